@@ -1,0 +1,31 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a database knows of its routines. */
+public interface Catalog {
+    /** The routines of that name in any letter case, in every schema; with null, all routines. */
+    List<Routine> routines(@Nullable String name) throws SQLException;
+
+    /** The schemas in which a bare name is looked for, in order. */
+    List<String> searchPath() throws SQLException;
+
+    /** The schema in which a table without one is made; null if there is none. */
+    default @Nullable String currentSchema() throws SQLException {
+        return searchPath().stream().findFirst().orElse(null);
+    }
+
+    /** An unquoted name as the database stores it. */
+    String fold(String name);
+
+    /** The type of that name, or null if there is none. */
+    @Nullable
+    Type type(String name) throws SQLException;
+
+    Signs signs(Routine routine) throws SQLException;
+}

@@ -1,0 +1,25 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Literals;
+import java.sql.SQLException;
+import java.util.ServiceLoader;
+import java.util.Set;
+
+/** What differs from one database to the next. Found by {@link ServiceLoader}. */
+public interface Dialect {
+    /** Whether this is the dialect for a server that the driver calls by this product name. */
+    boolean handles(String productName);
+
+    Connections connections();
+
+    Catalog catalog(Link link);
+
+    Caller caller(Link link, Invocation invocation) throws SQLException;
+
+    Literals literals();
+
+    Transactions transactions();
+
+    Set<Syntax> syntax();
+}

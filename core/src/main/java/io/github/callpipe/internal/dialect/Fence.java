@@ -1,0 +1,30 @@
+package io.github.callpipe.internal.dialect;
+
+import java.sql.SQLException;
+
+/** Stands around the calls of one batch: undoes them if asked, and tells whether they left the transaction alone. */
+public interface Fence {
+    /** What became of the transaction that was open before the calls. */
+    enum Ending {
+        INTACT,
+        /** It was rolled back, and nothing was committed. */
+        ROLLED_BACK,
+        /** It was committed, with what the last call had done until then. */
+        COMMITTED,
+        /** It is intact, but a table that cannot roll back was written. */
+        IRREVERSIBLE,
+        /** It was ended, and some work may have been committed. */
+        UNKNOWN;
+
+        public boolean mayKeepWork() {
+            return this != INTACT && this != ROLLED_BACK;
+        }
+    }
+
+    /** @param savepoint whether {@link #undo} must spare earlier work; otherwise a rollback follows it */
+    void open(boolean savepoint) throws SQLException;
+
+    Ending close() throws SQLException;
+
+    Ending undo() throws SQLException;
+}

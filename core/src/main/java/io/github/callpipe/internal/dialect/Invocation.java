@@ -1,0 +1,15 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Field;
+import java.util.List;
+
+/**
+ * A routine and the way it is called, which is the same for every row.
+ *
+ * @param sent the parameters that get an argument, in order; the other inputs take their default
+ * @param columns the result columns, where the catalog has none and the user gave them all with types
+ */
+public record Invocation(Routine routine, List<Parameter> sent, Signs signs, List<Field> columns) {}

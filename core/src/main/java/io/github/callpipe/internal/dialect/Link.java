@@ -1,0 +1,179 @@
+package io.github.callpipe.internal.dialect;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** A connection, through which every exchange with the server passes, so that it can be counted, timed and cancelled. */
+public final class Link {
+    private static final int VALID_SECONDS = 5;
+
+    public interface Work {
+        void run() throws SQLException;
+    }
+
+    public interface Exchange<T extends @Nullable Object> {
+        T run() throws SQLException;
+    }
+
+    public interface RowReader<T extends @Nullable Object> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    private final Connection connection;
+    private final List<Statement> kept = new ArrayList<>();
+    private final AtomicLong pulse = new AtomicLong();
+    private volatile @Nullable Statement running;
+    private long roundTrips;
+
+    public Link(Connection connection) {
+        this.connection = connection;
+    }
+
+    public Connection connection() {
+        return connection;
+    }
+
+    /** Takes over a statement that is used for many calls, to close it in {@link #closeStatements}. */
+    public <T extends Statement> T keep(T statement) {
+        kept.add(statement);
+        return statement;
+    }
+
+    public void closeStatements() throws SQLException {
+        for (Statement statement : kept) {
+            statement.close();
+        }
+        kept.clear();
+    }
+
+    /** A round trip that {@link #cancel} cannot reach, such as a commit. */
+    public void send(Work work) throws SQLException {
+        running = null;
+        roundTrips++;
+        await(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    /** Reads more of an answer, which may have to wait for the server. */
+    public <T extends @Nullable Object> T await(Exchange<T> exchange) throws SQLException {
+        pulse.incrementAndGet();
+        try {
+            return exchange.run();
+        } finally {
+            pulse.incrementAndGet();
+        }
+    }
+
+    public boolean execute(PreparedStatement statement) throws SQLException {
+        running = statement;
+        roundTrips++;
+        return await(statement::execute);
+    }
+
+    public boolean execute(Statement statement, String sql) throws SQLException {
+        running = statement;
+        roundTrips++;
+        return await(() -> statement.execute(sql));
+    }
+
+    public void execute(String sql) throws SQLException {
+        try (Statement statement = plainStatement()) {
+            execute(statement, sql);
+        }
+    }
+
+    /** A statement that sends its text as it is. */
+    public Statement plainStatement() throws SQLException {
+        Statement statement = connection.createStatement();
+        statement.setEscapeProcessing(false);
+        return statement;
+    }
+
+    public int update(String sql, @Nullable Object... arguments) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            execute(bind(statement, arguments));
+            return statement.getUpdateCount();
+        }
+    }
+
+    public <T extends @Nullable Object> List<T> query(String sql, RowReader<T> reader, @Nullable Object... arguments)
+            throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            execute(bind(statement, arguments));
+            return all(statement.getResultSet(), reader);
+        }
+    }
+
+    /** The first column of the first row. */
+    public @Nullable String text(String sql, @Nullable Object... arguments) throws SQLException {
+        List<@Nullable String> rows = query(sql, row -> row.getString(1), arguments);
+        return rows.isEmpty() ? null : rows.get(0);
+    }
+
+    /** Reads a result set to its end and closes it. */
+    public <T extends @Nullable Object> List<T> all(ResultSet rows, RowReader<T> reader) throws SQLException {
+        try (rows) {
+            List<T> found = new ArrayList<>();
+            while (next(rows)) {
+                found.add(reader.read(rows));
+            }
+            return found;
+        }
+    }
+
+    public boolean next(ResultSet rows) throws SQLException {
+        return await(rows::next);
+    }
+
+    public boolean moreResults(Statement statement) throws SQLException {
+        return await(statement::getMoreResults);
+    }
+
+    private static PreparedStatement bind(PreparedStatement statement, @Nullable Object[] arguments)
+            throws SQLException {
+        for (int i = 0; i < arguments.length; i++) {
+            if (arguments[i] == null) {
+                statement.setString(i + 1, null);
+            } else {
+                statement.setObject(i + 1, arguments[i]);
+            }
+        }
+        return statement;
+    }
+
+    /** For another thread. It can block for long. */
+    public void cancel() throws SQLException {
+        Statement statement = running;
+        if (statement != null) {
+            statement.cancel();
+        }
+    }
+
+    /** Odd while an answer is awaited, and unchanged for as long as it does not come. */
+    public long pulse() {
+        return pulse.get();
+    }
+
+    public long roundTrips() {
+        return roundTrips;
+    }
+
+    /** The one place that decides. An SQLSTATE cannot: a routine may raise 08006 for a link of its own. */
+    public boolean isBroken(Failure after) {
+        try {
+            return connection.isClosed()
+                    || (after.sqlState().startsWith("08") && !await(() -> connection.isValid(VALID_SECONDS)));
+        } catch (SQLException e) {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.value.Field;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes what calls give, in order. Each call ends with {@link #done} or {@link #failed}. */
+public interface Results {
+    /** A result set begins. A cursor that is null has no columns. */
+    void set(List<Field> columns);
+
+    void row(@Nullable Object[] values);
+
+    /** @param outValues in the order of {@link Routine#outValues} */
+    void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount);
+
+    /** The call failed; the rows that it gave do not count. */
+    void failed(Failure failure);
+
+    /** @param call its index among the calls sent, or -1 if that is not known */
+    void notice(int call, String text);
+}

@@ -1,0 +1,55 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.internal.routine.Signs;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** How a database's transactions and errors behave. */
+public interface Transactions {
+    /** What an error says about who is to blame. */
+    enum Fault {
+        OF_ROW,
+        /** A deadlock or a serialization failure: the transaction may well succeed if it is replayed. */
+        OF_TIMING,
+        /** The call might not have failed in a round trip or a transaction of its own. */
+        OF_COMPANY,
+        CANCELLED,
+        /** The routine tried to end the transaction, which it may only do under auto-commit. Nothing was committed. */
+        NEEDS_AUTO_COMMIT
+    }
+
+    /** The error in the database's own words, without what the driver puts around them. */
+    Failure failure(SQLException error);
+
+    Fault fault(Failure failure);
+
+    /** Whether a routine can commit only when it is called outside a transaction. */
+    default boolean innerCommitNeedsAutoCommit() {
+        return false;
+    }
+
+    Fence fence(Link link, Signs signs, boolean autoCommit);
+
+    /** Checks now what would otherwise be checked at commit. */
+    default void checkDeferred(Link link) throws SQLException {}
+
+    /**
+     * Takes a lock that lasts as long as the connection, where the database has such locks.
+     *
+     * @return what releases it, or null if another connection still held it after the wait
+     */
+    default Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
+        return () -> {};
+    }
+
+    /** The type of a column for text of any length. */
+    default String longText() {
+        return "VARCHAR(32000)";
+    }
+
+    /** What must follow CREATE TABLE for the table to have transactions and exact keys. */
+    default String tableOptions() {
+        return "";
+    }
+}

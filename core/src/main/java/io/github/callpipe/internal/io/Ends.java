@@ -1,0 +1,16 @@
+package io.github.callpipe.internal.io;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's source and sinks.
+ *
+ * @param output null to drop the output
+ * @param rejects null if a failing row stops the run
+ * @param noResult takes the input row of each call that gave nothing
+ */
+public record Ends(
+        Source source,
+        @Nullable Sink output,
+        @Nullable Sink rejects,
+        @Nullable Sink noResult) {}

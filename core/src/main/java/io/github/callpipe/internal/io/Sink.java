@@ -1,0 +1,31 @@
+package io.github.callpipe.internal.io;
+
+import io.github.callpipe.internal.value.Field;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes rows a transaction at a time. Rows show only once their work is committed. */
+public interface Sink {
+    /** What messages call it. */
+    String name();
+
+    /**
+     * Makes or empties the destination. Nothing before this touches it.
+     *
+     * @return the fields that it already has, if rows are added to earlier ones
+     */
+    default @Nullable List<String> open() throws IOException {
+        return null;
+    }
+
+    /** Encodes the rows of the transaction that is about to commit, so that no value can fail afterwards. */
+    void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException;
+
+    void committed() throws IOException;
+
+    void undone() throws IOException;
+
+    /** @param fields for the header of an output without rows; null if a later run may yet learn more of them */
+    default void close(@Nullable List<Field> fields) throws IOException {}
+}

@@ -1,0 +1,44 @@
+package io.github.callpipe.internal.job;
+
+import io.github.callpipe.internal.routine.RoutineKind;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@code call} step as the user gave it.
+ *
+ * @param map parameter (name or position) to input field
+ * @param arg parameter (name or position) to a value for every row
+ * @param params a signature declared by hand, or null to ask the catalog
+ */
+public record CallSpec(
+        String routine,
+        @Nullable RoutineKind kind,
+        Map<String, String> map,
+        Map<String, @Nullable Object> arg,
+        @Nullable List<ParamSpec> params,
+        ResultSpec results) {
+
+    /** The step by its job keys, without those left at their default. Stored checkpoints hold a digest of this. */
+    public Map<String, Object> keys() {
+        Map<String, Object> keys = new LinkedHashMap<>();
+        keys.put("call", routine);
+        if (kind != null) {
+            keys.put("kind", kind.word());
+        }
+        if (!map.isEmpty()) {
+            keys.put("map", new TreeMap<>(map));
+        }
+        if (!arg.isEmpty()) {
+            keys.put("arg", new TreeMap<>(arg));
+        }
+        if (params != null) {
+            keys.put("param", params.stream().map(ParamSpec::text).toList());
+        }
+        keys.putAll(results.keys());
+        return keys;
+    }
+}

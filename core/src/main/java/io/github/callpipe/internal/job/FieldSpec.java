@@ -1,0 +1,37 @@
+package io.github.callpipe.internal.job;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A result column to keep. */
+public record FieldSpec(
+        String name, @Nullable String type, @Nullable String format) {
+    /** Reads each {@code NAME[:TYPE[:FORMAT]]}. An empty text stands for no field. */
+    public static List<FieldSpec> parse(List<String> texts) {
+        return texts.stream()
+                .filter(text -> !text.isEmpty())
+                .map(FieldSpec::parse)
+                .toList();
+    }
+
+    private static FieldSpec parse(String text) {
+        String[] parts = text.split(":", 3);
+        if (parts[0].isEmpty()) {
+            throw Problem.refused("--field " + Words.quoted(text) + " has no name. Write NAME[:TYPE[:FORMAT]].");
+        }
+        return new FieldSpec(parts[0], part(parts, 1), part(parts, 2));
+    }
+
+    private static @Nullable String part(String[] parts, int index) {
+        return index < parts.length && !parts[index].isEmpty() ? parts[index] : null;
+    }
+
+    String text() {
+        String typed = type == null && format == null ? name : name + ":" + requireNonNullElse(type, "");
+        return format == null ? typed : typed + ":" + format;
+    }
+}

@@ -1,0 +1,34 @@
+package io.github.callpipe.internal.job;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.routine.Direction;
+import java.util.List;
+
+/** A parameter declared by hand. */
+public record ParamSpec(String name, Direction direction, String type) {
+    /** Reads each {@code NAME:DIRECTION:TYPE}. An empty text stands for no parameter. */
+    public static List<ParamSpec> parse(List<String> texts) {
+        return texts.stream()
+                .filter(text -> !text.isEmpty())
+                .map(ParamSpec::parse)
+                .toList();
+    }
+
+    private static ParamSpec parse(String text) {
+        String[] parts = text.split(":", 3);
+        if (parts.length == 3 && !parts[2].isBlank()) {
+            for (Direction direction : Direction.values()) {
+                if (direction.name().equalsIgnoreCase(parts[1].strip())) {
+                    return new ParamSpec(parts[0].strip(), direction, parts[2].strip());
+                }
+            }
+        }
+        throw Problem.refused("--param " + Words.quoted(text)
+                + " is not NAME:DIRECTION:TYPE, with DIRECTION in, out or inout. For example: qty:in:integer");
+    }
+
+    String text() {
+        return name + ":" + Words.lower(direction.name()) + ":" + type;
+    }
+}

@@ -1,0 +1,21 @@
+package io.github.callpipe.internal.job;
+
+import io.github.callpipe.internal.Problem;
+
+/** The part of the input to take: {@code limit} rows, starting at row {@code from}. The first row is 1. */
+public record Range(long from, long limit) {
+    public static final Range ALL = new Range(1, Long.MAX_VALUE);
+
+    public Range {
+        if (from < 1) {
+            throw Problem.refused("--from-row must be 1 or more: the first data row is 1.");
+        }
+        if (limit < 0) {
+            throw Problem.refused("--limit must be 0 or more.");
+        }
+    }
+
+    public long last() {
+        return limit > Long.MAX_VALUE - from ? Long.MAX_VALUE : from + limit - 1;
+    }
+}

@@ -1,0 +1,69 @@
+package io.github.callpipe.internal.job;
+
+import io.github.callpipe.internal.Problem;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a call's results become output.
+ *
+ * @param name of the scalar result; empty to drop it
+ * @param set which result set gives the rows, from 1
+ * @param fields the result columns to keep; null for all
+ */
+public record ResultSpec(
+        String name,
+        @Nullable String type,
+        int set,
+        List<String> nest,
+        @Nullable List<FieldSpec> fields,
+        boolean keepEmpty,
+        boolean unnest,
+        boolean outValuesLast) {
+
+    public static final String DEFAULT_NAME = "result";
+
+    public ResultSpec {
+        if (set < 1) {
+            throw Problem.refused("--result-set must be 1 or more.");
+        }
+        if (!nest.isEmpty() && (set > 1 || outValuesLast)) {
+            throw Problem.refused("--nest gives one row per call, with every result set in it, so it goes with"
+                    + " neither --result-set nor --out-values last.");
+        }
+        if (nest.stream().anyMatch(String::isBlank)) {
+            throw Problem.refused("--nest needs a name for each result set, such as --nest head,lines.");
+        }
+    }
+
+    Map<String, Object> keys() {
+        Map<String, Object> keys = new LinkedHashMap<>();
+        if (!name.equals(DEFAULT_NAME)) {
+            keys.put("result", name);
+        }
+        if (type != null) {
+            keys.put("result-type", type);
+        }
+        if (set > 1) {
+            keys.put("result-set", (long) set);
+        }
+        if (!nest.isEmpty()) {
+            keys.put("nest", nest);
+        }
+        if (fields != null) {
+            keys.put("field", fields.stream().map(FieldSpec::text).toList());
+        }
+        if (keepEmpty) {
+            keys.put("keep-empty", true);
+        }
+        if (unnest) {
+            keys.put("unnest", true);
+        }
+        if (outValuesLast) {
+            keys.put("out-values", "last");
+        }
+        return keys;
+    }
+}

@@ -1,0 +1,111 @@
+package io.github.callpipe.internal.plan;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.job.CallSpec;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.value.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each parameter of one routine its argument. */
+final class Binder {
+    private final Routine routine;
+    private final List<String> fields;
+    private final Map<Parameter, Binding> chosen = new HashMap<>();
+    private final List<String> gaps = new ArrayList<>();
+    private final List<String> doubts = new ArrayList<>();
+
+    private Binder(Routine routine, List<String> fields) {
+        this.routine = routine;
+        this.fields = fields;
+    }
+
+    static Match match(Routine routine, CallSpec spec, List<String> fields) {
+        return new Binder(routine, fields).match(spec);
+    }
+
+    private Match match(CallSpec spec) {
+        spec.arg().forEach((key, value) -> give("--arg", key, -1, value));
+        spec.map().forEach((key, field) -> give("--map", key, mapped(key, field), null));
+        for (Parameter parameter : routine.inputs()) {
+            if (!chosen.containsKey(parameter)) {
+                int field = field(parameter.name(), "Parameter " + parameter.label());
+                if (field >= 0) {
+                    chosen.put(parameter, new Binding(parameter, field, null));
+                }
+            }
+        }
+        List<Binding> bindings = new ArrayList<>();
+        List<String> notes = new ArrayList<>();
+        for (Parameter parameter : routine.inputs()) {
+            if (chosen.containsKey(parameter)) {
+                bindings.add(chosen.get(parameter));
+            } else if (parameter.fallback() != null) {
+                notes.add(unmatched(parameter, "takes its default, " + parameter.fallback()));
+            } else if (parameter.type().kind() == Kind.CURSOR) {
+                // Its argument only names the cursor, and the server finds a name itself.
+                bindings.add(new Binding(parameter, -1, null));
+            } else if (parameter.direction() == Direction.INOUT) {
+                bindings.add(new Binding(parameter, -1, null));
+                notes.add(unmatched(parameter, "is sent as null"));
+            } else {
+                gaps.add(unmatched(parameter, "has no default"));
+            }
+        }
+        return new Match(routine, bindings, chosen.size(), gaps, doubts, notes);
+    }
+
+    private void give(String flag, String key, int field, @Nullable Object constant) {
+        List<Parameter> inputs = routine.inputs();
+        List<Parameter> named = key.matches("\\d{1,9}")
+                ? inputs.stream()
+                        .filter(p -> p.position() == Integer.parseInt(key))
+                        .toList()
+                : NameMatch.best(key, inputs.stream().map(Parameter::name).toList()).stream()
+                        .map(inputs::get)
+                        .toList();
+        if (named.isEmpty()) {
+            gaps.add(flag + " names " + key + ", which is no IN or INOUT parameter.");
+        } else if (named.size() > 1) {
+            doubts.add(flag + " " + key + " fits several parameters. Write the exact name, or a position.");
+        } else if (chosen.put(named.get(0), new Binding(named.get(0), field, constant)) != null) {
+            doubts.add("Parameter " + named.get(0).label() + " is given twice by --map and --arg.");
+        }
+    }
+
+    private int mapped(String key, String name) {
+        int field = field(name, "--map " + key + "=" + name);
+        if (field < 0) {
+            doubts.add("--map " + key + "=" + name + " names no field of the input.");
+        }
+        return field;
+    }
+
+    private int field(String name, String who) {
+        List<Integer> found = NameMatch.best(name, fields);
+        if (found.size() > 1) {
+            doubts.add(who + " fits the fields "
+                    + found.stream().map(fields::get).map(Words::quoted).collect(joining(" and "))
+                    + " equally well.");
+        }
+        return found.isEmpty() ? -1 : found.get(0);
+    }
+
+    private String unmatched(Parameter parameter, String consequence) {
+        String similar = IntStream.range(0, fields.size())
+                .filter(i -> chosen.values().stream().noneMatch(binding -> binding.field() == i))
+                .mapToObj(fields::get)
+                .filter(field -> NameMatch.similar(parameter.name(), field))
+                .collect(joining(" or "));
+        return "Parameter " + parameter.label() + " matches no field and " + consequence + "."
+                + (similar.isEmpty() ? "" : " Did you mean the unused field " + similar + "?");
+    }
+}

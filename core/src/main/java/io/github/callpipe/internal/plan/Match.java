@@ -1,0 +1,34 @@
+package io.github.callpipe.internal.plan;
+
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import java.util.List;
+
+/**
+ * How well the input supplies one routine.
+ *
+ * @param supplied how many of the user's values it uses
+ * @param gaps why it cannot be the routine that is meant
+ * @param doubts why it cannot be called, even if it is
+ */
+public record Match(
+        Routine routine,
+        List<Binding> bindings,
+        int supplied,
+        List<String> gaps,
+        List<String> doubts,
+        List<String> notes) {
+
+    /** The index of the input field that supplies the parameter, or -1. */
+    public int fieldOf(Parameter parameter) {
+        return bindings.stream()
+                .filter(binding -> binding.parameter().equals(parameter))
+                .mapToInt(Binding::field)
+                .findFirst()
+                .orElse(-1);
+    }
+
+    public List<Parameter> sent() {
+        return bindings.stream().map(Binding::parameter).toList();
+    }
+}

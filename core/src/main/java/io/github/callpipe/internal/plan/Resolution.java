@@ -1,0 +1,96 @@
+package io.github.callpipe.internal.plan;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineName;
+import io.github.callpipe.internal.value.Type;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Finds what a name means, as the database would, and failing that in any letter case. */
+public final class Resolution {
+    private static final int SUGGESTIONS = 5;
+
+    private Resolution() {}
+
+    /** @return the overloads that the name can mean; none if it is unknown */
+    public static List<Routine> resolve(
+            RoutineName name, List<Routine> routines, List<String> searchPath, UnaryOperator<String> fold) {
+        List<String> wanted = name.folded(fold);
+        List<Routine> exact = visible(wanted, routines, searchPath, String::equals);
+        if (!exact.isEmpty()) {
+            return exact;
+        }
+        List<Routine> alike = visible(wanted, routines, searchPath, String::equalsIgnoreCase);
+        if (alike.stream().map(Routine::path).distinct().count() > 1) {
+            throw Problem.refused(name.dotted() + " could be any of "
+                    + alike.stream().map(Routine::qualifiedName).distinct().collect(joining(", "))
+                    + ". Put the exact name in double quotes.");
+        }
+        return alike;
+    }
+
+    private static List<Routine> visible(
+            List<String> wanted, List<Routine> routines, List<String> searchPath, BiPredicate<String, String> same) {
+        List<Routine> found = new ArrayList<>(at(wanted, routines, same));
+        for (String schema : found.isEmpty() ? searchPath : List.<String>of()) {
+            List<Routine> earlier = List.copyOf(found);
+            at(Stream.concat(Stream.of(schema), wanted.stream()).toList(), routines, same).stream()
+                    .filter(routine -> earlier.stream().noneMatch(other -> hides(other, routine)))
+                    .forEach(found::add);
+        }
+        return found;
+    }
+
+    private static List<Routine> at(List<String> path, List<Routine> routines, BiPredicate<String, String> same) {
+        return routines.stream()
+                .filter(routine -> routine.path().size() == path.size()
+                        && IntStream.range(0, path.size())
+                                .allMatch(i ->
+                                        same.test(path.get(i), routine.path().get(i))))
+                .toList();
+    }
+
+    private static boolean hides(Routine earlier, Routine later) {
+        return earlier.name().equals(later.name()) && inputTypes(earlier).equals(inputTypes(later));
+    }
+
+    private static List<String> inputTypes(Routine routine) {
+        return routine.inputs().stream().map(input -> input.type().sql()).toList();
+    }
+
+    /** Whether these are the types of the routine's inputs, or of all its parameters. Sizes do not count. */
+    public static boolean hasTypes(Routine routine, List<Type> types) {
+        return sameTypes(routine.inputs(), types) || sameTypes(routine.parameters(), types);
+    }
+
+    private static boolean sameTypes(List<Parameter> parameters, List<Type> types) {
+        return parameters.size() == types.size()
+                && IntStream.range(0, types.size())
+                        .allMatch(i -> unsized(parameters.get(i).type()).equalsIgnoreCase(unsized(types.get(i))));
+    }
+
+    private static String unsized(Type type) {
+        return type.name().replaceAll("\\([\\d, -]*\\)", "");
+    }
+
+    public static Problem unknown(RoutineName name, List<Routine> all) {
+        String nearest = Words.nearest(name.last(), all, Routine::name).stream()
+                .map(Routine::qualifiedName)
+                .distinct()
+                .limit(SUGGESTIONS)
+                .collect(joining(", "));
+        return Problem.refused(
+                "There is no routine " + name.dotted() + " that this connection can see."
+                        + (nearest.isEmpty() ? "" : " Did you mean " + nearest + "?")
+                        + "\n`callpipe list` shows the routines. Where the catalog is hidden, declare the signature with --param.");
+    }
+}

@@ -1,0 +1,39 @@
+package io.github.callpipe.internal.routine;
+
+import io.github.callpipe.internal.value.Type;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * @param position in the signature, from 1
+ * @param name empty if it has none
+ * @param fallback the SQL of its default, if it has one
+ */
+public record Parameter(
+        int position,
+        String name,
+        Direction direction,
+        Type type,
+        @Nullable String fallback,
+        boolean variadic) {
+
+    public Parameter(int position, String name, Direction direction, Type type) {
+        this(position, name, direction, type, null, false);
+    }
+
+    /** What a message calls it. */
+    public String label() {
+        return name.isEmpty() ? Integer.toString(position) : name;
+    }
+
+    /** What the output calls its value. */
+    public String fieldName() {
+        return name.isEmpty() ? "column" + position : name;
+    }
+
+    public String signature() {
+        return (variadic ? "VARIADIC " : direction == Direction.IN ? "" : direction + " ")
+                + (name.isEmpty() ? "" : name + " ")
+                + type.name()
+                + (fallback == null ? "" : " DEFAULT " + fallback);
+    }
+}

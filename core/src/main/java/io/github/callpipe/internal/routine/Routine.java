@@ -1,0 +1,91 @@
+package io.github.callpipe.internal.routine;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stored procedure or function.
+ *
+ * @param path schema, package and name, as far as it has them
+ * @param returns the return value's type, or that of each row; a composite without attributes if only the call tells
+ * @param returnsSet whether it returns any number of those
+ * @param system whether it comes with the database
+ */
+public record Routine(
+        List<String> path,
+        RoutineKind kind,
+        List<Parameter> parameters,
+        @Nullable Type returns,
+        boolean returnsSet,
+        @Nullable String comment,
+        boolean system) {
+
+    public static final String SCALAR_COLUMN = "result";
+
+    public String name() {
+        return path.get(path.size() - 1);
+    }
+
+    public String schema() {
+        return path.size() > 1 ? path.get(0) : "";
+    }
+
+    /** The name as a user can type it again. */
+    public String qualifiedName() {
+        return path.stream()
+                .map(part -> part.matches("[\\p{L}_][\\p{L}\\d_$]*") ? part : '"' + part.replace("\"", "\"\"") + '"')
+                .collect(joining("."));
+    }
+
+    /** The name with the types that choose this overload. */
+    public String overloadName() {
+        return inputs().stream().map(input -> input.type().name()).collect(joining(", ", qualifiedName() + "(", ")"));
+    }
+
+    public String signature() {
+        String head = parameters.stream().map(Parameter::signature).collect(joining(", ", qualifiedName() + "(", ")"));
+        return returns == null ? head : head + " -> " + (returnsSet ? "set of " : "") + returns.name();
+    }
+
+    public List<Parameter> inputs() {
+        return parameters.stream().filter(p -> p.direction().takes()).toList();
+    }
+
+    /** The OUT and INOUT parameters that give a value. Those that give a cursor give a result set instead. */
+    public List<Parameter> outValues() {
+        return parameters.stream()
+                .filter(p -> p.direction().gives() && p.type().kind() != Kind.CURSOR)
+                .toList();
+    }
+
+    public boolean givesCursors() {
+        return (returns != null && returns.kind() == Kind.CURSOR)
+                || parameters.stream()
+                        .anyMatch(p -> p.direction().gives() && p.type().kind() == Kind.CURSOR);
+    }
+
+    /** Whether it returns rows whose columns no catalog knows. */
+    public boolean returnsOpenRows() {
+        return returns != null
+                && returns.kind() == Kind.COMPOSITE
+                && returns.parts().isEmpty();
+    }
+
+    /** What it returns, as the columns of a row. */
+    public List<Field> columns() {
+        if (returns == null || returns.kind() == Kind.CURSOR) {
+            return List.of();
+        }
+        return returns.kind() == Kind.COMPOSITE ? returns.parts() : List.of(new Field(SCALAR_COLUMN, returns));
+    }
+
+    /** Whether it returns one value of a known type, not rows. */
+    public boolean returnsValue() {
+        return returns != null && !returnsSet && returns.kind() != Kind.CURSOR && !returnsOpenRows();
+    }
+}

@@ -1,0 +1,22 @@
+package io.github.callpipe.internal.routine;
+
+/** What the source of a routine, and of those it names, shows. */
+public enum Sign {
+    /** It commits, in so many words or by a statement that does. */
+    COMMITS,
+    ROLLS_BACK,
+    /** It starts a transaction before it writes, so that this alone commits none of its work. */
+    BEGINS_FIRST,
+    /** It might end the transaction: its source is hidden, or builds SQL as it runs. */
+    OPAQUE,
+    /** It does something that lasts until, or happens at, the end of the transaction. */
+    NEEDS_OWN_TRANSACTION,
+    /** It writes a table that cannot roll back. */
+    WRITES_FOR_GOOD,
+    /** It makes a temporary table that cannot roll back, which is no lasting work. */
+    USES_SCRATCH_TABLE,
+    /** It provably writes nothing. */
+    READS_ONLY,
+    /** It may send result sets that its signature does not show. */
+    SENDS_ROWS
+}

@@ -1,0 +1,132 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Resources;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Table {@code callpipe_checkpoint}: a row for each name. */
+final class CheckpointTable {
+    static final int FORMAT_VERSION = 1;
+    private static final String NAME = "callpipe_checkpoint";
+
+    /**
+     * @param steps a digest of what is done to each row
+     * @param lastRow the last input row that is done
+     * @param rows a digest of the input rows that are done
+     * @param outputs JSON: the output's fields, and where each file ends
+     */
+    record Entry(String steps, long lastRow, String rows, long rejected, boolean finished, String outputs) {}
+
+    private final Link link;
+    private final String table;
+    private final String name;
+
+    /** Makes the table if it is missing. Its name is fixed here, whatever a step does to the search path later. */
+    CheckpointTable(Session session, String name) throws SQLException {
+        this.link = session.link();
+        this.name = name;
+        String schema = session.catalog().currentSchema();
+        if (schema == null) {
+            throw Problem.refused("--checkpoint needs a current schema or database, to keep " + NAME + " in.");
+        }
+        String quote =
+                link.connection().getMetaData().getIdentifierQuoteString().strip();
+        this.table = quote + schema.replace(quote, quote + quote) + quote + "." + NAME;
+        // Asking first lets a user without the right to create tables use one that was made for them.
+        if (!exists()) {
+            create(session.dialect().transactions());
+        }
+    }
+
+    private boolean exists() {
+        try {
+            link.execute("SELECT 1 FROM " + table + " WHERE 1 = 0");
+            return true;
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    private void create(Transactions rules) throws SQLException {
+        try {
+            link.execute(Resources.text(CheckpointTable.class, "checkpoint.sql")
+                    .formatted(table, rules.longText(), rules.tableOptions()));
+        } catch (SQLException e) {
+            // Another run may have made it in the meantime.
+            if (!exists()) {
+                throw Problem.failed(
+                        "Cannot make or read table " + table + ", which --checkpoint needs: "
+                                + rules.failure(e).describe(),
+                        e);
+            }
+        }
+    }
+
+    /** The same for every run that would use this row. */
+    String identity() {
+        return table + "/" + name;
+    }
+
+    @Nullable
+    Entry read() throws SQLException {
+        // Waits for an earlier run's commit, should that still be under way.
+        link.update("UPDATE " + table + " SET name = name WHERE name = ?", name);
+        List<Entry> entries = link.query("SELECT * FROM " + table + " WHERE name = ?", this::entry, name);
+        return entries.isEmpty() ? null : entries.get(0);
+    }
+
+    private Entry entry(ResultSet row) throws SQLException {
+        int version = row.getInt("format_version");
+        if (version != FORMAT_VERSION) {
+            throw Problem.refused("Checkpoint " + name + " has format version " + version + ", and this Callpipe reads "
+                    + FORMAT_VERSION + ". Use the release that wrote it, or a newer one.");
+        }
+        return new Entry(
+                row.getString("steps_digest"),
+                row.getLong("last_row"),
+                row.getString("rows_digest"),
+                row.getLong("rejected"),
+                row.getInt("finished") != 0,
+                row.getString("outputs"));
+    }
+
+    void forget() throws SQLException {
+        link.update("DELETE FROM " + table + " WHERE name = ?", name);
+    }
+
+    void insert(Entry entry) throws SQLException {
+        link.update(
+                "INSERT INTO " + table
+                        + " (name, format_version, steps_digest, last_row, rows_digest, rejected, finished,"
+                        + " outputs) VALUES (?, ?, ?, ?, ?, 0, 0, ?)",
+                name,
+                FORMAT_VERSION,
+                entry.steps(),
+                entry.lastRow(),
+                entry.rows(),
+                entry.outputs());
+    }
+
+    /** @return false if the row is no longer as this run left it */
+    boolean update(Entry before, Entry after) throws SQLException {
+        return after.equals(before)
+                || link.update(
+                                "UPDATE " + table
+                                        + " SET steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?,"
+                                        + " finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
+                                after.steps(),
+                                after.lastRow(),
+                                after.rows(),
+                                after.rejected(),
+                                after.finished() ? 1 : 0,
+                                after.outputs(),
+                                name,
+                                before.lastRow())
+                        == 1;
+    }
+}

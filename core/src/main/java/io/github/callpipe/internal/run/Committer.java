@@ -1,0 +1,114 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Failure;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Commits a unit together with its participants. */
+final class Committer {
+    private final Parts parts;
+    private final List<Participant> participants;
+
+    Committer(Parts parts, List<Participant> participants) {
+        this.parts = parts;
+        this.participants = participants;
+    }
+
+    /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
+    @Nullable
+    Failure commit(Unit unit, boolean autoCommit) throws Halt {
+        boolean underWay = false;
+        try {
+            parts.transaction().begin(autoCommit);
+            for (Participant participant : participants) {
+                participant.prepare(unit);
+            }
+            if (parts.stop().isRequested() && !unit.irrevocable) {
+                throw undo(Halt.stop());
+            }
+            underWay = !unit.isEmpty() && !autoCommit;
+            parts.transaction().commit();
+        } catch (IOException | UncheckedIOException e) {
+            Halt halt = undo(Halt.of("Cannot write the output of " + unit.range() + ": " + Words.cause(e) + ".", null));
+            throw unit.irrevocable ? halt.unknown(unit.firstRow(), unit.lastRow()) : halt;
+        } catch (SQLException e) {
+            return refused(parts.rules().failure(e), unit, underWay);
+        }
+        publish(unit);
+        return null;
+    }
+
+    private Failure refused(Failure failure, Unit unit, boolean underWay) throws Halt {
+        Failure lost = failure;
+        try {
+            if (!parts.link().isBroken(failure)) {
+                parts.transaction().rollback();
+                tellUndone();
+                return failure;
+            }
+        } catch (SQLException e) {
+            lost = parts.rules().failure(e);
+        } catch (IOException e) {
+            throw cannotCutBack(Halt.of("The commit of " + unit.range() + " failed", failure), e);
+        }
+        Halt halt = parts.broken(lost, underWay ? "during a commit" : "before a commit");
+        // What was prepared stays: under a checkpoint, the next run needs it if the commit went through.
+        if ((underWay && !parts.transaction().isNested()) || unit.irrevocable) {
+            throw halt.unknown(unit.firstRow(), unit.lastRow());
+        }
+        throw unit.isEmpty() ? halt : undo(halt);
+    }
+
+    private Halt undo(Halt halt) {
+        try {
+            tellUndone();
+            return halt;
+        } catch (IOException e) {
+            return cannotCutBack(halt, e);
+        }
+    }
+
+    private static Halt cannotCutBack(Halt halt, IOException error) {
+        return halt.but("The output holds rows that are not committed, and could not be cut back (" + Words.cause(error)
+                + "); the next run will do that.");
+    }
+
+    private void tellUndone() throws IOException {
+        for (Participant participant : participants) {
+            participant.undone();
+        }
+    }
+
+    private void publish(Unit unit) throws Halt {
+        Tally tally = parts.tally();
+        Halt halt = null;
+        long written = unit.output.size();
+        for (Participant participant : participants) {
+            try {
+                participant.committed();
+            } catch (IOException | UncheckedIOException e) {
+                Outlet outlet = (Outlet) participant;
+                String name = outlet.sink().name();
+                halt = halt != null ? halt : Halt.of("Cannot write to " + name + ": " + Words.cause(e) + ".", null);
+                halt.but("The results of " + unit.range() + " are missing from " + name + ", in whole or in part.");
+                written = outlet.role().equals("out") ? 0 : written;
+            }
+        }
+        if (!unit.isEmpty()) {
+            tally.committedThrough = unit.lastRow();
+            tally.commits += parts.transaction().isNested() ? 0 : 1;
+        }
+        tally.rowsRead += unit.rows();
+        tally.rowsWritten += written;
+        tally.rowsRejected += unit.rejects.size();
+        tally.iterations += unit.rows() - unit.rejects.size();
+        unit.close();
+        if (halt != null) {
+            throw halt;
+        }
+    }
+}

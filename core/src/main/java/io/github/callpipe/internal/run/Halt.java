@@ -1,0 +1,97 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Failure;
+import org.jspecify.annotations.Nullable;
+
+/** Ends a run early. */
+public final class Halt extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    private final transient @Nullable Failure failure;
+    private final long row;
+    private boolean stopped;
+    private @Nullable String caveat;
+    private boolean unknown;
+    private boolean skipsRow;
+
+    private Halt(String message, @Nullable Failure failure, long row) {
+        super(message);
+        this.failure = failure;
+        this.row = row;
+    }
+
+    static Halt of(String message, @Nullable Failure failure) {
+        return new Halt(
+                failure == null || message.equals(failure.message()) ? message : message + ": " + failure.describe(),
+                failure,
+                0);
+    }
+
+    static Halt at(long row, Failure failure) {
+        return at(row, "row " + row + " failed", failure);
+    }
+
+    static Halt at(long row, String what, Failure failure) {
+        Halt halt = new Halt(what + ": " + failure.describe(), failure, row);
+        return failure.undone() ? halt : halt.keptPartOf(row);
+    }
+
+    static Halt stop() {
+        return of("Stopped.", null).asStop();
+    }
+
+    /** Whatever went wrong, it did so because the run was told to stop. */
+    Halt asStop() {
+        stopped = true;
+        return this;
+    }
+
+    /** Something is true beyond "the rows up to the last commit, and no others". */
+    Halt but(String text) {
+        caveat = caveat == null ? text : caveat + " " + text;
+        return this;
+    }
+
+    Halt keptPartOf(long keptRow) {
+        skipsRow = true;
+        return but("Part of the work of row " + keptRow + " was kept, by a commit inside the routine or by a table"
+                + " that cannot roll back, so that row must not simply run again.");
+    }
+
+    Halt unknown(long first, long last) {
+        unknown = true;
+        return but("The outcome of " + Words.rows(first, last) + " is unknown: the work may or may not be committed.");
+    }
+
+    long nextRow(long committedThrough) {
+        return unknown ? 0 : committedThrough + (skipsRow ? 2 : 1);
+    }
+
+    public boolean isUnknown() {
+        return unknown;
+    }
+
+    @Nullable
+    String caveat() {
+        return caveat;
+    }
+
+    public boolean isStop() {
+        return stopped;
+    }
+
+    /** The failing input row, or 0 if no row is to blame. */
+    public long row() {
+        return row;
+    }
+
+    public @Nullable Failure failure() {
+        return failure;
+    }
+
+    @Override
+    public String getMessage() {
+        return String.valueOf(super.getMessage());
+    }
+}

@@ -1,0 +1,85 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.Causes;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Link;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a long call from a frozen connection. Silence alone cannot, so during a silence a second connection asks the
+ * server whether it is still working for the first.
+ */
+final class Liveness {
+    private static final int QUESTIONS = 4;
+
+    private final Session.@Nullable Connector connector;
+    private final Connections.Presence presence;
+    private final long patience;
+
+    private long pulse;
+    private long askedAt;
+    private @Nullable Thread asking;
+    private final AtomicLong aliveAt = new AtomicLong(System.nanoTime());
+
+    /** @param connector null where no second connection can be had, so that nothing counts as frozen */
+    Liveness(Session.@Nullable Connector connector, Connections.Presence presence, Duration patience) {
+        this.connector = connector;
+        this.presence = presence;
+        this.patience = patience.toNanos();
+    }
+
+    /** @return why the connection counts as frozen, or null */
+    @Nullable
+    String check(long newPulse, long now) {
+        // Time in which this process stood still, as after a suspend, says nothing about the server.
+        boolean wokeUp = now - askedAt > patience;
+        if (connector == null || newPulse % 2 == 0 || newPulse != pulse || wokeUp) {
+            pulse = newPulse;
+            askedAt = now;
+            aliveAt.set(now);
+            return null;
+        }
+        if (now - askedAt > patience / QUESTIONS) {
+            askedAt = now;
+            if (asking == null || !asking.isAlive()) {
+                asking = Threads.start("callpipe-liveness", this::ask);
+            }
+        }
+        return now - aliveAt.get() > patience
+                ? "it was dropped as frozen, after " + TimeUnit.NANOSECONDS.toSeconds(patience)
+                        + " seconds with no answer and no sign that the server was working"
+                : null;
+    }
+
+    private void ask() throws SQLException {
+        try (Connection other = requireNonNull(connector).connect()) {
+            if (presence.isWorking(new Link(other))) {
+                aliveAt.set(System.nanoTime());
+            }
+        } catch (SQLException e) {
+            if (Causes.has(e, IOException.class)) {
+                throw e;
+            }
+            // A refusal, such as too many connections, shows that the server is there and tells nothing else.
+            aliveAt.set(System.nanoTime());
+        }
+    }
+
+    void endOnServer() {
+        if (connector != null) {
+            Threads.tryTo("ending the dropped connection", () -> {
+                try (Connection other = connector.connect()) {
+                    presence.end(new Link(other));
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,13 @@
+package io.github.callpipe.internal.run;
+
+/** Is told what happens while a job runs. */
+public interface Observer {
+    /** Something that Callpipe decided and the user may want to know. */
+    default void note(String text) {}
+
+    /** @param row the input row whose call made the server say this, or 0 if that is not known */
+    default void notice(long row, String text) {}
+
+    /** @param share of the input, from 0 to 1, or -1 if its length is not known */
+    default void progress(long rows, double share) {}
+}

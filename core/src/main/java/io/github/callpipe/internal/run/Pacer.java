@@ -1,0 +1,72 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.Policy;
+import java.time.Duration;
+
+/** Decides how many rows go next. */
+final class Pacer {
+    /** Keeps locks short and progress moving. */
+    private static final long BATCH_MILLIS = 250;
+
+    private static final int FIRST = 32;
+    private static final int MOST = 1000;
+    private static final int GROWTH = 4;
+
+    /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
+    private static final int TIMEOUT_SLACK = 10;
+
+    private final Policy policy;
+    private Pace pace;
+    private int size = FIRST;
+    private long singlyThrough;
+    private int setbacks;
+
+    Pacer(Policy policy, Pace pace) {
+        this.policy = policy;
+        this.pace = pace;
+    }
+
+    Pace pace() {
+        return pace;
+    }
+
+    void slowTo(Pace slower) {
+        pace = slower;
+    }
+
+    int size(long nextRow, long rowsInTransaction) {
+        if (pace != Pace.BATCHED || nextRow <= singlyThrough) {
+            return 1;
+        }
+        long untilCommit = policy.commit().equals(Commit.AUTO)
+                ? Long.MAX_VALUE
+                : policy.commit().rows() - rowsInTransaction;
+        return (int) Math.min(untilCommit, requireNonNullElse(policy.batch(), size));
+    }
+
+    /** How long a batch may go on starting calls. */
+    long millis() {
+        long millis =
+                policy.batch() == null ? BATCH_MILLIS : Duration.ofMinutes(30).toMillis();
+        return policy.timeout() == null
+                ? millis
+                : Math.min(Math.min(millis, BATCH_MILLIS), policy.timeout().toMillis() / TIMEOUT_SLACK);
+    }
+
+    void went(int sent, int handled) {
+        if (sent > 1) {
+            setbacks = 0;
+            size = Math.min(MOST, handled < sent ? 2 * handled : GROWTH * sent);
+        }
+    }
+
+    /** These rows failed together, so they go singly. If that keeps happening, ever more of the next rows do too. */
+    void setBack(long lastRow) {
+        singlyThrough = Math.max(singlyThrough, lastRow + Math.min(MOST, (1L << (2 * setbacks)) - 1));
+        setbacks = Math.min(setbacks + 1, 5);
+        size = FIRST;
+    }
+}

@@ -1,0 +1,38 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.step.Step;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the run loop and its helpers work with.
+ *
+ * @param needsRollback the option that depends on undoing work after its call has ended, if there is one
+ */
+record Parts(
+        Policy policy,
+        @Nullable String needsRollback,
+        boolean hasRejects,
+        boolean wantsNoResult,
+        Step step,
+        Link link,
+        Transactions rules,
+        Transaction transaction,
+        Watchdog watchdog,
+        Stop stop,
+        Tally tally,
+        Observer observer) {
+
+    /** The end of a run that can no longer control its transaction. */
+    Halt broken(Failure failure, String when) {
+        String dropped = watchdog.dropped();
+        if (dropped != null) {
+            return Halt.of("The connection was lost " + when, new Failure("08006", 0, dropped));
+        }
+        return Halt.of(
+                (link.isBroken(failure) ? "The connection was lost " : "The transaction failed ") + when, failure);
+    }
+}

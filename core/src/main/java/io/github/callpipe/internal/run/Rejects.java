@@ -1,0 +1,126 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The form of a rejected row, and the reading of rejects that are fed back as input. */
+public final class Rejects {
+    private static final List<Field> ERROR_FIELDS = List.of(
+            new Field("error_row", Type.BIGINT),
+            new Field("error_code", Type.TEXT),
+            new Field("error_message", Type.TEXT),
+            new Field("error_undone", Type.BOOLEAN),
+            new Field("error_raw", Type.TEXT));
+
+    private Rejects() {}
+
+    static List<Field> fields(List<Field> input) {
+        // The input's own fields give way, so that the file can be recognised when it is fed back.
+        Set<String> taken = new HashSet<>(Field.names(ERROR_FIELDS));
+        Stream<Field> own = input.stream()
+                .map(field -> Field.names(ERROR_FIELDS).contains(field.name())
+                        ? field.renamed(Field.claim(field.name(), taken))
+                        : field);
+        return Stream.concat(own, ERROR_FIELDS.stream()).toList();
+    }
+
+    static @Nullable Object[] row(Input input, Failure failure) {
+        Object[] error = {input.number(), failure.sqlState(), failure.message(), failure.undone(), input.raw()};
+        @Nullable Object[] row = Arrays.copyOf(input.values(), input.values().length + error.length);
+        System.arraycopy(error, 0, row, input.values().length, error.length);
+        return row;
+    }
+
+    /**
+     * The source itself, unless it holds rejects.
+     *
+     * @param keeping whether this run has rejects too, to which a row that must not run again can move on
+     */
+    static Source fedBack(Source source, boolean keeping, Observer observer) {
+        List<String> names = Field.names(source.fields());
+        boolean isRejects = names.contains("error_row") && names.contains("error_undone");
+        return isRejects ? new FedBack(source, keeping, observer) : source;
+    }
+
+    private static final class FedBack implements Source {
+        private final Source source;
+        private final boolean keeping;
+        private final Observer observer;
+        private final List<String> names;
+        private final int[] kept;
+
+        FedBack(Source source, boolean keeping, Observer observer) {
+            this.source = source;
+            this.keeping = keeping;
+            this.observer = observer;
+            this.names = Field.names(source.fields());
+            this.kept = IntStream.range(0, names.size())
+                    .filter(i -> !Field.names(ERROR_FIELDS).contains(names.get(i)))
+                    .toArray();
+        }
+
+        @Override
+        public List<Field> fields() {
+            return Arrays.stream(kept).mapToObj(source.fields()::get).toList();
+        }
+
+        @Override
+        public @Nullable Input next() throws IOException {
+            for (Input row = source.next(); row != null; row = source.next()) {
+                @Nullable Object[] all = row.values();
+                @Nullable
+                Object[] values = Arrays.stream(kept).mapToObj(i -> all[i]).toArray();
+                Failure earlier = new Failure(
+                        requireNonNullElse(text(row, "error_code"), Failure.GENERAL),
+                        0,
+                        requireNonNullElse(text(row, "error_message"), "it failed before"));
+                String undone = requireNonNullElse(text(row, "error_undone"), "");
+                String raw = text(row, "error_raw");
+                if (!Boolean.FALSE.equals(ValueText.read(undone.strip(), Kind.BOOLEAN))) {
+                    boolean stillUnparsed = raw != null
+                            && !raw.isEmpty()
+                            && Arrays.stream(values).allMatch(Objects::isNull);
+                    return stillUnparsed
+                            ? new Input(row.number(), values, earlier, raw)
+                            : new Input(row.number(), values, row.fault(), row.raw());
+                }
+                observer.note("Row " + row.number() + " is not run again, because its error_undone is false.");
+                if (keeping) {
+                    return new Input(row.number(), values, earlier.notUndone(), raw);
+                }
+            }
+            return null;
+        }
+
+        private @Nullable String text(Input row, String field) {
+            Object value = names.contains(field) ? row.values()[names.indexOf(field)] : null;
+            return value == null ? null : ValueText.of(value);
+        }
+
+        @Override
+        public boolean isPipe() {
+            return source.isPipe();
+        }
+
+        @Override
+        public double progress() {
+            return source.progress();
+        }
+    }
+}

@@ -1,0 +1,179 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.step.Outcomes;
+import io.github.callpipe.internal.value.BadValue;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sends one batch through the step, inside a fence and under the watchdog, and puts the outcomes in the unit. */
+final class Sender {
+    private final Parts parts;
+    private final Link link;
+    private final Transactions rules;
+    private final Unit unit;
+    private final Fence fence;
+    private final Fence autoCommitFence;
+
+    Sender(Parts parts, Unit unit) {
+        this.parts = parts;
+        this.link = parts.link();
+        this.rules = parts.rules();
+        this.unit = unit;
+        this.fence = rules.fence(link, parts.step().signs(), false);
+        this.autoCommitFence = rules.fence(link, parts.step().signs(), true);
+    }
+
+    /** @param checkDeferred whether to check after the batch what a commit would check */
+    Attempt send(List<Input> batch, Allowance allowance, boolean autoCommit, boolean checkDeferred) throws Halt {
+        Unit.Mark mark = unit.mark();
+        Fence around = autoCommit ? autoCommitFence : fence;
+        boolean savepoint = !unit.isEmpty() && (batch.size() > 1 || parts.hasRejects());
+        Collector outcomes = new Collector(batch);
+        try {
+            parts.transaction().begin(autoCommit);
+            around.open(savepoint);
+            Failure whole = call(batch, allowance, outcomes, autoCommit, checkDeferred);
+            if (whole == null) {
+                return new Attempt(outcomes.handled, outcomes.pending, true, noted(around.close()));
+            }
+            if (link.isBroken(whole)) {
+                throw lost(batch, whole, autoCommit);
+            }
+            Fence.Ending ending = noted(around.undo());
+            if (!savepoint && ending == Fence.Ending.INTACT) {
+                parts.transaction().rollback();
+            }
+            unit.cutTo(mark);
+            return new Attempt(0, whole, batch.size() == 1, ending);
+        } catch (SQLException e) {
+            throw lost(batch, rules.failure(e), autoCommit);
+        } catch (UncheckedIOException e) {
+            throw doubting(
+                    Halt.of("Cannot go on at " + rows(batch) + ": " + Words.cause(e) + ".", null), batch, autoCommit);
+        }
+    }
+
+    private Fence.Ending noted(Fence.Ending ending) {
+        if (ending != Fence.Ending.INTACT && ending != Fence.Ending.IRREVERSIBLE) {
+            parts.transaction().wasEnded();
+        }
+        return ending;
+    }
+
+    /** @return the failure for which the whole batch must be undone, if there is one */
+    private @Nullable Failure call(
+            List<Input> batch, Allowance allowance, Collector outcomes, boolean autoCommit, boolean checkDeferred) {
+        Duration timeout = parts.policy().timeout();
+        Failure whole = null;
+        boolean timedOut;
+        long start = System.nanoTime();
+        parts.watchdog().arm(timeout == null || batch.size() == 1 ? timeout : timeout.plusMillis(allowance.millis()));
+        try {
+            parts.step().run(batch, allowance, outcomes);
+            if (checkDeferred) {
+                rules.checkDeferred(link);
+            }
+        } catch (SQLException e) {
+            whole = rules.failure(e);
+        } catch (BadValue e) {
+            whole = Failure.of(e);
+        } finally {
+            timedOut = parts.watchdog().disarm();
+            parts.tally().nanosInCalls += System.nanoTime() - start;
+        }
+        Failure last = outcomes.pending;
+        Transactions.Fault fault = last == null || outcomes.pendingWasKnown() ? null : rules.fault(last);
+        if (timedOut && !(autoCommit && whole == null)) {
+            // A cancelled call may report success, so only the cancel's own error shows which call of a batch it hit.
+            outcomes.pending = timeoutFailure(requireNonNull(timeout));
+            return whole == null && fault == Transactions.Fault.CANCELLED ? null : outcomes.pending;
+        }
+        return whole == null && fault == Transactions.Fault.OF_COMPANY && batch.size() > 1 ? last : whole;
+    }
+
+    private static Failure timeoutFailure(Duration timeout) {
+        String seconds =
+                BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString();
+        return new Failure("57014", 0, "the call was cancelled, because it ran past the timeout of " + seconds + " s");
+    }
+
+    private Halt lost(List<Input> batch, Failure failure, boolean autoCommit) {
+        return doubting(parts.broken(failure, "at " + rows(batch)), batch, autoCommit);
+    }
+
+    /** Nobody saw how the call ended, and it is of a kind that may have kept work. */
+    private Halt doubting(Halt halt, List<Input> batch, boolean autoCommit) {
+        boolean mayKeep =
+                autoCommit || parts.step().signs().first(Sign.COMMITS, Sign.OPAQUE, Sign.WRITES_FOR_GOOD) != null;
+        long first = unit.isEmpty() ? batch.get(0).number() : unit.firstRow();
+        return mayKeep ? halt.unknown(first, batch.get(batch.size() - 1).number()) : halt;
+    }
+
+    private static String rows(List<Input> batch) {
+        return Words.rows(batch.get(0).number(), batch.get(batch.size() - 1).number());
+    }
+
+    /** A failure that another row follows is a reject. The last one is left pending, for the run loop to judge. */
+    private final class Collector implements Outcomes {
+        private final List<Input> batch;
+        private int handled;
+        private @Nullable Failure pending;
+
+        Collector(List<Input> batch) {
+            this.batch = batch;
+        }
+
+        boolean pendingWasKnown() {
+            return batch.get(handled).fault() != null;
+        }
+
+        @Override
+        public void output(@Nullable Object[] row) {
+            rejectPending();
+            unit.output.add(row);
+        }
+
+        @Override
+        public void done(boolean gaveResult, long updateCount) {
+            rejectPending();
+            Input row = batch.get(handled++);
+            unit.add(row);
+            if (!gaveResult && parts.wantsNoResult()) {
+                unit.noResult.add(row.values());
+            }
+            parts.tally().lastUpdateCount = Math.max(0, updateCount);
+        }
+
+        @Override
+        public void failed(Failure failure) {
+            rejectPending();
+            pending = failure;
+        }
+
+        private void rejectPending() {
+            if (pending != null) {
+                unit.reject(batch.get(handled++), pending);
+                pending = null;
+            }
+        }
+
+        @Override
+        public void notice(long row, String text) {
+            parts.observer().notice(row, text);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Dialects;
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** A connection made ready for jobs. Closing the session leaves the connection as it was found. */
+public final class Session implements AutoCloseable {
+    /** How long a connection may be silent while the server shows no sign of working for it. */
+    private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+    public interface Connector {
+        Connection connect() throws SQLException;
+    }
+
+    private final Link link;
+    private final Dialect dialect;
+    private final boolean callers;
+    private final @Nullable Connector connector;
+    private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
+    private Connections.Presence presence = other -> true;
+    private Duration patience = PATIENCE;
+
+    private Session(Connection connection, Dialect dialect, boolean callers, @Nullable Connector connector) {
+        this.link = new Link(connection);
+        this.dialect = dialect;
+        this.callers = callers;
+        this.connector = connector;
+    }
+
+    /**
+     * Takes over a connection, and closes it in the end.
+     *
+     * @param another opens a second one, to ask after the first; null where that might wait for a pool
+     */
+    public static Session owning(
+            Connection connection, @Nullable Connector another, @Nullable String zone, Observer observer)
+            throws SQLException {
+        return owning(connection, null, another, zone, observer);
+    }
+
+    /** @param dialect null for the server's own */
+    public static Session owning(
+            Connection connection,
+            @Nullable Dialect dialect,
+            @Nullable Connector another,
+            @Nullable String zone,
+            Observer observer)
+            throws SQLException {
+        Session session;
+        try {
+            session = new Session(connection, dialect != null ? dialect : Dialects.of(connection), false, another);
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+        session.cleanUp.push(connection::close);
+        return session.prepared(true, zone, observer);
+    }
+
+    /** Borrows a connection. If it is in a transaction, the session never ends that. Its zone stays, unless given. */
+    public static Session borrowing(Connection connection, @Nullable String zone, Observer observer)
+            throws SQLException {
+        return new Session(connection, Dialects.of(connection), !connection.getAutoCommit(), null)
+                .prepared(zone != null, zone, observer);
+    }
+
+    private Session prepared(boolean setZone, @Nullable String zone, Observer observer) throws SQLException {
+        Connection connection = link.connection();
+        try {
+            if (!callers) {
+                boolean autoCommit = connection.getAutoCommit();
+                cleanUp.push(() -> connection.setAutoCommit(autoCommit));
+                connection.setAutoCommit(true);
+            }
+            if (setZone) {
+                onClose(dialect.connections().setZone(link, zone, observer::note));
+            }
+            if (connector != null) {
+                presence = dialect.connections().watch(link);
+            }
+            return this;
+        } catch (SQLException | RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Runs when the session closes, outside any transaction of the session's own. */
+    void onClose(Link.Work work) {
+        cleanUp.push(work);
+    }
+
+    /** Runs work whose every effect is undone afterwards. */
+    public <T> T undoing(Link.Exchange<T> work) throws SQLException {
+        Connection connection = link.connection();
+        connection.setAutoCommit(false);
+        Savepoint start = callers ? connection.setSavepoint() : null;
+        try {
+            return work.run();
+        } finally {
+            if (start != null) {
+                Threads.tryTo("undoing", () -> link.send(() -> connection.rollback(start)));
+            } else {
+                Threads.tryTo("undoing", this::leaveTransaction);
+            }
+        }
+    }
+
+    /** Runs work whose failure must not spoil the caller's transaction. */
+    <T> T sparing(Link.Exchange<T> work) throws SQLException {
+        return callers ? undoing(work) : work.run();
+    }
+
+    private void leaveTransaction() throws SQLException {
+        Connection connection = link.connection();
+        if (!callers && !connection.getAutoCommit()) {
+            link.send(connection::rollback);
+            link.send(() -> connection.setAutoCommit(true));
+        }
+    }
+
+    /** Ends what a run has left: its transaction and statements. */
+    void tidy() {
+        Threads.tryTo("ending the transaction", this::leaveTransaction);
+        Threads.tryTo("closing statements", link::closeStatements);
+    }
+
+    public Link link() {
+        return link;
+    }
+
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    public Catalog catalog() {
+        return dialect.catalog(link);
+    }
+
+    boolean isCallers() {
+        return callers;
+    }
+
+    void setPatience(Duration patience) {
+        this.patience = patience;
+    }
+
+    Liveness liveness() {
+        return new Liveness(connector, presence, patience);
+    }
+
+    /** A database error outside any row, for the user. */
+    public Problem problem(String doing, SQLException error) {
+        return Problem.failed(
+                "Cannot " + doing + ": " + dialect.transactions().failure(error).describe(), error);
+    }
+
+    /** Never throws: by now the outcome is settled, and a broken connection has been reported. */
+    @Override
+    public void close() {
+        tidy();
+        while (!cleanUp.isEmpty()) {
+            Threads.tryTo("closing the session", cleanUp.pop());
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package io.github.callpipe.internal.run;
+
+/** The running totals of a job. Only committed work counts as read, written or rejected. */
+public final class Tally {
+    long rowsRead;
+    long rowsWritten;
+    long rowsRejected;
+    long rejectedEarlier;
+    long iterations;
+    long lastUpdateCount;
+    long roundTrips;
+    long commits;
+    long nanosInCalls;
+    long nanos;
+
+    /** The last input row whose work is committed. */
+    long committedThrough;
+
+    Tally() {}
+
+    public long rowsRead() {
+        return rowsRead;
+    }
+
+    public long rowsWritten() {
+        return rowsWritten;
+    }
+
+    public long rowsRejected() {
+        return rowsRejected;
+    }
+
+    /** With those of earlier runs under the same checkpoint. */
+    public long allRejected() {
+        return rowsRejected + rejectedEarlier;
+    }
+
+    public long iterations() {
+        return iterations;
+    }
+
+    public long lastUpdateCount() {
+        return lastUpdateCount;
+    }
+
+    public long roundTrips() {
+        return roundTrips;
+    }
+
+    public long commits() {
+        return commits;
+    }
+
+    public long nanosInCalls() {
+        return nanosInCalls;
+    }
+
+    public long nanos() {
+        return nanos;
+    }
+
+    public long committedThrough() {
+        return committedThrough;
+    }
+}

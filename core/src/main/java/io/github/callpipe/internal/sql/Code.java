@@ -1,0 +1,57 @@
+package io.github.callpipe.internal.sql;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** SQL as tokens, for looking around a position without minding the ends. */
+public final class Code {
+    private static final Token NOTHING = new Token(Token.Sort.SYMBOL, ";", 0, 1);
+
+    private final List<Token> tokens;
+
+    public Code(String sql, Set<Syntax> syntax) {
+        this.tokens = Lexer.code(sql, syntax);
+    }
+
+    public int size() {
+        return tokens.size();
+    }
+
+    /** The token there; beyond either end, a semicolon. */
+    public Token at(int index) {
+        return index < 0 || index >= tokens.size() ? NOTHING : tokens.get(index);
+    }
+
+    /** Whether these keywords or symbols stand in a row from there. */
+    public boolean reads(int index, String... words) {
+        for (int i = 0; i < words.length; i++) {
+            if (!at(index + i).is(words[i])) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether one of the keywords comes between there and the next semicolon. */
+    public boolean statementHas(int index, String... words) {
+        for (int i = index; !at(i).is(";"); i++) {
+            if (at(i).isAny(words)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The parts of the dotted name that starts there; none if no name does. */
+    public List<String> name(int index) {
+        List<String> parts = new ArrayList<>();
+        for (int i = index; at(i).isName(); i += 2) {
+            parts.add(at(i).content());
+            if (!at(i + 1).is(".")) {
+                break;
+            }
+        }
+        return parts;
+    }
+}

@@ -1,0 +1,51 @@
+package io.github.callpipe.internal.sql;
+
+/** A piece of SQL text, from {@code start} up to {@code end}. */
+public record Token(Sort sort, String source, int start, int end) {
+    public enum Sort {
+        WORD,
+        QUOTED_NAME,
+        STRING,
+        SYMBOL,
+        COMMENT,
+        /** A string, name or comment that the text ends in the middle of. */
+        UNCLOSED
+    }
+
+    public String text() {
+        return source.substring(start, end);
+    }
+
+    /** Whether this is the keyword or symbol, in any letter case. */
+    public boolean is(String word) {
+        return (sort == Sort.WORD || sort == Sort.SYMBOL)
+                && end - start == word.length()
+                && source.regionMatches(true, start, word, 0, word.length());
+    }
+
+    public boolean isAny(String... words) {
+        for (String word : words) {
+            if (is(word)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public boolean isName() {
+        return sort == Sort.WORD || sort == Sort.QUOTED_NAME;
+    }
+
+    /** A name or string without its quotes. Backslash escapes are left as they are. */
+    public String content() {
+        if (sort != Sort.QUOTED_NAME && sort != Sort.STRING) {
+            return text();
+        }
+        String quote = source.substring(end - 1, end);
+        if (quote.equals("$")) {
+            int tag = source.indexOf('$', start + 1) + 1 - start;
+            return source.substring(start + tag, end - tag);
+        }
+        return source.substring(source.indexOf(quote, start) + 1, end - 1).replace(quote + quote, quote);
+    }
+}

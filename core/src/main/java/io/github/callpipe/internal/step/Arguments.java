@@ -1,0 +1,65 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.plan.Binding;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Type;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a row's arguments. */
+final class Arguments {
+    private final Binding[] bindings;
+    private final Converter[] converters;
+    private final @Nullable Object[] constants;
+    private @Nullable BadValue badConstant;
+
+    Arguments(List<Binding> bindings, List<Field> fields, Literals literals) {
+        this.bindings = bindings.toArray(Binding[]::new);
+        this.converters = new Converter[bindings.size()];
+        this.constants = new Object[bindings.size()];
+        for (int i = 0; i < converters.length; i++) {
+            Binding binding = this.bindings[i];
+            Type source = binding.isConstant()
+                    ? Type.TEXT
+                    : fields.get(binding.field()).type();
+            converters[i] = new Converter(source, binding.parameter().type(), literals);
+            try {
+                constants[i] = convert(i, binding.constant());
+            } catch (BadValue e) {
+                if (!fields.isEmpty()) {
+                    throw Problem.refused("--arg would fail every row: " + e.getMessage() + ".");
+                }
+                badConstant = e;
+            }
+        }
+    }
+
+    @Nullable
+    Object[] of(@Nullable Object[] row) {
+        if (badConstant != null) {
+            throw badConstant;
+        }
+        @Nullable Object[] arguments = constants.clone();
+        for (int i = 0; i < arguments.length; i++) {
+            if (!bindings[i].isConstant()) {
+                arguments[i] = convert(i, row[bindings[i].field()]);
+            }
+        }
+        return arguments;
+    }
+
+    private @Nullable Object convert(int index, @Nullable Object value) {
+        try {
+            return converters[index].convert(value);
+        } catch (BadValue e) {
+            Parameter parameter = bindings[index].parameter();
+            throw e.at(
+                    "parameter " + parameter.label() + " (" + parameter.type().name() + ")");
+        }
+    }
+}

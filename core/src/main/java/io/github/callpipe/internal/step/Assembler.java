@@ -1,0 +1,120 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.value.Field;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers what one call gives, and makes its output rows once the call is known to have succeeded. */
+final class Assembler implements AutoCloseable {
+    private static final Object[] NO_COLUMNS = {};
+
+    private final OutputPlan plan;
+    private final Consumer<String> notes;
+    private final Spool rows = new Spool();
+    private final List<List<Map<String, @Nullable Object>>> nested = new ArrayList<>();
+    private Columns.@Nullable Picker picker;
+    private int setsSeen;
+    private boolean gaveRows;
+    private boolean notedExtraSets;
+
+    Assembler(OutputPlan plan, Consumer<String> notes) {
+        this.plan = plan;
+        this.notes = notes;
+    }
+
+    private boolean nests() {
+        return !plan.spec.nest().isEmpty();
+    }
+
+    void set(List<Field> columns) {
+        int kept = setsSeen++ - (plan.spec.set() - 1);
+        picker = kept >= 0 && kept < plan.sets.size() ? plan.sets.get(kept).picker(columns) : null;
+        if (picker != null && nests()) {
+            nested.add(new ArrayList<>());
+        } else if (picker == null && !notedExtraSets) {
+            notedExtraSets = true;
+            notes.accept("The routine gives more result sets than are kept; the others are read and dropped."
+                    + " --result-set N picks one, and --nest A,B keeps several.");
+        }
+    }
+
+    void row(@Nullable Object[] values) {
+        gaveRows = true;
+        if (picker == null) {
+            return;
+        }
+        @Nullable Object[] picked = picker.pick(values);
+        if (!nests()) {
+            rows.add(picked);
+            return;
+        }
+        Map<String, @Nullable Object> object = new LinkedHashMap<>();
+        for (int i = 0; i < picked.length; i++) {
+            object.put(picker.fields().get(i).name(), picked[i]);
+        }
+        nested.get(nested.size() - 1).add(object);
+    }
+
+    /** @return whether the call gave any value or row */
+    boolean finish(@Nullable Object[] input, @Nullable Object returned, @Nullable Object[] outValues, Outcomes out) {
+        boolean gave = gaveRows || returned != null;
+        for (Object value : outValues) {
+            gave |= value != null;
+        }
+        if (plan.form != Yield.FIELDS) {
+            asResultSet(returned, outValues);
+        }
+        @Nullable Object[] values = plan.values(returned, outValues);
+        if (nests()) {
+            while (nested.size() < plan.sets.size()) {
+                nested.add(List.of());
+            }
+            out.output(plan.layout.row(input, nested.toArray(), values));
+        } else {
+            emit(input, values, out);
+        }
+        close();
+        return gave;
+    }
+
+    private void asResultSet(@Nullable Object returned, @Nullable Object[] outValues) {
+        set(plan.declared);
+        if (plan.form == Yield.OUT_ROW) {
+            row(outValues);
+        } else if (plan.form == Yield.SCALAR_ROW) {
+            row(new Object[] {returned});
+        } else if (returned instanceof Map<?, ?> attributes) {
+            row(attributes.values().toArray());
+        } else if (returned instanceof List<?> elements) {
+            elements.forEach(element -> row(new Object[] {element}));
+        } else if (plan.form == Yield.ATTRIBUTES) {
+            row(new Object[plan.declared.size()]);
+        }
+    }
+
+    private void emit(@Nullable Object[] input, @Nullable Object[] values, Outcomes out) {
+        boolean valuesLast = plan.spec.outValuesLast() && values.length > 0;
+        for (@Nullable Object[] row : rows) {
+            out.output(plan.layout.row(input, row, valuesLast ? null : values));
+        }
+        boolean gaveNoSet = setsSeen < plan.spec.set() && !plan.sets.get(0).isListed();
+        if (rows.size() == 0 ? values.length > 0 || plan.spec.keepEmpty() || gaveNoSet : valuesLast) {
+            out.output(plan.layout.row(input, NO_COLUMNS, values));
+        }
+    }
+
+    /** Forgets the current call. */
+    @Override
+    public void close() {
+        rows.close();
+        nested.clear();
+        picker = null;
+        setsSeen = 0;
+        gaveRows = false;
+    }
+}

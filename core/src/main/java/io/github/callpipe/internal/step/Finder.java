@@ -1,0 +1,88 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.job.CallSpec;
+import io.github.callpipe.internal.job.ParamSpec;
+import io.github.callpipe.internal.plan.Resolution;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.RoutineName;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the catalog for the routines and types that a user named. */
+public final class Finder {
+    private final Catalog catalog;
+
+    public Finder(Catalog catalog) {
+        this.catalog = catalog;
+    }
+
+    /** @return one or more overloads */
+    public List<Routine> routines(String written, @Nullable RoutineKind kind) throws SQLException {
+        RoutineName name = RoutineName.parse(written);
+        List<Routine> named =
+                Resolution.resolve(name, catalog.routines(name.last()), catalog.searchPath(), catalog::fold);
+        if (named.isEmpty()) {
+            throw Resolution.unknown(name, catalog.routines(null));
+        }
+        List<Routine> found = new ArrayList<>(named);
+        found.removeIf(routine -> kind != null && routine.kind() != kind);
+        if (name.types() != null) {
+            List<Type> types = new ArrayList<>();
+            for (String type : name.types()) {
+                types.add(requireNonNullElse(catalog.type(type), Type.of(Kind.OTHER, type)));
+            }
+            found.removeIf(routine -> !Resolution.hasTypes(routine, types));
+        }
+        if (found.isEmpty()) {
+            throw Problem.refused("There is no " + (kind == null ? "routine" : kind.word()) + " " + written + ", only:"
+                    + named.stream()
+                            .map(routine -> "\n  " + routine.kind().word() + " " + routine.signature())
+                            .collect(joining()));
+        }
+        return found;
+    }
+
+    /** The routine as the user declared it. It is a function if it has a result type. */
+    Routine declared(CallSpec spec, List<ParamSpec> params) throws SQLException {
+        List<Parameter> parameters = new ArrayList<>();
+        for (ParamSpec param : params) {
+            parameters.add(new Parameter(parameters.size() + 1, param.name(), param.direction(), type(param.type())));
+        }
+        String result = spec.results().type();
+        RoutineKind kind =
+                requireNonNullElse(spec.kind(), result == null ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION);
+        List<String> path = RoutineName.parse(spec.routine()).folded(catalog::fold);
+        return new Routine(path, kind, parameters, result == null ? null : type(result), false, null, false);
+    }
+
+    /** A type by its SQL or Hop name. */
+    Type type(String name) throws SQLException {
+        Type hop = TypeNames.hop(name);
+        if (hop != null) {
+            Type own = catalog.type(hop.name());
+            return own == null ? hop : hop.named(own.name(), own.sql());
+        }
+        Type type = catalog.type(name);
+        if (type == null) {
+            type = TypeNames.parse(name);
+        }
+        if (type == null) {
+            throw Problem.refused("There is no type " + Words.quoted(name) + ". Write an SQL type, such as integer,"
+                    + " numeric(10,2), varchar(20) or date, or one of Hop's, such as String or BigNumber.");
+        }
+        return type;
+    }
+}

@@ -1,0 +1,19 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.dialect.Failure;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the outcome of each row of a batch, in order. */
+public interface Outcomes {
+    /** An output row of the current input row. */
+    void output(@Nullable Object[] row);
+
+    /** @param gaveResult whether the call gave any value or result row */
+    void done(boolean gaveResult, long updateCount);
+
+    /** The current row failed, and its work has been undone. */
+    void failed(Failure failure);
+
+    /** @param row the input row's number, or 0 if that is not known */
+    void notice(long row, String text);
+}

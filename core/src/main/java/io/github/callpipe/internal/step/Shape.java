@@ -1,0 +1,26 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.value.Field;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of a step's output, some of which only the first result may reveal. */
+public interface Shape {
+    List<Field> fields();
+
+    /** Whether no field can be added any more. */
+    default boolean isSettled() {
+        return true;
+    }
+
+    /** An output row, widened if fields were learned since it was made. */
+    default @Nullable Object[] complete(@Nullable Object[] row) {
+        return row;
+    }
+
+    /** Output has begun with the fields as they are now. */
+    default void settle() {}
+
+    /** Output began in an earlier run, with these fields. */
+    default void settle(List<String> names) {}
+}

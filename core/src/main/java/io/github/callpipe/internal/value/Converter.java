@@ -1,0 +1,214 @@
+package io.github.callpipe.internal.value;
+
+import io.github.callpipe.internal.Words;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a value into one of a given type, or refuses it. Nothing is rounded, cut or guessed. */
+public final class Converter {
+    /** Integers of up to this many bits are what databases without a boolean type use for one. */
+    private static final int FLAG_BITS = 8;
+
+    private final Type target;
+    private final Literals literals;
+    private final boolean fromJson;
+
+    public Converter(Type source, Type target, Literals literals) {
+        this.target = target;
+        this.literals = literals;
+        this.fromJson = source.kind() == Kind.ANY;
+    }
+
+    public @Nullable Object convert(@Nullable Object value) {
+        return convert(value, target, fromJson);
+    }
+
+    /** @param json whether the value stood in JSON, so that a string given to a JSON type is just a string */
+    private @Nullable Object convert(@Nullable Object value, Type type, boolean json) {
+        if (value == null) {
+            return null;
+        }
+        Kind kind = type.kind();
+        if (value instanceof Json own && kind != Kind.JSON && kind != Kind.TEXT) {
+            return convert(JsonText.parse(own.text()), type, true);
+        }
+        Object given = value;
+        boolean keepsText = kind == Kind.TEXT || kind == Kind.OTHER || kind == Kind.ANY || (kind == Kind.JSON && json);
+        if (value instanceof String text && !keepsText) {
+            // Programs that quote every cell write a missing number or date as "".
+            if (text.isBlank()) {
+                return kind == Kind.BINARY && text.isEmpty() ? new byte[0] : null;
+            }
+            given = text.strip();
+        }
+        Object converted = switch (kind) {
+            case BOOLEAN -> truth(given);
+            case INTEGER, DECIMAL, REAL, DOUBLE -> number(given, type);
+            case TEXT, OTHER, CURSOR -> text(given, type);
+            case BINARY -> binary(given, type);
+            case DATE, TIME, TIME_WITH_ZONE, TIMESTAMP, TIMESTAMP_WITH_ZONE, DATE_OR_TIMESTAMP -> temporal(given, type);
+            case JSON -> json(given, json);
+            case ARRAY, COMPOSITE -> structure(given, type, json);
+            case ANY -> given;
+        };
+        literals.check(converted, type);
+        return converted;
+    }
+
+    private static Boolean truth(Object value) {
+        Boolean truth = ValueText.truth(ValueText.of(value));
+        if (truth == null) {
+            throw BadValue.unreadable(value, "is neither true nor false");
+        }
+        return truth;
+    }
+
+    private Number number(Object value, Type type) {
+        Number number = value instanceof Number own ? own : Numbers.parse(ValueText.of(value));
+        if (number == null && type.kind() == Kind.INTEGER && type.size() != Type.OPEN && type.size() <= FLAG_BITS) {
+            Boolean truth = ValueText.truth(ValueText.of(value));
+            number = truth == null ? null : Long.valueOf(truth ? 1 : 0);
+        }
+        if (number == null) {
+            throw BadValue.unreadable(value, "is not a number");
+        }
+        return Numbers.fit(number, type);
+    }
+
+    private static String text(Object value, Type type) {
+        String text = wellFormed(ValueText.of(value));
+        if (type.size() != Type.OPEN
+                && text.length() > type.size()
+                && text.codePointCount(0, text.length()) > type.size()) {
+            throw BadValue.tooLong(text, "is longer than " + Words.count(type.size(), "character"));
+        }
+        return text;
+    }
+
+    /** Drivers send half of a surrogate pair as a question mark. */
+    private static String wellFormed(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (Character.isSurrogate(c) && !(++i < text.length() && Character.isSurrogatePair(c, text.charAt(i)))) {
+                throw BadValue.of("the text holds half of a surrogate pair, which is no character");
+            }
+        }
+        return text;
+    }
+
+    private static byte[] binary(Object value, Type type) {
+        byte[] bytes = value instanceof byte[] own ? own : hex(ValueText.of(value));
+        if (type.size() != Type.OPEN && bytes.length > type.size()) {
+            throw BadValue.tooLong(bytes, "is longer than " + Words.count(type.size(), "byte"));
+        }
+        return bytes;
+    }
+
+    private static byte[] hex(String text) {
+        if (!text.startsWith("\\x")
+                || text.length() % 2 != 0
+                || !text.chars().skip(2).allMatch(HexFormat::isHexDigit)) {
+            throw BadValue.unreadable(text, "is not binary: write \\x and two hex digits for each byte");
+        }
+        return HexFormat.of().parseHex(text, 2, text.length());
+    }
+
+    private Object temporal(Object value, Type type) {
+        if (!(value instanceof String text)) {
+            return Temporals.fit(value, type);
+        }
+        Object parsed = Temporals.parse(text);
+        if (parsed != null) {
+            return Temporals.fit(parsed, type);
+        }
+        if (literals.read(text, type) instanceof String verbatim) {
+            return verbatim;
+        }
+        throw BadValue.badTime(
+                text, type.kind().isTime() ? "is not a time such as 23:59:00" : "is not a date such as 2024-12-31");
+    }
+
+    private static Json json(Object value, boolean json) {
+        if (value instanceof Json own) {
+            return own;
+        }
+        return value instanceof String text && !json
+                ? JsonText.checked(wellFormed(text))
+                : new Json(wellFormed(JsonText.of(value)));
+    }
+
+    private Object structure(Object value, Type type, boolean json) {
+        boolean array = type.kind() == Kind.ARRAY;
+        Object parts = value;
+        boolean partsAreJson = json;
+        if (value instanceof String text) {
+            Object literal = literals.read(wellFormed(text), type);
+            if (literal instanceof String verbatim) {
+                return verbatim;
+            }
+            partsAreJson = literal == null;
+            parts = literal == null && text.startsWith(array ? "[" : "{") ? JsonText.parse(text) : literal;
+        }
+        if (array && parts instanceof List<?> items) {
+            return items(items, type.element(), partsAreJson);
+        }
+        if (!array && parts instanceof Map<?, ?> members) {
+            return attributes(members, type, partsAreJson);
+        }
+        throw BadValue.unreadable(
+                value, array ? "is not an array such as [1,2]" : "is not an object with " + Field.names(type.parts()));
+    }
+
+    private List<@Nullable Object> items(List<?> items, Type element, boolean json) {
+        boolean listIsAnItem = element.kind() == Kind.ARRAY || (element.kind() == Kind.JSON && json);
+        List<@Nullable Object> converted = new ArrayList<>(items.size());
+        for (Object item : items) {
+            converted.add(
+                    item instanceof List<?> inner && !listIsAnItem
+                            ? items(inner, element, json)
+                            : convert(item, element, json));
+        }
+        return converted;
+    }
+
+    private Map<String, @Nullable Object> attributes(Map<?, ?> members, Type type, boolean json) {
+        Map<String, @Nullable Object> converted = new LinkedHashMap<>();
+        type.parts().forEach(attribute -> converted.put(attribute.name(), null));
+        Set<String> given = new HashSet<>();
+        members.forEach((key, member) -> {
+            Field attribute = attribute(String.valueOf(key), type);
+            if (!given.add(attribute.name())) {
+                throw BadValue.of("attribute " + attribute.name() + " is given twice");
+            }
+            try {
+                converted.put(attribute.name(), convert(member, attribute.type(), json));
+            } catch (BadValue e) {
+                throw e.at("attribute " + attribute.name());
+            }
+        });
+        return converted;
+    }
+
+    private static Field attribute(String key, Type type) {
+        List<Field> alike = new ArrayList<>(1);
+        for (Field attribute : type.parts()) {
+            if (attribute.name().equals(key)) {
+                return attribute;
+            }
+            if (attribute.name().equalsIgnoreCase(key)) {
+                alike.add(attribute);
+            }
+        }
+        if (alike.size() != 1) {
+            throw BadValue.unreadable(
+                    key, "is no attribute of " + type.name() + ", which has " + Field.names(type.parts()));
+        }
+        return alike.get(0);
+    }
+}

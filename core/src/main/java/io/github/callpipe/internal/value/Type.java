@@ -1,0 +1,50 @@
+package io.github.callpipe.internal.value;
+
+import java.util.List;
+
+/**
+ * The type of a field or parameter.
+ *
+ * @param name as the database shows it
+ * @param sql as it is written in a cast or a declaration
+ * @param size bits of an integer, digits of a decimal, characters of text or bytes of binary; or {@link #OPEN}
+ * @param scale digits after the point, of a number or of seconds; or {@link #OPEN}
+ * @param parts a composite's attributes, or an array's one element
+ */
+public record Type(Kind kind, String name, String sql, int size, int scale, boolean unsigned, List<Field> parts) {
+    /** No limit. Not -1, because a scale may be negative. */
+    public static final int OPEN = Integer.MIN_VALUE;
+
+    public static final Type TEXT = of(Kind.TEXT, "text");
+    public static final Type ANY = of(Kind.ANY, "any");
+    public static final Type BOOLEAN = of(Kind.BOOLEAN, "boolean");
+    public static final Type BIGINT = of(Kind.INTEGER, "bigint").sized(64, OPEN);
+
+    public static Type of(Kind kind, String name) {
+        return new Type(kind, name, name, OPEN, OPEN, false, List.of());
+    }
+
+    public static Type array(String name, Type element) {
+        return new Type(Kind.ARRAY, name, name, OPEN, OPEN, false, List.of(new Field("element", element)));
+    }
+
+    public static Type composite(String name, List<Field> attributes) {
+        return new Type(Kind.COMPOSITE, name, name, OPEN, OPEN, false, List.copyOf(attributes));
+    }
+
+    public Type sized(int newSize, int newScale) {
+        return new Type(kind, name, sql, newSize, newScale, unsigned, parts);
+    }
+
+    public Type named(String newName, String newSql) {
+        return new Type(kind, newName, newSql, size, scale, unsigned, parts);
+    }
+
+    public Type withoutSign() {
+        return new Type(kind, name, sql, size, scale, true, parts);
+    }
+
+    public Type element() {
+        return parts.get(0).type();
+    }
+}
