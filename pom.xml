@@ -19,6 +19,7 @@
     <module>testkit</module>
     <module>core</module>
     <module>formats</module>
+    <module>config</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -40,6 +41,11 @@
       <dependency>
         <groupId>io.github.callpipe</groupId>
         <artifactId>callpipe-formats</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.callpipe</groupId>
+        <artifactId>callpipe-config</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

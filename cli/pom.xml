@@ -13,7 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>
-      <artifactId>callpipe-formats</artifactId>
+      <artifactId>callpipe-config</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

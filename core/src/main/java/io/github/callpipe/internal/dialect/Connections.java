@@ -1,9 +1,15 @@
 package io.github.callpipe.internal.dialect;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
 import java.sql.SQLException;
+import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How to reach this kind of database, and what a connection to it needs. */
@@ -16,6 +22,11 @@ public interface Connections {
     /** Driver properties that apply unless the URL says otherwise. */
     default Map<String, String> defaults() {
         return Map.of();
+    }
+
+    /** Whether the server turned the connection down for a missing or wrong password. */
+    default boolean lacksPassword(SQLException error) {
+        return String.valueOf(error.getSQLState()).startsWith("28");
     }
 
     /** What to try after this failure to connect, where the database's own words do not say. */
@@ -34,6 +45,26 @@ public interface Connections {
             throw Problem.refused("Callpipe does not know how to set --time-zone on this database.");
         }
         return () -> {};
+    }
+
+    /** The zone as a fixed offset, such as +02:00 or UTC+2, with east as plus; null if it is a region's name. */
+    static @Nullable ZoneOffset offset(String zone) {
+        Matcher offset = Pattern.compile("(?i)(?:UTC|GMT|Z)?(?:([+-])([01]?\\d)(?::?([0-5]\\d))?)?")
+                .matcher(zone);
+        if (zone.isEmpty() || !offset.matches()) {
+            return null;
+        }
+        int minutes = 60 * Integer.parseInt(requireNonNullElse(offset.group(2), "0"))
+                + Integer.parseInt(requireNonNullElse(offset.group(3), "0"));
+        if (minutes > ZoneOffset.MAX.getTotalSeconds() / 60) {
+            throw unknownZone(zone, "");
+        }
+        return ZoneOffset.ofTotalSeconds(("-".equals(offset.group(1)) ? -60 : 60) * minutes);
+    }
+
+    static Problem unknownZone(String zone, String advice) {
+        return Problem.refused("The database knows no time zone " + Words.quoted(zone)
+                + ". Give --time-zone a name such as Europe/Berlin, or an offset such as +02:00." + advice);
     }
 
     /** Readies a connection that Callpipe opened itself for being watched and dropped. */

@@ -1,6 +1,10 @@
 package io.github.callpipe.internal.dialect;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.value.BadValue;
+import java.sql.SQLException;
 
 /**
  * Why a row failed.
@@ -16,6 +20,11 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
 
     public static Failure of(BadValue refusal) {
         return new Failure(refusal.sqlState(), 0, refusal.getMessage());
+    }
+
+    /** The error as the driver words it. */
+    public static Failure of(SQLException error) {
+        return new Failure(requireNonNullElse(error.getSQLState(), GENERAL), error.getErrorCode(), Words.cause(error));
     }
 
     public Failure notUndone() {

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.dialect;
 
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** Stands around the calls of one batch: undoes them if asked, and tells whether they left the transaction alone. */
 public interface Fence {
@@ -24,7 +25,8 @@ public interface Fence {
     /** @param savepoint whether {@link #undo} must spare earlier work; otherwise a rollback follows it */
     void open(boolean savepoint) throws SQLException;
 
-    Ending close() throws SQLException;
+    /** @param last the failure that the calls ended with, if any */
+    Ending close(@Nullable Failure last) throws SQLException;
 
-    Ending undo() throws SQLException;
+    Ending undo(Failure cause) throws SQLException;
 }

@@ -55,12 +55,17 @@ public final class Link {
 
     /** A round trip that {@link #cancel} cannot reach, such as a commit. */
     public void send(Work work) throws SQLException {
-        running = null;
-        roundTrips++;
-        await(() -> {
+        ask(() -> {
             work.run();
             return true;
         });
+    }
+
+    /** As {@link #send}, with an answer. */
+    public <T> T ask(Exchange<T> exchange) throws SQLException {
+        running = null;
+        roundTrips++;
+        return await(exchange);
     }
 
     /** Reads more of an answer, which may have to wait for the server. */

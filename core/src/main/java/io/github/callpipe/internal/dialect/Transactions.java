@@ -20,9 +20,17 @@ public interface Transactions {
     }
 
     /** The error in the database's own words, without what the driver puts around them. */
-    Failure failure(SQLException error);
+    default Failure failure(SQLException error) {
+        return Failure.of(error);
+    }
 
-    Fault fault(Failure failure);
+    default Fault fault(Failure failure) {
+        return switch (failure.sqlState()) {
+            case "40001" -> Fault.OF_TIMING;
+            case "HY008", "57014" -> Fault.CANCELLED;
+            default -> Fault.OF_ROW;
+        };
+    }
 
     /** Whether a routine can commit only when it is called outside a transaction. */
     default boolean innerCommitNeedsAutoCommit() {

@@ -19,6 +19,9 @@ public interface Sink {
         return null;
     }
 
+    /** Writes what comes before the rows, if that is not there yet. Not called while fields may still be learned. */
+    default void begin(List<Field> fields) throws IOException {}
+
     /** Encodes the rows of the transaction that is about to commit, so that no value can fail afterwards. */
     void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException;
 
@@ -26,6 +29,5 @@ public interface Sink {
 
     void undone() throws IOException;
 
-    /** @param fields for the header of an output without rows; null if a later run may yet learn more of them */
-    default void close(@Nullable List<Field> fields) throws IOException {}
+    default void close() throws IOException {}
 }

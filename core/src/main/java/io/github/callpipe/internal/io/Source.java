@@ -12,6 +12,11 @@ import org.jspecify.annotations.Nullable;
 public interface Source extends Closeable {
     List<Field> fields();
 
+    /** Whether there is nothing at all: no row, and nothing that tells the fields. */
+    default boolean isBlank() {
+        return false;
+    }
+
     /** The next row, or null at the end. An exception means that no further row can be read. */
     @Nullable
     Input next() throws IOException;

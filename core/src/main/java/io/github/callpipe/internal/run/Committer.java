@@ -94,6 +94,9 @@ final class Committer {
                 Outlet outlet = (Outlet) participant;
                 String name = outlet.sink().name();
                 halt = halt != null ? halt : Halt.of("Cannot write to " + name + ": " + Words.cause(e) + ".", null);
+                if (halt.getCause() == null) {
+                    halt.initCause(e);
+                }
                 halt.but("The results of " + unit.range() + " are missing from " + name + ", in whole or in part.");
                 written = outlet.role().equals("out") ? 0 : written;
             }

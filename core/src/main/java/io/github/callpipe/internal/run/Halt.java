@@ -68,6 +68,11 @@ public final class Halt extends Exception {
         return unknown ? 0 : committedThrough + (skipsRow ? 2 : 1);
     }
 
+    /** Whether the row after the committed ones kept part of its work, and must not run again. */
+    public boolean skipsRow() {
+        return skipsRow;
+    }
+
     public boolean isUnknown() {
         return unknown;
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.run;
 
+import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.spool.Spool;
@@ -19,6 +20,7 @@ final class Outlet implements Participant {
     private final Function<Unit, Spool> rows;
     private final Shape shape;
     private boolean opened;
+    private boolean begun;
     private boolean prepared;
 
     private Outlet(String role, Sink sink, Function<Unit, Spool> rows, Shape shape) {
@@ -56,6 +58,21 @@ final class Outlet implements Participant {
         opened = true;
         if (existing != null) {
             shape.settle(existing);
+            List<String> missing = Field.names(shape.fields()).stream()
+                    .filter(name -> !existing.contains(name))
+                    .toList();
+            if (!missing.isEmpty()) {
+                throw Problem.refused("Cannot add rows to " + sink.name() + ", which has no column for "
+                        + String.join(", ", missing) + ". It has " + String.join(", ", existing) + ".");
+            }
+        }
+    }
+
+    /** Comes once every sink is open, so that none is written to if another is refused. */
+    void begin() throws IOException {
+        begun = shape.isSettled();
+        if (begun) {
+            sink.begin(shape.fields());
         }
     }
 
@@ -101,7 +118,13 @@ final class Outlet implements Participant {
 
     void close(boolean finished) throws IOException {
         if (opened) {
-            sink.close(finished || shape.isSettled() ? shape.fields() : null);
+            try {
+                if (finished && !begun) {
+                    sink.begin(shape.fields());
+                }
+            } finally {
+                sink.close();
+            }
         }
     }
 }

@@ -25,6 +25,15 @@ public record Report(Tally tally, @Nullable Halt halt, String account) {
         return new Report(new Tally(), Halt.of(problem.getMessage(), failure), "");
     }
 
+    /** What went wrong and what was committed; empty after a full run. */
+    public String message() {
+        if (halt == null) {
+            return "";
+        }
+        String what = halt.isStop() ? "Stopped." : halt.getMessage();
+        return account.isEmpty() ? what : what + "\n" + account;
+    }
+
     /** The row from which the same job can go on, or 0 if only a look at the database can tell. */
     public long nextRow() {
         return halt == null ? tally.committedThrough + 1 : halt.nextRow(tally.committedThrough);

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.io.Source;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.step.CallStep;
+import io.github.callpipe.internal.step.IdleStep;
 import io.github.callpipe.internal.step.Step;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -81,8 +82,9 @@ public final class Run {
         }
         Source source = Rejects.fedBack(ends.source(), ends.rejects() != null, observer);
         Dialect dialect = session.dialect();
-        Step step = session.sparing(
-                () -> CallStep.plan(job.call(), source.fields(), dialect, session.link(), observer::note));
+        Step step = session.sparing(() -> ends.source().isBlank()
+                ? IdleStep.plan(job.call(), dialect.catalog(session.link()), observer::note)
+                : CallStep.plan(job.call(), source.fields(), dialect, session.link(), observer::note));
         Transactions rules = dialect.transactions();
         Pace.Choice choice =
                 Pace.choose(policy, needsRollback(), step.signs(), step.batching(), rules.innerCommitNeedsAutoCommit());
@@ -139,6 +141,9 @@ public final class Run {
     private void openOutlets() throws IOException {
         for (Outlet outlet : outlets) {
             outlet.open();
+        }
+        for (Outlet outlet : outlets) {
+            outlet.begin();
         }
     }
 

@@ -48,12 +48,14 @@ final class Sender {
             around.open(savepoint);
             Failure whole = call(batch, allowance, outcomes, autoCommit, checkDeferred);
             if (whole == null) {
-                return new Attempt(outcomes.handled, outcomes.pending, true, noted(around.close()));
+                return new Attempt(outcomes.handled, outcomes.pending, true, noted(around.close(outcomes.pending)));
             }
             if (link.isBroken(whole)) {
                 throw lost(batch, whole, autoCommit);
             }
-            Fence.Ending ending = noted(around.undo());
+            // Under auto-commit, a call whose result we refuse is over and committed.
+            Fence.Ending ending =
+                    autoCommit && outcomes.resultRefused ? Fence.Ending.COMMITTED : noted(around.undo(whole));
             if (!savepoint && ending == Fence.Ending.INTACT) {
                 parts.transaction().rollback();
             }
@@ -91,6 +93,7 @@ final class Sender {
             whole = rules.failure(e);
         } catch (BadValue e) {
             whole = Failure.of(e);
+            outcomes.resultRefused = true;
         } finally {
             timedOut = parts.watchdog().disarm();
             parts.tally().nanosInCalls += System.nanoTime() - start;
@@ -131,6 +134,7 @@ final class Sender {
     private final class Collector implements Outcomes {
         private final List<Input> batch;
         private int handled;
+        private boolean resultRefused;
         private @Nullable Failure pending;
 
         Collector(List<Input> batch) {

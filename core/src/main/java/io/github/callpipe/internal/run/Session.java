@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Savepoints;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -105,12 +106,12 @@ public final class Session implements AutoCloseable {
     public <T> T undoing(Link.Exchange<T> work) throws SQLException {
         Connection connection = link.connection();
         connection.setAutoCommit(false);
-        Savepoint start = callers ? connection.setSavepoint() : null;
+        Savepoint start = callers ? Savepoints.set(link) : null;
         try {
             return work.run();
         } finally {
             if (start != null) {
-                Threads.tryTo("undoing", () -> link.send(() -> connection.rollback(start)));
+                Threads.tryTo("undoing", () -> Savepoints.undo(link, start));
             } else {
                 Threads.tryTo("undoing", this::leaveTransaction);
             }

@@ -1,5 +1,8 @@
 package io.github.callpipe.internal.run;
 
+import io.github.callpipe.internal.Words;
+import java.util.Locale;
+
 /** The running totals of a job. Only committed work counts as read, written or rejected. */
 public final class Tally {
     long rowsRead;
@@ -57,6 +60,16 @@ public final class Tally {
 
     public long nanos() {
         return nanos;
+    }
+
+    /** The totals in one line. */
+    public String summary() {
+        double seconds = nanos / 1e9;
+        return Words.count(rowsRead, "row") + " read, " + String.format(Locale.ROOT, "%,d written", rowsWritten)
+                + (rowsRejected == 0 ? "" : String.format(Locale.ROOT, ", %,d rejected", rowsRejected))
+                + String.format(Locale.ROOT, " in %.2f s", seconds)
+                + (rowsRead < 100 ? "" : String.format(Locale.ROOT, " (%,.0f rows/s)", rowsRead / seconds))
+                + "; " + Words.count(roundTrips, "round trip") + ", " + Words.count(commits, "commit");
     }
 
     public long committedThrough() {

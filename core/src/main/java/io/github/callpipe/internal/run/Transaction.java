@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.Transactions;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,7 +38,7 @@ final class Transaction {
             link.send(() -> connection.setAutoCommit(autoCommit));
         }
         if (nested && start == null) {
-            link.send(() -> start = connection.setSavepoint());
+            start = Savepoints.set(link);
         }
     }
 
@@ -47,7 +48,7 @@ final class Transaction {
             if (dryRun) {
                 rules.checkDeferred(link);
             }
-            link.send(() -> link.connection().releaseSavepoint(savepoint));
+            Savepoints.release(link, savepoint);
             start = null;
         } else if (isOpen()) {
             link.send(link.connection()::commit);
@@ -58,7 +59,7 @@ final class Transaction {
         Savepoint savepoint = start;
         start = null;
         if (savepoint != null) {
-            link.send(() -> link.connection().rollback(savepoint));
+            Savepoints.undo(link, savepoint);
         } else if (isOpen()) {
             link.send(link.connection()::rollback);
         }

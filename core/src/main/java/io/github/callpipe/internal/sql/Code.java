@@ -43,6 +43,18 @@ public final class Code {
         return false;
     }
 
+    /** The index of the bracket that closes the one there, or the end. */
+    public int closing(int index) {
+        int depth = 0;
+        for (int i = index; i < tokens.size(); i++) {
+            depth += at(i).is("(") ? 1 : at(i).is(")") ? -1 : 0;
+            if (depth == 0) {
+                return i;
+            }
+        }
+        return tokens.size();
+    }
+
     /** The parts of the dotted name that starts there; none if no name does. */
     public List<String> name(int index) {
         List<String> parts = new ArrayList<>();

@@ -19,6 +19,8 @@ import io.github.callpipe.internal.value.TypeNames;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Asks the catalog for the routines and types that a user named. */
@@ -53,6 +55,27 @@ public final class Finder {
                             .collect(joining()));
         }
         return found;
+    }
+
+    /**
+     * The routines whose name holds the pattern, in any letter case. With {@code *} or {@code ?} it must match the whole
+     * name, with or without the schema. The database's own routines are listed only for a pattern.
+     */
+    public static List<Routine> matching(String pattern, List<Routine> all) {
+        boolean wild = pattern.matches("(?s).*[*?%].*");
+        String regex = pattern.replace("\"", "")
+                .replaceAll("[*%]+", "*")
+                .codePoints()
+                .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
+                .collect(joining());
+        Predicate<String> fits = Pattern.compile(
+                        wild ? regex : ".*" + regex + ".*",
+                        Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
+                .asMatchPredicate();
+        return all.stream()
+                .filter(routine -> !routine.system() || !pattern.isEmpty())
+                .filter(routine -> fits.test(routine.name()) || fits.test(String.join(".", routine.path())))
+                .toList();
     }
 
     /** The routine as the user declared it. It is a function if it has a result type. */

@@ -10,8 +10,10 @@ import java.util.List;
  * @param size bits of an integer, digits of a decimal, characters of text or bytes of binary; or {@link #OPEN}
  * @param scale digits after the point, of a number or of seconds; or {@link #OPEN}
  * @param parts a composite's attributes, or an array's one element
+ * @param detail what else the dialect must know to write or check a value, in the dialect's own form
  */
-public record Type(Kind kind, String name, String sql, int size, int scale, boolean unsigned, List<Field> parts) {
+public record Type(
+        Kind kind, String name, String sql, int size, int scale, boolean unsigned, List<Field> parts, String detail) {
     /** No limit. Not -1, because a scale may be negative. */
     public static final int OPEN = Integer.MIN_VALUE;
 
@@ -21,27 +23,36 @@ public record Type(Kind kind, String name, String sql, int size, int scale, bool
     public static final Type BIGINT = of(Kind.INTEGER, "bigint").sized(64, OPEN);
 
     public static Type of(Kind kind, String name) {
-        return new Type(kind, name, name, OPEN, OPEN, false, List.of());
+        return new Type(kind, name, name, OPEN, OPEN, false, List.of(), "");
     }
 
     public static Type array(String name, Type element) {
-        return new Type(Kind.ARRAY, name, name, OPEN, OPEN, false, List.of(new Field("element", element)));
+        return new Type(Kind.ARRAY, name, name, OPEN, OPEN, false, List.of(new Field("element", element)), "");
     }
 
     public static Type composite(String name, List<Field> attributes) {
-        return new Type(Kind.COMPOSITE, name, name, OPEN, OPEN, false, List.copyOf(attributes));
+        return new Type(Kind.COMPOSITE, name, name, OPEN, OPEN, false, List.copyOf(attributes), "");
     }
 
     public Type sized(int newSize, int newScale) {
-        return new Type(kind, name, sql, newSize, newScale, unsigned, parts);
+        return new Type(kind, name, sql, newSize, newScale, unsigned, parts, detail);
     }
 
     public Type named(String newName, String newSql) {
-        return new Type(kind, newName, newSql, size, scale, unsigned, parts);
+        return new Type(kind, newName, newSql, size, scale, unsigned, parts, detail);
     }
 
     public Type withoutSign() {
-        return new Type(kind, name, sql, size, scale, true, parts);
+        return new Type(kind, name, sql, size, scale, true, parts, detail);
+    }
+
+    public Type detailed(String newDetail) {
+        return new Type(kind, name, sql, size, scale, unsigned, parts, newDetail);
+    }
+
+    /** The attributes of a composite, or of an array's composite elements; else none. */
+    public List<Field> attributes() {
+        return kind == Kind.ARRAY ? element().attributes() : parts;
     }
 
     public Type element() {

@@ -1,0 +1,81 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.step.Description;
+import io.github.callpipe.internal.value.Field;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A routine's description, for people. */
+final class DescriptionText {
+    private DescriptionText() {}
+
+    static String of(Description description) {
+        Routine routine = description.routine();
+        StringBuilder text =
+                new StringBuilder(routine.kind().word() + " " + Terminal.visible(routine.signature()) + "\n");
+        if (routine.comment() != null) {
+            routine.comment()
+                    .lines()
+                    .forEach(line ->
+                            text.append("  ").append(Terminal.visible(line)).append('\n'));
+        }
+        List<List<String>> parameters = new ArrayList<>();
+        for (Parameter parameter : routine.parameters()) {
+            String extra = parameter.fallback() != null
+                    ? "default " + parameter.fallback()
+                    : parameter.variadic() ? "variadic" : "";
+            parameters.add(List.of(
+                    parameter.position() + " " + parameter.name(),
+                    parameter.type().name(),
+                    Words.lower(parameter.direction().name()),
+                    extra));
+            addFields(parameters, parameter.type().attributes(), "    ");
+        }
+        section(text, "Parameters", parameters);
+        List<List<Field>> sets = description.resultSets();
+        for (int i = 0; i < Math.max(1, sets.size()); i++) {
+            List<List<String>> rows = new ArrayList<>();
+            addFields(rows, i == 0 ? description.resultFields() : sets.get(i), "");
+            if (description.complete() || !rows.isEmpty()) {
+                section(
+                        text,
+                        i > 0
+                                ? "Result set " + (i + 1)
+                                : sets.isEmpty() ? "Result fields" : "Result fields, for each result row",
+                        rows);
+            }
+        }
+        if (!description.complete()) {
+            text.append("\nIt may give rows whose columns only a call can tell. --probe makes one.\n");
+        }
+        return text.toString();
+    }
+
+    private static void addFields(List<List<String>> rows, List<Field> fields, String indent) {
+        for (Field field : fields) {
+            rows.add(List.of(indent + field.name(), field.type().name(), "", ""));
+            addFields(rows, field.type().attributes(), indent + "  ");
+        }
+    }
+
+    private static void section(StringBuilder text, String heading, List<List<String>> rows) {
+        text.append('\n').append(heading).append(rows.isEmpty() ? ": none\n" : ":\n");
+        for (List<String> row : rows) {
+            StringBuilder line = new StringBuilder();
+            for (int i = 0; i < row.size(); i++) {
+                int column = i;
+                int width = rows.stream()
+                        .mapToInt(other -> other.get(column).length())
+                        .max()
+                        .orElse(0);
+                line.append("  ")
+                        .append(Terminal.visible(row.get(i)))
+                        .append(" ".repeat(width - row.get(i).length()));
+            }
+            text.append(line.toString().stripTrailing()).append('\n');
+        }
+    }
+}

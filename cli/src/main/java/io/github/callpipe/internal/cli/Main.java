@@ -1,0 +1,53 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.util.List;
+import java.util.TimeZone;
+
+public final class Main {
+    static final int DONE = 0;
+    static final int FAILED = 1;
+    static final int REFUSED = 2;
+    static final int REJECTS = 3;
+    static final int STOPPED = 130;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        // Drivers take the JVM's zone wherever they are given no other, and log what Callpipe reports itself.
+        TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+        System.setProperty("mariadb.logging.disable", "true");
+        System.setProperty("hsqldb.reconfig_logging", "false");
+        if (!List.of(arguments).contains("--debug")) {
+            System.setProperty("java.util.logging.config.class", "java.lang.Object");
+        }
+        Terminal terminal = Terminal.system();
+        Signals signals = new Signals(terminal);
+        signals.install();
+        System.exit(run(arguments, terminal, signals));
+    }
+
+    /** @return the exit code */
+    static int run(String[] arguments, Terminal terminal, Signals signals) {
+        boolean debug = List.of(arguments).contains("--debug");
+        try {
+            Request request = Commands.parse(arguments, terminal);
+            return request == null
+                    ? DONE
+                    : switch (request.command()) {
+                        case CALL -> new JobCommand(request, terminal, signals).run();
+                        case LIST -> new CatalogCommands(request, terminal).list();
+                        case DESCRIBE -> new CatalogCommands(request, terminal).describe();
+                    };
+        } catch (Problem e) {
+            terminal.error(e.getMessage());
+            terminal.trace(debug ? e : null);
+            return e.isRefusal() ? REFUSED : FAILED;
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
+            terminal.error("Cannot go on: " + Words.cause(e) + (debug ? "" : "\n--debug shows where this came from."));
+            terminal.trace(debug ? e : null);
+            return FAILED;
+        }
+    }
+}

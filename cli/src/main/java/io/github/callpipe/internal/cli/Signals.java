@@ -1,0 +1,63 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.internal.run.Stop;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Turns Ctrl-C and SIGTERM into requests to stop. */
+final class Signals {
+    /** After a second signal, how long the run has left to give its account. */
+    private static final long LAST_SECONDS = 3;
+
+    private final Terminal terminal;
+    private volatile @Nullable Stop stop;
+
+    Signals(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    /** A shutdown hook would not see a second signal. The class that does is reached by reflection, since naming it is a warning. */
+    void install() {
+        try {
+            Class<?> signal = Class.forName("sun.misc.Signal");
+            Class<?> handler = Class.forName("sun.misc.SignalHandler");
+            Object proxy = Proxy.newProxyInstance(
+                    Signals.class.getClassLoader(), new Class<?>[] {handler}, (self, method, arguments) -> {
+                        if (method.getDeclaringClass() == Object.class) {
+                            return method.invoke(this, arguments);
+                        }
+                        received();
+                        return null;
+                    });
+            for (String name : List.of("INT", "TERM")) {
+                signal.getMethod("handle", signal, handler)
+                        .invoke(null, signal.getConstructor(String.class).newInstance(name), proxy);
+            }
+        } catch (ReflectiveOperationException e) {
+            terminal.note(
+                    "This Java lets no program handle signals, so Ctrl-C will end Callpipe without an account of what was committed.");
+        }
+    }
+
+    /** From now on a signal goes to a run. */
+    Stop listen() {
+        Stop fresh = new Stop();
+        stop = fresh;
+        return fresh;
+    }
+
+    private void received() {
+        Stop running = stop;
+        if (running == null) {
+            terminal.error("Stopped. No step had run.");
+            System.exit(Main.STOPPED);
+        } else if (running.request() == 2) {
+            // The run may be stuck where it cannot be reached, as in a write to a full pipe.
+            CompletableFuture.delayedExecutor(LAST_SECONDS, TimeUnit.SECONDS)
+                    .execute(() -> Runtime.getRuntime().halt(Main.STOPPED));
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.internal.io.Sink;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.TextFormat;
+import io.github.callpipe.internal.value.ValueText;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.jline.utils.WCWidth;
+import org.jspecify.annotations.Nullable;
+
+/** Rows as aligned columns. Nothing is cut. The first rows wait a moment for others, so that the widths suit them all. */
+final class TableSink implements Sink {
+    private static final int GATHER_ROWS = 1000;
+    private static final long GATHER_MILLIS = 300;
+
+    /** A longer cell does not widen its column for the other rows. */
+    private static final int WIDEST = 60;
+
+    private final Terminal terminal;
+    private final List<String[]> gathered = new ArrayList<>();
+    private List<Field> fields = List.of();
+    private Iterable<@Nullable Object[]> prepared = List.of();
+    private int[] widths = {};
+    private boolean[] numeric = {};
+    private boolean headerShown;
+    private boolean flushDue;
+    private @Nullable IOException trouble;
+
+    TableSink(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public String name() {
+        return "standard output";
+    }
+
+    @Override
+    public synchronized void begin(List<Field> newFields) {
+        if (widths.length != newFields.size()) {
+            fields = newFields;
+            widths = fields.stream()
+                    .mapToInt(field -> width(Terminal.visible(field.name())))
+                    .toArray();
+            numeric = new boolean[widths.length];
+        }
+    }
+
+    @Override
+    public synchronized void prepare(List<Field> newFields, Iterable<@Nullable Object[]> rows) {
+        begin(newFields);
+        prepared = rows;
+    }
+
+    @Override
+    public synchronized void committed() throws IOException {
+        TextFormat[] formats = fields.stream().map(TextFormat::new).toArray(TextFormat[]::new);
+        for (@Nullable Object[] row : prepared) {
+            String[] cells = new String[row.length];
+            for (int i = 0; i < cells.length; i++) {
+                Object value = formats[i].apply(row[i]);
+                cells[i] = value == null ? "" : Terminal.visible(ValueText.of(value));
+                widths[i] = Math.max(widths[i], Math.min(WIDEST, width(cells[i])));
+                numeric[i] |= row[i] instanceof Number;
+            }
+            gathered.add(cells);
+            if (gathered.size() >= GATHER_ROWS) {
+                flush();
+            }
+        }
+        if (trouble != null) {
+            throw trouble;
+        }
+        if (!flushDue) {
+            flushDue = true;
+            CompletableFuture.delayedExecutor(GATHER_MILLIS, TimeUnit.MILLISECONDS)
+                    .execute(this::flushLater);
+        }
+    }
+
+    private synchronized void flushLater() {
+        flushDue = false;
+        try {
+            flush();
+        } catch (IOException e) {
+            trouble = e;
+        }
+    }
+
+    private void flush() throws IOException {
+        StringBuilder text = new StringBuilder();
+        if (!headerShown && !gathered.isEmpty()) {
+            headerShown = true;
+            line(
+                    text,
+                    fields.stream().map(field -> Terminal.visible(field.name())).toArray(String[]::new));
+            line(text, IntStream.of(widths).mapToObj("-"::repeat).toArray(String[]::new));
+        }
+        gathered.forEach(cells -> line(text, cells));
+        gathered.clear();
+        if (!fields.isEmpty()) {
+            terminal.write(text.toString());
+        }
+    }
+
+    private void line(StringBuilder text, String[] cells) {
+        StringJoiner line = new StringJoiner("  ");
+        for (int i = 0; i < cells.length; i++) {
+            String padding = " ".repeat(Math.max(0, widths[i] - width(cells[i])));
+            line.add(numeric[i] ? padding + cells[i] : cells[i] + padding);
+        }
+        text.append(line.toString().stripTrailing()).append('\n');
+    }
+
+    private static int width(String text) {
+        return text.codePoints().map(c -> Math.max(0, WCWidth.wcwidth(c))).sum();
+    }
+
+    @Override
+    public synchronized void undone() {
+        prepared = List.of();
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        flush();
+    }
+}

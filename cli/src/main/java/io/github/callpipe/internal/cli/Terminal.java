@@ -1,0 +1,198 @@
+package io.github.callpipe.internal.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.config.Surroundings;
+import io.github.callpipe.internal.connect.Address;
+import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.io.Sink;
+import java.io.BufferedReader;
+import java.io.Console;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The standard streams and the person behind them. Data goes to standard output, and all else to standard error. */
+final class Terminal implements Surroundings {
+    private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\u202a-\\u202e\\u2066-\\u2069]");
+    private static final String CLEAR_LINE = "\r\033[K";
+
+    private final InputStream in;
+    private final OutputStream out;
+    private final PrintStream err;
+    private final Map<String, String> environment;
+    private final Set<String> terminals;
+    private final Progress progress = new Progress(this::status);
+    private boolean showsStatus;
+
+    /** @param terminals which of in, out and err are terminals */
+    Terminal(
+            InputStream in,
+            OutputStream out,
+            OutputStream err,
+            Map<String, String> environment,
+            Set<String> terminals) {
+        this.in = in;
+        this.out = out;
+        this.err = new PrintStream(err, true, StandardCharsets.UTF_8);
+        this.environment = environment;
+        this.terminals = terminals;
+    }
+
+    /** Java cannot ask a single stream whether it is a terminal, so the launcher tells. */
+    @SuppressWarnings("SystemConsoleNull") // Only the guess for a start without the launcher rests on it.
+    static Terminal system() {
+        String told = System.getProperty("callpipe.terminals");
+        String terminals = told != null ? told : System.console() == null ? "" : "in,out,err";
+        // Not System.out, which keeps a closed pipe and a full disk to itself.
+        return new Terminal(
+                System.in,
+                new FileOutputStream(FileDescriptor.out),
+                new FileOutputStream(FileDescriptor.err),
+                System.getenv(),
+                Set.copyOf(List.of(terminals.split(",", -1))));
+    }
+
+    /** The text with nothing in it that a terminal would obey. */
+    static String visible(String text) {
+        return CONTROL.matcher(text).replaceAll(control -> switch (control.group()) {
+            case "\n" -> "\\\\n";
+            case "\r" -> "\\\\r";
+            case "\t" -> "\\\\t";
+            default -> String.format("\\\\u%04x", (int) control.group().charAt(0));
+        });
+    }
+
+    void print(String text) {
+        try {
+            write(text);
+        } catch (IOException e) {
+            throw Problem.failed("Cannot write to standard output: " + Words.cause(e) + ".", e);
+        }
+    }
+
+    synchronized void write(String text) throws IOException {
+        clearStatus();
+        out.write(text.getBytes(StandardCharsets.UTF_8));
+        out.flush();
+    }
+
+    synchronized void say(String text) {
+        clearStatus();
+        err.println(text.lines().map(Terminal::visible).collect(joining("\n")));
+    }
+
+    void error(String message) {
+        say("callpipe: " + message);
+    }
+
+    void trace(@Nullable Throwable error) {
+        if (error != null) {
+            StringWriter trace = new StringWriter();
+            error.printStackTrace(new PrintWriter(trace));
+            err.print(Secrets.hide(trace.toString()));
+        }
+    }
+
+    @Override
+    public void note(String text) {
+        say("note: " + text);
+    }
+
+    @Override
+    public void notice(long row, String text) {
+        say(row == 0 ? text : "row " + row + ": " + text);
+    }
+
+    @Override
+    public void progress(long rows, double share) {
+        if (terminals.contains("err")) {
+            progress.update(rows, share);
+        }
+    }
+
+    void endProgress() {
+        progress.close();
+        clearStatus();
+    }
+
+    private synchronized void status(String line) {
+        err.print(CLEAR_LINE + line);
+        err.flush();
+        showsStatus = true;
+    }
+
+    private synchronized void clearStatus() {
+        if (showsStatus) {
+            err.print(CLEAR_LINE);
+            err.flush();
+            showsStatus = false;
+        }
+    }
+
+    boolean confirms(String question) {
+        if (!terminals.contains("in")) {
+            return false;
+        }
+        err.print(question);
+        err.flush();
+        try {
+            String answer = new BufferedReader(new InputStreamReader(in, StandardCharsets.UTF_8)).readLine();
+            return answer != null && answer.strip().matches("(?i)y(es)?");
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    @Override
+    @SuppressWarnings("SystemConsoleNull") // Java 17 has no console where a stream is redirected.
+    public @Nullable String password(String question) {
+        Console console = terminals.contains("in") ? System.console() : null;
+        char[] password = console == null ? null : console.readPassword("%s", question);
+        return password == null ? null : new String(password);
+    }
+
+    @Override
+    public InputStream in() {
+        return in;
+    }
+
+    @Override
+    public OutputStream out() {
+        return out;
+    }
+
+    @Override
+    public boolean showsTables() {
+        return terminals.contains("out");
+    }
+
+    @Override
+    public Sink table() {
+        return new TableSink(this);
+    }
+
+    @Override
+    public Map<String, String> environment() {
+        return environment;
+    }
+
+    @Override
+    public Address demo() {
+        return Demo.create();
+    }
+}

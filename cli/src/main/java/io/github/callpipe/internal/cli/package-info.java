@@ -1,0 +1,5 @@
+/** The callpipe command. */
+@NullMarked
+package io.github.callpipe.internal.cli;
+
+import org.jspecify.annotations.NullMarked;

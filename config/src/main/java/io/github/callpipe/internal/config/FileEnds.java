@@ -1,0 +1,147 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.Reading;
+import io.github.callpipe.internal.formats.Sinks;
+import io.github.callpipe.internal.formats.Sources;
+import io.github.callpipe.internal.formats.Writing;
+import io.github.callpipe.internal.io.Ends;
+import io.github.callpipe.internal.io.Sink;
+import io.github.callpipe.internal.io.Source;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Opens the input and makes the sinks that settings name. No output is touched yet. */
+public final class FileEnds {
+    private static final String STANDARD = "-";
+    private static final List<Key> FILES = List.of(Key.IN, Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT, Key.STATS);
+
+    private final Settings settings;
+    private final Surroundings around;
+
+    private FileEnds(Settings settings, Surroundings around) {
+        this.settings = settings;
+        this.around = around;
+    }
+
+    public static Ends open(Settings settings, Surroundings around) {
+        FileEnds ends = new FileEnds(settings, around);
+        ends.checkDistinct();
+        Sink output = ends.output();
+        Sink rejects = ends.beside(Key.REJECTS);
+        Sink noResult = ends.beside(Key.NO_RESULT_OUT);
+        return new Ends(ends.source(), output, rejects, noResult);
+    }
+
+    private void checkDistinct() {
+        Map<Key, Path> files = new LinkedHashMap<>();
+        for (Key key : FILES) {
+            boolean standard = STANDARD.equals(settings.text(key));
+            if (standard && key != Key.IN && key != Key.OUT) {
+                throw Problem.refused(key.flag() + " needs a file of its own, not standard output.");
+            }
+            // The shell may have pointed standard input at the very file.
+            Path path = !standard ? settings.path(key) : key == Key.IN ? Path.of("/dev/stdin") : null;
+            if (path == null || (Files.exists(path) && !Files.isRegularFile(path))) {
+                continue;
+            }
+            files.forEach((other, earlier) -> {
+                if (Sinks.isSameFile(earlier, path)) {
+                    throw Problem.refused(key.flag() + " and " + other.flag() + " are the same file, " + path
+                            + ". Give each its own, so that nothing is overwritten.");
+                }
+            });
+            files.put(key, path);
+        }
+        Path stats = settings.path(Key.STATS);
+        if (stats != null) {
+            Sinks.checkWritable(stats);
+        }
+    }
+
+    private Source source() {
+        Path path = settings.path(Key.IN);
+        if (path == null) {
+            return Source.once();
+        }
+        if (settings.has(Key.HEADER_ROW)
+                && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(Key.HEADER_ROW), 0L))) {
+            throw Problem.refused("--header-row takes a line from 1, and does not go with --no-header.");
+        }
+        Reading reading = new Reading(
+                format(settings.text(Key.IN_FORMAT), path),
+                encoding(),
+                character(Key.DELIMITER),
+                settings.isOn(Key.NO_HEADER) ? Integer.valueOf(0) : settings.count(Key.HEADER_ROW),
+                Set.copyOf(settings.list(Key.NULL)));
+        return path.toString().equals(STANDARD)
+                ? Sources.stream(around.in(), reading, around::note)
+                : Sources.file(path, reading, around::note);
+    }
+
+    private Sink output() {
+        Path path = STANDARD.equals(settings.text(Key.OUT)) ? null : settings.path(Key.OUT);
+        String format = settings.text(Key.FORMAT);
+        if ("table".equals(format) && path != null) {
+            throw Problem.refused("--format table is for standard output, not for --out.");
+        }
+        if (path != null) {
+            return Sinks.file(path, writing(format(format, path)));
+        }
+        boolean table =
+                format == null ? around.showsTables() && !settings.has(Key.OUT_DELIMITER) : format.equals("table");
+        return table
+                ? around.table()
+                : Sinks.stream("standard output", around.out(), writing(format(format, Path.of(STANDARD))));
+    }
+
+    private @Nullable Sink beside(Key key) {
+        Path path = settings.path(key);
+        return path == null ? null : Sinks.file(path, writing(format(null, path)));
+    }
+
+    private Writing writing(Format format) {
+        return new Writing(format, character(Key.OUT_DELIMITER), settings.isOn(Key.APPEND));
+    }
+
+    private static Format format(@Nullable String given, Path path) {
+        return given != null
+                ? Format.valueOf(given.toUpperCase(Locale.ROOT))
+                : requireNonNullElse(Format.of(path.toString()), Format.CSV);
+    }
+
+    private Charset encoding() {
+        String name = settings.text(Key.ENCODING, "UTF-8");
+        try {
+            return Charset.forName(name);
+        } catch (IllegalArgumentException e) {
+            throw Problem.refused("--encoding " + Words.quoted(name)
+                    + " is unknown. Common ones are UTF-8, UTF-16, windows-1252 and ISO-8859-1.");
+        }
+    }
+
+    private @Nullable Character character(Key key) {
+        String text = settings.text(key);
+        if (text == null) {
+            return null;
+        }
+        String one = text.equalsIgnoreCase("tab") || text.equals("\\t") ? "\t" : text;
+        if (one.length() != 1 || "\"#\r\n".contains(one)) {
+            throw Problem.refused(key.flag() + " takes one character other than a quote or #, or the word tab; not "
+                    + Words.quoted(text) + ".");
+        }
+        return one.charAt(0);
+    }
+}

@@ -1,0 +1,157 @@
+package io.github.callpipe.internal.config;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.formats.Format;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Every setting of a job. A flag and its job key are one entry, so they cannot drift apart. */
+public enum Key {
+    DB(
+            Group.DATABASE,
+            Form.TEXT,
+            "DB",
+            "demo, postgresql://user@host:port/db, mariadb://…, or a jdbc: URL. Default: $CALLPIPE_DB."),
+    DRIVER_JAR(Group.DATABASE, Form.PATHS, "JAR", "A JDBC driver, besides those in the folder drivers/."),
+    TIME_ZONE(Group.DATABASE, Form.TEXT, "ZONE", "The connection's time zone. Default: the database's."),
+
+    MAP(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Gives a parameter, by name or position, this field."),
+    ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows."),
+    KIND(Group.CALL, "Chooses between a procedure and a function of one name.", List.of("procedure", "function")),
+    PARAM(
+            Group.CALL,
+            Form.TEXTS,
+            "NAME:DIRECTION:TYPE",
+            "Declares the next parameter by hand, where the catalog cannot."),
+    RESULT(Group.CALL, Form.TEXT, "NAME", "The field for a scalar result; '' drops it. Default: result."),
+    RESULT_TYPE(Group.CALL, Form.TEXT, "TYPE", "Converts a scalar result, or with --param declares it."),
+    RESULT_SET(Group.CALL, Form.NUMBER, "N", "Which result set gives the rows. Default: 1."),
+    NEST(Group.CALL, Form.NAMES, "A,B", "One row per call, with each result set as an array in these fields."),
+    FIELD(Group.CALL, Form.TEXTS, "NAME[:TYPE[:FORMAT]]", "A result column to keep; '' keeps none."),
+    KEEP_EMPTY(Group.CALL, "An empty result set gives one row with nulls."),
+    UNNEST(Group.CALL, "A returned array gives a row per element."),
+    OUT_VALUES(
+            Group.CALL,
+            "OUT values go on each result row, or in one last row. Default: each.",
+            List.of("each", "last")),
+
+    IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
+    IN_FORMAT(Group.INPUT, "The input's format, where its name does not tell. Default: csv.", Format.words()),
+    DELIMITER(Group.INPUT, Form.TEXT, "CHAR", "The CSV delimiter, such as ';' or tab. Default: found from the header."),
+    ENCODING(Group.INPUT, Form.TEXT, "NAME", "The encoding of text input. Default: UTF-8."),
+    HEADER_ROW(Group.INPUT, Form.NUMBER, "N", "The line of the header. Default: found below any title."),
+    NO_HEADER(Group.INPUT, "There is no header: the fields are column1, column2, …."),
+    NULL(Group.INPUT, Form.TEXTS, "TEXT", "A cell that means null, besides a bare empty one."),
+    FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
+    LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows."),
+
+    OUT(Group.OUTPUT, Form.PATH, "FILE", "Where the rows go. Default: standard output."),
+    FORMAT(
+            Group.OUTPUT,
+            "The output's format, where its name does not tell. Default: a table on a terminal, else csv.",
+            Stream.concat(Format.words().stream(), Stream.of("table")).toList()),
+    OUT_DELIMITER(Group.OUTPUT, Form.TEXT, "CHAR", "The delimiter of CSV output. Default: a comma."),
+    APPEND(Group.OUTPUT, "Adds to the output files instead of replacing them."),
+    NO_RESULT_OUT(Group.OUTPUT, Form.PATH, "FILE", "Receives the input row of each call that gave nothing back."),
+    STATS(Group.OUTPUT, Form.PATH, "FILE", "Receives the run's figures as JSON, also after a failure."),
+
+    COMMIT(
+            Group.TRANSACTIONS,
+            Form.TEXT,
+            "auto|N|end",
+            "Commits after each batch, every N rows, or once. Default: auto."),
+    DRY_RUN(Group.TRANSACTIONS, "Runs it all, shows the output and rolls back."),
+    BATCH(Group.TRANSACTIONS, Form.NUMBER, "N", "Calls per round trip. Default: batches size themselves."),
+    REJECTS(Group.TRANSACTIONS, Form.PATH, "FILE", "Receives failing rows, and the run goes on."),
+    MAX_REJECTS(Group.TRANSACTIONS, Form.NUMBER, "N", "Stops at the first failing row past this many."),
+    RETRIES(Group.TRANSACTIONS, Form.NUMBER, "N", "Replays after a deadlock or serialization failure. Default: 3."),
+    TIMEOUT(Group.TRANSACTIONS, Form.SECONDS, "SECONDS", "How long each call may take."),
+    ON_STOP(
+            Group.TRANSACTIONS,
+            "At Ctrl-C or SIGTERM: cancel and wait, or drop the connection. Default: cancel.",
+            List.of("cancel", "abort")),
+    CHECKPOINT(
+            Group.TRANSACTIONS,
+            Form.TEXT,
+            "NAME",
+            "Records progress in the database, so that the same command goes on after a crash."),
+    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first.");
+
+    /** Where a key belongs. */
+    public enum Group {
+        CALL,
+        DATABASE,
+        INPUT,
+        OUTPUT,
+        TRANSACTIONS
+    }
+
+    /** What a key's value looks like. */
+    public enum Form {
+        SWITCH,
+        TEXT,
+        CHOICE,
+        NUMBER,
+        SECONDS,
+        PATH,
+        PATHS,
+        TEXTS,
+        /** A list, which a flag sets apart by commas. */
+        NAMES,
+        PAIRS;
+
+        public boolean repeats() {
+            return this == PATHS || this == TEXTS || this == NAMES || this == PAIRS;
+        }
+    }
+
+    private final Group group;
+    private final Form form;
+    private final String label;
+    private final String help;
+
+    Key(Group group, Form form, String label, String help) {
+        this.group = group;
+        this.form = form;
+        this.label = label;
+        this.help = help;
+    }
+
+    Key(Group group, String help) {
+        this(group, Form.SWITCH, "", help);
+    }
+
+    Key(Group group, String help, List<String> choices) {
+        this(group, Form.CHOICE, String.join("|", choices), help);
+    }
+
+    /** The job key. */
+    public String word() {
+        return Words.lower(name()).replace('_', '-');
+    }
+
+    public String flag() {
+        return "--" + word();
+    }
+
+    public Group group() {
+        return group;
+    }
+
+    public Form form() {
+        return form;
+    }
+
+    /** What stands for the value in the help. */
+    public String label() {
+        return label;
+    }
+
+    public String help() {
+        return help;
+    }
+
+    public List<String> choices() {
+        return List.of(label.split("\\|", -1));
+    }
+}

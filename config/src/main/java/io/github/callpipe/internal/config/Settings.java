@@ -1,0 +1,175 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.ValueText;
+import java.math.BigDecimal;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Values by key, each checked against its key's form. */
+public final class Settings {
+    private static final BigDecimal MOST_SECONDS = BigDecimal.valueOf(Policy.MAX_TIMEOUT.toSeconds());
+
+    private final Map<Key, Object> values = new EnumMap<>(Key.class);
+
+    /** Takes a flag's text. A key that repeats gathers them. */
+    public void add(Key key, String text) {
+        switch (key.form()) {
+            case PAIRS -> {
+                String[] pair = text.split("=", 2);
+                if (pair.length < 2 || pair[0].isBlank()) {
+                    throw Problem.refused(key.flag() + " takes " + key.label() + ", not " + Words.quoted(text) + ".");
+                }
+                Map<String, @Nullable Object> pairs = new LinkedHashMap<>(pairs(key));
+                if (pairs.put(pair[0].strip(), pair[1]) != null) {
+                    throw Problem.refused(key.flag() + " gives " + pair[0].strip() + " twice.");
+                }
+                values.put(key, pairs);
+            }
+            case NAMES ->
+                values.put(
+                        key,
+                        Stream.concat(
+                                        list(key).stream(),
+                                        Stream.of(text.split(",", -1)).map(String::strip))
+                                .toList());
+            case TEXTS, PATHS ->
+                values.put(
+                        key, Stream.concat(list(key).stream(), Stream.of(text)).toList());
+            default -> values.put(key, single(key, text));
+        }
+    }
+
+    private static Object single(Key key, String text) {
+        String word = Words.lower(text.strip());
+        Object value = switch (key.form()) {
+            case SWITCH -> ValueText.read(word, Kind.BOOLEAN) instanceof Boolean truth ? truth : null;
+            case CHOICE -> key.choices().contains(word) ? word : null;
+            case NUMBER -> word.matches("\\d{1,18}") ? Long.valueOf(word) : null;
+            case SECONDS -> word.matches("\\d{1,18}(\\.\\d{1,9})?|\\.\\d{1,9}") ? new BigDecimal(word) : null;
+            case PATH -> text.isEmpty() || text.indexOf(0) >= 0 ? null : text;
+            default -> text;
+        };
+        if (value == null) {
+            throw Problem.refused(key.flag() + " takes " + expected(key) + ", not " + Words.quoted(text) + ".");
+        }
+        return value;
+    }
+
+    private static String expected(Key key) {
+        return switch (key.form()) {
+            case SWITCH -> "true or false";
+            case CHOICE -> "one of " + String.join(", ", key.choices());
+            case NUMBER -> "a whole number, 0 or more";
+            case SECONDS -> "a number of seconds, such as 30 or 0.5";
+            default -> "a file's name";
+        };
+    }
+
+    public void remove(Key key) {
+        values.remove(key);
+    }
+
+    public Settings copy() {
+        Settings copy = new Settings();
+        copy.values.putAll(values);
+        return copy;
+    }
+
+    public boolean has(Key key) {
+        return values.containsKey(key);
+    }
+
+    public boolean isOn(Key key) {
+        return Boolean.TRUE.equals(values.get(key));
+    }
+
+    public @Nullable String text(Key key) {
+        return (String) values.get(key);
+    }
+
+    public String text(Key key, String otherwise) {
+        return requireNonNullElse(text(key), otherwise);
+    }
+
+    public @Nullable Long number(Key key) {
+        return (Long) values.get(key);
+    }
+
+    /** A number, of which anything past the largest int is as good as that. */
+    public @Nullable Integer count(Key key) {
+        Long number = number(key);
+        return number == null ? null : (int) Math.min(number, Integer.MAX_VALUE);
+    }
+
+    public @Nullable Duration seconds(Key key) {
+        return values.get(key) instanceof BigDecimal seconds
+                ? Duration.ofNanos(seconds.min(MOST_SECONDS).movePointRight(9).longValue())
+                : null;
+    }
+
+    public @Nullable Path path(Key key) {
+        String text = text(key);
+        return text == null ? null : toPath(text);
+    }
+
+    static Path toPath(String text) {
+        try {
+            return Path.of(text);
+        } catch (InvalidPathException e) {
+            throw Problem.refused(Words.quoted(text) + " is no file name on this system: " + e.getReason() + ".");
+        }
+    }
+
+    public List<String> list(Key key) {
+        return values.get(key) instanceof List<?> items
+                ? items.stream().map(String::valueOf).toList()
+                : List.of();
+    }
+
+    public Map<String, @Nullable Object> pairs(Key key) {
+        Map<String, @Nullable Object> pairs = new LinkedHashMap<>();
+        if (values.get(key) instanceof Map<?, ?> given) {
+            given.forEach((name, value) -> pairs.put(String.valueOf(name), value));
+        }
+        return pairs;
+    }
+
+    /** The settings as the words of a command line, without any password. */
+    public List<String> flags() {
+        List<String> words = new ArrayList<>();
+        values.forEach((key, value) -> {
+            List<String> texts = switch (key.form()) {
+                case SWITCH -> List.of();
+                case PAIRS ->
+                    pairs(key).entrySet().stream()
+                            .map(pair -> pair.getKey() + "=" + pair.getValue())
+                            .toList();
+                case NAMES -> List.of(String.join(",", list(key)));
+                case TEXTS, PATHS -> list(key);
+                default -> List.of(key == Key.DB ? Secrets.remove(value.toString()) : ValueText.of(value));
+            };
+            if (isOn(key)) {
+                words.add(key.flag());
+            }
+            // After a space, a value that starts with a dash would be taken for a flag.
+            texts.forEach(text -> words.addAll(
+                    text.matches("(?s)-.+") ? List.of(key.flag() + "=" + text) : List.of(key.flag(), text)));
+        });
+        return words;
+    }
+}

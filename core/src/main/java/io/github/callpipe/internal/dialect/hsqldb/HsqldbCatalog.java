@@ -1,0 +1,132 @@
+package io.github.callpipe.internal.dialect.hsqldb;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Resources;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.jdbc.ResultSets;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+final class HsqldbCatalog implements Catalog {
+    private record Head(
+            String schema,
+            String specific,
+            String name,
+            boolean function,
+            @Nullable String returns,
+            @Nullable String comment) {}
+
+    private final Link link;
+
+    HsqldbCatalog(Link link) {
+        this.link = link;
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        Map<Head, List<Parameter>> found = new LinkedHashMap<>();
+        link.query(Resources.text(HsqldbCatalog.class, "routines.sql"), row -> note(row, found), name, name);
+        List<Routine> routines = new ArrayList<>();
+        for (Map.Entry<Head, List<Parameter>> entry : found.entrySet()) {
+            routines.add(routine(entry.getKey(), entry.getValue()));
+        }
+        return routines;
+    }
+
+    private static Head note(ResultSet row, Map<Head, List<Parameter>> found) throws SQLException {
+        Head head = new Head(
+                row.getString("specific_schema"),
+                row.getString("specific_name"),
+                row.getString("routine_name"),
+                row.getString("routine_type").equals("FUNCTION"),
+                row.getString("returned"),
+                row.getString("remark"));
+        List<Parameter> parameters = found.computeIfAbsent(head, key -> new ArrayList<>());
+        if (row.getString("parameter_mode") != null) {
+            parameters.add(new Parameter(
+                    row.getInt("ordinal_position"),
+                    requireNonNullElse(row.getString("parameter_name"), ""),
+                    Direction.valueOf(row.getString("parameter_mode")),
+                    HsqldbValues.declared(row.getString("dtd_identifier"))));
+        }
+        return head;
+    }
+
+    private Routine routine(Head head, List<Parameter> parameters) throws SQLException {
+        String returned = head.function() ? head.returns() : null;
+        boolean table = returned != null && returned.startsWith("ROW");
+        Routine routine = new Routine(
+                List.of(head.schema(), head.name()),
+                head.function() ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                parameters,
+                returned == null || table ? null : HsqldbValues.declared(returned),
+                table,
+                head.comment(),
+                head.schema().equals("SYSTEM_LOBS"));
+        if (!table) {
+            return routine;
+        }
+        // The catalog has no names for the columns, but a prepared statement has, without being run.
+        try (PreparedStatement query = link.connection().prepareStatement(HsqldbFunctionCaller.sql(link, routine))) {
+            List<Field> columns = new ResultSets(link, new HsqldbValues()).columns(query.getMetaData());
+            String name = columns.stream()
+                    .map(column -> column.name() + " " + column.type().name())
+                    .collect(joining(", ", "(", ")"));
+            return new Routine(
+                    routine.path(),
+                    routine.kind(),
+                    parameters,
+                    Type.composite(name, columns),
+                    true,
+                    head.comment(),
+                    routine.system());
+        }
+    }
+
+    @Override
+    public List<String> searchPath() throws SQLException {
+        return List.of(link.connection().getSchema());
+    }
+
+    @Override
+    public String fold(String name) {
+        return name.toUpperCase(Locale.ROOT);
+    }
+
+    @Override
+    public @Nullable Type type(String name) {
+        return TypeNames.parse(name);
+    }
+
+    /** No routine can end a transaction here. */
+    @Override
+    public Signs signs(Routine routine) throws SQLException {
+        String most = link.text(
+                "SELECT MAX(max_dynamic_result_sets) FROM information_schema.routines WHERE routine_schema = ? AND routine_name = ?",
+                routine.schema(),
+                routine.name());
+        boolean sends = routine.kind() == RoutineKind.PROCEDURE && !"0".equals(most);
+        return sends
+                ? new Signs(Map.of(Sign.SENDS_ROWS, routine.qualifiedName() + " has dynamic result sets"))
+                : Signs.NONE;
+    }
+}

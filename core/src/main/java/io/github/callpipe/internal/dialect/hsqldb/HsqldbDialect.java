@@ -1,0 +1,109 @@
+package io.github.callpipe.internal.dialect.hsqldb;
+
+import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Literals;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+public final class HsqldbDialect implements Dialect {
+    @Override
+    public boolean handles(String productName) {
+        return productName.equals("HSQL Database Engine");
+    }
+
+    @Override
+    public Connections connections() {
+        return new HsqldbConnections();
+    }
+
+    @Override
+    public Catalog catalog(Link link) {
+        return new HsqldbCatalog(link);
+    }
+
+    @Override
+    public Caller caller(Link link, Invocation invocation) throws SQLException {
+        return invocation.routine().kind() == RoutineKind.FUNCTION
+                ? new HsqldbFunctionCaller(link, invocation.routine())
+                : new JdbcCaller(link, invocation, new HsqldbValues());
+    }
+
+    @Override
+    public Literals literals() {
+        return new Literals() {};
+    }
+
+    @Override
+    public Transactions transactions() {
+        return new Transactions() {
+            @Override
+            public Fault fault(Failure failure) {
+                return failure.sqlState().equals("40502") ? Fault.CANCELLED : Transactions.super.fault(failure);
+            }
+
+            @Override
+            public Fence fence(Link link, Signs signs, boolean autoCommit) {
+                return new SavepointFence(link, false);
+            }
+
+            @Override
+            public String longText() {
+                return "LONGVARCHAR";
+            }
+        };
+    }
+
+    @Override
+    public Set<Syntax> syntax() {
+        return Set.of();
+    }
+
+    private static final class HsqldbConnections implements Connections {
+        @Override
+        public @Nullable String driverScheme(String scheme) {
+            return scheme.equals("hsqldb") ? scheme : null;
+        }
+
+        /** Under MVCC a lock wait obeys a cancel; without the delay a commit survives a kill. Both apply to a new database. */
+        @Override
+        public Map<String, String> defaults() {
+            return Map.of(
+                    "hsqldb.tx", "mvcc", "hsqldb.write_delay", "false", "hsqldb.result_max_memory_rows", "100000");
+        }
+
+        @Override
+        public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
+            ZoneOffset offset = zone == null ? ZoneOffset.UTC : Connections.offset(zone);
+            if (zone == null && link.connection().getMetaData().getURL().matches("jdbc:hsqldb:(hsql|http).*")) {
+                notes.accept(
+                        "The server's time zone cannot be read, so the connection uses UTC. --time-zone sets another.");
+            }
+            if (offset == null && !ZoneId.getAvailableZoneIds().contains(zone)) {
+                throw Connections.unknownZone(String.valueOf(zone), "");
+            }
+            link.execute(
+                    offset == null
+                            ? "SET TIME ZONE '" + zone + "'"
+                            : "SET TIME ZONE INTERVAL '" + offset.getId().replace("Z", "+00:00") + "' HOUR TO MINUTE");
+            return () -> link.execute("SET TIME ZONE LOCAL");
+        }
+    }
+}

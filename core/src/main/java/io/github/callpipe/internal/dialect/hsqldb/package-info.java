@@ -1,0 +1,5 @@
+/** HSQLDB. It mostly runs in the same process, where batches would gain too little. */
+@NullMarked
+package io.github.callpipe.internal.dialect.hsqldb;
+
+import org.jspecify.annotations.NullMarked;

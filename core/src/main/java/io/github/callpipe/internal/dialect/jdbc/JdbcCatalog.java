@@ -1,0 +1,167 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Signatures from {@link DatabaseMetaData}, which knows no defaults and no source. */
+final class JdbcCatalog implements Catalog {
+    private record Key(
+            @Nullable String catalog,
+            @Nullable String schema,
+            String name,
+            String specific,
+            RoutineKind kind,
+            @Nullable String comment) {
+        List<String> path() {
+            // A catalog beside a schema is the database, or a package; without a schema it takes that one's place.
+            return Stream.of(schema != null ? schema : catalog, name)
+                    .filter(Objects::nonNull)
+                    .toList();
+        }
+    }
+
+    private final Link link;
+
+    JdbcCatalog(Link link) {
+        this.link = link;
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        DatabaseMetaData meta = link.connection().getMetaData();
+        List<Key> functions =
+                link.all(link.ask(() -> meta.getFunctions(null, null, "%")), row -> key(row, RoutineKind.FUNCTION));
+        Set<Key> keys = new LinkedHashSet<>(functions);
+        // Many drivers list functions among the procedures too.
+        for (Key key :
+                link.all(link.ask(() -> meta.getProcedures(null, null, "%")), row -> key(row, RoutineKind.PROCEDURE))) {
+            if (functions.stream()
+                    .noneMatch(function -> function.path().equals(key.path())
+                            && function.specific().equals(key.specific()))) {
+                keys.add(key);
+            }
+        }
+        List<Routine> routines = new ArrayList<>();
+        for (Key key : keys) {
+            if (name == null || key.name().equalsIgnoreCase(name)) {
+                routines.add(routine(key, meta));
+            }
+        }
+        return routines;
+    }
+
+    private static Key key(ResultSet row, RoutineKind kind) throws SQLException {
+        return new Key(
+                row.getString(1),
+                row.getString(2),
+                row.getString(3),
+                String.valueOf(row.getString("SPECIFIC_NAME")),
+                kind,
+                row.getString("REMARKS"));
+    }
+
+    private Routine routine(Key key, DatabaseMetaData meta) throws SQLException {
+        boolean function = key.kind() == RoutineKind.FUNCTION;
+        int out = function ? DatabaseMetaData.functionColumnOut : DatabaseMetaData.procedureColumnOut;
+        int returned = function ? DatabaseMetaData.functionReturn : DatabaseMetaData.procedureColumnReturn;
+        int column = function ? DatabaseMetaData.functionColumnResult : DatabaseMetaData.procedureColumnResult;
+        List<Parameter> parameters = new ArrayList<>();
+        Type returns = null;
+        // The names are LIKE patterns, so the answer may hold other routines too.
+        try (ResultSet row = link.ask(() -> function
+                ? meta.getFunctionColumns(key.catalog(), key.schema(), key.name(), "%")
+                : meta.getProcedureColumns(key.catalog(), key.schema(), key.name(), "%"))) {
+            while (row.next()) {
+                int role = row.getInt("COLUMN_TYPE");
+                if (!Objects.equals(row.getString(2), key.schema())
+                        || !row.getString(3).equals(key.name())
+                        || !String.valueOf(row.getString("SPECIFIC_NAME")).equals(key.specific())
+                        || role == column) {
+                    continue;
+                }
+                Type type = JdbcValues.type(
+                        row.getInt("DATA_TYPE"),
+                        row.getString("TYPE_NAME"),
+                        row.getInt("PRECISION"),
+                        row.getObject("SCALE") == null ? Type.OPEN : row.getInt("SCALE"));
+                Direction direction = role == out
+                        ? Direction.OUT
+                        : role == DatabaseMetaData.procedureColumnInOut ? Direction.INOUT : Direction.IN;
+                if (role == returned) {
+                    returns = type;
+                } else {
+                    parameters.add(new Parameter(
+                            parameters.size() + 1,
+                            requireNonNullElse(row.getString("COLUMN_NAME"), ""),
+                            direction,
+                            type));
+                }
+            }
+        }
+        String comment = key.comment() == null || key.comment().isEmpty() ? null : key.comment();
+        return new Routine(key.path(), key.kind(), parameters, returns, false, comment, false);
+    }
+
+    @Override
+    public List<String> searchPath() throws SQLException {
+        String schema = link.connection().getSchema();
+        return Stream.ofNullable(schema != null ? schema : link.connection().getCatalog())
+                .toList();
+    }
+
+    @Override
+    public String fold(String name) {
+        try {
+            DatabaseMetaData meta = link.connection().getMetaData();
+            return meta.storesUpperCaseIdentifiers()
+                    ? name.toUpperCase(Locale.ROOT)
+                    : meta.storesLowerCaseIdentifiers() ? Words.lower(name) : name;
+        } catch (SQLException e) {
+            throw Problem.failed(
+                    "Cannot ask the driver how names are stored: "
+                            + Failure.of(e).describe(),
+                    e);
+        }
+    }
+
+    @Override
+    public @Nullable Type type(String name) {
+        return TypeNames.parse(name);
+    }
+
+    @Override
+    public Signs signs(Routine routine) {
+        String name = routine.qualifiedName();
+        Map<Sign, String> signs = new EnumMap<>(Map.of(Sign.OPAQUE, "the source of " + name + " cannot be read"));
+        if (routine.kind() == RoutineKind.PROCEDURE) {
+            signs.put(Sign.SENDS_ROWS, name + " is a procedure");
+        }
+        return new Signs(signs);
+    }
+}

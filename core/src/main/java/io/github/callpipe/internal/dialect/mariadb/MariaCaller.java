@@ -1,0 +1,185 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.jdbc.ResultSets;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.nio.charset.StandardCharsets;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Makes single calls, with OUT values in user variables so that rows can stream, and hands batches to {@link MariaLoop}. */
+final class MariaCaller implements Caller {
+    private static final int FETCH_ROWS = 1000;
+
+    private final Link link;
+    private final Routine routine;
+    private final ResultSets sets;
+    private final Batching batching;
+    private final MariaLoop loop;
+    private final long packetBytes;
+    private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private final String call;
+    private final String setInOuts;
+    private final String selectOuts;
+
+    MariaCaller(Link link, Invocation invocation) throws SQLException {
+        this.link = link;
+        this.routine = invocation.routine();
+        this.sets = new ResultSets(link, new MariaValues(), () -> MariaErrors.expectNoMore(link.connection()));
+        if (routine.kind() == RoutineKind.FUNCTION
+                && (routine.returns() == null || !routine.outValues().isEmpty())) {
+            throw Problem.refused(
+                    routine.returns() == null
+                            ? "A function needs --result-type."
+                            : "Callpipe cannot call a MariaDB function that has OUT parameters.");
+        }
+        List<String> server = link.query(
+                        "SELECT @@version, @@sql_mode, @@max_allowed_packet",
+                        row -> List.of(row.getString(1), row.getString(2), row.getString(3)))
+                .get(0);
+        this.batching = batching(server.get(0), server.get(1), invocation);
+        this.packetBytes = Long.parseLong(server.get(2));
+        this.loop = new MariaLoop(link, invocation, sets);
+
+        String written =
+                MariaLoop.call(routine, p -> p.direction().gives() ? variable(p) : MariaValues.argument(p.type(), "?"));
+        Type returns = routine.returns();
+        this.call = returns == null ? "CALL " + written : "SELECT " + MariaValues.exactText(returns, written);
+        this.setInOuts = routine.outValues().stream()
+                .filter(p -> p.direction().takes())
+                .map(p -> variable(p) + " = " + MariaValues.argument(p.type(), "?"))
+                .collect(joining(", "));
+        this.selectOuts = routine.outValues().stream()
+                .map(p -> MariaValues.exactText(p.type(), variable(p)))
+                .collect(joining(", "));
+    }
+
+    private static Batching batching(String version, String mode, Invocation invocation) {
+        if (!version.contains("MariaDB") || version.matches("(5|10\\.[0-5])\\..*")) {
+            return Batching.impossible("the loop in the server needs MariaDB 10.6 or later");
+        } else if (mode.contains("ORACLE") || mode.contains("EMPTY_STRING_IS_NULL")) {
+            return Batching.impossible("the loop in the server cannot run under this sql_mode");
+        }
+        // The variables of the loop need types with their full size, as only the catalog gives them.
+        boolean declared = invocation.routine().outValues().stream()
+                .map(Parameter::type)
+                .anyMatch(type -> type.kind() == Kind.TEXT
+                        ? MariaTypes.charset(type) == null
+                        : type.kind() == Kind.DECIMAL && type.size() == Type.OPEN);
+        return declared
+                ? Batching.impossible("the types of its OUT parameters were declared by hand")
+                : Batching.POSSIBLE;
+    }
+
+    private static String variable(Parameter parameter) {
+        return "@callpipe_out" + parameter.position();
+    }
+
+    @Override
+    public Batching batching() {
+        return batching;
+    }
+
+    @Override
+    public void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
+        loop.run(fitting(loop.json(arguments)), allowance, results);
+    }
+
+    @Override
+    public void call(@Nullable Object[] arguments, Results results) throws SQLException {
+        List<@Nullable String> plain = new ArrayList<>();
+        List<@Nullable String> inOut = new ArrayList<>();
+        List<Parameter> inputs = routine.inputs();
+        for (int i = 0; i < arguments.length; i++) {
+            Object argument = arguments[i];
+            (inputs.get(i).direction().gives() ? inOut : plain)
+                    .add(argument == null ? null : MariaValues.text(argument));
+        }
+        if (!inOut.isEmpty()) {
+            link.execute(bound("SET " + setInOuts, inOut));
+        }
+        PreparedStatement statement = bound(call, plain);
+        Type returns = routine.returns();
+        @Nullable Object[] returned = {null};
+        long count = sets.readAll(statement, link.execute(statement), rows -> {
+            if (returns == null) {
+                sets.report(rows, results);
+            } else {
+                returned[0] = link.all(rows, row -> MariaValues.read(row.getString(1), returns))
+                        .get(0);
+            }
+        });
+        for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+            MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage()), 0, results);
+        }
+        results.done(returned[0], outValues(), count);
+    }
+
+    private @Nullable Object[] outValues() throws SQLException {
+        List<Parameter> outs = routine.outValues();
+        @Nullable Object[] values = new Object[outs.size()];
+        if (values.length > 0) {
+            PreparedStatement statement = bound("SELECT " + selectOuts, List.of());
+            link.execute(statement);
+            try (ResultSet row = statement.getResultSet()) {
+                link.next(row);
+                for (int i = 0; i < values.length; i++) {
+                    values[i] =
+                            MariaValues.read(row.getString(i + 1), outs.get(i).type());
+                }
+            }
+        }
+        return values;
+    }
+
+    private PreparedStatement bound(String sql, List<@Nullable String> texts) throws SQLException {
+        PreparedStatement statement = statements.get(sql);
+        if (statement == null) {
+            statement = link.keep(link.connection().prepareStatement(sql));
+            statement.setFetchSize(sql.startsWith("CALL") ? FETCH_ROWS : 0);
+            statements.put(sql, statement);
+        }
+        if (texts.stream().mapToLong(text -> text == null ? 0 : text.length()).sum() > packetBytes / 8) {
+            fitting(texts.stream().filter(Objects::nonNull).collect(joining()));
+        }
+        for (int i = 0; i < texts.size(); i++) {
+            statement.setString(i + 1, texts.get(i));
+        }
+        return statement;
+    }
+
+    /** The server closes a connection that sends more than it allows. */
+    private String fitting(String text) {
+        if (text.length() > packetBytes / 8) {
+            long escapes =
+                    text.chars().filter(c -> c == '\\' || c == '\'' || c == '"').count();
+            if (text.getBytes(StandardCharsets.UTF_8).length + escapes + MariaLoop.ROOM_FOR_SQL > packetBytes) {
+                throw BadValue.of("the arguments are larger than the server's max_allowed_packet, "
+                        + Words.count(packetBytes, "byte"));
+            }
+        }
+        return text;
+    }
+}

@@ -1,0 +1,110 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+final class MariaCatalog implements Catalog {
+    private static final Set<String> SYSTEM = Set.of("mysql", "sys", "information_schema", "performance_schema");
+    private static final String JSON_COLLATION = "utf8mb4_bin";
+
+    private record Head(List<String> path, RoutineKind kind, String comment) {}
+
+    private final Link link;
+
+    MariaCatalog(Link link) {
+        this.link = link;
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        Map<Head, List<Parameter>> found = new LinkedHashMap<>();
+        link.query(MariaDbDialect.sql("routines.sql"), row -> note(row, found), name, name);
+        return found.entrySet().stream()
+                .map(entry -> routine(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+
+    private static Head note(ResultSet row, Map<Head, List<Parameter>> found) throws SQLException {
+        Head head = new Head(
+                List.of(row.getString("ROUTINE_SCHEMA"), row.getString("ROUTINE_NAME")),
+                RoutineKind.valueOf(row.getString("ROUTINE_TYPE")),
+                row.getString("ROUTINE_COMMENT"));
+        List<Parameter> parameters = found.computeIfAbsent(head, key -> new ArrayList<>());
+        if (row.getString("DTD_IDENTIFIER") != null) {
+            parameters.add(new Parameter(
+                    row.getInt("ORDINAL_POSITION"),
+                    requireNonNullElse(row.getString("PARAMETER_NAME"), ""),
+                    Direction.valueOf(requireNonNullElse(row.getString("PARAMETER_MODE"), "IN")),
+                    type(row)));
+        }
+        return head;
+    }
+
+    /** JSON is stored as LONGTEXT with one collation, which gives it away unless all the database's text has it. */
+    private static Type type(ResultSet row) throws SQLException {
+        Type type = MariaTypes.parseOrOther(row.getString("DTD_IDENTIFIER"), row.getString("CHARACTER_SET_NAME"));
+        boolean json = type.name().equals("longtext")
+                && JSON_COLLATION.equals(row.getString("COLLATION_NAME"))
+                && !JSON_COLLATION.equals(row.getString("DATABASE_COLLATION"));
+        return json ? Type.of(Kind.JSON, "json").named("json", type.sql()) : type;
+    }
+
+    /** Position 0 is the return value. */
+    private static Routine routine(Head head, List<Parameter> all) {
+        Type returns = all.stream()
+                .filter(p -> p.position() == 0)
+                .map(Parameter::type)
+                .findFirst()
+                .orElse(null);
+        return new Routine(
+                head.path(),
+                head.kind(),
+                all.stream().filter(p -> p.position() > 0).toList(),
+                returns,
+                false,
+                head.comment().isEmpty() ? null : head.comment(),
+                SYSTEM.contains(head.path().get(0)));
+    }
+
+    @Override
+    public List<String> searchPath() throws SQLException {
+        return Stream.ofNullable(link.text("SELECT DATABASE()")).toList();
+    }
+
+    @Override
+    public String fold(String name) {
+        return name;
+    }
+
+    /** As a user writes it: a size that is left out sets no limit here. */
+    @Override
+    public @Nullable Type type(String name) {
+        Type type = MariaTypes.parse(name, null);
+        return type != null && type.kind().isTemporal() && !name.contains("(")
+                ? type.sized(Type.OPEN, Type.OPEN)
+                : type;
+    }
+
+    @Override
+    public Signs signs(Routine routine) throws SQLException {
+        return new MariaSigns(link).of(routine);
+    }
+}

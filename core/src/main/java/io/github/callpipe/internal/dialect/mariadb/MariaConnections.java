@@ -1,0 +1,78 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.SQLException;
+import java.time.ZoneOffset;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+final class MariaConnections implements Connections {
+    private static final int UNKNOWN_ZONE = 1298;
+
+    @Override
+    public @Nullable String driverScheme(String scheme) {
+        return scheme.equals("mariadb") || scheme.equals("mysql") ? "mariadb" : null;
+    }
+
+    /** Only statements prepared in the server give every digit of a FLOAT column. */
+    @Override
+    public Map<String, String> defaults() {
+        return Map.of("useServerPrepStmts", "true", "connectTimeout", "20000", "allowLocalInfile", "false");
+    }
+
+    @Override
+    public @Nullable String advice(SQLException error) {
+        String message = Words.lower(String.valueOf(error.getMessage()));
+        if (message.contains("ssl") || message.contains("tls")) {
+            return "The driver demands TLS. If the server has none, and the network can be trusted, add ?sslMode=disable to the URL.";
+        }
+        return error.getErrorCode() == 1049 ? "Check the database's name, after the last / of the URL." : null;
+    }
+
+    @Override
+    public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
+        String old = link.text("SELECT @@time_zone");
+        ZoneOffset offset = zone == null ? null : Connections.offset(zone);
+        try {
+            link.update(
+                    "SET time_zone = COALESCE(?, @@global.time_zone)",
+                    offset == null ? zone : offset.getId().replace("Z", "+00:00"));
+        } catch (SQLException e) {
+            if (e.getErrorCode() == UNKNOWN_ZONE) {
+                throw Connections.unknownZone(
+                        String.valueOf(zone), " Names work only once mariadb-tzinfo-to-sql has loaded them.");
+            }
+            throw e;
+        }
+        return () -> link.update("SET time_zone = ?", old);
+    }
+
+    @Override
+    public Presence watch(Link link) throws SQLException {
+        // A restarted server gives the same id to another connection. The lock shows whether it is still ours.
+        String lock = "callpipe " + UUID.randomUUID();
+        link.text("SELECT GET_LOCK(?, 0)", lock);
+        return new Presence() {
+            @Override
+            public boolean isWorking(Link other) throws SQLException {
+                return other.text(
+                                "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = IS_USED_LOCK(?) AND COMMAND <> 'Sleep'"
+                                        + " AND COALESCE(STATE, '') NOT IN ('Writing to net', 'Reading from net', 'Sending to client')",
+                                lock)
+                        != null;
+            }
+
+            @Override
+            public void end(Link other) throws SQLException {
+                String id = other.text("SELECT IS_USED_LOCK(?)", lock);
+                if (id != null) {
+                    other.execute("KILL " + Long.parseLong(id));
+                }
+            }
+        };
+    }
+}

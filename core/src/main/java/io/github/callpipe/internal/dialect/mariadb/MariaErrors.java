@@ -1,0 +1,51 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Results;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+final class MariaErrors {
+    /** An empty SELECT INTO, which is how routines look things up. */
+    private static final int NO_DATA = 1329;
+    /** A note on where in a routine an earlier condition arose. */
+    private static final int TRACE = 4094;
+
+    private static final int MORE_RESULTS = 8;
+
+    private MariaErrors() {}
+
+    static Failure failure(SQLException error) {
+        Failure failure = Failure.of(error);
+        return new Failure(
+                failure.sqlState(), failure.vendorCode(), failure.message().replaceFirst("^\\(conn=\\d+\\) ", ""));
+    }
+
+    /**
+     * An error ends a statement's results. But if it follows a streamed result, MariaDB's driver goes on believing that
+     * more will come, and waits for them for ever before its next statement. JDBC has no call that clears the belief.
+     */
+    static void expectNoMore(Connection connection) throws SQLException {
+        Connection own = connection.isClosed()
+                ? connection
+                : connection.getMetaData().getConnection().unwrap(Connection.class);
+        try {
+            Method getContext = own.getClass().getMethod("getContext");
+            Object context = getContext.invoke(own);
+            int status = (Integer)
+                    getContext.getReturnType().getMethod("getServerStatus").invoke(context);
+            getContext.getReturnType().getMethod("setServerStatus", int.class).invoke(context, status & ~MORE_RESULTS);
+        } catch (NoSuchMethodException e) {
+            // Another maker's driver.
+        } catch (ReflectiveOperationException e) {
+            throw new SQLException("cannot reset the driver after an error", e);
+        }
+    }
+
+    static void notice(int code, String message, int call, Results results) {
+        if (code != NO_DATA && code != TRACE) {
+            results.notice(call, "WARNING: " + message);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.sql.Lexer;
+import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.Type;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The checks that the server leaves out, in strict mode or outside it. */
+final class MariaLiterals implements Literals {
+    private static final Pattern LONG_TIME =
+            Pattern.compile("-?(?:[0-7]?\\d?\\d|8[0-2]\\d|83[0-8]):[0-5]\\d:[0-5]\\d(?:\\.(\\d{1,6}))?");
+    private static final Pattern ZERO_DATE =
+            Pattern.compile("\\d{4}-(?:00-[0-3]\\d|[01]\\d-00)(?: [0-2]\\d:[0-5]\\d:[0-5]\\d(?:\\.(\\d{1,6}))?)?");
+    private static final Map<String, Integer> MOST_BYTES = Map.of(
+            "tinytext",
+            255,
+            "tinyblob",
+            255,
+            "text",
+            65_535,
+            "blob",
+            65_535,
+            "mediumtext",
+            16_777_215,
+            "mediumblob",
+            16_777_215);
+    private static final Charset LATIN1 = Charset.forName("windows-1252");
+
+    private final Map<String, List<String>> members = new HashMap<>();
+    private final Map<String, Optional<String>> charsets = new HashMap<>();
+
+    @Override
+    public @Nullable Object read(String text, Type type) {
+        Matcher literal = (type.kind() == Kind.TIME ? LONG_TIME : ZERO_DATE).matcher(text);
+        if (!type.kind().isTemporal() || !literal.matches() || (type.kind() == Kind.DATE && text.contains(" "))) {
+            return null;
+        }
+        if (literal.group(1) != null
+                && type.scale() != Type.OPEN
+                && literal.group(1).replaceFirst("0+$", "").length() > type.scale()) {
+            throw BadValue.badTime(text, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
+        }
+        return text;
+    }
+
+    @Override
+    public void check(Object value, Type type) {
+        if (value instanceof Number number && !Numbers.isFinite(number)) {
+            throw BadValue.outOfRange(value, "is no number that MariaDB can hold");
+        }
+        if (value instanceof Long year && type.detail().equals("year") && year != 0 && (year < 1901 || year > 2155)) {
+            throw BadValue.outOfRange(value, "is no year from 1901 to 2155");
+        }
+        if (value instanceof byte[] bytes) {
+            checkBytes(value, bytes.length, type);
+        } else if (value instanceof String text && type.kind() == Kind.TEXT) {
+            checkText(text, type);
+        }
+    }
+
+    private void checkText(String text, Type type) {
+        String charset = charsets.computeIfAbsent(type.sql(), sql -> Optional.ofNullable(MariaTypes.charset(type)))
+                .orElse("");
+        boolean fits = switch (charset) {
+            // MariaDB's latin1 also has the five control characters that Windows leaves out.
+            case "latin1" -> LATIN1.newEncoder().canEncode(text.replaceAll("[\\x81\\x8d\\x8f\\x90\\x9d]", ""));
+            case "ascii" -> text.chars().allMatch(c -> c < 0x80);
+            case "utf8", "utf8mb3", "ucs2" -> text.codePointCount(0, text.length()) == text.length();
+            default -> true;
+        };
+        if (!fits) {
+            throw BadValue.unreadable(text, "has a character that the character set " + charset + " lacks");
+        }
+        if (MOST_BYTES.containsKey(type.detail()) && !charset.isEmpty()) {
+            checkBytes(
+                    text,
+                    charset.startsWith("utf8") ? text.getBytes(StandardCharsets.UTF_8).length : text.length(),
+                    type);
+        }
+        boolean isSet = type.detail().equals("set");
+        if ((isSet && !text.isEmpty()) || type.detail().equals("enum")) {
+            // Outside strict mode any other text becomes empty; in any mode, digits pick a member by its number.
+            List<String> allowed = members.computeIfAbsent(type.name(), MariaLiterals::members);
+            for (String member : isSet ? text.split(",", -1) : new String[] {text}) {
+                if (allowed.stream().noneMatch(member.stripTrailing()::equalsIgnoreCase)) {
+                    throw BadValue.unreadable(member, "is none of " + String.join(", ", allowed));
+                }
+            }
+        }
+    }
+
+    private static List<String> members(String type) {
+        return Lexer.code(type, MariaDbDialect.SYNTAX).stream()
+                .filter(token -> token.sort() == Token.Sort.STRING)
+                .map(token -> token.content().replace("\\\\", "\\"))
+                .toList();
+    }
+
+    private static void checkBytes(Object value, int length, Type type) {
+        int most = MOST_BYTES.getOrDefault(type.detail(), Integer.MAX_VALUE);
+        if (length > most) {
+            throw BadValue.tooLong(value, "is longer than " + Words.count(most, "byte"));
+        }
+    }
+}

@@ -1,0 +1,286 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.jdbc.ResultSets;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.io.StringWriter;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+
+/**
+ * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
+ * update count and the call's values; {@code !} and an error; or {@code ?} and a warning. Each part is as QUOTE writes it.
+ *
+ * <p>If the routine sends rows, a report follows each call, to show where they end. No handler catches errors then,
+ * because under one a query that fails midway swallows the next result. The error ends the block instead.
+ */
+final class MariaLoop {
+    static final int ROOM_FOR_SQL = 4096;
+
+    private static final String REPORT = "callpipe:report";
+    private static final String UNDO = "ROLLBACK TO SAVEPOINT callpipe_call";
+
+    /** A report is copied whenever it grows, so it is sent once it is this long. */
+    private static final int FLUSH_BYTES = 8192;
+
+    /** Arguments up to this length can stay in a table in memory. */
+    private static final int SHORT_TEXT = 100;
+
+    private static final Pattern SLOT = Pattern.compile("\\{([a-z]+)}");
+
+    private final Link link;
+    private final Routine routine;
+    private final ResultSets sets;
+    private final boolean sendsRows;
+    private final boolean readsOnly;
+    private final List<Type> given = new ArrayList<>();
+    private final Map<Boolean, PreparedStatement> statements = new HashMap<>();
+    private int reported;
+
+    MariaLoop(Link link, Invocation invocation, ResultSets sets) {
+        this.link = link;
+        this.routine = invocation.routine();
+        this.sets = sets;
+        this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
+        this.readsOnly = invocation.signs().has(Sign.READS_ONLY);
+        Stream.ofNullable(routine.returns()).forEach(given::add);
+        routine.outValues().forEach(out -> given.add(out.type()));
+    }
+
+    static String call(Routine routine, Function<Parameter, String> argument) {
+        return routine.parameters().stream()
+                .map(argument)
+                .collect(joining(", ", MariaDbDialect.name(routine.path()) + "(", ")"));
+    }
+
+    /** An object for each call, of texts. A null is left out, since some versions would read it as the word. */
+    String json(List<@Nullable Object[]> calls) {
+        String[] keys =
+                routine.inputs().stream().map(input -> "a" + input.position()).toArray(String[]::new);
+        StringWriter text = new StringWriter();
+        try (JsonGenerator json = JsonText.generator(text)) {
+            json.writeStartArray();
+            for (@Nullable Object[] arguments : calls) {
+                json.writeStartObject();
+                for (int i = 0; i < keys.length; i++) {
+                    Object argument = arguments[i];
+                    if (argument != null) {
+                        json.writeStringProperty(keys[i], MariaValues.text(argument));
+                    }
+                }
+                json.writeEndObject();
+            }
+            json.writeEndArray();
+        }
+        return text.toString();
+    }
+
+    void run(String calls, Allowance allowance, Results results) throws SQLException {
+        boolean savepoints = sendsRows || (allowance.isolate() && !readsOnly);
+        PreparedStatement statement = statements.get(savepoints);
+        if (statement == null) {
+            statement = link.keep(link.connection().prepareStatement(sql(savepoints)));
+            // With more, the driver reads on past a report, and an error further on makes it drop what it has read.
+            statement.setFetchSize(1);
+            statements.put(savepoints, statement);
+        }
+        statement.setString(1, calls);
+        statement.setLong(2, allowance.failures());
+        statement.setLong(3, allowance.millis() * 1000);
+        reported = 0;
+        try {
+            sets.readAll(statement, link.execute(statement), rows -> read(rows, results));
+        } catch (SQLException e) {
+            if (!sendsRows || !undoFailedCall()) {
+                throw e;
+            }
+            results.failed(MariaErrors.failure(e));
+        }
+    }
+
+    /** @return false unless the error was that of the first call without a report, and that call is now undone */
+    private boolean undoFailedCall() {
+        try {
+            link.execute(UNDO);
+            link.execute("RELEASE SAVEPOINT callpipe_call");
+            return Integer.toString(reported + 1).equals(link.text("SELECT @callpipe_call"));
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    private void read(ResultSet rows, Results results) throws SQLException {
+        if (!rows.getMetaData().getColumnLabel(1).equals(REPORT)) {
+            if (!sendsRows) {
+                throw BadValue.of("the routine sent rows, which its source does not show");
+            }
+            sets.report(rows, results);
+            return;
+        }
+        // Only the one row is asked for, so that the driver stays here until it has been dealt with.
+        link.next(rows);
+        String report = rows.getString(1);
+        if (report == null) {
+            throw BadValue.of("a result is larger than the server's max_allowed_packet");
+        }
+        for (Parts parts = new Parts(report); parts.remain(); ) {
+            item(parts, results);
+        }
+    }
+
+    private void item(Parts parts, Results results) {
+        char sort = parts.sort();
+        if (sort == '?') {
+            MariaErrors.notice(0, parts.text(), reported, results);
+            return;
+        }
+        reported++;
+        if (sort == '!') {
+            results.failed(new Failure(parts.text(), Integer.parseInt(parts.text()), parts.text()));
+            return;
+        }
+        long count = Long.parseLong(parts.text());
+        @Nullable Object[] values = new Object[given.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = MariaValues.read(parts.next(), given.get(i));
+        }
+        if (routine.returns() == null) {
+            results.done(null, values, count);
+        } else {
+            results.done(values[0], new Object[0], 0);
+        }
+    }
+
+    private String sql(boolean savepoints) {
+        // The savepoint is gone if a deadlock has rolled the transaction back. The fence finds that out.
+        String guarded = "BEGIN DECLARE EXIT HANDLER FOR 1305 SET failures = -1; %s; END;";
+        String stops = MariaTransactions.FAULTS.keySet().stream()
+                .sorted()
+                .map(String::valueOf)
+                .collect(joining(", "));
+        String handler = fill("handler.sql", Map.of("stops", stops, "undo", savepoints ? guarded.formatted(UNDO) : ""));
+        return fill(
+                "loop.sql",
+                Map.of(
+                        "columns",
+                        routine.inputs().stream().map(MariaLoop::column).collect(joining()),
+                        "before",
+                        (sendsRows ? "SET @callpipe_call = r.call_no; " : "")
+                                + (savepoints ? "SAVEPOINT callpipe_call;" : ""),
+                        "handler",
+                        sendsRows ? "" : handler,
+                        "variables",
+                        routine.outValues().stream().map(MariaLoop::declaration).collect(joining()),
+                        "call",
+                        body(),
+                        "after",
+                        sendsRows ? "RELEASE SAVEPOINT callpipe_call;" : "",
+                        "flush",
+                        sendsRows ? "0" : Integer.toString(FLUSH_BYTES)));
+    }
+
+    private static String fill(String resource, Map<String, String> slots) {
+        return SLOT.matcher(MariaDbDialect.sql(resource).replaceAll("(?m)^ *--.*\n", ""))
+                .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));
+    }
+
+    /** Always text: JSON_TABLE would turn what does not fit another type into 0. */
+    private static String column(Parameter input) {
+        Type type = input.type();
+        boolean isShort = type.kind().isTemporal()
+                || type.kind() == Kind.REAL
+                || type.kind() == Kind.DOUBLE
+                || (type.kind() != Kind.BINARY && type.size() != Type.OPEN && type.size() <= SHORT_TEXT);
+        String name = "a" + input.position();
+        return ", " + name + (isShort ? " VARCHAR(" + SHORT_TEXT + ")" : " LONGTEXT")
+                + " CHARACTER SET utf8mb4 PATH '$." + name + "'";
+    }
+
+    private static String argument(Parameter input) {
+        return MariaValues.argument(input.type(), "r.a" + input.position());
+    }
+
+    private static String declaration(Parameter out) {
+        boolean anyDigits = out.type().kind().isTemporal()
+                && out.type().kind() != Kind.DATE
+                && out.type().scale() == Type.OPEN;
+        return "DECLARE out" + out.position() + " " + out.type().sql() + (anyDigits ? "(6)" : "")
+                + (out.direction().takes() ? " DEFAULT " + argument(out) : "") + "; ";
+    }
+
+    private String body() {
+        String call = call(routine, p -> p.direction().gives() ? "out" + p.position() : argument(p));
+        Type returns = routine.returns();
+        if (returns != null) {
+            return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call) + "));";
+        }
+        return "CALL " + call + "; SET item = CONCAT('=''', ROW_COUNT(), ''''"
+                + routine.outValues().stream()
+                        .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
+                        .collect(joining())
+                + ");";
+    }
+
+    private static final class Parts {
+        private final String report;
+        private int at;
+
+        Parts(String report) {
+            this.report = report;
+        }
+
+        boolean remain() {
+            return at < report.length();
+        }
+
+        char sort() {
+            return report.charAt(at++);
+        }
+
+        String text() {
+            return requireNonNullElse(next(), "");
+        }
+
+        @Nullable
+        String next() {
+            if (report.charAt(at++) != '\'') {
+                at += "ULL".length();
+                return null;
+            }
+            StringBuilder text = new StringBuilder();
+            for (char c = report.charAt(at++); c != '\''; c = report.charAt(at++)) {
+                if (c == '\\') {
+                    char escaped = report.charAt(at++);
+                    text.append(escaped == '0' ? '\0' : escaped == 'Z' ? '\032' : escaped);
+                } else {
+                    text.append(c);
+                }
+            }
+            return text.toString();
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** MariaDB's type names. A type's detail is its bare keyword, such as {@code enum} or {@code bit}. */
+final class MariaTypes {
+    private static final Set<String> GEOMETRY = Set.of(
+            "geometry",
+            "point",
+            "linestring",
+            "polygon",
+            "multipoint",
+            "multilinestring",
+            "multipolygon",
+            "geometrycollection");
+    private static final Pattern CHARSET = Pattern.compile(" CHARACTER SET (\\w+)$");
+
+    private MariaTypes() {}
+
+    /** @return null if the name is none of MariaDB's or SQL's */
+    static @Nullable Type parse(String written, @Nullable String charset) {
+        // Old temporal formats carry a comment.
+        String name = written.replaceFirst(" /\\*.*\\*/$", "").strip();
+        String keyword = Words.lower(name.replaceFirst("(?s)[ (].*", ""));
+        Type common = TypeNames.parse(name);
+        Type type = switch (keyword) {
+            case "enum", "set" -> Type.TEXT;
+            case "year" -> Type.of(Kind.INTEGER, "").sized(Short.SIZE, Type.OPEN);
+            case "bit" ->
+                Type.of(Kind.INTEGER, "")
+                        .sized(
+                                name.matches("(?i)bit\\(\\d\\d?\\)") ? Integer.parseInt(name.replaceAll("\\D", "")) : 1,
+                                Type.OPEN)
+                        .withoutSign();
+            case "boolean", "bool" -> Type.of(Kind.INTEGER, "").sized(Byte.SIZE, Type.OPEN);
+            case "inet4", "inet6" -> Type.of(Kind.OTHER, "");
+            case "float" ->
+                common == null
+                        ? null
+                        : new Type(Kind.REAL, "", "", common.size(), common.scale(), common.unsigned(), List.of(), "");
+            case "time", "datetime", "timestamp" ->
+                common == null || common.scale() != Type.OPEN ? common : common.sized(Type.OPEN, 0);
+            default -> GEOMETRY.contains(keyword) ? Type.of(Kind.BINARY, "") : common;
+        };
+        if (type == null) {
+            return null;
+        }
+        String shown = name.replaceFirst("(?i)^(\\w*int|year)\\(\\d+\\)", "$1").replaceFirst("(?i)^integer", "int");
+        return type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset)
+                .detailed(keyword);
+    }
+
+    static Type parseOrOther(String name, @Nullable String charset) {
+        return requireNonNullElse(parse(name, charset), Type.of(Kind.OTHER, name));
+    }
+
+    static @Nullable String charset(Type type) {
+        Matcher charset = CHARSET.matcher(type.sql());
+        return charset.find() ? charset.group(1) : null;
+    }
+}

@@ -1,0 +1,117 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.jdbc.Cell;
+import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.time.LocalDateTime;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Values to and from the server, around the ways in which it and its driver would bend them. */
+final class MariaValues extends JdbcValues {
+    private static final Pattern UNDECODED = Pattern.compile("value '([\\d: .-]+)' cannot be decoded");
+
+    private final Map<String, Type> columnTypes = new HashMap<>();
+
+    /** An argument as text, for {@link #argument} to turn back. */
+    static String text(Object value) {
+        if (value instanceof byte[] bytes) {
+            return HexFormat.of().formatHex(bytes);
+        } else if (value instanceof Float single) {
+            // The server reads a double first, and the shortest digits of the largest float are beyond its range.
+            return Double.toString(single.doubleValue());
+        } else if (value instanceof BigDecimal exact) {
+            return exact.stripTrailingZeros().toPlainString();
+        } else if (value instanceof Boolean truth) {
+            return truth ? "1" : "0";
+        }
+        return ValueText.sql(value);
+    }
+
+    /** The SQL for an argument of this type, given the SQL for its text. */
+    static String argument(Type type, String text) {
+        if (type.kind() == Kind.BINARY) {
+            return "UNHEX(" + text + ")";
+        }
+        return type.detail().equals("bit") || type.detail().equals("year") ? "CAST(" + text + " AS UNSIGNED)" : text;
+    }
+
+    /** The SQL for a value's exact text, which {@link #read(String, Type)} turns back. */
+    static String exactText(Type type, String value) {
+        String exact = type.kind() == Kind.BINARY
+                ? "HEX(" + value + ")"
+                : type.kind() == Kind.REAL
+                        ? "(" + value + " + 0E0)"
+                        : type.detail().equals("bit") ? "CAST(" + value + " AS UNSIGNED)" : value;
+        return "CONVERT(" + exact + " USING utf8mb4)";
+    }
+
+    static @Nullable Object read(@Nullable String text, Type type) {
+        if (text == null) {
+            return null;
+        }
+        return switch (type.kind()) {
+            case BINARY -> HexFormat.of().parseHex(text);
+            case JSON -> json(text);
+            case TIME -> time(text);
+            default -> ValueText.read(text, type.kind());
+        };
+    }
+
+    /** The server does not check what a routine puts in a JSON variable. */
+    private static Object json(String text) {
+        try {
+            return JsonText.checked(text);
+        } catch (BadValue e) {
+            return text;
+        }
+    }
+
+    /** The driver pads a fraction differently from the server. */
+    private static Object time(String text) {
+        return ValueText.read(text.contains(".") ? text.replaceFirst("\\.?0*$", "") : text, Kind.TIME);
+    }
+
+    @Override
+    public Type column(ResultSetMetaData columns, int index) throws SQLException {
+        return columnTypes.computeIfAbsent(Words.lower(columns.getColumnTypeName(index)), name -> {
+            Type type = MariaTypes.parseOrOther(name, null);
+            return type.sized(type.detail().equals("bit") ? Long.SIZE : type.size(), Type.OPEN);
+        });
+    }
+
+    @Override
+    public @Nullable Object read(Cell cell, Type type) throws SQLException {
+        if (type.kind() == Kind.BINARY || type.detail().equals("bit")) {
+            byte[] bytes = cell.as(byte[].class);
+            return bytes == null || type.kind() == Kind.BINARY
+                    ? bytes
+                    : ValueText.read(new BigInteger(1, bytes).toString(), Kind.INTEGER);
+        }
+        try {
+            // As text, the driver moves a timestamp out of a gap in the JVM's zone. As an object, a zero date is null.
+            Object timestamp = type.kind() == Kind.TIMESTAMP ? cell.as(LocalDateTime.class) : null;
+            return timestamp != null ? timestamp : read(cell.string(), type);
+        } catch (SQLException e) {
+            // A date with a zero month or day is given nowhere but in the driver's complaint.
+            Matcher undecoded = UNDECODED.matcher(String.valueOf(e.getMessage()));
+            if (!type.kind().isTemporal() || !undecoded.find()) {
+                throw e;
+            }
+            return undecoded.group(1);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** MariaDB. */
+@NullMarked
+package io.github.callpipe.internal.dialect.mariadb;
+
+import org.jspecify.annotations.NullMarked;

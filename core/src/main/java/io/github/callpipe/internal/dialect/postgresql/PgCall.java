@@ -1,0 +1,168 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The SQL of one routine's call, and the meaning of the records that it gives. Single calls and batches share it. */
+final class PgCall {
+    final Routine routine;
+    final List<Parameter> sent;
+
+    /** The OUT and INOUT parameters, cursors included. */
+    final List<Parameter> outs;
+
+    /** What each record holds. */
+    final List<Field> members;
+
+    /** Whether a record is a result row, and not the call's single values. */
+    final boolean givesRows;
+
+    /** Whether nobody knows the columns, so that each row comes as one JSON object. */
+    final boolean asJson;
+
+    private final List<Field> givenColumns;
+
+    PgCall(Invocation invocation) {
+        routine = invocation.routine();
+        sent = invocation.sent();
+        outs = routine.parameters().stream().filter(p -> p.direction().gives()).toList();
+        givesRows = routine.returnsSet() || routine.returnsOpenRows();
+        givenColumns = routine.returnsOpenRows() ? invocation.columns() : List.of();
+        asJson = routine.returnsOpenRows() && givenColumns.isEmpty();
+        Type returns = routine.returns();
+        if (returns == null) {
+            members = outs.stream()
+                    .map(out -> new Field(out.fieldName(), out.type()))
+                    .toList();
+        } else if (!outs.isEmpty() || isProcedure()) {
+            throw Problem.refused(
+                    "On PostgreSQL a procedure has no result, and a function with OUT parameters has no other. Leave out --result-type.");
+        } else if (routine.returnsOpenRows()) {
+            members = asJson ? List.of(new Field("row", Type.TEXT)) : givenColumns;
+        } else {
+            members = givesRows && returns.kind() == Kind.COMPOSITE
+                    ? returns.parts()
+                    : List.of(new Field(Routine.SCALAR_COLUMN, returns));
+        }
+    }
+
+    boolean isProcedure() {
+        return routine.kind() == RoutineKind.PROCEDURE;
+    }
+
+    /**
+     * A parameter's argument. A default is written out, which leaves the server no doubt about the overload.
+     *
+     * @param texts the SQL for the text of the nth value that is sent
+     */
+    String argument(Parameter parameter, IntFunction<String> texts) {
+        int index = sent.indexOf(parameter);
+        String value = index >= 0 ? texts.apply(index) : requireNonNullElse(parameter.fallback(), "NULL");
+        return "(" + value + ")::" + parameter.type().sql();
+    }
+
+    /** The routine's name and its arguments. A function's OUT parameters take none; a procedure's do. */
+    String call(Function<Parameter, String> argument) {
+        return (isProcedure() ? routine.parameters() : routine.inputs())
+                .stream()
+                        .map(parameter -> (parameter.variadic() ? "VARIADIC " : "") + argument.apply(parameter))
+                        .collect(joining(
+                                ", ",
+                                routine.path().stream()
+                                                .map(PostgresDialect::name)
+                                                .collect(joining(".")) + "(",
+                                ")"));
+    }
+
+    /**
+     * What follows SELECT to call a function and get each result as a record's text, or empty text for a null record.
+     * In the select list the function runs exactly once, and its rows keep their order.
+     */
+    String select(IntFunction<String> texts) {
+        String call = call(parameter -> argument(parameter, texts));
+        Type returns = routine.returns();
+        if (members.isEmpty()) {
+            return call;
+        } else if (asJson) {
+            return "ROW(pg_catalog.to_json(" + call + "))::text";
+        } else if (!givenColumns.isEmpty()) {
+            return "pg_catalog.format('%s', callpipe_row.*) FROM " + call
+                    + givenColumns.stream()
+                            .map(column -> PostgresDialect.name(column.name()) + " "
+                                    + column.type().sql())
+                            .collect(joining(", ", " AS callpipe_row (", ")"));
+        }
+        boolean isRecord = returns == null
+                ? outs.size() > 1
+                : givesRows
+                        && returns.kind() == Kind.COMPOSITE
+                        && !returns.detail().equals(PgTypes.LONE);
+        return isRecord ? "pg_catalog.format('%s', " + call + ")" : "ROW(" + call + ")::text";
+    }
+
+    @Nullable
+    String text(@Nullable Object[] arguments, int index) {
+        Object value = arguments[index];
+        return value == null ? null : PgText.of(value, sent.get(index).type());
+    }
+
+    /** The values of the record that the scanner stands at; nulls if there is none. */
+    @Nullable
+    Object[] values(PgScanner scanner, boolean isNull) {
+        return isNull ? new Object[members.size()] : PgText.read(scanner.record(), members);
+    }
+
+    /** Reports a result row. */
+    void row(@Nullable Object[] values, boolean first, Results results) {
+        if (!asJson) {
+            results.row(values);
+        } else if (values[0] instanceof String json && JsonText.parse(json) instanceof Map<?, ?> object) {
+            if (first) {
+                results.set(object.keySet().stream()
+                        .map(key -> new Field((String) key, Type.ANY))
+                        .toList());
+            }
+            results.row(object.values().toArray());
+        }
+    }
+
+    /** Reports that the rows of a call begin, if their columns are known by now. */
+    void beginRows(Results results) {
+        if (!asJson) {
+            results.set(members);
+        }
+    }
+
+    /** Reports the end of a call that gave rows. */
+    void endRows(boolean none, Results results) {
+        if (asJson && none) {
+            results.set(List.of());
+        }
+        results.done(null, new Object[0], 0);
+    }
+
+    /** Reports the end of a call that gave single values, none of them a cursor. */
+    void done(@Nullable Object[] values, Results results) {
+        if (routine.returnsValue()) {
+            results.done(values[0], new Object[0], 0);
+        } else {
+            results.done(null, values, 0);
+        }
+    }
+}

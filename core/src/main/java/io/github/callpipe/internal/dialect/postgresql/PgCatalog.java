@@ -1,0 +1,159 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+final class PgCatalog implements Catalog {
+    private static final long VOID = 2278;
+
+    private record Head(
+            long oid,
+            List<String> path,
+            boolean procedure,
+            long returns,
+            boolean set,
+            @Nullable String comment,
+            boolean system) {}
+
+    /** @param mode in, out, both, variadic or table column, by its first letter */
+    private record Argument(
+            int position,
+            String name,
+            char mode,
+            long type,
+            @Nullable String fallback) {}
+
+    private final Link link;
+    private final PgTypes types;
+
+    PgCatalog(Link link) {
+        this.link = link;
+        this.types = new PgTypes(link);
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        Map<Head, List<Argument>> found = new LinkedHashMap<>();
+        Set<Long> oids = new HashSet<>();
+        link.query(PostgresDialect.sql("routines.sql"), row -> note(row, found, oids), name, name);
+        types.load(oids);
+        return found.entrySet().stream()
+                .map(entry -> routine(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+
+    private static Head note(ResultSet row, Map<Head, List<Argument>> found, Set<Long> oids) throws SQLException {
+        Head head = new Head(
+                row.getLong("oid"),
+                List.of(row.getString("nspname"), row.getString("proname")),
+                row.getBoolean("is_procedure"),
+                row.getLong("prorettype"),
+                row.getBoolean("proretset"),
+                row.getString("comment"),
+                row.getBoolean("is_system"));
+        List<Argument> arguments = found.computeIfAbsent(head, key -> new ArrayList<>());
+        oids.add(head.returns());
+        if (row.getInt("position") > 0) {
+            arguments.add(new Argument(
+                    row.getInt("position"),
+                    row.getString("name"),
+                    row.getString("mode").charAt(0),
+                    row.getLong("type"),
+                    row.getString("fallback")));
+            oids.add(row.getLong("type"));
+        }
+        return head;
+    }
+
+    private Routine routine(Head head, List<Argument> arguments) {
+        List<Parameter> parameters = arguments.stream().map(this::parameter).toList();
+        List<Field> outs = parameters.stream()
+                .filter(parameter -> parameter.direction().gives())
+                .map(out -> new Field(out.fieldName(), out.type()))
+                .toList();
+        Type returns = null;
+        if (head.set() && !outs.isEmpty()) {
+            // The OUT parameters of a function that returns a set are its columns.
+            String name = outs.stream()
+                    .map(out -> out.name() + " " + out.type().name())
+                    .collect(joining(", ", "(", ")"));
+            returns = Type.composite(name, outs).detailed(outs.size() == 1 ? PgTypes.LONE : "");
+            parameters = parameters.stream()
+                    .filter(p -> p.direction().takes())
+                    .map(p -> new Parameter(p.position(), p.name(), Direction.IN, p.type(), p.fallback(), p.variadic()))
+                    .toList();
+        } else if (outs.isEmpty() && !head.procedure() && (head.set() || head.returns() != VOID)) {
+            returns = types.get(head.returns());
+        }
+        RoutineKind kind = head.procedure() ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION;
+        return new Routine(head.path(), kind, parameters, returns, head.set(), head.comment(), head.system());
+    }
+
+    private Parameter parameter(Argument argument) {
+        Direction direction = switch (argument.mode()) {
+            case 'i', 'v' -> Direction.IN;
+            case 'b' -> Direction.INOUT;
+            default -> Direction.OUT;
+        };
+        boolean variadic = argument.mode() == 'v';
+        Type type = PgTypes.member(types.get(argument.type()));
+        return new Parameter(
+                argument.position(),
+                argument.name(),
+                direction,
+                variadic && type.kind() != Kind.ARRAY ? PgTypes.textArray(type.name()) : type,
+                argument.fallback(),
+                variadic);
+    }
+
+    @Override
+    public List<String> searchPath() throws SQLException {
+        return link.query("SELECT pg_catalog.unnest(pg_catalog.current_schemas(true))", row -> row.getString(1));
+    }
+
+    @Override
+    public @Nullable String currentSchema() throws SQLException {
+        return link.text("SELECT pg_catalog.current_schema()");
+    }
+
+    @Override
+    public String fold(String name) {
+        return lowerAscii(name);
+    }
+
+    /** The server leaves other letters as they are. */
+    static String lowerAscii(String name) {
+        StringBuilder folded = new StringBuilder(name.length());
+        name.chars().forEach(c -> folded.append((char) (c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c)));
+        return folded.toString();
+    }
+
+    @Override
+    public @Nullable Type type(String name) throws SQLException {
+        return types.named(name);
+    }
+
+    @Override
+    public Signs signs(Routine routine) throws SQLException {
+        return new PgSigns(link).of(routine);
+    }
+}

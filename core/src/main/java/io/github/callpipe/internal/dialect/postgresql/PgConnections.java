@@ -1,0 +1,131 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.SQLException;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+final class PgConnections implements Connections {
+    @Override
+    public @Nullable String driverScheme(String scheme) {
+        return scheme.equals("postgresql") || scheme.equals("postgres") ? "postgresql" : null;
+    }
+
+    @Override
+    public Map<String, String> defaults() {
+        return Map.of(
+                "ApplicationName",
+                "callpipe",
+                "tcpKeepAlive",
+                "true",
+                "loginTimeout",
+                "20",
+                "assumeMinServerVersion",
+                "11");
+    }
+
+    @Override
+    public boolean lacksPassword(SQLException error) {
+        return "08004".equals(error.getSQLState()) || "28P01".equals(error.getSQLState());
+    }
+
+    @Override
+    public @Nullable String advice(SQLException error) {
+        return "3D000".equals(error.getSQLState()) ? "Check the database's name, after the last / of the URL." : null;
+    }
+
+    /** The driver sends the JVM's zone as it connects, which hides the one that the server would have chosen. */
+    @Override
+    public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
+        String old = requireNonNull(link.text("SHOW TimeZone"));
+        String wanted = zone == null ? serversZone(link) : posix(zone);
+        if (wanted == null) {
+            notes.accept(
+                    "The server's time zone cannot be read by this role, so the connection uses UTC. --time-zone sets another.");
+        }
+        try {
+            set(link, requireNonNullElse(wanted, "UTC"));
+        } catch (SQLException e) {
+            if ("22023".equals(e.getSQLState())) {
+                throw Connections.unknownZone(String.valueOf(zone), "");
+            }
+            throw e;
+        }
+        return () -> set(link, old);
+    }
+
+    private static void set(Link link, String zone) throws SQLException {
+        link.text("SELECT pg_catalog.set_config('TimeZone', ?, false)", zone);
+    }
+
+    /** The server reads an offset as POSIX does, with west as plus. */
+    private static String posix(String zone) {
+        ZoneOffset offset = Connections.offset(zone);
+        if (offset == null) {
+            return zone;
+        }
+        return offset.equals(ZoneOffset.UTC)
+                ? "UTC"
+                : "<" + offset.getId().replace(":", "") + ">"
+                        + ZoneOffset.ofTotalSeconds(-offset.getTotalSeconds()).getId();
+    }
+
+    private static @Nullable String serversZone(Link link) throws SQLException {
+        record Setting(@Nullable String zone, boolean readsFiles) {}
+        Setting setting = link.query(
+                        PostgresDialect.sql("zone.sql"), row -> new Setting(row.getString(1), row.getBoolean(2)))
+                .get(0);
+        if (setting.zone() != null || !setting.readsFiles()) {
+            return setting.zone();
+        }
+        return requireNonNullElse(
+                link.text(
+                        "SELECT setting FROM pg_catalog.pg_file_settings WHERE name ILIKE 'timezone' AND error IS NULL ORDER BY seqno DESC"),
+                "UTC");
+    }
+
+    @Override
+    public Presence watch(Link link) throws SQLException {
+        // Without the check, the server works on for a client that has gone. Servers before 14, and on Windows, have
+        // none.
+        link.execute("DO 'BEGIN SET client_connection_check_interval = 500; EXCEPTION WHEN OTHERS THEN NULL; END'");
+        // Behind a pooler, the process may serve another client later. The name shows whether it is still ours.
+        String name = "callpipe " + Long.toHexString(new Random().nextLong());
+        List<String> self = link.query(
+                        "SELECT pg_catalog.pg_backend_pid(), CASE WHEN name = 'callpipe' THEN pg_catalog.set_config('application_name', ?, false) ELSE name END"
+                                + " FROM pg_catalog.current_setting('application_name') name",
+                        row -> List.of(row.getString(1), row.getString(2)),
+                        name)
+                .get(0);
+        return new Backend(self.get(0), self.get(1), self.get(1).equals(name));
+    }
+
+    private record Backend(String pid, String name, boolean unique) implements Presence {
+        private static final String WHERE =
+                " FROM pg_catalog.pg_stat_activity WHERE application_name = ? AND (? OR pid = ?::int)";
+
+        @Override
+        public boolean isWorking(Link other) throws SQLException {
+            return other.text(
+                            "SELECT 1" + WHERE
+                                    + " AND state NOT LIKE 'idle%' AND coalesce(wait_event_type, '') <> 'Client'",
+                            name,
+                            unique,
+                            pid)
+                    != null;
+        }
+
+        @Override
+        public void end(Link other) throws SQLException {
+            other.text("SELECT pg_catalog.pg_terminate_backend(pid)" + WHERE, name, false, pid);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Failure;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Errors and notices in the server's own words, the same from the driver as from a handler in the server. */
+final class PgErrors {
+    private PgErrors() {}
+
+    static Failure failure(SQLException error) {
+        Object fields = ask(error, "getServerErrorMessage");
+        return fields == null
+                ? Failure.of(error)
+                : failure(
+                        requireNonNullElse(error.getSQLState(), Failure.GENERAL),
+                        text(fields, "getMessage"),
+                        text(fields, "getDetail"),
+                        text(fields, "getHint"));
+    }
+
+    static Failure failure(String sqlState, @Nullable String message, @Nullable String detail, @Nullable String hint) {
+        String words = Stream.of(message, detail, hint)
+                .filter(part -> part != null && !part.isEmpty())
+                .collect(joining("; "));
+        boolean lacksColumns =
+                sqlState.equals("0A000") && (words.contains("materialize mode") || words.contains("accept"));
+        return new Failure(
+                sqlState,
+                0,
+                lacksColumns
+                        ? words + "; if the function returns record, list all its columns with --field NAME:TYPE"
+                        : words);
+    }
+
+    static String notice(SQLWarning notice) {
+        Object fields = ask(notice, "getServerErrorMessage");
+        return (fields == null ? "" : text(fields, "getSeverity") + ": ")
+                + failure(notice).message();
+    }
+
+    private static @Nullable String text(Object fields, String getter) {
+        return (String) ask(fields, getter);
+    }
+
+    /** Calls one of the driver's own methods, which this module is not compiled against. Null if there is none. */
+    static @Nullable Object ask(Object target, String getter, Object... index) {
+        try {
+            return (index.length == 0
+                            ? target.getClass().getMethod(getter)
+                            : target.getClass().getMethod(getter, int.class))
+                    .invoke(target, index);
+        } catch (ReflectiveOperationException e) {
+            return null;
+        }
+    }
+}

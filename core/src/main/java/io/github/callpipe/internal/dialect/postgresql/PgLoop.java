@@ -1,0 +1,176 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Many calls in one round trip, made by a DO block. Its answer is a list of items, each ended by a semicolon: a
+ * record; nothing, for a null record; a dot after the last row of a set; or {@code !} and an error's record.
+ */
+final class PgLoop {
+    /** The SQLSTATE of the message that the block sends before each call, to tell whose notices follow. */
+    private static final String MARK = "CP000";
+
+    /** With this much to answer, the block starts no further call. */
+    private static final int ENOUGH_BYTES = 2 << 20;
+
+    /** A call that takes the answer past this fails the batch, and is made again alone, where its rows stream. */
+    private static final int MOST_BYTES = 8 << 20;
+
+    private static final Pattern SLOT = Pattern.compile("\\{([a-z ]+)}");
+
+    private final Link link;
+    private final PgCall call;
+    private final Map<Boolean, PreparedStatement> statements = new HashMap<>();
+
+    /** Marks cost a message per call, so they are sent only for as long as there are notices. */
+    private boolean marks = true;
+
+    PgLoop(Link link, PgCall call) {
+        this.link = link;
+        this.call = call;
+    }
+
+    void run(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
+        PreparedStatement statement = statements.get(allowance.isolate());
+        if (statement == null) {
+            statement = link.keep(link.connection().prepareStatement(sql(allowance.isolate())));
+            statements.put(allowance.isolate(), statement);
+        }
+        statement.setString(1, table(arguments));
+        statement.setString(2, Long.toString(allowance.failures()));
+        statement.setString(3, allowance.millis() + " ms");
+        statement.setString(4, Boolean.toString(marks));
+        link.execute(statement);
+        notices(statement.getWarnings(), results);
+        link.moreResults(statement);
+        link.moreResults(statement);
+        read(
+                new PgScanner(link.all(statement.getResultSet(), row -> row.getString(1))
+                        .get(0)),
+                results);
+    }
+
+    /** A two-dimensional text array. Each row ends in a filler, since an array cannot have empty rows. */
+    private String table(List<@Nullable Object[]> calls) {
+        StringBuilder table = new StringBuilder("{");
+        for (@Nullable Object[] arguments : calls) {
+            table.append('{');
+            for (int i = 0; i < arguments.length; i++) {
+                String text = call.text(arguments, i);
+                if (text == null) {
+                    table.append("NULL");
+                } else {
+                    PgText.appendQuoted(table, text);
+                }
+                table.append(',');
+            }
+            table.append("0},");
+        }
+        table.setCharAt(table.length() - 1, '}');
+        return table.toString();
+    }
+
+    private void notices(@Nullable SQLWarning first, Results results) {
+        int index = -1;
+        marks = false;
+        for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
+            if (MARK.equals(notice.getSQLState())) {
+                index++;
+            } else {
+                marks = true;
+                results.notice(index, PgErrors.notice(notice));
+            }
+        }
+    }
+
+    private void read(PgScanner items, Results results) {
+        boolean atStart = true;
+        while (!items.atEnd()) {
+            if (items.skip('!')) {
+                List<@Nullable String> error = items.record();
+                results.failed(
+                        PgErrors.failure(requireNonNull(error.get(0)), error.get(1), error.get(2), error.get(3)));
+                atStart = true;
+            } else {
+                if (atStart && call.givesRows) {
+                    call.beginRows(results);
+                }
+                boolean endOfRows = items.skip('.');
+                if (endOfRows) {
+                    call.endRows(atStart, results);
+                } else if (call.givesRows) {
+                    call.row(call.values(items, !items.sees('(')), atStart, results);
+                } else {
+                    call.done(call.values(items, !items.sees('(')), results);
+                }
+                atStart = endOfRows || !call.givesRows;
+            }
+            items.skip(';');
+        }
+    }
+
+    /** @param isolate whether each call has a handler, and so a subtransaction, of its own */
+    private String sql(boolean isolate) {
+        String stops = PgTransactions.FAULTS.keySet().stream()
+                .sorted()
+                .map(state -> "'" + state + "'")
+                .collect(joining(", "));
+        String handler = PostgresDialect.sql("handler.sql").replace("{stops}", stops);
+        Map<String, String> slots = Map.of(
+                "mark",
+                MARK,
+                "enough",
+                Integer.toString(ENOUGH_BYTES),
+                "call",
+                body(),
+                "each handler",
+                isolate ? handler : "",
+                "outer handler",
+                isolate ? "" : handler);
+        String block = SLOT.matcher(PostgresDialect.sql("loop.sql"))
+                .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));
+        return "SELECT pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
+                + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
+                + " DO " + PostgresDialect.string(block) + "; SELECT pg_catalog.current_setting('callpipe.data')";
+    }
+
+    private String body() {
+        IntFunction<String> texts = index -> "r[" + (index + 1) + "]";
+        String keep = "items := pg_catalog.array_append(items, item); bytes := bytes + pg_catalog.octet_length(item);";
+        String keepNothing = "items := pg_catalog.array_append(items, '');";
+        if (call.givesRows) {
+            return "FOR item IN SELECT " + call.select(texts) + " LOOP " + keep + " IF bytes > " + MOST_BYTES
+                    + " THEN RAISE program_limit_exceeded; END IF; END LOOP; items := pg_catalog.array_append(items, '.');";
+        }
+        if (!call.isProcedure()) {
+            return call.members.isEmpty()
+                    ? "PERFORM " + call.select(texts) + "; " + keepNothing
+                    : "item := " + call.select(texts) + "; " + keep;
+        }
+        String made =
+                "CALL " + call.call(p -> p.direction().gives() ? "out" + p.position() : call.argument(p, texts)) + "; ";
+        if (call.outs.isEmpty()) {
+            return made + keepNothing;
+        }
+        String variables = call.outs.stream()
+                .map(out -> "out" + out.position() + " " + out.type().sql() + " := " + call.argument(out, texts) + "; ")
+                .collect(joining());
+        String record = call.outs.stream().map(out -> "out" + out.position()).collect(joining(", "));
+        return "DECLARE " + variables + "BEGIN " + made + "item := ROW(" + record + ")::text; END; " + keep;
+    }
+}

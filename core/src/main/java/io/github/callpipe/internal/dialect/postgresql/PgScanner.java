@@ -1,0 +1,118 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import io.github.callpipe.internal.value.BadValue;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts array and record literals into the texts of their members. */
+final class PgScanner {
+    /** The server's own limit. */
+    private static final int MAX_DIMENSIONS = 6;
+
+    private final String text;
+    private int at;
+
+    PgScanner(String text) {
+        this.text = text;
+    }
+
+    boolean atEnd() {
+        return at >= text.length();
+    }
+
+    boolean sees(char c) {
+        return !atEnd() && text.charAt(at) == c;
+    }
+
+    /** Passes over the character, if it comes next. */
+    boolean skip(char c) {
+        boolean there = sees(c);
+        at += there ? 1 : 0;
+        return there;
+    }
+
+    private void expect(char c) {
+        if (!skip(c)) {
+            throw malformed();
+        }
+    }
+
+    List<@Nullable String> record() {
+        expect('(');
+        List<@Nullable String> members = new ArrayList<>(4);
+        do {
+            int start = at;
+            String member = member(',', ')', true);
+            members.add(at == start ? null : member);
+        } while (skip(','));
+        expect(')');
+        return members;
+    }
+
+    /** Texts, nulls and, for further dimensions, lists. */
+    List<@Nullable Object> array(char delimiter) {
+        return array(delimiter, 1);
+    }
+
+    private List<@Nullable Object> array(char delimiter, int dimension) {
+        if (dimension > MAX_DIMENSIONS) {
+            throw malformed();
+        }
+        expect('{');
+        List<@Nullable Object> items = new ArrayList<>();
+        skipSpace();
+        if (skip('}')) {
+            return items;
+        }
+        do {
+            skipSpace();
+            int start = at;
+            if (text.startsWith("{", at)) {
+                items.add(array(delimiter, dimension + 1));
+            } else {
+                String item = member(delimiter, '}', false);
+                if (at == start) {
+                    throw malformed();
+                }
+                items.add(item.equalsIgnoreCase("NULL") && text.regionMatches(true, start, "NULL", 0, 4) ? null : item);
+            }
+            skipSpace();
+        } while (skip(delimiter));
+        expect('}');
+        return items;
+    }
+
+    /** In a record a doubled quote is a quote, and white space counts. In an array, bare space at the end does not. */
+    private String member(char delimiter, char closer, boolean inRecord) {
+        StringBuilder member = new StringBuilder();
+        int kept = 0;
+        boolean quoted = false;
+        while (!atEnd() && (quoted || (text.charAt(at) != delimiter && text.charAt(at) != closer))) {
+            char c = text.charAt(at++);
+            if (c == '\\' && !atEnd()) {
+                member.append(text.charAt(at++));
+            } else if (c != '"' || (quoted && inRecord && skip('"'))) {
+                member.append(c);
+            } else {
+                quoted = !quoted;
+            }
+            kept = quoted || inRecord || !isSpace(c) ? member.length() : kept;
+        }
+        return member.substring(0, kept);
+    }
+
+    private void skipSpace() {
+        while (!atEnd() && isSpace(text.charAt(at))) {
+            at++;
+        }
+    }
+
+    private static boolean isSpace(char c) {
+        return c == ' ' || (c >= '\t' && c <= '\r');
+    }
+
+    BadValue malformed() {
+        return BadValue.unreadable(text, "is neither JSON nor a well-formed PostgreSQL literal");
+    }
+}

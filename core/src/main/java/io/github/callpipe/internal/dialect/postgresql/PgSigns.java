@@ -1,0 +1,126 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.SourceWalk;
+import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.Token;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what depends on transaction boundaries. A commit that this misses fails safely when it is tried. */
+final class PgSigns extends SourceWalk {
+    private static final Set<String> UNTIL_THE_END = Set.of(
+            "pg_notify",
+            "set_config",
+            "pg_advisory_xact_lock",
+            "pg_advisory_xact_lock_shared",
+            "pg_try_advisory_xact_lock",
+            "pg_try_advisory_xact_lock_shared");
+
+    private final Link link;
+    private boolean mayCommit;
+
+    PgSigns(Link link) {
+        this.link = link;
+    }
+
+    Signs of(Routine routine) throws SQLException {
+        mayCommit = routine.kind() == RoutineKind.PROCEDURE;
+        String call = routine.path().stream().map(PostgresDialect::name).collect(joining(".", "", "()"));
+        return walk(List.of(new Source("the step", routine.schema(), call, false)));
+    }
+
+    @Override
+    protected List<Source> scan(Source source) throws SQLException {
+        Set<String> names = new TreeSet<>();
+        scan(source, new Code(requireNonNullElse(source.sql(), ""), PostgresDialect.SYNTAX), names, true);
+        if (names.isEmpty()) {
+            return List.of();
+        }
+        String list = PgText.of(List.copyOf(names), PgTypes.textArray(""));
+        return link.query(
+                PostgresDialect.sql("sources.sql"),
+                row -> new Source(
+                        row.getString("nspname") + "." + row.getString("proname"),
+                        row.getString("nspname"),
+                        row.getString("source"),
+                        row.getBoolean("is_procedure")),
+                list,
+                source.schema());
+    }
+
+    /** @param direct false for the text of an EXECUTE, which cannot end a transaction */
+    private void scan(Source source, Code code, Set<String> names, boolean direct) {
+        boolean executing = false;
+        for (int i = 0; i < code.size(); i++) {
+            Token token = code.at(i);
+            executing = token.is("EXECUTE") || (executing && !token.is(";"));
+            if (executing && direct && token.sort() == Token.Sort.STRING) {
+                scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, false);
+            } else if (token.isName()) {
+                boolean starts = code.at(i - 1).isAny(";", "BEGIN", "THEN", "ELSE", "LOOP");
+                if (starts
+                        && direct
+                        && mayCommit
+                        && source.isProcedure()
+                        && token.isAny("COMMIT", "ROLLBACK")
+                        && code.at(i + 1).isAny(";", "AND")) {
+                    found(
+                            token.is("COMMIT") ? Sign.COMMITS : Sign.ROLLS_BACK,
+                            source,
+                            token.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
+                }
+                String lasting = lasting(code, i, starts);
+                if (lasting != null) {
+                    found(Sign.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);
+                }
+                noteName(code, i, names);
+            }
+        }
+    }
+
+    private static @Nullable String lasting(Code code, int i, boolean starts) {
+        for (String phrase : List.of("SET LOCAL", "SET CONSTRAINTS", "SET TRANSACTION", "NOTIFY")) {
+            if (starts
+                    && code.reads(i, phrase.split(" ", -1))
+                    && !code.at(i + 1).isAny(":", "=")) {
+                return phrase;
+            }
+        }
+        if (code.reads(i, "ON", "COMMIT") && !code.at(i + 2).is("PRESERVE")) {
+            return "ON COMMIT";
+        }
+        String name = stored(code.at(i));
+        boolean lasts = code.at(i + 1).is("(") && UNTIL_THE_END.contains(name);
+        return lasts
+                        && !(name.equals("set_config")
+                                && code.at(code.closing(i + 1) - 1).is("false"))
+                ? name
+                : null;
+    }
+
+    private static void noteName(Code code, int i, Set<String> names) {
+        int start = code.at(i - 1).is(".") ? i - 2 : i;
+        if (code.at(i + 1).is("(")) {
+            names.add((start < i ? stored(code.at(start)) + "." : "") + stored(code.at(i)));
+        }
+        if (code.at(start - 1).isAny("INTO", "UPDATE") || code.reads(start - 2, "DELETE", "FROM")) {
+            names.add("table " + stored(code.at(i)));
+        }
+    }
+
+    private static String stored(Token name) {
+        return name.sort() == Token.Sort.QUOTED_NAME ? name.content() : PgCatalog.lowerAscii(name.text());
+    }
+}

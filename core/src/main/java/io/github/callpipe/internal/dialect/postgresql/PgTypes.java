@@ -1,0 +1,220 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads types from pg_type, with all that they are made of. */
+final class PgTypes {
+    /** Details: a money type's is this, followed by the decimal point of the server's locale. */
+    static final String MONEY = "money";
+
+    static final String NAME = "name";
+    static final String ONE_BYTE = "char";
+    static final String FIXED_BITS = "bit";
+    /** The elements of an array of this type are set apart by semicolons. */
+    static final String SEMICOLONS = ";";
+    /** A row of one column, which the function returns as that column's bare value. */
+    static final String LONE = "lone";
+
+    private static final int NO_MODIFIER = -1;
+    /** What the server adds to a length or a precision to make a type modifier. */
+    private static final int HEADER = 4;
+
+    private static final int SECOND_DIGITS = 6;
+
+    private record Part(String name, long oid, int modifier) {}
+
+    /** @param base a domain's base type or an array's element type */
+    private record Entry(Type plain, char sort, @Nullable Part base, List<Part> attributes) {}
+
+    private final Link link;
+    private final Map<Long, Entry> entries = new HashMap<>();
+
+    PgTypes(Link link) {
+        this.link = link;
+    }
+
+    /** One round trip for each level of nesting. */
+    void load(Collection<Long> oids) throws SQLException {
+        Set<Long> missing = new HashSet<>(oids);
+        missing.removeAll(entries.keySet());
+        if (!missing.isEmpty()) {
+            String list = missing.stream().map(String::valueOf).collect(joining(",", "{", "}"));
+            load(link.query(PostgresDialect.sql("types.sql"), this::note, list).stream()
+                    .flatMap(List::stream)
+                    .toList());
+        }
+    }
+
+    /** @return the types that the row refers to */
+    private List<Long> note(ResultSet row) throws SQLException {
+        long oid = row.getLong("oid");
+        long baseOid = Math.max(row.getLong("typbasetype"), row.getLong("element"));
+        if (!entries.containsKey(oid)) {
+            Part base = baseOid == 0 ? null : new Part("", baseOid, row.getInt("typtypmod"));
+            entries.put(oid, new Entry(plain(row), row.getString("typtype").charAt(0), base, new ArrayList<>()));
+        }
+        if (row.getString("attname") == null) {
+            return baseOid == 0 ? List.of() : List.of(baseOid);
+        }
+        Part attribute = new Part(row.getString("attname"), row.getLong("atttypid"), row.getInt("atttypmod"));
+        requireNonNull(entries.get(oid)).attributes().add(attribute);
+        return List.of(attribute.oid());
+    }
+
+    private static Type plain(ResultSet row) throws SQLException {
+        String schema = row.getString("nspname");
+        String name = row.getString("typname");
+        String shown = row.getString("shown");
+        boolean own = schema.equals("pg_catalog");
+        if (own && name.startsWith("any")) {
+            Type text = Type.TEXT.named(shown, "pg_catalog.text");
+            boolean array = name.equals("anyarray") || name.equals("anycompatiblearray");
+            return array ? textArray(shown) : text;
+        }
+        Type type = switch (own ? name : "") {
+            case "bool",
+                    "int2",
+                    "int4",
+                    "int8",
+                    "numeric",
+                    "float4",
+                    "float8",
+                    "text",
+                    "varchar",
+                    "bytea",
+                    "date",
+                    "json",
+                    "jsonb",
+                    "refcursor" -> requireNonNull(TypeNames.parse(name));
+            case "time", "timetz", "timestamp", "timestamptz" ->
+                requireNonNull(TypeNames.parse(name)).sized(Type.OPEN, SECOND_DIGITS);
+            case "bpchar" -> Type.TEXT;
+            case "name" -> Type.TEXT.detailed(NAME);
+            case "char" -> Type.TEXT.detailed(ONE_BYTE);
+            case "oid" -> Type.BIGINT.sized(Integer.SIZE, Type.OPEN).withoutSign();
+            case "money" ->
+                Type.of(Kind.DECIMAL, name)
+                        .sized(Type.OPEN, row.getInt("money_scale"))
+                        .detailed(MONEY + row.getString("no_money").replaceAll("^\\D*0|\\d\\D*$|\\d", ""));
+            case "bit" -> Type.of(Kind.OTHER, name).detailed(FIXED_BITS);
+            case "record" -> Type.composite(name, List.of());
+            default ->
+                Type.of(Kind.OTHER, name).detailed(row.getString("typdelim").equals(SEMICOLONS) ? SEMICOLONS : "");
+        };
+        // Quoted, a name such as bit or char loses the length of 1 that the bare keyword implies.
+        return type.named(shown, PostgresDialect.name(schema) + "." + PostgresDialect.name(name));
+    }
+
+    static Type textArray(String shown) {
+        return Type.array(shown, Type.TEXT).named(shown, "pg_catalog.text[]");
+    }
+
+    /** A type that has been loaded. */
+    Type get(long oid) {
+        return get(oid, NO_MODIFIER);
+    }
+
+    private Type get(long oid, int modifier) {
+        Entry entry = requireNonNull(entries.get(oid), "a type was dropped while it was being read");
+        Type plain = entry.plain();
+        Part base = entry.base();
+        Type type;
+        if (base != null && entry.sort() == 'd') {
+            type = get(base.oid(), base.modifier());
+        } else if (base != null) {
+            type = Type.array("", member(get(base.oid(), modifier)));
+        } else if (!entry.attributes().isEmpty()) {
+            type = Type.composite(
+                    "",
+                    entry.attributes().stream()
+                            .map(part -> new Field(part.name(), member(get(part.oid(), part.modifier()))))
+                            .toList());
+        } else {
+            return modifier < 0 ? plain : modified(plain, modifier);
+        }
+        return type.named(plain.name(), plain.sql());
+    }
+
+    /** As a part of something else, a record without known attributes can only be its text. */
+    static Type member(Type type) {
+        boolean open = type.kind() == Kind.COMPOSITE && type.parts().isEmpty();
+        return open ? Type.of(Kind.OTHER, "").named(type.name(), type.sql()) : type;
+    }
+
+    private static Type modified(Type type, int modifier) {
+        if (type.kind() == Kind.TEXT) {
+            return type.sized(modifier - HEADER, Type.OPEN);
+        } else if (type.kind() == Kind.DECIMAL) {
+            // The precision is the upper half, and the scale the lowest 11 bits, with a sign.
+            return type.sized((modifier - HEADER) >> 16, ((modifier - HEADER) << 21) >> 21);
+        } else if (type.kind().isTemporal()) {
+            return type.sized(Type.OPEN, modifier);
+        }
+        return type.name().startsWith("bit") ? type.sized(modifier, Type.OPEN) : type;
+    }
+
+    /** The type as SQL names it, or null. */
+    @Nullable
+    Type named(String name) throws SQLException {
+        String oid;
+        try {
+            oid = link.text("SELECT pg_catalog.to_regtype(?)::oid", name);
+        } catch (SQLException e) {
+            if (String.valueOf(e.getSQLState()).matches("42601|22...|0A000")) {
+                throw Problem.refused(Words.quoted(name) + " is no type name: "
+                        + PgErrors.failure(e).message() + ".");
+            }
+            throw e;
+        }
+        if (oid == null) {
+            return null;
+        }
+        Type type = loaded(oid);
+        // to_regtype drops the size.
+        Type written = name.contains("(") ? TypeNames.parse(name) : null;
+        return written != null && written.kind() == type.kind() && type.parts().isEmpty()
+                ? type.sized(written.size(), written.scale())
+                : type;
+    }
+
+    /** The type as the driver names it for a result column: bare if it is on the search path, else in quotes. */
+    Type ofColumn(String name) throws SQLException {
+        String stored = switch (name) {
+            case "smallserial" -> "int2";
+            case "serial" -> "int4";
+            case "bigserial" -> "int8";
+            default -> name;
+        };
+        String oid = link.text(
+                "SELECT t.oid FROM pg_catalog.pg_type t JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace"
+                        + " WHERE t.typname = ?::text OR '\"' || n.nspname || '\".\"' || t.typname || '\"' = ?"
+                        + " ORDER BY pg_catalog.pg_type_is_visible(t.oid) DESC",
+                stored,
+                stored);
+        return oid == null ? Type.of(Kind.OTHER, name) : member(loaded(oid));
+    }
+
+    private Type loaded(String oid) throws SQLException {
+        load(List.of(Long.valueOf(oid)));
+        return get(Long.parseLong(oid));
+    }
+}

@@ -1,0 +1,65 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import io.github.callpipe.internal.Resources;
+import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Literals;
+import java.util.Set;
+
+public final class PostgresDialect implements Dialect {
+    static final Set<Syntax> SYNTAX = Set.of(Syntax.DOLLAR_QUOTES, Syntax.ESCAPE_STRINGS, Syntax.NESTED_COMMENTS);
+
+    @Override
+    public boolean handles(String productName) {
+        return productName.equals("PostgreSQL");
+    }
+
+    @Override
+    public Connections connections() {
+        return new PgConnections();
+    }
+
+    @Override
+    public Catalog catalog(Link link) {
+        return new PgCatalog(link);
+    }
+
+    @Override
+    public Caller caller(Link link, Invocation invocation) {
+        return new PgCaller(link, new PgCall(invocation));
+    }
+
+    @Override
+    public Literals literals() {
+        return new PgLiterals();
+    }
+
+    @Override
+    public Transactions transactions() {
+        return new PgTransactions();
+    }
+
+    @Override
+    public Set<Syntax> syntax() {
+        return SYNTAX;
+    }
+
+    static String sql(String resource) {
+        return Resources.text(PostgresDialect.class, resource);
+    }
+
+    static String name(String identifier) {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    /** A string constant that reads the same whatever standard_conforming_strings says. */
+    static String string(String text) {
+        return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+}

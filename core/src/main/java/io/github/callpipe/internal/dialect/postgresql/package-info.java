@@ -1,0 +1,5 @@
+/** PostgreSQL. Every value travels as the server's own text, which no driver setting can bend. */
+@NullMarked
+package io.github.callpipe.internal.dialect.postgresql;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,6 @@
+EXCEPTION WHEN OTHERS OR assert_failure OR query_canceled THEN
+  GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+  items := pg_catalog.array_append(items, '!' || ROW(SQLSTATE, SQLERRM, detail, hint)::text);
+  bytes := bytes + pg_catalog.octet_length(SQLERRM || detail);
+  failures := failures - 1;
+  EXIT calls WHEN failures < 0 OR SQLSTATE IN ({stops});

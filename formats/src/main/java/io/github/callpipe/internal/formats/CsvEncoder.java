@@ -1,0 +1,92 @@
+package io.github.callpipe.internal.formats;
+
+import de.siegmar.fastcsv.writer.CsvWriter;
+import de.siegmar.fastcsv.writer.LineDelimiter;
+import de.siegmar.fastcsv.writer.QuoteStrategies;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.TextFormat;
+import io.github.callpipe.internal.value.ValueText;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+final class CsvEncoder implements Encoder {
+    private final Writing writing;
+    private boolean hasHeader;
+    private boolean headerPending;
+
+    /** The columns of the file that rows are added to. */
+    private @Nullable List<String> existing;
+
+    CsvEncoder(Writing writing) {
+        this.writing = writing;
+    }
+
+    @Override
+    public @Nullable List<String> continues(@Nullable Path earlier) throws IOException {
+        hasHeader = true;
+        if (earlier != null) {
+            try (TextInput text = TextInput.of(earlier, StandardCharsets.UTF_8)) {
+                Line header = new CsvLines(text, writing.delimiterOrUsual()).next();
+                existing = header == null
+                        ? null
+                        : Stream.of(header.cells())
+                                .map(name -> Objects.toString(name, ""))
+                                .toList();
+            }
+        }
+        return existing;
+    }
+
+    @Override
+    public void begin(List<Field> fields, Writer out) throws IOException {
+        headerPending = !hasHeader;
+        if (!hasHeader && !fields.isEmpty()) {
+            writer(out).writeRecord(Field.names(fields)).flush();
+        }
+    }
+
+    @Override
+    public void written() {
+        hasHeader |= headerPending;
+    }
+
+    @Override
+    public void rows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) throws IOException {
+        if (fields.isEmpty()) {
+            return;
+        }
+        List<String> names = Field.names(fields);
+        int[] places = existing == null
+                ? IntStream.range(0, names.size()).toArray()
+                : names.stream().mapToInt(existing::indexOf).toArray();
+        if (IntStream.of(places).anyMatch(place -> place < 0)) {
+            throw new IOException("the file's header, " + existing + ", lacks some of " + names);
+        }
+        TextFormat[] formats = fields.stream().map(TextFormat::new).toArray(TextFormat[]::new);
+        @Nullable String[] cells = new String[existing == null ? places.length : existing.size()];
+        CsvWriter csv = writer(out);
+        for (@Nullable Object[] row : rows) {
+            for (int i = 0; i < places.length; i++) {
+                Object value = formats[i].apply(row[i]);
+                cells[places[i]] = value == null ? null : ValueText.of(value);
+            }
+            csv.writeRecord(cells);
+        }
+        csv.flush();
+    }
+
+    private CsvWriter writer(Writer out) {
+        return CsvWriter.builder()
+                .fieldSeparator(writing.delimiterOrUsual())
+                .lineDelimiter(LineDelimiter.LF)
+                .quoteStrategy(QuoteStrategies.EMPTY)
+                .build(out);
+    }
+}

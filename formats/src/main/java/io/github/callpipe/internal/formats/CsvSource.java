@@ -1,0 +1,120 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Type;
+import java.io.IOException;
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** CSV and TSV. The delimiter and the header are found from the first lines. */
+final class CsvSource implements Source {
+    /** Of two that fit equally well, the rarer in ordinary text comes first. */
+    private static final String DELIMITERS = "\t;|,";
+
+    private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=(.)\"?[,;\t]*\\R");
+    private static final int SAMPLE_LINES = 200;
+
+    private record Guess(char delimiter, Header header) {}
+
+    private final TextInput text;
+    private final List<Field> fields;
+    private final TableRows rows;
+
+    CsvSource(TextInput text, Reading reading, Consumer<String> notes) throws IOException {
+        this.text = text;
+        Matcher sep = SEP_LINE.matcher(text.head());
+        boolean hasSep = sep.lookingAt();
+        Character given = reading.delimiter() != null
+                ? reading.delimiter()
+                : hasSep ? Character.valueOf(sep.group(1).charAt(0)) : null;
+        // The line still counts, so that messages agree with an editor.
+        String head = hasSep ? "\n" + text.head().substring(sep.end()) : text.head();
+        Guess guess = given != null ? guess(head, given, reading) : find(head, reading);
+        if (guess.header().names().isEmpty() && !head.replaceAll("[,;|\"]", "").isBlank()) {
+            // Reading on shows what is wrong with the first record, if anything is.
+            new CsvLines(text, guess.delimiter()).next();
+            throw new IOException("its header does not end within the first 64 KiB");
+        }
+        CsvLines lines = new CsvLines(text, guess.delimiter());
+        if (hasSep) {
+            lines.next();
+        }
+        this.fields = guess.header().names().stream()
+                .map(name -> new Field(name, Type.TEXT))
+                .toList();
+        this.rows = new TableRows(
+                lines, guess.header(), reading.nulls(), line -> CsvLines.text(line, guess.delimiter()), notes);
+    }
+
+    private Guess find(String head, Reading reading) {
+        Comparator<Guess> better = Comparator.<Guess>comparingDouble(
+                        guess -> guess.header().fit())
+                .thenComparingInt(guess -> guess.header().names().size());
+        Guess best = null;
+        for (char delimiter : DELIMITERS.toCharArray()) {
+            Guess guess = guess(head, delimiter, reading);
+            if (guess.header().delimited() && (best == null || better.compare(guess, best) > 0)) {
+                best = guess;
+            }
+        }
+        return best != null ? best : guess(head, CsvLines.NONE, reading);
+    }
+
+    private Guess guess(String head, char delimiter, Reading reading) {
+        List<Line> sample = new ArrayList<>();
+        int lineEnd = Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1;
+        CsvLines lines =
+                new CsvLines(new StringReader(text.isAllInHead() ? head : head.substring(0, lineEnd)), delimiter);
+        int most = SAMPLE_LINES + requireNonNullElse(reading.headerRow(), 0);
+        try {
+            for (Line line = lines.next(); line != null && sample.size() < most; line = lines.next()) {
+                sample.add(line);
+            }
+        } catch (IOException e) {
+            // With a wrong delimiter quotes seem misplaced. With the right one, the fault is reported when its row is
+            // reached.
+            return new Guess(delimiter, Header.find(sample, sample.isEmpty() ? null : reading.headerRow()));
+        }
+        return new Guess(delimiter, Header.find(sample, reading.headerRow()));
+    }
+
+    @Override
+    public List<Field> fields() {
+        return fields;
+    }
+
+    @Override
+    public boolean isBlank() {
+        return fields.isEmpty();
+    }
+
+    @Override
+    public @Nullable Input next() throws IOException {
+        return fields.isEmpty() ? null : rows.next();
+    }
+
+    @Override
+    public boolean isPipe() {
+        return text.isPipe();
+    }
+
+    @Override
+    public double progress() {
+        return text.progress();
+    }
+
+    @Override
+    public void close() throws IOException {
+        text.close();
+    }
+}

@@ -1,0 +1,191 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.io.ResumableSink;
+import io.github.callpipe.internal.value.Field;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/** A text file. It always ends with a whole row: a write that fails midway is cut off again. */
+final class FileSink extends TextSink implements ResumableSink {
+    private static final int TAIL_BYTES = 4096;
+
+    private final Path path;
+    private final Writing writing;
+    private @Nullable FileChannel file;
+    private long length;
+    private boolean lacksLineEnd;
+
+    private boolean resumable;
+    private long resumeLength = -1;
+    private long committedLength;
+
+    FileSink(Path path, Writing writing) {
+        super(writing, Format.isZipped(path.toString()));
+        this.path = path;
+        this.writing = writing;
+        if (writing.append() && writing.format() == Format.JSON && Format.isZipped(path.toString())) {
+            throw Problem.refused("--append cannot add to the zipped JSON array " + path
+                    + ". Write the rest to another file, or use JSON Lines.");
+        }
+    }
+
+    @Override
+    public String name() {
+        return path.toString();
+    }
+
+    @Override
+    public String identity() {
+        return Sinks.real(path).toString();
+    }
+
+    @Override
+    public void resumeAt(@Nullable String mark) throws IOException {
+        if (writing.format() == Format.JSON) {
+            throw Problem.refused("--checkpoint cannot keep the JSON array " + path
+                    + " whole across a crash. Use JSON Lines (.jsonl) or CSV.");
+        }
+        resumable = true;
+        if (mark == null) {
+            return;
+        }
+        resumeLength = Long.parseLong(mark.substring(0, mark.indexOf(':')));
+        if (resumeLength > 0) {
+            boolean intact = Files.isRegularFile(path) && Files.size(path) >= resumeLength;
+            try (FileChannel earlier = intact ? FileChannel.open(path) : null) {
+                if (earlier == null || !mark(earlier, resumeLength).equals(mark)) {
+                    throw Problem.refused(
+                            path
+                                    + " no longer holds the rows that the checkpoint records. Put it back as it was, or use --start-over to run every row again.");
+                }
+            }
+        }
+    }
+
+    @Override
+    public String mark() throws IOException {
+        return mark(requireNonNull(file), length);
+    }
+
+    /** The length, and a checksum of the last bytes: an edit further up nearly always moves those. */
+    private static String mark(FileChannel channel, long end) throws IOException {
+        CRC32 checksum = new CRC32();
+        checksum.update(tail(channel, end));
+        return end + ":" + Long.toHexString(checksum.getValue());
+    }
+
+    private static byte[] tail(FileChannel channel, long end) throws IOException {
+        long start = Math.max(0, end - TAIL_BYTES);
+        return Channels.newInputStream(channel.position(start)).readNBytes((int) (end - start));
+    }
+
+    @Override
+    public @Nullable List<String> open() throws IOException {
+        file = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        length = resumeLength >= 0 ? resumeLength : writing.append() ? file.size() : 0;
+        if (length > 0 && writing.format() == Format.JSON) {
+            length = endOfElements(file);
+        }
+        file.truncate(length);
+        committedLength = length;
+        if (length > 0 && writing.format() != Format.JSON && !Format.isZipped(path.toString())) {
+            byte[] tail = tail(file, length);
+            lacksLineEnd = tail[tail.length - 1] != '\n' && tail[tail.length - 1] != '\r';
+        }
+        if (resumable) {
+            syncFolder();
+        }
+        return length == 0 ? null : encoder.continues(path);
+    }
+
+    /** Where the array's last element ends; 0 if it has none. */
+    private long endOfElements(FileChannel channel) throws IOException {
+        String tail = new String(tail(channel, length), StandardCharsets.ISO_8859_1);
+        String elements = tail.replaceFirst("\\s*]?\\s*$", "");
+        if (!elements.endsWith("}") && !elements.strip().equals("[")) {
+            throw new IOException(path + " does not end like a JSON array of objects, so --append cannot add to it");
+        }
+        return elements.endsWith("}") ? length - tail.length() + elements.length() : 0;
+    }
+
+    /** A new file survives a power cut only once its folder does. Not every system can open a folder. */
+    private void syncFolder() throws IOException {
+        if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            try (FileChannel folder =
+                    FileChannel.open(requireNonNull(Sinks.real(path).getParent()))) {
+                folder.force(true);
+            }
+        }
+    }
+
+    @Override
+    void write() throws IOException {
+        FileChannel channel = requireNonNull(file);
+
+        try {
+            OutputStream out = Channels.newOutputStream(channel.position(length));
+            if (lacksLineEnd) {
+                out.write('\n');
+            }
+            pending.copyTo(out);
+            if (resumable) {
+                channel.force(false);
+            }
+            length = channel.position();
+            lacksLineEnd = false;
+        } catch (IOException e) {
+            channel.truncate(length);
+            throw e;
+        }
+    }
+
+    @Override
+    public void begin(List<Field> fields) throws IOException {
+        super.begin(fields);
+        committedLength = length;
+    }
+
+    @Override
+    public void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException {
+        super.prepare(fields, rows);
+        if (resumable) {
+            write();
+        }
+    }
+
+    @Override
+    public void committed() throws IOException {
+        if (!resumable) {
+            write();
+        }
+        encoder.written();
+        committedLength = length;
+    }
+
+    @Override
+    public void undone() throws IOException {
+        super.undone();
+        length = committedLength;
+        requireNonNull(file).truncate(length);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (FileChannel channel = requireNonNull(file)) {
+            super.close();
+            channel.force(false);
+        }
+    }
+}

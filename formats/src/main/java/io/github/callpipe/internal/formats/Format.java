@@ -1,0 +1,39 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.Words;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+public enum Format {
+    CSV,
+    TSV,
+    JSON,
+    JSONL;
+
+    public String word() {
+        return Words.lower(name());
+    }
+
+    public static List<String> words() {
+        return Stream.of(values()).map(Format::word).toList();
+    }
+
+    /** The format that a file's name tells, with or without {@code .gz}; or null. */
+    public static @Nullable Format of(String file) {
+        String extension = Words.lower(file).replaceFirst("\\.gz$", "").replaceFirst("(?s).*\\.", "");
+        return switch (extension) {
+            case "ndjson" -> JSONL;
+            case "tab" -> TSV;
+            default ->
+                Stream.of(values())
+                        .filter(format -> format.word().equals(extension))
+                        .findFirst()
+                        .orElse(null);
+        };
+    }
+
+    static boolean isZipped(String file) {
+        return Words.lower(file).endsWith(".gz");
+    }
+}

@@ -1,0 +1,64 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.JsonText;
+import java.io.FilterReader;
+import java.io.IOException;
+import java.io.Reader;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+
+/** An item for each element of an array, or for each of several values in a row. */
+final class JsonArrayReader implements JsonSource.Items {
+    private final JsonParser parser;
+    private long itemStart;
+
+    JsonArrayReader(Reader text) {
+        parser = JsonText.parser(new FilterReader(text) {
+            private long read;
+
+            @Override
+            public int read(char[] buffer, int offset, int length) throws IOException {
+                if (read - itemStart > TextInput.MAX_RECORD) {
+                    throw new IOException(
+                            "an element is longer than " + Words.count(TextInput.MAX_RECORD, "character"));
+                }
+                int count = in.read(buffer, offset, length);
+                read += count;
+                return count;
+            }
+        });
+    }
+
+    @Override
+    public JsonSource.@Nullable Item next() throws IOException {
+        try {
+            JsonToken token = parser.nextToken();
+            while (token == JsonToken.END_ARRAY
+                    || (token == JsonToken.START_ARRAY
+                            && parser.streamReadContext().getNestingDepth() == 1)) {
+                token = parser.nextToken();
+            }
+            if (token == null) {
+                return null;
+            }
+            itemStart = parser.currentTokenLocation().getCharOffset();
+            String place = "the value on line " + line();
+            Object value = JsonText.read(parser);
+            return JsonSource.Item.of(value, place, () -> JsonText.of(value));
+        } catch (JacksonException e) {
+            throw e.getCause() instanceof IOException cause
+                    ? cause
+                    : new IOException("line " + line() + " is not JSON: " + JsonText.reason(e), e);
+        } catch (BadValue e) {
+            throw new IOException("line " + line() + ": " + e.getMessage(), e);
+        }
+    }
+
+    private int line() {
+        return parser.currentLocation().getLineNr();
+    }
+}

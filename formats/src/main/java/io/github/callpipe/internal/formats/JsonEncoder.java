@@ -1,0 +1,68 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.TextFormat;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+
+/** An object on each line, bare or as the elements of one array. */
+final class JsonEncoder implements Encoder {
+    private final boolean array;
+    private boolean hasRows;
+    private boolean rowsPending;
+
+    JsonEncoder(boolean array) {
+        this.array = array;
+    }
+
+    @Override
+    public @Nullable List<String> continues(@Nullable Path earlier) {
+        hasRows = earlier != null;
+        return null;
+    }
+
+    @Override
+    public void begin(List<Field> fields, Writer out) {
+        rowsPending = false;
+    }
+
+    @Override
+    public void rows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) {
+        TextFormat[] formats = fields.stream().map(TextFormat::new).toArray(TextFormat[]::new);
+        try (JsonGenerator json = JsonText.generator(out)) {
+            for (@Nullable Object[] row : rows) {
+                if (array) {
+                    json.writeRaw(hasRows || rowsPending ? ",\n" : "[\n");
+                }
+                rowsPending = true;
+                json.writeStartObject();
+                for (int i = 0; i < row.length; i++) {
+                    JsonText.write(json.writeName(fields.get(i).name()), formats[i].apply(row[i]));
+                }
+                json.writeEndObject();
+                if (!array) {
+                    json.writeRaw('\n');
+                }
+            }
+        } catch (JacksonException e) {
+            throw new UncheckedIOException(new IOException(JsonText.reason(e), e));
+        }
+    }
+
+    @Override
+    public void written() {
+        hasRows |= rowsPending;
+    }
+
+    @Override
+    public String end() {
+        return !array ? "" : hasRows ? "\n]\n" : "[]\n";
+    }
+}

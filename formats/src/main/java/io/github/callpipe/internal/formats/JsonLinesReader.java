@@ -1,0 +1,55 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.JsonText;
+import java.io.BufferedReader;
+import java.io.FilterReader;
+import java.io.IOException;
+import java.io.Reader;
+import org.jspecify.annotations.Nullable;
+
+/** An item for each line that is not blank. One that is malformed spoils no other. */
+final class JsonLinesReader implements JsonSource.Items {
+    private final BufferedReader lines;
+    private long number;
+    private long sinceLineStart;
+
+    JsonLinesReader(Reader text) {
+        lines = new BufferedReader(new FilterReader(text) {
+            @Override
+            public int read(char[] buffer, int offset, int length) throws IOException {
+                if (sinceLineStart > TextInput.MAX_RECORD) {
+                    throw new IOException(
+                            "line " + number + " is longer than " + Words.count(TextInput.MAX_RECORD, "character"));
+                }
+                int count = in.read(buffer, offset, length);
+                sinceLineStart += count;
+                return count;
+            }
+        });
+    }
+
+    @Override
+    public JsonSource.@Nullable Item next() throws IOException {
+        while (true) {
+            number++;
+            sinceLineStart = 0;
+            String line = lines.readLine();
+            if (line == null) {
+                return null;
+            }
+            if (!line.isBlank()) {
+                return item(line);
+            }
+        }
+    }
+
+    private JsonSource.Item item(String line) {
+        try {
+            return JsonSource.Item.of(JsonText.parse(line), "line " + number, () -> line);
+        } catch (BadValue e) {
+            return new JsonSource.Item(null, "line " + number + ": " + e.getMessage(), () -> line);
+        }
+    }
+}

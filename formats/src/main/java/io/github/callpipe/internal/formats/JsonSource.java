@@ -1,0 +1,121 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.io.KeyedRows;
+import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Type;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** JSON objects as rows. The fields are the keys of all objects of a file; of a pipe, those of the first. */
+final class JsonSource implements Source {
+    /**
+     * @param object null if the text is not one
+     * @param fault why not
+     */
+    record Item(@Nullable Map<?, ?> object, String fault, Supplier<String> raw) {
+        static Item of(@Nullable Object value, String place, Supplier<String> raw) {
+            return value instanceof Map<?, ?> object
+                    ? new Item(object, "", raw)
+                    : new Item(null, place + " is not a JSON object", raw);
+        }
+    }
+
+    interface Items {
+        @Nullable
+        Item next() throws IOException;
+    }
+
+    /** How many items may fail before the first object, which gives the fields. */
+    private static final int MOST_BAD_AT_START = 1000;
+
+    private final TextInput text;
+    private final Items items;
+    private final KeyedRows rows = new KeyedRows(Type.ANY);
+    private final Deque<Item> readAhead = new ArrayDeque<>();
+    private boolean blank;
+
+    private JsonSource(TextInput text, Items items) {
+        this.text = text;
+        this.items = items;
+    }
+
+    static JsonSource of(TextInput text, Function<Reader, Items> reader) throws IOException {
+        JsonSource source = new JsonSource(text, reader.apply(text));
+        source.readToFirstObject();
+        if (!text.isPipe()) {
+            try (TextInput again = text.again()) {
+                Items all = reader.apply(again);
+                for (Item item = all.next(); item != null; item = all.next()) {
+                    source.learn(item);
+                }
+            }
+        }
+        return source;
+    }
+
+    private void readToFirstObject() throws IOException {
+        for (Item item = items.next(); item != null && readAhead.size() < MOST_BAD_AT_START; item = items.next()) {
+            readAhead.add(item);
+            if (item.object() != null) {
+                learn(item);
+                return;
+            }
+        }
+        if (!readAhead.isEmpty()) {
+            throw new IOException(readAhead.getFirst().fault()
+                    + ". JSON Lines has one object on each line; --in-format json reads an array of objects");
+        }
+        blank = true;
+    }
+
+    private void learn(Item item) {
+        if (item.object() != null) {
+            item.object().keySet().forEach(key -> rows.learn((String) key));
+        }
+    }
+
+    @Override
+    public List<Field> fields() {
+        return rows.fields();
+    }
+
+    @Override
+    public boolean isBlank() {
+        return blank;
+    }
+
+    @Override
+    public @Nullable Input next() throws IOException {
+        Item item = readAhead.isEmpty() ? items.next() : readAhead.remove();
+        if (item == null) {
+            return null;
+        }
+        return item.object() == null
+                ? rows.unparsed(item.fault(), item.raw().get())
+                : rows.row(item.object(), item.raw());
+    }
+
+    @Override
+    public boolean isPipe() {
+        return text.isPipe();
+    }
+
+    @Override
+    public double progress() {
+        return text.progress();
+    }
+
+    @Override
+    public void close() throws IOException {
+        text.close();
+    }
+}

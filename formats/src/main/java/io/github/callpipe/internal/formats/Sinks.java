@@ -1,0 +1,73 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.io.Sink;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Makes sinks. A destination that cannot be written is refused here, before any is touched. */
+public final class Sinks {
+    private Sinks() {}
+
+    public static Sink stream(String name, OutputStream out, Writing writing) {
+        return new StreamSink(name, () -> out, writing);
+    }
+
+    public static Sink file(Path path, Writing writing) {
+        checkWritable(path);
+        return isStream(path)
+                ? new StreamSink(path.toString(), () -> new FileOutputStream(path.toFile(), true), writing)
+                : new FileSink(path, writing);
+    }
+
+    /** A pipe or device. /dev/stdout counts even where the shell has pointed it at a file. */
+    public static boolean isStream(Path path) {
+        return (Files.exists(path) && !Files.isRegularFile(path))
+                || path.startsWith("/dev/fd")
+                || path.toString().startsWith("/dev/std");
+    }
+
+    public static void checkWritable(Path path) {
+        Path folder = path.toAbsolutePath().getParent();
+        String reason = null;
+        if (folder == null || Files.isDirectory(path)) {
+            reason = "it is a folder";
+        } else if (!Files.isDirectory(folder)) {
+            reason = "there is no folder " + folder;
+        } else if (!Files.isWritable(Files.exists(path) ? path : folder)) {
+            reason = "permission denied";
+        }
+        if (reason != null) {
+            throw Problem.refused("Cannot write " + path + ": " + reason + ".");
+        }
+    }
+
+    /** Whether the paths lead to one file, be it one that does not exist yet. */
+    public static boolean isSameFile(Path one, Path other) {
+        try {
+            return Files.exists(one) && Files.exists(other)
+                    ? Files.isSameFile(one, other)
+                    : real(one).equals(real(other));
+        } catch (IOException e) {
+            throw Problem.refused("Cannot look at " + one + ": " + Words.cause(e) + ".");
+        }
+    }
+
+    /** The path without links or dots in its folder. */
+    static Path real(Path path) {
+        Path absolute = path.toAbsolutePath();
+        try {
+            return requireNonNullElse(absolute.getParent(), absolute)
+                    .toRealPath()
+                    .resolve(String.valueOf(absolute.getFileName()));
+        } catch (IOException e) {
+            return absolute.normalize();
+        }
+    }
+}

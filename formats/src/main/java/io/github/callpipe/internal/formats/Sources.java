@@ -1,0 +1,51 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.io.Source;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/** Opens inputs. Whatever is wrong with the beginning of one is refused here, before any step runs. */
+public final class Sources {
+    private interface Opener {
+        TextInput open() throws IOException;
+    }
+
+    private Sources() {}
+
+    public static Source file(Path path, Reading reading, Consumer<String> notes) {
+        if (!Files.exists(path)) {
+            throw Problem.refused(
+                    "Cannot read " + path + ": there is no such file. Check the path; a relative one starts at "
+                            + Path.of("").toAbsolutePath() + ".");
+        }
+        return open(path.toString(), () -> TextInput.of(path, reading.encoding()), reading, notes);
+    }
+
+    public static Source stream(InputStream in, Reading reading, Consumer<String> notes) {
+        return open("standard input", () -> TextInput.of(in, reading.encoding()), reading, notes);
+    }
+
+    private static Source open(String name, Opener opener, Reading reading, Consumer<String> notes) {
+        try {
+            TextInput text = opener.open();
+            try {
+                return switch (reading.format()) {
+                    case CSV, TSV -> new CsvSource(text, reading, notes);
+                    case JSON -> JsonSource.of(text, JsonArrayReader::new);
+                    case JSONL -> JsonSource.of(text, JsonLinesReader::new);
+                };
+            } catch (IOException | RuntimeException e) {
+                text.close();
+                throw e;
+            }
+        } catch (IOException | UncheckedIOException e) {
+            throw Problem.refused("Cannot read " + name + ": " + Words.cause(e) + ".");
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.zip.GZIPInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** The text of a file or pipe, strictly decoded, whose beginning can be looked at before it is read. */
+final class TextInput extends Reader {
+    /** How many characters one record may have. */
+    static final int MAX_RECORD = 64 << 20;
+
+    private static final int HEAD = 64 << 10;
+
+    /** How long a pipe may be quiet before what it has sent is taken as its beginning. */
+    private static final long QUIET_MILLIS = 50;
+
+    private final @Nullable Path file;
+    private final @Nullable FileChannel channel;
+    private final Charset encoding;
+    private final Reader decoded;
+    private final String head;
+    private int headRead;
+    private boolean ended;
+
+    private TextInput(@Nullable Path file, @Nullable FileChannel channel, InputStream bytes, Charset encoding)
+            throws IOException {
+        this.file = file;
+        this.channel = channel;
+        this.encoding = encoding;
+        this.decoded = new InputStreamReader(bytes, encoding.newDecoder());
+        this.head = readHead().replaceFirst("^\uFEFF", "");
+        if (head.lines().limit(1).anyMatch(line -> line.indexOf(0) >= 0)) {
+            throw notText();
+        }
+    }
+
+    static TextInput of(Path path, Charset encoding) throws IOException {
+        boolean regular = Files.isRegularFile(path);
+        FileChannel channel = regular ? FileChannel.open(path) : null;
+        InputStream bytes = channel != null ? Channels.newInputStream(channel) : new FileInputStream(path.toFile());
+        try {
+            return new TextInput(
+                    regular ? path : null,
+                    channel,
+                    Format.isZipped(path.toString()) ? new GZIPInputStream(bytes, HEAD) : bytes,
+                    encoding);
+        } catch (IOException e) {
+            bytes.close();
+            throw e;
+        }
+    }
+
+    static TextInput of(InputStream pipe, Charset encoding) throws IOException {
+        return new TextInput(null, null, pipe, encoding);
+    }
+
+    private String readHead() throws IOException {
+        StringBuilder text = new StringBuilder();
+        char[] buffer = new char[HEAD];
+        while (!ended && text.length() < HEAD && !(isPipe() && hasLine(text) && isQuiet())) {
+            int count = decode(buffer, 0, buffer.length);
+            text.append(buffer, 0, Math.max(0, count));
+        }
+        return text.toString();
+    }
+
+    private static boolean hasLine(StringBuilder text) {
+        return text.toString().stripLeading().chars().anyMatch(c -> c == '\n' || c == '\r');
+    }
+
+    private boolean isQuiet() throws IOException {
+        if (!decoded.ready()) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(QUIET_MILLIS));
+        }
+        return !decoded.ready();
+    }
+
+    private int decode(char[] buffer, int offset, int length) throws IOException {
+        try {
+            int count = ended ? -1 : decoded.read(buffer, offset, length);
+            ended = count < 0;
+            return count;
+        } catch (CharacterCodingException e) {
+            throw notText();
+        }
+    }
+
+    private IOException notText() {
+        return new IOException("it holds bytes that are not " + encoding
+                + " text. Name its encoding with --encoding, such as windows-1252 or UTF-16");
+    }
+
+    /** The first 64 KiB or so, which may end in the middle of a line. */
+    String head() {
+        return head;
+    }
+
+    /** Whether the head is all there is. */
+    boolean isAllInHead() {
+        return ended;
+    }
+
+    boolean isPipe() {
+        return file == null;
+    }
+
+    /** A second reading of a file, from its start. */
+    TextInput again() throws IOException {
+        return of(requireNonNull(file), encoding);
+    }
+
+    double progress() {
+        try {
+            return channel == null ? -1 : (double) channel.position() / Math.max(1, channel.size());
+        } catch (IOException e) {
+            return -1;
+        }
+    }
+
+    @Override
+    public int read(char[] buffer, int offset, int length) throws IOException {
+        if (headRead == head.length()) {
+            return decode(buffer, offset, length);
+        }
+        int count = Math.min(length, head.length() - headRead);
+        head.getChars(headRead, headRead + count, buffer, offset);
+        headRead += count;
+        return count;
+    }
+
+    /** A pipe is left alone: closing it would wait for whichever thread is reading it. */
+    @Override
+    public void close() throws IOException {
+        if (!isPipe()) {
+            decoded.close();
+        }
+    }
+}

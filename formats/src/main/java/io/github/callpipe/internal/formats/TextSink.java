@@ -1,0 +1,91 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.io.Sink;
+import io.github.callpipe.internal.spool.ByteSpool;
+import io.github.callpipe.internal.value.Field;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes a transaction's rows before its commit, and writes them after it. */
+abstract class TextSink implements Sink {
+    private interface Text {
+        void writeTo(Writer out) throws IOException;
+    }
+
+    final Encoder encoder;
+    final ByteSpool pending = new ByteSpool();
+    private final boolean zipped;
+
+    TextSink(Writing writing, boolean zipped) {
+        this.encoder = Encoder.of(writing);
+        this.zipped = zipped;
+    }
+
+    /** Puts out what is pending. */
+    abstract void write() throws IOException;
+
+    @Override
+    public void begin(List<Field> fields) throws IOException {
+        put(out -> encoder.begin(fields, out));
+    }
+
+    @Override
+    public void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException {
+        encode(out -> {
+            encoder.begin(fields, out);
+            encoder.rows(fields, rows, out);
+        });
+    }
+
+    /** Each piece is a gzip member of its own, so that a file can be cut back to any commit, and added to. */
+    private void encode(Text text) throws IOException {
+        pending.close();
+        OutputStream bytes = new OutputStream() {
+            @Override
+            public void write(int b) {
+                pending.write(b);
+            }
+
+            @Override
+            public void write(byte[] buffer, int offset, int length) {
+                pending.write(buffer, offset, length);
+            }
+        };
+        try (Writer out =
+                new OutputStreamWriter(zipped ? new GZIPOutputStream(bytes) : bytes, StandardCharsets.UTF_8)) {
+            text.writeTo(out);
+        }
+    }
+
+    private void put(Text text) throws IOException {
+        encode(text);
+        write();
+        encoder.written();
+    }
+
+    @Override
+    public void committed() throws IOException {
+        write();
+        encoder.written();
+    }
+
+    @Override
+    public void undone() throws IOException {
+        pending.close();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (pending) {
+            if (!encoder.end().isEmpty()) {
+                put(out -> out.write(encoder.end()));
+            }
+        }
+    }
+}
