@@ -142,7 +142,7 @@ final class Commands {
                         group.name().charAt(0) + Words.lower(group.name().substring(1));
                 ArgGroupSpec.Builder section = ArgGroupSpec.builder()
                         .validate(false)
-                        .order(group.ordinal())
+                        .order(List.of(Key.Group.values()).indexOf(group))
                         .heading("%n" + heading + ":%n");
                 options.forEach(section::addArg);
                 spec.addArgGroup(section.build());
@@ -153,8 +153,7 @@ final class Commands {
     }
 
     private static OptionSpec option(Key key) {
-        OptionSpec.Builder option =
-                OptionSpec.builder(key.flag()).description(key.help()).order(key.ordinal());
+        OptionSpec.Builder option = OptionSpec.builder(key.flag()).description(key.help());
         if (key.form() == Key.Form.SWITCH) {
             return option.type(boolean.class).build();
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Map;
@@ -76,6 +77,9 @@ public interface Connections {
     interface Presence {
         /** False if the server has finished, or never got, what the watched connection waits for. */
         boolean isWorking(Link other) throws SQLException;
+
+        /** Closes the watched connection's socket, where the driver's abort might not. */
+        default void cut() throws IOException {}
 
         /** Ends the watched connection on the server, so that its locks go. */
         default void end(Link other) throws SQLException {}

@@ -2,7 +2,10 @@ package io.github.callpipe.internal.dialect;
 
 import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How a database's transactions and errors behave. */
@@ -39,6 +42,14 @@ public interface Transactions {
 
     Fence fence(Link link, Signs signs, boolean autoCommit);
 
+    default void commit(Link link) throws SQLException {
+        link.send(link.connection()::commit);
+    }
+
+    default void rollBack(Link link) throws SQLException {
+        link.send(link.connection()::rollback);
+    }
+
     /** Checks now what would otherwise be checked at commit. */
     default void checkDeferred(Link link) throws SQLException {}
 
@@ -52,8 +63,12 @@ public interface Transactions {
     }
 
     /** The type of a column for text of any length. */
-    default String longText() {
-        return "VARCHAR(32000)";
+    default String longText(Link link) throws SQLException {
+        Map<Integer, String> names = new HashMap<>();
+        link.all(
+                link.connection().getMetaData().getTypeInfo(),
+                row -> names.putIfAbsent(row.getInt("DATA_TYPE"), row.getString("TYPE_NAME")));
+        return names.getOrDefault(Types.CLOB, names.getOrDefault(Types.LONGVARCHAR, "VARCHAR(4000)"));
     }
 
     /** What must follow CREATE TABLE for the table to have transactions and exact keys. */

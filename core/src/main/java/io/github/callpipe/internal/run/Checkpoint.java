@@ -40,8 +40,8 @@ final class Checkpoint implements Participant {
 
     Checkpoint(Job job, List<Field> input, Session session, Parts parts, List<Outlet> outlets) throws SQLException {
         this.name = requireNonNull(job.policy().checkpoint());
-        this.steps = Digest.of(JsonText.of(
-                List.of(Field.names(input), job.range().from(), job.call().keys())));
+        this.steps = Digest.of(JsonText.of(List.of(
+                Field.names(input), job.range().from(), List.of(job.call().keys()))));
         this.session = session;
         this.parts = parts;
         if (session.isCallers()) {

@@ -55,7 +55,7 @@ final class CheckpointTable {
     private void create(Transactions rules) throws SQLException {
         try {
             link.execute(Resources.text(CheckpointTable.class, "checkpoint.sql")
-                    .formatted(table, rules.longText(), rules.tableOptions()));
+                    .formatted(table, rules.longText(link), rules.tableOptions()));
         } catch (SQLException e) {
             // Another run may have made it in the meantime.
             if (!exists()) {

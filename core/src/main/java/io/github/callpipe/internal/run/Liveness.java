@@ -73,7 +73,15 @@ final class Liveness {
         }
     }
 
-    void endOnServer() {
+    /** Ends a dropped connection on both sides. */
+    void end() {
+        Threads.tryTo("closing the socket", () -> {
+            try {
+                presence.cut();
+            } catch (IOException e) {
+                throw new SQLException(e);
+            }
+        });
         if (connector != null) {
             Threads.tryTo("ending the dropped connection", () -> {
                 try (Connection other = connector.connect()) {

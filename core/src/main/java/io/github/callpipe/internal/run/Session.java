@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A connection made ready for jobs. Closing the session leaves the connection as it was found. */
 public final class Session implements AutoCloseable {
     /** How long a connection may be silent while the server shows no sign of working for it. */
-    private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("callpipe.patience", 20));
 
     public interface Connector {
         Connection connect() throws SQLException;
@@ -30,7 +30,6 @@ public final class Session implements AutoCloseable {
     private final @Nullable Connector connector;
     private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
     private Connections.Presence presence = other -> true;
-    private Duration patience = PATIENCE;
 
     private Session(Connection connection, Dialect dialect, boolean callers, @Nullable Connector connector) {
         this.link = new Link(connection);
@@ -47,20 +46,10 @@ public final class Session implements AutoCloseable {
     public static Session owning(
             Connection connection, @Nullable Connector another, @Nullable String zone, Observer observer)
             throws SQLException {
-        return owning(connection, null, another, zone, observer);
-    }
 
-    /** @param dialect null for the server's own */
-    public static Session owning(
-            Connection connection,
-            @Nullable Dialect dialect,
-            @Nullable Connector another,
-            @Nullable String zone,
-            Observer observer)
-            throws SQLException {
         Session session;
         try {
-            session = new Session(connection, dialect != null ? dialect : Dialects.of(connection), false, another);
+            session = new Session(connection, Dialects.of(connection), false, another);
         } catch (SQLException e) {
             connection.close();
             throw e;
@@ -153,12 +142,8 @@ public final class Session implements AutoCloseable {
         return callers;
     }
 
-    void setPatience(Duration patience) {
-        this.patience = patience;
-    }
-
     Liveness liveness() {
-        return new Liveness(connector, presence, patience);
+        return new Liveness(connector, presence, PATIENCE);
     }
 
     /** A database error outside any row, for the user. */

@@ -51,7 +51,7 @@ final class Transaction {
             Savepoints.release(link, savepoint);
             start = null;
         } else if (isOpen()) {
-            link.send(link.connection()::commit);
+            rules.commit(link);
         }
     }
 
@@ -61,7 +61,7 @@ final class Transaction {
         if (savepoint != null) {
             Savepoints.undo(link, savepoint);
         } else if (isOpen()) {
-            link.send(link.connection()::rollback);
+            rules.rollBack(link);
         }
     }
 

@@ -123,7 +123,7 @@ final class Watchdog implements AutoCloseable {
         // Not every server notices a dropped connection while it works, so a cancel gets a head start.
         Threads.join(Threads.start("callpipe-cancel", link::cancel), CANCEL_AGAIN);
         Threads.start("callpipe-abort", () -> link.connection().abort(Runnable::run));
-        liveness.endOnServer();
+        liveness.end();
     }
 
     @Override

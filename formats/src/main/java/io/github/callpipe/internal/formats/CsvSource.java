@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** CSV and TSV. The delimiter and the header are found from the first lines. */
 final class CsvSource implements Source {
     /** Of two that fit equally well, the rarer in ordinary text comes first. */
-    private static final String DELIMITERS = "\t;|,";
+    private static final List<Character> DELIMITERS = List.of('\t', ';', '|', ',');
 
     private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=(.)\"?[,;\t]*\\R");
     private static final int SAMPLE_LINES = 200;
@@ -61,7 +61,7 @@ final class CsvSource implements Source {
                         guess -> guess.header().fit())
                 .thenComparingInt(guess -> guess.header().names().size());
         Guess best = null;
-        for (char delimiter : DELIMITERS.toCharArray()) {
+        for (char delimiter : DELIMITERS) {
             Guess guess = guess(head, delimiter, reading);
             if (guess.header().delimited() && (best == null || better.compare(guess, best) > 0)) {
                 best = guess;

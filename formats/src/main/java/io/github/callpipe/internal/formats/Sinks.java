@@ -51,7 +51,7 @@ public final class Sinks {
     /** Whether the paths lead to one file, be it one that does not exist yet. */
     public static boolean isSameFile(Path one, Path other) {
         try {
-            return Files.exists(one) && Files.exists(other)
+            return (Files.exists(one) && Files.exists(other))
                     ? Files.isSameFile(one, other)
                     : real(one).equals(real(other));
         } catch (IOException e) {

@@ -120,11 +120,16 @@ final class HsqldbCatalog implements Catalog {
     /** No routine can end a transaction here. */
     @Override
     public Signs signs(Routine routine) throws SQLException {
-        String most = link.text(
-                "SELECT MAX(max_dynamic_result_sets) FROM information_schema.routines WHERE routine_schema = ? AND routine_name = ?",
+        // The catalog's own column for the number of result sets is always 0.
+        List<@Nullable String> definitions = link.query(
+                "SELECT routine_definition FROM information_schema.routines WHERE routine_schema = ? AND routine_name = ?",
+                row -> row.getString(1),
                 routine.schema(),
                 routine.name());
-        boolean sends = routine.kind() == RoutineKind.PROCEDURE && !"0".equals(most);
+        boolean sends = routine.kind() == RoutineKind.PROCEDURE
+                && (definitions.isEmpty()
+                        || definitions.stream()
+                                .anyMatch(sql -> sql == null || sql.matches("(?s).*DYNAMIC RESULT SETS [1-9].*")));
         return sends
                 ? new Signs(Map.of(Sign.SENDS_ROWS, routine.qualifiedName() + " has dynamic result sets"))
                 : Signs.NONE;

@@ -65,7 +65,7 @@ public final class HsqldbDialect implements Dialect {
             }
 
             @Override
-            public String longText() {
+            public String longText(Link link) {
                 return "LONGVARCHAR";
             }
         };

@@ -47,6 +47,9 @@ final class HsqldbValues extends JdbcValues {
     @Override
     protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
 
+        if (type.kind() == Kind.ARRAY && type.element().kind().isTemporal()) {
+            return super.forDriver(value, Type.array("", Type.of(Kind.TEXT, "varchar")), connection);
+        }
         return value instanceof TemporalAccessor ? ValueText.sql(value) : super.forDriver(value, type, connection);
     }
 

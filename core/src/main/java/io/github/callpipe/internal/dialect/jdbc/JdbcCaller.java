@@ -61,6 +61,8 @@ public final class JdbcCaller implements Caller {
     @Override
     public void call(@Nullable Object[] arguments, Results results) throws SQLException {
         CallableStatement call = statement();
+        // Otherwise an OUT parameter that the routine does not set may still hold the last call's value.
+        call.clearParameters();
         for (int i = 0; i < arguments.length; i++) {
             values.bind(call, index(sent.get(i)), arguments[i], sent.get(i).type());
         }

@@ -127,8 +127,8 @@ final class MariaCaller implements Caller {
             if (returns == null) {
                 sets.report(rows, results);
             } else {
-                returned[0] = link.all(rows, row -> MariaValues.read(row.getString(1), returns))
-                        .get(0);
+                link.next(rows);
+                returned[0] = MariaValues.read(rows.getString(1), returns);
             }
         });
         for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {

@@ -3,6 +3,8 @@ package io.github.callpipe.internal.dialect.mariadb;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
+import java.io.IOException;
+import java.net.Socket;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Map;
@@ -21,7 +23,15 @@ final class MariaConnections implements Connections {
     /** Only statements prepared in the server give every digit of a FLOAT column. */
     @Override
     public Map<String, String> defaults() {
-        return Map.of("useServerPrepStmts", "true", "connectTimeout", "20000", "allowLocalInfile", "false");
+        return Map.of(
+                "useServerPrepStmts",
+                "true",
+                "connectTimeout",
+                "20000",
+                "allowLocalInfile",
+                "false",
+                "socketFactory",
+                MariaSockets.class.getName());
     }
 
     @Override
@@ -56,7 +66,15 @@ final class MariaConnections implements Connections {
         // A restarted server gives the same id to another connection. The lock shows whether it is still ours.
         String lock = "callpipe " + UUID.randomUUID();
         link.text("SELECT GET_LOCK(?, 0)", lock);
+        Socket socket = MariaSockets.takeLast();
         return new Presence() {
+            @Override
+            public void cut() throws IOException {
+                if (socket != null) {
+                    socket.close();
+                }
+            }
+
             @Override
             public boolean isWorking(Link other) throws SQLException {
                 return other.text(

@@ -39,6 +39,20 @@ final class MariaTransactions implements Transactions {
         return new MariaFence(link, signs);
     }
 
+    /**
+     * The driver leaves out a commit unless InnoDB has begun a transaction. The server would then go on warning of a
+     * write to a table without transactions, and the next row would get the blame.
+     */
+    @Override
+    public void commit(Link link) throws SQLException {
+        link.execute("COMMIT AND NO CHAIN NO RELEASE");
+    }
+
+    @Override
+    public void rollBack(Link link) throws SQLException {
+        link.execute("ROLLBACK AND NO CHAIN NO RELEASE");
+    }
+
     @Override
     public Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
         String name = "callpipe " + Long.toHexString(key);
@@ -48,7 +62,7 @@ final class MariaTransactions implements Transactions {
     }
 
     @Override
-    public String longText() {
+    public String longText(Link link) {
         return "LONGTEXT";
     }
 

@@ -76,7 +76,7 @@ final class PgTransactions implements Transactions {
     }
 
     @Override
-    public String longText() {
+    public String longText(Link link) {
         return "TEXT";
     }
 

@@ -1,0 +1,250 @@
+package io.github.callpipe.internal.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Network;
+import io.github.callpipe.testkit.Server;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Crashes at any point. After going on, the database, the output and the rejects are those of an undisturbed run. */
+class FaultTest {
+    private static final int ROWS = 1500;
+    private static final String LINE = "call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.jsonl --checkpoint c";
+    private static final List<String> MODES = List.of(" --batch 70", " --commit 250 --batch 60", " --commit 130", "");
+
+    @TempDir
+    Path folder;
+
+    private Shell shell(Database database) {
+        // With this, PostgreSQL's driver spells out each COMMIT, for the proxy to see.
+        return Shell.on(folder, database.url() + database.engine().pick("&prepareThreshold=0", ""))
+                .write("in.csv", Shell.numbers(ROWS));
+    }
+
+    private void assertUndisturbed(Database database) {
+        List<Integer> good =
+                IntStream.rangeClosed(1, ROWS).filter(n -> n % 100 != 0).boxed().toList();
+        Shell shell = shell(database);
+        assertThat(database.rows("SELECT n FROM t ORDER BY n"))
+                .isEqualTo(good.stream().map(String::valueOf).toList());
+        assertThat(shell.read("out.csv"))
+                .isEqualTo(good.stream().map(n -> n + "," + 2 * n + "\n").collect(joining("", "n,twice\n", "")));
+        assertThat(shell.read("bad.jsonl"))
+                .isEqualTo(IntStream.rangeClosed(1, ROWS / 100)
+                        .mapToObj(
+                                k -> "{\"n\":\"" + k + "00\",\"error_row\":" + k
+                                        + "00,\"error_code\":\"45000\",\"error_message\":\"no hundreds\",\"error_undone\":true,\"error_raw\":null}\n")
+                        .collect(joining()));
+    }
+
+    /** Does something to the nth message that passes the filter, counted from the first that touches the checkpoint. */
+    private static Function<String, Network.Fate> at(int nth, Predicate<String> filter, Supplier<Network.Fate> fault) {
+        AtomicBoolean begun = new AtomicBoolean();
+        AtomicInteger seen = new AtomicInteger();
+        return message -> {
+            begun.compareAndSet(
+                    false,
+                    message.contains("callpipe_checkpoint")
+                            || message.contains("callpipe.data")
+                            || message.contains("callpipe_fence"));
+            return begun.get() && filter.test(message) && seen.incrementAndGet() == nth
+                    ? fault.get()
+                    : Network.Fate.PASS;
+        };
+    }
+
+    private static boolean isCommit(String message) {
+        return message.contains("COMMIT");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void theProcessIsKilled(Engine engine) throws Exception {
+        int wanted = Integer.getInteger("callpipe.kills", 16) / Engine.values().length;
+        Random random = new Random(Long.getLong("callpipe.seed", 1));
+        int kills = 0;
+        int jobs = 0;
+        for (; kills < wanted; jobs++) {
+            Database database = Shell.puts(engine);
+            String line = LINE + MODES.get(jobs % MODES.size());
+            try (Network network = new Network(database.port())) {
+                Shell shell = shell(database.through(network.port()));
+                for (Shell.Result result = null; result == null || result.exit() != 3; ) {
+                    CompletableFuture<Process> victim = new CompletableFuture<>();
+                    network.decide(kills < wanted ? killer(random, victim) : message -> Network.Fate.PASS);
+                    victim.complete(shell.start(line));
+                    result = shell.finish(victim.get());
+                    assertThat(result.exit()).as(result.err()).isIn(3, 137);
+                    kills += result.exit() == 137 ? 1 : 0;
+                }
+            }
+            assertUndisturbed(database);
+        }
+        assertThat(folder.resolve("tmp")).isEmptyDirectory();
+        System.out.println(
+                engine + ": " + kills + " kills in " + jobs + " jobs, each of which ended as if undisturbed");
+    }
+
+    /** Kills with a message on its way, often a commit, which then arrives or not; or a moment after one. */
+    private static Function<String, Network.Fate> killer(Random random, CompletableFuture<Process> victim) {
+        boolean atCommit = random.nextBoolean();
+        int way = random.nextInt(3);
+        long micros = random.nextInt(8000);
+        return at(1 + random.nextInt(atCommit ? 6 : 25), atCommit ? FaultTest::isCommit : message -> true, () -> {
+            if (way == 2) {
+                CompletableFuture.delayedExecutor(micros, TimeUnit.MICROSECONDS)
+                        .execute(victim.join()::destroyForcibly);
+                return Network.Fate.PASS;
+            }
+            victim.join().destroyForcibly().onExit().join();
+            return way == 0 ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
+        });
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theConnectionIsCut(Engine engine) throws IOException {
+        Random random = new Random(2);
+        for (String mode : MODES) {
+            Database database = Shell.puts(engine);
+            try (Network network = new Network(database.port())) {
+                Shell shell = shell(database.through(network.port()));
+                Shell.Result result;
+                do {
+                    Network.Fate fate = random.nextBoolean() ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
+                    network.decide(at(1 + random.nextInt(30), message -> true, () -> fate));
+                    result = shell.run(LINE + mode);
+                    assertThat(result.exit()).as(result.err()).isIn(1, 3);
+                } while (result.exit() != 3);
+            }
+            assertUndisturbed(database);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"POSTGRESQL,CUT_BEFORE", "POSTGRESQL,CUT_AFTER", "MARIADB,CUT_BEFORE", "MARIADB,CUT_AFTER"})
+    void aCommitThatIsCutOffIsUnknownUntilTheNextRun(Engine engine, Network.Fate fate) throws IOException {
+        Database database = Shell.puts(engine);
+        try (Network network = new Network(database.port())) {
+            Shell shell = shell(database.through(network.port()));
+            network.decide(at(2, FaultTest::isCommit, () -> fate));
+            shell.run("call put --in ~/in.csv --out ~/out.csv --commit 30")
+                    .exits(1)
+                    .says("during a commit", "rows 31 to 60 is unknown", "Committed: rows 1 to 30");
+            assertThat(shell.read("out.csv")).hasLineCount(31);
+            assertThat(database.value("SELECT COUNT(*) FROM t"))
+                    .isEqualTo(fate == Network.Fate.CUT_AFTER ? "60" : "30");
+
+            database.run("DELETE FROM t");
+            network.decide(at(2, FaultTest::isCommit, () -> fate));
+            shell.run(LINE + " --commit 30").exits(1).says("rows 31 to 60 is unknown", "settles");
+            shell.run(LINE).exits(3).says("after row " + (fate == Network.Fate.CUT_AFTER ? 60 : 30));
+        }
+        assertUndisturbed(database);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "POSTGRESQL,FREEZE_BEFORE,true",
+        "POSTGRESQL,FREEZE_AFTER,false",
+        "MARIADB,FREEZE_AFTER,true",
+        "MARIADB,FREEZE_BEFORE,false"
+    })
+    void theConnectionFreezes(Engine engine, Network.Fate fate, boolean atCommit) throws Exception {
+        Database database = Shell.puts(engine);
+        try (Network network = new Network(database.port())) {
+            Shell shell = shell(database.through(network.port()));
+            network.decide(at(
+                    atCommit ? 3 : 1,
+                    message -> atCommit ? isCommit(message) : message.contains("\"250\""),
+                    () -> fate));
+            shell.finish(shell.start(LINE + " --batch 70", "-Dcallpipe.patience=2"))
+                    .exits(1)
+                    .says("frozen");
+            shell.run(LINE).exits(3);
+        }
+        assertUndisturbed(database);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLongCallIsNotTakenForAFrozenConnection(Engine engine) throws Exception {
+        Shell shell = shell(Shell.puts(engine));
+        shell.finish(shell.start("call put --arg n=-4", "-Dcallpipe.patience=2"))
+                .exits(0);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theServerIsKilled(Engine engine) throws IOException {
+        try (Server server = new Server(engine)) {
+            Database database = Shell.puts(server, engine);
+            try (Network network = new Network(database.port())) {
+                Shell shell = shell(database.through(network.port()));
+                for (boolean atCommit : new boolean[] {true, false}) {
+                    network.decide(at(atCommit ? 4 : 22, message -> !atCommit || isCommit(message), () -> {
+                        server.kill();
+                        return Network.Fate.PASS;
+                    }));
+                    shell.run(LINE + " --batch 70").exits(1).says("connection");
+                    server.restart();
+                }
+                shell.run(LINE).exits(3);
+            }
+            assertUndisturbed(database);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"POSTGRESQL,cancel", "POSTGRESQL,abort", "MARIADB,cancel", "MARIADB,abort"})
+    void aSignalEndsALongCallOnBothSides(Engine engine, String onStop) throws Exception {
+        Database database = Shell.puts(engine);
+        Shell shell = shell(database).write("in.csv", "n\n1\n2\n3\n-60\n5\n");
+        String sleeping = engine.pick(
+                "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+                "SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User sleep'");
+        Process process = shell.start("call put --in in.csv --batch 2 --on-stop " + onStop);
+        Shell.await("the call is running", () -> !database.rows(sleeping).isEmpty());
+        process.destroy();
+        // The bound is a promise of the product, and twenty times below the call's own length.
+        assertThat(process.waitFor(3, TimeUnit.SECONDS)).isTrue();
+        assertThat(database.rows(sleeping)).isEmpty();
+        shell.finish(process).exits(130).prints("n,twice\n1,2\n2,4\n").says("Stopped", "--from-row 3");
+        assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2");
+    }
+
+    @Test
+    void aFullDiskUnderACheckpointLosesNothing() throws Exception {
+        Database database = Shell.puts(Engine.POSTGRESQL);
+        Shell shell = shell(database);
+        shell.finish(shell.startWithFileLimit(8, LINE + " --batch 70"))
+                .exits(1)
+                .says("Cannot write", "nothing of any later row");
+        assertThat(shell.read("out.csv").lines().skip(1))
+                .isNotEmpty()
+                .containsExactlyElementsOf(database.rows("SELECT n || ',' || 2 * n FROM t ORDER BY n"));
+        shell.run(LINE).exits(3);
+        assertUndisturbed(database);
+    }
+}

@@ -1,0 +1,49 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import javax.net.SocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the driver's sockets, so that one can be closed from outside. The driver's own abort waits for the thread that
+ * is reading, and on a frozen connection that is for ever.
+ */
+public final class MariaSockets extends SocketFactory {
+    private static final ThreadLocal<Socket> LAST = new ThreadLocal<>();
+
+    /** The socket of the connection that this thread opened last, if it was made here. */
+    static @Nullable Socket takeLast() {
+        Socket socket = LAST.get();
+        LAST.remove();
+        return socket;
+    }
+
+    @Override
+    public Socket createSocket() {
+        Socket socket = new Socket();
+        LAST.set(socket);
+        return socket;
+    }
+
+    @Override
+    public Socket createSocket(String host, int port) throws IOException {
+        return getDefault().createSocket(host, port);
+    }
+
+    @Override
+    public Socket createSocket(String host, int port, InetAddress local, int localPort) throws IOException {
+        return getDefault().createSocket(host, port, local, localPort);
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port) throws IOException {
+        return getDefault().createSocket(host, port);
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) throws IOException {
+        return getDefault().createSocket(host, port, local, localPort);
+    }
+}

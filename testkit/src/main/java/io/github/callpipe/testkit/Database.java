@@ -1,0 +1,50 @@
+package io.github.callpipe.testkit;
+
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+
+/** One database on a test server. */
+public record Database(Engine engine, int port, String name) {
+    /** A new database on the shared server, after these statements. */
+    public static Database fresh(Engine engine, String... setup) {
+        return Server.shared(engine).fresh().run(setup);
+    }
+
+    /** As the command takes it. */
+    public String url() {
+        return engine.scheme() + "://" + engine.user + "@" + place();
+    }
+
+    public String jdbcUrl() {
+        return "jdbc:" + engine.scheme() + "://" + place() + "&user=" + engine.user;
+    }
+
+    private String place() {
+        return "127.0.0.1:" + port + "/" + name + engine.pick("?sslmode=disable", "?sslMode=disable");
+    }
+
+    /** The same database, reached through another port. */
+    public Database through(int otherPort) {
+        return new Database(engine, otherPort, name);
+    }
+
+    public Connection connect() throws SQLException {
+        return DriverManager.getConnection(jdbcUrl());
+    }
+
+    public Database run(String... statements) {
+        new Sql(jdbcUrl()).run(statements);
+        return this;
+    }
+
+    /** A query's rows, with | between the columns. */
+    public List<String> rows(String query) {
+        return new Sql(jdbcUrl()).rows(query);
+    }
+
+    public String value(String query) {
+        return String.join("\n", rows(query));
+    }
+}

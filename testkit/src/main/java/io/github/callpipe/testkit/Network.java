@@ -1,0 +1,169 @@
+package io.github.callpipe.testkit;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+
+/** A loopback proxy in front of a server, which can delay, cut or freeze its connections. */
+public final class Network implements AutoCloseable {
+    /** What becomes of a message from the client. */
+    public enum Fate {
+        PASS,
+        /** The connection is closed, and the server never gets the message. */
+        CUT_BEFORE,
+        /** The server gets it, and the connection is closed in place of the answer. */
+        CUT_AFTER,
+        /** From here on nothing passes, either way, and nothing is closed. */
+        FREEZE_BEFORE,
+        /** The server gets it, and then nothing passes. */
+        FREEZE_AFTER
+    }
+
+    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+    private final AtomicInteger messages = new AtomicInteger();
+    private final int serverPort;
+    private volatile Function<String, Fate> rule = message -> Fate.PASS;
+    private volatile long delayNanos;
+
+    public Network(int serverPort) throws IOException {
+        this.serverPort = serverPort;
+        daemon(this::accept);
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** @param newRule is shown each message from a client, as Latin-1 text */
+    public void decide(Function<String, Fate> newRule) {
+        rule = newRule;
+    }
+
+    /** Holds back each request for so long. */
+    public void delay(Duration delay) {
+        delayNanos = delay.toNanos();
+    }
+
+    /** How often clients have turned from listening to sending: their round trips. */
+    public int roundTrips() {
+        return messages.get();
+    }
+
+    private interface Task {
+        void run() throws IOException;
+    }
+
+    private static void daemon(Task task) {
+        Thread thread = new Thread(
+                () -> {
+                    try {
+                        task.run();
+                    } catch (IOException e) {
+                        // A closed socket is how each of these threads ends.
+                    }
+                },
+                "network");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private void accept() throws IOException {
+        while (!listener.isClosed()) {
+            Socket client = listener.accept();
+            daemon(() -> new Line(client).carryRequests());
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        for (Socket socket : sockets) {
+            socket.close();
+        }
+    }
+
+    private final class Line {
+        private final Socket client;
+        private final Socket server;
+        private volatile Fate fate = Fate.PASS;
+        private volatile boolean answered = true;
+
+        Line(Socket client) throws IOException {
+            this.client = client;
+            try {
+                this.server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
+            } catch (IOException e) {
+                client.close();
+                throw e;
+            }
+            client.setTcpNoDelay(true);
+            server.setTcpNoDelay(true);
+            sockets.addAll(List.of(client, server));
+        }
+
+        void carryRequests() throws IOException {
+            daemon(this::carryAnswers);
+            byte[] buffer = new byte[1 << 16];
+            try {
+                for (int count = client.getInputStream().read(buffer);
+                        count >= 0;
+                        count = client.getInputStream().read(buffer)) {
+                    if (fate == Fate.PASS) {
+                        request(buffer, count);
+                    }
+                }
+            } finally {
+                end();
+            }
+        }
+
+        private void request(byte[] buffer, int count) throws IOException {
+            if (answered) {
+                answered = false;
+                messages.incrementAndGet();
+                for (long until = System.nanoTime() + delayNanos; System.nanoTime() < until; ) {
+                    LockSupport.parkNanos(until - System.nanoTime());
+                }
+            }
+            fate = rule.apply(new String(buffer, 0, count, StandardCharsets.ISO_8859_1));
+            if (fate == Fate.CUT_BEFORE) {
+                end();
+            } else if (fate != Fate.FREEZE_BEFORE) {
+                server.getOutputStream().write(buffer, 0, count);
+            }
+        }
+
+        private void carryAnswers() throws IOException {
+            byte[] buffer = new byte[1 << 16];
+            try {
+                for (int count = server.getInputStream().read(buffer);
+                        count >= 0 && fate != Fate.CUT_AFTER;
+                        count = server.getInputStream().read(buffer)) {
+                    if (fate == Fate.PASS) {
+                        answered = true;
+                        client.getOutputStream().write(buffer, 0, count);
+                    }
+                }
+            } finally {
+                end();
+            }
+        }
+
+        private void end() throws IOException {
+            if (fate != Fate.FREEZE_BEFORE && fate != Fate.FREEZE_AFTER) {
+                client.close();
+                server.close();
+                sockets.removeAll(List.of(client, server));
+            }
+        }
+    }
+}
