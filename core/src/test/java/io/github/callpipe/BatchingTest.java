@@ -17,6 +17,7 @@ import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -137,6 +138,33 @@ class BatchingTest {
             assertThat(network.roundTrips()).isBetween(5, 250);
             assertThat(summary.roundTrips()).isBetween(5L, 250L);
         }
+    }
+
+    /** Such a function is called from one query, once a batch has gone smoothly. */
+    @ParameterizedTest
+    @EnumSource
+    void aFunctionThatOnlyReadsKeepsItsErrorsNoticesAndLongValuesInPlace(Engine engine) {
+        Database database = Database.fresh(
+                engine,
+                engine.pick(
+                        "CREATE FUNCTION f(n int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN IF n = 300 THEN RAISE 'no'; ELSIF n = 500 THEN RAISE WARNING 'mind'; END IF;"
+                                + " RETURN repeat('x', CASE WHEN n = 700 THEN 9000000 WHEN n % 7 > 0 THEN n % 5 END); END $$",
+                        "CREATE FUNCTION f(n int) RETURNS longtext BEGIN IF n = 300 THEN SIGNAL SQLSTATE '45000'; END IF;"
+                                + " RETURN REPEAT('x', CASE WHEN n = 700 THEN 9000000 WHEN n % 7 > 0 THEN n % 5 END); END"));
+        List<List<Object>> outcomes = new ArrayList<>();
+        for (int batch : new int[] {1, 40}) {
+            List<Object> seen = new ArrayList<>();
+            List<String> notices = new ArrayList<>();
+            on(database)
+                    .call("f")
+                    .batch(batch)
+                    .commitAtEnd()
+                    .messages(notices::add)
+                    .rejects(seen::add)
+                    .run(numbers(900), row -> seen.add(row.get("n") + ":" + Objects.hashCode(row.get("result"))));
+            outcomes.add(List.of(seen, notices));
+        }
+        assertThat(outcomes.get(1)).isEqualTo(outcomes.get(0));
     }
 
     @ParameterizedTest

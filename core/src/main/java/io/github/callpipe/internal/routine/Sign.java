@@ -15,7 +15,7 @@ public enum Sign {
     WRITES_FOR_GOOD,
     /** It makes a temporary table that cannot roll back, which is no lasting work. */
     USES_SCRATCH_TABLE,
-    /** It provably writes nothing. */
+    /** Nothing in it writes. */
     READS_ONLY,
     /** It may send result sets that its signature does not show. */
     SENDS_ROWS

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -17,6 +18,7 @@ import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -24,6 +26,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -50,6 +53,10 @@ final class MariaLoop {
     /** Arguments up to this length can stay in a table in memory. */
     private static final int SHORT_TEXT = 100;
 
+    /** The most characters that a query gives for each call, since all of them are held in memory. */
+    private static final int SELECTED_TEXT = 4000;
+
+    private static final Object[] NO_VALUES = {};
     private static final Pattern SLOT = Pattern.compile("\\{([a-z]+)}");
 
     private final Link link;
@@ -59,7 +66,11 @@ final class MariaLoop {
     private final boolean readsOnly;
     private final List<Type> given = new ArrayList<>();
     private final Map<Boolean, PreparedStatement> statements = new HashMap<>();
+    private @Nullable PreparedStatement selecting;
     private int reported;
+
+    /** Whether the last batch had no error and no warning. */
+    private boolean smooth;
 
     MariaLoop(Link link, Invocation invocation, ResultSets sets) {
         this.link = link;
@@ -100,6 +111,53 @@ final class MariaLoop {
     }
 
     void run(String calls, Allowance allowance, Results results) throws SQLException {
+        long start = System.nanoTime();
+        boolean trySelect = smooth && readsOnly && routine.returns() != null;
+        smooth = true;
+        if (!trySelect || !select(calls, results)) {
+            loop(calls, allowance, results);
+        }
+        // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
+        smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 5;
+    }
+
+    /**
+     * Calls a function that writes nothing from the select list of one query, which is several times as fast.
+     *
+     * @return false if there was an error, a warning or a long value, whose row only the loop can tell
+     */
+    private boolean select(String calls, Results results) throws SQLException {
+        Type returns = requireNonNull(routine.returns());
+        if (selecting == null) {
+            selecting = link.keep(link.connection()
+                    .prepareStatement("SELECT LEFT("
+                            + MariaValues.exactText(returns, call(routine, MariaLoop::argument)) + ", " + SELECTED_TEXT
+                            + ") FROM JSON_TABLE(?, '$[*]' COLUMNS (call_no FOR ORDINALITY" + columns() + ")) r"));
+        }
+        selecting.setString(1, calls);
+        try {
+            link.execute(selecting);
+        } catch (SQLException e) {
+            if (MariaTransactions.FAULTS.containsKey(e.getErrorCode())) {
+                throw e;
+            }
+            return false;
+        }
+        List<@Nullable String> texts = link.all(selecting.getResultSet(), row -> row.getString(1));
+        if (selecting.getWarnings() != null
+                || texts.stream().anyMatch(text -> text != null && text.length() >= SELECTED_TEXT)) {
+            smooth = false;
+            return false;
+        }
+        texts.forEach(text -> results.done(MariaValues.read(text, returns), NO_VALUES, 0));
+        return true;
+    }
+
+    private String columns() {
+        return routine.inputs().stream().map(MariaLoop::column).collect(joining());
+    }
+
+    private void loop(String calls, Allowance allowance, Results results) throws SQLException {
         boolean savepoints = sendsRows || (allowance.isolate() && !readsOnly);
         PreparedStatement statement = statements.get(savepoints);
         if (statement == null) {
@@ -143,17 +201,18 @@ final class MariaLoop {
         }
         // Only the one row is asked for, so that the driver stays here until it has been dealt with.
         link.next(rows);
-        String report = rows.getString(1);
+        byte[] report = rows.getBytes(1);
         if (report == null) {
             throw BadValue.of("a result is larger than the server's max_allowed_packet");
         }
-        for (Parts parts = new Parts(report); parts.remain(); ) {
+        for (Parts parts = new Parts(new String(report, StandardCharsets.UTF_8)); parts.remain(); ) {
             item(parts, results);
         }
     }
 
     private void item(Parts parts, Results results) {
         char sort = parts.sort();
+        smooth &= sort == '=';
         if (sort == '?') {
             MariaErrors.notice(0, parts.text(), reported, results);
             return;
@@ -171,7 +230,7 @@ final class MariaLoop {
         if (routine.returns() == null) {
             results.done(null, values, count);
         } else {
-            results.done(values[0], new Object[0], 0);
+            results.done(values[0], NO_VALUES, 0);
         }
     }
 
@@ -187,7 +246,7 @@ final class MariaLoop {
                 "loop.sql",
                 Map.of(
                         "columns",
-                        routine.inputs().stream().map(MariaLoop::column).collect(joining()),
+                        columns(),
                         "before",
                         (sendsRows ? "SET @callpipe_call = r.call_no; " : "")
                                 + (savepoints ? "SAVEPOINT callpipe_call;" : ""),

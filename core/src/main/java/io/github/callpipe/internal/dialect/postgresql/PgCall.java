@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -9,6 +10,7 @@ import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.internal.value.Kind;
@@ -36,11 +38,14 @@ final class PgCall {
     /** Whether nobody knows the columns, so that each row comes as one JSON object. */
     final boolean asJson;
 
+    final boolean readsOnly;
+
     private final List<Field> givenColumns;
 
     PgCall(Invocation invocation) {
         routine = invocation.routine();
         sent = invocation.sent();
+        readsOnly = invocation.signs().has(Sign.READS_ONLY);
         outs = routine.parameters().stream().filter(p -> p.direction().gives()).toList();
         givesRows = routine.returnsSet() || routine.returnsOpenRows();
         givenColumns = routine.returnsOpenRows() ? invocation.columns() : List.of();
@@ -120,6 +125,18 @@ final class PgCall {
     String text(@Nullable Object[] arguments, int index) {
         Object value = arguments[index];
         return value == null ? null : PgText.of(value, sent.get(index).type());
+    }
+
+    /** Adds an argument, and a comma, to the literal of a text array. */
+    void append(StringBuilder array, @Nullable Object[] arguments, int index) {
+        if (arguments[index] instanceof Long number) {
+            array.append(number.longValue());
+        } else if (arguments[index] == null) {
+            array.append("NULL");
+        } else {
+            PgText.appendQuoted(array, requireNonNull(text(arguments, index)));
+        }
+        array.append(',');
     }
 
     /** The values of the record that the scanner stands at; nulls if there is none. */

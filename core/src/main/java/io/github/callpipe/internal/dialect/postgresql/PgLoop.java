@@ -12,6 +12,7 @@ import java.sql.SQLWarning;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -29,7 +30,7 @@ final class PgLoop {
     private static final int ENOUGH_BYTES = 2 << 20;
 
     /** A call that takes the answer past this fails the batch, and is made again alone, where its rows stream. */
-    private static final int MOST_BYTES = 8 << 20;
+    static final int MOST_BYTES = 8 << 20;
 
     private static final Pattern SLOT = Pattern.compile("\\{([a-z ]+)}");
 
@@ -40,12 +41,33 @@ final class PgLoop {
     /** Marks cost a message per call, so they are sent only for as long as there are notices. */
     private boolean marks = true;
 
+    /** Whether the last batch was one that a single query would have served as well: no error, no notice, little to say. */
+    private boolean smooth;
+
+    private final PgQuery query;
+
     PgLoop(Link link, PgCall call) {
+        this.query = new PgQuery(link, call);
         this.link = link;
         this.call = call;
     }
 
     void run(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
+        long start = System.nanoTime();
+        boolean tryQuery = smooth && query.suits();
+        String answer = tryQuery ? query.run(arguments) : null;
+        if (answer == null) {
+            marks |= tryQuery;
+            answer = loop(arguments, allowance, results);
+        }
+        // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
+        smooth = !marks
+                && answer.length() < ENOUGH_BYTES / 2
+                && System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 5;
+        read(new PgScanner(answer), results);
+    }
+
+    private String loop(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
         PreparedStatement statement = statements.get(allowance.isolate());
         if (statement == null) {
             statement = link.keep(link.connection().prepareStatement(sql(allowance.isolate())));
@@ -59,10 +81,7 @@ final class PgLoop {
         notices(statement.getWarnings(), results);
         link.moreResults(statement);
         link.moreResults(statement);
-        read(
-                new PgScanner(link.all(statement.getResultSet(), row -> row.getString(1))
-                        .get(0)),
-                results);
+        return link.all(statement.getResultSet(), row -> row.getString(1)).get(0);
     }
 
     /** A two-dimensional text array. Each row ends in a filler, since an array cannot have empty rows. */
@@ -71,13 +90,7 @@ final class PgLoop {
         for (@Nullable Object[] arguments : calls) {
             table.append('{');
             for (int i = 0; i < arguments.length; i++) {
-                String text = call.text(arguments, i);
-                if (text == null) {
-                    table.append("NULL");
-                } else {
-                    PgText.appendQuoted(table, text);
-                }
-                table.append(',');
+                call.append(table, arguments, i);
             }
             table.append("0},");
         }
@@ -102,6 +115,7 @@ final class PgLoop {
         boolean atStart = true;
         while (!items.atEnd()) {
             if (items.skip('!')) {
+                smooth = false;
                 List<@Nullable String> error = items.record();
                 results.failed(
                         PgErrors.failure(requireNonNull(error.get(0)), error.get(1), error.get(2), error.get(3)));

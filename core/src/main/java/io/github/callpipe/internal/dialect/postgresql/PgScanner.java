@@ -85,6 +85,15 @@ final class PgScanner {
 
     /** In a record a doubled quote is a quote, and white space counts. In an array, bare space at the end does not. */
     private String member(char delimiter, char closer, boolean inRecord) {
+        int end = at;
+        while (end < text.length() && isPlain(text.charAt(end), delimiter, closer)) {
+            end++;
+        }
+        if (end < text.length() && (text.charAt(end) == delimiter || text.charAt(end) == closer)) {
+            String plain = text.substring(at, end);
+            at = end;
+            return plain;
+        }
         StringBuilder member = new StringBuilder();
         int kept = 0;
         boolean quoted = false;
@@ -100,6 +109,10 @@ final class PgScanner {
             kept = quoted || inRecord || !isSpace(c) ? member.length() : kept;
         }
         return member.substring(0, kept);
+    }
+
+    private static boolean isPlain(char c, char delimiter, char closer) {
+        return c > '"' && c != '\\' && c != delimiter && c != closer;
     }
 
     private void skipSpace() {

@@ -13,7 +13,9 @@ import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Token;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +30,25 @@ final class PgSigns extends SourceWalk {
             "pg_try_advisory_xact_lock",
             "pg_try_advisory_xact_lock_shared");
 
+    private static final String[] WRITERS = {
+        "INSERT",
+        "UPDATE",
+        "DELETE",
+        "MERGE",
+        "TRUNCATE",
+        "CREATE",
+        "DROP",
+        "ALTER",
+        "COPY",
+        "REFRESH",
+        "GRANT",
+        "REVOKE",
+        "EXECUTE"
+    };
+
     private final Link link;
     private boolean mayCommit;
+    private boolean writes;
 
     PgSigns(Link link) {
         this.link = link;
@@ -38,11 +57,17 @@ final class PgSigns extends SourceWalk {
     Signs of(Routine routine) throws SQLException {
         mayCommit = routine.kind() == RoutineKind.PROCEDURE;
         String call = routine.path().stream().map(PostgresDialect::name).collect(joining(".", "", "()"));
-        return walk(List.of(new Source("the step", routine.schema(), call, false)));
+        Map<Sign, String> signs = new HashMap<>(walk(List.of(new Source("the step", routine.schema(), call, false)))
+                .evidence());
+        if (!writes && signs.isEmpty()) {
+            signs.put(Sign.READS_ONLY, routine.qualifiedName() + " writes nothing");
+        }
+        return new Signs(signs);
     }
 
     @Override
     protected List<Source> scan(Source source) throws SQLException {
+        writes |= source.sql() == null;
         Set<String> names = new TreeSet<>();
         scan(source, new Code(requireNonNullElse(source.sql(), ""), PostgresDialect.SYNTAX), names, true);
         if (names.isEmpty()) {
@@ -81,6 +106,7 @@ final class PgSigns extends SourceWalk {
                             source,
                             token.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
                 }
+                writes |= token.isAny(WRITERS) || (starts && token.isAny("SET", "RESET"));
                 String lasting = lasting(code, i, starts);
                 if (lasting != null) {
                     found(Sign.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);

@@ -3,7 +3,8 @@ BEGIN NOT ATOMIC
   DECLARE calls LONGTEXT CHARACTER SET utf8mb4 DEFAULT ?;
   DECLARE failures BIGINT DEFAULT ?;
   DECLARE deadline DATETIME(6) DEFAULT SYSDATE(6) + INTERVAL ? MICROSECOND;
-  DECLARE report, item LONGTEXT CHARACTER SET utf8mb4 DEFAULT '';
+  -- UTF-8, as bytes: assigning to text would count its characters each time.
+  DECLARE report, item LONGBLOB DEFAULT '';
   DECLARE message TEXT CHARACTER SET utf8mb4;
   DECLARE state CHAR(5);
   DECLARE code, n INT;

@@ -1,11 +1,12 @@
--- The routines that some source may name, and the trigger functions of the tables that it may name.
+-- The routines that some source may name, without source where they have none but may write; and the trigger functions of the tables that it may name.
 WITH wanted AS (SELECT ?::text::text[] AS names, ?::text AS own_schema)
 SELECT n.nspname, p.proname, p.prokind = 'p' AS is_procedure,
-       CASE WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END AS source
+       CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') OR n.nspname = 'pg_catalog' THEN NULL
+            WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END AS source
 FROM wanted, pg_catalog.pg_proc p
 JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
 JOIN pg_catalog.pg_language l ON l.oid = p.prolang
-WHERE l.lanname IN ('sql', 'plpgsql') AND n.nspname <> 'pg_catalog'
+WHERE (l.lanname IN ('sql', 'plpgsql') AND n.nspname <> 'pg_catalog' OR p.provolatile = 'v')
   AND (n.nspname || '.' || p.proname = ANY (names)
     OR p.proname::text = ANY (names) AND (n.nspname = own_schema OR pg_catalog.pg_function_is_visible(p.oid))
     OR p.oid IN (SELECT g.tgfoid
