@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
@@ -67,13 +68,13 @@ class LibraryExampleTest {
     @Test
     void anotherThreadCanCancelARun() {
         Call call = Callpipe.on(dataSource).call("pg_sleep").arg("1", 60);
-        CompletableFuture.runAsync(() -> {
-            while (database.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
-                    .isEmpty()) {
-                Thread.yield();
-            }
-            call.cancel();
-        });
-        assertThat(Fixtures.failure(call::once)).matches(CallpipeException::isStopped);
+        CompletableFuture<CallpipeException> run = CompletableFuture.supplyAsync(() -> Fixtures.failure(call::once));
+        while (!run.isDone()
+                && database.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+                        .isEmpty()) {
+            LockSupport.parkNanos(10_000_000);
+        }
+        call.cancel();
+        assertThat(run.join()).matches(CallpipeException::isStopped);
     }
 }
