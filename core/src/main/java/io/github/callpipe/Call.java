@@ -4,7 +4,7 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.connect.Secrets;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.io.Inlet;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.FieldSpec;
@@ -223,7 +223,7 @@ public final class Call {
     /** Calls the routine once, with the values of {@link #arg}. */
     public List<Row> once() {
         List<Row> output = new ArrayList<>();
-        execute(Source.once(), output::add);
+        execute(new Inlet.None(), output::add);
         return output;
     }
 
@@ -236,12 +236,12 @@ public final class Call {
 
     /** Calls the routine for each row, and hands over each output row once its work is committed. */
     public Summary run(Iterable<? extends Map<String, ?>> rows, Consumer<? super Row> output) {
-        return execute(new MapSource(rows), output);
+        return execute(new Inlet.Rows(new MapSource(rows)), output);
     }
 
     /** Calls the routine for each row, and drops the output. */
     public Summary run(Iterable<? extends Map<String, ?>> rows) {
-        return execute(new MapSource(rows), null);
+        return execute(new Inlet.Rows(new MapSource(rows)), null);
     }
 
     /** Stops the run that is going on: cancels its statement, waits for it, and undoes what is not committed. */
@@ -257,7 +257,7 @@ public final class Call {
         stop.request();
     }
 
-    private Summary execute(Source source, @Nullable Consumer<? super Row> output) {
+    private Summary execute(Inlet source, @Nullable Consumer<? super Row> output) {
         Stop ofThisRun = new Stop();
         stop = ofThisRun;
         Observer observer = new Observer() {
@@ -297,9 +297,12 @@ public final class Call {
         ResultSpec results =
                 new ResultSpec(result, resultType, resultSet, nest, fields, keepEmpty, unnest, outValuesLast);
         return new Job(
-                new CallSpec(routine, kind, Map.copyOf(map), constants, params, results),
+                List.of(new Job.Named(
+                        routine, new CallSpec(routine, kind, Map.copyOf(map), constants, params, results))),
+                Map.of(),
                 new Policy(commit, dryRun, batch, retries, timeout, maxRejects, OnStop.CANCEL, checkpoint, startOver),
-                new Range(fromRow, Long.MAX_VALUE));
+                new Range(fromRow, Long.MAX_VALUE),
+                false);
     }
 
     private static <T> T refusing(Supplier<T> work) {

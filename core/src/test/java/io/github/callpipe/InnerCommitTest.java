@@ -16,6 +16,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -122,6 +123,57 @@ class InnerCommitTest {
         on(database).call("save").rejects(rejects::add).run(numbers(3));
         assertThat(rejected()).containsExactly("2 true");
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("-3", "-1", "1", "3");
+    }
+
+    @Test
+    void aProcedureWithACursorGetsAutoCommitOnlyWhereItEndsTheTransaction() {
+        Database database = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE TABLE t (n int)",
+                "CREATE PROCEDURE save(n int, OUT c refcursor) LANGUAGE plpgsql AS $$ BEGIN IF n = 2 THEN ROLLBACK; RETURN; END IF;"
+                        + " INSERT INTO t VALUES (n); IF n = 4 THEN COMMIT; END IF; OPEN c FOR SELECT n AS v; END $$");
+        assertThat(on(database).call("save").rejects(rejects::add).list(numbers(5)))
+                .extracting(row -> row.get("v"))
+                .containsExactly(1L, 3L, 5L);
+        assertThat(rejected()).containsExactly("4 false");
+        assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "3", "4", "5");
+    }
+
+    /** After such a table has been read, the server refuses every savepoint of that transaction. */
+    @ParameterizedTest
+    @CsvSource({"1,false", "1,true", "4,false", "4,true", "1000,false"})
+    void aRoutineThatReadsAnAriaTableWorks(int every, boolean dynamic) {
+        String insert = dynamic
+                ? "EXECUTE IMMEDIATE 'INSERT INTO t SELECT v FROM aria WHERE v = ?' USING n"
+                : "INSERT INTO t SELECT v FROM aria WHERE v = n";
+        Database database = Database.fresh(
+                Engine.MARIADB,
+                "CREATE TABLE t (n int)",
+                "CREATE TABLE aria ENGINE = Aria SELECT seq AS v FROM seq_1_to_9",
+                "CREATE PROCEDURE save(n int) BEGIN " + insert
+                        + "; IF n = 3 THEN SIGNAL SQLSTATE '45000'; END IF; END");
+        assertThat(on(database)
+                        .call("save")
+                        .commitEvery(every)
+                        .rejects(rejects::add)
+                        .list(numbers(6)))
+                .hasSize(5);
+        assertThat(rejected()).containsExactly("3 true");
+        assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2", "4", "5", "6");
+    }
+
+    @Test
+    void aCheckpointRecordsAHiddenWriteThatCannotBeUndone() {
+        Database database = Database.fresh(
+                Engine.MARIADB,
+                "CREATE TABLE t (n int) ENGINE = MyISAM",
+                "CREATE PROCEDURE save(n int) EXECUTE IMMEDIATE 'INSERT INTO t VALUES (?)' USING n");
+        for (int run = 1; run <= 2; run++) {
+            assertThat(failure(() -> on(database).call("save").checkpoint("c").run(numbers(5)))
+                            .row())
+                    .isEqualTo(run);
+        }
+        assertThat(database.rows("SELECT n FROM t")).containsExactly("1", "2");
     }
 
     @Test

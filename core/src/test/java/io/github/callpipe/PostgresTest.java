@@ -140,6 +140,23 @@ class PostgresTest {
     }
 
     @Test
+    void aUserWithoutPlpgsqlOrATypesSchemaGetsSingleCalls() {
+        Database database = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE ROLE limited LOGIN",
+                "CREATE SCHEMA private",
+                "CREATE TYPE private.letter AS ENUM ('a')",
+                "CREATE FUNCTION spell(x private.letter) RETURNS text LANGUAGE sql AS 'SELECT x::text'",
+                "REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC");
+        Callpipe callpipe =
+                Callpipe.on(new Sql(database.jdbcUrl().replace("user=postgres", "user=limited")).dataSource());
+        assertThat(callpipe.call("spell").list(column("x", "a", null)))
+                .extracting(row -> row.get("result"))
+                .containsExactly("a", null);
+        assertThat(callpipe.call("md5(text)").map("1", "n").list(numbers(3))).hasSize(3);
+    }
+
+    @Test
     void aStatementTimeoutIsNotSpentByTheWholeBatch() {
         Database database = Database.fresh(
                 Engine.POSTGRESQL,

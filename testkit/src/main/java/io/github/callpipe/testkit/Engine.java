@@ -48,7 +48,7 @@ public enum Engine {
                     "-cdeadlock_timeout=100ms");
         }
     },
-    MARIADB("root", "mariadb-server-core mariadb-client-core") {
+    MARIADB("root", "mariadb-server-core mariadb-client") {
         @Override
         Optional<Path> program() {
             return find("mariadbd", Stream.of("/usr/sbin"));

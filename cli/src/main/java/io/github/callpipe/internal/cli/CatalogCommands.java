@@ -40,7 +40,8 @@ final class CatalogCommands {
     int list() {
         RoutineKind kind = Jobs.kind(request.settings());
         List<Routine> routines;
-        try (Session session = Databases.open(request.settings(), terminal)) {
+        try (Databases databases = new Databases(terminal)) {
+            Session session = databases.open(request.settings());
             try {
                 routines = Finder.matching(request.operand(), session.catalog().routines(null)).stream()
                         .filter(routine -> kind == null || routine.kind() == kind)
@@ -66,7 +67,8 @@ final class CatalogCommands {
 
     int describe() {
         List<Description> descriptions = new ArrayList<>();
-        try (Session session = Databases.open(request.settings(), terminal)) {
+        try (Databases databases = new Databases(terminal)) {
+            Session session = databases.open(request.settings());
             try {
                 List<Routine> routines =
                         new Finder(session.catalog()).routines(request.operand(), Jobs.kind(request.settings()));

@@ -39,56 +39,57 @@ final class Commands {
             return null;
         }
         if (first.equals("--help") || first.equals("-h") || first.equals("help")) {
-            terminal.print(arguments.length > 1 ? help(verb(arguments[1])) : overview());
+            terminal.print(arguments.length > 1 ? help(action(arguments[1])) : overview());
             return null;
         }
         if (first.isEmpty()) {
             throw Problem.refused("Which command?\n\n" + overview().stripTrailing());
         }
-        Verb verb = verb(first);
+        Action action = action(first);
         ParseResult parsed;
         try {
-            parsed = commandLine(verb, false).parseArgs(Arrays.copyOfRange(arguments, 1, arguments.length));
+            parsed = commandLine(action, false).parseArgs(Arrays.copyOfRange(arguments, 1, arguments.length));
         } catch (ParameterException e) {
-            throw Problem.refused(complaint(e, verb) + "\n`callpipe " + verb.word() + " --help` shows the flags.");
+            throw Problem.refused(complaint(e, action) + "\n`callpipe " + action.word() + " --help` shows the flags.");
         }
         if (parsed.isUsageHelpRequested()) {
-            terminal.print(help(verb));
+            terminal.print(help(action));
             return null;
         }
-        return request(verb, parsed);
+        return request(action, parsed);
     }
 
-    private static Verb verb(String word) {
-        List<Verb> verbs = List.of(Verb.values());
-        return verbs.stream()
-                .filter(verb -> verb.word().equals(word))
+    private static Action action(String word) {
+        List<Action> actions = List.of(Action.values());
+        return actions.stream()
+                .filter(action -> action.word().equals(word))
                 .findFirst()
                 .orElseThrow(() -> Problem.refused((word.startsWith("-")
                                 ? "The command comes first, before " + word.replaceFirst("(?s)=.*", "") + "."
                                 : "There is no command " + Words.quoted(Secrets.hide(word)) + ".")
-                        + Words.nearest(word, verbs, Verb::word).stream()
+                        + Words.nearest(word, actions, Action::word).stream()
                                 .limit(1)
-                                .map(verb -> " Did you mean " + verb.word() + "?")
+                                .map(action -> " Did you mean " + action.word() + "?")
                                 .collect(joining())
-                        + " The commands are " + verbs.stream().map(Verb::word).collect(joining(", ")) + "."));
+                        + " The commands are "
+                        + actions.stream().map(Action::word).collect(joining(", ")) + "."));
     }
 
-    private static String complaint(ParameterException error, Verb verb) {
+    private static String complaint(ParameterException error, Action action) {
         if (error instanceof UnmatchedArgumentException unmatched && unmatched.isUnknownOption()) {
             // Only the flag is shown: what follows it might be a password.
             String flag = unmatched.getUnmatched().get(0).replaceFirst("(?s)=.*", "");
             List<Key> near = Words.nearest(
                     flag.replaceFirst("^-+", ""),
-                    Stream.of(Key.values()).filter(verb::takes).toList(),
+                    Stream.of(Key.values()).filter(action::takes).toList(),
                     Key::word);
-            return verb.word() + " has no flag " + flag + "."
+            return action.word() + " has no flag " + flag + "."
                     + (near.isEmpty() ? "" : " Did you mean " + near.get(0).flag() + "?");
         }
         return Secrets.hide(String.valueOf(error.getMessage()));
     }
 
-    private static Request request(Verb verb, ParseResult parsed) {
+    private static Request request(Action action, ParseResult parsed) {
         Settings settings = new Settings();
         for (Key key : Key.values()) {
             OptionSpec option = parsed.matchedOption(key.flag());
@@ -101,23 +102,23 @@ final class Commands {
         }
         Set<String> switches =
                 parsed.matchedOptions().stream().map(OptionSpec::longestName).collect(Collectors.toSet());
-        return new Request(verb, parsed.matchedPositionalValue(0, ""), settings, switches);
+        return new Request(action, parsed.matchedPositionalValue(0, ""), settings, switches);
     }
 
     /** @param grouped whether to put the flags under headings, which only the help needs */
-    private static CommandLine commandLine(Verb verb, boolean grouped) {
-        CommandSpec spec = CommandSpec.create().name("callpipe " + verb.word());
-        if (!verb.operand.isEmpty()) {
+    private static CommandLine commandLine(Action action, boolean grouped) {
+        CommandSpec spec = CommandSpec.create().name("callpipe " + action.word());
+        if (!action.operand.isEmpty()) {
             spec.addPositional(PositionalParamSpec.builder()
                     .index("0")
-                    .paramLabel(verb.operand)
-                    .arity(verb.needsOperand ? "1" : "0..1")
-                    .required(verb.needsOperand)
+                    .paramLabel(action.operand)
+                    .arity(action.needsOperand ? "1" : "0..1")
+                    .required(action.needsOperand)
                     .type(String.class)
                     .hidden(grouped)
                     .build());
         }
-        verb.switches()
+        action.switches()
                 .forEach((flag, help) -> spec.addOption(OptionSpec.builder(flag)
                         .type(boolean.class)
                         .description(help)
@@ -132,7 +133,7 @@ final class Commands {
                 .build());
         for (Key.Group group : Key.Group.values()) {
             List<OptionSpec> options = Stream.of(Key.values())
-                    .filter(key -> key.group() == group && verb.takes(key))
+                    .filter(key -> key.group() == group && action.takes(key))
                     .map(Commands::option)
                     .toList();
             if (!grouped) {
@@ -163,33 +164,36 @@ final class Commands {
                 .build();
     }
 
-    private static String help(Verb verb) {
-        CommandLine command = commandLine(verb, true)
+    private static String help(Action action) {
+        CommandLine command = commandLine(action, true)
                 .setSeparator(" ")
                 .setUsageHelpWidth(HELP_WIDTH)
                 .setUsageHelpLongOptionsMaxWidth(32);
         command.getCommandSpec()
                 .usageMessage()
-                .customSynopsis("callpipe " + synopsis(verb) + " [FLAG]...")
-                .description("", verb.help, "", "Examples:", verb.examples.indent(2))
+                .customSynopsis("callpipe " + synopsis(action) + " [FLAG]...")
+                .description("", action.help, "", "Examples:", action.examples.indent(2))
                 .sortOptions(false);
         return command.getUsageMessage(CommandLine.Help.Ansi.OFF);
     }
 
-    private static String synopsis(Verb verb) {
-        return (verb.word() + " "
-                        + (verb.needsOperand || verb.operand.isEmpty() ? verb.operand : "[" + verb.operand + "]"))
+    private static String synopsis(Action action) {
+        return (action.word() + " "
+                        + (action.needsOperand || action.operand.isEmpty()
+                                ? action.operand
+                                : "[" + action.operand + "]"))
                 .strip();
     }
 
     private static String overview() {
-        return "Callpipe calls a stored procedure or function for every row, and gives the rows back with the results.\n\nCommands:\n"
-                + Stream.of(Verb.values())
-                        .map(verb -> String.format("  %-18s%s\n", synopsis(verb), verb.help))
+        return "Callpipe calls a stored procedure, a function or an SQL script for every row, and gives the rows back with the results.\n\nCommands:\n"
+                + Stream.of(Action.values())
+                        .map(action -> String.format("  %-18s%s\n", synopsis(action), action.help))
                         .collect(joining())
                 + "\nExamples:\n"
-                + Stream.of(Verb.values())
-                        .map(verb -> "  " + verb.examples.lines().findFirst().orElseThrow() + "\n")
+                + Stream.of(Action.values())
+                        .map(action ->
+                                "  " + action.examples.lines().findFirst().orElseThrow() + "\n")
                         .collect(joining())
                 + "\n`callpipe COMMAND --help` shows a command's flags, and `callpipe --version` the version.\n"
                 + "Exit codes: 0 done, 1 failed, 2 refused before anything ran, 3 done with rejects, 130 stopped.\n";

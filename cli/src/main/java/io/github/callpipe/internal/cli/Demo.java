@@ -6,10 +6,13 @@ import io.github.callpipe.internal.connect.Address;
 import io.github.callpipe.internal.connect.Connector;
 import io.github.callpipe.internal.connect.Drivers;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Splitter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Set;
 
 /** A small shop in memory, made anew for each run. */
 final class Demo {
@@ -21,9 +24,8 @@ final class Demo {
                 .withPassword("");
         try (Connection connection = new Connector(address, new Drivers(List.of())).connect();
                 Statement statement = connection.createStatement()) {
-            // HSQLDB's driver takes several statements at once only if none refers to what another makes.
-            for (String sql : Resources.text(Demo.class, "demo.sql").split("\n\n", -1)) {
-                statement.execute(sql);
+            for (Command command : Splitter.split(Resources.text(Demo.class, "demo.sql"), Set.of())) {
+                statement.execute(command.text());
             }
         } catch (SQLException e) {
             throw Problem.failed(

@@ -4,61 +4,57 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.config.Databases;
-import io.github.callpipe.internal.config.FileEnds;
-import io.github.callpipe.internal.config.Jobs;
+import io.github.callpipe.internal.config.JobRun;
+import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.config.Stats;
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.run.Halt;
 import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Run;
-import io.github.callpipe.internal.run.Session;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** Runs a job, and says how it ended. */
 final class JobCommand {
     private final Request request;
-    private final Settings settings;
     private final Terminal terminal;
-    private final Signals signals;
+    private final JobRun run;
 
-    JobCommand(Request request, Terminal terminal, Signals signals) {
+    private JobCommand(Request request, Terminal terminal, JobRun run) {
         this.request = request;
-        this.settings = request.settings();
         this.terminal = terminal;
-        this.signals = signals;
+        this.run = run;
     }
 
-    int run() {
-        Job job = Jobs.call(request.operand(), settings);
-        Ends ends = FileEnds.open(settings, terminal);
+    static int run(Request request, Terminal terminal, Signals signals) {
+        JobText text = request.command() == Action.RUN
+                ? JobText.ofFile(request.operand(), request.settings())
+                : JobText.ofStep(request.command().word(), request.operand(), request.settings());
+        if (request.switches().contains("--print-job")) {
+            terminal.print(JobRun.print(text, terminal));
+            return Main.DONE;
+        }
+        return new JobCommand(request, terminal, new JobRun(text, terminal)).run(signals);
+    }
+
+    private int run(Signals signals) {
         Report report;
-        try (Source source = ends.source();
-                Session session = Databases.open(settings, terminal)) {
-            report = Run.execute(
-                    job,
-                    session,
-                    new Ends(source, ends.output(), ends.rejects(), ends.noResult()),
-                    terminal,
-                    signals.listen());
+        try {
+            report = run.run(signals::listen);
         } catch (Problem e) {
             if (!e.isRefusal()) {
                 writeStats(Report.of(e));
             }
             throw e;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         } finally {
             terminal.endProgress();
         }
+        Job job = run.job();
         boolean statsWritten = writeStats(report);
         Halt halt = report.halt();
         if (halt == null) {
@@ -71,7 +67,7 @@ final class JobCommand {
     }
 
     private boolean writeStats(Report report) {
-        Path file = settings.path(Key.STATS);
+        Path file = run.settings().path(Key.STATS);
         try {
             if (file != null) {
                 Stats.write(report, file);
@@ -84,12 +80,19 @@ final class JobCommand {
     }
 
     private String advice(Job job, Report report, Halt halt) {
-        boolean hasInput = settings.has(Key.IN);
-        String rejects = hasInput && halt.row() > 0 && !settings.has(Key.REJECTS)
+        boolean hasInput =
+                run.hasInput() && (halt.failure() == null || halt.failure().vendorCode() != Failure.EMPTY_INPUT);
+        String rejects = hasInput
+                        && halt.row() > 0
+                        && !halt.isUnkeepable()
+                        && !run.settings().has(Key.REJECTS)
                 ? "\n--rejects FILE sets failing rows aside and goes on."
                 : "";
-        if (job.policy().checkpoint() != null && !halt.skipsRow()) {
-            return rejects + "\nTo go on" + (halt.isUnknown() ? ", which also settles that" : "")
+        if (job.policy().checkpoint() != null && !halt.skipsRow() && !halt.isUnkeepable()) {
+            return rejects + "\nTo go on"
+                    + (halt.isOfOwnCommit()
+                            ? ", which also settles that"
+                            : halt.isUnknown() ? ", if the routine commits nothing by itself" : "")
                     + ", run the same command again" + (job.policy().startOver() ? ", without --start-over." : ".");
         }
         if (job.policy().dryRun() || !hasInput) {
@@ -97,18 +100,28 @@ final class JobCommand {
         }
         if (halt.isUnknown()) {
             return "\nLook in the database for that work, then go on with --from-row K --append, where K is the first row that is not there."
-                    + " With --checkpoint NAME, the next run settles such a doubt by itself.";
+                    + (halt.isOfOwnCommit()
+                            ? " With --checkpoint NAME, the next run settles such a doubt by itself."
+                            : "");
         }
-        return rejects + "\nTo go on from row " + report.nextRow() + ":\n  " + command(job.range(), report.nextRow());
+        String provided =
+                run.settings().has(Key.QUERY) ? ", if the query still gives the same rows in the same order" : "";
+        String hook = job.hooks().containsKey(Hook.BEFORE_LOOP) ? " (hook before-loop will run again)" : "";
+        return rejects + "\nTo go on from row " + report.nextRow() + provided + hook + ":\n  "
+                + command(job.range(), report.nextRow(), halt);
     }
 
-    private String command(Range range, long nextRow) {
-        Settings again = settings.copy();
+    private String command(Range range, long nextRow, Halt halt) {
+        Settings again = request.settings().copy();
+        if (halt.isUnkeepable()) {
+            again.add(Key.COMMIT, "auto");
+            again.remove(Key.RETRIES);
+        }
         again.remove(Key.CHECKPOINT);
         again.remove(Key.START_OVER);
         again.add(Key.FROM_ROW, Long.toString(nextRow));
         again.add(Key.APPEND, "true");
-        if (again.has(Key.LIMIT)) {
+        if (run.settings().has(Key.LIMIT)) {
             again.add(Key.LIMIT, Long.toString(Math.max(0, range.last() - nextRow + 1)));
         }
         Stream<String> head = Stream.of(

@@ -15,6 +15,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        Terminal terminal = Terminal.system();
         // Drivers take the JVM's zone wherever they are given no other, and log what Callpipe reports itself.
         TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
         System.setProperty("mariadb.logging.disable", "true");
@@ -22,7 +23,6 @@ public final class Main {
         if (!List.of(arguments).contains("--debug")) {
             System.setProperty("java.util.logging.config.class", "java.lang.Object");
         }
-        Terminal terminal = Terminal.system();
         Signals signals = new Signals(terminal);
         signals.install();
         System.exit(run(arguments, terminal, signals));
@@ -36,7 +36,8 @@ public final class Main {
             return request == null
                     ? DONE
                     : switch (request.command()) {
-                        case CALL -> new JobCommand(request, terminal, signals).run();
+                        case CALL, SCRIPT, EXECUTE, RUN -> JobCommand.run(request, terminal, signals);
+                        case CHECK -> CheckCommand.run(request, terminal);
                         case LIST -> new CatalogCommands(request, terminal).list();
                         case DESCRIBE -> new CatalogCommands(request, terminal).describe();
                     };

@@ -9,4 +9,4 @@ import java.util.Set;
  * @param operand empty if there was none
  * @param switches those given that are no part of a job
  */
-record Request(Verb command, String operand, Settings settings, Set<String> switches) {}
+record Request(Action command, String operand, Settings settings, Set<String> switches) {}

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.internal.run.Stop;
+import java.io.File;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +33,7 @@ final class Signals {
                         received();
                         return null;
                     });
-            for (String name : List.of("INT", "TERM")) {
+            for (String name : File.separatorChar == '/' ? List.of("INT", "TERM", "HUP") : List.of("INT", "TERM")) {
                 signal.getMethod("handle", signal, handler)
                         .invoke(null, signal.getConstructor(String.class).newInstance(name), proxy);
             }

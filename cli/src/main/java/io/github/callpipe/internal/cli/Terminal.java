@@ -20,6 +20,7 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +38,7 @@ final class Terminal implements Surroundings {
     private final Map<String, String> environment;
     private final Set<String> terminals;
     private final Progress progress = new Progress(this::status);
+    private final ZoneId zone = ZoneId.systemDefault();
     private boolean showsStatus;
 
     /** @param terminals which of in, out and err are terminals */
@@ -189,6 +191,11 @@ final class Terminal implements Surroundings {
     @Override
     public Map<String, String> environment() {
         return environment;
+    }
+
+    @Override
+    public ZoneId zone() {
+        return zone;
     }
 
     @Override

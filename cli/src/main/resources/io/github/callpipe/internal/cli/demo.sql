@@ -1,4 +1,4 @@
--- An empty line ends a statement. Parameters and result columns are quoted, to keep them in lower case.
+-- Parameters and result columns are quoted, to keep them in lower case.
 CREATE SCHEMA shop;
 
 CREATE TABLE shop.customers (id INTEGER PRIMARY KEY, name VARCHAR(40) NOT NULL, discount DECIMAL(3, 2) NOT NULL);
@@ -54,6 +54,11 @@ BEGIN ATOMIC
 END;
 
 COMMENT ON ROUTINE shop.place_order IS 'Takes an order from stock, or fails.';
+
+CREATE PROCEDURE shop.restock(IN "p_sku" VARCHAR(10), IN "p_qty" INTEGER) MODIFIES SQL DATA
+  UPDATE shop.products SET stock = stock + "p_qty" WHERE sku = "p_sku";
+
+COMMENT ON ROUTINE shop.restock IS 'Adds to a product''s stock, and gives nothing back.';
 
 CREATE PROCEDURE shop.round_up(INOUT "qty" INTEGER, IN "pack" INTEGER)
   SET "qty" = ("qty" + "pack" - 1) / "pack" * "pack";

@@ -72,7 +72,7 @@ class CommandTest {
         assertThat(demo.run("--help").exits(0).out()).contains("callpipe call shop.quote");
         assertThat(demo.run("call --help").exits(0).out())
                 .contains(Stream.of(Key.values())
-                        .filter(Verb.CALL::takes)
+                        .filter(Action.CALL::takes)
                         .map(Key::flag)
                         .toList());
         assertThat(demo.run("--version").exits(0).out()).startsWith("callpipe ");

@@ -9,27 +9,59 @@ import io.github.callpipe.internal.run.Session;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Connects to the database that settings name. */
-public final class Databases {
-    private Databases() {}
+/** The connections of one command, each opened when it is first needed. */
+public final class Databases implements AutoCloseable {
+    private final Surroundings around;
+    private final Map<String, Session> sessions = new LinkedHashMap<>();
+    private @Nullable Address demo;
 
-    public static Session open(Settings settings, Surroundings around) {
-        String db = settings.text(Key.DB, around.environment().getOrDefault("CALLPIPE_DB", ""));
-        if (db.isBlank()) {
-            throw Problem.refused(
-                    "Which database? Give --db postgresql://user@host:port/db, or set $CALLPIPE_DB. To try Callpipe, give --db demo.");
+    public Databases(Surroundings around) {
+        this.around = around;
+    }
+
+    /** The connection that flags name, for a command that runs no job. */
+    public Session open(Settings flags) {
+        Findings findings = new Findings(null);
+        Templates templates =
+                new Templates(JobReader.builtIn(around, ZonedDateTime.now(around.zone()), "", -1), findings);
+        ConnectionSpec spec = new ConnectionBook(Node.NOTHING, templates, findings, around.environment())
+                .get(JobReader.db(flags, around));
+        if (!findings.list().isEmpty()) {
+            throw findings.refusal();
         }
-        Address address = db.equals("demo") ? around.demo() : Address.parse(db);
-        String password = around.environment().get("CALLPIPE_PASSWORD");
-        if (password != null && !address.hasPassword()) {
-            address = address.withPassword(password);
+        return get(spec, flags);
+    }
+
+    Session get(ConnectionSpec spec, Settings settings) {
+        Session session = sessions.get(spec.id());
+        if (session == null) {
+            session = new Connector(address(spec), new Drivers(jars(settings)))
+                    .open(settings.text(Key.TIME_ZONE), around, around);
+            sessions.put(spec.id(), session);
         }
-        return new Connector(address, new Drivers(jars(settings))).open(settings.text(Key.TIME_ZONE), around, around);
+        return session;
+    }
+
+    private Address address(ConnectionSpec spec) {
+        if (spec.url().equals("demo")) {
+            demo = demo != null ? demo : around.demo();
+            return demo;
+        }
+        Address address = Address.parse(spec.url());
+        address = spec.user() == null ? address : address.withUser(spec.user());
+        String password = spec.password() != null
+                ? spec.password()
+                : address.hasPassword() ? null : around.environment().get("CALLPIPE_PASSWORD");
+        return password == null ? address : address.withPassword(password);
     }
 
     /** Those that were named, and those in the folder drivers/ of the working folder and of the installation. */
@@ -49,5 +81,10 @@ public final class Databases {
             }
         }
         return jars;
+    }
+
+    @Override
+    public void close() {
+        sessions.values().forEach(Session::close);
     }
 }

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.Grouping;
 import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.formats.Sinks;
 import io.github.callpipe.internal.formats.Sources;
 import io.github.callpipe.internal.formats.Writing;
 import io.github.callpipe.internal.io.Ends;
+import io.github.callpipe.internal.io.Inlet;
 import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.io.Source;
 import java.nio.charset.Charset;
@@ -21,6 +23,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the input and makes the sinks that settings name. No output is touched yet. */
@@ -36,16 +39,26 @@ public final class FileEnds {
         this.around = around;
     }
 
-    public static Ends open(Settings settings, Surroundings around) {
-        FileEnds ends = new FileEnds(settings, around);
-        ends.checkDistinct();
-        Sink output = ends.output();
-        Sink rejects = ends.beside(Key.REJECTS);
-        Sink noResult = ends.beside(Key.NO_RESULT_OUT);
-        return new Ends(ends.source(), output, rejects, noResult);
+    /** Refuses files that would overwrite each other. */
+    static void check(Settings settings, Surroundings around) {
+        new FileEnds(settings, around).checkDistinct();
     }
 
-    private void checkDistinct() {
+    /** @param input opened last, once every output is known to be in order */
+    static Ends open(Settings settings, Surroundings around, Supplier<Inlet> input) {
+        FileEnds ends = new FileEnds(settings, around);
+        List<Path> others = ends.checkDistinct();
+        Sink output = ends.output(others);
+        Sink rejects = ends.beside(Key.REJECTS);
+        Sink noResult = ends.beside(Key.NO_RESULT_OUT);
+        return new Ends(input.get(), output, rejects, noResult);
+    }
+
+    static Source source(Path path, Settings settings, Surroundings around) {
+        return new FileEnds(settings, around).source(path);
+    }
+
+    private List<Path> checkDistinct() {
         Map<Key, Path> files = new LinkedHashMap<>();
         for (Key key : FILES) {
             boolean standard = STANDARD.equals(settings.text(key));
@@ -69,13 +82,11 @@ public final class FileEnds {
         if (stats != null) {
             Sinks.checkWritable(stats);
         }
+        files.remove(Key.OUT);
+        return List.copyOf(files.values());
     }
 
-    private Source source() {
-        Path path = settings.path(Key.IN);
-        if (path == null) {
-            return Source.once();
-        }
+    private Source source(Path path) {
         if (settings.has(Key.HEADER_ROW)
                 && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(Key.HEADER_ROW), 0L))) {
             throw Problem.refused("--header-row takes a line from 1, and does not go with --no-header.");
@@ -91,20 +102,25 @@ public final class FileEnds {
                 : Sources.file(path, reading, around::note);
     }
 
-    private Sink output() {
+    /** @param others the files that a group's path must not lead to */
+    private Sink output(List<Path> others) {
         Path path = STANDARD.equals(settings.text(Key.OUT)) ? null : settings.path(Key.OUT);
         String format = settings.text(Key.FORMAT);
         if ("table".equals(format) && path != null) {
             throw Problem.refused("--format table is for standard output, not for --out.");
         }
+        Grouping grouping = Grouping.valueOf(settings.text(Key.GROUP, "auto").toUpperCase(Locale.ROOT));
         if (path != null) {
-            return Sinks.file(path, writing(format(format, path)));
+            return Sinks.grouped(path, writing(format(format, path)).by(grouping), others);
         }
         boolean table =
                 format == null ? around.showsTables() && !settings.has(Key.OUT_DELIMITER) : format.equals("table");
         return table
                 ? around.table()
-                : Sinks.stream("standard output", around.out(), writing(format(format, Path.of(STANDARD))));
+                : Sinks.stream(
+                        "standard output",
+                        around.out(),
+                        writing(format(format, Path.of(STANDARD))).by(grouping));
     }
 
     private @Nullable Sink beside(Key key) {
@@ -113,7 +129,7 @@ public final class FileEnds {
     }
 
     private Writing writing(Format format) {
-        return new Writing(format, character(Key.OUT_DELIMITER), settings.isOn(Key.APPEND));
+        return new Writing(format, character(Key.OUT_DELIMITER), settings.isOn(Key.APPEND), Grouping.AUTO);
     }
 
     private static Format format(@Nullable String given, Path path) {

@@ -1,32 +1,69 @@
 package io.github.callpipe.internal.config;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.FieldSpec;
-import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.ResultSpec;
+import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.routine.RoutineKind;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the job that settings describe. */
+/** Makes the parts of a job that settings describe. */
 public final class Jobs {
     private Jobs() {}
 
-    public static Job call(String routine, Settings settings) {
-        return new Job(callSpec(routine, settings), policy(settings), range(settings));
+    /** Refuses a value that is wrong whatever the other keys say, so that its own line can be named. */
+    static Settings checked(Key key, Settings settings) {
+        if (key.group() == Key.Group.TRANSACTIONS && key != Key.MAX_REJECTS && key != Key.START_OVER) {
+            Settings alone = new Settings();
+            alone.override(settings, key::equals);
+            try {
+                policy(alone, false);
+            } catch (Problem e) {
+                settings.remove(key);
+                throw e;
+            }
+        }
+        return settings;
     }
 
-    private static CallSpec callSpec(String routine, Settings settings) {
+    /** @param folder where the paths of script files start */
+    static ScriptSpec script(Settings settings, Path folder) {
+        Path allowed = requireNonNullElse(settings.path(Key.SQL_DIR), folder);
+        if (settings.has(Key.SQL_DIR) && (!settings.isOn(Key.FROM_FILE) || !Files.isDirectory(allowed))) {
+            throw Problem.refused("--sql-dir must be a folder, and goes with --from-file.");
+        }
+        return new ScriptSpec(
+                settings.text(Key.SQL),
+                settings.text(Key.SQL_FIELD),
+                settings.isOn(Key.FROM_FILE) ? new ScriptSpec.Folders(folder, allowed) : null,
+                settings.isOn(Key.SINGLE),
+                ScriptSpec.counts(settings.has(Key.COUNTS) ? settings.list(Key.COUNTS) : ScriptSpec.COUNTS));
+    }
+
+    /** Those of a job file come read already. */
+    private static List<FieldSpec> fields(Settings settings) {
+        List<?> items = (List<?>) requireNonNull(settings.all().get(Key.FIELD));
+        return items.stream().allMatch(String.class::isInstance)
+                ? FieldSpec.parse(settings.list(Key.FIELD))
+                : items.stream().map(FieldSpec.class::cast).toList();
+    }
+
+    static CallSpec call(String routine, Settings settings) {
         Map<String, String> map = new LinkedHashMap<>();
         settings.pairs(Key.MAP).forEach((parameter, field) -> map.put(parameter, String.valueOf(field)));
         ResultSpec results = new ResultSpec(
@@ -34,7 +71,7 @@ public final class Jobs {
                 settings.text(Key.RESULT_TYPE),
                 requireNonNullElse(settings.count(Key.RESULT_SET), 1),
                 settings.list(Key.NEST),
-                settings.has(Key.FIELD) ? FieldSpec.parse(settings.list(Key.FIELD)) : null,
+                settings.has(Key.FIELD) ? fields(settings) : null,
                 settings.isOn(Key.KEEP_EMPTY),
                 settings.isOn(Key.UNNEST),
                 "last".equals(settings.text(Key.OUT_VALUES)));
@@ -52,12 +89,13 @@ public final class Jobs {
         return kind == null ? null : RoutineKind.valueOf(kind.toUpperCase(Locale.ROOT));
     }
 
-    private static Policy policy(Settings settings) {
+    /** @param executes whether a step is a written-out call, which by default gets a commit for each row */
+    static Policy policy(Settings settings, boolean executes) {
         if (settings.has(Key.MAX_REJECTS) && !settings.has(Key.REJECTS)) {
             throw Problem.refused("--max-rejects bounds the rejects, so it needs --rejects FILE.");
         }
         return new Policy(
-                Commit.parse(settings.text(Key.COMMIT, "auto")),
+                Commit.parse(settings.text(Key.COMMIT, executes ? "1" : "auto")),
                 settings.isOn(Key.DRY_RUN),
                 settings.count(Key.BATCH),
                 requireNonNullElse(settings.count(Key.RETRIES), Policy.DEFAULT_RETRIES),
@@ -68,7 +106,7 @@ public final class Jobs {
                 settings.isOn(Key.START_OVER));
     }
 
-    private static Range range(Settings settings) {
+    static Range range(Settings settings) {
         return new Range(
                 requireNonNullElse(settings.number(Key.FROM_ROW), 1L),
                 requireNonNullElse(settings.number(Key.LIMIT), Long.MAX_VALUE));

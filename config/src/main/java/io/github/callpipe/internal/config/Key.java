@@ -11,7 +11,7 @@ public enum Key {
             Group.DATABASE,
             Form.TEXT,
             "DB",
-            "demo, postgresql://user@host:port/db, mariadb://…, or a jdbc: URL. Default: $CALLPIPE_DB."),
+            "demo, a connection's name, postgresql://user@host:port/db, mariadb://…, or a jdbc: URL. Default: $CALLPIPE_DB."),
     DRIVER_JAR(Group.DATABASE, Form.PATHS, "JAR", "A JDBC driver, besides those in the folder drivers/."),
     TIME_ZONE(Group.DATABASE, Form.TEXT, "ZONE", "The connection's time zone. Default: the database's."),
 
@@ -35,7 +35,21 @@ public enum Key {
             "OUT values go on each result row, or in one last row. Default: each.",
             List.of("each", "last")),
 
+    SQL(Group.SCRIPT, Form.SQL, "TEXT", "One script for all rows, with :field bound as a value."),
+    SQL_FIELD(Group.SCRIPT, Form.TEXT, "FIELD", "The field that holds each row's script."),
+    FROM_FILE(Group.SCRIPT, "That field holds the path of the script's file, relative to the input file."),
+    SQL_DIR(Group.SCRIPT, Form.PATH, "FOLDER", "The folder that those files must be in. Default: the input file's."),
+    SINGLE(Group.SCRIPT, "Sends a script whole, instead of a statement at a time."),
+    COUNTS(
+            Group.SCRIPT,
+            Form.NAMES,
+            "COUNT[=NAME],…",
+            "Picks and renames the fields inserted, updated, deleted and read."),
+
     IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
+    QUERY(Group.INPUT, Form.SQL, "SQL", "A query, or a call that returns rows, as the input."),
+    QUERY_DB(Group.INPUT, Form.TEXT, "DB", "Runs the query on another connection."),
+    ERROR_IF_EMPTY(Group.INPUT, "Fails if the input has no rows."),
     IN_FORMAT(Group.INPUT, "The input's format, where its name does not tell. Default: csv.", Format.words()),
     DELIMITER(Group.INPUT, Form.TEXT, "CHAR", "The CSV delimiter, such as ';' or tab. Default: found from the header."),
     ENCODING(Group.INPUT, Form.TEXT, "NAME", "The encoding of text input. Default: UTF-8."),
@@ -51,6 +65,10 @@ public enum Key {
             "The output's format, where its name does not tell. Default: a table on a terminal, else csv.",
             Stream.concat(Format.words().stream(), Stream.of("table")).toList()),
     OUT_DELIMITER(Group.OUTPUT, Form.TEXT, "CHAR", "The delimiter of CSV output. Default: a comma."),
+    GROUP(
+            Group.OUTPUT,
+            "Which rows go together, for a {field} in --out: all, those of an input row, or none. Default: auto.",
+            List.of("auto", "always", "never")),
     APPEND(Group.OUTPUT, "Adds to the output files instead of replacing them."),
     NO_RESULT_OUT(Group.OUTPUT, Form.PATH, "FILE", "Receives the input row of each call that gave nothing back."),
     STATS(Group.OUTPUT, Form.PATH, "FILE", "Receives the run's figures as JSON, also after a failure."),
@@ -75,21 +93,32 @@ public enum Key {
             Form.TEXT,
             "NAME",
             "Records progress in the database, so that the same command goes on after a crash."),
-    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first.");
+    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first."),
+
+    VAR(Group.TEMPLATES, Form.PAIRS, "NAME=VALUE", "Sets a variable for the templates.");
 
     /** Where a key belongs. */
     public enum Group {
         CALL,
+        SCRIPT,
         DATABASE,
         INPUT,
         OUTPUT,
-        TRANSACTIONS
+        TRANSACTIONS,
+        /** In a job file, these are the {@code variables}. */
+        TEMPLATES;
+
+        public boolean isOfStep() {
+            return this == CALL || this == SCRIPT;
+        }
     }
 
     /** What a key's value looks like. */
     public enum Form {
         SWITCH,
         TEXT,
+        /** Text in which a template's value stays inside the quotes that it stands in. */
+        SQL,
         CHOICE,
         NUMBER,
         SECONDS,

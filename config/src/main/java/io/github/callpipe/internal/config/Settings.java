@@ -13,10 +13,12 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -78,6 +80,31 @@ public final class Settings {
             case SECONDS -> "a number of seconds, such as 30 or 0.5";
             default -> "a file's name";
         };
+    }
+
+    /** Takes a job file's list or mapping, whose members may be more than text. */
+    void put(Key key, Object value) {
+        values.put(key, value);
+    }
+
+    /** Takes over the other's values of these keys. Pairs are added to those that are here. */
+    void override(Settings other, Predicate<Key> wanted) {
+        other.values.forEach((key, value) -> {
+            if (wanted.test(key) && key.form() == Key.Form.PAIRS) {
+                for (Key rival : key == Key.VAR ? List.of(key) : List.of(Key.MAP, Key.ARG)) {
+                    Map<String, @Nullable Object> pairs = pairs(rival);
+                    pairs.keySet().removeAll(other.pairs(key).keySet());
+                    pairs.putAll(other.pairs(rival));
+                    values.put(rival, pairs);
+                }
+            } else if (wanted.test(key)) {
+                values.put(key, value);
+            }
+        });
+    }
+
+    Map<Key, Object> all() {
+        return Collections.unmodifiableMap(values);
     }
 
     public void remove(Key key) {
@@ -161,7 +188,7 @@ public final class Settings {
                             .toList();
                 case NAMES -> List.of(String.join(",", list(key)));
                 case TEXTS, PATHS -> list(key);
-                default -> List.of(key == Key.DB ? Secrets.remove(value.toString()) : ValueText.of(value));
+                default -> List.of(key.label().equals("DB") ? Secrets.remove(value.toString()) : ValueText.of(value));
             };
             if (isOn(key)) {
                 words.add(key.flag());

@@ -31,6 +31,9 @@ public final class Stats {
         stats.put("write_duration", tally.nanosInCalls());
         stats.put("convert_duration", tally.nanos() - tally.nanosInCalls());
         stats.put("module_duration", tally.nanos());
+        stats.put("script_read", tally.counts().read());
+        stats.put("script_inserted", tally.counts().inserted());
+        stats.put("script_changed", tally.counts().updated() + tally.counts().deleted());
         Files.writeString(file, JsonText.pretty(stats) + "\n");
     }
 }

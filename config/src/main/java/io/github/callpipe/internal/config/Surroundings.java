@@ -6,6 +6,7 @@ import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.run.Observer;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.ZoneId;
 import java.util.Map;
 
 /** What a front end lends to a job: its streams, its environment, and its user. */
@@ -21,6 +22,9 @@ public interface Surroundings extends Observer, Connector.Prompt {
     Sink table();
 
     Map<String, String> environment();
+
+    /** The user's own, for the dates in templates. */
+    ZoneId zone();
 
     /** The address of the demo database, made on first use. */
     Address demo();

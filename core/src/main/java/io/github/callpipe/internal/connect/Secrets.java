@@ -6,8 +6,8 @@ import java.util.regex.Pattern;
 public final class Secrets {
     private static final Pattern BEFORE_HOST =
             Pattern.compile("(://[^\\s:/]*):(?!\\d+[/?;][^\\s@]*=)[^\\n]*@(?=[^\\s@]*(?:\\s|$))");
-    private static final Pattern PROPERTY =
-            Pattern.compile("(?i)([?&;:][\\w.]*(?:password|pwd|secret|token)\\w*=)(?:\\{(?:[^}]|}})*+}|[^&;\\s]*)");
+    private static final Pattern PROPERTY = Pattern.compile(
+            "(?i)((?:^|[?&;: ])[\\w.]*(?:password|pwd|secret|token)\\w*=)(?:'[^']*'|\\{(?:[^}]|}})*+}|[^&;\\s]*)");
     private static final Pattern AFTER_SLASH = Pattern.compile("(jdbc:\\w+:\\w+:[^\\s/:@]+)/\\S*@");
 
     private Secrets() {}

@@ -11,6 +11,11 @@ public interface Caller {
 
     Batching batching();
 
+    /** What the user should know about how the routine is called. */
+    default List<String> notes() {
+        return List.of();
+    }
+
     /**
      * Many calls in one round trip, one after another. It may stop after any call but must make the first, and it
      * stops after a failure that is not {@link Transactions.Fault#OF_ROW}. A failure that it reports has been undone;

@@ -28,4 +28,9 @@ public interface Catalog {
     Type type(String name) throws SQLException;
 
     Signs signs(Routine routine) throws SQLException;
+
+    /** Whether an unknown name surely names nothing, so that it can be refused before it is tried. */
+    default boolean isComplete() {
+        return true;
+    }
 }

@@ -1,10 +1,8 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
 import java.util.ServiceLoader;
-import java.util.Set;
 
 /** What differs from one database to the next. Found by {@link ServiceLoader}. */
 public interface Dialect {
@@ -21,5 +19,5 @@ public interface Dialect {
 
     Transactions transactions();
 
-    Set<Syntax> syntax();
+    Scripts scripts(Link link) throws SQLException;
 }

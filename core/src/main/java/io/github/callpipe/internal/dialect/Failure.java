@@ -14,6 +14,12 @@ import java.sql.SQLException;
 public record Failure(String sqlState, int vendorCode, String message, boolean undone) {
     public static final String GENERAL = "HY000";
 
+    /** The vendor code of --error-if-empty. */
+    public static final int EMPTY_INPUT = -119;
+
+    /** Something tried to end the transaction where it may not. */
+    public static final String INVALID_ENDING = "2D000";
+
     public Failure(String sqlState, int vendorCode, String message) {
         this(sqlState, vendorCode, message, true);
     }
@@ -25,6 +31,11 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
     /** The error as the driver words it. */
     public static Failure of(SQLException error) {
         return new Failure(requireNonNullElse(error.getSQLState(), GENERAL), error.getErrorCode(), Words.cause(error));
+    }
+
+    /** The same failure, with the place where it was met in front. */
+    public Failure at(String place) {
+        return new Failure(sqlState, vendorCode, place + ": " + message, undone);
     }
 
     public Failure notUndone() {

@@ -10,6 +10,8 @@ public interface Fence {
         INTACT,
         /** It was rolled back, and nothing was committed. */
         ROLLED_BACK,
+        /** It is intact, with the work that was to be undone: only a rollback of all of it can undo that. */
+        SPOILED,
         /** It was committed, with what the last call had done until then. */
         COMMITTED,
         /** It is intact, but a table that cannot roll back was written. */
@@ -18,9 +20,25 @@ public interface Fence {
         UNKNOWN;
 
         public boolean mayKeepWork() {
-            return this != INTACT && this != ROLLED_BACK;
+            return this != INTACT && this != ROLLED_BACK && this != SPOILED;
         }
     }
+
+    /** For auto-commit, where the step itself tells how far it came. */
+    Fence NONE = new Fence() {
+        @Override
+        public void open(boolean savepoint) {}
+
+        @Override
+        public Ending close(@Nullable Failure last) {
+            return Ending.INTACT;
+        }
+
+        @Override
+        public Ending undo(Failure cause) {
+            return Ending.INTACT;
+        }
+    };
 
     /** @param savepoint whether {@link #undo} must spare earlier work; otherwise a rollback follows it */
     void open(boolean savepoint) throws SQLException;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param noResult takes the input row of each call that gave nothing
  */
 public record Ends(
-        Source source,
+        Inlet input,
         @Nullable Sink output,
         @Nullable Sink rejects,
         @Nullable Sink noResult) {}

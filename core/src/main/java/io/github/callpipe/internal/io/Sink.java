@@ -2,6 +2,7 @@ package io.github.callpipe.internal.io;
 
 import io.github.callpipe.internal.value.Field;
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,22 @@ import org.jspecify.annotations.Nullable;
 public interface Sink {
     /** What messages call it. */
     String name();
+
+    /** Refuses fields that it could not take. Comes before any sink is opened, with the fields known by then. */
+    default void check(List<Field> fields) {}
+
+    /** Whether what {@link #prepare} does is part of the job's own transaction. */
+    default boolean isInTransaction() {
+        return false;
+    }
+
+    /** Whether it needs to know which rows came from one input row. */
+    default boolean wantsGroups() {
+        return false;
+    }
+
+    /** Comes before {@link #prepare} if wanted: how many of its rows each input row gave, leaving out those that gave none. */
+    default void groups(Iterator<Long> sizes) {}
 
     /**
      * Makes or empties the destination. Nothing before this touches it.

@@ -34,18 +34,29 @@ public interface Source extends Closeable {
     @Override
     default void close() throws IOException {}
 
-    /** What a job without input runs on: one row with no fields. */
-    static Source once() {
-        Iterator<Input> rows = List.of(new Input(1, new Object[0])).iterator();
+    /** These rows, of which each has a value for every field. */
+    static Source of(List<Field> fields, Iterator<@Nullable Object[]> rows, long count) {
         return new Source() {
+            private long number;
+
             @Override
             public List<Field> fields() {
-                return List.of();
+                return fields;
             }
 
             @Override
             public @Nullable Input next() {
-                return rows.hasNext() ? rows.next() : null;
+                return rows.hasNext() ? new Input(++number, rows.next()) : null;
+            }
+
+            @Override
+            public boolean isBlank() {
+                return count == 0 && fields.isEmpty();
+            }
+
+            @Override
+            public double progress() {
+                return (double) number / Math.max(1, count);
             }
         };
     }

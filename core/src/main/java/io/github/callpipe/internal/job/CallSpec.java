@@ -20,9 +20,9 @@ public record CallSpec(
         Map<String, String> map,
         Map<String, @Nullable Object> arg,
         @Nullable List<ParamSpec> params,
-        ResultSpec results) {
-
-    /** The step by its job keys, without those left at their default. Stored checkpoints hold a digest of this. */
+        ResultSpec results)
+        implements StepSpec {
+    @Override
     public Map<String, Object> keys() {
         Map<String, Object> keys = new LinkedHashMap<>();
         keys.put("call", routine);

@@ -7,9 +7,18 @@ import io.github.callpipe.internal.Words;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A result column to keep. */
+/**
+ * A result column to keep.
+ *
+ * @param length characters of text, or digits of a number
+ * @param precision decimal places
+ */
 public record FieldSpec(
-        String name, @Nullable String type, @Nullable String format) {
+        String name,
+        @Nullable String type,
+        @Nullable String format,
+        @Nullable Integer length,
+        @Nullable Integer precision) {
     /** Reads each {@code NAME[:TYPE[:FORMAT]]}. An empty text stands for no field. */
     public static List<FieldSpec> parse(List<String> texts) {
         return texts.stream()
@@ -18,12 +27,12 @@ public record FieldSpec(
                 .toList();
     }
 
-    private static FieldSpec parse(String text) {
+    public static FieldSpec parse(String text) {
         String[] parts = text.split(":", 3);
         if (parts[0].isEmpty()) {
             throw Problem.refused("--field " + Words.quoted(text) + " has no name. Write NAME[:TYPE[:FORMAT]].");
         }
-        return new FieldSpec(parts[0], part(parts, 1), part(parts, 2));
+        return new FieldSpec(parts[0], part(parts, 1), part(parts, 2), null, null);
     }
 
     private static @Nullable String part(String[] parts, int index) {
@@ -32,6 +41,7 @@ public record FieldSpec(
 
     String text() {
         String typed = type == null && format == null ? name : name + ":" + requireNonNullElse(type, "");
-        return format == null ? typed : typed + ":" + format;
+        return (format == null ? typed : typed + ":" + format)
+                + (length == null && precision == null ? "" : " (" + length + "," + precision + ")");
     }
 }

@@ -45,6 +45,14 @@ public record Policy(
         }
     }
 
+    /** The option that depends on undoing work after its call has ended, if there is one. */
+    public @Nullable String needsRollback() {
+        if (dryRun) {
+            return "--dry-run";
+        }
+        return checkpoint != null ? "--checkpoint" : commit.keepsEarlierRows() ? null : "--commit " + commit.word();
+    }
+
     /** Whether a call whose work was undone may be sent again. */
     public boolean mayRepeat() {
         return retries > 0 || batch == null || batch > 1;

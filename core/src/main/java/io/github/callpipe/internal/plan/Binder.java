@@ -73,11 +73,14 @@ final class Binder {
                         .map(inputs::get)
                         .toList();
         if (named.isEmpty()) {
-            gaps.add(flag + " names " + key + ", which is no IN or INOUT parameter.");
+            gaps.add(flag + " names " + key + ", which is no IN or INOUT parameter."
+                    + (inputs.stream().anyMatch(Parameter::variadic)
+                            ? " A VARIADIC parameter takes all its values as one array, such as [\"a\",\"b\"]."
+                            : ""));
         } else if (named.size() > 1) {
             doubts.add(flag + " " + key + " fits several parameters. Write the exact name, or a position.");
         } else if (chosen.put(named.get(0), new Binding(named.get(0), field, constant)) != null) {
-            doubts.add("Parameter " + named.get(0).label() + " is given twice by --map and --arg.");
+            doubts.add("Parameter " + named.get(0).label() + " is given twice.");
         }
     }
 

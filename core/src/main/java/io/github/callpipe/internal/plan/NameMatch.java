@@ -10,14 +10,14 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Matches names as people write them: exactly, else in any letter case, else also without prefix and separators. */
-final class NameMatch {
+public final class NameMatch {
     private static final Pattern PREFIX = Pattern.compile("^(p_|in_|@)");
     private static final Pattern SEPARATORS = Pattern.compile("[\\s\\u00a0_-]");
 
     private NameMatch() {}
 
     /** The indexes of the candidates that match best. More than one is a tie. */
-    static List<Integer> best(String name, List<String> candidates) {
+    public static List<Integer> best(String name, List<String> candidates) {
         if (name.isEmpty()) {
             return List.of();
         }

@@ -91,6 +91,6 @@ public final class Resolution {
         return Problem.refused(
                 "There is no routine " + name.dotted() + " that this connection can see."
                         + (nearest.isEmpty() ? "" : " Did you mean " + nearest + "?")
-                        + "\n`callpipe list` shows the routines. Where the catalog is hidden, declare the signature with --param.");
+                        + "\n`callpipe list` shows the routines; aggregates are none. Where the catalog is hidden, declare the signature with --param.");
     }
 }

@@ -15,6 +15,10 @@ public enum Sign {
     WRITES_FOR_GOOD,
     /** It makes a temporary table that cannot roll back, which is no lasting work. */
     USES_SCRATCH_TABLE,
+    /** It controls transactions itself, or has a statement that refuses one. */
+    NEEDS_AUTO_COMMIT,
+    /** It cannot share a round trip, and nobody would expect that. */
+    RUNS_ALONE,
     /** Nothing in it writes. */
     READS_ONLY,
     /** It may send result sets that its signature does not show. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.ResumableSink;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.step.Input;
@@ -27,9 +28,10 @@ final class Checkpoint implements Participant {
     private static final Duration WAIT = Duration.ofSeconds(5);
 
     private final String name;
-    private final String steps;
-    private final Session session;
-    private final Parts parts;
+    private final Job job;
+    private final Observer observer;
+    private String steps = "";
+    private Shape shape = List::of;
     private final Map<String, ResumableSink> files = new LinkedHashMap<>();
     private final CheckpointTable table;
 
@@ -38,67 +40,72 @@ final class Checkpoint implements Participant {
     private Digest done = new Digest();
     private Digest preparedDigest = done;
 
-    Checkpoint(Job job, List<Field> input, Session session, Parts parts, List<Outlet> outlets) throws SQLException {
+    /** Takes the name, and reads what it records. */
+    Checkpoint(Job job, Session session, Ends ends, Observer observer) throws SQLException {
         this.name = requireNonNull(job.policy().checkpoint());
-        this.steps = Digest.of(JsonText.of(List.of(
-                Field.names(input), job.range().from(), List.of(job.call().keys()))));
-        this.session = session;
-        this.parts = parts;
+        this.job = job;
+        this.observer = observer;
         if (session.isCallers()) {
             throw Problem.refused("A checkpoint needs to commit, so it cannot run inside the caller's transaction.");
         }
-        for (Outlet outlet : outlets) {
-            if (!(outlet.sink() instanceof ResumableSink file)) {
+        for (Outlet outlet : Outlet.all(ends, List.of(), shape)) {
+            if (outlet.sink() instanceof ResumableSink file) {
+                files.put(outlet.role(), file);
+            } else if (!outlet.sink().isInTransaction()) {
                 throw Problem.refused("--checkpoint cannot write each row exactly once to "
                         + outlet.sink().name() + ", which cannot be cut back after a crash. Give --" + outlet.role()
                         + " a CSV or JSON Lines file.");
             }
-            files.put(outlet.role(), file);
         }
         this.table = new CheckpointTable(session, name);
+        long key = HexFormat.fromHexDigitsToLong(Digest.of(table.identity()), 0, 16);
+        Link.Work unlock = session.dialect().transactions().lock(session.link(), key, WAIT);
+        if (unlock == null) {
+            throw Problem.refused(
+                    "Checkpoint " + name
+                            + " is in use by another run. Wait for that run to end; if it is dead, end its connection on the server.");
+        }
+        session.onClose(unlock);
+        this.stored = job.policy().startOver() ? null : table.read();
+    }
+
+    /** Whether an earlier run has committed rows, or come to the end. */
+    boolean isBegun() {
+        return stored != null && (stored.lastRow() > 0 || stored.finished());
     }
 
     /**
-     * Takes the name, and reads past the rows that are done. No output is touched.
+     * Reads past the rows that are done. No output is touched.
      *
      * @return false if there is nothing to run
      */
-    boolean resume(Feed feed) throws SQLException, IOException {
-        long key = HexFormat.fromHexDigitsToLong(Digest.of(table.identity()), 0, 16);
-        Link.Work unlock = parts.rules().lock(parts.link(), key, WAIT);
-        if (unlock == null) {
-            throw Problem.refused("Checkpoint " + name + " is in use by another run. Wait for that run to end; if it"
-                    + " is dead, end its connection on the server.");
-        }
-        session.onClose(unlock);
-        CheckpointTable.Entry entry = parts.policy().startOver() ? null : table.read();
+    boolean resume(Feed feed, List<Field> input, Parts parts) throws IOException {
+        steps = Digest.of(JsonText.of(List.of(Field.names(input), job.range().from(), job.keys())));
+        shape = parts.step().shape();
+        CheckpointTable.Entry entry = stored;
         Map<?, ?> outputs = entry == null ? Map.of() : (Map<?, ?>) requireNonNull(JsonText.parse(entry.outputs()));
-        if (entry != null && (entry.lastRow() > 0 || entry.finished())) {
+        if (entry != null && isBegun()) {
             if (!entry.steps().equals(steps)) {
                 throw changed("the steps, --from-row or the input's fields are not those of the run that it records");
             }
-            if (!skipDone(feed, entry)) {
+            if (!skipDone(feed, entry, parts)) {
                 return false;
             }
             if (entry.finished()) {
-                parts.observer()
-                        .note("Checkpoint " + name + " is finished, so nothing was run. --start-over forgets it.");
+                observer.note("Checkpoint " + name + " is finished, so nothing was run. --start-over forgets it.");
                 return false;
             }
-            parts.observer().note("Checkpoint " + name + ": going on after row " + entry.lastRow() + ".");
+            observer.note("Checkpoint " + name + ": going on after row " + entry.lastRow() + ".");
         }
         resumeFiles(outputs, entry != null && entry.lastRow() > 0);
         if (outputs.get("fields") instanceof List<?> fields && entry != null && entry.lastRow() > 0) {
-            parts.step().shape().settle(fields.stream().map(String::valueOf).toList());
+            shape.settle(fields.stream().map(String::valueOf).toList());
         }
-        if (parts.policy().startOver()) {
-            table.forget();
-        }
-        stored = entry;
+
         return true;
     }
 
-    private boolean skipDone(Feed feed, CheckpointTable.Entry entry) throws IOException {
+    private boolean skipDone(Feed feed, CheckpointTable.Entry entry, Parts parts) throws IOException {
         long number = 0;
         while (number < entry.lastRow()) {
             Input row = feed.next();
@@ -139,6 +146,9 @@ final class Checkpoint implements Participant {
 
     /** Records where the opened files end, before any row is added to them. */
     void begin() throws SQLException, IOException {
+        if (job.policy().startOver()) {
+            table.forget();
+        }
         CheckpointTable.Entry before = stored;
         if (before == null) {
             stored = new CheckpointTable.Entry(steps, 0, done.hex(), 0, false, outputs());
@@ -152,7 +162,7 @@ final class Checkpoint implements Participant {
 
     private String outputs() throws IOException {
         Map<String, Object> outputs = new LinkedHashMap<>();
-        Shape shape = parts.step().shape();
+
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));
         }

@@ -2,6 +2,9 @@ package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.job.Hook;
+import io.github.callpipe.internal.step.Failed;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -23,7 +26,8 @@ final class Committer {
     Failure commit(Unit unit, boolean autoCommit) throws Halt {
         boolean underWay = false;
         try {
-            parts.transaction().begin(autoCommit);
+            parts.transaction().begin(autoCommit || (unit.last && parts.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
+            parts.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.last ? Hook.AFTER_LOOP : null);
             for (Participant participant : participants) {
                 participant.prepare(unit);
             }
@@ -37,9 +41,29 @@ final class Committer {
             throw unit.irrevocable ? halt.unknown(unit.firstRow(), unit.lastRow()) : halt;
         } catch (SQLException e) {
             return refused(parts.rules().failure(e), unit, underWay);
+        } catch (Failed e) {
+            if (parts.rules().fault(e.failure()) == Transactions.Fault.OF_TIMING) {
+                return refused(e.failure(), unit, false);
+            }
+            Halt halt = parts.hookFailed(e);
+            throw unit.irrevocable ? halt.unknown(unit.firstRow(), unit.lastRow()) : halt;
         }
+        boolean hadRows = !unit.isEmpty();
         publish(unit);
+        if (hadRows) {
+            afterCommit();
+        }
         return null;
+    }
+
+    private void afterCommit() throws Halt {
+        try {
+            parts.hooks().runAndCommit(Hook.AFTER_COMMIT);
+        } catch (SQLException e) {
+            throw parts.broken(parts.rules().failure(e), "in hook after-commit");
+        } catch (Failed e) {
+            throw parts.hookFailed(e);
+        }
     }
 
     private Failure refused(Failure failure, Unit unit, boolean underWay) throws Halt {
@@ -58,7 +82,7 @@ final class Committer {
         Halt halt = parts.broken(lost, underWay ? "during a commit" : "before a commit");
         // What was prepared stays: under a checkpoint, the next run needs it if the commit went through.
         if ((underWay && !parts.transaction().isNested()) || unit.irrevocable) {
-            throw halt.unknown(unit.firstRow(), unit.lastRow());
+            throw (unit.irrevocable ? halt : halt.ofOwnCommit()).unknown(unit.firstRow(), unit.lastRow());
         }
         throw unit.isEmpty() ? halt : undo(halt);
     }
@@ -105,6 +129,7 @@ final class Committer {
             tally.committedThrough = unit.lastRow();
             tally.commits += parts.transaction().isNested() ? 0 : 1;
         }
+        tally.counts = tally.counts.plus(unit.counts);
         tally.rowsRead += unit.rows();
         tally.rowsWritten += written;
         tally.rowsRejected += unit.rejects.size();

@@ -118,6 +118,11 @@ final class Feed implements AutoCloseable {
         returned.addFirst(new Returned(rows.iterator(), rows::close));
     }
 
+    /** Whether the source has given no row at all. */
+    boolean gaveNothing() {
+        return lastRead == 0;
+    }
+
     double progress() {
         return source.progress();
     }

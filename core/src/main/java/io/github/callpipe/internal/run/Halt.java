@@ -14,6 +14,8 @@ public final class Halt extends Exception {
     private @Nullable String caveat;
     private boolean unknown;
     private boolean skipsRow;
+    private boolean unkeepable;
+    private boolean ofOwnCommit;
 
     private Halt(String message, @Nullable Failure failure, long row) {
         super(message);
@@ -35,6 +37,27 @@ public final class Halt extends Exception {
     static Halt at(long row, String what, Failure failure) {
         Halt halt = new Halt(what + ": " + failure.describe(), failure, row);
         return failure.undone() ? halt : halt.keptPartOf(row);
+    }
+
+    /** The row did, or would do, something that the run's settings cannot allow. */
+    static Halt unkeepable(long row, String why) {
+        Halt halt = at(row, "The run ends at row " + row, new Failure(Failure.INVALID_ENDING, 0, why));
+        halt.unkeepable = true;
+        return halt;
+    }
+
+    public boolean isUnkeepable() {
+        return unkeepable;
+    }
+
+    /** The doubt is about a commit of the run's own, which a checkpoint shares the fate of. */
+    Halt ofOwnCommit() {
+        ofOwnCommit = true;
+        return this;
+    }
+
+    public boolean isOfOwnCommit() {
+        return ofOwnCommit;
     }
 
     static Halt stop() {

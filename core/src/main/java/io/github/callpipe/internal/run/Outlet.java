@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A sink, with the rows of a unit that it takes. */
@@ -53,6 +54,12 @@ final class Outlet implements Participant {
         return sink;
     }
 
+    void check() {
+        if (shape.isSettled()) {
+            sink.check(shape.fields());
+        }
+    }
+
     void open() throws IOException {
         List<String> existing = sink.open();
         opened = true;
@@ -82,6 +89,11 @@ final class Outlet implements Participant {
         prepared = spool.size() > 0;
         if (prepared) {
             shape.settle();
+            if (sink.wantsGroups()) {
+                sink.groups(StreamSupport.stream(unit.groups.spliterator(), false)
+                        .map(size -> (Long) size[0])
+                        .iterator());
+            }
             sink.prepare(shape.fields(), () -> completed(spool.iterator()));
         }
     }

@@ -31,16 +31,18 @@ enum Pace {
             Signs signs,
             Batching batching,
             boolean commitNeedsAutoCommit) {
-        String keeps = signs.first(Sign.COMMITS, Sign.ROLLS_BACK, Sign.WRITES_FOR_GOOD);
+        String keeps = signs.keepsWork();
         if (keeps != null && needsRollback != null) {
             throw Problem.refused(needsRollback + " cannot keep its promise, because " + keeps
-                    + ". This routine works with --commit auto or 1, without --dry-run and --checkpoint.");
+                    + ". That works with --commit auto or 1, without --dry-run and --checkpoint.");
         }
-        String ends = signs.first(Sign.COMMITS, Sign.ROLLS_BACK);
-        if (ends != null && commitNeedsAutoCommit) {
+        String ends = commitNeedsAutoCommit
+                ? signs.first(Sign.NEEDS_AUTO_COMMIT, Sign.COMMITS, Sign.ROLLS_BACK)
+                : signs.first(Sign.NEEDS_AUTO_COMMIT);
+        if (ends != null) {
             return new Choice(AUTO_COMMIT, "Each call runs alone under auto-commit, because " + ends + ".");
         }
-        if (policy.commit().rows() == 1 || Objects.equals(policy.batch(), 1)) {
+        if (policy.commit().rows() == 1 || Objects.equals(policy.batch(), 1) || signs.has(Sign.RUNS_ALONE)) {
             return new Choice(SINGLY, null);
         }
         String alone = keeps != null ? keeps : signs.first(Sign.OPAQUE);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.step.Input;
 import java.time.Duration;
 
 /** Decides how many rows go next. */
@@ -23,6 +24,7 @@ final class Pacer {
     private int size = FIRST;
     private long singlyThrough;
     private int setbacks;
+    private long autoCommitRow;
 
     Pacer(Policy policy, Pace pace) {
         this.policy = policy;
@@ -35,6 +37,15 @@ final class Pacer {
 
     void slowTo(Pace slower) {
         pace = slower;
+    }
+
+    /** Whether the row's script was found, as it ran, to need auto-commit. */
+    boolean needsAutoCommit(Input row) {
+        return row.number() == autoCommitRow;
+    }
+
+    void giveAutoCommit(Input row) {
+        autoCommitRow = row.number();
     }
 
     int size(long nextRow, long rowsInTransaction) {

@@ -4,6 +4,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.step.Failed;
 import io.github.callpipe.internal.step.Step;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,9 @@ record Parts(
         @Nullable String needsRollback,
         boolean hasRejects,
         boolean wantsNoResult,
+        boolean wantsGroups,
+        boolean errorIfEmpty,
+        Hooks hooks,
         Step step,
         Link link,
         Transactions rules,
@@ -25,6 +29,12 @@ record Parts(
         Stop stop,
         Tally tally,
         Observer observer) {
+
+    Halt hookFailed(Failed error) {
+        return link.isBroken(error.failure())
+                ? broken(error.failure(), "in a hook")
+                : Halt.of("A hook failed", error.failure());
+    }
 
     /** The end of a run that can no longer control its transaction. */
     Halt broken(Failure failure, String when) {

@@ -2,20 +2,24 @@ package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.io.Ends;
+import io.github.callpipe.internal.io.Inlet;
 import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.step.CallStep;
-import io.github.callpipe.internal.step.IdleStep;
+import io.github.callpipe.internal.step.Failed;
+import io.github.callpipe.internal.step.Setting;
 import io.github.callpipe.internal.step.Step;
+import io.github.callpipe.internal.step.Steps;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -63,9 +67,14 @@ public final class Run {
                     throw session.problem("prepare the job", e);
                 }
                 halt = Halt.stop();
+            } catch (Failed e) {
+                halt = Halt.of("A hook failed", e.failure());
             } catch (RuntimeException e) {
-                closeOutlets(Halt.stop());
-                throw e;
+                if (!stop.isRequested()) {
+                    closeOutlets(Halt.stop());
+                    throw e;
+                }
+                halt = Halt.stop();
             } finally {
                 session.tidy();
             }
@@ -80,12 +89,69 @@ public final class Run {
         if (policy.maxRejects() != null && ends.rejects() == null) {
             throw Problem.refused("--max-rejects bounds the rejects, so it needs --rejects FILE.");
         }
-        Source source = Rejects.fedBack(ends.source(), ends.rejects() != null, observer);
-        Dialect dialect = session.dialect();
-        Step step = session.sparing(() -> ends.source().isBlank()
-                ? IdleStep.plan(job.call(), dialect.catalog(session.link()), observer::note)
-                : CallStep.plan(job.call(), source.fields(), dialect, session.link(), observer::note));
-        Transactions rules = dialect.transactions();
+        boolean hasInput = !(ends.input() instanceof Inlet.None);
+        Map<Hook, String> texts = new HashMap<>(job.hooks());
+        texts.keySet()
+                .removeIf(hook -> hook == Hook.BEFORE_VALIDATE
+                        || hook == Hook.AFTER_VALIDATE
+                        || (!hasInput && (hook == Hook.BEFORE_LOOP || hook == Hook.AFTER_LOOP)));
+        Hooks hooks = new Hooks(texts, setting(!transaction.isNested()), transaction, watchdog, observer);
+        hooks.check(Hook.AFTER_OPEN, needsRollback());
+        hooks.runAndCommit(Hook.AFTER_OPEN);
+        for (Hook hook : texts.keySet()) {
+            hooks.check(hook, needsRollback());
+        }
+        Checkpoint checkpoint = null;
+        if (policy.checkpoint() != null) {
+            session.tidy();
+            checkpoint = new Checkpoint(job, session, ends, observer);
+        }
+        // What the hook did before an earlier run's rows must not be done again after them.
+        if (checkpoint == null || !checkpoint.isBegun()) {
+            beforeLoop(hooks);
+        }
+        if (ends.input() instanceof Inlet.Query query) {
+            try (QuerySource rows = read(query, watchdog)) {
+                return run(rows, hooks, checkpoint, watchdog);
+            }
+        }
+        Source once = Source.of(List.of(), List.<Object[]>of(new Object[0]).iterator(), 1);
+        return run(ends.input() instanceof Inlet.Rows rows ? rows.source() : once, hooks, checkpoint, watchdog);
+    }
+
+    private Setting setting(boolean mayCommit) {
+        return new Setting(session.dialect(), session.link(), observer::note, mayCommit);
+    }
+
+    /** The hook is part of the first transaction, so that a refusal or a failure before the first commit undoes it. */
+    private void beforeLoop(Hooks hooks) throws SQLException {
+        if (hooks.canBeUndone(Hook.BEFORE_LOOP)) {
+            transaction.beginWith(() -> hooks.run(Hook.BEFORE_LOOP));
+            transaction.begin(false);
+        } else {
+            hooks.runAndCommit(Hook.BEFORE_LOOP);
+        }
+    }
+
+    private QuerySource read(Inlet.Query query, Watchdog watchdog) throws SQLException {
+        transaction.begin(false);
+        watchdog.arm(null);
+        try {
+            return new QuerySource(query.sql(), session, observer, stop);
+        } catch (SQLException e) {
+            throw session.problem("run the query", e);
+        } finally {
+            watchdog.disarm();
+        }
+    }
+
+    private @Nullable Halt run(Source given, Hooks hooks, @Nullable Checkpoint checkpoint, Watchdog watchdog)
+            throws SQLException {
+        Source source = Rejects.fedBack(given, ends.rejects() != null, observer);
+        Setting setting = setting(needsRollback() == null);
+        Step step = session.sparing(
+                () -> given.isBlank() ? Steps.idle(job, setting) : Steps.plan(job, source.fields(), setting));
+        Transactions rules = session.dialect().transactions();
         Pace.Choice choice =
                 Pace.choose(policy, needsRollback(), step.signs(), step.batching(), rules.innerCommitNeedsAutoCommit());
         Parts parts = new Parts(
@@ -93,6 +159,9 @@ public final class Run {
                 needsRollback(),
                 ends.rejects() != null,
                 ends.noResult() != null,
+                ends.output() != null && ends.output().wantsGroups(),
+                job.errorIfEmpty(),
+                hooks,
                 step,
                 session.link(),
                 rules,
@@ -102,19 +171,22 @@ public final class Run {
                 tally,
                 observer);
         outlets = Outlet.all(ends, source.fields(), step.shape());
+        outlets.forEach(Outlet::check);
         try (Feed feed = new Feed(source, job.range(), stop);
                 Unit unit = new Unit(source.fields().size())) {
             List<Participant> participants = new ArrayList<>(outlets);
-            if (policy.checkpoint() == null) {
-                openOutlets();
-            } else {
-                Checkpoint checkpoint = new Checkpoint(job, source.fields(), session, parts, outlets);
-                if (!checkpoint.resume(feed)) {
-                    return stop.isRequested() ? Halt.stop() : null;
-                }
-                openOutlets();
-                checkpoint.begin();
+            if (checkpoint != null && !checkpoint.resume(feed, source.fields(), parts)) {
+                return stop.isRequested() ? Halt.stop() : null;
+            }
+            openOutlets();
+            if (checkpoint != null) {
+                // The files' first lengths must be on record before a row is added to them, whatever becomes of the
+                // hook.
+                transaction.setPrologueAside(checkpoint::begin);
                 participants.add(checkpoint);
+            }
+            if (needsRollback() == null) {
+                transaction.commit();
             }
             if (choice.note() != null && !source.fields().isEmpty()) {
                 observer.note(choice.note());
@@ -126,24 +198,26 @@ public final class Run {
     }
 
     private @Nullable String needsRollback() {
-        if (policy.dryRun()) {
-            return "--dry-run";
-        } else if (policy.checkpoint() != null) {
-            return "--checkpoint";
-        } else if (session.isCallers()) {
-            return "A run inside the caller's transaction";
-        }
-        return policy.commit().keepsEarlierRows()
-                ? null
-                : "--commit " + policy.commit().word();
+        return session.isCallers() && !policy.dryRun()
+                ? "A run inside the caller's transaction"
+                : policy.needsRollback();
     }
 
-    private void openOutlets() throws IOException {
-        for (Outlet outlet : outlets) {
-            outlet.open();
-        }
-        for (Outlet outlet : outlets) {
-            outlet.begin();
+    private void openOutlets() {
+        for (boolean opening : new boolean[] {true, false}) {
+            for (Outlet outlet : outlets) {
+                try {
+                    if (opening) {
+                        outlet.open();
+                    } else {
+                        outlet.begin();
+                    }
+                } catch (IOException e) {
+                    throw Problem.failed(
+                            "Cannot write to " + outlet.sink().name() + ": " + Words.cause(e) + ". No step has run.",
+                            e);
+                }
+            }
         }
     }
 

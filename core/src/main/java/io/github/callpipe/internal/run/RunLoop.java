@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * way. A row whose failure is known goes back carrying that failure, and is not called again.
  */
 final class RunLoop {
-    private static final String INVALID_ENDING = "2D000";
 
     private final Parts parts;
     private final Policy policy;
@@ -32,7 +31,11 @@ final class RunLoop {
     private final Pacer pacer;
     private final Sender sender;
     private final Committer committer;
+    private final Batcher batcher;
     private int replays;
+
+    /** Whether the last batch ran outside a transaction. */
+    private boolean autoCommit;
 
     /** Up to this row, each batch is followed by the checks of a commit, to find the row that made one fail. */
     private long checkThrough;
@@ -43,6 +46,7 @@ final class RunLoop {
         this.feed = feed;
         this.unit = unit;
         this.pacer = new Pacer(policy, pace);
+        this.batcher = new Batcher(parts, pacer, feed);
         this.sender = new Sender(parts, unit);
         this.committer = new Committer(parts, participants);
     }
@@ -55,12 +59,22 @@ final class RunLoop {
                 throw Halt.stop();
             }
             if (next == null) {
-                unit.last = true;
-                if (commit()) {
+                if (parts.errorIfEmpty() && feed.gaveNothing()) {
+                    throw Halt.of(
+                            "--error-if-empty",
+                            new Failure(
+                                    "02000",
+                                    Failure.EMPTY_INPUT,
+                                    "the input has no rows, error code " + Failure.EMPTY_INPUT));
+                }
+                // The end gets a transaction of its own, after the last rows' hooks.
+                boolean end = unit.isEmpty();
+                unit.last = end;
+                if (commit() && end) {
                     return;
                 }
             } else {
-                advance(feed.batchFrom(next, pacer.size(next.number(), unit.rows())));
+                advance(batcher.from(next, unit.rows()));
                 if (!unit.isEmpty() && unit.rows() >= policy.commit().rows()) {
                     commit();
                 }
@@ -69,11 +83,12 @@ final class RunLoop {
         }
     }
 
-    private void advance(List<Input> batch) throws Halt, SQLException {
+    private void advance(Batch next) throws Halt, SQLException {
+        List<Input> batch = next.rows();
+        autoCommit = next.pace() == Pace.AUTO_COMMIT;
         boolean alone = unit.isEmpty() && batch.size() == 1;
         Allowance allowance = new Allowance(rejectsLeft(), pacer.millis(), outlivesFailure());
-        Attempt attempt =
-                sender.send(batch, allowance, isAutoCommit(), batch.get(0).number() <= checkThrough);
+        Attempt attempt = sender.send(next, allowance, batch.get(0).number() <= checkThrough);
         Failure failure = attempt.failure();
         int taken = attempt.handled() + (failure != null && attempt.ofNextRow() ? 1 : 0);
         feed.giveBack(batch.subList(taken, batch.size()));
@@ -87,6 +102,9 @@ final class RunLoop {
             keptWork(last, failure, attempt.ending(), alone);
         } else if (failure != null && last.fault() == null && fault(failure) == Transactions.Fault.OF_TIMING) {
             lostRace(last, failure);
+        } else if (failure != null && attempt.ending() == Fence.Ending.SPOILED && outlivesFailure()) {
+            feed.giveBack(List.of(last.failing(failure)));
+            undo();
         } else if (attempt.ending() == Fence.Ending.ROLLED_BACK && (!alone || parts.needsRollback() != null)) {
             rolledBackInside(last, failure != null);
         } else if (failure != null) {
@@ -95,7 +113,7 @@ final class RunLoop {
             }
             rowFailed(last, failure);
         } else {
-            unit.irrevocable = isAutoCommit();
+            unit.irrevocable = autoCommit;
         }
     }
 
@@ -110,8 +128,8 @@ final class RunLoop {
             replay(failure);
             return;
         }
-        if (ending == Fence.Ending.ROLLED_BACK) {
-            if (parts.transaction().isNested()) {
+        if (ending != Fence.Ending.INTACT) {
+            if (ending == Fence.Ending.ROLLED_BACK && parts.transaction().isNested()) {
                 throw Halt.of("The server rolled back the whole transaction", failure);
             }
             undo();
@@ -123,7 +141,7 @@ final class RunLoop {
         if (parts.stop().isRequested() && failure.undone()) {
             throw Halt.stop();
         }
-        if (row.fault() == null && fault(failure) == Transactions.Fault.NEEDS_AUTO_COMMIT && !isAutoCommit()) {
+        if (row.fault() == null && fault(failure) == Transactions.Fault.NEEDS_AUTO_COMMIT && !autoCommit) {
             if (parts.needsRollback() != null || !policy.mayRepeat()) {
                 throw unkeepable(row, "tried to end the transaction");
             }
@@ -162,7 +180,10 @@ final class RunLoop {
         if (ending == Fence.Ending.UNKNOWN && !alone) {
             throw unkeepable(row, deed).unknown(unit.isEmpty() ? row.number() : unit.firstRow(), row.number());
         }
-        if (parts.needsRollback() != null && (!committed || parts.transaction().isNested())) {
+        // A checkpoint must record work that is there for good, or the next run would do it again.
+        boolean recordable = committed
+                || (ending == Fence.Ending.IRREVERSIBLE && policy.commit().keepsEarlierRows());
+        if (parts.needsRollback() != null && (!recordable || parts.transaction().isNested())) {
             throw unkeepable(row, deed).unknown(parts.transaction().isNested() ? 1 : firstOpenRow(row), row.number());
         }
         if (failure != null && (committed || alone)) {
@@ -196,7 +217,7 @@ final class RunLoop {
 
     /** @return false if the database refused, and the rows were given back */
     private boolean commit() throws Halt, SQLException {
-        Failure failure = committer.commit(unit, isAutoCommit() && unit.irrevocable);
+        Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
         if (failure == null) {
             replays = 0;
             return true;
@@ -240,20 +261,23 @@ final class RunLoop {
     }
 
     private void slowTo(Pace pace, Input row, String deed, List<Input> again) {
-        parts.observer().note("From row " + row.number() + " each call runs alone, because its routine " + deed + ".");
-        pacer.slowTo(pace);
+        if (pace == Pace.AUTO_COMMIT
+                && (parts.step().variesByRow() || !parts.step().batching().possible())) {
+            pacer.giveAutoCommit(row);
+        } else if (pace == Pace.AUTO_COMMIT || pacer.pace() == Pace.BATCHED) {
+            parts.observer()
+                    .note("From row " + row.number() + " each call runs alone, because its routine " + deed + ".");
+            pacer.slowTo(pace);
+        }
         feed.giveBack(again);
     }
 
     private Halt unkeepable(Input row, String deed) {
         String option = requireNonNullElse(parts.needsRollback(), "a run that may repeat no call");
-        return Halt.at(
+        return Halt.unkeepable(
                 row.number(),
-                new Failure(
-                        INVALID_ENDING,
-                        0,
-                        "the routine " + deed + ", which " + option
-                                + " cannot allow; it works with --commit auto or 1, without --dry-run and --checkpoint"));
+                "the step " + deed + ", which " + option
+                        + " cannot allow; it works with --commit auto or 1, without --dry-run and --checkpoint");
     }
 
     private long firstOpenRow(Input last) {
@@ -274,11 +298,9 @@ final class RunLoop {
         return Math.max(0, most - parts.tally().allRejected() - unit.rejects.size());
     }
 
-    private boolean isAutoCommit() {
-        return pacer.pace() == Pace.AUTO_COMMIT;
-    }
-
     private Transactions.Fault fault(Failure failure) {
-        return parts.rules().fault(failure);
+        return failure.sqlState().equals(Failure.INVALID_ENDING) && failure.vendorCode() == 0
+                ? Transactions.Fault.NEEDS_AUTO_COMMIT
+                : parts.rules().fault(failure);
     }
 }

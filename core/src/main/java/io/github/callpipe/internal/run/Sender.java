@@ -9,6 +9,8 @@ import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.step.Counts;
+import io.github.callpipe.internal.step.Failed;
 import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.step.Outcomes;
 import io.github.callpipe.internal.value.BadValue;
@@ -25,22 +27,20 @@ final class Sender {
     private final Link link;
     private final Transactions rules;
     private final Unit unit;
-    private final Fence fence;
-    private final Fence autoCommitFence;
 
     Sender(Parts parts, Unit unit) {
         this.parts = parts;
         this.link = parts.link();
         this.rules = parts.rules();
         this.unit = unit;
-        this.fence = rules.fence(link, parts.step().signs(), false);
-        this.autoCommitFence = rules.fence(link, parts.step().signs(), true);
     }
 
     /** @param checkDeferred whether to check after the batch what a commit would check */
-    Attempt send(List<Input> batch, Allowance allowance, boolean autoCommit, boolean checkDeferred) throws Halt {
+    Attempt send(Batch taken, Allowance allowance, boolean checkDeferred) throws Halt {
+        List<Input> batch = taken.rows();
+        boolean autoCommit = taken.pace() == Pace.AUTO_COMMIT;
         Unit.Mark mark = unit.mark();
-        Fence around = autoCommit ? autoCommitFence : fence;
+        Fence around = rules.fence(link, taken.signs(), autoCommit);
         boolean savepoint = !unit.isEmpty() && (batch.size() > 1 || parts.hasRejects());
         Collector outcomes = new Collector(batch);
         try {
@@ -51,26 +51,34 @@ final class Sender {
                 return new Attempt(outcomes.handled, outcomes.pending, true, noted(around.close(outcomes.pending)));
             }
             if (link.isBroken(whole)) {
-                throw lost(batch, whole, autoCommit);
+                throw lost(taken, whole);
             }
-            // Under auto-commit, a call whose result we refuse is over and committed.
-            Fence.Ending ending =
-                    autoCommit && outcomes.resultRefused ? Fence.Ending.COMMITTED : noted(around.undo(whole));
+            Fence.Ending ending = autoCommit && outcomes.progress == Failed.Progress.SOME
+                    ? Fence.Ending.COMMITTED
+                    : noted(around.undo(whole));
+            if (outcomes.progress == Failed.Progress.NONE
+                    && unit.isEmpty()
+                    && ending.mayKeepWork()
+                    && !taken.signs().has(Sign.WRITES_FOR_GOOD)) {
+                // A statement that commits before it starts had nothing to commit.
+                ending = Fence.Ending.ROLLED_BACK;
+            }
             if (!savepoint && ending == Fence.Ending.INTACT) {
                 parts.transaction().rollback();
             }
             unit.cutTo(mark);
             return new Attempt(0, whole, batch.size() == 1, ending);
         } catch (SQLException e) {
-            throw lost(batch, rules.failure(e), autoCommit);
+            throw lost(taken, rules.failure(e));
+        } catch (Failed e) {
+            throw parts.hookFailed(e);
         } catch (UncheckedIOException e) {
-            throw doubting(
-                    Halt.of("Cannot go on at " + rows(batch) + ": " + Words.cause(e) + ".", null), batch, autoCommit);
+            throw doubting(Halt.of("Cannot go on at " + rows(batch) + ": " + Words.cause(e) + ".", null), taken);
         }
     }
 
     private Fence.Ending noted(Fence.Ending ending) {
-        if (ending != Fence.Ending.INTACT && ending != Fence.Ending.IRREVERSIBLE) {
+        if (ending != Fence.Ending.INTACT && ending != Fence.Ending.IRREVERSIBLE && ending != Fence.Ending.SPOILED) {
             parts.transaction().wasEnded();
         }
         return ending;
@@ -93,7 +101,11 @@ final class Sender {
             whole = rules.failure(e);
         } catch (BadValue e) {
             whole = Failure.of(e);
-            outcomes.resultRefused = true;
+            // The call is over, and it is its result that we refuse.
+            outcomes.progress = Failed.Progress.SOME;
+        } catch (Failed e) {
+            whole = e.failure();
+            outcomes.progress = e.progress();
         } finally {
             timedOut = parts.watchdog().disarm();
             parts.tally().nanosInCalls += System.nanoTime() - start;
@@ -114,14 +126,15 @@ final class Sender {
         return new Failure("57014", 0, "the call was cancelled, because it ran past the timeout of " + seconds + " s");
     }
 
-    private Halt lost(List<Input> batch, Failure failure, boolean autoCommit) {
-        return doubting(parts.broken(failure, "at " + rows(batch)), batch, autoCommit);
+    private Halt lost(Batch batch, Failure failure) {
+        return doubting(parts.broken(failure, "at " + rows(batch.rows())), batch);
     }
 
     /** Nobody saw how the call ended, and it is of a kind that may have kept work. */
-    private Halt doubting(Halt halt, List<Input> batch, boolean autoCommit) {
-        boolean mayKeep =
-                autoCommit || parts.step().signs().first(Sign.COMMITS, Sign.OPAQUE, Sign.WRITES_FOR_GOOD) != null;
+    private Halt doubting(Halt halt, Batch taken) {
+        List<Input> batch = taken.rows();
+        boolean mayKeep = taken.pace() == Pace.AUTO_COMMIT
+                || taken.signs().first(Sign.COMMITS, Sign.OPAQUE, Sign.WRITES_FOR_GOOD) != null;
         long first = unit.isEmpty() ? batch.get(0).number() : unit.firstRow();
         return mayKeep ? halt.unknown(first, batch.get(batch.size() - 1).number()) : halt;
     }
@@ -134,7 +147,8 @@ final class Sender {
     private final class Collector implements Outcomes {
         private final List<Input> batch;
         private int handled;
-        private boolean resultRefused;
+        private Failed.Progress progress = Failed.Progress.UNKNOWN;
+        private long groupSize;
         private @Nullable Failure pending;
 
         Collector(List<Input> batch) {
@@ -149,6 +163,12 @@ final class Sender {
         public void output(@Nullable Object[] row) {
             rejectPending();
             unit.output.add(row);
+            groupSize++;
+        }
+
+        @Override
+        public void counted(Counts counts) {
+            unit.counts = unit.counts.plus(counts);
         }
 
         @Override
@@ -156,6 +176,10 @@ final class Sender {
             rejectPending();
             Input row = batch.get(handled++);
             unit.add(row);
+            if (groupSize > 0 && parts.wantsGroups()) {
+                unit.groups.add(new Object[] {groupSize});
+            }
+            groupSize = 0;
             if (!gaveResult && parts.wantsNoResult()) {
                 unit.noResult.add(row.values());
             }

@@ -7,12 +7,15 @@ import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Savepoints;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A connection made ready for jobs. Closing the session leaves the connection as it was found. */
@@ -132,6 +135,26 @@ public final class Session implements AutoCloseable {
 
     public Dialect dialect() {
         return dialect;
+    }
+
+    public Scripts scripts() throws SQLException {
+        return dialect.scripts(link);
+    }
+
+    public Set<Syntax> syntax() {
+        try {
+            return scripts().syntax();
+        } catch (SQLException e) {
+            throw problem("read the connection's settings", e);
+        }
+    }
+
+    public String productName() {
+        try {
+            return link.connection().getMetaData().getDatabaseProductName();
+        } catch (SQLException e) {
+            throw problem("read the database's name", e);
+        }
     }
 
     public Catalog catalog() {

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.step.Counts;
 import java.util.Locale;
 
 /** The running totals of a job. Only committed work counts as read, written or rejected. */
@@ -15,6 +16,7 @@ public final class Tally {
     long commits;
     long nanosInCalls;
     long nanos;
+    Counts counts = Counts.NONE;
 
     /** The last input row whose work is committed. */
     long committedThrough;
@@ -56,6 +58,11 @@ public final class Tally {
 
     public long nanosInCalls() {
         return nanosInCalls;
+    }
+
+    /** Of all scripts. */
+    public Counts counts() {
+        return counts;
     }
 
     public long nanos() {

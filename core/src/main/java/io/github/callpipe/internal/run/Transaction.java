@@ -3,6 +3,7 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.Transactions;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -19,6 +20,11 @@ final class Transaction {
     private final boolean dryRun;
     private @Nullable Savepoint start;
     private boolean autoCommit;
+
+    /** What the first transaction begins with, until one has been committed. */
+    private Link.@Nullable Work prologue;
+
+    private boolean hasPrologue;
 
     Transaction(Link link, Transactions rules, boolean callers, boolean dryRun) {
         this.link = link;
@@ -40,6 +46,33 @@ final class Transaction {
         if (nested && start == null) {
             start = Savepoints.set(link);
         }
+        if (prologue != null && !hasPrologue) {
+            hasPrologue = true;
+            prologue.run();
+        }
+    }
+
+    /** The work is part of the next transaction that commits: after a rollback it is done again. */
+    void beginWith(Link.Work work) {
+        prologue = work;
+    }
+
+    interface Aside {
+        void run() throws SQLException, IOException;
+    }
+
+    /** Commits the work by itself. What the open transaction began with is undone, and done again at the next begin. */
+    void setPrologueAside(Aside work) throws SQLException, IOException {
+        Link.Work kept = prologue;
+        if (kept != null) {
+            rollback();
+        }
+        prologue = null;
+        begin(false);
+        work.run();
+        commit();
+        prologue = kept;
+        begin(false);
     }
 
     void commit() throws SQLException {
@@ -53,9 +86,11 @@ final class Transaction {
         } else if (isOpen()) {
             rules.commit(link);
         }
+        prologue = null;
     }
 
     void rollback() throws SQLException {
+        hasPrologue = false;
         Savepoint savepoint = start;
         start = null;
         if (savepoint != null) {

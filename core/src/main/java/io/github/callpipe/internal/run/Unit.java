@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.step.Counts;
 import io.github.callpipe.internal.step.Input;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -15,11 +16,16 @@ import org.jspecify.annotations.Nullable;
 final class Unit implements AutoCloseable {
     private static final int FAULT_WIDTH = 5;
 
-    record Mark(long inputs, long output, long rejects, long noResult, long lastRow) {}
+    record Mark(long inputs, long output, long rejects, long noResult, long groups, Counts counts, long lastRow) {}
 
     final Spool output = new Spool();
     final Spool rejects = new Spool();
     final Spool noResult = new Spool();
+
+    /** For each input row that gave output, how many rows. Kept only if a sink wants it. */
+    final Spool groups = new Spool();
+
+    Counts counts = Counts.NONE;
 
     private final int width;
     private Spool inputs = new Spool();
@@ -99,7 +105,7 @@ final class Unit implements AutoCloseable {
     }
 
     Mark mark() {
-        return new Mark(inputs.size(), output.size(), rejects.size(), noResult.size(), lastRow);
+        return new Mark(inputs.size(), output.size(), rejects.size(), noResult.size(), groups.size(), counts, lastRow);
     }
 
     void cutTo(Mark mark) {
@@ -107,13 +113,15 @@ final class Unit implements AutoCloseable {
         output.cutTo(mark.output());
         rejects.cutTo(mark.rejects());
         noResult.cutTo(mark.noResult());
+        groups.cutTo(mark.groups());
+        counts = mark.counts();
         lastRow = mark.lastRow();
     }
 
     /** Empties the unit, for the next transaction. */
     @Override
     public void close() {
-        cutTo(new Mark(0, 0, 0, 0, lastRow));
+        cutTo(new Mark(0, 0, 0, 0, 0, Counts.NONE, lastRow));
         irrevocable = false;
         last = false;
     }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.sql;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -10,6 +12,8 @@ public final class Lexer {
     private final String sql;
     private final Set<Syntax> syntax;
     private int at;
+    private @Nullable String delimiter;
+    private boolean inExecutable;
 
     public Lexer(String sql, Set<Syntax> syntax) {
         this.sql = sql;
@@ -28,6 +32,24 @@ public final class Lexer {
         return tokens;
     }
 
+    /** From here on, this text is a token of its own wherever it stands outside quotes and comments. */
+    void delimitBy(String text) {
+        delimiter = text;
+    }
+
+    /** Passes over the rest of the line, and returns it. */
+    String restOfLine() {
+        int start = at;
+        while (at < sql.length() && sql.charAt(at) != '\n' && sql.charAt(at) != '\r') {
+            at++;
+        }
+        return sql.substring(start, at);
+    }
+
+    private boolean atDelimiter() {
+        return delimiter != null && sql.startsWith(delimiter, at);
+    }
+
     /** The next token, or null at the end. */
     public @Nullable Token next() {
         while (at < sql.length() && sql.charAt(at) <= ' ') {
@@ -43,6 +65,15 @@ public final class Lexer {
 
     private Token.Sort scan() {
         char c = sql.charAt(at);
+        if (inExecutable && c == '*' && peek(1) == '/') {
+            inExecutable = false;
+            at += 2;
+            return Token.Sort.COMMENT;
+        }
+        if (atDelimiter() && !(c == '/' && peek(1) == '*')) {
+            at += requireNonNull(delimiter).length();
+            return Token.Sort.DELIMITER;
+        }
         if (c == '\'' || (c == '"' && has(Syntax.DOUBLE_QUOTED_STRINGS))) {
             return quoted(Token.Sort.STRING, has(Syntax.BACKSLASH_ESCAPES));
         }
@@ -56,9 +87,7 @@ public final class Lexer {
         if (has(Syntax.HASH_COMMENTS)
                 ? c == '#' || (c == '-' && peek(1) == '-' && peek(2) <= ' ')
                 : c == '-' && peek(1) == '-') {
-            while (at < sql.length() && sql.charAt(at) != '\n' && sql.charAt(at) != '\r') {
-                at++;
-            }
+            restOfLine();
             return Token.Sort.COMMENT;
         }
         if (c == '/' && peek(1) == '*') {
@@ -68,7 +97,7 @@ public final class Lexer {
             return dollar();
         }
         if (isWordPart(c)) {
-            while (at < sql.length() && isWordPart(sql.charAt(at))) {
+            while (at < sql.length() && isWordPart(sql.charAt(at)) && !atDelimiter()) {
                 at++;
             }
             return Token.Sort.WORD;
@@ -92,7 +121,10 @@ public final class Lexer {
 
     private Token.Sort blockComment() {
         at += 2;
-        if (has(Syntax.EXECUTABLE_COMMENTS) && (peek(0) == '!' || (peek(0) == 'M' && peek(1) == '!'))) {
+        if (has(Syntax.EXECUTABLE_COMMENTS)
+                && (peek(0) == '!' || (peek(0) == 'M' && peek(1) == '!'))
+                && !isForNoServer()) {
+            inExecutable = true;
             // Only the opening mark and its version number are a comment; the code inside is read as code.
             at = sql.indexOf('!', at) + 1;
             while (peek(0) >= '0' && peek(0) <= '9') {
@@ -115,6 +147,11 @@ public final class Lexer {
             }
         }
         return unclosed();
+    }
+
+    /** A dump begins with such a comment, which holds a command for the client. */
+    private boolean isForNoServer() {
+        return sql.startsWith("999999", sql.indexOf('!', at) + 1);
     }
 
     private Token.Sort dollar() {

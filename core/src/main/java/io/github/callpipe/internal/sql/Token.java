@@ -8,6 +8,8 @@ public record Token(Sort sort, String source, int start, int end) {
         STRING,
         SYMBOL,
         COMMENT,
+        /** What ends a statement in a script. */
+        DELIMITER,
         /** A string, name or comment that the text ends in the middle of. */
         UNCLOSED
     }

@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.step;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
@@ -36,7 +37,11 @@ public final class CallStep implements Step {
     private final Layout layout;
     private final Assembler assembler;
 
-    private CallStep(Signs signs, Caller caller, Arguments arguments, Layout layout, Assembler assembler) {
+    private final Routine routine;
+
+    private CallStep(
+            Routine routine, Signs signs, Caller caller, Arguments arguments, Layout layout, Assembler assembler) {
+        this.routine = routine;
         this.signs = signs;
         this.caller = caller;
         this.arguments = arguments;
@@ -45,8 +50,10 @@ public final class CallStep implements Step {
     }
 
     /** Finds the routine and matches it to the input, or refuses. Runs nothing. */
-    public static CallStep plan(CallSpec spec, List<Field> input, Dialect dialect, Link link, Consumer<String> notes)
-            throws SQLException {
+    static CallStep plan(CallSpec spec, List<Field> input, Setting setting) throws SQLException {
+        Dialect dialect = setting.dialect();
+        Link link = setting.link();
+        Consumer<String> notes = setting.notes();
         Catalog catalog = dialect.catalog(link);
         Finder finder = new Finder(catalog);
         List<Routine> candidates = spec.params() == null
@@ -65,16 +72,40 @@ public final class CallStep implements Step {
                 : List.of();
         Caller caller = dialect.caller(link, new Invocation(match.routine(), match.sent(), signs, columns));
         match.notes().forEach(notes);
-        return new CallStep(signs, caller, arguments, output.layout, new Assembler(output, notes));
+        caller.notes().forEach(notes);
+        return new CallStep(match.routine(), signs, caller, arguments, output.layout, new Assembler(output, notes));
     }
 
     private static List<Field> typed(List<FieldSpec> specs, Finder finder) throws SQLException {
         List<Field> fields = new ArrayList<>();
         for (FieldSpec spec : specs) {
             Type type = spec.type() == null ? Type.ANY : finder.type(spec.type());
-            fields.add(new Field(spec.name(), type, spec.format(), null));
+            fields.add(new Field(spec.name(), sized(type, spec), spec.format(), null));
         }
         return fields;
+    }
+
+    private static Type sized(Type type, FieldSpec spec) {
+        if (spec.length() == null && spec.precision() == null) {
+            return type;
+        }
+        if (!type.kind().isNumber() && type.kind() != Kind.TEXT && type.kind() != Kind.BINARY) {
+            throw Problem.refused("Field " + spec.name()
+                    + " has a length or a precision, which needs a text, binary or number type.");
+        }
+        // An integer's size is its bits; with a number of digits it is a decimal without places.
+        Type base = type.kind() == Kind.INTEGER
+                ? Type.of(Kind.DECIMAL, type.name())
+                        .named(type.name(), type.sql())
+                        .sized(Type.OPEN, 0)
+                : type;
+        return base.sized(
+                requireNonNullElse(spec.length(), base.size()), requireNonNullElse(spec.precision(), base.scale()));
+    }
+
+    @Override
+    public List<Routine> routines() {
+        return List.of(routine);
     }
 
     @Override
@@ -94,42 +125,31 @@ public final class CallStep implements Step {
 
     @Override
     public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
-        List<Input> rows = new ArrayList<>(batch.size());
         List<@Nullable Object[]> calls = new ArrayList<>(batch.size());
-        long tolerated = allowance.failures();
-        for (int i = 0; i < batch.size() && tolerated >= 0; i++) {
-            Input row = batch.get(i);
+        Interleaving rows = new Interleaving(batch, allowance, outcomes, row -> {
             try {
-                if (row.fault() == null) {
-                    calls.add(arguments.of(row.values()));
-                }
+                calls.add(arguments.of(row.values()));
+                return null;
             } catch (BadValue e) {
-                row = row.failing(Failure.of(e));
+                return Failure.of(e);
             }
-            tolerated -= row.fault() == null ? 0 : 1;
-            rows.add(row);
-        }
+        });
         try (assembler) {
-            Merge merge = new Merge(rows, outcomes);
             if (batch.size() == 1 && calls.size() == 1) {
-                caller.call(calls.get(0), merge);
+                caller.call(calls.get(0), new Assembling(rows, outcomes));
             } else if (!calls.isEmpty()) {
-                caller.callAll(
-                        calls, new Allowance(Math.max(0, tolerated), allowance.millis(), allowance.isolate()), merge);
+                caller.callAll(calls, rows.allowance(), new Assembling(rows, outcomes));
             }
-            merge.end();
+            rows.end();
         }
     }
 
-    /** Reports the calls' outcomes, and in their places those of the rows that failed without a call. */
-    private final class Merge implements Results {
-        private final List<Input> rows;
+    /** Makes output rows of what the calls give. */
+    private final class Assembling implements Results {
+        private final Interleaving rows;
         private final Outcomes outcomes;
-        private int next;
-        private boolean lastCallFailed;
-        private long @Nullable [] called;
 
-        Merge(List<Input> rows, Outcomes outcomes) {
+        Assembling(Interleaving rows, Outcomes outcomes) {
             this.rows = rows;
             this.outcomes = outcomes;
         }
@@ -146,44 +166,18 @@ public final class CallStep implements Step {
 
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
-            reportUncalled();
-            outcomes.done(assembler.finish(rows.get(next++).values(), returned, outValues, outcomes), updateCount);
-            lastCallFailed = false;
+            outcomes.done(assembler.finish(rows.succeeded().values(), returned, outValues, outcomes), updateCount);
         }
 
         @Override
         public void failed(Failure failure) {
-            reportUncalled();
             assembler.close();
-            next++;
-            outcomes.failed(failure);
-            lastCallFailed = true;
+            rows.failed(failure);
         }
 
         @Override
         public void notice(int call, String text) {
-            if (called == null) {
-                called = rows.stream()
-                        .filter(row -> row.fault() == null)
-                        .mapToLong(Input::number)
-                        .toArray();
-            }
-            outcomes.notice(call < 0 ? 0 : called[call], text);
-        }
-
-        /** Whatever made the calls stop is blamed on the last row reported, so no other row may follow that one. */
-        void end() {
-            if (next == 0
-                    || (!lastCallFailed
-                            && rows.subList(next, rows.size()).stream().allMatch(row -> row.fault() != null))) {
-                reportUncalled();
-            }
-        }
-
-        private void reportUncalled() {
-            for (; next < rows.size() && rows.get(next).fault() != null; next++) {
-                outcomes.failed(requireNonNull(rows.get(next).fault()));
-            }
+            rows.notice(call, text);
         }
     }
 }

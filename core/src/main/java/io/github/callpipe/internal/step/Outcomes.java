@@ -11,6 +11,9 @@ public interface Outcomes {
     /** @param gaveResult whether the call gave any value or result row */
     void done(boolean gaveResult, long updateCount);
 
+    /** What the script of the current row did. */
+    default void counted(Counts counts) {}
+
     /** The current row failed, and its work has been undone. */
     void failed(Failure failure);
 

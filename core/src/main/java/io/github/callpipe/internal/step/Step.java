@@ -2,6 +2,7 @@ package io.github.callpipe.internal.step;
 
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.BadValue;
 import java.sql.SQLException;
@@ -12,11 +13,28 @@ public interface Step {
 
     Signs signs();
 
+    /** Whether what is run depends on the row, so that {@link #signs(Input)} must be asked. */
+    default boolean variesByRow() {
+        return false;
+    }
+
+    default Signs signs(Input row) throws SQLException {
+        return signs();
+    }
+
     Batching batching();
+
+    /** The routines that it is known to call. */
+    default List<Routine> routines() {
+        return List.of();
+    }
+
+    /** Has the database look at what would be run, without running it. */
+    default void prepare() throws SQLException {}
 
     /**
      * Runs the rows in order and reports each one's outcome. It may stop early, but not before the first row. If it
-     * throws, be it {@link BadValue}, all that it did and reported is to be undone.
+     * throws, be it {@link BadValue} or {@link Failed}, all that it did and reported is to be undone.
      */
     void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException;
 }

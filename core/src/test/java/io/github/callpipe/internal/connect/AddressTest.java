@@ -36,7 +36,8 @@ class AddressTest {
                 "jdbc:sqlserver://db;user=u;Password={hunter2;x};a=b",
                 "jdbc:oracle:thin:scott/hunter2@db:1521/x",
                 "jdbc:db2://db:5/x:password=hunter2;",
-                "postgresql://db:5432/shop?sslpassword=hunter2"
+                "postgresql://db:5432/shop?sslpassword=hunter2",
+                "host=db password='hun ter2' port=1"
             })
     void noPasswordShows(String url) {
         assertThat(Secrets.hide("cannot use " + url + " now"))

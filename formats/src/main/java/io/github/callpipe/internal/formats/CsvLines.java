@@ -74,6 +74,11 @@ final class CsvLines implements TableRows.Lines {
         return ended ? null : line;
     }
 
+    /** Where the last record started. */
+    long line() {
+        return cells.line;
+    }
+
     /** The line as it could have been written. */
     static String text(Line line, char delimiter) {
         return Stream.of(line.cells())

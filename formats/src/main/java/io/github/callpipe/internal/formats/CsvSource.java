@@ -28,6 +28,7 @@ final class CsvSource implements Source {
 
     private final TextInput text;
     private final List<Field> fields;
+    private final CsvLines lines;
     private final TableRows rows;
 
     CsvSource(TextInput text, Reading reading, Consumer<String> notes) throws IOException {
@@ -45,7 +46,7 @@ final class CsvSource implements Source {
             new CsvLines(text, guess.delimiter()).next();
             throw new IOException("its header does not end within the first 64 KiB");
         }
-        CsvLines lines = new CsvLines(text, guess.delimiter());
+        this.lines = new CsvLines(text, guess.delimiter());
         if (hasSep) {
             lines.next();
         }
@@ -73,11 +74,11 @@ final class CsvSource implements Source {
     private Guess guess(String head, char delimiter, Reading reading) {
         List<Line> sample = new ArrayList<>();
         int lineEnd = Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1;
-        CsvLines lines =
+        CsvLines first =
                 new CsvLines(new StringReader(text.isAllInHead() ? head : head.substring(0, lineEnd)), delimiter);
         int most = SAMPLE_LINES + requireNonNullElse(reading.headerRow(), 0);
         try {
-            for (Line line = lines.next(); line != null && sample.size() < most; line = lines.next()) {
+            for (Line line = first.next(); line != null && sample.size() < most; line = first.next()) {
                 sample.add(line);
             }
         } catch (IOException e) {
@@ -110,7 +111,7 @@ final class CsvSource implements Source {
 
     @Override
     public double progress() {
-        return text.progress();
+        return text.progress(lines.line());
     }
 
     @Override

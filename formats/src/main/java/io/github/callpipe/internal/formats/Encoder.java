@@ -4,6 +4,7 @@ import io.github.callpipe.internal.value.Field;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,9 @@ interface Encoder {
     void begin(List<Field> fields, Writer out) throws IOException;
 
     void rows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) throws IOException;
+
+    /** How many of the next rows belong together, in turn. */
+    default void groups(Iterator<Long> sizes) {}
 
     /** What was encoded last has been written for good. */
     default void written() {}

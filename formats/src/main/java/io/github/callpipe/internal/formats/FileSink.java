@@ -183,9 +183,10 @@ final class FileSink extends TextSink implements ResumableSink {
 
     @Override
     public void close() throws IOException {
-        try (FileChannel channel = requireNonNull(file)) {
+        try {
             super.close();
-            channel.force(false);
+        } finally {
+            requireNonNull(file).close();
         }
     }
 }

@@ -89,15 +89,21 @@ record Header(long line, List<String> names, int cells, boolean delimited, int t
         if (titles == 0 || isTitle(header, width) || !isNames(header)) {
             return 0;
         }
-        // One bare word right above, such as "sql" or "name", is more likely the header of a single column of prose.
-        Line above = lines.get(titles - 1);
-        boolean oneWord = titles == 1
-                && above.number() + 1 == header.number()
-                && above.cells().length == 1
-                && String.valueOf(above.cells()[0]).matches("\\S+");
+        // One bare word with no gap below it, such as "sql" or "name", is more likely the header of a single column of
+        // prose.
+        Line top = lines.get(0);
+        boolean oneWord = top.number() + titles == header.number()
+                && top.cells().length == 1
+                && String.valueOf(top.cells()[0]).matches("\\S+");
         boolean prose = Stream.of(header.cells())
                 .anyMatch(cell -> cell instanceof String text && text.matches("(?s) .*|.*['=].*|(\\S+ +){3}.*"));
-        return oneWord && prose ? 0 : titles;
+        boolean tableFollows = lines.stream()
+                                .skip(titles + 1L)
+                                .filter(line -> line.cells().length > 1)
+                                .count()
+                        * 2
+                >= lines.size() - titles - 1;
+        return (oneWord && prose) || !tableFollows ? 0 : titles;
     }
 
     /** The width that most lines reach, of the lines that are a table's at all. */

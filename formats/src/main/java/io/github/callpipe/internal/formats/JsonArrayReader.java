@@ -58,7 +58,8 @@ final class JsonArrayReader implements JsonSource.Items {
         }
     }
 
-    private int line() {
+    @Override
+    public long line() {
         return parser.currentLocation().getLineNr();
     }
 }

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -15,6 +16,7 @@ import tools.jackson.core.JsonGenerator;
 /** An object on each line, bare or as the elements of one array. */
 final class JsonEncoder implements Encoder {
     private final boolean array;
+    private @Nullable Iterator<Long> groups;
     private boolean hasRows;
     private boolean rowsPending;
 
@@ -36,24 +38,37 @@ final class JsonEncoder implements Encoder {
     @Override
     public void rows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) {
         TextFormat[] formats = fields.stream().map(TextFormat::new).toArray(TextFormat[]::new);
+        long left = 0;
         try (JsonGenerator json = JsonText.generator(out)) {
             for (@Nullable Object[] row : rows) {
                 if (array) {
                     json.writeRaw(hasRows || rowsPending ? ",\n" : "[\n");
                 }
                 rowsPending = true;
+                if (groups != null && left == 0) {
+                    left = groups.next();
+                    json.writeStartArray();
+                }
                 json.writeStartObject();
                 for (int i = 0; i < row.length; i++) {
                     JsonText.write(json.writeName(fields.get(i).name()), formats[i].apply(row[i]));
                 }
                 json.writeEndObject();
-                if (!array) {
+                if (groups != null && --left == 0) {
+                    json.writeEndArray();
+                }
+                if (!array && left == 0) {
                     json.writeRaw('\n');
                 }
             }
         } catch (JacksonException e) {
             throw new UncheckedIOException(new IOException(JsonText.reason(e), e));
         }
+    }
+
+    @Override
+    public void groups(Iterator<Long> sizes) {
+        groups = sizes;
     }
 
     @Override

@@ -45,6 +45,11 @@ final class JsonLinesReader implements JsonSource.Items {
         }
     }
 
+    @Override
+    public long line() {
+        return number;
+    }
+
     private JsonSource.Item item(String line) {
         try {
             return JsonSource.Item.of(JsonText.parse(line), "line " + number, () -> line);

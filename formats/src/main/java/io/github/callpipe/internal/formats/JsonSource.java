@@ -32,6 +32,9 @@ final class JsonSource implements Source {
     interface Items {
         @Nullable
         Item next() throws IOException;
+
+        /** How far the reading has come. */
+        long line();
     }
 
     /** How many items may fail before the first object, which gives the fields. */
@@ -111,7 +114,7 @@ final class JsonSource implements Source {
 
     @Override
     public double progress() {
-        return text.progress();
+        return text.progress(items.line());
     }
 
     @Override

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Makes sinks. A destination that cannot be written is refused here, before any is touched. */
 public final class Sinks {
@@ -24,6 +25,22 @@ public final class Sinks {
         return isStream(path)
                 ? new StreamSink(path.toString(), () -> new FileOutputStream(path.toFile(), true), writing)
                 : new FileSink(path, writing);
+    }
+
+    /**
+     * A file for each group if the path has a {field}, else one file.
+     *
+     * @param others the job's other files, which no group may be written to
+     */
+    public static Sink grouped(Path path, Writing writing, List<Path> others) {
+        if (!SplitSink.FIELD.matcher(path.toString()).find()) {
+            return file(path, writing);
+        }
+        if (writing.grouping() == Grouping.AUTO) {
+            throw Problem.refused("The {field} in " + path
+                    + " needs --group always, for a file per input row, or --group never, for a file per output row.");
+        }
+        return new SplitSink(path.toString(), writing, others);
     }
 
     /** A pipe or device. /dev/stdout counts even where the shell has pointed it at a file. */

@@ -34,6 +34,7 @@ final class TextInput extends Reader {
     private final Reader decoded;
     private final String head;
     private int headRead;
+    private long linesDecoded;
     private boolean ended;
 
     private TextInput(@Nullable Path file, @Nullable FileChannel channel, InputStream bytes, Charset encoding)
@@ -93,6 +94,9 @@ final class TextInput extends Reader {
         try {
             int count = ended ? -1 : decoded.read(buffer, offset, length);
             ended = count < 0;
+            for (int i = offset; i < offset + count; i++) {
+                linesDecoded += buffer[i] == '\n' ? 1 : 0;
+            }
             return count;
         } catch (CharacterCodingException e) {
             throw notText();
@@ -123,9 +127,11 @@ final class TextInput extends Reader {
         return of(requireNonNull(file), encoding);
     }
 
-    double progress() {
+    /** The share that lies before a line. Far more has been read ahead, which in a small file is all of it. */
+    double progress(long line) {
         try {
-            return channel == null ? -1 : (double) channel.position() / Math.max(1, channel.size());
+            double decodedShare = linesDecoded <= 1 ? 1 : Math.min(1, (double) line / linesDecoded);
+            return channel == null ? -1 : decodedShare * channel.position() / Math.max(1, channel.size());
         } catch (IOException e) {
             return -1;
         }

@@ -8,6 +8,7 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
+import java.util.Iterator;
 import java.util.List;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
@@ -21,10 +22,22 @@ abstract class TextSink implements Sink {
     final Encoder encoder;
     final ByteSpool pending = new ByteSpool();
     private final boolean zipped;
+    private final boolean wantsGroups;
 
     TextSink(Writing writing, boolean zipped) {
         this.encoder = Encoder.of(writing);
         this.zipped = zipped;
+        this.wantsGroups = writing.hasArrayLines();
+    }
+
+    @Override
+    public boolean wantsGroups() {
+        return wantsGroups;
+    }
+
+    @Override
+    public void groups(Iterator<Long> sizes) {
+        encoder.groups(sizes);
     }
 
     /** Puts out what is pending. */

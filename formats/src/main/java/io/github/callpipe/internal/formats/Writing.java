@@ -5,9 +5,22 @@ import static java.util.Objects.requireNonNullElse;
 import org.jspecify.annotations.Nullable;
 
 /** How to write an output. */
-public record Writing(Format format, @Nullable Character delimiter, boolean append) {
+public record Writing(Format format, @Nullable Character delimiter, boolean append, Grouping grouping) {
     public static Writing of(Format format) {
-        return new Writing(format, null, false);
+        return new Writing(format, null, false, Grouping.AUTO);
+    }
+
+    public Writing by(Grouping other) {
+        return new Writing(format, delimiter, append, other);
+    }
+
+    Writing appending(boolean other) {
+        return new Writing(format, delimiter, other, grouping);
+    }
+
+    /** Whether each line is an array of the rows that one input row gave. */
+    boolean hasArrayLines() {
+        return format == Format.JSONL && grouping == Grouping.ALWAYS;
     }
 
     char delimiterOrUsual() {

@@ -9,17 +9,17 @@ import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +61,7 @@ public final class HsqldbDialect implements Dialect {
 
             @Override
             public Fence fence(Link link, Signs signs, boolean autoCommit) {
-                return new SavepointFence(link, false);
+                return new SavepointFence(link, signs.has(Sign.COMMITS));
             }
 
             @Override
@@ -72,8 +72,8 @@ public final class HsqldbDialect implements Dialect {
     }
 
     @Override
-    public Set<Syntax> syntax() {
-        return Set.of();
+    public Scripts scripts(Link link) {
+        return new HsqldbScripts(link);
     }
 
     private static final class HsqldbConnections implements Connections {

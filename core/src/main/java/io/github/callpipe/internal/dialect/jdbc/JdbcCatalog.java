@@ -156,6 +156,11 @@ final class JdbcCatalog implements Catalog {
     }
 
     @Override
+    public boolean isComplete() {
+        return false;
+    }
+
+    @Override
     public Signs signs(Routine routine) {
         String name = routine.qualifiedName();
         Map<Sign, String> signs = new EnumMap<>(Map.of(Sign.OPAQUE, "the source of " + name + " cannot be read"));

@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Syntax;
@@ -52,7 +53,7 @@ public final class JdbcDialect implements Dialect {
     }
 
     @Override
-    public Set<Syntax> syntax() {
-        return Set.of();
+    public Scripts scripts(Link link) {
+        return new JdbcScripts(link, new JdbcValues(), Set.of(Syntax.OTHER_SEPARATORS));
     }
 }

@@ -76,6 +76,11 @@ public class JdbcValues {
                 columns.getScale(index));
     }
 
+    /** The name of the table column behind a result column. */
+    protected @Nullable String origin(ResultSetMetaData columns, int index) throws SQLException {
+        return columns.getColumnName(index);
+    }
+
     /** The constant of {@link Types}: the driver's own if it told one. */
     public int code(Type type) {
         if (!type.detail().isEmpty()) {

@@ -10,6 +10,7 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the results of a statement that has been executed. */
@@ -41,16 +42,21 @@ public final class ResultSets {
      * @return the last update count, or 0
      */
     public long readAll(Statement statement, boolean isSet, Reader reader) throws SQLException {
-        long count = 0;
+        long[] last = {0};
+        readAll(statement, isSet, reader, count -> last[0] = count);
+        return last[0];
+    }
+
+    /** @param counts takes each update count */
+    public void readAll(Statement statement, boolean isSet, Reader reader, LongConsumer counts) throws SQLException {
         try {
             for (boolean set = isSet; set || statement.getUpdateCount() != -1; set = link.moreResults(statement)) {
                 if (set) {
                     reader.read(statement.getResultSet());
                 } else {
-                    count = statement.getUpdateCount();
+                    counts.accept(statement.getUpdateCount());
                 }
             }
-            return count;
         } catch (SQLException e) {
             afterError.run();
             throw e;
@@ -90,7 +96,7 @@ public final class ResultSets {
     public List<Field> columns(ResultSetMetaData meta) throws SQLException {
         List<Field> columns = new ArrayList<>();
         for (int i = 1; i <= meta.getColumnCount(); i++) {
-            columns.add(new Field(meta.getColumnLabel(i), values.column(meta, i), null, meta.getColumnName(i)));
+            columns.add(new Field(meta.getColumnLabel(i), values.column(meta, i), null, values.origin(meta, i)));
         }
         return columns;
     }

@@ -3,7 +3,6 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
@@ -14,10 +13,8 @@ import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
-import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Makes single calls, with OUT values in user variables so that rows can stream, and hands batches to {@link MariaLoop}. */
@@ -38,16 +36,17 @@ final class MariaCaller implements Caller {
     private final ResultSets sets;
     private final Batching batching;
     private final MariaLoop loop;
-    private final long packetBytes;
+    private final MariaServer server;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private final String call;
     private final String setInOuts;
     private final String selectOuts;
 
-    MariaCaller(Link link, Invocation invocation) throws SQLException {
+    MariaCaller(Link link, Invocation invocation, MariaServer server) {
         this.link = link;
         this.routine = invocation.routine();
-        this.sets = new ResultSets(link, new MariaValues(), () -> MariaErrors.expectNoMore(link.connection()));
+        this.sets = MariaValues.resultSets(link);
+        this.server = server;
         if (routine.kind() == RoutineKind.FUNCTION
                 && (routine.returns() == null || !routine.outValues().isEmpty())) {
             throw Problem.refused(
@@ -55,13 +54,8 @@ final class MariaCaller implements Caller {
                             ? "A function needs --result-type."
                             : "Callpipe cannot call a MariaDB function that has OUT parameters.");
         }
-        List<String> server = link.query(
-                        "SELECT @@version, @@sql_mode, @@max_allowed_packet",
-                        row -> List.of(row.getString(1), row.getString(2), row.getString(3)))
-                .get(0);
-        this.batching = batching(server.get(0), server.get(1), invocation);
-        this.packetBytes = Long.parseLong(server.get(2));
-        this.loop = new MariaLoop(link, invocation, sets);
+        this.batching = batching(server, invocation);
+        this.loop = new MariaLoop(link, invocation, null);
 
         String written =
                 MariaLoop.call(routine, p -> p.direction().gives() ? variable(p) : MariaValues.argument(p.type(), "?"));
@@ -76,11 +70,9 @@ final class MariaCaller implements Caller {
                 .collect(joining(", "));
     }
 
-    private static Batching batching(String version, String mode, Invocation invocation) {
-        if (!version.contains("MariaDB") || version.matches("(5|10\\.[0-5])\\..*")) {
-            return Batching.impossible("the loop in the server needs MariaDB 10.6 or later");
-        } else if (mode.contains("ORACLE") || mode.contains("EMPTY_STRING_IS_NULL")) {
-            return Batching.impossible("the loop in the server cannot run under this sql_mode");
+    private static Batching batching(MariaServer server, Invocation invocation) {
+        if (!server.batching().possible()) {
+            return server.batching();
         }
         // The variables of the loop need types with their full size, as only the catalog gives them.
         boolean declared = invocation.routine().outValues().stream()
@@ -104,7 +96,7 @@ final class MariaCaller implements Caller {
 
     @Override
     public void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
-        loop.run(fitting(loop.json(arguments)), allowance, results);
+        loop.run(server.fitting(loop.json(arguments)), allowance, results);
     }
 
     @Override
@@ -132,7 +124,8 @@ final class MariaCaller implements Caller {
             }
         });
         for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
-            MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage()), 0, results);
+            Optional.ofNullable(MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage())))
+                    .ifPresent(text -> results.notice(0, text));
         }
         results.done(returned[0], outValues(), count);
     }
@@ -161,25 +154,10 @@ final class MariaCaller implements Caller {
             statement.setFetchSize(sql.startsWith("CALL") ? FETCH_ROWS : 0);
             statements.put(sql, statement);
         }
-        if (texts.stream().mapToLong(text -> text == null ? 0 : text.length()).sum() > packetBytes / 8) {
-            fitting(texts.stream().filter(Objects::nonNull).collect(joining()));
-        }
+        server.fitting(texts.stream().filter(Objects::nonNull).collect(joining()));
         for (int i = 0; i < texts.size(); i++) {
             statement.setString(i + 1, texts.get(i));
         }
         return statement;
-    }
-
-    /** The server closes a connection that sends more than it allows. */
-    private String fitting(String text) {
-        if (text.length() > packetBytes / 8) {
-            long escapes =
-                    text.chars().filter(c -> c == '\\' || c == '\'' || c == '"').count();
-            if (text.getBytes(StandardCharsets.UTF_8).length + escapes + MariaLoop.ROOM_FOR_SQL > packetBytes) {
-                throw BadValue.of("the arguments are larger than the server's max_allowed_packet, "
-                        + Words.count(packetBytes, "byte"));
-            }
-        }
-        return text;
     }
 }

@@ -30,6 +30,8 @@ final class MariaConnections implements Connections {
                 "20000",
                 "allowLocalInfile",
                 "false",
+                "allowMultiQueries",
+                "true",
                 "socketFactory",
                 MariaSockets.class.getName());
     }

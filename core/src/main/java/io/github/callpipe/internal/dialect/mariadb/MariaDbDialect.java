@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
@@ -23,7 +24,9 @@ public final class MariaDbDialect implements Dialect {
             Syntax.DOUBLE_QUOTED_STRINGS,
             Syntax.BACKTICK_NAMES,
             Syntax.HASH_COMMENTS,
-            Syntax.EXECUTABLE_COMMENTS);
+            Syntax.EXECUTABLE_COMMENTS,
+            Syntax.CLIENT_COMMANDS,
+            Syntax.DELIMITER_LINES);
 
     @Override
     public boolean handles(String productName) {
@@ -42,7 +45,7 @@ public final class MariaDbDialect implements Dialect {
 
     @Override
     public Caller caller(Link link, Invocation invocation) throws SQLException {
-        return new MariaCaller(link, invocation);
+        return new MariaCaller(link, invocation, MariaServer.of(link));
     }
 
     @Override
@@ -56,8 +59,8 @@ public final class MariaDbDialect implements Dialect {
     }
 
     @Override
-    public Set<Syntax> syntax() {
-        return SYNTAX;
+    public Scripts scripts(Link link) throws SQLException {
+        return new MariaScripts(link, MariaServer.of(link));
     }
 
     /** The rules under an sql_mode. */

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Results;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 final class MariaErrors {
     /** An empty SELECT INTO, which is how routines look things up. */
@@ -43,9 +43,8 @@ final class MariaErrors {
         }
     }
 
-    static void notice(int code, String message, int call, Results results) {
-        if (code != NO_DATA && code != TRACE) {
-            results.notice(call, "WARNING: " + message);
-        }
+    /** A warning as it is shown; null for one that says nothing. */
+    static @Nullable String notice(int code, String message) {
+        return code == NO_DATA || code == TRACE ? null : "WARNING: " + message;
     }
 }

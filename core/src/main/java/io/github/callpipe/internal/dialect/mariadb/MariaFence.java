@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class MariaFence implements Fence {
     private static final int NO_SAVEPOINT = 1305;
+    private static final int NO_SAVEPOINTS = 1178;
     private static final int INCOMPLETE_ROLLBACK = 1196;
 
     /** The errors with which the server itself may roll back. */
@@ -34,6 +35,7 @@ final class MariaFence implements Fence {
     private final Signs signs;
     private final boolean mayEnd;
     private boolean open;
+    private boolean refused;
     private Map<String, Long> before = Map.of();
 
     MariaFence(Link link, Signs signs) {
@@ -45,10 +47,22 @@ final class MariaFence implements Fence {
     @Override
     public void open(boolean savepoint) throws SQLException {
         open = savepoint || !signs.has(Sign.READS_ONLY);
-        if (open) {
-            link.execute("SAVEPOINT callpipe_fence");
-        }
+        refused = open && !setSavepoint();
+        open &= !refused;
         before = mayEnd ? counters() : Map.of();
+    }
+
+    /** @return false if the transaction has touched an Aria table, after which the server allows no savepoint */
+    private boolean setSavepoint() throws SQLException {
+        try {
+            link.execute("SAVEPOINT callpipe_fence");
+            return true;
+        } catch (SQLException e) {
+            if (e.getErrorCode() != NO_SAVEPOINTS) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     @Override
@@ -65,14 +79,13 @@ final class MariaFence implements Fence {
             return Ending.INTACT;
         }
         // A rollback warns of anything in the transaction that cannot be undone, even if it undoes nothing itself.
-        link.execute("SAVEPOINT callpipe_fence");
-        return rollBack();
+        return setSavepoint() ? rollBack() : signs.has(Sign.WRITES_FOR_GOOD) ? Ending.IRREVERSIBLE : Ending.INTACT;
     }
 
     @Override
     public Ending undo(Failure cause) throws SQLException {
         try {
-            return open ? rollBack() : close(cause);
+            return open ? rollBack() : refused && !signs.has(Sign.READS_ONLY) ? Ending.SPOILED : close(cause);
         } catch (SQLException e) {
             return ended(e, cause);
         }

@@ -36,13 +36,13 @@ import tools.jackson.core.JsonGenerator;
 
 /**
  * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
- * update count and the call's values; {@code !} and an error; or {@code ?} and a warning. Each part is as QUOTE writes it.
+ * update count and the call's values; {@code !} and an error; {@code ?} and a warning; or {@code +} and the count of a
+ * script's statement. Each part is as QUOTE writes it.
  *
  * <p>If the routine sends rows, a report follows each call, to show where they end. No handler catches errors then,
  * because under one a query that fails midway swallows the next result. The error ends the block instead.
  */
 final class MariaLoop {
-    static final int ROOM_FOR_SQL = 4096;
 
     private static final String REPORT = "callpipe:report";
     private static final String UNDO = "ROLLBACK TO SAVEPOINT callpipe_call";
@@ -72,10 +72,14 @@ final class MariaLoop {
     /** Whether the last batch had no error and no warning. */
     private boolean smooth;
 
-    MariaLoop(Link link, Invocation invocation, ResultSets sets) {
+    private final @Nullable String work;
+
+    /** @param work what to do for each row in place of the call; null for the call */
+    MariaLoop(Link link, Invocation invocation, @Nullable String work) {
+        this.work = work;
         this.link = link;
         this.routine = invocation.routine();
-        this.sets = sets;
+        this.sets = MariaValues.resultSets(link);
         this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
         this.readsOnly = invocation.signs().has(Sign.READS_ONLY);
         Stream.ofNullable(routine.returns()).forEach(given::add);
@@ -213,8 +217,12 @@ final class MariaLoop {
     private void item(Parts parts, Results results) {
         char sort = parts.sort();
         smooth &= sort == '=';
+        if (sort == '+') {
+            results.row(new Object[] {Long.valueOf(parts.text())});
+            return;
+        }
         if (sort == '?') {
-            MariaErrors.notice(0, parts.text(), reported, results);
+            results.notice(reported, "WARNING: " + parts.text());
             return;
         }
         reported++;
@@ -255,7 +263,7 @@ final class MariaLoop {
                         "variables",
                         routine.outValues().stream().map(MariaLoop::declaration).collect(joining()),
                         "call",
-                        body(),
+                        work != null ? work : body(),
                         "after",
                         sendsRows ? "RELEASE SAVEPOINT callpipe_call;" : "",
                         "flush",
@@ -297,7 +305,7 @@ final class MariaLoop {
         if (returns != null) {
             return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call) + "));";
         }
-        return "CALL " + call + "; SET item = CONCAT('=''', ROW_COUNT(), ''''"
+        return "CALL " + call + "; SET item = CONCAT('=''', COALESCE(counted, ROW_COUNT()), ''''"
                 + routine.outValues().stream()
                         .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
                         .collect(joining())

@@ -47,6 +47,7 @@ final class MariaSigns extends SourceWalk {
         "OPTIMIZE",
         "REPAIR",
         "XA",
+        "LOCK",
         "UNLOCK"
     };
 
@@ -78,6 +79,12 @@ final class MariaSigns extends SourceWalk {
             signs.keySet().removeAll(Set.of(Sign.COMMITS, Sign.ROLLS_BACK, Sign.OPAQUE, Sign.SENDS_ROWS));
         }
         return new Signs(signs);
+    }
+
+    /** The signs of a script's statements. */
+    Signs of(String script) throws SQLException {
+        return walk(List.of(
+                new Source("the script", requireNonNullElse(link.text("SELECT DATABASE()"), ""), script, true)));
     }
 
     private Source routine(List<String> name, String schema, boolean procedure) throws SQLException {

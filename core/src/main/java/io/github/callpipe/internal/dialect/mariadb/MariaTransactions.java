@@ -36,7 +36,7 @@ final class MariaTransactions implements Transactions {
 
     @Override
     public Fence fence(Link link, Signs signs, boolean autoCommit) {
-        return new MariaFence(link, signs);
+        return autoCommit ? Fence.NONE : new MariaFence(link, signs);
     }
 
     /**

@@ -1,8 +1,10 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.Cell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.internal.value.Kind;
@@ -25,6 +27,10 @@ final class MariaValues extends JdbcValues {
     private static final Pattern UNDECODED = Pattern.compile("value '([\\d: .-]+)' cannot be decoded");
 
     private final Map<String, Type> columnTypes = new HashMap<>();
+
+    static ResultSets resultSets(Link link) {
+        return new ResultSets(link, new MariaValues(), () -> MariaErrors.expectNoMore(link.connection()));
+    }
 
     /** An argument as text, for {@link #argument} to turn back. */
     static String text(Object value) {

@@ -79,7 +79,9 @@ final class PgCall {
     String argument(Parameter parameter, IntFunction<String> texts) {
         int index = sent.indexOf(parameter);
         String value = index >= 0 ? texts.apply(index) : requireNonNullElse(parameter.fallback(), "NULL");
-        return "(" + value + ")::" + parameter.type().sql();
+        return parameter.type().sql().isEmpty()
+                ? value
+                : "(" + value + ")::" + parameter.type().sql();
     }
 
     /** The routine's name and its arguments. A function's OUT parameters take none; a procedure's do. */

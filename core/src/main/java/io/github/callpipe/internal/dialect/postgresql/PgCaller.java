@@ -5,18 +5,17 @@ import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.jdbc.ResultSets;
+import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -40,21 +39,41 @@ final class PgCaller implements Caller {
     private final Link link;
     private final PgCall call;
     private final PgLoop loop;
-    private final PgTypes types;
-    private final Map<String, Type> columnTypes = new HashMap<>();
+    private final ResultSets sets;
 
-    PgCaller(Link link, PgCall call) {
+    private final Batching batching;
+
+    PgCaller(Link link, PgCall call) throws SQLException {
+        this.batching = batching(link, call.routine);
         this.link = link;
         this.call = call;
-        this.loop = new PgLoop(link, call);
-        this.types = new PgTypes(link);
+        this.loop = new PgLoop(link, call, null);
+        this.sets = new ResultSets(link, new PgValues(link));
     }
 
     @Override
     public Batching batching() {
-        return call.routine.givesCursors()
-                ? Batching.impossible("each call's cursor must be read before the next call")
-                : Batching.POSSIBLE;
+        return batching;
+    }
+
+    private static Batching batching(Link link, Routine routine) throws SQLException {
+        if (routine.givesCursors()) {
+            return Batching.impossible("each call's cursor must be read before the next call");
+        }
+        boolean unnamable = routine.parameters().stream()
+                .anyMatch(parameter -> parameter.type().sql().isEmpty());
+        return unnamable
+                ? Batching.impossible("this user may not use the schema of a parameter's type")
+                : PgLoop.batching(link);
+    }
+
+    @Override
+    public List<String> notes() {
+        return call.sent.stream()
+                .filter(parameter -> parameter.type().sql().startsWith("pg_catalog.text"))
+                .map(parameter -> "Parameter " + parameter.label()
+                        + " takes any type, and is sent as text. --param declares another.")
+                .toList();
     }
 
     @Override
@@ -66,7 +85,7 @@ final class PgCaller implements Caller {
     public void call(@Nullable Object[] arguments, Results results) throws SQLException {
         IntFunction<String> texts = index -> {
             String text = call.text(arguments, index);
-            return text == null ? "NULL" : PostgresDialect.string(text) + "::text";
+            return text == null ? "NULL" : PostgresDialect.string(text);
         };
         try (Statement statement = link.plainStatement()) {
             if (call.givesRows && !call.routine.givesCursors()) {
@@ -184,16 +203,7 @@ final class PgCaller implements Caller {
 
         @Override
         public void begin(ResultSetMetaData meta) throws SQLException {
-            for (int i = 1; i <= meta.getColumnCount(); i++) {
-                String typeName = meta.getColumnTypeName(i);
-                Type type = columnTypes.get(typeName);
-                if (type == null) {
-                    type = types.ofColumn(typeName);
-                    columnTypes.put(typeName, type);
-                }
-                Object origin = PgErrors.ask(meta, "getBaseColumnName", i);
-                columns.add(new Field(meta.getColumnLabel(i), type, null, origin == null ? null : origin.toString()));
-            }
+            columns.addAll(sets.columns(meta));
             results.set(columns);
         }
 

@@ -94,9 +94,15 @@ final class PgConnections implements Connections {
 
     @Override
     public Presence watch(Link link) throws SQLException {
-        // Without the check, the server works on for a client that has gone. Servers before 14, and on Windows, have
-        // none.
-        link.execute("DO 'BEGIN SET client_connection_check_interval = 500; EXCEPTION WHEN OTHERS THEN NULL; END'");
+        try {
+            // Without the check, the server works on for a client that has gone.
+            link.execute("SET client_connection_check_interval = 500");
+        } catch (SQLException e) {
+            // Servers before 14, and those on Windows, have none.
+            if (!String.valueOf(e.getSQLState()).matches("42704|22023")) {
+                throw e;
+            }
+        }
         // Behind a pooler, the process may serve another client later. The name shows whether it is still ours.
         String name = "callpipe " + Long.toHexString(new Random().nextLong());
         List<String> self = link.query(

@@ -1,14 +1,20 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Json;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Temporals;
 import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +25,9 @@ final class PgLiterals implements Literals {
     private static final Pattern BEYOND_ISO = Pattern.compile(
             "(?i)[+-]?infinity|24:00(:00)?([+-][\\d:]+)?|(\\d{4,7}-\\d\\d-\\d\\d[\\d :.+-]* BC|\\d{5,7}-\\d\\d-\\d\\d[\\d :.+-]*)");
 
+    /** The fraction of an interval's seconds. */
+    private static final Pattern SECONDS = Pattern.compile("(?i)\\.(\\d++)\\s*+(?:s|$|ago)");
+
     private static final Pattern BOUNDS = Pattern.compile("(\\[-?\\d+:-?\\d+]){1,6}=\\{");
 
     @Override
@@ -28,7 +37,8 @@ final class PgLiterals implements Literals {
         }
         boolean array = type.kind() == Kind.ARRAY;
         if (array && BOUNDS.matcher(text).lookingAt()) {
-            check(text, Type.TEXT);
+            // It is sent as it is, once its elements are known to fit.
+            new Converter(Type.TEXT, type, this).convert(text.substring(text.indexOf('=') + 1));
             return text;
         }
         if (!text.startsWith(array ? "{" : "(")) {
@@ -50,6 +60,24 @@ final class PgLiterals implements Literals {
         String text = value instanceof Json json ? json.text() : value instanceof String own ? own : "";
         if (text.indexOf(0) >= 0) {
             throw BadValue.of("the text holds a NUL character, which PostgreSQL cannot store");
+        }
+        if (type.detail().startsWith(PgTypes.RANGE) && !text.strip().equalsIgnoreCase("empty")) {
+            Converter bound = new Converter(
+                    Type.TEXT, requireNonNull(TypeNames.parse(type.detail().substring(PgTypes.RANGE.length()))), this);
+            for (String part : text.split("[\\[\\](){},\"]", -1)) {
+                if (!part.isBlank()
+                        && Temporals.parse(part.strip()) == null
+                        && read(part.strip(), Type.of(Kind.DATE, "")) == null) {
+                    throw BadValue.badTime(part, "is not a date such as 2024-12-31, as the bounds of a range must be");
+                }
+                bound.convert(part);
+            }
+        }
+        Matcher seconds = type.detail().equals(PgTypes.INTERVAL) ? SECONDS.matcher(text) : null;
+        if (seconds != null
+                && seconds.find()
+                && seconds.group(1).replaceFirst("0+$", "").length() > type.scale()) {
+            throw BadValue.badTime(text, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
         }
         // The server cuts or pads each of these without a word.
         int most =

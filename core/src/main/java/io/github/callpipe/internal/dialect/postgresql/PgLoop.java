@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import java.sql.PreparedStatement;
@@ -46,10 +47,23 @@ final class PgLoop {
 
     private final PgQuery query;
 
-    PgLoop(Link link, PgCall call) {
+    private final @Nullable String work;
+
+    /** @param work what to do for each row in place of the call; null for the call */
+    PgLoop(Link link, PgCall call, @Nullable String work) {
+        this.work = work;
         this.query = new PgQuery(link, call);
         this.link = link;
         this.call = call;
+    }
+
+    static Batching batching(Link link) throws SQLException {
+        return "t"
+                        .equals(
+                                link.text(
+                                        "SELECT pg_catalog.has_language_privilege(oid, 'USAGE') FROM pg_catalog.pg_language WHERE lanname = 'plpgsql'"))
+                ? Batching.POSSIBLE
+                : Batching.impossible("the loop in the server needs the right to use plpgsql");
     }
 
     void run(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
@@ -151,7 +165,7 @@ final class PgLoop {
                 "enough",
                 Integer.toString(ENOUGH_BYTES),
                 "call",
-                body(),
+                work != null ? work : body(),
                 "each handler",
                 isolate ? handler : "",
                 "outer handler",

@@ -55,7 +55,9 @@ final class PgSigns extends SourceWalk {
     }
 
     Signs of(Routine routine) throws SQLException {
-        mayCommit = routine.kind() == RoutineKind.PROCEDURE;
+        // A cursor does not outlive a call under auto-commit, so such a routine gets that only for a row that turns out
+        // to need it.
+        mayCommit = routine.kind() == RoutineKind.PROCEDURE && !routine.givesCursors();
         String call = routine.path().stream().map(PostgresDialect::name).collect(joining(".", "", "()"));
         Map<Sign, String> signs = new HashMap<>(walk(List.of(new Source("the step", routine.schema(), call, false)))
                 .evidence());
@@ -63,6 +65,12 @@ final class PgSigns extends SourceWalk {
             signs.put(Sign.READS_ONLY, routine.qualifiedName() + " writes nothing");
         }
         return new Signs(signs);
+    }
+
+    /** The signs of a script's statements. Only those that it calls can commit. */
+    Signs of(String script, boolean calls) throws SQLException {
+        mayCommit = calls;
+        return walk(List.of(new Source("the script", "", script, true)));
     }
 
     @Override
@@ -91,7 +99,9 @@ final class PgSigns extends SourceWalk {
         for (int i = 0; i < code.size(); i++) {
             Token token = code.at(i);
             executing = token.is("EXECUTE") || (executing && !token.is(";"));
-            if (executing && direct && token.sort() == Token.Sort.STRING) {
+            if (token.sort() == Token.Sort.STRING && (code.at(i - 1).is("DO") || code.reads(i - 3, "DO", "LANGUAGE"))) {
+                scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, direct);
+            } else if (executing && direct && token.sort() == Token.Sort.STRING) {
                 scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, false);
             } else if (token.isName()) {
                 boolean starts = code.at(i - 1).isAny(";", "BEGIN", "THEN", "ELSE", "LOOP");

@@ -58,14 +58,17 @@ final class PgTransactions implements Transactions {
 
     @Override
     public void checkDeferred(Link link) throws SQLException {
-        link.execute(PostgresDialect.sql("deferred.sql"));
+        String deferred = link.text(PostgresDialect.sql("deferred.sql"));
+        link.execute("SET CONSTRAINTS ALL IMMEDIATE"
+                + (deferred == null ? "" : "; SET CONSTRAINTS " + deferred + " DEFERRED"));
     }
 
     @Override
     public Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
         try {
-            link.execute("DO 'BEGIN SET LOCAL lock_timeout = " + wait.toMillis()
-                    + "; PERFORM pg_catalog.pg_advisory_lock(" + key + "); END'");
+            // Sent together, the two are one transaction.
+            link.execute("SELECT pg_catalog.set_config('lock_timeout', '" + wait.toMillis()
+                    + "', true); SELECT pg_catalog.pg_advisory_lock(" + key + ")");
             return () -> link.execute("SELECT pg_catalog.pg_advisory_unlock(" + key + ")");
         } catch (SQLException e) {
             if (LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {

@@ -26,6 +26,10 @@ final class PgTypes {
     /** Details: a money type's is this, followed by the decimal point of the server's locale. */
     static final String MONEY = "money";
 
+    /** Followed by the type of the bounds. */
+    static final String RANGE = "range of ";
+
+    static final String INTERVAL = "interval";
     static final String NAME = "name";
     static final String ONE_BYTE = "char";
     static final String FIXED_BITS = "bit";
@@ -116,12 +120,19 @@ final class PgTypes {
                         .sized(Type.OPEN, row.getInt("money_scale"))
                         .detailed(MONEY + row.getString("no_money").replaceAll("^\\D*0|\\d\\D*$|\\d", ""));
             case "bit" -> Type.of(Kind.OTHER, name).detailed(FIXED_BITS);
+            case "interval" ->
+                Type.of(Kind.OTHER, name).sized(Type.OPEN, SECOND_DIGITS).detailed(INTERVAL);
+            case "daterange", "datemultirange" -> Type.of(Kind.OTHER, name).detailed(RANGE + "date");
+            case "tsrange", "tsmultirange" -> Type.of(Kind.OTHER, name).detailed(RANGE + "timestamp(6)");
+            case "tstzrange", "tstzmultirange" -> Type.of(Kind.OTHER, name).detailed(RANGE + "timestamptz(6)");
             case "record" -> Type.composite(name, List.of());
             default ->
                 Type.of(Kind.OTHER, name).detailed(row.getString("typdelim").equals(SEMICOLONS) ? SEMICOLONS : "");
         };
         // Quoted, a name such as bit or char loses the length of 1 that the bare keyword implies.
-        return type.named(shown, PostgresDialect.name(schema) + "." + PostgresDialect.name(name));
+        return type.named(
+                shown,
+                row.getBoolean("can_be_named") ? PostgresDialect.name(schema) + "." + PostgresDialect.name(name) : "");
     }
 
     static Type textArray(String shown) {
@@ -166,6 +177,8 @@ final class PgTypes {
         } else if (type.kind() == Kind.DECIMAL) {
             // The precision is the upper half, and the scale the lowest 11 bits, with a sign.
             return type.sized((modifier - HEADER) >> 16, ((modifier - HEADER) << 21) >> 21);
+        } else if (type.detail().equals(INTERVAL)) {
+            return type.sized(Type.OPEN, Math.min(SECOND_DIGITS, modifier & 0xffff));
         } else if (type.kind().isTemporal()) {
             return type.sized(Type.OPEN, modifier);
         }

@@ -7,13 +7,20 @@ import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
+import java.sql.SQLException;
 import java.util.Set;
 
 public final class PostgresDialect implements Dialect {
-    static final Set<Syntax> SYNTAX = Set.of(Syntax.DOLLAR_QUOTES, Syntax.ESCAPE_STRINGS, Syntax.NESTED_COMMENTS);
+    static final Set<Syntax> SYNTAX = Set.of(
+            Syntax.DOLLAR_QUOTES,
+            Syntax.ESCAPE_STRINGS,
+            Syntax.NESTED_COMMENTS,
+            Syntax.CLIENT_COMMANDS,
+            Syntax.ATOMIC_BODIES);
 
     @Override
     public boolean handles(String productName) {
@@ -31,7 +38,7 @@ public final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) {
+    public Caller caller(Link link, Invocation invocation) throws SQLException {
         return new PgCaller(link, new PgCall(invocation));
     }
 
@@ -46,8 +53,8 @@ public final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public Set<Syntax> syntax() {
-        return SYNTAX;
+    public Scripts scripts(Link link) throws SQLException {
+        return new PgScripts(link);
     }
 
     static String sql(String resource) {

@@ -14,7 +14,10 @@ BEGIN NOT ATOMIC
       {handler}
       BEGIN
         {variables}
+        -- The count of a statement that warned, which the handler's own statements would wipe.
+        DECLARE counted BIGINT;
         DECLARE CONTINUE HANDLER FOR SQLWARNING BEGIN
+          SET counted = ROW_COUNT();
           GET DIAGNOSTICS CONDITION 1 code = MYSQL_ERRNO, message = MESSAGE_TEXT;
           SET report = CONCAT(report, IF(code = 1329, '', CONCAT('?', QUOTE(message))));
         END;

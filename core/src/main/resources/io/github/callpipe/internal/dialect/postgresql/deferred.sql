@@ -1,19 +1,8 @@
--- Runs the deferred checks, then defers again what a new transaction would defer. Names stand for every constraint
--- of that name in the schema, and one that cannot be deferred would fail the statement.
-DO $$
-DECLARE
-  names text := (
-    SELECT pg_catalog.string_agg(name, ', ')
-    FROM (SELECT pg_catalog.format('%s.%I', connamespace::regnamespace, conname) AS name
-          FROM pg_catalog.pg_constraint
-          WHERE pg_catalog.has_schema_privilege(connamespace, 'USAGE')
-            AND NOT pg_catalog.pg_is_other_temp_schema(connamespace)
-          GROUP BY connamespace, conname
-          HAVING pg_catalog.bool_or(condeferred) AND pg_catalog.bool_and(condeferrable)) deferred);
-BEGIN
-  SET CONSTRAINTS ALL IMMEDIATE;
-  IF names IS NOT NULL THEN
-    EXECUTE 'SET CONSTRAINTS ' || names || ' DEFERRED';
-  END IF;
-END
-$$
+-- The constraints that a new transaction defers. A name stands for every constraint of that name in its schema, and
+-- one that cannot be deferred would fail SET CONSTRAINTS.
+SELECT pg_catalog.string_agg(name, ', ')
+FROM (SELECT pg_catalog.format('%s.%I', connamespace::regnamespace, conname) AS name
+      FROM pg_catalog.pg_constraint
+      WHERE pg_catalog.has_schema_privilege(connamespace, 'USAGE') AND NOT pg_catalog.pg_is_other_temp_schema(connamespace)
+      GROUP BY connamespace, conname
+      HAVING pg_catalog.bool_or(condeferred) AND pg_catalog.bool_and(condeferrable)) deferred

@@ -1,6 +1,6 @@
 -- A row for each attribute of the given types, or one for a type without any.
 SELECT t.oid, n.nspname, t.typname, pg_catalog.format_type(t.oid, NULL) AS shown, t.typtype, t.typdelim,
-       t.typbasetype, t.typtypmod,
+       t.typbasetype, t.typtypmod, pg_catalog.has_schema_privilege(n.oid, 'USAGE') AS can_be_named,
        CASE WHEN t.typinput = 'pg_catalog.array_in'::regproc THEN t.typelem ELSE 0 END AS element,
        a.attname, a.atttypid, a.atttypmod,
        CASE WHEN t.typname = 'money' THEN 0::money::text END AS no_money,

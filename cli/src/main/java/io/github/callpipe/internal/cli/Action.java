@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** The commands. */
-enum Verb {
+enum Action {
     CALL(
             "ROUTINE",
             true,
@@ -15,6 +15,29 @@ enum Verb {
             "callpipe call shop.stock --db demo --arg sku=LAMP",
             "callpipe call pricing.quote --db postgresql://app@localhost/shop \\",
             "    --in orders.csv --map p_customer=id --out quotes.csv --rejects bad.csv"),
+    SCRIPT(
+            "",
+            false,
+            "Runs an SQL script for every input row: the row's own, or one with its fields bound.",
+            "callpipe script --db demo --in examples/orders.csv --sql 'UPDATE shop.products SET stock = stock + :qty WHERE sku = :sku'",
+            "callpipe script --in migrations.csv --sql-field file --from-file"),
+    EXECUTE(
+            "'CALL'",
+            true,
+            "Makes a written-out call, once or for every input row. Its text is a template.",
+            "callpipe execute \"shop.restock('MUG', 12)\" --db demo",
+            "callpipe execute 'queue.next_item()' --query 'SELECT id FROM queue.items'"),
+    RUN(
+            "JOB",
+            true,
+            "Runs a job file. Flags override it.",
+            "callpipe run examples/place-orders.yaml",
+            "callpipe run nightly.yaml --var region=south --dry-run"),
+    CHECK(
+            "JOB",
+            true,
+            "Reports every problem of a job file, and runs none of its steps.",
+            "callpipe check examples/place-orders.yaml"),
     LIST(
             "PATTERN",
             false,
@@ -33,7 +56,7 @@ enum Verb {
     final String help;
     final String examples;
 
-    Verb(String operand, boolean needsOperand, String help, String... examples) {
+    Action(String operand, boolean needsOperand, String help, String... examples) {
         this.operand = operand;
         this.needsOperand = needsOperand;
         this.help = help;
@@ -46,7 +69,10 @@ enum Verb {
 
     boolean takes(Key key) {
         return switch (this) {
-            case CALL -> true;
+            case CALL -> key.group() != Key.Group.SCRIPT;
+            case SCRIPT -> key.group() != Key.Group.CALL;
+            case EXECUTE -> !key.group().isOfStep();
+            case RUN, CHECK -> true;
             case LIST, DESCRIBE -> key.group() == Key.Group.DATABASE || key == Key.KIND || key == Key.FORMAT;
         };
     }
@@ -54,7 +80,11 @@ enum Verb {
     /** The switches that are no part of a job. */
     Map<String, String> switches() {
         return switch (this) {
-            case CALL -> Map.of();
+            case CALL, SCRIPT, EXECUTE, RUN -> Map.of("--print-job", "Prints the job as YAML instead of running it.");
+            case CHECK ->
+                new TreeMap<>(Map.of(
+                        "--json", "Prints the problems and the job's dependencies as JSON.",
+                        "--grant", "Gives each connection's runtime-user the missing rights on sources and targets."));
             case LIST -> Map.of("--json", "Prints JSON.");
             case DESCRIBE ->
                 new TreeMap<>(Map.of(

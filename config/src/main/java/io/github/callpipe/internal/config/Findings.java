@@ -1,0 +1,104 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What is wrong with a job, gathered so that it can all be told at once. */
+public final class Findings {
+    /** @param file null for what flags gave */
+    public record Finding(@Nullable Path file, int line, String message) {
+        @Override
+        public String toString() {
+            return file == null ? message : file + (line == 0 ? "" : ", line " + line) + ": " + message;
+        }
+    }
+
+    private final @Nullable Path file;
+    private final Set<Finding> all;
+
+    Findings(@Nullable Path file) {
+        this(file, new LinkedHashSet<>());
+    }
+
+    private Findings(@Nullable Path file, Set<Finding> all) {
+        this.file = file;
+        this.all = all;
+    }
+
+    /** The same findings, to which those of another file are added. */
+    Findings in(Path other) {
+        return new Findings(other, all);
+    }
+
+    /** In a file, what a message calls a flag is a key. */
+    void add(int line, String message) {
+        all.add(new Finding(file, line, file == null || line == 0 ? message : message.replaceAll("^--(?=[a-z])", "")));
+    }
+
+    /** Runs something that may refuse, and notes its refusal. */
+    <T> @Nullable T attempt(int line, Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (Problem e) {
+            if (!e.isRefusal()) {
+                throw e;
+            }
+            if (all.stream().noneMatch(known -> e.getMessage().contains(known.toString()))) {
+                add(line, e.getMessage());
+            }
+            return null;
+        }
+    }
+
+    /** The members of a mapping that have one of the keys. Any other is noted, with the nearest key. */
+    Map<String, Node> members(Node node, String what, Collection<String> keys) {
+        Map<String, Node> members = mapping(node, what);
+        members.forEach((key, value) -> {
+            if (!keys.contains(key)) {
+                List<String> near = Words.nearest(key.replace('_', '-'), keys, Function.identity());
+                add(
+                        value.line(),
+                        "There is no key " + Words.quoted(key) + " in " + what + "."
+                                + (!near.isEmpty()
+                                        ? " Did you mean " + near.get(0) + "?"
+                                        : keys.size() <= 12 ? " Its keys are " + String.join(", ", keys) + "." : ""));
+            }
+        });
+        members.keySet().retainAll(keys);
+        return members;
+    }
+
+    Map<String, Node> mapping(Node node, String what) {
+        if (!node.isNull() && !(node.value() instanceof Map)) {
+            add(node.line(), "Expected " + what + ", as lines of key: value.");
+        }
+        return node.members();
+    }
+
+    public List<Finding> list() {
+        return all.stream().sorted(Comparator.comparingInt(Finding::line)).toList();
+    }
+
+    /** Notes something after which nothing more can be found. */
+    Problem refusal(int line, String message) {
+        add(line, message);
+        return refusal();
+    }
+
+    Problem refusal() {
+        String lines = list().stream().map(Finding::toString).collect(joining("\n"));
+        return Problem.refused(all.size() == 1 ? lines : "The job has " + all.size() + " problems:\n" + lines);
+    }
+}

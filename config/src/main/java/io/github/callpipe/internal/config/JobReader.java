@@ -1,0 +1,279 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.Hook;
+import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.sql.Syntax;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the plan of a job, noting all that is wrong with it. */
+final class JobReader {
+    static final List<String> HOOKS = Stream.of(Hook.values()).map(Hook::word).toList();
+    static final List<String> OWN_KEYS =
+            List.of("name", "connections", "variables", "rows", "steps", "sources", "targets", "hooks");
+    private static final List<String> INPUTS = List.of("in", "query", "rows");
+
+    /** What only the database can tell. Before it is asked, a job is read with guesses, to find its faults. */
+    interface Facts {
+        String productName(ConnectionSpec db, Settings settings);
+
+        Set<Syntax> syntax(ConnectionSpec db, Settings settings);
+    }
+
+    static final Facts GUESSES = new Facts() {
+        @Override
+        public String productName(ConnectionSpec db, Settings settings) {
+            return "a database that has not been asked yet";
+        }
+
+        @Override
+        public Set<Syntax> syntax(ConnectionSpec db, Settings settings) {
+            return Set.of();
+        }
+    };
+
+    private final JobText text;
+    private final Node root;
+    private final Findings findings;
+    private final Surroundings around;
+    private final Facts facts;
+    private final Map<String, Object> variables;
+    private final Templates templates;
+    private final Settings settings = new Settings();
+
+    JobReader(JobText text, Surroundings around, ZonedDateTime start, long runId, Facts facts) {
+        this.text = text;
+        this.root = text.root;
+        this.findings = text.findings;
+        this.around = around;
+        this.facts = facts;
+        this.variables = builtIn(around, start, text.name(), runId);
+        this.templates = new Templates(variables, findings);
+    }
+
+    static Map<String, Object> builtIn(Surroundings around, ZonedDateTime start, String name, long runId) {
+        LocalDateTime utc = LocalDateTime.ofInstant(start.toInstant(), ZoneOffset.UTC);
+        return new HashMap<>(Map.of(
+                "env", around.environment(),
+                "action", name,
+                "batch_instance_id", runId,
+                "schedule_date", start.toLocalDate(),
+                "module_start_date", start.toLocalDate(),
+                "module_start_timestamp", start.toLocalDateTime(),
+                "module_utc_start_date", utc.toLocalDate(),
+                "module_utc_start_timestamp", utc));
+    }
+
+    static String db(Settings settings, Surroundings around) {
+        return settings.text(Key.DB, around.environment().getOrDefault("CALLPIPE_DB", ""));
+    }
+
+    /** The job keys that a flag takes the place of, besides its own. */
+    static List<String> rivals(Key flag) {
+        return switch (flag.word()) {
+            case "in" -> List.of("query", "query-db", "rows");
+            case "query" -> List.of("in", "rows");
+            case "out" -> List.of("out-table", "out-db");
+            case "out-table" -> List.of("out");
+            default -> List.of();
+        };
+    }
+
+    static List<Key> jobKeys() {
+        return Stream.of(Key.values())
+                .filter(key -> !key.group().isOfStep() && key != Key.VAR)
+                .toList();
+    }
+
+    /** @return null if the job has faults that leave no plan */
+    @Nullable
+    JobPlan read() {
+        if (root.isNull() && !findings.list().isEmpty()) {
+            return null;
+        }
+        Map<String, Node> members = findings.members(
+                root,
+                "a job",
+                Stream.concat(OWN_KEYS.stream(), jobKeys().stream().map(Key::word))
+                        .toList());
+        text.flags.all().keySet().forEach(flag -> rivals(flag).forEach(members::remove));
+        readVariables();
+        ConnectionBook book = new ConnectionBook(root.get("connections"), templates, findings, around.environment());
+        readSettings(members, key -> key.group() == Key.Group.DATABASE, Set::of);
+        List<Table> sources = tables("sources");
+        List<Table> targets = tables("targets");
+        ConnectionSpec db = findings.attempt(root.get("db").line(), () -> book.get(chosen(sources, targets)));
+        Stream.concat(sources.stream(), targets.stream())
+                .forEach(table -> findings.attempt(table.line(), () -> book.get(table.db())));
+        describe(db, sources, targets);
+
+        readSettings(members, key -> key.group() != Key.Group.DATABASE && key != Key.QUERY, Set::of);
+        String queryDb = settings.text(Key.QUERY_DB);
+        ConnectionSpec ofQuery =
+                queryDb == null ? db : findings.attempt(root.get("query-db").line(), () -> book.get(queryDb));
+        readSettings(members, key -> key == Key.QUERY, () -> syntax(ofQuery));
+        checkInput(members);
+
+        StepReader steps = new StepReader(text, templates, settings, () -> syntax(db));
+        List<Job.Named> named = steps.read();
+        Map<Hook, String> hooks = db == null ? new EnumMap<>(Hook.class) : hooks(db);
+        readHooks(root.get("hooks"), findings, db, hooks);
+        List<Map<?, ?>> rows = members.containsKey("rows") ? rows() : null;
+        boolean executes = named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec);
+        Policy policy = findings.attempt(0, () -> Jobs.policy(settings, executes));
+        Range range = findings.attempt(root.get("from-row").line(), () -> Jobs.range(settings));
+        return db == null || policy == null || range == null
+                ? null
+                : new JobPlan(
+                        new Job(named, hooks, policy, range, settings.isOn(Key.ERROR_IF_EMPTY)),
+                        settings,
+                        db,
+                        rows,
+                        sources,
+                        targets,
+                        steps.lines(),
+                        book::get,
+                        this::hooks);
+    }
+
+    private Set<Syntax> syntax(@Nullable ConnectionSpec db) {
+        return db == null ? Set.of() : facts.syntax(db, settings);
+    }
+
+    /** A variable can use those before it. */
+    private void readVariables() {
+        Map<String, @Nullable Object> given = text.flags.pairs(Key.VAR);
+        given.forEach((name, value) -> variables.put(name, String.valueOf(value)));
+        findings.mapping(root.get("variables"), "variables").forEach((name, node) -> {
+            // A number keeps its digits as they were written.
+            Object value = given.containsKey(name)
+                    ? null
+                    : node.value() instanceof String word && !word.matches("true|false|0|-?[1-9]\\d{0,17}")
+                            ? templates.text(node, name)
+                            : templates.data(node, name);
+            if (value != null) {
+                variables.put(name, value);
+            }
+        });
+        Optional.ofNullable(templates.text(root.get("name"), "name")).ifPresent(name -> variables.put("action", name));
+    }
+
+    private void readSettings(Map<String, Node> members, Predicate<Key> wanted, Supplier<Set<Syntax>> syntax) {
+        SettingsReader reader = new SettingsReader(text, templates, syntax);
+        for (Key key : jobKeys()) {
+            if (wanted.test(key) && members.containsKey(key.word()) && !text.flags.has(key)) {
+                reader.read(key, members.get(key.word()), settings);
+            }
+        }
+        settings.override(text.flags, key -> wanted.test(key) && !key.group().isOfStep());
+    }
+
+    private List<Table> tables(String key) {
+        List<Table> tables = new ArrayList<>();
+        for (Node item : root.get(key).items()) {
+            boolean bare = item.value() instanceof String;
+            if (!bare
+                    && !findings.members(item, "one of the " + key, List.of("db", "table"))
+                            .containsKey("table")) {
+                findings.add(item.line(), "Each of the " + key + " needs a table.");
+            }
+            String table = templates.text(bare ? item : item.get("table"), "table");
+            if (table != null) {
+                tables.add(new Table(
+                        requireNonNullElse(templates.text(item.get("db"), "db"), db(settings, around)),
+                        table,
+                        item.line()));
+            }
+        }
+        return tables;
+    }
+
+    private String chosen(List<Table> sources, List<Table> targets) {
+        List<String> ofSources = sources.stream().map(Table::db).distinct().toList();
+        List<String> ofTargets = targets.stream().map(Table::db).distinct().toList();
+        if (ofSources.size() > 1 || ofTargets.size() > 1) {
+            return db(settings, around);
+        }
+        String chosen = Stream.concat(ofSources.stream(), ofTargets.stream())
+                .findFirst()
+                .orElse(db(settings, around));
+        if (facts == GUESSES && text.flags.has(Key.DB) && !chosen.equals(text.flags.text(Key.DB))) {
+            around.note("The job runs on " + Secrets.remove(chosen) + ", where its "
+                    + (sources.isEmpty() ? "targets" : "sources") + " are, not on --db.");
+        }
+        return chosen;
+    }
+
+    private void describe(@Nullable ConnectionSpec db, List<Table> sources, List<Table> targets) {
+        variables.putIfAbsent("connection_id", db == null ? "" : db.id());
+        variables.putIfAbsent("database_product_name", db == null ? "" : facts.productName(db, settings));
+        variables.putIfAbsent("sources", sources);
+        variables.putIfAbsent("targets", targets);
+        if (targets.size() == 1) {
+            variables.putIfAbsent("target", targets.get(0));
+            variables.putIfAbsent("target_schema", targets.get(0).schema());
+            variables.putIfAbsent("target_table", targets.get(0).name());
+        }
+    }
+
+    private void checkInput(Map<String, Node> members) {
+        List<String> given = INPUTS.stream()
+                .filter(key -> members.containsKey(key)
+                        || text.flags.all().keySet().stream()
+                                .anyMatch(flag -> flag.word().equals(key)))
+                .toList();
+        if (given.size() > 1) {
+            findings.add(
+                    root.get(given.get(1)).line(),
+                    "A job has one input, not both " + given.get(0) + " and " + given.get(1) + ".");
+        }
+        if (settings.has(Key.QUERY_DB) && !given.contains("query")) {
+            findings.add(root.get("query-db").line(), "--query-db needs a query.");
+        }
+    }
+
+    private Map<Hook, String> hooks(ConnectionSpec db) {
+        Map<Hook, String> hooks = new EnumMap<>(Hook.class);
+        readHooks(db.hooks(), db.file(), db, hooks);
+        return hooks;
+    }
+
+    /** An empty hook takes an earlier one away. */
+    private void readHooks(Node node, Findings file, @Nullable ConnectionSpec db, Map<Hook, String> hooks) {
+        file.members(node, "hooks", HOOKS).forEach((word, template) -> {
+            Hook hook = List.of(Hook.values()).get(HOOKS.indexOf(word));
+            String sql = templates.in(file).sql(template, word, () -> syntax(db));
+            hooks.compute(hook, (same, earlier) -> sql == null || sql.isBlank() ? null : sql);
+        });
+    }
+
+    private List<Map<?, ?>> rows() {
+        List<Map<?, ?>> rows = new ArrayList<>();
+        for (Node row : root.get("rows").items()) {
+            if (row.data() instanceof Map<?, ?> fields) {
+                rows.add(fields);
+            } else {
+                findings.add(row.line(), "A row is a mapping, such as {id: 1}.");
+            }
+        }
+        return rows;
+    }
+}

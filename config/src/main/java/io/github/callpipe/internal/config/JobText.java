@@ -1,0 +1,120 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.connect.Secrets;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A job as it was written: a file or a single step, and the flags that override it. Nothing in it is rendered yet. */
+public final class JobText {
+    final Node root;
+    final @Nullable Path file;
+    final Settings flags;
+    final Findings findings;
+
+    private JobText(Node root, @Nullable Path file, Settings flags, Findings findings) {
+        this.root = root;
+        this.file = file;
+        this.flags = flags;
+        this.findings = findings;
+    }
+
+    /** A file that cannot be read gives a job with nothing but that finding. */
+    public static JobText ofFile(String name, Settings flags) {
+        Path file = Settings.toPath(name);
+        Findings findings = new Findings(file);
+        Node root = findings.attempt(0, () -> Yaml.read(file, findings));
+        return new JobText(requireNonNullElse(root, Node.NOTHING), file, flags, findings);
+    }
+
+    /** @param kind call, script or execute; only the text of the last is a template */
+    public static JobText ofStep(String kind, String operand, Settings flags) {
+        Object value = kind.equals("script") ? null : kind.equals("call") ? Templates.escape(operand) : operand;
+        return new JobText(
+                Node.of(Map.of("steps", List.of(Collections.singletonMap(kind, value)))),
+                null,
+                flags,
+                new Findings(null));
+    }
+
+    String name() {
+        return file == null ? "callpipe" : String.valueOf(file.getFileName()).replaceFirst("\\.\\w+$", "");
+    }
+
+    /** Where the job's own relative paths start. */
+    Path folder() {
+        return file == null ? Path.of("") : requireNonNullElse(file.getParent(), Path.of(""));
+    }
+
+    /** The job with the flags in it, as YAML, without any password. */
+    String yaml() {
+        Map<String, @Nullable Object> job = copy(root.data());
+        List<Map<String, @Nullable Object>> steps = root.get("steps").items().stream()
+                .map(step -> copy(step.data()))
+                .toList();
+        flags.all().forEach((key, value) -> {
+            Map<String, @Nullable Object> place = key.group().isOfStep() ? steps.get(0) : job;
+            String word = key == Key.VAR ? "variables" : key.word();
+            JobReader.rivals(key).forEach(job::remove);
+            Object literal = literal(key, value);
+            if (literal instanceof Map<?, ?> pairs) {
+                Map<String, @Nullable Object> merged = copy(place.get(word));
+                merged.putAll(copy(pairs));
+                literal = merged;
+            }
+            place.put(word, literal);
+        });
+        job.put("steps", steps);
+        for (String key : List.of("db", "query-db", "out-db", "connections", "sources", "targets")) {
+            job.computeIfPresent(key, (same, value) -> withoutPasswords(value));
+        }
+        return Yaml.write(job);
+    }
+
+    private @Nullable Object literal(Key key, @Nullable Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream().map(item -> literal(key, item)).toList();
+        } else if (value instanceof Map<?, ?> pairs) {
+            Map<String, @Nullable Object> escaped = copy(pairs);
+            escaped.replaceAll((name, member) -> literal(key, member));
+            return escaped;
+        }
+        if (!(value instanceof String text)) {
+            return value;
+        }
+        boolean moved = (key.form() == Key.Form.PATH || key.form() == Key.Form.PATHS)
+                && !text.equals("-")
+                && !folder().toString().isEmpty();
+        return Templates.escape(moved ? Settings.toPath(text).toAbsolutePath().toString() : text);
+    }
+
+    /** One that a template fetches from elsewhere can stay. */
+    private static @Nullable Object withoutPasswords(@Nullable Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream().map(JobText::withoutPasswords).toList();
+        } else if (value instanceof Map) {
+            Map<String, @Nullable Object> members = copy(value);
+            members.replaceAll((key, member) ->
+                    key.equals("password") && !String.valueOf(member).matches("\\$\\{[\\w.]+}")
+                            ? "${env.CALLPIPE_PASSWORD}"
+                            : withoutPasswords(member));
+            return members;
+        }
+        return value instanceof String url && !url.matches("(?s).*(:|password=)\\$\\{[\\w.]+}.*")
+                ? Secrets.remove(url)
+                : value;
+    }
+
+    private static Map<String, @Nullable Object> copy(@Nullable Object map) {
+        Map<String, @Nullable Object> copy = new LinkedHashMap<>();
+        if (map instanceof Map<?, ?> members) {
+            members.forEach((key, member) -> copy.put(String.valueOf(key), member));
+        }
+        return copy;
+    }
+}

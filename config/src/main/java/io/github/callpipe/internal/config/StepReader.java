@@ -1,0 +1,144 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.job.StepSpec;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Field;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a job's steps. */
+final class StepReader {
+    static final List<String> KINDS = List.of("call", "script", "execute");
+    private static final int MAX_STEPS = 200;
+
+    private final JobText text;
+    private final Findings findings;
+    private final Templates templates;
+    private final Settings job;
+    private final Supplier<Set<Syntax>> syntax;
+    private final Map<String, Integer> lines = new HashMap<>();
+
+    StepReader(JobText text, Templates templates, Settings job, Supplier<Set<Syntax>> syntax) {
+        this.text = text;
+        this.findings = text.findings;
+        this.templates = templates;
+        this.job = job;
+        this.syntax = syntax;
+    }
+
+    static List<Key> keys(String kind) {
+        return Stream.of(Key.values())
+                .filter(key -> key.group().isOfStep()
+                        && Words.lower(key.group().name()).equals(kind))
+                .toList();
+    }
+
+    Map<String, Integer> lines() {
+        return lines;
+    }
+
+    List<Job.Named> read() {
+        List<Node> steps = text.root.get("steps").items();
+        if (steps.isEmpty() || steps.size() > MAX_STEPS) {
+            findings.add(
+                    text.root.get("steps").line(),
+                    "A job needs steps: a list of 1 to " + MAX_STEPS + ", each with call, script or execute.");
+            return List.of();
+        }
+        for (Key flag : text.flags.all().keySet()) {
+            if (flag.group().isOfStep()
+                    && (steps.size() > 1
+                            || !steps.get(0).has(Words.lower(flag.group().name())))) {
+                findings.add(
+                        0,
+                        flag.flag() + " needs a job whose one step is a "
+                                + Words.lower(flag.group().name()) + ".");
+            }
+        }
+        return steps.stream().map(this::step).flatMap(Stream::ofNullable).toList();
+    }
+
+    private Job.@Nullable Named step(Node node) {
+        List<String> kinds = KINDS.stream().filter(node::has).toList();
+        if (kinds.size() != 1) {
+            findings.add(
+                    node.line(),
+                    "A step needs one of the keys call, script and execute"
+                            + node.members().keySet().stream()
+                                    .flatMap(key -> Words.nearest(key, KINDS, Function.identity()).stream()
+                                            .map(kind -> ". Did you mean " + kind + " for " + key + "?"))
+                                    .findFirst()
+                                    .orElse("."));
+            return null;
+        }
+        String kind = kinds.get(0);
+        Map<String, Node> members = findings.members(
+                node,
+                "a " + kind + " step",
+                Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(Key::word))
+                        .toList());
+        int faults = findings.list().size();
+        Settings settings = new Settings();
+        SettingsReader reader = new SettingsReader(text, templates, syntax);
+        keys(kind).stream()
+                .filter(key -> members.containsKey(key.word()))
+                .forEach(key -> reader.read(key, node.get(key.word()), settings));
+        settings.override(text.flags, keys(kind)::contains);
+        if (kind.equals("script") != node.get(kind).isNull()) {
+            findings.add(
+                    node.line(),
+                    kind.equals("script")
+                            ? "script takes no value. Its keys, such as sql, go on the lines below, under the s of script."
+                            : kind + " needs a routine.");
+            return null;
+        }
+        String operand = kind.equals("execute")
+                ? templates.sql(node.get(kind), kind, syntax)
+                : templates.text(node.get(kind), kind);
+        StepSpec spec = findings.list().size() > faults
+                ? null
+                : findings.attempt(node.line(), () -> switch (kind) {
+                    case "call" -> Jobs.call(requireNonNullElse(operand, ""), settings);
+                    case "script" -> Jobs.script(settings, scriptFolder());
+                    default -> new ExecuteSpec(requireNonNullElse(operand, ""));
+                });
+        String name = name(
+                node,
+                operand == null ? kind : operand.replaceFirst("(?s)\\(.*", "").strip());
+        return spec == null ? null : new Job.Named(name, spec);
+    }
+
+    /** A name that the user gave must be unique. One that stands in for that gets a number. */
+    private String name(Node step, String otherwise) {
+        String given = templates.text(step.get("name"), "name");
+        if (given != null && lines.containsKey(given)) {
+            findings.add(
+                    step.get("name").line(),
+                    "The step on line " + lines.get(given) + " is named " + given + " already.");
+        }
+        String name = Field.claim(requireNonNullElse(given, otherwise), new HashSet<>(lines.keySet()));
+        lines.put(name, step.line());
+        return name;
+    }
+
+    private Path scriptFolder() {
+        Path in = "-".equals(job.text(Key.IN)) ? null : job.path(Key.IN);
+        return in == null
+                ? text.folder().toAbsolutePath()
+                : requireNonNull(in.toAbsolutePath().getParent());
+    }
+}

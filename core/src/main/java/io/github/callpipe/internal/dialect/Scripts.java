@@ -1,0 +1,66 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** How a database runs SQL that the user wrote. */
+public interface Scripts {
+    /** A value for a question mark. */
+    record Bound(@Nullable Object value, Type type) {}
+
+    /** The lexical rules of this connection. */
+    Set<Syntax> syntax();
+
+    /** What the statements show, with the routines and tables behind them. Their own transaction control is left out. */
+    Signs signs(List<Command> commands) throws SQLException;
+
+    /** Whether the statement cannot be part of a transaction, or of one with the statements after it. */
+    default boolean refusesTransaction(Command command) {
+        return false;
+    }
+
+    /** A value as SQL; null if values must be sent for question marks. */
+    default @Nullable String constant(@Nullable Object value, Type type) {
+        return null;
+    }
+
+    /** The statement that makes a written-out call, such as {@code shop.load('x')}. */
+    String call(String written, RoutineKind kind);
+
+    /** @return for each of its results in turn, the number of rows, or the update count */
+    List<Long> run(String sql, List<Bound> values, Consumer<String> notices) throws SQLException;
+
+    /** Reports the result sets of a query or a call, streamed. */
+    void query(String sql, Results results) throws SQLException;
+
+    /**
+     * Has the database look at a statement without running it.
+     *
+     * @return its result columns, or null if they are not known
+     */
+    @Nullable
+    List<Field> prepare(String sql) throws SQLException;
+
+    Batching batching();
+
+    /** Whether {@link #runAll} can carry the statement. */
+    default boolean batches(Command command) {
+        return false;
+    }
+
+    /** As {@link Caller#callAll}, for a script each. Every statement that succeeds is reported as a row with its count. */
+    default void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+        throw new UnsupportedOperationException("these scripts do not batch");
+    }
+
+    Rights rights();
+}

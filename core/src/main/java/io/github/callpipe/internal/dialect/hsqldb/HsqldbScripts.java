@@ -1,0 +1,32 @@
+package io.github.callpipe.internal.dialect.hsqldb;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Command;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+final class HsqldbScripts extends JdbcScripts {
+    HsqldbScripts(Link link) {
+        super(link, new HsqldbValues(), Set.of());
+    }
+
+    /** No routine can end a transaction here. */
+    @Override
+    public Signs signs(List<Command> commands) throws SQLException {
+        return super.signs(commands.stream().filter(command -> !command.calls()).toList());
+    }
+
+    @Override
+    public String call(String written, RoutineKind kind) {
+        return "CALL " + written;
+    }
+
+    @Override
+    protected boolean needsCallable(String sql) {
+        return sql.regionMatches(true, 0, "CALL", 0, 4);
+    }
+}

@@ -1,0 +1,149 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.Rights;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Field;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs SQL through plain JDBC, a statement per round trip. */
+public class JdbcScripts implements Scripts {
+    private static final int FETCH_ROWS = 1000;
+
+    protected final Link link;
+    protected final ResultSets sets;
+    private final JdbcValues values;
+    private final Set<Syntax> syntax;
+
+    public JdbcScripts(Link link, JdbcValues values, Set<Syntax> syntax) {
+        this(link, values, new ResultSets(link, values), syntax);
+    }
+
+    protected JdbcScripts(Link link, JdbcValues values, ResultSets sets, Set<Syntax> syntax) {
+        this.link = link;
+        this.values = values;
+        this.sets = sets;
+        this.syntax = syntax;
+    }
+
+    @Override
+    public Set<Syntax> syntax() {
+        return syntax;
+    }
+
+    @Override
+    public Signs signs(List<Command> commands) throws SQLException {
+        Signs signs = Signs.NONE;
+        for (Command command : commands) {
+            if (command.starts("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "RENAME")
+                    && link.connection().getMetaData().dataDefinitionCausesTransactionCommit()) {
+                signs = signs.with(
+                        Sign.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
+            } else if (command.calls()) {
+                signs = signs.with(Sign.OPAQUE, "the script calls a routine whose source cannot be read");
+            }
+        }
+        return signs;
+    }
+
+    @Override
+    public String call(String written, RoutineKind kind) {
+        return "{call " + written + "\n}";
+    }
+
+    @Override
+    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+        List<Long> counts = new ArrayList<>();
+        execute(
+                sql,
+                bound,
+                notices,
+                rows -> {
+                    long count = 0;
+                    while (link.next(rows)) {
+                        count++;
+                    }
+                    counts.add(count);
+                },
+                counts::add);
+        return counts;
+    }
+
+    @Override
+    public void query(String sql, Results results) throws SQLException {
+        execute(sql, List.of(), text -> results.notice(0, text), rows -> sets.report(rows, results), count -> {});
+    }
+
+    private void execute(
+            String sql, List<Bound> bound, Consumer<String> notices, ResultSets.Reader reader, LongConsumer counts)
+            throws SQLException {
+        try (Statement statement = sql.startsWith("{") || needsCallable(sql)
+                ? link.connection().prepareCall(sql)
+                : bound.isEmpty() ? link.plainStatement() : link.connection().prepareStatement(sql)) {
+            statement.setFetchSize(FETCH_ROWS);
+            if (statement instanceof PreparedStatement prepared) {
+                for (int i = 0; i < bound.size(); i++) {
+                    values.bind(
+                            prepared,
+                            i + 1,
+                            bound.get(i).value(),
+                            bound.get(i).type().detailed(""));
+                }
+                sets.readAll(statement, link.execute(prepared), reader, counts);
+            } else {
+                sets.readAll(statement, link.execute(statement, sql), reader, counts);
+            }
+            for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+                Optional.ofNullable(notice(warning)).ifPresent(notices);
+            }
+        }
+    }
+
+    /** Whether the driver gives this statement's result sets only to a callable statement. */
+    protected boolean needsCallable(String sql) {
+        return false;
+    }
+
+    /** A warning as it is shown; null to leave it out. */
+    protected @Nullable String notice(SQLWarning warning) {
+        return String.valueOf(warning.getSQLState()).startsWith("02") ? null : "WARNING: " + warning.getMessage();
+    }
+
+    @Override
+    public @Nullable List<Field> prepare(String sql) throws SQLException {
+        try (PreparedStatement statement = link.connection().prepareStatement(sql)) {
+            // Some drivers run a call to learn its columns.
+            ResultSetMetaData columns =
+                    sql.matches("(?is)\\s*(\\{|CALL\\b).*") ? null : link.await(statement::getMetaData);
+            return columns == null || columns.getColumnCount() == 0 ? null : sets.columns(columns);
+        }
+    }
+
+    @Override
+    public Batching batching() {
+        return Batching.POINTLESS;
+    }
+
+    @Override
+    public Rights rights() {
+        return new JdbcRights(link, syntax);
+    }
+}

@@ -1,0 +1,163 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.Rights;
+import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
+import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.nio.charset.StandardCharsets;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+final class MariaScripts extends JdbcScripts {
+    /** To the loop, a script is a call: with its first statement, and the others as a JSON array. */
+    private static final Routine AS_ROUTINE = new Routine(
+            List.of("script"),
+            RoutineKind.PROCEDURE,
+            List.of(
+                    new Parameter(1, "first", Direction.IN, Type.TEXT),
+                    new Parameter(2, "rest", Direction.IN, Type.TEXT)),
+            null,
+            false,
+            null,
+            false);
+
+    private static final String WORK = """
+            BEGIN
+              DECLARE next_sql LONGTEXT CHARACTER SET utf8mb4 DEFAULT r.a1;
+              SET n = 0;
+              REPEAT
+                EXECUTE IMMEDIATE next_sql;
+                SET report = CONCAT(report, '+''', COALESCE(counted, ROW_COUNT()), ''''), counted = NULL;
+                SET next_sql = JSON_VALUE(r.a2, CONCAT('$[', n, ']')), n = n + 1;
+              UNTIL next_sql IS NULL END REPEAT;
+              SET item = '=''0''';
+            END;""";
+
+    private final MariaServer server;
+    private final MariaLoop loop;
+
+    MariaScripts(Link link, MariaServer server) {
+        super(link, new MariaValues(), MariaValues.resultSets(link), MariaDbDialect.syntax(server.mode()));
+        this.server = server;
+        this.loop =
+                new MariaLoop(link, new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Signs.NONE, List.of()), WORK);
+    }
+
+    @Override
+    public Signs signs(List<Command> commands) throws SQLException {
+        // The body of a routine that is being defined does not run.
+        return new MariaSigns(link)
+                .of(commands.stream()
+                        .map(command -> command.starts("CREATE", "ALTER") && !command.has("TEMPORARY")
+                                ? command.outline().replaceFirst("(?s) .*", " x")
+                                : command.outline())
+                        .collect(joining("; ")));
+    }
+
+    /** A backslash means one thing or another by sql_mode, so text that has one is written in hex. */
+    @Override
+    public String constant(@Nullable Object value, Type type) {
+        if (value == null) {
+            return "NULL";
+        } else if (value instanceof byte[] bytes) {
+            return "X'" + HexFormat.of().formatHex(bytes) + "'";
+        } else if (value instanceof Boolean || (value instanceof Number number && Numbers.isFinite(number))) {
+            return value instanceof Long whole && whole >= 0 ? whole.toString() : "(" + ValueText.of(value) + ")";
+        }
+        String text = ValueText.sql(value);
+        return text.indexOf('\\') < 0 && text.indexOf(0) < 0
+                ? "'" + text.replace("'", "''") + "'"
+                : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
+    }
+
+    @Override
+    public String call(String written, RoutineKind kind) {
+        return (kind == RoutineKind.FUNCTION ? "SELECT " : "CALL ") + written;
+    }
+
+    @Override
+    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+        return super.run(server.fitting(sql), bound, notices);
+    }
+
+    /** Prepared, so that a FLOAT comes with all its digits. */
+    @Override
+    public void query(String sql, Results results) throws SQLException {
+        try (PreparedStatement statement = link.connection().prepareStatement(sql)) {
+            statement.setFetchSize(1000);
+            sets.readAll(statement, link.execute(statement), rows -> sets.report(rows, results));
+        }
+    }
+
+    @Override
+    protected @Nullable String notice(SQLWarning warning) {
+        return MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage()));
+    }
+
+    @Override
+    public Batching batching() {
+        return server.batching();
+    }
+
+    /** Only what sends no rows. */
+    @Override
+    public boolean batches(Command command) {
+        return command.verb() != Verb.OTHER && command.verb() != Verb.SELECT && !command.has("RETURNING");
+    }
+
+    @Override
+    public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+        List<@Nullable Object[]> calls = scripts.stream()
+                .<@Nullable Object[]>map(script ->
+                        new Object[] {script.get(0), script.size() == 1 ? null : script.subList(1, script.size())})
+                .toList();
+        loop.run(server.fitting(loop.json(calls)), allowance, results);
+    }
+
+    @Override
+    public Rights rights() {
+        return new JdbcRights(link, syntax()) {
+            @Override
+            public boolean has(@Nullable String user, String privilege, String table) throws SQLException {
+                List<String> path = path(table);
+                String who = user != null ? user : String.valueOf(link.text("SELECT CURRENT_USER()"));
+                String grantee = "'" + who.replace("@", "'@'") + (who.contains("@") ? "'" : "'@");
+                return link.text(
+                                MariaDbDialect.sql("rights.sql"),
+                                path.get(0),
+                                path.get(0),
+                                path.get(1),
+                                grantee,
+                                privilege)
+                        != null;
+            }
+
+            @Override
+            protected String grantee(String user) {
+                return Stream.of(user.split("@", 2)).map(this::quoted).collect(joining("@"));
+            }
+        };
+    }
+}

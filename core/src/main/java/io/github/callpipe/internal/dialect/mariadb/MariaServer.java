@@ -1,0 +1,42 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.value.BadValue;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+
+/** What a connection's server and settings allow. */
+record MariaServer(String version, String mode, long packetBytes) {
+    private static final int ROOM_FOR_SQL = 4096;
+
+    static MariaServer of(Link link) throws SQLException {
+        return link.query(
+                        "SELECT @@version, @@sql_mode, @@max_allowed_packet",
+                        row -> new MariaServer(row.getString(1), row.getString(2), row.getLong(3)))
+                .get(0);
+    }
+
+    Batching batching() {
+        if (!version.contains("MariaDB") || version.matches("(5|10\\.[0-5])\\..*")) {
+            return Batching.impossible("the loop in the server needs MariaDB 10.6 or later");
+        } else if (mode.contains("ORACLE") || mode.contains("EMPTY_STRING_IS_NULL")) {
+            return Batching.impossible("the loop in the server cannot run under this sql_mode");
+        }
+        return Batching.POSSIBLE;
+    }
+
+    /** The text, if it can be sent. The server closes a connection that sends more than it allows. */
+    String fitting(String text) {
+        if (text.length() > packetBytes / 8) {
+            long escapes =
+                    text.chars().filter(c -> c == '\\' || c == '\'' || c == '"').count();
+            if (text.getBytes(StandardCharsets.UTF_8).length + escapes + ROOM_FOR_SQL > packetBytes) {
+                throw BadValue.of("what is to be sent is larger than the server's max_allowed_packet, "
+                        + Words.count(packetBytes, "byte"));
+            }
+        }
+        return text;
+    }
+}

@@ -1,0 +1,237 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.Rights;
+import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
+import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Lexer;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.math.BigDecimal;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+final class PgScripts extends JdbcScripts {
+    /** To the loop, a script is a call that gives a row for each statement. */
+    private static final Routine AS_ROUTINE = new Routine(
+            List.of("script"),
+            RoutineKind.FUNCTION,
+            List.of(
+                    new Parameter(1, "first", Direction.IN, Type.TEXT),
+                    new Parameter(2, "rest", Direction.IN, PgTypes.textArray(""))),
+            Type.BIGINT,
+            true,
+            null,
+            false);
+
+    private static final String WORK =
+            "FOREACH item IN ARRAY pg_catalog.array_prepend(r[1], r[2]::text[]) LOOP EXECUTE item;"
+                    + " GET DIAGNOSTICS item = ROW_COUNT; items := pg_catalog.array_append(items, '(' || item || ')'); END LOOP;"
+                    + " items := pg_catalog.array_append(items, '.');";
+
+    private final PgLoop loop;
+    private final Batching batching;
+
+    PgScripts(Link link) throws SQLException {
+        super(link, new PgValues(link), syntax(link));
+        this.batching = PgLoop.batching(link);
+        this.loop = new PgLoop(
+                link, new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Signs.NONE, List.of())), WORK);
+    }
+
+    private static Set<Syntax> syntax(Link link) throws SQLException {
+        Set<Syntax> syntax = EnumSet.copyOf(PostgresDialect.SYNTAX);
+        if ("off".equals(link.text("SHOW standard_conforming_strings"))) {
+            syntax.add(Syntax.BACKSLASH_ESCAPES);
+        }
+        return syntax;
+    }
+
+    @Override
+    public Signs signs(List<Command> commands) throws SQLException {
+        // What is being defined or dropped does not run.
+        String outlines = commands.stream()
+                .filter(command ->
+                        !command.starts("CREATE", "ALTER", "DROP", "COMMENT", "GRANT") || command.has("ON COMMIT"))
+                .map(Command::outline)
+                .collect(joining("; "));
+        return new PgSigns(link).of(outlines, commands.stream().anyMatch(Command::calls));
+    }
+
+    @Override
+    public boolean refusesTransaction(Command command) {
+        return command.starts(
+                        "VACUUM",
+                        "CLUSTER",
+                        "DISCARD ALL",
+                        "ALTER SYSTEM",
+                        "CREATE DATABASE",
+                        "DROP DATABASE",
+                        "CREATE TABLESPACE",
+                        "DROP TABLESPACE",
+                        "CREATE SUBSCRIPTION",
+                        "DROP SUBSCRIPTION",
+                        "REINDEX DATABASE",
+                        "REINDEX SCHEMA",
+                        "REINDEX SYSTEM")
+                || (command.starts("CREATE", "DROP", "REINDEX", "ALTER") && command.has("CONCURRENTLY"))
+                || (command.starts("ALTER TYPE") && command.has("ADD VALUE"))
+                || (command.starts("ALTER DATABASE") && command.has("TABLESPACE"));
+    }
+
+    /** Text has no type, so that it takes the one that its place calls for, as it would if it had been typed there. */
+    @Override
+    public String constant(@Nullable Object value, Type type) {
+        if (value == null) {
+            return "NULL";
+        }
+        boolean plainNumber = value instanceof Long || value instanceof BigDecimal;
+        if (plainNumber || value instanceof Boolean) {
+            return "(" + ValueText.of(value) + ")";
+        }
+        new PgLiterals().check(value, Type.TEXT);
+        String text = PostgresDialect.string(PgText.of(value, type));
+        return type.kind() != Kind.TEXT && type.sql().startsWith("\"") ? "(" + text + "::" + type.sql() + ")" : text;
+    }
+
+    @Override
+    public String call(String written, RoutineKind kind) {
+        return (kind == RoutineKind.FUNCTION ? "SELECT * FROM " : "CALL ") + written;
+    }
+
+    @Override
+    public void query(String sql, Results results) throws SQLException {
+        List<String> cursors = new ArrayList<>();
+        try (Statement statement = link.plainStatement()) {
+            statement.setFetchSize(1000);
+            sets.readAll(statement, link.execute(statement, sql), rows -> {
+                List<Field> columns = sets.columns(rows.getMetaData());
+                int cursor = columns.stream()
+                        .map(column -> column.type().kind())
+                        .toList()
+                        .indexOf(Kind.CURSOR);
+                if (cursor < 0) {
+                    sets.report(rows, results);
+                } else {
+                    link.all(rows, row -> Optional.ofNullable(row.getString(cursor + 1)))
+                            .forEach(name -> name.ifPresent(cursors::add));
+                }
+            });
+        }
+        for (String cursor : cursors) {
+            super.query("FETCH ALL FROM " + PostgresDialect.name(cursor), results);
+        }
+    }
+
+    @Override
+    protected String notice(SQLWarning warning) {
+        return PgErrors.notice(warning);
+    }
+
+    @Override
+    public @Nullable List<Field> prepare(String sql) throws SQLException {
+        // To the driver a question mark is a parameter, and two are the operator.
+        StringBuilder escaped = new StringBuilder(sql);
+        List<Token> tokens = Lexer.code(sql, syntax());
+        for (int i = tokens.size() - 1; i >= 0; i--) {
+            if (tokens.get(i).is("?")) {
+                escaped.insert(tokens.get(i).start(), '?');
+            }
+        }
+        try (PreparedStatement statement = link.connection().prepareStatement(escaped.toString())) {
+            ResultSetMetaData columns = link.await(statement::getMetaData);
+            List<Field> fields = columns == null ? List.of() : sets.columns(columns);
+            return fields.isEmpty()
+                            || fields.stream().anyMatch(field -> field.type().kind() == Kind.CURSOR)
+                    ? null
+                    : fields;
+        }
+    }
+
+    @Override
+    public Batching batching() {
+        return batching;
+    }
+
+    /** EXECUTE has no SELECT INTO. */
+    @Override
+    public boolean batches(Command command) {
+        return command.verb() != Verb.OTHER && !(command.verb() == Verb.SELECT && command.has("INTO"));
+    }
+
+    @Override
+    public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+        loop.run(
+                scripts.stream()
+                        .<@Nullable Object[]>map(script -> new Object[] {
+                            script.get(0), script.size() == 1 ? null : script.subList(1, script.size())
+                        })
+                        .toList(),
+                allowance,
+                results);
+    }
+
+    @Override
+    public Rights rights() {
+        return new JdbcRights(link, syntax()) {
+            @Override
+            public boolean has(@Nullable String user, String privilege, String table) throws SQLException {
+                return "t"
+                        .equals(link.text(
+                                "SELECT pg_catalog.has_table_privilege(who, c.oid, ?) AND pg_catalog.has_schema_privilege(who, c.relnamespace, 'USAGE')"
+                                        + " FROM pg_catalog.pg_class c, coalesce(?::name, current_user) who WHERE c.oid = ?::text::regclass",
+                                privilege,
+                                user,
+                                table));
+            }
+
+            @Override
+            public boolean mayCall(@Nullable String user, Routine routine) throws SQLException {
+                return !"f"
+                        .equals(link.text(
+                                "SELECT bool_or(pg_catalog.has_function_privilege(who, p.oid, 'EXECUTE') AND pg_catalog.has_schema_privilege(who, n.oid, 'USAGE'))"
+                                        + " FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace, coalesce(?::name, current_user) who"
+                                        + " WHERE n.nspname = ? AND p.proname = ? AND p.pronargs = ?",
+                                user,
+                                routine.schema(),
+                                routine.name(),
+                                routine.inputs().size()));
+            }
+
+            @Override
+            public void grant(String user, List<String> privileges, String table) throws SQLException {
+                link.execute(requireNonNull(link.text(
+                        "SELECT pg_catalog.format('GRANT %s ON %s TO %I; GRANT USAGE ON SCHEMA %s TO %3$I', ?::text, oid::regclass, ?::text, relnamespace::regnamespace)"
+                                + " FROM pg_catalog.pg_class WHERE oid = ?::text::regclass",
+                        String.join(", ", privileges), user, table)));
+            }
+        };
+    }
+}

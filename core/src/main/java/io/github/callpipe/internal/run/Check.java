@@ -1,0 +1,140 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.step.HookScript;
+import io.github.callpipe.internal.step.Setting;
+import io.github.callpipe.internal.step.Step;
+import io.github.callpipe.internal.step.Steps;
+import io.github.callpipe.internal.value.Field;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Looks for all that would keep a job from running, without running a step. */
+public final class Check {
+    private static final List<String> READS = List.of("SELECT");
+    private static final List<String> WRITES = List.of("SELECT", "INSERT", "UPDATE", "DELETE");
+
+    /** @param step the name of the step that it concerns, or null */
+    public record Finding(@Nullable String step, String message) {}
+
+    private final Session session;
+    private final @Nullable String user;
+    private final Setting setting;
+    private final List<Finding> findings = new ArrayList<>();
+
+    /** @param user who will run the job; null for the connection's own */
+    public Check(Session session, @Nullable String user, Observer observer) {
+        this.session = session;
+        this.user = user;
+        this.setting = new Setting(session.dialect(), session.link(), observer::note, true);
+    }
+
+    public List<Finding> findings() {
+        return findings;
+    }
+
+    /** @return the query's fields, or null if they are not known */
+    public @Nullable List<Field> query(String sql) {
+        return attempt(null, "The database refuses the query", () -> {
+            Scripts scripts = session.scripts();
+            List<Field> columns = scripts.prepare(Steps.query(sql, scripts, session.catalog()));
+            return columns == null ? null : QuerySource.distinct(columns);
+        });
+    }
+
+    /** @param input null if the fields are not known, so that only the routines can be looked for */
+    public void steps(Job job, @Nullable List<Field> input) {
+        List<Field> fields = input;
+        for (Job.Named named : job.steps()) {
+            List<Field> given = fields;
+            fields = attempt(named.name(), "The database refuses it", () -> {
+                if (given == null && !(named.spec() instanceof ExecuteSpec)) {
+                    Steps.find(named, setting);
+                    return null;
+                }
+                Step step = Steps.plan(
+                        named,
+                        requireNonNullElse(given, List.of()),
+                        named.equals(job.steps().get(job.steps().size() - 1)),
+                        setting);
+                Pace.choose(job.policy(), job.policy().needsRollback(), step.signs(), step.batching(), false);
+                for (Routine routine : step.routines()) {
+                    if (!session.scripts().rights().mayCall(user, routine)) {
+                        findings.add(
+                                new Finding(named.name(), who() + " may not call " + routine.qualifiedName() + "."));
+                    }
+                }
+                step.prepare();
+                return given == null ? null : step.shape().fields();
+            });
+        }
+        job.hooks()
+                .forEach((hook, sql) -> attempt(
+                        null, "The database refuses hook " + hook.word(), () -> new HookScript(hook, sql, setting)));
+    }
+
+    /** @param grant whether to give the user the rights that are missing */
+    public void table(String table, boolean isTarget, boolean grant) {
+        try {
+            Scripts scripts = session.scripts();
+            Code name = new Code(table, scripts.syntax());
+            if (2 * name.name(0).size() - 1 != name.size()) {
+                findings.add(new Finding(null, Words.quoted(table) + " is no table's name."));
+                return;
+            }
+            scripts.prepare("SELECT 1 FROM " + table);
+            List<String> missing = new ArrayList<>();
+            for (String privilege : isTarget ? WRITES : READS) {
+                if (!scripts.rights().has(user, privilege, table)) {
+                    missing.add(privilege);
+                }
+            }
+            if (!missing.isEmpty() && grant && user != null) {
+                scripts.rights().grant(user, missing, table);
+                setting.notes().accept("Granted " + String.join(", ", missing) + " on " + table + " to " + user + ".");
+            } else if (!missing.isEmpty()) {
+                findings.add(new Finding(
+                        null,
+                        who() + " lacks " + String.join(", ", missing) + " on " + table + "."
+                                + (user == null ? "" : " --grant gives that.")));
+            }
+        } catch (SQLException e) {
+            findings.add(new Finding(
+                    null,
+                    (isTarget ? "Target " : "Source ") + table + ": "
+                            + session.dialect().transactions().failure(e).describe()));
+        }
+    }
+
+    private String who() {
+        return user == null ? "The connection's user" : "User " + user;
+    }
+
+    private interface Look<T> {
+        @Nullable
+        T run() throws SQLException;
+    }
+
+    private <T> @Nullable T attempt(@Nullable String step, String refusal, Look<T> work) {
+        try {
+            return work.run();
+        } catch (Problem e) {
+            findings.add(new Finding(step, e.getMessage()));
+        } catch (SQLException e) {
+            findings.add(new Finding(
+                    step,
+                    refusal + ": " + session.dialect().transactions().failure(e).describe()));
+        }
+        return null;
+    }
+}

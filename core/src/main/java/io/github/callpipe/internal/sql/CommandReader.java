@@ -1,0 +1,119 @@
+package io.github.callpipe.internal.sql;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Takes in the tokens of one statement, and knows whether a semicolon would end it. */
+final class CommandReader {
+    /** A routine's kind is named within so many words of CREATE. */
+    private static final int HEAD_WORDS = 16;
+
+    private final Set<Syntax> syntax;
+    private final StringBuilder outline = new StringBuilder();
+    private @Nullable Token first;
+    private @Nullable Token previous;
+    private @Nullable Verb verb;
+    private int tokens;
+    private int brackets;
+    private int blocks;
+    private boolean mayHaveBody;
+    private boolean inValues;
+
+    CommandReader(Set<Syntax> syntax) {
+        this.syntax = syntax;
+    }
+
+    boolean isEmpty() {
+        return first == null;
+    }
+
+    boolean isInsideBody() {
+        return blocks > 0 || (brackets > 0 && syntax.contains(Syntax.ATOMIC_BODIES));
+    }
+
+    void add(Token token) {
+        if (first == null) {
+            first = token;
+        }
+        tokens++;
+        brackets += token.is("(") ? 1 : token.is(")") && brackets > 0 ? -1 : 0;
+        if (token.sort() == Token.Sort.WORD) {
+            findVerb(token, first);
+            followBlocks(token, first);
+        }
+        outline(token, first);
+        previous = token;
+    }
+
+    /** Behind WITH, the verb is the first outside brackets that does not name one of its queries. */
+    private void findVerb(Token word, Token head) {
+        if (verb != null) {
+            return;
+        }
+        if (!head.is("WITH")) {
+            verb = word.is("WITH") ? Verb.SELECT : Verb.of(word);
+        } else if (brackets == 0
+                && previous != null
+                && !previous.isAny("WITH", "RECURSIVE", ",")
+                && Verb.of(word) != Verb.OTHER) {
+            verb = Verb.of(word);
+        }
+    }
+
+    private void followBlocks(Token word, Token head) {
+        mayHaveBody |= head.isAny("CREATE", "ALTER")
+                && tokens <= HEAD_WORDS
+                && brackets == 0
+                && word.isAny("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT");
+        if (previous == null || previous.isAny(".", "@") || brackets > 0) {
+            return;
+        }
+        boolean onlyAtomic = syntax.contains(Syntax.ATOMIC_BODIES);
+        if (tokens == 2
+                && head.is("BEGIN")
+                && !onlyAtomic
+                && !word.isAny(
+                        "WORK", "TRANSACTION", "TRAN", "ISOLATION", "READ", "IMMEDIATE", "DEFERRED", "EXCLUSIVE")) {
+            mayHaveBody = true;
+            blocks++;
+        }
+        if (previous.is("END") && word.isAny("IF", "LOOP", "WHILE", "REPEAT", "FOR") && mayHaveBody && !onlyAtomic) {
+            // That END closed something whose start was not counted.
+            blocks++;
+        } else if (mayHaveBody && (onlyAtomic ? previous.is("BEGIN") && word.is("ATOMIC") : word.is("BEGIN"))) {
+            blocks++;
+        } else if (blocks > 0 && word.is("CASE") && !previous.is("END")) {
+            blocks++;
+        } else if (mayHaveBody && word.is("END")) {
+            blocks--;
+        }
+    }
+
+    /** The rows of a long INSERT differ in their nulls and signs, so only their words are kept, and the brackets after those. */
+    private void outline(Token token, Token head) {
+        boolean isValue = (token.sort() == Token.Sort.STRING && !head.isAny("DO", "EXECUTE"))
+                || (token.sort() == Token.Sort.WORD
+                        && Character.isDigit(token.source().charAt(token.start())));
+        boolean afterName = previous != null && previous.isName() && outline.charAt(outline.length() - 2) != '0';
+        if (inValues
+                && (isValue
+                        || token.isAny("NULL", "TRUE", "FALSE")
+                        || (token.sort() == Token.Sort.SYMBOL && !(afterName && token.isAny("(", "."))))) {
+            return;
+        }
+        inValues |= token.is("VALUES") && verb != Verb.SELECT && verb != Verb.OTHER;
+        if (isValue) {
+            outline.append("0 ");
+        } else {
+            outline.append(token.source(), token.start(), token.end()).append(' ');
+        }
+    }
+
+    Command command(String text, int line) {
+        return new Command(
+                text,
+                line,
+                verb != null ? verb : first != null && first.is("WITH") ? Verb.SELECT : Verb.OTHER,
+                outline.toString());
+    }
+}

@@ -1,0 +1,134 @@
+package io.github.callpipe.internal.sql;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.BadValue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Cuts a script into statements as the database's own client would, in one pass. */
+public final class Splitter {
+    private static final Pattern SET_TERM = Pattern.compile("(?is)SET\\s+TERM\\s+(\\S+)");
+    private static final Pattern GO_COUNT = Pattern.compile("\\s*(?:--.*)?");
+
+    private final String script;
+    private final Set<Syntax> syntax;
+    private final Lexer lexer;
+    private final List<Command> commands = new ArrayList<>();
+    private CommandReader reader;
+    private String delimiter = ";";
+    private int start = -1;
+    private int end;
+    private int lastTokenEnd;
+    private int line = 1;
+    private int lineCountedTo;
+
+    private Splitter(String script, Set<Syntax> syntax) {
+        this.script = script;
+        this.syntax = syntax;
+        this.lexer = new Lexer(script, syntax);
+        this.reader = new CommandReader(syntax);
+        lexer.delimitBy(delimiter);
+    }
+
+    /** @throws BadValue for an unclosed quote or comment, or a command that only the client knows */
+    public static List<Command> split(String script, Set<Syntax> syntax) {
+        Splitter splitter = new Splitter(script, syntax);
+        for (Token token = splitter.lexer.next(); token != null; token = splitter.lexer.next()) {
+            splitter.take(token);
+            splitter.lastTokenEnd = token.end();
+        }
+        splitter.finish();
+        return splitter.commands;
+    }
+
+    private void take(Token token) {
+        if (token.sort() == Token.Sort.UNCLOSED) {
+            throw BadValue.of("the " + (token.text().startsWith("/*") ? "comment" : "quote") + " that opens on line "
+                    + lineAt(token.start()) + " of the script is never closed");
+        } else if (token.sort() == Token.Sort.COMMENT) {
+            // A hint, or a mark around code, belongs to the statement.
+            if (script.startsWith("/*+", token.start())
+                    || (script.startsWith("*/", token.start()) || token.text().matches("/\\*M?!\\d*"))) {
+                extend(token);
+            }
+        } else if (token.sort() == Token.Sort.DELIMITER && !(delimiter.equals(";") && reader.isInsideBody())) {
+            finish();
+        } else if (token.is("\\") && syntax.contains(Syntax.CLIENT_COMMANDS) && !script.startsWith("N", token.end())) {
+            clientCommand(token);
+        } else if (token.is("DELIMITER") && reader.isEmpty() && syntax.contains(Syntax.DELIMITER_LINES)) {
+            delimitBy(
+                    lexer.restOfLine().strip().replaceFirst("\\s.*", "").replaceFirst("^(['\"`])(.+)\\1$", "$2"),
+                    token);
+        } else if (token.isAny("/", "GO") && syntax.contains(Syntax.OTHER_SEPARATORS) && standsAlone(token)) {
+            finish();
+        } else {
+            extend(token);
+            reader.add(token);
+        }
+    }
+
+    private void extend(Token token) {
+        start = start < 0 ? token.start() : start;
+        end = token.end();
+    }
+
+    private boolean standsAlone(Token token) {
+        boolean first = lastTokenEnd == 0
+                || script.substring(lastTokenEnd, token.start()).chars().anyMatch(c -> c == '\n' || c == '\r');
+        if (!first) {
+            return false;
+        }
+        int lineEnd = token.end();
+        while (lineEnd < script.length() && script.charAt(lineEnd) != '\n' && script.charAt(lineEnd) != '\r') {
+            lineEnd++;
+        }
+        return GO_COUNT.matcher(script).region(token.end(), lineEnd).matches();
+    }
+
+    private void clientCommand(Token backslash) {
+        String command = "\\" + lexer.restOfLine().replaceFirst("(?s)\\s.*", "");
+        // A dump has these, to guard the client against its own commands.
+        if (!command.equals("\\restrict") && !command.equals("\\unrestrict")) {
+            throw BadValue.of("line " + lineAt(backslash.start()) + " of the script has " + Words.quoted(command)
+                    + ", a command of the database's own client, which is not SQL");
+        }
+    }
+
+    private void delimitBy(String text, Token at) {
+        if (text.isEmpty() || text.length() > 16) {
+            throw BadValue.of("line " + lineAt(at.start()) + " of the script sets no delimiter of 1 to 16 characters");
+        }
+        delimiter = text;
+        lexer.delimitBy(text);
+    }
+
+    private void finish() {
+        if (!reader.isEmpty()) {
+            Command command = reader.command(script.substring(start, end), lineAt(start));
+            Matcher term = SET_TERM.matcher(command.text());
+            if (syntax.contains(Syntax.OTHER_SEPARATORS) && term.matches()) {
+                delimitBy(term.group(1), new Token(Token.Sort.WORD, script, start, end));
+            } else if (command.starts("COPY") && (command.has("STDIN") || command.has("STDOUT"))) {
+                throw BadValue.of(
+                        "line " + command.line()
+                                + " of the script has a COPY with the client, whose rows are not SQL; make the dump with --inserts");
+            } else {
+                commands.add(command);
+            }
+            reader = new CommandReader(syntax);
+        }
+        start = -1;
+    }
+
+    /** Positions are asked for in rising order. */
+    private int lineAt(int position) {
+        for (; lineCountedTo < position; lineCountedTo++) {
+            char c = script.charAt(lineCountedTo);
+            line += c == '\n' || (c == '\r' && !script.startsWith("\n", lineCountedTo + 1)) ? 1 : 0;
+        }
+        return line;
+    }
+}

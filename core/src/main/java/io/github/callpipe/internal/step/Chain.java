@@ -1,0 +1,159 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.value.BadValue;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Several steps as one: a row goes through all of them before the next row starts. */
+final class Chain implements Step {
+    /** @param place what a message calls it; empty if it is the only step */
+    record Part(String place, Step step) {}
+
+    private static final Allowance ONE_ROW = new Allowance(0, Long.MAX_VALUE, true);
+
+    private final List<Part> steps;
+    private final @Nullable HookScript before;
+    private final @Nullable HookScript after;
+    private final Transactions rules;
+    private final Signs signs;
+    private boolean ranSome;
+
+    Chain(List<Part> steps, @Nullable HookScript before, @Nullable HookScript after, Transactions rules) {
+        this.steps = steps;
+        this.before = before;
+        this.after = after;
+        this.rules = rules;
+        Signs all = Stream.concat(
+                        steps.stream().map(part -> part.step().signs()),
+                        Stream.of(before, after).filter(Objects::nonNull).map(HookScript::signs))
+                .reduce(Signs::and)
+                .orElseThrow();
+        this.signs = variesByRow() ? all.with(Sign.OPAQUE, "each row has a script of its own") : all;
+    }
+
+    @Override
+    public Shape shape() {
+        return steps.get(steps.size() - 1).step().shape();
+    }
+
+    @Override
+    public Signs signs() {
+        return signs;
+    }
+
+    @Override
+    public boolean variesByRow() {
+        return steps.stream().anyMatch(part -> part.step().variesByRow());
+    }
+
+    @Override
+    public Batching batching() {
+        return Batching.impossible("a row goes through all its steps and hooks before the next row starts");
+    }
+
+    @Override
+    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+        Input row = batch.get(0);
+        if (row.fault() != null) {
+            outcomes.failed(row.fault());
+            return;
+        }
+        ranSome = false;
+        hook(before, row, outcomes);
+        Stage last = new Stage(outcomes, true);
+        pass(0, row, last);
+        hook(after, row, outcomes);
+        outcomes.done(last.gaveResult, last.updateCount);
+    }
+
+    private void hook(@Nullable HookScript hook, Input row, Outcomes outcomes) throws SQLException {
+        if (hook != null) {
+            try {
+                hook.run(text -> outcomes.notice(row.number(), text));
+            } catch (Failed e) {
+                throw new Failed(e.failure(), ranSome ? Failed.Progress.SOME : e.progress());
+            }
+            ranSome = true;
+        }
+    }
+
+    private void pass(int index, Input row, Stage last) throws SQLException {
+        Part part = steps.get(index);
+        Stage stage = index == steps.size() - 1 ? last : new Stage(last.outer, false);
+        try (Spool rows = stage.rows) {
+            try {
+                part.step().run(List.of(row), ONE_ROW, stage);
+            } catch (SQLException e) {
+                throw failed(part, new Failed(rules.failure(e), Failed.Progress.UNKNOWN));
+            } catch (BadValue e) {
+                throw failed(part, new Failed(Failure.of(e), Failed.Progress.SOME));
+            } catch (Failed e) {
+                throw failed(part, e);
+            }
+            ranSome = true;
+            for (@Nullable Object[] output : rows) {
+                pass(index + 1, new Input(row.number(), output), last);
+            }
+        }
+    }
+
+    private Failed failed(Part part, Failed cause) {
+        return new Failed(
+                part.place().isEmpty() ? cause.failure() : cause.failure().at(part.place()),
+                ranSome ? Failed.Progress.SOME : cause.progress());
+    }
+
+    /** Takes what one step gives: for the next step, or from the last one, for the job. */
+    private static final class Stage implements Outcomes {
+        private final Outcomes outer;
+        private final boolean isLast;
+        private final Spool rows = new Spool();
+        private boolean gaveResult;
+        private long updateCount;
+
+        Stage(Outcomes outer, boolean isLast) {
+            this.outer = outer;
+            this.isLast = isLast;
+        }
+
+        @Override
+        public void output(@Nullable Object[] row) {
+            if (isLast) {
+                outer.output(row);
+            } else {
+                rows.add(row);
+            }
+        }
+
+        @Override
+        public void done(boolean gave, long count) {
+            gaveResult |= gave;
+            updateCount = count;
+        }
+
+        @Override
+        public void counted(Counts counts) {
+            outer.counted(counts);
+        }
+
+        @Override
+        public void failed(Failure failure) {
+            throw new Failed(failure, Failed.Progress.NONE);
+        }
+
+        @Override
+        public void notice(long row, String text) {
+            outer.notice(row, text);
+        }
+    }
+}

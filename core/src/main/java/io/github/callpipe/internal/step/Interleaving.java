@@ -1,0 +1,78 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Failure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Of a batch, only the rows that are fit to run are sent. This reports the others' failures in their places among those. */
+final class Interleaving {
+    private final List<Input> rows;
+    private final Outcomes outcomes;
+    private final Allowance allowance;
+    private int next;
+    private boolean lastSentFailed;
+    private long @Nullable [] sent;
+
+    /** @param ready readies a row to be sent, or says why it cannot be; it is asked in order, until too many have failed */
+    Interleaving(List<Input> batch, Allowance given, Outcomes outcomes, Function<Input, @Nullable Failure> ready) {
+        this.rows = new ArrayList<>(batch.size());
+        this.outcomes = outcomes;
+        long tolerated = given.failures();
+        for (int i = 0; i < batch.size() && tolerated >= 0; i++) {
+            Input row = batch.get(i);
+            Failure fault = row.fault() != null ? row.fault() : ready.apply(row);
+            tolerated -= fault == null ? 0 : 1;
+            rows.add(fault == null ? row : row.failing(fault));
+        }
+        this.allowance = new Allowance(Math.max(0, tolerated), given.millis(), given.isolate());
+    }
+
+    /** What is left for the rows that are sent. */
+    Allowance allowance() {
+        return allowance;
+    }
+
+    /** The next row that was sent has succeeded. Its output is to be reported now. */
+    Input succeeded() {
+        reportUnsent();
+        lastSentFailed = false;
+        return rows.get(next++);
+    }
+
+    void failed(Failure failure) {
+        reportUnsent();
+        next++;
+        outcomes.failed(failure);
+        lastSentFailed = true;
+    }
+
+    /** @param index among the rows that were sent, or -1 */
+    void notice(int index, String text) {
+        if (sent == null) {
+            sent = rows.stream()
+                    .filter(row -> row.fault() == null)
+                    .mapToLong(Input::number)
+                    .toArray();
+        }
+        outcomes.notice(index < 0 ? 0 : sent[index], text);
+    }
+
+    /** Whatever made the calls stop is blamed on the last row reported, so no other row may follow that one. */
+    void end() {
+        if (next == 0
+                || (!lastSentFailed && rows.subList(next, rows.size()).stream().allMatch(row -> row.fault() != null))) {
+            reportUnsent();
+        }
+    }
+
+    private void reportUnsent() {
+        for (; next < rows.size() && rows.get(next).fault() != null; next++) {
+            outcomes.failed(requireNonNull(rows.get(next).fault()));
+        }
+    }
+}

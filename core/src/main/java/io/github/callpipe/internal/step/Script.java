@@ -1,0 +1,66 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Splitter;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.BadValue;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * SQL that is ready to run.
+ *
+ * @param sent what is sent for each statement; or, for a script that is sent whole, its one text
+ * @param bound for each text, the values of its question marks
+ * @param place what a message calls it; may be empty
+ */
+record Script(List<Command> commands, List<String> sent, List<List<Scripts.Bound>> bound, String place) {
+    /** How many characters a script may have. */
+    static final int MAX_LENGTH = 256 << 20;
+
+    static Script of(List<Command> commands, String place) {
+        return new Script(
+                commands,
+                commands.stream().map(Command::text).toList(),
+                Collections.nCopies(commands.size(), List.of()),
+                place);
+    }
+
+    /** @throws BadValue if it cannot be split, or begins a transaction that it does not end */
+    static Script parse(String text, boolean single, Set<Syntax> syntax, String place) {
+        if (text.indexOf(0) >= 0 && syntax.contains(Syntax.DOLLAR_QUOTES)) {
+            throw BadValue.of("the script holds a NUL character");
+        }
+        List<Command> commands = Splitter.split(text, syntax);
+        Command open = null;
+        for (Command command : commands) {
+            open = command.beginsTransaction() ? command : command.endsTransaction() ? null : open;
+        }
+        if (open != null) {
+            throw BadValue.of(
+                    "the transaction that begins on line " + open.line() + " of the script is never committed");
+        }
+        return single && !commands.isEmpty()
+                ? new Script(commands, List.of(text), List.of(List.of()), place)
+                : of(commands, place);
+    }
+
+    boolean isWhole() {
+        return sent.size() < commands.size();
+    }
+
+    Failure failure(Failure cause, int index) {
+        String statement = isWhole() || index >= commands.size()
+                ? ""
+                : "statement " + (index + 1) + ", line " + commands.get(index).line();
+        String where =
+                Stream.of(place, statement).filter(part -> !part.isEmpty()).collect(joining(", "));
+        return where.isEmpty() ? cause : cause.at(where);
+    }
+}

@@ -1,0 +1,119 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.plan.NameMatch;
+import io.github.callpipe.internal.sql.Binds;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Type;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each row its script. */
+interface ScriptSource {
+    /** @throws BadValue if the row has none that can run */
+    Script of(@Nullable Object[] row);
+
+    /** One script for all rows, with their fields as values. */
+    static ScriptSource bound(Script script, List<Field> fields, Scripts scripts) {
+        List<Binds> statements = script.sent().stream()
+                .map(text -> Binds.of(text, scripts.syntax()))
+                .toList();
+        List<int[]> places = statements.stream()
+                .map(binds -> binds.names().stream()
+                        .mapToInt(name -> place(":" + name, name, fields))
+                        .toArray())
+                .toList();
+        List<Converter> checks = fields.stream()
+                .map(field -> new Converter(field.type(), Type.TEXT, new Literals() {}))
+                .toList();
+        return row -> {
+            List<String> sent = new ArrayList<>(statements.size());
+            List<List<Scripts.Bound>> bound = new ArrayList<>(statements.size());
+            for (int s = 0; s < statements.size(); s++) {
+                int[] used = places.get(s);
+                List<Scripts.Bound> values = new ArrayList<>();
+                sent.add(statements.get(s).fill(mark -> {
+                    Object value = row[used[mark]] instanceof String text
+                            ? checks.get(used[mark]).convert(text)
+                            : row[used[mark]];
+                    String constant =
+                            scripts.constant(value, fields.get(used[mark]).type());
+                    if (constant == null) {
+                        values.add(
+                                new Scripts.Bound(value, fields.get(used[mark]).type()));
+                    }
+                    return requireNonNullElse(constant, "?");
+                }));
+                bound.add(values);
+            }
+            return new Script(script.commands(), sent, bound, script.place());
+        };
+    }
+
+    /** Each row's own script, in a field or in the file that it names. */
+    static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {
+        int place = place("--sql-field " + spec.field(), String.valueOf(spec.field()), fields);
+        Converter text = new Converter(fields.get(place).type(), Type.TEXT, new Literals() {});
+        return row -> {
+            String value = requireNonNullElse((String) text.convert(row[place]), "");
+            if (spec.files() == null || value.isBlank()) {
+                return Script.parse(value, spec.single(), syntax, "");
+            }
+            try {
+                return Script.parse(read(value.strip(), spec.files()), spec.single(), syntax, value.strip());
+            } catch (BadValue e) {
+                throw e.at(value.strip());
+            }
+        };
+    }
+
+    private static int place(String who, String name, List<Field> fields) {
+        List<Integer> found = NameMatch.best(name, Field.names(fields));
+        if (found.size() != 1) {
+            throw Problem.refused(who
+                    + (found.isEmpty() ? " names no field. " : " fits several fields. ")
+                    + (fields.isEmpty()
+                            ? "There is no input."
+                            : "The input's fields are: " + String.join(", ", Field.names(fields)) + "."));
+        }
+        return found.get(0);
+    }
+
+    private static String read(String name, ScriptSpec.Folders folders) {
+        try {
+            Path allowed = folders.allowed().toRealPath();
+            Path beside = folders.start().toRealPath().resolve(name).normalize();
+            Path file = (beside.startsWith(allowed) && Files.exists(beside)) || !Files.exists(allowed.resolve(name))
+                    ? beside
+                    : allowed.resolve(name).normalize();
+            // Asked before and after following links, so that nothing is told of what lies outside.
+            if (!file.startsWith(allowed) || !file.toRealPath().startsWith(allowed)) {
+                throw BadValue.of("the file is outside " + allowed + "; --sql-dir allows another folder");
+            }
+            if (!Files.isRegularFile(file) || Files.size(file) > Script.MAX_LENGTH) {
+                throw BadValue.of("it is no file of at most " + (Script.MAX_LENGTH >> 20) + " MiB");
+            }
+            return Files.readString(file).replaceFirst("^\uFEFF", "");
+        } catch (CharacterCodingException e) {
+            throw BadValue.of("the file is not UTF-8 text");
+        } catch (IOException | InvalidPathException e) {
+            throw BadValue.of(Words.cause(e));
+        }
+    }
+}

@@ -1,0 +1,238 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The step that runs SQL: a row's script, one script with bound fields, or a written-out call. */
+final class ScriptStep implements Step {
+    /** A longer script from a file runs alone: a batch is sized by its rows, which hold only the names. */
+    private static final int SHORT_FILE = 4096;
+
+    /** A script, or why the row has none. */
+    private record Made(@Nullable Script script, @Nullable Failure fault) {}
+
+    private final ScriptRunner runner;
+    private final ScriptSource source;
+    private final List<Field> fields;
+    private final List<String> counts;
+    private final boolean countsReads;
+    private final @Nullable Script fixed;
+    private final Signs signs;
+    private List<Routine> routines = List.of();
+
+    /** The scripts of the rows that were asked about and have not run yet. */
+    private final IdentityHashMap<Input, Made> made = new IdentityHashMap<>();
+
+    /** @param fixed the script with nulls for its fields, unless each row has its own */
+    private ScriptStep(
+            ScriptRunner runner,
+            ScriptSource source,
+            List<Field> input,
+            Map<String, String> counts,
+            boolean countsReads,
+            @Nullable Script fixed)
+            throws SQLException {
+        this.runner = runner;
+        this.source = source;
+        this.counts = List.copyOf(counts.keySet());
+        this.countsReads = countsReads;
+        this.fixed = fixed;
+        this.signs = fixed == null ? Signs.NONE : runner.signs(fixed);
+        Set<String> taken = new HashSet<>(Field.names(input));
+        this.fields = Stream.concat(
+                        input.stream(),
+                        counts.values().stream().map(name -> new Field(Field.claim(name, taken), Type.BIGINT)))
+                .toList();
+    }
+
+    static Step plan(ScriptSpec spec, List<Field> input, Setting setting) throws SQLException {
+        ScriptRunner runner = new ScriptRunner(setting);
+        if (spec.sql() == null) {
+            return new ScriptStep(
+                    runner,
+                    ScriptSource.fromField(spec, input, runner.scripts.syntax()),
+                    input,
+                    spec.counts(),
+                    !spec.single(),
+                    null);
+        }
+        ScriptSource source = ScriptSource.bound(parsed(spec.sql(), spec.single(), runner), input, runner.scripts);
+        return new ScriptStep(
+                runner, source, input, spec.counts(), !spec.single(), source.of(new Object[input.size()]));
+    }
+
+    static Step plan(ExecuteSpec spec, List<Field> input, Setting setting) throws SQLException {
+        ScriptRunner runner = new ScriptRunner(setting);
+        WrittenCall call =
+                WrittenCall.of(spec.call(), runner.scripts, setting.dialect().catalog(setting.link()));
+        Script script = parsed(call.sql(), false, runner);
+        ScriptStep step = new ScriptStep(runner, row -> script, input, Map.of(), false, script);
+        step.routines = call.routines();
+        return step;
+    }
+
+    static Script parsed(String sql, boolean single, ScriptRunner runner) {
+        try {
+            return Script.parse(sql, single, runner.scripts.syntax(), "");
+        } catch (BadValue e) {
+            throw Problem.refused("The SQL cannot run: " + e.getMessage() + ".");
+        }
+    }
+
+    @Override
+    public Shape shape() {
+        return () -> fields;
+    }
+
+    @Override
+    public Signs signs() {
+        return signs;
+    }
+
+    @Override
+    public boolean variesByRow() {
+        return fixed == null;
+    }
+
+    @Override
+    public Signs signs(Input row) throws SQLException {
+        Script script =
+                row.fault() == null ? made.computeIfAbsent(row, this::make).script() : null;
+        if (script == null) {
+            return Signs.NONE;
+        }
+        boolean isLong = !script.place().isEmpty()
+                && script.sent().stream().mapToLong(String::length).sum() > SHORT_FILE;
+        return isLong || script.sent().isEmpty()
+                ? runner.signs(script).with(Sign.RUNS_ALONE, "the script is long or empty")
+                : runner.signs(script);
+    }
+
+    private Made make(Input row) {
+        try {
+            return row.fault() != null ? new Made(null, row.fault()) : new Made(source.of(row.values()), null);
+        } catch (BadValue e) {
+            return new Made(null, Failure.of(e));
+        }
+    }
+
+    @Override
+    public Batching batching() {
+        return fixed != null && fixed.sent().isEmpty() ? Batching.POINTLESS : runner.scripts.batching();
+    }
+
+    @Override
+    public List<Routine> routines() {
+        return routines;
+    }
+
+    @Override
+    public void prepare() {
+        if (fixed != null) {
+            runner.prepare(fixed);
+        }
+    }
+
+    @Override
+    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+        List<Script> scripts = new ArrayList<>(batch.size());
+        Interleaving rows = new Interleaving(batch, allowance, outcomes, row -> {
+            Made own = requireNonNullElseGet(made.get(row), () -> make(row));
+            Stream.ofNullable(own.script()).forEach(scripts::add);
+            return own.fault();
+        });
+        made.clear();
+        if (batch.size() == 1 && scripts.size() == 1) {
+            done(rows, runner.run(scripts.get(0), text -> rows.notice(0, text)), outcomes);
+        } else if (!scripts.isEmpty()) {
+            runner.scripts.runAll(
+                    scripts.stream().map(Script::sent).toList(),
+                    rows.allowance(),
+                    new Counter(scripts, rows, outcomes));
+        }
+        rows.end();
+    }
+
+    private void done(Interleaving rows, ScriptRunner.Outcome outcome, Outcomes outcomes) {
+        Counts all = outcome.counts();
+        Counts counted = countsReads ? all : new Counts(all.inserted(), all.updated(), all.deleted(), 0);
+        @Nullable Object[] output = Arrays.copyOf(rows.succeeded().values(), fields.size());
+        for (int i = 0; i < counts.size(); i++) {
+            output[output.length - counts.size() + i] = counted.get(counts.get(i));
+        }
+        outcomes.output(output);
+        outcomes.counted(counted);
+        outcomes.done(false, outcome.last());
+    }
+
+    /** Takes the counts of a batch's statements. */
+    private final class Counter implements Results {
+        private final List<Script> scripts;
+        private final Interleaving rows;
+        private final Outcomes outcomes;
+        private ScriptRunner.Outcome outcome = ScriptRunner.Outcome.NOTHING;
+        private int script;
+        private int statement;
+
+        Counter(List<Script> scripts, Interleaving rows, Outcomes outcomes) {
+            this.scripts = scripts;
+            this.rows = rows;
+            this.outcomes = outcomes;
+        }
+
+        @Override
+        public void set(List<Field> columns) {}
+
+        @Override
+        public void row(@Nullable Object[] values) {
+            outcome = outcome.plus(scripts.get(script).commands().get(statement++), (Long) requireNonNull(values[0]));
+        }
+
+        @Override
+        public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
+            ScriptStep.this.done(rows, outcome, outcomes);
+            next();
+        }
+
+        @Override
+        public void failed(Failure failure) {
+            rows.failed(scripts.get(script).failure(failure, statement));
+            next();
+        }
+
+        private void next() {
+            script++;
+            statement = 0;
+            outcome = ScriptRunner.Outcome.NOTHING;
+        }
+
+        @Override
+        public void notice(int call, String text) {
+            rows.notice(call, text);
+        }
+    }
+}

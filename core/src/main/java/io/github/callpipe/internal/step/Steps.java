@@ -1,0 +1,101 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.job.CallSpec;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.Hook;
+import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Splitter;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Plans a job's steps. Nothing is run. */
+public final class Steps {
+    private Steps() {}
+
+    /** All steps, with the hooks around each row, as one step. */
+    public static Step plan(Job job, List<Field> input, Setting setting) throws SQLException {
+        List<Chain.Part> parts = new ArrayList<>();
+        List<Field> fields = input;
+        for (Job.Named named : job.steps()) {
+            boolean isLast = parts.size() == job.steps().size() - 1;
+            try {
+                Step step = plan(named, fields, isLast, setting);
+                parts.add(new Chain.Part(job.steps().size() == 1 ? "" : "step " + named.name(), step));
+                fields = step.shape().fields();
+            } catch (Problem e) {
+                throw job.steps().size() == 1 || !e.isRefusal()
+                        ? e
+                        : Problem.refused("Step " + named.name() + ": " + e.getMessage());
+            }
+        }
+        HookScript before = hook(job, Hook.BEFORE_ITERATION, setting);
+        HookScript after = hook(job, Hook.AFTER_ITERATION, setting);
+        return parts.size() == 1 && before == null && after == null
+                ? parts.get(0).step()
+                : new Chain(parts, before, after, setting.dialect().transactions());
+    }
+
+    /** @param isLast false if another step is to be planned on its fields, which must then be known now */
+    public static Step plan(Job.Named named, List<Field> input, boolean isLast, Setting setting) throws SQLException {
+        Step step = named.spec() instanceof CallSpec call
+                ? CallStep.plan(call, input, setting)
+                : named.spec() instanceof ScriptSpec script
+                        ? ScriptStep.plan(script, input, setting)
+                        : ScriptStep.plan((ExecuteSpec) named.spec(), input, setting);
+        if (!isLast && !step.shape().isSettled()) {
+            setting.notes()
+                    .accept(
+                            "Step " + named.name()
+                                    + " may give result columns that only a call can tell. To pass them on, list them under field.");
+            step.shape().settle();
+        }
+        return step;
+    }
+
+    private static @Nullable HookScript hook(Job job, Hook hook, Setting setting) throws SQLException {
+        String sql = job.hooks().get(hook);
+        return sql == null ? null : new HookScript(hook, sql, setting);
+    }
+
+    /** For an input whose fields nobody knows: refuses only a routine that does not exist. */
+    public static void find(Job.Named named, Setting setting) throws SQLException {
+        if (named.spec() instanceof CallSpec call && call.params() == null) {
+            new Finder(setting.dialect().catalog(setting.link())).routines(call.routine(), call.kind());
+        }
+    }
+
+    /** Stands in where the input is wholly empty. */
+    public static Step idle(Job job, Setting setting) throws SQLException {
+        for (Job.Named named : job.steps()) {
+            find(named, setting);
+        }
+        setting.notes().accept("The input is empty.");
+        return new IdleStep();
+    }
+
+    /** The statement for an input query, which may be a call. */
+    public static String query(String sql, Scripts scripts, Catalog catalog) throws SQLException {
+        if (WrittenCall.isWrapped(sql)) {
+            return WrittenCall.of(sql, scripts, catalog).sql();
+        }
+        try {
+            List<Command> commands = Splitter.split(sql, scripts.syntax());
+            if (commands.size() != 1) {
+                throw Problem.refused("--query takes one statement, not " + commands.size()
+                        + ". A before-loop hook can run others first.");
+            }
+            return commands.get(0).text();
+        } catch (BadValue e) {
+            throw Problem.refused("The query cannot run: " + e.getMessage() + ".");
+        }
+    }
+}

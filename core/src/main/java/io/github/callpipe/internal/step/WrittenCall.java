@@ -1,0 +1,58 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.sql.Code;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A call that the user wrote out, as the statement that makes it.
+ *
+ * @param routines those that its name may mean
+ */
+record WrittenCall(String sql, List<Routine> routines) {
+    private static final Pattern WRAPPED =
+            Pattern.compile("(?is)\\s*(?:\\{\\s*(?:\\?\\s*=\\s*)?call\\s+(.*)}|call\\s+(.*?))[\\s;]*");
+
+    /** @param written without its keyword, or with CALL or JDBC's braces around it */
+    static WrittenCall of(String written, Scripts scripts, Catalog catalog) throws SQLException {
+        Matcher wrapped = WRAPPED.matcher(written);
+        String bare = (wrapped.matches()
+                        ? requireNonNullElse(wrapped.group(1), "") + requireNonNullElse(wrapped.group(2), "")
+                        : written)
+                .strip()
+                .replaceFirst(";$", "");
+        Code code = new Code(bare, scripts.syntax());
+        int parts = code.name(0).size();
+        int bracket = 2 * parts - 1;
+        if (parts == 0
+                || (bracket < code.size() && !(code.at(bracket).is("(") && code.closing(bracket) == code.size() - 1))) {
+            throw Problem.refused(Words.quoted(written)
+                    + " is not one call, or has a quote or bracket that is never closed. Write it as name('text', 2).");
+        }
+        String name = bare.substring(code.at(0).start(), code.at(bracket - 1).end());
+        List<Routine> routines =
+                catalog.isComplete() && parts < 3 ? new Finder(catalog).routines(name, null) : List.of();
+        boolean function =
+                !routines.isEmpty() && routines.stream().allMatch(routine -> routine.kind() == RoutineKind.FUNCTION);
+        String call = bracket < code.size()
+                ? bare.substring(code.at(0).start(), code.at(code.size() - 1).end())
+                : name + "()";
+        return new WrittenCall(
+                scripts.call(call, function ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE),
+                routines.size() == 1 ? routines : List.of());
+    }
+
+    static boolean isWrapped(String sql) {
+        return WRAPPED.matcher(sql).matches();
+    }
+}
