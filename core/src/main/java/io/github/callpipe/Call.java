@@ -22,6 +22,7 @@ import io.github.callpipe.internal.run.Session;
 import io.github.callpipe.internal.run.Stop;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.JavaValues;
+import io.github.callpipe.internal.value.Spelling;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -302,7 +303,9 @@ public final class Call {
                 Map.of(),
                 new Policy(commit, dryRun, batch, retries, timeout, maxRejects, OnStop.CANCEL, checkpoint, startOver),
                 new Range(fromRow, Long.MAX_VALUE),
-                false);
+                false,
+                Spelling.UNSAID,
+                null);
     }
 
     private static <T> T refusing(Supplier<T> work) {

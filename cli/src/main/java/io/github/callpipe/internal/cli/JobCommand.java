@@ -17,6 +17,7 @@ import io.github.callpipe.internal.run.Halt;
 import io.github.callpipe.internal.run.Report;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** Runs a job, and says how it ended. */
@@ -121,6 +122,16 @@ final class JobCommand {
         again.remove(Key.START_OVER);
         again.add(Key.FROM_ROW, Long.toString(nextRow));
         again.add(Key.APPEND, "true");
+        for (Key key : List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT)) {
+            // What cannot be added to gets a second file.
+            String file = run.settings().text(key, "");
+            if (file.matches("(?i)[^{]*\\.(xlsx|parquet|json\\.gz)")) {
+                again.add(
+                        key,
+                        file.replaceFirst(
+                                "(?i)(-from-\\d+)?(\\.(xlsx|parquet|json\\.gz))$", "-from-" + nextRow + "$2"));
+            }
+        }
         if (run.settings().has(Key.LIMIT)) {
             again.add(Key.LIMIT, Long.toString(Math.max(0, range.last() - nextRow + 1)));
         }

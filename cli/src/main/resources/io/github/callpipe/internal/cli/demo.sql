@@ -15,8 +15,8 @@ CREATE TABLE shop.orders (
 INSERT INTO shop.customers VALUES (1, 'Harbour Café', 0.10), (2, 'North School', 0.00), (3, 'Studio Nine', 0.25);
 
 INSERT INTO shop.products VALUES
-  ('CHAIR', 'Oak chair', 89.00, 40, ARRAY['wood', 'seating']),
-  ('DESK', 'Standing desk', 420.00, 5, ARRAY['wood', 'steel']),
+  ('CHAIR', 'Oak chair', 89.00, 40, ARRAY[CAST('wood' AS VARCHAR(20)), 'seating']),
+  ('DESK', 'Standing desk', 420.00, 5, ARRAY[CAST('wood' AS VARCHAR(20)), 'steel']),
   ('LAMP', 'Reading lamp', 34.90, 120, ARRAY['light']),
   ('MUG', 'Stoneware mug', 7.50, 0, ARRAY[]);
 

@@ -111,7 +111,7 @@ class FaultTest {
         boolean atCommit = random.nextBoolean();
         int way = random.nextInt(3);
         long micros = random.nextInt(8000);
-        return at(1 + random.nextInt(atCommit ? 6 : 25), atCommit ? FaultTest::isCommit : message -> true, () -> {
+        return at(1 + random.nextInt(atCommit ? 7 : 50), atCommit ? FaultTest::isCommit : message -> true, () -> {
             if (way == 2) {
                 CompletableFuture.delayedExecutor(micros, TimeUnit.MICROSECONDS)
                         .execute(victim.join()::destroyForcibly);
@@ -133,7 +133,7 @@ class FaultTest {
                 Shell.Result result;
                 do {
                     Network.Fate fate = random.nextBoolean() ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
-                    network.decide(at(1 + random.nextInt(30), message -> true, () -> fate));
+                    network.decide(at(1 + random.nextInt(60), message -> true, () -> fate));
                     result = shell.run(LINE + mode);
                     assertThat(result.exit()).as(result.err()).isIn(1, 3);
                 } while (result.exit() != 3);
@@ -157,7 +157,8 @@ class FaultTest {
                     .isEqualTo(fate == Network.Fate.CUT_AFTER ? "60" : "30");
 
             database.run("DELETE FROM t");
-            network.decide(at(2, FaultTest::isCommit, () -> fate));
+            // The checkpoint's first record takes a commit too.
+            network.decide(at(3, FaultTest::isCommit, () -> fate));
             shell.run(LINE + " --commit 30").exits(1).says("rows 31 to 60 is unknown", "settles");
             shell.run(LINE).exits(3).says("after row " + (fate == Network.Fate.CUT_AFTER ? 60 : 30));
         }
@@ -177,7 +178,7 @@ class FaultTest {
             Shell shell = shell(database.through(network.port()));
             network.decide(at(
                     atCommit ? 3 : 1,
-                    message -> atCommit ? isCommit(message) : message.contains("\"250\""),
+                    message -> atCommit ? isCommit(message) : message.contains(engine.pick("{250,", "\"250\"")),
                     () -> fate));
             shell.finish(shell.start(LINE + " --batch 70", "-Dcallpipe.patience=2"))
                     .exits(1)
@@ -203,7 +204,7 @@ class FaultTest {
             try (Network network = new Network(database.port())) {
                 Shell shell = shell(database.through(network.port()));
                 for (boolean atCommit : new boolean[] {true, false}) {
-                    network.decide(at(atCommit ? 4 : 22, message -> !atCommit || isCommit(message), () -> {
+                    network.decide(at(atCommit ? 4 : 32, message -> !atCommit || isCommit(message), () -> {
                         server.kill();
                         return Network.Fate.PASS;
                     }));

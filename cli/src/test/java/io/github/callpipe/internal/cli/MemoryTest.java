@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Memory does not grow with the rows. */
 class MemoryTest {
@@ -34,6 +35,22 @@ class MemoryTest {
         assertPasses(
                 Shell.on(folder, database.url()).write("in.csv", Shell.numbers(ROWS)),
                 "call twice --in in.csv --commit end");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"csv.gz", "json", "jsonl", "xlsx", "parquet"})
+    void aMillionRowsOfEachFormat(String format) throws Exception {
+        Shell shell = Shell.on(
+                folder,
+                Database.fresh(Engine.POSTGRESQL, "CREATE FUNCTION twice(n int) RETURNS int LANGUAGE sql RETURN 2 * n")
+                        .url());
+        String query = "SELECT n, md5(n::text) AS s, current_date + n % 1000 AS day FROM generate_series(1, 1000000) n";
+        shell.finish(shell.start("call twice --query '" + query + "' --out rows." + format, "-Xmx256m"))
+                .exits(0)
+                .says("1,000,000 written");
+        shell.finish(shell.start("call twice --from-row 1000000 --in rows." + format, "-Xmx256m"))
+                .exits(0);
+        assertThat(shell.read("stdout")).hasLineCount(2).endsWith(",2000000,2000000\n");
     }
 
     @ParameterizedTest

@@ -45,10 +45,10 @@ public final class FileEnds {
     }
 
     /** @param input opened last, once every output is known to be in order */
-    static Ends open(Settings settings, Surroundings around, Supplier<Inlet> input) {
+    static Ends open(Settings settings, Surroundings around, @Nullable Sink table, Supplier<Inlet> input) {
         FileEnds ends = new FileEnds(settings, around);
         List<Path> others = ends.checkDistinct();
-        Sink output = ends.output(others);
+        Sink output = settings.has(Key.OUT_TABLE) ? table : ends.output(others);
         Sink rejects = ends.beside(Key.REJECTS);
         Sink noResult = ends.beside(Key.NO_RESULT_OUT);
         return new Ends(input.get(), output, rejects, noResult);
@@ -96,7 +96,8 @@ public final class FileEnds {
                 encoding(),
                 character(Key.DELIMITER),
                 settings.isOn(Key.NO_HEADER) ? Integer.valueOf(0) : settings.count(Key.HEADER_ROW),
-                Set.copyOf(settings.list(Key.NULL)));
+                Set.copyOf(settings.list(Key.NULL)),
+                settings.text(Key.SHEET));
         return path.toString().equals(STANDARD)
                 ? Sources.stream(around.in(), reading, around::note)
                 : Sources.file(path, reading, around::note);
@@ -115,6 +116,9 @@ public final class FileEnds {
         }
         boolean table =
                 format == null ? around.showsTables() && !settings.has(Key.OUT_DELIMITER) : format.equals("table");
+        if (!table && around.showsTables() && !format(format, Path.of(STANDARD)).isText()) {
+            throw Problem.refused("--format " + format + " is not for a terminal. Give --out FILE.");
+        }
         return table
                 ? around.table()
                 : Sinks.stream(
@@ -129,7 +133,12 @@ public final class FileEnds {
     }
 
     private Writing writing(Format format) {
-        return new Writing(format, character(Key.OUT_DELIMITER), settings.isOn(Key.APPEND), Grouping.AUTO);
+        return new Writing(
+                format,
+                character(Key.OUT_DELIMITER),
+                settings.isOn(Key.APPEND),
+                Grouping.AUTO,
+                settings.isOn(Key.SPREADSHEET_SAFE));
     }
 
     private static Format format(@Nullable String given, Path path) {

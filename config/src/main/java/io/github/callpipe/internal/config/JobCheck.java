@@ -12,6 +12,7 @@ import io.github.callpipe.internal.run.Check;
 import io.github.callpipe.internal.run.Session;
 import io.github.callpipe.internal.sql.SchemaMap;
 import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Spelling;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -77,8 +78,8 @@ public final class JobCheck {
         plan.sources().forEach(table -> table(plan, table, false, databases));
         plan.targets().forEach(table -> table(plan, table, true, databases));
         dependencies.add(new TreeMap<>(Map.of("kind", "unknown", "db", plan.db().id())));
-        findings.attempt(0, () -> FileEnds.open(plan.settings(), around, Inlet.None::new));
-        Check check = new Check(session, plan.db().runtimeUser(), around);
+        findings.attempt(0, () -> FileEnds.open(plan.settings(), around, null, Inlet.None::new));
+        Check check = new Check(session, plan.db().runtimeUser(), plan.job().spelling(), around);
         boolean allRead =
                 plan.job().steps().size() == text.root.get("steps").items().size();
         List<Field> fields = fields(plan, databases);
@@ -114,7 +115,7 @@ public final class JobCheck {
             String name = isTarget ? table.table() : SchemaMap.apply(table.table(), db.schemas(), session.syntax());
             dependencies.add(
                     new TreeMap<>(Map.of("kind", isTarget ? "target" : "source", "db", db.id(), "table", name)));
-            Check check = new Check(session, db.runtimeUser(), around);
+            Check check = new Check(session, db.runtimeUser(), Spelling.UNSAID, around);
             check.table(name, isTarget, grant);
             check.findings().forEach(finding -> findings.add(table.line(), finding.message()));
             return check;
@@ -125,7 +126,7 @@ public final class JobCheck {
     private @Nullable List<Field> fields(JobPlan plan, Databases databases) {
         if (plan.settings().has(Key.QUERY)) {
             Session session = open(plan, plan.connection(Key.QUERY_DB), databases);
-            Check check = new Check(session, null, around);
+            Check check = new Check(session, null, Spelling.UNSAID, around);
             List<Field> fields = check.query(JobRun.query(plan, session));
             check.findings()
                     .forEach(finding -> findings.add(text.root.get("query").line(), finding.message()));

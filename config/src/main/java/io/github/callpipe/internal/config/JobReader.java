@@ -9,6 +9,7 @@ import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Spelling;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -130,7 +131,7 @@ final class JobReader {
         ConnectionSpec ofQuery =
                 queryDb == null ? db : findings.attempt(root.get("query-db").line(), () -> book.get(queryDb));
         readSettings(members, key -> key == Key.QUERY, () -> syntax(ofQuery));
-        checkInput(members);
+        checkEnds(members);
 
         StepReader steps = new StepReader(text, templates, settings, () -> syntax(db));
         List<Job.Named> named = steps.read();
@@ -140,10 +141,22 @@ final class JobReader {
         boolean executes = named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec);
         Policy policy = findings.attempt(0, () -> Jobs.policy(settings, executes));
         Range range = findings.attempt(root.get("from-row").line(), () -> Jobs.range(settings));
-        return db == null || policy == null || range == null
+        Spelling spelling = findings.attempt(
+                Math.max(root.get("locale").line(), root.get("date-format").line()), () -> Jobs.spelling(settings));
+        String outDb = settings.text(Key.OUT_DB);
+        ConnectionSpec ofTable =
+                outDb == null ? db : findings.attempt(root.get("out-db").line(), () -> book.get(outDb));
+        return db == null || ofTable == null || policy == null || range == null || spelling == null
                 ? null
                 : new JobPlan(
-                        new Job(named, hooks, policy, range, settings.isOn(Key.ERROR_IF_EMPTY)),
+                        new Job(
+                                named,
+                                hooks,
+                                policy,
+                                range,
+                                settings.isOn(Key.ERROR_IF_EMPTY),
+                                spelling,
+                                ofTable.id().equals(db.id()) ? settings.text(Key.OUT_TABLE) : null),
                         settings,
                         db,
                         rows,
@@ -234,7 +247,7 @@ final class JobReader {
         }
     }
 
-    private void checkInput(Map<String, Node> members) {
+    private void checkEnds(Map<String, Node> members) {
         List<String> given = INPUTS.stream()
                 .filter(key -> members.containsKey(key)
                         || text.flags.all().keySet().stream()
@@ -244,6 +257,11 @@ final class JobReader {
             findings.add(
                     root.get(given.get(1)).line(),
                     "A job has one input, not both " + given.get(0) + " and " + given.get(1) + ".");
+        }
+        if (settings.has(Key.OUT_TABLE) ? settings.has(Key.OUT) : settings.has(Key.OUT_DB)) {
+            findings.add(
+                    root.get("out-table").line(),
+                    "The output goes to either --out or --out-table, and --out-db needs the latter.");
         }
         if (settings.has(Key.QUERY_DB) && !given.contains("query")) {
             findings.add(root.get("query-db").line(), "--query-db needs a query.");

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.config;
 import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.Inlet;
 import io.github.callpipe.internal.io.KeyedRows;
+import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.io.Source;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.run.QuerySource;
@@ -10,6 +11,7 @@ import io.github.callpipe.internal.run.Report;
 import io.github.callpipe.internal.run.Run;
 import io.github.callpipe.internal.run.Session;
 import io.github.callpipe.internal.run.Stop;
+import io.github.callpipe.internal.run.TableSink;
 import io.github.callpipe.internal.sql.SchemaMap;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Type;
@@ -75,7 +77,7 @@ public final class JobRun {
         try (Databases databases = new Databases(around)) {
             plan = plan(facts(databases));
             Session session = databases.get(plan.db(), plan.settings());
-            Ends ends = FileEnds.open(plan.settings(), around, () -> input(databases));
+            Ends ends = FileEnds.open(plan.settings(), around, otherTable(databases), () -> input(databases));
             try {
                 return Run.execute(plan.job(), session, ends, around, stop.get());
             } finally {
@@ -100,6 +102,16 @@ public final class JobRun {
                 return databases.get(db, settings).syntax();
             }
         };
+    }
+
+    /** A table on the job's own connection is no sink, but a part of the job. */
+    private @Nullable Sink otherTable(Databases databases) {
+        String table = plan.settings().text(Key.OUT_TABLE);
+        ConnectionSpec db = plan.connection(Key.OUT_DB);
+        return table == null || plan.job().outTable() != null
+                ? null
+                : new TableSink(
+                        table, databases.get(db, plan.settings()), plan.hooks().apply(db), plan.job(), around);
     }
 
     private Inlet input(Databases databases) {

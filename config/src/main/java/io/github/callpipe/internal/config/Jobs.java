@@ -14,6 +14,7 @@ import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.value.Spelling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -39,6 +40,11 @@ public final class Jobs {
             }
         }
         return settings;
+    }
+
+    static Spelling spelling(Settings settings) {
+        String locale = settings.text(Key.LOCALE);
+        return new Spelling(locale == null ? null : Spelling.locale(locale), settings.text(Key.DATE_FORMAT));
     }
 
     /** @param folder where the paths of script files start */

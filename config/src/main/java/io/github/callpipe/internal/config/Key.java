@@ -56,6 +56,9 @@ public enum Key {
     HEADER_ROW(Group.INPUT, Form.NUMBER, "N", "The line of the header. Default: found below any title."),
     NO_HEADER(Group.INPUT, "There is no header: the fields are column1, column2, …."),
     NULL(Group.INPUT, Form.TEXTS, "TEXT", "A cell that means null, besides a bare empty one."),
+    SHEET(Group.INPUT, Form.TEXT, "NAME", "The workbook's sheet, by name or number. Default: the first."),
+    LOCALE(Group.INPUT, Form.TEXT, "TAG", "How the input writes numbers and dates, such as de or en-US."),
+    DATE_FORMAT(Group.INPUT, Form.TEXT, "PATTERN", "How the input writes dates, such as dd/MM/yyyy."),
     FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
     LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows."),
 
@@ -64,6 +67,9 @@ public enum Key {
             Group.OUTPUT,
             "The output's format, where its name does not tell. Default: a table on a terminal, else csv.",
             Stream.concat(Format.words().stream(), Stream.of("table")).toList()),
+    OUT_TABLE(Group.OUTPUT, Form.TEXT, "TABLE", "Inserts the rows into this table, by column name."),
+    OUT_DB(Group.OUTPUT, Form.TEXT, "DB", "That table is on another connection."),
+    SPREADSHEET_SAFE(Group.OUTPUT, "Puts ' before CSV text that a spreadsheet would run as a formula."),
     OUT_DELIMITER(Group.OUTPUT, Form.TEXT, "CHAR", "The delimiter of CSV output. Default: a comma."),
     GROUP(
             Group.OUTPUT,

@@ -50,6 +50,9 @@ public interface Scripts {
     @Nullable
     List<Field> prepare(String sql) throws SQLException;
 
+    /** A table's columns, with their sizes. */
+    List<Field> columns(String table) throws SQLException;
+
     Batching batching();
 
     /** Whether {@link #runAll} can carry the statement. */

@@ -14,11 +14,6 @@ public interface Sink {
     /** Refuses fields that it could not take. Comes before any sink is opened, with the fields known by then. */
     default void check(List<Field> fields) {}
 
-    /** Whether what {@link #prepare} does is part of the job's own transaction. */
-    default boolean isInTransaction() {
-        return false;
-    }
-
     /** Whether it needs to know which rows came from one input row. */
     default boolean wantsGroups() {
         return false;

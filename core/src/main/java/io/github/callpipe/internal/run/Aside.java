@@ -6,6 +6,7 @@ import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.step.Failed;
 import io.github.callpipe.internal.step.Setting;
+import io.github.callpipe.internal.value.Spelling;
 import java.sql.SQLException;
 import java.util.Map;
 
@@ -39,7 +40,7 @@ public final class Aside {
         try (Watchdog watchdog = new Watchdog(session.link(), session.liveness(), new Stop(), OnStop.CANCEL)) {
             new Hooks(
                             hooks,
-                            new Setting(session.dialect(), session.link(), observer::note, true),
+                            new Setting(session.dialect(), session.link(), observer::note, true, Spelling.UNSAID),
                             transaction,
                             watchdog,
                             observer)

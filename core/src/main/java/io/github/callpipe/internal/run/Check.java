@@ -13,10 +13,13 @@ import io.github.callpipe.internal.step.HookScript;
 import io.github.callpipe.internal.step.Setting;
 import io.github.callpipe.internal.step.Step;
 import io.github.callpipe.internal.step.Steps;
+import io.github.callpipe.internal.step.TableWriter;
 import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Spelling;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for all that would keep a job from running, without running a step. */
@@ -33,10 +36,10 @@ public final class Check {
     private final List<Finding> findings = new ArrayList<>();
 
     /** @param user who will run the job; null for the connection's own */
-    public Check(Session session, @Nullable String user, Observer observer) {
+    public Check(Session session, @Nullable String user, Spelling spelling, Observer observer) {
         this.session = session;
         this.user = user;
-        this.setting = new Setting(session.dialect(), session.link(), observer::note, true);
+        this.setting = new Setting(session.dialect(), session.link(), observer::note, true, spelling);
     }
 
     public List<Finding> findings() {
@@ -76,6 +79,14 @@ public final class Check {
                 }
                 step.prepare();
                 return given == null ? null : step.shape().fields();
+            });
+        }
+        String table = job.outTable();
+        List<Field> output = fields;
+        if (table != null) {
+            attempt(null, "The database refuses " + table, () -> {
+                Optional.ofNullable(output).ifPresent(new TableWriter(table, setting)::match);
+                return table;
             });
         }
         job.hooks()

@@ -51,7 +51,7 @@ final class Checkpoint implements Participant {
         for (Outlet outlet : Outlet.all(ends, List.of(), shape)) {
             if (outlet.sink() instanceof ResumableSink file) {
                 files.put(outlet.role(), file);
-            } else if (!outlet.sink().isInTransaction()) {
+            } else {
                 throw Problem.refused("--checkpoint cannot write each row exactly once to "
                         + outlet.sink().name() + ", which cannot be cut back after a crash. Give --" + outlet.role()
                         + " a CSV or JSON Lines file.");

@@ -120,7 +120,7 @@ public final class Run {
     }
 
     private Setting setting(boolean mayCommit) {
-        return new Setting(session.dialect(), session.link(), observer::note, mayCommit);
+        return new Setting(session.dialect(), session.link(), observer::note, mayCommit, job.spelling());
     }
 
     /** The hook is part of the first transaction, so that a refusal or a failure before the first commit undoes it. */
@@ -178,6 +178,9 @@ public final class Run {
             if (checkpoint != null && !checkpoint.resume(feed, source.fields(), parts)) {
                 return stop.isRequested() ? Halt.stop() : null;
             }
+            if (choice.note() != null && !source.fields().isEmpty()) {
+                observer.note(choice.note());
+            }
             openOutlets();
             if (checkpoint != null) {
                 // The files' first lengths must be on record before a row is added to them, whatever becomes of the
@@ -188,9 +191,7 @@ public final class Run {
             if (needsRollback() == null) {
                 transaction.commit();
             }
-            if (choice.note() != null && !source.fields().isEmpty()) {
-                observer.note(choice.note());
-            }
+
             return loop(new RunLoop(parts, choice.pace(), feed, unit, participants), parts, unit);
         } catch (IOException e) {
             throw Problem.refused("Cannot start: " + Words.cause(e) + ".");

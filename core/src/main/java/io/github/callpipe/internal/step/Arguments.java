@@ -7,6 +7,7 @@ import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Spelling;
 import io.github.callpipe.internal.value.Type;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ final class Arguments {
     private final @Nullable Object[] constants;
     private @Nullable BadValue badConstant;
 
-    Arguments(List<Binding> bindings, List<Field> fields, Literals literals) {
+    Arguments(List<Binding> bindings, List<Field> fields, Literals literals, Spelling spelling) {
         this.bindings = bindings.toArray(Binding[]::new);
         this.converters = new Converter[bindings.size()];
         this.constants = new Object[bindings.size()];
@@ -27,7 +28,7 @@ final class Arguments {
             Type source = binding.isConstant()
                     ? Type.TEXT
                     : fields.get(binding.field()).type();
-            converters[i] = new Converter(source, binding.parameter().type(), literals);
+            converters[i] = new Converter(source, binding.parameter().type(), literals, spelling);
             try {
                 constants[i] = convert(i, binding.constant());
             } catch (BadValue e) {

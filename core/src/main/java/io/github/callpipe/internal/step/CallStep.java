@@ -65,7 +65,7 @@ public final class CallStep implements Step {
         Type resultType = results.type() == null ? null : finder.type(results.type());
         List<Field> listed = results.fields() == null ? null : typed(results.fields(), finder);
         OutputPlan output = new OutputPlan(match, input, signs, results, resultType, listed, dialect.literals());
-        Arguments arguments = new Arguments(match.bindings(), input, dialect.literals());
+        Arguments arguments = new Arguments(match.bindings(), input, dialect.literals(), setting.spelling());
         List<Field> columns = listed != null
                         && listed.stream().noneMatch(field -> field.type().kind() == Kind.ANY)
                 ? listed

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.step;
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Catalog;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.Hook;
@@ -39,9 +40,11 @@ public final class Steps {
         }
         HookScript before = hook(job, Hook.BEFORE_ITERATION, setting);
         HookScript after = hook(job, Hook.AFTER_ITERATION, setting);
-        return parts.size() == 1 && before == null && after == null
+        Transactions rules = setting.dialect().transactions();
+        Step all = parts.size() == 1 && before == null && after == null
                 ? parts.get(0).step()
-                : new Chain(parts, before, after, setting.dialect().transactions());
+                : new Chain(parts, before, after, rules);
+        return job.outTable() == null ? all : new Storing(all, new TableWriter(job.outTable(), setting), rules);
     }
 
     /** @param isLast false if another step is to be planned on its fields, which must then be known now */

@@ -19,7 +19,20 @@ public final class Converter {
     private final Literals literals;
     private final boolean fromJson;
 
+    private final @Nullable NumberSpellings numbers;
+    private final @Nullable DateSpellings dates;
+
+    /** For values that a program wrote. */
     public Converter(Type source, Type target, Literals literals) {
+        this(source, target, literals, null);
+    }
+
+    /** For the values of one column, in their order. With a spelling, it also reads them as people write them. */
+    public Converter(Type source, Type target, Literals literals, @Nullable Spelling spelling) {
+        this.numbers = spelling == null || !target.kind().isNumber()
+                ? null
+                : new NumberSpellings(spelling, source.detail().equals(Spelling.DECIMAL_COMMA));
+        this.dates = spelling == null || !target.kind().isTemporal() ? null : new DateSpellings(spelling);
         this.target = target;
         this.literals = literals;
         this.fromJson = source.kind() == Kind.ANY;
@@ -45,7 +58,7 @@ public final class Converter {
             if (text.isBlank()) {
                 return kind == Kind.BINARY && text.isEmpty() ? new byte[0] : null;
             }
-            given = text.strip();
+            given = text.replace('\u00a0', ' ').strip();
         }
         Object converted = switch (kind) {
             case BOOLEAN -> truth(given);
@@ -70,7 +83,9 @@ public final class Converter {
     }
 
     private Number number(Object value, Type type) {
-        Number number = value instanceof Number own ? own : Numbers.parse(ValueText.of(value));
+        Number number = value instanceof Number own
+                ? own
+                : numbers != null ? numbers.read(ValueText.of(value)) : Numbers.parse(ValueText.of(value));
         if (number == null && type.kind() == Kind.INTEGER && type.size() != Type.OPEN && type.size() <= FLAG_BITS) {
             Boolean truth = ValueText.truth(ValueText.of(value));
             number = truth == null ? null : Long.valueOf(truth ? 1 : 0);
@@ -123,7 +138,7 @@ public final class Converter {
         if (!(value instanceof String text)) {
             return Temporals.fit(value, type);
         }
-        Object parsed = Temporals.parse(text);
+        Object parsed = dates != null ? dates.read(text) : Temporals.parse(text);
         if (parsed != null) {
             return Temporals.fit(parsed, type);
         }
@@ -131,7 +146,11 @@ public final class Converter {
             return verbatim;
         }
         throw BadValue.badTime(
-                text, type.kind().isTime() ? "is not a time such as 23:59:00" : "is not a date such as 2024-12-31");
+                text,
+                type.kind().isTime()
+                        ? "is not a time such as 23:59:00"
+                        : "is not a date such as 2024-12-31"
+                                + (dates == null ? "" : "; --date-format reads other forms"));
     }
 
     private static Json json(Object value, boolean json) {

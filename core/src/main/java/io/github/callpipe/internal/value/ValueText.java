@@ -70,8 +70,8 @@ public final class ValueText {
 
     static @Nullable Boolean truth(String text) {
         return switch (Words.lower(text)) {
-            case "true", "t", "yes", "y", "on", "1" -> true;
-            case "false", "f", "no", "n", "off", "0" -> false;
+            case "true", "t", "yes", "y", "on", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si" -> true;
+            case "false", "f", "no", "n", "off", "0", "falsch", "nein", "faux", "non", "falso" -> false;
             default -> null;
         };
     }

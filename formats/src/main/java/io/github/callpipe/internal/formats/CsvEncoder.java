@@ -12,11 +12,15 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class CsvEncoder implements Encoder {
+    private static final Pattern FORMULA = Pattern.compile("[\\t\\r\\n]|\\s*[=+@-]");
+    private static final Pattern NUMBER = Pattern.compile("[+-]?[\\d.,]+(?:[eE][+-]?\\d+)?");
+
     private final Writing writing;
     private boolean hasHeader;
     private boolean headerPending;
@@ -48,7 +52,9 @@ final class CsvEncoder implements Encoder {
     public void begin(List<Field> fields, Writer out) throws IOException {
         headerPending = !hasHeader;
         if (!hasHeader && !fields.isEmpty()) {
-            writer(out).writeRecord(Field.names(fields)).flush();
+            writer(out)
+                    .writeRecord(Field.names(fields).stream().map(this::guarded).toList())
+                    .flush();
         }
     }
 
@@ -62,7 +68,7 @@ final class CsvEncoder implements Encoder {
         if (fields.isEmpty()) {
             return;
         }
-        List<String> names = Field.names(fields);
+        List<String> names = Field.names(fields).stream().map(this::guarded).toList();
         int[] places = existing == null
                 ? IntStream.range(0, names.size()).toArray()
                 : names.stream().mapToInt(existing::indexOf).toArray();
@@ -75,11 +81,19 @@ final class CsvEncoder implements Encoder {
         for (@Nullable Object[] row : rows) {
             for (int i = 0; i < places.length; i++) {
                 Object value = formats[i].apply(row[i]);
-                cells[places[i]] = value == null ? null : ValueText.of(value);
+                cells[places[i]] = value == null ? null : guarded(ValueText.of(value));
             }
             csv.writeRecord(cells);
         }
         csv.flush();
+    }
+
+    private String guarded(String cell) {
+        return writing.spreadsheetSafe()
+                        && FORMULA.matcher(cell).lookingAt()
+                        && !NUMBER.matcher(cell).matches()
+                ? "'" + cell
+                : cell;
     }
 
     private CsvWriter writer(Writer out) {

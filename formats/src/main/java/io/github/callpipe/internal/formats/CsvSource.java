@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.internal.io.Source;
 import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Spelling;
 import io.github.callpipe.internal.value.Type;
 import java.io.IOException;
 import java.io.StringReader;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** CSV and TSV. The delimiter and the header are found from the first lines. */
@@ -24,7 +26,7 @@ final class CsvSource implements Source {
     private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=(.)\"?[,;\t]*\\R");
     private static final int SAMPLE_LINES = 200;
 
-    private record Guess(char delimiter, Header header) {}
+    private record Guess(char delimiter, Header header, List<Line> sample) {}
 
     private final TextInput text;
     private final List<Field> fields;
@@ -50,8 +52,14 @@ final class CsvSource implements Source {
         if (hasSep) {
             lines.next();
         }
-        this.fields = guess.header().names().stream()
-                .map(name -> new Field(name, Type.TEXT))
+        List<String> names = guess.header().names();
+        this.fields = IntStream.range(0, names.size())
+                .mapToObj(i -> new Field(
+                        names.get(i),
+                        Type.TEXT.detailed(
+                                guess.delimiter() == ';' || TableRows.showsDecimalComma(guess.sample(), i)
+                                        ? Spelling.DECIMAL_COMMA
+                                        : "")))
                 .toList();
         this.rows = new TableRows(
                 lines, guess.header(), reading.nulls(), line -> CsvLines.text(line, guess.delimiter()), notes);
@@ -84,9 +92,9 @@ final class CsvSource implements Source {
         } catch (IOException e) {
             // With a wrong delimiter quotes seem misplaced. With the right one, the fault is reported when its row is
             // reached.
-            return new Guess(delimiter, Header.find(sample, sample.isEmpty() ? null : reading.headerRow()));
+            return new Guess(delimiter, Header.find(sample, sample.isEmpty() ? null : reading.headerRow()), sample);
         }
-        return new Guess(delimiter, Header.find(sample, reading.headerRow()));
+        return new Guess(delimiter, Header.find(sample, reading.headerRow()), sample);
     }
 
     @Override

@@ -40,6 +40,7 @@ interface Encoder {
             case CSV, TSV -> new CsvEncoder(writing);
             case JSON -> new JsonEncoder(true);
             case JSONL -> new JsonEncoder(false);
+            case XLSX, PARQUET -> throw new IllegalArgumentException(writing.format() + " is not text");
         };
     }
 }

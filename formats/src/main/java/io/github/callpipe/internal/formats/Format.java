@@ -9,7 +9,14 @@ public enum Format {
     CSV,
     TSV,
     JSON,
-    JSONL;
+    JSONL,
+    XLSX,
+    PARQUET;
+
+    /** Whether rows can be added to a file of it. */
+    public boolean isText() {
+        return this != XLSX && this != PARQUET;
+    }
 
     public String word() {
         return Words.lower(name());
@@ -25,6 +32,7 @@ public enum Format {
         return switch (extension) {
             case "ndjson" -> JSONL;
             case "tab" -> TSV;
+            case "xlsm", "xls" -> XLSX;
             default ->
                 Stream.of(values())
                         .filter(format -> format.word().equals(extension))

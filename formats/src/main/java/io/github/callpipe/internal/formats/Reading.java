@@ -17,8 +17,9 @@ public record Reading(
         Charset encoding,
         @Nullable Character delimiter,
         @Nullable Integer headerRow,
-        Set<String> nulls) {
+        Set<String> nulls,
+        @Nullable String sheet) {
     public static Reading of(Format format) {
-        return new Reading(format, StandardCharsets.UTF_8, null, null, Set.of());
+        return new Reading(format, StandardCharsets.UTF_8, null, null, Set.of(), null);
     }
 }

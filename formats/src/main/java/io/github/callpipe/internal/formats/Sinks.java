@@ -17,14 +17,32 @@ public final class Sinks {
     private Sinks() {}
 
     public static Sink stream(String name, OutputStream out, Writing writing) {
-        return new StreamSink(name, () -> out, writing);
+        return stream(name, () -> out, writing);
+    }
+
+    private static Sink stream(String name, StreamSink.Opener opener, Writing writing) {
+        return switch (writing.format()) {
+            case XLSX -> new XlsxSink(name, opener);
+            case PARQUET -> new ParquetSink(name, opener);
+            default -> new StreamSink(name, opener, writing);
+        };
     }
 
     public static Sink file(Path path, Writing writing) {
         checkWritable(path);
-        return isStream(path)
-                ? new StreamSink(path.toString(), () -> new FileOutputStream(path.toFile(), true), writing)
-                : new FileSink(path, writing);
+        if (!writing.format().isText()
+                && (Format.isZipped(path.toString())
+                        || Words.lower(path.toString()).endsWith(".xls"))) {
+            throw Problem.refused("Cannot write " + path + ": end its name with ."
+                    + writing.format().word() + ".");
+        }
+        if (!writing.format().isText() && writing.append() && path.toFile().length() > 0) {
+            throw Problem.refused("--append cannot add to " + path + ", which is "
+                    + writing.format().word() + ". Write the rest to another file.");
+        }
+        return writing.format().isText() && !isStream(path)
+                ? new FileSink(path, writing)
+                : stream(path.toString(), () -> new FileOutputStream(path.toFile(), isStream(path)), writing);
     }
 
     /**

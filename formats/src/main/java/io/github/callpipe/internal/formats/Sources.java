@@ -24,6 +24,13 @@ public final class Sources {
                     "Cannot read " + path + ": there is no such file. Check the path; a relative one starts at "
                             + Path.of("").toAbsolutePath() + ".");
         }
+        if (!reading.format().isText() && Files.isRegularFile(path)) {
+            try {
+                return reading.format() == Format.XLSX ? new XlsxSource(path, reading, notes) : new ParquetSource(path);
+            } catch (IOException e) {
+                throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
+            }
+        }
         return open(path.toString(), () -> TextInput.of(path, reading.encoding()), reading, notes);
     }
 
@@ -32,13 +39,18 @@ public final class Sources {
     }
 
     private static Source open(String name, Opener opener, Reading reading, Consumer<String> notes) {
+        if (!reading.format().isText()) {
+            throw Problem.refused(
+                    "Cannot read " + name + ": " + reading.format().word()
+                            + " is read from its end, so it must be one file, not a pipe or a folder.");
+        }
         try {
             TextInput text = opener.open();
             try {
                 return switch (reading.format()) {
-                    case CSV, TSV -> new CsvSource(text, reading, notes);
                     case JSON -> JsonSource.of(text, JsonArrayReader::new);
                     case JSONL -> JsonSource.of(text, JsonLinesReader::new);
+                    default -> new CsvSource(text, reading, notes);
                 };
             } catch (IOException | RuntimeException e) {
                 text.close();

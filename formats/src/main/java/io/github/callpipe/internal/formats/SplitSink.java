@@ -10,6 +10,7 @@ import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.TextFormat;
 import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -88,7 +89,15 @@ final class SplitSink implements Sink {
         } catch (Problem e) {
             throw new IOException(e.getMessage(), e);
         }
+        Set<Path> fresh = new HashSet<>();
         forEachGroup((path, group, size) -> {
+            if (!writing.format().isText()) {
+                if (written.contains(path) || !fresh.add(path) || (writing.append() && Files.exists(path))) {
+                    throw new IOException("a second group would go to " + path + ", and "
+                            + writing.format().word() + " cannot be added to");
+                }
+                Sinks.stream(template, OutputStream.nullOutputStream(), writing).prepare(fields, group);
+            }
             if (!written.contains(path)
                     && (Files.isDirectory(path)
                             || Files.isSymbolicLink(path)

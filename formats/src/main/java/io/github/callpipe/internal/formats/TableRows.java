@@ -1,8 +1,10 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.value.Spelling;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -25,6 +27,7 @@ final class TableRows {
     private final Set<String> noted = new HashSet<>();
     private @Nullable Line waiting;
 
+    private long lastLine;
     private long emptyLines;
     private long number;
 
@@ -68,7 +71,20 @@ final class TableRows {
         }
         Line line = waiting;
         waiting = null;
+        lastLine = line.number();
         return row(line);
+    }
+
+    /** The line of the last row that had any cells. */
+    long line() {
+        return lastLine;
+    }
+
+    static boolean showsDecimalComma(Collection<Line> sample, int column) {
+        return sample.stream()
+                .anyMatch(line -> column < line.cells().length
+                        && line.cells()[column] instanceof String text
+                        && Spelling.showsDecimalComma(text));
     }
 
     private boolean isEmpty(Line line) {

@@ -4,18 +4,23 @@ import static java.util.Objects.requireNonNullElse;
 
 import org.jspecify.annotations.Nullable;
 
-/** How to write an output. */
-public record Writing(Format format, @Nullable Character delimiter, boolean append, Grouping grouping) {
+/**
+ * How to write an output.
+ *
+ * @param spreadsheetSafe whether CSV text that a spreadsheet would take for a formula gets an apostrophe in front
+ */
+public record Writing(
+        Format format, @Nullable Character delimiter, boolean append, Grouping grouping, boolean spreadsheetSafe) {
     public static Writing of(Format format) {
-        return new Writing(format, null, false, Grouping.AUTO);
+        return new Writing(format, null, false, Grouping.AUTO, false);
     }
 
     public Writing by(Grouping other) {
-        return new Writing(format, delimiter, append, other);
+        return new Writing(format, delimiter, append, other, spreadsheetSafe);
     }
 
     Writing appending(boolean other) {
-        return new Writing(format, delimiter, other, grouping);
+        return new Writing(format, delimiter, other, grouping, spreadsheetSafe);
     }
 
     /** Whether each line is an array of the rows that one input row gave. */

@@ -11,6 +11,8 @@ import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -134,6 +136,27 @@ public class JdbcScripts implements Scripts {
             ResultSetMetaData columns =
                     sql.matches("(?is)\\s*(\\{|CALL\\b).*") ? null : link.await(statement::getMetaData);
             return columns == null || columns.getColumnCount() == 0 ? null : sets.columns(columns);
+        }
+    }
+
+    @Override
+    public List<Field> columns(String table) throws SQLException {
+        try (Statement statement = link.plainStatement()) {
+            link.execute(statement, "SELECT * FROM " + table + " WHERE 1 = 0");
+            ResultSetMetaData meta = statement.getResultSet().getMetaData();
+            List<Field> columns = new ArrayList<>();
+            for (Field column : sets.columns(meta)) {
+                Type type = column.type();
+                int precision = meta.getPrecision(columns.size() + 1);
+                int scale = meta.getScale(columns.size() + 1);
+                boolean sized = type.kind() == Kind.DECIMAL && type.scale() == Type.OPEN && precision > 0 && scale >= 0;
+                columns.add(new Field(
+                        column.name(),
+                        sized
+                                ? type.sized(precision, scale)
+                                : type.kind().isTemporal() && scale >= 0 ? type.sized(Type.OPEN, scale) : type));
+            }
+            return columns;
         }
     }
 

@@ -1,0 +1,108 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.spool.Spool;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A step whose output goes into a table as part of each row's work. A row that the table refuses fails like any other. */
+final class Storing implements Step {
+    private final Step step;
+    private final TableWriter table;
+    private final Transactions rules;
+    private final Signs ofTable;
+
+    Storing(Step step, TableWriter table, Transactions rules) throws SQLException {
+        this.step = step;
+        this.table = table;
+        this.rules = rules;
+        this.ofTable = table.signs();
+        if (step.shape().isSettled()) {
+            table.match(step.shape().fields());
+        }
+    }
+
+    private Signs withTable(Signs signs) {
+        return signs.and(new Signs(ofTable.has(Sign.WRITES_FOR_GOOD) ? ofTable.evidence() : Map.of()));
+    }
+
+    @Override
+    public Shape shape() {
+        return step.shape();
+    }
+
+    @Override
+    public Signs signs() {
+        return withTable(step.signs());
+    }
+
+    @Override
+    public boolean variesByRow() {
+        return step.variesByRow();
+    }
+
+    @Override
+    public Signs signs(Input row) throws SQLException {
+        return withTable(step.signs(row));
+    }
+
+    @Override
+    public Batching batching() {
+        return step.batching();
+    }
+
+    @Override
+    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+        try (Spool rows = new Spool()) {
+            step.run(batch, allowance, new Outcomes() {
+                @Override
+                public void output(@Nullable Object[] row) {
+                    rows.add(row);
+                    outcomes.output(row);
+                }
+
+                @Override
+                public void done(boolean gaveResult, long updateCount) {
+                    outcomes.done(gaveResult, updateCount);
+                }
+
+                @Override
+                public void counted(Counts counts) {
+                    outcomes.counted(counts);
+                }
+
+                @Override
+                public void failed(Failure failure) {
+                    outcomes.failed(failure);
+                }
+
+                @Override
+                public void notice(long row, String text) {
+                    outcomes.notice(row, text);
+                }
+            });
+            if (rows.size() > 0) {
+                store(rows);
+            }
+        }
+    }
+
+    private void store(Spool rows) {
+        table.match(shape().fields());
+        try {
+            table.insert(() -> StreamSupport.stream(rows.spliterator(), false)
+                    .map(shape()::complete)
+                    .iterator());
+        } catch (SQLException e) {
+            throw new Failed(rules.failure(e), Failed.Progress.SOME);
+        }
+    }
+}

@@ -1,0 +1,196 @@
+package io.github.callpipe.internal.value;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.Month;
+import java.time.ZonedDateTime;
+import java.time.chrono.IsoChronology;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.FormatStyle;
+import java.time.format.ResolverStyle;
+import java.time.format.TextStyle;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalQueries;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads dates and times as people write them, where that leaves no doubt. */
+final class DateSpellings {
+    private static final int LONGEST = 100;
+    private static final String THEN_TIME = "(?:(?:[T ]|, ?| at ) *(?<time>\\d\\d?:.*))?";
+    private static final String NAME = "(?<name>\\p{L}{3,})\\.?";
+    private static final String DAY = "(?<day>\\d\\d?)(?:st|nd|rd|th|\\.)?";
+    private static final String WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? )?";
+    private static final Pattern YEAR_FIRST = Pattern.compile(
+            "(?<year>\\d{4})(?:([./-])(?<month>\\d\\d?)\\2(?<day>\\d\\d?)|(?<both>\\d{4}))" + THEN_TIME);
+    private static final Pattern YEAR_LAST = Pattern.compile(
+            "(?<one>\\d\\d?)(?<mark>[./-]) ?(?<two>\\d\\d?)\\k<mark> ?(?<year>\\d{4}|\\d\\d)" + THEN_TIME);
+    private static final List<Pattern> NAMED = Stream.of(
+                    DAY + "[ /-]?" + NAME + ",?[ /-]?", NAME + "[ /-]" + DAY + ",?[ /-]")
+            .map(date -> Pattern.compile("(?i)" + WEEKDAY + date + "(?<year>\\d{4}|\\d\\d)" + THEN_TIME))
+            .toList();
+    private static final Pattern HALF_DAY = Pattern.compile("(?i)(0?[1-9]|1[0-2])(:[\\d:.]+)? ?([ap])\\.?m\\.?(.*)");
+
+    private final @Nullable Locale locale;
+    private final @Nullable String pattern;
+    private final @Nullable DateTimeFormatter given;
+
+    DateSpellings(Spelling spelling) {
+        this.locale = spelling.locale();
+        this.pattern = spelling.dateFormat();
+        this.given = pattern == null ? null : formatter(pattern, requireNonNullElse(locale, Locale.ENGLISH));
+    }
+
+    /** A day or month may lack its leading zero where a mark sets it apart. A year of two digits is from 1950 to 2049. */
+    static DateTimeFormatter formatter(String pattern, Locale locale) {
+        if (pattern.replaceAll("'[^']*'", "").matches(".*[YD].*") || pattern.matches("[^Hh:]*mm[^:]*")) {
+            throw Problem.refused("--date-format " + Words.quoted(pattern)
+                    + " is read as Java does: write yyyy for the year, MM for the month and dd for the day.");
+        }
+        try {
+            DateTimeFormatterBuilder builder = new DateTimeFormatterBuilder().parseCaseInsensitive();
+            String[] pieces = pattern.replaceAll("(?<![A-Za-z])([dMH])\\1(?![A-Za-z])", "$1")
+                    .split("(?<!y)yy(?!y)", -1);
+            for (int i = 0; i < pieces.length; i++) {
+                (i == 0 ? builder : builder.appendValueReduced(ChronoField.YEAR_OF_ERA, 2, 2, 1950))
+                        .appendPattern(pieces[i]);
+            }
+            return builder.parseDefaulting(ChronoField.ERA, 1)
+                    .toFormatter(locale)
+                    .withResolverStyle(ResolverStyle.STRICT);
+        } catch (IllegalArgumentException e) {
+            throw Problem.refused("--date-format " + Words.quoted(pattern)
+                    + " is no Java date pattern, such as dd/MM/yyyy: " + e.getMessage() + ".");
+        }
+    }
+
+    /** @return null if the text is no date or time */
+    @Nullable
+    Object read(String written) {
+        Object value = given == null ? null : byPattern(written, given);
+        value = value != null ? value : Temporals.parse(written);
+        if (value != null || written.length() > LONGEST) {
+            return value;
+        }
+        String text = written.replaceAll("\\h+", " ");
+        value = Temporals.parse(clock(text));
+        if (value == null && pattern != null && YEAR_LAST.matcher(text).matches()) {
+            throw BadValue.badTime(text, "does not match --date-format " + pattern);
+        }
+        return value != null ? value : byForm(text);
+    }
+
+    private static @Nullable Object byPattern(String text, DateTimeFormatter format) {
+        try {
+            TemporalAccessor parsed = format.parse(text);
+            LocalDate day = parsed.query(TemporalQueries.localDate());
+            LocalTime time = parsed.query(TemporalQueries.localTime());
+            if (time == null) {
+                // An hour without its half of the day resolves to no time, and must not be dropped.
+                return parsed.isSupported(ChronoField.HOUR_OF_AMPM) ? null : day;
+            } else if (day == null) {
+                return parsed.isSupported(ChronoField.DAY_OF_MONTH) ? null : time;
+            }
+            return parsed.query(TemporalQueries.zone()) == null
+                    ? day.atTime(time)
+                    : ZonedDateTime.from(parsed).toOffsetDateTime();
+        } catch (DateTimeException e) {
+            Matcher timed = Pattern.compile("(.+?)[T ](\\d\\d?:\\d\\d.*)").matcher(text);
+            return text.length() <= LONGEST
+                            && timed.matches()
+                            && byPattern(timed.group(1), format) instanceof LocalDate day
+                    ? Temporals.parse(day + " " + clock(timed.group(2)))
+                    : null;
+        }
+    }
+
+    private @Nullable Object byForm(String text) {
+        Matcher found = YEAR_FIRST.matcher(text);
+        if (found.matches()) {
+            String both = found.group("both");
+            return both == null
+                    ? date(text, found, found.group("month"), found.group("day"))
+                    : date(text, found, both.substring(0, 2), both.substring(2));
+        }
+        found = YEAR_LAST.matcher(text);
+        if (found.matches()) {
+            return isDayFirst(text, found)
+                    ? date(text, found, found.group("two"), found.group("one"))
+                    : date(text, found, found.group("one"), found.group("two"));
+        }
+        for (Pattern named : NAMED) {
+            found = named.matcher(text);
+            if (found.matches()) {
+                return date(text, found, month(found.group("name")), found.group("day"));
+            }
+        }
+        return null;
+    }
+
+    private boolean isDayFirst(String text, Matcher found) {
+        int one = Integer.parseInt(found.group("one"));
+        int two = Integer.parseInt(found.group("two"));
+        if (found.group("mark").equals(".")) {
+            return true;
+        }
+        String usual = locale == null
+                ? "y"
+                : DateTimeFormatterBuilder.getLocalizedDateTimePattern(
+                        FormatStyle.SHORT, null, IsoChronology.INSTANCE, locale);
+        // English is written both ways, so it needs its country.
+        if (!usual.startsWith("y") && locale != null && !locale.equals(Locale.ENGLISH)) {
+            return usual.startsWith("d");
+        }
+        if (one != two && one <= 12 && two <= 12 && one > 0 && two > 0) {
+            throw BadValue.badTime(
+                    text,
+                    "may have the day or the month first; say which with --date-format, such as dd/MM/yyyy or MM/dd/yyyy");
+        }
+        return one > 12;
+    }
+
+    /** Its number, or 0. */
+    private String month(String name) {
+        for (Locale language : List.of(requireNonNullElse(locale, Locale.ENGLISH), Locale.ENGLISH)) {
+            List<Month> fitting = Stream.of(Month.values())
+                    .filter(month -> Stream.of(TextStyle.FULL, TextStyle.SHORT, TextStyle.FULL_STANDALONE)
+                            .anyMatch(style -> Words.lower(month.getDisplayName(style, language))
+                                    .startsWith(Words.lower(name))))
+                    .toList();
+            if (fitting.size() == 1) {
+                return Integer.toString(fitting.get(0).getValue());
+            }
+        }
+        return "0";
+    }
+
+    private static @Nullable Object date(String text, Matcher found, String month, String day) {
+        if (found.group("year").length() == 2) {
+            throw BadValue.badTime(
+                    text, "has a year of two digits; say how to read it with --date-format, such as dd.MM.yy");
+        }
+        String time = found.group("time");
+        return Temporals.parse(found.group("year") + "-" + month + "-" + day + (time == null ? "" : " " + clock(time)));
+    }
+
+    /** A time with AM or PM on the 24-hour clock; anything else as it is. */
+    private static String clock(String time) {
+        Matcher half = HALF_DAY.matcher(time);
+        if (!half.matches()) {
+            return time;
+        }
+        int hour = Integer.parseInt(half.group(1)) % 12 + (half.group(3).equalsIgnoreCase("p") ? 12 : 0);
+        return hour + requireNonNullElse(half.group(2), ":00") + half.group(4);
+    }
+}

@@ -1,0 +1,90 @@
+package io.github.callpipe.internal.value;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.text.DecimalFormatSymbols;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the numbers of one column as people write them, where that leaves no doubt. */
+final class NumberSpellings {
+    private static final int LONGEST = 2000;
+    private static final Pattern DRESSED = Pattern.compile(
+            "(\\()?([+\\-\u2212])?\\h?(?:\\p{Sc}\\h?)?([+\\-\u2212])?([\\d.,][\\d.,'\u2019\\h]*?)([eE][+-]?\\d+)?(?:\\h?\\p{Sc})?(-)?(\\))?");
+
+    /** A mark with three digits after it may be a decimal one, or stand after the thousands. */
+    private static final Pattern EITHER = Pattern.compile("[1-9]\\d{0,2}[.,]\\d{3}");
+
+    /** In threes, or in India's twos before the last three. */
+    private static final Pattern GROUPED =
+            Pattern.compile("[1-9]\\d{0,2}([.,'\u2019\\h])(?:(?:\\d{3}\\1)*|(?:\\d\\d\\1)*)\\d{3}");
+
+    private static final Pattern DECIMAL_COMMA =
+            Pattern.compile("[+-]?(?:\\d{1,3}(?:\\.\\d{3})+,\\d+|\\d+,(?:\\d{1,2}|\\d{4,})|0,\\d+)");
+
+    /** The locale's decimal mark, or 0. */
+    private final char point;
+
+    private boolean commaExpected;
+
+    NumberSpellings(Spelling spelling, boolean commaExpected) {
+        this.point = spelling.locale() == null
+                ? 0
+                : DecimalFormatSymbols.getInstance(spelling.locale()).getDecimalSeparator();
+        this.commaExpected = commaExpected;
+    }
+
+    static boolean showsDecimalComma(String text) {
+        return text.length() < LONGEST
+                && text.indexOf(',') > 0
+                && DECIMAL_COMMA.matcher(text.strip()).matches();
+    }
+
+    /** @return null if the text is no number */
+    @Nullable
+    Number read(String text) {
+        boolean dotInDoubt = (point == ',' || (point == 0 && commaExpected)) && text.indexOf('.') >= 0;
+        Number plain = dotInDoubt && text.length() < LONGEST ? null : Numbers.parse(text);
+        Matcher parts = plain == null && text.length() < LONGEST ? DRESSED.matcher(text) : null;
+        if (parts == null || !parts.matches() || (parts.group(1) == null) != (parts.group(7) == null)) {
+            return plain;
+        }
+        List<String> signs = Stream.of(parts.group(1), parts.group(2), parts.group(3), parts.group(6))
+                .filter(Objects::nonNull)
+                .toList();
+        String digits = signs.size() > 1 ? null : plainDigits(parts.group(4), text, parts.group(5) != null);
+        return digits == null
+                ? null
+                : Numbers.parse((signs.isEmpty() || signs.get(0).equals("+") ? "" : "-")
+                        + digits
+                        + requireNonNullElse(parts.group(5), ""));
+    }
+
+    private @Nullable String plainDigits(String digits, String text, boolean hasExponent) {
+        int last = Math.max(digits.lastIndexOf('.'), digits.lastIndexOf(','));
+        char mark = last < 0 ? 0 : digits.charAt(last);
+        boolean isDecimal = last >= 0 && digits.indexOf(mark) == last;
+        if (!hasExponent && EITHER.matcher(digits).matches()) {
+            if (point == 0 && (mark == ',' || commaExpected)) {
+                throw BadValue.unreadable(
+                        text,
+                        "may be about " + digits.substring(0, last)
+                                + ", or a thousand times that; say which with --locale, such as de or en");
+            }
+            isDecimal = point == 0 || mark == point;
+        }
+        String whole = isDecimal ? digits.substring(0, last) : digits;
+        String fraction = isDecimal ? digits.substring(last + 1) : "";
+        if (!fraction.matches("\\d*")
+                || (!whole.matches("\\d*") && !GROUPED.matcher(whole).matches())
+                || (isDecimal && mark == ',' && (whole.isEmpty() || fraction.isEmpty()))) {
+            return null;
+        }
+        commaExpected |= mark == (isDecimal ? ',' : '.');
+        return whole.replaceAll("\\D", "") + (isDecimal ? "." + fraction : "");
+    }
+}

@@ -1,0 +1,40 @@
+package io.github.callpipe.internal.value;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user said of how the input writes numbers and dates.
+ *
+ * @param dateFormat a Java pattern
+ */
+public record Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
+    public static final Spelling UNSAID = new Spelling(null, null);
+
+    /** The detail of a text field's type, where the file gives reason to expect a decimal comma. */
+    public static final String DECIMAL_COMMA = "decimal comma";
+
+    public Spelling {
+        if (dateFormat != null) {
+            DateSpellings.formatter(dateFormat, Locale.ENGLISH);
+        }
+    }
+
+    /** A language tag such as de or en-US, also as POSIX writes it. */
+    public static Locale locale(String tag) {
+        Locale locale = Locale.forLanguageTag(tag.replaceFirst("[.@].*", "").replace('_', '-'));
+        if (!List.of(Locale.getISOLanguages()).contains(locale.getLanguage())) {
+            throw Problem.refused(
+                    "--locale " + Words.quoted(tag) + " is unknown. Write a language tag, such as de, fr-CH or en-US.");
+        }
+        return locale;
+    }
+
+    /** Whether the text is a number that can only have a decimal comma. */
+    public static boolean showsDecimalComma(String text) {
+        return NumberSpellings.showsDecimalComma(text);
+    }
+}

@@ -1,0 +1,103 @@
+package io.github.callpipe.internal.value;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.callpipe.internal.Problem;
+import java.math.BigDecimal;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SpellingTest {
+    private static String read(String text, String type, String locale, String dateFormat, String detail) {
+        Spelling spelling = new Spelling(locale == null ? null : Spelling.locale(locale), dateFormat);
+        try {
+            return ValueText.of(
+                    new Converter(Type.TEXT.detailed(detail), TypeNames.parse(type), new Literals() {}, spelling)
+                            .convert(text));
+        } catch (BadValue e) {
+            return e.getMessage().contains("--locale")
+                    ? "--locale"
+                    : e.getMessage().contains("--date-format") ? "--date-format" : "refused";
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            1,5          |    | 1.5
+            0,123        |    | 0.123
+            1234,567     |    | 1234.567
+            1.234,56     |    | 1234.56
+            1,234.56     |    | 1234.56
+            1.234.567    |    | 1234567
+            12,34,567.5  |    | 1234567.5
+            -1 234,5     |    | -1234.5
+            1'234.50     |    | 1234.50
+            (12.50)      |    | -12.50
+            12,50 €      |    | 12.50
+            -$1,200.00   |    | -1200.00
+            1,5E+3       |    | 1500
+            1.234        |    | 1.234
+            1,234        |    | --locale
+            1,234        | en | 1234
+            1,234        | de | 1.234
+            1.234        | de | 1234
+            1.5          | de | 1.5
+            1,23,4       |    | refused
+            1.2.3        |    | refused
+            1 2          |    | refused
+            12%          |    | refused
+            --1          |    | refused
+            """)
+    void aNumberIsReadIfItHasOneReading(String text, String locale, String expected) {
+        assertThat(read(text, "numeric", locale, null, "")).isEqualTo(expected);
+    }
+
+    @Test
+    void aDotIsInDoubtWhereCommasAreExpected() {
+        assertThat(read("1.234", "numeric", null, null, Spelling.DECIMAL_COMMA)).isEqualTo("--locale");
+        assertThat(read("1.23", "numeric", null, null, Spelling.DECIMAL_COMMA)).isEqualTo("1.23");
+        Converter column = new Converter(Type.TEXT, TypeNames.parse("numeric"), new Literals() {}, Spelling.UNSAID);
+        assertThat(column.convert("0,5")).isEqualTo(new BigDecimal("0.5"));
+        assertThatThrownBy(() -> column.convert("1.234")).hasMessageContaining("--locale");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            31.12.2024                |       |            | 2024-12-31T00:00:00
+            1.2.2024 7:05             |       |            | 2024-02-01T07:05:00
+            5 Mar 2024                |       |            | 2024-03-05T00:00:00
+            05-MAR-2024               |       |            | 2024-03-05T00:00:00
+            Tuesday, March 5th, 2024  |       |            | 2024-03-05T00:00:00
+            5. März 2024              | de    |            | 2024-03-05T00:00:00
+            2024/3/5                  |       |            | 2024-03-05T00:00:00
+            20240305                  |       |            | 2024-03-05T00:00:00
+            13/02/2024                |       |            | 2024-02-13T00:00:00
+            2/13/2024 12:30:00 AM     |       |            | 2024-02-13T00:30:00
+            02/02/2024                |       |            | 2024-02-02T00:00:00
+            01/02/2024                |       |            | --date-format
+            01/02/2024                | en    |            | --date-format
+            01/02/2024                | en-US |            | 2024-01-02T00:00:00
+            01/02/2024                | en-GB |            | 2024-02-01T00:00:00
+            1/2/2024 3:00 PM          |       | dd/MM/yyyy | 2024-02-01T15:00:00
+            12/31/2024                |       | dd/MM/yyyy | --date-format
+            30/02/2024                |       | dd/MM/yyyy | --date-format
+            2024-03-05                |       | dd/MM/yyyy | 2024-03-05T00:00:00
+            31.12.24                  |       |            | --date-format
+            31.12.99                  |       | dd.MM.yy   | 1999-12-31T00:00:00
+            12.31.2024                |       |            | --date-format
+            45356                     |       |            | --date-format
+            """)
+    void aDateIsReadIfItHasOneReading(String text, String locale, String format, String expected) {
+        assertThat(read(text, "timestamp", locale, format, "")).isEqualTo(expected);
+    }
+
+    @Test
+    void aPatternThatWouldMisleadIsRefused() {
+        for (String pattern : List.of("DD/MM/YYYY", "dd/mm/yyyy", "dd/MM/yyyy {")) {
+            assertThatThrownBy(() -> new Spelling(null, pattern)).isInstanceOf(Problem.class);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.io.Sink;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A format whose file is whole only once it is closed, and cannot be added to. Values are checked before each commit. */
+abstract class BinarySink implements Sink {
+    private final String name;
+    private final StreamSink.Opener opener;
+    private OutputStream out = OutputStream.nullOutputStream();
+    private List<Field> fields = List.of();
+    private Iterable<@Nullable Object[]> prepared = List.of();
+    private boolean started;
+
+    BinarySink(String name, StreamSink.Opener opener) {
+        this.name = name;
+        this.opener = opener;
+    }
+
+    /** @throws BadValue if the rows cannot be added to those written so far */
+    abstract void check(List<Field> columns, Iterable<@Nullable Object[]> rows);
+
+    abstract void start(List<Field> columns, OutputStream stream) throws IOException;
+
+    abstract void write(@Nullable Object[] row) throws IOException;
+
+    abstract void finish() throws IOException;
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public @Nullable List<String> open() throws IOException {
+        out = new BufferedOutputStream(opener.open(), 1 << 16);
+        return null;
+    }
+
+    @Override
+    public void begin(List<Field> known) {
+        fields = known;
+    }
+
+    @Override
+    public void prepare(List<Field> known, Iterable<@Nullable Object[]> rows) throws IOException {
+        fields = known;
+        try {
+            check(fields, rows);
+        } catch (BadValue e) {
+            throw new IOException(e.getMessage(), e);
+        }
+        prepared = rows;
+    }
+
+    @Override
+    public void committed() throws IOException {
+        ensureStarted();
+        for (@Nullable Object[] row : prepared) {
+            write(row);
+        }
+    }
+
+    private void ensureStarted() throws IOException {
+        if (!started) {
+            started = true;
+            start(fields, out);
+        }
+    }
+
+    @Override
+    public void undone() {
+        prepared = List.of();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (OutputStream stream = out) {
+            ensureStarted();
+            finish();
+            stream.flush();
+        }
+    }
+}

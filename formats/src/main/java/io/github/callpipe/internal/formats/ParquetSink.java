@@ -1,0 +1,257 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNull;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BOOLEAN;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.DOUBLE;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FLOAT;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT32;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT64;
+
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Json;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.SimpleGroup;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.hadoop.example.ExampleParquetWriter;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.io.OutputFile;
+import org.apache.parquet.io.PositionOutputStream;
+import org.apache.parquet.io.api.Binary;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.Types;
+import org.jspecify.annotations.Nullable;
+
+/** A Parquet file with a column for each field. A type that Parquet has no exact form for is written as text. */
+final class ParquetSink extends BinarySink {
+    private static final long ROW_GROUP_BYTES = 16 << 20;
+    private static final int MOST_DIGITS = 38;
+
+    private interface Adder {
+        void add(Group record, int field, Object value);
+    }
+
+    private record Column(PrimitiveType type, Adder adder) {}
+
+    private List<Column> columns = List.of();
+    private MessageType schema = new MessageType("row");
+    private @Nullable ParquetWriter<Group> writer;
+
+    ParquetSink(String name, StreamSink.Opener opener) {
+        super(name, opener);
+    }
+
+    private void define(List<Field> fields) {
+        if (columns.isEmpty()) {
+            // A file needs a column.
+            columns = (fields.isEmpty() ? List.of(new Field("nothing", Type.TEXT)) : fields)
+                    .stream().map(ParquetSink::column).toList();
+            schema = new MessageType("row", columns.stream().map(Column::type).toArray(PrimitiveType[]::new));
+        }
+    }
+
+    private static Column column(Field field) {
+        Type type = field.type();
+        boolean nanos = type.scale() > 6;
+        return switch (type.kind()) {
+            case BOOLEAN -> column(field, BOOLEAN, null, (record, at, value) -> record.add(at, (Boolean) value));
+            case INTEGER ->
+                type.unsigned() && type.size() >= Long.SIZE
+                        ? decimal(field, 20, 0)
+                        : column(field, INT64, null, (record, at, value) -> record.add(at, (Long) value));
+            case DECIMAL ->
+                type.size() > 0 && type.size() <= MOST_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
+                        ? decimal(field, type.size(), type.scale())
+                        : text(field, LogicalTypeAnnotation.stringType());
+            case REAL -> column(field, FLOAT, null, (record, at, value) -> record.add(at, (Float) value));
+            case DOUBLE -> column(field, DOUBLE, null, (record, at, value) -> record.add(at, (Double) value));
+            case BINARY ->
+                column(
+                        field,
+                        BINARY,
+                        null,
+                        (record, at, value) -> record.add(at, Binary.fromConstantByteArray((byte[]) value)));
+            case DATE ->
+                column(
+                        field,
+                        INT32,
+                        LogicalTypeAnnotation.dateType(),
+                        (record, at, value) -> record.add(at, Math.toIntExact(((LocalDate) value).toEpochDay())));
+            case TIME ->
+                column(
+                        field,
+                        INT64,
+                        LogicalTypeAnnotation.timeType(false, unit(nanos)),
+                        (record, at, value) -> record.add(
+                                at, ticks(Instant.EPOCH.plusNanos(((LocalTime) value).toNanoOfDay()), nanos)));
+            case TIMESTAMP, TIMESTAMP_WITH_ZONE, DATE_OR_TIMESTAMP ->
+                column(
+                        field,
+                        INT64,
+                        LogicalTypeAnnotation.timestampType(type.kind() == Kind.TIMESTAMP_WITH_ZONE, unit(nanos)),
+                        (record, at, value) -> record.add(
+                                at,
+                                ticks(
+                                        type.kind() == Kind.TIMESTAMP_WITH_ZONE
+                                                ? ((OffsetDateTime) value).toInstant()
+                                                : (value instanceof LocalDate day
+                                                                ? day.atStartOfDay()
+                                                                : (LocalDateTime) value)
+                                                        .toInstant(ZoneOffset.UTC),
+                                        nanos)));
+            case JSON, ARRAY, COMPOSITE ->
+                column(
+                        field,
+                        BINARY,
+                        LogicalTypeAnnotation.jsonType(),
+                        (record, at, value) ->
+                                record.add(at, value instanceof Json json ? json.text() : JsonText.of(value)));
+            default -> text(field, LogicalTypeAnnotation.stringType());
+        };
+    }
+
+    private static Column column(
+            Field field, PrimitiveType.PrimitiveTypeName stored, @Nullable LogicalTypeAnnotation meaning, Adder adder) {
+        return new Column(Types.optional(stored).as(meaning).named(field.name()), adder);
+    }
+
+    private static Column text(Field field, LogicalTypeAnnotation meaning) {
+        return column(field, BINARY, meaning, (record, at, value) -> record.add(at, ValueText.of(value)));
+    }
+
+    private static Column decimal(Field field, int digits, int places) {
+        return column(field, BINARY, LogicalTypeAnnotation.decimalType(places, digits), (record, at, value) -> {
+            BigDecimal exact = (value instanceof Long whole ? BigDecimal.valueOf(whole) : (BigDecimal) value)
+                    .setScale(places, RoundingMode.UNNECESSARY);
+            if (exact.precision() > digits) {
+                throw new ArithmeticException();
+            }
+            record.add(at, Binary.fromConstantByteArray(exact.unscaledValue().toByteArray()));
+        });
+    }
+
+    private static LogicalTypeAnnotation.TimeUnit unit(boolean nanos) {
+        return nanos ? LogicalTypeAnnotation.TimeUnit.NANOS : LogicalTypeAnnotation.TimeUnit.MICROS;
+    }
+
+    private static long ticks(Instant moment, boolean nanos) {
+        if (!nanos && moment.getNano() % 1000 != 0) {
+            throw new ArithmeticException();
+        }
+        return Math.addExact(
+                Math.multiplyExact(moment.getEpochSecond(), nanos ? 1_000_000_000L : 1_000_000L),
+                moment.getNano() / (nanos ? 1 : 1000));
+    }
+
+    private Group record(@Nullable Object[] row) {
+        Group record = new SimpleGroup(schema);
+        for (int i = 0; i < row.length; i++) {
+            Object value = row[i];
+            try {
+                if (value != null) {
+                    columns.get(i).adder().add(record, i, value);
+                }
+            } catch (ClassCastException | ArithmeticException e) {
+                throw BadValue.outOfRange(
+                        requireNonNull(value),
+                        "does not fit the Parquet column " + columns.get(i).type()
+                                + "; --field NAME:text or --result-type text keeps it");
+            }
+        }
+        return record;
+    }
+
+    @Override
+    void check(List<Field> fields, Iterable<@Nullable Object[]> rows) {
+        define(fields);
+        rows.forEach(this::record);
+    }
+
+    @Override
+    void start(List<Field> fields, OutputStream stream) throws IOException {
+        define(fields);
+        writer = ExampleParquetWriter.builder(new Streamed(stream))
+                .withConf(new PlainParquetConfiguration())
+                .withType(schema)
+                .withCodecFactory(new ParquetCodecs())
+                .withCompressionCodec(CompressionCodecName.SNAPPY)
+                .withRowGroupSize(ROW_GROUP_BYTES)
+                .build();
+    }
+
+    @Override
+    void write(@Nullable Object[] row) throws IOException {
+        requireNonNull(writer).write(record(row));
+    }
+
+    @Override
+    void finish() throws IOException {
+        requireNonNull(writer).close();
+    }
+
+    /** Parquet is written front to back, so any stream will do. */
+    private static final class Streamed extends PositionOutputStream implements OutputFile {
+        private final OutputStream out;
+        private long position;
+
+        Streamed(OutputStream out) {
+            this.out = out;
+        }
+
+        @Override
+        public void write(int b) throws IOException {
+            out.write(b);
+            position++;
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            out.write(bytes, offset, length);
+            position += length;
+        }
+
+        @Override
+        public long getPos() {
+            return position;
+        }
+
+        @Override
+        public PositionOutputStream create(long blockSize) {
+            return this;
+        }
+
+        @Override
+        public PositionOutputStream createOrOverwrite(long blockSize) {
+            return this;
+        }
+
+        @Override
+        public boolean supportsBlockSize() {
+            return false;
+        }
+
+        @Override
+        public long defaultBlockSize() {
+            return 0;
+        }
+    }
+}

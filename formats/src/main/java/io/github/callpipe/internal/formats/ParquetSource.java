@@ -1,0 +1,113 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.parquet.ParquetReadOptions;
+import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.LocalInputFile;
+import org.apache.parquet.io.RecordReader;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+
+/** A Parquet file, a row group at a time. */
+final class ParquetSource implements Source {
+    private final ParquetFileReader file;
+    private final MessageType schema;
+    private final List<ParquetValues> columns;
+    private @Nullable RecordReader<Group> records;
+    private long leftInGroup;
+    private long number;
+
+    ParquetSource(Path path) throws IOException {
+        try {
+            file = ParquetFileReader.open(
+                    new LocalInputFile(path),
+                    ParquetReadOptions.builder(new PlainParquetConfiguration())
+                            .withCodecFactory(new ParquetCodecs())
+                            .build());
+            schema = file.getFileMetaData().getSchema();
+            columns = IntStream.range(0, schema.getFieldCount())
+                    .mapToObj(i -> ParquetValues.of(schema, i))
+                    .toList();
+            file.getRowGroups()
+                    .forEach(group -> group.getColumns()
+                            .forEach(column -> new ParquetCodecs().getDecompressor(column.getCodec())));
+        } catch (IllegalArgumentException e) {
+            throw new IOException(e.getMessage(), e);
+        } catch (RuntimeException | StackOverflowError e) {
+            throw new IOException("it is no Parquet file, or a damaged one", e);
+        }
+    }
+
+    @Override
+    public List<Field> fields() {
+        Set<String> taken = new HashSet<>();
+        return IntStream.range(0, columns.size())
+                .mapToObj(i -> new Field(
+                        Field.claim(schema.getFieldName(i), taken),
+                        columns.get(i).type()))
+                .toList();
+    }
+
+    @Override
+    public @Nullable Input next() throws IOException {
+        Group record;
+        try {
+            while (leftInGroup == 0) {
+                records = null;
+                PageReadStore group = file.readNextRowGroup();
+                if (group == null) {
+                    return null;
+                }
+                leftInGroup = group.getRowCount();
+                records = new ColumnIOFactory()
+                        .getColumnIO(schema)
+                        .getRecordReader(group, new GroupRecordConverter(schema));
+            }
+            leftInGroup--;
+            record = requireNonNull(records).read();
+        } catch (RuntimeException e) {
+            throw new IOException("the Parquet file is damaged: " + Words.cause(e), e);
+        }
+        @Nullable Object[] values = new Object[columns.size()];
+        for (int i = 0; i < values.length; i++) {
+            try {
+                values[i] = columns.get(i).reader().read(record, i, 0);
+            } catch (BadValue | DateTimeException e) {
+                return Input.unparsed(
+                        ++number,
+                        values.length,
+                        "column " + schema.getFieldName(i) + ": " + e.getMessage(),
+                        record.toString());
+            }
+        }
+        return new Input(++number, values);
+    }
+
+    @Override
+    public double progress() {
+        return (double) number / Math.max(1, file.getRecordCount());
+    }
+
+    @Override
+    public void close() throws IOException {
+        file.close();
+    }
+}

@@ -1,0 +1,200 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.schema.GroupType;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.IntLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.Type.Repetition;
+import org.jspecify.annotations.Nullable;
+
+/** The type of a Parquet column, and how its value is read from a record. */
+record ParquetValues(Type type, Reader reader) {
+    /** The Julian day of 1970-01-01, from which the old 12-byte timestamps count. */
+    private static final int JULIAN_EPOCH = 2_440_588;
+
+    interface Reader {
+        @Nullable
+        Object read(Group record, int field, int index);
+    }
+
+    /** The field's value; for a repeated field, the list of them. */
+    static ParquetValues of(GroupType parent, int field) {
+        ParquetValues one = single(parent, field);
+        if (!parent.getType(field).isRepetition(Repetition.REPEATED)) {
+            return new ParquetValues(
+                    one.type,
+                    (record, at, index) ->
+                            record.getFieldRepetitionCount(at) == 0 ? null : one.reader.read(record, at, 0));
+        }
+        return new ParquetValues(
+                Type.array("array", one.type),
+                (record, at, index) -> IntStream.range(0, record.getFieldRepetitionCount(at))
+                        .mapToObj(i -> one.reader.read(record, at, i))
+                        .toList());
+    }
+
+    private static ParquetValues single(GroupType parent, int field) {
+        if (parent.getType(field).isPrimitive()) {
+            return primitive(parent.getType(field).asPrimitiveType());
+        }
+        GroupType group = parent.getType(field).asGroupType();
+        List<ParquetValues> members = IntStream.range(0, group.getFieldCount())
+                .mapToObj(i -> of(group, i))
+                .toList();
+        boolean wraps = members.size() == 1
+                && (group.getLogicalTypeAnnotation() != null
+                        || (parent.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.ListLogicalTypeAnnotation
+                                && !group.getName().matches("array|.*_tuple")));
+        if (wraps) {
+            boolean isMap = group.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.MapLogicalTypeAnnotation;
+            return new ParquetValues(isMap ? Type.ANY : members.get(0).type, (record, at, index) -> {
+                Object inner = members.get(0).reader.read(record.getGroup(at, index), 0, 0);
+                return isMap && inner instanceof List<?> entries ? map(entries) : inner;
+            });
+        }
+        List<Field> attributes = IntStream.range(0, members.size())
+                .mapToObj(i -> new Field(group.getFieldName(i), members.get(i).type))
+                .toList();
+        return new ParquetValues(Type.composite("record", attributes), (record, at, index) -> {
+            Map<String, @Nullable Object> object = new LinkedHashMap<>();
+            for (int i = 0; i < members.size(); i++) {
+                object.put(group.getFieldName(i), members.get(i).reader.read(record.getGroup(at, index), i, 0));
+            }
+            return object;
+        });
+    }
+
+    private static Map<String, @Nullable Object> map(List<?> entries) {
+        Map<String, @Nullable Object> map = new LinkedHashMap<>();
+        for (Object entry : entries) {
+            @Nullable Object[] pair = ((Map<?, ?>) entry).values().toArray();
+            map.put(ValueText.of(requireNonNull(pair[0])), pair.length > 1 ? pair[1] : null);
+        }
+        return map;
+    }
+
+    private static ParquetValues primitive(PrimitiveType column) {
+        ParquetValues stored = stored(column);
+        LogicalTypeAnnotation meaning = column.getLogicalTypeAnnotation();
+        if (meaning instanceof DecimalLogicalTypeAnnotation decimal) {
+            return stored.as(
+                    Type.of(Kind.DECIMAL, "decimal").sized(decimal.getPrecision(), decimal.getScale()),
+                    raw -> new BigDecimal(
+                            raw instanceof byte[] bytes ? new BigInteger(bytes) : BigInteger.valueOf((Long) raw),
+                            decimal.getScale()));
+        } else if (meaning instanceof IntLogicalTypeAnnotation whole && !whole.isSigned()) {
+            return whole.getBitWidth() == Long.SIZE
+                    ? stored.as(
+                            Type.BIGINT.withoutSign(),
+                            raw -> ValueText.read(Long.toUnsignedString((Long) raw), Kind.INTEGER))
+                    : stored.as(Type.BIGINT, raw -> (Long) raw & 0xffffffffL);
+        } else if (meaning instanceof TimestampLogicalTypeAnnotation stamp) {
+            Type type = Type.of(stamp.isAdjustedToUTC() ? Kind.TIMESTAMP_WITH_ZONE : Kind.TIMESTAMP, "timestamp");
+            return stored.as(
+                    type.sized(Type.OPEN, stamp.getUnit() == LogicalTypeAnnotation.TimeUnit.NANOS ? 9 : 6), raw -> {
+                        OffsetDateTime utc = Instant.EPOCH
+                                .plus(span((Long) raw, stamp.getUnit()))
+                                .atOffset(ZoneOffset.UTC);
+                        return stamp.isAdjustedToUTC() ? utc : utc.toLocalDateTime();
+                    });
+        } else if (meaning instanceof TimeLogicalTypeAnnotation time) {
+            return stored.as(
+                    Type.of(Kind.TIME, "time"),
+                    raw -> LocalTime.ofNanoOfDay(
+                            span((Long) raw, time.getUnit()).toNanos()));
+        }
+        return switch (String.valueOf(meaning)) {
+            case "DATE" -> stored.as(Type.of(Kind.DATE, "date"), raw -> LocalDate.ofEpochDay((Long) raw));
+            case "STRING", "ENUM" -> stored.as(Type.TEXT, ParquetValues::text);
+            case "JSON" -> stored.as(Type.of(Kind.JSON, "json"), raw -> JsonText.checked(text(raw)));
+            case "UUID" ->
+                stored.as(
+                        Type.TEXT,
+                        raw -> new UUID(
+                                        ByteBuffer.wrap((byte[]) raw).getLong(0),
+                                        ByteBuffer.wrap((byte[]) raw).getLong(Long.BYTES))
+                                .toString());
+            default -> stored;
+        };
+    }
+
+    private static ParquetValues stored(PrimitiveType column) {
+        return switch (column.getPrimitiveTypeName()) {
+            case BOOLEAN -> new ParquetValues(Type.BOOLEAN, Group::getBoolean);
+            case INT32 -> new ParquetValues(Type.BIGINT, (record, at, index) -> (long) record.getInteger(at, index));
+            case INT64 -> new ParquetValues(Type.BIGINT, Group::getLong);
+            case FLOAT -> new ParquetValues(Type.of(Kind.REAL, "real"), Group::getFloat);
+            case DOUBLE -> new ParquetValues(Type.of(Kind.DOUBLE, "double"), Group::getDouble);
+            // Spark's timestamps: nanoseconds of the day in UTC, then the day.
+            case INT96 ->
+                new ParquetValues(
+                        Type.of(Kind.TIMESTAMP_WITH_ZONE, "timestamp").sized(Type.OPEN, 9), (record, at, index) -> {
+                            ByteBuffer bytes =
+                                    record.getInt96(at, index).toByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+                            long nanos = bytes.getLong();
+                            return LocalDate.ofEpochDay((long) bytes.getInt() - JULIAN_EPOCH)
+                                    .atStartOfDay()
+                                    .plusNanos(nanos)
+                                    .atOffset(ZoneOffset.UTC);
+                        });
+            case BINARY, FIXED_LEN_BYTE_ARRAY ->
+                new ParquetValues(
+                        Type.of(Kind.BINARY, "binary"),
+                        (record, at, index) -> record.getBinary(at, index).getBytes());
+        };
+    }
+
+    private ParquetValues as(Type other, Function<Object, Object> meaning) {
+        return new ParquetValues(
+                other, (record, at, index) -> meaning.apply(requireNonNull(reader.read(record, at, index))));
+    }
+
+    private static Duration span(long count, LogicalTypeAnnotation.TimeUnit unit) {
+        return switch (unit) {
+            case MILLIS -> Duration.ofMillis(count);
+            case MICROS -> Duration.ofSeconds(count / 1_000_000, count % 1_000_000 * 1000);
+            case NANOS -> Duration.ofNanos(count);
+        };
+    }
+
+    private static String text(Object bytes) {
+        try {
+            return StandardCharsets.UTF_8
+                    .newDecoder()
+                    .decode(ByteBuffer.wrap((byte[]) bytes))
+                    .toString();
+        } catch (CharacterCodingException e) {
+            throw BadValue.unreadable(bytes, "is not UTF-8 text");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.ValueText;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.util.List;
+import org.dhatim.fastexcel.Workbook;
+import org.dhatim.fastexcel.Worksheet;
+import org.jspecify.annotations.Nullable;
+
+/** A workbook of one sheet. Text is never a formula, and what a spreadsheet would round or cannot show is written as text. */
+final class XlsxSink extends BinarySink {
+    private static final int MOST_CHARACTERS = 32_767;
+    private static final int MOST_DIGITS = 15;
+    private static final LocalDateTime DAY_ZERO = LocalDate.of(1899, 12, 30).atStartOfDay();
+    private static final int FLUSH_ROWS = 500;
+
+    private @Nullable Workbook workbook;
+    private @Nullable Worksheet sheet;
+    private int next = 1;
+
+    XlsxSink(String name, StreamSink.Opener opener) {
+        super(name, opener);
+    }
+
+    @Override
+    void check(List<Field> columns, Iterable<@Nullable Object[]> rows) {
+        long count = next;
+        for (@Nullable Object[] row : rows) {
+            if (++count > Worksheet.MAX_ROWS || row.length > Worksheet.MAX_COLS) {
+                throw BadValue.of(
+                        "a sheet holds at most 1,048,576 rows and 16,384 columns; write CSV or Parquet instead");
+            }
+            for (int i = 0; i < row.length; i++) {
+                Object value = row[i];
+                if (value != null
+                        && !(value instanceof Long || value instanceof TemporalAccessor)
+                        && ValueText.of(value).length() > MOST_CHARACTERS) {
+                    throw BadValue.tooLong(
+                            value,
+                            "in field " + columns.get(i).name() + " is longer than the 32,767 characters of a cell");
+                }
+            }
+        }
+    }
+
+    @Override
+    void start(List<Field> columns, OutputStream stream) {
+        workbook = new Workbook(stream, "Callpipe", null);
+        sheet = workbook.newWorksheet("Sheet1");
+        sheet.freezePane(0, 1);
+        for (int i = 0; i < columns.size(); i++) {
+            sheet.inlineString(0, i, XlsxCells.escape(columns.get(i).name()));
+            // A date in a column that is too narrow shows as ####.
+            sheet.width(i, Math.min(60, Math.max(20, columns.get(i).name().length() + 2)));
+        }
+    }
+
+    @Override
+    void write(@Nullable Object[] row) throws IOException {
+        Worksheet into = requireNonNull(sheet);
+        for (int i = 0; i < row.length; i++) {
+            Object value = row[i];
+            if (value instanceof Boolean truth) {
+                into.value(next, i, truth);
+            } else if (value instanceof Number number && fits(number)) {
+                into.value(next, i, Numbers.decimal(number));
+            } else if (value != null && !writeDate(into, i, value)) {
+                into.inlineString(next, i, XlsxCells.escape(ValueText.of(value)));
+            }
+        }
+        if (++next % FLUSH_ROWS == 0) {
+            into.flush();
+        }
+    }
+
+    private static boolean fits(Number number) {
+        BigDecimal exact = Numbers.isFinite(number) ? Numbers.decimal(number).stripTrailingZeros() : null;
+        return exact != null && exact.precision() <= MOST_DIGITS && Math.abs(exact.scale()) < 290;
+    }
+
+    /** Spreadsheets keep milliseconds, and disagree about the days before March 1900. */
+    private boolean writeDate(Worksheet into, int column, Object value) {
+        LocalDateTime moment = value instanceof LocalDate day
+                ? day.atStartOfDay()
+                : value instanceof LocalTime time
+                        ? DAY_ZERO.with(time)
+                        : value instanceof LocalDateTime own ? own : null;
+        if (moment == null
+                || moment.get(ChronoField.NANO_OF_SECOND) % 1_000_000 != 0
+                || moment.getYear() > 9999
+                || (!(value instanceof LocalTime) && moment.isBefore(DAY_ZERO.plusDays(61)))) {
+            return false;
+        }
+        String clock = moment.get(ChronoField.NANO_OF_SECOND) == 0 ? "hh:mm:ss" : "hh:mm:ss.000";
+        into.value(next, column, Duration.between(DAY_ZERO, moment).toMillis() / 86_400_000.0);
+        into.style(next, column)
+                .format(
+                        value instanceof LocalDate
+                                ? "yyyy-mm-dd"
+                                : value instanceof LocalTime ? clock : "yyyy-mm-dd " + clock)
+                .set();
+        return true;
+    }
+
+    @Override
+    void finish() throws IOException {
+        requireNonNull(workbook).finish();
+    }
+}
