@@ -8,6 +8,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
 import java.util.List;
@@ -40,6 +41,7 @@ record JdbcLoop(boolean autoCommit, Duration time) implements Contender {
     public Lap run(Workload workload, Database database) throws SQLException {
         boolean registers = workload.form() == Workload.Form.OUT && workload.engine() == Engine.MARIADB;
         try (Connection connection = database.connect();
+                Statement plain = connection.createStatement();
                 PreparedStatement statement = registers
                         ? connection.prepareCall(sql(workload))
                         : connection.prepareStatement(sql(workload))) {
@@ -52,6 +54,10 @@ record JdbcLoop(boolean autoCommit, Duration time) implements Contender {
             long total = 0;
             int n = 0;
             while (System.nanoTime() - start < time.toNanos()) {
+                if (workload.form() == Workload.Form.SCRIPT) {
+                    plain.execute((String) workload.arguments(++n).get(0));
+                    continue;
+                }
                 bind(statement, workload, ++n);
                 if (workload.form() == Workload.Form.WRITES_OR_FAILS) {
                     callOrUndo(statement, connection);

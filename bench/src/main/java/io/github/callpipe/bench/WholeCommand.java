@@ -21,21 +21,22 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
     @Override
     public Lap run(Workload workload, Database database) throws IOException, InterruptedException {
         int rows = (int) (workload.rows() * scale);
+        boolean isScript = workload.form() == Workload.Form.SCRIPT;
         Path in = folder.resolve("in.csv");
         Path out = folder.resolve("out.csv");
         try (BufferedWriter writer = Files.newBufferedWriter(in)) {
             writer.append(String.join(",", workload.fields())).append('\n');
             for (int n = 1; n <= rows; n++) {
                 writer.append(workload.arguments(n).stream()
-                                .map(String::valueOf)
+                                .map(value -> isScript ? "\"" + value + "\"" : value.toString())
                                 .collect(joining(",")))
                         .append('\n');
             }
         }
         List<String> command = new ArrayList<>(List.of(
                 launcher.toString(),
-                "call",
-                workload.routine(),
+                isScript ? "script" : "call",
+                isScript ? "--sql-field=sql" : workload.routine(),
                 "--db",
                 database.url(),
                 "--in",

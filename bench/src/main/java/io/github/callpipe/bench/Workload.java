@@ -30,10 +30,12 @@ record Workload(
         ROWS,
         WRITES,
         /** It writes, and fails for each tenth n. */
-        WRITES_OR_FAILS;
+        WRITES_OR_FAILS,
+        /** No routine: each row is an INSERT of its own. */
+        SCRIPT;
 
         boolean writes() {
-            return this == WRITES || this == WRITES_OR_FAILS;
+            return this == WRITES || this == WRITES_OR_FAILS || this == SCRIPT;
         }
     }
 
@@ -136,7 +138,21 @@ record Workload(
                                         "put(" + MIXED_TYPES + ")",
                                         "INSERT INTO t VALUES (2 * n, " + String.join(", ", MIXED) + ");")),
                         loop(engine, "x int", "CALL put(n, " + MIXED_VALUES + ");"),
-                        200_000));
+                        200_000),
+                new Workload(
+                        "SQL per row",
+                        engine,
+                        Form.SCRIPT,
+                        "",
+                        List.of("sql"),
+                        List.of(table),
+                        loop(
+                                engine,
+                                "x int",
+                                engine.pick(
+                                        "EXECUTE 'INSERT INTO t VALUES (' || n || ', ' || 2 * n || ')';",
+                                        "EXECUTE IMMEDIATE CONCAT('INSERT INTO t VALUES (', n, ', ', 2 * n, ')');")),
+                        300_000));
     }
 
     private static String procedure(Engine engine, String head, String body) {
@@ -152,7 +168,7 @@ record Workload(
 
     List<Object> arguments(int n) {
         if (fields.size() == 1) {
-            return List.of(n);
+            return List.of(form == Form.SCRIPT ? "INSERT INTO t VALUES (" + n + ", " + 2L * n + ")" : n);
         }
         LocalDate day = LocalDate.ofEpochDay(19_000 + n % 1000);
         BigDecimal amount = BigDecimal.valueOf(n % 100_000, 2);

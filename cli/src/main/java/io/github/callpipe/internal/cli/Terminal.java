@@ -185,7 +185,7 @@ final class Terminal implements Surroundings {
 
     @Override
     public Sink table() {
-        return new TableSink(this);
+        return new TerminalTable(this);
     }
 
     @Override

@@ -310,6 +310,35 @@ class JobTest {
         assertThat(database.rows("SELECT * FROM t")).isEmpty();
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void checkLooksAtHooksAndAllowsForWhatTheyMake(Engine engine) {
+        use(engine);
+        String job = "rows: [{n: 1}]\nsteps: [{script: , sql: \"INSERT INTO made VALUES (:n)\"}]\n";
+        shell.write("job.yaml", job + "hooks: {before-loop: CREATE TEMPORARY TABLE made (n int)}")
+                .run("check ~/job.yaml")
+                .exits(0);
+        shell.write("job.yaml", job + "hooks: {before-commit: selec 1, after-iteration: DELETE FROM nope}")
+                .run("check ~/job.yaml")
+                .exits(2)
+                .says("3 problems");
+    }
+
+    @Test
+    void whatWouldLoseOrMisreadRowsIsRefused() {
+        use(Engine.POSTGRESQL);
+        database.run("INSERT INTO t VALUES (1)");
+        shell.run("call put --query 'DELETE FROM t RETURNING n'").exits(2).says("must not write");
+        shell.run("script --sql 'SELECT :n' --query 'SELECT n FROM t' --date-format dd/MM/yyyy")
+                .exits(2)
+                .says("do not apply");
+        Database other = Database.fresh(Engine.MARIADB, "CREATE TABLE kept (n int) ENGINE = MyISAM");
+        shell.run("call put --query 'SELECT n FROM t' --out-table kept --out-db " + other.url())
+                .exits(2)
+                .says("cannot roll back");
+        assertThat(database.rows("SELECT n FROM t")).containsExactly("1");
+    }
+
     @Test
     void groupsGetFilesOfTheirOwnInsideTheFolder() throws IOException {
         shell = Shell.on(folder, "demo")

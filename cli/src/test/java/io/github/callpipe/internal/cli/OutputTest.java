@@ -71,6 +71,15 @@ class OutputTest {
     }
 
     @Test
+    void aNumberInDoubtStaysSoWhenItsRejectIsFedBack() {
+        Shell shell = Shell.on(folder, "demo");
+        String line = "call shop.round_up --arg pack=1 --in ";
+        shell.run(line + "- --rejects ~/bad.csv", "sku;qty\nMUG;2.000\n").exits(3);
+        shell.run(line + "~/bad.csv").exits(1).says("--locale");
+        shell.run(line + "~/bad.csv --locale de").exits(0).prints("sku,qty\nMUG,2000\n");
+    }
+
+    @Test
     void csvIsExactUnlessItIsToBeSafe() {
         Shell shell = Shell.on(folder, "demo");
         String input = "a,b\n=1+1,-5\n@x,-x\n";

@@ -82,7 +82,16 @@ public final class JobCheck {
         Check check = new Check(session, plan.db().runtimeUser(), plan.job().spelling(), around);
         boolean allRead =
                 plan.job().steps().size() == text.root.get("steps").items().size();
-        List<Field> fields = fields(plan, databases);
+        boolean makesTables = check.makesTables(plan.job());
+        if (makesTables) {
+            around.note(
+                    "Hook before-loop makes something, and does not run in a check, so the SQL that comes after it is not prepared.");
+        }
+        List<Field> fields = makesTables
+                        && plan.settings().has(Key.QUERY)
+                        && !plan.settings().has(Key.QUERY_DB)
+                ? null
+                : fields(plan, databases);
         check.steps(plan.job(), allRead ? fields : null);
         check.findings()
                 .forEach(finding -> findings.add(plan.lines().getOrDefault(finding.step(), 0), finding.message()));

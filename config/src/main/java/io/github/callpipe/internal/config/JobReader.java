@@ -3,11 +3,13 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Spelling;
 import java.time.LocalDateTime;
@@ -143,6 +145,7 @@ final class JobReader {
         Range range = findings.attempt(root.get("from-row").line(), () -> Jobs.range(settings));
         Spelling spelling = findings.attempt(
                 Math.max(root.get("locale").line(), root.get("date-format").line()), () -> Jobs.spelling(settings));
+        checkSpellingIsUsed(named);
         String outDb = settings.text(Key.OUT_DB);
         ConnectionSpec ofTable =
                 outDb == null ? db : findings.attempt(root.get("out-db").line(), () -> book.get(outDb));
@@ -165,6 +168,20 @@ final class JobReader {
                         steps.lines(),
                         book::get,
                         this::hooks);
+    }
+
+    /** A script's field has no type to be read as, and the database would read it in its own way. */
+    private void checkSpellingIsUsed(List<Job.Named> steps) {
+        if ((settings.has(Key.LOCALE) || settings.has(Key.DATE_FORMAT))
+                && steps.stream().anyMatch(step -> step.spec() instanceof ScriptSpec script && script.sql() != null)) {
+            String message =
+                    "--locale and --date-format do not apply to a script's :field, which goes to the database as it is written. Convert it in the SQL, as with to_date.";
+            if (!settings.has(Key.OUT_TABLE) && steps.stream().noneMatch(step -> step.spec() instanceof CallSpec)) {
+                findings.add(0, message);
+            } else if (facts == GUESSES) {
+                around.note(message);
+            }
+        }
     }
 
     private Set<Syntax> syntax(@Nullable ConnectionSpec db) {

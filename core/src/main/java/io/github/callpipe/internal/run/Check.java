@@ -6,6 +6,7 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.sql.Code;
@@ -20,10 +21,12 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Looks for all that would keep a job from running, without running a step. */
 public final class Check {
+    private static final Set<Hook> RUN_BY_CHECK = Set.of(Hook.AFTER_OPEN, Hook.BEFORE_VALIDATE, Hook.AFTER_VALIDATE);
     private static final List<String> READS = List.of("SELECT");
     private static final List<String> WRITES = List.of("SELECT", "INSERT", "UPDATE", "DELETE");
 
@@ -77,9 +80,12 @@ public final class Check {
                                 new Finding(named.name(), who() + " may not call " + routine.qualifiedName() + "."));
                     }
                 }
-                step.prepare();
+                if (!makesTables(job)) {
+                    step.prepare();
+                }
                 return given == null ? null : step.shape().fields();
             });
+            fields = named.spec() instanceof ExecuteSpec ? given : fields;
         }
         String table = job.outTable();
         List<Field> output = fields;
@@ -90,8 +96,23 @@ public final class Check {
             });
         }
         job.hooks()
-                .forEach((hook, sql) -> attempt(
-                        null, "The database refuses hook " + hook.word(), () -> new HookScript(hook, sql, setting)));
+                .forEach((hook, sql) -> attempt(null, "The database refuses hook " + hook.word(), () -> {
+                    HookScript script = new HookScript(hook, sql, setting);
+                    if (hook == Hook.BEFORE_LOOP || (!RUN_BY_CHECK.contains(hook) && !makesTables(job))) {
+                        script.prepare();
+                    }
+                    return script;
+                }));
+    }
+
+    /** Whether hook before-loop, which is not run here, makes something that the job's SQL may need. */
+    public boolean makesTables(Job job) {
+        String sql = job.hooks().get(Hook.BEFORE_LOOP);
+        return sql != null
+                && Boolean.TRUE.equals(attempt(
+                        null,
+                        "The database refuses hook before-loop",
+                        () -> new HookScript(Hook.BEFORE_LOOP, sql, setting).defines()));
     }
 
     /** @param grant whether to give the user the rights that are missing */

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.io.Source;
 import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Spelling;
 import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
@@ -52,10 +53,10 @@ public final class Rejects {
      *
      * @param keeping whether this run has rejects too, to which a row that must not run again can move on
      */
-    static Source fedBack(Source source, boolean keeping, Observer observer) {
+    static Source fedBack(Source source, boolean keeping, Spelling spelling, Observer observer) {
         List<String> names = Field.names(source.fields());
         boolean isRejects = names.contains("error_row") && names.contains("error_undone");
-        return isRejects ? new FedBack(source, keeping, observer) : source;
+        return isRejects ? new FedBack(source, keeping, spelling, observer) : source;
     }
 
     private static final class FedBack implements Source {
@@ -65,7 +66,10 @@ public final class Rejects {
         private final List<String> names;
         private final int[] kept;
 
-        FedBack(Source source, boolean keeping, Observer observer) {
+        private final Spelling spelling;
+
+        FedBack(Source source, boolean keeping, Spelling spelling, Observer observer) {
+            this.spelling = spelling;
             this.source = source;
             this.keeping = keeping;
             this.observer = observer;
@@ -96,7 +100,11 @@ public final class Rejects {
                     boolean stillUnparsed = raw != null
                             && !raw.isEmpty()
                             && Arrays.stream(values).allMatch(Objects::isNull);
-                    return stillUnparsed
+                    // The rejects are written with commas, so they no longer show why a number like 1.234 was in doubt.
+                    boolean stillInDoubt = Arrays.stream(values)
+                            .anyMatch(value ->
+                                    value instanceof String text && spelling.leavesInDoubt(text, earlier.message()));
+                    return stillUnparsed || stillInDoubt
                             ? new Input(row.number(), values, earlier, raw)
                             : new Input(row.number(), values, row.fault(), row.raw());
                 }

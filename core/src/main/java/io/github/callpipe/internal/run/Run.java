@@ -147,7 +147,7 @@ public final class Run {
 
     private @Nullable Halt run(Source given, Hooks hooks, @Nullable Checkpoint checkpoint, Watchdog watchdog)
             throws SQLException {
-        Source source = Rejects.fedBack(given, ends.rejects() != null, observer);
+        Source source = Rejects.fedBack(given, ends.rejects() != null, job.spelling(), observer);
         Setting setting = setting(needsRollback() == null);
         Step step = session.sparing(
                 () -> given.isBlank() ? Steps.idle(job, setting) : Steps.plan(job, source.fields(), setting));
@@ -278,6 +278,12 @@ public final class Run {
                     + (tally.allRejected() > 0 ? ", but for " + Words.count(tally.allRejected(), "reject") : "")
                     + (halt != null && caveat == null ? ", and nothing of any later row." : ".");
         }
-        return caveat == null ? account : account + " " + caveat;
+        boolean queryKept = halt != null
+                && ends.input() instanceof Inlet.Query query
+                && Steps.isCall(query.sql())
+                && (needsRollback() == null || (last >= first && !policy.dryRun()));
+        return account
+                + (caveat == null ? "" : " " + caveat)
+                + (queryKept ? " Whatever the query's own call wrote is committed in full." : "");
     }
 }

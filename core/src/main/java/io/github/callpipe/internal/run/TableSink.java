@@ -4,6 +4,7 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.step.Setting;
 import io.github.callpipe.internal.step.TableWriter;
 import io.github.callpipe.internal.value.BadValue;
@@ -31,13 +32,17 @@ public final class TableSink implements Sink {
         this.table = table;
         this.session = session;
         this.dryRun = job.policy().dryRun();
-        this.writer = Aside.run(
-                session,
-                hooks,
-                observer,
-                "look at " + table,
-                () -> new TableWriter(
-                        table, new Setting(session.dialect(), session.link(), observer::note, true, job.spelling())));
+        this.writer = Aside.run(session, hooks, observer, "look at " + table, () -> {
+            TableWriter made = new TableWriter(
+                    table, new Setting(session.dialect(), session.link(), observer::note, true, job.spelling()));
+            String lasting = made.signs().first(Sign.WRITES_FOR_GOOD);
+            if (lasting != null) {
+                throw Problem.refused(
+                        "--out-db needs a table with transactions, or it could hold rows that were never committed: "
+                                + lasting.replace("the script", "the insert") + ".");
+            }
+            return made;
+        });
         this.transaction = new Transaction(session.link(), session.dialect().transactions(), false, false);
     }
 

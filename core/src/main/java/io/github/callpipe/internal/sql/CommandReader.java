@@ -8,6 +8,11 @@ final class CommandReader {
     /** A routine's kind is named within so many words of CREATE. */
     private static final int HEAD_WORDS = 16;
 
+    /** After one of these, begin or end is a column or a variable. */
+    private static final String[] BEFORE_A_NAME = {
+        ".", "@", ",", "=", "<", ">", "+", "-", "/", "SELECT", "RETURN", "WHERE", "AND", "OR", "BY", "SET"
+    };
+
     private final Set<Syntax> syntax;
     private final StringBuilder outline = new StringBuilder();
     private @Nullable Token first;
@@ -16,6 +21,7 @@ final class CommandReader {
     private int tokens;
     private int brackets;
     private int blocks;
+    private boolean kindKnown;
     private boolean mayHaveBody;
     private boolean inValues;
 
@@ -39,6 +45,8 @@ final class CommandReader {
         brackets += token.is("(") ? 1 : token.is(")") && brackets > 0 ? -1 : 0;
         if (token.sort() == Token.Sort.WORD) {
             findVerb(token, first);
+            // Such a query returns no rows.
+            verb = verb == Verb.SELECT && brackets == 0 && token.is("INTO") ? Verb.OTHER : verb;
             followBlocks(token, first);
         }
         outline(token, first);
@@ -61,11 +69,11 @@ final class CommandReader {
     }
 
     private void followBlocks(Token word, Token head) {
-        mayHaveBody |= head.isAny("CREATE", "ALTER")
-                && tokens <= HEAD_WORDS
-                && brackets == 0
-                && word.isAny("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT");
-        if (previous == null || previous.isAny(".", "@") || brackets > 0) {
+        if (!kindKnown && head.isAny("CREATE", "ALTER") && tokens <= HEAD_WORDS) {
+            mayHaveBody = word.isAny("PROCEDURE", "FUNCTION", "TRIGGER", "EVENT");
+            kindKnown = mayHaveBody || word.isAny("TABLE", "VIEW", "INDEX");
+        }
+        if (previous == null || (previous.isAny(BEFORE_A_NAME) && !word.is("CASE")) || brackets > 0) {
             return;
         }
         boolean onlyAtomic = syntax.contains(Syntax.ATOMIC_BODIES);

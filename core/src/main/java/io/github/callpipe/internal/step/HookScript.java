@@ -27,6 +27,17 @@ public final class HookScript {
         return signs;
     }
 
+    /** Whether it makes something, which later SQL may refer to. */
+    public boolean defines() {
+        return script.commands().stream()
+                .anyMatch(command ->
+                        command.starts("CREATE", "ALTER") || (command.starts("SELECT") && command.has("INTO")));
+    }
+
+    public void prepare() {
+        runner.prepare(script);
+    }
+
     /** @throws Failed if a statement fails */
     public void run(Consumer<String> notices) throws SQLException {
         runner.run(script, notices);

@@ -143,14 +143,18 @@ final class ScriptRunner {
     void prepare(Script script) {
         for (int i = 0; i < script.sent().size() && !script.isWhole(); i++) {
             Command command = script.commands().get(i);
-            if (command.verb() == Verb.OTHER && !command.starts("CALL")) {
-                return;
-            }
+            boolean isLast = command.verb() == Verb.OTHER && !command.starts("CALL");
             try {
                 scripts.prepare(script.sent().get(i));
             } catch (SQLException e) {
-                throw Problem.refused("The database refuses "
-                        + script.failure(rules.failure(e), i).describe() + ".");
+                // Not every statement can be prepared, so of those only a fault of syntax or name counts.
+                if (!isLast || String.valueOf(e.getSQLState()).startsWith("42")) {
+                    throw Problem.refused("The database refuses "
+                            + script.failure(rules.failure(e), i).describe() + ".");
+                }
+            }
+            if (isLast) {
+                return;
             }
         }
     }

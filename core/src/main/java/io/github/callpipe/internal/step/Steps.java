@@ -11,6 +11,7 @@ import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Splitter;
+import io.github.callpipe.internal.sql.Verb;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Field;
 import java.sql.SQLException;
@@ -85,6 +86,10 @@ public final class Steps {
         return new IdleStep();
     }
 
+    public static boolean isCall(String query) {
+        return WrittenCall.isWrapped(query);
+    }
+
     /** The statement for an input query, which may be a call. */
     public static String query(String sql, Scripts scripts, Catalog catalog) throws SQLException {
         if (WrittenCall.isWrapped(sql)) {
@@ -96,7 +101,14 @@ public final class Steps {
                 throw Problem.refused("--query takes one statement, not " + commands.size()
                         + ". A before-loop hook can run others first.");
             }
-            return commands.get(0).text();
+            Command query = commands.get(0);
+            // It would be committed with the first row, and its work on the later ones lost after a failure.
+            if ((query.verb() != Verb.SELECT && query.verb() != Verb.OTHER)
+                    || (query.starts("WITH") && query.has("RETURNING"))) {
+                throw Problem.refused(
+                        "--query must not write, since its work could not be undone row by row. Select the rows, and change each in a step or a script.");
+            }
+            return query.text();
         } catch (BadValue e) {
             throw Problem.refused("The query cannot run: " + e.getMessage() + ".");
         }

@@ -55,7 +55,7 @@ public final class TableWriter {
         }
     }
 
-    Signs signs() throws SQLException {
+    public Signs signs() throws SQLException {
         return scripts.signs(Splitter.split("INSERT INTO " + table + " VALUES (0)", scripts.syntax()));
     }
 

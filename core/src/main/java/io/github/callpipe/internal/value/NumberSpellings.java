@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the numbers of one column as people write them, where that leaves no doubt. */
 final class NumberSpellings {
+    static final String IN_DOUBT = " may be about ";
+
     private static final int LONGEST = 2000;
     private static final Pattern DRESSED = Pattern.compile(
             "(\\()?([+\\-\u2212])?\\h?(?:\\p{Sc}\\h?)?([+\\-\u2212])?([\\d.,][\\d.,'\u2019\\h]*?)([eE][+-]?\\d+)?(?:\\h?\\p{Sc})?(-)?(\\))?");
@@ -72,7 +74,7 @@ final class NumberSpellings {
             if (point == 0 && (mark == ',' || commaExpected)) {
                 throw BadValue.unreadable(
                         text,
-                        "may be about " + digits.substring(0, last)
+                        IN_DOUBT.stripLeading() + digits.substring(0, last)
                                 + ", or a thousand times that; say which with --locale, such as de or en");
             }
             isDecimal = point == 0 || mark == point;

@@ -33,6 +33,11 @@ public record Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
         return locale;
     }
 
+    /** Whether an earlier run refused this very text, with that message, for want of a locale that is still not given. */
+    public boolean leavesInDoubt(String text, String message) {
+        return locale == null && message.contains(Words.quoted(text.strip()) + NumberSpellings.IN_DOUBT);
+    }
+
     /** Whether the text is a number that can only have a decimal comma. */
     public static boolean showsDecimalComma(String text) {
         return NumberSpellings.showsDecimalComma(text);

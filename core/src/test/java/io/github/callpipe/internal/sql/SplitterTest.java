@@ -175,6 +175,17 @@ class SplitterTest {
         assertThat(Splitter.split(sql, POSTGRES).get(0).verb()).isEqualTo(verb);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "create procedure p() select begin from ev",
+                "create function f(begin int) returns int return begin + 1",
+                "create view v as select 1 as event, 2 as begin"
+            })
+    void aColumnNamedBeginOpensNoBody(String sql) {
+        assertThat(texts(sql + "; select 1", MARIADB)).containsExactly(sql, "select 1");
+    }
+
     @Test
     void whatIsNotSqlIsNamedWithItsLine() {
         assertThat(texts("\\restrict abc\nSELECT 1;\n\\unrestrict abc", POSTGRES))

@@ -37,7 +37,7 @@ final class CsvEncoder implements Encoder {
         hasHeader = true;
         if (earlier != null) {
             try (TextInput text = TextInput.of(earlier, StandardCharsets.UTF_8)) {
-                Line header = new CsvLines(text, writing.delimiterOrUsual()).next();
+                Line header = new CsvLines(text, writing.delimiterOrUsual(), false).next();
                 existing = header == null
                         ? null
                         : Stream.of(header.cells())

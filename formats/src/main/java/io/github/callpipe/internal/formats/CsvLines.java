@@ -27,13 +27,16 @@ final class CsvLines implements TableRows.Lines {
     /** The parser takes an unclosed quote in silence. A last line of this shows one, by not coming back alone. */
     private static final String END = "\ufffe";
 
-    private final Cells cells = new Cells();
+    private final Cells cells;
     private final Iterator<Line> records;
     private boolean ended;
 
-    CsvLines(Reader text, char delimiter) {
+    /** @param spaced whether a space after a delimiter belongs to that */
+    CsvLines(Reader text, char delimiter, boolean spaced) {
+        cells = new Cells(spaced);
         records = CsvReader.builder()
                 .fieldSeparator(delimiter)
+                .trimWhitespacesAroundQuotes(spaced)
                 .skipEmptyLines(false)
                 .allowExtraFields(true)
                 .allowMissingFields(true)
@@ -97,6 +100,11 @@ final class CsvLines implements TableRows.Lines {
         private long line;
         private long size;
         private boolean tooLong;
+        private final boolean spaced;
+
+        Cells(boolean spaced) {
+            this.spaced = spaced;
+        }
 
         @Override
         protected void handleBegin(long startingLine) {
@@ -112,7 +120,8 @@ final class CsvLines implements TableRows.Lines {
             if (tooLong) {
                 throw new CsvParseException("too long");
             }
-            cells.add(length == 0 && !quoted ? null : new String(buffer, offset, length));
+            int space = spaced && !quoted && index > 0 && length > 0 && buffer[offset] == ' ' ? 1 : 0;
+            cells.add(length == space && !quoted ? null : new String(buffer, offset + space, length - space));
         }
 
         @Override

@@ -10,12 +10,15 @@ import io.github.callpipe.internal.value.Type;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** CSV and TSV. The delimiter and the header are found from the first lines. */
@@ -45,10 +48,14 @@ final class CsvSource implements Source {
         Guess guess = given != null ? guess(head, given, reading) : find(head, reading);
         if (guess.header().names().isEmpty() && !head.replaceAll("[,;|\"]", "").isBlank()) {
             // Reading on shows what is wrong with the first record, if anything is.
-            new CsvLines(text, guess.delimiter()).next();
+            new CsvLines(text, guess.delimiter(), false).next();
             throw new IOException("its header does not end within the first 64 KiB");
         }
-        this.lines = new CsvLines(text, guess.delimiter());
+        boolean spaced = isSpaced(guess);
+        if (spaced) {
+            notes.accept("A space follows each delimiter, in the header too, and is taken to be part of it.");
+        }
+        this.lines = new CsvLines(text, guess.delimiter(), spaced);
         if (hasSep) {
             lines.next();
         }
@@ -63,6 +70,22 @@ final class CsvSource implements Source {
                 .toList();
         this.rows = new TableRows(
                 lines, guess.header(), reading.nulls(), line -> CsvLines.text(line, guess.delimiter()), notes);
+    }
+
+    /** As in a file typed by hand: "id, name". */
+    private static boolean isSpaced(Guess guess) {
+        List<List<Boolean>> lines = guess.sample().stream()
+                .filter(line -> line.number() >= guess.header().line() && line.width() > 1)
+                .map(line -> Stream.of(line.cells())
+                        .skip(1)
+                        .filter(Objects::nonNull)
+                        .map(cell -> cell.toString().startsWith(" "))
+                        .toList())
+                .toList();
+        List<Boolean> cells = lines.stream().skip(1).flatMap(List::stream).toList();
+        return !cells.isEmpty()
+                && !lines.get(0).contains(false)
+                && 4 * Collections.frequency(cells, true) >= 3 * cells.size();
     }
 
     private Guess find(String head, Reading reading) {
@@ -82,8 +105,8 @@ final class CsvSource implements Source {
     private Guess guess(String head, char delimiter, Reading reading) {
         List<Line> sample = new ArrayList<>();
         int lineEnd = Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1;
-        CsvLines first =
-                new CsvLines(new StringReader(text.isAllInHead() ? head : head.substring(0, lineEnd)), delimiter);
+        CsvLines first = new CsvLines(
+                new StringReader(text.isAllInHead() ? head : head.substring(0, lineEnd)), delimiter, false);
         int most = SAMPLE_LINES + requireNonNullElse(reading.headerRow(), 0);
         try {
             for (Line line = first.next(); line != null && sample.size() < most; line = first.next()) {

@@ -86,43 +86,62 @@ record Header(long line, List<String> names, int cells, boolean delimited, int t
             titles++;
         }
         Line header = lines.get(titles);
-        if (titles == 0 || isTitle(header, width) || !isNames(header)) {
+        Line top = lines.get(0);
+        List<Line> rows = lines.subList(titles + 1, lines.size());
+        boolean gap = top.number() + titles < header.number();
+        boolean named = isNames(header) || (gap && 2 * names(header) > header.filled());
+        boolean tableFollows =
+                2 * rows.stream().filter(line -> line.cells().length > 1).count() >= rows.size();
+        if (titles == 0 || isTitle(header, width) || !named || !tableFollows) {
             return 0;
         }
-        // One bare word with no gap below it, such as "sql" or "name", is more likely the header of a single column of
-        // prose.
-        Line top = lines.get(0);
-        boolean oneWord = top.number() + titles == header.number()
-                && top.cells().length == 1
-                && String.valueOf(top.cells()[0]).matches("\\S+");
+        // Bare words with no gap below them may well be the header, of rows that are all text. Numbers further down
+        // settle it.
+        boolean bareWords = !gap
+                && Stream.of(top.cells())
+                        .allMatch(cell -> Line.isEmpty(cell)
+                                || String.valueOf(cell).strip().matches("\\S+"));
         boolean prose = Stream.of(header.cells())
-                .anyMatch(cell -> cell instanceof String text && text.matches("(?s) .*|.*['=].*|(\\S+ +){3}.*"));
-        boolean tableFollows = lines.stream()
-                                .skip(titles + 1L)
-                                .filter(line -> line.cells().length > 1)
-                                .count()
-                        * 2
-                >= lines.size() - titles - 1;
-        return (oneWord && prose) || !tableFollows ? 0 : titles;
+                .anyMatch(cell -> cell instanceof String text && text.matches("(?s).*['=].*|\\s*(\\S+ +){3}.*"));
+        return bareWords
+                        && (prose
+                                || 2
+                                                * rows.stream()
+                                                        .filter(row -> !isNames(row))
+                                                        .count()
+                                        <= rows.size())
+                ? 0
+                : titles;
     }
 
     /** The width that most lines reach, of the lines that are a table's at all. */
     private static int usualWidth(List<Line> lines) {
-        int[] widths = lines.stream().mapToInt(Line::width).sorted().toArray();
-        return widths[widths.length * 3 / 4];
+        int[] widths = lines.stream()
+                .mapToInt(Line::width)
+                .filter(width -> width > 1)
+                .sorted()
+                .toArray();
+        return widths.length == 0 ? 1 : widths[widths.length / 2];
     }
 
     private static boolean isTitle(Line line, int width) {
         return width > 1
-                && (line.filled() == 1 || line.cells().length < width || (line.filled() < width && !isNames(line)));
+                && (line.filled() * 2 <= width
+                        || line.cells().length < width
+                        || (line.filled() < width && !isNames(line)));
     }
 
     private static boolean isNames(Line line) {
+        return names(line) == line.filled();
+    }
+
+    /** How many of its cells could be a field's name. */
+    private static long names(Line line) {
         return Stream.of(line.cells())
-                .filter(cell -> !Line.isEmpty(cell))
-                .allMatch(cell -> cell instanceof String text
+                .filter(cell -> cell instanceof String text
                         && text.length() <= LONGEST_NAME
-                        && NAME.matcher(text).matches());
+                        && NAME.matcher(text).matches())
+                .count();
     }
 
     private static List<String> names(@Nullable Object[] cells, int width) {

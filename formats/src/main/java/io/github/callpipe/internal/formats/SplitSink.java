@@ -48,7 +48,12 @@ final class SplitSink implements Sink {
         this.template = template;
         this.writing = writing;
         this.others = others;
-        Sinks.checkWritable(Path.of(template.substring(0, template.indexOf('{')) + "x"));
+        Path folder = Path.of(template.substring(0, template.indexOf('{')) + "x")
+                .toAbsolutePath()
+                .getParent();
+        if (folder != null && Files.exists(folder) && !(Files.isDirectory(folder) && Files.isWritable(folder))) {
+            throw Problem.refused("Cannot write " + template + ": " + folder + " is no folder that may be written to.");
+        }
     }
 
     @Override

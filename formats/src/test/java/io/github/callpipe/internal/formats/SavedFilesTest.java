@@ -71,6 +71,7 @@ class SavedFilesTest {
                 "Orders, March\n\nid;name\n1;a, b\n2;\n",
                 "Orders,,\n,,\nid,name,\n1,\"a, b\",\n2,,\n",
                 "Orders\nid,name\n1,\"a, b\"\n2,\n",
+                "id, name\n1, \"a, b\"\n2, \n",
                 "\"id\",\"name\"\n\"1\",\"a, b\",\n\"2\",,\n"
             })
     void eachWayOfSavingGivesTheSameRows(String text) throws IOException {
@@ -81,6 +82,7 @@ class SavedFilesTest {
     void aSingleColumnKeepsItsLinesWhole() throws IOException {
         assertThat(read("in.csv", "name\nSmith, Jo\n\nDoe, Al\n\"\"\n\n"))
                 .containsExactly("name", "Smith, Jo", "∅", "Doe, Al", "");
+        assertThat(read("in.csv", "name\nSmith,Jo\nDoe,Al\n")).containsExactly("name", "Smith,Jo", "Doe,Al");
         assertThat(read("in.csv", "amount\n1,5\n2,5\n")).containsExactly("amount", "1,5", "2,5");
         assertThat(read("in.csv", "sql\nSELECT a\nSELECT b; SELECT c\nSELECT d\n"))
                 .hasSize(4)
@@ -90,6 +92,15 @@ class SavedFilesTest {
     @Test
     void headersCanBeOddMissingOrNamedOutright() throws IOException {
         assertThat(read("in.csv", ",a,a,a_1\n0,1,2,3\n")).containsExactly("column1|a|a_2|a_1", "0|1|2|3");
+        assertThat(read("in.csv", "name,,\nann,a,b\nbob,c,d\n")).hasSize(3).startsWith("name|column2|column3");
+        assertThat(read("in.csv", "id,name\nA1,Smith,Jo\nA2,Doe,Al\n"))
+                .hasSize(3)
+                .startsWith("id|name");
+        assertThat(read("in.csv", "Report March\n\nid,v\n1,a\n2,b,c\n3,d\n"))
+                .hasSize(4)
+                .startsWith("id|v", "1|a");
+        assertThat(read("in.csv", "Report\n\nid,v,2024\n1,a,2\n")).containsExactly("id|v|2024", "1|a|2");
+        assertThat(read("in.csv", "Who,,What,\na,b,c,d\n1,2,3,4\n")).containsExactly("a|b|c|d", "1|2|3|4");
         Path file = Files.writeString(folder.resolve("in.csv"), "x,y\n1,NA\n3,4\n");
         assertThat(read(file, new Reading(Format.CSV, StandardCharsets.UTF_8, null, 0, Set.of("NA"), null)))
                 .containsExactly("column1|column2", "x|y", "1|∅", "3|4");

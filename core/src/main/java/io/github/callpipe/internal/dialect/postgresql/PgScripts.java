@@ -180,10 +180,9 @@ final class PgScripts extends JdbcScripts {
         return batching;
     }
 
-    /** EXECUTE has no SELECT INTO. */
     @Override
     public boolean batches(Command command) {
-        return command.verb() != Verb.OTHER && !(command.verb() == Verb.SELECT && command.has("INTO"));
+        return command.verb() != Verb.OTHER;
     }
 
     @Override

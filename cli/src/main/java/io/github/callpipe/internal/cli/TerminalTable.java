@@ -15,7 +15,7 @@ import org.jline.utils.WCWidth;
 import org.jspecify.annotations.Nullable;
 
 /** Rows as aligned columns. Nothing is cut. The first rows wait a moment for others, so that the widths suit them all. */
-final class TableSink implements Sink {
+final class TerminalTable implements Sink {
     private static final int GATHER_ROWS = 1000;
     private static final long GATHER_MILLIS = 300;
 
@@ -32,7 +32,7 @@ final class TableSink implements Sink {
     private boolean flushDue;
     private @Nullable IOException trouble;
 
-    TableSink(Terminal terminal) {
+    TerminalTable(Terminal terminal) {
         this.terminal = terminal;
     }
 
