@@ -60,7 +60,7 @@ public final class Bench {
         }
     }
 
-    /** @return for each contender, its rate in each round; none if it cannot do the job */
+    /** @return for each contender, its rate in each round */
     private static List<List<Double>> measure(Workload workload, List<Contender> contenders, boolean far)
             throws Exception {
         Database database = Database.fresh(workload.engine(), workload.setup().toArray(String[]::new));
@@ -74,14 +74,12 @@ public final class Bench {
             for (int round = 0; round < ROUNDS; round++) {
                 for (int i = 0; i < contenders.size(); i++) {
                     Contender contender = contenders.get(i);
-                    if (contender.canRun(workload)) {
-                        rates.get(i)
-                                .add(checkedRate(
-                                        contender,
-                                        workload,
-                                        database,
-                                        far && !(contender instanceof Floor) ? network.port() : database.port()));
-                    }
+                    rates.get(i)
+                            .add(checkedRate(
+                                    contender,
+                                    workload,
+                                    database,
+                                    far && !(contender instanceof Floor) ? network.port() : database.port()));
                 }
             }
         }
@@ -108,15 +106,12 @@ public final class Bench {
         StringJoiner cells = new StringJoiner(" | ").add(String.format(Locale.ROOT, "%,.0f", median(rates.get(0))));
         for (List<Double> own : rates.subList(1, rates.size())) {
             List<Double> ratios = ratios(own, rates.get(0));
-            cells.add(
-                    own.isEmpty()
-                            ? "–"
-                            : String.format(
-                                    Locale.ROOT,
-                                    "%.1f× (%.1f–%.1f)",
-                                    median(ratios),
-                                    Collections.min(ratios),
-                                    Collections.max(ratios)));
+            cells.add(String.format(
+                    Locale.ROOT,
+                    "%.1f× (%.1f–%.1f)",
+                    median(ratios),
+                    Collections.min(ratios),
+                    Collections.max(ratios)));
         }
         return cells.add(String.format(Locale.ROOT, "%.2f", median(ratios(rates.get(1), rates.get(rates.size() - 1)))))
                 .toString();

@@ -10,9 +10,5 @@ interface Contender {
 
     String name();
 
-    default boolean canRun(Workload workload) {
-        return true;
-    }
-
     Lap run(Workload workload, Database database) throws Exception;
 }

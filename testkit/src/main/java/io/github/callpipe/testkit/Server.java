@@ -120,11 +120,6 @@ public final class Server implements AutoCloseable {
         return requireNonNull(program.getParent());
     }
 
-    /** The file in which PostgreSQL looks up how to check a password. */
-    public Path file(String name) {
-        return folder.resolve("data").resolve(name);
-    }
-
     /** Ends the server as a crash would. */
     public void kill() {
         List<ProcessHandle> children = process.descendants().toList();
@@ -134,7 +129,7 @@ public final class Server implements AutoCloseable {
 
     public void restart() throws IOException {
         // A killed PostgreSQL leaves this behind, and takes a child that has not been reaped yet for a running server.
-        Files.deleteIfExists(file("postmaster.pid"));
+        Files.deleteIfExists(folder.resolve("data/postmaster.pid"));
         process = start();
     }
 
