@@ -3,7 +3,6 @@ package io.github.callpipe.internal.run;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.Causes;
-import io.github.callpipe.internal.connect.Connector;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
 import java.io.IOException;
