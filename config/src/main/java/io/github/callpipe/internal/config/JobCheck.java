@@ -92,7 +92,7 @@ public final class JobCheck {
                         && !plan.settings().has(Key.QUERY_DB)
                 ? null
                 : fields(plan, databases);
-        check.steps(plan.job(), allRead ? fields : null);
+        check.steps(plan.job(), allRead ? fields : null, makesTables);
         check.findings()
                 .forEach(finding -> findings.add(plan.lines().getOrDefault(finding.step(), 0), finding.message()));
         hook(session, plan.job().hooks(), Hook.AFTER_VALIDATE);

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.routine;
 
+import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +26,9 @@ public record Parameter(
         return name.isEmpty() ? Integer.toString(position) : name;
     }
 
-    /** What the output calls its value. */
-    public String fieldName() {
-        return name.isEmpty() ? "column" + position : name;
+    /** The output field for its value. */
+    public Field field() {
+        return new Field(name.isEmpty() ? "column" + position : name, type);
     }
 
     public String signature() {

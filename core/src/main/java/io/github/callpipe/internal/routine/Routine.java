@@ -2,6 +2,7 @@ package io.github.callpipe.internal.routine;
 
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
@@ -38,7 +39,7 @@ public record Routine(
     /** The name as a user can type it again. */
     public String qualifiedName() {
         return path.stream()
-                .map(part -> part.matches("[\\p{L}_][\\p{L}\\d_$]*") ? part : '"' + part.replace("\"", "\"\"") + '"')
+                .map(part -> part.matches("[\\p{L}_][\\p{L}\\d_$]*") ? part : Quotes.name(part, "\""))
                 .collect(joining("."));
     }
 
@@ -74,6 +75,11 @@ public record Routine(
         return returns != null
                 && returns.kind() == Kind.COMPOSITE
                 && returns.parts().isEmpty();
+    }
+
+    /** Whether it may give rows whose columns are known only once it has run. */
+    public boolean givesOpenRows(Signs signs) {
+        return givesCursors() || returnsOpenRows() || signs.has(Sign.SENDS_ROWS);
     }
 
     /** What it returns, as the columns of a row. */

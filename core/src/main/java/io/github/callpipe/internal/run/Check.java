@@ -58,8 +58,11 @@ public final class Check {
         });
     }
 
-    /** @param input null if the fields are not known, so that only the routines can be looked for */
-    public void steps(Job job, @Nullable List<Field> input) {
+    /**
+     * @param input null if the fields are not known, so that only the routines can be looked for
+     * @param makesTables what {@link #makesTables} said of the job
+     */
+    public void steps(Job job, @Nullable List<Field> input, boolean makesTables) {
         List<Field> fields = input;
         for (Job.Named named : job.steps()) {
             List<Field> given = fields;
@@ -80,7 +83,7 @@ public final class Check {
                                 new Finding(named.name(), who() + " may not call " + routine.qualifiedName() + "."));
                     }
                 }
-                if (!makesTables(job)) {
+                if (!makesTables) {
                     step.prepare();
                 }
                 return given == null ? null : step.shape().fields();
@@ -98,7 +101,7 @@ public final class Check {
         job.hooks()
                 .forEach((hook, sql) -> attempt(null, "The database refuses hook " + hook.word(), () -> {
                     HookScript script = new HookScript(hook, sql, setting);
-                    if (hook == Hook.BEFORE_LOOP || (!RUN_BY_CHECK.contains(hook) && !makesTables(job))) {
+                    if (hook == Hook.BEFORE_LOOP || (!RUN_BY_CHECK.contains(hook) && !makesTables)) {
                         script.prepare();
                     }
                     return script;
@@ -119,8 +122,7 @@ public final class Check {
     public void table(String table, boolean isTarget, boolean grant) {
         try {
             Scripts scripts = session.scripts();
-            Code name = new Code(table, scripts.syntax());
-            if (2 * name.name(0).size() - 1 != name.size()) {
+            if (!new Code(table, scripts.syntax()).isOneName()) {
                 findings.add(new Finding(null, Words.quoted(table) + " is no table's name."));
                 return;
             }

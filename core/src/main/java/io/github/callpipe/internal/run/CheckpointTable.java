@@ -4,6 +4,7 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.sql.Quotes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -36,7 +37,7 @@ final class CheckpointTable {
         }
         String quote =
                 link.connection().getMetaData().getIdentifierQuoteString().strip();
-        this.table = quote + schema.replace(quote, quote + quote) + quote + "." + NAME;
+        this.table = Quotes.name(schema, quote) + "." + NAME;
         // Asking first lets a user without the right to create tables use one that was made for them.
         if (!exists()) {
             create(session.dialect().transactions());

@@ -39,7 +39,7 @@ final class Pacer {
         pace = slower;
     }
 
-    /** Whether the row's script was found, as it ran, to need auto-commit. */
+    /** Whether the row's step was found, as it ran, to need auto-commit. */
     boolean needsAutoCommit(Input row) {
         return row.number() == autoCommitRow;
     }

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
@@ -17,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A table on another connection than the job's. Its rows are inserted before the job's commit, and committed right after it. */
 public final class TableSink implements Sink {
-    private interface Work {
-        void run() throws SQLException;
-    }
 
     private final String table;
     private final Session session;
@@ -76,7 +74,7 @@ public final class TableSink implements Sink {
         session.tidy();
     }
 
-    private void attempt(Work work) throws IOException {
+    private void attempt(Link.Work work) throws IOException {
         try {
             work.run();
         } catch (SQLException e) {

@@ -55,6 +55,11 @@ public final class Code {
         return tokens.size();
     }
 
+    /** Whether all of it is one name, with or without dots. */
+    public boolean isOneName() {
+        return 2 * name(0).size() - 1 == size();
+    }
+
     /** The parts of the dotted name that starts there; none if no name does. */
     public List<String> name(int index) {
         List<String> parts = new ArrayList<>();

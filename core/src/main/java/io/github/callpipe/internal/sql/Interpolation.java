@@ -11,6 +11,8 @@ public final class Interpolation {
     /** Stands for a value while the SQL around it is read. It is a letter to the lexer, and no real character. */
     public static final char SLOT = '\uffff';
 
+    private static final Pattern SLOTS = Pattern.compile(String.valueOf(SLOT));
+
     private Interpolation() {}
 
     /** @param sql with a {@link #SLOT} for each value */
@@ -54,8 +56,7 @@ public final class Interpolation {
     }
 
     private static String replace(String text, Iterator<String> values, UnaryOperator<String> escape) {
-        return Pattern.compile(String.valueOf(SLOT))
-                .matcher(text)
+        return SLOTS.matcher(text)
                 .replaceAll(slot -> Matcher.quoteReplacement(values.hasNext() ? escape.apply(values.next()) : ""));
     }
 }

@@ -45,13 +45,8 @@ public final class SchemaMap {
             if (other != null && (namesObject || !bare.contains(Words.lower(token.content())))) {
                 String quote = token.sort() == Token.Sort.QUOTED_NAME
                         ? token.text().substring(0, 1)
-                        : other.matches("[\\p{L}_][\\p{L}\\d_]*")
-                                ? ""
-                                : syntax.contains(Syntax.BACKTICK_NAMES) ? "`" : "\"";
-                mapped.append(sql, from, token.start())
-                        .append(quote)
-                        .append(other.replace(quote, quote + quote))
-                        .append(quote);
+                        : other.matches("[\\p{L}_][\\p{L}\\d_]*") ? "" : Quotes.of(syntax);
+                mapped.append(sql, from, token.start()).append(Quotes.name(other, quote));
                 from = token.end();
             }
         }

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /** Cuts a script into statements as the database's own client would, in one pass. */
 public final class Splitter {
     private static final Pattern SET_TERM = Pattern.compile("(?is)SET\\s+TERM\\s+(\\S+)");
-    private static final Pattern GO_COUNT = Pattern.compile("\\s*(?:--.*)?");
+    private static final Pattern BLANK_OR_COMMENT = Pattern.compile("\\s*(?:--.*)?");
 
     private final String script;
     private final Set<Syntax> syntax;
@@ -85,7 +85,7 @@ public final class Splitter {
         while (lineEnd < script.length() && script.charAt(lineEnd) != '\n' && script.charAt(lineEnd) != '\r') {
             lineEnd++;
         }
-        return GO_COUNT.matcher(script).region(token.end(), lineEnd).matches();
+        return BLANK_OR_COMMENT.matcher(script).region(token.end(), lineEnd).matches();
     }
 
     private void clientCommand(Token backslash) {

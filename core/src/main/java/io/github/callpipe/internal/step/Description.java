@@ -1,7 +1,6 @@
 package io.github.callpipe.internal.step;
 
 import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.Field;
 import java.util.ArrayList;
@@ -15,7 +14,7 @@ import java.util.List;
  */
 public record Description(Routine routine, Signs signs, List<List<Field>> resultSets, boolean complete) {
     public static Description of(Routine routine, Signs signs) {
-        boolean open = routine.givesCursors() || routine.returnsOpenRows() || signs.has(Sign.SENDS_ROWS);
+        boolean open = routine.givesOpenRows(signs);
         return new Description(
                 routine, signs, routine.returnsSet() && !open ? List.of(routine.columns()) : List.of(), !open);
     }
@@ -30,7 +29,7 @@ public record Description(Routine routine, Signs signs, List<List<Field>> result
         if (routine.returnsValue()) {
             fields.addAll(routine.columns());
         }
-        routine.outValues().forEach(out -> fields.add(new Field(out.fieldName(), out.type())));
+        routine.outValues().forEach(out -> fields.add(out.field()));
         return fields;
     }
 }

@@ -7,7 +7,6 @@ import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.plan.Match;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
@@ -51,7 +50,7 @@ final class OutputPlan {
         this.declared = form.columns(routine);
         Type value = form == Yield.FIELDS && routine.returnsValue() ? routine.returns() : null;
         boolean scalarRows = form.givesScalarRows(routine);
-        boolean open = routine.givesCursors() || routine.returnsOpenRows() || signs.has(Sign.SENDS_ROWS);
+        boolean open = routine.givesOpenRows(signs);
         if (resultType != null && value == null && !scalarRows && resultType.kind() != Kind.CURSOR) {
             throw Problem.refused("--result-type converts a scalar result, and " + routine.signature()
                     + " gives none. For a result column, write --field NAME:TYPE.");
@@ -91,7 +90,7 @@ final class OutputPlan {
         }
         for (Parameter out : form == Yield.OUT_ROW ? List.<Parameter>of() : routine.outValues()) {
             int field = match.fieldOf(out);
-            values.add(new Field(out.fieldName(), out.type()));
+            values.add(out.field());
             replaced.add(replaced.contains(field) ? -1 : field);
         }
         this.layout = new Layout(

@@ -124,7 +124,7 @@ final class ScriptRunner {
         return outcome;
     }
 
-    /** A script that was sent whole has a result for each statement. What its queries gave does not count as read. */
+    /** A script that was sent whole has a result for each statement. */
     private static Outcome counted(Outcome before, Script script, int index, List<Long> results) {
         if (!script.isWhole()) {
             long count = results.isEmpty()

@@ -9,7 +9,6 @@ import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.spool.Spool;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -24,14 +23,11 @@ final class Storing implements Step {
         this.step = step;
         this.table = table;
         this.rules = rules;
-        this.ofTable = table.signs();
+        Signs found = table.signs();
+        this.ofTable = found.has(Sign.WRITES_FOR_GOOD) ? found : Signs.NONE;
         if (step.shape().isSettled()) {
             table.match(step.shape().fields());
         }
-    }
-
-    private Signs withTable(Signs signs) {
-        return signs.and(new Signs(ofTable.has(Sign.WRITES_FOR_GOOD) ? ofTable.evidence() : Map.of()));
     }
 
     @Override
@@ -41,7 +37,7 @@ final class Storing implements Step {
 
     @Override
     public Signs signs() {
-        return withTable(step.signs());
+        return step.signs().and(ofTable);
     }
 
     @Override
@@ -51,7 +47,7 @@ final class Storing implements Step {
 
     @Override
     public Signs signs(Input row) throws SQLException {
-        return withTable(step.signs(row));
+        return step.signs(row).and(ofTable);
     }
 
     @Override

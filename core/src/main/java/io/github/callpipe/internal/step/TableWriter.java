@@ -9,8 +9,8 @@ import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.plan.NameMatch;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Splitter;
-import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Field;
@@ -42,8 +42,7 @@ public final class TableWriter {
         this.setting = setting;
         this.scripts = setting.dialect().scripts(setting.link());
         Code name = new Code(table, scripts.syntax());
-        if (2 * name.name(0).size() - 1 != name.size()
-                || name.at(name.size() - 1).end() != table.length()) {
+        if (!name.isOneName() || name.at(name.size() - 1).end() != table.length()) {
             throw Problem.refused("--out-table " + Words.quoted(table)
                     + " is no table's name. Write table or schema.table, quoted as in SQL.");
         }
@@ -99,9 +98,9 @@ public final class TableWriter {
 
     /** @throws BadValue if a value does not fit its column */
     public void insert(Iterable<@Nullable Object[]> rows) throws SQLException {
-        String quote = scripts.syntax().contains(Syntax.BACKTICK_NAMES) ? "`" : "\"";
+        String quote = Quotes.of(scripts.syntax());
         String head = targets.stream()
-                .map(column -> quote + column.name().replace(quote, quote + quote) + quote)
+                .map(column -> Quotes.name(column.name(), quote))
                 .collect(joining(", ", "INSERT INTO " + table + " (", ") VALUES "));
         StringBuilder sql = new StringBuilder();
         List<Scripts.Bound> bound = new ArrayList<>();

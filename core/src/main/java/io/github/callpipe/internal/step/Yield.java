@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.job.ResultSpec;
+import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.value.Field;
@@ -49,10 +50,7 @@ enum Yield {
         return switch (this) {
             case FIELDS -> routine.returnsSet() ? routine.columns() : List.of();
             case ATTRIBUTES, SCALAR_ROW -> routine.columns();
-            case OUT_ROW ->
-                routine.outValues().stream()
-                        .map(out -> new Field(out.fieldName(), out.type()))
-                        .toList();
+            case OUT_ROW -> routine.outValues().stream().map(Parameter::field).toList();
             case ELEMENTS ->
                 List.of(new Field(
                         Routine.SCALAR_COLUMN, requireNonNull(routine.returns()).element()));

@@ -81,7 +81,7 @@ final class ParquetSink extends BinarySink {
             case DECIMAL ->
                 type.size() > 0 && type.size() <= MOST_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
                         ? decimal(field, type.size(), type.scale())
-                        : text(field, LogicalTypeAnnotation.stringType());
+                        : text(field);
             case REAL -> column(field, FLOAT, null, (record, at, value) -> record.add(at, (Float) value));
             case DOUBLE -> column(field, DOUBLE, null, (record, at, value) -> record.add(at, (Double) value));
             case BINARY ->
@@ -125,7 +125,7 @@ final class ParquetSink extends BinarySink {
                         LogicalTypeAnnotation.jsonType(),
                         (record, at, value) ->
                                 record.add(at, value instanceof Json json ? json.text() : JsonText.of(value)));
-            default -> text(field, LogicalTypeAnnotation.stringType());
+            default -> text(field);
         };
     }
 
@@ -134,8 +134,12 @@ final class ParquetSink extends BinarySink {
         return new Column(Types.optional(stored).as(meaning).named(field.name()), adder);
     }
 
-    private static Column text(Field field, LogicalTypeAnnotation meaning) {
-        return column(field, BINARY, meaning, (record, at, value) -> record.add(at, ValueText.of(value)));
+    private static Column text(Field field) {
+        return column(
+                field,
+                BINARY,
+                LogicalTypeAnnotation.stringType(),
+                (record, at, value) -> record.add(at, ValueText.of(value)));
     }
 
     private static Column decimal(Field field, int digits, int places) {

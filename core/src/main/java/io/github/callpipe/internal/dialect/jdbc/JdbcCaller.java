@@ -10,6 +10,7 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
 import java.sql.CallableStatement;
@@ -47,9 +48,7 @@ public final class JdbcCaller implements Caller {
         if (quote.isEmpty() && !String.join("", routine.path()).matches("\\w+")) {
             throw Problem.refused("This driver cannot quote names, and " + routine.qualifiedName() + " needs that.");
         }
-        return routine.path().stream()
-                        .map(part -> quote + part.replace(quote, quote + quote) + quote)
-                        .collect(joining("."))
+        return routine.path().stream().map(part -> Quotes.name(part, quote)).collect(joining("."))
                 + routine.parameters().stream().map(parameter -> "?").collect(joining(", ", "(", ")"));
     }
 

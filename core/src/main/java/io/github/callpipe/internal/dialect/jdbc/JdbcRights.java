@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.routine.RoutineName;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
@@ -57,7 +58,6 @@ public class JdbcRights implements Rights {
     }
 
     protected final String quoted(String name) {
-        String quote = syntax.contains(Syntax.BACKTICK_NAMES) ? "`" : "\"";
-        return quote + name.replace(quote, quote + quote) + quote;
+        return Quotes.name(name, Quotes.of(syntax));
     }
 }

@@ -11,6 +11,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
@@ -76,6 +77,6 @@ public final class MariaDbDialect implements Dialect {
     }
 
     static String name(List<String> path) {
-        return path.stream().map(part -> '`' + part.replace("`", "``") + '`').collect(joining("."));
+        return path.stream().map(part -> Quotes.name(part, "`")).collect(joining("."));
     }
 }

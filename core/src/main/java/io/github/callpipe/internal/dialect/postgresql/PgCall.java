@@ -52,9 +52,7 @@ final class PgCall {
         asJson = routine.returnsOpenRows() && givenColumns.isEmpty();
         Type returns = routine.returns();
         if (returns == null) {
-            members = outs.stream()
-                    .map(out -> new Field(out.fieldName(), out.type()))
-                    .toList();
+            members = outs.stream().map(Parameter::field).toList();
         } else if (!outs.isEmpty() || isProcedure()) {
             throw Problem.refused(
                     "On PostgreSQL a procedure has no result, and a function with OUT parameters has no other. Leave out --result-type.");

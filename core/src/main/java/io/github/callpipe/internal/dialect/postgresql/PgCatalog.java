@@ -88,7 +88,7 @@ final class PgCatalog implements Catalog {
         List<Parameter> parameters = arguments.stream().map(this::parameter).toList();
         List<Field> outs = parameters.stream()
                 .filter(parameter -> parameter.direction().gives())
-                .map(out -> new Field(out.fieldName(), out.type()))
+                .map(Parameter::field)
                 .toList();
         Type returns = null;
         if (head.set() && !outs.isEmpty()) {

@@ -19,7 +19,7 @@ final class PgTransactions implements Transactions {
     static final Map<String, Fault> FAULTS = Map.ofEntries(
             Map.entry("40001", Fault.OF_TIMING),
             Map.entry("40P01", Fault.OF_TIMING),
-            Map.entry("2D000", Fault.NEEDS_AUTO_COMMIT),
+            Map.entry(Failure.INVALID_ENDING, Fault.NEEDS_AUTO_COMMIT),
             Map.entry("57014", Fault.CANCELLED),
             // A table, object or cursor of an earlier call is still there, or still has trigger events pending.
             Map.entry("42P07", Fault.OF_COMPANY),

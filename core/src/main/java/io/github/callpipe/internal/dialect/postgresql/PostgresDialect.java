@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
@@ -62,7 +63,7 @@ public final class PostgresDialect implements Dialect {
     }
 
     static String name(String identifier) {
-        return '"' + identifier.replace("\"", "\"\"") + '"';
+        return Quotes.name(identifier, "\"");
     }
 
     /** A string constant that reads the same whatever standard_conforming_strings says. */
