@@ -15,6 +15,11 @@
       <groupId>io.github.callpipe</groupId>
       <artifactId>callpipe-testkit</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <version>7.1.0</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -14,6 +14,7 @@ import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.ResultSpec;
+import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.run.Observer;
 import io.github.callpipe.internal.run.Report;
@@ -301,8 +302,19 @@ public final class Call {
                 List.of(new Job.Named(
                         routine, new CallSpec(routine, kind, Map.copyOf(map), constants, params, results))),
                 Map.of(),
-                new Policy(commit, dryRun, batch, retries, timeout, maxRejects, OnStop.CANCEL, checkpoint, startOver),
-                new Range(fromRow, Long.MAX_VALUE),
+                new Policy(
+                        commit,
+                        dryRun,
+                        batch,
+                        retries,
+                        timeout,
+                        maxRejects,
+                        OnStop.CANCEL,
+                        checkpoint,
+                        startOver,
+                        1,
+                        null),
+                new Range(fromRow, Long.MAX_VALUE, RowSet.NONE),
                 false,
                 Spelling.UNSAID,
                 null);

@@ -16,16 +16,18 @@ record Floor(double scale) implements Contender {
 
     @Override
     public Lap run(Workload workload, Database database) throws SQLException {
-        int rows = (int) (workload.rows() * scale / 2);
+        int rows = (int) (workload.rows() * scale / 3);
         try (Connection connection = database.connect();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             long start = System.nanoTime();
             Long total = null;
             for (boolean set = statement.execute(workload.floor().replace("%d", Integer.toString(rows)));
-                    set;
+                    set || statement.getUpdateCount() >= 0;
                     set = statement.getMoreResults()) {
-                total = requireNonNullElse(total, 0L) + JdbcLoop.sum(statement.getResultSet());
+                if (set) {
+                    total = requireNonNullElse(total, 0L) + JdbcLoop.sum(statement.getResultSet());
+                }
             }
             connection.commit();
             return new Lap(rows, System.nanoTime() - start, total);

@@ -13,26 +13,24 @@ import java.util.stream.Stream;
 
 /** Callpipe with default options, from the start of its process to its exit, from file to file. */
 record WholeCommand(Path launcher, Path folder, double scale) implements Contender {
+    /** Is told of the process while it runs. */
+    interface Onlooker {
+        void watch(Process process) throws Exception;
+    }
+
     @Override
     public String name() {
         return "Callpipe";
     }
 
     @Override
-    public Lap run(Workload workload, Database database) throws IOException, InterruptedException {
-        int rows = (int) (workload.rows() * scale);
+    public Lap run(Workload workload, Database database) throws Exception {
+        return run(workload, database, (int) (workload.rows() * scale), List.of(), process -> {});
+    }
+
+    Lap run(Workload workload, Database database, int rows, List<String> flags, Onlooker onlooker) throws Exception {
         boolean isScript = workload.form() == Workload.Form.SCRIPT;
-        Path in = folder.resolve("in.csv");
         Path out = folder.resolve("out.csv");
-        try (BufferedWriter writer = Files.newBufferedWriter(in)) {
-            writer.append(String.join(",", workload.fields())).append('\n');
-            for (int n = 1; n <= rows; n++) {
-                writer.append(workload.arguments(n).stream()
-                                .map(value -> isScript ? "\"" + value + "\"" : value.toString())
-                                .collect(joining(",")))
-                        .append('\n');
-            }
-        }
         List<String> command = new ArrayList<>(List.of(
                 launcher.toString(),
                 isScript ? "script" : "call",
@@ -40,17 +38,20 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
                 "--db",
                 database.url(),
                 "--in",
-                in.toString(),
+                input(workload, rows).toString(),
                 "--out",
                 out.toString()));
+        command.addAll(flags);
         boolean fails = workload.form() == Workload.Form.WRITES_OR_FAILS;
         if (fails) {
             command.addAll(List.of("--rejects", folder.resolve("rejects.csv").toString()));
         }
         Path log = folder.resolve("log");
         long start = System.nanoTime();
-        int exit =
-                new ProcessBuilder(command).redirectError(log.toFile()).start().waitFor();
+        Process process =
+                new ProcessBuilder(command).redirectError(log.toFile()).start();
+        onlooker.watch(process);
+        int exit = process.waitFor();
         long nanos = System.nanoTime() - start;
         if (exit != (fails ? 3 : 0)) {
             throw new IOException("Callpipe ended with " + exit + ": " + Files.readString(log));
@@ -65,5 +66,22 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
                                     .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(',') + 1)))
                                     .sum());
         }
+    }
+
+    private Path input(Workload workload, int rows) throws IOException {
+        Path in = folder.resolve(String.join("-", workload.fields()) + rows + ".csv");
+        if (!Files.exists(in)) {
+            String quote = workload.form() == Workload.Form.SCRIPT ? "\"" : "";
+            try (BufferedWriter writer = Files.newBufferedWriter(in)) {
+                writer.append(String.join(",", workload.fields())).append('\n');
+                for (int n = 1; n <= rows; n++) {
+                    writer.append(workload.arguments(n).stream()
+                                    .map(Object::toString)
+                                    .collect(joining(",", quote, quote)))
+                            .append('\n');
+                }
+            }
+        }
+        return in;
     }
 }

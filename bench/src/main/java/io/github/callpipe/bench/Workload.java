@@ -1,9 +1,12 @@
 package io.github.callpipe.bench;
 
+import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 
 /**
  * Calls of one routine, for n from 1 up. Each good call gives 2n in all: as its result, summed over its rows, or
@@ -85,8 +88,11 @@ record Workload(
                                         engine,
                                         "look(n int, OUT label varchar(20), OUT v bigint)",
                                         "SELECT name, amount INTO label, v FROM known WHERE k = n;")),
-                        loop(engine, "label varchar(20); DECLARE v bigint", "CALL look(n, label, v);"),
-                        500_000),
+                        engine.pick(
+                                "DO $$ DECLARE label varchar(20); v bigint; total bigint := 0; BEGIN FOR n IN 1..%d LOOP CALL look(n, label, v); total := total + v; END LOOP;"
+                                        + " PERFORM set_config('floor.total', total::text, true); END $$; SELECT current_setting('floor.total')::bigint",
+                                "BEGIN NOT ATOMIC DECLARE label varchar(20); DECLARE v, total bigint DEFAULT 0; FOR n IN 1..%d DO CALL look(n, label, v); SET total = total + v; END FOR; SELECT total; END"),
+                        300_000),
                 new Workload(
                         "table function",
                         engine,
@@ -101,7 +107,7 @@ record Workload(
                         engine.pick(
                                 "SELECT sum(v) FROM generate_series(1, %d) n, parts(n)",
                                 loop(engine, "x int", "CALL parts(n);")),
-                        engine.pick(500_000, 100_000)),
+                        engine.pick(500_000, 50_000)),
                 new Workload(
                         "writing procedure",
                         engine,
@@ -185,6 +191,31 @@ record Workload(
                 day,
                 day,
                 day);
+    }
+
+    /** A new database for it. */
+    Database database() {
+        return Database.fresh(engine, setup.toArray(String[]::new));
+    }
+
+    static Workload of(Engine engine, Form form) {
+        return all(engine).stream()
+                .filter(workload -> workload.form() == form)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Makes the calls on an empty table, and checks what they gave. */
+    Contender.Lap checked(Database database, String who, Callable<Contender.Lap> calls) throws Exception {
+        if (form.writes()) {
+            database.run("TRUNCATE TABLE t");
+        }
+        Contender.Lap lap = calls.call();
+        Long total = form.writes() ? Long.valueOf(database.value("SELECT SUM(v) FROM t")) : lap.total();
+        if (!Objects.equals(total, expected(lap.calls()))) {
+            throw new IllegalStateException(who + " gave " + total + " for " + name + ", not " + expected(lap.calls()));
+        }
+        return lap;
     }
 
     /** What so many calls give in all. */

@@ -13,6 +13,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.run.Halt;
 import io.github.callpipe.internal.run.Report;
 import java.io.IOException;
@@ -99,6 +100,10 @@ final class JobCommand {
         if (job.policy().dryRun() || !hasInput) {
             return rejects;
         }
+        if (halt.isUnknown() && job.policy().lanes() > 1) {
+            return "\nLook in the database for that work, then go on with --append, --from-row and --skip-rows, leaving out what is there."
+                    + (report.settled().isEmpty() ? "" : " These later rows are known to be: " + report.settled());
+        }
         if (halt.isUnknown()) {
             return "\nLook in the database for that work, then go on with --from-row K --append, where K is the first row that is not there."
                     + (halt.isOfOwnCommit()
@@ -108,11 +113,13 @@ final class JobCommand {
         String provided =
                 run.settings().has(Key.QUERY) ? ", if the query still gives the same rows in the same order" : "";
         String hook = job.hooks().containsKey(Hook.BEFORE_LOOP) ? " (hook before-loop will run again)" : "";
-        return rejects + "\nTo go on from row " + report.nextRow() + provided + hook + ":\n  "
-                + command(job.range(), report.nextRow(), halt);
+        RowSet skipped = job.range().skipped().with(report.settled());
+        long nextRow = skipped.firstOutside(report.nextRow());
+        return rejects + "\nTo go on from row " + nextRow + provided + hook + ":\n  "
+                + command(job.range(), nextRow, skipped.after(nextRow), halt);
     }
 
-    private String command(Range range, long nextRow, Halt halt) {
+    private String command(Range range, long nextRow, RowSet skipped, Halt halt) {
         Settings again = request.settings().copy();
         if (halt.isUnkeepable()) {
             again.add(Key.COMMIT, "auto");
@@ -121,6 +128,10 @@ final class JobCommand {
         again.remove(Key.CHECKPOINT);
         again.remove(Key.START_OVER);
         again.add(Key.FROM_ROW, Long.toString(nextRow));
+        again.remove(Key.SKIP_ROWS);
+        if (!skipped.isEmpty()) {
+            again.add(Key.SKIP_ROWS, skipped.toString());
+        }
         again.add(Key.APPEND, "true");
         for (Key key : List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT)) {
             // What cannot be added to gets a second file.

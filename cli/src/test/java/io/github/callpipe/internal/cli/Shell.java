@@ -46,7 +46,7 @@ record Shell(Path folder, Map<String, String> environment) {
 
     static final Path PROJECT = Path.of(System.getProperty("callpipe.project"));
 
-    private static final Pattern WORD = Pattern.compile("(?:'[^']*'|\"[^\"]*\"|[^\\s'\"])+");
+    private static final Pattern WORD = Pattern.compile("(?:'[^']*'|\"[^\"]*\"|[^\\s'\"]++)+");
 
     static Shell on(Path folder, String db) {
         return new Shell(folder, Map.of("CALLPIPE_DB", db));

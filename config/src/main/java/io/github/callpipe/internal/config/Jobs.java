@@ -12,6 +12,7 @@ import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.ResultSpec;
+import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.value.Spelling;
@@ -109,12 +110,15 @@ public final class Jobs {
                 settings.number(Key.MAX_REJECTS),
                 "abort".equals(settings.text(Key.ON_STOP)) ? OnStop.ABORT : OnStop.CANCEL,
                 settings.text(Key.CHECKPOINT),
-                settings.isOn(Key.START_OVER));
+                settings.isOn(Key.START_OVER),
+                requireNonNullElse(settings.count(Key.PARALLEL), 1),
+                settings.text(Key.KEY));
     }
 
     static Range range(Settings settings) {
         return new Range(
                 requireNonNullElse(settings.number(Key.FROM_ROW), 1L),
-                requireNonNullElse(settings.number(Key.LIMIT), Long.MAX_VALUE));
+                requireNonNullElse(settings.number(Key.LIMIT), Long.MAX_VALUE),
+                settings.has(Key.SKIP_ROWS) ? RowSet.parse(settings.text(Key.SKIP_ROWS, "")) : RowSet.NONE);
     }
 }

@@ -61,6 +61,11 @@ public enum Key {
     DATE_FORMAT(Group.INPUT, Form.TEXT, "PATTERN", "How the input writes dates, such as dd/MM/yyyy."),
     FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
     LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows."),
+    SKIP_ROWS(
+            Group.INPUT,
+            Form.TEXT,
+            "K,K-L",
+            "Leaves out these rows, as the command after a failed --parallel run does."),
 
     OUT(Group.OUTPUT, Form.PATH, "FILE", "Where the rows go. Default: standard output."),
     FORMAT(
@@ -100,6 +105,12 @@ public enum Key {
             "NAME",
             "Records progress in the database, so that the same command goes on after a crash."),
     START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first."),
+    PARALLEL(Group.TRANSACTIONS, Form.NUMBER, "N", "Uses this many connections. The output keeps the input's order."),
+    KEY(
+            Group.TRANSACTIONS,
+            Form.TEXT,
+            "FIELD",
+            "Under --parallel, rows with one value of this field run in order on one connection."),
 
     VAR(Group.TEMPLATES, Form.PAIRS, "NAME=VALUE", "Sets a variable for the templates.");
 

@@ -60,9 +60,15 @@ public interface Scripts {
         return false;
     }
 
-    /** As {@link Caller#callAll}, for a script each. Every statement that succeeds is reported as a row with its count. */
+    /** As {@link Caller#callAll}, for a script each. The last statement's count is the update count; each before it is reported as a row with its count. */
     default void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
         throw new UnsupportedOperationException("these scripts do not batch");
+    }
+
+    /** A script as the arguments of a call: its last statement, and those before it or null. */
+    static @Nullable Object[] asCall(List<String> script) {
+        int last = script.size() - 1;
+        return new Object[] {script.get(last), last == 0 ? null : script.subList(0, last)};
     }
 
     Rights rights();

@@ -37,6 +37,11 @@ public interface Sink {
     /** Encodes the rows of the transaction that is about to commit, so that no value can fail afterwards. */
     void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException;
 
+    /** Whether no row of these fields can fail to be encoded, so that another thread may prepare them after their commit. */
+    default boolean takesAnyRow(List<Field> fields) {
+        return false;
+    }
+
     void committed() throws IOException;
 
     void undone() throws IOException;

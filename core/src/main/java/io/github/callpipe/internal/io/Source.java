@@ -21,9 +21,14 @@ public interface Source extends Closeable {
     @Nullable
     Input next() throws IOException;
 
-    /** Whether {@link #next} may wait for another program, and may be called from another thread. */
+    /** Whether {@link #next} may wait for another program. */
     default boolean isPipe() {
         return false;
+    }
+
+    /** Whether {@link #next} may be called from another thread, and is worth that. */
+    default boolean readsAhead() {
+        return isPipe();
     }
 
     /** The share that has been read, from 0 to 1, or -1 if the length is not known. */

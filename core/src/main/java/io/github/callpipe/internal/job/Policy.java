@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param batch calls per round trip; null to let batches size themselves
  * @param maxRejects null for no bound
+ * @param key the field whose equal values keep rows on one connection
  */
 public record Policy(
         Commit commit,
@@ -19,7 +20,10 @@ public record Policy(
         @Nullable Long maxRejects,
         OnStop onStop,
         @Nullable String checkpoint,
-        boolean startOver) {
+        boolean startOver,
+        int parallel,
+        @Nullable String key) {
+    public static final int MAX_PARALLEL = 256;
 
     public static final int DEFAULT_RETRIES = 3;
     public static final int MAX_NAME = 200;
@@ -37,6 +41,14 @@ public record Policy(
                 "--checkpoint needs a name of 1 to " + MAX_NAME + " characters.");
         require(checkpoint != null || !startOver, "--start-over forgets a checkpoint, so it needs --checkpoint NAME.");
         require(checkpoint == null || !dryRun, "--dry-run commits nothing, so it cannot keep a --checkpoint.");
+        require(parallel >= 1 && parallel <= MAX_PARALLEL, "--parallel must be from 1 to " + MAX_PARALLEL + ".");
+        require(
+                parallel == 1 || commit.keepsEarlierRows(),
+                "--parallel does not go with --commit " + commit.word()
+                        + ": several connections cannot share a transaction.");
+        require(
+                parallel == 1 || checkpoint == null,
+                "--parallel does not go with --checkpoint, which records one place in the input.");
     }
 
     private static void require(boolean condition, String message) {
@@ -56,5 +68,10 @@ public record Policy(
     /** Whether a call whose work was undone may be sent again. */
     public boolean mayRepeat() {
         return retries > 0 || batch == null || batch > 1;
+    }
+
+    /** How many connections run rows. A dry run has one: several would wait for each other's locks for ever. */
+    public int lanes() {
+        return dryRun ? 1 : parallel;
     }
 }

@@ -2,9 +2,9 @@ package io.github.callpipe.internal.job;
 
 import io.github.callpipe.internal.Problem;
 
-/** The part of the input to take: {@code limit} rows, starting at row {@code from}. The first row is 1. */
-public record Range(long from, long limit) {
-    public static final Range ALL = new Range(1, Long.MAX_VALUE);
+/** The part of the input to take: {@code limit} rows, starting at row {@code from}, less those skipped. The first row is 1. */
+public record Range(long from, long limit, RowSet skipped) {
+    public static final Range ALL = new Range(1, Long.MAX_VALUE, RowSet.NONE);
 
     public Range {
         if (from < 1) {
@@ -17,5 +17,9 @@ public record Range(long from, long limit) {
 
     public long last() {
         return limit > Long.MAX_VALUE - from ? Long.MAX_VALUE : from + limit - 1;
+    }
+
+    public boolean takes(long row) {
+        return row >= from && row <= last() && skipped.firstOutside(row) == row;
     }
 }

@@ -1,6 +1,8 @@
 package io.github.callpipe.internal.plan;
 
+import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.Field;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -53,5 +55,18 @@ public final class NameMatch {
 
     private static String joined(String name) {
         return SEPARATORS.matcher(name).replaceAll("");
+    }
+
+    /** The place of the one field that a name means. {@code who} is what the refusal calls the name. */
+    public static int field(String who, String name, List<Field> fields) {
+        List<Integer> found = best(name, Field.names(fields));
+        if (found.size() != 1) {
+            throw Problem.refused(who
+                    + (found.isEmpty() ? " names no field. " : " fits several fields. ")
+                    + (fields.isEmpty()
+                            ? "There is no input."
+                            : "The input's fields are: " + String.join(", ", Field.names(fields)) + "."));
+        }
+        return found.get(0);
     }
 }

@@ -5,6 +5,7 @@ import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.step.Input;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the next batch from the feed. Where each row has its own SQL, it ends before one that must go alone. */
 final class Batcher {
@@ -14,6 +15,9 @@ final class Batcher {
 
     /** How many rows the last batch of scripts could have had, so that few are read only to be given back. */
     private int reach = Integer.MAX_VALUE;
+
+    /** The signs of the last row, if it could share a batch. The next row nearly always has the same. */
+    private @Nullable Signs lastBatched;
 
     Batcher(Parts parts, Pacer pacer, Feed feed) {
         this.parts = parts;
@@ -48,7 +52,10 @@ final class Batcher {
 
     private boolean batches(Input row) throws Halt {
         Signs signs = signs(row);
-        return signs.keepsWork() == null && pace(signs) == Pace.BATCHED;
+        if (!signs.equals(lastBatched)) {
+            lastBatched = signs.keepsWork() == null && pace(signs) == Pace.BATCHED ? signs : null;
+        }
+        return lastBatched != null;
     }
 
     private Pace pace(Signs signs) {

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 /** Commits a unit together with its participants. */
 final class Committer {
     private final Parts parts;
-    private final List<Participant> participants;
+    private final List<? extends Participant> participants;
 
-    Committer(Parts parts, List<Participant> participants) {
+    Committer(Parts parts, List<? extends Participant> participants) {
         this.parts = parts;
         this.participants = participants;
     }
@@ -24,6 +24,11 @@ final class Committer {
     /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
     @Nullable
     Failure commit(Unit unit, boolean autoCommit) throws Halt {
+        try {
+            catchUp();
+        } catch (Halt halt) {
+            throw unit.irrevocable ? halt.unknown(unit.firstRow(), unit.lastRow()) : halt;
+        }
         boolean underWay = false;
         try {
             parts.transaction().begin(autoCommit || (unit.last && parts.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
@@ -50,10 +55,35 @@ final class Committer {
         }
         boolean hadRows = !unit.isEmpty();
         publish(unit);
-        if (hadRows) {
+        if (hadRows && parts.hooks().has(Hook.AFTER_COMMIT)) {
+            catchUp();
             afterCommit();
         }
         return null;
+    }
+
+    /** Waits until the output of the last commit is written. */
+    void catchUp() throws Halt {
+        tellAll(participants, Participant::catchUp);
+    }
+
+    interface Message {
+        void to(Participant participant) throws Halt;
+    }
+
+    /** One that fails keeps nothing from the others. */
+    static void tellAll(List<? extends Participant> participants, Message message) throws Halt {
+        Halt halt = null;
+        for (Participant participant : participants) {
+            try {
+                message.to(participant);
+            } catch (Halt e) {
+                halt = halt == null ? e : halt.and(e);
+            }
+        }
+        if (halt != null) {
+            throw halt;
+        }
     }
 
     private void afterCommit() throws Halt {
@@ -109,34 +139,19 @@ final class Committer {
 
     private void publish(Unit unit) throws Halt {
         Tally tally = parts.tally();
-        Halt halt = null;
-        long written = unit.output.size();
-        for (Participant participant : participants) {
-            try {
-                participant.committed();
-            } catch (IOException | UncheckedIOException e) {
-                Outlet outlet = (Outlet) participant;
-                String name = outlet.sink().name();
-                halt = halt != null ? halt : Halt.of("Cannot write to " + name + ": " + Words.cause(e) + ".", null);
-                if (halt.getCause() == null) {
-                    halt.initCause(e);
-                }
-                halt.but("The results of " + unit.range() + " are missing from " + name + ", in whole or in part.");
-                written = outlet.role().equals("out") ? 0 : written;
-            }
-        }
+
         if (!unit.isEmpty()) {
             tally.committedThrough = unit.lastRow();
             tally.commits += parts.transaction().isNested() ? 0 : 1;
         }
         tally.counts = tally.counts.plus(unit.counts);
+        tally.rowsWritten += unit.output.size();
         tally.rowsRead += unit.rows();
-        tally.rowsWritten += written;
+
         tally.rowsRejected += unit.rejects.size();
         tally.iterations += unit.rows() - unit.rejects.size();
-        unit.close();
-        if (halt != null) {
-            throw halt;
+        try (unit) {
+            tellAll(participants, Participant::committed);
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.run;
 
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Range;
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.spool.Packing;
 import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
@@ -14,56 +14,43 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows still to run: first those that were given back, then the source's. */
+/** The rows still to run: first those that were given back, then new ones. */
 final class Feed implements AutoCloseable {
     /** Far below the smallest packet limit that servers come with, even once escaped. */
     private static final long BATCH_BYTES = 1 << 20;
 
-    /** How long a batch waits for a pipe to fill it. */
-    private static final long GATHER_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-
-    interface Rows {
-        @Nullable
-        Input next() throws IOException;
-    }
+    /** How often a wait for input looks for a request to stop. */
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private record Returned(Iterator<Input> rows, Runnable release) {}
 
-    private final Source source;
-    private final Range range;
-    private final Stop stop;
+    private final @Nullable Intake intake;
     private final @Nullable Pipe pipe;
+    private final Stop stop;
     private final Deque<Returned> returned = new ArrayDeque<>();
-    private long lastRead;
+    private volatile long lastWanted = Long.MAX_VALUE;
     private boolean ended;
     private @Nullable IOException error;
 
-    Feed(Source source, Range range, Stop stop) {
-        this.source = source;
-        this.range = range;
+    /** Takes over the intake. */
+    Feed(Intake intake, Stop stop) {
+        this.intake = intake;
+        this.pipe = intake.pipe();
         this.stop = stop;
-        this.pipe = source.isPipe() ? new Pipe(this::readInRange) : null;
     }
 
-    private @Nullable Input readInRange() throws IOException {
-        while (lastRead < range.last()) {
-            Input row = source.next();
-            if (row == null) {
-                break;
-            }
-            lastRead = row.number();
-            if (lastRead >= range.from() && lastRead <= range.last()) {
-                return row;
-            }
-        }
-        return null;
+    /** For rows that another thread deals out. */
+    Feed(Pipe pipe, Stop stop) {
+        this.intake = null;
+        this.pipe = pipe;
+        this.stop = stop;
     }
 
     /** The next row, however long it takes; null at the end, or after a request to stop. */
     @Nullable
     Input next() throws IOException {
-        while (!stop.isRequested()) {
-            if (isReady(System.nanoTime() + GATHER_NANOS)) {
+        while (!stop.isRequested() && lastWanted > 0) {
+            if (isReady(System.nanoTime() + POLL_NANOS)) {
                 return read();
             }
         }
@@ -73,7 +60,7 @@ final class Feed implements AutoCloseable {
     /** The row and those after it that are at hand. If the input breaks off, {@link #next} says so afterwards. */
     List<Input> batchFrom(Input first, int size) {
         List<Input> batch = new ArrayList<>();
-        long deadline = System.nanoTime() + GATHER_NANOS;
+        long deadline = System.nanoTime() + (pipe == null ? 0 : pipe.gatherNanos());
         long bytes = 0;
         try {
             Input row = first;
@@ -96,15 +83,24 @@ final class Feed implements AutoCloseable {
     }
 
     private @Nullable Input read() throws IOException {
-        if (!returned.isEmpty()) {
-            return returned.getFirst().rows().next();
-        }
+        Input row = returned.isEmpty() ? readNew() : returned.getFirst().rows().next();
+        return row == null || row.number() > lastWanted ? null : row;
+    }
+
+    private @Nullable Input readNew() throws IOException {
         if (error != null) {
             throw error;
         }
-        Input row = ended ? null : pipe != null ? pipe.take() : readInRange();
+        Input row = ended
+                ? null
+                : pipe != null ? pipe.take() : requireNonNull(intake).read();
         ended = row == null;
         return row;
+    }
+
+    /** The input ends with this row. For any thread. */
+    synchronized void endAfter(long row) {
+        lastWanted = Math.min(lastWanted, row);
     }
 
     /** These rows come next. */
@@ -120,18 +116,18 @@ final class Feed implements AutoCloseable {
 
     /** Whether the source has given no row at all. */
     boolean gaveNothing() {
-        return lastRead == 0;
+        return intake != null && intake.gaveNothing();
     }
 
     double progress() {
-        return source.progress();
+        return intake == null ? -1 : intake.progress();
     }
 
     @Override
     public void close() {
         returned.forEach(rows -> rows.release().run());
-        if (pipe != null) {
-            pipe.close();
+        if (intake != null) {
+            intake.close();
         }
     }
 }

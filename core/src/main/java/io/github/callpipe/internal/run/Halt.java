@@ -2,6 +2,7 @@ package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.job.RowSet;
 import org.jspecify.annotations.Nullable;
 
 /** Ends a run early. */
@@ -13,7 +14,7 @@ public final class Halt extends Exception {
     private boolean stopped;
     private @Nullable String caveat;
     private boolean unknown;
-    private boolean skipsRow;
+    private transient RowSet kept = RowSet.NONE;
     private boolean unkeepable;
     private boolean ofOwnCommit;
 
@@ -60,6 +61,20 @@ public final class Halt extends Exception {
         return ofOwnCommit;
     }
 
+    static Halt unreadable(long row, Exception cause) {
+        return of("Cannot read row " + row + ": " + Words.cause(cause) + ".", null);
+    }
+
+    /** Something else went wrong too. */
+    Halt and(Halt other) {
+        unknown |= other.unknown;
+        kept = kept.with(other.kept);
+        if (!other.stopped) {
+            but("Also: " + other.getMessage().replaceFirst("\\.?$", "."));
+        }
+        return other.caveat == null ? this : but(other.caveat);
+    }
+
     static Halt stop() {
         return of("Stopped.", null).asStop();
     }
@@ -77,7 +92,7 @@ public final class Halt extends Exception {
     }
 
     Halt keptPartOf(long keptRow) {
-        skipsRow = true;
+        kept = kept.with(RowSet.of(keptRow, keptRow));
         return but("Part of the work of row " + keptRow + " was kept, by a commit inside the routine or by a table"
                 + " that cannot roll back, so that row must not simply run again.");
     }
@@ -87,13 +102,13 @@ public final class Halt extends Exception {
         return but("The outcome of " + Words.rows(first, last) + " is unknown: the work may or may not be committed.");
     }
 
-    long nextRow(long committedThrough) {
-        return unknown ? 0 : committedThrough + (skipsRow ? 2 : 1);
+    /** The rows that failed but kept part of their work, and must not run again. */
+    RowSet kept() {
+        return kept;
     }
 
-    /** Whether the row after the committed ones kept part of its work, and must not run again. */
     public boolean skipsRow() {
-        return skipsRow;
+        return !kept.isEmpty();
     }
 
     public boolean isUnknown() {

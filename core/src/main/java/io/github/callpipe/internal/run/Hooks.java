@@ -8,6 +8,8 @@ import io.github.callpipe.internal.step.HookScript;
 import io.github.callpipe.internal.step.Setting;
 import java.sql.SQLException;
 import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,18 @@ final class Hooks {
         this.transaction = transaction;
         this.watchdog = watchdog;
         this.observer = observer;
+    }
+
+    /** For a part of the rows, which the loop's hooks are not about. */
+    Hooks withoutLoop() {
+        Map<Hook, String> others = new HashMap<>(texts);
+        others.keySet().removeAll(List.of(Hook.BEFORE_LOOP, Hook.AFTER_LOOP));
+        return new Hooks(others, setting, transaction, watchdog, observer);
+    }
+
+    /** Whether the hook is there. */
+    boolean has(Hook hook) {
+        return texts.containsKey(hook);
     }
 
     /** Refuses a hook that cannot be read, or that would break the run's promise. */

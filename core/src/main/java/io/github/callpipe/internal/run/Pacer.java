@@ -6,6 +6,7 @@ import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.step.Input;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /** Decides how many rows go next. */
 final class Pacer {
@@ -16,17 +17,24 @@ final class Pacer {
     private static final int MOST = 1000;
     private static final int GROWTH = 4;
 
+    /** Calls that only read lock no rows and take no transaction ids, so more may go together while they are this quick. */
+    private static final int MOST_READS = 10_000;
+
+    private static final long READ_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
+
     /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
     private static final int TIMEOUT_SLACK = 10;
 
     private final Policy policy;
+    private final boolean readsOnly;
     private Pace pace;
     private int size = FIRST;
     private long singlyThrough;
     private int setbacks;
     private long autoCommitRow;
 
-    Pacer(Policy policy, Pace pace) {
+    Pacer(Policy policy, Pace pace, boolean readsOnly) {
+        this.readsOnly = readsOnly;
         this.policy = policy;
         this.pace = pace;
     }
@@ -67,10 +75,12 @@ final class Pacer {
                 : Math.min(Math.min(millis, BATCH_MILLIS), policy.timeout().toMillis() / TIMEOUT_SLACK);
     }
 
-    void went(int sent, int handled) {
+    void went(int sent, int handled, long nanos) {
         if (sent > 1) {
             setbacks = 0;
-            size = Math.min(MOST, handled < sent ? 2 * handled : GROWTH * sent);
+            long quick =
+                    readsOnly ? Math.min(Math.min(MOST_READS, 2L * sent), sent * READ_NANOS / Math.max(1, nanos)) : 0;
+            size = (int) Math.min(Math.max(MOST, quick), handled < sent ? 2L * handled : (long) GROWTH * sent);
         }
     }
 

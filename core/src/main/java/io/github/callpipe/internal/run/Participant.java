@@ -8,7 +8,11 @@ interface Participant {
     /** The unit is about to commit. An exception keeps it from that. */
     void prepare(Unit unit) throws IOException, SQLException;
 
-    void committed() throws IOException;
+    /** @throws Halt if what was prepared could not be given out */
+    void committed() throws Halt;
 
     void undone() throws IOException;
+
+    /** Waits for what {@link #committed} left to another thread. */
+    default void catchUp() throws Halt {}
 }

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 record Parts(
         Policy policy,
+        Pace pace,
+        Quota quota,
         @Nullable String needsRollback,
         boolean hasRejects,
         boolean wantsNoResult,
@@ -29,6 +31,28 @@ record Parts(
         Stop stop,
         Tally tally,
         Observer observer) {
+
+    /** The same job on one of several connections, whose output is put in order afterwards. */
+    Parts on(Lane lane, Step own, Quota shared, Observer quiet) {
+        return new Parts(
+                policy,
+                pace,
+                shared,
+                needsRollback,
+                hasRejects,
+                wantsNoResult,
+                true,
+                false,
+                lane.hooks().withoutLoop(),
+                own,
+                lane.session().link(),
+                rules,
+                lane.transaction(),
+                lane.watchdog(),
+                stop,
+                new Tally(),
+                quiet);
+    }
 
     Halt hookFailed(Failed error) {
         return link.isBroken(error.failure())

@@ -1,64 +1,67 @@
 package io.github.callpipe.internal.run;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.spool.Packing;
 import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a source that may wait, on a thread of its own, so that a quiet pipe holds up neither a batch nor a stop. */
-final class Pipe implements AutoCloseable {
+/** Carries rows from one thread to another, a chunk at a time. */
+final class Pipe {
     private static final long AHEAD_BYTES = 2 << 20;
 
-    private final Deque<Input> ready = new ArrayDeque<>();
-    private final Thread reader;
+    /** @param progress the share of the input that had been read at its end, or -1 */
+    private record Chunk(List<Input> rows, long bytes, double progress) {}
+
+    private final long gatherNanos;
+    private final Deque<Chunk> ready = new ArrayDeque<>();
     private long bytes;
     private boolean ended;
     private @Nullable IOException error;
 
-    Pipe(Feed.Rows rows) {
-        reader = new Thread(() -> fill(rows), "callpipe-input");
-        reader.setDaemon(true);
-        reader.start();
+    // These belong to the thread that takes.
+    private Chunk current = new Chunk(List.of(), 0, -1);
+    private int next;
+
+    /** @param gather how long a batch waits for further rows */
+    Pipe(Duration gather) {
+        this.gatherNanos = gather.toNanos();
     }
 
-    private void fill(Feed.Rows rows) {
-        IOException met = new IOException("the reader stopped");
-        try {
-            for (Input row = rows.next(); row != null; row = rows.next()) {
-                put(row);
-            }
-            met = null;
-        } catch (IOException e) {
-            met = e;
-        } catch (InterruptedException | RuntimeException e) {
-            met = new IOException(Words.cause(e), e);
-        } finally {
-            end(met);
-        }
+    long gatherNanos() {
+        return gatherNanos;
     }
 
-    private synchronized void put(Input row) throws InterruptedException {
+    synchronized void awaitRoom() throws InterruptedException {
         while (bytes > AHEAD_BYTES) {
             wait();
         }
-        ready.add(row);
-        bytes += Packing.weigh(row.values());
-        notifyAll();
     }
 
-    private synchronized void end(@Nullable IOException met) {
+    synchronized void put(List<Input> rows, long weight, double progress) {
+        if (!rows.isEmpty()) {
+            ready.add(new Chunk(rows, weight, progress));
+            bytes += weight;
+            notifyAll();
+        }
+    }
+
+    synchronized void end(@Nullable IOException met) {
         ended = true;
         error = met;
         notifyAll();
     }
 
     /** Whether {@link #take} would return at once, after waiting for that until the deadline at most. */
-    synchronized boolean await(long deadline) throws InterruptedIOException {
+    boolean await(long deadline) throws InterruptedIOException {
+        return next < current.rows().size() || awaitChunk(deadline);
+    }
+
+    private synchronized boolean awaitChunk(long deadline) throws InterruptedIOException {
         while (ready.isEmpty() && !ended) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
@@ -75,21 +78,35 @@ final class Pipe implements AutoCloseable {
     }
 
     /** The next row, or null at the end. */
-    synchronized @Nullable Input take() throws IOException {
-        Input row = ready.poll();
-        if (row != null) {
-            bytes -= Packing.weigh(row.values());
-            if (bytes < AHEAD_BYTES / 2) {
-                notifyAll();
-            }
-        } else if (error != null) {
-            throw error;
-        }
-        return row;
+    @Nullable
+    Input take() throws IOException {
+        return next < current.rows().size() || takeChunk() ? current.rows().get(next++) : null;
     }
 
-    @Override
-    public void close() {
-        reader.interrupt();
+    private synchronized boolean takeChunk() throws IOException {
+        Chunk chunk = ready.poll();
+        if (chunk == null) {
+            if (error != null) {
+                throw error;
+            }
+            return false;
+        }
+        current = chunk;
+        next = 0;
+        bytes -= chunk.bytes();
+        if (bytes < AHEAD_BYTES / 2) {
+            notifyAll();
+        }
+        return true;
+    }
+
+    /** The share of the input that has been taken, or -1. */
+    double progress() {
+        List<Input> rows = current.rows();
+        return current.progress() < 0
+                ? -1
+                : current.progress()
+                        * rows.get(next - 1).number()
+                        / rows.get(rows.size() - 1).number();
     }
 }

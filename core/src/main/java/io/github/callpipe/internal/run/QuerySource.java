@@ -64,6 +64,11 @@ public final class QuerySource implements Source {
     }
 
     @Override
+    public boolean readsAhead() {
+        return true;
+    }
+
+    @Override
     public double progress() {
         return rows.progress();
     }

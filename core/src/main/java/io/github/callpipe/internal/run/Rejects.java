@@ -127,6 +127,11 @@ public final class Rejects {
         }
 
         @Override
+        public boolean readsAhead() {
+            return source.readsAhead();
+        }
+
+        @Override
         public double progress() {
             return source.progress();
         }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.job.RowSet;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +35,13 @@ public record Report(Tally tally, @Nullable Halt halt, String account) {
         return account.isEmpty() ? what : what + "\n" + account;
     }
 
+    /** The rows past the first uncommitted one that must not run again. */
+    public RowSet settled() {
+        return halt == null ? tally.later : tally.later.with(halt.kept());
+    }
+
     /** The row from which the same job can go on, or 0 if only a look at the database can tell. */
     public long nextRow() {
-        return halt == null ? tally.committedThrough + 1 : halt.nextRow(tally.committedThrough);
+        return halt != null && halt.isUnknown() ? 0 : settled().firstOutside(tally.committedThrough + 1);
     }
 }

@@ -32,6 +32,7 @@ public final class Run {
     private final Observer observer;
     private final Stop stop;
     private final Tally tally = new Tally();
+    private final Lane lane;
     private final Transaction transaction;
     private List<Outlet> outlets = List.of();
 
@@ -42,9 +43,20 @@ public final class Run {
         this.ends = ends;
         this.observer = observer;
         this.stop = stop;
-        this.transaction =
-                new Transaction(session.link(), session.dialect().transactions(), session.isCallers(), policy.dryRun());
+        this.lane = Lane.on(session, job, hooks(job, ends), observer, stop);
+        this.transaction = lane.transaction();
         tally.committedThrough = job.range().from() - 1;
+    }
+
+    /** Those that fire in a run. */
+    private static Map<Hook, String> hooks(Job job, Ends ends) {
+        boolean hasInput = !(ends.input() instanceof Inlet.None);
+        Map<Hook, String> texts = new HashMap<>(job.hooks());
+        texts.keySet()
+                .removeIf(hook -> hook == Hook.BEFORE_VALIDATE
+                        || hook == Hook.AFTER_VALIDATE
+                        || (!hasInput && (hook == Hook.BEFORE_LOOP || hook == Hook.AFTER_LOOP)));
+        return texts;
     }
 
     /** @throws Problem if no step ran */
@@ -56,12 +68,11 @@ public final class Run {
         long start = System.nanoTime();
         long roundTrips = session.link().roundTrips();
         Halt halt;
-        try (Watchdog watchdog = new Watchdog(session.link(), session.liveness(), stop, policy.onStop())) {
+        try (lane) {
             try {
                 halt = policy.dryRun()
-                        ? session.undoing(() -> Optional.ofNullable(run(watchdog)))
-                                .orElse(null)
-                        : run(watchdog);
+                        ? session.undoing(() -> Optional.ofNullable(run())).orElse(null)
+                        : run();
             } catch (SQLException e) {
                 if (!stop.isRequested()) {
                     throw session.problem("prepare the job", e);
@@ -80,25 +91,22 @@ public final class Run {
             }
         }
         halt = closeOutlets(halt);
-        tally.roundTrips = session.link().roundTrips() - roundTrips;
+        for (Outlet outlet : outlets) {
+            tally.rowsWritten = outlet.role().equals("out") ? outlet.written() : tally.rowsWritten;
+        }
+        tally.roundTrips += session.link().roundTrips() - roundTrips;
         tally.nanos = System.nanoTime() - start;
         return new Report(tally, halt != null && stop.isRequested() ? halt.asStop() : halt, account(halt));
     }
 
-    private @Nullable Halt run(Watchdog watchdog) throws SQLException {
+    private @Nullable Halt run() throws SQLException {
         if (policy.maxRejects() != null && ends.rejects() == null) {
             throw Problem.refused("--max-rejects bounds the rejects, so it needs --rejects FILE.");
         }
-        boolean hasInput = !(ends.input() instanceof Inlet.None);
-        Map<Hook, String> texts = new HashMap<>(job.hooks());
-        texts.keySet()
-                .removeIf(hook -> hook == Hook.BEFORE_VALIDATE
-                        || hook == Hook.AFTER_VALIDATE
-                        || (!hasInput && (hook == Hook.BEFORE_LOOP || hook == Hook.AFTER_LOOP)));
-        Hooks hooks = new Hooks(texts, setting(!transaction.isNested()), transaction, watchdog, observer);
+        Hooks hooks = lane.hooks();
         hooks.check(Hook.AFTER_OPEN, needsRollback());
         hooks.runAndCommit(Hook.AFTER_OPEN);
-        for (Hook hook : texts.keySet()) {
+        for (Hook hook : Hook.values()) {
             hooks.check(hook, needsRollback());
         }
         Checkpoint checkpoint = null;
@@ -111,16 +119,12 @@ public final class Run {
             beforeLoop(hooks);
         }
         if (ends.input() instanceof Inlet.Query query) {
-            try (QuerySource rows = read(query, watchdog)) {
-                return run(rows, hooks, checkpoint, watchdog);
+            try (QuerySource rows = read(query)) {
+                return run(rows, checkpoint);
             }
         }
         Source once = Source.of(List.of(), List.<Object[]>of(new Object[0]).iterator(), 1);
-        return run(ends.input() instanceof Inlet.Rows rows ? rows.source() : once, hooks, checkpoint, watchdog);
-    }
-
-    private Setting setting(boolean mayCommit) {
-        return new Setting(session.dialect(), session.link(), observer::note, mayCommit, job.spelling());
+        return run(ends.input() instanceof Inlet.Rows rows ? rows.source() : once, checkpoint);
     }
 
     /** The hook is part of the first transaction, so that a refusal or a failure before the first commit undoes it. */
@@ -133,22 +137,22 @@ public final class Run {
         }
     }
 
-    private QuerySource read(Inlet.Query query, Watchdog watchdog) throws SQLException {
+    private QuerySource read(Inlet.Query query) throws SQLException {
         transaction.begin(false);
-        watchdog.arm(null);
+        lane.watchdog().arm(null);
         try {
             return new QuerySource(query.sql(), session, observer, stop);
         } catch (SQLException e) {
             throw session.problem("run the query", e);
         } finally {
-            watchdog.disarm();
+            lane.watchdog().disarm();
         }
     }
 
-    private @Nullable Halt run(Source given, Hooks hooks, @Nullable Checkpoint checkpoint, Watchdog watchdog)
-            throws SQLException {
+    private @Nullable Halt run(Source given, @Nullable Checkpoint checkpoint) throws SQLException {
         Source source = Rejects.fedBack(given, ends.rejects() != null, job.spelling(), observer);
-        Setting setting = setting(needsRollback() == null);
+        Setting setting =
+                new Setting(session.dialect(), session.link(), observer::note, needsRollback() == null, job.spelling());
         Step step = session.sparing(
                 () -> given.isBlank() ? Steps.idle(job, setting) : Steps.plan(job, source.fields(), setting));
         Transactions rules = session.dialect().transactions();
@@ -156,24 +160,28 @@ public final class Run {
                 Pace.choose(policy, needsRollback(), step.signs(), step.batching(), rules.innerCommitNeedsAutoCommit());
         Parts parts = new Parts(
                 policy,
+                choice.pace(),
+                Quota.UNSHARED,
                 needsRollback(),
                 ends.rejects() != null,
                 ends.noResult() != null,
                 ends.output() != null && ends.output().wantsGroups(),
                 job.errorIfEmpty(),
-                hooks,
+                lane.hooks(),
                 step,
                 session.link(),
                 rules,
                 transaction,
-                watchdog,
+                lane.watchdog(),
                 stop,
                 tally,
                 observer);
         outlets = Outlet.all(ends, source.fields(), step.shape());
         outlets.forEach(Outlet::check);
-        try (Feed feed = new Feed(source, job.range(), stop);
-                Unit unit = new Unit(source.fields().size())) {
+        Dealer dealer = new Dealer(policy, source.fields());
+        boolean spreads = policy.lanes() > 1 && !source.fields().isEmpty();
+        try (Feed feed = new Feed(new Intake(source, job.range(), step::ready), stop);
+                Fleet fleet = new Fleet(job, lane, parts, source.fields())) {
             List<Participant> participants = new ArrayList<>(outlets);
             if (checkpoint != null && !checkpoint.resume(feed, source.fields(), parts)) {
                 return stop.isRequested() ? Halt.stop() : null;
@@ -181,7 +189,13 @@ public final class Run {
             if (choice.note() != null && !source.fields().isEmpty()) {
                 observer.note(choice.note());
             }
-            openOutlets();
+            if (spreads) {
+                fleet.connect();
+            } else if (policy.parallel() > policy.lanes()) {
+                observer.note("A dry run uses one connection, whatever --parallel says.");
+            }
+            eachOutlet(Outlet::open);
+            eachOutlet(Outlet::begin);
             if (checkpoint != null) {
                 // The files' first lengths must be on record before a row is added to them, whatever becomes of the
                 // hook.
@@ -192,7 +206,11 @@ public final class Run {
                 transaction.commit();
             }
 
-            return loop(new RunLoop(parts, choice.pace(), feed, unit, participants), parts, unit);
+            // After a fleet, the loop finds the input at its end, and does what comes then.
+            Halt halt = spreads ? fleet.run(feed, dealer, outlets) : null;
+            return halt != null
+                    ? halt
+                    : lane.loop(parts, feed, participants, source.fields().size());
         } catch (IOException e) {
             throw Problem.refused("Cannot start: " + Words.cause(e) + ".");
         }
@@ -204,49 +222,19 @@ public final class Run {
                 : policy.needsRollback();
     }
 
-    private void openOutlets() {
-        for (boolean opening : new boolean[] {true, false}) {
-            for (Outlet outlet : outlets) {
-                try {
-                    if (opening) {
-                        outlet.open();
-                    } else {
-                        outlet.begin();
-                    }
-                } catch (IOException e) {
-                    throw Problem.failed(
-                            "Cannot write to " + outlet.sink().name() + ": " + Words.cause(e) + ". No step has run.",
-                            e);
-                }
-            }
-        }
+    private interface Opening {
+        void of(Outlet outlet) throws IOException;
     }
 
-    private @Nullable Halt loop(RunLoop loop, Parts parts, Unit unit) {
-        Halt halt;
-        try {
-            loop.run();
-            return null;
-        } catch (Halt e) {
-            halt = e;
-        } catch (IOException | UncheckedIOException e) {
-            long row = Math.max(tally.committedThrough, unit.lastRow()) + 1;
-            halt = Halt.of("Cannot read row " + row + ": " + Words.cause(e) + ".", null);
-        } catch (SQLException e) {
-            halt = parts.broken(parts.rules().failure(e), "during a rollback");
-        } catch (RuntimeException | OutOfMemoryError e) {
-            halt = Halt.of("Cannot go on: " + e, null);
-            halt.initCause(e);
-        }
-        try {
-            transaction.rollback();
-        } catch (SQLException e) {
-            if (session.isCallers()) {
-                halt.but(
-                        "The caller's transaction could not be rolled back in part, and may have been lost as a whole.");
+    private void eachOutlet(Opening opening) {
+        for (Outlet outlet : outlets) {
+            try {
+                opening.of(outlet);
+            } catch (IOException e) {
+                throw Problem.failed(
+                        "Cannot write to " + outlet.sink().name() + ": " + Words.cause(e) + ". No step has run.", e);
             }
         }
-        return halt;
     }
 
     private @Nullable Halt closeOutlets(@Nullable Halt halt) {
@@ -270,6 +258,11 @@ public final class Run {
         String account;
         if (policy.dryRun()) {
             account = caveat == null ? "Nothing is committed: this was a dry run." : "This was a dry run.";
+        } else if (!tally.later.isEmpty()) {
+            account = "Committed, and in the output" + (tally.allRejected() > 0 ? " or the rejects: " : ": ")
+                    + (last < first ? "" : Words.rows(first, last) + ", and ")
+                    + Words.count(tally.later.size(), "later row") + " up to row " + tally.later.last()
+                    + ", which other connections had done.";
         } else if (last < first) {
             account = caveat == null ? "Nothing is committed." : "No row is known to be committed in full.";
         } else {

@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -40,15 +41,15 @@ final class RunLoop {
     /** Up to this row, each batch is followed by the checks of a commit, to find the row that made one fail. */
     private long checkThrough;
 
-    RunLoop(Parts parts, Pace pace, Feed feed, Unit unit, List<Participant> participants) {
+    RunLoop(Parts parts, Feed feed, Unit unit, Committer committer) {
         this.parts = parts;
         this.policy = parts.policy();
         this.feed = feed;
         this.unit = unit;
-        this.pacer = new Pacer(policy, pace);
+        this.pacer = new Pacer(policy, parts.pace(), parts.step().signs().has(Sign.READS_ONLY));
         this.batcher = new Batcher(parts, pacer, feed);
         this.sender = new Sender(parts, unit);
-        this.committer = new Committer(parts, participants);
+        this.committer = committer;
     }
 
     /** After a {@link Halt}, the open transaction is still to be rolled back. */
@@ -87,7 +88,12 @@ final class RunLoop {
         List<Input> batch = next.rows();
         autoCommit = next.pace() == Pace.AUTO_COMMIT;
         boolean alone = unit.isEmpty() && batch.size() == 1;
-        Allowance allowance = new Allowance(rejectsLeft(), pacer.millis(), outlivesFailure());
+        if (next.pace() != Pace.BATCHED) {
+            // Work that may not be undone must not follow output that may not have been written.
+            committer.catchUp();
+        }
+        Allowance allowance = new Allowance(parts.quota().inBatch(rejectsLeft()), pacer.millis(), outlivesFailure());
+        long start = System.nanoTime();
         Attempt attempt = sender.send(next, allowance, batch.get(0).number() <= checkThrough);
         Failure failure = attempt.failure();
         int taken = attempt.handled() + (failure != null && attempt.ofNextRow() ? 1 : 0);
@@ -96,7 +102,7 @@ final class RunLoop {
             batchFailed(batch, requireNonNull(failure), attempt.ending());
             return;
         }
-        pacer.went(batch.size(), taken);
+        pacer.went(batch.size(), taken, System.nanoTime() - start);
         Input last = batch.get(taken - 1);
         if (attempt.ending().mayKeepWork()) {
             keptWork(last, failure, attempt.ending(), alone);
@@ -125,7 +131,7 @@ final class RunLoop {
             throw Halt.of("A batch failed after it had kept work", failure).unknown(first, last);
         }
         if (fault(failure) == Transactions.Fault.OF_TIMING && mayReplay()) {
-            replay(failure);
+            replay(failure, last);
             return;
         }
         if (ending != Fence.Ending.INTACT) {
@@ -146,14 +152,14 @@ final class RunLoop {
                 throw unkeepable(row, "tried to end the transaction");
             }
             slowTo(Pace.AUTO_COMMIT, row, "tried to end the transaction", List.of(row));
-        } else if (rejectsLeft() > 0 && !parts.stop().isRequested()) {
+        } else if (mayReject(row) && !parts.stop().isRequested()) {
             unit.reject(row.fault() == null && failure.undone() ? row : row.failing(failure), failure);
         } else if (policy.commit().keepsEarlierRows() && !unit.isEmpty()) {
             // The rows before it are committed first, and that may yet show one of them to fail.
             feed.giveBack(List.of(row.failing(failure)));
         } else {
             String bound = parts.hasRejects() ? ", and --max-rejects " + policy.maxRejects() + " allows no more" : "";
-            throw Halt.at(row.number(), "row " + row.number() + " failed" + (rejectsLeft() > 0 ? "" : bound), failure);
+            throw Halt.at(row.number(), "row " + row.number() + " failed" + (mayReject(row) ? "" : bound), failure);
         }
     }
 
@@ -161,7 +167,7 @@ final class RunLoop {
     private void lostRace(Input row, Failure failure) throws Halt, SQLException {
         if (mayReplay()) {
             feed.giveBack(List.of(row));
-            replay(failure);
+            replay(failure, row.number());
         } else if (!parts.transaction().isNested() && outlivesFailure() && (unit.isEmpty() || policy.mayRepeat())) {
             // The server may have undone the earlier rows too.
             feed.giveBack(List.of(row.failing(failure)));
@@ -228,7 +234,7 @@ final class RunLoop {
         if (unit.irrevocable && !unit.isEmpty()) {
             throw halt.unknown(unit.firstRow(), unit.lastRow());
         } else if (race && mayReplay()) {
-            replay(failure);
+            replay(failure, unit.lastRow());
         } else if (unit.rows() == 1 && unit.rejects.size() == 0) {
             feed.giveBack(unit.surrender().map(row -> row.failing(failure)));
         } else if (unit.rows() <= 1 || !policy.mayRepeat()) {
@@ -245,8 +251,12 @@ final class RunLoop {
         return false;
     }
 
-    private void replay(Failure failure) throws SQLException {
+    private void replay(Failure failure, long lastRow) throws SQLException {
         replays++;
+        if (policy.lanes() > 1) {
+            // The other party may be a batch of this run's own, and single calls hold too few locks to meet it again.
+            pacer.setBack(lastRow);
+        }
         parts.observer()
                 .note("Replaying the transaction (" + replays + " of " + policy.retries() + ") after: "
                         + failure.describe());
@@ -291,6 +301,10 @@ final class RunLoop {
     /** Whether the earlier rows of a transaction may be committed after one of its rows has failed. */
     private boolean outlivesFailure() {
         return policy.commit().keepsEarlierRows() || parts.hasRejects();
+    }
+
+    private boolean mayReject(Input row) {
+        return rejectsLeft() > 0 && parts.quota().claim(row);
     }
 
     private long rejectsLeft() {

@@ -176,11 +176,12 @@ final class Sender {
             rejectPending();
             Input row = batch.get(handled++);
             unit.add(row);
-            if (groupSize > 0 && parts.wantsGroups()) {
-                unit.groups.add(new Object[] {groupSize});
+            boolean noResult = !gaveResult && parts.wantsNoResult();
+            if (parts.wantsGroups()) {
+                unit.groups.add(new Object[] {groupSize, noResult});
             }
             groupSize = 0;
-            if (!gaveResult && parts.wantsNoResult()) {
+            if (noResult) {
                 unit.noResult.add(row.values());
             }
             parts.tally().lastUpdateCount = Math.max(0, updateCount);

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.run;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Catalog;
 import io.github.callpipe.internal.dialect.Connections;
@@ -33,6 +35,7 @@ public final class Session implements AutoCloseable {
     private final @Nullable Connector connector;
     private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
     private Connections.Presence presence = other -> true;
+    private @Nullable String zone;
 
     private Session(Connection connection, Dialect dialect, boolean callers, @Nullable Connector connector) {
         this.link = new Link(connection);
@@ -70,6 +73,7 @@ public final class Session implements AutoCloseable {
 
     private Session prepared(boolean setZone, @Nullable String zone, Observer observer) throws SQLException {
         Connection connection = link.connection();
+        this.zone = zone;
         try {
             if (!callers) {
                 boolean autoCommit = connection.getAutoCommit();
@@ -87,6 +91,11 @@ public final class Session implements AutoCloseable {
             close();
             throw e;
         }
+    }
+
+    /** A second session like this one. */
+    Session another() throws SQLException {
+        return owning(requireNonNull(connector).connect(), connector, zone, new Observer() {});
     }
 
     /** Runs when the session closes, outside any transaction of the session's own. */

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.step.Counts;
 import java.util.Locale;
 
@@ -21,7 +22,21 @@ public final class Tally {
     /** The last input row whose work is committed. */
     long committedThrough;
 
+    /** Under --parallel, the committed rows past that. */
+    RowSet later = RowSet.NONE;
+
     Tally() {}
+
+    /** Takes in what another connection did at the same time. Which rows it wrote is not its to know. */
+    void add(Tally lane) {
+        rowsRead += lane.rowsRead;
+        rowsRejected += lane.rowsRejected;
+        iterations += lane.iterations;
+        commits += lane.commits;
+        counts = counts.plus(lane.counts);
+        nanosInCalls = Math.max(nanosInCalls, lane.nanosInCalls);
+        lastUpdateCount = lane.committedThrough == committedThrough ? lane.lastUpdateCount : lastUpdateCount;
+    }
 
     public long rowsRead() {
         return rowsRead;

@@ -22,7 +22,7 @@ final class Unit implements AutoCloseable {
     final Spool rejects = new Spool();
     final Spool noResult = new Spool();
 
-    /** For each input row that gave output, how many rows. Kept only if a sink wants it. */
+    /** For each row that was done: how many output rows it gave, and whether it is in {@link #noResult}. Kept only if wanted. */
     final Spool groups = new Spool();
 
     Counts counts = Counts.NONE;
@@ -62,9 +62,14 @@ final class Unit implements AutoCloseable {
         return Words.rows(firstRow, lastRow);
     }
 
+    /** For a unit that holds only what rows gave. */
+    void spans(long first, long last) {
+        firstRow = first;
+        lastRow = last;
+    }
+
     void add(Input row) {
-        firstRow = isEmpty() ? row.number() : firstRow;
-        lastRow = row.number();
+        spans(isEmpty() ? row.number() : firstRow, row.number());
         Failure fault = row.fault();
         @Nullable Object[] packed = Arrays.copyOf(row.values(), width + 1 + (fault == null ? 0 : FAULT_WIDTH));
         packed[width] = row.number();

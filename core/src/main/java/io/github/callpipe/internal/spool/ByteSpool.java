@@ -6,7 +6,7 @@ import java.util.Arrays;
 
 /** Bytes in order, in bounded memory. */
 public final class ByteSpool extends OutputStream {
-    private static final int MEMORY_BYTES = 1 << 20;
+    private static final int MEMORY_BYTES = 4 << 20;
 
     private final Scratch scratch = new Scratch();
     private byte[] tail = new byte[1 << 13];

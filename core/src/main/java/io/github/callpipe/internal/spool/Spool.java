@@ -20,8 +20,8 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
     private record Block(long firstRow, long position, int length) {}
 
     private final long memoryBytes;
-    private final Scratch scratch = new Scratch();
-    private final List<Block> blocks = new ArrayList<>();
+    private Scratch scratch = new Scratch();
+    private List<Block> blocks = new ArrayList<>();
     private List<@Nullable Object[]> tail = new ArrayList<>();
     private long tailBytes;
     private long size;
@@ -36,6 +36,26 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
 
     public long size() {
         return size;
+    }
+
+    /** Roughly how much memory the rows would take. */
+    public long weight() {
+        return blocks.size() * memoryBytes + tailBytes;
+    }
+
+    /** Moves all rows to a new spool. */
+    public Spool take() {
+        Spool taken = new Spool(memoryBytes);
+        taken.scratch = scratch;
+        taken.blocks = blocks;
+        taken.tail = tail;
+        taken.tailBytes = tailBytes;
+        taken.size = size;
+        scratch = new Scratch();
+        blocks = new ArrayList<>();
+        tail = new ArrayList<>(tail.size());
+        close();
+        return taken;
     }
 
     public void add(@Nullable Object[] row) {

@@ -40,8 +40,8 @@ final class Arguments {
         }
     }
 
-    @Nullable
-    Object[] of(@Nullable Object[] row) {
+    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    synchronized @Nullable Object[] of(@Nullable Object[] row) {
         if (badConstant != null) {
             throw badConstant;
         }

@@ -124,15 +124,24 @@ public final class CallStep implements Step {
     }
 
     @Override
+    public Input ready(Input row) {
+        try {
+            return row.readied(arguments.of(row.values()));
+        } catch (BadValue e) {
+            return row.readied(Failure.of(e));
+        }
+    }
+
+    @Override
     public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
         List<@Nullable Object[]> calls = new ArrayList<>(batch.size());
         Interleaving rows = new Interleaving(batch, allowance, outcomes, row -> {
-            try {
-                calls.add(arguments.of(row.values()));
+            Object made = (row.ready() != null ? row : ready(row)).ready();
+            if (made instanceof Object[] call) {
+                calls.add(call);
                 return null;
-            } catch (BadValue e) {
-                return Failure.of(e);
             }
+            return (Failure) made;
         });
         try (assembler) {
             if (batch.size() == 1 && calls.size() == 1) {

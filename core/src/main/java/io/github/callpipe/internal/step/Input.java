@@ -10,12 +10,22 @@ import org.jspecify.annotations.Nullable;
  * @param number the first data row is 1
  * @param fault why the row fails without being run, if it does
  * @param raw the text of a row that could not be parsed
+ * @param ready what {@link Step#ready} made of it, if that was asked
  */
 public record Input(
         long number,
         @Nullable Object[] values,
         @Nullable Failure fault,
-        @Nullable String raw) {
+        @Nullable String raw,
+        @Nullable Object ready) {
+    public Input(long number, @Nullable Object[] values, @Nullable Failure fault, @Nullable String raw) {
+        this(number, values, fault, raw, null);
+    }
+
+    Input readied(Object made) {
+        return new Input(number, values, fault, raw, made);
+    }
+
     public Input(long number, @Nullable Object[] values) {
         this(number, values, null, null);
     }

@@ -2,7 +2,6 @@ package io.github.callpipe.internal.step;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.job.ScriptSpec;
@@ -36,7 +35,7 @@ interface ScriptSource {
                 .toList();
         List<int[]> places = statements.stream()
                 .map(binds -> binds.names().stream()
-                        .mapToInt(name -> place(":" + name, name, fields))
+                        .mapToInt(name -> NameMatch.field(":" + name, name, fields))
                         .toArray())
                 .toList();
         List<Converter> checks = fields.stream()
@@ -68,7 +67,7 @@ interface ScriptSource {
 
     /** Each row's own script, in a field or in the file that it names. */
     static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {
-        int place = place("--sql-field " + spec.field(), String.valueOf(spec.field()), fields);
+        int place = NameMatch.field("--sql-field " + spec.field(), String.valueOf(spec.field()), fields);
         Converter text = new Converter(fields.get(place).type(), Type.TEXT, new Literals() {});
         return row -> {
             String value = requireNonNullElse((String) text.convert(row[place]), "");
@@ -81,18 +80,6 @@ interface ScriptSource {
                 throw e.at(value.strip());
             }
         };
-    }
-
-    private static int place(String who, String name, List<Field> fields) {
-        List<Integer> found = NameMatch.best(name, Field.names(fields));
-        if (found.size() != 1) {
-            throw Problem.refused(who
-                    + (found.isEmpty() ? " names no field. " : " fits several fields. ")
-                    + (fields.isEmpty()
-                            ? "There is no input."
-                            : "The input's fields are: " + String.join(", ", Field.names(fields)) + "."));
-        }
-        return found.get(0);
     }
 
     private static String read(String name, ScriptSpec.Folders folders) {

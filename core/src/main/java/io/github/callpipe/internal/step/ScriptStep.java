@@ -44,6 +44,9 @@ final class ScriptStep implements Step {
     private final Signs signs;
     private List<Routine> routines = List.of();
 
+    /** Only a script that the row itself holds is made ahead: any other could be far larger than its row. */
+    private boolean readies;
+
     /** The scripts of the rows that were asked about and have not run yet. */
     private final IdentityHashMap<Input, Made> made = new IdentityHashMap<>();
 
@@ -72,13 +75,15 @@ final class ScriptStep implements Step {
     static Step plan(ScriptSpec spec, List<Field> input, Setting setting) throws SQLException {
         ScriptRunner runner = new ScriptRunner(setting);
         if (spec.sql() == null) {
-            return new ScriptStep(
+            ScriptStep step = new ScriptStep(
                     runner,
                     ScriptSource.fromField(spec, input, runner.scripts.syntax()),
                     input,
                     spec.counts(),
                     !spec.single(),
                     null);
+            step.readies = spec.files() == null;
+            return step;
         }
         ScriptSource source = ScriptSource.bound(parsed(spec.sql(), spec.single(), runner), input, runner.scripts);
         return new ScriptStep(
@@ -120,8 +125,9 @@ final class ScriptStep implements Step {
 
     @Override
     public Signs signs(Input row) throws SQLException {
-        Script script =
-                row.fault() == null ? made.computeIfAbsent(row, this::make).script() : null;
+        Script script = row.fault() != null
+                ? null
+                : (row.ready() instanceof Made ahead ? ahead : made.computeIfAbsent(row, this::make)).script();
         if (script == null) {
             return Signs.NONE;
         }
@@ -130,6 +136,11 @@ final class ScriptStep implements Step {
         return isLong || script.sent().isEmpty()
                 ? runner.signs(script).with(Sign.RUNS_ALONE, "the script is long or empty")
                 : runner.signs(script);
+    }
+
+    @Override
+    public Input ready(Input row) {
+        return readies ? row.readied(make(row)) : row;
     }
 
     private Made make(Input row) {
@@ -161,8 +172,11 @@ final class ScriptStep implements Step {
     public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
         List<Script> scripts = new ArrayList<>(batch.size());
         Interleaving rows = new Interleaving(batch, allowance, outcomes, row -> {
-            Made own = requireNonNullElseGet(made.get(row), () -> make(row));
-            Stream.ofNullable(own.script()).forEach(scripts::add);
+            Made own =
+                    row.ready() instanceof Made ahead ? ahead : requireNonNullElseGet(made.get(row), () -> make(row));
+            if (own.script() != null) {
+                scripts.add(own.script());
+            }
             return own.fault();
         });
         made.clear();
@@ -209,11 +223,16 @@ final class ScriptStep implements Step {
 
         @Override
         public void row(@Nullable Object[] values) {
-            outcome = outcome.plus(scripts.get(script).commands().get(statement++), (Long) requireNonNull(values[0]));
+            count((Long) requireNonNull(values[0]));
+        }
+
+        private void count(long rows) {
+            outcome = outcome.plus(scripts.get(script).commands().get(statement++), rows);
         }
 
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
+            count(updateCount);
             ScriptStep.this.done(rows, outcome, outcomes);
             next();
         }

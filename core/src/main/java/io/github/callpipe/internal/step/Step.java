@@ -24,6 +24,11 @@ public interface Step {
 
     Batching batching();
 
+    /** Does ahead of time, on another thread, what a row needs before it is sent. It must not use the connection. */
+    default Input ready(Input row) {
+        return row;
+    }
+
     /** The routines that it is known to call. */
     default List<Routine> routines() {
         return List.of();

@@ -51,6 +51,11 @@ final class Storing implements Step {
     }
 
     @Override
+    public Input ready(Input row) {
+        return step.ready(row);
+    }
+
+    @Override
     public Batching batching() {
         return step.batching();
     }

@@ -141,6 +141,11 @@ final class CsvSource implements Source {
     }
 
     @Override
+    public boolean readsAhead() {
+        return true;
+    }
+
+    @Override
     public double progress() {
         return text.progress(lines.line());
     }

@@ -166,6 +166,11 @@ final class FileSink extends TextSink implements ResumableSink {
     }
 
     @Override
+    public boolean takesAnyRow(List<Field> fields) {
+        return !resumable && super.takesAnyRow(fields);
+    }
+
+    @Override
     public void committed() throws IOException {
         if (!resumable) {
             write();

@@ -113,6 +113,11 @@ final class JsonSource implements Source {
     }
 
     @Override
+    public boolean readsAhead() {
+        return true;
+    }
+
+    @Override
     public double progress() {
         return text.progress(items.line());
     }

@@ -102,6 +102,11 @@ final class ParquetSource implements Source {
     }
 
     @Override
+    public boolean readsAhead() {
+        return true;
+    }
+
+    @Override
     public double progress() {
         return (double) number / Math.max(1, file.getRecordCount());
     }

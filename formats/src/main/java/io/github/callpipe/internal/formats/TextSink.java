@@ -3,18 +3,23 @@ package io.github.callpipe.internal.formats;
 import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.spool.ByteSpool;
 import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
+import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes a transaction's rows before its commit, and writes them after it. */
 abstract class TextSink implements Sink {
+    private static final Set<Kind> NESTED = EnumSet.of(Kind.ANY, Kind.JSON, Kind.ARRAY, Kind.COMPOSITE);
+
     private interface Text {
         void writeTo(Writer out) throws IOException;
     }
@@ -38,6 +43,12 @@ abstract class TextSink implements Sink {
     @Override
     public void groups(Iterator<Long> sizes) {
         encoder.groups(sizes);
+    }
+
+    /** Only nested values can be refused, for their depth. */
+    @Override
+    public boolean takesAnyRow(List<Field> fields) {
+        return !wantsGroups && fields.stream().map(field -> field.type().kind()).noneMatch(NESTED::contains);
     }
 
     /** Puts out what is pending. */

@@ -207,6 +207,11 @@ final class XlsxSource implements Source {
     }
 
     @Override
+    public boolean readsAhead() {
+        return true;
+    }
+
+    @Override
     public void close() throws IOException {
         workbook.close();
     }

@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -154,7 +153,7 @@ final class MariaCaller implements Caller {
             statement.setFetchSize(sql.startsWith("CALL") ? FETCH_ROWS : 0);
             statements.put(sql, statement);
         }
-        server.fitting(texts.stream().filter(Objects::nonNull).collect(joining()));
+        server.checkFits(texts);
         for (int i = 0; i < texts.size(); i++) {
             statement.setString(i + 1, texts.get(i));
         }

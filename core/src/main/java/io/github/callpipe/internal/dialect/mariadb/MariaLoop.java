@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Invocation;
@@ -28,11 +29,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.io.SerializedString;
 
 /**
  * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
@@ -57,11 +57,11 @@ final class MariaLoop {
     private static final int SELECTED_TEXT = 4000;
 
     private static final Object[] NO_VALUES = {};
-    private static final Pattern SLOT = Pattern.compile("\\{([a-z]+)}");
 
     private final Link link;
     private final Routine routine;
     private final ResultSets sets;
+    private final SerializedString[] keys;
     private final boolean sendsRows;
     private final boolean readsOnly;
     private final List<Type> given = new ArrayList<>();
@@ -80,6 +80,9 @@ final class MariaLoop {
         this.link = link;
         this.routine = invocation.routine();
         this.sets = MariaValues.resultSets(link);
+        this.keys = routine.inputs().stream()
+                .map(input -> new SerializedString("a" + input.position()))
+                .toArray(SerializedString[]::new);
         this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
         this.readsOnly = invocation.signs().has(Sign.READS_ONLY);
         Stream.ofNullable(routine.returns()).forEach(given::add);
@@ -94,9 +97,7 @@ final class MariaLoop {
 
     /** An object for each call, of texts. A null is left out, since some versions would read it as the word. */
     String json(List<@Nullable Object[]> calls) {
-        String[] keys =
-                routine.inputs().stream().map(input -> "a" + input.position()).toArray(String[]::new);
-        StringWriter text = new StringWriter();
+        StringWriter text = new StringWriter(16 * calls.size());
         try (JsonGenerator json = JsonText.generator(text)) {
             json.writeStartArray();
             for (@Nullable Object[] arguments : calls) {
@@ -104,7 +105,7 @@ final class MariaLoop {
                 for (int i = 0; i < keys.length; i++) {
                     Object argument = arguments[i];
                     if (argument != null) {
-                        json.writeStringProperty(keys[i], MariaValues.text(argument));
+                        json.writeName(keys[i]).writeString(MariaValues.text(argument));
                     }
                 }
                 json.writeEndObject();
@@ -122,7 +123,7 @@ final class MariaLoop {
             loop(calls, allowance, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
-        smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 5;
+        smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3;
     }
 
     /**
@@ -271,8 +272,7 @@ final class MariaLoop {
     }
 
     private static String fill(String resource, Map<String, String> slots) {
-        return SLOT.matcher(MariaDbDialect.sql(resource).replaceAll("(?m)^ *--.*\n", ""))
-                .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));
+        return Resources.fill(MariaDbDialect.sql(resource), slots);
     }
 
     /** Always text: JSON_TABLE would turn what does not fit another type into 0. */

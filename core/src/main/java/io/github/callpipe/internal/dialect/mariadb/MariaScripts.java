@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
+import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.routine.Direction;
@@ -31,29 +32,30 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class MariaScripts extends JdbcScripts {
-    /** To the loop, a script is a call: with its first statement, and the others as a JSON array. */
+    /** To the loop, a script is a call: with its last statement, and those before it as a JSON array. */
     private static final Routine AS_ROUTINE = new Routine(
             List.of("script"),
             RoutineKind.PROCEDURE,
             List.of(
-                    new Parameter(1, "first", Direction.IN, Type.TEXT),
-                    new Parameter(2, "rest", Direction.IN, Type.TEXT)),
+                    new Parameter(1, "last", Direction.IN, Type.TEXT),
+                    new Parameter(2, "earlier", Direction.IN, Type.TEXT)),
             null,
             false,
             null,
             false);
 
     private static final String WORK = """
-            BEGIN
-              DECLARE next_sql LONGTEXT CHARACTER SET utf8mb4 DEFAULT r.a1;
-              SET n = 0;
-              REPEAT
-                EXECUTE IMMEDIATE next_sql;
-                SET report = CONCAT(report, '+''', COALESCE(counted, ROW_COUNT()), ''''), counted = NULL;
-                SET next_sql = JSON_VALUE(r.a2, CONCAT('$[', n, ']')), n = n + 1;
-              UNTIL next_sql IS NULL END REPEAT;
-              SET item = '=''0''';
-            END;""";
+            IF r.a2 IS NOT NULL THEN
+                FOR i IN 0 .. JSON_LENGTH(r.a2) - 1 DO
+                    BEGIN
+                        DECLARE next_sql LONGTEXT CHARACTER SET utf8mb4 DEFAULT JSON_VALUE(r.a2, CONCAT('$[', i, ']'));
+                        EXECUTE IMMEDIATE next_sql;
+                        SET report = CONCAT(report, '+''', COALESCE(counted, ROW_COUNT()), ''''), counted = NULL;
+                    END;
+                END FOR;
+            END IF;
+            EXECUTE IMMEDIATE r.a1;
+            SET item = CONCAT('=''', COALESCE(counted, ROW_COUNT()), '''');""";
 
     private final MariaServer server;
     private final MariaLoop loop;
@@ -129,11 +131,7 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
-        List<@Nullable Object[]> calls = scripts.stream()
-                .<@Nullable Object[]>map(script ->
-                        new Object[] {script.get(0), script.size() == 1 ? null : script.subList(1, script.size())})
-                .toList();
-        loop.run(server.fitting(loop.json(calls)), allowance, results);
+        loop.run(server.fitting(loop.json(scripts.stream().map(Scripts::asCall).toList())), allowance, results);
     }
 
     @Override

@@ -6,6 +6,9 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.value.BadValue;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What a connection's server and settings allow. */
 record MariaServer(String version, String mode, long packetBytes) {
@@ -27,16 +30,30 @@ record MariaServer(String version, String mode, long packetBytes) {
         return Batching.POSSIBLE;
     }
 
-    /** The text, if it can be sent. The server closes a connection that sends more than it allows. */
+    /** The text, if it can be sent. */
     String fitting(String text) {
-        if (text.length() > packetBytes / 8) {
-            long escapes =
-                    text.chars().filter(c -> c == '\\' || c == '\'' || c == '"').count();
-            if (text.getBytes(StandardCharsets.UTF_8).length + escapes + ROOM_FOR_SQL > packetBytes) {
+        checkFits(List.of(text));
+        return text;
+    }
+
+    /** The server closes a connection that sends more than it allows. */
+    void checkFits(List<? extends @Nullable String> texts) {
+        long length = 0;
+        for (String text : texts) {
+            length += text == null ? 0 : text.length();
+        }
+        if (length > packetBytes / 8) {
+            long bytes = texts.stream()
+                    .filter(Objects::nonNull)
+                    .mapToLong(text -> text.getBytes(StandardCharsets.UTF_8).length
+                            + text.chars()
+                                    .filter(c -> c == '\\' || c == '\'' || c == '"')
+                                    .count())
+                    .sum();
+            if (bytes + ROOM_FOR_SQL > packetBytes) {
                 throw BadValue.of("what is to be sent is larger than the server's max_allowed_packet, "
                         + Words.count(packetBytes, "byte"));
             }
         }
-        return text;
     }
 }

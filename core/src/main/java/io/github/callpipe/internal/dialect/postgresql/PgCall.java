@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The SQL of one routine's call, and the meaning of the records that it gives. Single calls and batches share it. */
 final class PgCall {
+    private static final Object[] NO_VALUES = {};
+
     final Routine routine;
     final List<Parameter> sent;
 
@@ -107,7 +109,7 @@ final class PgCall {
         } else if (asJson) {
             return "ROW(pg_catalog.to_json(" + call + "))::text";
         } else if (!givenColumns.isEmpty()) {
-            return "pg_catalog.format('%s', callpipe_row.*) FROM " + call
+            return "pg_catalog.concat(callpipe_row.*) FROM " + call
                     + givenColumns.stream()
                             .map(column -> PostgresDialect.name(column.name()) + " "
                                     + column.type().sql())
@@ -118,7 +120,7 @@ final class PgCall {
                 : givesRows
                         && returns.kind() == Kind.COMPOSITE
                         && !returns.detail().equals(PgTypes.LONE);
-        return isRecord ? "pg_catalog.format('%s', " + call + ")" : "ROW(" + call + ")::text";
+        return isRecord ? "pg_catalog.concat(" + call + ")" : "ROW(" + call + ")::text";
     }
 
     @Nullable
@@ -167,17 +169,17 @@ final class PgCall {
     }
 
     /** Reports the end of a call that gave rows. */
-    void endRows(boolean none, Results results) {
+    void endRows(boolean none, long updateCount, Results results) {
         if (asJson && none) {
             results.set(List.of());
         }
-        results.done(null, new Object[0], 0);
+        results.done(null, NO_VALUES, updateCount);
     }
 
     /** Reports the end of a call that gave single values, none of them a cursor. */
     void done(@Nullable Object[] values, Results results) {
         if (routine.returnsValue()) {
-            results.done(values[0], new Object[0], 0);
+            results.done(values[0], NO_VALUES, 0);
         } else {
             results.done(null, values, 0);
         }

@@ -138,7 +138,7 @@ final class PgCaller implements Caller {
                     none[0] = false;
                     return text.length();
                 });
-        call.endRows(none[0], results);
+        call.endRows(none[0], 0, results);
     }
 
     private void cursors(Statement statement, List<@Nullable Object[]> records, Results results) throws SQLException {

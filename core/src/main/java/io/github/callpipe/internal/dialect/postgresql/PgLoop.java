@@ -3,10 +3,12 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.routine.Parameter;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -15,13 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Many calls in one round trip, made by a DO block. Its answer is a list of items, each ended by a semicolon: a
- * record; nothing, for a null record; a dot after the last row of a set; or {@code !} and an error's record.
+ * record; nothing, for a null record; a dot after the last row of a set, with any update count; or {@code !} and an error's record.
  */
 final class PgLoop {
     /** The SQLSTATE of the message that the block sends before each call, to tell whose notices follow. */
@@ -32,8 +32,6 @@ final class PgLoop {
 
     /** A call that takes the answer past this fails the batch, and is made again alone, where its rows stream. */
     static final int MOST_BYTES = 8 << 20;
-
-    private static final Pattern SLOT = Pattern.compile("\\{([a-z ]+)}");
 
     private final Link link;
     private final PgCall call;
@@ -70,15 +68,20 @@ final class PgLoop {
         long start = System.nanoTime();
         boolean tryQuery = smooth && query.suits();
         String answer = tryQuery ? query.run(arguments) : null;
+        boolean queried = answer != null;
         if (answer == null) {
             marks |= tryQuery;
             answer = loop(arguments, allowance, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
         smooth = !marks
-                && answer.length() < ENOUGH_BYTES / 2
-                && System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 5;
-        read(new PgScanner(answer), results);
+                && answer.length() < ENOUGH_BYTES
+                && System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3;
+        if (queried && call.givesRows) {
+            query.readRows(new PgScanner(answer), arguments.size(), results);
+        } else {
+            read(new PgScanner(answer), results);
+        }
     }
 
     private String loop(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
@@ -140,7 +143,7 @@ final class PgLoop {
                 }
                 boolean endOfRows = items.skip('.');
                 if (endOfRows) {
-                    call.endRows(atStart, results);
+                    call.endRows(atStart, items.number(), results);
                 } else if (call.givesRows) {
                     call.row(call.values(items, !items.sees('(')), atStart, results);
                 } else {
@@ -170,8 +173,7 @@ final class PgLoop {
                 isolate ? handler : "",
                 "outer handler",
                 isolate ? "" : handler);
-        String block = SLOT.matcher(PostgresDialect.sql("loop.sql"))
-                .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));
+        String block = Resources.fill(PostgresDialect.sql("loop.sql"), slots);
         return "SELECT pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
                 + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
                 + " DO " + PostgresDialect.string(block) + "; SELECT pg_catalog.current_setting('callpipe.data')";
@@ -190,15 +192,19 @@ final class PgLoop {
                     ? "PERFORM " + call.select(texts) + "; " + keepNothing
                     : "item := " + call.select(texts) + "; " + keep;
         }
+        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
+        List<Parameter> held = call.routine.parameters().stream()
+                .filter(p -> p.direction().gives() || call.sent.contains(p))
+                .toList();
         String made =
-                "CALL " + call.call(p -> p.direction().gives() ? "out" + p.position() : call.argument(p, texts)) + "; ";
-        if (call.outs.isEmpty()) {
-            return made + keepNothing;
-        }
-        String variables = call.outs.stream()
-                .map(out -> "out" + out.position() + " " + out.type().sql() + " := " + call.argument(out, texts) + "; ")
+                "CALL " + call.call(p -> held.contains(p) ? "arg" + p.position() : call.argument(p, texts)) + "; ";
+        String variables = held.stream()
+                .map(p -> "arg" + p.position() + " " + p.type().sql() + " := " + call.argument(p, texts) + "; ")
                 .collect(joining());
-        String record = call.outs.stream().map(out -> "out" + out.position()).collect(joining(", "));
+        if (call.outs.isEmpty()) {
+            return "DECLARE " + variables + "BEGIN " + made + "END; " + keepNothing;
+        }
+        String record = call.outs.stream().map(out -> "arg" + out.position()).collect(joining(", "));
         return "DECLARE " + variables + "BEGIN " + made + "item := ROW(" + record + ")::text; END; " + keep;
     }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Transactions;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Many calls of a function that writes nothing, from the select list of one query. That is several times as fast as
- * {@link PgLoop}, and answers in the same form. It cannot tell whose an error or a notice is, and leaves those batches to the loop.
+ * {@link PgLoop}, and answers in the same form, except that a set has no dot: each row has the number of its call before it.
+ * It cannot tell whose an error or a notice is, and leaves those batches to the loop.
  */
 final class PgQuery {
     private final Link link;
@@ -69,19 +71,32 @@ final class PgQuery {
         return array.toString();
     }
 
+    void readRows(PgScanner items, int calls, Results results) {
+        long owner = items.number();
+        for (int number = 1; number <= calls; number++) {
+            call.beginRows(results);
+            boolean none = true;
+            for (; owner == number; owner = items.number()) {
+                call.row(call.values(items, !items.sees('(')), none, results);
+                items.skip(';');
+                none = false;
+            }
+            call.endRows(none, 0, results);
+        }
+    }
+
     private String sql() {
-        String select = call.select(index -> "r.a" + index);
-        String items = call.givesRows
-                ? "pg_catalog.array_to_string(pg_catalog.array_append(ARRAY(SELECT " + select + "), '.'), ';')"
-                : select;
         String arrays = call.sent.stream()
                 .map(parameter -> "pg_catalog.unnest(?::text::text[])")
                 .collect(joining(", "));
         String names = IntStream.range(0, call.sent.size())
                 .mapToObj(index -> "a" + index)
                 .collect(joining(", "));
-        return "SAVEPOINT callpipe_query; SELECT answer || ';' FROM (SELECT pg_catalog.string_agg(" + items
-                + ", ';') AS answer FROM ROWS FROM (" + arrays + ") r (" + names
-                + ")) a WHERE pg_catalog.octet_length(answer) < " + PgLoop.MOST_BYTES + "; RELEASE callpipe_query";
+        String items = "SELECT " + (call.givesRows ? "r.n::text || " : "") + call.select(index -> "r.a" + index)
+                + " AS item FROM ROWS FROM (" + arrays + ")"
+                + (call.givesRows ? " WITH ORDINALITY r (" + names + ", n)" : " r (" + names + ")");
+        return "SAVEPOINT callpipe_query; SELECT answer FROM (SELECT pg_catalog.concat(pg_catalog.string_agg(item, ';'), ';') AS answer FROM ("
+                + items + ") i) a WHERE pg_catalog.octet_length(answer) < " + PgLoop.MOST_BYTES
+                + "; RELEASE callpipe_query";
     }
 }

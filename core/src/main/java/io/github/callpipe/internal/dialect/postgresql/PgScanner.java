@@ -32,6 +32,15 @@ final class PgScanner {
         return there;
     }
 
+    /** Passes over digits, and gives their number; 0 if there are none. */
+    long number() {
+        long number = 0;
+        for (; !atEnd() && text.charAt(at) >= '0' && text.charAt(at) <= '9'; at++) {
+            number = 10 * number + text.charAt(at) - '0';
+        }
+        return number;
+    }
+
     private void expect(char c) {
         if (!skip(c)) {
             throw malformed();

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
+import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.routine.Direction;
@@ -39,22 +40,29 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 final class PgScripts extends JdbcScripts {
-    /** To the loop, a script is a call that gives a row for each statement. */
+    /** To the loop, a script is a call that gives a row for each statement but the last. */
     private static final Routine AS_ROUTINE = new Routine(
             List.of("script"),
             RoutineKind.FUNCTION,
             List.of(
-                    new Parameter(1, "first", Direction.IN, Type.TEXT),
-                    new Parameter(2, "rest", Direction.IN, PgTypes.textArray(""))),
+                    new Parameter(1, "last", Direction.IN, Type.TEXT),
+                    new Parameter(2, "earlier", Direction.IN, PgTypes.textArray(""))),
             Type.BIGINT,
             true,
             null,
             false);
 
-    private static final String WORK =
-            "FOREACH item IN ARRAY pg_catalog.array_prepend(r[1], r[2]::text[]) LOOP EXECUTE item;"
-                    + " GET DIAGNOSTICS item = ROW_COUNT; items := pg_catalog.array_append(items, '(' || item || ')'); END LOOP;"
-                    + " items := pg_catalog.array_append(items, '.');";
+    private static final String WORK = """
+            IF r[2] IS NOT NULL THEN
+                FOREACH item IN ARRAY r[2]::text[] LOOP
+                    EXECUTE item;
+                    GET DIAGNOSTICS item = ROW_COUNT;
+                    items := pg_catalog.array_append(items, '(' || item || ')');
+                END LOOP;
+            END IF;
+            EXECUTE r[1];
+            GET DIAGNOSTICS item = ROW_COUNT;
+            items := pg_catalog.array_append(items, '.' || item);""";
 
     private final PgLoop loop;
     private final Batching batching;
@@ -187,14 +195,7 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
-        loop.run(
-                scripts.stream()
-                        .<@Nullable Object[]>map(script -> new Object[] {
-                            script.get(0), script.size() == 1 ? null : script.subList(1, script.size())
-                        })
-                        .toList(),
-                allowance,
-                results);
+        loop.run(scripts.stream().map(Scripts::asCall).toList(), allowance, results);
     }
 
     @Override

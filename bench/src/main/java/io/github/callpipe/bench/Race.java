@@ -1,0 +1,132 @@
+package io.github.callpipe.bench;
+
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Network;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Runs the contenders in turn, several times over, and checks what each gave. */
+final class Race {
+    private static final Duration LOOP_TIME = Duration.ofMillis(800);
+    private static final List<String> DISTANCES = List.of("loopback", "1 ms");
+
+    private final Contender base = new JdbcLoop(true, LOOP_TIME);
+    private final Contender floor = new Floor(Bench.SCALE);
+    private final Contender callpipe;
+    private final List<Contender> rivals =
+            List.of(new JdbcLoop(false, LOOP_TIME), new SpringCall(LOOP_TIME), new AddBatch(LOOP_TIME));
+    private final Chart chart = new Chart();
+
+    Race(Contender callpipe) {
+        this.callpipe = callpipe;
+    }
+
+    void print(Path chartFile) throws Exception {
+        boolean begun = false;
+        for (Engine engine : List.of(Engine.POSTGRESQL, Engine.MARIADB)) {
+            for (Workload workload : Workload.all(engine)) {
+                String label = engine.pick("PostgreSQL", "MariaDB") + " | " + workload.name();
+                List<String> distances = DISTANCES.stream()
+                        .filter(distance -> Bench.wants(label + " | " + distance))
+                        .toList();
+                if (!distances.isEmpty()) {
+                    if (!begun) {
+                        Figures.printHead(
+                                "server",
+                                "workload",
+                                "distance",
+                                "JDBC loop, calls/s",
+                                "Callpipe",
+                                "one transaction",
+                                "Spring",
+                                "addBatch",
+                                "floor",
+                                "share of floor");
+                    }
+                    begun = true;
+                    run(workload, label, distances);
+                }
+            }
+        }
+        if (begun) {
+            Files.writeString(chartFile, chart.svg());
+        }
+    }
+
+    private void run(Workload workload, String label, List<String> distances) throws Exception {
+        Database database = workload.database();
+        List<Contender> field = Stream.concat(Stream.of(base, callpipe), rivals.stream())
+                .filter(one -> one.suits(workload))
+                .toList();
+        Map<String, Figures> rates = new HashMap<>();
+        Figures ofFloor = new Figures();
+        try (Network network = new Network(database.port())) {
+            network.delay(Duration.ofMillis(1));
+            // These run in this process, which must have compiled them before they are timed.
+            for (Contender contender : field) {
+                if (!contender.equals(callpipe)) {
+                    rate(contender, workload, database, database.port());
+                }
+            }
+            for (int round = 0; round < Bench.ROUNDS; round++) {
+                ofFloor.rounds().add(rate(floor, workload, database, database.port()));
+                for (String distance : distances) {
+                    for (Contender contender : field) {
+                        int port = distance.equals("loopback") ? database.port() : network.port();
+                        rates.computeIfAbsent(distance + contender.name(), key -> new Figures())
+                                .rounds()
+                                .add(rate(contender, workload, database, port));
+                    }
+                }
+            }
+        }
+        for (String distance : distances) {
+            report(
+                    label,
+                    distance,
+                    contender -> rates.getOrDefault(distance + contender.name(), new Figures()),
+                    ofFloor);
+        }
+    }
+
+    private static double rate(Contender contender, Workload workload, Database database, int port) throws Exception {
+        return workload.checked(database, contender.name(), () -> contender.run(workload, database.through(port)))
+                .rate();
+    }
+
+    private void report(String label, String distance, Function<Contender, Figures> rates, Figures ofFloor) {
+        Figures loop = rates.apply(base);
+        Figures own = rates.apply(callpipe);
+        List<Figures> others =
+                rivals.stream().map(rival -> rates.apply(rival).over(loop)).toList();
+        List<String> cells = new ArrayList<>(List.of(
+                label,
+                distance,
+                String.format(Locale.ROOT, "%,.0f", loop.median()),
+                "**" + own.over(loop).spread() + "**"));
+        others.forEach(other -> cells.add(other.spread()));
+        cells.addAll(List.of(ofFloor.over(loop).spread(), own.over(ofFloor).spread()));
+        Figures.printRow(cells);
+        if (distance.equals("loopback")) {
+            double best = others.stream()
+                    .filter(other -> !other.rounds().isEmpty())
+                    .mapToDouble(Figures::median)
+                    .max()
+                    .orElse(1);
+            chart.add(
+                    label.replace(" |", ":"),
+                    own.over(loop).median(),
+                    Math.max(1, best),
+                    ofFloor.over(loop).median());
+        }
+    }
+}

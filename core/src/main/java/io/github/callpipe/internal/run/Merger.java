@@ -1,0 +1,251 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.spool.Packing;
+import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.step.Input;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what several connections have committed into the input's order, and writes it. It bounds how far they drift apart. */
+final class Merger implements AutoCloseable {
+    /** For each connection, how many rows may be dealt out and not yet written. */
+    private static final int WINDOW_ROWS = 4000;
+
+    private static final long WINDOW_BYTES = 8 << 20;
+
+    /** With so much output waiting for an earlier row, the other connections pause. */
+    private static final long HELD_BYTES = 8 << 20;
+
+    private record Dealt(long row, int lane, long bytes) {}
+
+    private final List<Outlet> outlets;
+    private final Parts parts;
+    private final int width;
+    private final Deque<Dealt> dealt = new ArrayDeque<>();
+    private final List<Deque<Done>> done = new ArrayList<>();
+    private final Unit merged;
+    private long dealtBytes;
+    private long heldBytes;
+    private long rows;
+    private boolean sawOutput;
+    private boolean released;
+    private double progress = -1;
+    private @Nullable Halt unwritten;
+
+    Merger(int lanes, List<Outlet> outlets, Parts parts, int width) {
+        this.outlets = outlets;
+        this.parts = parts;
+        this.width = width;
+        this.merged = new Unit(width);
+        Stream.generate(ArrayDeque<Done>::new).limit(lanes).forEach(done::add);
+    }
+
+    /** Notes where rows go, which must come before they are sent there. */
+    synchronized void deal(List<Input> chunk, int[] lanes, double share) {
+        for (int i = 0; i < lanes.length; i++) {
+            Dealt row = new Dealt(
+                    chunk.get(i).number(), lanes[i], Packing.weigh(chunk.get(i).values()));
+            dealt.add(row);
+            dealtBytes += row.bytes();
+        }
+        progress = share < 0 ? -1 : share / (rows + dealt.size());
+    }
+
+    /** Waits until more rows may be dealt. Each connection may have one, however large. */
+    synchronized void awaitRoom() throws InterruptedException {
+        while (!released
+                && dealt.size() >= done.size()
+                && (dealt.size() > WINDOW_ROWS * done.size() || dealtBytes > WINDOW_BYTES)) {
+            wait();
+        }
+    }
+
+    /** @return once every row that was dealt is written, whether there has been any output */
+    synchronized boolean awaitAll() throws InterruptedException {
+        while (!released && !dealt.isEmpty()) {
+            wait();
+        }
+        return sawOutput;
+    }
+
+    /** A connection has given up, so nobody may wait for it any more. */
+    synchronized void release() {
+        released = true;
+        notifyAll();
+    }
+
+    /** The first row that the connection was dealt and has not committed, or 0. */
+    synchronized long firstOpen(int lane) {
+        long committed = done.get(lane).stream().mapToLong(unit -> unit.left).sum();
+        return dealt.stream()
+                .filter(row -> row.lane() == lane)
+                .skip(committed)
+                .mapToLong(Dealt::row)
+                .findFirst()
+                .orElse(0);
+    }
+
+    /** What takes a connection's units. */
+    Participant of(int lane) {
+        return new Participant() {
+            private @Nullable Unit prepared;
+
+            @Override
+            public void prepare(Unit unit) {
+                prepared = unit;
+            }
+
+            @Override
+            public void committed() throws Halt {
+                if (!requireNonNull(prepared).isEmpty()) {
+                    take(lane, new Done(prepared));
+                }
+            }
+
+            @Override
+            public void undone() {}
+        };
+    }
+
+    private synchronized void take(int lane, Done unit) throws Halt {
+        done.get(lane).add(unit);
+        heldBytes += unit.weight;
+        long first = dealt.getFirst().row();
+        long last = 0;
+        while (!dealt.isEmpty() && !done.get(dealt.getFirst().lane()).isEmpty()) {
+            last = move(dealt.removeFirst());
+        }
+        notifyAll();
+        if (last > 0) {
+            parts.tally().committedThrough = last;
+            write(first, last);
+            parts.observer().progress(rows, progress < 0 ? -1 : progress * rows);
+        }
+        if (unwritten != null) {
+            throw unwritten;
+        }
+        try {
+            while (!released && heldBytes > HELD_BYTES && !done.get(lane).isEmpty()) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private long move(Dealt row) {
+        Deque<Done> units = done.get(row.lane());
+        units.getFirst().moveNext(row.row());
+        if (units.getFirst().left == 0) {
+            heldBytes -= units.getFirst().weight;
+            units.removeFirst().close();
+        }
+        dealtBytes -= row.bytes();
+        rows++;
+        return row.row();
+    }
+
+    private void write(long first, long last) {
+        sawOutput |= merged.output.size() > 0;
+        merged.spans(first, last);
+        try (merged) {
+            if (unwritten == null) {
+                Committer.tellAll(outlets, this::write);
+            }
+        } catch (Halt e) {
+            unwritten = e.but("So are those of any later row.");
+        }
+    }
+
+    private void write(Participant outlet) throws Halt {
+        try {
+            outlet.prepare(merged);
+        } catch (IOException | SQLException | UncheckedIOException e) {
+            throw ((Outlet) outlet).missing(e);
+        }
+        outlet.committed();
+    }
+
+    /**
+     * Writes the rows that were committed past one that never will be. For when all connections have ended.
+     *
+     * @return why not all could be written, or null
+     */
+    synchronized @Nullable Halt finish() {
+        LongStream.Builder later = LongStream.builder();
+        for (Dealt row : dealt) {
+            if (!done.get(row.lane()).isEmpty()) {
+                later.add(move(row));
+            }
+        }
+        parts.tally().later = RowSet.of(later.build());
+        if (!parts.tally().later.isEmpty()) {
+            write(dealt.getFirst().row(), parts.tally().later.last());
+        }
+        return unwritten;
+    }
+
+    @Override
+    public synchronized void close() {
+        done.forEach(units -> units.forEach(Done::close));
+    }
+
+    /** What a committed unit gave, to be taken a row at a time. */
+    private final class Done {
+        private final List<Spool> spools;
+        private final long weight;
+        private final Iterator<@Nullable Object[]> output;
+        private final Iterator<@Nullable Object[]> rejects;
+        private final Iterator<@Nullable Object[]> noResult;
+        private final Iterator<@Nullable Object[]> groups;
+        private @Nullable Object @Nullable [] reject;
+        private long left;
+
+        Done(Unit unit) {
+            left = unit.rows();
+            spools = Stream.of(unit.output, unit.rejects, unit.noResult, unit.groups)
+                    .map(Spool::take)
+                    .toList();
+            weight = spools.stream().mapToLong(Spool::weight).sum();
+            output = spools.get(0).iterator();
+            rejects = spools.get(1).iterator();
+            noResult = spools.get(2).iterator();
+            groups = spools.get(3).iterator();
+        }
+
+        void moveNext(long row) {
+            left--;
+            reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
+            if (reject != null && Objects.equals(reject[width], row)) {
+                merged.rejects.add(reject);
+                reject = null;
+                return;
+            }
+            @Nullable Object[] group = groups.next();
+            for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
+                merged.output.add(output.next());
+            }
+            if (Objects.equals(group[1], true)) {
+                merged.noResult.add(noResult.next());
+            }
+            merged.groups.add(group);
+        }
+
+        void close() {
+            spools.forEach(Spool::close);
+        }
+    }
+}
