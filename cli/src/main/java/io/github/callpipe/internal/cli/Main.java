@@ -20,6 +20,9 @@ public final class Main {
         TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
         System.setProperty("mariadb.logging.disable", "true");
         System.setProperty("hsqldb.reconfig_logging", "false");
+        // Every flag is read as text, so picocli need not look for other converters.
+        System.setProperty("picocli.converters.excludes", "java.(sql|time|nio).*");
+        System.setProperty("picocli.disable.closures", "true");
         if (!List.of(arguments).contains("--debug")) {
             System.setProperty("java.util.logging.config.class", "java.lang.Object");
         }
