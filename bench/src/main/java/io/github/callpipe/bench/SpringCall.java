@@ -31,8 +31,10 @@ record SpringCall(Duration time) implements Contender {
         boolean fails = workload.form() == Workload.Form.WRITES_OR_FAILS;
         try (Connection connection = DriverManager.getConnection(
                 database.jdbcUrl() + workload.engine().pick("&escapeSyntaxCallMode=callIfNoReturn", ""))) {
-            SimpleJdbcCall call = new SimpleJdbcCall(new SingleConnectionDataSource(connection, true))
-                    .withCatalogName(database.name());
+            SimpleJdbcCall call = new SimpleJdbcCall(new SingleConnectionDataSource(connection, true));
+            if (workload.engine() == Engine.MARIADB) {
+                call.setCatalogName(database.name());
+            }
             (workload.form() == Workload.Form.SCALAR
                             ? call.withFunctionName(workload.routine())
                             : call.withProcedureName(workload.routine()))

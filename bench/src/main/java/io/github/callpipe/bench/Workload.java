@@ -107,7 +107,7 @@ record Workload(
                         engine.pick(
                                 "SELECT sum(v) FROM generate_series(1, %d) n, parts(n)",
                                 loop(engine, "x int", "CALL parts(n);")),
-                        engine.pick(500_000, 50_000)),
+                        engine.pick(500_000, 80_000)),
                 new Workload(
                         "writing procedure",
                         engine,
