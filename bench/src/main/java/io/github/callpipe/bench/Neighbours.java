@@ -7,7 +7,6 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -15,15 +14,19 @@ import java.util.stream.Stream;
  * more, a reader looks up each row that is newer than the oldest open transaction in pg_subtrans.
  */
 final class Neighbours {
-    private static final int RECENT = 50_000;
-    private static final List<String> SMALL = List.of("--batch", "60");
+    private static final int RECENT = 200_000;
+
+    /** Under a long transaction without rejects, calls need no subtransactions. */
+    private static final List<String> WITHOUT = List.of("--commit", "1000");
+
+    private static final List<List<String>> WITH = List.of(List.of("--batch", "60"), List.of());
 
     private Neighbours() {}
 
     static void print(WholeCommand callpipe) throws Exception {
         Workload workload = Workload.of(Engine.POSTGRESQL, Workload.Form.WRITES);
         Figures.printHead(
-                "old transaction open", "its key look-ups", "its scans of recent rows", "Callpipe's own rate");
+                "old transaction open", "batch", "its key look-ups", "its scans of recent rows", "Callpipe's own rate");
         for (boolean old : List.of(false, true)) {
             Database database = workload.database();
             try (Connection idle = database.connect();
@@ -34,16 +37,24 @@ final class Neighbours {
                         "CREATE TABLE recent (n int PRIMARY KEY)",
                         "DO $$ BEGIN FOR n IN 1.." + RECENT
                                 + " LOOP BEGIN INSERT INTO recent VALUES (n); EXCEPTION WHEN OTHERS THEN RAISE; END; END LOOP; END $$");
-                List<Figures> ratios = List.of(new Figures(), new Figures(), new Figures());
+                List<Figures> ratios =
+                        Stream.generate(Figures::new).limit(3L * WITH.size()).toList();
                 for (int round = 0; round < Bench.ROUNDS; round++) {
-                    double[] small = rates(callpipe, workload, database, SMALL);
-                    double[] usual = rates(callpipe, workload, database, List.of());
-                    IntStream.range(0, usual.length)
-                            .forEach(i -> ratios.get(i).rounds().add(usual[i] / small[i]));
+                    double[] base = rates(callpipe, workload, database, WITHOUT);
+                    for (int way = 0; way < WITH.size(); way++) {
+                        double[] rates = rates(callpipe, workload, database, WITH.get(way));
+                        for (int i = 0; i < rates.length; i++) {
+                            ratios.get(3 * way + i).rounds().add(rates[i] / base[i]);
+                        }
+                    }
                 }
-                Figures.printRow(Stream.concat(
-                                Stream.of(old ? "yes" : "no"), ratios.stream().map(Figures::spread))
-                        .toList());
+                for (int way = 0; way < WITH.size(); way++) {
+                    Figures.printRow(Stream.concat(
+                                    Stream.of(old ? "yes" : "no", way == 0 ? "60" : "default"),
+                                    ratios.subList(3 * way, 3 * way + 3).stream()
+                                            .map(Figures::spread))
+                            .toList());
+                }
             }
         }
     }
