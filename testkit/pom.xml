@@ -31,5 +31,10 @@
       <artifactId>hsqldb</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.firebirdsql.jdbc</groupId>
+      <artifactId>jaybird</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -6,6 +6,7 @@ import static io.github.callpipe.Fixtures.json;
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.callpipe.internal.value.ValueText;
 import io.github.callpipe.testkit.Sql;
@@ -16,6 +17,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeAll;
@@ -30,6 +32,15 @@ import org.junit.jupiter.api.TestInstance;
 abstract class DialectSuite {
     /** @param out the value that comes back, as text; null if the value must be refused */
     record Trip(String type, String in, String out) {}
+
+    /** What not every database has. */
+    enum Ability {
+        /** Parameters that both take and give. */
+        INOUT,
+        /** A call that gives several result sets, and OUT values with them. */
+        SEVERAL_SETS,
+        SAVEPOINTS
+    }
 
     Sql sql;
     Callpipe callpipe;
@@ -49,6 +60,30 @@ abstract class DialectSuite {
 
     static Trip refused(String type, String text) {
         return new Trip(type, text, null);
+    }
+
+    Set<Ability> lacks() {
+        return Set.of();
+    }
+
+    private void needs(Ability ability) {
+        assumeFalse(lacks().contains(ability), "this database has no " + ability);
+    }
+
+    /** The SQLSTATE of the error that routine put raises. */
+    String raised() {
+        return "45000";
+    }
+
+    /** A call of a procedure, without any status that it returns. */
+    Call procedure(String name) {
+        return callpipe.call(name);
+    }
+
+    /** An empty database with the routines of a script, between whose statements stand empty lines. */
+    static Sql with(Sql database, String script) {
+        database.run(Fixtures.script(script));
+        return database;
     }
 
     DataSource source() {
@@ -90,7 +125,8 @@ abstract class DialectSuite {
 
     @Test
     void anInOutValueReplacesItsFieldAndAnUnsetOutValueIsNull() {
-        assertThat(json(callpipe.call("pay")
+        needs(Ability.INOUT);
+        assertThat(json(procedure("pay")
                         .list(List.of(
                                 row("balance", "10.50", "Amount", "0.25"), row("balance", "1.00", "Amount", "2")))))
                 .containsExactly(
@@ -115,17 +151,19 @@ abstract class DialectSuite {
 
     @Test
     void outValuesGoWithTheRowsOrAfterThem() {
-        assertThat(json(callpipe.call("two").list(column("n", 1, 0))))
+        needs(Ability.SEVERAL_SETS);
+        assertThat(json(procedure("two").list(column("n", 1, 0))))
                 .containsExactly("{'n':1,'i':1,'total':99}", "{'n':0,'i':null,'total':99}");
-        assertThat(json(callpipe.call("two").outValuesLast().list(column("n", 1))))
+        assertThat(json(procedure("two").outValuesLast().list(column("n", 1))))
                 .containsExactly("{'n':1,'i':1,'total':null}", "{'n':1,'i':null,'total':99}");
     }
 
     @Test
     void furtherResultSetsCanBePickedOrNested() {
-        assertThat(json(callpipe.call("two").resultSet(2).list(column("n", 2))))
+        needs(Ability.SEVERAL_SETS);
+        assertThat(json(procedure("two").resultSet(2).list(column("n", 2))))
                 .containsExactly("{'n':2,'s':'second','total':99}");
-        assertThat(json(callpipe.call("two").nest("a", "b").list(column("n", 2, 0))))
+        assertThat(json(procedure("two").nest("a", "b").list(column("n", 2, 0))))
                 .containsExactly(
                         "{'n':2,'a':[{'i':1},{'i':2}],'b':[{'s':'second'}],'total':99}",
                         "{'n':0,'a':[],'b':[{'s':'second'}],'total':99}");
@@ -139,7 +177,12 @@ abstract class DialectSuite {
                         .arg("y", 1)
                         .list(column("x", 1, 2))))
                 .containsExactly("{'x':1,'result':2}", "{'x':2,'result':3}");
-        assertThat(json(callpipe.call("pay")
+    }
+
+    @Test
+    void outParametersCanBeDeclaredByHand() {
+        needs(Ability.INOUT);
+        assertThat(json(procedure("pay")
                         .params("b:inout:numeric(10,2)", "a:in:numeric(10,2)", "ok:out:integer")
                         .arg("a", "0.25")
                         .list(column("b", "1.50", "2.50"))))
@@ -167,7 +210,7 @@ abstract class DialectSuite {
     void aFailureLeavesExactlyTheRowsBeforeIt() {
         List<Row> output = new ArrayList<>();
         CallpipeException failure = failure(() -> callpipe.call("put").run(numbers(150), output::add));
-        assertThat(failure).hasMessageContainingAll("row 100", "no hundreds", "45000", "rows 1 to 99");
+        assertThat(failure).hasMessageContainingAll("row 100", "no hundreds", raised(), "rows 1 to 99");
         assertThat(failure.nextRow()).isEqualTo(100);
         assertThat(output).hasSize(99);
         assertThat(sql.rows("SELECT COUNT(*), MAX(n) FROM t")).containsExactly("99|99");
@@ -180,13 +223,14 @@ abstract class DialectSuite {
                 callpipe.call("put").commitAtEnd().rejects(rejects::add).run(numbers(250));
         assertThat(rejects)
                 .extracting(row -> row.get("error_row") + " " + row.get("error_code") + " " + row.get("error_undone"))
-                .containsExactly("100 45000 true", "200 45000 true");
+                .containsExactly("100 " + raised() + " true", "200 " + raised() + " true");
         assertThat(summary.commits()).isEqualTo(1);
         assertThat(sql.rows("SELECT COUNT(*), COUNT(DISTINCT n) FROM t")).containsExactly("248|248");
     }
 
     @Test
     void aDryRunGivesOutputAndKeepsNothing() {
+        needs(Ability.SAVEPOINTS);
         assertThat(callpipe.call("put").dryRun().rejects(row -> {}).list(numbers(120)))
                 .hasSize(119);
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("0");
@@ -207,6 +251,7 @@ abstract class DialectSuite {
 
     @Test
     void theCallersTransactionIsNeverEnded() throws SQLException {
+        needs(Ability.SAVEPOINTS);
         try (Connection connection = source().getConnection();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);

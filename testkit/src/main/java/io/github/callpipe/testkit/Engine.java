@@ -3,7 +3,7 @@ package io.github.callpipe.testkit;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
-import java.nio.file.Files;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
@@ -11,13 +11,13 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A kind of database server, and how to run one from the system's packages. */
-public enum Engine {
+/** A server that has a loop for batches, and how to run one from the system's packages. */
+public enum Engine implements Recipe {
     POSTGRESQL("postgres", "postgresql") {
         @Override
-        Optional<Path> program() {
+        public Optional<Path> program() {
             File[] versions = requireNonNullElse(new File("/usr/lib/postgresql").listFiles(), new File[0]);
-            return find(
+            return Recipe.find(
                     "postgres",
                     Stream.of(versions).sorted(Comparator.reverseOrder()).map(version -> version + "/bin"));
         }
@@ -36,7 +36,7 @@ public enum Engine {
         }
 
         @Override
-        List<String> start(Path program, Path folder, int port) {
+        public List<String> start(Path program, Path folder, int port) {
             return List.of(
                     program.toString(),
                     "-D",
@@ -50,8 +50,8 @@ public enum Engine {
     },
     MARIADB("root", "mariadb-server-core mariadb-client") {
         @Override
-        Optional<Path> program() {
-            return find("mariadbd", Stream.of("/usr/sbin"));
+        public Optional<Path> program() {
+            return Recipe.find("mariadbd", Stream.of("/usr/sbin"));
         }
 
         @Override
@@ -66,7 +66,7 @@ public enum Engine {
         }
 
         @Override
-        List<String> start(Path program, Path folder, int port) {
+        public List<String> start(Path program, Path folder, int port) {
             return List.of(
                     program.toString(),
                     "--no-defaults",
@@ -87,11 +87,7 @@ public enum Engine {
         this.packages = packages;
     }
 
-    abstract Optional<Path> program();
-
     abstract List<String> create(Path program, Path folder);
-
-    abstract List<String> start(Path program, Path folder, int port);
 
     public String scheme() {
         return name().toLowerCase(Locale.ROOT);
@@ -102,12 +98,18 @@ public enum Engine {
         return this == POSTGRESQL ? postgresql : mariadb;
     }
 
-    static Optional<Path> find(String name, Stream<String> usual) {
-        return Stream.concat(
-                        usual,
-                        Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1)))
-                .map(folder -> Path.of(folder, name))
-                .filter(Files::isExecutable)
-                .findFirst();
+    @Override
+    public String advice() {
+        return "On Debian or Ubuntu: apt-get install " + packages;
+    }
+
+    @Override
+    public void create(Path program, Path folder, int port, Runner runner) throws IOException {
+        runner.run(create(program, folder));
+    }
+
+    @Override
+    public String maintenance(Path folder, int port) {
+        return new Database(this, port, pick("postgres", "mysql")).jdbcUrl();
     }
 }

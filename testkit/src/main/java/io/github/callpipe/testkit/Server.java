@@ -9,9 +9,10 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.UserPrincipal;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.Comparator;
-import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -22,10 +23,10 @@ import org.opentest4j.TestAbortedException;
 
 /** A database server in a temporary folder, on a free loopback port. */
 public final class Server implements AutoCloseable {
-    private static final Map<Engine, Server> SHARED = new EnumMap<>(Engine.class);
+    private static final Map<Recipe, Server> SHARED = new HashMap<>();
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
-    private final Engine engine;
+    private final Recipe recipe;
     private final Path program;
     private final Path folder;
     private final int port;
@@ -33,20 +34,18 @@ public final class Server implements AutoCloseable {
     private Process process;
 
     /** Where the server is not installed, this skips the test; or fails it, if callpipe.requireServers is set. */
-    public Server(Engine engine) {
-        this.engine = engine;
-        this.program = engine.program().orElseThrow(() -> missing(engine));
+    public Server(Recipe recipe) {
+        this.recipe = recipe;
+        this.program = recipe.program().orElseThrow(() -> missing(recipe));
         try {
-            folder = Files.createTempDirectory("callpipe-" + engine.scheme() + "-");
+            folder = Files.createTempDirectory("callpipe-" + program.getFileName() + "-");
             if (IS_ROOT) {
                 UserPrincipal nobody =
                         folder.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("nobody");
                 Files.setOwner(folder, nobody);
             }
             port = freePort();
-            if (launch(engine.create(program, folder)).onExit().join().exitValue() != 0) {
-                throw new IOException("cannot make the database files:\n" + Files.readString(folder.resolve("log")));
-            }
+            recipe.create(program, folder, port, this::run);
             process = start();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -54,9 +53,9 @@ public final class Server implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
-    private static RuntimeException missing(Engine engine) {
-        String message = engine + " is not installed. On Debian or Ubuntu: apt-get install " + engine.packages;
-        if (Boolean.getBoolean("callpipe.requireServers")) {
+    private static RuntimeException missing(Recipe recipe) {
+        String message = recipe + " is not installed. " + recipe.advice();
+        if (Boolean.getBoolean("callpipe.requireServers") && !recipe.isOptional()) {
             return new IllegalStateException(message);
         }
         System.err.println("Skipping a test, because " + message);
@@ -64,8 +63,8 @@ public final class Server implements AutoCloseable {
     }
 
     /** The one server of this kind that all tests in this process share. */
-    public static synchronized Server shared(Engine engine) {
-        return SHARED.computeIfAbsent(engine, Server::new);
+    public static synchronized Server shared(Recipe recipe) {
+        return SHARED.computeIfAbsent(recipe, Server::new);
     }
 
     public static int freePort() throws IOException {
@@ -74,13 +73,20 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    /** PostgreSQL refuses to run as root. */
+    void run(List<String> command) throws IOException {
+        if (launch(command).onExit().join().exitValue() != 0) {
+            throw new IOException(command + " failed:\n" + Files.readString(folder.resolve("log")));
+        }
+    }
+
     private Process launch(List<String> command) throws IOException {
-        List<String> asNobody =
-                IS_ROOT ? List.of("setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups") : List.of();
-        return new ProcessBuilder(
-                        Stream.concat(asNobody.stream(), command.stream()).toList())
-                .directory(folder.toFile())
+        List<String> asNobody = IS_ROOT && !recipe.runsAsRoot()
+                ? List.of("setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups")
+                : List.of();
+        ProcessBuilder builder = new ProcessBuilder(
+                Stream.concat(asNobody.stream(), command.stream()).toList());
+        builder.environment().putAll(recipe.environment(folder));
+        return builder.directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(
                         ProcessBuilder.Redirect.appendTo(folder.resolve("log").toFile()))
@@ -88,11 +94,11 @@ public final class Server implements AutoCloseable {
     }
 
     private Process start() throws IOException {
-        Process started = launch(engine.start(program, folder, port));
+        Process started = launch(recipe.start(program, folder, port));
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(90);
         while (true) {
             try {
-                maintenance().connect().close();
+                DriverManager.getConnection(recipe.maintenance(folder, port)).close();
                 return started;
             } catch (SQLException e) {
                 if (!started.isAlive() || System.nanoTime() > deadline) {
@@ -104,15 +110,23 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    private Database maintenance() {
-        return new Database(engine, port, engine.pick("postgres", "mysql"));
+    /** A new, empty database. MySQL's is reached as MariaDB's is. */
+    public Database fresh() {
+        String name = freshName();
+        new Sql(recipe.maintenance(folder, port)).run("CREATE DATABASE " + name);
+        return new Database(recipe instanceof Engine engine ? engine : Engine.MARIADB, port, name);
     }
 
-    /** A new, empty database. */
-    public Database fresh() {
-        String name = "test_" + databases.incrementAndGet();
-        maintenance().run("CREATE DATABASE " + name);
-        return new Database(engine, port, name);
+    String freshName() {
+        return "test_" + databases.incrementAndGet();
+    }
+
+    Path folder() {
+        return folder;
+    }
+
+    int port() {
+        return port;
     }
 
     /** The folder of the server's programs. */
@@ -140,7 +154,7 @@ public final class Server implements AutoCloseable {
         }
         try {
             // Unlike a kill, this signal lets PostgreSQL give back its shared memory.
-            if (engine == Engine.POSTGRESQL && process.isAlive()) {
+            if (recipe.equals(Engine.POSTGRESQL) && process.isAlive()) {
                 new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start();
                 process.onExit()
                         .completeOnTimeout(process, 10, TimeUnit.SECONDS)

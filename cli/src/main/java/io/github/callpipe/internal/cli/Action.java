@@ -49,7 +49,12 @@ enum Action {
             true,
             "Shows a routine's parameters and result fields.",
             "callpipe describe shop.quote --db demo",
-            "callpipe describe shop.history --db demo --probe");
+            "callpipe describe shop.history --db demo --probe"),
+    GENERATE(
+            "ROUTINE...",
+            true,
+            "Writes Java records and a typed client for routines. A name may have * and ? in it.",
+            "callpipe generate 'shop.*' --db demo --package com.example.shop --out target/generated");
 
     final String operand;
     final boolean needsOperand;
@@ -73,18 +78,26 @@ enum Action {
             case SCRIPT -> key.group() != Key.Group.CALL;
             case EXECUTE -> !key.group().isOfStep();
             case RUN, CHECK -> true;
+            case GENERATE -> key.group() == Key.Group.DATABASE || key == Key.KIND;
             case LIST, DESCRIBE -> key.group() == Key.Group.DATABASE || key == Key.KIND || key == Key.FORMAT;
         };
     }
 
-    /** The switches that are no part of a job. */
-    Map<String, String> switches() {
+    /** The flags that are no part of a job: each with the label of its value, and dots if it may be repeated. */
+    Map<String, String> options() {
         return switch (this) {
             case CALL, SCRIPT, EXECUTE, RUN -> Map.of("--print-job", "Prints the job as YAML instead of running it.");
             case CHECK ->
                 new TreeMap<>(Map.of(
                         "--json", "Prints the problems and the job's dependencies as JSON.",
                         "--grant", "Gives each connection's runtime-user the missing rights on sources and targets."));
+            case GENERATE ->
+                new TreeMap<>(Map.of(
+                        "--package NAME", "The Java package.",
+                        "--out FOLDER", "The root of the sources, such as src/main/java.",
+                        "--prefix TEXT", "What the names of the types begin with. Default: Db.",
+                        "--keep-names", "Keeps SQL's names, instead of turning the_cart into theCart.",
+                        "--check", "Writes nothing, and exits with 1 if the files are not as they would be written."));
             case LIST -> Map.of("--json", "Prints JSON.");
             case DESCRIBE ->
                 new TreeMap<>(Map.of(

@@ -75,7 +75,7 @@ final class CatalogCommands {
                 for (Routine routine : routines) {
                     Description known =
                             Description.of(routine, session.catalog().signs(routine));
-                    boolean probe = request.switches().contains("--probe") && !known.complete();
+                    boolean probe = request.has("--probe") && !known.complete();
                     if (probe && routines.size() > 1) {
                         throw Overloads.tie(routines);
                     }
@@ -97,7 +97,7 @@ final class CatalogCommands {
         terminal.note("--probe calls " + routine.qualifiedName()
                 + " with nulls and rolls back. A routine that commits by itself can still change data"
                 + (keeps == null ? "." : ", and " + keeps + "."));
-        if (!request.switches().contains("--yes") && !terminal.confirms("Call it? [y/N] ")) {
+        if (!request.has("--yes") && !terminal.confirms("Call it? [y/N] ")) {
             throw Problem.refused("The routine was not called. --yes probes without asking.");
         }
         try {
@@ -109,7 +109,7 @@ final class CatalogCommands {
     }
 
     private boolean printedJson(List<Map<String, @Nullable Object>> objects) {
-        String format = request.settings().text(Key.FORMAT, request.switches().contains("--json") ? "json" : "table");
+        String format = request.settings().text(Key.FORMAT, request.has("--json") ? "json" : "table");
         if (format.equals("jsonl")) {
             terminal.print(
                     objects.stream().map(object -> JsonText.of(object) + "\n").collect(joining()));

@@ -16,12 +16,10 @@ final class CheckCommand {
     private CheckCommand() {}
 
     static int run(Request request, Terminal terminal) {
-        JobCheck check = new JobCheck(
-                JobText.ofFile(request.operand(), request.settings()),
-                terminal,
-                request.switches().contains("--grant"));
+        JobCheck check =
+                new JobCheck(JobText.ofFile(request.operand(), request.settings()), terminal, request.has("--grant"));
         List<Findings.Finding> findings = check.findings();
-        if (request.switches().contains("--json")) {
+        if (request.has("--json")) {
             Map<String, Object> answer = new LinkedHashMap<>();
             answer.put("valid", findings.isEmpty());
             answer.put("problems", findings.stream().map(CheckCommand::object).toList());

@@ -9,9 +9,9 @@ import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.connect.Secrets;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -93,16 +93,22 @@ final class Commands {
         Settings settings = new Settings();
         for (Key key : Key.values()) {
             OptionSpec option = parsed.matchedOption(key.flag());
-            if (option != null) {
+            if (option != null && action.takes(key)) {
                 (key.form() == Key.Form.SWITCH
                                 ? List.of(String.valueOf(option.<Boolean>getValue()))
                                 : option.originalStringValues())
                         .forEach(text -> settings.add(key, text));
             }
         }
-        Set<String> switches =
-                parsed.matchedOptions().stream().map(OptionSpec::longestName).collect(Collectors.toSet());
-        return new Request(action, parsed.matchedPositionalValue(0, ""), settings, switches);
+        Map<String, List<String>> options = new HashMap<>();
+        parsed.matchedOptions().forEach(option -> options.put(option.longestName(), option.originalStringValues()));
+        return new Request(
+                action,
+                parsed.matchedPositionalsSet().stream()
+                        .flatMap(operand -> operand.originalStringValues().stream())
+                        .toList(),
+                settings,
+                options);
     }
 
     /** @param grouped whether to put the flags under headings, which only the help needs */
@@ -110,19 +116,20 @@ final class Commands {
         CommandSpec spec = CommandSpec.create().name("callpipe " + action.word());
         if (!action.operand.isEmpty()) {
             spec.addPositional(PositionalParamSpec.builder()
-                    .index("0")
+                    .index(action.operand.endsWith("...") ? "0..*" : "0")
                     .paramLabel(action.operand)
-                    .arity(action.needsOperand ? "1" : "0..1")
+                    .arity(action.operand.endsWith("...") ? "1..*" : action.needsOperand ? "1" : "0..1")
                     .required(action.needsOperand)
-                    .type(String.class)
+                    .type(action.operand.endsWith("...") ? String[].class : String.class)
                     .hidden(grouped)
                     .build());
         }
-        action.switches()
-                .forEach((flag, help) -> spec.addOption(OptionSpec.builder(flag)
-                        .type(boolean.class)
-                        .description(help)
-                        .build()));
+        action.options()
+                .forEach((usage, help) -> spec.addOption(option(
+                        usage.replaceFirst(" .*", ""),
+                        usage.replaceAll("^\\S+ ?|\\.{3}$", ""),
+                        usage.endsWith("..."),
+                        help)));
         spec.addOption(OptionSpec.builder("--debug")
                 .type(boolean.class)
                 .description("Shows stack traces.")
@@ -154,13 +161,15 @@ final class Commands {
     }
 
     private static OptionSpec option(Key key) {
-        OptionSpec.Builder option = OptionSpec.builder(key.flag()).description(key.help());
-        if (key.form() == Key.Form.SWITCH) {
-            return option.type(boolean.class).build();
-        }
-        return option.paramLabel(key.label())
-                .arity("1")
-                .type(key.form().repeats() ? String[].class : String.class)
+        return option(key.flag(), key.label(), key.form().repeats(), key.help());
+    }
+
+    /** @param label empty for a switch */
+    private static OptionSpec option(String flag, String label, boolean repeats, String help) {
+        OptionSpec.Builder option = OptionSpec.builder(flag).description(help);
+        return (label.isEmpty()
+                        ? option.type(boolean.class)
+                        : option.paramLabel(label).arity("1").type(repeats ? String[].class : String.class))
                 .build();
     }
 
@@ -188,7 +197,7 @@ final class Commands {
     private static String overview() {
         return "Callpipe calls a stored procedure, a function or an SQL script for every row, and gives the rows back with the results.\n\nCommands:\n"
                 + Stream.of(Action.values())
-                        .map(action -> String.format("  %-18s%s\n", synopsis(action), action.help))
+                        .map(action -> String.format("  %-21s%s\n", synopsis(action), action.help))
                         .collect(joining())
                 + "\nExamples:\n"
                 + Stream.of(Action.values())

@@ -37,7 +37,7 @@ final class JobCommand {
         JobText text = request.command() == Action.RUN
                 ? JobText.ofFile(request.operand(), request.settings())
                 : JobText.ofStep(request.command().word(), request.operand(), request.settings());
-        if (request.switches().contains("--print-job")) {
+        if (request.has("--print-job")) {
             terminal.print(JobRun.print(text, terminal));
             return Main.DONE;
         }
@@ -64,7 +64,7 @@ final class JobCommand {
             return !statsWritten ? Main.FAILED : report.tally().allRejected() > 0 ? Main.REJECTS : Main.DONE;
         }
         terminal.error(report.message() + advice(job, report, halt));
-        terminal.trace(request.switches().contains("--debug") ? halt : null);
+        terminal.trace(request.has("--debug") ? halt : null);
         return halt.isStop() ? Main.STOPPED : Main.FAILED;
     }
 

@@ -40,6 +40,7 @@ public final class Main {
                     ? DONE
                     : switch (request.command()) {
                         case CALL, SCRIPT, EXECUTE, RUN -> JobCommand.run(request, terminal, signals);
+                        case GENERATE -> GenerateCommand.run(request, terminal);
                         case CHECK -> CheckCommand.run(request, terminal);
                         case LIST -> new CatalogCommands(request, terminal).list();
                         case DESCRIBE -> new CatalogCommands(request, terminal).describe();

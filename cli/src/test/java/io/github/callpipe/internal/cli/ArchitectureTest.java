@@ -31,7 +31,8 @@ class ArchitectureTest {
 
     @Test
     void noVendorIsKnownOutsideItsPackage() {
-        for (String vendor : List.of("postgresql", "mariadb", "hsqldb")) {
+        for (String vendor :
+                List.of("postgresql", "mariadb", "hsqldb", "firebird", "oracle", "sqlserver", "db2", "exasol")) {
             String own = "..dialect." + vendor + "..";
             noClasses()
                     .that()
@@ -64,7 +65,8 @@ class ArchitectureTest {
     void frontEndsRunNoSql() {
         noClasses()
                 .that()
-                .resideInAnyPackage("io.github.callpipe", "..formats..", "..config..", "..cli..", "..plan..")
+                .resideInAnyPackage(
+                        "io.github.callpipe", "..formats..", "..config..", "..codegen..", "..cli..", "..plan..")
                 .and()
                 .doNotHaveSimpleName("Demo")
                 .should()

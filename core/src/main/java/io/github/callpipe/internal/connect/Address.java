@@ -30,7 +30,9 @@ public record Address(
         }
         for (Dialect dialect : Dialects.all()) {
             String scheme = dialect.connections().driverScheme(Words.lower(parts.group(2)));
-            if (scheme != null && parts.group(3).startsWith("//")) {
+            if (scheme != null
+                    && parts.group(3).startsWith("//")
+                    && dialect.connections().hasPlainUrls()) {
                 return server("jdbc:" + scheme + "://", parts.group(3).substring(2), dialect);
             } else if (parts.group(1) != null && (scheme != null || dialect.handles(""))) {
                 return new Address(written.strip(), null, null, dialect);

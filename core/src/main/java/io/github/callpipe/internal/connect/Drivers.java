@@ -8,9 +8,11 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.sql.Driver;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.function.Predicate;
 import java.util.zip.ZipFile;
 
 /** The JDBC drivers on the class path and in further jars. */
@@ -33,21 +35,31 @@ public final class Drivers {
     }
 
     Driver find(Address address) throws SQLException {
+        String scheme = address.url().replaceFirst("(?s)^jdbc:([^:]*):.*", "$1");
+        // Starting a driver takes time, so the one whose name has the scheme in it is asked first.
+        Predicate<ServiceLoader.Provider<Driver>> likely =
+                driver -> driver.type().getName().contains("." + scheme);
+        boolean present = false;
         try {
-            for (Driver driver : ServiceLoader.load(Driver.class, loader)) {
+            for (ServiceLoader.Provider<Driver> provider : ServiceLoader.load(Driver.class, loader).stream()
+                    .sorted(Comparator.comparing(likely.negate()::test))
+                    .toList()) {
+                Driver driver = provider.get();
                 if (driver.acceptsURL(address.url())) {
                     return driver;
                 }
+                present |= likely.test(provider);
             }
         } catch (ServiceConfigurationError | LinkageError e) {
             throw Problem.refused("Cannot load a driver: " + Words.cause(e)
                     + ". Check that its jar suits this Java, and has the jars that it needs.");
         }
-        String scheme = address.url().replaceFirst("(?s)^(jdbc:[^:]*:).*", "$1");
+        String artifact = address.dialect().connections().artifact(scheme);
         throw Problem.refused(
-                address.dialect().handles("")
-                        ? "There is no driver for " + scheme
-                                + " URLs. Get that database's JDBC driver, and name its jar with --driver-jar or put it in the folder drivers/."
+                !present
+                        ? "There is no driver for jdbc:" + scheme + ": URLs. Get "
+                                + (artifact == null ? "that database's JDBC driver" : artifact + " from Maven Central")
+                                + ", and put its jar in the folder drivers/, here or where Callpipe is installed, or name it with --driver-jar."
                         : "The driver does not take the URL " + address
                                 + ". Check its form: scheme://user@host:port/db?option=value");
     }

@@ -29,6 +29,11 @@ public interface Catalog {
 
     Signs signs(Routine routine) throws SQLException;
 
+    /** Whether this kind of database can have routines at all. */
+    default boolean hasRoutines() throws SQLException {
+        return true;
+    }
+
     /** Whether an unknown name surely names nothing, so that it can be refused before it is tried. */
     default boolean isComplete() {
         return true;

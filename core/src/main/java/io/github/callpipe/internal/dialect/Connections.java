@@ -20,6 +20,16 @@ public interface Connections {
         return null;
     }
 
+    /** Whether its JDBC URLs read {@code //host:port/db?option=value}, so that a user and a password may stand in them. */
+    default boolean hasPlainUrls() {
+        return true;
+    }
+
+    /** The Maven coordinates, without a version, of the driver for URLs of this scheme; null if they are not known. */
+    default @Nullable String artifact(String scheme) {
+        return null;
+    }
+
     /** Driver properties that apply unless the URL says otherwise. */
     default Map<String, String> defaults() {
         return Map.of();

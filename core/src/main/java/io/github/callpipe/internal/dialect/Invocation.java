@@ -12,4 +12,9 @@ import java.util.List;
  * @param sent the parameters that get an argument, in order; the other inputs take their default
  * @param columns the result columns, where the catalog has none and the user gave them all with types
  */
-public record Invocation(Routine routine, List<Parameter> sent, Signs signs, List<Field> columns) {}
+public record Invocation(Routine routine, List<Parameter> sent, Signs signs, List<Field> columns) {
+    /** Whether the call sends the parameter a value, or takes one from it. Any other takes its default. */
+    public boolean uses(Parameter parameter) {
+        return parameter.direction().gives() || sent.contains(parameter);
+    }
+}

@@ -26,6 +26,7 @@ public final class Link {
         T read(ResultSet row) throws SQLException;
     }
 
+    final boolean releasesSavepoints;
     private final Connection connection;
     private final List<Statement> kept = new ArrayList<>();
     private final AtomicLong pulse = new AtomicLong();
@@ -33,7 +34,13 @@ public final class Link {
     private long roundTrips;
 
     public Link(Connection connection) {
+        this(connection, true);
+    }
+
+    /** @param releasesSavepoints as {@link Transactions#releasesSavepoints} */
+    public Link(Connection connection, boolean releasesSavepoints) {
         this.connection = connection;
+        this.releasesSavepoints = releasesSavepoints;
     }
 
     public Connection connection() {
@@ -62,7 +69,7 @@ public final class Link {
     }
 
     /** As {@link #send}, with an answer. */
-    public <T> T ask(Exchange<T> exchange) throws SQLException {
+    public <T extends @Nullable Object> T ask(Exchange<T> exchange) throws SQLException {
         running = null;
         roundTrips++;
         return await(exchange);

@@ -12,13 +12,14 @@ public final class Savepoints {
         return link.ask(link.connection()::setSavepoint);
     }
 
-    /** @return false if the database cannot release one, and keeps it until the transaction ends */
-    public static boolean release(Link link, Savepoint savepoint) throws SQLException {
+    /** Where the database cannot release a savepoint, it stays until the transaction ends. */
+    public static void release(Link link, Savepoint savepoint) throws SQLException {
         try {
-            link.send(() -> link.connection().releaseSavepoint(savepoint));
-            return true;
+            if (link.releasesSavepoints) {
+                link.send(() -> link.connection().releaseSavepoint(savepoint));
+            }
         } catch (SQLFeatureNotSupportedException e) {
-            return false;
+            // A driver without a dialect has no other way of saying so.
         }
     }
 

@@ -28,13 +28,18 @@ public interface Scripts {
         return false;
     }
 
+    /** Whether a script's statements are in a transaction without a BEGIN, so that its ROLLBACK undoes them. */
+    default boolean beginsUnasked() {
+        return false;
+    }
+
     /** A value as SQL; null if values must be sent for question marks. */
     default @Nullable String constant(@Nullable Object value, Type type) {
         return null;
     }
 
     /** The statement that makes a written-out call, such as {@code shop.load('x')}. */
-    String call(String written, RoutineKind kind);
+    String call(String written, RoutineKind kind, boolean returnsSet);
 
     /** @return for each of its results in turn, the number of rows, or the update count */
     List<Long> run(String sql, List<Bound> values, Consumer<String> notices) throws SQLException;

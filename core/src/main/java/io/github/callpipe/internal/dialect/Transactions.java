@@ -42,6 +42,11 @@ public interface Transactions {
 
     Fence fence(Link link, Signs signs, boolean autoCommit);
 
+    /** False where a savepoint lasts until its transaction ends, and the driver refuses to release it. */
+    default boolean releasesSavepoints() {
+        return true;
+    }
+
     default void commit(Link link) throws SQLException {
         link.send(link.connection()::commit);
     }
@@ -69,6 +74,11 @@ public interface Transactions {
                 link.connection().getMetaData().getTypeInfo(),
                 row -> names.putIfAbsent(row.getInt("DATA_TYPE"), row.getString("TYPE_NAME")));
         return names.getOrDefault(Types.CLOB, names.getOrDefault(Types.LONGVARCHAR, "VARCHAR(4000)"));
+    }
+
+    /** The type of a column for integers of 64 bits. */
+    default String bigint() {
+        return "BIGINT";
     }
 
     /** What must follow CREATE TABLE for the table to have transactions and exact keys. */

@@ -37,4 +37,8 @@ public record Parameter(
                 + type.name()
                 + (fallback == null ? "" : " DEFAULT " + fallback);
     }
+
+    public Parameter at(int newPosition) {
+        return new Parameter(newPosition, name, direction, type, fallback, variadic);
+    }
 }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param returns the return value's type, or that of each row; a composite without attributes if only the call tells
  * @param returnsSet whether it returns any number of those
  * @param system whether it comes with the database
+ * @param declared whether the user gave the signature, so that its names may not be the true ones
  */
 public record Routine(
         List<String> path,
@@ -24,7 +25,19 @@ public record Routine(
         @Nullable Type returns,
         boolean returnsSet,
         @Nullable String comment,
-        boolean system) {
+        boolean system,
+        boolean declared) {
+    /** One from the catalog. */
+    public Routine(
+            List<String> path,
+            RoutineKind kind,
+            List<Parameter> parameters,
+            @Nullable Type returns,
+            boolean returnsSet,
+            @Nullable String comment,
+            boolean system) {
+        this(path, kind, parameters, returns, returnsSet, comment, system, false);
+    }
 
     public static final String SCALAR_COLUMN = "result";
 

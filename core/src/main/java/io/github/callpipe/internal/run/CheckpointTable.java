@@ -4,7 +4,6 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.sql.Quotes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -31,13 +30,7 @@ final class CheckpointTable {
     CheckpointTable(Session session, String name) throws SQLException {
         this.link = session.link();
         this.name = name;
-        String schema = session.catalog().currentSchema();
-        if (schema == null) {
-            throw Problem.refused("--checkpoint needs a current schema or database, to keep " + NAME + " in.");
-        }
-        String quote =
-                link.connection().getMetaData().getIdentifierQuoteString().strip();
-        this.table = Quotes.name(schema, quote) + "." + NAME;
+        this.table = session.ownTable(NAME, "--checkpoint");
         // Asking first lets a user without the right to create tables use one that was made for them.
         if (!exists()) {
             create(session.dialect().transactions());
@@ -56,7 +49,7 @@ final class CheckpointTable {
     private void create(Transactions rules) throws SQLException {
         try {
             link.execute(Resources.text(CheckpointTable.class, "checkpoint.sql")
-                    .formatted(table, rules.longText(link), rules.tableOptions()));
+                    .formatted(table, rules.longText(link), rules.tableOptions(), rules.bigint()));
         } catch (SQLException e) {
             // Another run may have made it in the meantime.
             if (!exists()) {

@@ -52,7 +52,7 @@ enum Pace {
         if (alone == null && !batching.possible()) {
             alone = batching.obstacle();
         }
-        if (alone != null) {
+        if (alone != null && !batching.equals(Batching.POINTLESS)) {
             return new Choice(SINGLY, "Calls go one at a time, because " + alone + ".");
         }
         return new Choice(batching.possible() ? BATCHED : SINGLY, null);

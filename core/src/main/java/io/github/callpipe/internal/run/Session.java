@@ -10,8 +10,10 @@ import io.github.callpipe.internal.dialect.Dialects;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.time.Duration;
@@ -38,7 +40,7 @@ public final class Session implements AutoCloseable {
     private @Nullable String zone;
 
     private Session(Connection connection, Dialect dialect, boolean callers, @Nullable Connector connector) {
-        this.link = new Link(connection);
+        this.link = new Link(connection, dialect.transactions().releasesSavepoints());
         this.dialect = dialect;
         this.callers = callers;
         this.connector = connector;
@@ -168,6 +170,19 @@ public final class Session implements AutoCloseable {
 
     public Catalog catalog() {
         return dialect.catalog(link);
+    }
+
+    /** The full name of one of Callpipe's own tables, in the current schema. {@code who} is what needs it. */
+    public String ownTable(String name, String who) throws SQLException {
+        DatabaseMetaData meta = link.connection().getMetaData();
+        if (!meta.supportsSchemasInTableDefinitions() && !meta.supportsCatalogsInTableDefinitions()) {
+            return name;
+        }
+        String schema = catalog().currentSchema();
+        if (schema == null) {
+            throw Problem.refused(who + " needs a current schema or database, to keep " + name + " in.");
+        }
+        return Quotes.name(schema, meta.getIdentifierQuoteString().strip()) + "." + name;
     }
 
     boolean isCallers() {

@@ -14,6 +14,45 @@ public final class Code {
         this.tokens = Lexer.code(sql, syntax);
     }
 
+    private Code(List<Token> tokens) {
+        this.tokens = tokens;
+    }
+
+    /** The tokens from one index up to another. */
+    public Code part(int from, int to) {
+        return new Code(tokens.subList(Math.min(from, size()), Math.max(Math.min(from, size()), Math.min(to, size()))));
+    }
+
+    /** The first index from there, outside brackets, of one of the keywords or symbols; else the end. */
+    public int find(int from, String... words) {
+        int i = from;
+        while (i < size() && !at(i).isAny(words)) {
+            i = (at(i).is("(") ? closing(i) : i) + 1;
+        }
+        return Math.min(i, size());
+    }
+
+    /** The parts between those keywords or symbols that stand outside brackets. */
+    public List<Code> split(String separator) {
+        List<Code> parts = new ArrayList<>();
+        for (int from = 0; from < size(); from = find(from, separator) + 1) {
+            parts.add(part(from, find(from, separator)));
+        }
+        return parts;
+    }
+
+    /** The items of the list whose bracket opens there; none if no bracket does. */
+    public List<Code> list(int index) {
+        return at(index).is("(") ? part(index + 1, closing(index)).split(",") : List.of();
+    }
+
+    /** As it was written. */
+    public String text() {
+        return size() == 0
+                ? ""
+                : at(0).source().substring(at(0).start(), at(size() - 1).end());
+    }
+
     public int size() {
         return tokens.size();
     }

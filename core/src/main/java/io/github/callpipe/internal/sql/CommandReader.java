@@ -22,6 +22,7 @@ final class CommandReader {
     private int brackets;
     private int blocks;
     private boolean kindKnown;
+    private boolean plainHead = true;
     private boolean mayHaveBody;
     private boolean inValues;
 
@@ -37,7 +38,24 @@ final class CommandReader {
         return blocks > 0 || (brackets > 0 && syntax.contains(Syntax.ATOMIC_BODIES));
     }
 
+    /** Whether the last word shows this to be a block, or the definition of something with a body. */
+    boolean opensBlock() {
+        if (first == null || previous == null) {
+            return false;
+        }
+        return tokens == 1
+                ? first.isAny("BEGIN", "DECLARE", "<")
+                : first.is("CREATE")
+                        && plainHead
+                        && previous.isAny(
+                                "PROCEDURE", "FUNCTION", "PACKAGE", "TRIGGER", "TYPE", "LIBRARY", "SOURCE", "SCRIPT");
+    }
+
     void add(Token token) {
+        plainHead &= previous == null
+                || (tokens < HEAD_WORDS / 2
+                        && previous.sort() == Token.Sort.WORD
+                        && !previous.isAny("TABLE", "VIEW", "INDEX", "SEQUENCE", "SCHEMA", "SYNONYM", "USER", "ROLE"));
         if (first == null) {
             first = token;
         }

@@ -46,6 +46,11 @@ public final class Lexer {
         return sql.substring(start, at);
     }
 
+    /** Passes over all text before the position, without reading it as SQL. */
+    void skipTo(int position) {
+        at = position;
+    }
+
     private boolean atDelimiter() {
         return delimiter != null && sql.startsWith(delimiter, at);
     }
@@ -84,6 +89,13 @@ public final class Lexer {
             at++;
             return quoted(Token.Sort.STRING, true);
         }
+        if (c == '[' && has(Syntax.BRACKET_NAMES)) {
+            return quoted(Token.Sort.QUOTED_NAME, false);
+        }
+        int national = c == 'n' || c == 'N' ? 1 : 0;
+        if (has(Syntax.Q_STRINGS) && (peek(national) == 'q' || peek(national) == 'Q') && peek(national + 1) == '\'') {
+            return marked(national + 2);
+        }
         if (has(Syntax.HASH_COMMENTS)
                 ? c == '#' || (c == '-' && peek(1) == '-' && peek(2) <= ' ')
                 : c == '-' && peek(1) == '-') {
@@ -107,7 +119,8 @@ public final class Lexer {
     }
 
     private Token.Sort quoted(Token.Sort sort, boolean backslashEscapes) {
-        char quote = sql.charAt(at++);
+        char quote = peek(0) == '[' ? ']' : peek(0);
+        at++;
         while (at < sql.length()) {
             char c = sql.charAt(at++);
             if ((c == '\\' && backslashEscapes) || (c == quote && peek(0) == quote)) {
@@ -117,6 +130,16 @@ public final class Lexer {
             }
         }
         return unclosed();
+    }
+
+    private Token.Sort marked(int mark) {
+        int bracket = "[{(<".indexOf(peek(mark));
+        int end = sql.indexOf((bracket < 0 ? peek(mark) : "]})>".charAt(bracket)) + "'", at + mark + 1);
+        if (end < 0) {
+            return unclosed();
+        }
+        at = end + 2;
+        return Token.Sort.STRING;
     }
 
     private Token.Sort blockComment() {

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.sql;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.value.BadValue;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -11,7 +12,10 @@ import java.util.regex.Pattern;
 /** Cuts a script into statements as the database's own client would, in one pass. */
 public final class Splitter {
     private static final Pattern SET_TERM = Pattern.compile("(?is)SET\\s+TERM\\s+(\\S+)");
+    private static final Pattern TERMINATOR = Pattern.compile("(?i)--#SET\\s+TERMINATOR\\s+(\\S+)\\s*");
     private static final Pattern BLANK_OR_COMMENT = Pattern.compile("\\s*(?:--.*)?");
+    private static final Pattern AFTER_GO = Pattern.compile("\\s*+(\\d{1,4})?\\s*(?:--.*)?");
+    private static final Pattern SLASH_LINE = Pattern.compile("(?m)^\\h*+/\\h*+$");
 
     private final String script;
     private final Set<Syntax> syntax;
@@ -53,7 +57,11 @@ public final class Splitter {
             if (script.startsWith("/*+", token.start())
                     || (script.startsWith("*/", token.start()) || token.text().matches("/\\*M?!\\d*"))) {
                 extend(token);
+            } else if (syntax.contains(Syntax.TERMINATOR_COMMENTS)) {
+                TERMINATOR.matcher(token.text()).results().forEach(found -> delimitBy(found.group(1), token));
             }
+        } else if (token.sort() == Token.Sort.DELIMITER && syntax.contains(Syntax.NO_SEMICOLONS)) {
+            end = token.end();
         } else if (token.sort() == Token.Sort.DELIMITER && !(delimiter.equals(";") && reader.isInsideBody())) {
             finish();
         } else if (token.is("\\") && syntax.contains(Syntax.CLIENT_COMMANDS) && !script.startsWith("N", token.end())) {
@@ -62,12 +70,38 @@ public final class Splitter {
             delimitBy(
                     lexer.restOfLine().strip().replaceFirst("\\s.*", "").replaceFirst("^(['\"`])(.+)\\1$", "$2"),
                     token);
-        } else if (token.isAny("/", "GO") && syntax.contains(Syntax.OTHER_SEPARATORS) && standsAlone(token)) {
+        } else if (token.is("/") && syntax.contains(Syntax.SLASH_LINES) && standsAlone(token, BLANK_OR_COMMENT)) {
             finish();
+        } else if (token.is("GO") && syntax.contains(Syntax.GO_LINES) && standsAlone(token, AFTER_GO)) {
+            go();
         } else {
             extend(token);
             reader.add(token);
+            if (syntax.contains(Syntax.BLOCKS_TO_SLASH) && reader.opensBlock()) {
+                block(token);
+            }
         }
+    }
+
+    private void go() {
+        int before = commands.size();
+        finish();
+        Matcher rest = AFTER_GO.matcher(lexer.restOfLine());
+        if (rest.matches() && rest.group(1) != null && commands.size() > before) {
+            commands.addAll(Collections.nCopies(Integer.parseInt(rest.group(1)), commands.remove(before)));
+        }
+    }
+
+    /** The clients do not read a block as SQL, and it may be in another language. */
+    private void block(Token last) {
+        Matcher slash = SLASH_LINE.matcher(script);
+        boolean closed = slash.find(last.end());
+        String body = script.substring(last.end(), closed ? slash.start() : script.length())
+                .stripTrailing();
+        Lexer.code(body, syntax).forEach(reader::add);
+        end = last.end() + body.length();
+        lexer.skipTo(closed ? slash.end() : script.length());
+        finish();
     }
 
     private void extend(Token token) {
@@ -75,7 +109,7 @@ public final class Splitter {
         end = token.end();
     }
 
-    private boolean standsAlone(Token token) {
+    private boolean standsAlone(Token token, Pattern rest) {
         boolean first = lastTokenEnd == 0
                 || script.substring(lastTokenEnd, token.start()).chars().anyMatch(c -> c == '\n' || c == '\r');
         if (!first) {
@@ -85,7 +119,7 @@ public final class Splitter {
         while (lineEnd < script.length() && script.charAt(lineEnd) != '\n' && script.charAt(lineEnd) != '\r') {
             lineEnd++;
         }
-        return BLANK_OR_COMMENT.matcher(script).region(token.end(), lineEnd).matches();
+        return rest.matcher(script).region(token.end(), lineEnd).matches();
     }
 
     private void clientCommand(Token backslash) {
@@ -109,7 +143,7 @@ public final class Splitter {
         if (!reader.isEmpty()) {
             Command command = reader.command(script.substring(start, end), lineAt(start));
             Matcher term = SET_TERM.matcher(command.text());
-            if (syntax.contains(Syntax.OTHER_SEPARATORS) && term.matches()) {
+            if (syntax.contains(Syntax.SET_TERM) && term.matches()) {
                 delimitBy(term.group(1), new Token(Token.Sort.WORD, script, start, end));
             } else if (command.starts("COPY") && (command.has("STDIN") || command.has("STDOUT"))) {
                 throw BadValue.of(

@@ -20,8 +20,22 @@ public enum Syntax {
     CLIENT_COMMANDS,
     /** A line {@code DELIMITER x} changes what ends a statement. */
     DELIMITER_LINES,
-    /** {@code SET TERM x} does so, and a line of only {@code /} or {@code GO} ends one. */
-    OTHER_SEPARATORS,
+    /** {@code SET TERM x} does so. */
+    SET_TERM,
+    /** The comment {@code --#SET TERMINATOR x} does so. */
+    TERMINATOR_COMMENTS,
+    /** A line of only {@code /} ends a statement. */
+    SLASH_LINES,
+    /** Only such a line ends a block, or the definition of a routine, package, type or script. */
+    BLOCKS_TO_SLASH,
+    /** A line {@code GO} ends a statement, and {@code GO n} runs it n times. */
+    GO_LINES,
+    /** A semicolon ends nothing: the server takes several statements as one. */
+    NO_SEMICOLONS,
+    /** {@code [a b]} is a name. */
+    BRACKET_NAMES,
+    /** {@code q'[…]'} is a string, with any mark in place of the brackets. */
+    Q_STRINGS,
     /** Only {@code BEGIN ATOMIC} opens a body, and a semicolon in brackets ends nothing. */
     ATOMIC_BODIES
 }

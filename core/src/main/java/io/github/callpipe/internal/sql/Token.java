@@ -48,6 +48,7 @@ public record Token(Sort sort, String source, int start, int end) {
             int tag = source.indexOf('$', start + 1) + 1 - start;
             return source.substring(start + tag, end - tag);
         }
-        return source.substring(source.indexOf(quote, start) + 1, end - 1).replace(quote + quote, quote);
+        return source.substring((quote.equals("]") ? start : source.indexOf(quote, start)) + 1, end - 1)
+                .replace(quote + quote, quote);
     }
 }

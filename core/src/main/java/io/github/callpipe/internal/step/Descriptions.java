@@ -39,6 +39,8 @@ public final class Descriptions {
                                 .map(Descriptions::fields)
                                 .toList()
                         : null);
+        object.put("input_schema", Schemas.input(routine));
+        object.put("output_schema", Schemas.output(description));
         return object;
     }
 

@@ -37,7 +37,10 @@ public final class Finder {
         List<Routine> named =
                 Resolution.resolve(name, catalog.routines(name.last()), catalog.searchPath(), catalog::fold);
         if (named.isEmpty()) {
-            throw Resolution.unknown(name, catalog.routines(null));
+            throw catalog.hasRoutines()
+                    ? Resolution.unknown(name, catalog.routines(null))
+                    : Problem.refused("This database has no stored routines, so there is no " + name.dotted()
+                            + " to call. `callpipe script --sql TEXT` runs SQL for each row.");
         }
         List<Routine> found = new ArrayList<>(named);
         found.removeIf(routine -> kind != null && routine.kind() != kind);
@@ -88,7 +91,7 @@ public final class Finder {
         RoutineKind kind =
                 requireNonNullElse(spec.kind(), result == null ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION);
         List<String> path = RoutineName.parse(spec.routine()).folded(catalog::fold);
-        return new Routine(path, kind, parameters, result == null ? null : type(result), false, null, false);
+        return new Routine(path, kind, parameters, result == null ? null : type(result), false, null, false, true);
     }
 
     /** A type by its SQL or Hop name. */

@@ -64,7 +64,11 @@ final class ScriptRunner {
 
     private Signs read(List<Command> commands) throws SQLException {
         for (Command command : commands) {
-            if (command.beginsTransaction() || command.endsTransaction() || scripts.refusesTransaction(command)) {
+            if (command.endsTransaction() && scripts.beginsUnasked()) {
+                return Signs.NONE.with(Sign.COMMITS, "line " + command.line() + " of the script ends the transaction");
+            } else if (command.beginsTransaction()
+                    || command.endsTransaction()
+                    || scripts.refusesTransaction(command)) {
                 String head = command.outline().replaceFirst("(?s) .*", "").toUpperCase(Locale.ROOT);
                 return Signs.NONE.with(
                         Sign.NEEDS_AUTO_COMMIT,

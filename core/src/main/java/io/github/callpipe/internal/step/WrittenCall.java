@@ -48,7 +48,10 @@ record WrittenCall(String sql, List<Routine> routines) {
                 ? bare.substring(code.at(0).start(), code.at(code.size() - 1).end())
                 : name + "()";
         return new WrittenCall(
-                scripts.call(call, function ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE),
+                scripts.call(
+                        call,
+                        function ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                        routines.stream().anyMatch(Routine::returnsSet)),
                 routines.size() == 1 ? routines : List.of());
     }
 

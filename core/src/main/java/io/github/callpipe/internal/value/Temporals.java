@@ -65,6 +65,17 @@ public final class Temporals {
         return digits == null ? 0 : Integer.parseInt(digits);
     }
 
+    /** Refuses the digits after the point of a second, if the type would round them. */
+    public static void checkFraction(String digits, Object value, Type type) {
+        if (type.scale() != Type.OPEN && digits.replaceFirst("0+$", "").length() > type.scale()) {
+            throw rounded(value, type);
+        }
+    }
+
+    private static BadValue rounded(Object value, Type type) {
+        return BadValue.badTime(value, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
+    }
+
     /** ISO 8601, with a timestamp that has a zone in UTC; null if the value is no date or time. */
     static @Nullable String text(Object value) {
         if (value instanceof LocalDate day) {
@@ -109,7 +120,7 @@ public final class Temporals {
         if (type.scale() != Type.OPEN
                 && type.scale() < NANO_DIGITS
                 && temporal.get(ChronoField.NANO_OF_SECOND) % (int) Math.pow(10, NANO_DIGITS - type.scale()) != 0) {
-            throw BadValue.badTime(value, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
+            throw rounded(value, type);
         }
         return value;
     }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.value;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 
 /**
@@ -32,6 +34,21 @@ public record Type(
 
     public static Type composite(String name, List<Field> attributes) {
         return new Type(Kind.COMPOSITE, name, name, OPEN, OPEN, false, List.copyOf(attributes), "");
+    }
+
+    /** The rows of a routine that lists its own columns. */
+    public static Type table(List<Field> columns) {
+        return composite(
+                        columns.stream()
+                                .map(column ->
+                                        column.name() + " " + column.type().name())
+                                .collect(joining(", ", "(", ")")),
+                        columns)
+                .withSql("");
+    }
+
+    public Type withSql(String newSql) {
+        return named(name, newSql);
     }
 
     public Type sized(int newSize, int newScale) {

@@ -31,7 +31,7 @@ class SplitterTest {
             Syntax.EXECUTABLE_COMMENTS,
             Syntax.CLIENT_COMMANDS,
             Syntax.DELIMITER_LINES);
-    private static final Set<Syntax> OTHERS = Set.of(Syntax.OTHER_SEPARATORS);
+    private static final Set<Syntax> OTHERS = Set.of(Syntax.SET_TERM, Syntax.SLASH_LINES, Syntax.GO_LINES);
     private static final String[] NOISE = {
         ";",
         "'",

@@ -1,7 +1,6 @@
 package io.github.callpipe.internal.dialect.hsqldb;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Catalog;
@@ -86,16 +85,15 @@ final class HsqldbCatalog implements Catalog {
             return routine;
         }
         // The catalog has no names for the columns, but a prepared statement has, without being run.
-        try (PreparedStatement query = link.connection().prepareStatement(HsqldbFunctionCaller.sql(link, routine))) {
+        try (PreparedStatement query =
+                link.connection().prepareStatement(HsqldbDialect.query(routine).sql())) {
             List<Field> columns = new ResultSets(link, new HsqldbValues()).columns(query.getMetaData());
-            String name = columns.stream()
-                    .map(column -> column.name() + " " + column.type().name())
-                    .collect(joining(", ", "(", ")"));
+
             return new Routine(
                     routine.path(),
                     routine.kind(),
                     parameters,
-                    Type.composite(name, columns),
+                    Type.table(columns),
                     true,
                     head.comment(),
                     routine.system());

@@ -11,10 +11,14 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.SavepointFence;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.jdbc.CallText;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
+import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
+import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -41,9 +45,24 @@ public final class HsqldbDialect implements Dialect {
 
     @Override
     public Caller caller(Link link, Invocation invocation) throws SQLException {
-        return invocation.routine().kind() == RoutineKind.FUNCTION
-                ? new HsqldbFunctionCaller(link, invocation.routine())
-                : new JdbcCaller(link, invocation, new HsqldbValues());
+        Routine routine = invocation.routine();
+        return routine.kind() == RoutineKind.PROCEDURE
+                ? new JdbcCaller(link, invocation, new HsqldbValues(), CallText.escaped(link, routine))
+                : new QueryCaller(link, invocation, new HsqldbValues(), query(routine));
+    }
+
+    /**
+     * The driver does not take the escape for a function. The casts choose the overload; a type that the user declared
+     * may lack its size, and is left to the database.
+     */
+    static CallText query(Routine function) {
+        return CallText.of(
+                        Quotes.path(function.path()),
+                        function.inputs(),
+                        p -> true,
+                        p -> function.declared() ? "?" : "CAST(? AS " + p.type().sql() + ")",
+                        p -> "")
+                .between(function.returnsSet() ? "SELECT * FROM TABLE(" : "VALUES (", ")");
     }
 
     @Override
@@ -80,6 +99,11 @@ public final class HsqldbDialect implements Dialect {
         @Override
         public @Nullable String driverScheme(String scheme) {
             return scheme.equals("hsqldb") ? scheme : null;
+        }
+
+        @Override
+        public String artifact(String scheme) {
+            return "org.hsqldb:hsqldb";
         }
 
         /** Under MVCC a lock wait obeys a cancel; without the delay a commit survives a kill. Both apply to a new database. */

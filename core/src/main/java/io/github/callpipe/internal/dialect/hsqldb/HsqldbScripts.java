@@ -21,7 +21,7 @@ final class HsqldbScripts extends JdbcScripts {
     }
 
     @Override
-    public String call(String written, RoutineKind kind) {
+    public String call(String written, RoutineKind kind, boolean returnsSet) {
         return "CALL " + written;
     }
 

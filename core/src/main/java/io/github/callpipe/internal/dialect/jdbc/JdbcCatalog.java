@@ -4,33 +4,28 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.dialect.Catalog;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.routine.Direction;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.TypeNames;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Signatures from {@link DatabaseMetaData}, which knows no defaults and no source. */
-final class JdbcCatalog implements Catalog {
+final class JdbcCatalog extends StandardCatalog {
     private record Key(
             @Nullable String catalog,
             @Nullable String schema,
@@ -46,21 +41,17 @@ final class JdbcCatalog implements Catalog {
         }
     }
 
-    private final Link link;
-
     JdbcCatalog(Link link) {
-        this.link = link;
+        super(link);
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
         DatabaseMetaData meta = link.connection().getMetaData();
-        List<Key> functions =
-                link.all(link.ask(() -> meta.getFunctions(null, null, "%")), row -> key(row, RoutineKind.FUNCTION));
+        List<Key> functions = keys(() -> meta.getFunctions(null, null, "%"), RoutineKind.FUNCTION);
         Set<Key> keys = new LinkedHashSet<>(functions);
         // Many drivers list functions among the procedures too.
-        for (Key key :
-                link.all(link.ask(() -> meta.getProcedures(null, null, "%")), row -> key(row, RoutineKind.PROCEDURE))) {
+        for (Key key : keys(() -> meta.getProcedures(null, null, "%"), RoutineKind.PROCEDURE)) {
             if (functions.stream()
                     .noneMatch(function -> function.path().equals(key.path())
                             && function.specific().equals(key.specific()))) {
@@ -125,7 +116,16 @@ final class JdbcCatalog implements Catalog {
             }
         }
         String comment = key.comment() == null || key.comment().isEmpty() ? null : key.comment();
-        return new Routine(key.path(), key.kind(), parameters, returns, false, comment, false);
+        // Some drivers list all routines as procedures.
+        boolean onlyProcedures = returns != null && !meta.supportsStoredProcedures();
+        return new Routine(
+                key.path(),
+                onlyProcedures ? RoutineKind.FUNCTION : key.kind(),
+                parameters,
+                returns,
+                false,
+                comment,
+                false);
     }
 
     @Override
@@ -151,22 +151,21 @@ final class JdbcCatalog implements Catalog {
     }
 
     @Override
-    public @Nullable Type type(String name) {
-        return TypeNames.parse(name);
-    }
-
-    @Override
     public boolean isComplete() {
         return false;
     }
 
     @Override
-    public Signs signs(Routine routine) {
-        String name = routine.qualifiedName();
-        Map<Sign, String> signs = new EnumMap<>(Map.of(Sign.OPAQUE, "the source of " + name + " cannot be read"));
-        if (routine.kind() == RoutineKind.PROCEDURE) {
-            signs.put(Sign.SENDS_ROWS, name + " is a procedure");
+    public boolean hasRoutines() throws SQLException {
+        return link.connection().getMetaData().supportsStoredProcedures()
+                || !routines(null).isEmpty();
+    }
+
+    private List<Key> keys(Link.Exchange<ResultSet> list, RoutineKind kind) throws SQLException {
+        try {
+            return link.all(link.ask(list), row -> key(row, kind));
+        } catch (SQLFeatureNotSupportedException e) {
+            return List.of();
         }
-        return new Signs(signs);
     }
 }

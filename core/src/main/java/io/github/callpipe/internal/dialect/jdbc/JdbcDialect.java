@@ -10,13 +10,25 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.SavepointFence;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-public final class JdbcDialect implements Dialect {
+/** For any database, as JDBC describes it. Another dialect extends it, and overrides the parts that differ. */
+public class JdbcDialect implements Dialect {
+    /** The drivers of common databases that have no dialect. */
+    private static final Map<String, String> ARTIFACTS = Map.of(
+            "h2", "com.h2database:h2",
+            "sqlite", "org.xerial:sqlite-jdbc",
+            "derby", "org.apache.derby:derby",
+            "duckdb", "org.duckdb:duckdb_jdbc",
+            "snowflake", "net.snowflake:snowflake-jdbc",
+            "sap", "com.sap.cloud.db.jdbc:ngdbc",
+            "as400", "net.sf.jt400:jt400");
+
     @Override
     public boolean handles(String productName) {
         return true;
@@ -24,7 +36,12 @@ public final class JdbcDialect implements Dialect {
 
     @Override
     public Connections connections() {
-        return new Connections() {};
+        return new Connections() {
+            @Override
+            public @Nullable String artifact(String scheme) {
+                return ARTIFACTS.get(scheme);
+            }
+        };
     }
 
     @Override
@@ -34,7 +51,7 @@ public final class JdbcDialect implements Dialect {
 
     @Override
     public Caller caller(Link link, Invocation invocation) throws SQLException {
-        return new JdbcCaller(link, invocation, new JdbcValues());
+        return new JdbcCaller(link, invocation, new JdbcValues(), CallText.escaped(link, invocation.routine()));
     }
 
     @Override
@@ -44,16 +61,11 @@ public final class JdbcDialect implements Dialect {
 
     @Override
     public Transactions transactions() {
-        return new Transactions() {
-            @Override
-            public Fence fence(Link link, Signs signs, boolean autoCommit) {
-                return new SavepointFence(link, true);
-            }
-        };
+        return (link, signs, autoCommit) -> autoCommit ? Fence.NONE : new SavepointFence(link, true);
     }
 
     @Override
-    public Scripts scripts(Link link) {
-        return new JdbcScripts(link, new JdbcValues(), Set.of(Syntax.OTHER_SEPARATORS));
+    public Scripts scripts(Link link) throws SQLException {
+        return new JdbcScripts(link, new JdbcValues(), Set.of(Syntax.SET_TERM, Syntax.SLASH_LINES, Syntax.GO_LINES));
     }
 }

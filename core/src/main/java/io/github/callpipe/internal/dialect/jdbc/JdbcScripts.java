@@ -55,8 +55,7 @@ public class JdbcScripts implements Scripts {
     public Signs signs(List<Command> commands) throws SQLException {
         Signs signs = Signs.NONE;
         for (Command command : commands) {
-            if (command.starts("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "RENAME")
-                    && link.connection().getMetaData().dataDefinitionCausesTransactionCommit()) {
+            if (commits(command)) {
                 signs = signs.with(
                         Sign.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
             } else if (command.calls()) {
@@ -66,8 +65,14 @@ public class JdbcScripts implements Scripts {
         return signs;
     }
 
+    /** Whether the statement changes the schema in a way that commits. */
+    protected boolean commits(Command command) throws SQLException {
+        return command.starts("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "RENAME")
+                && link.connection().getMetaData().dataDefinitionCausesTransactionCommit();
+    }
+
     @Override
-    public String call(String written, RoutineKind kind) {
+    public String call(String written, RoutineKind kind, boolean returnsSet) {
         return "{call " + written + "\n}";
     }
 

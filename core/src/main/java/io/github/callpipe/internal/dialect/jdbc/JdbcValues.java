@@ -11,6 +11,7 @@ import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.ValueText;
 import java.sql.Array;
 import java.sql.Blob;
+import java.sql.CallableStatement;
 import java.sql.Clob;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -104,8 +105,16 @@ public class JdbcValues {
         };
     }
 
-    public final void bind(PreparedStatement statement, int index, @Nullable Object value, Type type)
-            throws SQLException {
+    /** Readies an OUT parameter. */
+    public void register(CallableStatement call, int index, Type type) throws SQLException {
+        if (type.kind() == Kind.DECIMAL && type.scale() >= 0) {
+            call.registerOutParameter(index, code(type), type.scale());
+        } else {
+            call.registerOutParameter(index, code(type));
+        }
+    }
+
+    public void bind(PreparedStatement statement, int index, @Nullable Object value, Type type) throws SQLException {
         if (value == null) {
             statement.setNull(index, code(type));
         } else {
@@ -140,21 +149,27 @@ public class JdbcValues {
         Object value = temporal != null ? cell.as(temporal) : cell.object();
         if (value instanceof Array array) {
             return elements(array, type.kind() == Kind.ARRAY ? type.element() : Type.ANY);
-        } else if (value instanceof Clob clob) {
+        } else if (value != null && type.kind() == Kind.OTHER && !(value instanceof Clob) && !(value instanceof Blob)) {
+            return cell.string();
+        } else if (value != null && type.kind() == Kind.JSON) {
+            return JsonText.checked(String.valueOf(cell.string()));
+        }
+        return plain(value, type);
+    }
+
+    /** A driver's object as a value. */
+    protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
+        if (value instanceof Clob clob) {
             return clob.length() == 0 ? "" : clob.getSubString(1, Math.toIntExact(clob.length()));
         } else if (value instanceof Blob blob) {
             return blob.length() == 0 ? new byte[0] : blob.getBytes(1, Math.toIntExact(blob.length()));
         } else if (value instanceof OffsetDateTime zoned) {
             return zoned.withOffsetSameInstant(ZoneOffset.UTC);
-        } else if (value != null && type.kind() == Kind.OTHER) {
-            return cell.string();
-        } else if (value != null && type.kind() == Kind.JSON) {
-            return JsonText.checked(String.valueOf(cell.string()));
         }
         return JavaValues.of(value);
     }
 
-    private List<@Nullable Object> elements(Array array, Type declared) throws SQLException {
+    protected List<@Nullable Object> elements(Array array, Type declared) throws SQLException {
         try (ResultSet rows = array.getResultSet()) {
             Type element = declared.kind() == Kind.ANY ? column(rows.getMetaData(), 2) : declared;
             List<@Nullable Object> items = new ArrayList<>();

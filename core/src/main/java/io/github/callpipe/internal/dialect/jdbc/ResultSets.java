@@ -93,6 +93,11 @@ public final class ResultSets {
         }
     }
 
+    List<@Nullable Object[]> all(ResultSet rows) throws SQLException {
+        List<Field> columns = columns(rows.getMetaData());
+        return link.all(rows, row -> row(row, columns));
+    }
+
     public List<Field> columns(ResultSetMetaData meta) throws SQLException {
         List<Field> columns = new ArrayList<>();
         for (int i = 1; i <= meta.getColumnCount(); i++) {

@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Makes single calls, with OUT values in user variables so that rows can stream, and hands batches to {@link MariaLoop}. */
@@ -35,11 +36,16 @@ final class MariaCaller implements Caller {
     private final ResultSets sets;
     private final Batching batching;
     private final MariaLoop loop;
+    private final MariaSelect select;
+    private final MariaArguments batches;
     private final MariaServer server;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private final String call;
     private final String setInOuts;
     private final String selectOuts;
+
+    /** On MySQL, how many calls the next query may make; 0 for a single call, which is timed. */
+    private long affordable;
 
     MariaCaller(Link link, Invocation invocation, MariaServer server) {
         this.link = link;
@@ -55,6 +61,8 @@ final class MariaCaller implements Caller {
         }
         this.batching = batching(server, invocation);
         this.loop = new MariaLoop(link, invocation, null);
+        this.select = new MariaSelect(link, routine);
+        this.batches = new MariaArguments(routine);
 
         String written =
                 MariaLoop.call(routine, p -> p.direction().gives() ? variable(p) : MariaValues.argument(p.type(), "?"));
@@ -70,7 +78,9 @@ final class MariaCaller implements Caller {
     }
 
     private static Batching batching(MariaServer server, Invocation invocation) {
-        if (!server.batching().possible()) {
+        if (server.isMySql() && server.hasJsonTable() && MariaSelect.suits(invocation)) {
+            return Batching.POSSIBLE;
+        } else if (!server.batching().possible()) {
             return server.batching();
         }
         // The variables of the loop need types with their full size, as only the catalog gives them.
@@ -95,7 +105,20 @@ final class MariaCaller implements Caller {
 
     @Override
     public void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
-        loop.run(server.fitting(loop.json(arguments)), allowance, results);
+        if (!server.isMySql()) {
+            loop.run(server.fitting(batches.json(arguments)), allowance, results);
+            return;
+        }
+        // Without a loop in the server, a query that meets trouble is followed by a single call, and by smaller
+        // queries.
+        long start = System.nanoTime();
+        int calls = (int) Math.min(affordable, arguments.size());
+        if (calls < 2 || !select.run(server.fitting(batches.json(arguments.subList(0, calls))), results)) {
+            calls = 1;
+            call(arguments.get(0), results);
+        }
+        affordable =
+                calls * TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3 / Math.max(1, System.nanoTime() - start);
     }
 
     @Override

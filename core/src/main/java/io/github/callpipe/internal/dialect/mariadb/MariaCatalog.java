@@ -37,8 +37,9 @@ final class MariaCatalog implements Catalog {
     public List<Routine> routines(@Nullable String name) throws SQLException {
         Map<Head, List<Parameter>> found = new LinkedHashMap<>();
         link.query(MariaDbDialect.sql("routines.sql"), row -> note(row, found), name, name);
-        return found.entrySet().stream()
-                .map(entry -> routine(entry.getKey(), entry.getValue()))
+        return Stream.concat(
+                        found.entrySet().stream().map(entry -> routine(entry.getKey(), entry.getValue())),
+                        MariaPackages.members(link, name).stream())
                 .toList();
     }
 

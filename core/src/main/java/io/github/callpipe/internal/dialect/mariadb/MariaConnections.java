@@ -20,6 +20,11 @@ final class MariaConnections implements Connections {
         return scheme.equals("mariadb") || scheme.equals("mysql") ? "mariadb" : null;
     }
 
+    @Override
+    public String artifact(String scheme) {
+        return "org.mariadb.jdbc:mariadb-java-client";
+    }
+
     /** Only statements prepared in the server give every digit of a FLOAT column. */
     @Override
     public Map<String, String> defaults() {
@@ -39,7 +44,9 @@ final class MariaConnections implements Connections {
     @Override
     public @Nullable String advice(SQLException error) {
         String message = Words.lower(String.valueOf(error.getMessage()));
-        if (message.contains("ssl") || message.contains("tls")) {
+        if (message.contains("rsa public key")) {
+            return "MySQL sends no password in the clear. Use TLS; or, if the network can be trusted, add allowPublicKeyRetrieval=true to the URL.";
+        } else if (message.contains("ssl") || message.contains("tls")) {
             return "The driver demands TLS. If the server has none, and the network can be trusted, add ?sslMode=disable to the URL.";
         }
         return error.getErrorCode() == 1049 ? "Check the database's name, after the last / of the URL." : null;

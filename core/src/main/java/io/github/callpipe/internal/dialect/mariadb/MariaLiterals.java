@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.sql.Lexer;
 import io.github.callpipe.internal.sql.Token;
@@ -7,6 +9,7 @@ import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Literals;
 import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.Temporals;
 import io.github.callpipe.internal.value.Type;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -48,18 +51,14 @@ final class MariaLiterals implements Literals {
         if (!type.kind().isTemporal() || !literal.matches() || (type.kind() == Kind.DATE && text.contains(" "))) {
             return null;
         }
-        if (literal.group(1) != null
-                && type.scale() != Type.OPEN
-                && literal.group(1).replaceFirst("0+$", "").length() > type.scale()) {
-            throw BadValue.badTime(text, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
-        }
+        Temporals.checkFraction(requireNonNullElse(literal.group(1), ""), text, type);
         return text;
     }
 
     @Override
     public void check(Object value, Type type) {
         if (value instanceof Number number && !Numbers.isFinite(number)) {
-            throw BadValue.outOfRange(value, "is no number that MariaDB can hold");
+            throw BadValue.outOfRange(value, "is no number that this database can hold");
         }
         if (value instanceof Long year && type.detail().equals("year") && year != 0 && (year < 1901 || year > 2155)) {
             throw BadValue.outOfRange(value, "is no year from 1901 to 2155");

@@ -1,6 +1,5 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -15,10 +14,8 @@ import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.JsonText;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
-import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -31,8 +28,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.io.SerializedString;
 
 /**
  * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
@@ -50,23 +45,17 @@ final class MariaLoop {
     /** A report is copied whenever it grows, so it is sent once it is this long. */
     private static final int FLUSH_BYTES = 8192;
 
-    /** Arguments up to this length can stay in a table in memory. */
-    private static final int SHORT_TEXT = 100;
-
-    /** The most characters that a query gives for each call, since all of them are held in memory. */
-    private static final int SELECTED_TEXT = 4000;
-
     private static final Object[] NO_VALUES = {};
 
     private final Link link;
     private final Routine routine;
     private final ResultSets sets;
-    private final SerializedString[] keys;
+
     private final boolean sendsRows;
     private final boolean readsOnly;
     private final List<Type> given = new ArrayList<>();
     private final Map<Boolean, PreparedStatement> statements = new HashMap<>();
-    private @Nullable PreparedStatement selecting;
+    private final @Nullable MariaSelect select;
     private int reported;
 
     /** Whether the last batch had no error and no warning. */
@@ -80,9 +69,7 @@ final class MariaLoop {
         this.link = link;
         this.routine = invocation.routine();
         this.sets = MariaValues.resultSets(link);
-        this.keys = routine.inputs().stream()
-                .map(input -> new SerializedString("a" + input.position()))
-                .toArray(SerializedString[]::new);
+        this.select = MariaSelect.suits(invocation) ? new MariaSelect(link, routine) : null;
         this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
         this.readsOnly = invocation.signs().has(Sign.READS_ONLY);
         Stream.ofNullable(routine.returns()).forEach(given::add);
@@ -95,71 +82,14 @@ final class MariaLoop {
                 .collect(joining(", ", MariaDbDialect.name(routine.path()) + "(", ")"));
     }
 
-    /** An object for each call, of texts. A null is left out, since some versions would read it as the word. */
-    String json(List<@Nullable Object[]> calls) {
-        StringWriter text = new StringWriter(16 * calls.size());
-        try (JsonGenerator json = JsonText.generator(text)) {
-            json.writeStartArray();
-            for (@Nullable Object[] arguments : calls) {
-                json.writeStartObject();
-                for (int i = 0; i < keys.length; i++) {
-                    Object argument = arguments[i];
-                    if (argument != null) {
-                        json.writeName(keys[i]).writeString(MariaValues.text(argument));
-                    }
-                }
-                json.writeEndObject();
-            }
-            json.writeEndArray();
-        }
-        return text.toString();
-    }
-
     void run(String calls, Allowance allowance, Results results) throws SQLException {
         long start = System.nanoTime();
-        boolean trySelect = smooth && readsOnly && routine.returns() != null;
-        smooth = true;
-        if (!trySelect || !select(calls, results)) {
+        if (!smooth || select == null || !select.run(calls, results)) {
+            smooth = true;
             loop(calls, allowance, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
         smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3;
-    }
-
-    /**
-     * Calls a function that writes nothing from the select list of one query, which is several times as fast.
-     *
-     * @return false if there was an error, a warning or a long value, whose row only the loop can tell
-     */
-    private boolean select(String calls, Results results) throws SQLException {
-        Type returns = requireNonNull(routine.returns());
-        if (selecting == null) {
-            selecting = link.keep(link.connection()
-                    .prepareStatement("SELECT LEFT("
-                            + MariaValues.exactText(returns, call(routine, MariaLoop::argument)) + ", " + SELECTED_TEXT
-                            + ") FROM JSON_TABLE(?, '$[*]' COLUMNS (call_no FOR ORDINALITY" + columns() + ")) r"));
-        }
-        selecting.setString(1, calls);
-        try {
-            link.execute(selecting);
-        } catch (SQLException e) {
-            if (MariaTransactions.FAULTS.containsKey(e.getErrorCode())) {
-                throw e;
-            }
-            return false;
-        }
-        List<@Nullable String> texts = link.all(selecting.getResultSet(), row -> row.getString(1));
-        if (selecting.getWarnings() != null
-                || texts.stream().anyMatch(text -> text != null && text.length() >= SELECTED_TEXT)) {
-            smooth = false;
-            return false;
-        }
-        texts.forEach(text -> results.done(MariaValues.read(text, returns), NO_VALUES, 0));
-        return true;
-    }
-
-    private String columns() {
-        return routine.inputs().stream().map(MariaLoop::column).collect(joining());
     }
 
     private void loop(String calls, Allowance allowance, Results results) throws SQLException {
@@ -255,7 +185,7 @@ final class MariaLoop {
                 "loop.sql",
                 Map.of(
                         "columns",
-                        columns(),
+                        MariaArguments.columns(routine),
                         "before",
                         (sendsRows ? "SET @callpipe_call = r.call_no; " : "")
                                 + (savepoints ? "SAVEPOINT callpipe_call;" : ""),
@@ -275,32 +205,16 @@ final class MariaLoop {
         return Resources.fill(MariaDbDialect.sql(resource), slots);
     }
 
-    /** Always text: JSON_TABLE would turn what does not fit another type into 0. */
-    private static String column(Parameter input) {
-        Type type = input.type();
-        boolean isShort = type.kind().isTemporal()
-                || type.kind() == Kind.REAL
-                || type.kind() == Kind.DOUBLE
-                || (type.kind() != Kind.BINARY && type.size() != Type.OPEN && type.size() <= SHORT_TEXT);
-        String name = "a" + input.position();
-        return ", " + name + (isShort ? " VARCHAR(" + SHORT_TEXT + ")" : " LONGTEXT")
-                + " CHARACTER SET utf8mb4 PATH '$." + name + "'";
-    }
-
-    private static String argument(Parameter input) {
-        return MariaValues.argument(input.type(), "r.a" + input.position());
-    }
-
     private static String declaration(Parameter out) {
         boolean anyDigits = out.type().kind().isTemporal()
                 && out.type().kind() != Kind.DATE
                 && out.type().scale() == Type.OPEN;
         return "DECLARE out" + out.position() + " " + out.type().sql() + (anyDigits ? "(6)" : "")
-                + (out.direction().takes() ? " DEFAULT " + argument(out) : "") + "; ";
+                + (out.direction().takes() ? " DEFAULT " + MariaArguments.argument(out) : "") + "; ";
     }
 
     private String body() {
-        String call = call(routine, p -> p.direction().gives() ? "out" + p.position() : argument(p));
+        String call = call(routine, p -> p.direction().gives() ? "out" + p.position() : MariaArguments.argument(p));
         Type returns = routine.returns();
         if (returns != null) {
             return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call) + "));";

@@ -95,7 +95,7 @@ final class MariaScripts extends JdbcScripts {
     }
 
     @Override
-    public String call(String written, RoutineKind kind) {
+    public String call(String written, RoutineKind kind, boolean returnsSet) {
         return (kind == RoutineKind.FUNCTION ? "SELECT " : "CALL ") + written;
     }
 
@@ -131,7 +131,11 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
-        loop.run(server.fitting(loop.json(scripts.stream().map(Scripts::asCall).toList())), allowance, results);
+        loop.run(
+                server.fitting(new MariaArguments(AS_ROUTINE)
+                        .json(scripts.stream().map(Scripts::asCall).toList())),
+                allowance,
+                results);
     }
 
     @Override

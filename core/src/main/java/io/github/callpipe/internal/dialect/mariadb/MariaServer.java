@@ -21,8 +21,19 @@ record MariaServer(String version, String mode, long packetBytes) {
                 .get(0);
     }
 
+    boolean isMySql() {
+        return !version.contains("MariaDB");
+    }
+
+    boolean hasJsonTable() {
+        return !version.matches(isMySql() ? "5\\..*" : "(5|10\\.[0-5])\\..*");
+    }
+
     Batching batching() {
-        if (!version.contains("MariaDB") || version.matches("(5|10\\.[0-5])\\..*")) {
+        if (isMySql()) {
+            return Batching.impossible(
+                    "MySQL has no anonymous blocks, so only a function that writes nothing can share a round trip");
+        } else if (!hasJsonTable()) {
             return Batching.impossible("the loop in the server needs MariaDB 10.6 or later");
         } else if (mode.contains("ORACLE") || mode.contains("EMPTY_STRING_IS_NULL")) {
             return Batching.impossible("the loop in the server cannot run under this sql_mode");

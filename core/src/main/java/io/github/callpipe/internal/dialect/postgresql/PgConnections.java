@@ -20,6 +20,11 @@ final class PgConnections implements Connections {
     }
 
     @Override
+    public String artifact(String scheme) {
+        return "org.postgresql:postgresql";
+    }
+
+    @Override
     public Map<String, String> defaults() {
         return Map.of(
                 "ApplicationName",

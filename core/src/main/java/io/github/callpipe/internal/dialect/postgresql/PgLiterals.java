@@ -74,10 +74,8 @@ final class PgLiterals implements Literals {
             }
         }
         Matcher seconds = type.detail().equals(PgTypes.INTERVAL) ? SECONDS.matcher(text) : null;
-        if (seconds != null
-                && seconds.find()
-                && seconds.group(1).replaceFirst("0+$", "").length() > type.scale()) {
-            throw BadValue.badTime(text, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
+        if (seconds != null && seconds.find()) {
+            Temporals.checkFraction(seconds.group(1), text, type);
         }
         // The server cuts or pads each of these without a word.
         int most =

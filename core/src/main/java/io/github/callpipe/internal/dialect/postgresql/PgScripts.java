@@ -130,7 +130,7 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public String call(String written, RoutineKind kind) {
+    public String call(String written, RoutineKind kind, boolean returnsSet) {
         return (kind == RoutineKind.FUNCTION ? "SELECT * FROM " : "CALL ") + written;
     }
 

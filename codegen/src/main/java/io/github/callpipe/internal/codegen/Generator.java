@@ -1,0 +1,239 @@
+package io.github.callpipe.internal.codegen;
+
+import static java.util.Objects.requireNonNull;
+
+import com.palantir.javapoet.CodeBlock;
+import com.palantir.javapoet.JavaFile;
+import com.palantir.javapoet.MethodSpec;
+import com.palantir.javapoet.ParameterizedTypeName;
+import com.palantir.javapoet.TypeName;
+import com.palantir.javapoet.TypeSpec;
+import io.github.callpipe.Call;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.step.Description;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import javax.lang.model.element.Modifier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the source files for routines: their records, and one client with two methods for each. */
+public final class Generator {
+    /** The fields that the client asks for a return value and for rows in. */
+    private static final String RESULT = "$result";
+
+    private static final String ROWS = "$rows";
+    private static final TypeName SETTINGS = ParameterizedTypeName.get(UnaryOperator.class, Call.class);
+
+    /** @param overloaded whether the database has another routine of its name and kind */
+    public record Target(Description description, boolean overloaded) {
+        Routine routine() {
+            return description.routine();
+        }
+    }
+
+    /** What a method gives for one input, and the expression that makes that of an output row. */
+    private record Answer(TypeName type, CodeBlock read) {}
+
+    private final Style style;
+    private final Records records;
+    private final TypeSpec.Builder client;
+    private final Set<String> methods = new HashSet<>(List.of("call"));
+
+    private Generator(Style style) {
+        this.style = style;
+        this.records = new Records(style);
+        this.client = TypeSpec.classBuilder(records.claim(style.prefix() + "Client"))
+                .addModifiers(Modifier.PUBLIC, Modifier.FINAL)
+                .addJavadoc(
+                        "Calls the database's routines. The calls for a list share round trips and one transaction.\n")
+                .addField(Callpipe.class, "callpipe", Modifier.PRIVATE, Modifier.FINAL)
+                .addField(SETTINGS, "settings", Modifier.PRIVATE, Modifier.FINAL)
+                .addMethod(MethodSpec.constructorBuilder()
+                        .addModifiers(Modifier.PUBLIC)
+                        .addParameter(Callpipe.class, "callpipe")
+                        .addStatement("this(callpipe, call -> call)")
+                        .build())
+                .addMethod(MethodSpec.constructorBuilder()
+                        .addModifiers(Modifier.PUBLIC)
+                        .addJavadoc(
+                                "With settings for every call, such as a timeout. They must not change what a call gives.\n")
+                        .addParameter(Callpipe.class, "callpipe")
+                        .addParameter(SETTINGS, "settings")
+                        .addStatement("this.callpipe = callpipe")
+                        .addStatement("this.settings = settings")
+                        .build());
+    }
+
+    /** @return each file's text by its name */
+    public static SortedMap<String, String> sources(List<Target> targets, Style style) {
+        Generator generator = new Generator(style);
+        // In an order of their own, so that names which clash are numbered alike each time.
+        targets.stream()
+                .sorted(Comparator.comparing(target ->
+                        target.routine().signature() + target.routine().kind()))
+                .forEach(generator::add);
+        SortedMap<String, String> files = new TreeMap<>();
+        Stream.concat(generator.records.specs().stream(), Stream.of(generator.client.build()))
+                .forEach(type -> files.put(
+                        type.name() + ".java",
+                        JavaFile.builder(style.packageName(), type)
+                                .indent("    ")
+                                .skipJavaLangImports(true)
+                                .build()
+                                .toString()));
+        return files;
+    }
+
+    private void add(Target target) {
+        Routine routine = target.routine();
+        List<String> words = new ArrayList<>(routine.path());
+        if (target.overloaded() && !routine.inputs().isEmpty()) {
+            words.add("by");
+            routine.inputs()
+                    .forEach(input -> words.add(
+                            input.type().name().replace("[]", " array").replaceAll("\\(.*?\\)", "")));
+        }
+        List<Parameter> inputs = routine.inputs().stream()
+                .filter(input -> input.type().kind() != Kind.CURSOR)
+                .toList();
+        Records.Shape input = records.add(
+                style.type(words, "Input"),
+                "The arguments of " + routine.signature(),
+                inputs.stream()
+                        .map(parameter -> new Field(key(parameter), parameter.type()))
+                        .toList(),
+                inputs.stream()
+                        .map(parameter -> parameter.name().isEmpty() ? "arg" + parameter.position() : parameter.name())
+                        .toList());
+        CodeBlock.Builder call = CodeBlock.builder()
+                .add("callpipe.call($S).$L()", name(target), routine.kind().word());
+        inputs.stream()
+                .filter(parameter -> parameter.name().isEmpty())
+                .forEach(parameter -> call.add(".map($S, $S)", Integer.toString(parameter.position()), key(parameter)));
+        Answer answer = answer(target.description(), words, new HashSet<>(Field.names(input.fields())), call);
+        if (target.description().signs().keepsWork() == null) {
+            call.add(".commitAtEnd()");
+        }
+        String method = Style.claim(style.member(words), methods);
+        String about = Style.javadoc(routine.signature()) + ".\n"
+                + (routine.comment() == null ? "" : "\n<p>" + Style.javadoc(routine.comment()) + "\n");
+        MethodSpec.Builder one = MethodSpec.methodBuilder(method)
+                .addModifiers(Modifier.PUBLIC)
+                .addJavadoc("Calls $L", about)
+                .addParameter(input.name(), "input");
+        MethodSpec.Builder many = MethodSpec.methodBuilder(method)
+                .addModifiers(Modifier.PUBLIC)
+                .addJavadoc("For each input in turn, calls $L", about)
+                .addParameter(Records.list(input.name()), "inputs")
+                .addStatement("$T call = settings.apply($L)", Call.class, call.build())
+                .addStatement(
+                        "$T rows = inputs.stream().map($T::write).toList()",
+                        Records.list(Helpers.MAP),
+                        records.values());
+        if (answer == null) {
+            one.addStatement("$L($T.of(input))", method, List.class);
+            many.addStatement("call.run(rows)");
+        } else {
+            one.returns(answer.type()).addStatement("return $L($T.of(input)).get(0)", method, List.class);
+            many.returns(Records.list(answer.type()))
+                    .addStatement("return call.list(rows).stream()\n.map(row -> $L)\n.toList()", answer.read());
+        }
+        client.addMethod(one.build()).addMethod(many.build());
+    }
+
+    private static String key(Parameter input) {
+        return input.name().isEmpty() ? "$" + input.position() : input.name();
+    }
+
+    private static String name(Target target) {
+        Routine routine = target.routine();
+        return Quotes.path(routine.path())
+                + (target.overloaded()
+                        ? routine.overloadName()
+                                .substring(routine.qualifiedName().length())
+                        : "");
+    }
+
+    /**
+     * Adds to the call what makes it give one output row.
+     *
+     * @param taken the names of the fields before the results
+     * @return null if the routine gives nothing
+     */
+    private @Nullable Answer answer(
+            Description description, List<String> words, Set<String> taken, CodeBlock.Builder call) {
+        Routine routine = description.routine();
+        Type returns = routine.returns();
+        String name = style.type(words, "Return");
+        String about = "What " + routine.signature() + " gives";
+        boolean typedRows = routine.returnsSet() && description.complete();
+        boolean named = returns != null
+                && !Records.path(returns).isEmpty()
+                && routine.outValues().isEmpty()
+                && description.complete();
+        List<Field> fields = new ArrayList<>();
+        List<String> labels = new ArrayList<>();
+        if (typedRows || !description.complete()) {
+            fields.add(new Field(
+                    Field.claim(ROWS, taken),
+                    Type.array("list of the rows of the first result set", Type.composite("row", List.of()))));
+            labels.add("rows");
+            call.add(".nest($S)", ROWS);
+        }
+        if (routine.returnsValue()) {
+            fields.add(new Field(Field.claim(RESULT, taken), requireNonNull(returns)));
+            labels.add("result");
+            call.add(".result($S)", RESULT);
+        }
+        if (typedRows || named) {
+            Set<String> columns = new HashSet<>();
+            Records.Shape row = named
+                    ? records.of(requireNonNull(returns))
+                    : records.add(
+                            name,
+                            "A row of " + routine.signature(),
+                            routine.columns().stream()
+                                    .map(column -> column.renamed(Field.claim(column.name(), columns)))
+                                    .toList(),
+                            Field.names(routine.columns()));
+            return typedRows
+                    ? new Answer(
+                            Records.list(row.name()),
+                            CodeBlock.of(
+                                    "$1T.list(row.get($2S), $1T::$3L)",
+                                    records.values(),
+                                    fields.get(0).name(),
+                                    Records.readerName(row)))
+                    : new Answer(
+                            row.name(),
+                            CodeBlock.of(
+                                    "$T.$L(row.get($S))",
+                                    records.values(),
+                                    Records.readerName(row),
+                                    fields.get(0).name()));
+        }
+        for (Parameter out : routine.outValues()) {
+            fields.add(new Field(
+                    out.direction().takes() ? key(out) : Field.claim(out.field().name(), taken), out.type()));
+            labels.add(out.field().name());
+        }
+        if (fields.isEmpty()) {
+            return null;
+        }
+        Records.Shape shape = records.add(name, about, fields, labels);
+        return new Answer(shape.name(), CodeBlock.of("$T.$L(row)", records.values(), Records.readerName(shape)));
+    }
+}

@@ -1,0 +1,86 @@
+package io.github.callpipe.internal.dialect.db2;
+
+import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.jdbc.CallText;
+import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
+import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
+import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
+import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
+import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
+import io.github.callpipe.internal.dialect.jdbc.TextTimes;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.sql.Syntax;
+import java.util.Map;
+import java.util.Set;
+
+public final class Db2Dialect extends JdbcDialect {
+    /** Db2 for z/OS and for i go by other names, and have other catalogs. */
+    @Override
+    public boolean handles(String productName) {
+        return productName.startsWith("DB2/");
+    }
+
+    @Override
+    public Connections connections() {
+        return new JdbcConnections("db2", "com.ibm.db2:jcc") {
+            /** Otherwise an error has only its code, and a timestamp's text is not ISO 8601. */
+            @Override
+            public Map<String, String> defaults() {
+                return Map.of("retrieveMessagesFromServerOnGetMessage", "true", "timestampFormat", "5");
+            }
+        };
+    }
+
+    @Override
+    public Catalog catalog(Link link) {
+        return new Db2Catalog(link);
+    }
+
+    /** The casts choose a function's overload. Procedures of one name differ in their number of parameters. */
+    static CallText text(Invocation invocation) {
+        Routine routine = invocation.routine();
+        boolean casts = routine.kind() == RoutineKind.FUNCTION && !routine.declared();
+        CallText call = CallText.of(
+                Quotes.path(routine.path()),
+                routine.parameters(),
+                invocation::uses,
+                p -> casts ? "CAST(? AS " + p.type().sql() + ")" : "?",
+                p -> "DEFAULT");
+        return new CallText(statement(call.sql(), routine.kind(), routine.returnsSet()), call.marks());
+    }
+
+    private static String statement(String call, RoutineKind kind, boolean returnsSet) {
+        return kind == RoutineKind.PROCEDURE
+                ? "CALL " + call
+                : returnsSet ? "SELECT * FROM TABLE(" + call + ") AS r" : "VALUES " + call;
+    }
+
+    @Override
+    public Caller caller(Link link, Invocation invocation) {
+        return invocation.routine().kind() == RoutineKind.PROCEDURE
+                ? new JdbcCaller(link, invocation, new TextTimes(), text(invocation))
+                : new QueryCaller(link, invocation, new TextTimes(), text(invocation));
+    }
+
+    @Override
+    public Scripts scripts(Link link) {
+        return new JdbcScripts(link, new TextTimes(), Set.of(Syntax.TERMINATOR_COMMENTS, Syntax.NESTED_COMMENTS)) {
+            @Override
+            public boolean beginsUnasked() {
+                return true;
+            }
+
+            @Override
+            public String call(String written, RoutineKind kind, boolean returnsSet) {
+                return statement(written, kind, returnsSet);
+            }
+        };
+    }
+}

@@ -1,0 +1,120 @@
+package io.github.callpipe.internal.dialect.exasol;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A scripting program is a procedure, whose parameters have no types. The catalog has signatures only as text. */
+final class ExasolCatalog extends StandardCatalog {
+    ExasolCatalog(Link link) {
+        super(link);
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        return grouped("routines.sql", name, row -> path(row, "HOME", "ROUTINE_NAME"), ExasolCatalog::routine)
+                .values()
+                .stream()
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private static Routine routine(ResultSet row) throws SQLException {
+        boolean program = text(row, "ROUTINE_TYPE").equals("SCRIPTING");
+        Code code = new Code(text(row, "DEFINITION"), Set.of());
+        int name = code.find(0, "SCRIPT", "FUNCTION") + 1;
+        int list = name + 2 * code.name(name).size() - 1;
+        List<Parameter> parameters = new ArrayList<>();
+        // A UDF may take any arguments, which it declares by three dots.
+        for (Code declared : code.at(list + 1).is(".") ? List.<Code>of() : code.list(list)) {
+            boolean array = program && declared.size() > 1;
+            Field field = !program
+                    ? field(declared)
+                    : new Field(declared.at(array ? 1 : 0).content(), array ? Type.array("array", Type.ANY) : Type.ANY);
+            parameters.add(new Parameter(parameters.size() + 1, field.name(), Direction.IN, field.type()));
+        }
+        int result = code.find(list, "RETURN", "RETURNS", "EMITS", "AS");
+        boolean emits = code.at(result).is("EMITS");
+        Type returns = program
+                ? null
+                : emits
+                        ? Type.table(
+                                code.at(result + 2).is(".")
+                                        ? List.of()
+                                        : code.list(result + 1).stream()
+                                                .map(ExasolCatalog::field)
+                                                .toList())
+                        : type(code.part(result + 1, code.size()));
+        return new Routine(
+                path(row, "HOME", "ROUTINE_NAME"),
+                program ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION,
+                parameters,
+                returns,
+                emits,
+                row.getString("REMARK"),
+                false);
+    }
+
+    private static Field field(Code declared) {
+        Token name = declared.at(0);
+        return new Field(
+                name.sort() == Token.Sort.WORD ? name.text().toUpperCase(Locale.ROOT) : name.content(),
+                type(declared.part(declared.at(1).is("IN") ? 2 : 1, declared.size())));
+    }
+
+    /** The type that the code starts with. An integer is a decimal without places. */
+    private static Type type(Code code) {
+        int end = code.at(1).is("(") ? code.closing(1) + 1 : code.at(1).isAny("PRECISION", "VARYING") ? 2 : 1;
+        String name = Words.lower(code.part(0, end).text());
+        String standard = switch (name) {
+            case "decimal", "dec", "numeric", "int", "integer" -> "decimal(18,0)";
+            case "bigint" -> "decimal(36,0)";
+            case "number", "real" -> "double";
+            case "timestamp" -> "timestamp(3)";
+            default -> name;
+        };
+        return requireNonNullElse(TypeNames.parse(standard), Type.of(Kind.OTHER, ""))
+                .named(name, name);
+    }
+
+    /** Only a program's own text is read, not that of the programs that it runs. */
+    @Override
+    public Signs signs(Routine routine) throws SQLException {
+        if (routine.kind() == RoutineKind.FUNCTION) {
+            return Signs.NONE;
+        }
+        boolean ends = grouped(
+                        "routines.sql",
+                        routine.name(),
+                        row -> path(row, "HOME", "ROUTINE_NAME"),
+                        row -> text(row, "DEFINITION"))
+                .getOrDefault(routine.path(), List.of())
+                .stream()
+                .anyMatch(Pattern.compile("(?i)\\b(commit|rollback)\\b").asPredicate());
+        return ends
+                ? super.signs(routine).with(Sign.COMMITS, routine.qualifiedName() + " has COMMIT or ROLLBACK")
+                : super.signs(routine);
+    }
+}

@@ -1,0 +1,141 @@
+package io.github.callpipe.internal.dialect.firebird;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** There are no schemas. A package takes the place of one. */
+final class FirebirdCatalog extends StandardCatalog {
+    private static final int OCTETS = 1;
+
+    private record Head(List<String> path, String kind, String comment, boolean system) {}
+
+    FirebirdCatalog(Link link) {
+        super(link);
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        return grouped(
+                        "routines.sql",
+                        name,
+                        row -> new Head(
+                                path(row, "home", "name"),
+                                text(row, "kind"),
+                                text(row, "remark"),
+                                row.getInt("own") != 0),
+                        FirebirdCatalog::parameter)
+                .entrySet()
+                .stream()
+                .map(group -> routine(
+                        group.getKey(),
+                        group.getValue().stream().flatMap(Optional::stream).toList()))
+                .toList();
+    }
+
+    private static Optional<Parameter> parameter(ResultSet row) throws SQLException {
+        if (row.getObject("code") == null) {
+            return Optional.empty();
+        }
+        boolean input = row.getInt("use_as") == 0;
+        String fallback = text(row, "fallback").replaceFirst("(?i)^\\s*(=|DEFAULT)\\s*", "");
+        return Optional.of(new Parameter(
+                0,
+                text(row, "label"),
+                input ? Direction.IN : Direction.OUT,
+                type(row),
+                input && !fallback.isEmpty() ? fallback : null,
+                false));
+    }
+
+    private static Routine routine(Head head, List<Parameter> all) {
+        List<Parameter> parameters = new ArrayList<>();
+        List<Field> columns = new ArrayList<>();
+        for (Parameter one : all) {
+            if (one.direction().gives() && !head.kind().equals("procedure")) {
+                columns.add(one.field());
+            } else {
+                parameters.add(one.at(parameters.size() + 1));
+            }
+        }
+        boolean function = head.kind().equals("function");
+        return new Routine(
+                head.path(),
+                function ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                parameters,
+                function ? columns.get(0).type() : columns.isEmpty() ? null : Type.table(columns),
+                !function && !columns.isEmpty(),
+                head.comment().isEmpty() ? null : head.comment(),
+                head.system());
+    }
+
+    private static Type type(ResultSet row) throws SQLException {
+        int code = row.getInt("code");
+        int sub = row.getInt("sub_type");
+        boolean octets = row.getInt("charset") == OCTETS;
+        String length = "(" + row.getInt("characters") + ")";
+        boolean exact = Set.of(7, 8, 16, 26).contains(code) && (sub != 0 || row.getInt("scale") < 0);
+        String name = switch (exact ? 0 : code) {
+            case 0 ->
+                (sub == 2 ? "decimal(" : "numeric(") + (row.getInt("digits") == 0 ? 18 : row.getInt("digits")) + ","
+                        + -row.getInt("scale") + ")";
+            case 7 -> "smallint";
+            case 8 -> "integer";
+            case 16 -> "bigint";
+            case 26 -> "numeric(39,0)";
+            case 10 -> "real";
+            case 27 -> "double precision";
+            case 24, 25 -> "numeric";
+            case 12 -> "date";
+            case 13 -> "time";
+            case 28 -> "time with time zone";
+            case 35 -> "timestamp";
+            case 29 -> "timestamp with time zone";
+            case 23 -> "boolean";
+            case 14 -> (octets ? "binary" : "char") + length;
+            case 37 -> (octets ? "varbinary" : "varchar") + length;
+            case 261 -> sub == 1 ? "text" : "blob";
+            default -> "unknown";
+        };
+        return requireNonNullElse(parse(name), Type.of(Kind.OTHER, name));
+    }
+
+    /** A time has four digits of a second. */
+    private static @Nullable Type parse(String name) {
+        Type type = TypeNames.parse(name);
+        return type != null && type.kind().isTemporal() ? type.sized(Type.OPEN, 4) : type;
+    }
+
+    @Override
+    public @Nullable Type type(String name) {
+        return parse(name);
+    }
+
+    @Override
+    public List<String> searchPath() {
+        return List.of();
+    }
+
+    /** No routine can end the transaction, or send rows that its signature does not show. */
+    @Override
+    public Signs signs(Routine routine) {
+        return Signs.NONE;
+    }
+}

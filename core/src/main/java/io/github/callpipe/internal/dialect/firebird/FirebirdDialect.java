@@ -1,0 +1,84 @@
+package io.github.callpipe.internal.dialect.firebird;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.jdbc.CallText;
+import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
+import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.sql.Quotes;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+public final class FirebirdDialect extends JdbcDialect {
+    @Override
+    public boolean handles(String productName) {
+        return productName.startsWith("Firebird");
+    }
+
+    @Override
+    public Connections connections() {
+        return new Connections() {
+            @Override
+            public @Nullable String driverScheme(String scheme) {
+                return scheme.equals("firebird") || scheme.equals("firebirdsql") ? "firebird" : null;
+            }
+
+            @Override
+            public String artifact(String scheme) {
+                return "org.firebirdsql.jdbc:jaybird";
+            }
+
+            /** Otherwise text passes in the JVM's character set. */
+            @Override
+            public Map<String, String> defaults() {
+                return Map.of("encoding", "UTF8", "connectTimeout", "20");
+            }
+        };
+    }
+
+    @Override
+    public Catalog catalog(Link link) {
+        return new FirebirdCatalog(link);
+    }
+
+    /** EXECUTE PROCEDURE would give only the first row of a selectable procedure, and leave its work half done. */
+    @Override
+    public Caller caller(Link link, Invocation invocation) {
+        Routine routine = invocation.routine();
+        if (routine.parameters().stream().anyMatch(parameter -> parameter.direction() == Direction.INOUT)) {
+            throw Problem.refused("Firebird has no INOUT parameters.");
+        }
+        CallText call = CallText.of(
+                Quotes.path(routine.path()),
+                routine.inputs(),
+                invocation::uses,
+                p -> "?",
+                p -> requireNonNull(p.fallback()));
+        return new QueryCaller(
+                link,
+                invocation,
+                new FirebirdValues(),
+                new CallText(
+                        FirebirdScripts.statement(call.sql(), routine.kind(), routine.returnsSet()), call.marks()));
+    }
+
+    @Override
+    public Transactions transactions() {
+        return new FirebirdTransactions();
+    }
+
+    @Override
+    public Scripts scripts(Link link) {
+        return new FirebirdScripts(link);
+    }
+}

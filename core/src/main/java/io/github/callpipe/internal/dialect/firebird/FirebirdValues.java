@@ -1,0 +1,24 @@
+package io.github.callpipe.internal.dialect.firebird;
+
+import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
+import org.jspecify.annotations.Nullable;
+
+/** A FLOAT has 32 bits, and the driver gives it as a double. */
+final class FirebirdValues extends JdbcValues {
+    @Override
+    public Type column(ResultSetMetaData columns, int index) throws SQLException {
+        return columns.getColumnType(index) == Types.FLOAT ? Type.of(Kind.REAL, "real") : super.column(columns, index);
+    }
+
+    @Override
+    protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
+        return value instanceof Double wide && type.kind() == Kind.REAL
+                ? (Object) wide.floatValue()
+                : super.plain(value, type);
+    }
+}

@@ -1,0 +1,79 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * The statement that calls a routine.
+ *
+ * @param marks the parameter of each question mark, in order; position 0 stands for the return value
+ */
+public record CallText(String sql, List<Parameter> marks) {
+    /** JDBC's escape syntax, with a mark for every parameter. */
+    public static CallText escaped(Link link, Routine routine) throws SQLException {
+        String quote =
+                link.connection().getMetaData().getIdentifierQuoteString().strip();
+        if (quote.isEmpty() && !String.join("", routine.path()).matches("\\w+")) {
+            throw Problem.refused("This driver cannot quote names, and " + routine.qualifiedName() + " needs that.");
+        }
+        String name =
+                routine.path().stream().map(part -> Quotes.name(part, quote)).collect(joining("."));
+        return of(name, routine.parameters(), parameter -> true, parameter -> "?", parameter -> "")
+                .inEscape(routine);
+    }
+
+    /**
+     * A name and its arguments.
+     *
+     * @param marked the SQL of an argument that has a mark
+     * @param otherwise that of any other; empty to leave it out
+     */
+    public static CallText of(
+            String name,
+            List<Parameter> parameters,
+            Predicate<Parameter> hasMark,
+            Function<Parameter, String> marked,
+            Function<Parameter, String> otherwise) {
+        return new CallText(
+                parameters.stream()
+                        .map(parameter -> (hasMark.test(parameter) ? marked : otherwise).apply(parameter))
+                        .filter(argument -> !argument.isEmpty())
+                        .collect(joining(", ", name + "(", ")")),
+                parameters.stream().filter(hasMark).toList());
+    }
+
+    public CallText between(String before, String after) {
+        return new CallText(before + sql + after, marks);
+    }
+
+    /** With a mark in front, for the return value. */
+    public CallText returning(Type type, String assignment) {
+        return new CallText(
+                "? " + assignment + " " + sql,
+                Stream.concat(Stream.of(new Parameter(0, "", Direction.OUT, type)), marks.stream())
+                        .toList());
+    }
+
+    public CallText inEscape(Routine routine) {
+        CallText call = between("call ", "");
+        return (routine.returns() == null ? call : call.returning(routine.returns(), "=")).between("{", "}");
+    }
+
+    /** For each mark, the index of its argument among those that are sent, or -1. */
+    int[] arguments(Invocation invocation) {
+        return marks.stream().mapToInt(invocation.sent()::indexOf).toArray();
+    }
+}

@@ -1,0 +1,50 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Words;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Calls a driver's own methods, which this module is not compiled against. */
+public final class DriverCalls {
+    private DriverCalls() {}
+
+    /** One of the classes of the connection's driver. */
+    public static Class<?> type(Connection connection, String name) throws SQLException {
+        try {
+            return Class.forName(
+                    name, true, connection.unwrap(Connection.class).getClass().getClassLoader());
+        } catch (ClassNotFoundException e) {
+            throw new SQLException("the driver lacks " + name, e);
+        }
+    }
+
+    public static Object make(Class<?> type) throws SQLException {
+        try {
+            return type.getConstructor().newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw failure(e);
+        }
+    }
+
+    /** @param owner a public type of the target that has the method */
+    public static @Nullable Object call(
+            Object target, Class<?> owner, String method, List<Class<?>> types, @Nullable Object... arguments)
+            throws SQLException {
+        try {
+            return owner.getMethod(method, types.toArray(Class<?>[]::new)).invoke(target, arguments);
+        } catch (ReflectiveOperationException e) {
+            throw failure(e);
+        }
+    }
+
+    private static SQLException failure(ReflectiveOperationException error) {
+        return error.getCause() instanceof SQLException own
+                ? own
+                : new SQLException(
+                        "the driver refused: " + Words.cause(requireNonNullElse(error.getCause(), error)), error);
+    }
+}

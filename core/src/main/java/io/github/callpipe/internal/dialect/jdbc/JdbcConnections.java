@@ -1,0 +1,30 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import io.github.callpipe.internal.dialect.Connections;
+import org.jspecify.annotations.Nullable;
+
+/** For a database that is reached by its driver's own form of URL. */
+public class JdbcConnections implements Connections {
+    private final String scheme;
+    private final String artifact;
+
+    public JdbcConnections(String scheme, String artifact) {
+        this.scheme = scheme;
+        this.artifact = artifact;
+    }
+
+    @Override
+    public @Nullable String driverScheme(String written) {
+        return written.equals(scheme) ? scheme : null;
+    }
+
+    @Override
+    public boolean hasPlainUrls() {
+        return false;
+    }
+
+    @Override
+    public String artifact(String written) {
+        return artifact;
+    }
+}

@@ -1,0 +1,90 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Resources;
+import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What most catalogs have in common: names are stored in upper case, and a procedure may do anything. */
+public abstract class StandardCatalog implements Catalog {
+    protected final Link link;
+
+    protected StandardCatalog(Link link) {
+        this.link = link;
+    }
+
+    /** Runs a query whose one argument is a LIKE pattern for the name in upper case, and groups its rows. */
+    protected final <K, V> Map<K, List<V>> grouped(
+            String resource, @Nullable String name, Link.RowReader<K> key, Link.RowReader<V> value)
+            throws SQLException {
+        Map<K, List<V>> groups = new LinkedHashMap<>();
+        link.query(
+                Resources.text(getClass(), resource),
+                row -> groups.computeIfAbsent(key.read(row), absent -> new ArrayList<>())
+                        .add(value.read(row)),
+                name == null ? "%" : name.toUpperCase(Locale.ROOT).replaceAll("[!%_\\[]", "!$0"));
+        return groups;
+    }
+
+    /** The columns that are not null, without the spaces that pad them. */
+    public static List<String> path(ResultSet row, String... columns) throws SQLException {
+        List<String> path = new ArrayList<>();
+        for (String column : columns) {
+            Optional.ofNullable(row.getString(column))
+                    .map(String::stripTrailing)
+                    .ifPresent(path::add);
+        }
+        return path;
+    }
+
+    /** A column's text without padding; empty for null. */
+    public static String text(ResultSet row, String column) throws SQLException {
+        return requireNonNullElse(row.getString(column), "").stripTrailing();
+    }
+
+    /** A column's number; {@link Type#OPEN} for null. */
+    public static int size(ResultSet row, String column) throws SQLException {
+        return row.getObject(column) == null ? Type.OPEN : row.getInt(column);
+    }
+
+    @Override
+    public List<String> searchPath() throws SQLException {
+        return Stream.ofNullable(link.ask(() -> link.connection().getSchema()))
+                .map(String::stripTrailing)
+                .toList();
+    }
+
+    @Override
+    public String fold(String name) {
+        return name.toUpperCase(Locale.ROOT);
+    }
+
+    @Override
+    public @Nullable Type type(String name) throws SQLException {
+        return TypeNames.parse(name);
+    }
+
+    @Override
+    public Signs signs(Routine routine) throws SQLException {
+        String name = routine.qualifiedName();
+        Signs signs = Signs.NONE.with(Sign.OPAQUE, "Callpipe does not read the source of " + name);
+        return routine.kind() == RoutineKind.PROCEDURE ? signs.with(Sign.SENDS_ROWS, name + " is a procedure") : signs;
+    }
+}

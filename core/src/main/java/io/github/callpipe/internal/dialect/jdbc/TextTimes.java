@@ -1,0 +1,25 @@
+package io.github.callpipe.internal.dialect.jdbc;
+
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.temporal.TemporalAccessor;
+import org.jspecify.annotations.Nullable;
+
+/** For a driver that lacks java.time, or shifts its values: dates and times travel as text. */
+public class TextTimes extends JdbcValues {
+    @Override
+    protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
+        return value instanceof TemporalAccessor ? ValueText.sql(value) : super.forDriver(value, type, connection);
+    }
+
+    @Override
+    public @Nullable Object read(Cell cell, Type type) throws SQLException {
+        if (!type.kind().isTemporal()) {
+            return super.read(cell, type);
+        }
+        String text = cell.string();
+        return text == null ? null : ValueText.read(text, type.kind());
+    }
+}

@@ -1,0 +1,69 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.io.StringWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.io.SerializedString;
+
+/** A batch's arguments as JSON, and the SQL that takes them out again as table r. */
+final class MariaArguments {
+    /** Arguments up to this length can stay in a table in memory. */
+    private static final int SHORT_TEXT = 100;
+
+    private final SerializedString[] keys;
+
+    MariaArguments(Routine routine) {
+        this.keys = routine.inputs().stream()
+                .map(input -> new SerializedString("a" + input.position()))
+                .toArray(SerializedString[]::new);
+    }
+
+    /** An object for each call, of texts. A null is left out, since some versions would read it as the word. */
+    String json(List<@Nullable Object[]> calls) {
+        StringWriter text = new StringWriter(16 * calls.size());
+        try (JsonGenerator json = JsonText.generator(text)) {
+            json.writeStartArray();
+            for (@Nullable Object[] arguments : calls) {
+                json.writeStartObject();
+                for (int i = 0; i < keys.length; i++) {
+                    Object argument = arguments[i];
+                    if (argument != null) {
+                        json.writeName(keys[i]).writeString(MariaValues.text(argument));
+                    }
+                }
+                json.writeEndObject();
+            }
+            json.writeEndArray();
+        }
+        return text.toString();
+    }
+
+    /** For JSON_TABLE, each after a comma. */
+    static String columns(Routine routine) {
+        return routine.inputs().stream().map(MariaArguments::column).collect(joining());
+    }
+
+    /** Always text: JSON_TABLE would turn what does not fit another type into 0. */
+    private static String column(Parameter input) {
+        Type type = input.type();
+        boolean isShort = type.kind().isTemporal()
+                || type.kind() == Kind.REAL
+                || type.kind() == Kind.DOUBLE
+                || (type.kind() != Kind.BINARY && type.size() != Type.OPEN && type.size() <= SHORT_TEXT);
+        String name = "a" + input.position();
+        return ", " + name + (isShort ? " VARCHAR(" + SHORT_TEXT + ")" : " LONGTEXT")
+                + " CHARACTER SET utf8mb4 PATH '$." + name + "'";
+    }
+
+    static String argument(Parameter input) {
+        return MariaValues.argument(input.type(), "r.a" + input.position());
+    }
+}

@@ -1,0 +1,117 @@
+package io.github.callpipe.internal.dialect.oracle;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
+import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+final class OracleCatalog extends StandardCatalog {
+    private record Head(List<String> path, int overload, boolean pipelined, boolean system) {}
+
+    /** A type that a user defined is read later, once this query is done. */
+    private record Argument(Parameter parameter, List<String> typePath) {}
+
+    private final OracleTypes types;
+
+    OracleCatalog(Link link) {
+        super(link);
+        this.types = new OracleTypes(link);
+    }
+
+    @Override
+    public List<Routine> routines(@Nullable String name) throws SQLException {
+        Map<Head, List<Optional<Argument>>> found = grouped(
+                "routines.sql",
+                name,
+                row -> new Head(
+                        path(row, "OWNER", "HOME", "NAME"),
+                        row.getInt("SUBPROGRAM_ID"),
+                        text(row, "PIPELINED").equals("YES"),
+                        text(row, "ORACLE_MAINTAINED").equals("Y")),
+                OracleCatalog::argument);
+        List<Routine> routines = new ArrayList<>();
+        for (Map.Entry<Head, List<Optional<Argument>>> group : found.entrySet()) {
+            // The database's own packages use thousands of types, which a list does not need.
+            routines.add(routine(
+                    group.getKey(),
+                    group.getValue(),
+                    name != null || !group.getKey().system()));
+        }
+        return routines;
+    }
+
+    private static Optional<Argument> argument(ResultSet row) throws SQLException {
+        if (row.getObject("POSITION") == null) {
+            return Optional.empty();
+        }
+        String name = text(row, "PLS_TYPE").equals("INTEGER") ? "INTEGER" : text(row, "DATA_TYPE");
+        Type type = OracleTypes.builtIn(
+                name, size(row, "CHAR_LENGTH"), size(row, "DATA_PRECISION"), size(row, "DATA_SCALE"));
+        Direction direction = Direction.valueOf(text(row, "IN_OUT").replace("/", ""));
+        return Optional.of(new Argument(
+                // The catalog tells that there is a default, and not what it is.
+                new Parameter(
+                        row.getInt("POSITION"),
+                        text(row, "ARGUMENT_NAME"),
+                        direction,
+                        type,
+                        text(row, "DEFAULTED").equals("Y") ? "…" : null,
+                        false),
+                type.kind() == Kind.OTHER ? path(row, "TYPE_OWNER", "TYPE_NAME", "TYPE_SUBNAME") : List.of()));
+    }
+
+    private Routine routine(Head head, List<Optional<Argument>> arguments, boolean withTypes) throws SQLException {
+        List<Parameter> parameters = new ArrayList<>();
+        Type returns = null;
+        for (Argument argument : arguments.stream().flatMap(Optional::stream).toList()) {
+            Parameter given = argument.parameter();
+            Type type = withTypes && argument.typePath().size() > 1 ? types.defined(argument.typePath()) : given.type();
+            if (given.position() == 0) {
+                returns = type;
+            } else {
+                parameters.add(new Parameter(
+                        given.position(), given.name(), given.direction(), type, given.fallback(), false));
+            }
+        }
+        if (head.pipelined() && returns != null) {
+            // The columns of a %ROWTYPE are in no view of types, so only the call tells them.
+            Type row = returns.kind() == Kind.ARRAY ? returns.element() : returns;
+            returns = row.kind() == Kind.OTHER
+                    ? Type.composite(row.name(), List.of())
+                    : row.kind() == Kind.COMPOSITE ? row : Type.table(List.of(new Field("COLUMN_VALUE", row)));
+        }
+        return new Routine(
+                head.path(),
+                returns == null ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION,
+                parameters,
+                returns,
+                head.pipelined(),
+                null,
+                head.system());
+    }
+
+    /** The database's own packages are reached through public synonyms of the same name. */
+    @Override
+    public List<String> searchPath() throws SQLException {
+        return Stream.concat(super.searchPath().stream(), Stream.of("SYS")).toList();
+    }
+
+    /** Other synonyms are not followed, so a written-out call may name what is not listed. */
+    @Override
+    public boolean isComplete() {
+        return false;
+    }
+}

@@ -1,0 +1,53 @@
+package io.github.callpipe.internal.dialect.oracle;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.IdFence;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Signs;
+import java.sql.CallableStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+
+final class OracleTransactions implements Transactions {
+    /** The driver's SQLSTATEs are too coarse: 72000 stands for most errors. */
+    @Override
+    public Fault fault(Failure failure) {
+        return switch (failure.vendorCode()) {
+            case 60, 8177 -> Fault.OF_TIMING;
+            case 1013 -> Fault.CANCELLED;
+            default -> Fault.OF_ROW;
+        };
+    }
+
+    /** The server never rolls a transaction back for an error, not even for a deadlock. */
+    @Override
+    public Fence fence(Link link, Signs signs, boolean autoCommit) {
+        return autoCommit ? Fence.NONE : new IdFence(link, () -> id(link), failure -> false);
+    }
+
+    private static String id(Link link) throws SQLException {
+        try (CallableStatement call =
+                link.connection().prepareCall("BEGIN ? := DBMS_TRANSACTION.LOCAL_TRANSACTION_ID(TRUE); END;")) {
+            call.registerOutParameter(1, Types.VARCHAR);
+            link.execute(call);
+            return call.getString(1);
+        }
+    }
+
+    @Override
+    public boolean releasesSavepoints() {
+        return false;
+    }
+
+    @Override
+    public String longText(Link link) {
+        return "CLOB";
+    }
+
+    @Override
+    public String bigint() {
+        return "NUMBER(19)";
+    }
+}

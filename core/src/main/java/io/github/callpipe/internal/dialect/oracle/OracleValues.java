@@ -1,0 +1,180 @@
+package io.github.callpipe.internal.dialect.oracle;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.jdbc.DriverCalls;
+import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.CallableStatement;
+import java.sql.Clob;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Struct;
+import java.sql.Timestamp;
+import java.sql.Types;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Objects and collections, and the driver's own type codes. */
+final class OracleValues extends JdbcValues {
+    // From oracle.jdbc.OracleTypes.
+    private static final int CURSOR = -10;
+    private static final int BINARY_FLOAT = 100;
+    private static final int BINARY_DOUBLE = 101;
+    private static final int TIMESTAMPTZ = -101;
+    private static final int TIMESTAMPLTZ = -102;
+    private static final int PLSQL_BOOLEAN = 252;
+
+    /** PL/SQL takes no longer text or bytes, other than as a large object. */
+    private static final int LONGEST = 8000;
+
+    private final Link link;
+    private final OracleTypes types;
+
+    OracleValues(Link link) {
+        this.link = link;
+        this.types = new OracleTypes(link);
+    }
+
+    @Override
+    public Type column(ResultSetMetaData columns, int index) throws SQLException {
+        String name = columns.getColumnTypeName(index);
+        return switch (columns.getColumnType(index)) {
+            case Types.STRUCT, Types.ARRAY -> types.defined(List.of(name.split("\\.", -1)));
+            case BINARY_FLOAT, BINARY_DOUBLE, TIMESTAMPTZ, TIMESTAMPLTZ ->
+                OracleTypes.builtIn(name, Type.OPEN, Type.OPEN, Type.OPEN);
+            default -> super.column(columns, index);
+        };
+    }
+
+    @Override
+    public int code(Type type) {
+        return switch (type.kind()) {
+            case CURSOR -> CURSOR;
+            case BOOLEAN -> PLSQL_BOOLEAN;
+            case REAL -> BINARY_FLOAT;
+            case DOUBLE -> BINARY_DOUBLE;
+            case TIMESTAMP_WITH_ZONE -> TIMESTAMPTZ;
+            case COMPOSITE -> Types.STRUCT;
+            default -> super.code(type);
+        };
+    }
+
+    private static boolean isDefined(Type type) {
+        return type.kind() == Kind.ARRAY || type.kind() == Kind.COMPOSITE;
+    }
+
+    @Override
+    public void register(CallableStatement call, int index, Type type) throws SQLException {
+        if (isDefined(type)) {
+            call.registerOutParameter(index, code(type), type.name());
+        } else {
+            call.registerOutParameter(index, code(type));
+        }
+    }
+
+    @Override
+    public void bind(PreparedStatement statement, int index, @Nullable Object value, Type type) throws SQLException {
+        if (value == null && isDefined(type)) {
+            statement.setNull(index, code(type), type.name());
+        } else if (value instanceof Boolean || value instanceof Float || value instanceof Double) {
+            // Otherwise these go as NUMBER.
+            statement.setObject(index, value, code(type));
+        } else {
+            super.bind(statement, index, value, type);
+        }
+    }
+
+    @Override
+    protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
+        if (value instanceof Map<?, ?> attributes && type.kind() == Kind.COMPOSITE) {
+            @Nullable Object[] parts = new Object[type.parts().size()];
+            for (int i = 0; i < parts.length; i++) {
+                parts[i] = part(
+                        attributes.get(type.parts().get(i).name()),
+                        type.parts().get(i).type(),
+                        connection);
+            }
+            return connection.createStruct(type.name(), parts);
+        } else if (value instanceof List<?> items && type.kind() == Kind.ARRAY) {
+            @Nullable Object[] parts = items.toArray();
+            for (int i = 0; i < parts.length; i++) {
+                parts[i] = part(parts[i], type.element(), connection);
+            }
+            // The driver has no createArrayOf: an array needs the name of its own type.
+            Class<?> own = DriverCalls.type(connection, "oracle.jdbc.OracleConnection");
+            return requireNonNull(DriverCalls.call(
+                    connection.unwrap(own),
+                    own,
+                    "createOracleArray",
+                    List.of(String.class, Object.class),
+                    type.name(),
+                    parts));
+        } else if (value instanceof String text && text.length() > LONGEST && code(type) == Types.CLOB) {
+            Clob clob = connection.createClob();
+            clob.setString(1, text);
+            return clob;
+        } else if (value instanceof byte[] bytes && bytes.length > LONGEST && code(type) == Types.BLOB) {
+            Blob blob = connection.createBlob();
+            blob.setBytes(1, bytes);
+            return blob;
+        }
+        return super.forDriver(value, type, connection);
+    }
+
+    private @Nullable Object part(@Nullable Object value, Type type, Connection connection) throws SQLException {
+        return value == null
+                ? null
+                : value instanceof LocalDateTime local ? Timestamp.valueOf(local) : forDriver(value, type, connection);
+    }
+
+    @Override
+    protected List<@Nullable Object> elements(Array array, Type declared) throws SQLException {
+        List<@Nullable Object> items = new ArrayList<>();
+        for (Object item : (Object[]) array.getArray()) {
+            items.add(plain(item, declared));
+        }
+        return items;
+    }
+
+    @Override
+    protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
+        if (value instanceof Struct struct) {
+            Object[] attributes = struct.getAttributes();
+            // A value of a subtype has more attributes than the declared type.
+            List<Field> fields = (attributes.length == type.parts().size()
+                            ? type
+                            : types.defined(List.of(struct.getSQLTypeName().split("\\.", -1))))
+                    .parts();
+            Map<String, @Nullable Object> named = new LinkedHashMap<>();
+            for (int i = 0; i < attributes.length; i++) {
+                named.put(
+                        fields.get(i).name(), plain(attributes[i], fields.get(i).type()));
+            }
+            return named;
+        } else if (value instanceof Array array) {
+            return elements(array, type.element());
+        } else if (value != null && type.kind() == Kind.TIMESTAMP_WITH_ZONE && !(value instanceof OffsetDateTime)) {
+            Connection connection = link.connection().unwrap(Connection.class);
+            return super.plain(
+                    DriverCalls.call(
+                            value, value.getClass(), "offsetDateTimeValue", List.of(Connection.class), connection),
+                    type);
+        }
+        return value != null && type.kind() == Kind.OTHER && !(value instanceof Clob)
+                ? value.toString()
+                : super.plain(value, type);
+    }
+}

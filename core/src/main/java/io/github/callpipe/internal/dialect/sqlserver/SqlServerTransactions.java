@@ -1,0 +1,42 @@
+package io.github.callpipe.internal.dialect.sqlserver;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.IdFence;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Signs;
+import java.util.Set;
+
+final class SqlServerTransactions implements Transactions {
+    /** A procedure left another count of open transactions than it found: it may have committed one too many. */
+    private static final int UNBALANCED = 266;
+
+    private static final Set<Integer> RACES = Set.of(1205, 3960);
+
+    @Override
+    public Fault fault(Failure failure) {
+        return RACES.contains(failure.vendorCode()) ? Fault.OF_TIMING : Transactions.super.fault(failure);
+    }
+
+    /** A routine's own BEGIN TRAN and COMMIT only nest. Many errors, and any ROLLBACK, undo the whole transaction. */
+    @Override
+    public Fence fence(Link link, Signs signs, boolean autoCommit) {
+        return autoCommit
+                ? Fence.NONE
+                : new IdFence(
+                        link,
+                        () -> String.valueOf(link.text("SELECT CURRENT_TRANSACTION_ID()")),
+                        failure -> failure.vendorCode() != UNBALANCED);
+    }
+
+    @Override
+    public boolean releasesSavepoints() {
+        return false;
+    }
+
+    @Override
+    public String longText(Link link) {
+        return "NVARCHAR(MAX)";
+    }
+}

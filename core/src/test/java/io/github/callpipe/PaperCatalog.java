@@ -1,0 +1,62 @@
+package io.github.callpipe;
+
+import io.github.callpipe.internal.Resources;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.Splitter;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+
+/** A catalog's views as a vendor's manual shows them, made of tables in H2. The dialect's own SQL runs on those. */
+public final class PaperCatalog implements AutoCloseable {
+    private final Link link;
+    private final Dialect dialect;
+
+    public PaperCatalog(Dialect dialect, String resource) throws SQLException {
+        this.dialect = dialect;
+        this.link = new Link(DriverManager.getConnection("jdbc:h2:mem:;NON_KEYWORDS=VALUE"));
+        link.execute(Resources.text(dialect.getClass(), resource));
+    }
+
+    public Link link() {
+        return link;
+    }
+
+    public List<Routine> routines(String name) throws SQLException {
+        return dialect.catalog(link).routines(name);
+    }
+
+    public List<String> signatures() throws SQLException {
+        return routines(null).stream()
+                .map(routine -> routine.kind().word() + " " + routine.signature())
+                .toList();
+    }
+
+    /** Of the first routine of that name, with arguments for all inputs but those named. */
+    public Invocation invocation(String name, String... defaulted) throws SQLException {
+        Routine routine = routines(name).get(0);
+        return new Invocation(
+                routine,
+                routine.inputs().stream()
+                        .filter(input -> !List.of(defaulted).contains(input.name()))
+                        .toList(),
+                Signs.NONE,
+                List.of());
+    }
+
+    public List<String> split(String script) throws SQLException {
+        return Splitter.split(script, dialect.scripts(link).syntax()).stream()
+                .map(Command::text)
+                .toList();
+    }
+
+    @Override
+    public void close() throws SQLException {
+        link.connection().close();
+    }
+}

@@ -1,0 +1,46 @@
+package io.github.callpipe.internal.dialect.db2;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.callpipe.PaperCatalog;
+import java.sql.SQLException;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class Db2Test {
+    @AutoClose
+    private final PaperCatalog paper = new PaperCatalog(new Db2Dialect(), "paper.sql");
+
+    Db2Test() throws SQLException {}
+
+    @Test
+    void readsModulesDistinctTypesAndTables() throws SQLException {
+        assertThat(paper.signatures())
+                .containsExactly(
+                        "function SHOP.NET(GROSS SHOP.MONEY, TAG character(4)) -> decfloat(34)",
+                        "procedure SHOP.TILL.PAY(INOUT BALANCE decimal(9,2), NOTE varchar(20) DEFAULT 'none', OUT STAMP timestamp(6))",
+                        "function SHOP.RECENT() -> set of (ID integer, DUE date)");
+        assertThat(paper.routines("net").get(0).parameters())
+                .extracting(p -> p.type().kind() + " " + p.type().size())
+                .containsExactly("DECIMAL 9", "BINARY 4");
+    }
+
+    @Test
+    void castsChooseAFunctionsOverload() throws SQLException {
+        assertThat(Db2Dialect.text(paper.invocation("pay", "NOTE")).sql())
+                .isEqualTo("CALL \"SHOP\".\"TILL\".\"PAY\"(?, DEFAULT, ?)");
+        assertThat(Db2Dialect.text(paper.invocation("net")).sql())
+                .isEqualTo(
+                        "VALUES \"SHOP\".\"NET\"(CAST(? AS \"SHOP\".\"MONEY\"), CAST(? AS CHARACTER(4) FOR BIT DATA))");
+        assertThat(Db2Dialect.text(paper.invocation("recent")).sql())
+                .isEqualTo("SELECT * FROM TABLE(\"SHOP\".\"RECENT\"()) AS r");
+    }
+
+    @Test
+    void aCommentChangesTheTerminator() throws SQLException {
+        assertThat(
+                        paper.split(
+                                "VALUES 1;\n--#SET TERMINATOR @\nCREATE PROCEDURE p() BEGIN CALL q('@'); END@\n--#SET TERMINATOR ;\nVALUES 2;"))
+                .containsExactly("VALUES 1", "CREATE PROCEDURE p() BEGIN CALL q('@'); END", "VALUES 2");
+    }
+}
