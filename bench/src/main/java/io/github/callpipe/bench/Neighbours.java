@@ -67,6 +67,7 @@ final class Neighbours {
         try (Connection connection = database.connect();
                 PreparedStatement lookUp = connection.prepareStatement("SELECT n FROM recent WHERE n = 7");
                 PreparedStatement scan = connection.prepareStatement("SELECT count(*) FROM recent");
+                PreparedStatement write = connection.prepareStatement("SELECT txid_current()");
                 PreparedStatement begun = connection.prepareStatement("SELECT count(*) FROM t WHERE n = 5000")) {
             int rows = (int) (100_000 * Bench.SCALE) + 5000;
             Contender.Lap lap = workload.checked(
@@ -77,6 +78,8 @@ final class Neighbours {
                             Thread.sleep(20);
                         }
                         for (; process.isAlive(); turns[0]++) {
+                            // A snapshot holds a running transaction only once a later one has committed.
+                            write.execute();
                             nanos[0] += timed(lookUp, 7, 20);
                             nanos[1] += timed(scan, RECENT, 1);
                         }
