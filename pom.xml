@@ -21,6 +21,7 @@
     <module>formats</module>
     <module>config</module>
     <module>codegen</module>
+    <module>server</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -183,6 +184,26 @@
         <groupId>org.xerial</groupId>
         <artifactId>sqlite-jdbc</artifactId>
         <version>3.54.1.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.callpipe</groupId>
+        <artifactId>callpipe-server</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.javalin</groupId>
+        <artifactId>javalin</artifactId>
+        <version>7.3.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-chrome-driver</artifactId>
+        <version>4.53.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.swagger.parser.v3</groupId>
+        <artifactId>swagger-parser-v3</artifactId>
+        <version>2.1.49</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

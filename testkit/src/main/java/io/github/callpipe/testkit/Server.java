@@ -36,7 +36,8 @@ public final class Server implements AutoCloseable {
     /** Where the server is not installed, this skips the test; or fails it, if callpipe.requireServers is set. */
     public Server(Recipe recipe) {
         this.recipe = recipe;
-        this.program = recipe.program().orElseThrow(() -> missing(recipe));
+        this.program = recipe.program()
+                .orElseThrow(() -> missing(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));
         try {
             folder = Files.createTempDirectory("callpipe-" + program.getFileName() + "-");
             if (IS_ROOT) {
@@ -53,9 +54,14 @@ public final class Server implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
-    private static RuntimeException missing(Recipe recipe) {
-        String message = recipe + " is not installed. " + recipe.advice();
-        if (Boolean.getBoolean("callpipe.requireServers") && !recipe.isOptional()) {
+    /** A program on the PATH. Without it, the test is skipped or fails, as without a server. */
+    public static Path program(String name) {
+        return Recipe.find(name, Stream.empty())
+                .orElseThrow(() -> missing(name + " is not installed. scripts/install-servers gets it.", false));
+    }
+
+    private static RuntimeException missing(String message, boolean optional) {
+        if (Boolean.getBoolean("callpipe.requireServers") && !optional) {
             return new IllegalStateException(message);
         }
         System.err.println("Skipping a test, because " + message);

@@ -54,7 +54,13 @@ enum Action {
             "ROUTINE...",
             true,
             "Writes Java records and a typed client for routines. A name may have * and ? in it.",
-            "callpipe generate 'shop.*' --db demo --package com.example.shop --out target/generated");
+            "callpipe generate 'shop.*' --db demo --package com.example.shop --out target/generated"),
+    SERVE(
+            "",
+            false,
+            "Serves routines and jobs over HTTP, with a workbench for the browser.",
+            "callpipe serve --db demo",
+            "callpipe serve --host 0.0.0.0 --expose 'pricing.*' --job nightly.yaml --token-file token.txt");
 
     final String operand;
     final boolean needsOperand;
@@ -78,6 +84,7 @@ enum Action {
             case SCRIPT -> key.group() != Key.Group.CALL;
             case EXECUTE -> !key.group().isOfStep();
             case RUN, CHECK -> true;
+            case SERVE -> key.group() == Key.Group.DATABASE || key == Key.TIMEOUT || key == Key.VAR;
             case GENERATE -> key.group() == Key.Group.DATABASE || key == Key.KIND;
             case LIST, DESCRIBE -> key.group() == Key.Group.DATABASE || key == Key.KIND || key == Key.FORMAT;
         };
@@ -98,6 +105,16 @@ enum Action {
                         "--prefix TEXT", "What the names of the types begin with. Default: Db.",
                         "--keep-names", "Keeps SQL's names, instead of turning the_cart into theCart.",
                         "--check", "Writes nothing, and exits with 1 if the files are not as they would be written."));
+            case SERVE ->
+                new TreeMap<>(Map.of(
+                        "--port N", "The port; 0 for any that is free. Default: 8080.",
+                        "--host ADDRESS",
+                                "Where to listen. Default: 127.0.0.1. Any other than loopback needs --expose and --token-file.",
+                        "--expose PATTERN...",
+                                "The routines that can be called, such as 'shop.*'. Default: those of the connection's own schemas.",
+                        "--job FILE...", "A job to serve, as /jobs/NAME.",
+                        "--token-file FILE", "Holds the bearer token that every request must send.",
+                        "--allow-host NAME...", "A further name by which clients or a proxy reach this server."));
             case LIST -> Map.of("--json", "Prints JSON.");
             case DESCRIBE ->
                 new TreeMap<>(Map.of(

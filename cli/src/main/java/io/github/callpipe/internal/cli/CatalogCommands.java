@@ -10,12 +10,11 @@ import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.plan.Overloads;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.run.Aside;
 import io.github.callpipe.internal.run.Session;
 import io.github.callpipe.internal.step.Description;
 import io.github.callpipe.internal.step.Descriptions;
 import io.github.callpipe.internal.step.Finder;
-import io.github.callpipe.internal.step.Probe;
 import io.github.callpipe.internal.value.JsonText;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -92,20 +91,11 @@ final class CatalogCommands {
     }
 
     private Description probed(Description known, Session session) {
-        Routine routine = known.routine();
-        String keeps = known.signs().first(Sign.COMMITS, Sign.WRITES_FOR_GOOD);
-        terminal.note("--probe calls " + routine.qualifiedName()
-                + " with nulls and rolls back. A routine that commits by itself can still change data"
-                + (keeps == null ? "." : ", and " + keeps + "."));
+        terminal.note("--probe " + known.probeWarning());
         if (!request.has("--yes") && !terminal.confirms("Call it? [y/N] ")) {
             throw Problem.refused("The routine was not called. --yes probes without asking.");
         }
-        try {
-            return known.withResultSets(
-                    session.undoing(() -> Probe.resultSets(routine, session.dialect(), session.link())));
-        } catch (SQLException e) {
-            throw session.problem("probe " + routine.qualifiedName() + " with nulls", e);
-        }
+        return Aside.probe(session, known);
     }
 
     private boolean printedJson(List<Map<String, @Nullable Object>> objects) {

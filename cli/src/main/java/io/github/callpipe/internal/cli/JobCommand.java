@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.cli;
 
-import static java.util.stream.Collectors.joining;
-
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.config.JobRun;
@@ -19,7 +17,6 @@ import io.github.callpipe.internal.run.Report;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Runs a job, and says how it ended. */
 final class JobCommand {
@@ -146,16 +143,9 @@ final class JobCommand {
         if (run.settings().has(Key.LIMIT)) {
             again.add(Key.LIMIT, Long.toString(Math.max(0, range.last() - nextRow + 1)));
         }
-        Stream<String> head = Stream.of(
+        return again.command(
                 System.getProperty("callpipe.command", "callpipe"),
                 request.command().word(),
                 request.operand());
-        return Stream.concat(head.filter(word -> !word.isEmpty()), again.flags().stream())
-                .map(JobCommand::forShell)
-                .collect(joining(" "));
-    }
-
-    private static String forShell(String word) {
-        return word.matches("[\\w./:=@,+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 }

@@ -41,6 +41,7 @@ public final class Main {
                     : switch (request.command()) {
                         case CALL, SCRIPT, EXECUTE, RUN -> JobCommand.run(request, terminal, signals);
                         case GENERATE -> GenerateCommand.run(request, terminal);
+                        case SERVE -> ServeCommand.run(request, terminal, signals);
                         case CHECK -> CheckCommand.run(request, terminal);
                         case LIST -> new CatalogCommands(request, terminal).list();
                         case DESCRIBE -> new CatalogCommands(request, terminal).describe();

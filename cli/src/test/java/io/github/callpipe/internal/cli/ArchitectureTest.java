@@ -66,7 +66,13 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAnyPackage(
-                        "io.github.callpipe", "..formats..", "..config..", "..codegen..", "..cli..", "..plan..")
+                        "io.github.callpipe",
+                        "..formats..",
+                        "..config..",
+                        "..codegen..",
+                        "..server..",
+                        "..cli..",
+                        "..plan..")
                 .and()
                 .doNotHaveSimpleName("Demo")
                 .should()

@@ -174,7 +174,7 @@ class GenerateTest {
         assertThat(faults(described.get("output_schema"), "{\"lines\": 1}")).isNotEmpty();
     }
 
-    private static List<?> faults(Object schema, String json) {
+    static List<?> faults(Object schema, String json) {
         return SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
                 .getSchema(JsonText.of(schema))
                 .validate(json, InputFormat.JSON);

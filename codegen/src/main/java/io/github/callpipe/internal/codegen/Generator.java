@@ -12,7 +12,6 @@ import io.github.callpipe.Call;
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.step.Description;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
@@ -119,7 +118,10 @@ public final class Generator {
                         .map(parameter -> parameter.name().isEmpty() ? "arg" + parameter.position() : parameter.name())
                         .toList());
         CodeBlock.Builder call = CodeBlock.builder()
-                .add("callpipe.call($S).$L()", name(target), routine.kind().word());
+                .add(
+                        "callpipe.call($S).$L()",
+                        routine.exactName(target.overloaded()),
+                        routine.kind().word());
         inputs.stream()
                 .filter(parameter -> parameter.name().isEmpty())
                 .forEach(parameter -> call.add(".map($S, $S)", Integer.toString(parameter.position()), key(parameter)));
@@ -156,15 +158,6 @@ public final class Generator {
 
     private static String key(Parameter input) {
         return input.name().isEmpty() ? "$" + input.position() : input.name();
-    }
-
-    private static String name(Target target) {
-        Routine routine = target.routine();
-        return Quotes.path(routine.path())
-                + (target.overloaded()
-                        ? routine.overloadName()
-                                .substring(routine.qualifiedName().length())
-                        : "");
     }
 
     /**

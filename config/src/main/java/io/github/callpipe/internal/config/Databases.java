@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Databases implements AutoCloseable {
     private final Surroundings around;
     private final Map<String, Session> sessions = new LinkedHashMap<>();
+    private final Map<String, Connector> connectors = new HashMap<>();
     private @Nullable Address demo;
 
     public Databases(Surroundings around) {
@@ -44,11 +46,15 @@ public final class Databases implements AutoCloseable {
     Session get(ConnectionSpec spec, Settings settings) {
         Session session = sessions.get(spec.id());
         if (session == null) {
-            session = new Connector(address(spec), new Drivers(jars(settings)))
-                    .open(settings.text(Key.TIME_ZONE), around, around);
+            session = connector(spec, settings).open(settings.text(Key.TIME_ZONE), around, around);
             sessions.put(spec.id(), session);
         }
         return session;
+    }
+
+    /** It keeps any password that was asked for. */
+    Connector connector(ConnectionSpec spec, Settings settings) {
+        return connectors.computeIfAbsent(spec.id(), id -> new Connector(address(spec), new Drivers(jars(settings))));
     }
 
     private Address address(ConnectionSpec spec) {
@@ -86,5 +92,6 @@ public final class Databases implements AutoCloseable {
     @Override
     public void close() {
         sessions.values().forEach(Session::close);
+        sessions.clear();
     }
 }

@@ -150,7 +150,7 @@ public final class JobCheck {
         }
         return findings.attempt(text.root.get("in").line(), () -> {
             try (Source source = requireNonNull(JobRun.source(plan, around))) {
-                return source.fields();
+                return source.isBlank() ? null : source.fields();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

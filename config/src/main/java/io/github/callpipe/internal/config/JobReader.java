@@ -106,6 +106,15 @@ final class JobReader {
                 .toList();
     }
 
+    /** Refuses a job that has faults, with all of them. */
+    static JobPlan sound(JobText text, Surroundings around, ZonedDateTime start, Facts facts) {
+        JobPlan plan = new JobReader(text, around, start, start.toInstant().toEpochMilli(), facts).read();
+        if (plan == null || !text.findings.list().isEmpty()) {
+            throw text.findings.refusal();
+        }
+        return plan;
+    }
+
     /** @return null if the job has faults that leave no plan */
     @Nullable
     JobPlan read() {

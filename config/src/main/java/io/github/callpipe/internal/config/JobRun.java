@@ -42,11 +42,7 @@ public final class JobRun {
     }
 
     private JobPlan plan(JobReader.Facts facts) {
-        JobPlan read = new JobReader(text, around, start, start.toInstant().toEpochMilli(), facts).read();
-        if (read == null || !text.findings.list().isEmpty()) {
-            throw text.findings.refusal();
-        }
-        return read;
+        return JobReader.sound(text, around, start, facts);
     }
 
     /** The job as YAML. Templates are left as they are, so their faults may be those of another machine's environment. */

@@ -42,6 +42,21 @@ public final class JobText {
                 new Findings(null));
     }
 
+    /** The same job, without what earlier readings of it found. One that could not be read at all stays as it is. */
+    JobText afresh() {
+        return findings.list().isEmpty() ? new JobText(root, file, flags, new Findings(file)) : this;
+    }
+
+    /** Whether the job itself has the key. */
+    public boolean has(Key key) {
+        return root.has(key.word());
+    }
+
+    /** The same job under other flags. */
+    public JobText under(Settings others) {
+        return new JobText(root, file, others, findings);
+    }
+
     String name() {
         return file == null ? "callpipe" : String.valueOf(file.getFileName()).replaceFirst("\\.\\w+$", "");
     }
@@ -52,7 +67,7 @@ public final class JobText {
     }
 
     /** The job with the flags in it, as YAML, without any password. */
-    String yaml() {
+    public String yaml() {
         Map<String, @Nullable Object> job = copy(root.data());
         List<Map<String, @Nullable Object>> steps = root.get("steps").items().stream()
                 .map(step -> copy(step.data()))

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
@@ -177,7 +178,7 @@ public final class Settings {
     }
 
     /** The settings as the words of a command line, without any password. */
-    public List<String> flags() {
+    private List<String> flags() {
         List<String> words = new ArrayList<>();
         values.forEach((key, value) -> {
             List<String> texts = switch (key.form()) {
@@ -198,5 +199,12 @@ public final class Settings {
                     text.matches("(?s)-.+") ? List.of(key.flag() + "=" + text) : List.of(key.flag(), text)));
         });
         return words;
+    }
+
+    /** A command line for a shell: these words, then the settings as flags. */
+    public String command(String... head) {
+        return Stream.concat(Stream.of(head).filter(word -> !word.isEmpty()), flags().stream())
+                .map(word -> word.matches("[\\w./:=@,+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+                .collect(joining(" "));
     }
 }

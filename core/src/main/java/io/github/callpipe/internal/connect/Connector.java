@@ -26,11 +26,16 @@ public final class Connector implements Session.Connector {
     }
 
     private final Drivers drivers;
-    private Address address;
+    private volatile Address address;
 
     public Connector(Address address, Drivers drivers) {
         this.address = address;
         this.drivers = drivers;
+    }
+
+    /** Connects with the password that is known by now. */
+    public Session open(@Nullable String zone) {
+        return open(zone, question -> null, new Observer() {});
     }
 
     /** Connects, asking for the password if the server wants one that was not given. */

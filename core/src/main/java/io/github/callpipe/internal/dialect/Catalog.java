@@ -5,6 +5,7 @@ import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a database knows of its routines. */
@@ -18,6 +19,12 @@ public interface Catalog {
     /** The schema in which a table without one is made; null if there is none. */
     default @Nullable String currentSchema() throws SQLException {
         return searchPath().stream().findFirst().orElse(null);
+    }
+
+    /** Tells the routines of the connection's own schemas. */
+    default Predicate<Routine> own() throws SQLException {
+        List<String> schemas = searchPath();
+        return routine -> !routine.system() && (routine.path().size() == 1 || schemas.contains(routine.schema()));
     }
 
     /** An unquoted name as the database stores it. */

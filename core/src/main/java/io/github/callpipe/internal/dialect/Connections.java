@@ -78,6 +78,11 @@ public interface Connections {
                 + ". Give --time-zone a name such as Europe/Berlin, or an offset such as +02:00." + advice);
     }
 
+    /** Puts all that a connection remembers back as it was when it opened. False where only a new connection is sure to be so. */
+    default boolean reset(Link link) throws SQLException {
+        return false;
+    }
+
     /** Readies a connection that Callpipe opened itself for being watched and dropped. */
     default Presence watch(Link link) throws SQLException {
         return other -> true;

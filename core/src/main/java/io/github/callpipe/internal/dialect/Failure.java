@@ -10,8 +10,9 @@ import java.sql.SQLException;
  * Why a row failed.
  *
  * @param undone false if part of the row's work was kept
+ * @param ofValue whether Callpipe refused a value, and not the database the call
  */
-public record Failure(String sqlState, int vendorCode, String message, boolean undone) {
+public record Failure(String sqlState, int vendorCode, String message, boolean undone, boolean ofValue) {
     public static final String GENERAL = "HY000";
 
     /** The vendor code of --error-if-empty. */
@@ -21,11 +22,11 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
     public static final String INVALID_ENDING = "2D000";
 
     public Failure(String sqlState, int vendorCode, String message) {
-        this(sqlState, vendorCode, message, true);
+        this(sqlState, vendorCode, message, true, false);
     }
 
     public static Failure of(BadValue refusal) {
-        return new Failure(refusal.sqlState(), 0, refusal.getMessage());
+        return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, true);
     }
 
     /** The error as the driver words it. */
@@ -35,11 +36,11 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
 
     /** The same failure, with the place where it was met in front. */
     public Failure at(String place) {
-        return new Failure(sqlState, vendorCode, place + ": " + message, undone);
+        return new Failure(sqlState, vendorCode, place + ": " + message, undone, ofValue);
     }
 
     public Failure notUndone() {
-        return new Failure(sqlState, vendorCode, message, false);
+        return new Failure(sqlState, vendorCode, message, false, ofValue);
     }
 
     public String describe() {

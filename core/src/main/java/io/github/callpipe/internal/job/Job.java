@@ -33,4 +33,21 @@ public record Job(
                 .flatMap(keys -> keys)
                 .toList();
     }
+
+    /** For all of an input, on one connection, without rejects or a checkpoint. */
+    public Job asOneTransaction(Commit commit, boolean dryRun) {
+        Policy plain = new Policy(
+                commit,
+                dryRun,
+                policy.batch(),
+                policy.retries(),
+                policy.timeout(),
+                null,
+                policy.onStop(),
+                null,
+                false,
+                1,
+                null);
+        return new Job(steps, hooks, plain, Range.ALL, errorIfEmpty, spelling, outTable);
+    }
 }

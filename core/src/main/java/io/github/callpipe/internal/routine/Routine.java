@@ -107,4 +107,10 @@ public record Routine(
     public boolean returnsValue() {
         return returns != null && !returnsSet && returns.kind() != Kind.CURSOR && !returnsOpenRows();
     }
+
+    /** The name that means this routine and no other of its kind. */
+    public String exactName(boolean overloaded) {
+        return Quotes.path(path)
+                + (overloaded ? overloadName().substring(qualifiedName().length()) : "");
+    }
 }

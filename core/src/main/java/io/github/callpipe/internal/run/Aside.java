@@ -4,7 +4,9 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.OnStop;
+import io.github.callpipe.internal.step.Description;
 import io.github.callpipe.internal.step.Failed;
+import io.github.callpipe.internal.step.Probe;
 import io.github.callpipe.internal.step.Setting;
 import io.github.callpipe.internal.value.Spelling;
 import java.sql.SQLException;
@@ -29,6 +31,16 @@ public final class Aside {
             throw session.problem(doing, e);
         } finally {
             session.tidy();
+        }
+    }
+
+    /** The description with the result sets of a call with nulls, which is rolled back. */
+    public static Description probe(Session session, Description known) {
+        try {
+            return known.withResultSets(
+                    session.undoing(() -> Probe.resultSets(known.routine(), session.dialect(), session.link())));
+        } catch (SQLException e) {
+            throw session.problem("probe " + known.routine().qualifiedName() + " with nulls", e);
         }
     }
 

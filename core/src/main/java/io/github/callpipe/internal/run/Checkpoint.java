@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.ResumableSink;
 import io.github.callpipe.internal.job.Job;
@@ -15,7 +14,6 @@ import io.github.callpipe.internal.value.JsonText;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,14 +56,12 @@ final class Checkpoint implements Participant {
             }
         }
         this.table = new CheckpointTable(session, name);
-        long key = HexFormat.fromHexDigitsToLong(Digest.of(table.identity()), 0, 16);
-        Link.Work unlock = session.dialect().transactions().lock(session.link(), key, WAIT);
-        if (unlock == null) {
+        if (!session.lock(table.identity(), WAIT)) {
             throw Problem.refused(
                     "Checkpoint " + name
                             + " is in use by another run. Wait for that run to end; if it is dead, end its connection on the server.");
         }
-        session.onClose(unlock);
+
         this.stored = job.policy().startOver() ? null : table.read();
     }
 

@@ -3,7 +3,6 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,39 +25,12 @@ final class CheckpointTable {
     private final String table;
     private final String name;
 
-    /** Makes the table if it is missing. Its name is fixed here, whatever a step does to the search path later. */
+    /** Makes the table if it is missing.  */
     CheckpointTable(Session session, String name) throws SQLException {
         this.link = session.link();
         this.name = name;
-        this.table = session.ownTable(NAME, "--checkpoint");
-        // Asking first lets a user without the right to create tables use one that was made for them.
-        if (!exists()) {
-            create(session.dialect().transactions());
-        }
-    }
-
-    private boolean exists() {
-        try {
-            link.execute("SELECT 1 FROM " + table + " WHERE 1 = 0");
-            return true;
-        } catch (SQLException e) {
-            return false;
-        }
-    }
-
-    private void create(Transactions rules) throws SQLException {
-        try {
-            link.execute(Resources.text(CheckpointTable.class, "checkpoint.sql")
-                    .formatted(table, rules.longText(link), rules.tableOptions(), rules.bigint()));
-        } catch (SQLException e) {
-            // Another run may have made it in the meantime.
-            if (!exists()) {
-                throw Problem.failed(
-                        "Cannot make or read table " + table + ", which --checkpoint needs: "
-                                + rules.failure(e).describe(),
-                        e);
-            }
-        }
+        this.table =
+                OwnTable.ensure(session, NAME, Resources.text(CheckpointTable.class, "checkpoint.sql"), "--checkpoint");
     }
 
     /** The same for every run that would use this row. */

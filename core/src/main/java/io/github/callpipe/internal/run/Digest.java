@@ -13,7 +13,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /** A running SHA-256 of rows. */
-final class Digest {
+public final class Digest {
     private final MessageDigest sha;
     private final DataOutputStream out;
 
@@ -26,7 +26,7 @@ final class Digest {
         this.out = new DataOutputStream(new DigestOutputStream(OutputStream.nullOutputStream(), sha));
     }
 
-    private static MessageDigest sha256() {
+    public static MessageDigest sha256() {
         try {
             return MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {
@@ -34,7 +34,7 @@ final class Digest {
         }
     }
 
-    static String of(String text) {
+    public static String of(String text) {
         return HexFormat.of().formatHex(sha256().digest(text.getBytes(StandardCharsets.UTF_8)));
     }
 

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Ends a run early. */
 public final class Halt extends Exception {
+
     private static final long serialVersionUID = 1L;
 
     private final transient @Nullable Failure failure;
@@ -16,6 +17,7 @@ public final class Halt extends Exception {
     private boolean unknown;
     private transient RowSet kept = RowSet.NONE;
     private boolean unkeepable;
+    private boolean ofInput;
     private boolean ofOwnCommit;
 
     private Halt(String message, @Nullable Failure failure, long row) {
@@ -62,7 +64,14 @@ public final class Halt extends Exception {
     }
 
     static Halt unreadable(long row, Exception cause) {
-        return of("Cannot read row " + row + ": " + Words.cause(cause) + ".", null);
+        Halt halt = of("Cannot read row " + row + ": " + Words.cause(cause) + ".", null);
+        halt.ofInput = true;
+        return halt;
+    }
+
+    /** Whether the input broke off. */
+    public boolean isOfInput() {
+        return ofInput;
     }
 
     /** Something else went wrong too. */

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One execution of a job: everything that comes before the first row and after the last. */
@@ -35,6 +36,7 @@ public final class Run {
     private final Lane lane;
     private final Transaction transaction;
     private List<Outlet> outlets = List.of();
+    private @Nullable Ledger ledger;
 
     private Run(Job job, Session session, Ends ends, Observer observer, Stop stop) {
         this.job = job;
@@ -61,7 +63,15 @@ public final class Run {
 
     /** @throws Problem if no step ran */
     public static Report execute(Job job, Session session, Ends ends, Observer observer, Stop stop) {
-        return new Run(job, session, ends, observer, stop).execute();
+        return execute(job, session, ends, observer, stop, null);
+    }
+
+    /** @param ledger for a job on one connection */
+    public static Report execute(
+            Job job, Session session, Ends ends, Observer observer, Stop stop, @Nullable Ledger ledger) {
+        Run run = new Run(job, session, ends, observer, stop);
+        run.ledger = ledger;
+        return run.execute();
     }
 
     private Report execute() {
@@ -183,6 +193,7 @@ public final class Run {
         try (Feed feed = new Feed(new Intake(source, job.range(), step::ready), stop);
                 Fleet fleet = new Fleet(job, lane, parts, source.fields())) {
             List<Participant> participants = new ArrayList<>(outlets);
+            Stream.ofNullable(ledger).map(Recording::new).forEach(participants::add);
             if (checkpoint != null && !checkpoint.resume(feed, source.fields(), parts)) {
                 return stop.isRequested() ? Halt.stop() : null;
             }

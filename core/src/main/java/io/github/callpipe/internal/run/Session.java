@@ -10,16 +10,16 @@ import io.github.callpipe.internal.dialect.Dialects;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HexFormat;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A connection made ready for jobs. Closing the session leaves the connection as it was found. */
@@ -32,7 +32,7 @@ public final class Session implements AutoCloseable {
     }
 
     private final Link link;
-    private final Dialect dialect;
+    private Dialect dialect;
     private final boolean callers;
     private final @Nullable Connector connector;
     private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
@@ -101,7 +101,7 @@ public final class Session implements AutoCloseable {
     }
 
     /** Runs when the session closes, outside any transaction of the session's own. */
-    void onClose(Link.Work work) {
+    private void onClose(Link.Work work) {
         cleanUp.push(work);
     }
 
@@ -172,17 +172,44 @@ public final class Session implements AutoCloseable {
         return dialect.catalog(link);
     }
 
-    /** The full name of one of Callpipe's own tables, in the current schema. {@code who} is what needs it. */
-    public String ownTable(String name, String who) throws SQLException {
-        DatabaseMetaData meta = link.connection().getMetaData();
-        if (!meta.supportsSchemasInTableDefinitions() && !meta.supportsCatalogsInTableDefinitions()) {
-            return name;
+    /**
+     * Takes a lock of that name for as long as the session lasts, where the database has such locks.
+     *
+     * @return false if another connection still held it after the wait
+     */
+    public boolean lock(String name, Duration wait) throws SQLException {
+        Link.Work unlock =
+                dialect.transactions().lock(link, HexFormat.fromHexDigitsToLong(Digest.of(name), 0, 16), wait);
+        if (unlock != null) {
+            onClose(unlock);
         }
-        String schema = catalog().currentSchema();
-        if (schema == null) {
-            throw Problem.refused(who + " needs a current schema or database, to keep " + name + " in.");
+        return unlock != null;
+    }
+
+    /** Until the session is renewed, its jobs see the catalog only through this. */
+    public void narrow(UnaryOperator<Catalog> view) {
+        dialect = new Narrowed(dialect, view);
+    }
+
+    /**
+     * Makes an owned connection as good as new, for another user.
+     *
+     * @return false if the database cannot do that, or has gone
+     */
+    public boolean renew() {
+        tidy();
+        try {
+            if (!dialect.connections().reset(link)) {
+                return false;
+            }
+            dialect = Dialects.of(link.connection());
+            cleanUp.clear();
+            cleanUp.push(link.connection()::close);
+            prepared(true, zone, new Observer() {});
+            return true;
+        } catch (SQLException e) {
+            return false;
         }
-        return Quotes.name(schema, meta.getIdentifierQuoteString().strip()) + "." + name;
     }
 
     boolean isCallers() {

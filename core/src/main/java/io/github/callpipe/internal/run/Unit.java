@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The work of the open transaction: its input rows, for a replay, and what they gave. */
 final class Unit implements AutoCloseable {
-    private static final int FAULT_WIDTH = 5;
+    private static final int FAULT_WIDTH = 6;
 
     record Mark(long inputs, long output, long rejects, long noResult, long groups, Counts counts, long lastRow) {}
 
@@ -74,7 +74,9 @@ final class Unit implements AutoCloseable {
         @Nullable Object[] packed = Arrays.copyOf(row.values(), width + 1 + (fault == null ? 0 : FAULT_WIDTH));
         packed[width] = row.number();
         if (fault != null) {
-            Object[] rest = {fault.sqlState(), (long) fault.vendorCode(), fault.message(), fault.undone(), row.raw()};
+            Object[] rest = {
+                fault.sqlState(), (long) fault.vendorCode(), fault.message(), fault.undone(), row.raw(), fault.ofValue()
+            };
             System.arraycopy(rest, 0, packed, width + 1, FAULT_WIDTH);
         }
         inputs.add(packed);
@@ -92,8 +94,11 @@ final class Unit implements AutoCloseable {
             return new Input(number, values);
         }
         Failure fault = new Failure(
-                (String) packed[width + 1], ((Long) packed[width + 2]).intValue(), (String) packed[width + 3], (Boolean)
-                        packed[width + 4]);
+                (String) packed[width + 1],
+                ((Long) packed[width + 2]).intValue(),
+                (String) packed[width + 3],
+                (Boolean) packed[width + 4],
+                (Boolean) packed[width + 6]);
         return new Input(number, values, fault, (String) packed[width + 5]);
     }
 

@@ -30,6 +30,10 @@ public final class ByteSpool extends OutputStream {
         held += count;
     }
 
+    public long size() {
+        return scratch.length() + held;
+    }
+
     public void copyTo(OutputStream out) throws IOException {
         for (long position = 0; position < scratch.length(); position += MEMORY_BYTES) {
             out.write(scratch.read(position, (int) Math.min(MEMORY_BYTES, scratch.length() - position))

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.step;
 
 import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.Field;
 import java.util.ArrayList;
@@ -31,5 +32,13 @@ public record Description(Routine routine, Signs signs, List<List<Field>> result
         }
         routine.outValues().forEach(out -> fields.add(out.field()));
         return fields;
+    }
+
+    /** What a probe does, for the user to agree to. */
+    public String probeWarning() {
+        String keeps = signs.first(Sign.COMMITS, Sign.WRITES_FOR_GOOD);
+        return "calls " + routine.qualifiedName()
+                + " with nulls and rolls back. A routine that commits by itself can still change data"
+                + (keeps == null ? "." : ", and " + keeps + ".");
     }
 }

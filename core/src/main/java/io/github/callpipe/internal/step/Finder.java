@@ -65,20 +65,22 @@ public final class Finder {
      * name, with or without the schema. The database's own routines are listed only for a pattern.
      */
     public static List<Routine> matching(String pattern, List<Routine> all) {
-        boolean wild = pattern.matches("(?s).*[*?%].*");
+        Predicate<String> fits = glob(pattern.matches("(?s).*[*?%].*") ? pattern : "*" + pattern + "*");
+        return all.stream()
+                .filter(routine -> !routine.system() || !pattern.isEmpty())
+                .filter(routine -> fits.test(routine.name()) || fits.test(String.join(".", routine.path())))
+                .toList();
+    }
+
+    /** Matches a whole text in any letter case, where {@code *} and {@code %} stand for any text and {@code ?} for a character. */
+    public static Predicate<String> glob(String pattern) {
         String regex = pattern.replace("\"", "")
                 .replaceAll("[*%]+", "*")
                 .codePoints()
                 .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
                 .collect(joining());
-        Predicate<String> fits = Pattern.compile(
-                        wild ? regex : ".*" + regex + ".*",
-                        Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
+        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
                 .asMatchPredicate();
-        return all.stream()
-                .filter(routine -> !routine.system() || !pattern.isEmpty())
-                .filter(routine -> fits.test(routine.name()) || fits.test(String.join(".", routine.path())))
-                .toList();
     }
 
     /** The routine as the user declared it. It is a function if it has a result type. */

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** There are no schemas. A package takes the place of one. */
@@ -131,6 +132,11 @@ final class FirebirdCatalog extends StandardCatalog {
     @Override
     public List<String> searchPath() {
         return List.of();
+    }
+
+    @Override
+    public Predicate<Routine> own() {
+        return routine -> !routine.system();
     }
 
     /** No routine can end the transaction, or send rows that its signature does not show. */

@@ -23,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 final class HsqldbCatalog implements Catalog {
@@ -131,5 +132,15 @@ final class HsqldbCatalog implements Catalog {
         return sends
                 ? new Signs(Map.of(Sign.SENDS_ROWS, routine.qualifiedName() + " has dynamic result sets"))
                 : Signs.NONE;
+    }
+
+    /** There is no search path, so every schema that the user owns counts. */
+    @Override
+    public Predicate<Routine> own() throws SQLException {
+        List<String> schemas = new ArrayList<>(searchPath());
+        schemas.addAll(link.query(
+                "SELECT SCHEMA_NAME FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_OWNER IN (SELECT ROLE_NAME FROM INFORMATION_SCHEMA.ENABLED_ROLES) OR SCHEMA_OWNER = CURRENT_USER",
+                row -> row.getString(1)));
+        return routine -> !routine.system() && schemas.contains(routine.schema());
     }
 }

@@ -98,6 +98,12 @@ final class PgConnections implements Connections {
     }
 
     @Override
+    public boolean reset(Link link) throws SQLException {
+        link.execute("DISCARD ALL");
+        return true;
+    }
+
+    @Override
     public Presence watch(Link link) throws SQLException {
         try {
             // Without the check, the server works on for a client that has gone.

@@ -1,0 +1,65 @@
+package io.github.callpipe.internal.server;
+
+import io.github.callpipe.internal.run.Stop;
+import io.javalin.http.Context;
+import java.io.IOException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.util.BufferUtil;
+
+/** Stops a run whose client has gone. The server notices that only when it reads, so this keeps trying to. */
+final class Hangup implements AutoCloseable {
+    private static final long POLL_MILLIS = 100;
+
+    private final Context context;
+    private final EndPoint socket;
+    private final long idleTimeout;
+    private final Stop stop = new Stop();
+    private final Future<?> polling;
+    private boolean watching = true;
+    private boolean readMore;
+
+    /** For a request whose body has been read. */
+    Hangup(Context context, ScheduledExecutorService timer) {
+        this.context = context;
+        this.socket = ServletContextRequest.getServletContextRequest(context.req())
+                .getConnectionMetaData()
+                .getConnection()
+                .getEndPoint();
+        this.idleTimeout = socket.getIdleTimeout();
+        socket.setIdleTimeout(0);
+        this.polling = timer.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    Stop stop() {
+        return stop;
+    }
+
+    private synchronized void poll() {
+        int read;
+        try {
+            read = watching ? socket.fill(BufferUtil.allocate(1024)) : 0;
+        } catch (IOException e) {
+            read = -1;
+        }
+        readMore |= read > 0;
+        if (read < 0) {
+            watching = false;
+            stop.request();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        watching = false;
+        polling.cancel(false);
+        socket.setIdleTimeout(idleTimeout);
+        if (readMore) {
+            // That was the start of a pipelined request, which its client sends again on a new connection.
+            context.header("Connection", "close");
+        }
+    }
+}

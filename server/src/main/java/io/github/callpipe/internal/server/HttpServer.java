@@ -1,0 +1,185 @@
+package io.github.callpipe.internal.server;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.config.Jobs;
+import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.Settings;
+import io.github.callpipe.internal.config.Surroundings;
+import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.step.Descriptions;
+import io.github.callpipe.internal.value.JsonText;
+import io.javalin.Javalin;
+import io.javalin.config.JavalinConfig;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import io.javalin.http.HttpResponseException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.Semaphore;
+import org.eclipse.jetty.http.UriCompliance;
+
+/** The server: its routes, whom it admits, and how it stops. */
+public final class HttpServer implements AutoCloseable {
+    private static final int PLACES = Limits.CONNECTIONS + Limits.WAITING;
+
+    private final Options options;
+    private final Surroundings around;
+    private final Site site;
+    private final Guard guard;
+    private final Workbench workbench;
+    private final Semaphore places = new Semaphore(PLACES);
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private final Javalin javalin;
+    private volatile boolean stopping;
+
+    /** Starts to listen. */
+    public HttpServer(Options options, Surroundings around) {
+        if (!options.flags().has(Key.TIMEOUT)) {
+            options.flags().add(Key.TIMEOUT, Limits.TIMEOUT_SECONDS);
+        }
+        this.options = options;
+        this.around = around;
+        this.site = new Site(options, around);
+        this.guard = new Guard(options);
+        this.workbench = new Workbench(site);
+        this.javalin = Javalin.create(this::configure);
+        try {
+            javalin.start(options.host(), options.port());
+        } catch (RuntimeException e) {
+            throw Problem.failed("Cannot listen on " + options + ": " + Words.cause(e) + " --port chooses another.", e);
+        }
+    }
+
+    public String address() {
+        return "http://" + options.toString().replaceFirst("\\d+$", Integer.toString(javalin.port()));
+    }
+
+    private void configure(JavalinConfig config) {
+        config.startup.showJavalinBanner = false;
+        config.startup.startupWatcherEnabled = false;
+        config.http.prefer405over404 = true;
+        // A routine's name may hold any character.
+        config.jetty.modifyHttpConfiguration(http -> http.setUriCompliance(UriCompliance.UNSAFE));
+        RoutesConfig routes = config.routes;
+        routes.before(context -> {
+            context.header("X-Content-Type-Options", "nosniff")
+                    .header("Cache-Control", "no-store")
+                    .header(
+                            "Content-Security-Policy",
+                            "default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'");
+            guard.checkOrigin(context);
+        });
+        Calls calls = new Calls(site, timer, around);
+        routes.get("/health", admitted(this::health));
+        routes.get(
+                "/routines",
+                guarded(context -> json(
+                        context,
+                        site.exposed(session -> session.catalog().routines(null)).stream()
+                                .map(Descriptions::brief)
+                                .toList())));
+        routes.get("/routines/{name}", guarded(this::describe));
+        routes.post("/routines/{name}", guarded(calls::routine));
+        routes.post("/jobs/{name}", guarded(calls::job));
+        routes.get(
+                "/openapi.json",
+                guarded(context -> json(
+                        context,
+                        OpenApi.of(
+                                site.exposed(session -> session.catalog().routines(null)),
+                                site.jobNames(),
+                                options.token() != null))));
+        if (Options.isLoopback(options.host())) {
+            workbench.addRoutes(routes, this::guarded);
+        }
+        routes.exception(HttpProblem.class, HttpProblem::send);
+
+        routes.exception(
+                HttpResponseException.class,
+                (error, context) -> new HttpProblem(
+                                error.getStatus(), "There is no such route. GET /openapi.json lists them.")
+                        .send(context));
+        routes.exception(Exception.class, (error, context) -> {
+            around.note(context.method() + " " + context.path() + " failed: " + Secrets.hide(Words.cause(error)));
+            new HttpProblem(500, "The server could not go on: " + Words.cause(error)).send(context);
+        });
+    }
+
+    private Handler guarded(Handler handler) {
+        Handler admitted = admitted(handler);
+        return context -> {
+            guard.checkToken(context);
+            admitted.handle(context);
+        };
+    }
+
+    private Handler admitted(Handler handler) {
+        return context -> {
+            if (stopping || !places.tryAcquire()) {
+                throw new HttpProblem(
+                        503,
+                        (stopping ? "The server is stopping." : Limits.WAITING + " requests are waiting already.")
+                                + " Nothing was run.");
+            }
+            try {
+                handler.handle(context);
+            } catch (HttpProblem | Problem e) {
+                (e instanceof Problem problem ? HttpProblem.of(problem) : (HttpProblem) e).send(context);
+            } finally {
+                places.release();
+            }
+        };
+    }
+
+    static void json(Context context, Object value) throws IOException {
+        send(context, "application/json", JsonText.of(value));
+    }
+
+    /** At once, and not when the handler has returned: by then the server may have stopped. */
+    static void send(Context context, String type, String text) throws IOException {
+        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+        context.contentType(type).res().setContentLength(bytes.length);
+        context.res().getOutputStream().write(bytes);
+    }
+
+    /** Anyone may ask, so the answer names no address. */
+    private void health(Context context) throws IOException {
+        try {
+            site.checkHealth();
+        } catch (Problem e) {
+            throw new HttpProblem(503, "The database does not answer.");
+        }
+        json(context, Map.of("status", "ok"));
+    }
+
+    private void describe(Context context) throws IOException {
+        RoutineKind kind = Jobs.kind(Calls.query(context, List.of(Key.KIND), new Settings()));
+        json(context, site.exposed(session -> {
+            List<Object> described = new ArrayList<>();
+            for (Routine routine : Site.find(session, context.pathParam("name"), kind)) {
+                described.add(Descriptions.full(Site.describe(session, routine)));
+            }
+            return described;
+        }));
+    }
+
+    /** Turns new requests away, and waits for those that were admitted. */
+    @Override
+    public void close() {
+        stopping = true;
+        places.acquireUninterruptibly(PLACES);
+        workbench.close();
+        javalin.stop();
+        timer.shutdownNow();
+        site.close();
+    }
+}

@@ -1,0 +1,21 @@
+package io.github.callpipe.internal.server;
+
+import java.time.Duration;
+
+/** What the server takes on. docs/serving.md states each. */
+final class Limits {
+    static final int BODY_BYTES = 16 << 20;
+    static final int UPLOAD_BYTES = 1 << 30;
+
+    /** An answer that is kept for a key must fit one packet of MariaDB's, in Base64. */
+    static final int KEPT_BYTES = 8 << 20;
+
+    static final int KEY_LENGTH = 255;
+    static final Duration KEY_LIFE = Duration.ofHours(24);
+    static final int CONNECTIONS = 10;
+    static final int WAITING = 100;
+    static final Duration WAIT = Duration.ofSeconds(10);
+    static final String TIMEOUT_SECONDS = "20";
+
+    private Limits() {}
+}

@@ -1,0 +1,47 @@
+package io.github.callpipe.internal.server;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.config.Settings;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to serve, and to whom.
+ *
+ * @param flags the database and the defaults for every request
+ * @param exposed patterns of routines; none for those of the connection's own schemas
+ * @param hosts further names by which the server may be reached
+ */
+public record Options(
+        String host,
+        int port,
+        Settings flags,
+        List<String> exposed,
+        List<String> jobs,
+        List<String> hosts,
+        @Nullable String token) {
+    public Options {
+        if (!isLoopback(host) && (token == null || exposed.isEmpty())) {
+            throw Problem.refused("On " + host
+                    + " other machines can call, so serve needs both --expose PATTERN and --token-file FILE.");
+        }
+    }
+
+    static boolean isLoopback(String host) {
+        try {
+            return InetAddress.getByName(host).isLoopbackAddress();
+        } catch (UnknownHostException e) {
+            throw Problem.refused(
+                    "--host " + Words.quoted(host) + " is no address, and no name that this machine knows.");
+        }
+    }
+
+    /** Without the token. */
+    @Override
+    public String toString() {
+        return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+    }
+}
