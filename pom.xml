@@ -23,6 +23,7 @@
     <module>codegen</module>
     <module>server</module>
     <module>cli</module>
+    <module>spark</module>
     <module>bench</module>
   </modules>
 
@@ -31,6 +32,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Rows are arrays by design and are never compared, hence ArrayRecordComponent. -->
     <linter>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</linter>
+    <!-- A zone with daylight saving and a locale with odd letter case expose any use of the JVM's defaults. -->
+    <tests.jvm>-Xmx1g -XX:+UseSerialGC -Duser.timezone=America/New_York -Duser.language=tr -Duser.country=TR</tests.jvm>
   </properties>
 
   <dependencyManagement>
@@ -205,6 +208,11 @@
         <artifactId>swagger-parser-v3</artifactId>
         <version>2.1.49</version>
       </dependency>
+      <dependency>
+        <groupId>org.apache.spark</groupId>
+        <artifactId>spark-sql_2.13</artifactId>
+        <version>4.3.0</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -259,6 +267,9 @@
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               </manifest>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
             </archive>
           </configuration>
         </plugin>
@@ -266,8 +277,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <!-- A zone with daylight saving and a locale with odd letter case expose any use of the JVM's defaults. -->
-            <argLine>-Xmx1g -XX:+UseSerialGC -Duser.timezone=America/New_York -Duser.language=tr -Duser.country=TR</argLine>
+            <argLine>${tests.jvm}</argLine>
             <systemPropertyVariables>
               <callpipe.project>${maven.multiModuleProjectDirectory}</callpipe.project>
               <mariadb.logging.disable>true</mariadb.logging.disable>
@@ -275,12 +285,27 @@
             </systemPropertyVariables>
           </configuration>
         </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <excludePackageNames>io.github.callpipe.internal:io.github.callpipe.internal.*</excludePackageNames>
+            <doclint>all,-missing</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <legacyMode>true</legacyMode>
+            <quiet>true</quiet>
+          </configuration>
+        </plugin>
       </plugins>
     </pluginManagement>
   </build>
 
   <profiles>
-    <!-- Formatter, linter and null checker. -Dquick, which the launcher passes, leaves them out. -->
+    <!-- Formatter, linter, null checker, and the jars of sources and Javadoc. -Dquick, which the launcher passes, leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -289,7 +314,32 @@
         </property>
       </activation>
       <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-javadoc-plugin</artifactId>
+              <executions>
+                <execution>
+                  <goals>
+                    <goal>jar</goal>
+                  </goals>
+                </execution>
+              </executions>
+            </plugin>
+          </plugins>
+        </pluginManagement>
         <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>

@@ -10,6 +10,10 @@
   <artifactId>callpipe-bench</artifactId>
   <description>Benchmarks. Not published.</description>
 
+  <properties>
+    <module.name>io.github.callpipe.internal.bench</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>

@@ -10,6 +10,10 @@
   <artifactId>callpipe-codegen</artifactId>
   <description>Java records and a typed client, from signatures.</description>
 
+  <properties>
+    <module.name>io.github.callpipe.internal.codegen</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>

@@ -10,6 +10,10 @@
   <artifactId>callpipe-config</artifactId>
   <description>Turns settings into jobs, with their connections, sources and sinks.</description>
 
+  <properties>
+    <module.name>io.github.callpipe.internal.config</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>

@@ -10,6 +10,10 @@
   <artifactId>callpipe-core</artifactId>
   <description>The library: planning, steps, the run loop and the dialects.</description>
 
+  <properties>
+    <module.name>io.github.callpipe</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>tools.jackson.core</groupId>
@@ -31,6 +35,14 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <!-- The drivers for the dialect suite on a server of one's own. -->

@@ -10,6 +10,10 @@
   <artifactId>callpipe-formats</artifactId>
   <description>File formats as sources and sinks.</description>
 
+  <properties>
+    <module.name>io.github.callpipe.internal.formats</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>

@@ -10,6 +10,10 @@
   <artifactId>callpipe-server</artifactId>
   <description>The HTTP API and the workbench.</description>
 
+  <properties>
+    <module.name>io.github.callpipe.internal.server</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.callpipe</groupId>

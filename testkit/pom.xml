@@ -10,6 +10,10 @@
   <artifactId>callpipe-testkit</artifactId>
   <description>Throwaway database servers and a faulty network, for tests and benchmarks. Not published.</description>
 
+  <properties>
+    <module.name>io.github.callpipe.internal.testkit</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.opentest4j</groupId>

@@ -300,7 +300,8 @@ public final class Call {
                 new ResultSpec(result, resultType, resultSet, nest, fields, keepEmpty, unnest, outValuesLast);
         return new Job(
                 List.of(new Job.Named(
-                        routine, new CallSpec(routine, kind, Map.copyOf(map), constants, params, results))),
+                        routine,
+                        new CallSpec(routine, kind, Map.copyOf(map), constants, Map.of(), true, params, results))),
                 Map.of(),
                 new Policy(
                         commit,

@@ -63,6 +63,7 @@ class LibraryExampleTest {
                 .toList();
         assertThat(examples).hasSize(2);
         assertThat(Files.readString(project.resolve("docs/library.md"))).contains(examples);
+        assertThat(Files.readString(project.resolve("README.md"))).contains(examples.get(0));
     }
 
     @Test

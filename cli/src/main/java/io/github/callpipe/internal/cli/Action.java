@@ -30,7 +30,7 @@ enum Action {
     RUN(
             "JOB",
             true,
-            "Runs a job file. Flags override it.",
+            "Runs a job file, or a pipeline of Hop or Kettle. Flags override it.",
             "callpipe run examples/place-orders.yaml",
             "callpipe run nightly.yaml --var region=south --dry-run"),
     CHECK(
@@ -38,6 +38,11 @@ enum Action {
             true,
             "Reports every problem of a job file, and runs none of its steps.",
             "callpipe check examples/place-orders.yaml"),
+    IMPORT(
+            "PIPELINE",
+            true,
+            "Prints the job that a pipeline of Hop or Kettle amounts to.",
+            "callpipe import examples/quotes.hpl"),
     LIST(
             "PATTERN",
             false,
@@ -84,6 +89,7 @@ enum Action {
             case SCRIPT -> key.group() != Key.Group.CALL;
             case EXECUTE -> !key.group().isOfStep();
             case RUN, CHECK -> true;
+            case IMPORT -> key == Key.VAR;
             case SERVE -> key.group() == Key.Group.DATABASE || key == Key.TIMEOUT || key == Key.VAR;
             case GENERATE -> key.group() == Key.Group.DATABASE || key == Key.KIND;
             case LIST, DESCRIBE -> key.group() == Key.Group.DATABASE || key == Key.KIND || key == Key.FORMAT;
@@ -115,6 +121,7 @@ enum Action {
                         "--job FILE...", "A job to serve, as /jobs/NAME.",
                         "--token-file FILE", "Holds the bearer token that every request must send.",
                         "--allow-host NAME...", "A further name by which clients or a proxy reach this server."));
+            case IMPORT -> Map.of();
             case LIST -> Map.of("--json", "Prints JSON.");
             case DESCRIBE ->
                 new TreeMap<>(Map.of(

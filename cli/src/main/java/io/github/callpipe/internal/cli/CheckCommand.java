@@ -16,8 +16,8 @@ final class CheckCommand {
     private CheckCommand() {}
 
     static int run(Request request, Terminal terminal) {
-        JobCheck check =
-                new JobCheck(JobText.ofFile(request.operand(), request.settings()), terminal, request.has("--grant"));
+        JobCheck check = new JobCheck(
+                JobText.ofFile(request.operand(), request.settings(), terminal), terminal, request.has("--grant"));
         List<Findings.Finding> findings = check.findings();
         if (request.has("--json")) {
             Map<String, Object> answer = new LinkedHashMap<>();

@@ -112,8 +112,8 @@ final class Commands {
     }
 
     /** @param grouped whether to put the flags under headings, which only the help needs */
-    private static CommandLine commandLine(Action action, boolean grouped) {
-        CommandSpec spec = CommandSpec.create().name("callpipe " + action.word());
+    static CommandLine commandLine(Action action, boolean grouped) {
+        CommandSpec spec = CommandSpec.create().name(action.word());
         if (!action.operand.isEmpty()) {
             spec.addPositional(PositionalParamSpec.builder()
                     .index(action.operand.endsWith("...") ? "0..*" : "0")

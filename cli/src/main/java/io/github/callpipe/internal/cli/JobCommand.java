@@ -12,6 +12,7 @@ import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.pipeline.Pipeline;
 import io.github.callpipe.internal.run.Halt;
 import io.github.callpipe.internal.run.Report;
 import java.io.IOException;
@@ -31,9 +32,19 @@ final class JobCommand {
     }
 
     static int run(Request request, Terminal terminal, Signals signals) {
-        JobText text = request.command() == Action.RUN
-                ? JobText.ofFile(request.operand(), request.settings())
-                : JobText.ofStep(request.command().word(), request.operand(), request.settings());
+        if (request.command() == Action.IMPORT) {
+            if (!Pipeline.isOne(Path.of(request.operand()))) {
+                throw Problem.refused("import takes a pipeline of Hop, FILE.hpl, or of Kettle, FILE.ktr.");
+            }
+            terminal.print(JobText.toPrint(request.operand(), request.settings(), terminal)
+                    .yaml());
+            return Main.DONE;
+        }
+        JobText text = request.command() != Action.RUN
+                ? JobText.ofStep(request.command().word(), request.operand(), request.settings())
+                : request.has("--print-job")
+                        ? JobText.toPrint(request.operand(), request.settings(), terminal)
+                        : JobText.ofFile(request.operand(), request.settings(), terminal);
         if (request.has("--print-job")) {
             terminal.print(JobRun.print(text, terminal));
             return Main.DONE;

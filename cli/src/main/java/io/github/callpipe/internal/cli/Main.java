@@ -39,7 +39,7 @@ public final class Main {
             return request == null
                     ? DONE
                     : switch (request.command()) {
-                        case CALL, SCRIPT, EXECUTE, RUN -> JobCommand.run(request, terminal, signals);
+                        case CALL, SCRIPT, EXECUTE, RUN, IMPORT -> JobCommand.run(request, terminal, signals);
                         case GENERATE -> GenerateCommand.run(request, terminal);
                         case SERVE -> ServeCommand.run(request, terminal, signals);
                         case CHECK -> CheckCommand.run(request, terminal);

@@ -70,6 +70,7 @@ class ArchitectureTest {
                         "..formats..",
                         "..config..",
                         "..codegen..",
+                        "..pipeline..",
                         "..server..",
                         "..cli..",
                         "..plan..")

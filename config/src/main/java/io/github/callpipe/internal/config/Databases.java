@@ -62,12 +62,7 @@ public final class Databases implements AutoCloseable {
             demo = demo != null ? demo : around.demo();
             return demo;
         }
-        Address address = Address.parse(spec.url());
-        address = spec.user() == null ? address : address.withUser(spec.user());
-        String password = spec.password() != null
-                ? spec.password()
-                : address.hasPassword() ? null : around.environment().get("CALLPIPE_PASSWORD");
-        return password == null ? address : address.withPassword(password);
+        return Address.parse(spec.url()).as(spec.user(), spec.password(), around.environment());
     }
 
     /** Those that were named, and those in the folder drivers/ of the working folder and of the installation. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.formats.CsvStyle;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
 import io.github.callpipe.internal.formats.Reading;
@@ -14,6 +15,7 @@ import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.Inlet;
 import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.io.Source;
+import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,8 +24,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the input and makes the sinks that settings name. No output is touched yet. */
@@ -42,6 +46,23 @@ public final class FileEnds {
     /** Refuses files that would overwrite each other. */
     static void check(Settings settings, Surroundings around) {
         new FileEnds(settings, around).checkDistinct();
+    }
+
+    static void makeFolders(Settings settings) {
+        for (Key key :
+                settings.isOn(Key.MAKE_FOLDERS) ? List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT) : List.<Key>of()) {
+            Path folder =
+                    Optional.ofNullable(settings.path(key)).map(Path::getParent).orElse(null);
+            try {
+                if (folder != null
+                        && !Files.isDirectory(folder)
+                        && !folder.toString().contains("{")) {
+                    Files.createDirectories(folder);
+                }
+            } catch (IOException e) {
+                throw Problem.refused("Cannot make the folder " + folder + ": " + Words.cause(e) + ".");
+            }
+        }
     }
 
     /** @param input opened last, once every output is known to be in order */
@@ -111,11 +132,15 @@ public final class FileEnds {
             throw Problem.refused("--format table is for standard output, not for --out.");
         }
         Grouping grouping = Grouping.valueOf(settings.text(Key.GROUP, "auto").toUpperCase(Locale.ROOT));
+        Set<CsvStyle> style =
+                settings.list(Key.OUT_STYLE).stream().map(CsvStyle::of).collect(Collectors.toSet());
         if (path != null) {
-            return Sinks.grouped(path, writing(format(format, path)).by(grouping), others);
+            return Sinks.grouped(
+                    path, writing(format(format, path)).by(grouping).in(style), others);
         }
-        boolean table =
-                format == null ? around.showsTables() && !settings.has(Key.OUT_DELIMITER) : format.equals("table");
+        boolean table = format == null
+                ? around.showsTables() && !settings.has(Key.OUT_DELIMITER) && style.isEmpty()
+                : format.equals("table");
         if (!table && around.showsTables() && !format(format, Path.of(STANDARD)).isText()) {
             throw Problem.refused("--format " + format + " is not for a terminal. Give --out FILE.");
         }
@@ -124,7 +149,7 @@ public final class FileEnds {
                 : Sinks.stream(
                         "standard output",
                         around.out(),
-                        writing(format(format, Path.of(STANDARD))).by(grouping));
+                        writing(format(format, Path.of(STANDARD))).by(grouping).in(style));
     }
 
     private @Nullable Sink beside(Key key) {

@@ -78,7 +78,9 @@ public final class JobCheck {
         plan.sources().forEach(table -> table(plan, table, false, databases));
         plan.targets().forEach(table -> table(plan, table, true, databases));
         dependencies.add(new TreeMap<>(Map.of("kind", "unknown", "db", plan.db().id())));
-        findings.attempt(0, () -> FileEnds.open(plan.settings(), around, null, Inlet.None::new));
+        if (!plan.settings().isOn(Key.MAKE_FOLDERS)) {
+            findings.attempt(0, () -> FileEnds.open(plan.settings(), around, null, Inlet.None::new));
+        }
         Check check = new Check(session, plan.db().runtimeUser(), plan.job().spelling(), around);
         boolean allRead =
                 plan.job().steps().size() == text.root.get("steps").items().size();

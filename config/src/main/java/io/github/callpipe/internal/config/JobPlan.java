@@ -32,6 +32,6 @@ record JobPlan(
     }
 
     boolean hasInput() {
-        return rows != null || settings.has(Key.IN) || settings.has(Key.QUERY);
+        return rows != null || settings.has(Key.TIMES) || settings.has(Key.IN) || settings.has(Key.QUERY);
     }
 }

@@ -32,7 +32,7 @@ final class JobReader {
     static final List<String> HOOKS = Stream.of(Hook.values()).map(Hook::word).toList();
     static final List<String> OWN_KEYS =
             List.of("name", "connections", "variables", "rows", "steps", "sources", "targets", "hooks");
-    private static final List<String> INPUTS = List.of("in", "query", "rows");
+    private static final List<String> INPUTS = List.of("in", "query", "rows", "times");
 
     /** What only the database can tell. Before it is asked, a job is read with guesses, to find its faults. */
     interface Facts {
@@ -85,6 +85,12 @@ final class JobReader {
                 "module_utc_start_timestamp", utc));
     }
 
+    /** Whether a template has the name already, as a variable or a word of its language. */
+    static boolean isReserved(String name) {
+        return name.matches(
+                "env|action|batch_instance_id|schedule_date|module_\\w+|connection_id|database_product_name|sources|target\\w*|true|false|gte?|lte?|as|in|using");
+    }
+
     static String db(Settings settings, Surroundings around) {
         return settings.text(Key.DB, around.environment().getOrDefault("CALLPIPE_DB", ""));
     }
@@ -92,8 +98,9 @@ final class JobReader {
     /** The job keys that a flag takes the place of, besides its own. */
     static List<String> rivals(Key flag) {
         return switch (flag.word()) {
-            case "in" -> List.of("query", "query-db", "rows");
-            case "query" -> List.of("in", "rows");
+            case "in" -> List.of("query", "query-db", "rows", "times");
+            case "times" -> List.of("in", "query", "query-db", "rows");
+            case "query" -> List.of("in", "rows", "times");
             case "out" -> List.of("out-table", "out-db");
             case "out-table" -> List.of("out");
             default -> List.of();

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A job that has been read without fault, from connecting to its report. */
@@ -73,6 +74,7 @@ public final class JobRun {
         try (Databases databases = new Databases(around)) {
             plan = plan(facts(databases));
             Session session = databases.get(plan.db(), plan.settings());
+            FileEnds.makeFolders(plan.settings());
             Ends ends = FileEnds.open(plan.settings(), around, otherTable(databases), () -> input(databases));
             try {
                 return Run.execute(plan.job(), session, ends, around, stop.get());
@@ -132,6 +134,15 @@ public final class JobRun {
 
     /** The input, unless it is a query or there is none. */
     static @Nullable Source source(JobPlan plan, Surroundings around) {
+        Long times = plan.settings().number(Key.TIMES);
+        if (times != null) {
+            return Source.of(
+                    List.of(),
+                    Stream.<@Nullable Object[]>generate(() -> new Object[0])
+                            .limit(times)
+                            .iterator(),
+                    times);
+        }
         Path file = plan.settings().path(Key.IN);
         List<Map<?, ?>> rows = plan.rows();
         if (file != null || rows == null) {

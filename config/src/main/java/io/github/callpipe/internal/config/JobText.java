@@ -2,9 +2,12 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.pipeline.Pipeline;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +28,38 @@ public final class JobText {
     }
 
     /** A file that cannot be read gives a job with nothing but that finding. */
-    public static JobText ofFile(String name, Settings flags) {
+    public static JobText ofFile(String name, Settings flags, Surroundings around) {
+        return ofFile(name, flags, around, true);
+    }
+
+    /** As {@link #ofFile}, for printing: a pipeline's passwords are left to the environment. */
+    public static JobText toPrint(String name, Settings flags, Surroundings around) {
+        return ofFile(name, flags, around, false);
+    }
+
+    private static JobText ofFile(String name, Settings flags, Surroundings around, boolean withPasswords) {
         Path file = Settings.toPath(name);
         Findings findings = new Findings(file);
-        Node root = findings.attempt(0, () -> Yaml.read(file, findings));
-        return new JobText(requireNonNullElse(root, Node.NOTHING), file, flags, findings);
+        if (!Pipeline.isOne(file)) {
+            return new JobText(
+                    requireNonNullElse(findings.attempt(0, () -> Yaml.read(file, findings)), Node.NOTHING),
+                    file,
+                    flags,
+                    findings);
+        }
+        Map<String, String> given = new HashMap<>();
+        flags.pairs(Key.VAR).forEach((variable, value) -> given.put(variable, String.valueOf(value)));
+        // The pipeline has taken the variables in, and one of them may be a password.
+        Settings others = flags.copy();
+        others.remove(Key.VAR);
+        try {
+            Pipeline.Setting setting = new Pipeline.Setting(
+                    given, around.environment(), Templates::escape, JobReader::isReserved, withPasswords, around::note);
+            return new JobText(Node.of(Pipeline.read(file, setting)), file, others, findings);
+        } catch (Problem e) {
+            e.getMessage().lines().forEach(fault -> findings.add(0, fault));
+            return new JobText(Node.NOTHING, file, flags, findings);
+        }
     }
 
     /** @param kind call, script or execute; only the text of the last is a template */
@@ -52,11 +82,6 @@ public final class JobText {
         return root.has(key.word());
     }
 
-    /** The same job under other flags. */
-    public JobText under(Settings others) {
-        return new JobText(root, file, others, findings);
-    }
-
     String name() {
         return file == null ? "callpipe" : String.valueOf(file.getFileName()).replaceFirst("\\.\\w+$", "");
     }
@@ -68,6 +93,9 @@ public final class JobText {
 
     /** The job with the flags in it, as YAML, without any password. */
     public String yaml() {
+        if (root.isNull() && !findings.list().isEmpty()) {
+            throw findings.refusal();
+        }
         Map<String, @Nullable Object> job = copy(root.data());
         List<Map<String, @Nullable Object>> steps = root.get("steps").items().stream()
                 .map(step -> copy(step.data()))

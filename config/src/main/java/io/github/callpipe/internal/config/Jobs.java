@@ -71,8 +71,7 @@ public final class Jobs {
     }
 
     static CallSpec call(String routine, Settings settings) {
-        Map<String, String> map = new LinkedHashMap<>();
-        settings.pairs(Key.MAP).forEach((parameter, field) -> map.put(parameter, String.valueOf(field)));
+
         ResultSpec results = new ResultSpec(
                 settings.text(Key.RESULT, ResultSpec.DEFAULT_NAME),
                 settings.text(Key.RESULT_TYPE),
@@ -85,10 +84,18 @@ public final class Jobs {
         return new CallSpec(
                 routine,
                 kind(settings),
-                map,
+                names(settings, Key.MAP),
                 settings.pairs(Key.ARG),
+                names(settings, Key.AS),
+                !settings.isOn(Key.NO_MATCH),
                 settings.has(Key.PARAM) ? ParamSpec.parse(settings.list(Key.PARAM)) : null,
                 results);
+    }
+
+    private static Map<String, String> names(Settings settings, Key key) {
+        Map<String, String> names = new LinkedHashMap<>();
+        settings.pairs(key).forEach((parameter, field) -> names.put(parameter, String.valueOf(field)));
+        return names;
     }
 
     public static @Nullable RoutineKind kind(Settings settings) {

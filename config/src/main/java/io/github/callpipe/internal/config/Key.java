@@ -17,6 +17,8 @@ public enum Key {
 
     MAP(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Gives a parameter, by name or position, this field."),
     ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows."),
+    NO_MATCH(Group.CALL, "Gives parameters only what --map and --arg say, and no field for its name."),
+    AS(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Names the field for an OUT parameter's value."),
     KIND(Group.CALL, "Chooses between a procedure and a function of one name.", List.of("procedure", "function")),
     PARAM(
             Group.CALL,
@@ -49,6 +51,7 @@ public enum Key {
     IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
     QUERY(Group.INPUT, Form.SQL, "SQL", "A query, or a call that returns rows, as the input."),
     QUERY_DB(Group.INPUT, Form.TEXT, "DB", "Runs the query on another connection."),
+    TIMES(Group.INPUT, Form.NUMBER, "N", "This many rows without fields, as the input."),
     ERROR_IF_EMPTY(Group.INPUT, "Fails if the input has no rows."),
     IN_FORMAT(Group.INPUT, "The input's format, where its name does not tell. Default: csv.", Format.words()),
     DELIMITER(Group.INPUT, Form.TEXT, "CHAR", "The CSV delimiter, such as ';' or tab. Default: found from the header."),
@@ -76,6 +79,9 @@ public enum Key {
     OUT_DB(Group.OUTPUT, Form.TEXT, "DB", "That table is on another connection."),
     SPREADSHEET_SAFE(Group.OUTPUT, "Puts ' before CSV text that a spreadsheet would run as a formula."),
     OUT_DELIMITER(Group.OUTPUT, Form.TEXT, "CHAR", "The delimiter of CSV output. Default: a comma."),
+    OUT_STYLE(
+            Group.OUTPUT, Form.NAMES, "STYLE,…", "How CSV output differs from the usual: crlf, no-header, quote-all."),
+    MAKE_FOLDERS(Group.OUTPUT, "Makes the folders of the output files, where they are missing."),
     GROUP(
             Group.OUTPUT,
             "Which rows go together, for a {field} in --out: all, those of an input row, or none. Default: auto.",

@@ -92,7 +92,7 @@ public final class Settings {
     void override(Settings other, Predicate<Key> wanted) {
         other.values.forEach((key, value) -> {
             if (wanted.test(key) && key.form() == Key.Form.PAIRS) {
-                for (Key rival : key == Key.VAR ? List.of(key) : List.of(Key.MAP, Key.ARG)) {
+                for (Key rival : key == Key.MAP || key == Key.ARG ? List.of(Key.MAP, Key.ARG) : List.of(key)) {
                     Map<String, @Nullable Object> pairs = pairs(rival);
                     pairs.keySet().removeAll(other.pairs(key).keySet());
                     pairs.putAll(other.pairs(rival));

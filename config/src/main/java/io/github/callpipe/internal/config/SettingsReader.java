@@ -25,7 +25,7 @@ record SettingsReader(JobText text, Templates templates, Supplier<Set<Syntax>> s
                     .mapping(node, key.word())
                     .forEach((name, value) -> pairs.put(
                             name,
-                            value.value() instanceof String || key == Key.MAP
+                            value.value() instanceof String || key != Key.ARG
                                     ? templates.text(value, key.word())
                                     : templates.data(value, key.word())));
             into.put(key, pairs);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a job's steps. */
 final class StepReader {
-    static final List<String> KINDS = List.of("call", "script", "execute");
+    static final List<String> KINDS = List.of("call", "script", "execute", "fields");
     private static final int MAX_STEPS = 200;
 
     private final JobText text;
@@ -56,7 +56,7 @@ final class StepReader {
         if (steps.isEmpty() || steps.size() > MAX_STEPS) {
             findings.add(
                     text.root.get("steps").line(),
-                    "A job needs steps: a list of 1 to " + MAX_STEPS + ", each with call, script or execute.");
+                    "A job needs steps: a list of 1 to " + MAX_STEPS + ", each with call, script, execute or fields.");
             return List.of();
         }
         for (Key flag : text.flags.all().keySet()) {
@@ -77,7 +77,7 @@ final class StepReader {
         if (kinds.size() != 1) {
             findings.add(
                     node.line(),
-                    "A step needs one of the keys call, script and execute"
+                    "A step needs one of the keys call, script, execute and fields"
                             + node.members().keySet().stream()
                                     .flatMap(key -> Words.nearest(key, KINDS, Function.identity()).stream()
                                             .map(kind -> ". Did you mean " + kind + " for " + key + "?"))
@@ -91,6 +91,9 @@ final class StepReader {
                 "a " + kind + " step",
                 Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(Key::word))
                         .toList());
+        if (kind.equals("fields")) {
+            return new Job.Named(name(node, kind), new FieldsReader(findings, templates).read(node.get(kind)));
+        }
         int faults = findings.list().size();
         Settings settings = new Settings();
         SettingsReader reader = new SettingsReader(text, templates, syntax);

@@ -6,6 +6,7 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import io.github.callpipe.internal.job.FieldsSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.value.JsonText;
 import java.io.IOException;
@@ -82,15 +83,26 @@ class JobSchemaTest {
         return schema;
     }
 
+    private static Object fields() {
+        return object(FieldsSpec.KEYS, key -> switch (key) {
+            case "rename", "add" -> map("type", "object");
+            case "keep" -> anyOf(TEXT, listOf(anyOf(TEXT, map("type", "object"))));
+            case "convert" -> listOf(object(FieldsSpec.CONVERT_KEYS, name -> TEXT, "name"));
+            default -> anyOf(TEXT, listOf(TEXT));
+        });
+    }
+
     private static Object step(String kind) {
         List<String> keys = Stream.concat(
                         Stream.of(kind, "name"), StepReader.keys(kind).stream().map(Key::word))
                 .toList();
         return object(
                 keys,
-                key -> key.equals("script")
-                        ? map("type", "null")
-                        : key.equals(kind) || key.equals("name") ? map("type", "string") : of(key),
+                key -> key.equals("fields")
+                        ? fields()
+                        : key.equals("script")
+                                ? map("type", "null")
+                                : key.equals(kind) || key.equals("name") ? map("type", "string") : of(key),
                 kind);
     }
 

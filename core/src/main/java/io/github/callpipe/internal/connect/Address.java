@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -73,6 +74,13 @@ public record Address(
         return Problem.refused(
                 Words.quoted(Secrets.hide(written)) + " names no database. Write demo, a connection's name,"
                         + " postgresql://user@host:port/db, mariadb://user@host:port/db, or a jdbc: URL.");
+    }
+
+    /** With a user and a password that were given apart from the URL. Without any password, it is that of the environment. */
+    public Address as(@Nullable String givenUser, @Nullable String givenPassword, Map<String, String> environment) {
+        String found =
+                givenPassword != null ? givenPassword : hasPassword() ? password : environment.get("CALLPIPE_PASSWORD");
+        return new Address(url, givenUser != null ? givenUser : user, found, dialect);
     }
 
     public Address withUser(String newUser) {

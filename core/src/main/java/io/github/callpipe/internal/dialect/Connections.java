@@ -78,6 +78,11 @@ public interface Connections {
                 + ". Give --time-zone a name such as Europe/Berlin, or an offset such as +02:00." + advice);
     }
 
+    /** From now on the database refuses writes, where it can. */
+    default void readOnly(Link link) throws SQLException {
+        link.connection().setReadOnly(true);
+    }
+
     /** Puts all that a connection remembers back as it was when it opened. False where only a new connection is sure to be so. */
     default boolean reset(Link link) throws SQLException {
         return false;

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param map parameter (name or position) to input field
  * @param arg parameter (name or position) to a value for every row
+ * @param as OUT parameter (name or position) to the name of its field
+ * @param matches whether a parameter takes the field of its name
  * @param params a signature declared by hand, or null to ask the catalog
  */
 public record CallSpec(
@@ -19,6 +21,8 @@ public record CallSpec(
         @Nullable RoutineKind kind,
         Map<String, String> map,
         Map<String, @Nullable Object> arg,
+        Map<String, String> as,
+        boolean matches,
         @Nullable List<ParamSpec> params,
         ResultSpec results)
         implements StepSpec {
@@ -34,6 +38,12 @@ public record CallSpec(
         }
         if (!arg.isEmpty()) {
             keys.put("arg", new TreeMap<>(arg));
+        }
+        if (!as.isEmpty()) {
+            keys.put("as", new TreeMap<>(as));
+        }
+        if (!matches) {
+            keys.put("no-match", true);
         }
         if (params != null) {
             keys.put("param", params.stream().map(ParamSpec::text).toList());

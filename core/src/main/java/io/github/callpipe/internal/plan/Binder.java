@@ -20,6 +20,7 @@ final class Binder {
     private final Routine routine;
     private final List<String> fields;
     private final Map<Parameter, Binding> chosen = new HashMap<>();
+    private final Map<Parameter, String> fieldNames = new HashMap<>();
     private final List<String> gaps = new ArrayList<>();
     private final List<String> doubts = new ArrayList<>();
 
@@ -35,8 +36,16 @@ final class Binder {
     private Match match(CallSpec spec) {
         spec.arg().forEach((key, value) -> give("--arg", key, -1, value));
         spec.map().forEach((key, field) -> give("--map", key, mapped(key, field), null));
+        spec.as().forEach((key, name) -> {
+            List<Parameter> named = named(key, routine.outValues());
+            if (named.size() == 1) {
+                fieldNames.put(named.get(0), name);
+            } else {
+                gaps.add("--as names " + key + ", which is not one OUT parameter.");
+            }
+        });
         for (Parameter parameter : routine.inputs()) {
-            if (!chosen.containsKey(parameter)) {
+            if (!chosen.containsKey(parameter) && spec.matches()) {
                 int field = field(parameter.name(), "Parameter " + parameter.label());
                 if (field >= 0) {
                     chosen.put(parameter, new Binding(parameter, field, null));
@@ -60,18 +69,23 @@ final class Binder {
                 gaps.add(unmatched(parameter, "has no default"));
             }
         }
-        return new Match(routine, bindings, chosen.size(), gaps, doubts, notes);
+        return new Match(routine, bindings, fieldNames, chosen.size(), gaps, doubts, notes);
+    }
+
+    /** By position or by name. */
+    private static List<Parameter> named(String key, List<Parameter> among) {
+        return key.matches("\\d{1,9}")
+                ? among.stream()
+                        .filter(p -> p.position() == Integer.parseInt(key))
+                        .toList()
+                : NameMatch.best(key, among.stream().map(Parameter::name).toList()).stream()
+                        .map(among::get)
+                        .toList();
     }
 
     private void give(String flag, String key, int field, @Nullable Object constant) {
         List<Parameter> inputs = routine.inputs();
-        List<Parameter> named = key.matches("\\d{1,9}")
-                ? inputs.stream()
-                        .filter(p -> p.position() == Integer.parseInt(key))
-                        .toList()
-                : NameMatch.best(key, inputs.stream().map(Parameter::name).toList()).stream()
-                        .map(inputs::get)
-                        .toList();
+        List<Parameter> named = named(key, inputs);
         if (named.isEmpty()) {
             gaps.add(flag + " names " + key + ", which is no IN or INOUT parameter."
                     + (inputs.stream().anyMatch(Parameter::variadic)

@@ -2,7 +2,9 @@ package io.github.callpipe.internal.plan;
 
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.value.Field;
 import java.util.List;
+import java.util.Map;
 
 /**
  * How well the input supplies one routine.
@@ -14,6 +16,7 @@ import java.util.List;
 public record Match(
         Routine routine,
         List<Binding> bindings,
+        Map<Parameter, String> fieldNames,
         int supplied,
         List<String> gaps,
         List<String> doubts,
@@ -26,6 +29,11 @@ public record Match(
                 .mapToInt(Binding::field)
                 .findFirst()
                 .orElse(-1);
+    }
+
+    /** The field for the value of an OUT parameter. */
+    public Field outField(Parameter out) {
+        return out.field().renamed(fieldNames.getOrDefault(out, out.field().name()));
     }
 
     public List<Parameter> sent() {

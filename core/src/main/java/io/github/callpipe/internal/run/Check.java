@@ -12,6 +12,7 @@ import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.step.HookScript;
 import io.github.callpipe.internal.step.Setting;
+import io.github.callpipe.internal.step.Shape;
 import io.github.callpipe.internal.step.Step;
 import io.github.callpipe.internal.step.Steps;
 import io.github.callpipe.internal.step.TableWriter;
@@ -43,6 +44,14 @@ public final class Check {
         this.session = session;
         this.user = user;
         this.setting = new Setting(session.dialect(), session.link(), observer::note, true, spelling);
+    }
+
+    /** The fields that the job would give for this input. Refuses as a run would. */
+    public static Shape shape(Job job, Session session, List<Field> input) throws SQLException {
+        Step step = Steps.plan(
+                job, input, new Setting(session.dialect(), session.link(), note -> {}, true, job.spelling()));
+        Pace.choose(job.policy(), job.policy().needsRollback(), step.signs(), step.batching(), false);
+        return step.shape();
     }
 
     public List<Finding> findings() {

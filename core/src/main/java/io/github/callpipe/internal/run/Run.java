@@ -189,7 +189,7 @@ public final class Run {
         outlets = Outlet.all(ends, source.fields(), step.shape());
         outlets.forEach(Outlet::check);
         Dealer dealer = new Dealer(policy, source.fields());
-        boolean spreads = policy.lanes() > 1 && !source.fields().isEmpty();
+        boolean spreads = policy.lanes() > 1 && !given.isBlank() && !(ends.input() instanceof Inlet.None);
         try (Feed feed = new Feed(new Intake(source, job.range(), step::ready), stop);
                 Fleet fleet = new Fleet(job, lane, parts, source.fields())) {
             List<Participant> participants = new ArrayList<>(outlets);

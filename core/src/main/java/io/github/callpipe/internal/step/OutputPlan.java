@@ -90,7 +90,7 @@ final class OutputPlan {
         }
         for (Parameter out : form == Yield.OUT_ROW ? List.<Parameter>of() : routine.outValues()) {
             int field = match.fieldOf(out);
-            values.add(out.field());
+            values.add(match.outField(out));
             replaced.add(replaced.contains(field) ? -1 : field);
         }
         this.layout = new Layout(

@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.FieldsSpec;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.job.ScriptSpec;
@@ -15,7 +16,9 @@ import io.github.callpipe.internal.sql.Verb;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Field;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,18 +29,33 @@ public final class Steps {
     /** All steps, with the hooks around each row, as one step. */
     public static Step plan(Job job, List<Field> input, Setting setting) throws SQLException {
         List<Chain.Part> parts = new ArrayList<>();
+        Deque<Reshape> leading = new ArrayDeque<>();
         List<Field> fields = input;
-        for (Job.Named named : job.steps()) {
-            boolean isLast = parts.size() == job.steps().size() - 1;
+        for (int i = 0; i < job.steps().size(); i++) {
+            Job.Named named = job.steps().get(i);
             try {
-                Step step = plan(named, fields, isLast, setting);
-                parts.add(new Chain.Part(job.steps().size() == 1 ? "" : "step " + named.name(), step));
-                fields = step.shape().fields();
+                if (!(named.spec() instanceof FieldsSpec spec)) {
+                    Step step = plan(named, fields, i == job.steps().size() - 1, setting);
+                    parts.add(new Chain.Part(job.steps().size() == 1 ? "" : "step " + named.name(), step));
+                    fields = step.shape().fields();
+                    continue;
+                }
+                Reshape reshape = reshape(spec, fields, setting);
+                fields = reshape.fields();
+                if (parts.isEmpty()) {
+                    leading.push(reshape);
+                } else {
+                    Chain.Part last = parts.remove(parts.size() - 1);
+                    parts.add(new Chain.Part(last.place(), Reshaped.after(last.step(), reshape)));
+                }
             } catch (Problem e) {
                 throw job.steps().size() == 1 || !e.isRefusal()
                         ? e
                         : Problem.refused("Step " + named.name() + ": " + e.getMessage());
             }
+        }
+        if (parts.isEmpty()) {
+            parts.add(new Chain.Part("", new PassingStep(fields)));
         }
         HookScript before = hook(job, Hook.BEFORE_ITERATION, setting);
         HookScript after = hook(job, Hook.AFTER_ITERATION, setting);
@@ -45,11 +63,17 @@ public final class Steps {
         Step all = parts.size() == 1 && before == null && after == null
                 ? parts.get(0).step()
                 : new Chain(parts, before, after, rules);
+        for (Reshape reshape : leading) {
+            all = Reshaped.before(reshape, all);
+        }
         return job.outTable() == null ? all : new Storing(all, new TableWriter(job.outTable(), setting), rules);
     }
 
     /** @param isLast false if another step is to be planned on its fields, which must then be known now */
     public static Step plan(Job.Named named, List<Field> input, boolean isLast, Setting setting) throws SQLException {
+        if (named.spec() instanceof FieldsSpec spec) {
+            return Reshaped.after(new PassingStep(input), reshape(spec, input, setting));
+        }
         Step step = named.spec() instanceof CallSpec call
                 ? CallStep.plan(call, input, setting)
                 : named.spec() instanceof ScriptSpec script
@@ -63,6 +87,10 @@ public final class Steps {
             step.shape().settle();
         }
         return step;
+    }
+
+    private static Reshape reshape(FieldsSpec spec, List<Field> input, Setting setting) throws SQLException {
+        return new Reshape(spec, input, new Finder(setting.dialect().catalog(setting.link())));
     }
 
     private static @Nullable HookScript hook(Job job, Hook hook, Setting setting) throws SQLException {
@@ -83,7 +111,7 @@ public final class Steps {
             find(named, setting);
         }
         setting.notes().accept("The input is empty.");
-        return new IdleStep();
+        return new PassingStep(List.of());
     }
 
     public static boolean isCall(String query) {

@@ -1,8 +1,6 @@
 package io.github.callpipe.internal.step;
 
 import io.github.callpipe.internal.dialect.Allowance;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
@@ -10,17 +8,15 @@ import io.github.callpipe.internal.spool.Spool;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.StreamSupport;
-import org.jspecify.annotations.Nullable;
 
 /** A step whose output goes into a table as part of each row's work. A row that the table refuses fails like any other. */
-final class Storing implements Step {
-    private final Step step;
+final class Storing extends Around {
     private final TableWriter table;
     private final Transactions rules;
     private final Signs ofTable;
 
     Storing(Step step, TableWriter table, Transactions rules) throws SQLException {
-        this.step = step;
+        super(step);
         this.table = table;
         this.rules = rules;
         Signs found = table.signs();
@@ -31,18 +27,8 @@ final class Storing implements Step {
     }
 
     @Override
-    public Shape shape() {
-        return step.shape();
-    }
-
-    @Override
     public Signs signs() {
         return step.signs().and(ofTable);
-    }
-
-    @Override
-    public boolean variesByRow() {
-        return step.variesByRow();
     }
 
     @Override
@@ -51,45 +37,12 @@ final class Storing implements Step {
     }
 
     @Override
-    public Input ready(Input row) {
-        return step.ready(row);
-    }
-
-    @Override
-    public Batching batching() {
-        return step.batching();
-    }
-
-    @Override
     public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
         try (Spool rows = new Spool()) {
-            step.run(batch, allowance, new Outcomes() {
-                @Override
-                public void output(@Nullable Object[] row) {
-                    rows.add(row);
-                    outcomes.output(row);
-                }
-
-                @Override
-                public void done(boolean gaveResult, long updateCount) {
-                    outcomes.done(gaveResult, updateCount);
-                }
-
-                @Override
-                public void counted(Counts counts) {
-                    outcomes.counted(counts);
-                }
-
-                @Override
-                public void failed(Failure failure) {
-                    outcomes.failed(failure);
-                }
-
-                @Override
-                public void notice(long row, String text) {
-                    outcomes.notice(row, text);
-                }
-            });
+            step.run(batch, allowance, passing(outcomes, row -> {
+                rows.add(row);
+                return row;
+            }));
             if (rows.size() > 0) {
                 store(rows);
             }

@@ -23,13 +23,21 @@ public final class TextFormat {
 
     /** Refuses a pattern that does not suit the field's type. */
     public TextFormat(Field field) {
+        this(field, null, RoundingMode.HALF_UP);
+    }
+
+    /** @param locale null for a decimal point and English names */
+    public TextFormat(Field field, @Nullable Locale locale, RoundingMode rounding) {
         String pattern = field.format();
         Kind kind = field.type().kind();
         try {
             numbers = pattern != null && kind.isNumber()
-                    ? new DecimalFormat(pattern, DecimalFormatSymbols.getInstance(Locale.ROOT))
+                    ? new DecimalFormat(
+                            pattern, DecimalFormatSymbols.getInstance(requireNonNullElse(locale, Locale.ROOT)))
                     : null;
-            dates = pattern != null && kind.isTemporal() ? DateTimeFormatter.ofPattern(pattern, Locale.ENGLISH) : null;
+            dates = pattern != null && kind.isTemporal()
+                    ? DateTimeFormatter.ofPattern(pattern, requireNonNullElse(locale, Locale.ENGLISH))
+                    : null;
         } catch (IllegalArgumentException e) {
             throw Problem.refused("The format of field " + field.name() + " is no Java pattern: " + e.getMessage());
         }
@@ -37,7 +45,7 @@ public final class TextFormat {
             throw Problem.refused("Field " + field.name() + " has a format, which needs a number or date type.");
         }
         if (numbers != null) {
-            numbers.setRoundingMode(RoundingMode.HALF_UP);
+            numbers.setRoundingMode(rounding);
         }
     }
 

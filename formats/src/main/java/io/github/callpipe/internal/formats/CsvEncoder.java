@@ -3,6 +3,7 @@ package io.github.callpipe.internal.formats;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategies;
+import de.siegmar.fastcsv.writer.QuoteStrategy;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.TextFormat;
 import io.github.callpipe.internal.value.ValueText;
@@ -21,6 +22,18 @@ final class CsvEncoder implements Encoder {
     private static final Pattern FORMULA = Pattern.compile("[\\t\\r\\n]|\\s*[=+@-]");
     private static final Pattern NUMBER = Pattern.compile("[+-]?[\\d.,]+(?:[eE][+-]?\\d+)?");
 
+    private static final QuoteStrategy ALL_BUT_NULL = new QuoteStrategy() {
+        @Override
+        public boolean quoteEmpty(int line, int field) {
+            return true;
+        }
+
+        @Override
+        public boolean quoteValue(int line, int field, String value) {
+            return true;
+        }
+    };
+
     private final Writing writing;
     private boolean hasHeader;
     private boolean headerPending;
@@ -30,12 +43,13 @@ final class CsvEncoder implements Encoder {
 
     CsvEncoder(Writing writing) {
         this.writing = writing;
+        this.hasHeader = writing.style().contains(CsvStyle.NO_HEADER);
     }
 
     @Override
     public @Nullable List<String> continues(@Nullable Path earlier) throws IOException {
         hasHeader = true;
-        if (earlier != null) {
+        if (earlier != null && !writing.style().contains(CsvStyle.NO_HEADER)) {
             try (TextInput text = TextInput.of(earlier, StandardCharsets.UTF_8)) {
                 Line header = new CsvLines(text, writing.delimiterOrUsual(), false).next();
                 existing = header == null
@@ -99,8 +113,8 @@ final class CsvEncoder implements Encoder {
     private CsvWriter writer(Writer out) {
         return CsvWriter.builder()
                 .fieldSeparator(writing.delimiterOrUsual())
-                .lineDelimiter(LineDelimiter.LF)
-                .quoteStrategy(QuoteStrategies.EMPTY)
+                .lineDelimiter(writing.style().contains(CsvStyle.CRLF) ? LineDelimiter.CRLF : LineDelimiter.LF)
+                .quoteStrategy(writing.style().contains(CsvStyle.QUOTE_ALL) ? ALL_BUT_NULL : QuoteStrategies.EMPTY)
                 .build(out);
     }
 }

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,17 +11,31 @@ import org.jspecify.annotations.Nullable;
  * @param spreadsheetSafe whether CSV text that a spreadsheet would take for a formula gets an apostrophe in front
  */
 public record Writing(
-        Format format, @Nullable Character delimiter, boolean append, Grouping grouping, boolean spreadsheetSafe) {
+        Format format,
+        @Nullable Character delimiter,
+        boolean append,
+        Grouping grouping,
+        boolean spreadsheetSafe,
+        Set<CsvStyle> style) {
+    public Writing(
+            Format format, @Nullable Character delimiter, boolean append, Grouping grouping, boolean spreadsheetSafe) {
+        this(format, delimiter, append, grouping, spreadsheetSafe, Set.of());
+    }
+
+    public Writing in(Set<CsvStyle> other) {
+        return new Writing(format, delimiter, append, grouping, spreadsheetSafe, other);
+    }
+
     public static Writing of(Format format) {
         return new Writing(format, null, false, Grouping.AUTO, false);
     }
 
     public Writing by(Grouping other) {
-        return new Writing(format, delimiter, append, other, spreadsheetSafe);
+        return new Writing(format, delimiter, append, other, spreadsheetSafe, style);
     }
 
     Writing appending(boolean other) {
-        return new Writing(format, delimiter, other, grouping, spreadsheetSafe);
+        return new Writing(format, delimiter, other, grouping, spreadsheetSafe, style);
     }
 
     /** Whether each line is an array of the rows that one input row gave. */

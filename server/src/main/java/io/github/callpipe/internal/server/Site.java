@@ -30,6 +30,7 @@ final class Site implements AutoCloseable {
     private static final List<Key> ENDS = List.of(
             Key.IN,
             Key.QUERY,
+            Key.TIMES,
             Key.OUT,
             Key.REJECTS,
             Key.NO_RESULT_OUT,
@@ -57,9 +58,11 @@ final class Site implements AutoCloseable {
 
     private void add(String file, Surroundings around) {
         Settings flags = options.flags().copy();
-        JobText text = JobText.ofFile(file, flags);
         // What serve was given is only a default here.
-        Stream.of(Key.DB, Key.TIME_ZONE, Key.TIMEOUT).filter(text::has).forEach(flags::remove);
+        Stream.of(Key.DB, Key.TIME_ZONE, Key.TIMEOUT)
+                .filter(JobText.ofFile(file, flags, around)::has)
+                .forEach(flags::remove);
+        JobText text = JobText.ofFile(file, flags, around);
         Planner.Plan plan = planner.plan(text);
         if (plan.job().steps().stream()
                 .anyMatch(step -> step.spec() instanceof ScriptSpec script && script.sql() == null)) {

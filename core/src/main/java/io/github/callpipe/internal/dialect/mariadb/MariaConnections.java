@@ -71,6 +71,11 @@ final class MariaConnections implements Connections {
     }
 
     @Override
+    public void readOnly(Link link) throws SQLException {
+        link.execute("SET SESSION TRANSACTION READ ONLY");
+    }
+
+    @Override
     public Presence watch(Link link) throws SQLException {
         // A restarted server gives the same id to another connection. The lock shows whether it is still ours.
         String lock = "callpipe " + UUID.randomUUID();

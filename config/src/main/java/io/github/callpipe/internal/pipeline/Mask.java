@@ -1,0 +1,121 @@
+package io.github.callpipe.internal.pipeline;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * A field's type, and the way that its values are read from text and written to it.
+ *
+ * @param type as a job names it; empty if it is not known
+ * @param locale stands for the decimal and grouping symbols; empty if they are not given
+ */
+record Mask(String type, String pattern, String locale, String rounding) {
+    static final Mask NONE = of("");
+
+    static Mask of(String hopType) {
+        return new Mask(type(hopType), "", "", "");
+    }
+
+    /** A Number is a double in Hop, to which a result would be rounded. Here it keeps every digit. */
+    private static String type(String hop) {
+        return switch (Words.lower(hop)) {
+            case "", "-", "none" -> "";
+            case "string", "internet address" -> "String";
+            case "integer" -> "Integer";
+            case "number", "bignumber" -> "BigNumber";
+            case "date", "timestamp" -> "Timestamp";
+            case "boolean", "json" -> Words.lower(hop);
+            case "binary" -> "Binary";
+            default -> throw Problem.refused("the type " + hop + " is not supported");
+        };
+    }
+
+    /** Of a field's element. Lengths neither cut nor pad here. */
+    static Mask of(Xml field) {
+        field.ignore("length", "precision", "currency|currency_symbol");
+        String decimal = field.raw("decimal|decimal_symbol");
+        String group = field.raw("group|grouping_symbol");
+        Mask mask = new Mask(
+                type(field.text("type")),
+                field.text("format|conversion_mask"),
+                decimal.equals(",") || (decimal.isEmpty() && group.equals("."))
+                        ? "de"
+                        : decimal.isEmpty() && group.isEmpty() ? "" : "en",
+                Words.lower(field.text("roundingType")).replace('_', '-'));
+        boolean groups =
+                mask.pattern.contains(",") && !group.isEmpty() && !group.equals(mask.locale.equals("de") ? "." : ",");
+        if (!mask.isDate() && (!decimal.matches("[.,]?") || groups || mask.pattern.contains("¤"))) {
+            throw Problem.refused("field " + field.text("name")
+                    + " has number symbols that are not supported; only 1,234.5 and 1.234,5 are");
+        }
+        return mask;
+    }
+
+    boolean isDate() {
+        return type.equals("Timestamp");
+    }
+
+    boolean isNumber() {
+        return type.equals("Integer") || type.equals("BigNumber");
+    }
+
+    /** The conversion of a field's values to this type. */
+    Map<String, String> reading(String name, String trim) {
+        if (isNumber() && !pattern.matches("[#0.,;E +-]*")) {
+            throw Problem.refused("reading field " + name + " by the format " + pattern + " is not supported");
+        }
+        return conversion(
+                "name",
+                name,
+                "trim",
+                trim.equals("none") ? "" : trim,
+                "type",
+                type,
+                "read",
+                isDate() ? pattern : "",
+                "locale",
+                isNumber() ? locale : "");
+    }
+
+    /** The conversion of values of this type to text. */
+    Map<String, String> writing(String name, String trim, String ifNull) {
+        String format = isNumber() && pattern.isEmpty() && locale.equals("de")
+                ? "0.##################"
+                : isNumber() || isDate() ? pattern : "";
+        boolean number = isNumber() && !format.isEmpty();
+        return conversion(
+                "name",
+                name,
+                "trim",
+                trim.equals("none") ? "" : trim,
+                "locale",
+                number && locale.equals("de") ? locale : "",
+                "format",
+                format,
+                "rounding",
+                !number ? "" : rounding.isEmpty() ? "half-even" : rounding,
+                "if-null",
+                ifNull);
+    }
+
+    /** What this leaves open is taken from the other. */
+    Mask or(Mask other) {
+        return new Mask(
+                other.type.isEmpty() ? type : other.type,
+                pattern.isEmpty() ? other.pattern : pattern,
+                locale.isEmpty() ? other.locale : locale,
+                rounding);
+    }
+
+    private static Map<String, String> conversion(String... keysAndValues) {
+        Map<String, String> conversion = new LinkedHashMap<>();
+        for (int i = 0; i < keysAndValues.length; i += 2) {
+            if (!keysAndValues[i + 1].isEmpty()) {
+                conversion.put(keysAndValues[i], keysAndValues[i + 1]);
+            }
+        }
+        return conversion;
+    }
+}

@@ -1,0 +1,70 @@
+package io.github.callpipe.internal.pipeline;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.JsonText;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** The Hop project that a pipeline lies in: the nearest folder above it with a project's files, else its own. */
+record Project(Path home, Map<?, ?> config) {
+    private static final String CONFIG = "project-config.json";
+
+    static Project around(Path folder) {
+        for (Path home = folder; home != null; home = home.getParent()) {
+            if (Files.isRegularFile(home.resolve(CONFIG))) {
+                return new Project(home, json(home.resolve(CONFIG)));
+            } else if (Files.isDirectory(home.resolve("metadata/rdbms"))) {
+                return new Project(home, Map.of());
+            }
+        }
+        return new Project(folder, Map.of());
+    }
+
+    Map<String, String> variables() {
+        Map<String, String> variables = new HashMap<>();
+        if (config.get("config") instanceof Map<?, ?> inner && inner.get("variables") instanceof List<?> items) {
+            for (Object item : items) {
+                if (item instanceof Map<?, ?> variable) {
+                    variables.put(String.valueOf(variable.get("name")), Objects.toString(variable.get("value"), ""));
+                }
+            }
+        }
+        variables.put("PROJECT_HOME", home.toString());
+        return variables;
+    }
+
+    /** The one entry under {@code rdbms} of the connection's file. */
+    Optional<Map.Entry<?, ?>> connection(String name, Variables variables) {
+        Path folder = home.resolve(variables.value(Objects.toString(config.get("metadataBaseFolder"), "metadata")))
+                .resolve("rdbms");
+        Path file = folder.resolve(name.replaceAll("[/\\\\\\x00]", "_") + ".json");
+        if (!Files.isRegularFile(file)) {
+            return Optional.empty();
+        }
+        if (json(file).get("rdbms") instanceof Map<?, ?> kinds && kinds.size() == 1) {
+            return Optional.of(kinds.entrySet().iterator().next());
+        }
+        throw Problem.refused(file + " has no rdbms with one database in it");
+    }
+
+    private static Map<?, ?> json(Path file) {
+        try {
+            if (JsonText.parse(Files.readString(file).replaceFirst("^\uFEFF", "")) instanceof Map<?, ?> object) {
+                return object;
+            }
+        } catch (IOException e) {
+            throw Problem.refused("cannot read " + file + ": " + Words.cause(e));
+        } catch (BadValue e) {
+            // Its message would quote the text, which may hold a password.
+        }
+        throw Problem.refused(file + " is not a JSON object");
+    }
+}

@@ -1,0 +1,130 @@
+package io.github.callpipe.internal.pipeline;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A pipeline's variables. Its text becomes a job's template, or is filled in at once. */
+final class Variables {
+    private static final Pattern USE =
+            Pattern.compile("\\$\\{([^}]+)}|%%([^%]+)%%|\\$\\[([\\p{XDigit}, ]+)]|#\\{([^}]*)}");
+    private static final int MAX_DEPTH = 20;
+    private static final int MAX_LENGTH = 1 << 24;
+
+    private final Map<String, String> values;
+    private final Set<String> parameters;
+    private final Pipeline.Setting setting;
+    private final Map<String, Object> used = new LinkedHashMap<>();
+
+    /** @param parameters those that the job keeps as variables, where it can */
+    Variables(Map<String, String> values, Set<String> parameters, Pipeline.Setting setting) {
+        this.values = values;
+        this.parameters = parameters;
+        this.setting = setting;
+    }
+
+    /** The job's {@code variables}. */
+    Map<String, Object> used() {
+        return used;
+    }
+
+    String literal(String text) {
+        return setting.escape().apply(text);
+    }
+
+    /** With the pipeline's parameters as variables of the job. */
+    String template(String text) {
+        return fill(text, this::literal, name -> {
+            if (parameters.contains(name)
+                    && name.matches("[A-Za-z_]\\w*")
+                    && !setting.isReserved().test(name)) {
+                used.put(name, inlined(values.getOrDefault(name, ""), 1));
+                return "${" + name + "}";
+            }
+            return inlined("${" + name + "}", 0);
+        });
+    }
+
+    /** A template that needs nothing but the environment. */
+    String inlined(String text) {
+        return inlined(text, 0);
+    }
+
+    private String inlined(String text, int depth) {
+        return fill(
+                text,
+                this::literal,
+                name -> values.containsKey(name) ? inlined(values.get(name), deeper(depth, name)) : environment(name));
+    }
+
+    static String environment(String name) {
+        if (!name.matches("[\\w.-]+")) {
+            throw Problem.refused("variable " + Words.quoted(name) + " is not set");
+        }
+        return name.matches("[A-Za-z_]\\w*") ? "${env." + name + "}" : "${env['" + name + "']}";
+    }
+
+    /** The text itself, for what decides the job's form. */
+    String value(String text) {
+        return value(text, 0);
+    }
+
+    private String value(String text, int depth) {
+        return fill(text, plain -> plain, name -> {
+            if (values.containsKey(name)) {
+                return value(values.get(name), deeper(depth, name));
+            }
+            return Optional.ofNullable(setting.environment().get(name))
+                    .orElseThrow(
+                            () -> Problem.refused("variable " + name + " is not set. Give --var " + name + "=VALUE"));
+        });
+    }
+
+    Optional<String> find(String name) {
+        return Optional.ofNullable(
+                values.getOrDefault(name, setting.environment().get(name)));
+    }
+
+    private static int deeper(int depth, String name) {
+        if (depth > MAX_DEPTH) {
+            throw Problem.refused("variable " + name + " refers to itself");
+        }
+        return depth + 1;
+    }
+
+    private static String fill(String text, UnaryOperator<String> plain, UnaryOperator<String> variable) {
+        StringBuilder filled = new StringBuilder();
+        int at = 0;
+        for (Matcher use = USE.matcher(text); use.find(); at = use.end()) {
+            if (use.group(4) != null) {
+                throw Problem.refused("the resolver " + Words.quoted(use.group()) + " is not supported");
+            }
+            filled.append(plain.apply(text.substring(at, use.start())))
+                    .append(
+                            use.group(3) != null
+                                    ? plain.apply(characters(use.group(3)))
+                                    : variable.apply(requireNonNullElse(use.group(1), use.group(2))));
+            if (filled.length() > MAX_LENGTH) {
+                throw Problem.refused("its variables make a text longer than " + Words.count(MAX_LENGTH, "character"));
+            }
+        }
+        return filled.append(plain.apply(text.substring(at))).toString();
+    }
+
+    private static String characters(String codes) {
+        return Stream.of(codes.split("[, ]+", -1))
+                .filter(code -> code.matches(".{1,4}"))
+                .map(code -> Character.toString(Integer.parseInt(code, 16)))
+                .collect(joining());
+    }
+}

@@ -1,0 +1,119 @@
+package io.github.callpipe.internal.pipeline;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.xml.XMLConstants;
+import javax.xml.parsers.DocumentBuilder;
+import javax.xml.parsers.DocumentBuilderFactory;
+import javax.xml.parsers.ParserConfigurationException;
+import org.w3c.dom.Element;
+import org.w3c.dom.Node;
+import org.xml.sax.SAXException;
+import org.xml.sax.SAXParseException;
+import org.xml.sax.helpers.DefaultHandler;
+
+/** An element that knows which of its parts were read, so that an option which nobody looked at can be refused. */
+final class Xml {
+    private static final int MAX_BYTES = 32 << 20;
+    private static final Xml ABSENT = new Xml("", "", List.of());
+
+    /** What an option holds when it is not used. */
+    private static final Pattern NEUTRAL = Pattern.compile("(?i)|n|no|false|none|0|-1|-2");
+
+    final String name;
+    private final String text;
+    private final List<Xml> children;
+    private boolean read;
+
+    private Xml(String name, String text, List<Xml> children) {
+        this.name = name;
+        this.text = text;
+        this.children = children;
+    }
+
+    /** A document type is refused, and with it every entity. */
+    static Xml parse(Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            if (Files.size(file) > MAX_BYTES) {
+                throw Problem.refused("The file is larger than " + (MAX_BYTES >> 20) + " MiB.");
+            }
+            DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultInstance();
+            factory.setFeature(XMLConstants.FEATURE_SECURE_PROCESSING, true);
+            factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);
+            factory.setAttribute("jdk.xml.maxElementDepth", "100");
+            DocumentBuilder builder = factory.newDocumentBuilder();
+            builder.setErrorHandler(new DefaultHandler());
+            return of(builder.parse(in).getDocumentElement());
+        } catch (SAXParseException e) {
+            throw Problem.refused(
+                    "Line " + e.getLineNumber() + " is not XML that a pipeline may have: " + e.getMessage());
+        } catch (IOException | SAXException | ParserConfigurationException e) {
+            throw Problem.refused("Cannot read the file: " + Words.cause(e) + ".");
+        }
+    }
+
+    private static Xml of(Element element) {
+        List<Xml> children = new ArrayList<>();
+        for (Node child = element.getFirstChild(); child != null; child = child.getNextSibling()) {
+            if (child instanceof Element inner) {
+                children.add(of(inner));
+            }
+        }
+        return new Xml(element.getTagName(), children.isEmpty() ? element.getTextContent() : "", children);
+    }
+
+    /** @param path names with / between them; a name may have spellings with | between them */
+    List<Xml> all(String path) {
+        String[] parts = path.split("/", 2);
+        List<String> names = List.of(parts[0].split("\\|", -1));
+        Stream<Xml> found = children.stream().filter(child -> names.contains(child.name));
+        return (parts.length == 1 ? found : found.flatMap(child -> child.all(parts[1]).stream())).toList();
+    }
+
+    boolean has(String path) {
+        return !all(path).isEmpty();
+    }
+
+    /** As it is written. */
+    String raw() {
+        read = true;
+        return text;
+    }
+
+    String raw(String path) {
+        return all(path).stream().findFirst().orElse(ABSENT).raw();
+    }
+
+    /** Without the space around it; empty if it is absent. */
+    String text(String path) {
+        return raw(path).strip();
+    }
+
+    boolean isOn(String path) {
+        return text(path).matches("(?i)y|yes|t|true");
+    }
+
+    /** Passes over what cannot change the result. */
+    void ignore(String... paths) {
+        Stream.of(paths).flatMap(path -> all(path).stream()).forEach(part -> part.read = true);
+    }
+
+    /** The options that are set and were not read. */
+    Stream<String> unread() {
+        return children.stream()
+                .filter(child -> !child.read)
+                .flatMap(child -> child.children.isEmpty()
+                        ? Stream.of(child.name)
+                                .filter(leaf ->
+                                        !NEUTRAL.matcher(child.text.strip()).matches())
+                        : child.unread().map(inner -> child.name + "/" + inner));
+    }
+}

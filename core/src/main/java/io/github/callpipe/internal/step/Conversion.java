@@ -1,0 +1,91 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.value.TextFormat;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.math.RoundingMode;
+import java.sql.SQLException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Trims a field's values, brings them to a type, and writes them as text by a pattern: each only if asked. */
+final class Conversion {
+    final Field field;
+    private final UnaryOperator<String> trim;
+    private final @Nullable Converter converter;
+    private final @Nullable TextFormat format;
+    private final @Nullable String ifNull;
+
+    Conversion(Map<String, String> keys, Field given, Finder types) throws SQLException {
+        this.trim = switch (keys.getOrDefault("trim", "none")) {
+            case "none" -> text -> text;
+            case "left" -> String::stripLeading;
+            case "right" -> String::stripTrailing;
+            case "both" -> String::strip;
+            default ->
+                throw Problem.refused(
+                        "trim takes left, right or both, not " + Words.quoted(keys.getOrDefault("trim", "")) + ".");
+        };
+        Locale locale =
+                Optional.ofNullable(keys.get("locale")).map(Spelling::locale).orElse(null);
+        String name = keys.get("type");
+        Type type = name == null ? given.type() : types.type(name);
+        // Text is JSON text here, also where it came from a JSON file.
+        this.converter = name == null
+                ? null
+                : new Converter(
+                        given.type().kind() == Kind.ANY ? Type.TEXT : given.type(),
+                        type,
+                        new Literals() {},
+                        new Spelling(locale, keys.get("read")));
+        String pattern = keys.get("format");
+        this.format = pattern == null
+                ? null
+                : new TextFormat(
+                        new Field(given.name(), type, pattern, null),
+                        locale,
+                        rounding(keys.getOrDefault("rounding", "half-up")));
+        this.ifNull = keys.get("if-null");
+        this.field = pattern != null || ifNull != null
+                ? new Field(given.name(), Type.TEXT)
+                : name == null ? given : new Field(given.name(), type);
+    }
+
+    private static RoundingMode rounding(String word) {
+        return Stream.of(RoundingMode.values())
+                .filter(mode -> mode != RoundingMode.UNNECESSARY
+                        && Words.lower(mode.name()).replace('_', '-').equals(word))
+                .findFirst()
+                .orElseThrow(() ->
+                        Problem.refused("rounding takes half-up, half-even, half-down, up, down, ceiling or floor, not "
+                                + Words.quoted(word) + "."));
+    }
+
+    @Nullable
+    Object of(@Nullable Object given) {
+        Object value = given instanceof String text ? trim.apply(text) : given;
+        try {
+            value = converter == null ? value : converter.convert(value);
+        } catch (BadValue e) {
+            throw e.at("field " + field.name());
+        }
+        if (value == null || (format == null && ifNull == null)) {
+            return value == null ? ifNull : value;
+        }
+        return ValueText.of(format == null ? value : requireNonNull(format.apply(value)));
+    }
+}

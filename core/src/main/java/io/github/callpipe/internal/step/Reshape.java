@@ -1,0 +1,97 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.job.FieldsSpec;
+import io.github.callpipe.internal.plan.NameMatch;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@code fields} step makes of a row. */
+final class Reshape {
+    private record Column(Field field, Function<@Nullable Object[], @Nullable Object> value) {
+        Column named(String name) {
+            return new Column(field.renamed(name), value);
+        }
+    }
+
+    private final List<Column> columns = new ArrayList<>();
+
+    /** Refuses a name that means no field, and two fields of one name. */
+    Reshape(FieldsSpec spec, List<Field> input, Finder types) throws SQLException {
+        IntStream.range(0, input.size()).forEach(i -> columns.add(new Column(input.get(i), row -> row[i])));
+        if (spec.names().size() > input.size()) {
+            throw Problem.refused("There are " + spec.names().size() + " names, for "
+                    + Words.count(input.size(), "field") + ": " + String.join(", ", Field.names(input)) + ".");
+        }
+        choose(IntStream.range(0, spec.names().size())
+                .mapToObj(i -> columns.get(i).named(spec.names().get(i)))
+                .toList());
+        choose(spec.keep().stream()
+                .map(kept -> {
+                    Column column = columns.get(place("keep", kept.field()));
+                    return kept.name().equals(kept.field()) ? column : column.named(kept.name());
+                })
+                .toList());
+        spec.drop().forEach(name -> columns.remove(place("drop", name)));
+        // All are found before any is renamed, so that two can swap their names.
+        Map<Integer, String> renamed = new HashMap<>();
+        spec.rename().forEach((from, to) -> renamed.put(place("rename", from), to));
+        renamed.forEach((place, name) -> columns.set(place, columns.get(place).named(name)));
+        spec.add()
+                .forEach((name, value) -> columns.add(new Column(
+                        new Field(name, value == null || value instanceof String ? Type.TEXT : Type.ANY),
+                        row -> value)));
+        Set<String> taken = new HashSet<>();
+        for (Column column : columns) {
+            if (!taken.add(column.field().name())) {
+                throw Problem.refused(
+                        "Two fields would be named " + column.field().name() + ". Rename or drop one.");
+            }
+        }
+        for (Map<String, String> keys : spec.convert()) {
+            int place = place("convert", keys.getOrDefault("name", ""));
+            Column before = columns.get(place);
+            Conversion conversion = new Conversion(keys, before.field(), types);
+            columns.set(
+                    place,
+                    new Column(
+                            conversion.field,
+                            row -> conversion.of(before.value().apply(row))));
+        }
+    }
+
+    private void choose(List<Column> chosen) {
+        if (!chosen.isEmpty()) {
+            columns.clear();
+            columns.addAll(chosen);
+        }
+    }
+
+    private int place(String key, String name) {
+        return NameMatch.field(key + " " + name, name, fields());
+    }
+
+    List<Field> fields() {
+        return columns.stream().map(Column::field).toList();
+    }
+
+    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    synchronized @Nullable Object[] of(@Nullable Object[] row) {
+        @Nullable Object[] made = new Object[columns.size()];
+        for (int i = 0; i < made.length; i++) {
+            made[i] = columns.get(i).value().apply(row);
+        }
+        return made;
+    }
+}

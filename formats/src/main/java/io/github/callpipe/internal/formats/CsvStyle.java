@@ -1,0 +1,21 @@
+package io.github.callpipe.internal.formats;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import java.util.stream.Stream;
+
+/** A way in which CSV output differs from the usual. */
+public enum CsvStyle {
+    CRLF,
+    NO_HEADER,
+    /** Every cell but a null. */
+    QUOTE_ALL;
+
+    public static CsvStyle of(String word) {
+        return Stream.of(values())
+                .filter(style -> Words.lower(style.name()).replace('_', '-').equals(Words.lower(word)))
+                .findFirst()
+                .orElseThrow(() -> Problem.refused(
+                        "--out-style takes crlf, no-header and quote-all, not " + Words.quoted(word) + "."));
+    }
+}

@@ -1,0 +1,136 @@
+package io.github.callpipe.internal.spark;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.JavaValues;
+import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.value.ValueText;
+import java.math.BigDecimal;
+import java.time.OffsetDateTime;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+import scala.jdk.javaapi.CollectionConverters;
+
+/** Types and values to and from Spark's. */
+final class SparkValues {
+    private static final int MOST_DIGITS = 38;
+
+    /** What Spark's own JDBC source takes for a decimal of any size. */
+    private static final DataType ANY_DECIMAL = DataTypes.createDecimalType(MOST_DIGITS, 18);
+
+    private SparkValues() {}
+
+    static List<Field> fields(StructType schema) {
+        return Stream.of(schema.fieldNames())
+                .map(name -> new Field(name, Type.TEXT))
+                .toList();
+    }
+
+    static @Nullable Object[] values(Row row, int width) {
+        @Nullable Object[] values = new Object[width];
+        for (int i = 0; i < row.size(); i++) {
+            values[i] = value(row.get(i));
+        }
+        return values;
+    }
+
+    static @Nullable Object value(@Nullable Object value) {
+        if (value instanceof Row struct) {
+            Map<String, @Nullable Object> members = new LinkedHashMap<>();
+            IntStream.range(0, struct.size())
+                    .forEach(i -> members.put(struct.schema().fieldNames()[i], value(struct.get(i))));
+            return members;
+        } else if (value instanceof scala.collection.Map<?, ?> map) {
+            Map<String, @Nullable Object> members = new LinkedHashMap<>();
+            CollectionConverters.asJava(map).forEach((key, member) -> members.put(String.valueOf(key), value(member)));
+            return members;
+        } else if (value instanceof scala.collection.Seq<?> items) {
+            return CollectionConverters.asJava(items).stream()
+                    .map(SparkValues::value)
+                    .toList();
+        }
+        try {
+            // Spark's timestamp is an instant.
+            return JavaValues.of(value instanceof java.sql.Timestamp instant ? instant.toInstant() : value);
+        } catch (BadValue e) {
+            // Such as an interval, which a database may read from its text.
+            return String.valueOf(value);
+        }
+    }
+
+    static StructField field(Field field) {
+        return DataTypes.createStructField(field.name(), type(field.type()), true);
+    }
+
+    private static DataType type(Type type) {
+        int bits = type.size() == Type.OPEN ? Long.SIZE : type.size() + (type.unsigned() ? 1 : 0);
+        return switch (type.kind()) {
+            case BOOLEAN -> DataTypes.BooleanType;
+            case INTEGER ->
+                bits <= Integer.SIZE
+                        ? DataTypes.IntegerType
+                        : bits <= Long.SIZE ? DataTypes.LongType : DataTypes.createDecimalType(20, 0);
+            case DECIMAL ->
+                type.size() == Type.OPEN
+                        ? ANY_DECIMAL
+                        : type.size() <= MOST_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
+                                ? DataTypes.createDecimalType(type.size(), type.scale())
+                                : DataTypes.StringType;
+            case REAL -> DataTypes.FloatType;
+            case DOUBLE -> DataTypes.DoubleType;
+            case BINARY -> DataTypes.BinaryType;
+            case DATE -> DataTypes.DateType;
+            case TIMESTAMP -> DataTypes.TimestampNTZType;
+            case TIMESTAMP_WITH_ZONE -> DataTypes.TimestampType;
+            case ARRAY -> DataTypes.createArrayType(type(type.element()));
+            case COMPOSITE ->
+                DataTypes.createStructType(
+                        type.parts().stream().map(SparkValues::field).toList());
+            default -> DataTypes.StringType;
+        };
+    }
+
+    /** Fails for a value that Spark would round or could not hold. */
+    static @Nullable Object forSpark(@Nullable Object value, DataType type, String column) {
+        if (value == null || type.equals(DataTypes.StringType)) {
+            return value == null ? null : ValueText.of(value);
+        } else if (type instanceof ArrayType array && value instanceof List<?> items) {
+            return CollectionConverters.asScala(items.stream()
+                            .map(item -> forSpark(item, array.elementType(), column))
+                            .toList())
+                    .toSeq();
+        } else if (type instanceof StructType struct && value instanceof Map<?, ?> members) {
+            return RowFactory.create(Stream.of(struct.fields())
+                    .map(part -> forSpark(members.get(part.name()), part.dataType(), column))
+                    .toArray());
+        } else if (type instanceof DecimalType decimal && value instanceof Number number && Numbers.isFinite(number)) {
+            BigDecimal exact = Numbers.decimal(number).stripTrailingZeros();
+            if (exact.scale() <= decimal.scale()
+                    && exact.setScale(decimal.scale()).precision() <= decimal.precision()) {
+                return exact.setScale(decimal.scale());
+            }
+        } else if (type.equals(DataTypes.IntegerType) && value instanceof Long whole) {
+            return Math.toIntExact(whole);
+        } else if (value instanceof OffsetDateTime zoned) {
+            return zoned.toInstant();
+        } else if (!(value instanceof String || value instanceof List || type instanceof DecimalType)) {
+            return value;
+        }
+        throw new IllegalArgumentException("Column " + column + " is " + type.simpleString() + ", which cannot hold "
+                + Words.quoted(ValueText.of(value)) + ". Give it another type with the option result-type or field.");
+    }
+}

@@ -1,0 +1,25 @@
+package io.github.callpipe.spark;
+
+import io.github.callpipe.internal.spark.Enricher;
+import io.github.callpipe.internal.spark.TaskOptions;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/** Calls a routine for each row of a Dataset. To write, use {@code df.write().format("callpipe")}. */
+public final class CallpipeSpark {
+    private CallpipeSpark() {}
+
+    /**
+     * Gives the rows with the routine's results. Spark may compute them more than once, so the calls are read-only
+     * unless the option {@code repeatable} is true.
+     *
+     * @param rows whose columns are matched to the routine's parameters
+     * @param options {@code url} and {@code routine}, and any others that the manual lists
+     * @return the input's columns, then those of the signature
+     * @throws IllegalArgumentException if the options or the columns do not fit the routine
+     */
+    public static Dataset<Row> enrich(Dataset<Row> rows, Map<String, String> options) {
+        return Enricher.enrich(rows, new TaskOptions(options));
+    }
+}
