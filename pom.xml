@@ -33,7 +33,7 @@
     <!-- Rows are arrays by design and are never compared, hence ArrayRecordComponent. -->
     <linter>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</linter>
     <!-- A zone with daylight saving and a locale with odd letter case expose any use of the JVM's defaults. -->
-    <tests.jvm>-Xmx1g -XX:+UseSerialGC -Duser.timezone=America/New_York -Duser.language=tr -Duser.country=TR</tests.jvm>
+    <tests.jvm>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Duser.timezone=America/New_York -Duser.language=tr -Duser.country=TR</tests.jvm>
   </properties>
 
   <dependencyManagement>
@@ -278,6 +278,8 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>${tests.jvm}</argLine>
+            <!-- Many tests mostly wait for a server. Each JVM starts servers of its own. -->
+            <forkCount>2</forkCount>
             <systemPropertyVariables>
               <callpipe.project>${maven.multiModuleProjectDirectory}</callpipe.project>
               <mariadb.logging.disable>true</mariadb.logging.disable>

@@ -80,7 +80,7 @@ class PipelineTest {
                         pipeline(
                                 "<info><parameters><parameter><name>F</name><default_value>unknown</default_value></parameter></parameters></info>",
                                 """
-                CSVInput <filename>in.csv</filename><separator>;</separator><enclosure>"</enclosure><header>Y</header><buffer_size>50000</buffer_size><lazy_conversion>Y</lazy_conversion>
+                CSVInput <filename>in.csv</filename><separator>;</separator><enclosure>"</enclosure><header>Y</header><buffer_size>50000</buffer_size><format>mixed</format><lazy_conversion>Y</lazy_conversion>
                 <fields><field><name>day</name><type>Date</type><format>dd/MM/yyyy</format></field>
                 <field><name>amount</name><type>Number</type><decimal>,</decimal><group>.</group><currency>€</currency></field>
                 <field><name>who</name><type>String</type><trim_type>both</trim_type></field><field><name>days</name><type>Integer</type></field></fields>""",

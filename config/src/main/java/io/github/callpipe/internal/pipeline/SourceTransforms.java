@@ -42,6 +42,8 @@ final class SourceTransforms {
     /** Columns go by their position, whatever the header calls them. */
     static void csv(Xml transform, Draft draft) {
         transform.ignore("newline_possible", "lazy_conversion", "parallel", "buffer_size", "add_filename_result");
+        // Kettle's kind of line ends. Every kind is read.
+        transform.ignore("format");
         draft.keys.put("in", draft.path(transform.text("filename")));
         draft.keys.put("in-format", "csv");
         draft.keys.put("delimiter", draft.delimiter(transform));
