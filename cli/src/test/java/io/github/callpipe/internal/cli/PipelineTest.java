@@ -93,13 +93,13 @@ class PipelineTest {
                 <meta><name>due</name><rename>until</rename><type>String</type><conversion_mask>yyyyMMdd</conversion_mask></meta></fields>""",
                                 file("new/out", """
                         <separator>$[09]</separator><header>Y</header><format>DOS</format><create_parent_folder>Y</create_parent_folder><fields>
-                        <field><name>name</name></field><field><name>amount</name><format>#,##0.00</format></field><field><name>day</name><nullif>-</nullif></field>
+                        <field><name>name</name><length>2</length></field><field><name>amount</name><format>#,##0.00</format></field><field><name>day</name><nullif>-</nullif></field>
                         <field><name>until</name></field><field><name>tag</name></field></fields>""")));
         both("etl/p.hpl", " --var F=later", result -> {
             result.exits(0).says("1 commit");
             assertThat(shell.read("new/out.txt"))
                     .isEqualTo(
-                            "name\tamount\tday\tuntil\ttag\r\na\t1.234,56\t01/02/2024\t20240202\t${x}<#if\r\nb;\t0,50\t-\t\t${x}<#if\r\n");
+                            "name\tamount\tday\tuntil\ttag\r\na \t1.234,56\t01/02/2024\t20240202\t${x}<#if\r\nb;\t0,50\t-\t\t${x}<#if\r\n");
             shell.write("new/out.txt", "");
         });
     }
@@ -203,6 +203,21 @@ class PipelineTest {
         shell.run("run ~/p.hpl").exits(2).says(name);
         assertThat(folder.resolve("out.txt")).doesNotExist();
         assertThat(database.rows("SELECT n FROM t")).isEmpty();
+    }
+
+    @Test
+    void textIsNeverCutToItsWidth() {
+        Shell.on(folder, database.url())
+                .write("job.yaml", """
+        rows: [{a: "😀"}, {a: abc}, {a: null}]
+        rejects: bad.csv
+        format: jsonl
+        steps: [{fields: {convert: [{name: a, width: 2}]}}]
+        """)
+                .run("run ~/job.yaml")
+                .exits(3)
+                .prints("{\"a\":\"😀 \"}\n{\"a\":null}\n");
+        assertThat(shell.read("bad.csv")).contains("field a: 'abc' is longer than 2 characters");
     }
 
     @Test

@@ -32,7 +32,7 @@ record Mask(String type, String pattern, String locale, String rounding) {
         };
     }
 
-    /** Of a field's element. Lengths neither cut nor pad here. */
+    /** Of a field's element. */
     static Mask of(Xml field) {
         field.ignore("length", "precision", "currency|currency_symbol");
         String decimal = field.raw("decimal|decimal_symbol");

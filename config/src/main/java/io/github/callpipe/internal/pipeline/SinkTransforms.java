@@ -43,11 +43,19 @@ final class SinkTransforms {
             Xml field = fields.isEmpty() ? null : fields.get(i);
             Mask mask =
                     field == null ? draft.mask(names.get(i)) : Mask.of(field).or(draft.mask(names.get(i)));
-            conversions.add((formats ? mask : Mask.NONE)
+            Map<String, String> conversion = (formats ? mask : Mask.NONE)
                     .writing(
                             names.get(i),
                             field == null ? "" : field.text("trim_type"),
-                            field == null ? "" : field.raw("nullif")));
+                            field == null ? "" : field.raw("nullif"));
+            // Text is brought to its length, whether or not the file's option pad is on.
+            if (formats
+                    && field != null
+                    && mask.type().equals("String")
+                    && field.text("length").matches("[1-9]\\d*")) {
+                conversion.put("width", field.text("length"));
+            }
+            conversions.add(conversion);
         }
         draft.convert(conversions);
     }

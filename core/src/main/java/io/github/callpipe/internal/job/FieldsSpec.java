@@ -21,7 +21,7 @@ public record FieldsSpec(
         implements StepSpec {
     public static final List<String> KEYS = List.of("names", "keep", "drop", "rename", "add", "convert");
     public static final List<String> CONVERT_KEYS =
-            List.of("name", "trim", "type", "read", "locale", "format", "rounding", "if-null");
+            List.of("name", "trim", "type", "read", "locale", "format", "rounding", "width", "if-null");
 
     public record Kept(String field, String name) {}
 

@@ -22,13 +22,17 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Trims a field's values, brings them to a type, and writes them as text by a pattern: each only if asked. */
+/** Trims a field's values, brings them to a type, and writes them as text by a pattern and to a width: each only if asked. */
 final class Conversion {
+    private static final int MAX_WIDTH = 1_000_000;
+
     final Field field;
     private final UnaryOperator<String> trim;
     private final @Nullable Converter converter;
     private final @Nullable TextFormat format;
+    private final int width;
     private final @Nullable String ifNull;
+    private final boolean toText;
 
     Conversion(Map<String, String> keys, Field given, Finder types) throws SQLException {
         this.trim = switch (keys.getOrDefault("trim", "none")) {
@@ -59,10 +63,18 @@ final class Conversion {
                         new Field(given.name(), type, pattern, null),
                         locale,
                         rounding(keys.getOrDefault("rounding", "half-up")));
+        this.width = keys.containsKey("width") ? width(keys.get("width")) : 0;
         this.ifNull = keys.get("if-null");
-        this.field = pattern != null || ifNull != null
-                ? new Field(given.name(), Type.TEXT)
-                : name == null ? given : new Field(given.name(), type);
+        this.toText = pattern != null || width > 0 || ifNull != null;
+        this.field = toText ? new Field(given.name(), Type.TEXT) : name == null ? given : new Field(given.name(), type);
+    }
+
+    private static int width(String text) {
+        if (!text.matches("[1-9]\\d{0,8}") || Integer.parseInt(text) > MAX_WIDTH) {
+            throw Problem.refused(
+                    "width takes 1 to " + Words.count(MAX_WIDTH, "character") + ", not " + Words.quoted(text) + ".");
+        }
+        return Integer.parseInt(text);
     }
 
     private static RoundingMode rounding(String word) {
@@ -80,12 +92,23 @@ final class Conversion {
         Object value = given instanceof String text ? trim.apply(text) : given;
         try {
             value = converter == null ? value : converter.convert(value);
+            if (value == null || !toText) {
+                return value == null ? ifNull : value;
+            }
+            return padded(ValueText.of(format == null ? value : requireNonNull(format.apply(value))));
         } catch (BadValue e) {
             throw e.at("field " + field.name());
         }
-        if (value == null || (format == null && ifNull == null)) {
-            return value == null ? ifNull : value;
+    }
+
+    private String padded(String text) {
+        if (width == 0) {
+            return text;
         }
-        return ValueText.of(format == null ? value : requireNonNull(format.apply(value)));
+        int room = width - text.codePointCount(0, text.length());
+        if (room < 0) {
+            throw BadValue.tooLong(text, "is longer than " + Words.count(width, "character"));
+        }
+        return text + " ".repeat(room);
     }
 }
