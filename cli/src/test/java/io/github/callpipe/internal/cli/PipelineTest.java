@@ -93,13 +93,13 @@ class PipelineTest {
                 <meta><name>due</name><rename>until</rename><type>String</type><conversion_mask>yyyyMMdd</conversion_mask></meta></fields>""",
                                 file("new/out", """
                         <separator>$[09]</separator><header>Y</header><format>DOS</format><create_parent_folder>Y</create_parent_folder><fields>
-                        <field><name>name</name><length>2</length></field><field><name>amount</name><format>#,##0.00</format></field><field><name>day</name><nullif>-</nullif></field>
+                        <field><name>name</name><length>2</length></field><field><name>amount</name><format> #,##0.00</format></field><field><name>day</name><nullif>-</nullif></field>
                         <field><name>until</name></field><field><name>tag</name></field></fields>""")));
         both("etl/p.hpl", " --var F=later", result -> {
             result.exits(0).says("1 commit");
             assertThat(shell.read("new/out.txt"))
                     .isEqualTo(
-                            "name\tamount\tday\tuntil\ttag\r\na \t1.234,56\t01/02/2024\t20240202\t${x}<#if\r\nb;\t0,50\t-\t\t${x}<#if\r\n");
+                            "name\tamount\tday\tuntil\ttag\r\na \t 1.234,56\t01/02/2024\t20240202\t${x}<#if\r\nb;\t 0,50\t-\t\t${x}<#if\r\n");
             shell.write("new/out.txt", "");
         });
     }

@@ -108,6 +108,8 @@ class ServeLifeTest {
                 Thread.sleep(500 * seconds);
                 server.kill();
                 api.get("/health").is(503);
+                assertThat(api.statusOf("HEAD /health HTTP/1.1\nHost: localhost\n\n"))
+                        .isEqualTo("503");
                 server.restart();
                 for (Future<?> client : running) {
                     client.get();

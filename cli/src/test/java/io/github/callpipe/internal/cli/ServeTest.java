@@ -123,7 +123,7 @@ class ServeTest {
             /nowhere                      | {}                      | 404 | no such route
             """)
     void aProblemLeavesNothing(String path, String body, int status, String detail) {
-        api.post(path, body).is(status, detail);
+        assertThat(api.post(path, body).is(status, detail).body()).doesNotContain("--map");
         assertThat(stored()).isEmpty();
     }
 

@@ -39,7 +39,8 @@ record Mask(String type, String pattern, String locale, String rounding) {
         String group = field.raw("group|grouping_symbol");
         Mask mask = new Mask(
                 type(field.text("type")),
-                field.text("format|conversion_mask"),
+                // Kettle's usual pattern for a whole number begins with a space, which is written.
+                field.text("format|conversion_mask").isEmpty() ? "" : field.raw("format|conversion_mask"),
                 decimal.equals(",") || (decimal.isEmpty() && group.equals("."))
                         ? "de"
                         : decimal.isEmpty() && group.isEmpty() ? "" : "en",

@@ -15,11 +15,13 @@ import io.javalin.http.HttpStatus;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An error, as RFC 9457 has it. */
 final class HttpProblem extends RuntimeException {
     private static final long serialVersionUID = 1L;
+    private static final Pattern FLAG_ADVICE = Pattern.compile("(?<=\\.)\\s(?=[^.\\n]*--[a-z])[^.\\n]*\\.$");
 
     final int status;
     private final transient @Nullable Halt halt;
@@ -34,8 +36,11 @@ final class HttpProblem extends RuntimeException {
         this.halt = halt;
     }
 
+    /** A last sentence that advises a flag is left out, since a request has none. */
     static HttpProblem of(Problem problem) {
-        return new HttpProblem(problem.isRefusal() ? 400 : 503, problem.getMessage());
+        return new HttpProblem(
+                problem.isRefusal() ? 400 : 503,
+                FLAG_ADVICE.matcher(problem.getMessage()).replaceFirst(""));
     }
 
     /** Of a run that ended early. */

@@ -80,6 +80,8 @@ public final class HttpServer implements AutoCloseable {
         });
         Calls calls = new Calls(site, timer, around);
         routes.get("/health", admitted(this::health));
+        // Javalin would answer HEAD with 200 by itself, which a load balancer would believe.
+        routes.head("/health", admitted(this::health));
         routes.get(
                 "/routines",
                 guarded(context -> json(
