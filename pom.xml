@@ -278,8 +278,6 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>${tests.jvm}</argLine>
-            <!-- Many tests mostly wait for a server. Each JVM starts servers of its own. -->
-            <forkCount>2</forkCount>
             <systemPropertyVariables>
               <callpipe.project>${maven.multiModuleProjectDirectory}</callpipe.project>
               <mariadb.logging.disable>true</mariadb.logging.disable>

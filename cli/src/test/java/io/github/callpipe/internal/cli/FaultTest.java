@@ -230,6 +230,10 @@ class FaultTest {
         process.destroy();
         // The bound is a promise of the product, and twenty times below the call's own length.
         assertThat(process.waitFor(3, TimeUnit.SECONDS)).isTrue();
+        if (onStop.equals("abort") && !database.rows(sleeping).isEmpty()) {
+            // An abort does not wait for the server to act. Left alone, MariaDB would sleep on for 5 seconds.
+            Thread.sleep(1500);
+        }
         assertThat(database.rows(sleeping)).isEmpty();
         shell.finish(process).exits(130).prints("n,twice\n1,2\n2,4\n").says("Stopped", "--from-row 3");
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2");
