@@ -14,6 +14,7 @@ import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.function.Predicate;
 import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
 
 /** The JDBC drivers on the class path and in further jars. */
 public final class Drivers {
@@ -35,6 +36,26 @@ public final class Drivers {
     }
 
     Driver find(Address address) throws SQLException {
+        Driver named = named(address.dialect().connections().driverClass());
+        return named != null && named.acceptsURL(address.url()) ? named : search(address);
+    }
+
+    private @Nullable Driver named(@Nullable String name) {
+        try {
+            return name == null
+                    ? null
+                    : Class.forName(name, true, loader)
+                            .asSubclass(Driver.class)
+                            .getConstructor()
+                            .newInstance();
+        } catch (ReflectiveOperationException | LinkageError e) {
+            // The search says what is wrong.
+            return null;
+        }
+    }
+
+    /** This opens every driver's jar, and checking a signed one takes a tenth of a second. */
+    private Driver search(Address address) throws SQLException {
         String scheme = address.url().replaceFirst("(?s)^jdbc:([^:]*):.*", "$1");
         // Starting a driver takes time, so the one whose name has the scheme in it is asked first.
         Predicate<ServiceLoader.Provider<Driver>> likely =

@@ -30,6 +30,11 @@ public interface Connections {
         return null;
     }
 
+    /** The driver's class, where that spares the search through all jars. */
+    default @Nullable String driverClass() {
+        return null;
+    }
+
     /** Driver properties that apply unless the URL says otherwise. */
     default Map<String, String> defaults() {
         return Map.of();

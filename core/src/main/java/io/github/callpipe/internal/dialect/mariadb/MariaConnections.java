@@ -21,6 +21,11 @@ final class MariaConnections implements Connections {
     }
 
     @Override
+    public String driverClass() {
+        return "org.mariadb.jdbc.Driver";
+    }
+
+    @Override
     public String artifact(String scheme) {
         return "org.mariadb.jdbc:mariadb-java-client";
     }

@@ -20,6 +20,11 @@ final class PgConnections implements Connections {
     }
 
     @Override
+    public String driverClass() {
+        return "org.postgresql.Driver";
+    }
+
+    @Override
     public String artifact(String scheme) {
         return "org.postgresql:postgresql";
     }
