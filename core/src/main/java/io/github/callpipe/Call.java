@@ -9,6 +9,7 @@ import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.FieldSpec;
 import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.Policy;
@@ -59,6 +60,7 @@ public final class Call {
     private int retries = Policy.DEFAULT_RETRIES;
     private @Nullable Duration timeout;
     private @Nullable Long maxRejects;
+    private final Map<String, String> onError = new LinkedHashMap<>();
     private @Nullable String checkpoint;
     private boolean startOver;
     private long fromRow = 1;
@@ -188,6 +190,17 @@ public final class Call {
         return this;
     }
 
+    /**
+     * Says what an error does.
+     *
+     * @param code an SQLSTATE, its class, or the database's own number; the narrowest wins
+     * @param action {@code reject}, {@code retry} or {@code stop}
+     */
+    public Call onError(String code, String action) {
+        onError.put(code, action);
+        return this;
+    }
+
     /** Takes the input row of each call that gave nothing back. */
     public Call noResult(Consumer<? super Row> consumer) {
         noResult = consumer;
@@ -310,6 +323,7 @@ public final class Call {
                         retries,
                         timeout,
                         maxRejects,
+                        OnError.parse(onError),
                         OnStop.CANCEL,
                         checkpoint,
                         startOver,

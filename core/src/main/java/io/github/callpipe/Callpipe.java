@@ -19,9 +19,13 @@ public final class Callpipe {
         this.opener = opener;
     }
 
-    /** Each run takes one connection, commits on it, and closes it. Runs may go on in several threads at once. */
+    /**
+     * Each run takes one connection, commits on it, and closes it. Runs may go on in several threads at once. If the
+     * connection comes with a transaction in progress, as from Spring's {@code TransactionAwareDataSourceProxy}, the run
+     * works inside that, as with {@link #on(Connection)}.
+     */
     public static Callpipe on(DataSource source) {
-        return new Callpipe((zone, observer) -> Session.owning(source.getConnection(), null, zone, observer));
+        return new Callpipe((zone, observer) -> Session.pooled(source.getConnection(), zone, observer));
     }
 
     /**

@@ -50,6 +50,13 @@ public final class Words {
         return requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
     }
 
+    /** An error that nobody foresaw, as a sentence. */
+    public static String trouble(Throwable error) {
+        return Causes.has(error, OutOfMemoryError.class)
+                ? "Java has run out of memory. JAVA_OPTS=-Xmx2g gives it more."
+                : error.toString();
+    }
+
     /** Whether one word may be a misspelling or a shortening of the other. */
     public static boolean similar(String one, String other) {
         String a = lower(one);

@@ -70,7 +70,13 @@ public final class Server implements AutoCloseable {
 
     /** The one server of this kind that all tests in this process share. */
     public static synchronized Server shared(Recipe recipe) {
-        return SHARED.computeIfAbsent(recipe, Server::new);
+        // One server may need another, so this can come here again.
+        Server server = SHARED.get(recipe);
+        if (server == null) {
+            server = new Server(recipe);
+            SHARED.put(recipe, server);
+        }
+        return server;
     }
 
     public static int freePort() throws IOException {

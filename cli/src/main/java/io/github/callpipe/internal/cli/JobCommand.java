@@ -1,12 +1,10 @@
 package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.config.JobRun;
 import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Settings;
-import io.github.callpipe.internal.config.Stats;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
@@ -15,7 +13,6 @@ import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.pipeline.Pipeline;
 import io.github.callpipe.internal.run.Halt;
 import io.github.callpipe.internal.run.Report;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -31,7 +28,7 @@ final class JobCommand {
         this.run = run;
     }
 
-    static int run(Request request, Terminal terminal, Signals signals) {
+    static int run(Request request, Terminal terminal, Signals signals, StatsFile stats) {
         if (request.command() == Action.IMPORT) {
             if (!Pipeline.isOne(Path.of(request.operand()))) {
                 throw Problem.refused("import takes a pipeline of Hop, FILE.hpl, or of Kettle, FILE.ktr.");
@@ -49,23 +46,26 @@ final class JobCommand {
             terminal.print(JobRun.print(text, terminal));
             return Main.DONE;
         }
-        return new JobCommand(request, terminal, new JobRun(text, terminal)).run(signals);
+        JobRun run;
+        try {
+            run = new JobRun(text, terminal);
+        } catch (Problem e) {
+            stats.named(JobRun.statsOf(text, terminal));
+            throw e;
+        }
+        stats.begin(run.settings().path(Key.STATS));
+        return new JobCommand(request, terminal, run).run(signals, stats);
     }
 
-    private int run(Signals signals) {
+    private int run(Signals signals, StatsFile stats) {
         Report report;
         try {
             report = run.run(signals::listen);
-        } catch (Problem e) {
-            if (!e.isRefusal()) {
-                writeStats(Report.of(e));
-            }
-            throw e;
         } finally {
             terminal.endProgress();
         }
         Job job = run.job();
-        boolean statsWritten = writeStats(report);
+        boolean statsWritten = stats.write(report, false);
         Halt halt = report.halt();
         if (halt == null) {
             terminal.say(report.tally().summary() + (job.policy().dryRun() ? "; dry run, rolled back" : ""));
@@ -76,25 +76,12 @@ final class JobCommand {
         return halt.isStop() ? Main.STOPPED : Main.FAILED;
     }
 
-    private boolean writeStats(Report report) {
-        Path file = run.settings().path(Key.STATS);
-        try {
-            if (file != null) {
-                Stats.write(report, file);
-            }
-            return true;
-        } catch (IOException e) {
-            terminal.error("Cannot write the figures to " + file + ": " + Words.cause(e) + ".");
-            return false;
-        }
-    }
-
     private String advice(Job job, Report report, Halt halt) {
         boolean hasInput =
                 run.hasInput() && (halt.failure() == null || halt.failure().vendorCode() != Failure.EMPTY_INPUT);
         String rejects = hasInput
                         && halt.row() > 0
-                        && !halt.isUnkeepable()
+                        && !halt.isNoReject()
                         && !run.settings().has(Key.REJECTS)
                 ? "\n--rejects FILE sets failing rows aside and goes on."
                 : "";

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.run.Report;
 import java.util.List;
 import java.util.TimeZone;
 
@@ -34,12 +35,13 @@ public final class Main {
     /** @return the exit code */
     static int run(String[] arguments, Terminal terminal, Signals signals) {
         boolean debug = List.of(arguments).contains("--debug");
+        StatsFile stats = new StatsFile(List.of(arguments), terminal);
         try {
             Request request = Commands.parse(arguments, terminal);
             return request == null
                     ? DONE
                     : switch (request.command()) {
-                        case CALL, SCRIPT, EXECUTE, RUN, IMPORT -> JobCommand.run(request, terminal, signals);
+                        case CALL, SCRIPT, EXECUTE, RUN, IMPORT -> JobCommand.run(request, terminal, signals, stats);
                         case GENERATE -> GenerateCommand.run(request, terminal);
                         case SERVE -> ServeCommand.run(request, terminal, signals);
                         case CHECK -> CheckCommand.run(request, terminal);
@@ -49,9 +51,12 @@ public final class Main {
         } catch (Problem e) {
             terminal.error(e.getMessage());
             terminal.trace(debug ? e : null);
+            stats.write(Report.of(e), e.isRefusal());
             return e.isRefusal() ? REFUSED : FAILED;
-        } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
-            terminal.error("Cannot go on: " + Words.cause(e) + (debug ? "" : "\n--debug shows where this came from."));
+        } catch (RuntimeException | Error e) {
+            String words = "Cannot go on: " + (e instanceof Error ? Words.trouble(e) : Words.cause(e));
+            stats.write(Report.of(Problem.failed(words, e)), false);
+            terminal.error(words + (debug ? "" : "\n--debug shows where this came from."));
             terminal.trace(debug ? e : null);
             return FAILED;
         }

@@ -105,6 +105,15 @@ record Shell(Path folder, Map<String, String> environment) {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
+        return launch(command, line);
+    }
+
+    /** As {@link #start}, with another build's launcher. */
+    Process launch(String launcher, String line) throws IOException {
+        return launch(new ArrayList<>(List.of(launcher)), line);
+    }
+
+    private Process launch(List<String> command, String line) throws IOException {
         command.addAll(words(line));
         ProcessBuilder builder = new ProcessBuilder(command)
                 .directory(folder.toFile())

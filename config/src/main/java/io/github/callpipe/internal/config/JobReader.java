@@ -122,6 +122,11 @@ final class JobReader {
         return plan;
     }
 
+    /** What has been read so far. */
+    Settings settings() {
+        return settings;
+    }
+
     /** @return null if the job has faults that leave no plan */
     @Nullable
     JobPlan read() {

@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -55,6 +56,18 @@ public final class JobRun {
             throw text.findings.refusal();
         }
         return text.yaml();
+    }
+
+    /** The file for the figures of a job that may have faults, if that much can be read. */
+    public static @Nullable String statsOf(JobText text, Surroundings around) {
+        JobReader reader =
+                new JobReader(text.afresh(), around, ZonedDateTime.now(around.zone()), -1, JobReader.GUESSES);
+        reader.read();
+        Settings settings = reader.settings();
+        String stats = settings.text(Key.STATS);
+        boolean shared = Stream.of(Key.IN, Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT)
+                .anyMatch(key -> Objects.equals(settings.text(key), stats));
+        return shared ? null : stats;
     }
 
     public Job job() {

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.FieldSpec;
+import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.Policy;
@@ -115,6 +116,7 @@ public final class Jobs {
                 requireNonNullElse(settings.count(Key.RETRIES), Policy.DEFAULT_RETRIES),
                 settings.seconds(Key.TIMEOUT),
                 settings.number(Key.MAX_REJECTS),
+                OnError.parse(settings.pairs(Key.ON_ERROR)),
                 "abort".equals(settings.text(Key.ON_STOP)) ? OnStop.ABORT : OnStop.CANCEL,
                 settings.text(Key.CHECKPOINT),
                 settings.isOn(Key.START_OVER),

@@ -99,7 +99,16 @@ public enum Key {
     BATCH(Group.TRANSACTIONS, Form.NUMBER, "N", "Calls per round trip. Default: batches size themselves."),
     REJECTS(Group.TRANSACTIONS, Form.PATH, "FILE", "Receives failing rows, and the run goes on."),
     MAX_REJECTS(Group.TRANSACTIONS, Form.NUMBER, "N", "Stops at the first failing row past this many."),
-    RETRIES(Group.TRANSACTIONS, Form.NUMBER, "N", "Replays after a deadlock or serialization failure. Default: 3."),
+    ON_ERROR(
+            Group.TRANSACTIONS,
+            Form.PAIRS,
+            "CODE=ACTION",
+            "What an error does, by SQLSTATE, class or the database's number: reject, retry or stop."),
+    RETRIES(
+            Group.TRANSACTIONS,
+            Form.NUMBER,
+            "N",
+            "Further tries after a deadlock, a lock timeout or the like. Default: 3."),
     TIMEOUT(Group.TRANSACTIONS, Form.SECONDS, "SECONDS", "How long each call may take."),
     ON_STOP(
             Group.TRANSACTIONS,

@@ -1,24 +1,62 @@
 package io.github.callpipe.internal.config;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.formats.Sinks;
+import io.github.callpipe.internal.run.Halt;
 import io.github.callpipe.internal.run.Report;
 import io.github.callpipe.internal.run.Tally;
 import io.github.callpipe.internal.value.JsonText;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a run's figures. */
 public final class Stats {
+    private static final int MOST_BYTES = 4096;
+    private static final Pattern EARLIER = Pattern.compile("(?s)\\s*(\\{.*\"(rows_read|status)\".*)?");
+
     private Stats() {}
 
-    public static void write(Report report, Path file) throws IOException {
+    /** Removes the figures of an earlier run, so that they are not taken for this one's should it be killed. */
+    public static void forget(Path file) throws IOException {
+        if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
+                && !Sinks.isStream(file)
+                && Files.isWritable(requireNonNull(file.toAbsolutePath().getParent()))) {
+            Files.delete(file);
+        } else if (Files.isRegularFile(file) && !Sinks.isStream(file)) {
+            Files.writeString(file, "");
+        }
+    }
+
+    /** Whether the file can be written without knowing the job: a refusal must not overwrite what may be its input. */
+    public static boolean isExpendable(Path file) throws IOException {
+        return !Files.isRegularFile(file)
+                || (Files.size(file) < MOST_BYTES
+                        && EARLIER.matcher(Files.readString(file, StandardCharsets.ISO_8859_1))
+                                .matches());
+    }
+
+    /** @param refused whether the run was turned down before any step ran */
+    public static void write(Report report, boolean refused, Path file) throws IOException {
         Tally tally = report.tally();
-        Failure failure = report.halt() == null ? null : report.halt().failure();
+        Halt halt = report.halt();
+        Failure failure = halt == null ? null : halt.failure();
         Map<String, @Nullable Object> stats = new LinkedHashMap<>();
+        stats.put(
+                "status",
+                refused
+                        ? "refused"
+                        : halt != null
+                                ? halt.isStop() ? "stopped" : "failed"
+                                : tally.allRejected() > 0 ? "rejects" : "done");
         stats.put("rows_read", tally.rowsRead());
         stats.put("rows_written", tally.rowsWritten());
         stats.put("rows_rejected", tally.rowsRejected());

@@ -93,6 +93,15 @@ public interface Connections {
         return false;
     }
 
+    /**
+     * Readies any connection for jobs, and finds out whether it goes through a pooler.
+     *
+     * @return what puts it back as it was
+     */
+    default Link.Work prepare(Link link) throws SQLException {
+        return () -> {};
+    }
+
     /** Readies a connection that Callpipe opened itself for being watched and dropped. */
     default Presence watch(Link link) throws SQLException {
         return other -> true;

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.value.BadValue;
+import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.time.Duration;
 
 /**
  * Why a row failed.
@@ -21,12 +23,25 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
     /** Something tried to end the transaction where it may not. */
     public static final String INVALID_ENDING = "2D000";
 
+    private static final String TIMED_OUT = "the call was cancelled, because it ran past the timeout of ";
+
     public Failure(String sqlState, int vendorCode, String message) {
         this(sqlState, vendorCode, message, true, false);
     }
 
     public static Failure of(BadValue refusal) {
         return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, true);
+    }
+
+    /** Of a call that Callpipe cancelled for taking too long. */
+    public static Failure timeout(Duration limit) {
+        String seconds =
+                BigDecimal.valueOf(limit.toMillis(), 3).stripTrailingZeros().toPlainString();
+        return new Failure("57014", 0, TIMED_OUT + seconds + " s");
+    }
+
+    public boolean isTimeout() {
+        return message.startsWith(TIMED_OUT);
     }
 
     /** The error as the driver words it. */

@@ -10,6 +10,10 @@ public interface Fence {
         INTACT,
         /** It was rolled back, and nothing was committed. */
         ROLLED_BACK,
+        /** The server rolled it back, as it does after a deadlock, and a call swallowed that error. */
+        LOST,
+        /** It is intact, but has touched a table of which only a rollback can tell whether it was written for good. */
+        DOUBTFUL,
         /** It is intact, with the work that was to be undone: only a rollback of all of it can undo that. */
         SPOILED,
         /** It was committed, with what the last call had done until then. */
@@ -20,7 +24,12 @@ public interface Fence {
         UNKNOWN;
 
         public boolean mayKeepWork() {
-            return this != INTACT && this != ROLLED_BACK && this != SPOILED;
+            return this == COMMITTED || this == IRREVERSIBLE || this == UNKNOWN;
+        }
+
+        /** Whether the transaction that was open is no more. */
+        public boolean isEnded() {
+            return this == ROLLED_BACK || this == LOST || this == COMMITTED || this == UNKNOWN;
         }
     }
 
@@ -47,4 +56,9 @@ public interface Fence {
     Ending close(@Nullable Failure last) throws SQLException;
 
     Ending undo(Failure cause) throws SQLException;
+
+    /** After {@link #close} has found the transaction intact: whether all of it can still be undone. */
+    default Ending reversible() throws SQLException {
+        return Ending.INTACT;
+    }
 }

@@ -6,7 +6,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +32,11 @@ public final class Link {
     private final Connection connection;
     private final List<Statement> kept = new ArrayList<>();
     private final AtomicLong pulse = new AtomicLong();
+    private final Map<Class<?>, Object> learned = new HashMap<>();
     private volatile @Nullable Statement running;
+    private volatile @Nullable Work meanwhile;
+    private @Nullable Pooler pooler;
+    private volatile boolean torn;
     private long roundTrips;
 
     public Link(Connection connection) {
@@ -53,48 +59,99 @@ public final class Link {
         return statement;
     }
 
+    /** What a dialect has found out about the server, asked once and remembered until {@link #closeStatements}. */
+    public <T> T learn(Class<T> subject, Exchange<T> question) throws SQLException {
+        Object known = learned.get(subject);
+        if (known == null) {
+            known = question.run();
+            learned.put(subject, known);
+        }
+        return subject.cast(known);
+    }
+
+    /** Null for a connection that is the server's own. */
+    public @Nullable Pooler pooler() {
+        return pooler;
+    }
+
+    public void goThrough(@Nullable Pooler found) {
+        pooler = found;
+    }
+
+    /** Names work for {@link #tend} to do while an answer is awaited; null for none. */
+    public void meanwhile(@Nullable Work work) {
+        meanwhile = work;
+    }
+
+    /** For another thread, every few milliseconds. */
+    public void tend() throws SQLException {
+        Work work = meanwhile;
+        if (work != null) {
+            work.run();
+        }
+    }
+
     public void closeStatements() throws SQLException {
+        learned.clear();
         for (Statement statement : kept) {
             statement.close();
         }
         kept.clear();
     }
 
-    /** A round trip that {@link #cancel} cannot reach, such as a commit. */
+    /** A round trip that {@link #cancel} cannot reach and that begins no transaction, such as a commit. */
     public void send(Work work) throws SQLException {
-        ask(() -> {
+        roundTrip(null, () -> {
             work.run();
             return true;
         });
     }
 
-    /** As {@link #send}, with an answer. */
+    /** A question to the driver, which {@link #cancel} cannot reach. */
     public <T extends @Nullable Object> T ask(Exchange<T> exchange) throws SQLException {
-        running = null;
+        return lent(null, exchange);
+    }
+
+    private <T extends @Nullable Object> T lent(@Nullable Statement statement, Exchange<T> exchange)
+            throws SQLException {
+        return pooler == null ? roundTrip(statement, exchange) : pooler.around(() -> roundTrip(statement, exchange));
+    }
+
+    private <T extends @Nullable Object> T roundTrip(@Nullable Statement statement, Exchange<T> exchange)
+            throws SQLException {
+        running = statement;
         roundTrips++;
         return await(exchange);
     }
 
     /** Reads more of an answer, which may have to wait for the server. */
     public <T extends @Nullable Object> T await(Exchange<T> exchange) throws SQLException {
+        if (torn) {
+            throw new SQLException("the connection was given up in the middle of an answer", "08006");
+        }
         pulse.incrementAndGet();
         try {
             return exchange.run();
+        } catch (VirtualMachineError e) {
+            // The driver has stopped in the middle of a message, and would wait for ever on the next.
+            torn = true;
+            throw e;
         } finally {
             pulse.incrementAndGet();
         }
     }
 
+    /** Whether an exchange broke off so that the connection can only be dropped. */
+    public boolean isTorn() {
+        return torn;
+    }
+
     public boolean execute(PreparedStatement statement) throws SQLException {
-        running = statement;
-        roundTrips++;
-        return await(statement::execute);
+        return lent(statement, statement::execute);
     }
 
     public boolean execute(Statement statement, String sql) throws SQLException {
-        running = statement;
-        roundTrips++;
-        return await(() -> statement.execute(sql));
+        return lent(statement, () -> statement.execute(sql));
     }
 
     public void execute(String sql) throws SQLException {
@@ -182,7 +239,8 @@ public final class Link {
     /** The one place that decides. An SQLSTATE cannot: a routine may raise 08006 for a link of its own. */
     public boolean isBroken(Failure after) {
         try {
-            return connection.isClosed()
+            return torn
+                    || connection.isClosed()
                     || (after.sqlState().startsWith("08") && !await(() -> connection.isValid(VALID_SECONDS)));
         } catch (SQLException e) {
             return true;

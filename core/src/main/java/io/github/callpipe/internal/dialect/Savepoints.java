@@ -25,7 +25,13 @@ public final class Savepoints {
 
     /** Rolls back to the savepoint and lets go of it, so that savepoints do not pile up. */
     public static void undo(Link link, Savepoint savepoint) throws SQLException {
+        undo(link, savepoint, () -> true);
+    }
+
+    /** @param question asked straight after the rollback, while its warnings are at hand */
+    public static boolean undo(Link link, Savepoint savepoint, Link.Exchange<Boolean> question) throws SQLException {
         link.send(() -> link.connection().rollback(savepoint));
+        boolean answer = question.run();
         try {
             release(link, savepoint);
         } catch (SQLException e) {
@@ -34,5 +40,6 @@ public final class Savepoints {
                 throw e;
             }
         }
+        return answer;
     }
 }

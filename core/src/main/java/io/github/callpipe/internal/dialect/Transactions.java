@@ -5,15 +5,19 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How a database's transactions and errors behave. */
 public interface Transactions {
+    /** Resources that have run out, an operator's intervention, a fault of the system, and a read-only transaction. */
+    List<String> JOB_STATES = List.of("53", "57", "58", "25006");
+
     /** What an error says about who is to blame. */
     enum Fault {
         OF_ROW,
-        /** A deadlock or a serialization failure: the transaction may well succeed if it is replayed. */
+        /** A deadlock, a lock timeout or a serialization failure: the transaction may well succeed if it is replayed. */
         OF_TIMING,
         /** The call might not have failed in a round trip or a transaction of its own. */
         OF_COMPANY,
@@ -33,6 +37,21 @@ public interface Transactions {
             case "HY008", "57014" -> Fault.CANCELLED;
             default -> Fault.OF_ROW;
         };
+    }
+
+    /** Whether the error is one that any row would meet, such as a full disk. Such a row is no reject. */
+    default boolean isOfJob(Failure failure) {
+        return JOB_STATES.stream().anyMatch(failure.sqlState()::startsWith);
+    }
+
+    /** A count that grows with each deadlock that the server breaks, whoever loses it; or -1 if the server keeps none. */
+    default long deadlocks(Link link) throws SQLException {
+        return -1;
+    }
+
+    /** Whether the connection has a transaction that has done work, as far as the database can tell. */
+    default boolean isUnderWay(Link link) throws SQLException {
+        return false;
     }
 
     /** Whether a routine can commit only when it is called outside a transaction. */
@@ -55,11 +74,36 @@ public interface Transactions {
         link.send(link.connection()::rollback);
     }
 
+    /**
+     * Straight after a rollback, whole or to a savepoint: whether the server said that it left some work in place.
+     *
+     * @param signs of what the transaction ran last
+     */
+    default boolean keptWork(Link link, Signs signs) throws SQLException {
+        return false;
+    }
+
+    /**
+     * For a dry run, whose commits must not happen: comes where a transaction would begin.
+     *
+     * @return what stands in for its commit
+     */
+    default Rehearsal rehearse(Link link) throws SQLException {
+        return signs -> checkDeferred(link);
+    }
+
+    /** Does what a commit would do, short of keeping any work. */
+    interface Rehearsal {
+        /** @param signs of what the transaction ran last */
+        void commit(Signs signs) throws SQLException;
+    }
+
     /** Checks now what would otherwise be checked at commit. */
     default void checkDeferred(Link link) throws SQLException {}
 
     /**
-     * Takes a lock that lasts as long as the connection, where the database has such locks.
+     * Takes a lock that lasts as long as the connection, where the database has such locks. Behind a pooler, each
+     * later transaction holds it instead.
      *
      * @return what releases it, or null if another connection still held it after the wait
      */

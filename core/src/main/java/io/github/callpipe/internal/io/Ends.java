@@ -1,5 +1,8 @@
 package io.github.callpipe.internal.io;
 
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,4 +16,8 @@ public record Ends(
         Inlet input,
         @Nullable Sink output,
         @Nullable Sink rejects,
-        @Nullable Sink noResult) {}
+        @Nullable Sink noResult) {
+    public List<Sink> sinks() {
+        return Stream.of(output, rejects, noResult).filter(Objects::nonNull).toList();
+    }
+}

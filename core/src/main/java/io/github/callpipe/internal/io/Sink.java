@@ -22,6 +22,12 @@ public interface Sink {
     /** Comes before {@link #prepare} if wanted: how many of its rows each input row gave, leaving out those that gave none. */
     default void groups(Iterator<Long> sizes) {}
 
+    /** Keeps other runs from the destination until {@link #release}, or refuses because another has it. */
+    default void claim() throws IOException {}
+
+    /** Comes last, also if the sink was never opened. */
+    default void release() throws IOException {}
+
     /**
      * Makes or empties the destination. Nothing before this touches it.
      *
@@ -37,7 +43,10 @@ public interface Sink {
     /** Encodes the rows of the transaction that is about to commit, so that no value can fail afterwards. */
     void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException;
 
-    /** Whether no row of these fields can fail to be encoded, so that another thread may prepare them after their commit. */
+    /**
+     * Whether another thread may prepare and write rows of these fields after their commit. The next commit waits for
+     * that, so no row may fail to be encoded, and writing may not wait for another program.
+     */
     default boolean takesAnyRow(List<Field> fields) {
         return false;
     }

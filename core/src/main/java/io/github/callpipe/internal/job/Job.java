@@ -43,6 +43,7 @@ public record Job(
                 policy.retries(),
                 policy.timeout(),
                 null,
+                policy.onError(),
                 policy.onStop(),
                 null,
                 false,

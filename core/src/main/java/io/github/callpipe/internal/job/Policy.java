@@ -18,6 +18,7 @@ public record Policy(
         int retries,
         @Nullable Duration timeout,
         @Nullable Long maxRejects,
+        OnError onError,
         OnStop onStop,
         @Nullable String checkpoint,
         boolean startOver,

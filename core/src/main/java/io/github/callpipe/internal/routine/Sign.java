@@ -11,6 +11,8 @@ public enum Sign {
     OPAQUE,
     /** It does something that lasts until, or happens at, the end of the transaction. */
     NEEDS_OWN_TRANSACTION,
+    /** It makes a temporary table that the commit drops. */
+    DROPS_AT_COMMIT,
     /** It writes a table that cannot roll back. */
     WRITES_FOR_GOOD,
     /** It makes a temporary table that cannot roll back, which is no lasting work. */
@@ -19,7 +21,7 @@ public enum Sign {
     NEEDS_AUTO_COMMIT,
     /** It cannot share a round trip, and nobody would expect that. */
     RUNS_ALONE,
-    /** Nothing in it writes. */
+    /** It shows no write. That is a reason to try a quick form, and never one to trust it. */
     READS_ONLY,
     /** It may send result sets that its signature does not show. */
     SENDS_ROWS

@@ -31,7 +31,9 @@ final class Batcher {
             return new Batch(List.of(first), Pace.AUTO_COMMIT, signs(first));
         } else if (!parts.step().variesByRow()) {
             return new Batch(
-                    feed.batchFrom(first, size), pacer.pace(), parts.step().signs());
+                    feed.batchFrom(first, size, pacer.lastAllowed(first.number())),
+                    pacer.pace(),
+                    parts.step().signs());
         }
         Signs signs = signs(first);
         Pace pace;
@@ -40,7 +42,8 @@ final class Batcher {
         } catch (Problem e) {
             throw Halt.unkeepable(first.number(), e.getMessage());
         }
-        List<Input> rows = feed.batchFrom(first, pace == Pace.BATCHED ? Math.min(size, reach) : 1);
+        List<Input> rows = feed.batchFrom(
+                first, pace == Pace.BATCHED ? Math.min(size, reach) : 1, pacer.lastAllowed(first.number()));
         int together = 1;
         while (together < rows.size() && batches(rows.get(together))) {
             together++;

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.ResumableSink;
+import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
 import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.step.Shape;
@@ -25,7 +26,12 @@ final class Checkpoint implements Participant {
     /** Long enough for a server to notice that the run which holds the name was killed. */
     private static final Duration WAIT = Duration.ofSeconds(5);
 
+    /** Several times the interval of a waiting run's pulse. */
+    private static final Duration STILL = Duration.ofSeconds(1);
+
     private final String name;
+    private final boolean pooled;
+    private long pulses;
     private final Job job;
     private final Observer observer;
     private String steps = "";
@@ -38,7 +44,7 @@ final class Checkpoint implements Participant {
     private Digest done = new Digest();
     private Digest preparedDigest = done;
 
-    /** Takes the name, and reads what it records. */
+    /** Takes the name. */
     Checkpoint(Job job, Session session, Ends ends, Observer observer) throws SQLException {
         this.name = requireNonNull(job.policy().checkpoint());
         this.job = job;
@@ -56,13 +62,35 @@ final class Checkpoint implements Participant {
             }
         }
         this.table = new CheckpointTable(session, name);
-        if (!session.lock(table.identity(), WAIT)) {
+        this.pooled = session.link().pooler() != null;
+        if (!session.lock(table.identity(), WAIT) || (pooled && !staysStill(session))) {
             throw Problem.refused(
                     "Checkpoint " + name
                             + " is in use by another run. Wait for that run to end; if it is dead, end its connection on the server.");
         }
+    }
 
-        this.stored = job.policy().startOver() ? null : table.read();
+    /** Behind a pooler a run holds the lock only during its transactions. Between them, its record shows that it lives. */
+    private boolean staysStill(Session session) throws SQLException {
+        CheckpointTable.Entry seen = table.read();
+        for (int look = 0; seen != null && !seen.finished() && look < WAIT.dividedBy(STILL); look++) {
+            new Stop().await(STILL);
+            CheckpointTable.Entry before = seen;
+            seen = session.lock(table.identity(), WAIT) ? table.read() : null;
+            if (seen == null || seen.equals(before)) {
+                return seen != null;
+            }
+        }
+        return seen == null || seen.finished();
+    }
+
+    void read() throws SQLException {
+        stored = job.policy().startOver() ? null : table.read();
+    }
+
+    @Override
+    public boolean needsPulse() {
+        return pooled && (isBegun() || !job.hooks().containsKey(Hook.BEFORE_LOOP));
     }
 
     /** Whether an earlier run has committed rows, or come to the end. */
@@ -84,12 +112,15 @@ final class Checkpoint implements Participant {
             if (!entry.steps().equals(steps)) {
                 throw changed("the steps, --from-row or the input's fields are not those of the run that it records");
             }
-            if (!skipDone(feed, entry, parts)) {
+            boolean same = skipDone(feed, entry, parts);
+            if (parts.stop().isRequested()) {
                 return false;
-            }
-            if (entry.finished()) {
-                observer.note("Checkpoint " + name + " is finished, so nothing was run. --start-over forgets it.");
+            } else if (entry.finished()) {
+                observer.note("Checkpoint " + name + " is finished, so nothing was run. "
+                        + news(same, entry.lastRow(), feed.next()));
                 return false;
+            } else if (!same) {
+                throw changed("the input's rows up to row " + entry.lastRow() + ", which are done, have changed");
             }
             observer.note("Checkpoint " + name + ": going on after row " + entry.lastRow() + ".");
         }
@@ -101,6 +132,21 @@ final class Checkpoint implements Participant {
         return true;
     }
 
+    /** What has become of a finished run's input. */
+    private static String news(boolean same, long lastRow, @Nullable Input added) {
+        String again = "--start-over forgets it, and runs every row again.";
+        if (!same) {
+            return "Its input has changed: the rows up to row " + lastRow + " are not those that it ran"
+                    + (added == null ? ". " : ", and row " + added.number() + " is the first past them. ") + again;
+        }
+        return added == null
+                ? again
+                : "Its input has grown: row " + added.number()
+                        + " is the first new one. To run the new rows, add --from-row " + added.number()
+                        + " --append, and give --checkpoint another name.";
+    }
+
+    /** @return whether those rows are as they were */
     private boolean skipDone(Feed feed, CheckpointTable.Entry entry, Parts parts) throws IOException {
         long number = 0;
         while (number < entry.lastRow()) {
@@ -111,12 +157,10 @@ final class Checkpoint implements Participant {
             number = row.number();
             done.add(row);
         }
-        if (!parts.stop().isRequested() && !done.hex().equals(entry.rows())) {
-            throw changed("the input's rows up to row " + entry.lastRow() + ", which are done, have changed");
-        }
+
         parts.tally().committedThrough = Math.max(entry.lastRow(), parts.tally().committedThrough);
         parts.tally().rejectedEarlier = entry.rejected();
-        return !parts.stop().isRequested();
+        return done.hex().equals(entry.rows());
     }
 
     private void resumeFiles(Map<?, ?> outputs, boolean begun) throws IOException {
@@ -158,6 +202,9 @@ final class Checkpoint implements Participant {
 
     private String outputs() throws IOException {
         Map<String, Object> outputs = new LinkedHashMap<>();
+        if (pooled) {
+            outputs.put("pulse", pulses++);
+        }
 
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));

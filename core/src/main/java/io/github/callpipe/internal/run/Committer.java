@@ -16,9 +16,13 @@ final class Committer {
     private final Parts parts;
     private final List<? extends Participant> participants;
 
+    private final boolean needsPulse;
+    private boolean notedTables;
+
     Committer(Parts parts, List<? extends Participant> participants) {
         this.parts = parts;
         this.participants = participants;
+        this.needsPulse = participants.stream().anyMatch(Participant::needsPulse);
     }
 
     /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
@@ -46,12 +50,18 @@ final class Committer {
             throw unit.irrevocable ? halt.unknown(unit.firstRow(), unit.lastRow()) : halt;
         } catch (SQLException e) {
             return refused(parts.rules().failure(e), unit, underWay);
+        } catch (VirtualMachineError e) {
+            throw underWay || unit.irrevocable ? Halt.of(e).unknown(unit.firstRow(), unit.lastRow()) : undo(Halt.of(e));
         } catch (Failed e) {
             if (parts.rules().fault(e.failure()) == Transactions.Fault.OF_TIMING) {
                 return refused(e.failure(), unit, false);
             }
             Halt halt = parts.hookFailed(e);
             throw unit.irrevocable ? halt.unknown(unit.firstRow(), unit.lastRow()) : halt;
+        }
+        if (parts.transaction().droppedTables() && !notedTables) {
+            notedTables = true;
+            parts.observer().note("Behind a pooler, temporary tables are dropped at each commit.");
         }
         boolean hadRows = !unit.isEmpty();
         publish(unit);
@@ -60,6 +70,10 @@ final class Committer {
             afterCommit();
         }
         return null;
+    }
+
+    boolean needsPulse() {
+        return needsPulse;
     }
 
     /** Waits until the output of the last commit is written. */

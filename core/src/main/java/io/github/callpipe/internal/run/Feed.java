@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.internal.spool.Packing;
 import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -46,6 +47,17 @@ final class Feed implements AutoCloseable {
         this.stop = stop;
     }
 
+    /** Whether {@link #next} would return now, after waiting so long for that. Only a source that is read ahead can say no. */
+    boolean awaitNext(Duration most) throws IOException {
+        long deadline = System.nanoTime() + most.toNanos();
+        while (!stop.isRequested() && !isReady(System.nanoTime() + POLL_NANOS)) {
+            if (System.nanoTime() - deadline > 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** The next row, however long it takes; null at the end, or after a request to stop. */
     @Nullable
     Input next() throws IOException {
@@ -58,16 +70,23 @@ final class Feed implements AutoCloseable {
     }
 
     /** The row and those after it that are at hand. If the input breaks off, {@link #next} says so afterwards. */
-    List<Input> batchFrom(Input first, int size) {
+    List<Input> batchFrom(Input first, int size, long lastAllowed) {
         List<Input> batch = new ArrayList<>();
-        long deadline = System.nanoTime() + (pipe == null ? 0 : pipe.gatherNanos());
+        long deadline = System.nanoTime() + (pipe == null ? POLL_NANOS : pipe.gatherNanos());
         long bytes = 0;
         try {
             Input row = first;
             while (row != null) {
+                long weight = Packing.weigh(row.values());
+                if (!batch.isEmpty() && (row.number() > lastAllowed || weight > BATCH_BYTES)) {
+                    giveBack(List.of(row));
+                    break;
+                }
                 batch.add(row);
-                bytes += Packing.weigh(row.values());
-                row = batch.size() < size && bytes < BATCH_BYTES && isReady(deadline) ? read() : null;
+                bytes += weight;
+                // A source that is read on this thread cannot be left in the middle of a wait, only after it.
+                boolean slow = pipe == null && returned.isEmpty() && System.nanoTime() - deadline > 0;
+                row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline) ? read() : null;
             }
         } catch (IOException e) {
             error = e;

@@ -76,6 +76,7 @@ final class Fleet implements AutoCloseable {
                         job,
                         fields,
                         new Setting(lane.session().dialect(), lane.session().link(), note -> {}, true, job.spelling()));
+                step = Steps.readiedBy(parts.step(), step);
             }
             ofLanes.add(parts.on(lane, step, quota, quiet));
             pipes.add(new Pipe(GATHER));
@@ -149,7 +150,7 @@ final class Fleet implements AutoCloseable {
         long last = parts.tally().committedThrough;
         try {
             for (Input first = input.next(); first != null; first = input.next()) {
-                List<Input> chunk = input.batchFrom(first, dealer.chunkSize());
+                List<Input> chunk = input.batchFrom(first, dealer.chunkSize(), Long.MAX_VALUE);
                 int[] chosen = dealer.lanes(chunk);
                 if (learning) {
                     Arrays.fill(chosen, 0);
@@ -167,6 +168,8 @@ final class Fleet implements AutoCloseable {
             return null;
         } catch (IOException | UncheckedIOException e) {
             return Halt.unreadable(last + 1, e);
+        } catch (RuntimeException | Error e) {
+            return Halt.of(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             parts.stop().request();

@@ -18,6 +18,7 @@ public final class Halt extends Exception {
     private transient RowSet kept = RowSet.NONE;
     private boolean unkeepable;
     private boolean ofInput;
+    private boolean noReject;
     private boolean ofOwnCommit;
 
     private Halt(String message, @Nullable Failure failure, long row) {
@@ -47,6 +48,34 @@ public final class Halt extends Exception {
         Halt halt = at(row, "The run ends at row " + row, new Failure(Failure.INVALID_ENDING, 0, why));
         halt.unkeepable = true;
         return halt;
+    }
+
+    /** The error is one that is never set aside. */
+    static Halt ofJob(long row, Failure failure) {
+        Halt halt = at(row, "row " + row + " failed, with an error that stops the run", failure);
+        halt.noReject = true;
+        return halt;
+    }
+
+    static Halt ofStreak(long first, long last, Failure failure) {
+        Halt halt = at(
+                first,
+                Words.rows(first, last) + " all failed alike, so the job is at fault and none is a reject",
+                failure);
+        halt.noReject = true;
+        return halt;
+    }
+
+    /** Something that nobody foresaw, such as a lack of memory. */
+    static Halt of(Throwable error) {
+        Halt halt = of("Cannot go on: " + Words.trouble(error), null);
+        halt.initCause(error);
+        return halt;
+    }
+
+    /** Whether rejects would not have let the run go on. */
+    public boolean isNoReject() {
+        return noReject || unkeepable;
     }
 
     public boolean isUnkeepable() {
@@ -104,6 +133,12 @@ public final class Halt extends Exception {
         kept = kept.with(RowSet.of(keptRow, keptRow));
         return but("Part of the work of row " + keptRow + " was kept, by a commit inside the routine or by a table"
                 + " that cannot roll back, so that row must not simply run again.");
+    }
+
+    /** The last rollback was incomplete. */
+    Halt keptUnknown(long first) {
+        unknown = true;
+        return but("What was written from row " + first + " on to a table that cannot roll back is still there.");
     }
 
     Halt unknown(long first, long last) {

@@ -95,6 +95,10 @@ final class Hooks {
             transaction.begin(needsAutoCommit(hook));
             run(hook);
             transaction.commit();
+            if (transaction.droppedTables() && (hook == Hook.AFTER_OPEN || hook == Hook.BEFORE_LOOP)) {
+                observer.note("Behind a pooler, the temporary tables of hook " + hook.word()
+                        + " were dropped at its commit.");
+            }
         }
     }
 }

@@ -81,11 +81,14 @@ final class Intake implements AutoCloseable {
             met = null;
         } catch (IOException e) {
             met = e;
-        } catch (InterruptedException | RuntimeException | OutOfMemoryError | StackOverflowError e) {
-            met = new IOException(Words.cause(e), e);
+        } catch (InterruptedException | RuntimeException | Error e) {
+            met = new IOException(e instanceof Error ? Words.trouble(e).replaceFirst("\\.$", "") : Words.cause(e), e);
         } finally {
-            ahead.put(chunk, bytes, met == null ? source.progress() : -1);
-            ahead.end(met);
+            try {
+                ahead.put(chunk, bytes, met == null ? source.progress() : -1);
+            } finally {
+                ahead.end(met);
+            }
         }
     }
 

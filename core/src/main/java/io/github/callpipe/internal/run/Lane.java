@@ -42,12 +42,16 @@ record Lane(Session session, Transaction transaction, Watchdog watchdog, Hooks h
             halt = e;
         } catch (SQLException e) {
             halt = parts.broken(parts.rules().failure(e), "during a rollback");
-        } catch (RuntimeException | OutOfMemoryError e) {
-            halt = Halt.of("Cannot go on: " + e, null);
-            halt.initCause(e);
+        } catch (RuntimeException | Error e) {
+            halt = Halt.of(e);
+        }
+        if (session.link().isTorn()) {
+            watchdog.drop("it was dropped in the middle of an answer");
         }
         try {
-            transaction.rollback();
+            if (!transaction.rollback() && !halt.isUnknown() && !halt.skipsRow()) {
+                halt.keptUnknown(parts.tally().committedThrough + 1);
+            }
         } catch (SQLException e) {
             if (session.isCallers()) {
                 halt.but(

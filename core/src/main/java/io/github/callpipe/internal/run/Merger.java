@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.run;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.spool.Packing;
@@ -15,6 +16,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,11 +47,22 @@ final class Merger implements AutoCloseable {
     private double progress = -1;
     private @Nullable Halt unwritten;
 
+    /** The last rows, if all are rejects with one error that may yet prove the job's. */
+    private final List<@Nullable Object[]> streak = new ArrayList<>();
+
+    /** The last row before those. */
+    private long settled;
+
+    private @Nullable Halt ofStreak;
+    private long dropped;
+    private boolean ended;
+
     Merger(int lanes, List<Outlet> outlets, Parts parts, int width) {
         this.outlets = outlets;
         this.parts = parts;
         this.width = width;
         this.merged = new Unit(width);
+        this.settled = parts.tally().committedThrough;
         Stream.generate(ArrayDeque<Done>::new).limit(lanes).forEach(done::add);
     }
 
@@ -125,17 +138,20 @@ final class Merger implements AutoCloseable {
         heldBytes += unit.weight;
         long first = dealt.getFirst().row();
         long last = 0;
-        while (!dealt.isEmpty() && !done.get(dealt.getFirst().lane()).isEmpty()) {
+        while (ofStreak == null
+                && !dealt.isEmpty()
+                && !done.get(dealt.getFirst().lane()).isEmpty()) {
             last = move(dealt.removeFirst());
+            settled = streak.isEmpty() ? last : settled;
         }
         notifyAll();
         if (last > 0) {
-            parts.tally().committedThrough = last;
+            parts.tally().committedThrough = settled;
             write(first, last);
             parts.observer().progress(rows, progress < 0 ? -1 : progress * rows);
         }
-        if (unwritten != null) {
-            throw unwritten;
+        if (unwritten != null || ofStreak != null) {
+            throw requireNonNullElse(unwritten, ofStreak);
         }
         try {
             while (!released && heldBytes > HELD_BYTES && !done.get(lane).isEmpty()) {
@@ -185,17 +201,60 @@ final class Merger implements AutoCloseable {
      * @return why not all could be written, or null
      */
     synchronized @Nullable Halt finish() {
+        if (ofStreak == null && !streak.isEmpty()) {
+            long first = rowOf(streak.get(0));
+            endStreak();
+            parts.tally().committedThrough = settled;
+            write(first, settled);
+        }
         LongStream.Builder later = LongStream.builder();
+        long through = settled;
+        ended = true;
         for (Dealt row : dealt) {
-            if (!done.get(row.lane()).isEmpty()) {
-                later.add(move(row));
+            long droppedBefore = dropped;
+            if (!done.get(row.lane()).isEmpty() && move(row) > 0 && dropped == droppedBefore) {
+                later.add(row.row());
             }
         }
         parts.tally().later = RowSet.of(later.build());
+        parts.tally().forget(dropped + streak.size());
         if (!parts.tally().later.isEmpty()) {
-            write(dealt.getFirst().row(), parts.tally().later.last());
+            write(through + 1, parts.tally().later.last());
         }
         return unwritten;
+    }
+
+    private void reject(@Nullable Object[] row, boolean suspect) {
+        boolean alike = suspect
+                && !streak.isEmpty()
+                && ErrorRules.isSame(Rejects.failure(streak.get(0), width), Rejects.failure(row, width));
+        if (ended && alike) {
+            dropped++;
+            return;
+        } else if (!alike) {
+            endStreak();
+        }
+        if (!suspect || ended) {
+            merged.rejects.add(row);
+            return;
+        }
+        streak.add(row);
+        if (streak.size() == ErrorRules.STREAK) {
+            ofStreak = Halt.ofStreak(rowOf(streak.get(0)), rowOf(row), Rejects.failure(row, width));
+        }
+    }
+
+    /** Another outcome follows, so the rows are rejects after all. */
+    private void endStreak() {
+        if (ofStreak == null && !streak.isEmpty()) {
+            streak.forEach(merged.rejects::add);
+            settled = rowOf(streak.get(streak.size() - 1));
+            streak.clear();
+        }
+    }
+
+    private long rowOf(@Nullable Object[] reject) {
+        return (Long) requireNonNull(reject[width]);
     }
 
     @Override
@@ -207,6 +266,7 @@ final class Merger implements AutoCloseable {
     private final class Done {
         private final List<Spool> spools;
         private final long weight;
+        private final Set<Long> suspects;
         private final Iterator<@Nullable Object[]> output;
         private final Iterator<@Nullable Object[]> rejects;
         private final Iterator<@Nullable Object[]> noResult;
@@ -216,6 +276,7 @@ final class Merger implements AutoCloseable {
 
         Done(Unit unit) {
             left = unit.rows();
+            suspects = Set.copyOf(unit.suspects);
             spools = Stream.of(unit.output, unit.rejects, unit.noResult, unit.groups)
                     .map(Spool::take)
                     .toList();
@@ -230,10 +291,11 @@ final class Merger implements AutoCloseable {
             left--;
             reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
             if (reject != null && Objects.equals(reject[width], row)) {
-                merged.rejects.add(reject);
+                reject(reject, suspects.contains(row));
                 reject = null;
                 return;
             }
+            endStreak();
             @Nullable Object[] group = groups.next();
             for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
                 merged.output.add(output.next());

@@ -10,7 +10,6 @@ import io.github.callpipe.internal.spool.Spool;
 import io.github.callpipe.internal.step.Shape;
 import io.github.callpipe.internal.value.Field;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -160,7 +159,7 @@ final class Outlet implements Participant {
             try {
                 sink.committed();
                 written += count;
-            } catch (IOException | UncheckedIOException e) {
+            } catch (IOException | RuntimeException | VirtualMachineError e) {
                 throw missing(e);
             }
         }
@@ -184,7 +183,10 @@ final class Outlet implements Participant {
 
     /** The rows that were last prepared are committed, and not in the sink. */
     Halt missing(Throwable cause) {
-        Halt halt = Halt.of("Cannot write to " + sink.name() + ": " + Words.cause(cause) + ".", null);
+        Halt halt = Halt.of(
+                "Cannot write to " + sink.name() + ": "
+                        + (cause instanceof Error ? Words.trouble(cause) : Words.cause(cause) + "."),
+                null);
         halt.initCause(cause);
         return halt.but("The results of " + range + " are missing from " + sink.name() + ", in whole or in part.");
     }

@@ -20,7 +20,7 @@ final class Pacer {
     /** Calls that only read lock no rows and take no transaction ids, so more may go together while they are this quick. */
     private static final int MOST_READS = 10_000;
 
-    private static final long READ_NANOS = TimeUnit.MILLISECONDS.toNanos(40);
+    private static final long READ_NANOS = TimeUnit.MILLISECONDS.toNanos(60);
 
     /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
     private static final int TIMEOUT_SLACK = 10;
@@ -32,6 +32,8 @@ final class Pacer {
     private long singlyThrough;
     private int setbacks;
     private long autoCommitRow;
+    private long loneRow;
+    final Contention contention = new Contention();
 
     Pacer(Policy policy, Pace pace, boolean readsOnly) {
         this.readsOnly = readsOnly;
@@ -57,13 +59,24 @@ final class Pacer {
     }
 
     int size(long nextRow, long rowsInTransaction) {
-        if (pace != Pace.BATCHED || nextRow <= singlyThrough) {
+        if (pace != Pace.BATCHED || nextRow <= singlyThrough || nextRow == loneRow) {
             return 1;
         }
         long untilCommit = policy.commit().equals(Commit.AUTO)
                 ? Long.MAX_VALUE
                 : policy.commit().rows() - rowsInTransaction;
-        return (int) Math.min(untilCommit, requireNonNullElse(policy.batch(), size));
+        return (int) Math.min(
+                untilCommit, requireNonNullElse(policy.batch(), Math.min(size, contention.ceiling(System.nanoTime()))));
+    }
+
+    /** The row gets a batch of its own. */
+    void isolate(Input row) {
+        loneRow = row.number();
+    }
+
+    /** The last row that a batch may hold, which begins with this one. */
+    long lastAllowed(long nextRow) {
+        return nextRow < loneRow ? loneRow - 1 : Long.MAX_VALUE;
     }
 
     /** How long a batch may go on starting calls. */

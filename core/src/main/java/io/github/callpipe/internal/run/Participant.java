@@ -13,6 +13,11 @@ interface Participant {
 
     void undone() throws IOException;
 
+    /** Whether it wants an empty commit now and then, while the run waits for input. */
+    default boolean needsPulse() {
+        return false;
+    }
+
     /** Waits for what {@link #committed} left to another thread. */
     default void catchUp() throws Halt {}
 }

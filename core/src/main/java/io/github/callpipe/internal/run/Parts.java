@@ -5,6 +5,7 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.step.Failed;
+import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.step.Step;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Parts(
         Policy policy,
+        boolean isOneOfSeveral,
         Pace pace,
         Quota quota,
         @Nullable String needsRollback,
@@ -36,6 +38,7 @@ record Parts(
     Parts on(Lane lane, Step own, Quota shared, Observer quiet) {
         return new Parts(
                 policy,
+                true,
                 pace,
                 shared,
                 needsRollback,
@@ -52,6 +55,22 @@ record Parts(
                 stop,
                 new Tally(),
                 quiet);
+    }
+
+    ErrorRules errors() {
+        return new ErrorRules(policy.onError(), rules);
+    }
+
+    /** Sets a row aside, at once or when it is known not to be one of a streak. */
+    void reject(Unit unit, Input row, Failure failure) {
+        if (!errors().isSuspect(failure)) {
+            unit.reject(row, failure);
+        } else if (isOneOfSeveral) {
+            unit.reject(row, failure);
+            unit.suspects.add(row.number());
+        } else {
+            unit.hold(row, failure);
+        }
     }
 
     Halt hookFailed(Failed error) {

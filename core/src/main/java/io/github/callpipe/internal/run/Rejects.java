@@ -48,6 +48,11 @@ public final class Rejects {
         return row;
     }
 
+    /** The failure of a rejected row that has so many input fields. */
+    static Failure failure(@Nullable Object[] row, int width) {
+        return new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
+    }
+
     /**
      * The source itself, unless it holds rejects.
      *

@@ -1,10 +1,13 @@
 package io.github.callpipe.internal.run;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.io.Ends;
 import io.github.callpipe.internal.io.Inlet;
+import io.github.callpipe.internal.io.Sink;
 import io.github.callpipe.internal.io.Source;
 import io.github.callpipe.internal.job.Hook;
 import io.github.callpipe.internal.job.Job;
@@ -13,8 +16,8 @@ import io.github.callpipe.internal.step.Failed;
 import io.github.callpipe.internal.step.Setting;
 import io.github.callpipe.internal.step.Step;
 import io.github.callpipe.internal.step.Steps;
+import java.io.Closeable;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -83,19 +86,29 @@ public final class Run {
                 halt = policy.dryRun()
                         ? session.undoing(() -> Optional.ofNullable(run())).orElse(null)
                         : run();
+                if (session.leftWork()) {
+                    halt = requireNonNullElseGet(
+                            halt, () -> Halt.of("The dry run could not be rolled back in full.", null));
+                    halt = halt.isUnknown()
+                            ? halt
+                            : halt.keptUnknown(job.range().from());
+                }
             } catch (SQLException e) {
                 if (!stop.isRequested()) {
+                    closeOutlets(Halt.stop());
                     throw session.problem("prepare the job", e);
                 }
                 halt = Halt.stop();
             } catch (Failed e) {
                 halt = Halt.of("A hook failed", e.failure());
-            } catch (RuntimeException e) {
+            } catch (Problem e) {
                 if (!stop.isRequested()) {
                     closeOutlets(Halt.stop());
                     throw e;
                 }
                 halt = Halt.stop();
+            } catch (RuntimeException | Error e) {
+                halt = stop.isRequested() ? Halt.stop() : Halt.of(e);
             } finally {
                 session.tidy();
             }
@@ -124,6 +137,11 @@ public final class Run {
             session.tidy();
             checkpoint = new Checkpoint(job, session, ends, observer);
         }
+        claimOutputs();
+        if (checkpoint != null) {
+            // Only now can no other run be adding to the files that the record describes.
+            checkpoint.read();
+        }
         // What the hook did before an earlier run's rows must not be done again after them.
         if (checkpoint == null || !checkpoint.isBegun()) {
             beforeLoop(hooks);
@@ -135,6 +153,16 @@ public final class Run {
         }
         Source once = Source.of(List.of(), List.<Object[]>of(new Object[0]).iterator(), 1);
         return run(ends.input() instanceof Inlet.Rows rows ? rows.source() : once, checkpoint);
+    }
+
+    private void claimOutputs() {
+        for (Sink sink : ends.sinks()) {
+            try {
+                sink.claim();
+            } catch (IOException e) {
+                throw Problem.refused("Cannot write to " + sink.name() + ": " + Words.cause(e) + ".");
+            }
+        }
     }
 
     /** The hook is part of the first transaction, so that a refusal or a failure before the first commit undoes it. */
@@ -170,6 +198,7 @@ public final class Run {
                 Pace.choose(policy, needsRollback(), step.signs(), step.batching(), rules.innerCommitNeedsAutoCommit());
         Parts parts = new Parts(
                 policy,
+                false,
                 choice.pace(),
                 Quota.UNSHARED,
                 needsRollback(),
@@ -215,6 +244,10 @@ public final class Run {
             }
             if (needsRollback() == null) {
                 transaction.commit();
+                if (transaction.droppedTables()) {
+                    observer.note(
+                            "Behind a pooler, the temporary tables of hook before-loop were dropped at its commit. --commit end keeps them.");
+                }
             }
 
             // After a fleet, the loop finds the input at its end, and does what comes then.
@@ -251,15 +284,24 @@ public final class Run {
     private @Nullable Halt closeOutlets(@Nullable Halt halt) {
         Halt result = halt;
         for (Outlet outlet : outlets) {
-            try {
-                outlet.close(halt == null);
-            } catch (IOException | UncheckedIOException e) {
-                if (result == null) {
-                    result = Halt.of("Cannot write to " + outlet.sink().name() + ": " + Words.cause(e) + ".", null);
-                }
-            }
+            result = closing(outlet.sink(), () -> outlet.close(halt == null), result);
+        }
+        for (Sink sink : ends.sinks()) {
+            result = closing(sink, sink::release, result);
         }
         return result;
+    }
+
+    private static @Nullable Halt closing(Sink sink, Closeable work, @Nullable Halt earlier) {
+        try {
+            work.close();
+            return earlier;
+        } catch (IOException | RuntimeException | VirtualMachineError e) {
+            Halt halt = Halt.of("Cannot finish writing " + sink.name() + ": " + Words.cause(e) + ".", null)
+                    .but("Rows that are committed may be missing from " + sink.name() + ".");
+            halt.initCause(e);
+            return earlier == null ? halt : earlier.and(halt);
+        }
     }
 
     private String account(@Nullable Halt halt) {

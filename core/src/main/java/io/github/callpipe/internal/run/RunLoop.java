@@ -3,18 +3,21 @@ package io.github.callpipe.internal.run;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,12 @@ import org.jspecify.annotations.Nullable;
  * way. A row whose failure is known goes back carrying that failure, and is not called again.
  */
 final class RunLoop {
+    private static final int MOST_SHORTCUTS = 3;
+    private static final Failure SWALLOWED = new Failure(
+            "40001", 0, "the server rolled the transaction back, as after a deadlock, and a routine caught that error");
+
+    /** While it waits for input, a run that no lock shows to be alive says so at this interval. */
+    static final Duration PULSE = Duration.ofMillis(200);
 
     private final Parts parts;
     private final Policy policy;
@@ -33,7 +42,22 @@ final class RunLoop {
     private final Sender sender;
     private final Committer committer;
     private final Batcher batcher;
+    private final Set<String> stops;
     private int replays;
+
+    /** The row that was last tried again by itself, and how often. */
+    private long retriedRow;
+
+    private int retries;
+
+    /** How long to wait before the next batch. */
+    private Duration pause = Duration.ZERO;
+
+    /** How many batches in a row a dialect has taken back, each time to go a slower way. */
+    private int shortcuts;
+
+    /** Whether a rollback has shown that the table which allows no savepoint is only read. */
+    private boolean probed;
 
     /** Whether the last batch ran outside a transaction. */
     private boolean autoCommit;
@@ -44,17 +68,23 @@ final class RunLoop {
     RunLoop(Parts parts, Feed feed, Unit unit, Committer committer) {
         this.parts = parts;
         this.policy = parts.policy();
+        this.stops = policy.onError().stops();
         this.feed = feed;
         this.unit = unit;
         this.pacer = new Pacer(policy, parts.pace(), parts.step().signs().has(Sign.READS_ONLY));
         this.batcher = new Batcher(parts, pacer, feed);
-        this.sender = new Sender(parts, unit);
+        this.sender = new Sender(parts, unit, pacer.contention);
         this.committer = committer;
     }
 
     /** After a {@link Halt}, the open transaction is still to be rolled back. */
     void run() throws Halt, IOException, SQLException {
         while (true) {
+            parts.stop().await(pause);
+            pause = Duration.ZERO;
+            while (committer.needsPulse() && unit.isEmpty() && !feed.awaitNext(PULSE)) {
+                commit();
+            }
             Input next = feed.next();
             if (parts.stop().isRequested()) {
                 throw Halt.stop();
@@ -68,6 +98,7 @@ final class RunLoop {
                                     Failure.EMPTY_INPUT,
                                     "the input has no rows, error code " + Failure.EMPTY_INPUT));
                 }
+                unit.release();
                 // The end gets a transaction of its own, after the last rows' hooks.
                 boolean end = unit.isEmpty();
                 unit.last = end;
@@ -75,12 +106,21 @@ final class RunLoop {
                     return;
                 }
             } else {
-                advance(batcher.from(next, unit.rows()));
-                if (!unit.isEmpty() && unit.rows() >= policy.commit().rows()) {
-                    commit();
+                advance(batcher.from(next, unit.taken()));
+                if (unit.taken() >= policy.commit().rows()) {
+                    endTransaction();
                 }
                 parts.observer().progress(parts.tally().rowsRead + unit.rows(), feed.progress());
             }
+        }
+    }
+
+    private void endTransaction() throws Halt, SQLException {
+        if (!unit.isEmpty()) {
+            commit();
+        } else if (unit.taken() > 0) {
+            parts.transaction().rollback();
+            unit.close();
         }
     }
 
@@ -92,29 +132,51 @@ final class RunLoop {
             // Work that may not be undone must not follow output that may not have been written.
             committer.catchUp();
         }
-        Allowance allowance = new Allowance(parts.quota().inBatch(rejectsLeft()), pacer.millis(), outlivesFailure());
+        String obstacle = autoCommit ? parts.transaction().obstacleToAutoCommit() : null;
+        if (obstacle != null) {
+            throw Halt.unkeepable(batch.get(0).number(), "the step must run outside a transaction, and " + obstacle);
+        }
+        parts.transaction().runs(next.signs());
         long start = System.nanoTime();
-        Attempt attempt = sender.send(next, allowance, batch.get(0).number() <= checkThrough);
+        Attempt attempt = sender.send(next, allowance(), batch.get(0).number() <= checkThrough);
+        long nanos = System.nanoTime() - start;
         Failure failure = attempt.failure();
+        Fence.Ending ending = attempt.ending();
         int taken = attempt.handled() + (failure != null && attempt.ofNextRow() ? 1 : 0);
         feed.giveBack(batch.subList(taken, batch.size()));
         if (taken == 0) {
-            batchFailed(batch, requireNonNull(failure), attempt.ending());
+            batchFailed(batch, attempt, nanos);
             return;
         }
-        pacer.went(batch.size(), taken, System.nanoTime() - start);
+        shortcuts = 0;
+        pacer.went(batch.size(), taken, nanos);
         Input last = batch.get(taken - 1);
-        if (attempt.ending().mayKeepWork()) {
-            keptWork(last, failure, attempt.ending(), alone);
-        } else if (failure != null && last.fault() == null && fault(failure) == Transactions.Fault.OF_TIMING) {
-            lostRace(last, failure);
-        } else if (failure != null && attempt.ending() == Fence.Ending.SPOILED && outlivesFailure()) {
-            feed.giveBack(List.of(last.failing(failure)));
-            undo();
-        } else if (attempt.ending() == Fence.Ending.ROLLED_BACK && (!alone || parts.needsRollback() != null)) {
+        boolean called = failure != null && last.fault() == null;
+        if (ending.mayKeepWork()) {
+            keptWork(last, failure, ending, alone);
+        } else if (ending == Fence.Ending.LOST && (!alone || !policy.commit().keepsEarlierRows() || isNested())) {
+            feed.giveBack(failure == null ? List.of() : List.of(last));
+            lostTransaction(batch, SWALLOWED, taken, nanos);
+        } else if (called && isRace(requireNonNull(failure), ending)) {
+            if (!alone) {
+                pacer.contention.deadlocked(taken, nanos, System.nanoTime());
+            }
+            lostRace(last, failure, ending, alone);
+        } else if (failure != null && ending == Fence.Ending.SPOILED && outlivesFailure()) {
+            if (called && mayRetry(last, failure)) {
+                retry(last, failure);
+            } else {
+                feed.giveBack(List.of(last.failing(failure)));
+            }
+            undo(last);
+        } else if (ending == Fence.Ending.ROLLED_BACK && (!alone || parts.needsRollback() != null)) {
             rolledBackInside(last, failure != null);
+        } else if (ending == Fence.Ending.DOUBTFUL && parts.needsRollback() != null && !probed && policy.mayRepeat()) {
+            probed = true;
+            feed.giveBack(failure == null ? List.of() : List.of(last));
+            undo(last);
         } else if (failure != null) {
-            if (attempt.ending() == Fence.Ending.ROLLED_BACK) {
+            if (ending.isEnded()) {
                 parts.transaction().rollback();
             }
             rowFailed(last, failure);
@@ -123,24 +185,86 @@ final class RunLoop {
         }
     }
 
-    /** No row is known to be at fault, so the rows go again, singly. */
-    private void batchFailed(List<Input> batch, Failure failure, Fence.Ending ending) throws Halt, SQLException {
+    private Allowance allowance() {
+        return new Allowance(
+                parts.quota().inBatch(rejectsLeft()),
+                pacer.millis(),
+                outlivesFailure() || policy.onError().retries(),
+                policy.commit().keepsEarlierRows() && (policy.dryRun() || !isNested()),
+                stops);
+    }
+
+    /** No row is known to be at fault, so the rows go again, in a more careful way. */
+    private void batchFailed(List<Input> batch, Attempt attempt, long nanos) throws Halt, SQLException {
+        Failure failure = requireNonNull(attempt.failure());
+        Fence.Ending ending = attempt.ending();
         long last = batch.get(batch.size() - 1).number();
         if (ending.mayKeepWork()) {
-            long first = unit.isEmpty() ? batch.get(0).number() : unit.firstRow();
-            throw Halt.of("A batch failed after it had kept work", failure).unknown(first, last);
+            throw Halt.of("A batch failed after it had kept work", failure).unknown(firstOpenRow(batch.get(0)), last);
         }
-        if (fault(failure) == Transactions.Fault.OF_TIMING && mayReplay()) {
-            replay(failure, last);
+        if (ending == Fence.Ending.LOST || isRace(failure, ending)) {
+            lostTransaction(batch, ending == Fence.Ending.LOST ? SWALLOWED : failure, batch.size(), nanos);
             return;
         }
         if (ending != Fence.Ending.INTACT) {
-            if (ending == Fence.Ending.ROLLED_BACK && parts.transaction().isNested()) {
+            if (ending.isEnded() && isNested()) {
                 throw Halt.of("The server rolled back the whole transaction", failure);
             }
-            undo();
+            undo(batch.get(batch.size() - 1));
         }
-        pacer.setBack(last);
+        Attempt.Doubt doubt = attempt.doubt();
+        if (doubt == null || (doubt.reason() == Unconfirmed.Reason.SHORTCUT && ++shortcuts > MOST_SHORTCUTS)) {
+            pacer.setBack(last);
+        } else if (doubt.reason() != Unconfirmed.Reason.SHORTCUT) {
+            pacer.isolate(batch.get(doubt.index()));
+            if (doubt.reason() == Unconfirmed.Reason.SLOW_CALL) {
+                pacer.contention.stalled(doubt.index(), nanos, System.nanoTime());
+            }
+        }
+    }
+
+    /** Another connection has cost the transaction its life, at no known row. The unit's rows are still to be given back. */
+    private void lostTransaction(List<Input> batch, Failure failure, int calls, long nanos) throws Halt, SQLException {
+        long last = batch.get(calls - 1).number();
+        pacer.contention.deadlocked(calls, nanos, System.nanoTime());
+        if (policy.commit().keepsEarlierRows() && !isNested()) {
+            undo();
+            if (policy.batch() != null) {
+                pacer.setBack(last);
+            }
+        } else if (mayReplay(failure)) {
+            replay(failure);
+        } else {
+            throw Halt.of(
+                    "The transaction was lost at " + Words.rows(batch.get(0).number(), last), failure);
+        }
+    }
+
+    /** Inside a transaction that is not the run's own, a lock timeout that left it intact concerns only its row. */
+    private boolean isRace(Failure failure, Fence.Ending ending) {
+        return fault(failure) == Transactions.Fault.OF_TIMING
+                && !(isNested() && !ending.isEnded() && !failure.sqlState().startsWith("40"));
+    }
+
+    private boolean mayRetry(Input row, Failure failure) {
+        return parts.errors().action(failure) == OnError.Action.RETRY
+                && failure.undone()
+                && (retriedRow == row.number() ? retries : 0) < policy.retries();
+    }
+
+    /** The row comes next, alone. It pauses then, when the rows before it are committed or undone. */
+    private void retry(Input row, Failure failure) throws SQLException {
+        retries = retriedRow == row.number() ? retries + 1 : 1;
+        retriedRow = row.number();
+        parts.observer()
+                .note("Trying row " + row.number() + " again (" + retries + " of " + policy.retries() + ") after: "
+                        + failure.describe());
+        feed.giveBack(List.of(row));
+        pacer.isolate(row);
+        pause = ErrorRules.pause(retries);
+        if (unit.isEmpty()) {
+            parts.transaction().rollback();
+        }
     }
 
     private void rowFailed(Input row, Failure failure) throws Halt, SQLException {
@@ -149,26 +273,54 @@ final class RunLoop {
         }
         if (row.fault() == null && fault(failure) == Transactions.Fault.NEEDS_AUTO_COMMIT && !autoCommit) {
             if (parts.needsRollback() != null || !policy.mayRepeat()) {
-                throw unkeepable(row, "tried to end the transaction");
+                throw unkeepable(row.number(), "tried to end the transaction");
             }
             slowTo(Pace.AUTO_COMMIT, row, "tried to end the transaction", List.of(row));
-        } else if (mayReject(row) && !parts.stop().isRequested()) {
-            unit.reject(row.fault() == null && failure.undone() ? row : row.failing(failure), failure);
-        } else if (policy.commit().keepsEarlierRows() && !unit.isEmpty()) {
+            return;
+        }
+        OnError.Action action = parts.errors().action(failure);
+        List<Input> streak = unit.streak(failure);
+        boolean endsStreak = streak.size() + 1 >= ErrorRules.STREAK;
+        boolean commitsFirst = policy.commit().keepsEarlierRows();
+        if (row.fault() == null && mayRetry(row, failure)) {
+            retry(row, failure);
+            return;
+        } else if (action != OnError.Action.STOP
+                && !endsStreak
+                && mayReject(row)
+                && !parts.stop().isRequested()) {
+            parts.reject(unit, row.fault() == null && failure.undone() ? row : row.failing(failure), failure);
+            return;
+        } else if (!endsStreak) {
+            unit.release();
+        }
+        if (commitsFirst && !unit.isEmpty()) {
             // The rows before it are committed first, and that may yet show one of them to fail.
             feed.giveBack(List.of(row.failing(failure)));
+        } else if (endsStreak) {
+            throw Halt.ofStreak(streak.get(0).number(), row.number(), failure);
+        } else if (action == OnError.Action.STOP) {
+            throw Halt.ofJob(row.number(), failure);
         } else {
             String bound = parts.hasRejects() ? ", and --max-rejects " + policy.maxRejects() + " allows no more" : "";
             throw Halt.at(row.number(), "row " + row.number() + " failed" + (mayReject(row) ? "" : bound), failure);
         }
     }
 
-    /** A deadlock or a serialization failure. */
-    private void lostRace(Input row, Failure failure) throws Halt, SQLException {
-        if (mayReplay()) {
+    /** A deadlock, a lock timeout or a serialization failure. */
+    private void lostRace(Input row, Failure failure, Fence.Ending ending, boolean alone) throws Halt, SQLException {
+        if (!alone && policy.commit().keepsEarlierRows() && !isNested()) {
+            // The row may have lost for the locks of those before it, so this try does not count.
             feed.giveBack(List.of(row));
-            replay(failure, row.number());
-        } else if (!parts.transaction().isNested() && outlivesFailure() && (unit.isEmpty() || policy.mayRepeat())) {
+            pacer.isolate(row);
+            if (ending != Fence.Ending.INTACT || unit.isEmpty()) {
+                undo();
+            }
+        } else if (mayReplay(failure)) {
+            feed.giveBack(List.of(row));
+            pacer.isolate(row);
+            replay(failure);
+        } else if (!isNested() && outlivesFailure() && (unit.isEmpty() || policy.mayRepeat())) {
             // The server may have undone the earlier rows too.
             feed.giveBack(List.of(row.failing(failure)));
             undo();
@@ -184,13 +336,13 @@ final class RunLoop {
         String deed =
                 ending == Fence.Ending.IRREVERSIBLE ? "wrote a table that cannot roll back" : "ended the transaction";
         if (ending == Fence.Ending.UNKNOWN && !alone) {
-            throw unkeepable(row, deed).unknown(unit.isEmpty() ? row.number() : unit.firstRow(), row.number());
+            throw unkeepable(row.number(), deed).unknown(unit.isEmpty() ? row.number() : unit.firstRow(), row.number());
         }
         // A checkpoint must record work that is there for good, or the next run would do it again.
         boolean recordable = committed
                 || (ending == Fence.Ending.IRREVERSIBLE && policy.commit().keepsEarlierRows());
-        if (parts.needsRollback() != null && (!recordable || parts.transaction().isNested())) {
-            throw unkeepable(row, deed).unknown(parts.transaction().isNested() ? 1 : firstOpenRow(row), row.number());
+        if (parts.needsRollback() != null && (!recordable || isNested())) {
+            throw unkeepable(row.number(), deed).unknown(isNested() ? 1 : firstOpenRow(row), row.number());
         }
         if (failure != null && (committed || alone)) {
             parts.transaction().rollback();
@@ -198,7 +350,7 @@ final class RunLoop {
         unit.irrevocable = true;
         if (parts.needsRollback() != null) {
             commit();
-            throw failure == null ? unkeepable(row, deed) : Halt.at(row.number(), failure.notUndone());
+            throw failure == null ? unkeepable(row.number(), deed) : Halt.at(row.number(), failure.notUndone());
         }
         if (pacer.pace() == Pace.BATCHED) {
             slowTo(Pace.SINGLY, row, deed, List.of());
@@ -215,7 +367,7 @@ final class RunLoop {
     /** The last row's call rolled back the work of the rows before it. */
     private void rolledBackInside(Input row, boolean failed) throws Halt, SQLException {
         if (parts.needsRollback() != null) {
-            throw unkeepable(row, "rolled the transaction back");
+            throw unkeepable(row.number(), "rolled the transaction back");
         }
         slowTo(Pace.SINGLY, row, "rolled the transaction back", failed ? List.of(row) : List.of());
         undo();
@@ -233,11 +385,15 @@ final class RunLoop {
         boolean race = fault(failure) == Transactions.Fault.OF_TIMING;
         if (unit.irrevocable && !unit.isEmpty()) {
             throw halt.unknown(unit.firstRow(), unit.lastRow());
-        } else if (race && mayReplay()) {
-            replay(failure, unit.lastRow());
-        } else if (unit.rows() == 1 && unit.rejects.size() == 0) {
-            feed.giveBack(unit.surrender().map(row -> row.failing(failure)));
-        } else if (unit.rows() <= 1 || !policy.mayRepeat()) {
+        } else if (race && unit.calls() > 1 && policy.commit().keepsEarlierRows() && !isNested()) {
+            pacer.contention.deadlocked((int) unit.rows(), 0, System.nanoTime());
+            pacer.setBack(unit.lastRow());
+            undo();
+        } else if (race && mayReplay(failure)) {
+            replay(failure);
+        } else if (unit.calls() == 1 && unit.rejectedCalls() == 0) {
+            feed.giveBack(unit.surrender().map(row -> row.fault() == null ? row.failing(failure) : row));
+        } else if (unit.calls() <= 1 || !policy.mayRepeat()) {
             throw halt;
         } else if (policy.commit().keepsEarlierRows()) {
             pacer.setBack(unit.lastRow());
@@ -251,22 +407,30 @@ final class RunLoop {
         return false;
     }
 
-    private void replay(Failure failure, long lastRow) throws SQLException {
+    private void replay(Failure failure) throws Halt, SQLException {
         replays++;
-        if (policy.lanes() > 1) {
-            // The other party may be a batch of this run's own, and single calls hold too few locks to meet it again.
-            pacer.setBack(lastRow);
-        }
         parts.observer()
                 .note("Replaying the transaction (" + replays + " of " + policy.retries() + ") after: "
                         + failure.describe());
         undo();
-        // Without a pause, the same two transactions would meet again.
-        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.min(replays, 10) * 20L));
+        pause = ErrorRules.pause(replays);
     }
 
-    private void undo() throws SQLException {
-        parts.transaction().rollback();
+    private void undo() throws Halt, SQLException {
+        undo(null);
+    }
+
+    /**
+     * Every replay begins here, with a rollback that the server has found complete.
+     *
+     * @param reached the last row that was called, if the unit does not hold it
+     */
+    private void undo(@Nullable Input reached) throws Halt, SQLException {
+        if (!parts.transaction().rollback() && (reached != null || !unit.isEmpty())) {
+            long last = reached == null ? unit.lastRow() : reached.number();
+            throw unkeepable(last, "wrote a table that cannot roll back")
+                    .unknown(unit.isEmpty() ? last : unit.firstRow(), last);
+        }
         feed.giveBack(unit.surrender());
     }
 
@@ -282,10 +446,12 @@ final class RunLoop {
         feed.giveBack(again);
     }
 
-    private Halt unkeepable(Input row, String deed) {
-        String option = requireNonNullElse(parts.needsRollback(), "a run that may repeat no call");
+    private Halt unkeepable(long row, String deed) {
+        String option = requireNonNullElse(
+                parts.needsRollback(),
+                policy.mayRepeat() ? "a batch that must be undone" : "a run that may repeat no call");
         return Halt.unkeepable(
-                row.number(),
+                row,
                 "the step " + deed + ", which " + option
                         + " cannot allow; it works with --commit auto or 1, without --dry-run and --checkpoint");
     }
@@ -294,8 +460,12 @@ final class RunLoop {
         return unit.isEmpty() ? last.number() : unit.firstRow();
     }
 
-    private boolean mayReplay() {
-        return replays < policy.retries() && !parts.transaction().isNested();
+    private boolean mayReplay(Failure failure) {
+        return replays < policy.retries() && !isNested() && parts.errors().action(failure) == OnError.Action.RETRY;
+    }
+
+    private boolean isNested() {
+        return parts.transaction().isNested();
     }
 
     /** Whether the earlier rows of a transaction may be committed after one of its rows has failed. */
@@ -309,7 +479,7 @@ final class RunLoop {
 
     private long rejectsLeft() {
         long most = parts.hasRejects() ? requireNonNullElse(policy.maxRejects(), Long.MAX_VALUE) : 0;
-        return Math.max(0, most - parts.tally().allRejected() - unit.rejects.size());
+        return Math.max(0, most - parts.tally().allRejected() - unit.allRejects());
     }
 
     private Transactions.Fault fault(Failure failure) {

@@ -8,6 +8,8 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.step.Counts;
 import io.github.callpipe.internal.step.Failed;
@@ -15,7 +17,6 @@ import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.step.Outcomes;
 import io.github.callpipe.internal.value.BadValue;
 import java.io.UncheckedIOException;
-import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -27,8 +28,10 @@ final class Sender {
     private final Link link;
     private final Transactions rules;
     private final Unit unit;
+    private final DeadlockWatch deadlocks;
 
-    Sender(Parts parts, Unit unit) {
+    Sender(Parts parts, Unit unit, Contention contention) {
+        this.deadlocks = new DeadlockWatch(parts.link(), parts.rules(), contention);
         this.parts = parts;
         this.link = parts.link();
         this.rules = parts.rules();
@@ -41,14 +44,26 @@ final class Sender {
         boolean autoCommit = taken.pace() == Pace.AUTO_COMMIT;
         Unit.Mark mark = unit.mark();
         Fence around = rules.fence(link, taken.signs(), autoCommit);
-        boolean savepoint = !unit.isEmpty() && (batch.size() > 1 || parts.hasRejects());
+        boolean savepoint = !unit.isEmpty()
+                && (batch.size() > 1
+                        || parts.hasRejects()
+                        || parts.policy().onError().retries());
+        boolean endsAtOnce = batch.size() == 1 && parts.needsRollback() == null;
         Collector outcomes = new Collector(batch);
         try {
             parts.transaction().begin(autoCommit);
+            if (batch.size() > 1 && allowance.apart() && !parts.transaction().isNested()) {
+                deadlocks.look();
+            }
             around.open(savepoint);
             Failure whole = call(batch, allowance, outcomes, autoCommit, checkDeferred);
             if (whole == null) {
-                return new Attempt(outcomes.handled, outcomes.pending, true, noted(around.close(outcomes.pending)));
+                Fence.Ending ending = noted(around.close(outcomes.pending));
+                if (ending == Fence.Ending.INTACT
+                        && (!endsAtOnce || taken.signs().first(Sign.OPAQUE, Sign.WRITES_FOR_GOOD) != null)) {
+                    ending = around.reversible();
+                }
+                return new Attempt(outcomes.handled, outcomes.pending, true, ending, null);
             }
             if (link.isBroken(whole)) {
                 throw lost(taken, whole);
@@ -67,7 +82,7 @@ final class Sender {
                 parts.transaction().rollback();
             }
             unit.cutTo(mark);
-            return new Attempt(0, whole, batch.size() == 1, ending);
+            return new Attempt(0, whole, batch.size() == 1, ending, outcomes.doubt);
         } catch (SQLException e) {
             throw lost(taken, rules.failure(e));
         } catch (Failed e) {
@@ -78,7 +93,7 @@ final class Sender {
     }
 
     private Fence.Ending noted(Fence.Ending ending) {
-        if (ending != Fence.Ending.INTACT && ending != Fence.Ending.IRREVERSIBLE && ending != Fence.Ending.SPOILED) {
+        if (ending.isEnded()) {
             parts.transaction().wasEnded();
         }
         return ending;
@@ -97,6 +112,10 @@ final class Sender {
             if (checkDeferred) {
                 rules.checkDeferred(link);
             }
+        } catch (Unconfirmed e) {
+            whole = outcomes.doubted(e);
+        } catch (Overrun e) {
+            whole = outcomes.doubted(new Unconfirmed(Unconfirmed.Reason.OVERRUN));
         } catch (SQLException e) {
             whole = rules.failure(e);
         } catch (BadValue e) {
@@ -108,22 +127,19 @@ final class Sender {
             outcomes.progress = e.progress();
         } finally {
             timedOut = parts.watchdog().disarm();
-            parts.tally().nanosInCalls += System.nanoTime() - start;
+            long nanos = System.nanoTime() - start;
+            parts.tally().nanosInCalls += nanos;
+            deadlocks.went(batch.size(), nanos);
         }
         Failure last = outcomes.pending;
         Transactions.Fault fault = last == null || outcomes.pendingWasKnown() ? null : rules.fault(last);
         if (timedOut && !(autoCommit && whole == null)) {
             // A cancelled call may report success, so only the cancel's own error shows which call of a batch it hit.
-            outcomes.pending = timeoutFailure(requireNonNull(timeout));
+            outcomes.doubt = null;
+            outcomes.pending = Failure.timeout(requireNonNull(timeout));
             return whole == null && fault == Transactions.Fault.CANCELLED ? null : outcomes.pending;
         }
         return whole == null && fault == Transactions.Fault.OF_COMPANY && batch.size() > 1 ? last : whole;
-    }
-
-    private static Failure timeoutFailure(Duration timeout) {
-        String seconds =
-                BigDecimal.valueOf(timeout.toMillis(), 3).stripTrailingZeros().toPlainString();
-        return new Failure("57014", 0, "the call was cancelled, because it ran past the timeout of " + seconds + " s");
     }
 
     private Halt lost(Batch batch, Failure failure) {
@@ -143,16 +159,32 @@ final class Sender {
         return Words.rows(batch.get(0).number(), batch.get(batch.size() - 1).number());
     }
 
+    /** Another row follows a failure that is no simple reject. */
+    private static final class Overrun extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Overrun() {
+            super(null, null, false, false);
+        }
+    }
+
     /** A failure that another row follows is a reject. The last one is left pending, for the run loop to judge. */
     private final class Collector implements Outcomes {
         private final List<Input> batch;
         private int handled;
         private Failed.Progress progress = Failed.Progress.UNKNOWN;
         private long groupSize;
+        private Attempt.@Nullable Doubt doubt;
         private @Nullable Failure pending;
 
         Collector(List<Input> batch) {
             this.batch = batch;
+        }
+
+        Failure doubted(Unconfirmed cause) {
+            boolean isOfNext = cause.reason() == Unconfirmed.Reason.SLOW_CALL && pending != null;
+            doubt = new Attempt.Doubt(cause.reason(), Math.min(batch.size() - 1, handled + (isOfNext ? 1 : 0)));
+            return Failure.of(cause);
         }
 
         boolean pendingWasKnown() {
@@ -195,7 +227,13 @@ final class Sender {
 
         private void rejectPending() {
             if (pending != null) {
-                unit.reject(batch.get(handled++), pending);
+                OnError.Action action = parts.errors().action(pending);
+                if (action == OnError.Action.STOP
+                        || (action == OnError.Action.RETRY && !pendingWasKnown())
+                        || unit.streak(pending).size() + 1 >= ErrorRules.STREAK) {
+                    throw new Overrun();
+                }
+                parts.reject(unit, batch.get(handled++), pending);
                 pending = null;
             }
         }
@@ -203,6 +241,11 @@ final class Sender {
         @Override
         public void notice(long row, String text) {
             parts.observer().notice(row, text);
+        }
+
+        @Override
+        public void note(String text) {
+            parts.observer().note(text);
         }
     }
 }

@@ -10,6 +10,7 @@ import io.github.callpipe.internal.dialect.Dialects;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -38,6 +39,7 @@ public final class Session implements AutoCloseable {
     private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
     private Connections.Presence presence = other -> true;
     private @Nullable String zone;
+    private boolean leftWork;
 
     private Session(Connection connection, Dialect dialect, boolean callers, @Nullable Connector connector) {
         this.link = new Link(connection, dialect.transactions().releasesSavepoints());
@@ -54,11 +56,25 @@ public final class Session implements AutoCloseable {
     public static Session owning(
             Connection connection, @Nullable Connector another, @Nullable String zone, Observer observer)
             throws SQLException {
+        return taking(connection, () -> false, another, zone, observer);
+    }
 
+    /** As {@link #owning}, for one from a data source. A transaction that it comes with stays the caller's to end. */
+    public static Session pooled(Connection connection, @Nullable String zone, Observer observer) throws SQLException {
+        return taking(connection, () -> CallersTransaction.isOn(connection), null, zone, observer);
+    }
+
+    private static Session taking(
+            Connection connection,
+            Link.Exchange<Boolean> isCallers,
+            @Nullable Connector another,
+            @Nullable String zone,
+            Observer observer)
+            throws SQLException {
         Session session;
         try {
-            session = new Session(connection, Dialects.of(connection), false, another);
-        } catch (SQLException e) {
+            session = new Session(connection, Dialects.of(connection), isCallers.run(), another);
+        } catch (SQLException | RuntimeException e) {
             connection.close();
             throw e;
         }
@@ -69,7 +85,11 @@ public final class Session implements AutoCloseable {
     /** Borrows a connection. If it is in a transaction, the session never ends that. Its zone stays, unless given. */
     public static Session borrowing(Connection connection, @Nullable String zone, Observer observer)
             throws SQLException {
-        return new Session(connection, Dialects.of(connection), !connection.getAutoCommit(), null)
+        return new Session(
+                        connection,
+                        Dialects.of(connection),
+                        !connection.getAutoCommit() || CallersTransaction.isOn(connection),
+                        null)
                 .prepared(zone != null, zone, observer);
     }
 
@@ -82,6 +102,7 @@ public final class Session implements AutoCloseable {
                 cleanUp.push(() -> connection.setAutoCommit(autoCommit));
                 connection.setAutoCommit(true);
             }
+            onClose(dialect.connections().prepare(link));
             if (setZone) {
                 onClose(dialect.connections().setZone(link, zone, observer::note));
             }
@@ -116,9 +137,20 @@ public final class Session implements AutoCloseable {
             if (start != null) {
                 Threads.tryTo("undoing", () -> Savepoints.undo(link, start));
             } else {
-                Threads.tryTo("undoing", this::leaveTransaction);
+                Threads.tryTo("undoing", () -> {
+                    dialect.transactions().rollBack(link);
+                    leftWork = dialect.transactions().keptWork(link, Signs.NONE);
+                    leaveTransaction();
+                });
             }
         }
+    }
+
+    /** Whether the server said of the last {@link #undoing} that some work stays. Asking forgets it. */
+    boolean leftWork() {
+        boolean left = leftWork;
+        leftWork = false;
+        return left;
     }
 
     /** Runs work whose failure must not spoil the caller's transaction. */
@@ -229,6 +261,9 @@ public final class Session implements AutoCloseable {
     /** Never throws: by now the outcome is settled, and a broken connection has been reported. */
     @Override
     public void close() {
+        if (link.isTorn()) {
+            Threads.tryTo("dropping the connection", () -> link.connection().abort(Runnable::run));
+        }
         tidy();
         while (!cleanUp.isEmpty()) {
             Threads.tryTo("closing the session", cleanUp.pop());

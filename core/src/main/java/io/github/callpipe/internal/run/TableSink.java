@@ -24,6 +24,8 @@ public final class TableSink implements Sink {
     private final TableWriter writer;
     private final Transaction transaction;
     private final boolean dryRun;
+    private long inserted;
+    private long committed;
 
     /** @param hooks those of that connection */
     public TableSink(String table, Session session, Map<Hook, String> hooks, Job job, Observer observer) {
@@ -59,7 +61,8 @@ public final class TableSink implements Sink {
         attempt(() -> {
             writer.match(fields);
             transaction.begin(false);
-            writer.insert(rows);
+            inserted = committed;
+            writer.insert(rows, () -> ++inserted);
             session.dialect().transactions().checkDeferred(session.link());
         });
     }
@@ -67,6 +70,7 @@ public final class TableSink implements Sink {
     @Override
     public void committed() throws IOException {
         attempt(dryRun ? transaction::rollback : transaction::commit);
+        committed = inserted;
     }
 
     @Override

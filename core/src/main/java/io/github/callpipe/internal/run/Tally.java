@@ -38,6 +38,12 @@ public final class Tally {
         lastUpdateCount = lane.committedThrough == committedThrough ? lane.lastUpdateCount : lastUpdateCount;
     }
 
+    /** So many rejects that connections have counted are not recorded after all. */
+    void forget(long rejects) {
+        rowsRead -= rejects;
+        rowsRejected -= rejects;
+    }
+
     public long rowsRead() {
         return rowsRead;
     }

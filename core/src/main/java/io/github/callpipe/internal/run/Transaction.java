@@ -1,8 +1,10 @@
 package io.github.callpipe.internal.run;
 
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Pooler;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Signs;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,6 +28,11 @@ final class Transaction {
 
     private boolean hasPrologue;
 
+    /** Of what was run last. */
+    private Signs signs = Signs.NONE;
+
+    private Transactions.@Nullable Rehearsal rehearsal;
+
     Transaction(Link link, Transactions rules, boolean callers, boolean dryRun) {
         this.link = link;
         this.rules = rules;
@@ -37,6 +44,23 @@ final class Transaction {
         return nested;
     }
 
+    void runs(Signs next) {
+        signs = next;
+    }
+
+    /** Why nothing can run outside a transaction now, or null. */
+    @Nullable
+    String obstacleToAutoCommit() {
+        Pooler pooler = link.pooler();
+        return pooler == null ? null : pooler.obstacleToAutoCommit();
+    }
+
+    /** Whether a commit since the last time of asking had to drop temporary tables. */
+    boolean droppedTables() {
+        Pooler pooler = link.pooler();
+        return pooler != null && pooler.droppedTables();
+    }
+
     void begin(boolean withAutoCommit) throws SQLException {
         autoCommit = withAutoCommit;
         Connection connection = link.connection();
@@ -45,6 +69,7 @@ final class Transaction {
         }
         if (nested && start == null) {
             start = Savepoints.set(link);
+            rehearsal = dryRun ? rules.rehearse(link) : null;
         }
         if (prologue != null && !hasPrologue) {
             hasPrologue = true;
@@ -72,14 +97,13 @@ final class Transaction {
         work.run();
         commit();
         prologue = kept;
-        begin(false);
     }
 
     void commit() throws SQLException {
         Savepoint savepoint = start;
         if (savepoint != null) {
-            if (dryRun) {
-                rules.checkDeferred(link);
+            if (rehearsal != null) {
+                rehearsal.commit(signs);
             }
             Savepoints.release(link, savepoint);
             start = null;
@@ -89,15 +113,18 @@ final class Transaction {
         prologue = null;
     }
 
-    void rollback() throws SQLException {
+    /** @return false if the server said that some work stays */
+    boolean rollback() throws SQLException {
         hasPrologue = false;
         Savepoint savepoint = start;
         start = null;
         if (savepoint != null) {
-            Savepoints.undo(link, savepoint);
+            return Savepoints.undo(link, savepoint, () -> !rules.keptWork(link, signs));
         } else if (isOpen()) {
             rules.rollBack(link);
+            return !rules.keptWork(link, signs);
         }
+        return true;
     }
 
     /** The routine ended the transaction, and with it the savepoint. */

@@ -8,6 +8,9 @@ import io.github.callpipe.internal.spool.Spool;
 import io.github.callpipe.internal.step.Counts;
 import io.github.callpipe.internal.step.Input;
 import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +19,16 @@ import org.jspecify.annotations.Nullable;
 final class Unit implements AutoCloseable {
     private static final int FAULT_WIDTH = 6;
 
-    record Mark(long inputs, long output, long rejects, long noResult, long groups, Counts counts, long lastRow) {}
+    record Mark(
+            long inputs,
+            long output,
+            long rejects,
+            long noResult,
+            long groups,
+            Counts counts,
+            long lastRow,
+            List<Input> held,
+            long released) {}
 
     final Spool output = new Spool();
     final Spool rejects = new Spool();
@@ -38,8 +50,62 @@ final class Unit implements AutoCloseable {
     /** Whether the input ends with this unit. */
     boolean last;
 
+    /** Rejects that a connection among several has recorded, and whose neighbours in the input it does not know. */
+    final Set<Long> suspects = new HashSet<>();
+
+    /**
+     * The last rows, if all failed with one error that may yet prove the job's. They did no work, so they can wait outside
+     * any transaction: they join the unit once another outcome follows.
+     */
+    private List<Input> held = List.of();
+
+    /** How many rows were held when the transaction began, and how many have joined it since. */
+    private long heldBefore;
+
+    private long released;
+
     Unit(int width) {
         this.width = width;
+    }
+
+    /** How many rows have been run since the transaction began. */
+    long taken() {
+        return rows() + held.size() - heldBefore;
+    }
+
+    /** How many of its rows are there because of a call in this transaction that did not fail like its neighbours. */
+    long calls() {
+        return rows() - released;
+    }
+
+    long rejectedCalls() {
+        return rejects.size() - released;
+    }
+
+    long allRejects() {
+        return rejects.size() + held.size();
+    }
+
+    /** The held rows, if they failed as this one did; else none. */
+    List<Input> streak(Failure failure) {
+        return !held.isEmpty() && ErrorRules.isSame(requireNonNull(held.get(0).fault()), failure) ? held : List.of();
+    }
+
+    void hold(Input row, Failure failure) {
+        if (streak(failure).isEmpty()) {
+            release();
+        }
+        held = Stream.concat(held.stream(), Stream.of(row.failing(failure))).toList();
+    }
+
+    /** The held rows become rejects. */
+    void release() {
+        List<Input> rows = held;
+        held = List.of();
+        released += rows.size();
+        for (Input row : rows) {
+            reject(row, requireNonNull(row.fault()));
+        }
     }
 
     long rows() {
@@ -69,6 +135,9 @@ final class Unit implements AutoCloseable {
     }
 
     void add(Input row) {
+        if (!held.isEmpty()) {
+            release();
+        }
         spans(isEmpty() ? row.number() : firstRow, row.number());
         Failure fault = row.fault();
         @Nullable Object[] packed = Arrays.copyOf(row.values(), width + 1 + (fault == null ? 0 : FAULT_WIDTH));
@@ -108,6 +177,8 @@ final class Unit implements AutoCloseable {
 
     /** Empties the unit and hands over its input rows. Closing the stream frees them. */
     Stream<Input> surrender() {
+
+        release();
         Stream<Input> rows = inputs().onClose(inputs::close);
         inputs = new Spool();
         close();
@@ -115,7 +186,16 @@ final class Unit implements AutoCloseable {
     }
 
     Mark mark() {
-        return new Mark(inputs.size(), output.size(), rejects.size(), noResult.size(), groups.size(), counts, lastRow);
+        return new Mark(
+                inputs.size(),
+                output.size(),
+                rejects.size(),
+                noResult.size(),
+                groups.size(),
+                counts,
+                lastRow,
+                held,
+                released);
     }
 
     void cutTo(Mark mark) {
@@ -126,12 +206,16 @@ final class Unit implements AutoCloseable {
         groups.cutTo(mark.groups());
         counts = mark.counts();
         lastRow = mark.lastRow();
+        held = mark.held();
+        released = mark.released();
     }
 
-    /** Empties the unit, for the next transaction. */
+    /** Empties the unit, for the next transaction. Held rows stay. */
     @Override
     public void close() {
-        cutTo(new Mark(0, 0, 0, 0, 0, Counts.NONE, lastRow));
+        cutTo(new Mark(0, 0, 0, 0, 0, Counts.NONE, lastRow, held, 0));
+        heldBefore = held.size();
+        suspects.clear();
         irrevocable = false;
         last = false;
     }

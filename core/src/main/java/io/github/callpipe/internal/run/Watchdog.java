@@ -1,7 +1,9 @@
 package io.github.callpipe.internal.run;
 
+import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.job.OnStop;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -79,9 +81,19 @@ final class Watchdog implements AutoCloseable {
     }
 
     private void watch() {
+        try {
+            patrol();
+        } catch (SQLException | RuntimeException | Error e) {
+            // Nothing could stop or time a call any more.
+            drop("it was dropped, because its watch failed: " + Words.trouble(e));
+        }
+    }
+
+    private void patrol() throws SQLException {
         long patientSince = System.nanoTime();
         while (!closed && dropped == null) {
             LockSupport.parkNanos(TICK);
+            link.tend();
             long now = System.nanoTime();
             boolean abort = stop.isInsisted() || (stop.isRequested() && onStop == OnStop.ABORT);
             patientSince = abort ? patientSince : now;
@@ -118,7 +130,7 @@ final class Watchdog implements AutoCloseable {
         return now - firstCancel > GRACE ? "it was dropped, because the server did not answer a cancel" : null;
     }
 
-    private void drop(String reason) {
+    void drop(String reason) {
         dropped = reason;
         // Not every server notices a dropped connection while it works, so a cancel gets a head start.
         Threads.join(Threads.start("callpipe-cancel", link::cancel), CANCEL_AGAIN);

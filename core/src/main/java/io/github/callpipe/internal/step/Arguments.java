@@ -30,7 +30,7 @@ final class Arguments {
                     : fields.get(binding.field()).type();
             converters[i] = new Converter(source, binding.parameter().type(), literals, spelling);
             try {
-                constants[i] = convert(i, binding.constant());
+                constants[i] = convert(i, binding.constant(), 0);
             } catch (BadValue e) {
                 if (!fields.isEmpty()) {
                     throw Problem.refused("--arg would fail every row: " + e.getMessage() + ".");
@@ -41,22 +41,22 @@ final class Arguments {
     }
 
     /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
-    synchronized @Nullable Object[] of(@Nullable Object[] row) {
+    synchronized @Nullable Object[] of(Input row) {
         if (badConstant != null) {
             throw badConstant;
         }
         @Nullable Object[] arguments = constants.clone();
         for (int i = 0; i < arguments.length; i++) {
             if (!bindings[i].isConstant()) {
-                arguments[i] = convert(i, row[bindings[i].field()]);
+                arguments[i] = convert(i, row.values()[bindings[i].field()], row.number());
             }
         }
         return arguments;
     }
 
-    private @Nullable Object convert(int index, @Nullable Object value) {
+    private @Nullable Object convert(int index, @Nullable Object value, long row) {
         try {
-            return converters[index].convert(value);
+            return converters[index].convert(value, row);
         } catch (BadValue e) {
             Parameter parameter = bindings[index].parameter();
             throw e.at(

@@ -4,7 +4,8 @@ import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
-import java.util.function.UnaryOperator;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A step that does something more around another, and is otherwise like it. */
@@ -45,16 +46,19 @@ abstract class Around implements Step {
         return step.ready(row);
     }
 
-    /** The outcomes, with each output row passed through a function first. */
-    static Outcomes passing(Outcomes outcomes, UnaryOperator<@Nullable Object[]> each) {
+    /** The outcomes of a batch, with each output row passed through a function first, under its input row's number. */
+    static Outcomes passing(List<Input> batch, Outcomes outcomes, Function<Input, @Nullable Object[]> each) {
         return new Outcomes() {
+            private int current;
+
             @Override
             public void output(@Nullable Object[] row) {
-                outcomes.output(each.apply(row));
+                outcomes.output(each.apply(new Input(batch.get(current).number(), row)));
             }
 
             @Override
             public void done(boolean gaveResult, long updateCount) {
+                current++;
                 outcomes.done(gaveResult, updateCount);
             }
 
@@ -65,12 +69,18 @@ abstract class Around implements Step {
 
             @Override
             public void failed(Failure failure) {
+                current++;
                 outcomes.failed(failure);
             }
 
             @Override
             public void notice(long row, String text) {
                 outcomes.notice(row, text);
+            }
+
+            @Override
+            public void note(String text) {
+                outcomes.note(text);
             }
         };
     }

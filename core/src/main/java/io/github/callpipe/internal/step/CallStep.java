@@ -126,7 +126,7 @@ public final class CallStep implements Step {
     @Override
     public Input ready(Input row) {
         try {
-            return row.readied(arguments.of(row.values()));
+            return row.readied(arguments.of(row));
         } catch (BadValue e) {
             return row.readied(Failure.of(e));
         }
@@ -187,6 +187,11 @@ public final class CallStep implements Step {
         @Override
         public void notice(int call, String text) {
             rows.notice(call, text);
+        }
+
+        @Override
+        public void note(String text) {
+            outcomes.note(text);
         }
     }
 }

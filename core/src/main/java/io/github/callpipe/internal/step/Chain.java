@@ -11,6 +11,7 @@ import io.github.callpipe.internal.value.BadValue;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ final class Chain implements Step {
     /** @param place what a message calls it; empty if it is the only step */
     record Part(String place, Step step) {}
 
-    private static final Allowance ONE_ROW = new Allowance(0, Long.MAX_VALUE, true);
+    private static final Allowance ONE_ROW = new Allowance(0, Long.MAX_VALUE, true, false, Set.of());
 
     private final List<Part> steps;
     private final @Nullable HookScript before;

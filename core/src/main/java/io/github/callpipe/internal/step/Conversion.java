@@ -88,10 +88,10 @@ final class Conversion {
     }
 
     @Nullable
-    Object of(@Nullable Object given) {
+    Object of(@Nullable Object given, long row) {
         Object value = given instanceof String text ? trim.apply(text) : given;
         try {
-            value = converter == null ? value : converter.convert(value);
+            value = converter == null ? value : converter.convert(value, row);
             if (value == null || !toText) {
                 return value == null ? ifNull : value;
             }

@@ -29,7 +29,7 @@ final class Interleaving {
             tolerated -= fault == null ? 0 : 1;
             rows.add(fault == null ? row : row.failing(fault));
         }
-        this.allowance = new Allowance(Math.max(0, tolerated), given.millis(), given.isolate());
+        this.allowance = given.passingOver(Math.max(0, tolerated));
     }
 
     /** What is left for the rows that are sent. */

@@ -19,4 +19,7 @@ public interface Outcomes {
 
     /** @param row the input row's number, or 0 if that is not known */
     void notice(long row, String text);
+
+    /** Something about the way of running that the user may want to know. */
+    default void note(String text) {}
 }

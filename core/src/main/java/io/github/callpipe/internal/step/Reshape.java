@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@code fields} step makes of a row. */
 final class Reshape {
-    private record Column(Field field, Function<@Nullable Object[], @Nullable Object> value) {
+    private record Column(Field field, Function<Input, @Nullable Object> value) {
         Column named(String name) {
             return new Column(field.renamed(name), value);
         }
@@ -29,7 +29,7 @@ final class Reshape {
 
     /** Refuses a name that means no field, and two fields of one name. */
     Reshape(FieldsSpec spec, List<Field> input, Finder types) throws SQLException {
-        IntStream.range(0, input.size()).forEach(i -> columns.add(new Column(input.get(i), row -> row[i])));
+        IntStream.range(0, input.size()).forEach(i -> columns.add(new Column(input.get(i), row -> row.values()[i])));
         if (spec.names().size() > input.size()) {
             throw Problem.refused("There are " + spec.names().size() + " names, for "
                     + Words.count(input.size(), "field") + ": " + String.join(", ", Field.names(input)) + ".");
@@ -67,7 +67,7 @@ final class Reshape {
                     place,
                     new Column(
                             conversion.field,
-                            row -> conversion.of(before.value().apply(row))));
+                            row -> conversion.of(before.value().apply(row), row.number())));
         }
     }
 
@@ -87,7 +87,7 @@ final class Reshape {
     }
 
     /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
-    synchronized @Nullable Object[] of(@Nullable Object[] row) {
+    synchronized @Nullable Object[] of(Input row) {
         @Nullable Object[] made = new Object[columns.size()];
         for (int i = 0; i < made.length; i++) {
             made[i] = columns.get(i).value().apply(row);

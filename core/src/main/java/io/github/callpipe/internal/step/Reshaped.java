@@ -21,7 +21,7 @@ final class Reshaped {
 
             @Override
             public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
-                step.run(batch, allowance, passing(outcomes, reshape::of));
+                step.run(batch, allowance, passing(batch, outcomes, reshape::of));
             }
         };
     }
@@ -33,9 +33,7 @@ final class Reshaped {
                     return row;
                 }
                 try {
-                    return row.ready() instanceof Input ahead
-                            ? ahead
-                            : new Input(row.number(), reshape.of(row.values()));
+                    return row.ready() instanceof Input ahead ? ahead : new Input(row.number(), reshape.of(row));
                 } catch (BadValue e) {
                     return row.failing(Failure.of(e));
                 }

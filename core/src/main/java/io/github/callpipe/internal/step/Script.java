@@ -51,6 +51,10 @@ record Script(List<Command> commands, List<String> sent, List<List<Scripts.Bound
                 : of(commands, place);
     }
 
+    boolean hasBoundValues() {
+        return bound.stream().anyMatch(values -> !values.isEmpty());
+    }
+
     boolean isWhole() {
         return sent.size() < commands.size();
     }

@@ -182,6 +182,8 @@ final class ScriptStep implements Step {
         made.clear();
         if (batch.size() == 1 && scripts.size() == 1) {
             done(rows, runner.run(scripts.get(0), text -> rows.notice(0, text)), outcomes);
+        } else if (scripts.stream().anyMatch(Script::hasBoundValues)) {
+            throw BadValue.of("a value is too long to share a round trip");
         } else if (!scripts.isEmpty()) {
             runner.scripts.runAll(
                     scripts.stream().map(Script::sent).toList(),
@@ -252,6 +254,11 @@ final class ScriptStep implements Step {
         @Override
         public void notice(int call, String text) {
             rows.notice(call, text);
+        }
+
+        @Override
+        public void note(String text) {
+            outcomes.note(text);
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.step;
 
 import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Catalog;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
@@ -112,6 +113,21 @@ public final class Steps {
         }
         setting.notes().accept("The input is empty.");
         return new PassingStep(List.of());
+    }
+
+    /** The step of a further connection. It reads a replayed row as the first one does, which has seen all rows. */
+    public static Step readiedBy(Step first, Step own) {
+        return new Around(own) {
+            @Override
+            public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+                step.run(
+                        batch.stream()
+                                .map(row -> row.ready() == null && row.fault() == null ? first.ready(row) : row)
+                                .toList(),
+                        allowance,
+                        outcomes);
+            }
+        };
     }
 
     public static boolean isCall(String query) {

@@ -1,13 +1,17 @@
 package io.github.callpipe.internal.step;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.spool.Spool;
 import java.sql.SQLException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 
 /** A step whose output goes into a table as part of each row's work. A row that the table refuses fails like any other. */
 final class Storing extends Around {
@@ -38,23 +42,27 @@ final class Storing extends Around {
 
     @Override
     public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
-        try (Spool rows = new Spool()) {
-            step.run(batch, allowance, passing(outcomes, row -> {
-                rows.add(row);
-                return row;
+        try (Spool rows = new Spool();
+                Spool numbers = new Spool()) {
+            step.run(batch, allowance, passing(batch, outcomes, row -> {
+                rows.add(row.values());
+                numbers.add(new Object[] {row.number()});
+                return row.values();
             }));
             if (rows.size() > 0) {
-                store(rows);
+                store(rows, numbers.iterator());
             }
         }
     }
 
-    private void store(Spool rows) {
+    private void store(Spool rows, Iterator<@Nullable Object[]> numbers) {
         table.match(shape().fields());
         try {
-            table.insert(() -> StreamSupport.stream(rows.spliterator(), false)
-                    .map(shape()::complete)
-                    .iterator());
+            table.insert(
+                    () -> StreamSupport.stream(rows.spliterator(), false)
+                            .map(shape()::complete)
+                            .iterator(),
+                    () -> (Long) requireNonNull(numbers.next()[0]));
         } catch (SQLException e) {
             throw new Failed(rules.failure(e), Failed.Progress.SOME);
         }

@@ -18,6 +18,7 @@ import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -96,8 +97,11 @@ public final class TableWriter {
         }
     }
 
-    /** @throws BadValue if a value does not fit its column */
-    public void insert(Iterable<@Nullable Object[]> rows) throws SQLException {
+    /**
+     * @param numbers gives each row's place in the input, in turn
+     * @throws BadValue if a value does not fit its column
+     */
+    public void insert(Iterable<@Nullable Object[]> rows, LongSupplier numbers) throws SQLException {
         String quote = Quotes.of(scripts.syntax());
         String head = targets.stream()
                 .map(column -> Quotes.name(column.name(), quote))
@@ -105,10 +109,11 @@ public final class TableWriter {
         StringBuilder sql = new StringBuilder();
         List<Scripts.Bound> bound = new ArrayList<>();
         for (@Nullable Object[] row : rows) {
+            long number = numbers.getAsLong();
             sql.append(sql.isEmpty() ? head : ", ");
             for (int i = 0; i < sources.size(); i++) {
                 Type type = targets.get(i).type();
-                Object value = convert(i, row[sources.get(i)]);
+                Object value = convert(i, row[sources.get(i)], number);
                 String constant = scripts.constant(value, type);
                 sql.append(i == 0 ? "(" : ", ").append(requireNonNullElse(constant, "?"));
                 if (constant == null) {
@@ -123,9 +128,9 @@ public final class TableWriter {
         send(sql, bound);
     }
 
-    private @Nullable Object convert(int index, @Nullable Object value) {
+    private @Nullable Object convert(int index, @Nullable Object value, long row) {
         try {
-            return converters.get(index).convert(value);
+            return converters.get(index).convert(value, row);
         } catch (BadValue e) {
             throw e.at("column " + targets.get(index).name() + " of " + table);
         }

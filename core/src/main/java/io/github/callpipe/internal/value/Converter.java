@@ -21,6 +21,7 @@ public final class Converter {
 
     private final @Nullable NumberSpellings numbers;
     private final @Nullable DateSpellings dates;
+    private long lastRow;
 
     /** For values that a program wrote. */
     public Converter(Type source, Type target, Literals literals) {
@@ -38,7 +39,16 @@ public final class Converter {
         this.fromJson = source.kind() == Kind.ANY;
     }
 
+    /** The column's next value. */
     public @Nullable Object convert(@Nullable Object value) {
+        return convert(value, ++lastRow);
+    }
+
+    /** The value of this row, which reads the same however many later rows have been read by now. */
+    public @Nullable Object convert(@Nullable Object value, long row) {
+        if (numbers != null) {
+            numbers.moveTo(row);
+        }
         return convert(value, target, fromJson);
     }
 

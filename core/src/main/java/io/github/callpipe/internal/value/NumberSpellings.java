@@ -31,13 +31,21 @@ final class NumberSpellings {
     /** The locale's decimal mark, or 0. */
     private final char point;
 
-    private boolean commaExpected;
+    /** The first row that showed a decimal comma. Only later rows are read with it in mind, also when they are read again. */
+    private long commaShownAt;
+
+    private long row;
 
     NumberSpellings(Spelling spelling, boolean commaExpected) {
         this.point = spelling.locale() == null
                 ? 0
                 : DecimalFormatSymbols.getInstance(spelling.locale()).getDecimalSeparator();
-        this.commaExpected = commaExpected;
+        this.commaShownAt = commaExpected ? Long.MIN_VALUE : Long.MAX_VALUE;
+    }
+
+    /** The values that follow stand in this row. */
+    void moveTo(long number) {
+        row = number;
     }
 
     static boolean showsDecimalComma(String text) {
@@ -49,7 +57,7 @@ final class NumberSpellings {
     /** @return null if the text is no number */
     @Nullable
     Number read(String text) {
-        boolean dotInDoubt = (point == ',' || (point == 0 && commaExpected)) && text.indexOf('.') >= 0;
+        boolean dotInDoubt = (point == ',' || (point == 0 && commaShownAt < row)) && text.indexOf('.') >= 0;
         Number plain = dotInDoubt && text.length() < LONGEST ? null : Numbers.parse(text);
         Matcher parts = plain == null && text.length() < LONGEST ? DRESSED.matcher(text) : null;
         if (parts == null || !parts.matches() || (parts.group(1) == null) != (parts.group(7) == null)) {
@@ -71,7 +79,7 @@ final class NumberSpellings {
         char mark = last < 0 ? 0 : digits.charAt(last);
         boolean isDecimal = last >= 0 && digits.indexOf(mark) == last;
         if (!hasExponent && EITHER.matcher(digits).matches()) {
-            if (point == 0 && (mark == ',' || commaExpected)) {
+            if (point == 0 && (mark == ',' || commaShownAt < row)) {
                 throw BadValue.unreadable(
                         text,
                         IN_DOUBT.stripLeading() + digits.substring(0, last)
@@ -86,7 +94,9 @@ final class NumberSpellings {
                 || (isDecimal && mark == ',' && (whole.isEmpty() || fraction.isEmpty()))) {
             return null;
         }
-        commaExpected |= mark == (isDecimal ? ',' : '.');
+        if (mark == (isDecimal ? ',' : '.')) {
+            commaShownAt = Math.min(commaShownAt, row);
+        }
         return whole.replaceAll("\\D", "") + (isDecimal ? "." + fraction : "");
     }
 }

@@ -38,6 +38,16 @@ abstract class BinarySink implements Sink {
     }
 
     @Override
+    public void claim() throws IOException {
+        opener.claim();
+    }
+
+    @Override
+    public void release() throws IOException {
+        opener.release();
+    }
+
+    @Override
     public @Nullable List<String> open() throws IOException {
         out = new BufferedOutputStream(opener.open(), 1 << 16);
         return null;

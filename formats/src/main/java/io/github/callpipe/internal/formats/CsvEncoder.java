@@ -9,8 +9,6 @@ import io.github.callpipe.internal.value.TextFormat;
 import io.github.callpipe.internal.value.ValueText;
 import java.io.IOException;
 import java.io.Writer;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -47,10 +45,10 @@ final class CsvEncoder implements Encoder {
     }
 
     @Override
-    public @Nullable List<String> continues(@Nullable Path earlier) throws IOException {
+    public @Nullable List<String> continues(@Nullable Earlier earlier) throws IOException {
         hasHeader = true;
         if (earlier != null && !writing.style().contains(CsvStyle.NO_HEADER)) {
-            try (TextInput text = TextInput.of(earlier, StandardCharsets.UTF_8)) {
+            try (TextInput text = earlier.read()) {
                 Line header = new CsvLines(text, writing.delimiterOrUsual(), false).next();
                 existing = header == null
                         ? null

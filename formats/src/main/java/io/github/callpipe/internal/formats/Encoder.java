@@ -3,7 +3,6 @@ package io.github.callpipe.internal.formats;
 import io.github.callpipe.internal.value.Field;
 import java.io.IOException;
 import java.io.Writer;
-import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,7 @@ interface Encoder {
      * @return the fields that they fix, or null
      */
     @Nullable
-    List<String> continues(@Nullable Path earlier) throws IOException;
+    List<String> continues(@Nullable Earlier earlier) throws IOException;
 
     /** What comes before the first row, unless that is there already. */
     void begin(List<Field> fields, Writer out) throws IOException;
@@ -42,5 +41,10 @@ interface Encoder {
             case JSONL -> new JsonEncoder(false);
             case XLSX, PARQUET -> throw new IllegalArgumentException(writing.format() + " is not text");
         };
+    }
+
+    /** What a file holds already. */
+    interface Earlier {
+        TextInput read() throws IOException;
     }
 }

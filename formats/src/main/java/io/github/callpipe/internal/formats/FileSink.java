@@ -10,9 +10,7 @@ import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +21,7 @@ final class FileSink extends TextSink implements ResumableSink {
 
     private final Path path;
     private final Writing writing;
+    private final LockedFile locked;
     private @Nullable FileChannel file;
     private long length;
     private boolean lacksLineEnd;
@@ -34,6 +33,7 @@ final class FileSink extends TextSink implements ResumableSink {
     FileSink(Path path, Writing writing) {
         super(writing, Format.isZipped(path.toString()));
         this.path = path;
+        this.locked = new LockedFile(path);
         this.writing = writing;
         if (writing.append() && writing.format() == Format.JSON && Format.isZipped(path.toString())) {
             throw Problem.refused("--append cannot add to the zipped JSON array " + path
@@ -62,15 +62,13 @@ final class FileSink extends TextSink implements ResumableSink {
             return;
         }
         resumeLength = Long.parseLong(mark.substring(0, mark.indexOf(':')));
-        if (resumeLength > 0) {
-            boolean intact = Files.isRegularFile(path) && Files.size(path) >= resumeLength;
-            try (FileChannel earlier = intact ? FileChannel.open(path) : null) {
-                if (earlier == null || !mark(earlier, resumeLength).equals(mark)) {
-                    throw Problem.refused(
-                            path
-                                    + " no longer holds the rows that the checkpoint records. Put it back as it was, or use --start-over to run every row again.");
-                }
-            }
+        FileChannel earlier = locked.channel();
+        if (resumeLength > 0
+                && (earlier.size() < resumeLength
+                        || !mark(earlier, resumeLength).equals(mark))) {
+            throw Problem.refused(
+                    path
+                            + " no longer holds the rows that the checkpoint records. Put it back as it was, or use --start-over to run every row again.");
         }
     }
 
@@ -92,8 +90,18 @@ final class FileSink extends TextSink implements ResumableSink {
     }
 
     @Override
+    public void claim() throws IOException {
+        locked.claim();
+    }
+
+    @Override
+    public void release() throws IOException {
+        locked.release();
+    }
+
+    @Override
     public @Nullable List<String> open() throws IOException {
-        file = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        file = locked.keep();
         length = resumeLength >= 0 ? resumeLength : writing.append() ? file.size() : 0;
         if (length > 0 && writing.format() == Format.JSON) {
             length = endOfElements(file);
@@ -107,7 +115,7 @@ final class FileSink extends TextSink implements ResumableSink {
         if (resumable) {
             syncFolder();
         }
-        return length == 0 ? null : encoder.continues(path);
+        return length == 0 ? null : encoder.continues(() -> TextInput.of(path, requireNonNull(file)));
     }
 
     /** Where the array's last element ends; 0 if it has none. */
@@ -191,7 +199,7 @@ final class FileSink extends TextSink implements ResumableSink {
         try {
             super.close();
         } finally {
-            requireNonNull(file).close();
+            locked.release();
         }
     }
 }

@@ -6,7 +6,6 @@ import io.github.callpipe.internal.value.TextFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
-import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,7 @@ final class JsonEncoder implements Encoder {
     }
 
     @Override
-    public @Nullable List<String> continues(@Nullable Path earlier) {
+    public @Nullable List<String> continues(@Nullable Earlier earlier) {
         hasRows = earlier != null;
         return null;
     }

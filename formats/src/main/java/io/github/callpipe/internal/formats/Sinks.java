@@ -42,7 +42,10 @@ public final class Sinks {
         }
         return writing.format().isText() && !isStream(path)
                 ? new FileSink(path, writing)
-                : stream(path.toString(), () -> new FileOutputStream(path.toFile(), isStream(path)), writing);
+                : stream(
+                        path.toString(),
+                        isStream(path) ? () -> new FileOutputStream(path.toFile(), true) : new LockedFile(path),
+                        writing);
     }
 
     /**

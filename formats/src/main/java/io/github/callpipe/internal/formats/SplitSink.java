@@ -117,15 +117,16 @@ final class SplitSink implements Sink {
         forEachGroup((path, group, size) -> {
             Files.createDirectories(requireNonNull(path.toAbsolutePath().getParent()));
             Sink file = Sinks.file(path, writing.appending(!written.add(path) || writing.append()));
-            file.open();
             try {
+                file.open();
                 if (file.wantsGroups()) {
                     file.groups(List.of(size).iterator());
                 }
                 file.prepare(fields, group);
                 file.committed();
-            } finally {
                 file.close();
+            } finally {
+                file.release();
             }
         });
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.formats;
 
+import io.github.callpipe.internal.value.Field;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
@@ -9,6 +10,11 @@ import org.jspecify.annotations.Nullable;
 final class StreamSink extends TextSink {
     interface Opener {
         OutputStream open() throws IOException;
+
+        /** As {@link Sink#claim}. */
+        default void claim() throws IOException {}
+
+        default void release() throws IOException {}
     }
 
     private final String name;
@@ -32,6 +38,12 @@ final class StreamSink extends TextSink {
     public @Nullable List<String> open() throws IOException {
         out = opener.open();
         return append ? encoder.continues(null) : null;
+    }
+
+    /** Its reader may be slow, and a transaction would stay open while the next commit waited for that. */
+    @Override
+    public boolean takesAnyRow(List<Field> fields) {
+        return false;
     }
 
     @Override

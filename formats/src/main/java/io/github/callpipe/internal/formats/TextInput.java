@@ -3,6 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 
 import java.io.FileInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -11,6 +12,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
@@ -63,6 +65,19 @@ final class TextInput extends Reader {
             bytes.close();
             throw e;
         }
+    }
+
+    /** Reads an output file from its start, through a handle that is left open. */
+    static TextInput of(Path path, FileChannel open) throws IOException {
+        InputStream bytes = new FilterInputStream(Channels.newInputStream(open.position(0))) {
+            @Override
+            public void close() {}
+        };
+        return new TextInput(
+                path,
+                null,
+                Format.isZipped(path.toString()) ? new GZIPInputStream(bytes, HEAD) : bytes,
+                StandardCharsets.UTF_8);
     }
 
     static TextInput of(InputStream pipe, Charset encoding) throws IOException {

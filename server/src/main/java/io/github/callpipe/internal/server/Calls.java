@@ -53,6 +53,7 @@ final class Calls {
     private final Site site;
     private final ScheduledExecutorService timer;
     private final Observer log;
+    private final Memory memory = new Memory(Runtime.getRuntime().maxMemory());
 
     Calls(Site site, ScheduledExecutorService timer, Observer terminal) {
         this.site = site;
@@ -110,9 +111,10 @@ final class Calls {
 
     private void run(Context context, Job planned, boolean dryRun, Lender lender) throws IOException {
         Answer answer = new Answer(wantsCsv(context) ? Format.CSV : Format.JSON);
-        try {
-            try (Body body = Body.read(context, Limits.BODY_BYTES, ".body");
-                    Source rows = body.size() == 0 ? null : body.rows(reading(context), "the body", note -> {});
+        Memory.Share share = () -> {};
+        try (Body body = Body.read(context, Limits.BODY_BYTES, ".body")) {
+            share = memory.take(body.size());
+            try (Source rows = body.size() == 0 ? null : body.rows(reading(context), "the body", note -> {});
                     Hangup hangup = new Hangup(context, timer)) {
                 boolean undone = dryRun || planned.policy().dryRun();
                 String key = undone ? null : context.header("Idempotency-Key");
@@ -138,6 +140,7 @@ final class Calls {
             answer.send(context);
         } finally {
             answer.discard();
+            share.close();
         }
     }
 

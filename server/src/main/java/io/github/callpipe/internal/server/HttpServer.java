@@ -136,6 +136,9 @@ public final class HttpServer implements AutoCloseable {
                 handler.handle(context);
             } catch (HttpProblem | Problem e) {
                 (e instanceof Problem problem ? HttpProblem.of(problem) : (HttpProblem) e).send(context);
+            } catch (Error e) {
+                // The web server would answer with an empty page.
+                throw new IllegalStateException(Words.trouble(e), e);
             } finally {
                 places.release();
             }

@@ -10,6 +10,7 @@ import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.FieldSpec;
 import io.github.callpipe.internal.job.Job;
+import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
@@ -126,6 +127,7 @@ public final class TaskOptions implements Serializable {
                 Policy.DEFAULT_RETRIES,
                 count("timeout").map(Duration::ofSeconds).orElse(null),
                 null,
+                OnError.NONE,
                 OnStop.CANCEL,
                 null,
                 false,

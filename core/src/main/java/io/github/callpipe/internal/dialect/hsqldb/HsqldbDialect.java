@@ -79,6 +79,11 @@ public final class HsqldbDialect implements Dialect {
             }
 
             @Override
+            public boolean isUnderWay(Link link) throws SQLException {
+                return !"0".equals(link.text("VALUES (TRANSACTION_SIZE())"));
+            }
+
+            @Override
             public Fence fence(Link link, Signs signs, boolean autoCommit) {
                 return new SavepointFence(link, signs.has(Sign.COMMITS));
             }

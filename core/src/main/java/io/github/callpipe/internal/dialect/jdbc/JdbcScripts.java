@@ -2,6 +2,7 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Notices;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
@@ -20,7 +21,6 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs SQL through plain JDBC, a statement per round trip. */
 public class JdbcScripts implements Scripts {
-    private static final int FETCH_ROWS = 1000;
+    /** Few enough for wide rows to fit in memory. */
+    private static final int FETCH_ROWS = 100;
 
     protected final Link link;
     protected final ResultSets sets;
@@ -103,9 +104,12 @@ public class JdbcScripts implements Scripts {
             String sql, List<Bound> bound, Consumer<String> notices, ResultSets.Reader reader, LongConsumer counts)
             throws SQLException {
         try (Statement statement = sql.startsWith("{") || needsCallable(sql)
-                ? link.connection().prepareCall(sql)
-                : bound.isEmpty() ? link.plainStatement() : link.connection().prepareStatement(sql)) {
-            statement.setFetchSize(FETCH_ROWS);
+                        ? link.connection().prepareCall(sql)
+                        : bound.isEmpty()
+                                ? link.plainStatement()
+                                : link.connection().prepareStatement(sql);
+                Notices said = notices(statement)) {
+            statement.setFetchSize(fetchRows());
             if (statement instanceof PreparedStatement prepared) {
                 for (int i = 0; i < bound.size(); i++) {
                     values.bind(
@@ -118,10 +122,25 @@ public class JdbcScripts implements Scripts {
             } else {
                 sets.readAll(statement, link.execute(statement, sql), reader, counts);
             }
-            for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
-                Optional.ofNullable(notice(warning)).ifPresent(notices);
-            }
+            said.drainTo((state, text) -> notices.accept(text));
         }
+    }
+
+    /** How many rows of a result the driver holds at once. */
+    protected int fetchRows() {
+        return FETCH_ROWS;
+    }
+
+    /** Comes before the statement is executed. */
+    protected Notices notices(Statement statement) {
+        return taker -> {
+            for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+                String text = notice(warning);
+                if (text != null) {
+                    taker.accept(String.valueOf(warning.getSQLState()), text);
+                }
+            }
+        };
     }
 
     /** Whether the driver gives this statement's result sets only to a callable statement. */

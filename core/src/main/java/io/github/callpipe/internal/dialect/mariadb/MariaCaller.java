@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes single calls, with OUT values in user variables so that rows can stream, and hands batches to {@link MariaLoop}. */
 final class MariaCaller implements Caller {
-    private static final int FETCH_ROWS = 1000;
 
     private final Link link;
     private final Routine routine;
@@ -40,6 +39,7 @@ final class MariaCaller implements Caller {
     private final MariaArguments batches;
     private final MariaServer server;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private final boolean escapes;
     private final String call;
     private final String setInOuts;
     private final String selectOuts;
@@ -47,7 +47,8 @@ final class MariaCaller implements Caller {
     /** On MySQL, how many calls the next query may make; 0 for a single call, which is timed. */
     private long affordable;
 
-    MariaCaller(Link link, Invocation invocation, MariaServer server) {
+    MariaCaller(Link link, Invocation invocation, MariaServer server) throws SQLException {
+        this.escapes = MariaServer.escapes(link);
         this.link = link;
         this.routine = invocation.routine();
         this.sets = MariaValues.resultSets(link);
@@ -106,19 +107,28 @@ final class MariaCaller implements Caller {
     @Override
     public void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
         if (!server.isMySql()) {
-            loop.run(server.fitting(batches.json(arguments)), allowance, results);
+            loop.run(json(arguments), allowance, results);
             return;
         }
         // Without a loop in the server, a query that meets trouble is followed by a single call, and by smaller
         // queries.
         long start = System.nanoTime();
         int calls = (int) Math.min(affordable, arguments.size());
-        if (calls < 2 || !select.run(server.fitting(batches.json(arguments.subList(0, calls))), results)) {
+        affordable = 0;
+        if (calls < 2) {
             calls = 1;
             call(arguments.get(0), results);
+        } else {
+            select.run(json(arguments.subList(0, calls)), results);
         }
         affordable =
                 calls * TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3 / Math.max(1, System.nanoTime() - start);
+    }
+
+    private String json(List<@Nullable Object[]> arguments) {
+        String json = batches.json(arguments);
+        server.checkFits(List.of(json), escapes);
+        return json;
     }
 
     @Override
@@ -173,10 +183,10 @@ final class MariaCaller implements Caller {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
             statement = link.keep(link.connection().prepareStatement(sql));
-            statement.setFetchSize(sql.startsWith("CALL") ? FETCH_ROWS : 0);
+            statement.setFetchSize(sql.startsWith("CALL") ? MariaValues.FETCH_ROWS : 0);
             statements.put(sql, statement);
         }
-        server.checkFits(texts);
+        server.checkFits(texts, escapes);
         for (int i = 0; i < texts.size(); i++) {
             statement.setString(i + 1, texts.get(i));
         }

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Reflected;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -27,9 +28,7 @@ final class MariaErrors {
      * more will come, and waits for them for ever before its next statement. JDBC has no call that clears the belief.
      */
     static void expectNoMore(Connection connection) throws SQLException {
-        Connection own = connection.isClosed()
-                ? connection
-                : connection.getMetaData().getConnection().unwrap(Connection.class);
+        Connection own = Reflected.driversOwn(connection);
         try {
             Method getContext = own.getClass().getMethod("getContext");
             Object context = getContext.invoke(own);

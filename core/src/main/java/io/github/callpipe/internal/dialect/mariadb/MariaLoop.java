@@ -9,10 +9,13 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.Unconfirmed;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
@@ -20,10 +23,12 @@ import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -31,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
- * update count and the call's values; {@code !} and an error; {@code ?} and a warning; or {@code +} and the count of a
+ * update count and the call's values; {@code !} and an error, with {@code #} before it if its rollback was incomplete; {@code ?} and a warning; or {@code +} and the count of a
  * script's statement. Each part is as QUOTE writes it.
  *
  * <p>If the routine sends rows, a report follows each call, to show where they end. No handler catches errors then,
@@ -45,21 +50,40 @@ final class MariaLoop {
     /** A report is copied whenever it grows, so it is sent once it is this long. */
     private static final int FLUSH_BYTES = 8192;
 
+    /** The number of the error that stands in for one with a warning's SQLSTATE. */
+    private static final int MASKED = 31_265;
+
+    /** Ends the loop once a table without transactions has been written, since no later call could be undone alone. */
+    private static final String PROBE = "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
+            + " SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END;";
+
     private static final Object[] NO_VALUES = {};
+
+    /** @param wary whether to look after each call for a write that cannot be undone */
+    private record Form(boolean savepoints, boolean wary) {}
 
     private final Link link;
     private final Routine routine;
     private final ResultSets sets;
 
     private final boolean sendsRows;
-    private final boolean readsOnly;
+    private final Signs signs;
     private final List<Type> given = new ArrayList<>();
-    private final Map<Boolean, PreparedStatement> statements = new HashMap<>();
+    private final Map<Form, PreparedStatement> statements = new HashMap<>();
     private final @Nullable MariaSelect select;
     private int reported;
 
     /** Whether the last batch had no error and no warning. */
     private boolean smooth;
+
+    /** Whether the last batch had no error, so that a routine that seems to write nothing may go without savepoints. */
+    private boolean faultless;
+
+    /** Whether the routine's or the connection's schema has a table without transactions; null before the first batch. */
+    private @Nullable Boolean nearLastingTables;
+
+    private boolean scratch;
+    private boolean undoesFailures;
 
     private final @Nullable String work;
 
@@ -71,7 +95,7 @@ final class MariaLoop {
         this.sets = MariaValues.resultSets(link);
         this.select = MariaSelect.suits(invocation) ? new MariaSelect(link, routine) : null;
         this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
-        this.readsOnly = invocation.signs().has(Sign.READS_ONLY);
+        this.signs = invocation.signs();
         Stream.ofNullable(routine.returns()).forEach(given::add);
         routine.outValues().forEach(out -> given.add(out.type()));
     }
@@ -84,45 +108,68 @@ final class MariaLoop {
 
     void run(String calls, Allowance allowance, Results results) throws SQLException {
         long start = System.nanoTime();
-        if (!smooth || select == null || !select.run(calls, results)) {
+        boolean first = nearLastingTables == null;
+        if (nearLastingTables == null) {
+            scratch = MariaStatus.of(link).blamesScratchTable(signs);
+            nearLastingTables = link.text(MariaDbDialect.sql("lasting.sql"), routine.schema()) != null;
+        }
+        boolean wary = (first || nearLastingTables) && !scratch;
+        boolean tryQuery = smooth && !wary;
+        boolean savepoints = sendsRows || (allowance.isolate() && (wary || !faultless || !signs.has(Sign.READS_ONLY)));
+        smooth = false;
+        if (tryQuery && select != null) {
+            faultless = false;
+            select.run(calls, results);
             smooth = true;
-            loop(calls, allowance, results);
+            faultless = true;
+        } else {
+            smooth = true;
+            faultless = true;
+            undoesFailures = savepoints || !allowance.isolate();
+            loop(calls, new Form(savepoints, wary), allowance, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
         smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3;
     }
 
-    private void loop(String calls, Allowance allowance, Results results) throws SQLException {
-        boolean savepoints = sendsRows || (allowance.isolate() && !readsOnly);
-        PreparedStatement statement = statements.get(savepoints);
+    private void loop(String calls, Form form, Allowance allowance, Results results) throws SQLException {
+        PreparedStatement statement = statements.get(form);
         if (statement == null) {
-            statement = link.keep(link.connection().prepareStatement(sql(savepoints)));
+            statement = link.keep(link.connection().prepareStatement(sql(form, allowance.stops())));
             // With more, the driver reads on past a report, and an error further on makes it drop what it has read.
             statement.setFetchSize(1);
-            statements.put(savepoints, statement);
+            statements.put(form, statement);
         }
         statement.setString(1, calls);
-        statement.setLong(2, allowance.failures());
+        statement.setLong(2, undoesFailures ? allowance.failures() : 0);
         statement.setLong(3, allowance.millis() * 1000);
+        statement.setBoolean(4, scratch);
         reported = 0;
         try {
             sets.readAll(statement, link.execute(statement), rows -> read(rows, results));
         } catch (SQLException e) {
-            if (!sendsRows || !undoFailedCall()) {
+            Failure failure = sendsRows && e.getErrorCode() != MASKED ? undoFailedCall(MariaErrors.failure(e)) : null;
+            if (failure == null) {
                 throw e;
             }
-            results.failed(MariaErrors.failure(e));
+            results.failed(failure);
+        }
+        if (!undoesFailures && !faultless) {
+            throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
         }
     }
 
-    /** @return false unless the error was that of the first call without a report, and that call is now undone */
-    private boolean undoFailedCall() {
-        try {
-            link.execute(UNDO);
+    /** @return null unless the error was that of the first call without a report, and that call is now rolled back */
+    private @Nullable Failure undoFailedCall(Failure failure) {
+        try (Statement statement = link.plainStatement()) {
+            link.execute(statement, UNDO);
+            boolean kept = MariaStatus.of(link).keptWork(statement.getWarnings(), signs);
             link.execute("RELEASE SAVEPOINT callpipe_call");
-            return Integer.toString(reported + 1).equals(link.text("SELECT @callpipe_call"));
+            return !Integer.toString(reported + 1).equals(link.text("SELECT @callpipe_call"))
+                    ? null
+                    : kept ? failure.notUndone() : failure;
         } catch (SQLException e) {
-            return false;
+            return null;
         }
     }
 
@@ -147,6 +194,8 @@ final class MariaLoop {
 
     private void item(Parts parts, Results results) {
         char sort = parts.sort();
+        boolean incomplete = sort == '#';
+        sort = incomplete ? parts.sort() : sort;
         smooth &= sort == '=';
         if (sort == '+') {
             results.row(new Object[] {Long.valueOf(parts.text())});
@@ -158,7 +207,9 @@ final class MariaLoop {
         }
         reported++;
         if (sort == '!') {
-            results.failed(new Failure(parts.text(), Integer.parseInt(parts.text()), parts.text()));
+            faultless = false;
+            Failure failure = new Failure(parts.text(), Integer.parseInt(parts.text()), parts.text());
+            results.failed(incomplete && !scratch ? failure.notUndone() : failure);
             return;
         }
         long count = Long.parseLong(parts.text());
@@ -173,17 +224,36 @@ final class MariaLoop {
         }
     }
 
-    private String sql(boolean savepoints) {
-        // The savepoint is gone if a deadlock has rolled the transaction back. The fence finds that out.
-        String guarded = "BEGIN DECLARE EXIT HANDLER FOR 1305 SET failures = -1; %s; END;";
-        String stops = MariaTransactions.FAULTS.keySet().stream()
+    private String sql(Form form, Set<String> stops) {
+        boolean savepoints = form.savepoints();
+        String numbers = Stream.concat(
+                        Stream.concat(MariaTransactions.FAULTS.keySet().stream(), MariaTransactions.OF_JOB.stream())
+                                .map(String::valueOf),
+                        stops.stream().filter(code -> code.matches("\\d+")))
                 .sorted()
-                .map(String::valueOf)
                 .collect(joining(", "));
-        String handler = fill("handler.sql", Map.of("stops", stops, "undo", savepoints ? guarded.formatted(UNDO) : ""));
+        String states = Stream.concat(Transactions.JOB_STATES.stream(), stops.stream())
+                .sorted()
+                .collect(joining("', '", "'", "'"));
+        String condition = fill("condition.sql", Map.of());
+        String handler = fill(
+                "handler.sql",
+                Map.of(
+                        "condition",
+                        condition,
+                        "numbers",
+                        numbers,
+                        "states",
+                        states,
+                        "undo",
+                        savepoints ? UNDO + ";" : ""));
         return fill(
                 "loop.sql",
                 Map.of(
+                        "condition",
+                        condition,
+                        "masked",
+                        Integer.toString(MASKED),
                         "columns",
                         MariaArguments.columns(routine),
                         "before",
@@ -196,7 +266,7 @@ final class MariaLoop {
                         "call",
                         work != null ? work : body(),
                         "after",
-                        sendsRows ? "RELEASE SAVEPOINT callpipe_call;" : "",
+                        (sendsRows ? "RELEASE SAVEPOINT callpipe_call; " : "") + (form.wary() ? PROBE : ""),
                         "flush",
                         sendsRows ? "0" : Integer.toString(FLUSH_BYTES)));
     }

@@ -16,6 +16,7 @@ import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.spool.Packing;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Verb;
 import io.github.callpipe.internal.value.Numbers;
@@ -25,6 +26,7 @@ import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
@@ -78,11 +80,17 @@ final class MariaScripts extends JdbcScripts {
                         .collect(joining("; ")));
     }
 
-    /** A backslash means one thing or another by sql_mode, so text that has one is written in hex. */
+    /**
+     * A backslash means one thing or another by sql_mode, so text that has one is written in hex. That is twice as long, so
+     * a long value is bound instead.
+     */
     @Override
-    public String constant(@Nullable Object value, Type type) {
+    public @Nullable String constant(@Nullable Object value, Type type) {
         if (value == null) {
             return "NULL";
+        } else if (Packing.weigh(new Object[] {value}) > server.packetBytes() / 8
+                && (value instanceof String || value instanceof byte[])) {
+            return null;
         } else if (value instanceof byte[] bytes) {
             return "X'" + HexFormat.of().formatHex(bytes) + "'";
         } else if (value instanceof Boolean || (value instanceof Number number && Numbers.isFinite(number))) {
@@ -101,16 +109,27 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
-        return super.run(server.fitting(sql), bound, notices);
+        List<String> texts = new ArrayList<>(List.of(sql));
+        bound.forEach(one -> texts.add(
+                one.value() instanceof byte[] bytes
+                        ? new String(bytes, StandardCharsets.US_ASCII).replace('\ufffd', ' ')
+                        : (String) one.value()));
+        server.checkFits(texts, !bound.isEmpty() && MariaServer.escapes(link));
+        return super.run(sql, bound, notices);
     }
 
     /** Prepared, so that a FLOAT comes with all its digits. */
     @Override
     public void query(String sql, Results results) throws SQLException {
         try (PreparedStatement statement = link.connection().prepareStatement(sql)) {
-            statement.setFetchSize(1000);
+            statement.setFetchSize(fetchRows());
             sets.readAll(statement, link.execute(statement), rows -> sets.report(rows, results));
         }
+    }
+
+    @Override
+    protected int fetchRows() {
+        return MariaValues.FETCH_ROWS;
     }
 
     @Override
@@ -131,11 +150,10 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
-        loop.run(
-                server.fitting(new MariaArguments(AS_ROUTINE)
-                        .json(scripts.stream().map(Scripts::asCall).toList())),
-                allowance,
-                results);
+        String json = new MariaArguments(AS_ROUTINE)
+                .json(scripts.stream().map(Scripts::asCall).toList());
+        server.checkFits(List.of(json), MariaServer.escapes(link));
+        loop.run(json, allowance, results);
     }
 
     @Override

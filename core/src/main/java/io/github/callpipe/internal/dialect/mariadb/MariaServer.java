@@ -21,6 +21,11 @@ record MariaServer(String version, String mode, long packetBytes) {
                 .get(0);
     }
 
+    /** The driver's name for the product is MariaDB or MySQL by its settings too, but the version is the server's own. */
+    static boolean isMySql(Link link) throws SQLException {
+        return !link.connection().getMetaData().getDatabaseProductVersion().contains("MariaDB");
+    }
+
     boolean isMySql() {
         return !version.contains("MariaDB");
     }
@@ -41,14 +46,13 @@ record MariaServer(String version, String mode, long packetBytes) {
         return Batching.POSSIBLE;
     }
 
-    /** The text, if it can be sent. */
-    String fitting(String text) {
-        checkFits(List.of(text));
-        return text;
+    /** Whether the driver writes values into the statement's text, which takes a backslash for each quote and backslash. */
+    static boolean escapes(Link link) throws SQLException {
+        return !String.valueOf(link.connection().getMetaData().getURL()).contains("useServerPrepStmts=true");
     }
 
     /** The server closes a connection that sends more than it allows. */
-    void checkFits(List<? extends @Nullable String> texts) {
+    void checkFits(List<? extends @Nullable String> texts, boolean escaped) {
         long length = 0;
         for (String text : texts) {
             length += text == null ? 0 : text.length();
@@ -58,7 +62,7 @@ record MariaServer(String version, String mode, long packetBytes) {
                     .filter(Objects::nonNull)
                     .mapToLong(text -> text.getBytes(StandardCharsets.UTF_8).length
                             + text.chars()
-                                    .filter(c -> c == '\\' || c == '\'' || c == '"')
+                                    .filter(c -> escaped && (c == '\\' || c == '\'' || c == '"'))
                                     .count())
                     .sum();
             if (bytes + ROOM_FOR_SQL > packetBytes) {

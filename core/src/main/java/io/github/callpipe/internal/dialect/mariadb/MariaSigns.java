@@ -56,6 +56,7 @@ final class MariaSigns extends SourceWalk {
 
     private final Set<List<String>> tablesSeen = new HashSet<>();
     private final Map<String, List<String>> functions = new HashMap<>();
+    private final Map<String, Map<String, String>> views = new HashMap<>();
     private boolean writes;
     private boolean beginsFirst;
     private @Nullable Source top;
@@ -130,6 +131,7 @@ final class MariaSigns extends SourceWalk {
             }
             if (code.at(i).isName() && !code.at(i - 1).is(".")) {
                 call(source, code, i, named);
+                view(source, code, i, named);
             }
         }
         return named;
@@ -153,6 +155,28 @@ final class MariaSigns extends SourceWalk {
             if (functions(schema).contains(Words.lower(name.get(name.size() - 1)))) {
                 named.add(routine(name, schema, false));
             }
+        }
+    }
+
+    /** A view may call functions, whichever statement names it. */
+    private void view(Source source, Code code, int i, List<Source> named) throws SQLException {
+        List<String> name = code.name(i);
+        boolean qualified = name.size() == 2 && code.at(i - 1).isAny("FROM", "JOIN", "(");
+        String schema = qualified ? name.get(0) : source.schema();
+        Map<String, String> known = views.get(schema);
+        if (known == null) {
+            Map<String, String> found = new HashMap<>();
+            link.query(
+                    "SELECT TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ?",
+                    row -> found.put(Words.lower(row.getString(1)), row.getString(2)),
+                    schema);
+            views.put(schema, found);
+            known = found;
+        }
+        String view = name.get(qualified || name.get(0).equals(schema) ? Math.min(1, name.size() - 1) : 0);
+        if (known.containsKey(Words.lower(view))) {
+            String sql = known.get(Words.lower(view));
+            named.add(new Source("view " + view, schema, sql == null || sql.isEmpty() ? null : sql, false));
         }
     }
 

@@ -3,26 +3,71 @@ package io.github.callpipe.internal.dialect.mariadb;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 final class MariaTransactions implements Transactions {
-    /** Every error number that is not simply the row's fault. The SQLSTATE may be anything that a routine signals. */
+    /** A bit of the status that the server sends with each answer. */
+    private static final int IN_TRANSACTION = 1;
+
+    /** Every error number that a batch may have caused, or must end at. The SQLSTATE may be anything that a routine signals. */
     static final Map<Integer, Fault> FAULTS = Map.of(
-            1213, Fault.OF_TIMING,
+            1213,
+            Fault.OF_TIMING,
             // A row has changed since the snapshot, under innodb_snapshot_isolation.
-            1020, Fault.OF_TIMING,
-            1317, Fault.CANCELLED,
+            1020,
+            Fault.OF_TIMING,
+            1317,
+            Fault.CANCELLED,
             // max_statement_time counts the whole batch.
-            1969, Fault.OF_COMPANY,
-            // A lock wait may end in a rollback of the whole transaction, under innodb_rollback_on_timeout.
-            1205, Fault.OF_COMPANY,
+            1969,
+            Fault.OF_COMPANY,
+            // A lock wait has timed out.
+            1205,
+            Fault.OF_TIMING,
             // SET TRANSACTION, once one has begun.
-            1568, Fault.OF_COMPANY);
+            1568,
+            Fault.OF_COMPANY);
+
+    /**
+     * A disk, a table or the memory is full; a file cannot be written; a table is damaged; the server is stopping, not ready
+     * or read-only; an account has used up its share; someone has killed the statement or the connection.
+     */
+    static final Set<Integer> OF_JOB = Set.of(
+            1021, 1114, 1206, 1037, 1038, 1041, 3, 1026, 1030, 1034, 1194, 1195, 1053, 1047, 1036, 1290, 1792, 1836,
+            1226, 1317, 1927);
+
+    @Override
+    public boolean isOfJob(Failure failure) {
+        return OF_JOB.contains(failure.vendorCode()) || Transactions.super.isOfJob(failure);
+    }
+
+    /** MySQL has no such counter that every user may read. */
+    @Override
+    public long deadlocks(Link link) throws SQLException {
+        return link.query("SHOW GLOBAL STATUS LIKE 'Innodb_deadlocks'", row -> row.getLong(2)).stream()
+                .findFirst()
+                .orElse(-1L);
+    }
+
+    @Override
+    public boolean isUnderWay(Link link) throws SQLException {
+        Object context = Reflected.call(Reflected.driversOwn(link.connection()), "getContext");
+        return context != null
+                && Reflected.call(context, "getServerStatus") instanceof Integer status
+                && (status & IN_TRANSACTION) != 0;
+    }
+
+    @Override
+    public boolean keptWork(Link link, Signs signs) throws SQLException {
+        return MariaStatus.of(link).keptWork(link.await(link.connection()::getWarnings), signs);
+    }
 
     @Override
     public Failure failure(SQLException error) {
@@ -46,11 +91,13 @@ final class MariaTransactions implements Transactions {
     @Override
     public void commit(Link link) throws SQLException {
         link.execute("COMMIT AND NO CHAIN NO RELEASE");
+        MariaStatus.of(link).own("Com_commit");
     }
 
     @Override
     public void rollBack(Link link) throws SQLException {
         link.execute("ROLLBACK AND NO CHAIN NO RELEASE");
+        MariaStatus.of(link).own("Com_rollback");
     }
 
     @Override

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Values to and from the server, around the ways in which it and its driver would bend them. */
 final class MariaValues extends JdbcValues {
+    /** The server sends a result without waiting to be asked, so more would save no round trip. */
+    static final int FETCH_ROWS = 1;
+
     private static final Pattern UNDECODED = Pattern.compile("value '([\\d: .-]+)' cannot be decoded");
 
     private final Map<String, Type> columnTypes = new HashMap<>();

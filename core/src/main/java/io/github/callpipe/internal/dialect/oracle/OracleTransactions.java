@@ -9,13 +9,22 @@ import io.github.callpipe.internal.routine.Signs;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.sql.Types;
+import java.util.Set;
 
 final class OracleTransactions implements Transactions {
+    /** A tablespace, a quota or the memory is used up; the transaction or the database is read-only; the call was cancelled. */
+    private static final Set<Integer> OF_JOB = Set.of(1652, 1653, 1654, 1536, 30_036, 4030, 4031, 1456, 16_000, 1013);
+
+    @Override
+    public boolean isOfJob(Failure failure) {
+        return OF_JOB.contains(failure.vendorCode());
+    }
+
     /** The driver's SQLSTATEs are too coarse: 72000 stands for most errors. */
     @Override
     public Fault fault(Failure failure) {
         return switch (failure.vendorCode()) {
-            case 60, 8177 -> Fault.OF_TIMING;
+            case 54, 60, 8177, 30_006 -> Fault.OF_TIMING;
             case 1013 -> Fault.CANCELLED;
             default -> Fault.OF_ROW;
         };

@@ -7,12 +7,9 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,31 +21,20 @@ import org.jspecify.annotations.Nullable;
  * results of a prepared statement in binary after a while, and does not give the server's text for those.
  */
 final class PgCaller implements Caller {
-    private static final String OWN_CURSOR = "callpipe_rows";
-    private static final int FIRST_FETCH = 100;
-    private static final int MOST_FETCHED = 10_000;
-    private static final long FETCH_CHARACTERS = 1 << 20;
-
-    private interface Page {
-        /** @return how many characters the row holds */
-        long row(ResultSet row) throws SQLException;
-
-        default void begin(ResultSetMetaData columns) throws SQLException {}
-    }
-
     private final Link link;
     private final PgCall call;
     private final PgLoop loop;
-    private final ResultSets sets;
+    private final PgCursors cursors;
 
     private final Batching batching;
 
     PgCaller(Link link, PgCall call) throws SQLException {
-        this.batching = batching(link, call.routine);
+        Batching ofLoop = PgLoop.batching(link);
+        this.batching = batching(ofLoop, call.routine);
         this.link = link;
         this.call = call;
         this.loop = new PgLoop(link, call, null);
-        this.sets = new ResultSets(link, new PgValues(link));
+        this.cursors = new PgCursors(link, new ResultSets(link, new PgValues(link)), ofLoop.possible());
     }
 
     @Override
@@ -56,15 +42,13 @@ final class PgCaller implements Caller {
         return batching;
     }
 
-    private static Batching batching(Link link, Routine routine) throws SQLException {
+    private static Batching batching(Batching ofLoop, Routine routine) {
         if (routine.givesCursors()) {
             return Batching.impossible("each call's cursor must be read before the next call");
         }
         boolean unnamable = routine.parameters().stream()
                 .anyMatch(parameter -> parameter.type().sql().isEmpty());
-        return unnamable
-                ? Batching.impossible("this user may not use the schema of a parameter's type")
-                : PgLoop.batching(link);
+        return unnamable ? Batching.impossible("this user may not use the schema of a parameter's type") : ofLoop;
     }
 
     @Override
@@ -89,9 +73,9 @@ final class PgCaller implements Caller {
         };
         try (Statement statement = link.plainStatement()) {
             if (call.givesRows && !call.routine.givesCursors()) {
-                rows(statement, call.select(texts), results);
+                rows(call.select(texts), results);
             } else if (call.routine.givesCursors()) {
-                cursors(statement, records(statement, texts, results), results);
+                cursors(records(statement, texts, results), results);
             } else {
                 call.done(records(statement, texts, results).get(0), results);
             }
@@ -104,7 +88,7 @@ final class PgCaller implements Caller {
         String sql = call.isProcedure()
                 ? "CALL " + call.call(parameter -> call.argument(parameter, texts))
                 : "SELECT " + call.select(texts);
-        if (!execute(statement, sql, results) || call.members.isEmpty()) {
+        if (!PgCursors.execute(link, statement, sql, results) || call.members.isEmpty()) {
             return List.<Object[]>of(new Object[call.members.size()]);
         }
         return link.all(
@@ -124,96 +108,29 @@ final class PgCaller implements Caller {
         return texts;
     }
 
-    private void rows(Statement statement, String select, Results results) throws SQLException {
+    private void rows(String select, Results results) throws SQLException {
         call.beginRows(results);
         boolean[] none = {true};
-        fetch(
-                statement,
-                "DECLARE " + OWN_CURSOR + " NO SCROLL CURSOR FOR SELECT " + select + "; ",
-                OWN_CURSOR,
-                results,
-                row -> {
-                    String text = row.getString(1);
-                    call.row(record(text), none[0], results);
-                    none[0] = false;
-                    return text.length();
-                });
+        cursors.records("SELECT " + select, results, items -> {
+            call.row(call.values(items, !items.sees('(')), none[0], results);
+            none[0] = false;
+        });
         call.endRows(none[0], 0, results);
     }
 
-    private void cursors(Statement statement, List<@Nullable Object[]> records, Results results) throws SQLException {
+    private void cursors(List<@Nullable Object[]> records, Results results) throws SQLException {
         List<@Nullable Object> outValues = new ArrayList<>();
         for (@Nullable Object[] record : records) {
             for (int i = 0; i < record.length; i++) {
                 if (call.members.get(i).type().kind() != Kind.CURSOR) {
                     outValues.add(record[i]);
                 } else if (record[i] instanceof String name) {
-                    fetch(statement, "", PostgresDialect.name(name), results, new CursorPage(results));
+                    cursors.read(name, results);
                 } else {
                     results.set(List.of());
                 }
             }
         }
         results.done(null, outValues.toArray(), 0);
-    }
-
-    /** Reads a cursor by FETCH, which unlike the driver's own paging can be cancelled, in pages of about one size. */
-    private void fetch(Statement statement, String opening, String cursor, Results results, Page page)
-            throws SQLException {
-        long wanted = FIRST_FETCH;
-        for (boolean first = true; ; first = false) {
-            if (!execute(statement, (first ? opening : "") + "FETCH " + wanted + " FROM " + cursor, results)) {
-                link.moreResults(statement);
-            }
-            long rows = 0;
-            long characters = 0;
-            try (ResultSet fetched = statement.getResultSet()) {
-                if (first) {
-                    page.begin(fetched.getMetaData());
-                }
-                for (; fetched.next(); rows++) {
-                    characters += page.row(fetched) + 1;
-                }
-            }
-            if (rows < wanted) {
-                execute(statement, "CLOSE " + cursor, results);
-                return;
-            }
-            wanted = Math.max(1, Math.min(MOST_FETCHED, FETCH_CHARACTERS * rows / characters));
-        }
-    }
-
-    private boolean execute(Statement statement, String sql, Results results) throws SQLException {
-        try {
-            return link.execute(statement, sql);
-        } finally {
-            for (SQLWarning notice = statement.getWarnings(); notice != null; notice = notice.getNextWarning()) {
-                results.notice(0, PgErrors.notice(notice));
-            }
-        }
-    }
-
-    private final class CursorPage implements Page {
-        private final Results results;
-        private final List<Field> columns = new ArrayList<>();
-
-        CursorPage(Results results) {
-            this.results = results;
-        }
-
-        @Override
-        public void begin(ResultSetMetaData meta) throws SQLException {
-            columns.addAll(sets.columns(meta));
-            results.set(columns);
-        }
-
-        @Override
-        public long row(ResultSet row) throws SQLException {
-            List<@Nullable String> texts = texts(row);
-            results.row(PgText.read(texts, columns));
-            return texts.stream()
-                    .mapToLong(text -> text == null ? 0 : text.length())
-                    .sum();
-        }
     }
 }

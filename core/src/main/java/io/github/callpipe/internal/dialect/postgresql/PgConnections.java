@@ -3,8 +3,12 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.Causes;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Reflected;
+import java.net.SocketTimeoutException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -104,15 +108,40 @@ final class PgConnections implements Connections {
 
     @Override
     public boolean reset(Link link) throws SQLException {
-        link.execute("DISCARD ALL");
+        if (link.pooler() == null) {
+            link.execute("DISCARD ALL");
+        }
         return true;
+    }
+
+    /**
+     * A statement that the driver has named stays on the server's connection, where a pooler's next client would meet it. A
+     * pooler also makes up the process id that it tells the driver.
+     */
+    @Override
+    public Link.Work prepare(Link link) throws SQLException {
+        Connection driver = Reflected.driversOwn(link.connection());
+        Object threshold = Reflected.call(driver, "getPrepareThreshold");
+        Reflected.call(driver, "setPrepareThreshold", 0);
+        link.goThrough(null);
+        Object told = Reflected.call(driver, "getBackendPID");
+        if (told != null && !told.toString().equals(link.text("SELECT pg_catalog.pg_backend_pid()"))) {
+            link.goThrough(new PgPooler(link));
+            return () -> Reflected.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
+        }
+        Reflected.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
+        return () -> {};
     }
 
     @Override
     public Presence watch(Link link) throws SQLException {
+        boolean pooled = link.pooler() != null;
         try {
-            // Without the check, the server works on for a client that has gone.
-            link.execute("SET client_connection_check_interval = 500");
+            // Without the check, the server works on for a client that has gone. On a pooler's connection it would
+            // stay.
+            if (!pooled) {
+                link.execute("SET client_connection_check_interval = 500");
+            }
         } catch (SQLException e) {
             // Servers before 14, and those on Windows, have none.
             if (!String.valueOf(e.getSQLState()).matches("42704|22023")) {
@@ -127,27 +156,52 @@ final class PgConnections implements Connections {
                         row -> List.of(row.getString(1), row.getString(2)),
                         name)
                 .get(0);
-        return new Backend(self.get(0), self.get(1), self.get(1).equals(name));
+        return new Backend(self.get(0), self.get(1), self.get(1).equals(name), pooled);
     }
 
-    private record Backend(String pid, String name, boolean unique) implements Presence {
+    private record Backend(String pid, String name, boolean unique, boolean pooled) implements Presence {
+        private static final int QUEUE_MILLIS = 1000;
         private static final String WHERE =
                 " FROM pg_catalog.pg_stat_activity WHERE application_name = ? AND (? OR pid = ?::int)";
 
         @Override
         public boolean isWorking(Link other) throws SQLException {
+            if (!pooled) {
+                return isActive(other);
+            }
+            // A pooler that lets a client in and has no connection to lend may be waiting on ours.
+            other.connection().setNetworkTimeout(Runnable::run, QUEUE_MILLIS);
+            try {
+                return isActive(other);
+            } catch (SQLException e) {
+                if (Causes.has(e, SocketTimeoutException.class)) {
+                    return true;
+                }
+                throw e;
+            }
+        }
+
+        private boolean isActive(Link other) throws SQLException {
             return other.text(
                             "SELECT 1" + WHERE
                                     + " AND state NOT LIKE 'idle%' AND coalesce(wait_event_type, '') <> 'Client'",
                             name,
-                            unique,
+                            unique || pooled,
                             pid)
                     != null;
         }
 
         @Override
         public void end(Link other) throws SQLException {
-            other.text("SELECT pg_catalog.pg_terminate_backend(pid)" + WHERE, name, false, pid);
+            if (!pooled) {
+                other.text("SELECT pg_catalog.pg_terminate_backend(pid)" + WHERE, name, false, pid);
+            } else if (unique) {
+                other.text(
+                        "SELECT pg_catalog.pg_terminate_backend(pid)" + WHERE + " AND state <> 'idle'",
+                        name,
+                        true,
+                        pid);
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Reflected;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.stream.Stream;
@@ -14,7 +15,7 @@ final class PgErrors {
     private PgErrors() {}
 
     static Failure failure(SQLException error) {
-        Object fields = ask(error, "getServerErrorMessage");
+        Object fields = Reflected.call(error, "getServerErrorMessage");
         return fields == null
                 ? Failure.of(error)
                 : failure(
@@ -39,24 +40,12 @@ final class PgErrors {
     }
 
     static String notice(SQLWarning notice) {
-        Object fields = ask(notice, "getServerErrorMessage");
+        Object fields = Reflected.call(notice, "getServerErrorMessage");
         return (fields == null ? "" : text(fields, "getSeverity") + ": ")
                 + failure(notice).message();
     }
 
     private static @Nullable String text(Object fields, String getter) {
-        return (String) ask(fields, getter);
-    }
-
-    /** Calls one of the driver's own methods, which this module is not compiled against. Null if there is none. */
-    static @Nullable Object ask(Object target, String getter, Object... index) {
-        try {
-            return (index.length == 0
-                            ? target.getClass().getMethod(getter)
-                            : target.getClass().getMethod(getter, int.class))
-                    .invoke(target, index);
-        } catch (ReflectiveOperationException e) {
-            return null;
-        }
+        return (String) Reflected.call(fields, getter);
     }
 }

@@ -1,58 +1,60 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.dialect.Unconfirmed;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Many calls in one round trip, made by a DO block. Its answer is a list of items, each ended by a semicolon: a
  * record; nothing, for a null record; a dot after the last row of a set, with any update count; or {@code !} and an error's record.
+ * A last item may say why the block ended early: {@code ~} if the last call left something in the transaction;
+ * {@code <} if the first call was slow, and {@code >} if a later one was.
  */
 final class PgLoop {
-    /** The SQLSTATE of the message that the block sends before each call, to tell whose notices follow. */
-    private static final String MARK = "CP000";
+    private record Form(boolean isolate, boolean thorough) {}
 
-    /** With this much to answer, the block starts no further call. */
-    private static final int ENOUGH_BYTES = 2 << 20;
+    /** @param patience how many milliseconds a call may take before it may have met an error that the batch caused */
+    private record Before(String leftovers, double patience) {}
 
-    /** A call that takes the answer past this fails the batch, and is made again alone, where its rows stream. */
-    static final int MOST_BYTES = 8 << 20;
+    private record After(String leftovers, String items, boolean unwritten) {}
 
     private final Link link;
     private final PgCall call;
-    private final Map<Boolean, PreparedStatement> statements = new HashMap<>();
+    private final PgBlock block;
+    private final PgQuery query;
+    private final Map<Form, PreparedStatement> statements = new HashMap<>();
 
     /** Marks cost a message per call, so they are sent only for as long as there are notices. */
     private boolean marks = true;
 
-    /** Whether the last batch was one that a single query would have served as well: no error, no notice, little to say. */
-    private boolean smooth;
+    /** Whether a call has been seen to leave something that only a thorough look finds. */
+    private boolean thorough;
 
-    private final PgQuery query;
+    /** How long the next batch may take as one query; 0 unless the last was quick, quiet, without error and without a write. */
+    private long queryMillis;
 
-    private final @Nullable String work;
+    /** Null until the first batch. */
+    private @Nullable Boolean oneByOne;
+
+    private boolean notedLeftovers;
 
     /** @param work what to do for each row in place of the call; null for the call */
     PgLoop(Link link, PgCall call, @Nullable String work) {
-        this.work = work;
-        this.query = new PgQuery(link, call);
         this.link = link;
         this.call = call;
+        this.block = new PgBlock(call, work);
+        this.query = new PgQuery(link, call);
     }
 
     static Batching batching(Link link) throws SQLException {
@@ -65,40 +67,106 @@ final class PgLoop {
     }
 
     void run(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
-        long start = System.nanoTime();
-        boolean tryQuery = smooth && query.suits();
-        String answer = tryQuery ? query.run(arguments) : null;
-        boolean queried = answer != null;
-        if (answer == null) {
-            marks |= tryQuery;
-            answer = loop(arguments, allowance, results);
+        PgLeftovers leftovers = allowance.apart() ? PgLeftovers.of(link) : null;
+        if (oneByOne == null) {
+            String reason = leftovers == null ? null : unseen(leftovers.survey);
+            oneByOne = reason != null;
+            if (reason != null) {
+                results.note("Calls go one at a time, because " + reason + ".");
+            }
         }
-        // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
-        smooth = !marks
-                && answer.length() < ENOUGH_BYTES
-                && System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3;
-        if (queried && call.givesRows) {
-            query.readRows(new PgScanner(answer), arguments.size(), results);
+        List<@Nullable Object[]> calls = oneByOne ? arguments.subList(0, 1) : arguments;
+        long millis = queryMillis;
+        queryMillis = 0;
+        if (millis > 0 && !thorough && query.suits(leftovers)) {
+            // Should the query not be confirmed, that may be for a notice.
+            marks = true;
+            long start = System.nanoTime();
+            String answer = query.run(calls, leftovers, millis);
+            marks = false;
+            queryMillis = leavesRoom(answer, start, millis) ? millis : 0;
+            if (call.givesRows) {
+                query.readRows(new PgScanner(answer), calls.size(), results);
+            } else {
+                read(new PgScanner(answer), Integer.MAX_VALUE, results);
+            }
         } else {
-            read(new PgScanner(answer), results);
+            loop(calls, allowance, leftovers, results);
         }
     }
 
-    private String loop(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
-        PreparedStatement statement = statements.get(allowance.isolate());
-        if (statement == null) {
-            statement = link.keep(link.connection().prepareStatement(sql(allowance.isolate())));
-            statements.put(allowance.isolate(), statement);
+    /** What calls could do to each other without the server being able to tell, or null. */
+    private @Nullable String unseen(PgSurvey survey) throws SQLException {
+        if (survey.setsUnnamed() != null) {
+            return survey.setsUnnamed()
+                    + " makes local settings under names that it computes, and any call may reach it";
         }
-        statement.setString(1, table(arguments));
+        boolean oneSnapshot = survey.swallows() != null
+                && !String.valueOf(link.text("SHOW transaction_isolation")).startsWith("read ");
+        return oneSnapshot
+                ? survey.swallows() + " could swallow a serialization failure that a shared snapshot caused"
+                : null;
+    }
+
+    private static boolean leavesRoom(String answer, long start, long millis) {
+        return answer.length() < PgBlock.ENOUGH_BYTES
+                && System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(millis) / 3;
+    }
+
+    private void loop(
+            List<@Nullable Object[]> calls, Allowance allowance, @Nullable PgLeftovers leftovers, Results results)
+            throws SQLException {
+        Form form = new Form(allowance.isolate(), thorough);
+        PreparedStatement statement = statements.get(form);
+        if (statement == null) {
+            statement = link.keep(link.connection().prepareStatement(block.sql(allowance, leftovers, thorough)));
+            statements.put(form, statement);
+        }
+        statement.setString(1, table(calls));
         statement.setString(2, Long.toString(allowance.failures()));
         statement.setString(3, allowance.millis() + " ms");
         statement.setString(4, Boolean.toString(marks));
-        link.execute(statement);
-        notices(statement.getWarnings(), results);
-        link.moreResults(statement);
-        link.moreResults(statement);
-        return link.all(statement.getResultSet(), row -> row.getString(1)).get(0);
+        long start = System.nanoTime();
+        try (PgNotices notices = new PgNotices(link, statement)) {
+            link.execute(statement);
+            Before before = link.all(statement.getResultSet(), row -> new Before(row.getString(1), row.getDouble(2)))
+                    .get(0);
+            link.moreResults(statement);
+            link.moreResults(statement);
+            After after = link.all(
+                            statement.getResultSet(),
+                            row -> new After(row.getString(1), row.getString(2), row.getBoolean(3)))
+                    .get(0);
+            if (after.items().endsWith(";>;")) {
+                read(
+                        new PgScanner(after.items()),
+                        read(new PgScanner(after.items()), Integer.MAX_VALUE, new Results.Ignoring()) - 1,
+                        results);
+                throw new Unconfirmed(Unconfirmed.Reason.SLOW_CALL);
+            }
+            if (!after.leftovers().equals(before.leftovers())) {
+                thorough = true;
+                // What the last call leaves harms nobody, but only with one call is it known to be the last one's.
+                if (read(new PgScanner(after.items()), 2, new Results.Ignoring()) > 1) {
+                    throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
+                }
+            }
+            if (after.items().endsWith(";~;") && !notedLeftovers) {
+                notedLeftovers = true;
+                results.note(
+                        "A call left a setting, a cursor or a temporary table in its transaction. Each such call ends its batch.");
+            }
+            report(notices, results);
+            long millis = Math.min(allowance.millis(), (long) before.patience());
+            queryMillis = !marks
+                            && !notedLeftovers
+                            && !Boolean.TRUE.equals(oneByOne)
+                            && after.unwritten()
+                            && leavesRoom(after.items(), start, millis)
+                    ? millis
+                    : 0;
+            read(new PgScanner(after.items()), Integer.MAX_VALUE, results);
+        }
     }
 
     /** A two-dimensional text array. Each row ends in a filler, since an array cannot have empty rows. */
@@ -115,24 +183,26 @@ final class PgLoop {
         return table.toString();
     }
 
-    private void notices(@Nullable SQLWarning first, Results results) {
-        int index = -1;
+    private void report(PgNotices notices, Results results) throws SQLException {
+        int[] index = {-1};
         marks = false;
-        for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
-            if (MARK.equals(notice.getSQLState())) {
-                index++;
+        notices.drainTo((state, text) -> {
+            if (state.equals(PgBlock.MARK)) {
+                index[0]++;
             } else {
                 marks = true;
-                results.notice(index, PgErrors.notice(notice));
+                results.notice(index[0], text);
             }
-        }
+        });
     }
 
-    private void read(PgScanner items, Results results) {
+    /** @return how many calls it has reported, which is at most so many */
+    private int read(PgScanner items, int most, Results results) {
+        int calls = 0;
         boolean atStart = true;
-        while (!items.atEnd()) {
+        while (calls < most && !items.atEnd() && !items.sees('~') && !items.sees('<') && !items.sees('>')) {
             if (items.skip('!')) {
-                smooth = false;
+                queryMillis = 0;
                 List<@Nullable String> error = items.record();
                 results.failed(
                         PgErrors.failure(requireNonNull(error.get(0)), error.get(1), error.get(2), error.get(3)));
@@ -151,60 +221,9 @@ final class PgLoop {
                 }
                 atStart = endOfRows || !call.givesRows;
             }
+            calls += atStart ? 1 : 0;
             items.skip(';');
         }
-    }
-
-    /** @param isolate whether each call has a handler, and so a subtransaction, of its own */
-    private String sql(boolean isolate) {
-        String stops = PgTransactions.FAULTS.keySet().stream()
-                .sorted()
-                .map(state -> "'" + state + "'")
-                .collect(joining(", "));
-        String handler = PostgresDialect.sql("handler.sql").replace("{stops}", stops);
-        Map<String, String> slots = Map.of(
-                "mark",
-                MARK,
-                "enough",
-                Integer.toString(ENOUGH_BYTES),
-                "call",
-                work != null ? work : body(),
-                "each handler",
-                isolate ? handler : "",
-                "outer handler",
-                isolate ? "" : handler);
-        String block = Resources.fill(PostgresDialect.sql("loop.sql"), slots);
-        return "SELECT pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
-                + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
-                + " DO " + PostgresDialect.string(block) + "; SELECT pg_catalog.current_setting('callpipe.data')";
-    }
-
-    private String body() {
-        IntFunction<String> texts = index -> "r[" + (index + 1) + "]";
-        String keep = "items := pg_catalog.array_append(items, item); bytes := bytes + pg_catalog.octet_length(item);";
-        String keepNothing = "items := pg_catalog.array_append(items, '');";
-        if (call.givesRows) {
-            return "FOR item IN SELECT " + call.select(texts) + " LOOP " + keep + " IF bytes > " + MOST_BYTES
-                    + " THEN RAISE program_limit_exceeded; END IF; END LOOP; items := pg_catalog.array_append(items, '.');";
-        }
-        if (!call.isProcedure()) {
-            return call.members.isEmpty()
-                    ? "PERFORM " + call.select(texts) + "; " + keepNothing
-                    : "item := " + call.select(texts) + "; " + keep;
-        }
-        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
-        List<Parameter> held = call.routine.parameters().stream()
-                .filter(p -> p.direction().gives() || call.sent.contains(p))
-                .toList();
-        String made =
-                "CALL " + call.call(p -> held.contains(p) ? "arg" + p.position() : call.argument(p, texts)) + "; ";
-        String variables = held.stream()
-                .map(p -> "arg" + p.position() + " " + p.type().sql() + " := " + call.argument(p, texts) + "; ")
-                .collect(joining());
-        if (call.outs.isEmpty()) {
-            return "DECLARE " + variables + "BEGIN " + made + "END; " + keepNothing;
-        }
-        String record = call.outs.stream().map(out -> "arg" + out.position()).collect(joining(", "));
-        return "DECLARE " + variables + "BEGIN " + made + "item := ROW(" + record + ")::text; END; " + keep;
+        return calls;
     }
 }

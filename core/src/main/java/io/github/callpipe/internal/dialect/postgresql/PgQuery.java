@@ -6,19 +6,24 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.Unconfirmed;
 import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many calls of a function that writes nothing, from the select list of one query. That is several times as fast as
+ * Many calls of a function that seems to write nothing, from the select list of one query. That is several times as fast as
  * {@link PgLoop}, and answers in the same form, except that a set has no dot: each row has the number of its call before it.
- * It cannot tell whose an error or a notice is, and leaves those batches to the loop.
+ * It cannot tell whose an error or a notice is, nor show a call the writes of those before it. So its answer counts
+ * only if the server reports none of these.
  */
 final class PgQuery {
+    /** Any write gives the transaction an id. A read-only transaction would be no test, as a routine can swallow its error. */
+    static final String UNWRITTEN = "pg_catalog.txid_current_if_assigned() IS NULL";
+
     private final Link link;
     private final PgCall call;
     private @Nullable PreparedStatement prepared;
@@ -29,37 +34,52 @@ final class PgQuery {
     }
 
     /** Without an argument, the planner might make one call for all rows. */
-    boolean suits() {
+    boolean suits(@Nullable PgLeftovers leftovers) {
         return call.readsOnly
+                && (leftovers == null || !leftovers.survey.hidesCursors())
                 && !call.isProcedure()
                 && !call.sent.isEmpty()
                 && !call.members.isEmpty()
                 && !call.routine.returnsOpenRows();
     }
 
-    /** @return null if the batch is for the loop */
-    @Nullable
-    String run(List<@Nullable Object[]> calls) throws SQLException {
+    /**
+     * @param leftovers null where the calls may see what earlier ones left
+     * @param millis how long the calls may take
+     */
+    String run(List<@Nullable Object[]> calls, @Nullable PgLeftovers leftovers, long millis) throws SQLException {
         if (prepared == null) {
-            prepared = link.keep(link.connection().prepareStatement(sql()));
+            prepared = link.keep(link.connection().prepareStatement(sql(leftovers)));
         }
         for (int i = 0; i < call.sent.size(); i++) {
             prepared.setString(i + 1, column(calls, i));
         }
-        try {
+        prepared.setString(call.sent.size() + 1, millis + " ms");
+        long start = System.nanoTime();
+        try (PgNotices notices = new PgNotices(link, prepared)) {
             link.execute(prepared);
+            boolean inTime = System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(millis);
+            List<String> before = texts(prepared);
+            List<String> answer = texts(prepared);
+            if (inTime
+                    && notices.isEmpty()
+                    && answer.size() == 1
+                    && texts(prepared).equals(before)) {
+                return answer.get(0);
+            }
         } catch (SQLException e) {
             Failure failure = PgErrors.failure(e);
             if (new PgTransactions().fault(failure) == Transactions.Fault.CANCELLED || link.isBroken(failure)) {
                 throw e;
             }
-            link.execute("ROLLBACK TO callpipe_query; RELEASE callpipe_query");
-            return null;
         }
-        link.moreResults(prepared);
-        try (ResultSet answer = prepared.getResultSet()) {
-            return answer.next() && prepared.getWarnings() == null ? answer.getString(1) : null;
-        }
+        throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
+    }
+
+    private List<String> texts(PreparedStatement statement) throws SQLException {
+        List<String> texts = link.all(statement.getResultSet(), row -> row.getString(1));
+        link.moreResults(statement);
+        return texts;
     }
 
     private String column(List<@Nullable Object[]> calls, int index) {
@@ -85,7 +105,7 @@ final class PgQuery {
         }
     }
 
-    private String sql() {
+    private String sql(@Nullable PgLeftovers leftovers) {
         String arrays = call.sent.stream()
                 .map(parameter -> "pg_catalog.unnest(?::text::text[])")
                 .collect(joining(", "));
@@ -95,8 +115,15 @@ final class PgQuery {
         String items = "SELECT " + (call.givesRows ? "r.n::text || " : "") + call.select(index -> "r.a" + index)
                 + " AS item FROM ROWS FROM (" + arrays + ")"
                 + (call.givesRows ? " WITH ORDINALITY r (" + names + ", n)" : " r (" + names + ")");
-        return "SAVEPOINT callpipe_query; SELECT answer FROM (SELECT pg_catalog.concat(pg_catalog.string_agg(item, ';'), ';') AS answer FROM ("
-                + items + ") i) a WHERE pg_catalog.octet_length(answer) < " + PgLoop.MOST_BYTES
-                + "; RELEASE callpipe_query";
+        // A query cannot end early, but it can fail: it divides by zero before a call that must not be made.
+        String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT pg_catalog.clock_timestamp() + ?::text::interval)"
+                + (leftovers == null || leftovers.named.isEmpty()
+                        ? ""
+                        : " AND " + leftovers.namedSettings() + " = (SELECT " + leftovers.namedSettings() + ")");
+        String state = "SELECT " + (leftovers == null ? "''" : leftovers.thorough());
+        return state
+                + "; SELECT answer FROM (SELECT pg_catalog.concat(pg_catalog.string_agg(item, ';'), ';') AS answer FROM ("
+                + items + " WHERE 1 / (" + mayGoOn + ")::int = 1) i) a WHERE pg_catalog.octet_length(answer) < "
+                + PgBlock.MOST_BYTES + "; " + state + " WHERE " + UNWRITTEN;
     }
 }

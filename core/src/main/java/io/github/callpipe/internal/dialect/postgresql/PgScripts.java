@@ -7,6 +7,7 @@ import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Notices;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
@@ -17,6 +18,7 @@ import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Lexer;
 import io.github.callpipe.internal.sql.Syntax;
@@ -30,13 +32,12 @@ import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 final class PgScripts extends JdbcScripts {
@@ -66,10 +67,12 @@ final class PgScripts extends JdbcScripts {
 
     private final PgLoop loop;
     private final Batching batching;
+    private final PgCursors cursors;
 
     PgScripts(Link link) throws SQLException {
         super(link, new PgValues(link), syntax(link));
         this.batching = PgLoop.batching(link);
+        this.cursors = new PgCursors(link, sets, batching.possible());
         this.loop = new PgLoop(
                 link, new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Signs.NONE, List.of())), WORK);
     }
@@ -136,31 +139,61 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public void query(String sql, Results results) throws SQLException {
-        List<String> cursors = new ArrayList<>();
-        try (Statement statement = link.plainStatement()) {
-            statement.setFetchSize(1000);
-            sets.readAll(statement, link.execute(statement, sql), rows -> {
-                List<Field> columns = sets.columns(rows.getMetaData());
-                int cursor = columns.stream()
-                        .map(column -> column.type().kind())
-                        .toList()
-                        .indexOf(Kind.CURSOR);
-                if (cursor < 0) {
-                    sets.report(rows, results);
-                } else {
-                    link.all(rows, row -> Optional.ofNullable(row.getString(cursor + 1)))
-                            .forEach(name -> name.ifPresent(cursors::add));
-                }
-            });
+        CursorNames found = new CursorNames(results);
+        if (new Code(sql, syntax()).at(0).isAny("SELECT", "WITH", "VALUES", "TABLE", "(")) {
+            cursors.query(sql, found);
+        } else {
+            super.query(sql, found);
         }
-        for (String cursor : cursors) {
-            super.query("FETCH ALL FROM " + PostgresDialect.name(cursor), results);
+        for (String cursor : found.names) {
+            cursors.read(cursor, results);
+        }
+    }
+
+    /** Passes a result on, unless it has a column of cursors, whose rows stand in its place. */
+    private static final class CursorNames extends Results.Ignoring {
+        private final Results results;
+        private final List<String> names = new ArrayList<>();
+        private int column;
+
+        CursorNames(Results results) {
+            this.results = results;
+        }
+
+        @Override
+        public void set(List<Field> columns) {
+            column = columns.stream().map(field -> field.type().kind()).toList().indexOf(Kind.CURSOR);
+            if (column < 0) {
+                results.set(columns);
+            }
+        }
+
+        @Override
+        public void row(@Nullable Object[] values) {
+            if (column < 0) {
+                results.row(values);
+            } else if (values[column] instanceof String name) {
+                names.add(name);
+            }
+        }
+
+        @Override
+        public void notice(int call, String text) {
+            results.notice(call, text);
         }
     }
 
     @Override
-    protected String notice(SQLWarning warning) {
-        return PgErrors.notice(warning);
+    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+        if (link.pooler() instanceof PgPooler pooler) {
+            pooler.expectSettingsOf(sql);
+        }
+        return super.run(sql, bound, notices);
+    }
+
+    @Override
+    protected Notices notices(Statement statement) {
+        return new PgNotices(link, statement);
     }
 
     @Override
@@ -174,7 +207,7 @@ final class PgScripts extends JdbcScripts {
             }
         }
         try (PreparedStatement statement = link.connection().prepareStatement(escaped.toString())) {
-            ResultSetMetaData columns = link.await(statement::getMetaData);
+            ResultSetMetaData columns = link.ask(statement::getMetaData);
             List<Field> fields = columns == null ? List.of() : sets.columns(columns);
             return fields.isEmpty()
                             || fields.stream().anyMatch(field -> field.type().kind() == Kind.CURSOR)

@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what depends on transaction boundaries. A commit that this misses fails safely when it is tried. */
+/** Finds what depends on transaction boundaries. What this misses, {@link PgLoop} learns from the server, and a commit fails safely. */
 final class PgSigns extends SourceWalk {
     private static final Set<String> UNTIL_THE_END = Set.of(
             "pg_notify",
@@ -117,6 +117,9 @@ final class PgSigns extends SourceWalk {
                             token.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
                 }
                 writes |= token.isAny(WRITERS) || (starts && token.isAny("SET", "RESET"));
+                if (code.reads(i, "ON", "COMMIT", "DROP")) {
+                    found(Sign.DROPS_AT_COMMIT, source, "uses ON COMMIT DROP");
+                }
                 String lasting = lasting(code, i, starts);
                 if (lasting != null) {
                     found(Sign.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.SavepointFence;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,10 +15,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 final class PgTransactions implements Transactions {
-    /** Every SQLSTATE that is not simply the row's fault. */
+    private static final String LOCK_NOT_AVAILABLE = "55P03";
+
+    /** Every SQLSTATE that a batch may have caused, or must end at. */
     static final Map<String, Fault> FAULTS = Map.ofEntries(
             Map.entry("40001", Fault.OF_TIMING),
             Map.entry("40P01", Fault.OF_TIMING),
+            Map.entry(LOCK_NOT_AVAILABLE, Fault.OF_TIMING),
             Map.entry(Failure.INVALID_ENDING, Fault.NEEDS_AUTO_COMMIT),
             Map.entry("57014", Fault.CANCELLED),
             // A table, object or cursor of an earlier call is still there, or still has trigger events pending.
@@ -32,8 +35,6 @@ final class PgTransactions implements Transactions {
             Map.entry("54000", Fault.OF_COMPANY),
             Map.entry("25001", Fault.OF_COMPANY));
 
-    private static final String LOCK_NOT_AVAILABLE = "55P03";
-
     @Override
     public Failure failure(SQLException error) {
         return PgErrors.failure(error);
@@ -46,6 +47,50 @@ final class PgTransactions implements Transactions {
         return fault == Fault.CANCELLED && !failure.message().contains("user request") ? Fault.OF_COMPANY : fault;
     }
 
+    /** A statement_timeout is the row's own. */
+    @Override
+    public boolean isOfJob(Failure failure) {
+        return Transactions.super.isOfJob(failure)
+                && !(failure.sqlState().equals("57014") && fault(failure) == Fault.OF_COMPANY);
+    }
+
+    @Override
+    public long deadlocks(Link link) throws SQLException {
+        return Long.parseLong(
+                requireNonNull(
+                        link.text(
+                                "SELECT pg_catalog.pg_stat_get_db_deadlocks(oid) FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()")));
+    }
+
+    /** Whether the server said, with its last answer, that no transaction is open. */
+    static boolean isIdle(Object driversConnection) {
+        return String.valueOf(Reflected.call(driversConnection, "getTransactionState"))
+                .equals("IDLE");
+    }
+
+    /** A pool may have begun one for a test or a setting of its own, which leaves no lock. */
+    @Override
+    public boolean isUnderWay(Link link) throws SQLException {
+        return !isIdle(Reflected.driversOwn(link.connection()))
+                && link.text("SELECT 1 FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid()"
+                                + " AND (locktype IN ('transactionid', 'advisory') OR relation >= 16384)")
+                        != null;
+    }
+
+    @Override
+    public void commit(Link link) throws SQLException {
+        if (link.pooler() instanceof PgPooler pooler) {
+            pooler.commit();
+        } else {
+            Transactions.super.commit(link);
+        }
+    }
+
+    @Override
+    public Rehearsal rehearse(Link link) throws SQLException {
+        return new PgRehearsal(link);
+    }
+
     @Override
     public boolean innerCommitNeedsAutoCommit() {
         return true;
@@ -53,7 +98,7 @@ final class PgTransactions implements Transactions {
 
     @Override
     public Fence fence(Link link, Signs signs, boolean autoCommit) {
-        return autoCommit ? new AutoCommitFence(link, signs) : new SavepointFence(link, false);
+        return autoCommit ? new PgAutoCommitFence(link) : new SavepointFence(link, false);
     }
 
     @Override
@@ -67,9 +112,12 @@ final class PgTransactions implements Transactions {
     public Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
         try {
             // Sent together, the two are one transaction.
-            link.execute("SELECT pg_catalog.set_config('lock_timeout', '" + wait.toMillis()
-                    + "', true); SELECT pg_catalog.pg_advisory_lock(" + key + ")");
-            return () -> link.execute("SELECT pg_catalog.pg_advisory_unlock(" + key + ")");
+            link.execute(
+                    "SELECT pg_catalog.set_config('lock_timeout', '" + wait.toMillis() + "', true); SELECT pg_catalog."
+                            + (link.pooler() == null ? "pg_advisory_lock(" : "pg_advisory_xact_lock(") + key + ")");
+            return link.pooler() instanceof PgPooler pooler
+                    ? pooler.hold(key)
+                    : () -> link.execute("SELECT pg_catalog.pg_advisory_unlock(" + key + ")");
         } catch (SQLException e) {
             if (LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {
                 return null;
@@ -81,41 +129,5 @@ final class PgTransactions implements Transactions {
     @Override
     public String longText(Link link) {
         return "TEXT";
-    }
-
-    /** Counts the connection's transactions: a failed call that took more than one has ended one by itself. */
-    private static final class AutoCommitFence implements Fence {
-        private final Link link;
-        private final boolean onlyRollsBack;
-        private String before = "";
-
-        AutoCommitFence(Link link, Signs signs) {
-            this.link = link;
-            this.onlyRollsBack = signs.has(Sign.ROLLS_BACK) && !signs.has(Sign.COMMITS);
-        }
-
-        @Override
-        public void open(boolean savepoint) throws SQLException {
-            before = transaction(2);
-        }
-
-        @Override
-        public Ending close(@Nullable Failure last) {
-            return Ending.INTACT;
-        }
-
-        @Override
-        public Ending undo(Failure cause) throws SQLException {
-            return onlyRollsBack || transaction(0).equals(before) ? Ending.INTACT : Ending.COMMITTED;
-        }
-
-        /** The virtual id of the transaction that comes so many after this query's own. */
-        private String transaction(int later) throws SQLException {
-            String id = requireNonNull(
-                    link.text(
-                            "SELECT virtualtransaction FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() LIMIT 1"));
-            int slash = id.indexOf('/') + 1;
-            return id.substring(0, slash) + (Long.parseLong(id.substring(slash)) + later);
-        }
     }
 }

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.jdbc.Cell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
 import io.github.callpipe.internal.value.Type;
@@ -32,7 +33,7 @@ final class PgValues extends JdbcValues {
 
     @Override
     protected @Nullable String origin(ResultSetMetaData columns, int index) {
-        return (String) PgErrors.ask(columns, "getBaseColumnName", index);
+        return (String) Reflected.call(columns, "getBaseColumnName", index);
     }
 
     @Override

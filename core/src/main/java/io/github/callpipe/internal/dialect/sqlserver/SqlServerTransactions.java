@@ -12,7 +12,15 @@ final class SqlServerTransactions implements Transactions {
     /** A procedure left another count of open transactions than it found: it may have committed one too many. */
     private static final int UNBALANCED = 266;
 
-    private static final Set<Integer> RACES = Set.of(1205, 3960);
+    private static final Set<Integer> RACES = Set.of(1205, 1222, 3960);
+
+    /** The memory, a file group or the log is full; a file cannot be read; the database is read-only. */
+    private static final Set<Integer> OF_JOB = Set.of(701, 1101, 1105, 9002, 823, 824, 3906);
+
+    @Override
+    public boolean isOfJob(Failure failure) {
+        return OF_JOB.contains(failure.vendorCode()) || Transactions.super.isOfJob(failure);
+    }
 
     @Override
     public Fault fault(Failure failure) {

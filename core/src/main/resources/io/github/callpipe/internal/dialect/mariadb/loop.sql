@@ -3,35 +3,46 @@ BEGIN NOT ATOMIC
   DECLARE calls LONGTEXT CHARACTER SET utf8mb4 DEFAULT ?;
   DECLARE failures BIGINT DEFAULT ?;
   DECLARE deadline DATETIME(6) DEFAULT SYSDATE(6) + INTERVAL ? MICROSECOND;
+  DECLARE scratch BOOLEAN DEFAULT ?;
+  DECLARE masked BOOLEAN DEFAULT FALSE;
   -- UTF-8, as bytes: assigning to text would count its characters each time.
   DECLARE report, item LONGBLOB DEFAULT '';
   DECLARE message TEXT CHARACTER SET utf8mb4;
   DECLARE state CHAR(5);
   DECLARE code, n INT;
-  each_call: FOR r IN (SELECT * FROM JSON_TABLE(calls, '$[*]' COLUMNS (call_no FOR ORDINALITY {columns})) j) DO
-    {before}
-    BEGIN
-      {handler}
+  BEGIN
+    -- After a call has touched an Aria table, the next can have no savepoint, and is left for another batch.
+    DECLARE EXIT HANDLER FOR 1178 IF item = '' THEN RESIGNAL; END IF;
+    each_call: FOR r IN (SELECT * FROM JSON_TABLE(calls, '$[*]' COLUMNS (call_no FOR ORDINALITY {columns})) j) DO
+      {before}
       BEGIN
-        {variables}
-        -- The count of a statement that warned, which the handler's own statements would wipe.
-        DECLARE counted BIGINT;
-        DECLARE CONTINUE HANDLER FOR SQLWARNING BEGIN
-          SET counted = ROW_COUNT();
-          GET DIAGNOSTICS CONDITION 1 code = MYSQL_ERRNO, message = MESSAGE_TEXT;
-          SET report = CONCAT(report, IF(code = 1329, '', CONCAT('?', QUOTE(message))));
+        {handler}
+        BEGIN
+          {variables}
+          -- The count of a statement that warned, which the handler's own statements would wipe.
+          DECLARE counted BIGINT;
+          DECLARE CONTINUE HANDLER FOR SQLWARNING BEGIN
+            SET counted = ROW_COUNT(), masked = @@error_count > 0;
+            -- Some errors have the SQLSTATE of a warning.
+            IF masked THEN
+              {condition}
+              SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = {masked};
+            END IF;
+            GET DIAGNOSTICS CONDITION 1 code = MYSQL_ERRNO, message = MESSAGE_TEXT;
+            SET report = CONCAT(report, IF(code = 1329, '', CONCAT('?', QUOTE(message))));
+          END;
+          {call}
         END;
-        {call}
       END;
-    END;
-    {after}
-    SET report = CONCAT(report, item);
-    IF failures < 0 OR SYSDATE(6) > deadline THEN
-      LEAVE each_call;
-    ELSEIF LENGTH(report) > {flush} THEN
-      SELECT report AS `callpipe:report`;
-      SET report = '';
-    END IF;
-  END FOR each_call;
+      {after}
+      SET report = CONCAT(report, item);
+      IF failures < 0 OR SYSDATE(6) > deadline THEN
+        LEAVE each_call;
+      ELSEIF LENGTH(report) > {flush} THEN
+        SELECT report AS `callpipe:report`;
+        SET report = '';
+      END IF;
+    END FOR each_call;
+  END;
   SELECT report AS `callpipe:report`;
 END

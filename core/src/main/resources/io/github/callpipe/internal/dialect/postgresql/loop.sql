@@ -2,10 +2,18 @@
 -- and works in a read-only transaction and behind a pooler. PgLoop fills in the braces and reads the items.
 DECLARE
   failures bigint := pg_catalog.current_setting('callpipe.failures');
-  deadline timestamptz := pg_catalog.clock_timestamp() + pg_catalog.current_setting('callpipe.time')::interval;
   marks boolean := pg_catalog.current_setting('callpipe.marks');
+  -- A call that took less than this cannot have met, and swallowed, an error that the batch's locks or time caused.
+  patience interval := pg_catalog.current_setting('callpipe.patience');
+  deadline timestamptz := pg_catalog.clock_timestamp() + LEAST(pg_catalog.current_setting('callpipe.time')::interval,
+    NULLIF(pg_catalog.current_setting('statement_timeout'), '0')::interval / 4);
+  looked timestamptz := pg_catalog.clock_timestamp();
+  next_look timestamptz := LEAST(deadline, looked + patience / 4);
+  settings text := {settings};
+  leftovers text := {leftovers};
   items text[] := '{}';
   bytes bigint := 0;
+  first boolean := true;
   r text[];
   item text;
   detail text;
@@ -21,7 +29,20 @@ BEGIN
         {call}
       {each handler}
       END;
+      -- After most calls this one test is all.
+      CONTINUE WHEN NOT (first OR bytes > {enough} OR pg_catalog.clock_timestamp() > next_look OR {suspicion});
+      IF pg_catalog.clock_timestamp() > looked + patience * 0.75 THEN
+        items := pg_catalog.array_append(items, CASE WHEN first THEN '<' ELSE '>' END);
+        EXIT;
+      END IF;
       EXIT WHEN bytes > {enough} OR pg_catalog.clock_timestamp() > deadline;
+      IF {settings} <> settings OR {leftovers} <> leftovers THEN
+        items := pg_catalog.array_append(items, '~');
+        EXIT;
+      END IF;
+      first := false;
+      looked := pg_catalog.clock_timestamp();
+      next_look := LEAST(deadline, looked + patience / 4);
     END LOOP;
   {outer handler}
   END;

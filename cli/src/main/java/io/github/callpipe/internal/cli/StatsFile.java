@@ -1,0 +1,79 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.Stats;
+import io.github.callpipe.internal.run.Report;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The file of --stats. Once a command names it, it holds that command's figures or none. */
+final class StatsFile {
+    private final Terminal terminal;
+    private @Nullable Path file;
+
+    /** Whether the job has been read, so that the file is known to be none of its others. */
+    private boolean checked;
+
+    /** Looks for the flag in the words themselves, since they may not make a valid command. */
+    StatsFile(List<String> words, Terminal terminal) {
+        this.terminal = terminal;
+        List<String> split = words.stream()
+                .flatMap(word -> Stream.of(word.startsWith("--") ? word.split("=", 2) : new String[] {word}))
+                .toList();
+        int flag = split.lastIndexOf(Key.STATS.flag());
+        boolean runs = Stream.of(Action.CALL, Action.SCRIPT, Action.EXECUTE, Action.RUN)
+                .anyMatch(action -> split.indexOf(action.word()) == 0);
+        if (runs
+                && flag >= 0
+                && flag + 1 < split.size()
+                && Collections.frequency(split, split.get(flag + 1)) == 1
+                && !split.contains("--print-job")) {
+            named(split.get(flag + 1));
+        }
+    }
+
+    /** The job names it, unless a flag has. */
+    void named(@Nullable String name) {
+        try {
+            file = file != null || name == null || name.startsWith("-") ? file : Path.of(name);
+        } catch (InvalidPathException e) {
+            // The job's own check says so.
+        }
+    }
+
+    /** The run is about to begin. */
+    void begin(@Nullable Path ofJob) {
+        file = ofJob;
+        checked = true;
+        try {
+            if (ofJob != null) {
+                Stats.forget(ofJob);
+            }
+        } catch (IOException e) {
+            throw Problem.refused("Cannot write " + ofJob + ": " + Words.cause(e) + ".");
+        }
+    }
+
+    /** @return false if it could not be written */
+    boolean write(Report report, boolean refused) {
+        Path path = file;
+        try {
+            if (path != null && (checked || Stats.isExpendable(path))) {
+                Stats.write(report, refused, path);
+            }
+            return true;
+        } catch (IOException e) {
+            if (checked) {
+                terminal.error("Cannot write the figures to " + path + ": " + Words.cause(e) + ".");
+            }
+            return false;
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package io.github.callpipe.internal.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/**
+ * Jobs that nobody chose, run in batches and a call at a time. Both must give the same output, rejects, exit code and
+ * tables. -Dcallpipe.jobs=N sets how many for each database, -Dcallpipe.seed=K the first one's seed, and
+ * -Dcallpipe.launcher=PATH tries another build's command.
+ */
+class DifferentialTest {
+    private static final String LAUNCHER = System.getProperty("callpipe.launcher");
+    private static final Pattern ROUND_TRIPS = Pattern.compile("([\\d,]+) round trip");
+
+    private record Outcome(int exit, List<String> output, List<String> rejects, Map<String, List<String>> tables) {}
+
+    private record Trial(Outcome outcome, String said) {
+        long roundTrips() {
+            Matcher count = ROUND_TRIPS.matcher(said);
+            return count.find() ? Long.parseLong(count.group(1).replace(",", "")) : 0;
+        }
+    }
+
+    @TempDir
+    Path folder;
+
+    private static String input(RandomRoutine dice) {
+        int rarity = dice.pick(15, 100, 100_000);
+        return IntStream.rangeClosed(1, dice.pick(3, 30, 70, 70, 140))
+                .mapToObj(n -> (dice.random.nextInt(rarity) == 0 ? dice.pick("x", "") : n) + ","
+                        + (dice.random.nextInt(rarity) == 0 ? dice.pick("1.234", "1.234", "\"1,5\"") : "1") + "\n")
+                .collect(joining("", "n,d\n", ""));
+    }
+
+    private static String options(RandomRoutine dice) {
+        return " --retries " + dice.pick(0, 1)
+                + dice.pick("", "", "", "", "", " --commit 25", " --commit end")
+                + dice.pick(
+                        "",
+                        " --rejects ~/bad.csv",
+                        " --rejects ~/bad.csv",
+                        " --rejects ~/bad.csv",
+                        " --rejects ~/bad.csv --max-rejects 4")
+                + dice.pick(
+                        " --out ~/out.csv",
+                        " --out ~/out.csv",
+                        " --out ~/out.csv",
+                        " --out ~/out.csv",
+                        " --out ~/out.csv --dry-run",
+                        " --out ~/out.csv --checkpoint c --start-over",
+                        " --out-table results")
+                + (LAUNCHER != null
+                        ? ""
+                        : dice.pick(
+                                "",
+                                "",
+                                "",
+                                "",
+                                "",
+                                "",
+                                " --on-error 22=stop",
+                                " --on-error 45000=retry --on-error P0=stop",
+                                " --on-error 42=reject"));
+    }
+
+    private Trial run(Database database, RandomRoutine routine, String line) throws IOException, InterruptedException {
+        Shell shell = Shell.on(folder, database.url()).write("out.csv", "").write("bad.csv", "");
+        database.run(
+                routine.tables.stream().map(table -> "DELETE FROM " + table).toArray(String[]::new));
+        Shell.Result result = LAUNCHER == null ? shell.run(line) : shell.finish(shell.launch(LAUNCHER, line));
+        Map<String, List<String>> tables = new TreeMap<>();
+        routine.tables.forEach(table -> tables.put(
+                table, database.rows("SELECT * FROM " + table).stream().sorted().toList()));
+        return new Trial(
+                new Outcome(
+                        result.exit(),
+                        shell.read("out.csv").lines().toList(),
+                        shell.read("bad.csv").lines().toList(),
+                        tables),
+                result.err());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void batchesGoAsOneCallAfterAnother(Engine engine) throws Exception {
+        Database database = Database.fresh(engine);
+        if (engine == Engine.POSTGRESQL) {
+            database.run("ALTER DATABASE " + database.name() + " SET synchronous_commit = off");
+        }
+        int jobs = Integer.getInteger("callpipe.jobs", 40);
+        int batched = 0;
+        List<String> differences = new ArrayList<>();
+        for (int seed = Integer.getInteger("callpipe.seed", 0), end = seed + jobs; seed < end; seed++) {
+            RandomRoutine routine = RandomRoutine.of(engine, new Random(seed * 7919L + 1));
+            database.run(routine.setup.toArray(String[]::new));
+            Files.writeString(folder.resolve("in.csv"), input(routine));
+            String line = "call work --in ~/in.csv" + options(routine);
+            String batch = routine.pick("", "", " --batch 6", " --batch 20");
+            // With both at their least, Callpipe would promise to send no call twice, and so refuse some jobs.
+            Trial singly = run(database, routine, line.replace("--retries 0", "--retries 1") + " --batch 1");
+            Trial together = run(database, routine, line + batch);
+            assertThat(singly.said()).as("seed " + seed).doesNotContain("Cannot go on", "yntax");
+            batched += together.roundTrips() < singly.roundTrips() / 2 ? 1 : 0;
+            if (!together.outcome().equals(singly.outcome())) {
+                differences.add("seed " + seed + ": " + line + batch + "\n" + String.join(";\n", routine.setup)
+                        + "\nsingly: " + singly.outcome() + "\n" + last(singly.said()) + "\nbatched: "
+                        + together.outcome() + "\n" + last(together.said()));
+            }
+        }
+        System.out.println(engine + ": " + jobs + " jobs, " + batched
+                + " of them run to their end in fewer than half the round trips; " + differences.size() + " differ: "
+                + differences.stream()
+                        .map(text -> text.substring(0, text.indexOf(':')))
+                        .limit(40)
+                        .toList());
+        assertThat(differences.stream().limit(3)).isEmpty();
+        assertThat(batched).as("jobs that were really batched").isGreaterThanOrEqualTo(jobs / 10);
+    }
+
+    private static String last(String said) {
+        return said.substring(Math.max(0, said.length() - 700));
+    }
+}

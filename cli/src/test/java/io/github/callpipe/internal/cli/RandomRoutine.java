@@ -1,0 +1,65 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.testkit.Engine;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/**
+ * A routine named work that nobody chose. It does a few deeds, each for some of its rows, and each directly or behind a
+ * cover that hides it from a reading of the source. A deed takes n and leaves a number in x, which adds to the result.
+ *
+ * <p>Nothing here depends on what docs/batching.md lists as differences: the clock, sequences, user variables, or what a
+ * rollback leaves in a temporary table.
+ */
+abstract class RandomRoutine {
+    enum Form {
+        FUNCTION,
+        PROCEDURE,
+        ROWS
+    }
+
+    final Random random;
+    final Form form;
+
+    /** Removes what the last routine made, and makes this one. */
+    final List<String> setup = new ArrayList<>();
+
+    /** Those that calls may change. */
+    final List<String> tables = new ArrayList<>(List.of("t", "account", "results"));
+
+    RandomRoutine(Random random) {
+        this.random = random;
+        this.form = pick(Form.FUNCTION, Form.FUNCTION, Form.PROCEDURE, Form.PROCEDURE, Form.ROWS);
+    }
+
+    static RandomRoutine of(Engine engine, Random random) {
+        RandomRoutine routine =
+                engine == Engine.POSTGRESQL ? new RandomPgRoutine(random) : new RandomMariaRoutine(random);
+        routine.begin();
+        StringBuilder body = new StringBuilder();
+        for (int i = 0, deeds = 1 + random.nextInt(4); i < deeds; i++) {
+            int every = routine.pick(1, 1, 2, 3, 7, 19, 47);
+            // A deed that starts late meets the quick forms, which only a smooth batch leads to.
+            String when = "n % " + every + " = " + random.nextInt(every) + routine.pick("", "", " AND n > 45");
+            body.append("IF " + when + " THEN " + routine.covered(i) + " "
+                    + routine.assign("total", "total * 3 + COALESCE(x, 0)") + " END IF; ");
+        }
+        routine.define(body.toString());
+        return routine;
+    }
+
+    @SafeVarargs
+    final <T> T pick(T... choices) {
+        return choices[random.nextInt(choices.length)];
+    }
+
+    abstract void begin();
+
+    abstract String assign(String variable, String value);
+
+    /** Statements that do a deed. Whatever they need is added to the setup, under names that end with the number. */
+    abstract String covered(int number);
+
+    abstract void define(String body);
+}

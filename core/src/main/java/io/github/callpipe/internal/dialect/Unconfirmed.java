@@ -1,0 +1,31 @@
+package io.github.callpipe.internal.dialect;
+
+import java.sql.SQLException;
+
+/**
+ * A batch may not have gone as one call after another would. It is to be undone, and sent again. No row is to blame, so
+ * only a batch of several calls may throw this.
+ */
+public final class Unconfirmed extends SQLException {
+    private static final long serialVersionUID = 1L;
+
+    public enum Reason {
+        /** A quick form assumed what the server did not confirm. Whoever threw this takes a slower one next. */
+        SHORTCUT,
+        /** The first call that was not reported took so long that the batch's locks or time may have changed its outcome. */
+        SLOW_CALL,
+        /** The batch went on past the first row that was not taken, whose failure may not be passed over. */
+        OVERRUN
+    }
+
+    private final Reason reason;
+
+    public Unconfirmed(Reason reason) {
+        super("the batch could not be confirmed", Failure.GENERAL);
+        this.reason = reason;
+    }
+
+    public Reason reason() {
+        return reason;
+    }
+}

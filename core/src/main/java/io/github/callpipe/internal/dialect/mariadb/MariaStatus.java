@@ -1,0 +1,82 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The session's counters of statements, which tell what a routine has done where its source does not. */
+final class MariaStatus {
+    static final int INCOMPLETE_ROLLBACK = 1196;
+
+    private final Link link;
+
+    /** The counters as they would be if only Callpipe had run statements since; null until they are first read. */
+    private @Nullable Map<String, Long> expected;
+
+    private boolean hasScratchTables;
+
+    private MariaStatus(Link link) {
+        this.link = link;
+    }
+
+    static MariaStatus of(Link link) throws SQLException {
+        return link.learn(MariaStatus.class, () -> new MariaStatus(link));
+    }
+
+    /** @param anew false to keep an earlier reading, since one takes far longer than a call */
+    void mark(boolean anew) throws SQLException {
+        expected = anew || expected == null ? counters() : expected;
+    }
+
+    /** Callpipe itself has run a statement of this counter. */
+    void own(String counter) {
+        if (expected != null) {
+            expected.merge(counter, 1L, Long::sum);
+        }
+    }
+
+    /** The counters that have grown since the mark, which moves here. */
+    Map<String, Long> ran() throws SQLException {
+        Map<String, Long> before = requireNonNull(expected);
+        expected = counters();
+        Map<String, Long> ran = new HashMap<>(expected);
+        ran.replaceAll((name, count) -> count - before.getOrDefault(name, 0L));
+        ran.values().removeIf(count -> count == 0);
+        return ran;
+    }
+
+    /** The server warns of a temporary table that cannot roll back in the same words as of a lasting one. */
+    boolean blamesScratchTable(Signs signs) throws SQLException {
+        if (signs.has(Sign.WRITES_FOR_GOOD)) {
+            return false;
+        }
+        hasScratchTables = hasScratchTables
+                || signs.has(Sign.USES_SCRATCH_TABLE)
+                || counters().containsKey("Com_create_temporary_table");
+        return hasScratchTables;
+    }
+
+    /** Whether the warnings of a rollback say that lasting work was left. */
+    boolean keptWork(@Nullable SQLWarning first, Signs signs) throws SQLException {
+        return Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
+                        .anyMatch(warning -> warning.getErrorCode() == INCOMPLETE_ROLLBACK)
+                && !blamesScratchTable(signs);
+    }
+
+    private Map<String, Long> counters() throws SQLException {
+        Map<String, Long> counters = new HashMap<>();
+        link.query(
+                "SHOW SESSION STATUS WHERE Variable_name LIKE 'Com!_%' ESCAPE '!' AND Value > 0",
+                row -> counters.put(row.getString(1), row.getLong(2)));
+        return counters;
+    }
+}

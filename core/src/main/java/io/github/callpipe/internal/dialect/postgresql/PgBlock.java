@@ -1,0 +1,132 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Resources;
+import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Parameter;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the SQL of a batch: the DO block that makes the calls, between the statements that carry its input and its answer. */
+final class PgBlock {
+    /** The SQLSTATE of the message that the block sends before each call, to tell whose notices follow. */
+    static final String MARK = "CP000";
+
+    /** With this much to answer, the block starts no further call. */
+    static final int ENOUGH_BYTES = 2 << 20;
+
+    /** A call that takes the answer past this fails the batch, and is made again alone, where its rows stream. */
+    static final int MOST_BYTES = 8 << 20;
+
+    private final PgCall call;
+    private final @Nullable String work;
+
+    /** @param work what to do for each row in place of the call; null for the call */
+    PgBlock(PgCall call, @Nullable String work) {
+        this.call = call;
+        this.work = work;
+    }
+
+    /**
+     * Three statements. The first takes the calls, the failures and the time that are allowed, and whether to send marks.
+     * It gives the leftovers so far and the patience in milliseconds. The last gives the leftovers again, the answer, and
+     * whether the transaction is still without a write.
+     *
+     * @param leftovers null where the calls may see what earlier ones left
+     * @param thorough whether to look at all of them after each call, and not only at those that are quick to see
+     */
+    String sql(Allowance allowance, @Nullable PgLeftovers leftovers, boolean thorough) {
+        Map<String, String> codes = Map.of(
+                "faults", anyOf(PgTransactions.FAULTS.keySet().stream()),
+                "stops",
+                        anyOf(Stream.concat(
+                                Transactions.JOB_STATES.stream(),
+                                allowance.stops().stream().filter(code -> code.length() == 2 || code.length() == 5))),
+                "enough", Integer.toString(ENOUGH_BYTES));
+        String handler = Resources.fill(PostgresDialect.sql("handler.sql"), codes);
+        String settings = leftovers == null ? "''" : leftovers.namedSettings();
+        String eachTime = leftovers == null
+                ? null
+                : thorough ? leftovers.thorough() : leftovers.survey.hidesCursors() ? PgLeftovers.CURSORS : null;
+        String hasTables = "pg_catalog.pg_my_temp_schema() <> 0";
+        String block = Resources.fill(
+                PostgresDialect.sql("loop.sql"),
+                Map.of(
+                        "mark", MARK,
+                        "enough", Integer.toString(ENOUGH_BYTES),
+                        "call", work != null ? work : body(),
+                        "each handler", allowance.isolate() ? handler : "",
+                        "outer handler", allowance.isolate() ? "" : handler,
+                        "settings", settings,
+                        "leftovers",
+                                leftovers == null
+                                        ? "''"
+                                        : "pg_catalog.concat(" + PgLeftovers.TABLES + ", "
+                                                + requireNonNullElse(eachTime, "''") + ")",
+                        "suspicion",
+                                leftovers == null
+                                        ? "false"
+                                        : eachTime != null
+                                                ? "true"
+                                                : hasTables
+                                                        + (leftovers.named.isEmpty()
+                                                                ? ""
+                                                                : " OR " + settings + " <> settings")));
+        String atEnds = leftovers == null || thorough ? "''" : leftovers.thorough();
+        return "SELECT " + atEnds + ", 1000 * EXTRACT(epoch FROM pg_catalog.set_config('callpipe.patience', "
+                + patience(allowance) + ", true)::interval),"
+                + " pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
+                + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
+                + " DO " + PostgresDialect.string(block) + "; SELECT " + atEnds
+                + ", pg_catalog.current_setting('callpipe.data'), " + PgQuery.UNWRITTEN;
+    }
+
+    private static String anyOf(Stream<String> codes) {
+        return codes.sorted().collect(joining("|"));
+    }
+
+    /** In a transaction that the calls would share anyway, its locks are not the batch's doing. */
+    private static String patience(Allowance allowance) {
+        String setting = "NULLIF(pg_catalog.current_setting('%s'), '0')::interval";
+        return "LEAST(interval '1 hour', " + setting.formatted("statement_timeout") + " / 2"
+                + (allowance.apart()
+                        ? ", " + setting.formatted("deadlock_timeout") + ", " + setting.formatted("lock_timeout")
+                        : "")
+                + ")::text";
+    }
+
+    private String body() {
+        IntFunction<String> texts = index -> "r[" + (index + 1) + "]";
+        String keep = "items := pg_catalog.array_append(items, item); bytes := bytes + pg_catalog.octet_length(item);";
+        String keepNothing = "items := pg_catalog.array_append(items, '');";
+        if (call.givesRows) {
+            return "FOR item IN SELECT " + call.select(texts) + " LOOP " + keep + " IF bytes > " + MOST_BYTES
+                    + " THEN RAISE program_limit_exceeded; END IF; END LOOP; items := pg_catalog.array_append(items, '.');";
+        }
+        if (!call.isProcedure()) {
+            return call.members.isEmpty()
+                    ? "PERFORM " + call.select(texts) + "; " + keepNothing
+                    : "item := " + call.select(texts) + "; " + keep;
+        }
+        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
+        List<Parameter> held = call.routine.parameters().stream()
+                .filter(p -> p.direction().gives() || call.sent.contains(p))
+                .toList();
+        String made =
+                "CALL " + call.call(p -> held.contains(p) ? "arg" + p.position() : call.argument(p, texts)) + "; ";
+        String variables = held.stream()
+                .map(p -> "arg" + p.position() + " " + p.type().sql() + " := " + call.argument(p, texts) + "; ")
+                .collect(joining());
+        if (call.outs.isEmpty()) {
+            return "DECLARE " + variables + "BEGIN " + made + "END; " + keepNothing;
+        }
+        String record = call.outs.stream().map(out -> "arg" + out.position()).collect(joining(", "));
+        return "DECLARE " + variables + "BEGIN " + made + "item := ROW(" + record + ")::text; END; " + keep;
+    }
+}

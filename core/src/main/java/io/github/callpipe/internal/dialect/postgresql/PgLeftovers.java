@@ -1,0 +1,69 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * The SQL that asks the server what calls have left in their transaction. The next call would see it, and would not
+ * have in a transaction of its own. Each expression gives a text that changes when something is left.
+ */
+final class PgLeftovers {
+    static final String CURSORS =
+            "(SELECT pg_catalog.string_agg(name, ',') FROM pg_catalog.pg_cursor() WHERE NOT is_holdable AND name <> '')";
+
+    /** The temporary tables, and which have rows. One that each commit empties begins a transaction without any. */
+    static final String TABLES =
+            "(SELECT pg_catalog.string_agg(pg_catalog.concat(objid, pg_catalog.pg_relation_size(objid) > 0), ',' ORDER BY objid)"
+                    + " FROM pg_catalog.pg_depend WHERE refclassid = 2615 AND refobjid = pg_catalog.pg_my_temp_schema() AND classid = 1259)";
+
+    /** Those that a routine can set and this role can read. */
+    final List<String> listed;
+
+    /** Those that some SQL in the database names, which are few enough to look at after each call. */
+    final List<String> named;
+
+    final PgSurvey survey;
+
+    private PgLeftovers(List<String> listed, PgSurvey survey) {
+        this.listed = listed;
+        this.survey = survey;
+        this.named = survey.settings().stream()
+                .filter(name -> name.contains(".") || listed.contains(name))
+                .toList();
+    }
+
+    static PgLeftovers of(Link link) throws SQLException {
+        return link.learn(
+                PgLeftovers.class,
+                () -> new PgLeftovers(
+                        link.query(
+                                "SELECT pg_catalog.lower(name) FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')"
+                                        + " UNION ALL VALUES ('session_authorization'), ('role')",
+                                row -> row.getString(1)),
+                        PgSurvey.of(link)));
+    }
+
+    /** The names as an array in SQL. */
+    static String array(Collection<String> names) {
+        return PostgresDialect.string(PgText.of(List.copyOf(names), PgTypes.textArray(""))) + "::text[]";
+    }
+
+    /** Quick, since it needs no query. */
+    String namedSettings() {
+        return named.isEmpty()
+                ? "''"
+                : named.stream()
+                        .map(name -> "pg_catalog.current_setting(" + PostgresDialect.string(name) + ", true)")
+                        .collect(joining(", ", "pg_catalog.array_to_string(ARRAY[", "], ',', '')"));
+    }
+
+    /** All settings that the server lists, and the cursors. That takes longer than a quick call. */
+    String thorough() {
+        return "pg_catalog.concat((SELECT pg_catalog.string_agg(pg_catalog.current_setting(setting), ',') FROM pg_catalog.unnest("
+                + array(listed) + ") setting), " + CURSORS + ")";
+    }
+}

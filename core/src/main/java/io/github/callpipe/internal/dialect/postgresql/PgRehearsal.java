@@ -1,0 +1,77 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.routine.Sign;
+import io.github.callpipe.internal.routine.Signs;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Does for a dry run what a commit would do to a transaction's cursors, settings and temporary tables. The server does
+ * not say which of the last two would outlast a commit, so that is taken from the sources. Nothing is kept either way.
+ */
+final class PgRehearsal implements Transactions.Rehearsal {
+    private record Item(String sort, String name, String value) {}
+
+    private final Link link;
+    private final PgLeftovers leftovers;
+    private final String question;
+    private final List<Item> before;
+
+    PgRehearsal(Link link) throws SQLException {
+        this.link = link;
+        this.leftovers = PgLeftovers.of(link);
+        Set<String> names = new LinkedHashSet<>(leftovers.named);
+        names.addAll(leftovers.listed);
+        names.removeIf(name -> name.startsWith("transaction_"));
+        this.question =
+                "SELECT 'setting', name, coalesce(pg_catalog.current_setting(name, true), '') FROM pg_catalog.unnest("
+                        + PgLeftovers.array(names) + ") name"
+                        + " UNION ALL SELECT 'cursor', name, '' FROM pg_catalog.pg_cursor() WHERE NOT is_holdable AND name <> ''"
+                        + " UNION ALL SELECT 'table', relname, '' FROM pg_catalog.pg_class WHERE pg_catalog.pg_my_temp_schema() <> 0"
+                        + " AND relnamespace = pg_catalog.pg_my_temp_schema() AND relkind IN ('r', 'p')";
+        this.before = items();
+    }
+
+    private List<Item> items() throws SQLException {
+        return link.query(question, row -> new Item(row.getString(1), row.getString(2), row.getString(3)));
+    }
+
+    @Override
+    public void commit(Signs signs) throws SQLException {
+        new PgTransactions().checkDeferred(link);
+        List<Item> after = items();
+        PgSurvey survey = leftovers.survey;
+        StringBuilder sql = new StringBuilder();
+        for (Item item : after) {
+            String name = PostgresDialect.name(item.name());
+            boolean isNew = !before.contains(item);
+            if (item.sort().equals("cursor") && isNew) {
+                sql.append("CLOSE ").append(name).append("; ");
+            } else if (item.sort().equals("table") && survey.makes(item.name(), "delete")) {
+                sql.append("TRUNCATE pg_temp.").append(name).append(" CASCADE; ");
+            } else if (item.sort().equals("table")
+                    && isNew
+                    && (survey.makes(item.name(), "drop") || signs.has(Sign.DROPS_AT_COMMIT))) {
+                sql.append("DROP TABLE IF EXISTS pg_temp.").append(name).append(" CASCADE; ");
+            }
+        }
+        // From the last to the first, since the role stands last and may lack the right to set the others.
+        for (int i = before.size() - 1; i >= 0; i--) {
+            Item old = before.get(i);
+            if (old.sort().equals("setting") && !after.contains(old) && !survey.setsOnlyForSession(old.name())) {
+                sql.append("SELECT pg_catalog.set_config(")
+                        .append(PostgresDialect.string(old.name()))
+                        .append(", ")
+                        .append(PostgresDialect.string(old.value()))
+                        .append(", true); ");
+            }
+        }
+        if (!sql.isEmpty()) {
+            link.execute(sql.toString());
+        }
+    }
+}

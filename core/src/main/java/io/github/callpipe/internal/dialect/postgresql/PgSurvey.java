@@ -1,0 +1,115 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What any SQL in the database might leave to the next call of a transaction. Nobody can tell which of it a call will
+ * reach, so all of it is reason for care. The text is matched as it stands, with its comments and the SQL in its strings.
+ */
+final class PgSurvey {
+    private static final String NAME = "([\\w$.]+)";
+    private static final String LITERAL = "\\s*\\(\\s*E?'+" + NAME + "'+(?:::text)?\\s*[,)]";
+    private static final Pattern SETS = pattern("\\bset_config" + LITERAL
+            + "|\\bset\\s+(?:local|session)\\s+([\\w$.\"]+)|\\bset\\s+([\\w$\"]+\\.[\\w$.\"]+)");
+    private static final Pattern READS = pattern("\\bcurrent_setting" + LITERAL + "|\\bshow\\s+([\\w$.\"]+)");
+    private static final String FOR_SESSION = "[^;]*?,\\s*'*false'*\\s*\\)";
+    private static final Pattern SETS_ANY = pattern(
+            "\\bset_config(?!" + LITERAL + ")\\s*\\((?!" + FOR_SESSION + ")|\\bset\\s+local\\s+[\\w$.\"]*+[%']");
+    private static final Pattern READS_ANY =
+            pattern("\\bcurrent_setting(?!" + LITERAL + ")\\s*\\(|\\bshow\\s+[\\w$.\"]*+[%']");
+    private static final Pattern CLOSES = pattern("\\bclose\\s+\\w");
+    private static final Pattern LOOKS_FOR_CURSORS =
+            pattern("\\bexception\\s+when\\b|\\bpg_cursors\\b|\\bclose\\s+all\\b");
+    private static final Pattern SWALLOWS = pattern("\\bwhen\\s+others\\b");
+
+    /** @param label what a message calls it */
+    record Source(String label, String sql) {}
+
+    private final List<Source> sources;
+
+    PgSurvey(List<Source> sources) {
+        this.sources = sources;
+    }
+
+    static PgSurvey of(Link link) throws SQLException {
+        return link.learn(
+                PgSurvey.class,
+                () -> new PgSurvey(link.query(
+                        PostgresDialect.sql("survey.sql"), row -> new Source(row.getString(1), row.getString(2)))));
+    }
+
+    private static Pattern pattern(String regex) {
+        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
+    }
+
+    /** The settings that some SQL sets by name, and the custom ones that it reads: the server does not list those. */
+    Set<String> settings() {
+        Set<String> names = new TreeSet<>();
+        for (Source source : sources) {
+            names(SETS, source.sql()).forEach(names::add);
+            names(READS, source.sql()).filter(name -> name.contains(".")).forEach(names::add);
+        }
+        return names;
+    }
+
+    private static Stream<String> names(Pattern pattern, String sql) {
+        return pattern.matcher(sql)
+                .results()
+                .flatMap(found -> IntStream.rangeClosed(1, found.groupCount()).mapToObj(found::group))
+                .filter(Objects::nonNull)
+                .map(name -> Words.lower(name).replace("\"", ""))
+                .map(name -> name.equals("time") ? "timezone" : name)
+                .filter(name -> !name.startsWith("callpipe."));
+    }
+
+    /** A routine that may set a setting for the transaction whose name stands nowhere, so that it cannot be watched; or null. */
+    @Nullable
+    String setsUnnamed() {
+        return first(READS_ANY) == null ? null : first(SETS_ANY);
+    }
+
+    /** A routine that catches any error, or null. */
+    @Nullable
+    String swallows() {
+        return first(SWALLOWS);
+    }
+
+    /** Whether a call might close a cursor that an earlier one left open, so that the end of a batch would not show it. */
+    boolean hidesCursors() {
+        return sources.stream()
+                .anyMatch(source -> CLOSES.matcher(source.sql()).find()
+                        && LOOKS_FOR_CURSORS.matcher(source.sql()).find());
+    }
+
+    /** Whether some SQL sets this for the session, and none for the transaction. */
+    boolean setsOnlyForSession(String setting) {
+        String name = Pattern.quote(setting);
+        String call = "\\bset_config\\s*\\(\\s*'+" + name + "'";
+        return first(pattern(call + FOR_SESSION + "|\\bset\\s+(session\\s+)?" + name + "\\b")) != null
+                && first(pattern(call + "(?!" + FOR_SESSION + ")|\\bset\\s+local\\s+" + name + "\\b")) == null;
+    }
+
+    /** Whether some SQL makes a table of this name with that ON COMMIT clause. The catalog does not record it. */
+    boolean makes(String table, String onCommit) {
+        return first(pattern("(?<![\\w$])" + Pattern.quote(table) + "(?![\\w$])[^;]*\\bon\\s+commit\\s+" + onCommit))
+                != null;
+    }
+
+    private @Nullable String first(Pattern pattern) {
+        return sources.stream()
+                .filter(source -> pattern.matcher(source.sql()).find())
+                .map(Source::label)
+                .findFirst()
+                .orElse(null);
+    }
+}

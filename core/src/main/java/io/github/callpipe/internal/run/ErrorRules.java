@@ -1,0 +1,40 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.job.OnError;
+import java.time.Duration;
+
+/** Decides what a row's failure means for the run. */
+record ErrorRules(OnError chosen, Transactions database) {
+    /** So many rows in a row with one and the same error of class 42 show a fault of the job, such as a missing table. */
+    static final int STREAK = 100;
+
+    OnError.Action action(Failure failure) {
+        OnError.Action action = chosen.of(failure.sqlState(), failure.vendorCode());
+        if (action != null) {
+            return action;
+        } else if (failure.ofValue() || failure.isTimeout()) {
+            return OnError.Action.REJECT;
+        } else if (database.fault(failure) == Transactions.Fault.OF_TIMING) {
+            return OnError.Action.RETRY;
+        }
+        return database.isOfJob(failure) ? OnError.Action.STOP : OnError.Action.REJECT;
+    }
+
+    /** Whether only the rows after it can tell if the failure is the row's or the job's. */
+    boolean isSuspect(Failure failure) {
+        return failure.sqlState().startsWith("42")
+                && failure.undone()
+                && chosen.of(failure.sqlState(), failure.vendorCode()) == null;
+    }
+
+    static boolean isSame(Failure one, Failure other) {
+        return one.sqlState().equals(other.sqlState()) && one.message().equals(other.message());
+    }
+
+    /** How long to wait before a further try, of which the first is 1. Without a pause, two transactions would meet again. */
+    static Duration pause(int tries) {
+        return Duration.ofMillis(Math.min(2000, 50L << Math.min(10, 2 * (tries - 1))));
+    }
+}

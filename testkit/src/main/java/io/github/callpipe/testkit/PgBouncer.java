@@ -1,0 +1,56 @@
+package io.github.callpipe.testkit;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** PgBouncer before the shared PostgreSQL, lending a connection for one transaction at a time. */
+public record PgBouncer(int connections) implements Recipe {
+    /** The same database, through a pooler that has so many connections to it and lends them in turn. */
+    public static Database before(Database database, int connections) {
+        return database.through(Server.shared(new PgBouncer(connections)).port());
+    }
+
+    @Override
+    public Optional<Path> program() {
+        return Recipe.find("pgbouncer", Stream.of("/usr/sbin"));
+    }
+
+    @Override
+    public String advice() {
+        return "On Debian or Ubuntu: apt-get install pgbouncer";
+    }
+
+    @Override
+    public void create(Path program, Path folder, int port, Runner runner) throws IOException {
+        Files.writeString(folder.resolve("users"), "\"postgres\" \"\"\n");
+        Files.writeString(folder.resolve("pgbouncer.ini"), """
+                [databases]
+                * = host=127.0.0.1 port=%d
+                [pgbouncer]
+                listen_addr = 127.0.0.1
+                listen_port = %d
+                unix_socket_dir =
+                auth_type = trust
+                auth_file = users
+                pool_mode = transaction
+                default_pool_size = %d
+                server_round_robin = 1
+                server_idle_timeout = 5
+                """.formatted(
+                        Server.shared(Engine.POSTGRESQL).port(), port, connections));
+    }
+
+    @Override
+    public List<String> start(Path program, Path folder, int port) {
+        return List.of(program.toString(), "pgbouncer.ini");
+    }
+
+    @Override
+    public String maintenance(Path folder, int port) {
+        return Engine.POSTGRESQL.maintenance(folder, port);
+    }
+}
