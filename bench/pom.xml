@@ -22,7 +22,6 @@
     <dependency>
       <groupId>org.springframework</groupId>
       <artifactId>spring-jdbc</artifactId>
-      <version>7.1.0</version>
     </dependency>
   </dependencies>
 

@@ -23,6 +23,14 @@ public final class Bench {
         Path folder = Files.createTempDirectory("callpipe-bench-");
         WholeCommand callpipe = new WholeCommand(Path.of(arguments[0]), folder, SCALE);
         try {
+            String other = System.getProperty("against");
+            if (other != null) {
+                Comparison.print(callpipe, Path.of(other));
+                return;
+            }
+            if (wants("contention")) {
+                ContendingRuns.print(callpipe);
+            }
             if (wants("start-up")) {
                 StartUp.print(callpipe.launcher());
             }

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Runs the contenders in turn, several times over, and checks what each gave. */
 final class Race {
     private static final Duration LOOP_TIME = Duration.ofMillis(800);
-    private static final List<String> DISTANCES = List.of("loopback", "1 ms");
+    static final List<String> DISTANCES = List.of("loopback", "1 ms");
 
     private final Contender base = new JdbcLoop(true, LOOP_TIME);
     private final Contender floor = new Floor(Bench.SCALE);
@@ -98,7 +98,7 @@ final class Race {
         }
     }
 
-    private static double rate(Contender contender, Workload workload, Database database, int port) throws Exception {
+    static double rate(Contender contender, Workload workload, Database database, int port) throws Exception {
         return workload.checked(database, contender.name(), () -> contender.run(workload, database.through(port)))
                 .rate();
     }

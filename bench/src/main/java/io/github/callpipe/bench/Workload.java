@@ -161,7 +161,7 @@ record Workload(
                         300_000));
     }
 
-    private static String procedure(Engine engine, String head, String body) {
+    static String procedure(Engine engine, String head, String body) {
         return "CREATE PROCEDURE " + head
                 + engine.pick(" LANGUAGE plpgsql AS $$ BEGIN " + body + " END $$", " BEGIN " + body + " END");
     }
@@ -195,7 +195,15 @@ record Workload(
 
     /** A new database for it. */
     Database database() {
-        return Database.fresh(engine, setup.toArray(String[]::new));
+        return database(engine, setup);
+    }
+
+    /** With PostgreSQL's own wait before it looks for a deadlock, which the test server shortens. */
+    static Database database(Engine engine, List<String> setup) {
+        Database database = Database.fresh(engine, setup.toArray(String[]::new));
+        return engine == Engine.POSTGRESQL
+                ? database.run("ALTER DATABASE " + database.name() + " SET deadlock_timeout = '1s'")
+                : database;
     }
 
     static Workload of(Engine engine, Form form) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Network;
+import io.github.callpipe.testkit.PgBouncer;
 import io.github.callpipe.testkit.Server;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -81,14 +83,31 @@ class FaultTest {
     @EnumSource
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     void theProcessIsKilled(Engine engine) throws Exception {
-        int wanted = Integer.getInteger("callpipe.kills", 16) / Engine.values().length;
+        kill(
+                engine.toString(),
+                engine,
+                Integer.getInteger("callpipe.kills", 16) / Engine.values().length,
+                database -> database);
+    }
+
+    @Test
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void theProcessIsKilledBehindAPooler() throws Exception {
+        kill(
+                "PgBouncer",
+                Engine.POSTGRESQL,
+                Math.max(2, Integer.getInteger("callpipe.kills", 16) / 10),
+                database -> PgBouncer.before(database, 2));
+    }
+
+    private void kill(String where, Engine engine, int wanted, UnaryOperator<Database> way) throws Exception {
         Random random = new Random(Long.getLong("callpipe.seed", 1));
         int kills = 0;
         int jobs = 0;
         for (; kills < wanted; jobs++) {
             Database database = Shell.puts(engine);
             String line = LINE + MODES.get(jobs % MODES.size());
-            try (Network network = new Network(database.port())) {
+            try (Network network = new Network(way.apply(database).port())) {
                 Shell shell = shell(database.through(network.port()));
                 for (Shell.Result result = null; result == null || result.exit() != 3; ) {
                     CompletableFuture<Process> victim = new CompletableFuture<>();
@@ -102,8 +121,7 @@ class FaultTest {
             assertUndisturbed(database);
         }
         assertThat(folder.resolve("tmp")).isEmptyDirectory();
-        System.out.println(
-                engine + ": " + kills + " kills in " + jobs + " jobs, each of which ended as if undisturbed");
+        System.out.println(where + ": " + kills + " kills in " + jobs + " jobs, each of which ended as if undisturbed");
     }
 
     /** Kills with a message on its way, often a commit, which then arrives or not; or a moment after one. */

@@ -1,11 +1,15 @@
 package io.github.callpipe.internal.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,5 +66,120 @@ class MemoryTest {
                         "CREATE FUNCTION many(n int) RETURNS TABLE (i int, s text) LANGUAGE sql AS 'SELECT g, ''row '' || g FROM generate_series(1, n) g'",
                         "CREATE PROCEDURE many(n int) SELECT seq AS i, CONCAT('row ', seq) AS s FROM seq_1_to_3000000 WHERE seq <= n"));
         assertPasses(Shell.on(folder, database.url()).write("in.csv", "n\n0\n" + ROWS + "\n"), "call many --in in.csv");
+    }
+
+    private void assertWritten(Database database, int rows, String line, String written) throws Exception {
+        Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(rows));
+        int exit = shell.start(line + " --out out.csv", "-Xmx128m").waitFor();
+        try (Stream<String> said = Files.lines(folder.resolve("stderr"))) {
+            assertThat(said.filter(text -> !text.contains("NOTICE") && !text.startsWith("note:"))
+                            .toList())
+                    .singleElement()
+                    .asString()
+                    .contains(written + " written");
+        }
+        assertThat(exit).isZero();
+    }
+
+    @Test
+    void wideRowsFromOneCallOnMariaDb() throws Exception {
+        assertWritten(
+                Database.fresh(
+                        Engine.MARIADB,
+                        "CREATE PROCEDURE wide(n int) SELECT REPEAT('x', 200000) AS s FROM seq_1_to_1000"),
+                1,
+                "call wide --in in.csv",
+                "1,000");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "call wide --in in.csv",
+                "call opened --in in.csv",
+                "script --sql '' --query 'SELECT * FROM wide(1)'"
+            })
+    void rowsThatTurnWideOnPostgres(String line) throws Exception {
+        String query =
+                "SELECT repeat('x', CASE WHEN g > 100 THEN 100000 ELSE 1 END) AS s FROM generate_series(1, 1600) g";
+        assertWritten(
+                Database.fresh(
+                        Engine.POSTGRESQL,
+                        "CREATE FUNCTION wide(n int) RETURNS TABLE (s text) LANGUAGE sql AS $$" + query + "$$",
+                        "CREATE FUNCTION opened(n int, OUT c refcursor) LANGUAGE plpgsql AS $$ BEGIN OPEN c FOR "
+                                + query + "; END $$"),
+                1,
+                line,
+                "1,600");
+    }
+
+    @Test
+    void callsThatTurnNoisy() throws Exception {
+        assertWritten(
+                Database.fresh(
+                        Engine.POSTGRESQL,
+                        "CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN"
+                                + " FOR i IN 1 .. CASE WHEN n > 2000 THEN 300 ELSE 0 END LOOP RAISE NOTICE 'at %', i; END LOOP; RETURN n; END $$"),
+                3000,
+                "call noisy --in in.csv",
+                "3,000");
+        try (Stream<String> said = Files.lines(folder.resolve("stderr"))) {
+            assertThat(said.filter(text -> text.matches("row \\d+: NOTICE: at \\d+"))
+                            .distinct()
+                            .count())
+                    .isEqualTo(300_000);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aValueThatIsTooLargeForTheMemoryEndsTheRunWithAnAccount(Engine engine) throws Exception {
+        Database database = Database.fresh(
+                engine,
+                engine.pick(
+                        "CREATE FUNCTION f(n int) RETURNS text LANGUAGE sql RETURN repeat('x', CASE WHEN n = 3 THEN 60000000 ELSE 1 END)",
+                        "CREATE PROCEDURE f(n int) SELECT s AS a, s AS b, s AS c, s AS d FROM (SELECT REPEAT('x', IF(n = 3, 15000000, 1)) AS s) v"));
+        Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(4));
+        shell.finish(shell.start("call f --in in.csv --batch 1", "-Xmx48m"))
+                .exits(1)
+                .says("memory", "Committed: rows 1 to 2");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void nineMillionBackslashes(Engine engine) {
+        String value = "\\".repeat(9_000_000);
+        Database database = Database.fresh(
+                engine,
+                "CREATE TABLE t (s " + engine.pick("text", "longtext") + ")",
+                engine.pick(
+                        "CREATE FUNCTION echo(s text) RETURNS text LANGUAGE sql RETURN s",
+                        "CREATE FUNCTION echo(s longtext) RETURNS longtext RETURN s"));
+        Shell shell = Shell.on(folder, database.url()).write("in.csv", "s\na\n" + value + "\nb\n");
+        assertThat(shell.run("call echo --in ~/in.csv")
+                        .exits(0)
+                        .out()
+                        .equals("s,result\na,a\n" + value + "," + value + "\nb,b\n"))
+                .isTrue();
+        shell.run("script --in ~/in.csv --sql 'INSERT INTO t VALUES (:s)' --out-table t")
+                .exits(0);
+        assertThat(database.rows("SELECT LENGTH(s) FROM t WHERE LENGTH(s) > 1")).containsExactly("9000000", "9000000");
+    }
+
+    @Test
+    void largeBodiesAtOnceWaitOrAreTurnedAway() throws Exception {
+        Database database = Database.fresh(
+                Engine.POSTGRESQL, "CREATE FUNCTION size(s text) RETURNS int LANGUAGE sql RETURN length(s)");
+        String body = Stream.generate(() -> "{'s':'" + "x".repeat(50_000) + "'}")
+                .limit(300)
+                .collect(joining(",", "[", "]"));
+        try (Served served = new Served(Shell.on(folder, database.url()), "", "-Xmx128m")) {
+            List<CompletableFuture<Integer>> statuses = IntStream.range(0, 10)
+                    .mapToObj(i -> served.begin("/routines/size", body).thenApply(Served.Reply::status))
+                    .toList();
+            assertThat(statuses.stream().map(CompletableFuture::join))
+                    .contains(200)
+                    .isSubsetOf(200, 503);
+        }
     }
 }

@@ -133,12 +133,16 @@ public final class Link {
         try {
             return exchange.run();
         } catch (VirtualMachineError e) {
-            // The driver has stopped in the middle of a message, and would wait for ever on the next.
-            torn = true;
+            tear();
             throw e;
         } finally {
             pulse.incrementAndGet();
         }
+    }
+
+    /** The driver may have stopped in the middle of a message, and would wait for ever on the next. */
+    public void tear() {
+        torn = true;
     }
 
     /** Whether an exchange broke off so that the connection can only be dropped. */
@@ -239,10 +243,13 @@ public final class Link {
     /** The one place that decides. An SQLSTATE cannot: a routine may raise 08006 for a link of its own. */
     public boolean isBroken(Failure after) {
         try {
-            return torn
-                    || connection.isClosed()
-                    || (after.sqlState().startsWith("08") && !await(() -> connection.isValid(VALID_SECONDS)));
-        } catch (SQLException e) {
+            if (!torn && !connection.isClosed() && after.sqlState().startsWith("08")) {
+                torn = !await(() -> connection.isValid(VALID_SECONDS));
+            }
+            return torn || connection.isClosed();
+        } catch (SQLException | RuntimeException e) {
+            // A driver that has given up on a message takes the rest of it for the next answer.
+            torn = true;
             return true;
         }
     }

@@ -45,14 +45,14 @@ record Lane(Session session, Transaction transaction, Watchdog watchdog, Hooks h
         } catch (RuntimeException | Error e) {
             halt = Halt.of(e);
         }
-        if (session.link().isTorn()) {
+        if (session.link().isTorn() && watchdog.dropped() == null) {
             watchdog.drop("it was dropped in the middle of an answer");
         }
         try {
             if (!transaction.rollback() && !halt.isUnknown() && !halt.skipsRow()) {
                 halt.keptUnknown(parts.tally().committedThrough + 1);
             }
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException e) {
             if (session.isCallers()) {
                 halt.but(
                         "The caller's transaction could not be rolled back in part, and may have been lost as a whole.");

@@ -272,10 +272,15 @@ final class RunLoop {
             throw Halt.stop();
         }
         if (row.fault() == null && fault(failure) == Transactions.Fault.NEEDS_AUTO_COMMIT && !autoCommit) {
-            if (parts.needsRollback() != null || !policy.mayRepeat()) {
+            if (parts.needsRollback() == null && policy.mayRepeat()) {
+                slowTo(Pace.AUTO_COMMIT, row, "tried to end the transaction", List.of(row));
+                return;
+            }
+            unit.release();
+            if (unit.isEmpty() || !policy.commit().keepsEarlierRows()) {
                 throw unkeepable(row.number(), "tried to end the transaction");
             }
-            slowTo(Pace.AUTO_COMMIT, row, "tried to end the transaction", List.of(row));
+            feed.giveBack(List.of(row));
             return;
         }
         OnError.Action action = parts.errors().action(failure);

@@ -63,6 +63,9 @@ public final class ResultSets {
         } catch (RuntimeException e) {
             skipRest(statement, e);
             throw e;
+        } catch (VirtualMachineError e) {
+            link.tear();
+            throw e;
         }
     }
 

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
+import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Reflected;
 import java.lang.reflect.Method;
@@ -19,6 +20,13 @@ final class MariaErrors {
 
     static Failure failure(SQLException error) {
         Failure failure = Failure.of(error);
+        if (error.getCause() != null && Words.cause(error.getCause()).startsWith("received packet size")) {
+            return new Failure(
+                    failure.sqlState(),
+                    0,
+                    "a row is larger than the driver takes, which by default is a quarter of Java's memory: "
+                            + Words.cause(error.getCause()));
+        }
         return new Failure(
                 failure.sqlState(), failure.vendorCode(), failure.message().replaceFirst("^\\(conn=\\d+\\) ", ""));
     }

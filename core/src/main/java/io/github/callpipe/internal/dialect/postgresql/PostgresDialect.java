@@ -16,6 +16,8 @@ import java.sql.SQLException;
 import java.util.Set;
 
 public final class PostgresDialect implements Dialect {
+    private static final int LONG_TEXT = 1 << 16;
+
     static final Set<Syntax> SYNTAX = Set.of(
             Syntax.DOLLAR_QUOTES,
             Syntax.ESCAPE_STRINGS,
@@ -66,8 +68,11 @@ public final class PostgresDialect implements Dialect {
         return Quotes.name(identifier, "\"");
     }
 
-    /** A string constant that reads the same whatever standard_conforming_strings says. */
+    /** A string constant that reads the same whatever standard_conforming_strings says. A long one is not made longer. */
     static String string(String text) {
+        if (text.length() > LONG_TEXT && !text.contains("$callpipe")) {
+            return " $callpipe$" + text + "$callpipe$";
+        }
         return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
     }
 }

@@ -1,0 +1,129 @@
+package io.github.callpipe.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.PgBouncer;
+import io.github.callpipe.testkit.Sql;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Behind PgBouncer in transaction mode. */
+class PoolerTest {
+    private static final String LEFT =
+            "SELECT (SELECT count(*) FROM pg_prepared_statements), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()),"
+                    + " (SELECT count(*) FROM pg_class WHERE relnamespace = pg_my_temp_schema()), current_setting('lock_timeout'), current_setting('search_path'),"
+                    + " current_setting('client_connection_check_interval'), coalesce(current_setting('app.who', true), ''), current_user";
+
+    @TempDir
+    Path folder;
+
+    private final Database database = Shell.puts(Engine.POSTGRESQL);
+
+    private Shell through(int connections) {
+        return Shell.on(folder, PgBouncer.before(database, connections).url()).write("in.csv", Shell.numbers(350));
+    }
+
+    private String left(int connections) {
+        return new Sql(PgBouncer.before(database, connections).jdbcUrl() + "&prepareThreshold=0")
+                .rows(LEFT)
+                .get(0);
+    }
+
+    @Test
+    void runsLeaveNothingOnThePoolersConnection() {
+        Shell shell = through(1);
+        String before = left(1);
+        database.run(
+                "CREATE FUNCTION messy(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_advisory_lock(n), set_config('app.who', 'me', false);"
+                        + " CREATE TEMP TABLE IF NOT EXISTS s (); RETURN n; END $$");
+        for (int run = 0; run < 2; run++) {
+            shell.run("call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.csv --batch 20 --checkpoint c" + run)
+                    .exits(3);
+            shell.run("call messy --in ~/in.csv --limit 5").exits(0).says("temporary tables are dropped");
+            assertThat(left(1)).isEqualTo(before);
+        }
+        assertThat(database.value("SELECT count(*) FROM t")).isEqualTo("694");
+    }
+
+    @Test
+    void aHooksSettingsHoldInEachTransactionOnAnyConnection() throws SQLException {
+        Shell shell = through(2);
+        try (Connection one = PgBouncer.before(database, 2).connect();
+                Statement statement = one.createStatement()) {
+            // Makes the pooler open both of its connections.
+            statement.execute("BEGIN");
+            left(2);
+            statement.execute("ROLLBACK");
+        }
+        String before = left(2);
+        database.run(
+                "CREATE SCHEMA own",
+                "CREATE FUNCTION own.seen(n int) RETURNS text LANGUAGE sql"
+                        + " AS $$ SELECT concat_ws(' ', current_setting('lock_timeout'), current_setting('app.' || 'who'), current_setting('transaction_isolation'), current_setting('TimeZone')) $$");
+        shell.write("job.yaml", """
+                        in: in.csv
+                        out: out.csv
+                        hooks:
+                          after-open: SET lock_timeout = '5s'; SET search_path = own, public; SET app.who = 'me'; SET default_transaction_isolation = serializable
+                        steps: [{call: seen}]
+                        """)
+                .run("run ~/job.yaml --batch 50 --checkpoint c --time-zone Asia/Tokyo")
+                .exits(0);
+        assertThat(shell.read("out.csv").lines().skip(1))
+                .hasSize(350)
+                .allMatch(line -> line.endsWith(",5s me serializable Asia/Tokyo"));
+        assertThat(database.value("SELECT last_row FROM own.callpipe_checkpoint"))
+                .isEqualTo("350");
+        shell.run("check ~/job.yaml").exits(0);
+        assertThat(List.of(left(2), left(2))).containsOnly(before);
+    }
+
+    @Test
+    void aRoutineThatCommitsWorks() {
+        database.run(
+                "CREATE PROCEDURE save(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); COMMIT; IF n = 2 THEN RAISE 'late'; END IF; END $$");
+        Shell shell = through(2);
+        shell.run("call save --in ~/in.csv --limit 3 --rejects ~/bad.csv").exits(3);
+        assertThat(shell.read("bad.csv")).contains("2,2,P0001,late,false");
+        shell.write("job.yaml", "{rows: [{n: 9}], hooks: {after-open: SET lock_timeout = 9}, steps: [{call: save}]}")
+                .run("run ~/job.yaml")
+                .exits(1)
+                .says("lock_timeout", "on the role");
+        assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2", "3");
+    }
+
+    @Test
+    void aSecondRunOfACheckpointIsRefusedWhileTheFirstWaitsForInput() throws Exception {
+        Shell shell = through(1);
+        Process first = shell.start("call put --in - --out out.csv --checkpoint c");
+        try (OutputStream rows = first.getOutputStream()) {
+            rows.write("n\n1\n".getBytes(StandardCharsets.UTF_8));
+            rows.flush();
+            Shell.await(
+                    "the row is committed",
+                    () -> !database.rows("SELECT n FROM t").isEmpty());
+            shell.run("call put --in ~/in.csv --out ~/other.csv --checkpoint c --start-over")
+                    .exits(2)
+                    .says("Checkpoint c is in use");
+            rows.write("2\n".getBytes(StandardCharsets.UTF_8));
+        }
+        shell.finish(first).exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo("n,twice\n1,2\n2,4\n");
+    }
+
+    @Test
+    void aLongCallOnThePoolersOnlyConnectionIsNotTakenForAFrozenOne() throws Exception {
+        Shell shell = through(1);
+        shell.finish(shell.start("call put --arg n=-4", "-Dcallpipe.patience=3"))
+                .exits(0);
+    }
+}
