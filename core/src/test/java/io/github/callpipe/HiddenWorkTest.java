@@ -154,6 +154,23 @@ class HiddenWorkTest {
         }
     }
 
+    @Test
+    void readingAnAriaTableInALongTransactionReplaysNothingForAReject() {
+        Database database = Database.fresh(
+                Engine.MARIADB,
+                "CREATE TABLE known ENGINE = Aria SELECT 1 AS v",
+                "CREATE TABLE t (n int)",
+                "CREATE PROCEDURE save(n int) BEGIN IF n % 10 = 0 THEN SIGNAL SQLSTATE '45000'; END IF; INSERT INTO t SELECT n FROM known; END");
+        assertThat(on(database)
+                        .call("save")
+                        .commitAtEnd()
+                        .rejects(rejects::add)
+                        .run(numbers(300))
+                        .roundTrips())
+                .isLessThan(2000);
+        assertThat(database.value("SELECT COUNT(*), COUNT(DISTINCT n) FROM t")).isEqualTo("270|270");
+    }
+
     @ParameterizedTest
     @EnumSource
     void aReplayReadsANumberAsTheFirstTryDid(Engine engine) {

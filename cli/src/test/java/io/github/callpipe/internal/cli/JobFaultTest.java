@@ -231,4 +231,23 @@ class JobFaultTest {
                 .exits(0);
         assertThat(open).hasSizeGreaterThan(5).containsOnly("0");
     }
+
+    @Test
+    void aDryRunKeepsWhatHooksSetUpAndDropsWhatACommitWould() {
+        Database own = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE FUNCTION f(n int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN CREATE TEMP TABLE s () ON COMMIT DROP;"
+                        + " RETURN concat_ws(' ', current_setting('lock_timeout'), current_setting('work_mem'), (TABLE kept)); END $$");
+        Shell.on(folder, own.url())
+                .write("job.yaml", """
+                    rows: [{n: 1}, {n: 2}, {n: 3}]
+                    hooks:
+                      after-open: SET lock_timeout = '5s'
+                      before-loop: CREATE TEMP TABLE kept AS SELECT 7; SET work_mem = '9MB'
+                    steps: [{call: f}]
+                    """)
+                .run("run ~/job.yaml --dry-run")
+                .exits(0)
+                .prints("n,result\n1,5s 9MB 7\n2,5s 9MB 7\n3,5s 9MB 7\n");
+    }
 }

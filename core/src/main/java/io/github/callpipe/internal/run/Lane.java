@@ -36,7 +36,7 @@ record Lane(Session session, Transaction transaction, Watchdog watchdog, Hooks h
                 new RunLoop(parts, feed, unit, committer).run();
                 return null;
             } catch (IOException | UncheckedIOException e) {
-                halt = Halt.unreadable(Math.max(parts.tally().committedThrough, unit.lastRow()) + 1, e);
+                halt = Halt.unreadable(Math.max(parts.tally().committedThrough, unit.lastTaken()) + 1, e);
             }
         } catch (Halt e) {
             halt = e;

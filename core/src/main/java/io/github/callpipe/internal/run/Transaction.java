@@ -67,13 +67,16 @@ final class Transaction {
         if (connection.getAutoCommit() != autoCommit) {
             link.send(() -> connection.setAutoCommit(autoCommit));
         }
-        if (nested && start == null) {
+        boolean begins = nested && start == null;
+        if (begins) {
             start = Savepoints.set(link);
-            rehearsal = dryRun ? rules.rehearse(link) : null;
         }
         if (prologue != null && !hasPrologue) {
             hasPrologue = true;
             prologue.run();
+        }
+        if (begins && dryRun) {
+            rehearsal = rules.rehearse(link);
         }
     }
 
@@ -110,6 +113,7 @@ final class Transaction {
         } else if (isOpen()) {
             rules.commit(link);
         }
+        signs = Signs.NONE;
         prologue = null;
     }
 

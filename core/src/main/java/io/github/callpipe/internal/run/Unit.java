@@ -82,6 +82,11 @@ final class Unit implements AutoCloseable {
         return rejects.size() - released;
     }
 
+    /** The last row that has been run. */
+    long lastTaken() {
+        return held.isEmpty() ? lastRow : held.get(held.size() - 1).number();
+    }
+
     long allRejects() {
         return rejects.size() + held.size();
     }

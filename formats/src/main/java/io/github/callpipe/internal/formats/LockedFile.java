@@ -55,13 +55,23 @@ final class LockedFile implements StreamSink.Opener {
         try {
             channel = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
             // The run that had the lock may have removed its provisional file in the meantime.
-            if (channel.tryLock(PLACE, 1, false) == null || !found.equals(key())) {
+            if (isTaken(channel) || !found.equals(key())) {
                 throw inUse();
             }
             provisional = made && channel.size() == 0;
         } catch (IOException e) {
             release();
             throw e;
+        }
+    }
+
+    /** Takes the lock, if it is free. */
+    private static boolean isTaken(FileChannel file) {
+        try {
+            return file.tryLock(PLACE, 1, false) == null;
+        } catch (IOException e) {
+            // Some network file systems have no locks, and can be written all the same.
+            return false;
         }
     }
 

@@ -34,6 +34,9 @@ final class MariaFence implements Fence {
     private final boolean mayEnd;
     private boolean open;
 
+    /** Without a savepoint, the count of written rows shows whether there is anything to undo. */
+    private long written;
+
     MariaFence(Link link, Signs signs) {
         this.link = link;
         this.signs = signs;
@@ -47,6 +50,7 @@ final class MariaFence implements Fence {
             open = true;
         } catch (SQLException e) {
             expectAria(e);
+            written = MariaStatus.of(link).rowsWritten();
         }
         MariaStatus.of(link).mark(mayEnd);
     }
@@ -89,7 +93,10 @@ final class MariaFence implements Fence {
     @Override
     public Ending undo(Failure cause) throws SQLException {
         try {
-            return open ? rollBack("ROLLBACK TO callpipe_fence") : Ending.SPOILED;
+            if (open) {
+                return rollBack("ROLLBACK TO callpipe_fence");
+            }
+            return MariaStatus.of(link).rowsWritten() == written ? close(cause) : Ending.SPOILED;
         } catch (SQLException e) {
             return ended(e, cause);
         }

@@ -54,6 +54,16 @@ final class MariaStatus {
         return ran;
     }
 
+    long rowsWritten() throws SQLException {
+        return link
+                .query(
+                        "SHOW SESSION STATUS WHERE Variable_name IN ('Handler_write', 'Handler_update', 'Handler_delete')",
+                        row -> row.getLong(2))
+                .stream()
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
     /** The server warns of a temporary table that cannot roll back in the same words as of a lasting one. */
     boolean blamesScratchTable(Signs signs) throws SQLException {
         if (signs.has(Sign.WRITES_FOR_GOOD)) {

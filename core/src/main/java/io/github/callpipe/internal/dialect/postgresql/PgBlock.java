@@ -44,10 +44,7 @@ final class PgBlock {
     String sql(Allowance allowance, @Nullable PgLeftovers leftovers, boolean thorough) {
         Map<String, String> codes = Map.of(
                 "faults", anyOf(PgTransactions.FAULTS.keySet().stream()),
-                "stops",
-                        anyOf(Stream.concat(
-                                Transactions.JOB_STATES.stream(),
-                                allowance.stops().stream().filter(code -> code.length() == 2 || code.length() == 5))),
+                "stops", anyOf(Stream.concat(Transactions.JOB_STATES.stream(), allowance.stops().stream())),
                 "enough", Integer.toString(ENOUGH_BYTES));
         String handler = Resources.fill(PostgresDialect.sql("handler.sql"), codes);
         String settings = leftovers == null ? "''" : leftovers.namedSettings();
@@ -88,7 +85,7 @@ final class PgBlock {
     }
 
     private static String anyOf(Stream<String> codes) {
-        return codes.sorted().collect(joining("|"));
+        return codes.sorted().collect(joining("', '", "'", "'"));
     }
 
     /** In a transaction that the calls would share anyway, its locks are not the batch's doing. */

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Many calls in one round trip, made by a DO block. Its answer is a list of items, each ended by a semicolon: a
  * record; nothing, for a null record; a dot after the last row of a set, with any update count; or {@code !} and an error's record.
  * A last item may say why the block ended early: {@code ~} if the last call left something in the transaction;
- * {@code <} if the first call was slow, and {@code >} if a later one was.
+ * and {@code >} if it was slow.
  */
 final class PgLoop {
     private record Form(boolean isolate, boolean thorough) {}
@@ -137,17 +137,15 @@ final class PgLoop {
                             statement.getResultSet(),
                             row -> new After(row.getString(1), row.getString(2), row.getBoolean(3)))
                     .get(0);
-            if (after.items().endsWith(";>;")) {
-                read(
-                        new PgScanner(after.items()),
-                        read(new PgScanner(after.items()), Integer.MAX_VALUE, new Results.Ignoring()) - 1,
-                        results);
+            // The first call of a batch waits with no other's locks, and starts with all of the statement's time.
+            if (after.items().endsWith(";>;") && count(after) > 1) {
+                read(new PgScanner(after.items()), count(after) - 1, results);
                 throw new Unconfirmed(Unconfirmed.Reason.SLOW_CALL);
             }
             if (!after.leftovers().equals(before.leftovers())) {
                 thorough = true;
                 // What the last call leaves harms nobody, but only with one call is it known to be the last one's.
-                if (read(new PgScanner(after.items()), 2, new Results.Ignoring()) > 1) {
+                if (count(after) > 1) {
                     throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
                 }
             }
@@ -167,6 +165,10 @@ final class PgLoop {
                     : 0;
             read(new PgScanner(after.items()), Integer.MAX_VALUE, results);
         }
+    }
+
+    private int count(After answer) {
+        return read(new PgScanner(answer.items()), Integer.MAX_VALUE, new Results.Ignoring());
     }
 
     /** A two-dimensional text array. Each row ends in a filler, since an array cannot have empty rows. */
@@ -200,7 +202,7 @@ final class PgLoop {
     private int read(PgScanner items, int most, Results results) {
         int calls = 0;
         boolean atStart = true;
-        while (calls < most && !items.atEnd() && !items.sees('~') && !items.sees('<') && !items.sees('>')) {
+        while (calls < most && !items.atEnd() && !items.sees('~') && !items.sees('>')) {
             if (items.skip('!')) {
                 queryMillis = 0;
                 List<@Nullable String> error = items.record();

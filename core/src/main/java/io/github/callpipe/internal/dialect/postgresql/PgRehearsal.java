@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Does for a dry run what a commit would do to a transaction's cursors, settings and temporary tables. The server does
@@ -16,13 +17,24 @@ import java.util.Set;
 final class PgRehearsal implements Transactions.Rehearsal {
     private record Item(String sort, String name, String value) {}
 
+    /** Whether a script or a hook has changed the session's settings since the transaction began. */
+    private static final class Scripted {
+        private boolean changedSession;
+    }
+
+    private static final Pattern FOR_SESSION = Pattern.compile(
+            "(?is)(?:^|[;\\n/])\\s*+(?:reset\\s|set\\s++(?!local|constraints|transaction))|\\bset_config\\b.*false");
+
     private final Link link;
+    private final Scripted scripted;
     private final PgLeftovers leftovers;
     private final String question;
     private final List<Item> before;
 
     PgRehearsal(Link link) throws SQLException {
         this.link = link;
+        this.scripted = link.learn(Scripted.class, Scripted::new);
+        scripted.changedSession = false;
         this.leftovers = PgLeftovers.of(link);
         Set<String> names = new LinkedHashSet<>(leftovers.named);
         names.addAll(leftovers.listed);
@@ -34,6 +46,12 @@ final class PgRehearsal implements Transactions.Rehearsal {
                         + " UNION ALL SELECT 'table', relname, '' FROM pg_catalog.pg_class WHERE pg_catalog.pg_my_temp_schema() <> 0"
                         + " AND relnamespace = pg_catalog.pg_my_temp_schema() AND relkind IN ('r', 'p')";
         this.before = items();
+    }
+
+    /** A statement of a script or a hook is about to run. */
+    static void expect(Link link, String sql) throws SQLException {
+        link.learn(Scripted.class, Scripted::new).changedSession |=
+                FOR_SESSION.matcher(sql).find();
     }
 
     private List<Item> items() throws SQLException {
@@ -60,7 +78,7 @@ final class PgRehearsal implements Transactions.Rehearsal {
             }
         }
         // From the last to the first, since the role stands last and may lack the right to set the others.
-        for (int i = before.size() - 1; i >= 0; i--) {
+        for (int i = before.size() - 1; i >= 0 && !scripted.changedSession; i--) {
             Item old = before.get(i);
             if (old.sort().equals("setting") && !after.contains(old) && !survey.setsOnlyForSession(old.name())) {
                 sql.append("SELECT pg_catalog.set_config(")

@@ -188,6 +188,7 @@ final class PgScripts extends JdbcScripts {
         if (link.pooler() instanceof PgPooler pooler) {
             pooler.expectSettingsOf(sql);
         }
+        PgRehearsal.expect(link, sql);
         return super.run(sql, bound, notices);
     }
 

@@ -10,15 +10,17 @@ DECLARE
   looked timestamptz := pg_catalog.clock_timestamp();
   next_look timestamptz := LEAST(deadline, looked + patience / 4);
   settings text := {settings};
-  leftovers text := {leftovers};
+  leftovers text;
   items text[] := '{}';
   bytes bigint := 0;
-  first boolean := true;
   r text[];
   item text;
   detail text;
   hint text;
 BEGIN
+  IF {suspicion} THEN
+    leftovers := {leftovers};
+  END IF;
   <<calls>>
   BEGIN
     FOREACH r SLICE 1 IN ARRAY pg_catalog.current_setting('callpipe.data')::text[] LOOP
@@ -30,17 +32,16 @@ BEGIN
       {each handler}
       END;
       -- After most calls this one test is all.
-      CONTINUE WHEN NOT (first OR bytes > {enough} OR pg_catalog.clock_timestamp() > next_look OR {suspicion});
+      CONTINUE WHEN NOT (bytes > {enough} OR pg_catalog.clock_timestamp() > next_look OR {suspicion});
       IF pg_catalog.clock_timestamp() > looked + patience * 0.75 THEN
-        items := pg_catalog.array_append(items, CASE WHEN first THEN '<' ELSE '>' END);
+        items := pg_catalog.array_append(items, '>');
         EXIT;
       END IF;
       EXIT WHEN bytes > {enough} OR pg_catalog.clock_timestamp() > deadline;
-      IF {settings} <> settings OR {leftovers} <> leftovers THEN
+      IF {settings} <> settings OR {leftovers} <> COALESCE(leftovers, '') THEN
         items := pg_catalog.array_append(items, '~');
         EXIT;
       END IF;
-      first := false;
       looked := pg_catalog.clock_timestamp();
       next_look := LEAST(deadline, looked + patience / 4);
     END LOOP;

@@ -10,9 +10,9 @@ WITH routines AS (
   UNION ALL SELECT conname, conbin, conrelid FROM pg_catalog.pg_constraint WHERE contype = 'c'
   UNION ALL SELECT adrelid::regclass::name, adbin, adrelid FROM pg_catalog.pg_attrdef
 )
-SELECT label, source FROM routines WHERE source ~* 'set_config|current_setting|\m(set\s+(local|session|role)|close|on\s+commit)\M|\m(set|show)\s+"?\w+"?\.'
+SELECT label, source FROM routines WHERE source ~* $$set_config|current_setting|\m(set\s+(local|session|role)|close|on\s+commit)\M|\m(set|show)\s+"?\w+"?\.$$
 UNION ALL
-(SELECT label, 'EXCEPTION WHEN OTHERS' FROM routines WHERE source ~* '\mwhen\s+(others|serialization_failure|transaction_rollback|sqlstate\s+''40)' LIMIT 1)
+(SELECT label, 'EXCEPTION WHEN OTHERS' FROM routines WHERE source ~* $$\mwhen\s+(others|serialization_failure|transaction_rollback|sqlstate\s+'40)$$ LIMIT 1)
 UNION ALL
 SELECT label::text, pg_catalog.pg_get_expr(tree, relation) FROM expressions WHERE tree::text ~ ':funcid (2077|2078|3294) '
 UNION ALL
