@@ -95,6 +95,8 @@ abstract class BinarySink implements Sink {
             ensureStarted();
             finish();
             stream.flush();
+        } finally {
+            opener.release();
         }
     }
 }
