@@ -123,6 +123,7 @@ class RoundTripTest {
                 }
             }
             sink.close();
+            sink.release();
             try (Source source = Sources.file(file, Reading.of(format), note -> {})) {
                 for (List<String> row : committed) {
                     assertThat(texts(source.next().values(), fields))
