@@ -5,16 +5,23 @@ import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.snappy.SnappyCompressor;
 import io.airlift.compress.snappy.SnappyDecompressor;
 import io.airlift.compress.zstd.ZstdDecompressor;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.jspecify.annotations.Nullable;
 
 /** Parquet's usual codecs, without Hadoop. Files are written with Snappy. */
 final class ParquetCodecs implements CompressionCodecFactory {
     private static final int MOST_PAGE_BYTES = 256 << 20;
+
+    private interface Unpacker {
+        /** Gives the number of bytes unpacked. */
+        int unpack(byte[] packed, byte[] plain) throws IOException;
+    }
 
     private static byte[] bytes(BytesInput input) throws IOException {
         return input.toInputStream().readAllBytes();
@@ -41,30 +48,48 @@ final class ParquetCodecs implements CompressionCodecFactory {
         };
     }
 
-    @Override
-    public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
-        Decompressor block = switch (codec) {
-            case SNAPPY -> new SnappyDecompressor();
-            case ZSTD -> new ZstdDecompressor();
-            case LZ4_RAW -> new Lz4Decompressor();
-            case GZIP, UNCOMPRESSED -> null;
+    private static @Nullable Unpacker unpacker(CompressionCodecName codec) {
+        return switch (codec) {
+            case UNCOMPRESSED -> null;
+            case SNAPPY -> block(new SnappyDecompressor());
+            case ZSTD -> block(new ZstdDecompressor());
+            case LZ4_RAW -> block(new Lz4Decompressor());
+            case LZ4 -> ParquetLz4::unpack;
+            case GZIP -> ParquetCodecs::gunzip;
             default ->
                 throw new IllegalArgumentException(
-                        "it is packed with " + codec + ", and Callpipe reads Snappy, Zstandard, gzip and raw LZ4");
+                        "it is packed with " + codec + ", and Callpipe reads Snappy, Zstandard, gzip and LZ4");
         };
+    }
+
+    private static Unpacker block(Decompressor codec) {
+        return (packed, plain) -> codec.decompress(packed, 0, packed.length, plain, 0, plain.length);
+    }
+
+    private static int gunzip(byte[] packed, byte[] plain) throws IOException {
+        try (GZIPInputStream in = new GZIPInputStream(new ByteArrayInputStream(packed))) {
+            return in.readNBytes(plain, 0, plain.length);
+        }
+    }
+
+    @Override
+    public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
+        Unpacker unpacker = unpacker(codec);
         return new BytesInputDecompressor() {
             @Override
             public BytesInput decompress(BytesInput page, int size) throws IOException {
                 if (size > MOST_PAGE_BYTES) {
                     throw new IOException("a page is larger than 256 MiB");
-                } else if (block == null) {
-                    return codec == CompressionCodecName.GZIP
-                            ? BytesInput.from(new GZIPInputStream(page.toInputStream()).readNBytes(size))
-                            : page;
+                } else if (unpacker == null) {
+                    return page;
+                } else if (size == 0) {
+                    // A version 2 page of nulls has no values, and writers differ on whether they pack that nothing.
+                    return BytesInput.empty();
                 }
-                byte[] packed = bytes(page);
                 byte[] plain = new byte[size];
-                block.decompress(packed, 0, packed.length, plain, 0, size);
+                if (unpacker.unpack(bytes(page), plain) != size) {
+                    throw new IOException("a page is shorter than it says");
+                }
                 return BytesInput.from(plain);
             }
 

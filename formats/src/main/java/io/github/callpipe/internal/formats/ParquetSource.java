@@ -7,6 +7,7 @@ import io.github.callpipe.internal.io.Source;
 import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Field;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.DateTimeException;
@@ -17,6 +18,7 @@ import java.util.stream.IntStream;
 import org.apache.parquet.ParquetReadOptions;
 import org.apache.parquet.column.page.PageReadStore;
 import org.apache.parquet.conf.PlainParquetConfiguration;
+import org.apache.parquet.crypto.ParquetCryptoRuntimeException;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
 import org.apache.parquet.hadoop.ParquetFileReader;
@@ -41,6 +43,7 @@ final class ParquetSource implements Source {
                     new LocalInputFile(path),
                     ParquetReadOptions.builder(new PlainParquetConfiguration())
                             .withCodecFactory(new ParquetCodecs())
+                            .usePageChecksumVerification()
                             .build());
             schema = file.getFileMetaData().getSchema();
             columns = IntStream.range(0, schema.getFieldCount())
@@ -49,6 +52,8 @@ final class ParquetSource implements Source {
             file.getRowGroups()
                     .forEach(group -> group.getColumns()
                             .forEach(column -> new ParquetCodecs().getDecompressor(column.getCodec())));
+        } catch (ParquetCryptoRuntimeException e) {
+            throw new IOException("it is encrypted, and Callpipe takes no keys. Export it without encryption", e);
         } catch (IllegalArgumentException e) {
             throw new IOException(e.getMessage(), e);
         } catch (RuntimeException | StackOverflowError e) {
@@ -83,8 +88,12 @@ final class ParquetSource implements Source {
             }
             leftInGroup--;
             record = requireNonNull(records).read();
+        } catch (EOFException e) {
+            throw new IOException("the Parquet file is damaged: a column is longer than its footer says", e);
         } catch (RuntimeException e) {
-            throw new IOException("the Parquet file is damaged: " + Words.cause(e), e);
+            // The library wraps what ParquetCodecs has to say.
+            Throwable reason = e.getCause() instanceof IOException inner ? inner : e;
+            throw new IOException("the Parquet file is damaged, or beyond a limit: " + Words.cause(reason), e);
         }
         @Nullable Object[] values = new Object[columns.size()];
         for (int i = 0; i < values.length; i++) {

@@ -10,10 +10,6 @@ import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -23,7 +19,6 @@ import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.parquet.example.data.Group;
@@ -31,17 +26,18 @@ import org.apache.parquet.schema.GroupType;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.IntLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.ListLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.MapKeyValueTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.MapLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.VariantLogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type.Repetition;
 import org.jspecify.annotations.Nullable;
 
 /** The type of a Parquet column, and how its value is read from a record. */
 record ParquetValues(Type type, Reader reader) {
-    /** The Julian day of 1970-01-01, from which the old 12-byte timestamps count. */
-    private static final int JULIAN_EPOCH = 2_440_588;
-
     interface Reader {
         @Nullable
         Object read(Group record, int field, int index);
@@ -68,15 +64,21 @@ record ParquetValues(Type type, Reader reader) {
             return primitive(parent.getType(field).asPrimitiveType());
         }
         GroupType group = parent.getType(field).asGroupType();
+        LogicalTypeAnnotation meaning = group.getLogicalTypeAnnotation();
+        if (meaning instanceof VariantLogicalTypeAnnotation) {
+            throw new IllegalArgumentException("column " + group.getName()
+                    + " is a VARIANT, which Callpipe does not read. Export it as JSON text");
+        }
         List<ParquetValues> members = IntStream.range(0, group.getFieldCount())
                 .mapToObj(i -> of(group, i))
                 .toList();
-        boolean wraps = members.size() == 1
-                && (group.getLogicalTypeAnnotation() != null
-                        || (parent.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.ListLogicalTypeAnnotation
-                                && !group.getName().matches("array|.*_tuple")));
-        if (wraps) {
-            boolean isMap = group.getLogicalTypeAnnotation() instanceof LogicalTypeAnnotation.MapLogicalTypeAnnotation;
+        // Old writers mark a map with MAP_KEY_VALUE, or mark its entries so.
+        boolean isMap = (meaning instanceof MapLogicalTypeAnnotation || meaning instanceof MapKeyValueTypeAnnotation)
+                && members.size() == 1
+                && group.getType(0).isRepetition(Repetition.REPEATED)
+                && !group.getType(0).isPrimitive();
+        if (members.size() == 1
+                && (isMap || meaning instanceof ListLogicalTypeAnnotation || holdsElement(parent, group))) {
             return new ParquetValues(isMap ? Type.ANY : members.get(0).type, (record, at, index) -> {
                 Object inner = members.get(0).reader.read(record.getGroup(at, index), 0, 0);
                 return isMap && inner instanceof List<?> entries ? map(entries) : inner;
@@ -94,11 +96,22 @@ record ParquetValues(Type type, Reader reader) {
         });
     }
 
+    /** Whether a group of one field is the middle of a list's three levels, and not the element of an old list. */
+    private static boolean holdsElement(GroupType parent, GroupType group) {
+        return parent.getLogicalTypeAnnotation() instanceof ListLogicalTypeAnnotation
+                && !group.getType(0).isRepetition(Repetition.REPEATED)
+                && !group.getName().matches("array|.*_tuple");
+    }
+
     private static Map<String, @Nullable Object> map(List<?> entries) {
         Map<String, @Nullable Object> map = new LinkedHashMap<>();
         for (Object entry : entries) {
             @Nullable Object[] pair = ((Map<?, ?>) entry).values().toArray();
-            map.put(ValueText.of(requireNonNull(pair[0])), pair.length > 1 ? pair[1] : null);
+            Object key = pair[0];
+            if (key == null) {
+                throw BadValue.of("a map has a null key");
+            }
+            map.put(ValueText.of(key), pair.length > 1 ? pair[1] : null);
         }
         return map;
     }
@@ -135,15 +148,12 @@ record ParquetValues(Type type, Reader reader) {
         }
         return switch (String.valueOf(meaning)) {
             case "DATE" -> stored.as(Type.of(Kind.DATE, "date"), raw -> LocalDate.ofEpochDay((Long) raw));
-            case "STRING", "ENUM" -> stored.as(Type.TEXT, ParquetValues::text);
-            case "JSON" -> stored.as(Type.of(Kind.JSON, "json"), raw -> JsonText.checked(text(raw)));
-            case "UUID" ->
-                stored.as(
-                        Type.TEXT,
-                        raw -> new UUID(
-                                        ByteBuffer.wrap((byte[]) raw).getLong(0),
-                                        ByteBuffer.wrap((byte[]) raw).getLong(Long.BYTES))
-                                .toString());
+            case "STRING", "ENUM" -> stored.fromBytes(Type.TEXT, ParquetBytes::text);
+            case "JSON" ->
+                stored.fromBytes(Type.of(Kind.JSON, "json"), raw -> JsonText.checked(ParquetBytes.text(raw)));
+            case "UUID" -> stored.fromBytes(Type.TEXT, ParquetBytes::uuid);
+            case "FLOAT16" -> stored.fromBytes(Type.of(Kind.REAL, "real"), ParquetBytes::half);
+            case "INTERVAL" -> stored.fromBytes(Type.TEXT, ParquetBytes::interval);
             default -> stored;
         };
     }
@@ -155,18 +165,11 @@ record ParquetValues(Type type, Reader reader) {
             case INT64 -> new ParquetValues(Type.BIGINT, Group::getLong);
             case FLOAT -> new ParquetValues(Type.of(Kind.REAL, "real"), Group::getFloat);
             case DOUBLE -> new ParquetValues(Type.of(Kind.DOUBLE, "double"), Group::getDouble);
-            // Spark's timestamps: nanoseconds of the day in UTC, then the day.
             case INT96 ->
                 new ParquetValues(
-                        Type.of(Kind.TIMESTAMP_WITH_ZONE, "timestamp").sized(Type.OPEN, 9), (record, at, index) -> {
-                            ByteBuffer bytes =
-                                    record.getInt96(at, index).toByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
-                            long nanos = bytes.getLong();
-                            return LocalDate.ofEpochDay((long) bytes.getInt() - JULIAN_EPOCH)
-                                    .atStartOfDay()
-                                    .plusNanos(nanos)
-                                    .atOffset(ZoneOffset.UTC);
-                        });
+                        Type.of(Kind.TIMESTAMP_WITH_ZONE, "timestamp").sized(Type.OPEN, 9),
+                        (record, at, index) ->
+                                ParquetBytes.int96(record.getInt96(at, index).getBytes()));
             case BINARY, FIXED_LEN_BYTE_ARRAY ->
                 new ParquetValues(
                         Type.of(Kind.BINARY, "binary"),
@@ -179,22 +182,15 @@ record ParquetValues(Type type, Reader reader) {
                 other, (record, at, index) -> meaning.apply(requireNonNull(reader.read(record, at, index))));
     }
 
+    private ParquetValues fromBytes(Type other, Function<byte[], Object> meaning) {
+        return as(other, raw -> meaning.apply((byte[]) raw));
+    }
+
     private static Duration span(long count, LogicalTypeAnnotation.TimeUnit unit) {
         return switch (unit) {
             case MILLIS -> Duration.ofMillis(count);
             case MICROS -> Duration.ofSeconds(count / 1_000_000, count % 1_000_000 * 1000);
             case NANOS -> Duration.ofNanos(count);
         };
-    }
-
-    private static String text(Object bytes) {
-        try {
-            return StandardCharsets.UTF_8
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap((byte[]) bytes))
-                    .toString();
-        } catch (CharacterCodingException e) {
-            throw BadValue.unreadable(bytes, "is not UTF-8 text");
-        }
     }
 }

@@ -1,14 +1,10 @@
 package io.github.callpipe.internal.formats;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.ValueText;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.dhatim.fastexcel.Workbook;
 import org.dhatim.fastexcel.Worksheet;
 import org.junit.jupiter.api.Test;
@@ -39,20 +34,8 @@ class SavedFilesTest {
 
     private final List<String> notes = new ArrayList<>();
 
-    /** The fields, then each row; a failing one as its reason and text. */
     private List<String> read(Path file, Reading reading) throws IOException {
-        try (Source source = Sources.file(file, reading, notes::add)) {
-            List<String> rows = new ArrayList<>(List.of(String.join("|", Field.names(source.fields()))));
-            for (Input row = source.next(); row != null; row = source.next()) {
-                rows.add(
-                        row.fault() != null
-                                ? row.fault().message() + " <" + row.raw() + ">"
-                                : Stream.of(row.values())
-                                        .map(value -> value == null ? "∅" : ValueText.of(value))
-                                        .collect(joining("|")));
-            }
-            return rows;
-        }
+        return ReadRows.of(file, reading, notes::add);
     }
 
     private List<String> read(String name, String text) throws IOException {
