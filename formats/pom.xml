@@ -28,8 +28,8 @@
       <artifactId>fastexcel</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.dhatim</groupId>
-      <artifactId>fastexcel-reader</artifactId>
+      <groupId>com.fasterxml</groupId>
+      <artifactId>aalto-xml</artifactId>
     </dependency>
     <dependency>
       <groupId>blue.strategic.parquet</groupId>

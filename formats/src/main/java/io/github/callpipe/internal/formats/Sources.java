@@ -26,7 +26,9 @@ public final class Sources {
         }
         if (!reading.format().isText() && Files.isRegularFile(path)) {
             try {
-                return reading.format() == Format.XLSX ? new XlsxSource(path, reading, notes) : new ParquetSource(path);
+                return reading.format() == Format.XLSX
+                        ? XlsxSource.open(path, reading, notes)
+                        : new ParquetSource(path);
             } catch (IOException e) {
                 throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
             }

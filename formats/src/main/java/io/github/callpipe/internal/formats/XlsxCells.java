@@ -1,26 +1,26 @@
 package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Numbers;
+import io.github.callpipe.internal.value.ValueText;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
-import java.util.HashMap;
-import java.util.Map;
+import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.dhatim.fastexcel.reader.Cell;
-import org.dhatim.fastexcel.reader.CellType;
 import org.jspecify.annotations.Nullable;
 
-/** The values of a workbook's cells. A date is a number there, which only the cell's format tells from others. */
+/** The values of a workbook's cells. */
 final class XlsxCells {
     private static final long DAY_MILLIS = 86_400_000;
     private static final Pattern ESCAPE = Pattern.compile("_x(\\p{XDigit}{4})_");
@@ -29,18 +29,18 @@ final class XlsxCells {
     private static final Pattern UNWRITABLE =
             Pattern.compile("[\\x00-\\x08\\x0b-\\x1f\\ufffe\\uffff]|_(?=x\\p{XDigit}{4}_)|^\\s|\\s\\z");
 
-    private enum Shown {
-        NUMBER,
-        DATE,
-        TIME,
-        ELAPSED
-    }
+    /** Some programs store a formula's error as its text. */
+    private static final Set<String> ERRORS =
+            Set.of("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!", "#ERROR!");
 
     private final boolean from1904;
-    private final Map<String, Shown> formats = new HashMap<>();
+    private final List<String> strings;
+    private final List<XlsxStyle> styles;
 
-    XlsxCells(boolean from1904) {
+    XlsxCells(boolean from1904, List<String> strings, List<XlsxStyle> styles) {
         this.from1904 = from1904;
+        this.strings = strings;
+        this.styles = styles;
     }
 
     static String escape(String text) {
@@ -49,53 +49,79 @@ final class XlsxCells {
                 .replaceAll(c -> String.format("_x%04X_", (int) c.group().charAt(0)));
     }
 
-    @Nullable
-    Object read(Cell cell) {
-        Object value = cell.getValue();
-        if (cell.getType() == CellType.ERROR
-                || (cell.getFormula() != null && value instanceof String text && text.matches("#[A-Z/0]+[!?]?"))) {
-            throw BadValue.of("holds the error " + cell.getRawValue());
-        } else if (cell.getFormula() != null && value == null) {
-            throw BadValue.of(
-                    "has a formula without a stored value; open the workbook in a spreadsheet program and save it");
-        } else if (value instanceof BigDecimal number) {
-            return number(
-                    number,
-                    formats.computeIfAbsent(
-                            cell.getDataFormatId() + " " + cell.getDataFormatString(), key -> shown(cell)));
-        }
-        return value instanceof String text && text.contains("_x")
+    static String unescape(String text) {
+        return text.contains("_x")
                 ? ESCAPE.matcher(text)
                         .replaceAll(code ->
                                 Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))))
+                : text;
+    }
+
+    @Nullable
+    Object read(String type, int style, @Nullable String stored, boolean formula) throws IOException {
+        boolean isText = type.equals("str") || type.equals("inlineStr");
+        if (stored == null || (!isText && stored.isBlank())) {
+            if (formula) {
+                throw BadValue.of(
+                        "has a formula without a stored value; open the workbook in a spreadsheet program and save it");
+            }
+            return null;
+        }
+        String value = stored.strip();
+        if (type.equals("e") || (formula && ERRORS.contains(value))) {
+            throw BadValue.of("holds the error " + value);
+        } else if (isText) {
+            return unescape(stored);
+        }
+        return switch (type) {
+            case "s" -> shared(XlsxPart.whole(value));
+            case "b" -> truth(value);
+            case "d" -> isoDate(value);
+            case "n" -> number(value, style >= 0 && style < styles.size() ? styles.get(style) : XlsxStyle.NUMBER);
+            default -> throw BadValue.of("has the unknown type " + Words.quoted(type));
+        };
+    }
+
+    private String shared(int index) throws IOException {
+        if (index < 0 || index >= strings.size()) {
+            throw XlsxPart.damaged("shared string " + index + " is missing");
+        }
+        return strings.get(index);
+    }
+
+    private static boolean truth(String stored) {
+        return switch (Words.lower(stored)) {
+            case "1", "true" -> true;
+            case "0", "false" -> false;
+            default -> throw BadValue.of("holds " + Words.quoted(stored) + ", which is neither true nor false");
+        };
+    }
+
+    private static Object isoDate(String stored) {
+        Object value = ValueText.read(stored, Kind.TIMESTAMP);
+        return value instanceof LocalDateTime moment && moment.toLocalTime().equals(LocalTime.MIDNIGHT)
+                ? moment.toLocalDate()
                 : value;
     }
 
-    private static Shown shown(Cell cell) {
-        int id = requireNonNullElse(cell.getDataFormatId(), 0);
-        if ((id >= 27 && id <= 36) || (id >= 50 && id <= 58)) {
-            // Built in, for East Asia.
-            return id >= 32 && id <= 35 ? Shown.TIME : Shown.DATE;
+    private Object number(String text, XlsxStyle shown) {
+        Number number = Numbers.parse(text);
+        if (number == null) {
+            throw BadValue.of("holds " + Words.quoted(text) + ", which is no number");
+        } else if (!Numbers.isFinite(number)) {
+            return number;
         }
-        String format = Words.lower(requireNonNullElse(cell.getDataFormatString(), ""));
-        if (format.matches(".*\\[(h+|m+|s+)].*")) {
-            return Shown.ELAPSED;
-        }
-        String letters = format.replaceAll("\"[^\"]*\"|\\[[^]]*]|[\\\\_*].|general|standard", "");
-        return letters.matches(".*([yd]|mmm).*") ? Shown.DATE : letters.matches(".*[hs].*") ? Shown.TIME : Shown.NUMBER;
-    }
-
-    private Object number(BigDecimal stored, Shown shown) {
+        BigDecimal stored = Numbers.decimal(number);
         double days = stored.doubleValue();
-        if (shown == Shown.NUMBER) {
+        if (shown == XlsxStyle.NUMBER) {
             // Files hold 1.1 as 1.1000000000000001, the seventeen digits of the same double.
             boolean exact = stored.scale() <= 0 || !Double.isFinite(days);
             return requireNonNull(Numbers.parse(exact ? Numbers.text(stored) : Numbers.text(days)));
         }
         long millis = Math.round(days * DAY_MILLIS);
-        if (millis >= 0 && millis < DAY_MILLIS && shown != Shown.DATE) {
+        if (millis >= 0 && millis < DAY_MILLIS && shown != XlsxStyle.DATE) {
             return LocalTime.ofNanoOfDay(millis * 1_000_000);
-        } else if (shown == Shown.ELAPSED && millis >= 0) {
+        } else if (shown == XlsxStyle.ELAPSED && millis >= 0) {
             return millis / 3_600_000
                     + DateTimeFormatter.ISO_LOCAL_TIME
                             .format(LocalTime.ofNanoOfDay(millis % 3_600_000 * 1_000_000))

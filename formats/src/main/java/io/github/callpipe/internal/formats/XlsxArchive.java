@@ -1,0 +1,137 @@
+package io.github.callpipe.internal.formats;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.Words;
+import java.io.Closeable;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
+
+/** The zip file of a workbook: its parts, and the links by which they find each other. */
+final class XlsxArchive implements Closeable {
+    /** @param kind the last word of the link's type, such as {@code worksheet} */
+    record Link(String id, String kind, String part) {}
+
+    private static final byte[] COMPOUND_FILE = HexFormat.of().parseHex("d0cf11e0a1b11ae1");
+    private static final long MOST_STREAMED = 4L << 30;
+    private static final long MOST_HELD = 512L << 20;
+
+    private final ZipFile zip;
+    private final Map<String, ZipEntry> parts = new HashMap<>();
+    private long held;
+
+    XlsxArchive(Path path) throws IOException {
+        try (InputStream in = Files.newInputStream(path)) {
+            // Many an .xls carries its theme as a zip file, which ZipFile would find and open.
+            if (Arrays.equals(in.readNBytes(COMPOUND_FILE.length), COMPOUND_FILE)) {
+                throw new IOException(
+                        "it is an old .xls workbook, or one with a password. Save it again as plain .xlsx");
+            }
+        }
+        try {
+            // Any bytes are a name in this encoding, so an oddly named picture does no harm.
+            zip = new ZipFile(path.toFile(), StandardCharsets.ISO_8859_1);
+        } catch (ZipException e) {
+            throw new IOException("it is no xlsx workbook, or only a part of one", e);
+        }
+        zip.stream().forEach(entry -> parts.put(normal(entry.getName()), entry));
+    }
+
+    /** Part names ignore case, and some writers put backslashes in them. */
+    private static String normal(String name) {
+        Deque<String> steps = new ArrayDeque<>();
+        for (String step : Words.lower(name).split("[/\\\\]", -1)) {
+            switch (step) {
+                case "", "." -> {}
+                case ".." -> steps.pollLast();
+                default -> steps.add(step);
+            }
+        }
+        return String.join("/", steps);
+    }
+
+    /** The links of a part, or for the empty name those of the whole file. */
+    List<Link> links(String from) throws IOException {
+        String folder = from.substring(0, from.lastIndexOf('/') + 1);
+        String list = folder + "_rels/" + from.substring(folder.length()) + ".rels";
+        List<Link> links = new ArrayList<>();
+        if (has(list)) {
+            try (XlsxPart xml = hold(list)) {
+                while (xml.enter("Relationship")) {
+                    String type = requireNonNullElse(xml.attribute("Type"), "");
+                    String target = requireNonNullElse(xml.attribute("Target"), "");
+                    links.add(new Link(
+                            requireNonNullElse(xml.attribute("Id"), ""),
+                            type.substring(type.lastIndexOf('/') + 1),
+                            normal(target.startsWith("/") ? target : folder + target)));
+                    xml.leave();
+                }
+            }
+        }
+        return links;
+    }
+
+    boolean has(String part) {
+        return parts.containsKey(part);
+    }
+
+    /** Opens a part whose content will be kept in memory. */
+    XlsxPart hold(String part) throws IOException {
+        held += entry(part).getSize();
+        return stream(part);
+    }
+
+    XlsxPart stream(String part) throws IOException {
+        ZipEntry entry = entry(part);
+        if (entry.getSize() > MOST_STREAMED || held > MOST_HELD) {
+            throw new IOException(
+                    "unpacked, a sheet is larger than 4 GiB, or the rest of the workbook larger than 512 MiB");
+        }
+        return new XlsxPart(bounded(zip.getInputStream(entry), entry.getSize()));
+    }
+
+    private ZipEntry entry(String part) throws IOException {
+        ZipEntry entry = parts.get(part);
+        if (entry == null) {
+            throw XlsxPart.damaged("its part " + part + " is missing");
+        }
+        return entry;
+    }
+
+    /** The limits are checked against the size that an entry claims, to which {@link ZipFile} does not hold it. */
+    private static InputStream bounded(InputStream part, long size) {
+        return new FilterInputStream(part) {
+            private long unpacked;
+
+            @Override
+            public int read(byte[] buffer, int offset, int length) throws IOException {
+                int count = super.read(buffer, offset, length);
+                unpacked += Math.max(0, count);
+                if (unpacked > size) {
+                    throw new IOException("it unpacks to more than it says");
+                }
+                return count;
+            }
+        };
+    }
+
+    @Override
+    public void close() throws IOException {
+        zip.close();
+    }
+}

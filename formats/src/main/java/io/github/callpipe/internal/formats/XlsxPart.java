@@ -1,0 +1,154 @@
+package io.github.callpipe.internal.formats;
+
+import com.fasterxml.aalto.stax.InputFactoryImpl;
+import io.github.callpipe.internal.Words;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import javax.xml.stream.XMLInputFactory;
+import javax.xml.stream.XMLStreamConstants;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamReader;
+import org.codehaus.stax2.XMLInputFactory2;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A walk through one XML part of a workbook, starting inside its root. Names are compared without their namespaces,
+ * which differ between strict and transitional workbooks.
+ */
+final class XlsxPart implements Closeable {
+    private static final int LONGEST_TEXT = 64 << 20;
+
+    private final InputStream in;
+    private final XMLStreamReader xml;
+
+    XlsxPart(InputStream in) throws IOException {
+        this.in = in;
+        XMLInputFactory factory = new InputFactoryImpl();
+        factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
+        // A lazy parser throws unchecked exceptions, from any call.
+        factory.setProperty(XMLInputFactory2.P_LAZY_PARSING, false);
+        try {
+            xml = factory.createXMLStreamReader(in);
+        } catch (XMLStreamException e) {
+            throw damaged(e);
+        }
+        enter();
+    }
+
+    static IOException damaged(String reason) {
+        return new IOException("the workbook is damaged: " + reason);
+    }
+
+    private static IOException damaged(XMLStreamException cause) {
+        return new IOException("the workbook is damaged: " + Words.cause(cause).replace('\n', ' '), cause);
+    }
+
+    /** Goes into the next child of the current element. If there is none, leaves that element and gives false. */
+    boolean enter() throws IOException {
+        int event = next();
+        while (event != XMLStreamConstants.START_ELEMENT && event != XMLStreamConstants.END_ELEMENT) {
+            event = next();
+        }
+        return event == XMLStreamConstants.START_ELEMENT;
+    }
+
+    /** As {@link #enter()}, passing over children of other names. */
+    boolean enter(String name) throws IOException {
+        while (enter()) {
+            if (name().equals(name)) {
+                return true;
+            }
+            leave();
+        }
+        return false;
+    }
+
+    void leave() throws IOException {
+        int depth = 1;
+        while (depth > 0) {
+            depth += enter() ? 1 : -1;
+        }
+    }
+
+    String name() {
+        return xml.getLocalName();
+    }
+
+    @Nullable
+    String attribute(String name) {
+        for (int i = 0; i < xml.getAttributeCount(); i++) {
+            if (xml.getAttributeLocalName(i).equals(name)) {
+                return xml.getAttributeValue(i);
+            }
+        }
+        return null;
+    }
+
+    int number(String attribute, int otherwise) throws IOException {
+        String text = attribute(attribute);
+        return text == null || text.isBlank() ? otherwise : whole(text);
+    }
+
+    static int whole(String text) throws IOException {
+        try {
+            return Integer.parseInt(text.strip());
+        } catch (NumberFormatException e) {
+            throw damaged(Words.quoted(text) + " stands where a whole number belongs");
+        }
+    }
+
+    /** The characters of the current element, which is then left. */
+    String text() throws IOException {
+        StringBuilder text = new StringBuilder();
+        for (int event = next(); event != XMLStreamConstants.END_ELEMENT; event = next()) {
+            switch (event) {
+                case XMLStreamConstants.COMMENT, XMLStreamConstants.PROCESSING_INSTRUCTION -> {}
+                case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA, XMLStreamConstants.SPACE ->
+                    append(text, xml.getText());
+                default -> throw damaged("a value holds markup");
+            }
+        }
+        return text.toString();
+    }
+
+    /** The current shared or inline string, which is then left. Its phonetic hints are no part of it. */
+    String string() throws IOException {
+        StringBuilder string = new StringBuilder();
+        while (enter()) {
+            switch (name()) {
+                case "t" -> append(string, XlsxCells.unescape(text()));
+                case "r" -> {
+                    while (enter("t")) {
+                        append(string, XlsxCells.unescape(text()));
+                    }
+                }
+                default -> leave();
+            }
+        }
+        return string.toString();
+    }
+
+    private static void append(StringBuilder text, String more) throws IOException {
+        if (text.append(more).length() > LONGEST_TEXT) {
+            throw new IOException("a cell has more than " + Words.count(LONGEST_TEXT, "character"));
+        }
+    }
+
+    private int next() throws IOException {
+        try {
+            int event = xml.next();
+            if (event == XMLStreamConstants.END_DOCUMENT) {
+                throw damaged("a part ends early");
+            }
+            return event;
+        } catch (XMLStreamException e) {
+            throw damaged(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+}
