@@ -292,6 +292,10 @@
               <callpipe.project>${maven.multiModuleProjectDirectory}</callpipe.project>
               <mariadb.logging.disable>true</mariadb.logging.disable>
               <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
+              <!-- Only methods that ask for it run side by side, and only within their class. -->
+              <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+              <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+              <junit.jupiter.execution.parallel.config.fixed.parallelism>2</junit.jupiter.execution.parallel.config.fixed.parallelism>
             </systemPropertyVariables>
           </configuration>
         </plugin>

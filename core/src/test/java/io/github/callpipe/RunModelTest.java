@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -141,6 +143,7 @@ class RunModelTest {
 
     @ParameterizedTest
     @EnumSource
+    @Execution(ExecutionMode.CONCURRENT)
     void theRunLoopAgreesWithTheModel(Engine engine) {
         Database database = Database.fresh(engine, Fixtures.script("model-" + engine.scheme() + ".sql"));
         for (int seed = 0; seed < Integer.getInteger("callpipe.seeds", 150); seed++) {

@@ -19,6 +19,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -102,6 +104,7 @@ class DifferentialTest {
     @ParameterizedTest
     @EnumSource
     @Timeout(value = 2, unit = TimeUnit.HOURS)
+    @Execution(ExecutionMode.CONCURRENT)
     void batchesGoAsOneCallAfterAnother(Engine engine) throws Exception {
         Database database = Database.fresh(engine);
         if (engine == Engine.POSTGRESQL) {

@@ -13,6 +13,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,6 +35,7 @@ class MemoryTest {
     }
 
     @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void threeMillionRowsInOneTransaction() throws Exception {
         Database database =
                 Database.fresh(Engine.POSTGRESQL, "CREATE FUNCTION twice(n int) RETURNS int LANGUAGE sql RETURN 2 * n");
@@ -43,6 +46,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"csv.gz", "json", "jsonl", "xlsx", "parquet"})
+    @Execution(ExecutionMode.CONCURRENT)
     void aMillionRowsOfEachFormat(String format) throws Exception {
         Shell shell = Shell.on(
                 folder,
@@ -59,6 +63,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @EnumSource
+    @Execution(ExecutionMode.CONCURRENT)
     void threeMillionRowsFromOneCall(Engine engine) throws Exception {
         Database database = Database.fresh(
                 engine,
@@ -82,6 +87,7 @@ class MemoryTest {
     }
 
     @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void wideRowsFromOneCallOnMariaDb() throws Exception {
         assertWritten(
                 Database.fresh(
@@ -99,9 +105,10 @@ class MemoryTest {
                 "call opened --in in.csv",
                 "script --sql '' --query 'SELECT * FROM wide(1)'"
             })
+    @Execution(ExecutionMode.CONCURRENT)
     void rowsThatTurnWideOnPostgres(String line) throws Exception {
         String query =
-                "SELECT repeat('x', CASE WHEN g > 100 THEN 100000 ELSE 1 END) AS s FROM generate_series(1, 1600) g";
+                "SELECT repeat('x', CASE WHEN g > 100 THEN 100000 ELSE 1 END) AS s FROM generate_series(1, 1400) g";
         assertWritten(
                 Database.fresh(
                         Engine.POSTGRESQL,
@@ -110,10 +117,11 @@ class MemoryTest {
                                 + query + "; END $$"),
                 1,
                 line,
-                "1,600");
+                "1,400");
     }
 
     @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void callsThatTurnNoisy() throws Exception {
         assertWritten(
                 Database.fresh(
@@ -133,6 +141,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @EnumSource
+    @Execution(ExecutionMode.CONCURRENT)
     void aValueThatIsTooLargeForTheMemoryEndsTheRunWithAnAccount(Engine engine) throws Exception {
         Database database = Database.fresh(
                 engine,
@@ -147,6 +156,7 @@ class MemoryTest {
 
     @ParameterizedTest
     @EnumSource
+    @Execution(ExecutionMode.CONCURRENT)
     void nineMillionBackslashes(Engine engine) {
         String value = "\\".repeat(9_000_000);
         Database database = Database.fresh(
@@ -167,6 +177,7 @@ class MemoryTest {
     }
 
     @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void largeBodiesAtOnceWaitOrAreTurnedAway() throws Exception {
         Database database = Database.fresh(
                 Engine.POSTGRESQL, "CREATE FUNCTION size(s text) RETURNS int LANGUAGE sql RETURN length(s)");

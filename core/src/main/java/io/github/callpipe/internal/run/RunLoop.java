@@ -418,7 +418,10 @@ final class RunLoop {
                 .note("Replaying the transaction (" + replays + " of " + policy.retries() + ") after: "
                         + failure.describe());
         undo();
-        pause = ErrorRules.pause(replays);
+        // A single row must outwait the batch that it lost to. A long transaction takes its time anyway.
+        pause = policy.commit().keepsEarlierRows()
+                ? ErrorRules.pause(replays)
+                : Duration.ofMillis(20L * Math.min(replays, 10));
     }
 
     private void undo() throws Halt, SQLException {
