@@ -32,6 +32,11 @@ public final class Words {
         return "'" + (text.length() > SHOWN ? text.substring(0, SHOWN) + "…" : text) + "'";
     }
 
+    /** The text as one word of a command line. */
+    public static String forShell(String text) {
+        return text.matches("[\\w./:=@,+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
     public static String lower(String text) {
         return text.toLowerCase(Locale.ROOT);
     }

@@ -204,7 +204,7 @@ public final class Settings {
     /** A command line for a shell: these words, then the settings as flags. */
     public String command(String... head) {
         return Stream.concat(Stream.of(head).filter(word -> !word.isEmpty()), flags().stream())
-                .map(word -> word.matches("[\\w./:=@,+-]+") ? word : "'" + word.replace("'", "'\\''") + "'")
+                .map(Words::forShell)
                 .collect(joining(" "));
     }
 }

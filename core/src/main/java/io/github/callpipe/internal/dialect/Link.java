@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A connection, through which every exchange with the server passes, so that it can be counted, timed and cancelled. */
@@ -33,6 +34,7 @@ public final class Link {
     private final List<Statement> kept = new ArrayList<>();
     private final AtomicLong pulse = new AtomicLong();
     private final Map<Class<?>, Object> learned = new HashMap<>();
+    private final Map<Class<?>, Object> states = new HashMap<>();
     private volatile @Nullable Statement running;
     private volatile @Nullable Work meanwhile;
     private @Nullable Pooler pooler;
@@ -67,6 +69,11 @@ public final class Link {
             learned.put(subject, known);
         }
         return subject.cast(known);
+    }
+
+    /** What a dialect keeps for as long as the connection lasts. */
+    public <T> T state(Class<T> subject, Supplier<T> first) {
+        return subject.cast(states.computeIfAbsent(subject, key -> first.get()));
     }
 
     /** Null for a connection that is the server's own. */

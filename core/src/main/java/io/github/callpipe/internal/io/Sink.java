@@ -14,6 +14,11 @@ public interface Sink {
     /** Refuses fields that it could not take. Comes before any sink is opened, with the fields known by then. */
     default void check(List<Field> fields) {}
 
+    /** Whether a row may end in a map of further columns, as {@link io.github.callpipe.internal.step.Shape#takeLateColumns} makes it. */
+    default boolean takesLateColumns() {
+        return false;
+    }
+
     /** Whether it needs to know which rows came from one input row. */
     default boolean wantsGroups() {
         return false;

@@ -73,14 +73,14 @@ public record Routine(
     /** The OUT and INOUT parameters that give a value. Those that give a cursor give a result set instead. */
     public List<Parameter> outValues() {
         return parameters.stream()
-                .filter(p -> p.direction().gives() && p.type().kind() != Kind.CURSOR)
+                .filter(p -> p.direction().gives() && !p.type().isCursors())
                 .toList();
     }
 
     public boolean givesCursors() {
-        return (returns != null && returns.kind() == Kind.CURSOR)
+        return (returns != null && returns.holdsCursors())
                 || parameters.stream()
-                        .anyMatch(p -> p.direction().gives() && p.type().kind() == Kind.CURSOR);
+                        .anyMatch(p -> p.direction().gives() && p.type().holdsCursors());
     }
 
     /** Whether it returns rows whose columns no catalog knows. */
@@ -97,7 +97,7 @@ public record Routine(
 
     /** What it returns, as the columns of a row. */
     public List<Field> columns() {
-        if (returns == null || returns.kind() == Kind.CURSOR) {
+        if (returns == null || returns.holdsCursors()) {
             return List.of();
         }
         return returns.kind() == Kind.COMPOSITE ? returns.parts() : List.of(new Field(SCALAR_COLUMN, returns));
@@ -105,7 +105,7 @@ public record Routine(
 
     /** Whether it returns one value of a known type, not rows. */
     public boolean returnsValue() {
-        return returns != null && !returnsSet && returns.kind() != Kind.CURSOR && !returnsOpenRows();
+        return returns != null && !returnsSet && !returns.holdsCursors() && !returnsOpenRows();
     }
 
     /** The name that means this routine and no other of its kind. */

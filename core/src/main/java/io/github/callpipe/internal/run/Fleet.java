@@ -89,6 +89,8 @@ final class Fleet implements AutoCloseable {
     Halt run(Feed input, Dealer dealer, List<Outlet> outlets) {
         try {
             plan();
+            ofLanes.forEach(
+                    own -> outlets.forEach(outlet -> outlet.offer(own.step().shape())));
         } catch (SQLException e) {
             return Halt.of(
                     "Cannot prepare the job on another connection",

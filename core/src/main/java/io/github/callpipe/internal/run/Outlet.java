@@ -75,8 +75,16 @@ final class Outlet implements Participant {
     }
 
     void check() {
+        offer(shape);
         if (shape.isSettled()) {
             sink.check(shape.fields());
+        }
+    }
+
+    /** Tells a step what this sink can take, if its rows go here. */
+    void offer(Shape ofStep) {
+        if (role.equals("out") && sink.takesLateColumns()) {
+            ofStep.takeLateColumns();
         }
     }
 

@@ -1,49 +1,137 @@
 package io.github.callpipe.internal.sql;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
-import java.util.function.IntFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/**
- * A statement cut at its {@code :name} marks.
- *
- * @param pieces one more than there are names
- */
-public record Binds(List<String> pieces, List<String> names) {
-    public static Binds of(String sql, Set<Syntax> syntax) {
-        List<String> pieces = new ArrayList<>();
-        List<String> names = new ArrayList<>();
-        Code code = new Code(sql, syntax);
-        int from = 0;
-        for (int i = 0; i < code.size(); i++) {
-            Token colon = code.at(i);
-            Token name = code.at(i + 1);
-            // Not a cast (a::text), a slice (a[1:n]) or a label (top:LOOP).
-            boolean attached = i > 0
-                    && code.at(i - 1).end() == colon.start()
-                    && (code.at(i - 1).isAny(":", ")", "]") || code.at(i - 1).isName());
-            boolean named = name.isName()
-                    || (name.sort() == Token.Sort.STRING && name.text().startsWith("\""));
-            if (colon.is(":")
-                    && !attached
-                    && named
-                    && name.start() == colon.end()
-                    && !Character.isDigit(name.text().charAt(0))) {
-                pieces.add(sql.substring(from, colon.start()));
-                names.add(name.content());
-                from = name.end();
-            }
-        }
-        pieces.add(sql.substring(from));
-        return new Binds(pieces, names);
+/** A statement cut at its {@code :name} marks. */
+public record Binds(List<Piece> pieces) {
+    public sealed interface Piece {}
+
+    private record Text(String sql) implements Piece {}
+
+    /** @param isCount whether it stands where only a whole number may, as after LIMIT */
+    public record Mark(String name, boolean isCount) implements Piece {}
+
+    /** The code of a DO block, which is a string to the statement. */
+    private record Body(Binds code) implements Piece {}
+
+    /** @param isField decides where a colon before a name could also be SQL's own */
+    public static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isField) {
+        return of(sql, syntax, isField, false);
     }
 
-    /** The statement with the given SQL in place of the nth mark. */
-    public String fill(IntFunction<String> sql) {
-        StringBuilder text = new StringBuilder(pieces.get(0));
-        for (int i = 0; i < names.size(); i++) {
-            text.append(' ').append(sql.apply(i)).append(' ').append(pieces.get(i + 1));
+    private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isField, boolean inBlock) {
+        List<Piece> pieces = new ArrayList<>();
+        Code code = new Code(sql, syntax);
+        // Some databases write the variables of their own routines with a colon.
+        boolean hasVariables = code.at(0).isAny("CREATE", "RECREATE", "ALTER") || code.reads(0, "EXECUTE", "BLOCK");
+        Deque<Boolean> subscripts = new ArrayDeque<>(List.of(false));
+        int from = 0;
+        for (int i = 0; i < code.size(); i++) {
+            Token token = code.at(i);
+            if (token.isAny("[", "(")) {
+                subscripts.push(token.is("[")
+                        && !code.at(i - 1).is("ARRAY")
+                        && (endsValue(code.at(i - 1)) || subscripts.getFirst()));
+            } else if (token.isAny("]", ")") && subscripts.size() > 1) {
+                subscripts.pop();
+            }
+            Piece piece = null;
+            if (looksLikeMark(code, i)) {
+                String name = code.at(i + 1).content();
+                boolean inSubscript = subscripts.getFirst();
+                boolean isSlice = inSubscript && (inBlock || endsValue(code.at(i - 1)));
+                piece = isSlice || ((inSubscript || hasVariables) && !isField.test(name))
+                        ? null
+                        : new Mark(name, isCount(code, i));
+            } else if (isBlock(code, i) && syntax.contains(Syntax.DOLLAR_QUOTES)) {
+                Binds body = of(token.content(), syntax, isField, true);
+                piece = body.marks().isEmpty() ? null : new Body(body);
+            }
+            if (piece != null) {
+                pieces.add(new Text(sql.substring(from, token.start())));
+                pieces.add(piece);
+                from = code.at(piece instanceof Mark ? i + 1 : i).end();
+            }
+        }
+        pieces.add(new Text(sql.substring(from)));
+        return new Binds(pieces);
+    }
+
+    /** Not a cast (a::text), a label (top:LOOP), a key ('k':v), a function (:f(x)) or a trigger's row (:new.x). */
+    private static boolean looksLikeMark(Code code, int i) {
+        Token name = code.at(i + 1);
+        boolean attached = i > 0
+                && code.at(i - 1).end() == code.at(i).start()
+                && (code.at(i - 1).is(":") || endsValue(code.at(i - 1)));
+        boolean named = name.isName()
+                || (name.sort() == Token.Sort.STRING && name.text().startsWith("\""));
+        return code.at(i).is(":")
+                && !attached
+                && named
+                && name.start() == code.at(i).end()
+                && !Character.isDigit(name.text().charAt(0))
+                && !(code.at(i + 2).isAny("(", ".") && code.at(i + 2).start() == name.end());
+    }
+
+    private static boolean endsValue(Token token) {
+        return token.isAny(")", "]") || token.isName() || token.sort() == Token.Sort.STRING;
+    }
+
+    private static boolean isCount(Code code, int i) {
+        int first = code.at(i - 3).is(":") ? i - 4 : i - 3;
+        return code.at(i - 1).isAny("LIMIT", "OFFSET", "FIRST", "NEXT", "SKIP", "TOP", "EXAMINED")
+                || (code.at(i - 1).is(",") && code.at(first).is("LIMIT"))
+                || (code.at(i + 2).isAny("PRECEDING", "FOLLOWING")
+                        && IntStream.range(i - 7, i).anyMatch(at -> code.at(at).is("ROWS")))
+                || (code.at(i - 1).is("(") && code.at(i - 2).isAny("TOP", "NTILE"));
+    }
+
+    /** A string with escapes is left alone, since its content is not its code. */
+    private static boolean isBlock(Code code, int i) {
+        Token body = code.at(i);
+        boolean follows = code.at(i - 1).is("DO")
+                ? !code.at(i + 1).is("LANGUAGE") || code.at(i + 2).is("plpgsql")
+                : code.reads(i - 3, "DO", "LANGUAGE", "plpgsql");
+        return body.sort() == Token.Sort.STRING
+                && follows
+                && (body.text().startsWith("$") || body.text().indexOf('\\') < 0);
+    }
+
+    public List<Mark> marks() {
+        return pieces.stream()
+                .flatMap(piece -> piece instanceof Body body
+                        ? body.code().marks().stream()
+                        : piece instanceof Mark mark ? Stream.of(mark) : Stream.empty())
+                .toList();
+    }
+
+    /**
+     * The statement with the given SQL in place of each mark, in the order of {@link #marks}.
+     *
+     * @param quote writes text as a string
+     */
+    public String fill(Function<Mark, String> sql, UnaryOperator<String> quote) {
+        StringBuilder text = new StringBuilder();
+        for (Piece piece : pieces) {
+            if (piece instanceof Text plain) {
+                text.append(plain.sql());
+            } else {
+                text.append(' ')
+                        .append(
+                                piece instanceof Mark mark
+                                        ? sql.apply(mark)
+                                        : quote.apply(((Body) piece).code().fill(sql, quote)))
+                        .append(' ');
+            }
         }
         return text.toString();
     }

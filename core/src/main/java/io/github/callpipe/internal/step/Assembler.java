@@ -1,12 +1,16 @@
 package io.github.callpipe.internal.step;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.spool.Spool;
 import io.github.callpipe.internal.value.Field;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers what one call gives, and makes its output rows once the call is known to have succeeded. */
@@ -20,6 +24,10 @@ final class Assembler implements AutoCloseable {
     private Columns.@Nullable Picker picker;
     private int setsSeen;
     private boolean gaveRows;
+
+    /** Whether each row that is kept is a pair: the list of its values, and its late columns. */
+    private boolean hasLate;
+
     private boolean notedExtraSets;
 
     Assembler(OutputPlan plan, Consumer<String> notes) {
@@ -50,19 +58,22 @@ final class Assembler implements AutoCloseable {
         }
         @Nullable Object[] picked = picker.pick(values);
         if (!nests()) {
-            rows.add(picked);
+            rows.add(picker.late().isEmpty() ? picked : new Object[] {Arrays.asList(picked), picker.pickLate(values)});
+            hasLate = !picker.late().isEmpty();
             return;
         }
         Map<String, @Nullable Object> object = new LinkedHashMap<>();
         for (int i = 0; i < picked.length; i++) {
             object.put(picker.fields().get(i).name(), picked[i]);
         }
+        object.putAll(picker.pickLate(values));
         nested.get(nested.size() - 1).add(object);
     }
 
     /** @return whether the call gave any value or row */
     boolean finish(@Nullable Object[] input, @Nullable Object returned, @Nullable Object[] outValues, Outcomes out) {
-        boolean gave = gaveRows || returned != null;
+        boolean noElements = plan.form == Yield.ELEMENTS && returned instanceof List<?> elements && elements.isEmpty();
+        boolean gave = gaveRows || (returned != null && !noElements);
         for (Object value : outValues) {
             gave |= value != null;
         }
@@ -100,7 +111,14 @@ final class Assembler implements AutoCloseable {
     private void emit(@Nullable Object[] input, @Nullable Object[] values, Outcomes out) {
         boolean valuesLast = plan.spec.outValuesLast() && values.length > 0;
         for (@Nullable Object[] row : rows) {
-            out.output(plan.layout.row(input, row, valuesLast ? null : values));
+            @Nullable
+            Object[] made = plan.layout.row(
+                    input, hasLate ? ((List<?>) requireNonNull(row[0])).toArray() : row, valuesLast ? null : values);
+            out.output(
+                    hasLate
+                            ? Stream.concat(Arrays.stream(made), Stream.of(row[1]))
+                                    .toArray()
+                            : made);
         }
         boolean gaveNoSet = setsSeen < plan.spec.set() && !plan.sets.get(0).isListed();
         if (rows.size() == 0 ? values.length > 0 || plan.spec.keepEmpty() || gaveNoSet : valuesLast) {
@@ -115,6 +133,7 @@ final class Assembler implements AutoCloseable {
         nested.clear();
         picker = null;
         setsSeen = 0;
+        hasLate = false;
         gaveRows = false;
     }
 }

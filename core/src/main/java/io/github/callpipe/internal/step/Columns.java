@@ -1,15 +1,22 @@
 package io.github.callpipe.internal.step;
 
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Literals;
 import java.util.BitSet;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The columns kept from one result set: those listed, else the catalog's, else those of the first result. */
@@ -31,8 +38,13 @@ final class Columns {
     private List<Column> kept;
     private boolean settled;
 
+    /** Whether the output can take a column that it did not begin with. */
+    private boolean takesLate;
+
+    private final Set<String> seenLate = new LinkedHashSet<>();
+
     private @Nullable List<Field> lastSeen;
-    private Picker lastPicker = new Picker(new int[0], new Converter[0], List.of());
+    private Picker lastPicker = new Picker(new int[0], new Converter[0], List.of(), Map.of());
 
     /** @param kept null if the first result must tell */
     Columns(@Nullable List<Column> kept, boolean listed, Literals literals) {
@@ -48,6 +60,10 @@ final class Columns {
 
     int width() {
         return kept.size();
+    }
+
+    void takeLate() {
+        takesLate = true;
     }
 
     boolean isListed() {
@@ -93,18 +109,24 @@ final class Columns {
                         : null;
             }
         }
-        int unknown = used.nextClearBit(0);
-        if (!listed && unknown < given.size()) {
-            throw BadValue.of("result column " + given.get(unknown).name() + " first appears after output has begun"
-                    + " without it; list the columns to keep with --field");
-        }
         Set<String> taken = new HashSet<>();
-        return new Picker(
-                sources,
-                converters,
-                fields().stream()
-                        .map(field -> field.renamed(Field.claim(field.name(), taken)))
-                        .toList());
+        List<Field> fields = fields().stream()
+                .map(field -> field.renamed(Field.claim(field.name(), taken)))
+                .toList();
+        Map<String, Integer> late = new LinkedHashMap<>();
+        for (int i = used.nextClearBit(0); !listed && i < given.size(); i = used.nextClearBit(i + 1)) {
+            late.put(Field.claim(given.get(i).name(), taken), i);
+        }
+        if (!late.isEmpty() && !takesLate) {
+            late.values().forEach(i -> seenLate.add(given.get(i).name()));
+            throw BadValue.of("result column " + late.keySet().iterator().next()
+                    + " first appears after output has begun without it;"
+                    + " JSON output would take it, and so would"
+                    + Stream.concat(kept.stream().map(Column::label), seenLate.stream())
+                            .map(name -> " --field " + Words.forShell(name))
+                            .collect(joining()));
+        }
+        return new Picker(sources, converters, fields, late);
     }
 
     /** By label before name, and exactly before ignoring case. Of equal labels, each takes the next unused. */
@@ -120,7 +142,14 @@ final class Columns {
                 .orElse(-1);
     }
 
-    record Picker(int[] sources, @Nullable Converter[] converters, List<Field> fields) {
+    /** @param late the place of each column that is not among the fields, by its name */
+    record Picker(int[] sources, @Nullable Converter[] converters, List<Field> fields, Map<String, Integer> late) {
+        Map<String, @Nullable Object> pickLate(@Nullable Object[] row) {
+            Map<String, @Nullable Object> values = new LinkedHashMap<>();
+            late.forEach((name, place) -> values.put(name, row[place]));
+            return values;
+        }
+
         @Nullable
         Object[] pick(@Nullable Object[] row) {
             @Nullable Object[] picked = new Object[sources.length];

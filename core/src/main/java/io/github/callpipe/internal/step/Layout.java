@@ -15,16 +15,18 @@ final class Layout implements Shape {
     private final List<Field> head;
     private final List<Field> tail = new ArrayList<>();
     private final List<String> nests;
+    private final List<Columns> sets;
     private final Columns columns;
 
     /** For each single value, its index in the head, or in the tail counted on from the head's end. */
     private final int[] places;
 
     /** @param replaced for each single value, the index of the input field that it replaces, or -1 */
-    Layout(List<Field> input, List<String> nests, Columns columns, List<Field> values, int[] replaced) {
+    Layout(List<Field> input, List<String> nests, List<Columns> sets, List<Field> values, int[] replaced) {
         this.head = new ArrayList<>(input);
         this.nests = nests;
-        this.columns = columns;
+        this.sets = sets;
+        this.columns = sets.get(0);
         this.places = replaced.clone();
         for (int i = 0; i < places.length; i++) {
             if (places[i] >= 0) {
@@ -73,13 +75,18 @@ final class Layout implements Shape {
     @Override
     public @Nullable Object[] complete(@Nullable Object[] row) {
         int width = head.size() + middleWidth() + tail.size();
-        if (row.length == width) {
+        if (row.length >= width) {
             return row;
         }
         @Nullable Object[] widened = new Object[width];
         System.arraycopy(row, 0, widened, 0, head.size());
         System.arraycopy(row, head.size(), widened, width - tail.size(), tail.size());
         return widened;
+    }
+
+    @Override
+    public void takeLateColumns() {
+        sets.forEach(Columns::takeLate);
     }
 
     @Override

@@ -96,7 +96,7 @@ final class OutputPlan {
         this.layout = new Layout(
                 input,
                 spec.nest(),
-                sets.get(0),
+                sets,
                 values,
                 replaced.stream().mapToInt(i -> i).toArray());
     }

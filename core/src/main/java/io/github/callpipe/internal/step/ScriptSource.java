@@ -3,10 +3,8 @@ package io.github.callpipe.internal.step;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.plan.NameMatch;
-import io.github.callpipe.internal.sql.Binds;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
@@ -18,7 +16,6 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -27,43 +24,6 @@ import org.jspecify.annotations.Nullable;
 interface ScriptSource {
     /** @throws BadValue if the row has none that can run */
     Script of(@Nullable Object[] row);
-
-    /** One script for all rows, with their fields as values. */
-    static ScriptSource bound(Script script, List<Field> fields, Scripts scripts) {
-        List<Binds> statements = script.sent().stream()
-                .map(text -> Binds.of(text, scripts.syntax()))
-                .toList();
-        List<int[]> places = statements.stream()
-                .map(binds -> binds.names().stream()
-                        .mapToInt(name -> NameMatch.field(":" + name, name, fields))
-                        .toArray())
-                .toList();
-        List<Converter> checks = fields.stream()
-                .map(field -> new Converter(field.type(), Type.TEXT, new Literals() {}))
-                .toList();
-        return row -> {
-            List<String> sent = new ArrayList<>(statements.size());
-            List<List<Scripts.Bound>> bound = new ArrayList<>(statements.size());
-            for (int s = 0; s < statements.size(); s++) {
-                int[] used = places.get(s);
-                List<Scripts.Bound> values = new ArrayList<>();
-                sent.add(statements.get(s).fill(mark -> {
-                    Object value = row[used[mark]] instanceof String text
-                            ? checks.get(used[mark]).convert(text)
-                            : row[used[mark]];
-                    String constant =
-                            scripts.constant(value, fields.get(used[mark]).type());
-                    if (constant == null) {
-                        values.add(
-                                new Scripts.Bound(value, fields.get(used[mark]).type()));
-                    }
-                    return requireNonNullElse(constant, "?");
-                }));
-                bound.add(values);
-            }
-            return new Script(script.commands(), sent, bound, script.place());
-        };
-    }
 
     /** Each row's own script, in a field or in the file that it names. */
     static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {

@@ -85,9 +85,8 @@ final class ScriptStep implements Step {
             step.readies = spec.files() == null;
             return step;
         }
-        ScriptSource source = ScriptSource.bound(parsed(spec.sql(), spec.single(), runner), input, runner.scripts);
-        return new ScriptStep(
-                runner, source, input, spec.counts(), !spec.single(), source.of(new Object[input.size()]));
+        BoundScript source = new BoundScript(parsed(spec.sql(), spec.single(), runner), input, runner.scripts);
+        return new ScriptStep(runner, source, input, spec.counts(), !spec.single(), source.sample());
     }
 
     static Step plan(ExecuteSpec spec, List<Field> input, Setting setting) throws SQLException {

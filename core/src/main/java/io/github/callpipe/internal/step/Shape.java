@@ -18,6 +18,12 @@ public interface Shape {
         return row;
     }
 
+    /**
+     * From now on, a result column that is not among the fields does not fail its row. The row gets one more value instead,
+     * past those of its fields: a map of all such columns.
+     */
+    default void takeLateColumns() {}
+
     /** Output has begun with the fields as they are now. */
     default void settle() {}
 

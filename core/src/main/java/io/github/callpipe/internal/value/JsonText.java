@@ -20,6 +20,7 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamWriteConstraints;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.json.JsonReadFeature;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
 import tools.jackson.core.util.Separators;
@@ -29,7 +30,9 @@ public final class JsonText {
     /** How deep JSON may nest. */
     public static final int MAX_DEPTH = 1000;
 
+    /** It reads NaN and Infinity without quotes too, as Python writes them. */
     private static final JsonFactory FACTORY = JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNestingDepth(MAX_DEPTH)
                     .maxNumberLength(Numbers.MAX_DIGITS)
@@ -63,7 +66,14 @@ public final class JsonText {
 
     /** The text as a JSON value, unchanged, if it is one. */
     public static Json checked(String text) {
-        whole(text, JsonParser::skipChildren);
+        whole(text, parser -> {
+            for (; !parser.isNaN(); parser.nextToken()) {
+                if (parser.streamReadContext().inRoot()) {
+                    return text;
+                }
+            }
+            throw BadValue.unreadable(text, "is not JSON, which has no " + parser.getString());
+        });
         return new Json(text);
     }
 
@@ -94,7 +104,8 @@ public final class JsonText {
             case START_ARRAY -> readArray(parser);
             case START_OBJECT -> readObject(parser);
             case VALUE_STRING -> parser.getString();
-            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Numbers.parse(parser.getString());
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->
+                parser.isNaN() ? (Number) parser.getDoubleValue() : Numbers.parse(parser.getString());
             case VALUE_TRUE -> true;
             case VALUE_FALSE -> false;
             default -> null;

@@ -75,4 +75,15 @@ public record Type(
     public Type element() {
         return parts.get(0).type();
     }
+
+    /** Whether it is a cursor or an array of them, and so gives result sets and no value. */
+    public boolean isCursors() {
+        return kind == Kind.CURSOR || (kind == Kind.ARRAY && element().isCursors());
+    }
+
+    /** Whether a cursor stands anywhere in it. */
+    public boolean holdsCursors() {
+        return kind == Kind.CURSOR
+                || parts.stream().anyMatch(part -> part.type().holdsCursors());
+    }
 }

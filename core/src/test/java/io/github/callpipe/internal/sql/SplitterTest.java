@@ -142,7 +142,8 @@ class SplitterTest {
             Set<Syntax> syntax = List.of(POSTGRES, MARIADB, OTHERS).get(seed % 3);
             try {
                 assertThat(texts(script, syntax)).allMatch(script::contains);
-                assertThat(Binds.of(script, syntax).fill(mark -> "")).isEqualTo(script);
+                assertThat(Binds.of(script, syntax, name -> true).fill(mark -> "", code -> code))
+                        .isEqualTo(script);
                 assertThat(SchemaMap.apply(script, Map.of(), syntax)).isEqualTo(script);
             } catch (BadValue e) {
                 assertThat(e).hasMessageContaining("line");
@@ -203,9 +204,32 @@ class SplitterTest {
 
     @Test
     void onlyMarksOutsideQuotesAndCastsAreBound() {
-        assertThat(Binds.of("SELECT :a::text, ':b', x[1:n], :\"Net Amount\", @v := 1 -- :c", POSTGRES)
-                        .names())
+        assertThat(Binds.of("SELECT :a::text, ':b', x[1:n], :\"Net Amount\", @v := 1 -- :c", POSTGRES, name -> true)
+                        .marks())
+                .extracting(Binds.Mark::name)
                 .containsExactly("a", "Net Amount");
+    }
+
+    /** The input has the fields n and m. A count is shown as #, and any other mark as ?. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "SELECT a[:cardinality(a)], a[:hi], a[1 :n], a[lo :n] | SELECT a[:cardinality(a)], a[:hi], a[1 :n], a[lo :n]",
+                "SELECT a[:n], a[:n : :m], a[1][:n + 1], ARRAY[:x], a[f(:x)] | SELECT a[?], a[? : ?], a[1][? + 1], ARRAY[?], a[f(?)]",
+                "SELECT JSON_OBJECT('k':n, 'j': :n), :new.id | SELECT JSON_OBJECT('k':n, 'j': ?), :new.id",
+                "SELECT :n LIMIT :n, :m | SELECT ? LIMIT #, #",
+                "SELECT 1 LIMIT 5, :m OFFSET :n ROWS FETCH NEXT :m ROWS ONLY | SELECT 1 LIMIT 5, # OFFSET # ROWS FETCH NEXT # ROWS ONLY",
+                "SUM(a) OVER (ROWS BETWEEN :n PRECEDING AND :m FOLLOWING) | SUM(a) OVER (ROWS BETWEEN # PRECEDING AND # FOLLOWING)",
+                "EXECUTE BLOCK AS DECLARE v INT; BEGIN f(:v, :n); END | EXECUTE BLOCK AS DECLARE v INT; BEGIN f(:v, ?); END",
+                "DO $$ BEGIN x := f(:n, ':m', a[:n]); END $$ | DO <BEGIN x := f(?, ':m', a[:n]); END>",
+                "DO $$ d = {1 :n} $$ LANGUAGE plpython3u | DO $$ d = {1 :n} $$ LANGUAGE plpython3u"
+            })
+    void aColonIsAMarkOnlyWhereItIsNotSqlsOwn(String sql, String expected) {
+        assertThat(Binds.of(sql, POSTGRES, Set.of("n", "m")::contains)
+                        .fill(mark -> mark.isCount() ? "#" : "?", code -> "<" + code + ">"))
+                .isEqualToIgnoringWhitespace(expected);
     }
 
     @Test

@@ -100,4 +100,13 @@ class SpellingTest {
             assertThatThrownBy(() -> new Spelling(null, pattern)).isInstanceOf(Problem.class);
         }
     }
+
+    @Test
+    void pythonsNaNIsANumberInARowButNoPartOfAJsonValue() {
+        assertThat(JsonText.parse("[NaN, -Infinity, 1e999]"))
+                .isEqualTo(List.of(Double.NaN, Double.NEGATIVE_INFINITY, new BigDecimal("1e999")));
+        assertThatThrownBy(() -> JsonText.checked("{\"a\": [1, NaN]}")).hasMessageContaining("no NaN");
+        assertThat(JsonText.checked("{\"a\": [1e999]}").text()).isEqualTo("{\"a\": [1e999]}");
+        assertThatThrownBy(() -> JsonText.checked("[[1]")).hasMessageContaining("not JSON");
+    }
 }

@@ -6,8 +6,11 @@ import io.github.callpipe.internal.value.TextFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -49,8 +52,13 @@ final class JsonEncoder implements Encoder {
                     json.writeStartArray();
                 }
                 json.writeStartObject();
-                for (int i = 0; i < row.length; i++) {
+                for (int i = 0; i < Math.min(row.length, formats.length); i++) {
                     JsonText.write(json.writeName(fields.get(i).name()), formats[i].apply(row[i]));
+                }
+                if (row.length > formats.length && row[formats.length] instanceof Map<?, ?> late) {
+                    Set<String> taken = new HashSet<>(Field.names(fields));
+                    late.forEach((name, value) ->
+                            JsonText.write(json.writeName(Field.claim(String.valueOf(name), taken)), value));
                 }
                 json.writeEndObject();
                 if (groups != null && --left == 0) {

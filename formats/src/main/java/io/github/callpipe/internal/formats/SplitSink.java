@@ -75,6 +75,11 @@ final class SplitSink implements Sink {
     }
 
     @Override
+    public boolean takesLateColumns() {
+        return writing.format() == Format.JSON || writing.format() == Format.JSONL;
+    }
+
+    @Override
     public boolean wantsGroups() {
         return writing.grouping() == Grouping.ALWAYS;
     }

@@ -36,6 +36,11 @@ abstract class TextSink implements Sink {
     }
 
     @Override
+    public boolean takesLateColumns() {
+        return encoder instanceof JsonEncoder;
+    }
+
+    @Override
     public boolean wantsGroups() {
         return wantsGroups;
     }

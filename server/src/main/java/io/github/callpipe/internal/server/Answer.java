@@ -28,6 +28,11 @@ final class Answer implements Sink {
     }
 
     @Override
+    public boolean takesLateColumns() {
+        return format == Format.JSON;
+    }
+
+    @Override
     public void begin(List<Field> known) {
         fields = known;
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect.hsqldb;
 
+import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Catalog;
 import io.github.callpipe.internal.dialect.Connections;
@@ -19,7 +20,10 @@ import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -67,7 +71,21 @@ public final class HsqldbDialect implements Dialect {
 
     @Override
     public Literals literals() {
-        return new Literals() {};
+        return new Literals() {
+            /** The database counts UTF-16 units, and a cast would cut the text to them. */
+            @Override
+            public void check(Object value, Type type) {
+                if (value instanceof String text
+                        && type.kind() == Kind.TEXT
+                        && type.size() != Type.OPEN
+                        && text.length() > type.size()) {
+                    throw BadValue.tooLong(
+                            text,
+                            "is longer than " + Words.count(type.size(), "character")
+                                    + ", of which an emoji or the like takes two here");
+                }
+            }
+        };
     }
 
     @Override

@@ -9,6 +9,8 @@ import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Dates and times travel as text: the driver shifts java.time values from before 1582, and those in a gap of the JVM's zone. */
 final class HsqldbValues extends TextTimes {
@@ -20,6 +22,12 @@ final class HsqldbValues extends TextTimes {
         String name = Words.lower(sql);
         Type type = requireNonNullElse(
                 TypeNames.parse(name.replaceFirst("^([bc]lob)\\(.*\\)", "$1")), Type.of(Kind.OTHER, name));
+        Matcher lob = Pattern.compile("[bc]lob\\((\\d{1,9})([kmg]?)\\)").matcher(name);
+        if (lob.matches()) {
+            long size = Long.parseLong(lob.group(1))
+                    << (10 * (lob.group(2).isEmpty() ? 0 : 1 + "kmg".indexOf(lob.group(2))));
+            type = size <= Integer.MAX_VALUE ? type.sized((int) size, Type.OPEN) : type;
+        }
         return withDigits(type).named(name, sql);
     }
 

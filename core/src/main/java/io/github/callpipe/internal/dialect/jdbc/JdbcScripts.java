@@ -15,6 +15,7 @@ import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -89,7 +90,9 @@ public class JdbcScripts implements Scripts {
                     while (link.next(rows)) {
                         count++;
                     }
-                    counts.add(count);
+                    if (!isOwn(rows)) {
+                        counts.add(count);
+                    }
                 },
                 counts::add);
         return counts;
@@ -124,6 +127,11 @@ public class JdbcScripts implements Scripts {
             }
             said.drainTo((state, text) -> notices.accept(text));
         }
+    }
+
+    /** Whether the result is that of a statement which the dialect has added to the user's. */
+    protected boolean isOwn(ResultSet rows) throws SQLException {
+        return false;
     }
 
     /** How many rows of a result the driver holds at once. */

@@ -20,17 +20,23 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes single calls, with OUT values in user variables so that rows can stream, and hands batches to {@link MariaLoop}. */
 final class MariaCaller implements Caller {
 
+    private static final String RESULT = "@callpipe_result";
+
     private final Link link;
+    private final MariaCall written;
     private final Routine routine;
     private final ResultSets sets;
     private final Batching batching;
@@ -43,6 +49,7 @@ final class MariaCaller implements Caller {
     private final String call;
     private final String setInOuts;
     private final String selectOuts;
+    private final List<Type> selected = new ArrayList<>();
 
     /** On MySQL, how many calls the next query may make; 0 for a single call, which is timed. */
     private long affordable;
@@ -50,32 +57,67 @@ final class MariaCaller implements Caller {
     MariaCaller(Link link, Invocation invocation, MariaServer server) throws SQLException {
         this.escapes = MariaServer.escapes(link);
         this.link = link;
-        this.routine = invocation.routine();
+        this.written = new MariaCall(invocation.routine());
+        this.routine = written.flat;
         this.sets = MariaValues.resultSets(link);
         this.server = server;
-        if (routine.kind() == RoutineKind.FUNCTION
-                && (routine.returns() == null || !routine.outValues().isEmpty())) {
-            throw Problem.refused(
-                    routine.returns() == null
-                            ? "A function needs --result-type."
-                            : "Callpipe cannot call a MariaDB function that has OUT parameters.");
+        if (routine.kind() == RoutineKind.FUNCTION && routine.returns() == null) {
+            throw Problem.refused("A function needs --result-type.");
+        }
+        for (Parameter parameter : routine.parameters()) {
+            if (isUnknown(parameter) && parameter.type().name().matches("(?is)row.*|.*rowtype")) {
+                throw Problem.refused(
+                        "Parameter " + parameter.label() + " is a "
+                                + parameter.type().name()
+                                + ", whose fields this user may not see. It needs SELECT on the table, or for a ROW the right to SHOW CREATE the routine.");
+            }
         }
         this.batching = batching(server, invocation);
         this.loop = new MariaLoop(link, invocation, null);
         this.select = new MariaSelect(link, routine);
         this.batches = new MariaArguments(routine);
 
-        String written =
-                MariaLoop.call(routine, p -> p.direction().gives() ? variable(p) : MariaValues.argument(p.type(), "?"));
+        Function<Parameter, String> argument = p -> isInVariable(p) ? variable(p) : mark(p);
         Type returns = routine.returns();
-        this.call = returns == null ? "CALL " + written : "SELECT " + MariaValues.exactText(returns, written);
-        this.setInOuts = routine.outValues().stream()
-                .filter(p -> p.direction().takes())
-                .map(p -> variable(p) + " = " + MariaValues.argument(p.type(), "?"))
+        this.call = returns != null && written.fitsQuery()
+                ? "SELECT " + MariaValues.exactText(returns, written.written(argument))
+                : written.statement(argument, RESULT, server.mode().contains("ORACLE"));
+        this.setInOuts = routine.inputs().stream()
+                .filter(this::isInVariable)
+                .map(p -> variable(p) + " = " + mark(p))
                 .collect(joining(", "));
-        this.selectOuts = routine.outValues().stream()
-                .map(p -> MariaValues.exactText(p.type(), variable(p)))
+        if (returns != null && !written.fitsQuery()) {
+            selected.add(returns);
+        }
+        this.selectOuts = Stream.concat(
+                        selected.stream().map(type -> RESULT),
+                        routine.outValues().stream().map(p -> MariaValues.exactText(p.type(), variable(p))))
                 .collect(joining(", "));
+        routine.outValues().forEach(out -> selected.add(out.type()));
+    }
+
+    /** A block names a row's fields before the other arguments, so there all are set beforehand. */
+    private boolean isInVariable(Parameter parameter) {
+        return parameter.direction().gives() || written.hasRows();
+    }
+
+    /** Under EMPTY_STRING_IS_NULL, empty text can be sent only behind a character that the server takes off again. */
+    private String mark(Parameter parameter) {
+        return MariaValues.argument(parameter.type(), server.nullsEmptyText() ? "SUBSTRING(?, 2)" : "?");
+    }
+
+    private static boolean isUnknown(Parameter parameter) {
+        return parameter.type().detail().equals(MariaAnchors.UNKNOWN);
+    }
+
+    @Override
+    public List<String> notes() {
+        return routine.parameters().stream()
+                .filter(MariaCaller::isUnknown)
+                .map(
+                        p -> "Parameter " + p.label() + " is a " + p.type().name()
+                                + ", which this user cannot look up. It goes as text, and the server may round it. --param declares its type.")
+                .toList();
     }
 
     private static Batching batching(MariaServer server, Invocation invocation) {
@@ -87,11 +129,12 @@ final class MariaCaller implements Caller {
         // The variables of the loop need types with their full size, as only the catalog gives them.
         boolean declared = invocation.routine().outValues().stream()
                 .map(Parameter::type)
-                .anyMatch(type -> type.kind() == Kind.TEXT
-                        ? MariaTypes.charset(type) == null
-                        : type.kind() == Kind.DECIMAL && type.size() == Type.OPEN);
+                .anyMatch(type -> type.detail().equals(MariaAnchors.UNKNOWN)
+                        || (type.kind() == Kind.TEXT
+                                ? MariaTypes.charset(type) == null
+                                : type.kind() == Kind.DECIMAL && type.size() == Type.OPEN));
         return declared
-                ? Batching.impossible("the types of its OUT parameters were declared by hand")
+                ? Batching.impossible("the catalog does not give the types of its OUT parameters in full")
                 : Batching.POSSIBLE;
     }
 
@@ -126,20 +169,22 @@ final class MariaCaller implements Caller {
     }
 
     private String json(List<@Nullable Object[]> arguments) {
-        String json = batches.json(arguments);
+        String json = batches.json(
+                written.hasRows() ? arguments.stream().map(written::flatten).toList() : arguments);
         server.checkFits(List.of(json), escapes);
         return json;
     }
 
     @Override
-    public void call(@Nullable Object[] arguments, Results results) throws SQLException {
+    public void call(@Nullable Object[] given, Results results) throws SQLException {
+        @Nullable Object[] arguments = written.flatten(given);
         List<@Nullable String> plain = new ArrayList<>();
         List<@Nullable String> inOut = new ArrayList<>();
         List<Parameter> inputs = routine.inputs();
         for (int i = 0; i < arguments.length; i++) {
             Object argument = arguments[i];
-            (inputs.get(i).direction().gives() ? inOut : plain)
-                    .add(argument == null ? null : MariaValues.text(argument));
+            (isInVariable(inputs.get(i)) ? inOut : plain)
+                    .add(argument == null ? null : (server.nullsEmptyText() ? "-" : "") + MariaValues.text(argument));
         }
         if (!inOut.isEmpty()) {
             link.execute(bound("SET " + setInOuts, inOut));
@@ -159,20 +204,23 @@ final class MariaCaller implements Caller {
             Optional.ofNullable(MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage())))
                     .ifPresent(text -> results.notice(0, text));
         }
-        results.done(returned[0], outValues(), count);
+        @Nullable Object[] values = selectVariables();
+        int outs = routine.outValues().size();
+        results.done(
+                values.length > outs ? values[0] : returned[0],
+                written.gather(Arrays.copyOfRange(values, values.length - outs, values.length)),
+                count);
     }
 
-    private @Nullable Object[] outValues() throws SQLException {
-        List<Parameter> outs = routine.outValues();
-        @Nullable Object[] values = new Object[outs.size()];
+    private @Nullable Object[] selectVariables() throws SQLException {
+        @Nullable Object[] values = new Object[selected.size()];
         if (values.length > 0) {
             PreparedStatement statement = bound("SELECT " + selectOuts, List.of());
             link.execute(statement);
             try (ResultSet row = statement.getResultSet()) {
                 link.next(row);
                 for (int i = 0; i < values.length; i++) {
-                    values[i] =
-                            MariaValues.read(row.getString(i + 1), outs.get(i).type());
+                    values[i] = MariaValues.read(row.getString(i + 1), selected.get(i));
                 }
             }
         }
@@ -183,7 +231,7 @@ final class MariaCaller implements Caller {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
             statement = link.keep(link.connection().prepareStatement(sql));
-            statement.setFetchSize(sql.startsWith("CALL") ? MariaValues.FETCH_ROWS : 0);
+            statement.setFetchSize(sql.equals(call) && routine.returns() == null ? MariaValues.FETCH_ROWS : 0);
             statements.put(sql, statement);
         }
         server.checkFits(texts, escapes);

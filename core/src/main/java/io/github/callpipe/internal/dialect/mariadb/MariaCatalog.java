@@ -37,10 +37,15 @@ final class MariaCatalog implements Catalog {
     public List<Routine> routines(@Nullable String name) throws SQLException {
         Map<Head, List<Parameter>> found = new LinkedHashMap<>();
         link.query(MariaDbDialect.sql("routines.sql"), row -> note(row, found), name, name);
-        return Stream.concat(
+        List<Routine> routines = new ArrayList<>();
+        MariaAnchors anchors = new MariaAnchors(link);
+        for (Routine routine : Stream.concat(
                         found.entrySet().stream().map(entry -> routine(entry.getKey(), entry.getValue())),
                         MariaPackages.members(link, name).stream())
-                .toList();
+                .toList()) {
+            routines.add(anchors.resolve(routine));
+        }
+        return routines;
     }
 
     private static Head note(ResultSet row, Map<Head, List<Parameter>> found) throws SQLException {
@@ -60,7 +65,7 @@ final class MariaCatalog implements Catalog {
     }
 
     /** JSON is stored as LONGTEXT with one collation, which gives it away unless all the database's text has it. */
-    private static Type type(ResultSet row) throws SQLException {
+    static Type type(ResultSet row) throws SQLException {
         Type type = MariaTypes.parseOrOther(row.getString("DTD_IDENTIFIER"), row.getString("CHARACTER_SET_NAME"));
         boolean json = type.name().equals("longtext")
                 && JSON_COLLATION.equals(row.getString("COLLATION_NAME"))

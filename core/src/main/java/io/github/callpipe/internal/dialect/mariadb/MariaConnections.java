@@ -51,6 +51,8 @@ final class MariaConnections implements Connections {
         String message = Words.lower(String.valueOf(error.getMessage()));
         if (message.contains("rsa public key")) {
             return "MySQL sends no password in the clear. Use TLS; or, if the network can be trusted, add allowPublicKeyRetrieval=true to the URL.";
+        } else if (message.contains("session_track_system_variables")) {
+            return "The driver cannot connect while the server's global sql_mode has EMPTY_STRING_IS_NULL. Routines that were created under that mode keep it without.";
         } else if (message.contains("ssl") || message.contains("tls")) {
             return "The driver demands TLS. If the server has none, and the network can be trusted, add ?sslMode=disable to the URL.";
         }

@@ -17,7 +17,6 @@ import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.Sign;
 import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
 import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
@@ -25,6 +24,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,12 +57,11 @@ final class MariaLoop {
     private static final String PROBE = "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
             + " SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END;";
 
-    private static final Object[] NO_VALUES = {};
-
     /** @param wary whether to look after each call for a write that cannot be undone */
     private record Form(boolean savepoints, boolean wary) {}
 
     private final Link link;
+    private final MariaCall call;
     private final Routine routine;
     private final ResultSets sets;
 
@@ -89,21 +88,16 @@ final class MariaLoop {
 
     /** @param work what to do for each row in place of the call; null for the call */
     MariaLoop(Link link, Invocation invocation, @Nullable String work) {
+        this.call = new MariaCall(invocation.routine());
         this.work = work;
         this.link = link;
-        this.routine = invocation.routine();
+        this.routine = call.flat;
         this.sets = MariaValues.resultSets(link);
         this.select = MariaSelect.suits(invocation) ? new MariaSelect(link, routine) : null;
         this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
         this.signs = invocation.signs();
         Stream.ofNullable(routine.returns()).forEach(given::add);
         routine.outValues().forEach(out -> given.add(out.type()));
-    }
-
-    static String call(Routine routine, Function<Parameter, String> argument) {
-        return routine.parameters().stream()
-                .map(argument)
-                .collect(joining(", ", MariaDbDialect.name(routine.path()) + "(", ")"));
     }
 
     void run(String calls, Allowance allowance, Results results) throws SQLException {
@@ -218,9 +212,9 @@ final class MariaLoop {
             values[i] = MariaValues.read(parts.next(), given.get(i));
         }
         if (routine.returns() == null) {
-            results.done(null, values, count);
+            results.done(null, call.gather(values), count);
         } else {
-            results.done(values[0], NO_VALUES, 0);
+            results.done(values[0], call.gather(Arrays.copyOfRange(values, 1, values.length)), 0);
         }
     }
 
@@ -276,20 +270,20 @@ final class MariaLoop {
     }
 
     private static String declaration(Parameter out) {
-        boolean anyDigits = out.type().kind().isTemporal()
-                && out.type().kind() != Kind.DATE
-                && out.type().scale() == Type.OPEN;
-        return "DECLARE out" + out.position() + " " + out.type().sql() + (anyDigits ? "(6)" : "")
+        return "DECLARE out" + out.position() + " " + MariaTypes.declaration(out.type())
                 + (out.direction().takes() ? " DEFAULT " + MariaArguments.argument(out) : "") + "; ";
     }
 
     private String body() {
-        String call = call(routine, p -> p.direction().gives() ? "out" + p.position() : MariaArguments.argument(p));
+        Function<Parameter, String> argument =
+                p -> p.direction().gives() ? "out" + p.position() : MariaArguments.argument(p);
         Type returns = routine.returns();
-        if (returns != null) {
-            return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call) + "));";
+        if (returns != null && call.fitsQuery()) {
+            return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call.written(argument))
+                    + "));";
         }
-        return "CALL " + call + "; SET item = CONCAT('=''', COALESCE(counted, ROW_COUNT()), ''''"
+        return call.statement(argument, "item", false) + "; SET item = CONCAT("
+                + (returns == null ? "'=''', COALESCE(counted, ROW_COUNT()), ''''" : "'=''0''', QUOTE(item)")
                 + routine.outValues().stream()
                         .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
                         .collect(joining())

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.routine.Parameter;
 import io.github.callpipe.internal.routine.Routine;
 import io.github.callpipe.internal.routine.RoutineKind;
 import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -80,7 +81,11 @@ final class MariaPackages {
                 type(code.part(at, code.size()), mode));
     }
 
-    private static Type type(Code code, String mode) {
+    /** A type as a routine's text writes it. */
+    static Type type(Code code, String mode) {
+        if (MariaAnchors.isAnchored(code.text())) {
+            return Type.of(Kind.OTHER, code.text());
+        }
         String name = Words.lower(code.part(
                                 0,
                                 code.find(

@@ -97,7 +97,7 @@ final class MariaScripts extends JdbcScripts {
             return value instanceof Long whole && whole >= 0 ? whole.toString() : "(" + ValueText.of(value) + ")";
         }
         String text = ValueText.sql(value);
-        return text.indexOf('\\') < 0 && text.indexOf(0) < 0
+        return !text.isEmpty() && text.indexOf('\\') < 0 && text.indexOf(0) < 0
                 ? "'" + text.replace("'", "''") + "'"
                 : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
     }

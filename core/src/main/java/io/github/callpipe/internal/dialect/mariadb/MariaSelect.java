@@ -35,7 +35,7 @@ final class MariaSelect {
     }
 
     static boolean suits(Invocation invocation) {
-        return invocation.signs().has(Sign.READS_ONLY) && invocation.routine().returns() != null;
+        return invocation.signs().has(Sign.READS_ONLY) && new MariaCall(invocation.routine()).fitsQuery();
     }
 
     /** @throws Unconfirmed after an error, a warning or a long value, whose row it cannot tell */
@@ -44,10 +44,10 @@ final class MariaSelect {
         if (prepared == null) {
             prepared = link.keep(link.connection()
                     .prepareStatement("SELECT LEFT("
-                            + MariaValues.exactText(returns, MariaLoop.call(routine, MariaArguments::argument)) + ", "
-                            + LONGEST
-                            + ") FROM JSON_TABLE(?, '$[*]' COLUMNS (call_no FOR ORDINALITY"
-                            + MariaArguments.columns(routine) + ")) r"));
+                            + MariaValues.exactText(returns, new MariaCall(routine).written(MariaArguments::argument))
+                            + ", "
+                            + LONGEST + ") FROM JSON_TABLE(?, '$[*]' COLUMNS (call_no FOR ORDINALITY"
+                            + MariaArguments.columns(routine) + ")) r" + MariaValues.ALL_ROWS));
         }
         prepared.setFetchSize(FETCH_ROWS);
         prepared.setString(1, calls);

@@ -30,6 +30,10 @@ record MariaServer(String version, String mode, long packetBytes) {
         return !version.contains("MariaDB");
     }
 
+    boolean nullsEmptyText() {
+        return mode.contains("EMPTY_STRING_IS_NULL");
+    }
+
     boolean hasJsonTable() {
         return !version.matches(isMySql() ? "5\\..*" : "(5|10\\.[0-5])\\..*");
     }
@@ -40,7 +44,7 @@ record MariaServer(String version, String mode, long packetBytes) {
                     "MySQL has no anonymous blocks, so only a function that writes nothing can share a round trip");
         } else if (!hasJsonTable()) {
             return Batching.impossible("the loop in the server needs MariaDB 10.6 or later");
-        } else if (mode.contains("ORACLE") || mode.contains("EMPTY_STRING_IS_NULL")) {
+        } else if (mode.contains("ORACLE") || nullsEmptyText()) {
             return Batching.impossible("the loop in the server cannot run under this sql_mode");
         }
         return Batching.POSSIBLE;

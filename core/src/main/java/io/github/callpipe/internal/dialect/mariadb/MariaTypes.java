@@ -64,6 +64,15 @@ final class MariaTypes {
         return requireNonNullElse(parse(name, charset), Type.of(Kind.OTHER, name));
     }
 
+    /** The type as a variable is declared with it. One whose digits of a second were left open gets all. */
+    static String declaration(Type type) {
+        boolean anyDigits = type.kind().isTemporal() && type.kind() != Kind.DATE && type.scale() == Type.OPEN;
+        // A field of a ROW that names no character set must not lose to the connection's database what its own could
+        // hold.
+        boolean anyCharacters = type.kind() == Kind.TEXT && charset(type) == null;
+        return type.sql() + (anyDigits ? "(6)" : "") + (anyCharacters ? " CHARACTER SET utf8mb4" : "");
+    }
+
     static @Nullable String charset(Type type) {
         Matcher charset = CHARSET.matcher(type.sql());
         return charset.find() ? charset.group(1) : null;

@@ -27,6 +27,9 @@ final class MariaValues extends JdbcValues {
     /** The server sends a result without waiting to be asked, so more would save no round trip. */
     static final int FETCH_ROWS = 1;
 
+    /** Ends a query of Callpipe's own, which sql_select_limit would otherwise cut short. */
+    static final String ALL_ROWS = " LIMIT 18446744073709551615";
+
     private static final Pattern UNDECODED = Pattern.compile("value '([\\d: .-]+)' cannot be decoded");
 
     private final Map<String, Type> columnTypes = new HashMap<>();

@@ -6,8 +6,6 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Parameter;
-import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -35,19 +33,20 @@ final class PgBlock {
 
     /**
      * Three statements. The first takes the calls, the failures and the time that are allowed, and whether to send marks.
-     * It gives the leftovers so far and the patience in milliseconds. The last gives the leftovers again, the answer, and
+     * After a column that sets the styles, it gives the leftovers so far and the patience in milliseconds. The last gives the leftovers again, the answer, and
      * whether the transaction is still without a write.
      *
      * @param leftovers null where the calls may see what earlier ones left
      * @param thorough whether to look at all of them after each call, and not only at those that are quick to see
      */
-    String sql(Allowance allowance, @Nullable PgLeftovers leftovers, boolean thorough) {
+    String sql(Allowance allowance, @Nullable PgLeftovers leftovers, boolean thorough, PgStyles.Bracket bracket) {
         Map<String, String> codes = Map.of(
                 "faults", anyOf(PgTransactions.FAULTS.keySet().stream()),
                 "stops", anyOf(Stream.concat(Transactions.JOB_STATES.stream(), allowance.stops().stream())),
                 "enough", Integer.toString(ENOUGH_BYTES));
         String handler = Resources.fill(PostgresDialect.sql("handler.sql"), codes);
-        String settings = leftovers == null ? "''" : leftovers.namedSettings();
+        String settings = "(" + call.passingSettings()
+                + (leftovers == null || leftovers.named.isEmpty() ? "" : " || " + leftovers.namedSettings()) + ")";
         String eachTime = leftovers == null
                 ? null
                 : thorough ? leftovers.thorough() : leftovers.survey.hidesCursors() ? PgLeftovers.CURSORS : null;
@@ -67,21 +66,18 @@ final class PgBlock {
                                         : "pg_catalog.concat(" + PgLeftovers.TABLES + ", "
                                                 + requireNonNullElse(eachTime, "''") + ")",
                         "suspicion",
-                                leftovers == null
-                                        ? "false"
-                                        : eachTime != null
-                                                ? "true"
-                                                : hasTables
-                                                        + (leftovers.named.isEmpty()
-                                                                ? ""
-                                                                : " OR " + settings + " <> settings")));
+                                eachTime != null
+                                        ? "true"
+                                        : (leftovers == null ? "" : hasTables + " OR ") + settings + " <> settings"));
         String atEnds = leftovers == null || thorough ? "''" : leftovers.thorough();
-        return "SELECT " + atEnds + ", 1000 * EXTRACT(epoch FROM pg_catalog.set_config('callpipe.patience', "
+        String enter = requireNonNullElse(bracket.enter(), "NULL");
+        return "SELECT " + enter + ", " + atEnds
+                + ", 1000 * EXTRACT(epoch FROM pg_catalog.set_config('callpipe.patience', "
                 + patience(allowance) + ", true)::interval),"
                 + " pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
                 + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
                 + " DO " + PostgresDialect.string(block) + "; SELECT " + atEnds
-                + ", pg_catalog.current_setting('callpipe.data'), " + PgQuery.UNWRITTEN;
+                + ", pg_catalog.current_setting('callpipe.data'), " + PgQuery.UNWRITTEN + ", " + bracket.leave();
     }
 
     private static String anyOf(Stream<String> codes) {
@@ -111,19 +107,6 @@ final class PgBlock {
                     ? "PERFORM " + call.select(texts) + "; " + keepNothing
                     : "item := " + call.select(texts) + "; " + keep;
         }
-        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
-        List<Parameter> held = call.routine.parameters().stream()
-                .filter(p -> p.direction().gives() || call.sent.contains(p))
-                .toList();
-        String made =
-                "CALL " + call.call(p -> held.contains(p) ? "arg" + p.position() : call.argument(p, texts)) + "; ";
-        String variables = held.stream()
-                .map(p -> "arg" + p.position() + " " + p.type().sql() + " := " + call.argument(p, texts) + "; ")
-                .collect(joining());
-        if (call.outs.isEmpty()) {
-            return "DECLARE " + variables + "BEGIN " + made + "END; " + keepNothing;
-        }
-        String record = call.outs.stream().map(out -> "arg" + out.position()).collect(joining(", "));
-        return "DECLARE " + variables + "BEGIN " + made + "item := ROW(" + record + ")::text; END; " + keep;
+        return call.block(texts) + (call.outs.isEmpty() ? keepNothing : keep);
     }
 }

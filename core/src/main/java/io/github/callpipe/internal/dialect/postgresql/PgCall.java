@@ -42,6 +42,9 @@ final class PgCall {
 
     final boolean readsOnly;
 
+    /** Whether the text of its results depends on settings. */
+    final boolean styled;
+
     private final List<Field> givenColumns;
 
     PgCall(Invocation invocation) {
@@ -65,6 +68,15 @@ final class PgCall {
                     ? returns.parts()
                     : List.of(new Field(Routine.SCALAR_COLUMN, returns));
         }
+        styled = asJson || members.stream().anyMatch(member -> PgStyles.affect(member.type()));
+    }
+
+    /** The settings that last only for a round trip and that the next call depends on, as SQL that gives their values. */
+    String passingSettings() {
+        boolean sendsArrays =
+                sent.stream().anyMatch(parameter -> !parameter.type().parts().isEmpty());
+        return "pg_catalog.current_setting('DateStyle')"
+                + (sendsArrays ? " || pg_catalog.current_setting('array_nulls')" : "");
     }
 
     boolean isProcedure() {
@@ -103,24 +115,52 @@ final class PgCall {
      */
     String select(IntFunction<String> texts) {
         String call = call(parameter -> argument(parameter, texts));
-        Type returns = routine.returns();
         if (members.isEmpty()) {
             return call;
-        } else if (asJson) {
-            return "ROW(pg_catalog.to_json(" + call + "))::text";
         } else if (!givenColumns.isEmpty()) {
-            return "pg_catalog.concat(callpipe_row.*) FROM " + call
+            return exactly("pg_catalog.concat(callpipe_row.*)") + " FROM " + call
                     + givenColumns.stream()
                             .map(column -> PostgresDialect.name(column.name()) + " "
                                     + column.type().sql())
                             .collect(joining(", ", " AS callpipe_row (", ")"));
         }
+        // The routine may change the settings, so they are looked at only once it has run.
+        return styled
+                ? printed("callpipe_value") + " FROM (SELECT " + call + " AS callpipe_value OFFSET 0) callpipe_call"
+                : printed(call);
+    }
+
+    /** The record's text for what a function gives. */
+    String printed(String value) {
+        Type returns = routine.returns();
         boolean isRecord = returns == null
                 ? outs.size() > 1
                 : givesRows
                         && returns.kind() == Kind.COMPOSITE
                         && !returns.detail().equals(PgTypes.LONE);
-        return isRecord ? "pg_catalog.concat(" + call + ")" : "ROW(" + call + ")::text";
+        return exactly(
+                asJson
+                        ? "ROW(pg_catalog.to_json(" + value + "))::text"
+                        : isRecord ? "pg_catalog.concat(" + value + ")" : "ROW(" + value + ")::text");
+    }
+
+    private String exactly(String printing) {
+        return styled ? PgStyles.exactly(printing) : printing;
+    }
+
+    /** A block of PL/pgSQL that calls a procedure, and leaves the record of any OUT values in the variable item. */
+    String block(IntFunction<String> texts) {
+        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
+        List<Parameter> held = routine.parameters().stream()
+                .filter(p -> p.direction().gives() || sent.contains(p))
+                .toList();
+        String variables = held.stream()
+                .map(p -> "arg" + p.position() + " " + p.type().sql() + " := " + argument(p, texts) + "; ")
+                .collect(joining());
+        String record = outs.stream().map(out -> "arg" + out.position()).collect(joining(", ", "ROW(", ")::text"));
+        return "DECLARE " + variables + "BEGIN CALL "
+                + call(p -> held.contains(p) ? "arg" + p.position() : argument(p, texts)) + "; "
+                + (outs.isEmpty() ? "" : "item := " + exactly(record) + "; ") + "END; ";
     }
 
     @Nullable

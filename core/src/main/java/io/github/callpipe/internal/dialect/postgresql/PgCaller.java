@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.dialect.Allowance;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
@@ -7,13 +9,18 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,9 +35,13 @@ final class PgCaller implements Caller {
 
     private final Batching batching;
 
+    /** A bare CALL prints its OUT values under whatever settings the procedure has left. */
+    private final boolean callsInBlock;
+
     PgCaller(Link link, PgCall call) throws SQLException {
         Batching ofLoop = PgLoop.batching(link);
         this.batching = batching(ofLoop, call.routine);
+        this.callsInBlock = call.isProcedure() && call.styled && ofLoop.possible() && isNamable(call.routine);
         this.link = link;
         this.call = call;
         this.loop = new PgLoop(link, call, null);
@@ -46,9 +57,14 @@ final class PgCaller implements Caller {
         if (routine.givesCursors()) {
             return Batching.impossible("each call's cursor must be read before the next call");
         }
-        boolean unnamable = routine.parameters().stream()
-                .anyMatch(parameter -> parameter.type().sql().isEmpty());
-        return unnamable ? Batching.impossible("this user may not use the schema of a parameter's type") : ofLoop;
+        return isNamable(routine)
+                ? ofLoop
+                : Batching.impossible("this user may not use the schema of a parameter's type");
+    }
+
+    private static boolean isNamable(Routine routine) {
+        return routine.parameters().stream()
+                .noneMatch(parameter -> parameter.type().sql().isEmpty());
     }
 
     @Override
@@ -85,15 +101,25 @@ final class PgCaller implements Caller {
     /** One record, but for a function that returns a set of cursors. */
     private List<@Nullable Object[]> records(Statement statement, IntFunction<String> texts, Results results)
             throws SQLException {
-        String sql = call.isProcedure()
-                ? "CALL " + call.call(parameter -> call.argument(parameter, texts))
-                : "SELECT " + call.select(texts);
-        if (!PgCursors.execute(link, statement, sql, results) || call.members.isEmpty()) {
+        PgStyles styles = PgStyles.of(link);
+        boolean inBlock = callsInBlock && styles.canBracket();
+        String sql = inBlock
+                ? "DO "
+                        + PostgresDialect.string("DECLARE item text; BEGIN " + call.block(texts)
+                                + "PERFORM pg_catalog.set_config('callpipe.data', item, true); END")
+                        + "; SELECT pg_catalog.current_setting('callpipe.data')"
+                : call.isProcedure()
+                        ? "CALL " + call.call(parameter -> call.argument(parameter, texts))
+                        : "SELECT " + call.select(texts);
+        boolean isSet = styles.execute(statement, sql, results);
+        if (!(inBlock ? link.moreResults(statement) : isSet) || call.members.isEmpty()) {
             return List.<Object[]>of(new Object[call.members.size()]);
         }
         return link.all(
                 statement.getResultSet(),
-                row -> call.isProcedure() ? PgText.read(texts(row), call.members) : record(row.getString(1)));
+                row -> call.isProcedure() && !inBlock
+                        ? PgText.read(texts(row), call.members)
+                        : record(row.getString(1)));
     }
 
     private @Nullable Object[] record(String text) {
@@ -118,19 +144,91 @@ final class PgCaller implements Caller {
         call.endRows(none[0], 0, results);
     }
 
+    /** Each cursor is a result set. Where cursors stand in a returned row, its other columns are added to their rows. */
     private void cursors(List<@Nullable Object[]> records, Results results) throws SQLException {
         List<@Nullable Object> outValues = new ArrayList<>();
+        Type returns = call.routine.returns();
+        boolean isOneComposite = returns != null && returns.kind() == Kind.COMPOSITE && !call.givesRows;
+        List<Field> fields = isOneComposite ? requireNonNull(returns).parts() : call.members;
         for (@Nullable Object[] record : records) {
-            for (int i = 0; i < record.length; i++) {
-                if (call.members.get(i).type().kind() != Kind.CURSOR) {
-                    outValues.add(record[i]);
-                } else if (record[i] instanceof String name) {
-                    cursors.read(name, results);
-                } else {
-                    results.set(List.of());
+            @Nullable
+            Object[] values = !isOneComposite
+                    ? record
+                    : record[0] instanceof Map<?, ?> attributes
+                            ? attributes.values().toArray()
+                            : new Object[fields.size()];
+            List<Field> others = new ArrayList<>();
+            List<@Nullable Object> beside = returns == null ? outValues : new ArrayList<>();
+            List<@Nullable String> names = new ArrayList<>();
+            for (int i = 0; i < values.length; i++) {
+                findCursors(values[i], fields.get(i).type(), names);
+                if (!fields.get(i).type().isCursors()) {
+                    others.add(fields.get(i));
+                    beside.add(values[i]);
                 }
+            }
+            for (String name : names) {
+                Beside rows =
+                        new Beside(results, returns == null ? List.of() : others, returns == null ? List.of() : beside);
+                if (name == null) {
+                    rows.set(List.of());
+                } else {
+                    cursors.read(name, rows);
+                }
+                rows.end();
             }
         }
         results.done(null, outValues.toArray(), 0);
+    }
+
+    private static void findCursors(@Nullable Object value, Type type, List<@Nullable String> names) {
+        if (type.kind() == Kind.CURSOR) {
+            names.add((String) value);
+        } else if (value instanceof List<?> items && type.holdsCursors()) {
+            items.forEach(item -> findCursors(item, item instanceof List ? type : type.element(), names));
+        } else if (value instanceof Map<?, ?> attributes) {
+            type.parts().forEach(part -> findCursors(attributes.get(part.name()), part.type(), names));
+        }
+    }
+
+    /** Adds the same values to each row of a result set. An empty one gets a row for them, so that they are not lost. */
+    private static final class Beside extends Results.Ignoring {
+        private final Results results;
+        private final List<Field> fields;
+        private final List<@Nullable Object> values;
+        private int width;
+        private boolean gaveRows;
+
+        Beside(Results results, List<Field> fields, List<@Nullable Object> values) {
+            this.results = results;
+            this.fields = fields;
+            this.values = values;
+        }
+
+        @Override
+        public void set(List<Field> columns) {
+            width = columns.size();
+            results.set(Stream.concat(fields.stream(), columns.stream()).toList());
+        }
+
+        @Override
+        public void row(@Nullable Object[] own) {
+            gaveRows = true;
+            results.row(
+                    values.isEmpty()
+                            ? own
+                            : Stream.concat(values.stream(), Arrays.stream(own)).toArray());
+        }
+
+        @Override
+        public void notice(int call, String text) {
+            results.notice(call, text);
+        }
+
+        void end() {
+            if (!gaveRows && !values.isEmpty()) {
+                row(new Object[width]);
+            }
+        }
     }
 }

@@ -11,6 +11,7 @@ import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -56,11 +57,12 @@ final class PgConnections implements Connections {
         return "3D000".equals(error.getSQLState()) ? "Check the database's name, after the last / of the URL." : null;
     }
 
-    /** The driver sends the JVM's zone as it connects, which hides the one that the server would have chosen. */
+    /** The driver sends the JVM's zone and a date style as it connects, which hide those that the server would have chosen. */
     @Override
     public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
         String old = requireNonNull(link.text("SHOW TimeZone"));
-        String wanted = zone == null ? serversZone(link) : posix(zone);
+        Overridden servers = Overridden.read(link);
+        String wanted = zone == null ? servers.zone() : posix(zone);
         if (wanted == null) {
             notes.accept(
                     "The server's time zone cannot be read by this role, so the connection uses UTC. --time-zone sets another.");
@@ -73,7 +75,11 @@ final class PgConnections implements Connections {
             }
             throw e;
         }
-        return () -> set(link, old);
+        Link.Work oldStyle = PgStyles.of(link).adopt(servers.dateStyle());
+        return () -> {
+            oldStyle.run();
+            set(link, old);
+        };
     }
 
     private static void set(Link link, String zone) throws SQLException {
@@ -92,18 +98,25 @@ final class PgConnections implements Connections {
                         + ZoneOffset.ofTotalSeconds(-offset.getTotalSeconds()).getId();
     }
 
-    private static @Nullable String serversZone(Link link) throws SQLException {
-        record Setting(@Nullable String zone, boolean readsFiles) {}
-        Setting setting = link.query(
-                        PostgresDialect.sql("zone.sql"), row -> new Setting(row.getString(1), row.getBoolean(2)))
-                .get(0);
-        if (setting.zone() != null || !setting.readsFiles()) {
-            return setting.zone();
+    /** Each is null where it cannot be known. */
+    private record Overridden(
+            @Nullable String zone, @Nullable String dateStyle) {
+        static Overridden read(Link link) throws SQLException {
+            record Setting(@Nullable String value, boolean readsFiles) {}
+            List<Setting> own = link.query(
+                    PostgresDialect.sql("overridden.sql"), row -> new Setting(row.getString(1), row.getBoolean(2)));
+            Map<String, String> files = new HashMap<>();
+            if (own.get(0).readsFiles()) {
+                files.put("timezone", "UTC");
+                link.query(
+                        "SELECT pg_catalog.lower(name), setting FROM pg_catalog.pg_file_settings WHERE error IS NULL ORDER BY seqno",
+                        row -> files.put(row.getString(1), row.getString(2)));
+            }
+            String zone = own.get(0).value();
+            String style = own.get(1).value();
+            return new Overridden(
+                    zone != null ? zone : files.get("timezone"), style != null ? style : files.get("datestyle"));
         }
-        return requireNonNullElse(
-                link.text(
-                        "SELECT setting FROM pg_catalog.pg_file_settings WHERE name ILIKE 'timezone' AND error IS NULL ORDER BY seqno DESC"),
-                "UTC");
     }
 
     @Override
@@ -125,7 +138,12 @@ final class PgConnections implements Connections {
         Reflected.call(driver, "setPrepareThreshold", 0);
         link.goThrough(null);
         Object told = Reflected.call(driver, "getBackendPID");
-        if (told != null && !told.toString().equals(link.text("SELECT pg_catalog.pg_backend_pid()"))) {
+        List<String> server = link.query(
+                        "SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls')",
+                        row -> List.of(row.getString(1), row.getString(2)))
+                .get(0);
+        PgStyles.of(link).begin(server.get(1).equals("off"));
+        if (told != null && !told.toString().equals(server.get(0))) {
             link.goThrough(new PgPooler(link));
             return () -> Reflected.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
         }

@@ -7,10 +7,11 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.value.Field;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -34,17 +35,29 @@ final class PgCursors {
 
     /** Reports the columns and the rows of an open cursor, and closes it. */
     void read(String cursor, Results results) throws SQLException {
-        read("", cursor, results);
+        List<Field> columns = describe(cursor);
+        results.set(columns);
+        fetch(
+                "",
+                cursor,
+                true,
+                results,
+                row -> results.row(sets.row(row, columns)),
+                items -> results.row(PgText.read(items.record().subList(0, columns.size()), columns)));
     }
 
     /** Reports the columns and the rows of a query, which is planned as it would be without a cursor. */
     void query(String sql, Results results) throws SQLException {
         String fraction = PostgresDialect.string(requireNonNull(link.text("SHOW cursor_tuple_fraction")));
-        read(
-                "SET LOCAL cursor_tuple_fraction = 1; " + declare(sql) + "SET LOCAL cursor_tuple_fraction = " + fraction
-                        + "; ",
-                OWN,
-                results);
+        try (Statement statement = link.plainStatement()) {
+            PgStyles.of(link)
+                    .execute(
+                            statement,
+                            "SET LOCAL cursor_tuple_fraction = 1; " + declare(sql)
+                                    + "SET LOCAL cursor_tuple_fraction = " + fraction,
+                            results);
+        }
+        read(OWN, results);
     }
 
     /**
@@ -54,42 +67,28 @@ final class PgCursors {
      * @param record takes a scanner that stands before each
      */
     void records(String sql, Results results, Consumer<PgScanner> record) throws SQLException {
-        fetch(
-                declare(sql),
-                OWN,
-                "text",
-                results,
-                rows -> {},
-                row -> record.accept(new PgScanner(row.getString(1))),
-                record);
+        fetch(declare(sql), OWN, false, results, row -> record.accept(new PgScanner(row.getString(1))), record);
     }
 
     private static String declare(String sql) {
         return "DECLARE " + OWN + " NO SCROLL CURSOR FOR " + sql + "\n; ";
     }
 
-    private void read(String opening, String cursor, Results results) throws SQLException {
-        List<Field> columns = new ArrayList<>();
-        fetch(
-                opening,
-                cursor,
-                "record",
-                results,
-                rows -> {
-                    columns.addAll(sets.columns(rows.getMetaData()));
-                    results.set(columns);
-                },
-                row -> results.row(sets.row(row, columns)),
-                items -> results.row(PgText.read(items.record().subList(0, columns.size()), columns)));
+    private List<Field> describe(String cursor) throws SQLException {
+        try (PreparedStatement fetch =
+                link.connection().prepareStatement("FETCH 1 FROM " + PostgresDialect.name(cursor))) {
+            ResultSetMetaData columns = link.ask(fetch::getMetaData);
+            // The server describes a cursor that does not exist as giving nothing, and says what is wrong at the fetch.
+            return columns == null ? List.of() : sets.columns(columns);
+        }
     }
 
-    /** The first row comes by a plain FETCH, which tells the columns. The first page shares its round trip. */
+    /** @param prints false if the cursor's one column is a record's text already */
     private void fetch(
             String opening,
             String cursor,
-            String type,
+            boolean prints,
             Results results,
-            ResultSets.Reader begin,
             ResultSets.Reader plain,
             Consumer<PgScanner> paged)
             throws SQLException {
@@ -98,23 +97,21 @@ final class PgCursors {
                 ? "DO "
                         + PostgresDialect.string(Resources.fill(
                                 PostgresDialect.sql("page.sql"),
-                                Map.of("cursor", PostgresDialect.string(cursor), "type", type)))
+                                Map.of(
+                                        "cursor", PostgresDialect.string(cursor),
+                                        "type", prints ? "record" : "text",
+                                        "printed", prints ? PgStyles.exactly("fetched::text") : "fetched")))
                         + "; SELECT pg_catalog.current_setting('callpipe.data')"
-                : "FETCH " + PLAIN_PAGE + " FROM " + name;
+                : (prints ? "SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; " : "") + "FETCH "
+                        + PLAIN_PAGE + " FROM " + name;
         try (Statement statement = link.plainStatement()) {
-            try (ResultSet first = next(
-                    statement, execute(link, statement, opening + "FETCH 1 FROM " + name + "; " + page, results))) {
-                begin.read(first);
-                each(first, plain);
-            }
-            boolean isSet = link.moreResults(statement);
-            while (pagesByBytes
-                    ? hasMore(next(statement, isSet), paged)
-                    : each(next(statement, isSet), plain) == PLAIN_PAGE) {
-                isSet = execute(link, statement, page, results);
+            boolean more = true;
+            for (String before = opening; more; before = "") {
+                ResultSet rows = next(statement, PgStyles.of(link).execute(statement, before + page, results));
+                more = pagesByBytes ? hasMore(rows, paged) : each(rows, plain) == PLAIN_PAGE;
             }
             if (!pagesByBytes) {
-                execute(link, statement, "CLOSE " + name, results);
+                link.execute(statement, "CLOSE " + name);
             }
         }
     }
@@ -141,16 +138,5 @@ final class PgCursors {
             record.accept(items);
         }
         return items.atEnd();
-    }
-
-    /** Executes a statement of a single call, and reports its notices, also those before an error. */
-    static boolean execute(Link link, Statement statement, String sql, Results results) throws SQLException {
-        try (PgNotices notices = new PgNotices(link, statement)) {
-            try {
-                return link.execute(statement, sql);
-            } finally {
-                notices.drainTo((state, text) -> results.notice(0, text));
-            }
-        }
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * and {@code >} if it was slow.
  */
 final class PgLoop {
-    private record Form(boolean isolate, boolean thorough) {}
+    private record Form(boolean isolate, boolean thorough, PgStyles.Bracket bracket) {}
 
     /** @param patience how many milliseconds a call may take before it may have met an error that the batch caused */
     private record Before(String leftovers, double patience) {}
@@ -116,10 +116,11 @@ final class PgLoop {
     private void loop(
             List<@Nullable Object[]> calls, Allowance allowance, @Nullable PgLeftovers leftovers, Results results)
             throws SQLException {
-        Form form = new Form(allowance.isolate(), thorough);
+        Form form = new Form(allowance.isolate(), thorough, PgStyles.of(link).bracket());
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
-            statement = link.keep(link.connection().prepareStatement(block.sql(allowance, leftovers, thorough)));
+            statement = link.keep(
+                    link.connection().prepareStatement(block.sql(allowance, leftovers, thorough, form.bracket())));
             statements.put(form, statement);
         }
         statement.setString(1, table(calls));
@@ -129,7 +130,7 @@ final class PgLoop {
         long start = System.nanoTime();
         try (PgNotices notices = new PgNotices(link, statement)) {
             link.execute(statement);
-            Before before = link.all(statement.getResultSet(), row -> new Before(row.getString(1), row.getDouble(2)))
+            Before before = link.all(statement.getResultSet(), row -> new Before(row.getString(2), row.getDouble(3)))
                     .get(0);
             link.moreResults(statement);
             link.moreResults(statement);

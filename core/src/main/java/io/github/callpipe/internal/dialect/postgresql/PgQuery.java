@@ -9,7 +9,9 @@ import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.Unconfirmed;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,7 @@ final class PgQuery {
 
     private final Link link;
     private final PgCall call;
-    private @Nullable PreparedStatement prepared;
+    private final Map<PgStyles.Bracket, PreparedStatement> statements = new HashMap<>();
 
     PgQuery(Link link, PgCall call) {
         this.link = link;
@@ -48,8 +50,11 @@ final class PgQuery {
      * @param millis how long the calls may take
      */
     String run(List<@Nullable Object[]> calls, @Nullable PgLeftovers leftovers, long millis) throws SQLException {
+        PgStyles.Bracket bracket = PgStyles.of(link).bracket();
+        PreparedStatement prepared = statements.get(bracket);
         if (prepared == null) {
-            prepared = link.keep(link.connection().prepareStatement(sql(leftovers)));
+            prepared = link.keep(link.connection().prepareStatement(PgStyles.around(bracket, sql(leftovers))));
+            statements.put(bracket, prepared);
         }
         for (int i = 0; i < call.sent.size(); i++) {
             prepared.setString(i + 1, column(calls, i));
@@ -59,6 +64,9 @@ final class PgQuery {
         try (PgNotices notices = new PgNotices(link, prepared)) {
             link.execute(prepared);
             boolean inTime = System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(millis);
+            if (bracket.enter() != null) {
+                link.moreResults(prepared);
+            }
             List<String> before = texts(prepared);
             List<String> answer = texts(prepared);
             if (inTime
@@ -112,18 +120,24 @@ final class PgQuery {
         String names = IntStream.range(0, call.sent.size())
                 .mapToObj(index -> "a" + index)
                 .collect(joining(", "));
-        String items = "SELECT " + (call.givesRows ? "r.n::text || " : "") + call.select(index -> "r.a" + index)
-                + " AS item FROM ROWS FROM (" + arrays + ")"
+        String from = " FROM ROWS FROM (" + arrays + ")"
                 + (call.givesRows ? " WITH ORDINALITY r (" + names + ", n)" : " r (" + names + ")");
+        String made = call.call(parameter -> call.argument(parameter, index -> "r.a" + index));
         // A query cannot end early, but it can fail: it divides by zero before a call that must not be made.
         String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT pg_catalog.clock_timestamp() + ?::text::interval)"
                 + (leftovers == null || leftovers.named.isEmpty()
                         ? ""
                         : " AND " + leftovers.namedSettings() + " = (SELECT " + leftovers.namedSettings() + ")");
-        String state = "SELECT " + (leftovers == null ? "''" : leftovers.thorough());
+        String calls = from + " WHERE 1 / (" + mayGoOn + ")::int = 1";
+        String items = "SELECT " + (call.givesRows ? "n::text || " : "")
+                + (call.styled
+                        ? call.printed("v") + " AS item FROM (SELECT " + (call.givesRows ? "n, " : "") + made + " AS v"
+                                + calls + " OFFSET 0) c"
+                        : call.printed(made) + " AS item" + calls);
+        String state = "SELECT " + (leftovers == null ? call.passingSettings() : leftovers.thorough());
         return state
                 + "; SELECT answer FROM (SELECT pg_catalog.concat(pg_catalog.string_agg(item, ';'), ';') AS answer FROM ("
-                + items + " WHERE 1 / (" + mayGoOn + ")::int = 1) i) a WHERE pg_catalog.octet_length(answer) < "
+                + items + ") i) a WHERE pg_catalog.octet_length(answer) < "
                 + PgBlock.MOST_BYTES + "; " + state + " WHERE " + UNWRITTEN;
     }
 }

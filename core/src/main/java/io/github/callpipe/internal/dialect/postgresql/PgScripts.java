@@ -30,6 +30,7 @@ import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.ValueText;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -38,6 +39,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 final class PgScripts extends JdbcScripts {
@@ -64,6 +66,11 @@ final class PgScripts extends JdbcScripts {
             EXECUTE r[1];
             GET DIAGNOSTICS item = ROW_COUNT;
             items := pg_catalog.array_append(items, '.' || item);""";
+
+    private static final String[] RUN_ROUTINES = {
+        "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "DO", "EXECUTE"
+    };
+    private static final Pattern ATOMIC = Pattern.compile("(?i)\\bBEGIN\\s+ATOMIC\\b");
 
     private final PgLoop loop;
     private final Batching batching;
@@ -189,7 +196,29 @@ final class PgScripts extends JdbcScripts {
             pooler.expectSettingsOf(sql);
         }
         PgRehearsal.expect(link, sql);
-        return super.run(sql, bound, notices);
+        Lexer lexer = new Lexer(sql, syntax());
+        Token verb = lexer.next();
+        while (verb != null && verb.sort() == Token.Sort.COMMENT) {
+            verb = lexer.next();
+        }
+        PgStyles styles = PgStyles.of(link);
+        if (verb != null && verb.is("SET") && styles.follow(sql.substring(verb.start()))) {
+            return List.of(0L);
+        }
+        // After BEGIN ATOMIC the driver no longer tells one statement from the next.
+        if (verb == null
+                || !verb.isAny(RUN_ROUTINES)
+                || !styles.canBracket()
+                || ATOMIC.matcher(sql).find()) {
+            return super.run(sql, bound, notices);
+        }
+        return super.run(PgStyles.around(styles.bracket(), sql), bound, notices);
+    }
+
+    @Override
+    protected boolean isOwn(ResultSet rows) throws SQLException {
+        ResultSetMetaData columns = rows.getMetaData();
+        return columns.getColumnCount() == 1 && columns.getColumnLabel(1).equals(PgStyles.COLUMN);
     }
 
     @Override

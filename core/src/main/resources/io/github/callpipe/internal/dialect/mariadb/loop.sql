@@ -13,7 +13,8 @@ BEGIN NOT ATOMIC
   BEGIN
     -- After a call has touched an Aria table, the next can have no savepoint, and is left for another batch.
     DECLARE EXIT HANDLER FOR 1178 IF item = '' THEN RESIGNAL; END IF;
-    each_call: FOR r IN (SELECT * FROM JSON_TABLE(calls, '$[*]' COLUMNS (call_no FOR ORDINALITY {columns})) j) DO
+    each_call: FOR r IN (SELECT * FROM JSON_TABLE(calls, '$[*]' COLUMNS (call_no FOR ORDINALITY {columns})) j
+                         LIMIT 18446744073709551615) DO
       {before}
       BEGIN
         {handler}

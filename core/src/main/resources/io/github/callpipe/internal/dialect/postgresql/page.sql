@@ -14,7 +14,7 @@ BEGIN
       items := pg_catalog.array_append(items, '.');
       EXIT;
     END IF;
-    item := fetched::text;
+    item := {printed};
     items := pg_catalog.array_append(items, item);
     bytes := bytes + pg_catalog.octet_length(item) + 1;
   END LOOP;

@@ -1,10 +1,13 @@
--- The zone set for this role or database, in the server's order of precedence; and whether its files may be read.
-SELECT (SELECT pg_catalog.substr(setting, 10)
+-- The driver overrides two settings as it connects. These are their values for this role or database, in the server's
+-- order of precedence; and whether the server's files may be read.
+SELECT (SELECT pg_catalog.substr(setting, pg_catalog.strpos(setting, '=') + 1)
         FROM pg_catalog.pg_db_role_setting s, pg_catalog.unnest(s.setconfig) setting
-        WHERE setting ILIKE 'timezone=%'
+        WHERE setting ILIKE name || '=%'
           AND s.setrole IN (0, (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = session_user))
           AND s.setdatabase IN (0, (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()))
         ORDER BY s.setrole = 0, s.setdatabase = 0
-        LIMIT 1) AS zone,
+        LIMIT 1) AS value,
        pg_catalog.has_table_privilege('pg_catalog.pg_file_settings', 'SELECT')
          AND pg_catalog.has_function_privilege('pg_catalog.pg_show_all_file_settings()', 'EXECUTE') AS reads_files
+FROM (VALUES (1, 'timezone'), (2, 'datestyle')) wanted (place, name)
+ORDER BY place

@@ -1,0 +1,117 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Resolves the types that the catalog gives only by reference: TYPE OF, %TYPE, ROW TYPE OF, %ROWTYPE and ROW. */
+final class MariaAnchors {
+    /** The detail of a type that this user has no right to look up. */
+    static final String UNKNOWN = "unknown anchor";
+
+    private static final Set<Syntax> SYNTAX = MariaDbDialect.syntax("ANSI_QUOTES");
+    private static final Pattern ANCHORED = Pattern.compile("(?is)(row\\b|type\\s+of\\b).*|.*%\\s*(row)?type");
+
+    private final Link link;
+
+    MariaAnchors(Link link) {
+        this.link = link;
+    }
+
+    Routine resolve(Routine routine) throws SQLException {
+        List<Parameter> parameters = new ArrayList<>();
+        for (Parameter p : routine.parameters()) {
+            Type type = p.type();
+            if (isAnchored(type)) {
+                Type found = resolve(
+                        type.name().equalsIgnoreCase("row") ? declared(routine, p) : new Code(type.name(), SYNTAX),
+                        routine.schema());
+                type = found != null ? found : type.detailed(UNKNOWN);
+            }
+            parameters.add(new Parameter(p.position(), p.name(), p.direction(), type));
+        }
+        return new Routine(
+                routine.path(),
+                routine.kind(),
+                parameters,
+                routine.returns(),
+                false,
+                routine.comment(),
+                routine.system());
+    }
+
+    static boolean isAnchored(String type) {
+        return ANCHORED.matcher(type).matches();
+    }
+
+    private static boolean isAnchored(Type type) {
+        return type.kind() == Kind.OTHER && isAnchored(type.name());
+    }
+
+    /** The fields of a ROW stand only in the routine's own text. */
+    private Code declared(Routine routine, Parameter parameter) throws SQLException {
+        List<Code> texts = link.query(
+                "SHOW CREATE " + routine.kind() + " " + MariaDbDialect.name(routine.path()),
+                row -> new Code(requireNonNullElse(row.getString(3), ""), MariaDbDialect.syntax(row.getString(2))));
+        Code text = texts.get(0);
+        int head = text.find(0, "PROCEDURE", "FUNCTION");
+        List<Code> parameters = head == text.size() ? List.of() : text.list(head + 2);
+        if (parameters.size() < parameter.position()) {
+            return text;
+        }
+        Code own = parameters.get(parameter.position() - 1);
+        return own.part(own.find(1, "ROW"), own.size());
+    }
+
+    private @Nullable Type resolve(Code type, String schema) throws SQLException {
+        if (type.reads(0, "ROW", "(")) {
+            List<Field> fields = new ArrayList<>();
+            for (Code field : type.list(1)) {
+                Code written = field.part(1, field.size());
+                Type own = isAnchored(written.text()) ? resolve(written, schema) : MariaPackages.type(written, "");
+                if (own == null) {
+                    return null;
+                }
+                fields.add(new Field(field.at(0).content(), own));
+            }
+            return row(fields);
+        }
+        boolean isRow = type.at(0).is("ROW") || type.at(type.size() - 1).is("ROWTYPE");
+        List<String> name = type.name(type.reads(0, "ROW", "TYPE", "OF") ? 3 : type.reads(0, "TYPE", "OF") ? 2 : 0);
+        int table = name.size() - (isRow ? 1 : 2);
+        if (table < 0) {
+            return null;
+        }
+        List<Field> columns = link.query(
+                MariaDbDialect.sql("columns.sql"),
+                row -> new Field(row.getString("COLUMN_NAME"), MariaCatalog.type(row)),
+                table > 0 ? name.get(0) : schema,
+                name.get(table));
+        if (isRow) {
+            return columns.isEmpty() ? null : row(columns);
+        }
+        return columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(name.get(table + 1)))
+                .map(Field::type)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static Type row(List<Field> fields) {
+        Type row = Type.table(fields);
+        return row.named("row" + row.name(), "");
+    }
+}

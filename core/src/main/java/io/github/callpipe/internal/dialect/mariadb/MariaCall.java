@@ -1,0 +1,146 @@
+package io.github.callpipe.internal.dialect.mariadb;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The SQL of one routine's call, which single calls and batches share. Only plain values can travel to and from the
+ * server, so each field of a ROW parameter is a parameter of its own here, and a block puts the row together.
+ */
+final class MariaCall {
+    /** The routine with plain parameters only, numbered anew. */
+    final Routine flat;
+
+    private final Routine routine;
+
+    /** For each of the routine's parameters, those that stand for it. */
+    private final Map<Parameter, List<Parameter>> parts = new LinkedHashMap<>();
+
+    MariaCall(Routine routine) {
+        this.routine = routine;
+        List<Parameter> plain = new ArrayList<>();
+        for (Parameter p : routine.parameters()) {
+            int first = plain.size();
+            for (Field field : isRow(p) ? p.type().parts() : List.of(p.field())) {
+                plain.add(new Parameter(plain.size() + 1, field.name(), p.direction(), field.type()));
+            }
+            parts.put(p, List.copyOf(plain.subList(first, plain.size())));
+        }
+        this.flat = new Routine(
+                routine.path(),
+                routine.kind(),
+                plain,
+                routine.returns(),
+                false,
+                null,
+                routine.system(),
+                routine.declared());
+    }
+
+    private static boolean isRow(Parameter parameter) {
+        return parameter.type().kind() == Kind.COMPOSITE;
+    }
+
+    boolean hasRows() {
+        return routine.parameters().stream().anyMatch(MariaCall::isRow);
+    }
+
+    /** Whether it is a function that a query can call. The server allows OUT arguments only in SET. */
+    boolean fitsQuery() {
+        return routine.returns() != null && routine.outValues().isEmpty() && !hasRows();
+    }
+
+    /** @param argument for a plain parameter, the SQL of its value, or the variable that takes it */
+    String written(Function<Parameter, String> argument) {
+        return routine.parameters().stream()
+                .map(p -> isRow(p)
+                        ? "row" + p.position()
+                        : argument.apply(requireNonNull(parts.get(p)).get(0)))
+                .collect(joining(", ", MariaDbDialect.name(routine.path()) + "(", ")"));
+    }
+
+    /**
+     * One statement that makes the call.
+     *
+     * @param result the variable that takes a function's result, as exact text
+     * @param oracle whether the connection's sql_mode is ORACLE, in which a block is written differently
+     */
+    String statement(Function<Parameter, String> argument, String result, boolean oracle) {
+        Type returns = routine.returns();
+        String call = returns == null
+                ? "CALL " + written(argument)
+                : "SET " + result + " = " + MariaValues.exactText(returns, written(argument));
+        StringBuilder declarations = new StringBuilder();
+        StringBuilder before = new StringBuilder();
+        StringBuilder after = new StringBuilder();
+        parts.forEach((p, fields) -> {
+            if (isRow(p)) {
+                String row = "row" + p.position();
+                declarations
+                        .append(oracle ? "" : "DECLARE ")
+                        .append(row)
+                        .append(fields.stream()
+                                .map(field -> "f" + field.position() + " " + MariaTypes.declaration(field.type()))
+                                .collect(joining(", ", " ROW(", "); ")));
+                for (Parameter field : fields) {
+                    String member = row + ".f" + field.position();
+                    before.append(p.direction().takes() ? "SET " + member + " = " + argument.apply(field) + "; " : "");
+                    after.append(p.direction().gives() ? "SET " + argument.apply(field) + " = " + member + "; " : "");
+                }
+            }
+        });
+        return declarations.isEmpty()
+                ? call
+                : (oracle ? "DECLARE " + declarations + "BEGIN " : "BEGIN NOT ATOMIC " + declarations) + before + call
+                        + "; " + after + "END";
+    }
+
+    /** The arguments for {@link #flat}. A null row is one of nulls, as it is to the server. */
+    @Nullable
+    Object[] flatten(@Nullable Object[] arguments) {
+        List<@Nullable Object> values = new ArrayList<>();
+        List<Parameter> inputs = routine.inputs();
+        for (int i = 0; i < arguments.length; i++) {
+            Object argument = arguments[i];
+            if (isRow(inputs.get(i))) {
+                inputs.get(i)
+                        .type()
+                        .parts()
+                        .forEach(field -> values.add(argument instanceof Map<?, ?> row ? row.get(field.name()) : null));
+            } else {
+                values.add(argument);
+            }
+        }
+        return values.toArray();
+    }
+
+    /** The routine's OUT values, from those of {@link #flat}. */
+    @Nullable
+    Object[] gather(@Nullable Object[] plain) {
+        if (plain.length == 0 || !hasRows()) {
+            return plain;
+        }
+        Iterator<@Nullable Object> next = Arrays.asList(plain).iterator();
+        List<@Nullable Object> values = new ArrayList<>();
+        for (Parameter out : routine.outValues()) {
+            Map<String, @Nullable Object> row = new LinkedHashMap<>();
+            out.type().parts().forEach(field -> row.put(field.name(), next.next()));
+            values.add(isRow(out) ? row : next.next());
+        }
+        return values.toArray();
+    }
+}

@@ -1,0 +1,176 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.value.Type;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that change how values are printed and read. A routine runs under those that it would have with psql.
+ * Its results are printed under others, in which dates are ISO 8601 and floats keep every digit.
+ *
+ * <p>The driver drops a connection whose date style is not ISO. The server tells it the style only at the end of a round
+ * trip, so any other style is put on at the start of one, and taken off before its end.
+ */
+final class PgStyles {
+    /** The label of what the statements of a bracket give. */
+    static final String COLUMN = "callpipe_styles";
+
+    private static final String STYLE = "pg_catalog.current_setting('DateStyle')";
+    private static final Pattern SETS_STYLE = Pattern.compile("(?is)SET\\s+(SESSION\\s+)?\"?datestyle\\b.*");
+
+    /** What comes before and after the user's SQL in a round trip: each an expression. Statements are prepared for one pair. */
+    record Bracket(@Nullable String enter, String leave) {}
+
+    private final Link link;
+
+    /** The date style that routines see, if that is not ISO. */
+    private @Nullable String dateStyle;
+
+    private boolean lacksArrayNulls;
+
+    private PgStyles(Link link) {
+        this.link = link;
+    }
+
+    static PgStyles of(Link link) {
+        return link.state(PgStyles.class, () -> new PgStyles(link));
+    }
+
+    /** @param withoutArrayNulls whether the server would read NULL in an array as that word */
+    void begin(boolean withoutArrayNulls) {
+        lacksArrayNulls = withoutArrayNulls;
+        dateStyle = null;
+    }
+
+    /**
+     * Takes on the style that the server would have given the connection.
+     *
+     * @return what puts the old one back
+     */
+    Link.Work adopt(@Nullable String style) throws SQLException {
+        String old = reported();
+        if (style == null || style.equalsIgnoreCase(old)) {
+            return () -> {};
+        }
+        remember("SET DateStyle = " + PostgresDialect.string(style), false);
+        return () -> link.execute("SET DateStyle = " + PostgresDialect.string(old));
+    }
+
+    /** @return false, with nothing done, unless the statement sets the session's date style */
+    boolean follow(String statement) throws SQLException {
+        boolean sets = SETS_STYLE.matcher(statement).matches() && statement.indexOf(';') < 0;
+        if (sets) {
+            remember(statement, true);
+        }
+        return sets;
+    }
+
+    private void remember(String setting, boolean onTop) throws SQLException {
+        try (Statement statement = link.plainStatement()) {
+            String before =
+                    onTop && dateStyle != null ? "SET DateStyle = " + PostgresDialect.string(dateStyle) + "; " : "";
+            boolean isSet = link.execute(statement, before + setting + "\n; SHOW DateStyle; SET DateStyle = ISO");
+            while (!isSet) {
+                isSet = link.moreResults(statement);
+            }
+            String found =
+                    link.all(statement.getResultSet(), row -> row.getString(1)).get(0);
+            dateStyle = found.startsWith("ISO") ? null : found;
+        }
+    }
+
+    private String reported() throws SQLException {
+        return Reflected.call(Reflected.driversOwn(link.connection()), "getParameterStatuses")
+                                instanceof Map<?, ?> statuses
+                        && statuses.get("DateStyle") instanceof String style
+                ? style
+                : "ISO";
+    }
+
+    /** A routine that commits could make a style last that nothing takes off again, so under auto-commit it gets none. */
+    Bracket bracket() throws SQLException {
+        List<String> enter = new ArrayList<>();
+        if (dateStyle != null && !link.connection().getAutoCommit()) {
+            enter.add(set("DateStyle", PostgresDialect.string(dateStyle), true));
+        }
+        if (lacksArrayNulls) {
+            enter.add(set("array_nulls", "'on'", true));
+        }
+        String leave = "CASE WHEN " + STYLE + " NOT LIKE 'ISO%' THEN "
+                + set("DateStyle", PostgresDialect.string(reported()), false) + " END";
+        String nulls = "CASE WHEN pg_catalog.current_setting('array_nulls') = 'off' THEN "
+                + set("array_nulls", "'on'", false) + " END";
+        return new Bracket(
+                enter.isEmpty() ? null : String.join(" || ", enter),
+                lacksArrayNulls ? leave : "pg_catalog.concat(" + leave + ", " + nulls + ")");
+    }
+
+    /** Whether further statements can share a round trip with one that may commit. In simple mode they would be one transaction. */
+    boolean canBracket() throws SQLException {
+        return !link.connection().getAutoCommit()
+                || String.valueOf(Reflected.call(Reflected.driversOwn(link.connection()), "getPreferQueryMode"))
+                        .matches("EXTENDED(_CACHE_EVERYTHING)?");
+    }
+
+    /** Executes statements in the bracket, and reports their notices, also those before an error. It moves to their first result. */
+    boolean execute(Statement statement, String sql, Results results) throws SQLException {
+        Bracket bracket = canBracket() ? bracket() : null;
+        try (PgNotices notices = new PgNotices(link, statement)) {
+            try {
+                boolean isSet = link.execute(statement, bracket == null ? sql : around(bracket, sql));
+                return (bracket == null || bracket.enter() == null) ? isSet : link.moreResults(statement);
+            } finally {
+                notices.drainTo((state, text) -> results.notice(0, text));
+            }
+        }
+    }
+
+    static String around(Bracket bracket, String sql) {
+        String label = " AS " + COLUMN;
+        return (bracket.enter() == null ? "" : "SELECT " + bracket.enter() + label + "; ") + sql + "\n; SELECT "
+                + bracket.leave() + label;
+    }
+
+    /** Whether the text of such a value depends on the date style or on extra_float_digits. */
+    static boolean affect(Type type) {
+        Kind kind = type.kind();
+        if (kind == Kind.ARRAY || kind == Kind.COMPOSITE) {
+            return type.parts().isEmpty() || type.parts().stream().anyMatch(part -> affect(part.type()));
+        }
+        return kind.isTemporal()
+                || kind == Kind.REAL
+                || kind == Kind.DOUBLE
+                || kind == Kind.OTHER
+                || kind == Kind.ANY
+                || type.sql().startsWith("pg_catalog.text");
+    }
+
+    /** Evaluates the expression, which prints a value that is at hand, under exact settings. An array's elements are evaluated in order. */
+    static String exactly(String printing) {
+        String digits = "pg_catalog.current_setting('extra_float_digits')";
+        return "CASE WHEN " + STYLE + " LIKE 'ISO%' AND " + digits + "::int > 0 THEN " + printing + " ELSE (ARRAY["
+                + String.join(
+                        ", ",
+                        set("callpipe.style", STYLE, true),
+                        set("callpipe.digits", digits, true),
+                        set("DateStyle", "'ISO'", true),
+                        set("extra_float_digits", "'3'", true),
+                        printing,
+                        set("DateStyle", "pg_catalog.current_setting('callpipe.style')", true),
+                        set("extra_float_digits", "pg_catalog.current_setting('callpipe.digits')", true))
+                + "])[5] END";
+    }
+
+    private static String set(String name, String value, boolean local) {
+        return "pg_catalog.set_config('" + name + "', " + value + ", " + local + ")";
+    }
+}
