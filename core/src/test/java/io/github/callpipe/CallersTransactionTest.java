@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
@@ -96,6 +97,28 @@ class CallersTransactionTest {
             statement.execute("INSERT INTO t VALUES (0)");
             callpipe.call("put").run(numbers(3));
             connection.rollback();
+        }
+        assertThat(database.rows("SELECT n FROM t")).isEmpty();
+    }
+
+    /** The failure takes the earlier rows of its transaction with it, so its row must not simply be tried again. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 10})
+    void aLockTimeoutInALongTransactionLosesNoEarlierRow(int batch) throws SQLException {
+        Database database = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE TABLE t (n int); CREATE SEQUENCE tries",
+                "CREATE PROCEDURE put(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); IF n = 3 AND nextval('tries') = 1 THEN RAISE lock_not_available; END IF; END $$");
+        try (Connection connection = database.connect()) {
+            connection.setAutoCommit(false);
+            assertThat(failure(() -> Callpipe.on(connection)
+                                    .call("put")
+                                    .batch(batch)
+                                    .commitAtEnd()
+                                    .run(numbers(5)))
+                            .row())
+                    .isEqualTo(3);
+            connection.commit();
         }
         assertThat(database.rows("SELECT n FROM t")).isEmpty();
     }

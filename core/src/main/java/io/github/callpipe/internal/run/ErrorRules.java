@@ -3,7 +3,6 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.OnError;
-import java.time.Duration;
 
 /** Decides what a row's failure means for the run. */
 record ErrorRules(OnError chosen, Transactions database) {
@@ -31,10 +30,5 @@ record ErrorRules(OnError chosen, Transactions database) {
 
     static boolean isSame(Failure one, Failure other) {
         return one.sqlState().equals(other.sqlState()) && one.message().equals(other.message());
-    }
-
-    /** How long to wait before a further try, of which the first is 1. Without a pause, two transactions would meet again. */
-    static Duration pause(int tries) {
-        return Duration.ofMillis(Math.min(2000, 50L << Math.min(10, 2 * (tries - 1))));
     }
 }

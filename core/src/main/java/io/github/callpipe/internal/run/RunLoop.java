@@ -32,7 +32,7 @@ final class RunLoop {
             "40001", 0, "the server rolled the transaction back, as after a deadlock, and a routine caught that error");
 
     /** While it waits for input, a run that no lock shows to be alive says so at this interval. */
-    static final Duration PULSE = Duration.ofMillis(200);
+    private static final Duration PULSE = Duration.ofMillis(200);
 
     private final Parts parts;
     private final Policy policy;
@@ -43,15 +43,7 @@ final class RunLoop {
     private final Committer committer;
     private final Batcher batcher;
     private final Set<String> stops;
-    private int replays;
-
-    /** The row that was last tried again by itself, and how often. */
-    private long retriedRow;
-
-    private int retries;
-
-    /** How long to wait before the next batch. */
-    private Duration pause = Duration.ZERO;
+    private final Tries tries;
 
     /** How many batches in a row a dialect has taken back, each time to go a slower way. */
     private int shortcuts;
@@ -69,6 +61,7 @@ final class RunLoop {
         this.parts = parts;
         this.policy = parts.policy();
         this.stops = policy.onError().stops();
+        this.tries = new Tries(policy.retries());
         this.feed = feed;
         this.unit = unit;
         this.pacer = new Pacer(policy, parts.pace(), parts.step().signs().has(Sign.READS_ONLY));
@@ -80,8 +73,7 @@ final class RunLoop {
     /** After a {@link Halt}, the open transaction is still to be rolled back. */
     void run() throws Halt, IOException, SQLException {
         while (true) {
-            parts.stop().await(pause);
-            pause = Duration.ZERO;
+            parts.stop().await(tries.takePause());
             while (committer.needsPulse() && unit.isEmpty() && !feed.awaitNext(PULSE)) {
                 commit();
             }
@@ -154,7 +146,7 @@ final class RunLoop {
         boolean called = failure != null && last.fault() == null;
         if (ending.mayKeepWork()) {
             keptWork(last, failure, ending, alone);
-        } else if (ending == Fence.Ending.LOST && (!alone || !policy.commit().keepsEarlierRows() || isNested())) {
+        } else if (ending == Fence.Ending.LOST && (!alone || parts.needsRollback() != null)) {
             feed.giveBack(failure == null ? List.of() : List.of(last));
             lostTransaction(batch, SWALLOWED, taken, nanos);
         } else if (called && isRace(requireNonNull(failure), ending)) {
@@ -189,7 +181,7 @@ final class RunLoop {
         return new Allowance(
                 parts.quota().inBatch(rejectsLeft()),
                 pacer.millis(),
-                outlivesFailure() || policy.onError().retries(),
+                isolatesRows(),
                 policy.commit().keepsEarlierRows() && (policy.dryRun() || !isNested()),
                 stops);
     }
@@ -249,19 +241,24 @@ final class RunLoop {
     private boolean mayRetry(Input row, Failure failure) {
         return parts.errors().action(failure) == OnError.Action.RETRY
                 && failure.undone()
-                && (retriedRow == row.number() ? retries : 0) < policy.retries();
+                && isolatesRows()
+                && tries.mayRetry(row.number());
+    }
+
+    /** Whether a failing call is undone alone. Otherwise it takes the transaction with it. */
+    private boolean isolatesRows() {
+        return outlivesFailure() || policy.onError().retries();
     }
 
     /** The row comes next, alone. It pauses then, when the rows before it are committed or undone. */
     private void retry(Input row, Failure failure) throws SQLException {
-        retries = retriedRow == row.number() ? retries + 1 : 1;
-        retriedRow = row.number();
+
         parts.observer()
-                .note("Trying row " + row.number() + " again (" + retries + " of " + policy.retries() + ") after: "
+                .note("Trying row " + row.number() + " again (" + tries.retry(row.number()) + ") after: "
                         + failure.describe());
         feed.giveBack(List.of(row));
         pacer.isolate(row);
-        pause = ErrorRules.pause(retries);
+
         if (unit.isEmpty()) {
             parts.transaction().rollback();
         }
@@ -382,7 +379,7 @@ final class RunLoop {
     private boolean commit() throws Halt, SQLException {
         Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
         if (failure == null) {
-            replays = 0;
+            tries.committed();
             return true;
         }
         Halt halt = Halt.of(
@@ -413,15 +410,10 @@ final class RunLoop {
     }
 
     private void replay(Failure failure) throws Halt, SQLException {
-        replays++;
         parts.observer()
-                .note("Replaying the transaction (" + replays + " of " + policy.retries() + ") after: "
-                        + failure.describe());
+                .note("Replaying the transaction ("
+                        + tries.replay(policy.commit().keepsEarlierRows()) + ") after: " + failure.describe());
         undo();
-        // A single row must outwait the batch that it lost to. A long transaction takes its time anyway.
-        pause = policy.commit().keepsEarlierRows()
-                ? ErrorRules.pause(replays)
-                : Duration.ofMillis(20L * Math.min(replays, 10));
     }
 
     private void undo() throws Halt, SQLException {
@@ -469,7 +461,7 @@ final class RunLoop {
     }
 
     private boolean mayReplay(Failure failure) {
-        return replays < policy.retries() && !isNested() && parts.errors().action(failure) == OnError.Action.RETRY;
+        return tries.mayReplay() && !isNested() && parts.errors().action(failure) == OnError.Action.RETRY;
     }
 
     private boolean isNested() {

@@ -44,10 +44,7 @@ final class Sender {
         boolean autoCommit = taken.pace() == Pace.AUTO_COMMIT;
         Unit.Mark mark = unit.mark();
         Fence around = rules.fence(link, taken.signs(), autoCommit);
-        boolean savepoint = !unit.isEmpty()
-                && (batch.size() > 1
-                        || parts.hasRejects()
-                        || parts.policy().onError().retries());
+        boolean savepoint = !unit.isEmpty() && (batch.size() > 1 || allowance.isolate());
         boolean endsAtOnce = batch.size() == 1 && parts.needsRollback() == null;
         Collector outcomes = new Collector(batch);
         try {

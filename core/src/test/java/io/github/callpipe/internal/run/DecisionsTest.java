@@ -6,9 +6,10 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.job.OnError;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -53,9 +54,15 @@ class DecisionsTest {
 
     @Test
     void pausesGrowUpToALimit() {
-        assertThat(IntStream.of(1, 2, 3, 4, 100)
-                        .mapToLong(tries -> ErrorRules.pause(tries).toMillis()))
-                .containsExactly(50L, 200L, 800L, 2000L, 2000L);
+        Tries tries = new Tries(5);
+        List<Long> pauses = new ArrayList<>();
+        while (tries.mayRetry(7)) {
+            tries.retry(7);
+            pauses.add(tries.takePause().toMillis());
+        }
+        assertThat(pauses).containsExactly(50L, 200L, 800L, 2000L, 2000L);
+        assertThat(tries.takePause()).isZero();
+        assertThat(tries.mayRetry(8)).isTrue();
     }
 
     @Test
