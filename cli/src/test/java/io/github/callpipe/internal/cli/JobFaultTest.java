@@ -250,4 +250,12 @@ class JobFaultTest {
                 .exits(0)
                 .prints("n,result\n1,5s 9MB 7\n2,5s 9MB 7\n3,5s 9MB 7\n");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "auto"})
+    void rowsThatFailedAlikeAreRecordedWhenTheBoundEndsTheRun(String commit) {
+        Shell shell = failing(Engine.POSTGRESQL, 1, 300, "42P01");
+        shell.run(LINE + " --max-rejects 2 --commit " + commit).exits(1).says("row 3 failed", "--from-row 3");
+        assertDone(shell, 0, 2);
+    }
 }

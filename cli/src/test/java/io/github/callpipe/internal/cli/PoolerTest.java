@@ -126,4 +126,19 @@ class PoolerTest {
         shell.finish(shell.start("call put --arg n=-4", "-Dcallpipe.patience=3"))
                 .exits(0);
     }
+
+    @Test
+    void scriptsAndFailuresLeaveNothingEither() {
+        Shell shell = through(1);
+        String before = left(1);
+        database.run("CREATE ROLE " + database.name());
+        for (String sql : List.of(
+                "SELECT set_config('app.who', :n, false)",
+                "SELECT set_config('app.' || 'who', :n, false)",
+                "SET SESSION AUTHORIZATION " + database.name() + "; PREPARE p AS SELECT 1",
+                "SELECT pg_advisory_lock(7); SELECT 1 / 0")) {
+            shell.run("script --in ~/in.csv --limit 3 --sql \"" + sql + "\"").exits(sql.endsWith("0") ? 1 : 0);
+            assertThat(left(1)).as(sql).isEqualTo(before);
+        }
+    }
 }

@@ -160,4 +160,28 @@ class PostgresSettingsTest {
                 .hasSize(50)
                 .allMatch(line -> line.endsWith(",51.50735,2024-02-01,01.02.2024"));
     }
+
+    @Test
+    void aScriptsDateStyleGoesWithItsRollbackAndItsReset() {
+        Database database = Database.fresh(Engine.POSTGRESQL, "CREATE TABLE t (n serial, s text)");
+        database.run("ALTER DATABASE " + database.name() + " SET datestyle = ISO, DMY");
+        String store = "INSERT INTO t (s) VALUES ('01/02/2024'::date)";
+        Shell.on(folder, database.url())
+                .run(
+                        "script --in - --delimiter | --sql-field sql --rejects ~/bad.csv",
+                        String.join(
+                                "\n",
+                                "sql",
+                                "SET DateStyle = German; SELECT 1 / 0",
+                                store,
+                                "SET DateStyle = German",
+                                "CREATE TABLE made AS SELECT '01/02/2024'::date::text AS s",
+                                store,
+                                "RESET DateStyle",
+                                store))
+                .exits(3);
+        assertThat(database.rows("SELECT s FROM t ORDER BY n"))
+                .containsExactly("2024-02-01", "01.02.2024", "2024-02-01");
+        assertThat(database.rows("SELECT s FROM made")).containsExactly("01.02.2024");
+    }
 }

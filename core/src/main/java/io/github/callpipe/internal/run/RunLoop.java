@@ -99,7 +99,8 @@ final class RunLoop {
                 }
             } else {
                 advance(batcher.from(next, unit.taken()));
-                if (unit.taken() >= policy.commit().rows()) {
+                if (policy.commit().keepsEarlierRows()
+                        || unit.taken() >= policy.commit().rows()) {
                     endTransaction();
                 }
                 parts.observer().progress(parts.tally().rowsRead + unit.rows(), feed.progress());

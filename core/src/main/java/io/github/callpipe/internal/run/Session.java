@@ -161,7 +161,7 @@ public final class Session implements AutoCloseable {
     private void leaveTransaction() throws SQLException {
         Connection connection = link.connection();
         if (!callers && !connection.getAutoCommit()) {
-            link.send(connection::rollback);
+            dialect.transactions().rollBack(link);
             link.send(() -> connection.setAutoCommit(true));
         }
     }

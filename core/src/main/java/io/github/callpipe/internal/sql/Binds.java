@@ -13,6 +13,27 @@ import java.util.stream.Stream;
 
 /** A statement cut at its {@code :name} marks. */
 public record Binds(List<Piece> pieces) {
+    private static final String[] BEFORE_VALUES = {
+        "CASE",
+        "WHEN",
+        "THEN",
+        "ELSE",
+        "AND",
+        "OR",
+        "NOT",
+        "BETWEEN",
+        "SYMMETRIC",
+        "FROM",
+        "LIKE",
+        "ILIKE",
+        "TO",
+        "ESCAPE",
+        "ZONE",
+        "DATE",
+        "TIMESTAMP",
+        "INTERVAL"
+    };
+
     public sealed interface Piece {}
 
     private record Text(String sql) implements Piece {}
@@ -48,7 +69,9 @@ public record Binds(List<Piece> pieces) {
             if (looksLikeMark(code, i)) {
                 String name = code.at(i + 1).content();
                 boolean inSubscript = subscripts.getFirst();
-                boolean isSlice = inSubscript && (inBlock || endsValue(code.at(i - 1)));
+                boolean isSlice = inSubscript
+                        && (inBlock
+                                || (endsValue(code.at(i - 1)) && !code.at(i - 1).isAny(BEFORE_VALUES)));
                 piece = isSlice || ((inSubscript || hasVariables) && !isField.test(name))
                         ? null
                         : new Mark(name, isCount(code, i));

@@ -219,6 +219,7 @@ class SplitterTest {
                 "SELECT a[:cardinality(a)], a[:hi], a[1 :n], a[lo :n] | SELECT a[:cardinality(a)], a[:hi], a[1 :n], a[lo :n]",
                 "SELECT a[:n], a[:n : :m], a[1][:n + 1], ARRAY[:x], a[f(:x)] | SELECT a[?], a[? : ?], a[1][? + 1], ARRAY[?], a[f(?)]",
                 "SELECT JSON_OBJECT('k':n, 'j': :n), :new.id | SELECT JSON_OBJECT('k':n, 'j': ?), :new.id",
+                "SELECT a[CASE WHEN :n > 1 THEN :n ELSE :m END] | SELECT a[CASE WHEN ? > 1 THEN ? ELSE ? END]",
                 "SELECT :n LIMIT :n, :m | SELECT ? LIMIT #, #",
                 "SELECT 1 LIMIT 5, :m OFFSET :n ROWS FETCH NEXT :m ROWS ONLY | SELECT 1 LIMIT 5, # OFFSET # ROWS FETCH NEXT # ROWS ONLY",
                 "SUM(a) OVER (ROWS BETWEEN :n PRECEDING AND :m FOLLOWING) | SUM(a) OVER (ROWS BETWEEN # PRECEDING AND # FOLLOWING)",

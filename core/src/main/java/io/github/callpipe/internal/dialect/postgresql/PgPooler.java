@@ -5,6 +5,7 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Pooler;
 import io.github.callpipe.internal.dialect.Reflected;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +20,16 @@ import org.jspecify.annotations.Nullable;
 final class PgPooler implements Pooler {
     private static final System.Logger LOG = System.getLogger(PgPooler.class.getName());
 
-    /** Among the settings, this name stands for the temporary tables. */
-    private static final String TABLES = "";
+    /** A pooler itself keeps the settings that the server reports to the client, and gives each client its own. */
+    private static final List<String> POOLERS_OWN =
+            List.of("client_encoding", "DateStyle", "TimeZone", "standard_conforming_strings", "application_name");
+
+    /** What a server's connection holds for its session. */
+    private record Held(Map<String, String> settings, List<String> statements, boolean tables) {}
 
     private final Link link;
     private final Object driver;
-    private final Set<String> customNames = new TreeSet<>();
+    private final Set<String> customNames = new TreeSet<>(Set.of(PgStyles.SCRIPTED));
     private final Set<Long> locks = new TreeSet<>();
 
     /** What the pooler's connections have without the run. */
@@ -40,7 +45,8 @@ final class PgPooler implements Pooler {
         this.link = link;
         this.driver = Reflected.driversOwn(link.connection());
         addCustom(PgSurvey.of(link));
-        usual = settings();
+        usual = held().settings();
+        usual.keySet().removeAll(POOLERS_OWN);
     }
 
     /** A hook or a script is about to run. */
@@ -52,15 +58,22 @@ final class PgPooler implements Pooler {
         survey.settings().stream().filter(name -> name.contains(".")).forEach(customNames::add);
     }
 
-    private Map<String, String> settings() throws SQLException {
-        // The role comes last, since it may take away the right to set the others.
-        Map<String, String> found = new LinkedHashMap<>();
-        link.query(
+    private Held held() throws SQLException {
+        Map<String, String> settings = new LinkedHashMap<>();
+        List<String> statements = new ArrayList<>();
+        List<String> sorts = link.query(
                 Resources.fill(
                         PostgresDialect.sql("tidy.sql"),
                         Map.of("names", PgLeftovers.array(customNames), "tables", PgLeftovers.TABLES)),
-                row -> found.put(row.getString(1), row.getString(2)));
-        return found;
+                row -> {
+                    if (row.getString(1).equals("setting")) {
+                        settings.put(row.getString(2), row.getString(3));
+                    } else if (row.getString(1).equals("statement")) {
+                        statements.add(row.getString(2));
+                    }
+                    return row.getString(1);
+                });
+        return new Held(settings, statements, sorts.contains("tables"));
     }
 
     @Override
@@ -76,11 +89,11 @@ final class PgPooler implements Pooler {
         try {
             own(() -> link.execute("BEGIN; " + opening(Set.of())));
             T answer = exchange.run();
-            commit();
+            end(true);
             return answer;
         } finally {
             if (!PgTransactions.isIdle(driver) && !link.connection().isClosed()) {
-                own(() -> link.execute("ROLLBACK"));
+                end(false);
             }
         }
     }
@@ -104,19 +117,19 @@ final class PgPooler implements Pooler {
         return sql.toString();
     }
 
-    private static String set(String name, @Nullable String value) {
-        return "SELECT pg_catalog.set_config(" + PostgresDialect.string(name) + ", "
-                + (value == null ? "NULL" : PostgresDialect.string(value)) + ", false); ";
+    private static String set(String name, String value) {
+        return "SELECT pg_catalog.set_config(" + PostgresDialect.string(name) + ", " + PostgresDialect.string(value)
+                + ", false); ";
     }
 
-    /** Throws only if the commit itself fails. */
-    void commit() throws SQLException {
+    /** Commits or rolls back, and throws only if that itself fails. */
+    void end(boolean commit) throws SQLException {
         if (PgTransactions.isIdle(driver)) {
             return;
         }
-        own(() -> link.execute("COMMIT AND CHAIN"));
+        own(() -> link.execute(commit ? "COMMIT AND CHAIN" : "ROLLBACK AND CHAIN"));
         try {
-            own(this::tidy);
+            own(() -> tidy(commit));
         } catch (SQLException e) {
             // The run cannot go on without its settings, and a pooler drops a connection that was left in a
             // transaction.
@@ -125,16 +138,26 @@ final class PgPooler implements Pooler {
         }
     }
 
-    private void tidy() throws SQLException {
-        Map<String, String> made = settings();
-        boolean hasTables = made.remove(TABLES) != null;
-        made.entrySet().removeAll(usual.entrySet());
-        carried = made;
-        StringBuilder reset = new StringBuilder(made.containsKey("role") ? set("role", usual.get("role")) : "");
-        made.keySet().forEach(name -> reset.append(set(name, usual.get(name))));
-        dropped |= hasTables;
-        link.execute(reset + (hasTables ? "DISCARD TEMP; " : "")
-                + "SELECT pg_catalog.pg_advisory_unlock_all(); CLOSE ALL; UNLISTEN *; COMMIT");
+    /** A rollback undoes settings, but not locks and prepared statements. RESET ALL also takes the settings whose names nobody knows. */
+    private void tidy(boolean committed) throws SQLException {
+        Held held = held();
+        StringBuilder sql = new StringBuilder("RESET SESSION AUTHORIZATION; RESET ROLE; RESET ALL; ");
+        for (String name : POOLERS_OWN) {
+            String value = held.settings().remove(name);
+            sql.append(value == null ? "" : set(name, value));
+        }
+        held.statements()
+                .forEach(name -> sql.append("DEALLOCATE ")
+                        .append(PostgresDialect.name(name))
+                        .append("; "));
+        sql.append(held.tables() ? "DISCARD TEMP; " : "");
+        usual.forEach((name, value) -> sql.append(set(name, value)));
+        link.execute(sql + "SELECT pg_catalog.pg_advisory_unlock_all(); CLOSE ALL; UNLISTEN *; COMMIT");
+        if (committed) {
+            held.settings().entrySet().removeAll(usual.entrySet());
+            carried = held.settings();
+            dropped |= held.tables();
+        }
     }
 
     /** From now on each transaction begins by taking this lock. */

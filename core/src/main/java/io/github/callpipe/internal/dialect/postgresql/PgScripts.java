@@ -70,6 +70,7 @@ final class PgScripts extends JdbcScripts {
     private static final String[] RUN_ROUTINES = {
         "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "DO", "EXECUTE"
     };
+    private static final String[] MAY_COMPUTE = {"CREATE", "ALTER", "REFRESH", "EXPLAIN", "DECLARE", "FETCH", "SHOW"};
     private static final Pattern ATOMIC = Pattern.compile("(?i)\\bBEGIN\\s+ATOMIC\\b");
 
     private final PgLoop loop;
@@ -202,14 +203,16 @@ final class PgScripts extends JdbcScripts {
             verb = lexer.next();
         }
         PgStyles styles = PgStyles.of(link);
-        if (verb != null && verb.is("SET") && styles.follow(sql.substring(verb.start()))) {
+        if (verb != null && verb.isAny("SET", "RESET") && styles.follow(sql.substring(verb.start()))) {
             return List.of(0L);
         }
+        boolean computes = verb != null
+                && (verb.isAny(RUN_ROUTINES)
+                        || (verb.isAny(MAY_COMPUTE)
+                                && !link.connection().getAutoCommit()
+                                && styles.bracket().enter() != null));
         // After BEGIN ATOMIC the driver no longer tells one statement from the next.
-        if (verb == null
-                || !verb.isAny(RUN_ROUTINES)
-                || !styles.canBracket()
-                || ATOMIC.matcher(sql).find()) {
+        if (!computes || !styles.canBracket() || ATOMIC.matcher(sql).find()) {
             return super.run(sql, bound, notices);
         }
         return super.run(PgStyles.around(styles.bracket(), sql), bound, notices);
@@ -258,6 +261,9 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+        if (link.pooler() instanceof PgPooler pooler) {
+            scripts.forEach(statements -> statements.forEach(pooler::expectSettingsOf));
+        }
         loop.run(scripts.stream().map(Scripts::asCall).toList(), allowance, results);
     }
 

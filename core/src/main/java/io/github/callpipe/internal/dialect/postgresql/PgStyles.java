@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.Results;
@@ -24,6 +26,11 @@ final class PgStyles {
     /** The label of what the statements of a bracket give. */
     static final String COLUMN = "callpipe_styles";
 
+    /** Holds the date style that a script has set. As a setting, it shares the fate of the script's transaction. */
+    static final String SCRIPTED = "callpipe.datestyle";
+
+    private static final Pattern RESETS_STYLE =
+            Pattern.compile("(?is)(RESET\\s+(ALL|\"?datestyle\"?)|SET\\s.*\\bDEFAULT)\\s*");
     private static final String STYLE = "pg_catalog.current_setting('DateStyle')";
     private static final Pattern SETS_STYLE = Pattern.compile("(?is)SET\\s+(SESSION\\s+)?\"?datestyle\\b.*");
 
@@ -32,8 +39,10 @@ final class PgStyles {
 
     private final Link link;
 
-    /** The date style that routines see, if that is not ISO. */
+    /** The date style that the server would have given the connection, where that is not the driver's. */
     private @Nullable String dateStyle;
+
+    private boolean scripted;
 
     private boolean lacksArrayNulls;
 
@@ -49,6 +58,7 @@ final class PgStyles {
     void begin(boolean withoutArrayNulls) {
         lacksArrayNulls = withoutArrayNulls;
         dateStyle = null;
+        scripted = false;
     }
 
     /**
@@ -61,31 +71,38 @@ final class PgStyles {
         if (style == null || style.equalsIgnoreCase(old)) {
             return () -> {};
         }
-        remember("SET DateStyle = " + PostgresDialect.string(style), false);
+        try (Statement statement = link.plainStatement()) {
+            link.execute(
+                    statement,
+                    "SET DateStyle = " + PostgresDialect.string(style) + "; SHOW DateStyle; SET DateStyle = ISO");
+            link.moreResults(statement);
+            dateStyle =
+                    link.all(statement.getResultSet(), row -> row.getString(1)).get(0);
+        }
         return () -> link.execute("SET DateStyle = " + PostgresDialect.string(old));
     }
 
     /** @return false, with nothing done, unless the statement sets the session's date style */
     boolean follow(String statement) throws SQLException {
-        boolean sets = SETS_STYLE.matcher(statement).matches() && statement.indexOf(';') < 0;
-        if (sets) {
-            remember(statement, true);
+        boolean setsStyle = SETS_STYLE.matcher(statement).matches();
+        boolean resets = RESETS_STYLE.matcher(statement).matches()
+                && (setsStyle || !statement.regionMatches(true, 0, "SET", 0, 3));
+        if (statement.indexOf(';') >= 0 || !(setsStyle || resets)) {
+            return false;
         }
-        return sets;
+        // A style that names only the order, or only the form, changes just that of the one in force.
+        link.execute("SELECT " + putOn(false) + "; " + statement + "\n; "
+                + (resets && dateStyle != null ? "SET DateStyle = " + PostgresDialect.string(dateStyle) + "; " : "")
+                + "SELECT " + set(SCRIPTED, STYLE, false) + "; SET DateStyle = ISO");
+        scripted = true;
+        return true;
     }
 
-    private void remember(String setting, boolean onTop) throws SQLException {
-        try (Statement statement = link.plainStatement()) {
-            String before =
-                    onTop && dateStyle != null ? "SET DateStyle = " + PostgresDialect.string(dateStyle) + "; " : "";
-            boolean isSet = link.execute(statement, before + setting + "\n; SHOW DateStyle; SET DateStyle = ISO");
-            while (!isSet) {
-                isSet = link.moreResults(statement);
-            }
-            String found =
-                    link.all(statement.getResultSet(), row -> row.getString(1)).get(0);
-            dateStyle = found.startsWith("ISO") ? null : found;
-        }
+    /** Sets the date style that the user's SQL should see, if that is not the one in force. */
+    private String putOn(boolean local) {
+        String wanted = "COALESCE(NULLIF(pg_catalog.current_setting('" + SCRIPTED + "', true), ''), "
+                + PostgresDialect.string(requireNonNullElse(dateStyle, "ISO")) + ")";
+        return "CASE WHEN " + wanted + " NOT LIKE 'ISO%' THEN " + set("DateStyle", wanted, local) + " END";
     }
 
     private String reported() throws SQLException {
@@ -99,8 +116,9 @@ final class PgStyles {
     /** A routine that commits could make a style last that nothing takes off again, so under auto-commit it gets none. */
     Bracket bracket() throws SQLException {
         List<String> enter = new ArrayList<>();
-        if (dateStyle != null && !link.connection().getAutoCommit()) {
-            enter.add(set("DateStyle", PostgresDialect.string(dateStyle), true));
+        if ((scripted || (dateStyle != null && !dateStyle.startsWith("ISO")))
+                && !link.connection().getAutoCommit()) {
+            enter.add(putOn(true));
         }
         if (lacksArrayNulls) {
             enter.add(set("array_nulls", "'on'", true));
@@ -110,7 +128,7 @@ final class PgStyles {
         String nulls = "CASE WHEN pg_catalog.current_setting('array_nulls') = 'off' THEN "
                 + set("array_nulls", "'on'", false) + " END";
         return new Bracket(
-                enter.isEmpty() ? null : String.join(" || ", enter),
+                enter.isEmpty() ? null : "pg_catalog.concat(" + String.join(", ", enter) + ")",
                 lacksArrayNulls ? leave : "pg_catalog.concat(" + leave + ", " + nulls + ")");
     }
 

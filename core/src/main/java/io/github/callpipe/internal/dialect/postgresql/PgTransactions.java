@@ -80,9 +80,18 @@ final class PgTransactions implements Transactions {
     @Override
     public void commit(Link link) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
-            pooler.commit();
+            pooler.end(true);
         } else {
             Transactions.super.commit(link);
+        }
+    }
+
+    @Override
+    public void rollBack(Link link) throws SQLException {
+        if (link.pooler() instanceof PgPooler pooler) {
+            pooler.end(false);
+        } else {
+            Transactions.super.rollBack(link);
         }
     }
 

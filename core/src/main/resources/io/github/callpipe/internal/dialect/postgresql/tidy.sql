@@ -1,10 +1,11 @@
--- The settings that were made for the session. The server does not list custom ones, so their names are given. A pooler
--- itself keeps those that the server reports to the client, and gives each client its own.
-SELECT name, pg_catalog.current_setting(name) FROM pg_catalog.pg_settings
-WHERE source = 'session' AND name !~* '^(client_encoding|datestyle|timezone|standard_conforming_strings|application_name|transaction_.*)$'
+-- What a connection holds for its session. The server does not list custom settings, so their names are given. The
+-- roles come last, since they may take away the right to make the other settings.
+SELECT 'setting', name, pg_catalog.current_setting(name) FROM pg_catalog.pg_settings WHERE source = 'session' AND name !~ '^transaction_'
 UNION ALL
-SELECT name, pg_catalog.current_setting(name, true) FROM pg_catalog.unnest({names}) name WHERE pg_catalog.current_setting(name, true) <> ''
+SELECT 'setting', name, pg_catalog.current_setting(name, true) FROM pg_catalog.unnest({names}) name WHERE pg_catalog.current_setting(name, true) <> ''
 UNION ALL
-SELECT 'role', role FROM pg_catalog.current_setting('role') role WHERE role <> 'none'
+SELECT 'setting', name, pg_catalog.current_setting(name) FROM pg_catalog.unnest(ARRAY['session_authorization', 'role']) name
 UNION ALL
-SELECT '', '' WHERE {tables} IS NOT NULL
+SELECT 'statement', name, '' FROM pg_catalog.pg_prepared_statements WHERE from_sql
+UNION ALL
+SELECT 'tables', '', '' WHERE {tables} IS NOT NULL
