@@ -10,6 +10,7 @@ import io.github.callpipe.testkit.Engine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -60,6 +61,35 @@ class HiddenWorkTest {
                 .hasSize(230)
                 .extracting(row -> row.get("result"))
                 .containsOnly(0L);
+    }
+
+    @Test
+    void aTableThatEachCommitEmptiesIsWatchedAfterARollbackToo() {
+        Database database = behindASearchPath(
+                "CREATE TEMP TABLE IF NOT EXISTS s (v int) ON COMMIT DELETE ROWS; SELECT count(*) INTO x FROM s; INSERT INTO s VALUES (1);"
+                        + " IF n = 5 THEN RAISE undefined_table; END IF;");
+        assertThat(on(database).call("f").batch(10).rejects(rejects::add).list(numbers(20)))
+                .hasSize(19)
+                .extracting(row -> row.get("result"))
+                .containsOnly(0L);
+    }
+
+    @Test
+    void aReplayInALongTransactionFindsTheCursorsThatTheFirstTryDid() {
+        // Each call opens the cursor, or closes the one that it finds. The result of row 5 does not fit, which has its
+        // batch undone.
+        Database database = behindASearchPath(
+                "BEGIN OPEN c; EXCEPTION WHEN OTHERS THEN x := 1; CLOSE c; END; IF n = 5 THEN x := 99; END IF;");
+        List<List<String>> outputs = Stream.of(1, 3)
+                .map(batch -> Fixtures.json(on(database)
+                        .call("f")
+                        .resultType("numeric(1)")
+                        .commitAtEnd()
+                        .batch(batch)
+                        .rejects(rejects::add)
+                        .list(numbers(9))))
+                .toList();
+        assertThat(outputs.get(1)).hasSize(8).isEqualTo(outputs.get(0));
     }
 
     @Test

@@ -14,6 +14,8 @@ public final class Unconfirmed extends SQLException {
         SHORTCUT,
         /** The first call that was not reported took so long that the batch's locks or time may have changed its outcome. */
         SLOW_CALL,
+        /** The batch could not have been undone in full, so no call was made. For now, rows must go singly. */
+        UNSAFE,
         /** The batch went on past the first row that was not taken, whose failure may not be passed over. */
         OVERRUN
     }

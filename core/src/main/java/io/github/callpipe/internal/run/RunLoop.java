@@ -206,7 +206,9 @@ final class RunLoop {
             undo(batch.get(batch.size() - 1));
         }
         Attempt.Doubt doubt = attempt.doubt();
-        if (doubt == null || (doubt.reason() == Unconfirmed.Reason.SHORTCUT && ++shortcuts > MOST_SHORTCUTS)) {
+        if (doubt == null
+                || doubt.reason() == Unconfirmed.Reason.UNSAFE
+                || (doubt.reason() == Unconfirmed.Reason.SHORTCUT && ++shortcuts > MOST_SHORTCUTS)) {
             pacer.setBack(last);
         } else if (doubt.reason() != Unconfirmed.Reason.SHORTCUT) {
             pacer.isolate(batch.get(doubt.index()));

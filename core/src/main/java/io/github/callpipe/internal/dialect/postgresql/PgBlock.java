@@ -54,21 +54,29 @@ final class PgBlock {
         String block = Resources.fill(
                 PostgresDialect.sql("loop.sql"),
                 Map.of(
-                        "mark", MARK,
-                        "enough", Integer.toString(ENOUGH_BYTES),
-                        "call", work != null ? work : body(),
-                        "each handler", allowance.isolate() ? handler : "",
-                        "outer handler", allowance.isolate() ? "" : handler,
-                        "settings", settings,
+                        "mark",
+                        MARK,
+                        "enough",
+                        Integer.toString(ENOUGH_BYTES),
+                        "call",
+                        work != null ? work : body(),
+                        "each handler",
+                        allowance.isolate() ? handler : "",
+                        "outer handler",
+                        allowance.isolate() ? "" : handler,
+                        "settings",
+                        settings,
+                        "tables",
+                        leftovers == null ? "NULL" : PgLeftovers.TABLE_IDS,
                         "leftovers",
-                                leftovers == null
-                                        ? "''"
-                                        : "pg_catalog.concat(" + PgLeftovers.TABLES + ", "
-                                                + requireNonNullElse(eachTime, "''") + ")",
+                        leftovers == null
+                                ? "''"
+                                : "pg_catalog.concat(" + PgLeftovers.TABLES + ", " + requireNonNullElse(eachTime, "''")
+                                        + ")",
                         "suspicion",
-                                eachTime != null
-                                        ? "true"
-                                        : (leftovers == null ? "" : hasTables + " OR ") + settings + " <> settings"));
+                        eachTime != null
+                                ? "true"
+                                : (leftovers == null ? "" : hasTables + " OR ") + settings + " <> settings"));
         String atEnds = leftovers == null || thorough ? "''" : leftovers.thorough();
         String enter = requireNonNullElse(bracket.enter(), "NULL");
         return "SELECT " + enter + ", " + atEnds

@@ -15,10 +15,14 @@ final class PgLeftovers {
     static final String CURSORS =
             "(SELECT pg_catalog.string_agg(name, ',') FROM pg_catalog.pg_cursor() WHERE NOT is_holdable AND name <> '')";
 
-    /** The temporary tables, and which have rows. One that each commit empties begins a transaction without any. */
+    /** The ids of the connection's temporary relations. */
+    static final String TABLE_IDS =
+            "SELECT objid FROM pg_catalog.pg_depend WHERE refclassid = 2615 AND refobjid = pg_catalog.pg_my_temp_schema() AND classid = 1259";
+
+    /** The temporary tables, and which have ever had rows. One that each commit empties begins a transaction without any. */
     static final String TABLES =
-            "(SELECT pg_catalog.string_agg(pg_catalog.concat(objid, pg_catalog.pg_relation_size(objid) > 0), ',' ORDER BY objid)"
-                    + " FROM pg_catalog.pg_depend WHERE refclassid = 2615 AND refobjid = pg_catalog.pg_my_temp_schema() AND classid = 1259)";
+            "(SELECT pg_catalog.string_agg(pg_catalog.concat(objid, pg_catalog.pg_relation_size(objid) > 0), ',' ORDER BY objid) FROM ("
+                    + TABLE_IDS + ") ids)";
 
     /** Those that a routine can set and this role can read. */
     final List<String> listed;

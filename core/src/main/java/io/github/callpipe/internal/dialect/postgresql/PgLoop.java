@@ -68,6 +68,12 @@ final class PgLoop {
 
     void run(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
         PgLeftovers leftovers = allowance.apart() ? PgLeftovers.of(link) : null;
+        // No rollback reopens a cursor of an earlier batch that one of these calls has closed.
+        if (leftovers == null
+                && PgSurvey.of(link).hidesCursors()
+                && link.text("SELECT " + PgLeftovers.CURSORS) != null) {
+            throw new Unconfirmed(Unconfirmed.Reason.UNSAFE);
+        }
         if (oneByOne == null) {
             String reason = leftovers == null ? null : unseen(leftovers.survey);
             oneByOne = reason != null;

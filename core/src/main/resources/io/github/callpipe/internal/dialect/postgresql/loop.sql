@@ -11,6 +11,10 @@ DECLARE
   next_look timestamptz := LEAST(deadline, looked + patience / 4);
   settings text := {settings};
   leftovers text;
+  -- A rollback leaves a temporary table its size, so rows that are new in one of these would not show in the leftovers.
+  hollow regclass[] := '{}';
+  scratch regclass;
+  filled boolean;
   items text[] := '{}';
   bytes bigint := 0;
   r text[];
@@ -20,6 +24,13 @@ DECLARE
 BEGIN
   IF {suspicion} THEN
     leftovers := {leftovers};
+    FOR scratch IN SELECT oid FROM pg_catalog.pg_class WHERE oid IN ({tables}) AND relkind = 'r' AND pg_catalog.pg_relation_size(oid) > 0 LOOP
+      filled := false;
+      IF pg_catalog.has_table_privilege(scratch, 'SELECT') THEN
+        EXECUTE 'SELECT EXISTS (TABLE ' || scratch || ')' INTO filled;
+      END IF;
+      hollow := CASE WHEN filled THEN hollow ELSE hollow || scratch END;
+    END LOOP;
   END IF;
   <<calls>>
   BEGIN
@@ -38,7 +49,16 @@ BEGIN
         EXIT;
       END IF;
       EXIT WHEN bytes > {enough} OR pg_catalog.clock_timestamp() > deadline;
-      IF {settings} <> settings OR {leftovers} <> COALESCE(leftovers, '') THEN
+      filled := false;
+      FOREACH scratch IN ARRAY hollow LOOP
+        -- One that is gone, or that this role may not read, counts as filled.
+        filled := pg_catalog.has_table_privilege(scratch, 'SELECT') IS NOT TRUE;
+        IF NOT filled THEN
+          EXECUTE 'SELECT EXISTS (TABLE ' || scratch || ')' INTO filled;
+        END IF;
+        EXIT WHEN filled;
+      END LOOP;
+      IF filled OR {settings} <> settings OR {leftovers} <> COALESCE(leftovers, '') THEN
         items := pg_catalog.array_append(items, '~');
         EXIT;
       END IF;
