@@ -14,7 +14,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads cursors in pages of bounded size. Unlike the driver's own paging, that can be cancelled. */
 final class PgCursors {
@@ -22,6 +24,8 @@ final class PgCursors {
 
     /** Without the right to use plpgsql, a page can only be so many rows. */
     private static final int PLAIN_PAGE = 100;
+
+    private static final AtomicLong DESCRIBED = new AtomicLong();
 
     private final Link link;
     private final ResultSets sets;
@@ -37,13 +41,12 @@ final class PgCursors {
     void read(String cursor, Results results) throws SQLException {
         List<Field> columns = describe(cursor);
         results.set(columns);
-        fetch(
-                "",
-                cursor,
-                true,
-                results,
-                row -> results.row(sets.row(row, columns)),
-                items -> results.row(PgText.read(items.record().subList(0, columns.size()), columns)));
+        fetch("", cursor, true, results, row -> results.row(sets.row(row, columns)), items -> {
+            // A record without values is written like one of a single null.
+            List<@Nullable String> texts = items.record();
+            results.row(PgText.read(
+                    columns.isEmpty() && texts.size() == 1 && texts.get(0) == null ? List.of() : texts, columns));
+        });
     }
 
     /** Reports the columns and the rows of a query, which is planned as it would be without a cursor. */
@@ -75,8 +78,10 @@ final class PgCursors {
     }
 
     private List<Field> describe(String cursor) throws SQLException {
-        try (PreparedStatement fetch =
-                link.connection().prepareStatement("FETCH 1 FROM " + PostgresDialect.name(cursor))) {
+        // The driver remembers the columns of a statement's text, and the next cursor of this name may have others.
+        String sql = "FETCH 1 FROM " + PostgresDialect.name(cursor) + " -- " + DESCRIBED.incrementAndGet();
+        try (PreparedStatement fetch = link.connection().prepareStatement(sql)) {
+            fetch.setPoolable(false);
             ResultSetMetaData columns = link.ask(fetch::getMetaData);
             // The server describes a cursor that does not exist as giving nothing, and says what is wrong at the fetch.
             return columns == null ? List.of() : sets.columns(columns);
