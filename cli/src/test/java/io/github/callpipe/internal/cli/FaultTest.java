@@ -24,8 +24,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -84,7 +82,6 @@ class FaultTest {
     @ParameterizedTest
     @EnumSource
     @Timeout(value = 2, unit = TimeUnit.HOURS)
-    @Execution(ExecutionMode.CONCURRENT)
     void theProcessIsKilled(Engine engine) throws Exception {
         kill(
                 engine.toString(),
@@ -95,7 +92,6 @@ class FaultTest {
 
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
-    @Execution(ExecutionMode.CONCURRENT)
     void theProcessIsKilledBehindAPooler() throws Exception {
         kill(
                 "PgBouncer",
@@ -212,7 +208,6 @@ class FaultTest {
 
     @ParameterizedTest
     @EnumSource
-    @Execution(ExecutionMode.CONCURRENT)
     void aLongCallIsNotTakenForAFrozenConnection(Engine engine) throws Exception {
         Shell shell = shell(Shell.puts(engine));
         shell.finish(shell.start("call put --arg n=-4", "-Dcallpipe.patience=2"))
