@@ -84,10 +84,12 @@ class MariaSettingsTest {
             // Of the three rows, two go in a batch and one alone.
             String line = " --in ~/in.jsonl --format jsonl --batch 2";
             if (!global && name.equals("character_set_results")) {
-                shell.run("call outs" + line)
-                        .exits(1)
-                        .says(name, "Nothing is committed")
-                        .prints("");
+                shell.run("call outs" + line).exits(1).says(name);
+                assertThat(shell.run("call listed --nest rows" + line)
+                                .exits(1)
+                                .says(name)
+                                .out())
+                        .isEmpty();
                 return;
             }
             shell.run("call outs" + line).exits(0).prints(ROW.repeat(3));

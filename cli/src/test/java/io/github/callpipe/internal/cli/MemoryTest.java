@@ -21,13 +21,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Memory does not grow with the rows. */
 class MemoryTest {
-    private static final int ROWS = 3_000_000;
+    private static final int ROWS = 1_000_000;
 
     @TempDir
     Path folder;
 
     private void assertPasses(Shell shell, String line) throws Exception {
-        shell.finish(shell.start(line + " --out out.csv", "-Xmx128m")).exits(0).says("3,000,000 written");
+        shell.finish(shell.start(line + " --out out.csv", "-Xmx40m")).exits(0).says("1,000,000 written");
         try (Stream<String> lines = Files.lines(folder.resolve("out.csv"))) {
             assertThat(lines.count()).isEqualTo(ROWS + 1);
         }
@@ -36,7 +36,7 @@ class MemoryTest {
 
     @Test
     @Execution(ExecutionMode.CONCURRENT)
-    void threeMillionRowsInOneTransaction() throws Exception {
+    void aMillionRowsInOneTransaction() throws Exception {
         Database database =
                 Database.fresh(Engine.POSTGRESQL, "CREATE FUNCTION twice(n int) RETURNS int LANGUAGE sql RETURN 2 * n");
         assertPasses(
@@ -47,24 +47,24 @@ class MemoryTest {
     @ParameterizedTest
     @ValueSource(strings = {"csv.gz", "json", "jsonl", "xlsx", "parquet"})
     @Execution(ExecutionMode.CONCURRENT)
-    void aMillionRowsOfEachFormat(String format) throws Exception {
+    void manyRowsOfEachFormat(String format) throws Exception {
         Shell shell = Shell.on(
                 folder,
                 Database.fresh(Engine.POSTGRESQL, "CREATE FUNCTION twice(n int) RETURNS int LANGUAGE sql RETURN 2 * n")
                         .url());
-        String query = "SELECT n, md5(n::text) AS s, current_date + n % 1000 AS day FROM generate_series(1, 1000000) n";
-        shell.finish(shell.start("call twice --query '" + query + "' --out rows." + format, "-Xmx256m"))
+        String query = "SELECT n, md5(n::text) AS s, current_date + n % 1000 AS day FROM generate_series(1, 300000) n";
+        shell.finish(shell.start("call twice --query '" + query + "' --out rows." + format, "-Xmx76m"))
                 .exits(0)
-                .says("1,000,000 written");
-        shell.finish(shell.start("call twice --from-row 1000000 --in rows." + format, "-Xmx256m"))
+                .says("300,000 written");
+        shell.finish(shell.start("call twice --from-row 300000 --in rows." + format, "-Xmx76m"))
                 .exits(0);
-        assertThat(shell.read("stdout")).hasLineCount(2).endsWith(",2000000,2000000\n");
+        assertThat(shell.read("stdout")).hasLineCount(2).endsWith(",600000,600000\n");
     }
 
     @ParameterizedTest
     @EnumSource
     @Execution(ExecutionMode.CONCURRENT)
-    void threeMillionRowsFromOneCall(Engine engine) throws Exception {
+    void aMillionRowsFromOneCall(Engine engine) throws Exception {
         Database database = Database.fresh(
                 engine,
                 engine.pick(

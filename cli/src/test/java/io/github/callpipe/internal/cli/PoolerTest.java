@@ -49,6 +49,9 @@ class PoolerTest {
             shell.run("call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.csv --batch 20 --checkpoint c" + run)
                     .exits(3);
             shell.run("script --sql '' --query 'SELECT 1 AS n'").exits(0);
+            shell.write("job.yaml", "{query: SELECT 1 AS n, steps: [{call: put}]}")
+                    .run("check ~/job.yaml")
+                    .exits(0);
             shell.run("call messy --in ~/in.csv --limit 5").exits(0).says("temporary tables are dropped");
             assertThat(left(1)).isEqualTo(before);
         }

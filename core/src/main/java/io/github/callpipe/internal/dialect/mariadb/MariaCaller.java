@@ -192,8 +192,10 @@ final class MariaCaller implements Caller {
         PreparedStatement statement = bound(call, plain);
         Type returns = routine.returns();
         @Nullable Object[] returned = {null};
+        boolean[] sentRows = {false};
         long count = sets.readAll(statement, link.execute(statement), rows -> {
             if (returns == null) {
+                sentRows[0] = true;
                 sets.report(rows, results);
             } else {
                 link.next(rows);
@@ -203,6 +205,9 @@ final class MariaCaller implements Caller {
         for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
             Optional.ofNullable(MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage())))
                     .ifPresent(text -> results.notice(0, text));
+        }
+        if (sentRows[0]) {
+            MariaValues.checkResultsWereUtf8(link);
         }
         @Nullable Object[] values = selectVariables();
         int outs = routine.outValues().size();

@@ -148,6 +148,9 @@ final class MariaLoop {
             }
             results.failed(failure);
         }
+        if (sendsRows) {
+            MariaValues.checkResultsWereUtf8(link);
+        }
         if (!undoesFailures && !faultless) {
             throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
         }

@@ -53,6 +53,16 @@ final class MariaValues extends JdbcValues {
         return ValueText.sql(value);
     }
 
+    /** After a routine has sent rows. The driver reads them as UTF-8, and is not always told that the routine chose otherwise. */
+    static void checkResultsWereUtf8(Link link) throws SQLException {
+        String charset = String.valueOf(link.text("SELECT @@character_set_results"));
+        if (!charset.startsWith("utf8")) {
+            link.execute("SET character_set_results = utf8mb4");
+            throw BadValue.of(
+                    "the routine set character_set_results to " + charset + ", in which its rows cannot be read");
+        }
+    }
+
     /** The SQL for an argument of this type, given the SQL for its text. */
     static String argument(Type type, String text) {
         if (type.kind() == Kind.BINARY) {

@@ -86,6 +86,17 @@ final class PgPooler implements Pooler {
         } else if (carried.isEmpty()) {
             return exchange.run();
         }
+        return inTransaction(exchange);
+    }
+
+    /** Makes an exchange that leaves something on the server's connection, where the end of a transaction will find it. */
+    <T extends @Nullable Object> T tidily(Link.Exchange<T> exchange) throws SQLException {
+        return link.connection().getAutoCommit() && PgTransactions.isIdle(driver)
+                ? inTransaction(exchange)
+                : exchange.run();
+    }
+
+    private <T extends @Nullable Object> T inTransaction(Link.Exchange<T> exchange) throws SQLException {
         try {
             own(() -> link.execute("BEGIN; " + opening(Set.of())));
             T answer = exchange.run();

@@ -240,7 +240,9 @@ final class PgScripts extends JdbcScripts {
             }
         }
         try (PreparedStatement statement = link.connection().prepareStatement(escaped.toString())) {
-            ResultSetMetaData columns = link.ask(statement::getMetaData);
+            ResultSetMetaData columns = link.pooler() instanceof PgPooler pooler
+                    ? pooler.tidily(() -> link.ask(statement::getMetaData))
+                    : link.ask(statement::getMetaData);
             List<Field> fields = columns == null ? List.of() : sets.columns(columns);
             return fields.isEmpty()
                             || fields.stream().anyMatch(field -> field.type().kind() == Kind.CURSOR)

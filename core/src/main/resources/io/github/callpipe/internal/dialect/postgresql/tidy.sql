@@ -6,6 +6,7 @@ SELECT 'setting', name, pg_catalog.current_setting(name, true) FROM pg_catalog.u
 UNION ALL
 SELECT 'setting', name, pg_catalog.current_setting(name) FROM pg_catalog.unnest(ARRAY['session_authorization', 'role']) name
 UNION ALL
-SELECT 'statement', name, '' FROM pg_catalog.pg_prepared_statements WHERE from_sql
+-- The driver names a statement that it describes, whatever it is told.
+SELECT 'statement', name, '' FROM pg_catalog.pg_prepared_statements WHERE from_sql OR name ~ '^S_[0-9]+$'
 UNION ALL
 SELECT 'tables', '', '' WHERE {tables} IS NOT NULL
