@@ -1,182 +1,134 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.job.CallSpec;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.FieldSpec;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.job.OnError;
-import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.ParamSpec;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.run.Observer;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Run;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.run.Stop;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.JavaValues;
-import io.github.callpipe.internal.value.Spelling;
-import java.sql.SQLException;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Sink;
+import io.github.callpipe.io.Source;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A routine and how to call it. Each setting does what the command's flag of that name does, and changes this object.
+ * A routine and how to call it: the short way to a {@link Job} of one step. Each setting does what the command's flag of that name does, and changes this object.
  * Only {@link #cancel} and {@link #abort} may be called from another thread.
  */
 public final class Call {
-    private final Callpipe.Opener opener;
-    private final String routine;
-    private final Map<String, String> map = new LinkedHashMap<>();
-    private final Map<String, @Nullable Object> arg = new LinkedHashMap<>();
-    private @Nullable RoutineKind kind;
-    private @Nullable List<ParamSpec> params;
-    private String result = ResultSpec.DEFAULT_NAME;
-    private @Nullable String resultType;
-    private int resultSet = 1;
-    private List<String> nest = List.of();
-    private @Nullable List<FieldSpec> fields;
-    private boolean keepEmpty;
-    private boolean unnest;
-    private boolean outValuesLast;
-    private Commit commit = Commit.AUTO;
-    private boolean dryRun;
-    private @Nullable Integer batch;
-    private int retries = Policy.DEFAULT_RETRIES;
-    private @Nullable Duration timeout;
-    private @Nullable Long maxRejects;
-    private final Map<String, String> onError = new LinkedHashMap<>();
-    private @Nullable String checkpoint;
-    private boolean startOver;
-    private long fromRow = 1;
-    private @Nullable String timeZone;
+    private Callpipe callpipe;
+    private Step.OfCall step;
+
+    /** The job's settings, as they were given. */
+    private final List<UnaryOperator<Job>> settings = new ArrayList<>();
+
     private @Nullable Consumer<? super Row> rejects;
     private @Nullable Consumer<? super Row> noResult;
-    private Consumer<String> messages = text -> {};
-    private volatile Stop stop = new Stop();
+    private volatile @Nullable Run current;
 
-    Call(Callpipe.Opener opener, String routine) {
-        this.opener = opener;
-        this.routine = routine;
+    Call(Callpipe callpipe, String routine) {
+        this.callpipe = callpipe;
+        this.step = Step.call(routine);
     }
 
     /** Gives a parameter, by name or by position from 1, the value of this field. */
     public Call map(String parameter, String field) {
-        map.put(parameter, field);
+        step = step.map(parameter, field);
         return this;
     }
 
     /** Gives a parameter, by name or by position from 1, one value for all rows. */
     public Call arg(String parameter, @Nullable Object value) {
-        arg.put(parameter, value);
+        step = step.arg(parameter, value);
         return this;
     }
 
     /** Chooses the procedure, where a function has the same name. */
     public Call procedure() {
-        kind = RoutineKind.PROCEDURE;
+        step = step.procedure();
         return this;
     }
 
     /** Chooses the function, where a procedure has the same name. */
     public Call function() {
-        kind = RoutineKind.FUNCTION;
+        step = step.function();
         return this;
     }
 
     /** Declares the signature by hand: each parameter as {@code NAME:DIRECTION:TYPE}. */
     public Call params(String... declarations) {
-        params = refusing(() -> ParamSpec.parse(List.of(declarations)));
+        step = step.params(declarations);
         return this;
     }
 
     /** Names the field for a scalar result. The empty name drops it. */
     public Call result(String name) {
-        result = name;
+        step = step.result(name);
         return this;
     }
 
     public Call resultType(String type) {
-        resultType = type;
+        step = step.resultType(type);
         return this;
     }
 
     /** Takes the rows of this result set, from 1. */
     public Call resultSet(int number) {
-        resultSet = number;
+        step = step.resultSet(number);
         return this;
     }
 
     /** Gives one row per call, with each result set as a list of maps in one of these fields. */
     public Call nest(String... names) {
-        nest = List.of(names);
+        step = step.nest(names);
         return this;
     }
 
     /** Lists the result columns to keep: each as {@code NAME} or {@code NAME:TYPE}. */
     public Call fields(String... columns) {
-        fields = refusing(() -> FieldSpec.parse(List.of(columns)));
+        step = step.fields(columns);
         return this;
     }
 
     public Call keepEmpty() {
-        keepEmpty = true;
+        step = step.keepEmpty();
         return this;
     }
 
     public Call unnest() {
-        unnest = true;
+        step = step.unnest();
         return this;
     }
 
     public Call outValuesLast() {
-        outValuesLast = true;
+        step = step.outValuesLast();
         return this;
     }
 
     public Call commitEvery(long rows) {
-        commit = refusing(() -> Commit.every(rows));
-        return this;
+        return set(job -> job.commitEvery(rows));
     }
 
     public Call commitAtEnd() {
-        commit = Commit.END;
-        return this;
+        return set(Job::commitAtEnd);
     }
 
     public Call dryRun() {
-        dryRun = true;
-        return this;
+        return set(Job::dryRun);
     }
 
     public Call batch(int calls) {
-        batch = calls;
-        return this;
+        return set(job -> job.batch(calls));
     }
 
     public Call retries(int times) {
-        retries = times;
-        return this;
+        return set(job -> job.retries(times));
     }
 
     public Call timeout(Duration eachCall) {
-        timeout = eachCall;
-        return this;
+        return set(job -> job.timeout(eachCall));
     }
 
     /** Takes failing rows, with the {@code error_…} fields, so that the run goes on. */
@@ -186,8 +138,7 @@ public final class Call {
     }
 
     public Call maxRejects(long most) {
-        maxRejects = most;
-        return this;
+        return set(job -> job.maxRejects(most));
     }
 
     /**
@@ -197,8 +148,7 @@ public final class Call {
      * @param action {@code reject}, {@code retry} or {@code stop}
      */
     public Call onError(String code, String action) {
-        onError.put(code, action);
-        return this;
+        return set(job -> job.onError(code, action));
     }
 
     /** Takes the input row of each call that gave nothing back. */
@@ -209,137 +159,100 @@ public final class Call {
 
     /** Records progress under this name. Only {@link #run(Iterable)} takes one: a consumer cannot be served exactly once. */
     public Call checkpoint(String name) {
-        checkpoint = name;
-        return this;
+        return set(job -> job.checkpoint(name));
     }
 
     public Call startOver() {
-        startOver = true;
-        return this;
+        return set(Job::startOver);
     }
 
     /** Passes over the input before this row. The first row is 1. */
     public Call fromRow(long row) {
-        fromRow = row;
-        return this;
+        return set(job -> job.fromRow(row));
     }
 
     public Call timeZone(String zone) {
-        timeZone = zone;
+        callpipe = callpipe.timeZone(zone);
         return this;
     }
 
     /** Takes Callpipe's notes and the server's notices. */
     public Call messages(Consumer<String> consumer) {
-        messages = consumer;
-        return this;
-    }
-
-    /** Calls the routine once, with the values of {@link #arg}. */
-    public List<Row> once() {
-        List<Row> output = new ArrayList<>();
-        execute(new Inlet.None(), output::add);
-        return output;
-    }
-
-    /** Calls the routine for each row, and collects the output. After a failure that is lost: to keep it, use a consumer. */
-    public List<Row> list(Iterable<? extends Map<String, ?>> rows) {
-        List<Row> output = new ArrayList<>();
-        run(rows, output::add);
-        return output;
-    }
-
-    /** Calls the routine for each row, and hands over each output row once its work is committed. */
-    public Summary run(Iterable<? extends Map<String, ?>> rows, Consumer<? super Row> output) {
-        return execute(new Inlet.Rows(new MapSource(rows)), output);
-    }
-
-    /** Calls the routine for each row, and drops the output. */
-    public Summary run(Iterable<? extends Map<String, ?>> rows) {
-        return execute(new Inlet.Rows(new MapSource(rows)), null);
-    }
-
-    /** Stops the run that is going on: cancels its statement, waits for it, and undoes what is not committed. */
-    public void cancel() {
-        if (!stop.isRequested()) {
-            stop.request();
-        }
-    }
-
-    /** Stops the run that is going on by dropping its connection. */
-    public void abort() {
-        stop.request();
-        stop.request();
-    }
-
-    private Summary execute(Inlet source, @Nullable Consumer<? super Row> output) {
-        Stop ofThisRun = new Stop();
-        stop = ofThisRun;
-        Observer observer = new Observer() {
+        callpipe = callpipe.listener(new Listener() {
             @Override
-            public void note(String text) {
-                messages.accept(text);
+            public void note(Message note) {
+                consumer.accept(note.in(Wording.java()));
             }
 
             @Override
             public void notice(long row, String text) {
-                messages.accept(row == 0 ? text : "row " + row + ": " + text);
-            }
-        };
-        Ends ends = new Ends(source, ConsumerSink.of(output), ConsumerSink.of(rejects), ConsumerSink.of(noResult));
-        Report report = refusing(() -> {
-            Job job = job();
-            try (Session session = opener.open(timeZone, observer)) {
-                return Run.execute(job, session, ends, observer, ofThisRun);
-            } catch (SQLException e) {
-                throw Problem.failed(
-                        "Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
+                consumer.accept(row == 0 ? text : "row " + row + ": " + text);
             }
         });
-        if (report.halt() != null) {
-            throw new CallpipeException(report, false, report.halt().getCause());
-        }
-        return new Summary(report.tally());
+        return this;
     }
 
-    private Job job() {
-        Map<String, @Nullable Object> constants = new LinkedHashMap<>();
-        try {
-            arg.forEach((parameter, value) -> constants.put(parameter, JavaValues.of(value)));
-        } catch (BadValue e) {
-            throw Problem.refused("An argument cannot be sent: " + e.getMessage() + ".");
+    /** The job that this stands for, to be prepared or given further settings. */
+    public Job job() {
+        Job job = Job.of(step);
+        for (UnaryOperator<Job> setting : settings) {
+            job = setting.apply(job);
         }
-        ResultSpec results =
-                new ResultSpec(result, resultType, resultSet, nest, fields, keepEmpty, unnest, outValuesLast);
-        return new Job(
-                List.of(new Job.Named(
-                        routine,
-                        new CallSpec(routine, kind, Map.copyOf(map), constants, Map.of(), true, params, results))),
-                Map.of(),
-                new Policy(
-                        commit,
-                        dryRun,
-                        batch,
-                        retries,
-                        timeout,
-                        maxRejects,
-                        OnError.parse(onError),
-                        OnStop.CANCEL,
-                        checkpoint,
-                        startOver,
-                        1,
-                        null),
-                new Range(fromRow, Long.MAX_VALUE, RowSet.NONE),
-                false,
-                Spelling.UNSAID,
-                null);
+        return job;
     }
 
-    private static <T> T refusing(Supplier<T> work) {
-        try {
-            return work.get();
-        } catch (Problem e) {
-            throw new CallpipeException(Report.of(e), e.isRefusal(), e.getCause());
-        }
+    /** Calls the routine once, with the values of {@link #arg}. */
+    public List<Row> once() {
+        return newRun().list(Row.class);
+    }
+
+    /** Calls the routine for each row, and collects the output. After a failure that is lost: to keep it, use a consumer. */
+    public List<Row> list(Iterable<? extends Map<String, ?>> rows) {
+        return list(rows, Row.class);
+    }
+
+    /** As {@link #list(Iterable)}, from maps, records or beans, and into the type as {@link Sink#of(Class, Consumer)} does. */
+    public <T> List<T> list(Iterable<?> rows, Class<T> type) {
+        return newRun().from(Source.of(rows)).list(type);
+    }
+
+    /** See {@link Run#stream}. */
+    public <T> Stream<T> stream(Iterable<?> rows, Class<T> type) {
+        return newRun().from(Source.of(rows)).stream(type);
+    }
+
+    /** Calls the routine for each row, and hands over each output row once its work is committed. */
+    public Summary run(Iterable<? extends Map<String, ?>> rows, Consumer<? super Row> output) {
+        return newRun().from(Source.of(rows)).to(Sink.of(output)).execute();
+    }
+
+    /** Calls the routine for each row, and drops the output. */
+    public Summary run(Iterable<? extends Map<String, ?>> rows) {
+        return newRun().from(Source.of(rows)).execute();
+    }
+
+    /** Stops the run that is going on: cancels its statement, waits for it, and undoes what is not committed. */
+    public void cancel() {
+        Optional.ofNullable(current).ifPresent(Run::cancel);
+    }
+
+    /** Stops the run that is going on by dropping its connection. */
+    public void abort() {
+        Optional.ofNullable(current).ifPresent(Run::abort);
+    }
+
+    private Call set(UnaryOperator<Job> setting) {
+        // What is wrong by itself is refused at once.
+        setting.apply(Job.of(step));
+        settings.add(setting);
+        return this;
+    }
+
+    private Run newRun() {
+        Run run = callpipe.newRun(job());
+        Optional.ofNullable(rejects).map(Sink::of).ifPresent(run::rejects);
+        Optional.ofNullable(noResult).map(Sink::of).ifPresent(run::noResult);
+        current = run;
+        return run;
     }
 }

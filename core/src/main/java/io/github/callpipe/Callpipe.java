@@ -1,22 +1,42 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.run.Observer;
-import io.github.callpipe.internal.run.Session;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.io.Listener;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Calls stored procedures and functions for rows. It holds no state but the way to its database. */
+/**
+ * The way to a database, from which jobs are prepared and run. It holds no connection of its own, and cannot be changed.
+ *
+ * <pre>{@code
+ * PreparedJob booking = Callpipe.on(dataSource).prepare(Job.of(Step.call("price").result("price"), Step.call("book")));
+ * Summary summary = booking.run(Source.of(orders), Sink.of(Booked.class, results::add));
+ * }</pre>
+ */
 public final class Callpipe {
-    interface Opener {
-        Session open(@Nullable String zone, Observer observer) throws SQLException;
+    private interface Opener {
+        JobConnection open(JobConnection.Options options) throws SQLException;
     }
 
     private final Opener opener;
+    private final @Nullable String zone;
+    private final Listener listener;
 
-    private Callpipe(Opener opener) {
+    private Callpipe(Opener opener, @Nullable String zone, Listener listener) {
         this.opener = opener;
+        this.zone = zone;
+        this.listener = listener;
+    }
+
+    private static Callpipe opening(Opener opener) {
+        return new Callpipe(opener, null, new Listener() {});
     }
 
     /**
@@ -25,7 +45,7 @@ public final class Callpipe {
      * works inside that, as with {@link #on(Connection)}.
      */
     public static Callpipe on(DataSource source) {
-        return new Callpipe((zone, observer) -> Session.pooled(source.getConnection(), zone, observer));
+        return opening(options -> JobConnection.from(source, options));
     }
 
     /**
@@ -33,11 +53,62 @@ public final class Callpipe {
      * and never end it: what would be a commit only keeps the work, and a failure rolls back to a savepoint.
      */
     public static Callpipe on(Connection connection) {
-        return new Callpipe((zone, observer) -> Session.borrowing(connection, zone, observer));
+        return opening(options -> JobConnection.borrowing(connection, options));
     }
 
-    /** @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload */
+    /** Each run opens a connection, commits on it, and closes it. A password that was asked for is kept. */
+    public static Callpipe on(Database database) {
+        return opening(database.connector()::open);
+    }
+
+    /** @param name such as {@code Europe/Berlin} or {@code +02:00}; null for the database's own zone */
+    public Callpipe timeZone(@Nullable String name) {
+        return new Callpipe(opener, name, listener);
+    }
+
+    /** For all sessions, and for the runs that have no listener of their own. */
+    public Callpipe listener(Listener newListener) {
+        return new Callpipe(opener, zone, newListener);
+    }
+
+    /**
+     * The short way to a job of one step.
+     *
+     * @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload
+     */
     public Call call(String routine) {
-        return new Call(opener, routine);
+        return new Call(this, routine);
+    }
+
+    /** Reads what the job needs from the catalog, once for all its runs. An unknown routine is refused here. */
+    public PreparedJob prepare(Job job) {
+        JobSpec spec = job.spec();
+        Answers answers = new Answers();
+        try (Session session = open(answers, listener)) {
+            return session.prepare(spec, answers);
+        }
+    }
+
+    /** A single run, which reads the catalog afresh. */
+    public Run newRun(Job job) {
+        return new Run(this, job.spec(), new Answers(), listener);
+    }
+
+    /** Takes a connection, for several runs or to look at the database. */
+    public Session open() {
+        return open(new Answers(), listener);
+    }
+
+    Session open(Answers answers, Listener told) {
+        Listener logged = new LoggingListener(told);
+        try {
+            return new Session(this, opener.open(new JobConnection.Options(zone, logged::note, answers)), logged);
+        } catch (SQLException e) {
+            throw Problem.failed("Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
+        }
+    }
+
+    Listener listener() {
+        return listener;
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Json;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.mapping.Casts;
 import java.util.AbstractMap;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -19,31 +19,31 @@ import org.jspecify.annotations.Nullable;
 public final class Row extends AbstractMap<String, @Nullable Object> {
     private final Map<String, @Nullable Object> values;
 
-    Row(List<Field> fields, @Nullable Object[] row) {
+    private Row(List<Field> fields, @Nullable Object[] row) {
         Map<String, @Nullable Object> named = new LinkedHashMap<>();
-        for (int i = 0; i < row.length; i++) {
-            named.put(fields.get(i).name(), plain(row[i]));
+        for (int i = 0; i < fields.size(); i++) {
+            named.put(fields.get(i).name(), Casts.field("", row[i], Object.class));
         }
         this.values = Collections.unmodifiableMap(named);
     }
 
-    private static @Nullable Object plain(@Nullable Object value) {
-        if (value instanceof List<?> items) {
-            return items.stream().map(Row::plain).toList();
-        } else if (value instanceof Map<?, ?> members) {
-            Map<Object, @Nullable Object> copy = new LinkedHashMap<>();
-            members.forEach((key, member) -> copy.put(key, plain(member)));
-            return Collections.unmodifiableMap(copy);
-        }
-        return value instanceof Json json ? json.text() : value;
+    /** A row as a sink is given it. */
+    public static Row of(List<Field> fields, @Nullable Object[] values) {
+        return new Row(fields, values);
     }
 
-    /** @throws IllegalArgumentException if there is no such field */
+    /**
+     * The value as any type that holds it exactly: another number, text, an enum, a UUID, an Instant, an array, or for a composite a record.
+     *
+     * @throws IllegalArgumentException if there is no such field
+     * @throws ClassCastException if the value does not fit
+     */
     public <T> @Nullable T get(String field, Class<T> sort) {
         if (!values.containsKey(field)) {
             throw new IllegalArgumentException("There is no field " + field + ", only " + values.keySet());
         }
-        return sort.cast(values.get(field));
+        Object value = values.get(field);
+        return sort.isInstance(value) ? sort.cast(value) : Casts.field(field, value, sort);
     }
 
     @Override

@@ -8,7 +8,7 @@ import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.testkit.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;

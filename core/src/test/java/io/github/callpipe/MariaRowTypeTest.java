@@ -6,7 +6,7 @@ import static io.github.callpipe.Fixtures.on;
 import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;

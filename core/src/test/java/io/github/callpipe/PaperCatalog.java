@@ -1,11 +1,11 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.Resources;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.Resources;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Splitter;
 import java.sql.DriverManager;
@@ -45,7 +45,7 @@ public final class PaperCatalog implements AutoCloseable {
                 routine.inputs().stream()
                         .filter(input -> !List.of(defaulted).contains(input.name()))
                         .toList(),
-                Signs.NONE,
+                Hints.NONE,
                 List.of());
     }
 

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.shared.Words;
 import java.util.Map;
 import java.util.TreeMap;
 

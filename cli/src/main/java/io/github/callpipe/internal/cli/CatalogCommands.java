@@ -2,21 +2,16 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Catalog;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.config.Databases;
+import io.github.callpipe.internal.config.Descriptions;
 import io.github.callpipe.internal.config.Jobs;
 import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.plan.Overloads;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.run.Aside;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.step.Descriptions;
-import io.github.callpipe.internal.step.Finder;
-import io.github.callpipe.internal.value.JsonText;
-import java.sql.SQLException;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,17 +32,12 @@ final class CatalogCommands {
     }
 
     int list() {
-        RoutineKind kind = Jobs.kind(request.settings());
+        Routine.Kind kind = Jobs.kind(request.settings());
         List<Routine> routines;
         try (Databases databases = new Databases(terminal)) {
-            Session session = databases.open(request.settings());
-            try {
-                routines = Finder.matching(request.operand(), session.catalog().routines(null)).stream()
-                        .filter(routine -> kind == null || routine.kind() == kind)
-                        .toList();
-            } catch (SQLException e) {
-                throw session.problem("read the catalog", e);
-            }
+            routines = databases.open(request.settings()).catalog().matching(request.operand()).stream()
+                    .filter(routine -> kind == null || routine.kind() == kind)
+                    .toList();
         }
         if (!printedJson(routines.stream().map(Descriptions::brief).toList())) {
             terminal.print(routines.stream()
@@ -67,21 +57,16 @@ final class CatalogCommands {
     int describe() {
         List<Description> descriptions = new ArrayList<>();
         try (Databases databases = new Databases(terminal)) {
-            Session session = databases.open(request.settings());
-            try {
-                List<Routine> routines =
-                        new Finder(session.catalog()).routines(request.operand(), Jobs.kind(request.settings()));
-                for (Routine routine : routines) {
-                    Description known =
-                            Description.of(routine, session.catalog().signs(routine));
-                    boolean probe = request.has("--probe") && !known.complete();
-                    if (probe && routines.size() > 1) {
-                        throw Overloads.tie(routines);
-                    }
-                    descriptions.add(probe ? probed(known, session) : known);
+            Catalog catalog = databases.open(request.settings()).catalog();
+            Routine.Kind kind = Jobs.kind(request.settings());
+            for (Routine routine : catalog.find(request.operand(), kind)) {
+                Description known = catalog.describe(routine);
+                if (request.has("--probe") && !known.complete()) {
+                    // Of several overloads, none is called.
+                    catalog.findOne(request.operand(), kind);
+                    known = probed(known, catalog);
                 }
-            } catch (SQLException e) {
-                throw session.problem("read the catalog", e);
+                descriptions.add(known);
             }
         }
         if (!printedJson(descriptions.stream().map(Descriptions::full).toList())) {
@@ -90,12 +75,12 @@ final class CatalogCommands {
         return Main.DONE;
     }
 
-    private Description probed(Description known, Session session) {
-        terminal.note("--probe " + known.probeWarning());
+    private Description probed(Description known, Catalog catalog) {
+        terminal.note("--probe " + Descriptions.probeWarning(known));
         if (!request.has("--yes") && !terminal.confirms("Call it? [y/N] ")) {
             throw Problem.refused("The routine was not called. --yes probes without asking.");
         }
-        return Aside.probe(session, known);
+        return catalog.probe(known.routine());
     }
 
     private boolean printedJson(List<Map<String, @Nullable Object>> objects) {

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.config.Findings;
 import io.github.callpipe.internal.config.JobCheck;
 import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Words;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

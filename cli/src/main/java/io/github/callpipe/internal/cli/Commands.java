@@ -3,11 +3,11 @@ package io.github.callpipe.internal.cli;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Settings;
-import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;

@@ -1,36 +1,21 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.connect.Address;
-import io.github.callpipe.internal.connect.Connector;
-import io.github.callpipe.internal.connect.Drivers;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Splitter;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.List;
-import java.util.Set;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Database;
+import io.github.callpipe.Job;
+import io.github.callpipe.internal.shared.Resources;
 
 /** A small shop in memory, made anew for each run. */
 final class Demo {
     private Demo() {}
 
-    static Address create() {
-        Address address = Address.parse("jdbc:hsqldb:mem:demo" + System.nanoTime())
-                .withUser("SA")
-                .withPassword("");
-        try (Connection connection = new Connector(address, new Drivers(List.of())).connect();
-                Statement statement = connection.createStatement()) {
-            for (Command command : Splitter.split(Resources.text(Demo.class, "demo.sql"), Set.of())) {
-                statement.execute(command.text());
-            }
-        } catch (SQLException e) {
-            throw Problem.failed(
-                    "Cannot make the demo database: " + Failure.of(e).describe(), e);
-        }
-        return address;
+    static Database create() {
+        Database database = Database.at("jdbc:hsqldb:mem:demo" + System.nanoTime())
+                .user("SA")
+                .password("");
+        Callpipe.on(database)
+                .newRun(Job.of().hook(Job.Hook.AFTER_OPEN, Resources.text(Demo.class, "demo.sql")))
+                .execute();
+        return database;
     }
 }

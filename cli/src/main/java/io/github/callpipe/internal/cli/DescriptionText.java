@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.List;
 

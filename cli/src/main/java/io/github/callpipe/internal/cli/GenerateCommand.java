@@ -2,24 +2,18 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Catalog;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.codegen.Generator;
 import io.github.callpipe.internal.codegen.SourceFolder;
 import io.github.callpipe.internal.codegen.Style;
 import io.github.callpipe.internal.config.Databases;
 import io.github.callpipe.internal.config.Jobs;
-import io.github.callpipe.internal.dialect.Catalog;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.step.Finder;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -63,35 +57,22 @@ final class GenerateCommand {
     }
 
     private static List<Generator.Target> targets(Request request, Terminal terminal) {
-        RoutineKind kind = Jobs.kind(request.settings());
+        Routine.Kind kind = Jobs.kind(request.settings());
         try (Databases databases = new Databases(terminal)) {
-            Session session = databases.open(request.settings());
-            Catalog catalog = session.catalog();
-            try {
-                Set<Routine> routines = new LinkedHashSet<>();
-                for (String name : request.operands()) {
-                    routines.addAll(
-                            name.matches("[^\"]*[*?][^\"]*")
-                                    ? matching(name, kind, catalog)
-                                    : new Finder(catalog).routines(name, kind));
-                }
-                List<Generator.Target> targets = new ArrayList<>();
-                for (Routine routine : routines) {
-                    long namesakes = catalog.routines(routine.name()).stream()
-                            .filter(other -> other.path().equals(routine.path()) && other.kind() == routine.kind())
-                            .count();
-                    targets.add(new Generator.Target(Description.of(routine, catalog.signs(routine)), namesakes > 1));
-                }
-                return targets;
-            } catch (SQLException e) {
-                throw session.problem("read the catalog", e);
+            Catalog catalog = databases.open(request.settings()).catalog();
+            Set<Routine> routines = new LinkedHashSet<>();
+            for (String name : request.operands()) {
+                routines.addAll(
+                        name.matches("[^\"]*[*?][^\"]*") ? matching(name, kind, catalog) : catalog.find(name, kind));
             }
+            return routines.stream()
+                    .map(routine -> new Generator.Target(catalog.describe(routine), catalog.isOverloaded(routine)))
+                    .toList();
         }
     }
 
-    private static List<Routine> matching(String pattern, @Nullable RoutineKind kind, Catalog catalog)
-            throws SQLException {
-        List<Routine> found = Finder.matching(pattern, catalog.routines(null)).stream()
+    private static List<Routine> matching(String pattern, Routine.@Nullable Kind kind, Catalog catalog) {
+        List<Routine> found = catalog.matching(pattern).stream()
                 .filter(routine -> !routine.system() && (kind == null || routine.kind() == kind))
                 .toList();
         if (found.isEmpty()) {

@@ -1,8 +1,10 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.run.Report;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Wording;
+import io.github.callpipe.internal.config.FlagWording;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.util.List;
 import java.util.TimeZone;
 
@@ -48,17 +50,23 @@ public final class Main {
                         case LIST -> new CatalogCommands(request, terminal).list();
                         case DESCRIBE -> new CatalogCommands(request, terminal).describe();
                     };
-        } catch (Problem e) {
-            terminal.error(e.getMessage());
-            terminal.trace(debug ? e : null);
-            stats.write(Report.of(e), e.isRefusal());
-            return e.isRefusal() ? REFUSED : FAILED;
+        } catch (CallpipeException e) {
+            return report(e, FlagWording.FLAGS, debug, terminal, stats);
         } catch (RuntimeException | Error e) {
             String words = "Cannot go on: " + (e instanceof Error ? Words.trouble(e) : Words.cause(e));
-            stats.write(Report.of(Problem.failed(words, e)), false);
+            CallpipeException failure = Problem.failed(words, e);
+            stats.write(failure.summary(), failure);
             terminal.error(words + (debug ? "" : "\n--debug shows where this came from."));
             terminal.trace(debug ? e : null);
             return FAILED;
         }
+    }
+
+    /** @return the exit code */
+    static int report(CallpipeException error, Wording wording, boolean debug, Terminal terminal, StatsFile stats) {
+        stats.write(error.summary(), error);
+        terminal.error(error.message().in(wording));
+        terminal.trace(debug ? error : null);
+        return error.isRefused() ? REFUSED : error.isStopped() ? STOPPED : FAILED;
     }
 }

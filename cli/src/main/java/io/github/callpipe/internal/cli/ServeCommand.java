@@ -2,22 +2,19 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.run.Stop;
 import io.github.callpipe.internal.server.HttpServer;
 import io.github.callpipe.internal.server.Options;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** {@code serve}. */
 final class ServeCommand {
-    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private ServeCommand() {}
 
@@ -37,12 +34,11 @@ final class ServeCommand {
                 request.all("--allow-host"),
                 token(request.option("--token-file")));
         try (HttpServer server = new HttpServer(options, terminal)) {
-            Stop stop = signals.listen();
+            Semaphore stop = new Semaphore(0);
+            signals.listen(stop::release, () -> {});
             terminal.print(server.address() + "\n");
             terminal.say("Serving at " + server.address() + ". Ctrl-C stops, once the running requests are done.");
-            while (!stop.isRequested()) {
-                LockSupport.parkNanos(POLL_NANOS);
-            }
+            stop.acquireUninterruptibly();
         }
         return Main.STOPPED;
     }

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.run.Stop;
 import java.io.File;
 import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Turns Ctrl-C and SIGTERM into requests to stop. */
@@ -13,8 +13,11 @@ final class Signals {
     /** After a second signal, how long the run has left to give its account. */
     private static final long LAST_SECONDS = 3;
 
+    private record Handlers(Runnable first, Runnable further) {}
+
     private final Terminal terminal;
-    private volatile @Nullable Stop stop;
+    private final AtomicInteger received = new AtomicInteger();
+    private volatile @Nullable Handlers handlers;
 
     Signals(Terminal terminal) {
         this.terminal = terminal;
@@ -43,19 +46,20 @@ final class Signals {
         }
     }
 
-    /** From now on a signal goes to a run. */
-    Stop listen() {
-        Stop fresh = new Stop();
-        stop = fresh;
-        return fresh;
+    /** From now on signals go to these. */
+    void listen(Runnable first, Runnable further) {
+        handlers = new Handlers(first, further);
     }
 
     private void received() {
-        Stop running = stop;
-        if (running == null) {
+        Handlers listening = handlers;
+        if (listening == null) {
             terminal.error("Stopped. No step had run.");
             System.exit(Main.STOPPED);
-        } else if (running.request() == 2) {
+        } else if (received.incrementAndGet() == 1) {
+            listening.first().run();
+        } else {
+            listening.further().run();
             // The run may be stuck where it cannot be reached, as in a write to a full pipe.
             CompletableFuture.delayedExecutor(LAST_SECONDS, TimeUnit.SECONDS)
                     .execute(() -> Runtime.getRuntime().halt(Main.STOPPED));

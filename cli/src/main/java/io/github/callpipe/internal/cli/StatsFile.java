@@ -1,10 +1,11 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Summary;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Stats;
-import io.github.callpipe.internal.run.Report;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -62,11 +63,11 @@ final class StatsFile {
     }
 
     /** @return false if it could not be written */
-    boolean write(Report report, boolean refused) {
+    boolean write(Summary summary, @Nullable CallpipeException error) {
         Path path = file;
         try {
             if (path != null && (checked || Stats.isExpendable(path))) {
-                Stats.write(report, refused, path);
+                Stats.write(summary, error, path);
             }
             return true;
         } catch (IOException e) {

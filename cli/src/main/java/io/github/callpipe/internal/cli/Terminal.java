@@ -2,12 +2,14 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.Database;
+import io.github.callpipe.Message;
+import io.github.callpipe.internal.config.FlagWording;
 import io.github.callpipe.internal.config.Surroundings;
-import io.github.callpipe.internal.connect.Address;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.io.Sink;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Sink;
 import java.io.BufferedReader;
 import java.io.Console;
 import java.io.FileDescriptor;
@@ -111,8 +113,8 @@ final class Terminal implements Surroundings {
     }
 
     @Override
-    public void note(String text) {
-        say("note: " + text);
+    public void note(Message note) {
+        say("note: " + note.in(FlagWording.FLAGS));
     }
 
     @Override
@@ -199,7 +201,7 @@ final class Terminal implements Surroundings {
     }
 
     @Override
-    public Address demo() {
+    public Database demo() {
         return Demo.create();
     }
 }

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.TextFormat;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.TextFormat;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,14 +2,13 @@ package io.github.callpipe.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Session;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.config.Descriptions;
 import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.run.Observer;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.step.Descriptions;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Server;
@@ -17,6 +16,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -172,14 +172,15 @@ class CommandTest {
     @ParameterizedTest
     @EnumSource
     void everyRoutineThatComesWithTheServerCanBeDescribed(Engine engine) throws SQLException {
-        try (Session session = Session.owning(Database.fresh(engine).connect(), null, null, new Observer() {})) {
-            List<Routine> routines = session.catalog().routines(null).stream()
+        try (Connection connection = Database.fresh(engine).connect();
+                Session session = Callpipe.on(connection).open()) {
+            List<Routine> routines = session.catalog().routines().stream()
                     .filter(Routine::system)
                     .toList();
             assertThat(routines).hasSizeGreaterThan(engine.pick(2500, 40));
             for (Routine routine : routines) {
-                Description description = Description.of(
-                        routine, engine == Engine.MARIADB ? session.catalog().signs(routine) : Signs.NONE);
+                Description description =
+                        engine == Engine.MARIADB ? session.catalog().describe(routine) : Description.of(routine);
                 assertThat(DescriptionText.of(description)).contains(routine.name());
                 assertThat(JsonText.parse(JsonText.pretty(Descriptions.full(description))))
                         .isInstanceOf(Map.class);

@@ -10,12 +10,12 @@ import com.palantir.javapoet.TypeName;
 import com.palantir.javapoet.TypeSpec;
 import io.github.callpipe.Call;
 import io.github.callpipe.Callpipe;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -126,7 +126,7 @@ public final class Generator {
                 .filter(parameter -> parameter.name().isEmpty())
                 .forEach(parameter -> call.add(".map($S, $S)", Integer.toString(parameter.position()), key(parameter)));
         Answer answer = answer(target.description(), words, new HashSet<>(Field.names(input.fields())), call);
-        if (target.description().signs().keepsWork() == null) {
+        if (target.description().lastingWork() == null) {
             call.add(".commitAtEnd()");
         }
         String method = Style.claim(style.member(words), methods);

@@ -6,11 +6,11 @@ import com.palantir.javapoet.MethodSpec;
 import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeName;
 import com.palantir.javapoet.TypeSpec;
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.routine.RoutineName;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.Problem;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -69,8 +69,8 @@ final class Records {
     static List<String> path(Type type) {
         return type.kind() == Kind.COMPOSITE
                         && type.sql().matches("(?s)[\"\\[].*")
-                        && !type.parts().isEmpty()
-                ? RoutineName.parse(type.sql()).folded(part -> part)
+                        && !type.attributes().isEmpty()
+                ? SqlSyntax.nameParts(type.sql())
                 : List.of();
     }
 
@@ -81,8 +81,8 @@ final class Records {
             shape = add(
                     style.type(path(composite), ""),
                     "The type " + String.join(".", path(composite)),
-                    composite.parts(),
-                    Field.names(composite.parts()));
+                    composite.attributes(),
+                    Field.names(composite.attributes()));
             defined.put(composite.sql(), shape);
         }
         return shape;

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.codegen;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;

@@ -2,9 +2,9 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class ConnectionBook {
         }
     }
 
-    /** @throws Problem if nothing has the name */
+    /** @throws CallpipeException if nothing has the name */
     ConnectionSpec get(String db) {
         ConnectionSpec known = found.get(db);
         if (known == null) {

@@ -1,11 +1,10 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.connect.Address;
-import io.github.callpipe.internal.connect.Connector;
-import io.github.callpipe.internal.connect.Drivers;
-import io.github.callpipe.internal.run.Session;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Database;
+import io.github.callpipe.Session;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class Databases implements AutoCloseable {
     private final Surroundings around;
     private final Map<String, Session> sessions = new LinkedHashMap<>();
-    private final Map<String, Connector> connectors = new HashMap<>();
-    private @Nullable Address demo;
+    private final Map<String, Callpipe> ways = new HashMap<>();
+    private @Nullable Database demo;
 
     public Databases(Surroundings around) {
         this.around = around;
@@ -46,23 +45,31 @@ public final class Databases implements AutoCloseable {
     Session get(ConnectionSpec spec, Settings settings) {
         Session session = sessions.get(spec.id());
         if (session == null) {
-            session = connector(spec, settings).open(settings.text(Key.TIME_ZONE), around, around);
+            session = callpipe(spec, settings).open();
             sessions.put(spec.id(), session);
         }
         return session;
     }
 
     /** It keeps any password that was asked for. */
-    Connector connector(ConnectionSpec spec, Settings settings) {
-        return connectors.computeIfAbsent(spec.id(), id -> new Connector(address(spec), new Drivers(jars(settings))));
+    Callpipe callpipe(ConnectionSpec spec, Settings settings) {
+        return ways.computeIfAbsent(
+                        spec.id(),
+                        id -> Callpipe.on(database(spec).drivers(jars(settings)).prompt(around::password))
+                                .listener(around))
+                .timeZone(settings.text(Key.TIME_ZONE));
     }
 
-    private Address address(ConnectionSpec spec) {
+    private Database database(ConnectionSpec spec) {
         if (spec.url().equals("demo")) {
             demo = demo != null ? demo : around.demo();
             return demo;
         }
-        return Address.parse(spec.url()).as(spec.user(), spec.password(), around.environment());
+        Database database = Database.at(spec.url());
+        database = spec.user() == null ? database : database.user(spec.user());
+        return spec.password() == null
+                ? database.defaultPassword(around.environment().get("CALLPIPE_PASSWORD"))
+                : database.password(spec.password());
     }
 
     /** Those that were named, and those in the folder drivers/ of the working folder and of the installation. */

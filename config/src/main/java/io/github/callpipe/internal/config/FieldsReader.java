@@ -2,38 +2,44 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.job.FieldsSpec;
-import java.util.ArrayList;
+import io.github.callpipe.Step;
+import io.github.callpipe.internal.pipeline.Pipeline;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a {@code fields} step. */
 record FieldsReader(Findings findings, Templates templates) {
-    FieldsSpec read(Node step) {
-        findings.members(step, "a fields step", FieldsSpec.KEYS);
-        List<FieldsSpec.Kept> keep = new ArrayList<>();
-        for (Node item : step.get("keep").items()) {
-            (item.value() instanceof Map ? pairs(item, "keep") : Map.of(text(item), text(item)))
-                    .forEach((field, name) -> keep.add(new FieldsSpec.Kept(field, name)));
+
+    static final List<String> CONVERT_KEYS =
+            List.of("name", "trim", "type", "read", "locale", "format", "rounding", "width", "if-null");
+
+    Step read(Node node) {
+        findings.members(node, "a fields step", Pipeline.FIELDS_PARTS);
+        Step.OfFields step = Step.reshape().names(texts(node.get("names")).toArray(String[]::new));
+        for (Node item : node.get("keep").items()) {
+            Map<String, String> kept =
+                    item.value() instanceof Map ? pairs(item, "keep") : Map.of(text(item), text(item));
+            step = Jobs.each(step, kept, (made, pair) -> made.keep(pair.getKey(), pair.getValue()));
         }
-        Map<String, @Nullable Object> add = new LinkedHashMap<>();
-        findings.mapping(step.get("add"), "add").forEach((name, value) -> add.put(name, templates.data(value, "add")));
-        List<Map<String, String>> convert = new ArrayList<>();
-        for (Node item : step.get("convert").items()) {
-            if (!findings.members(item, "a conversion", FieldsSpec.CONVERT_KEYS).containsKey("name")) {
+        for (String field : texts(node.get("drop"))) {
+            step = step.drop(field);
+        }
+        step = Jobs.each(
+                step, pairs(node.get("rename"), "rename"), (made, pair) -> made.rename(pair.getKey(), pair.getValue()));
+        step = Jobs.each(
+                step,
+                findings.mapping(node.get("add"), "add"),
+                (made, pair) -> made.add(pair.getKey(), templates.data(pair.getValue(), "add")));
+        for (Node item : node.get("convert").items()) {
+            if (!findings.members(item, "a conversion", CONVERT_KEYS).containsKey("name")) {
                 findings.add(item.line(), "A conversion needs the name of its field.");
             }
-            convert.add(pairs(item, "a conversion"));
+            Map<String, String> how = pairs(item, "a conversion");
+            how.keySet().retainAll(CONVERT_KEYS);
+            step = step.convert(how.getOrDefault("name", ""), how);
         }
-        return new FieldsSpec(
-                texts(step.get("names")),
-                keep,
-                texts(step.get("drop")),
-                pairs(step.get("rename"), "rename"),
-                add,
-                convert);
+        return step;
     }
 
     private String text(Node node) {

@@ -2,8 +2,7 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.Run;
 import io.github.callpipe.internal.formats.CsvStyle;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
@@ -11,10 +10,10 @@ import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.formats.Sinks;
 import io.github.callpipe.internal.formats.Sources;
 import io.github.callpipe.internal.formats.Writing;
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Sink;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -26,7 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -65,14 +64,23 @@ public final class FileEnds {
         }
     }
 
-    /** @param input opened last, once every output is known to be in order */
-    static Ends open(Settings settings, Surroundings around, @Nullable Sink table, Supplier<Inlet> input) {
+    /**
+     * Makes the sinks, and refuses one that cannot be written.
+     *
+     * @param table takes the output in place of a file, if the job names a table on another connection
+     */
+    static UnaryOperator<Run> outputs(Settings settings, Surroundings around, @Nullable Sink table) {
         FileEnds ends = new FileEnds(settings, around);
         List<Path> others = ends.checkDistinct();
         Sink output = settings.has(Key.OUT_TABLE) ? table : ends.output(others);
         Sink rejects = ends.beside(Key.REJECTS);
         Sink noResult = ends.beside(Key.NO_RESULT_OUT);
-        return new Ends(input.get(), output, rejects, noResult);
+        return run -> {
+            Optional.ofNullable(output).ifPresent(run::to);
+            Optional.ofNullable(rejects).ifPresent(run::rejects);
+            Optional.ofNullable(noResult).ifPresent(run::noResult);
+            return run;
+        };
     }
 
     static Source source(Path path, Settings settings, Surroundings around) {
@@ -84,7 +92,7 @@ public final class FileEnds {
         for (Key key : FILES) {
             boolean standard = STANDARD.equals(settings.text(key));
             if (standard && key != Key.IN && key != Key.OUT) {
-                throw Problem.refused(key.flag() + " needs a file of its own, not standard output.");
+                throw Problem.refused(key, " needs a file of its own, not standard output.");
             }
             // The shell may have pointed standard input at the very file.
             Path path = !standard ? settings.path(key) : key == Key.IN ? Path.of("/dev/stdin") : null;
@@ -93,8 +101,10 @@ public final class FileEnds {
             }
             files.forEach((other, earlier) -> {
                 if (Sinks.isSameFile(earlier, path)) {
-                    throw Problem.refused(key.flag() + " and " + other.flag() + " are the same file, " + path
-                            + ". Give each its own, so that nothing is overwritten.");
+                    throw Problem.refused(
+                            key,
+                            " and " + other.flag() + " are the same file, " + path
+                                    + ". Give each its own, so that nothing is overwritten.");
                 }
             });
             files.put(key, path);
@@ -110,7 +120,7 @@ public final class FileEnds {
     private Source source(Path path) {
         if (settings.has(Key.HEADER_ROW)
                 && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(Key.HEADER_ROW), 0L))) {
-            throw Problem.refused("--header-row takes a line from 1, and does not go with --no-header.");
+            throw Problem.refused(Key.HEADER_ROW, " takes a line from 1, and does not go with --no-header.");
         }
         Reading reading = new Reading(
                 format(settings.text(Key.IN_FORMAT), path),
@@ -129,7 +139,7 @@ public final class FileEnds {
         Path path = STANDARD.equals(settings.text(Key.OUT)) ? null : settings.path(Key.OUT);
         String format = settings.text(Key.FORMAT);
         if ("table".equals(format) && path != null) {
-            throw Problem.refused("--format table is for standard output, not for --out.");
+            throw Problem.refused(Key.FORMAT, " table is for standard output, not for --out.");
         }
         Grouping grouping = Grouping.valueOf(settings.text(Key.GROUP, "auto").toUpperCase(Locale.ROOT));
         Set<CsvStyle> style =
@@ -142,7 +152,7 @@ public final class FileEnds {
                 ? around.showsTables() && !settings.has(Key.OUT_DELIMITER) && style.isEmpty()
                 : format.equals("table");
         if (!table && around.showsTables() && !format(format, Path.of(STANDARD)).isText()) {
-            throw Problem.refused("--format " + format + " is not for a terminal. Give --out FILE.");
+            throw Problem.refused(Key.FORMAT, " " + format + " is not for a terminal. Give --out FILE.");
         }
         return table
                 ? around.table()
@@ -177,8 +187,10 @@ public final class FileEnds {
         try {
             return Charset.forName(name);
         } catch (IllegalArgumentException e) {
-            throw Problem.refused("--encoding " + Words.quoted(name)
-                    + " is unknown. Common ones are UTF-8, UTF-16, windows-1252 and ISO-8859-1.");
+            throw Problem.refused(
+                    Key.ENCODING,
+                    " " + Words.quoted(name)
+                            + " is unknown. Common ones are UTF-8, UTF-16, windows-1252 and ISO-8859-1.");
         }
     }
 
@@ -189,8 +201,9 @@ public final class FileEnds {
         }
         String one = text.equalsIgnoreCase("tab") || text.equals("\\t") ? "\t" : text;
         if (one.length() != 1 || "\"#\r\n".contains(one)) {
-            throw Problem.refused(key.flag() + " takes one character other than a quote or #, or the word tab; not "
-                    + Words.quoted(text) + ".");
+            throw Problem.refused(
+                    key,
+                    " takes one character other than a quote or #, or the word tab; not " + Words.quoted(text) + ".");
         }
         return one.charAt(0);
     }

@@ -2,8 +2,10 @@ package io.github.callpipe.internal.config;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Comparator;
@@ -42,21 +44,22 @@ public final class Findings {
         return new Findings(other, all);
     }
 
-    /** In a file, what a message calls a flag is a key. */
-    void add(int line, String message) {
-        all.add(new Finding(file, line, file == null || line == 0 ? message : message.replaceAll("^--(?=[a-z])", "")));
+    /** @param parts as for {@link Text#of}. On a line of a file, a setting is a key, and elsewhere a flag */
+    void add(int line, Object... parts) {
+        all.add(new Finding(
+                file, line, Text.of(parts).in(file == null || line == 0 ? FlagWording.FLAGS : FlagWording.KEYS)));
     }
 
     /** Runs something that may refuse, and notes its refusal. */
     <T> @Nullable T attempt(int line, Supplier<T> work) {
         try {
             return work.get();
-        } catch (Problem e) {
-            if (!e.isRefusal()) {
+        } catch (CallpipeException e) {
+            if (!e.isRefused()) {
                 throw e;
             }
             if (all.stream().noneMatch(known -> e.getMessage().contains(known.toString()))) {
-                add(line, e.getMessage());
+                add(line, e.message());
             }
             return null;
         }
@@ -92,12 +95,12 @@ public final class Findings {
     }
 
     /** Notes something after which nothing more can be found. */
-    Problem refusal(int line, String message) {
+    CallpipeException refusal(int line, String message) {
         add(line, message);
         return refusal();
     }
 
-    Problem refusal() {
+    CallpipeException refusal() {
         String lines = list().stream().map(Finding::toString).collect(joining("\n"));
         return Problem.refused(all.size() == 1 ? lines : "The job has " + all.size() + " problems:\n" + lines);
     }

@@ -17,10 +17,11 @@ import freemarker.template.TemplateHashModel;
 import freemarker.template.TemplateModel;
 import freemarker.template.TemplateModelException;
 import freemarker.template.TemplateScalarModel;
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.sql.Interpolation;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.Writer;
@@ -107,7 +108,7 @@ final class FreeMarker {
                 ? text.toString()
                 : VALUE.matcher(text.toString()).replaceAll(value -> {
                     values.add(value.group(1));
-                    return String.valueOf(Interpolation.SLOT);
+                    return String.valueOf(SqlSyntax.SLOT);
                 });
     }
 
@@ -118,7 +119,7 @@ final class FreeMarker {
     }
 
     /** The engine's words on a password's template might quote it. */
-    private static Problem faulty(String key, String reason) {
+    private static CallpipeException faulty(String key, String reason) {
         return Problem.refused("The template of " + key + " is at fault"
                 + (key.equals("password") || key.equals("url")
                         ? "."

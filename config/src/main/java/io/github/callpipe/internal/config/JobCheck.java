@@ -3,24 +3,20 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Hook;
-import io.github.callpipe.internal.run.Aside;
-import io.github.callpipe.internal.run.Check;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.sql.SchemaMap;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Check;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.Session;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.sql.SQLException;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
@@ -68,8 +64,8 @@ public final class JobCheck {
     private JobPlan check(JobPlan plan, Databases databases) {
         Session session = databases.get(plan.db(), plan.settings());
         opened.add(plan.db().id());
-        hook(session, plan.job().hooks(), Hook.AFTER_OPEN);
-        hook(session, plan.job().hooks(), Hook.BEFORE_VALIDATE);
+        hook(session, plan.jobHooks(), Hook.AFTER_OPEN);
+        hook(session, plan.jobHooks(), Hook.BEFORE_VALIDATE);
         if (grant
                 && Stream.concat(plan.sources().stream(), plan.targets().stream())
                         .anyMatch(table -> plan.connections().apply(table.db()).runtimeUser() == null)) {
@@ -79,12 +75,11 @@ public final class JobCheck {
         plan.targets().forEach(table -> table(plan, table, true, databases));
         dependencies.add(new TreeMap<>(Map.of("kind", "unknown", "db", plan.db().id())));
         if (!plan.settings().isOn(Key.MAKE_FOLDERS)) {
-            findings.attempt(0, () -> FileEnds.open(plan.settings(), around, null, Inlet.None::new));
+            findings.attempt(0, () -> FileEnds.outputs(plan.settings(), around, null));
         }
-        Check check = new Check(session, plan.db().runtimeUser(), plan.job().spelling(), around);
-        boolean allRead =
-                plan.job().steps().size() == text.root.get("steps").items().size();
-        boolean makesTables = check.makesTables(plan.job());
+        Check check = session.check(plan.db().runtimeUser());
+        boolean allRead = plan.stepCount() == text.root.get("steps").items().size();
+        boolean makesTables = check.waitsForHook(plan.job());
         if (makesTables) {
             around.note(
                     "Hook before-loop makes something, and does not run in a check, so the SQL that comes after it is not prepared.");
@@ -94,20 +89,18 @@ public final class JobCheck {
                         && !plan.settings().has(Key.QUERY_DB)
                 ? null
                 : fields(plan, databases);
-        check.steps(plan.job(), allRead ? fields : null, makesTables);
+        check.job(plan.job(), allRead ? fields : null);
         check.findings()
                 .forEach(finding -> findings.add(plan.lines().getOrDefault(finding.step(), 0), finding.message()));
-        hook(session, plan.job().hooks(), Hook.AFTER_VALIDATE);
+        hook(session, plan.jobHooks(), Hook.AFTER_VALIDATE);
         return plan;
     }
 
     private void hook(Session session, Map<Hook, String> hooks, Hook hook) {
         try {
-            Aside.hook(session, hooks, hook, around);
-        } catch (Problem e) {
-            findings.add(text.root.get("hooks").get(hook.word()).line(), e.getMessage());
-        } catch (SQLException e) {
-            throw session.problem("run hook " + hook.word(), e);
+            Optional.ofNullable(hooks.get(hook)).ifPresent(sql -> session.runHook(hook, sql));
+        } catch (CallpipeException e) {
+            findings.add(text.root.get("hooks").get(hook.word()).line(), e.message());
         }
     }
 
@@ -123,11 +116,12 @@ public final class JobCheck {
         findings.attempt(table.line(), () -> {
             ConnectionSpec db = plan.connections().apply(table.db());
             Session session = open(plan, db, databases);
-            String name = isTarget ? table.table() : SchemaMap.apply(table.table(), db.schemas(), session.syntax());
+            String name = isTarget ? table.table() : session.syntax().renameSchemas(table.table(), db.schemas());
             dependencies.add(
                     new TreeMap<>(Map.of("kind", isTarget ? "target" : "source", "db", db.id(), "table", name)));
-            Check check = new Check(session, db.runtimeUser(), Spelling.UNSAID, around);
-            check.table(name, isTarget, grant);
+            Check check = grant
+                    ? session.check(db.runtimeUser()).grantOn(name, isTarget)
+                    : session.check(db.runtimeUser()).table(name, isTarget);
             check.findings().forEach(finding -> findings.add(table.line(), finding.message()));
             return check;
         });
@@ -137,7 +131,7 @@ public final class JobCheck {
     private @Nullable List<Field> fields(JobPlan plan, Databases databases) {
         if (plan.settings().has(Key.QUERY)) {
             Session session = open(plan, plan.connection(Key.QUERY_DB), databases);
-            Check check = new Check(session, null, Spelling.UNSAID, around);
+            Check check = session.check(null);
             List<Field> fields = check.query(JobRun.query(plan, session));
             check.findings()
                     .forEach(finding -> findings.add(text.root.get("query").line(), finding.message()));

@@ -2,16 +2,11 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.job.CallSpec;
-import io.github.callpipe.internal.job.ExecuteSpec;
-import io.github.callpipe.internal.job.Hook;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.Job;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.Step;
+import io.github.callpipe.internal.shared.Secrets;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -38,7 +33,7 @@ final class JobReader {
     interface Facts {
         String productName(ConnectionSpec db, Settings settings);
 
-        Set<Syntax> syntax(ConnectionSpec db, Settings settings);
+        SqlSyntax syntax(ConnectionSpec db, Settings settings);
     }
 
     static final Facts GUESSES = new Facts() {
@@ -48,8 +43,8 @@ final class JobReader {
         }
 
         @Override
-        public Set<Syntax> syntax(ConnectionSpec db, Settings settings) {
-            return Set.of();
+        public SqlSyntax syntax(ConnectionSpec db, Settings settings) {
+            return SqlSyntax.STANDARD;
         }
     };
 
@@ -141,7 +136,7 @@ final class JobReader {
         text.flags.all().keySet().forEach(flag -> rivals(flag).forEach(members::remove));
         readVariables();
         ConnectionBook book = new ConnectionBook(root.get("connections"), templates, findings, around.environment());
-        readSettings(members, key -> key.group() == Key.Group.DATABASE, Set::of);
+        readSettings(members, key -> key.group() == Key.Group.DATABASE, () -> SqlSyntax.STANDARD);
         List<Table> sources = tables("sources");
         List<Table> targets = tables("targets");
         ConnectionSpec db = findings.attempt(root.get("db").line(), () -> book.get(chosen(sources, targets)));
@@ -149,7 +144,7 @@ final class JobReader {
                 .forEach(table -> findings.attempt(table.line(), () -> book.get(table.db())));
         describe(db, sources, targets);
 
-        readSettings(members, key -> key.group() != Key.Group.DATABASE && key != Key.QUERY, Set::of);
+        readSettings(members, key -> key.group() != Key.Group.DATABASE && key != Key.QUERY, () -> SqlSyntax.STANDARD);
         String queryDb = settings.text(Key.QUERY_DB);
         ConnectionSpec ofQuery =
                 queryDb == null ? db : findings.attempt(root.get("query-db").line(), () -> book.get(queryDb));
@@ -157,30 +152,24 @@ final class JobReader {
         checkEnds(members);
 
         StepReader steps = new StepReader(text, templates, settings, () -> syntax(db));
-        List<Job.Named> named = steps.read();
+        List<Step> named = steps.read();
         Map<Hook, String> hooks = db == null ? new EnumMap<>(Hook.class) : hooks(db);
         readHooks(root.get("hooks"), findings, db, hooks);
         List<Map<?, ?>> rows = members.containsKey("rows") ? rows() : null;
-        boolean executes = named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec);
-        Policy policy = findings.attempt(0, () -> Jobs.policy(settings, executes));
-        Range range = findings.attempt(root.get("from-row").line(), () -> Jobs.range(settings));
-        Spelling spelling = findings.attempt(
-                Math.max(root.get("locale").line(), root.get("date-format").line()), () -> Jobs.spelling(settings));
-        checkSpellingIsUsed(named);
+        Job job = Jobs.each(Job.of(named), hooks, (made, hook) -> made.hook(hook.getKey(), hook.getValue()));
+        boolean sound = findings.attempt(0, () -> Jobs.job(job, settings)) != null;
+        checkSpellingIsUsed(steps.used());
         String outDb = settings.text(Key.OUT_DB);
         ConnectionSpec ofTable =
                 outDb == null ? db : findings.attempt(root.get("out-db").line(), () -> book.get(outDb));
-        return db == null || ofTable == null || policy == null || range == null || spelling == null
+        String table = settings.text(Key.OUT_TABLE);
+        return db == null || ofTable == null || !sound
                 ? null
                 : new JobPlan(
-                        new Job(
-                                named,
-                                hooks,
-                                policy,
-                                range,
-                                settings.isOn(Key.ERROR_IF_EMPTY),
-                                spelling,
-                                ofTable.id().equals(db.id()) ? settings.text(Key.OUT_TABLE) : null),
+                        table != null && ofTable.id().equals(db.id()) ? job.outTable(table) : job,
+                        named.size(),
+                        hooks,
+                        steps.used(),
                         settings,
                         db,
                         rows,
@@ -192,12 +181,11 @@ final class JobReader {
     }
 
     /** A script's field has no type to be read as, and the database would read it in its own way. */
-    private void checkSpellingIsUsed(List<Job.Named> steps) {
-        if ((settings.has(Key.LOCALE) || settings.has(Key.DATE_FORMAT))
-                && steps.stream().anyMatch(step -> step.spec() instanceof ScriptSpec script && script.sql() != null)) {
+    private void checkSpellingIsUsed(Set<String> used) {
+        if ((settings.has(Key.LOCALE) || settings.has(Key.DATE_FORMAT)) && used.contains(Key.SQL.word())) {
             String message =
                     "--locale and --date-format do not apply to a script's :field, which goes to the database as it is written. Convert it in the SQL, as with to_date.";
-            if (!settings.has(Key.OUT_TABLE) && steps.stream().noneMatch(step -> step.spec() instanceof CallSpec)) {
+            if (!settings.has(Key.OUT_TABLE) && !used.contains("call")) {
                 findings.add(0, message);
             } else if (facts == GUESSES) {
                 around.note(message);
@@ -205,8 +193,8 @@ final class JobReader {
         }
     }
 
-    private Set<Syntax> syntax(@Nullable ConnectionSpec db) {
-        return db == null ? Set.of() : facts.syntax(db, settings);
+    private SqlSyntax syntax(@Nullable ConnectionSpec db) {
+        return db == null ? SqlSyntax.STANDARD : facts.syntax(db, settings);
     }
 
     /** A variable can use those before it. */
@@ -227,7 +215,7 @@ final class JobReader {
         Optional.ofNullable(templates.text(root.get("name"), "name")).ifPresent(name -> variables.put("action", name));
     }
 
-    private void readSettings(Map<String, Node> members, Predicate<Key> wanted, Supplier<Set<Syntax>> syntax) {
+    private void readSettings(Map<String, Node> members, Predicate<Key> wanted, Supplier<SqlSyntax> syntax) {
         SettingsReader reader = new SettingsReader(text, templates, syntax);
         for (Key key : jobKeys()) {
             if (wanted.test(key) && members.containsKey(key.word()) && !text.flags.has(key)) {
@@ -302,7 +290,7 @@ final class JobReader {
                     "The output goes to either --out or --out-table, and --out-db needs the latter.");
         }
         if (settings.has(Key.QUERY_DB) && !given.contains("query")) {
-            findings.add(root.get("query-db").line(), "--query-db needs a query.");
+            findings.add(root.get("query-db").line(), Key.QUERY_DB, " needs a query.");
         }
     }
 

@@ -1,20 +1,14 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.io.KeyedRows;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.run.QuerySource;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Run;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.run.Stop;
-import io.github.callpipe.internal.run.TableSink;
-import io.github.callpipe.internal.sql.SchemaMap;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.Run;
+import io.github.callpipe.Session;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.Summary;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.io.Sink;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -22,12 +16,12 @@ import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.function.Supplier;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A job that has been read without fault, from connecting to its report. */
+/** A job that has been read without fault, from connecting to its summary. */
 public final class JobRun {
     private final JobText text;
     private final Surroundings around;
@@ -70,31 +64,31 @@ public final class JobRun {
         return shared ? null : stats;
     }
 
-    public Job job() {
-        return plan.job();
-    }
-
     public Settings settings() {
         return plan.settings();
     }
 
-    public boolean hasInput() {
-        return plan.hasInput();
-    }
-
-    /** @param stop gives what a signal goes to, once the run is about to begin */
-    public Report run(Supplier<Stop> stop) {
+    /** @param starting is given the run when that is about to begin, to stop it at a signal */
+    public Summary run(Consumer<Run> starting) {
         try (Databases databases = new Databases(around)) {
             plan = plan(facts(databases));
             Session session = databases.get(plan.db(), plan.settings());
             FileEnds.makeFolders(plan.settings());
-            Ends ends = FileEnds.open(plan.settings(), around, otherTable(databases), () -> input(databases));
-            try {
-                return Run.execute(plan.job(), session, ends, around, stop.get());
-            } finally {
-                if (ends.input() instanceof Inlet.Rows rows) {
-                    rows.source().close();
+            Run run = FileEnds.outputs(plan.settings(), around, otherTable(databases))
+                    .apply(databases
+                            .callpipe(plan.db(), plan.settings())
+                            .newRun(plan.job())
+                            .on(session)
+                            .wording(FlagWording.FLAGS));
+            // The input is opened last, once every output is known to be in order.
+            try (Source source = input(databases)) {
+                if (source != null) {
+                    run.from(source);
+                } else if (plan.settings().has(Key.QUERY)) {
+                    run.fromQuery(query(plan, session));
                 }
+                starting.accept(run);
+                return run.execute();
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -109,7 +103,7 @@ public final class JobRun {
             }
 
             @Override
-            public Set<Syntax> syntax(ConnectionSpec db, Settings settings) {
+            public SqlSyntax syntax(ConnectionSpec db, Settings settings) {
                 return databases.get(db, settings).syntax();
             }
         };
@@ -117,32 +111,34 @@ public final class JobRun {
 
     /** A table on the job's own connection is no sink, but a part of the job. */
     private @Nullable Sink otherTable(Databases databases) {
-        String table = plan.settings().text(Key.OUT_TABLE);
-        ConnectionSpec db = plan.connection(Key.OUT_DB);
-        return table == null || plan.job().outTable() != null
-                ? null
-                : new TableSink(
-                        table, databases.get(db, plan.settings()), plan.hooks().apply(db), plan.job(), around);
+        return plan.hasOtherTable()
+                ? other(Key.OUT_DB, databases).table(plan.settings().text(Key.OUT_TABLE, ""), plan.job())
+                : null;
     }
 
-    private Inlet input(Databases databases) {
-        Source source = source(plan, around);
-        if (source != null || !plan.hasInput()) {
-            return source == null ? new Inlet.None() : new Inlet.Rows(source);
+    /** Null also for a query on the job's own connection, which the run makes itself. */
+    private @Nullable Source input(Databases databases) {
+        if (!plan.settings().has(Key.QUERY)
+                || plan.connection(Key.QUERY_DB).id().equals(plan.db().id())) {
+            return source(plan, around);
         }
-        ConnectionSpec db = plan.connection(Key.QUERY_DB);
-        Session session = databases.get(db, plan.settings());
-        String sql = query(plan, session);
-        return db.id().equals(plan.db().id())
-                ? new Inlet.Query(sql)
-                : new Inlet.Rows(QuerySource.of(sql, session, plan.hooks().apply(db), around));
+        String sql = query(plan, databases.get(plan.connection(Key.QUERY_DB), plan.settings()));
+        return other(Key.QUERY_DB, databases).query(sql);
+    }
+
+    /** The connection that the key names, after its hook. */
+    private Session other(Key key, Databases databases) {
+        Session session = databases.get(plan.connection(key), plan.settings());
+        Optional.ofNullable(plan.hooks().apply(plan.connection(key)).get(Hook.AFTER_OPEN))
+                .ifPresent(sql -> session.runHook(Hook.AFTER_OPEN, sql));
+        return session;
     }
 
     static String query(JobPlan plan, Session session) {
-        return SchemaMap.apply(
-                plan.settings().text(Key.QUERY, ""),
-                plan.connection(Key.QUERY_DB).schemas(),
-                session.syntax());
+        return session.syntax()
+                .renameSchemas(
+                        plan.settings().text(Key.QUERY, ""),
+                        plan.connection(Key.QUERY_DB).schemas());
     }
 
     /** The input, unless it is a query or there is none. */

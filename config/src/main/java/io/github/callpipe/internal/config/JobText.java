@@ -2,9 +2,9 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.connect.Secrets;
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.pipeline.Pipeline;
+import io.github.callpipe.internal.shared.Secrets;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
@@ -56,8 +56,8 @@ public final class JobText {
             Pipeline.Setting setting = new Pipeline.Setting(
                     given, around.environment(), Templates::escape, JobReader::isReserved, withPasswords, around::note);
             return new JobText(Node.of(Pipeline.read(file, setting)), file, others, findings);
-        } catch (Problem e) {
-            e.getMessage().lines().forEach(fault -> findings.add(0, fault));
+        } catch (CallpipeException e) {
+            e.message().in(FlagWording.FLAGS).lines().forEach(fault -> findings.add(0, fault));
             return new JobText(Node.NOTHING, file, flags, findings);
         }
     }

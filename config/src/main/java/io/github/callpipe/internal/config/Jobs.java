@@ -3,40 +3,40 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.job.CallSpec;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.FieldSpec;
-import io.github.callpipe.internal.job.OnError;
-import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.ParamSpec;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.Step;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the parts of a job that settings describe. */
+/** Makes the steps and the job that settings describe. */
 public final class Jobs {
+    /** A result column that a job file gives as a mapping. */
+    record Column(
+            String name,
+            @Nullable String type,
+            @Nullable String format,
+            @Nullable Integer length,
+            @Nullable Integer precision) {}
+
     private Jobs() {}
 
     /** Refuses a value that is wrong whatever the other keys say, so that its own line can be named. */
     static Settings checked(Key key, Settings settings) {
-        if (key.group() == Key.Group.TRANSACTIONS && key != Key.MAX_REJECTS && key != Key.START_OVER) {
+        if (!key.group().isOfStep() && key != Key.MAX_REJECTS && key != Key.START_OVER) {
             Settings alone = new Settings();
             alone.override(settings, key::equals);
             try {
-                policy(alone, false);
-            } catch (Problem e) {
+                job(Job.of(), alone);
+            } catch (CallpipeException e) {
                 settings.remove(key);
                 throw e;
             }
@@ -44,90 +44,142 @@ public final class Jobs {
         return settings;
     }
 
-    static Spelling spelling(Settings settings) {
-        String locale = settings.text(Key.LOCALE);
-        return new Spelling(locale == null ? null : Spelling.locale(locale), settings.text(Key.DATE_FORMAT));
-    }
-
     /** @param folder where the paths of script files start */
-    static ScriptSpec script(Settings settings, Path folder) {
+    static Step script(Settings settings, Path folder) {
         Path allowed = requireNonNullElse(settings.path(Key.SQL_DIR), folder);
-        if (settings.has(Key.SQL_DIR) && (!settings.isOn(Key.FROM_FILE) || !Files.isDirectory(allowed))) {
-            throw Problem.refused("--sql-dir must be a folder, and goes with --from-file.");
+        Problem.require(
+                !settings.has(Key.SQL_DIR) || (settings.isOn(Key.FROM_FILE) && Files.isDirectory(allowed)),
+                Key.SQL_DIR,
+                " must be a folder, and goes with ",
+                Key.FROM_FILE,
+                ".");
+        Problem.require(
+                settings.has(Key.SQL) != settings.has(Key.SQL_FIELD),
+                "A script needs either ",
+                Key.SQL,
+                " or ",
+                Key.SQL_FIELD,
+                ".");
+        Step.OfScript step = settings.has(Key.SQL)
+                ? Step.script(settings.text(Key.SQL, ""))
+                : Step.scriptIn(settings.text(Key.SQL_FIELD, ""));
+        step = settings.isOn(Key.FROM_FILE) ? step.fromFiles(folder, allowed) : step;
+        step = settings.isOn(Key.SINGLE) ? step.single() : step;
+        return settings.has(Key.COUNTS) ? step.counts(settings.array(Key.COUNTS)) : step;
+    }
+
+    static Step call(String routine, Settings settings) {
+        Step.OfCall step = Step.call(routine);
+        for (Key key : settings.all().keySet()) {
+            step = with(step, key, settings);
         }
-        return new ScriptSpec(
-                settings.text(Key.SQL),
-                settings.text(Key.SQL_FIELD),
-                settings.isOn(Key.FROM_FILE) ? new ScriptSpec.Folders(folder, allowed) : null,
-                settings.isOn(Key.SINGLE),
-                ScriptSpec.counts(settings.has(Key.COUNTS) ? settings.list(Key.COUNTS) : ScriptSpec.COUNTS));
+        Job.of(step).validate();
+        return step;
     }
 
-    /** Those of a job file come read already. */
-    private static List<FieldSpec> fields(Settings settings) {
-        List<?> items = (List<?>) requireNonNull(settings.all().get(Key.FIELD));
-        return items.stream().allMatch(String.class::isInstance)
-                ? FieldSpec.parse(settings.list(Key.FIELD))
-                : items.stream().map(FieldSpec.class::cast).toList();
+    private static Step.OfCall with(Step.OfCall step, Key key, Settings settings) {
+        return switch (key) {
+            case MAP ->
+                each(
+                        step,
+                        settings.pairs(key),
+                        (made, pair) -> made.map(pair.getKey(), String.valueOf(pair.getValue())));
+            case ARG -> each(step, settings.pairs(key), (made, pair) -> made.arg(pair.getKey(), pair.getValue()));
+            case AS ->
+                each(
+                        step,
+                        settings.pairs(key),
+                        (made, pair) -> made.as(pair.getKey(), String.valueOf(pair.getValue())));
+            case NO_MATCH -> settings.isOn(key) ? step.noMatch() : step;
+            case KIND -> kind(settings) == Routine.Kind.FUNCTION ? step.function() : step.procedure();
+            case PARAM -> step.params(settings.array(key));
+            case RESULT -> step.result(settings.text(key, ""));
+            case RESULT_TYPE -> step.resultType(settings.text(key, ""));
+            case RESULT_SET -> step.resultSet(requireNonNull(settings.count(key)));
+            case NEST -> step.nest(settings.array(key));
+            case FIELD ->
+                columns(step.fields(), (List<?>) requireNonNull(settings.all().get(key)));
+            case KEEP_EMPTY -> settings.isOn(key) ? step.keepEmpty() : step;
+            case UNNEST -> settings.isOn(key) ? step.unnest() : step;
+            case OUT_VALUES -> "last".equals(settings.text(key)) ? step.outValuesLast() : step;
+            default -> step;
+        };
     }
 
-    static CallSpec call(String routine, Settings settings) {
-
-        ResultSpec results = new ResultSpec(
-                settings.text(Key.RESULT, ResultSpec.DEFAULT_NAME),
-                settings.text(Key.RESULT_TYPE),
-                requireNonNullElse(settings.count(Key.RESULT_SET), 1),
-                settings.list(Key.NEST),
-                settings.has(Key.FIELD) ? fields(settings) : null,
-                settings.isOn(Key.KEEP_EMPTY),
-                settings.isOn(Key.UNNEST),
-                "last".equals(settings.text(Key.OUT_VALUES)));
-        return new CallSpec(
-                routine,
-                kind(settings),
-                names(settings, Key.MAP),
-                settings.pairs(Key.ARG),
-                names(settings, Key.AS),
-                !settings.isOn(Key.NO_MATCH),
-                settings.has(Key.PARAM) ? ParamSpec.parse(settings.list(Key.PARAM)) : null,
-                results);
+    private static Step.OfCall columns(Step.OfCall step, List<?> columns) {
+        Step.OfCall made = step;
+        for (Object item : columns) {
+            made = item instanceof Column column
+                    ? made.field(column.name(), column.type(), column.format(), column.length(), column.precision())
+                    : made.field(String.valueOf(item));
+        }
+        return made;
     }
 
-    private static Map<String, String> names(Settings settings, Key key) {
-        Map<String, String> names = new LinkedHashMap<>();
-        settings.pairs(key).forEach((parameter, field) -> names.put(parameter, String.valueOf(field)));
-        return names;
-    }
-
-    public static @Nullable RoutineKind kind(Settings settings) {
+    public static Routine.@Nullable Kind kind(Settings settings) {
         String kind = settings.text(Key.KIND);
-        return kind == null ? null : RoutineKind.valueOf(kind.toUpperCase(Locale.ROOT));
+        return kind == null ? null : Routine.Kind.valueOf(kind.toUpperCase(Locale.ROOT));
     }
 
-    /** @param executes whether a step is a written-out call, which by default gets a commit for each row */
-    static Policy policy(Settings settings, boolean executes) {
-        if (settings.has(Key.MAX_REJECTS) && !settings.has(Key.REJECTS)) {
-            throw Problem.refused("--max-rejects bounds the rejects, so it needs --rejects FILE.");
+    /** The job with the settings that are not a step's, an input's or an output's. It refuses those that do not go together. */
+    static Job job(Job steps, Settings settings) {
+        Problem.require(
+                !settings.has(Key.MAX_REJECTS) || settings.has(Key.REJECTS),
+                Key.MAX_REJECTS,
+                " bounds the rejects, so it needs ",
+                Key.REJECTS,
+                ".");
+        Job job = steps;
+        for (Key key : settings.all().keySet()) {
+            job = with(job, key, settings);
         }
-        return new Policy(
-                Commit.parse(settings.text(Key.COMMIT, executes ? "1" : "auto")),
-                settings.isOn(Key.DRY_RUN),
-                settings.count(Key.BATCH),
-                requireNonNullElse(settings.count(Key.RETRIES), Policy.DEFAULT_RETRIES),
-                settings.seconds(Key.TIMEOUT),
-                settings.number(Key.MAX_REJECTS),
-                OnError.parse(settings.pairs(Key.ON_ERROR)),
-                "abort".equals(settings.text(Key.ON_STOP)) ? OnStop.ABORT : OnStop.CANCEL,
-                settings.text(Key.CHECKPOINT),
-                settings.isOn(Key.START_OVER),
-                requireNonNullElse(settings.count(Key.PARALLEL), 1),
-                settings.text(Key.KEY));
+        return job.validate();
     }
 
-    static Range range(Settings settings) {
-        return new Range(
-                requireNonNullElse(settings.number(Key.FROM_ROW), 1L),
-                requireNonNullElse(settings.number(Key.LIMIT), Long.MAX_VALUE),
-                settings.has(Key.SKIP_ROWS) ? RowSet.parse(settings.text(Key.SKIP_ROWS, "")) : RowSet.NONE);
+    private static Job with(Job job, Key key, Settings settings) {
+        return switch (key) {
+            case COMMIT -> commit(job, Words.lower(settings.text(key, "")));
+            case DRY_RUN -> settings.isOn(key) ? job.dryRun() : job;
+            case BATCH -> job.batch(requireNonNull(settings.count(key)));
+            case RETRIES -> job.retries(requireNonNull(settings.count(key)));
+            case TIMEOUT -> job.timeout(requireNonNull(settings.seconds(key)));
+            case MAX_REJECTS -> job.maxRejects(requireNonNull(settings.number(key)));
+            case ON_ERROR ->
+                each(
+                        job,
+                        settings.pairs(key),
+                        (made, pair) -> made.onError(pair.getKey(), String.valueOf(pair.getValue())));
+            case ON_STOP -> "abort".equals(settings.text(key)) ? job.abortOnStop() : job;
+            case CHECKPOINT -> job.checkpoint(settings.text(key, ""));
+            case START_OVER -> settings.isOn(key) ? job.startOver() : job;
+            case PARALLEL -> job.parallel(requireNonNull(settings.count(key)));
+            case KEY -> job.key(settings.text(key, ""));
+            case FROM_ROW -> job.fromRow(requireNonNull(settings.number(key)));
+            case LIMIT -> job.limit(requireNonNull(settings.number(key)));
+            case SKIP_ROWS -> job.skipRows(settings.text(key, ""));
+            case ERROR_IF_EMPTY -> settings.isOn(key) ? job.errorIfEmpty() : job;
+            case LOCALE -> job.locale(settings.text(key, ""));
+            case DATE_FORMAT -> job.dateFormat(settings.text(key, ""));
+            default -> job;
+        };
+    }
+
+    private static Job commit(Job job, String word) {
+        Problem.require(
+                word.matches("auto|end|(?!0+$)\\d{1,18}"),
+                Key.COMMIT,
+                " takes auto, end, or a number of rows from 1 up.");
+        return word.equals("auto")
+                ? job.commitAuto()
+                : word.equals("end") ? job.commitAtEnd() : job.commitEvery(Long.parseLong(word));
+    }
+
+    static <T, K, V extends @Nullable Object> T each(
+            T start, Map<K, V> pairs, BiFunction<T, Map.Entry<K, V>, T> change) {
+        T made = start;
+        for (Map.Entry<K, V> pair : pairs.entrySet()) {
+            made = change.apply(made, pair);
+        }
+        return made;
     }
 }

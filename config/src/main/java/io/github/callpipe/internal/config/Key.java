@@ -1,12 +1,13 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Every setting of a job. A flag and its job key are one entry, so they cannot drift apart. */
-public enum Key {
+public enum Key implements Text.Mention {
     DB(
             Group.DATABASE,
             Form.TEXT,
@@ -189,6 +190,11 @@ public enum Key {
     /** The job key. */
     public String word() {
         return Words.lower(name()).replace('_', '-');
+    }
+
+    @Override
+    public String key() {
+        return word();
     }
 
     public String flag() {

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.ValueText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

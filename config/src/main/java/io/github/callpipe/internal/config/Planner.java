@@ -1,28 +1,44 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.connect.Connector;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Job;
+import io.github.callpipe.Session;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.io.Listener;
 import java.time.ZonedDateTime;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Reads jobs again and again, for a front end that outlives them and holds its own connections. Any thread may use it. */
 public final class Planner {
-    /** @param zone the connection's, or null for the database's */
-    public record Target(Connector connector, @Nullable String zone) {}
+    /**
+     * @param steps with the hooks and the output table, and no other setting
+     * @param settings those that are not a step's
+     * @param database the same object for all plans on one connection and time zone
+     * @param takesSql whether a row says which SQL is run
+     * @param hasOtherTable whether the output goes into a table on another connection
+     */
+    public record Plan(
+            String name, Job steps, Settings settings, Callpipe database, boolean takesSql, boolean hasOtherTable) {
+        public Job job() {
+            return Jobs.job(steps, settings);
+        }
 
-    /** @param settings those that are not a step's */
-    public record Plan(String name, Job job, Settings settings, Target target) {}
+        /** The job without these settings. */
+        public Job jobWithout(List<Key> keys) {
+            Settings rest = settings.copy();
+            keys.forEach(rest::remove);
+            return Jobs.job(steps, rest);
+        }
+    }
 
-    private record Known(String productName, Set<Syntax> syntax) {}
+    private record Known(String productName, SqlSyntax syntax) {}
 
     private final Surroundings around;
     private final Databases databases;
     private final Map<String, Known> known = new HashMap<>();
+    private final Map<List<String>, Callpipe> ways = new HashMap<>();
 
     public Planner(Surroundings around) {
         this.around = around;
@@ -39,18 +55,20 @@ public final class Planner {
             }
 
             @Override
-            public Set<Syntax> syntax(ConnectionSpec db, Settings settings) {
+            public SqlSyntax syntax(ConnectionSpec db, Settings settings) {
                 return know(db, settings).syntax();
             }
         };
         JobPlan plan = JobReader.sound(text, around, ZonedDateTime.now(around.zone()), facts);
         return new Plan(
                 text.root.get("name").value() instanceof String name ? name : text.name(),
-                plan.job(),
+                plan.steps(),
                 plan.settings(),
-                new Target(
-                        databases.connector(plan.db(), plan.settings()),
-                        plan.settings().text(Key.TIME_ZONE)));
+                ways.computeIfAbsent(
+                        List.of(plan.db().id(), plan.settings().text(Key.TIME_ZONE, "")),
+                        key -> databases.callpipe(plan.db(), plan.settings()).listener(new Listener() {})),
+                plan.used().contains(Key.SQL_FIELD.word()),
+                plan.hasOtherTable());
     }
 
     private Known know(ConnectionSpec db, Settings settings) {

@@ -3,12 +3,11 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import java.math.BigDecimal;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -25,7 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Values by key, each checked against its key's form. */
 public final class Settings {
-    private static final BigDecimal MOST_SECONDS = BigDecimal.valueOf(Policy.MAX_TIMEOUT.toSeconds());
+    /** More is as good as for ever. */
+    private static final BigDecimal MOST_SECONDS =
+            BigDecimal.valueOf(Duration.ofDays(365).toSeconds());
 
     private final Map<Key, Object> values = new EnumMap<>(Key.class);
 
@@ -35,11 +36,11 @@ public final class Settings {
             case PAIRS -> {
                 String[] pair = text.split("=", 2);
                 if (pair.length < 2 || pair[0].isBlank()) {
-                    throw Problem.refused(key.flag() + " takes " + key.label() + ", not " + Words.quoted(text) + ".");
+                    throw Problem.refused(key, " takes " + key.label() + ", not " + Words.quoted(text) + ".");
                 }
                 Map<String, @Nullable Object> pairs = new LinkedHashMap<>(pairs(key));
                 if (pairs.put(pair[0].strip(), pair[1]) != null) {
-                    throw Problem.refused(key.flag() + " gives " + pair[0].strip() + " twice.");
+                    throw Problem.refused(key, " gives " + pair[0].strip() + " twice.");
                 }
                 values.put(key, pairs);
             }
@@ -68,7 +69,7 @@ public final class Settings {
             default -> text;
         };
         if (value == null) {
-            throw Problem.refused(key.flag() + " takes " + expected(key) + ", not " + Words.quoted(text) + ".");
+            throw Problem.refused(key, " takes " + expected(key) + ", not " + Words.quoted(text) + ".");
         }
         return value;
     }
@@ -167,6 +168,10 @@ public final class Settings {
         return values.get(key) instanceof List<?> items
                 ? items.stream().map(String::valueOf).toList()
                 : List.of();
+    }
+
+    String[] array(Key key) {
+        return list(key).toArray(String[]::new);
     }
 
     public Map<String, @Nullable Object> pairs(Key key) {

@@ -2,19 +2,18 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.job.FieldSpec;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.Step;
+import io.github.callpipe.internal.shared.Words;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the value of a job key. */
-record SettingsReader(JobText text, Templates templates, Supplier<Set<Syntax>> syntax) {
+record SettingsReader(JobText text, Templates templates, Supplier<SqlSyntax> syntax) {
     static final List<String> FIELD_KEYS = List.of("name", "type", "format", "length", "precision");
 
     void read(Key key, Node node, Settings into) {
@@ -67,10 +66,10 @@ record SettingsReader(JobText text, Templates templates, Supplier<Set<Syntax>> s
         }
     }
 
-    private @Nullable FieldSpec field(Node node) {
+    private @Nullable Object field(Node node) {
         if (!(node.value() instanceof Map)) {
             String written = requireNonNullElse(templates.text(node, "field"), "");
-            return written.isEmpty() ? null : text.findings.attempt(node.line(), () -> FieldSpec.parse(written));
+            return text.findings.attempt(node.line(), () -> Step.call("").fields(written)) == null ? null : written;
         }
         text.findings.members(node, "a field", FIELD_KEYS);
         String name = templates.text(node.get("name"), "name");
@@ -78,7 +77,7 @@ record SettingsReader(JobText text, Templates templates, Supplier<Set<Syntax>> s
             text.findings.add(node.line(), "A field needs a name.");
             return null;
         }
-        return new FieldSpec(
+        return new Jobs.Column(
                 name,
                 templates.text(node.get("type"), "type"),
                 templates.text(node.get("format"), "format"),

@@ -2,12 +2,10 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Summary;
 import io.github.callpipe.internal.formats.Sinks;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Tally;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.JsonText;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -44,34 +42,30 @@ public final class Stats {
                                 .matches());
     }
 
-    /** @param refused whether the run was turned down before any step ran */
-    public static void write(Report report, boolean refused, Path file) throws IOException {
-        Tally tally = report.tally();
-        Halt halt = report.halt();
-        Failure failure = halt == null ? null : halt.failure();
+    /** @param error why the run ended early, or null */
+    public static void write(Summary run, @Nullable CallpipeException error, Path file) throws IOException {
         Map<String, @Nullable Object> stats = new LinkedHashMap<>();
         stats.put(
                 "status",
-                refused
-                        ? "refused"
-                        : halt != null
-                                ? halt.isStop() ? "stopped" : "failed"
-                                : tally.allRejected() > 0 ? "rejects" : "done");
-        stats.put("rows_read", tally.rowsRead());
-        stats.put("rows_written", tally.rowsWritten());
-        stats.put("rows_rejected", tally.rowsRejected());
-        stats.put("iterations", tally.iterations());
-        stats.put("rows_processed", tally.lastUpdateCount());
-        stats.put("round_trips", tally.roundTrips());
-        stats.put("commits", tally.commits());
-        stats.put("error_code", failure == null ? null : failure.sqlState());
-        stats.put("vendor_code", failure == null ? null : (Object) (long) failure.vendorCode());
-        stats.put("write_duration", tally.nanosInCalls());
-        stats.put("convert_duration", tally.nanos() - tally.nanosInCalls());
-        stats.put("module_duration", tally.nanos());
-        stats.put("script_read", tally.counts().read());
-        stats.put("script_inserted", tally.counts().inserted());
-        stats.put("script_changed", tally.counts().updated() + tally.counts().deleted());
+                error == null
+                        ? run.rowsRejected() + run.rowsRejectedEarlier() > 0 ? "rejects" : "done"
+                        : error.isRefused() ? "refused" : error.isStopped() ? "stopped" : "failed");
+        stats.put("rows_read", run.rowsRead());
+        stats.put("rows_written", run.rowsWritten());
+        stats.put("rows_rejected", run.rowsRejected());
+        stats.put("iterations", run.rowsRead() - run.rowsRejected());
+        stats.put("rows_processed", run.lastUpdateCount());
+        stats.put("round_trips", run.roundTrips());
+        stats.put("commits", run.commits());
+        stats.put("error_code", error == null ? null : error.sqlState());
+        stats.put("vendor_code", error == null || error.sqlState() == null ? null : (Object) (long) error.vendorCode());
+        stats.put("write_duration", run.durationOfCalls().toNanos());
+        stats.put(
+                "convert_duration", run.duration().minus(run.durationOfCalls()).toNanos());
+        stats.put("module_duration", run.duration().toNanos());
+        stats.put("script_read", run.scriptRowsRead());
+        stats.put("script_inserted", run.scriptRowsInserted());
+        stats.put("script_changed", run.scriptRowsChanged());
         Files.writeString(file, JsonText.pretty(stats) + "\n");
     }
 }

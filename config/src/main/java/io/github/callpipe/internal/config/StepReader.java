@@ -3,12 +3,10 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.job.ExecuteSpec;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.job.StepSpec;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.Step;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,10 +27,13 @@ final class StepReader {
     private final Findings findings;
     private final Templates templates;
     private final Settings job;
-    private final Supplier<Set<Syntax>> syntax;
+    private final Supplier<SqlSyntax> syntax;
     private final Map<String, Integer> lines = new HashMap<>();
 
-    StepReader(JobText text, Templates templates, Settings job, Supplier<Set<Syntax>> syntax) {
+    /** The kinds of the steps that were read, and the keys of their settings. */
+    private final Set<String> used = new HashSet<>();
+
+    StepReader(JobText text, Templates templates, Settings job, Supplier<SqlSyntax> syntax) {
         this.text = text;
         this.findings = text.findings;
         this.templates = templates;
@@ -51,7 +52,11 @@ final class StepReader {
         return lines;
     }
 
-    List<Job.Named> read() {
+    Set<String> used() {
+        return used;
+    }
+
+    List<Step> read() {
         List<Node> steps = text.root.get("steps").items();
         if (steps.isEmpty() || steps.size() > MAX_STEPS) {
             findings.add(
@@ -72,7 +77,7 @@ final class StepReader {
         return steps.stream().map(this::step).flatMap(Stream::ofNullable).toList();
     }
 
-    private Job.@Nullable Named step(Node node) {
+    private @Nullable Step step(Node node) {
         List<String> kinds = KINDS.stream().filter(node::has).toList();
         if (kinds.size() != 1) {
             findings.add(
@@ -92,7 +97,7 @@ final class StepReader {
                 Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(Key::word))
                         .toList());
         if (kind.equals("fields")) {
-            return new Job.Named(name(node, kind), new FieldsReader(findings, templates).read(node.get(kind)));
+            return new FieldsReader(findings, templates).read(node.get(kind)).named(name(node, kind));
         }
         int faults = findings.list().size();
         Settings settings = new Settings();
@@ -112,17 +117,19 @@ final class StepReader {
         String operand = kind.equals("execute")
                 ? templates.sql(node.get(kind), kind, syntax)
                 : templates.text(node.get(kind), kind);
-        StepSpec spec = findings.list().size() > faults
+        used.add(kind);
+        settings.all().keySet().forEach(key -> used.add(key.word()));
+        Step spec = findings.list().size() > faults
                 ? null
                 : findings.attempt(node.line(), () -> switch (kind) {
                     case "call" -> Jobs.call(requireNonNullElse(operand, ""), settings);
                     case "script" -> Jobs.script(settings, scriptFolder());
-                    default -> new ExecuteSpec(requireNonNullElse(operand, ""));
+                    default -> Step.execute(requireNonNullElse(operand, ""));
                 });
         String name = name(
                 node,
                 operand == null ? kind : operand.replaceFirst("(?s)\\(.*", "").strip());
-        return spec == null ? null : new Job.Named(name, spec);
+        return spec == null ? null : spec.named(name);
     }
 
     /** A name that the user gave must be unique. One that stands in for that gets a number. */

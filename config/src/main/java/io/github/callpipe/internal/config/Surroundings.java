@@ -1,16 +1,25 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.connect.Address;
-import io.github.callpipe.internal.connect.Connector;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.run.Observer;
+import io.github.callpipe.Database;
+import io.github.callpipe.Message;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Sink;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.ZoneId;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What a front end lends to a job: its streams, its environment, and its user. */
-public interface Surroundings extends Observer, Connector.Prompt {
+public interface Surroundings extends Listener {
+    /** Asks the user. Null if there is nobody to ask. */
+    @Nullable
+    String password(String question);
+
+    default void note(String text) {
+        note(Message.of(text));
+    }
+
     InputStream in();
 
     OutputStream out();
@@ -26,6 +35,6 @@ public interface Surroundings extends Observer, Connector.Prompt {
     /** The user's own, for the dates in templates. */
     ZoneId zone();
 
-    /** The address of the demo database, made on first use. */
-    Address demo();
+    /** A new demo database. */
+    Database demo();
 }

@@ -1,9 +1,7 @@
 package io.github.callpipe.internal.config;
 
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.SqlSyntax;
 import java.util.List;
-import java.util.Set;
 
 /**
  * A table that a job reads or writes.
@@ -23,6 +21,6 @@ public record Table(String db, String table, int line) {
     }
 
     private List<String> parts() {
-        return new Code(table, Set.of(Syntax.BACKTICK_NAMES)).name(0);
+        return SqlSyntax.nameParts(table);
     }
 }

@@ -2,12 +2,10 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.sql.Interpolation;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.SqlSyntax;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,7 +41,7 @@ final class Templates {
 
     /** As {@link #text}, but a value stays inside the quotes that it stands in. */
     @Nullable
-    String sql(Node node, String key, Supplier<Set<Syntax>> syntax) {
+    String sql(Node node, String key, Supplier<SqlSyntax> syntax) {
         return render(node, key, syntax);
     }
 
@@ -53,7 +51,7 @@ final class Templates {
         return node.data(text -> requireNonNullElse(text(text, key), ""));
     }
 
-    private @Nullable String render(Node node, String key, @Nullable Supplier<Set<Syntax>> syntax) {
+    private @Nullable String render(Node node, String key, @Nullable Supplier<SqlSyntax> syntax) {
         if (!(node.value() instanceof String template)) {
             if (!node.isNull()) {
                 findings.add(
@@ -69,7 +67,7 @@ final class Templates {
         return findings.attempt(node.line(), () -> {
             List<String> values = new ArrayList<>();
             String rendered = FreeMarker.render(template, variables, syntax == null ? null : values, key);
-            return syntax == null ? rendered : Interpolation.fill(rendered, values.iterator(), syntax.get());
+            return syntax == null ? rendered : syntax.get().fill(rendered, values);
         });
     }
 }

@@ -1,9 +1,8 @@
 package io.github.callpipe.internal.pipeline;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.job.FieldsSpec;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -169,7 +168,8 @@ final class Draft {
         if (!steps.isEmpty()
                 && steps.get(steps.size() - 1).get("fields") instanceof Map<?, ?> last
                 && last.keySet().stream()
-                        .allMatch(earlier -> FieldsSpec.KEYS.indexOf(earlier) < FieldsSpec.KEYS.indexOf(key))) {
+                        .allMatch(earlier ->
+                                Pipeline.FIELDS_PARTS.indexOf(earlier) < Pipeline.FIELDS_PARTS.indexOf(key))) {
             parts.putAll(last);
             steps.remove(steps.size() - 1);
         }

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.pipeline;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.shared.Problem;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -83,7 +84,7 @@ record Line(
                 line, errors, rejects.stream().findFirst().map(byName::get).orElse(null));
     }
 
-    private static Problem notStraight(String why) {
+    private static CallpipeException notStraight(String why) {
         return Problem.refused("The pipeline is not one straight line of transforms: " + why + ".");
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.pipeline;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

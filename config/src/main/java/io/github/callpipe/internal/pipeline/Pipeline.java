@@ -3,8 +3,10 @@ package io.github.callpipe.internal.pipeline;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -14,13 +16,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Reads a pipeline into a job, by the keys of a job file. What the job could not do alike is refused. */
 public final class Pipeline {
+    /** The parts of a fields step, in the order in which they apply. */
+    public static final List<String> FIELDS_PARTS = List.of("names", "keep", "drop", "rename", "add", "convert");
+
     /**
      * @param given the variables that the user set
      * @param escape makes the template that renders as a text
@@ -33,7 +37,7 @@ public final class Pipeline {
             UnaryOperator<String> escape,
             Predicate<String> isReserved,
             boolean withPasswords,
-            Consumer<String> notes) {}
+            Notes notes) {}
 
     private enum Role {
         SOURCE,
@@ -91,7 +95,7 @@ public final class Pipeline {
         return file.toString().matches("(?is).*\\.(hpl|ktr)");
     }
 
-    /** @throws Problem with a line for each thing that is not supported */
+    /** @throws CallpipeException with a line for each thing that is not supported */
     public static Map<String, Object> read(Path file, Setting setting) {
         return new Pipeline(file, setting).job();
     }
@@ -142,7 +146,7 @@ public final class Pipeline {
         }
         try {
             return Line.of(root);
-        } catch (Problem e) {
+        } catch (CallpipeException e) {
             throw Problem.refused(Stream.concat(
                             Stream.of(e.getMessage()),
                             root.all("transform|step").stream()
@@ -183,7 +187,7 @@ public final class Pipeline {
                     .unread()
                     .distinct()
                     .forEach(option -> faults.add(label(transform) + ": the option " + option + " is not supported."));
-        } catch (Problem e) {
+        } catch (CallpipeException e) {
             faults.add(label(transform) + ": " + e.getMessage() + ".");
         }
     }
@@ -224,7 +228,7 @@ public final class Pipeline {
                                     : reference(name, stored));
                 }
                 connections.put(name, keys);
-            } catch (Problem e) {
+            } catch (CallpipeException e) {
                 faults.add("Connection " + name + ": " + e.getMessage() + ".");
             }
         });

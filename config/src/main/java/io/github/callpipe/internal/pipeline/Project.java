@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.pipeline;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.pipeline;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Quotes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

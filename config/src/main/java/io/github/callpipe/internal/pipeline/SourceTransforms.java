@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.pipeline;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.shared.Problem;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.pipeline;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.shared.Problem;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;

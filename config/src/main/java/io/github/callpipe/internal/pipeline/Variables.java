@@ -3,8 +3,8 @@ package io.github.callpipe.internal.pipeline;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;

@@ -6,9 +6,8 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import io.github.callpipe.internal.job.FieldsSpec;
-import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.pipeline.Pipeline;
+import io.github.callpipe.internal.shared.JsonText;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -77,17 +76,20 @@ class JobSchemaTest {
                                         TEXT,
                                         listOf(anyOf(TEXT, object(SettingsReader.FIELD_KEYS, name -> TEXT, "name"))))
                                 : key == Key.COUNTS
-                                        ? anyOf(TEXT, listOf(TEXT), object(ScriptSpec.COUNTS, name -> TEXT))
+                                        ? anyOf(
+                                                TEXT,
+                                                listOf(TEXT),
+                                                object(List.of("inserted", "updated", "deleted", "read"), name -> TEXT))
                                         : anyOf(TEXT, listOf(TEXT));
                 });
         return schema;
     }
 
     private static Object fields() {
-        return object(FieldsSpec.KEYS, key -> switch (key) {
+        return object(Pipeline.FIELDS_PARTS, key -> switch (key) {
             case "rename", "add" -> map("type", "object");
             case "keep" -> anyOf(TEXT, listOf(anyOf(TEXT, map("type", "object"))));
-            case "convert" -> listOf(object(FieldsSpec.CONVERT_KEYS, name -> TEXT, "name"));
+            case "convert" -> listOf(object(FieldsReader.CONVERT_KEYS, name -> TEXT, "name"));
             default -> anyOf(TEXT, listOf(TEXT));
         });
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
+import io.github.callpipe.internal.shared.Text;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,7 @@ public interface Caller {
     Batching batching();
 
     /** What the user should know about how the routine is called. */
-    default List<String> notes() {
+    default List<Text> notes() {
         return List.of();
     }
 
@@ -21,7 +22,7 @@ public interface Caller {
      * stops after a failure that is not {@link Transactions.Fault#OF_ROW}. A failure that it reports has been undone;
      * one that it throws leaves the whole batch to be undone.
      */
-    default void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
+    default void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
         throw new UnsupportedOperationException("this caller does not batch");
     }
 }

@@ -2,19 +2,27 @@ package io.github.callpipe.internal.dialect;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Message;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How to reach this kind of database, and what a connection to it needs. */
 public interface Connections {
+    Message UNREADABLE_ZONE = Text.of(
+            "The server's time zone cannot be read by this user, so the connection uses UTC.",
+            Setting.TIME_ZONE.set("set another"));
+
     /** The driver's scheme for a scheme that a user wrote, or null if that is not this database's. */
     default @Nullable String driverScheme(String scheme) {
         return null;
@@ -56,9 +64,9 @@ public interface Connections {
      * @param zone the user's choice, or null for the database's
      * @return what puts the old zone back
      */
-    default Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
+    default Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
         if (zone != null) {
-            throw Problem.refused("Callpipe does not know how to set --time-zone on this database.");
+            throw Problem.refused("Callpipe does not know how to set ", Setting.TIME_ZONE, " on this database.");
         }
         return () -> {};
     }
@@ -78,9 +86,11 @@ public interface Connections {
         return ZoneOffset.ofTotalSeconds(("-".equals(offset.group(1)) ? -60 : 60) * minutes);
     }
 
-    static Problem unknownZone(String zone, String advice) {
-        return Problem.refused("The database knows no time zone " + Words.quoted(zone)
-                + ". Give --time-zone a name such as Europe/Berlin, or an offset such as +02:00." + advice);
+    static CallpipeException unknownZone(String zone, String advice) {
+        return Problem.refused(
+                "The database knows no time zone " + Words.quoted(zone) + ". Give ",
+                Setting.TIME_ZONE,
+                " a name such as Europe/Berlin, or an offset such as +02:00." + advice);
     }
 
     /** From now on the database refuses writes, where it can. */

@@ -11,7 +11,7 @@ public interface Dialect {
 
     Connections connections();
 
-    Catalog catalog(Link link);
+    CatalogReader catalog(Link link);
 
     Caller caller(Link link, Invocation invocation) throws SQLException;
 
@@ -20,4 +20,9 @@ public interface Dialect {
     Transactions transactions();
 
     Scripts scripts(Link link) throws SQLException;
+
+    /** Asks now, through {@link Link#remember}, what callers and scripts would ask as they run. */
+    default void lookAhead(Link link) throws SQLException {
+        scripts(link);
+    }
 }

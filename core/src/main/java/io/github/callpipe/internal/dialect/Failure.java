@@ -2,22 +2,34 @@ package io.github.callpipe.internal.dialect;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.Remedy;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Why a row failed.
  *
  * @param undone false if part of the row's work was kept
  * @param ofValue whether Callpipe refused a value, and not the database the call
+ * @param thrown what the driver threw, unless the error came in the answer of a batch
  */
-public record Failure(String sqlState, int vendorCode, String message, boolean undone, boolean ofValue) {
+public record Failure(
+        String sqlState,
+        int vendorCode,
+        String message,
+        boolean undone,
+        boolean ofValue,
+        List<Remedy> remedies,
+        @Nullable SQLException thrown) {
     public static final String GENERAL = "HY000";
 
-    /** The vendor code of --error-if-empty. */
+    /** The vendor code for an input that had to have rows. */
     public static final int EMPTY_INPUT = -119;
 
     /** Something tried to end the transaction where it may not. */
@@ -26,11 +38,11 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
     private static final String TIMED_OUT = "the call was cancelled, because it ran past the timeout of ";
 
     public Failure(String sqlState, int vendorCode, String message) {
-        this(sqlState, vendorCode, message, true, false);
+        this(sqlState, vendorCode, message, true, false, List.of(), null);
     }
 
     public static Failure of(BadValue refusal) {
-        return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, true);
+        return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, true, refusal.remedies(), null);
     }
 
     /** Of a call that Callpipe cancelled for taking too long. */
@@ -51,14 +63,34 @@ public record Failure(String sqlState, int vendorCode, String message, boolean u
 
     /** The same failure, with the place where it was met in front. */
     public Failure at(String place) {
-        return new Failure(sqlState, vendorCode, place + ": " + message, undone, ofValue);
+        return new Failure(sqlState, vendorCode, place + ": " + message, undone, ofValue, remedies, thrown);
     }
 
     public Failure notUndone() {
-        return new Failure(sqlState, vendorCode, message, false, ofValue);
+        return new Failure(sqlState, vendorCode, message, false, ofValue, remedies, thrown);
     }
 
     public String describe() {
         return message + " (SQLSTATE " + sqlState + ")";
+    }
+
+    /** As {@link #describe}, with the remedies. */
+    public Text explain() {
+        return Text.of(describe(), remedies);
+    }
+
+    public Failure with(List<Remedy> advised) {
+        return new Failure(sqlState, vendorCode, message, undone, ofValue, advised, thrown);
+    }
+
+    Failure thrownAs(SQLException error) {
+        return new Failure(sqlState, vendorCode, message, undone, ofValue, remedies, error);
+    }
+
+    /** The driver's own exception, if that says the same; else one that does. */
+    public SQLException exception() {
+        return thrown != null && sqlState.equals(thrown.getSQLState()) && vendorCode == thrown.getErrorCode()
+                ? thrown
+                : new SQLException(message, sqlState, vendorCode, thrown);
     }
 }

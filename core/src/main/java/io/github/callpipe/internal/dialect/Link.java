@@ -38,6 +38,7 @@ public final class Link {
     private volatile @Nullable Statement running;
     private volatile @Nullable Work meanwhile;
     private @Nullable Pooler pooler;
+    private @Nullable Answers answers;
     private volatile boolean torn;
     private long roundTrips;
 
@@ -69,6 +70,22 @@ public final class Link {
             learned.put(subject, known);
         }
         return subject.cast(known);
+    }
+
+    /** While the work goes on, {@link #remember} uses these answers. */
+    public <T extends @Nullable Object> T remembering(Answers known, Exchange<T> work) throws SQLException {
+        Answers before = answers;
+        answers = known;
+        try {
+            return work.run();
+        } finally {
+            answers = before;
+        }
+    }
+
+    /** Something that is the same for all runs of a job. The answer must not be changed, or hold on to the connection. */
+    public <T extends @Nullable Object> T remember(Object question, Exchange<T> asking) throws SQLException {
+        return answers == null ? asking.run() : answers.to(question, asking);
     }
 
     /** What a dialect keeps for as long as the connection lasts. */

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.catalog.Routine;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

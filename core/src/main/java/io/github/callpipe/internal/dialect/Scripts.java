@@ -1,11 +1,10 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -21,7 +20,7 @@ public interface Scripts {
     Set<Syntax> syntax();
 
     /** What the statements show, with the routines and tables behind them. Their own transaction control is left out. */
-    Signs signs(List<Command> commands) throws SQLException;
+    Hints hints(List<Command> commands) throws SQLException;
 
     /** Whether the statement cannot be part of a transaction, or of one with the statements after it. */
     default boolean refusesTransaction(Command command) {
@@ -39,7 +38,7 @@ public interface Scripts {
     }
 
     /** The statement that makes a written-out call, such as {@code shop.load('x')}. */
-    String call(String written, RoutineKind kind, boolean returnsSet);
+    String call(String written, Routine.Kind kind, boolean returnsSet);
 
     /** @return for each of its results in turn, the number of rows, or the update count */
     List<Long> run(String sql, List<Bound> values, Consumer<String> notices) throws SQLException;
@@ -66,7 +65,7 @@ public interface Scripts {
     }
 
     /** As {@link Caller#callAll}, for a script each. The last statement's count is the update count; each before it is reported as a row with its count. */
-    default void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+    default void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
         throw new UnsupportedOperationException("these scripts do not batch");
     }
 

@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -12,7 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers signs from a routine's source and from the source of all that it names, each read once. */
+/** Gathers hints from a routine's source and from the source of all that it names, each read once. */
 public abstract class SourceWalk {
     /**
      * @param label what a message calls it
@@ -22,21 +20,21 @@ public abstract class SourceWalk {
     public record Source(
             String label, String schema, @Nullable String sql, boolean isProcedure) {}
 
-    private final Map<Sign, String> evidence = new EnumMap<>(Sign.class);
+    private final Map<Hint, String> evidence = new EnumMap<>(Hint.class);
 
-    /** Notes the signs in one source, and returns the sources that it names. */
+    /** Notes the hints in one source, and returns the sources that it names. */
     protected abstract List<Source> scan(Source source) throws SQLException;
 
-    protected final Signs walk(List<Source> start) throws SQLException {
+    protected final Hints walk(List<Source> start) throws SQLException {
         Set<Source> seen = new HashSet<>(start);
         Deque<Source> waiting = new ArrayDeque<>(start);
         while (!waiting.isEmpty()) {
             scan(waiting.remove()).stream().filter(seen::add).forEach(waiting::add);
         }
-        return new Signs(evidence);
+        return new Hints(evidence);
     }
 
-    protected final void found(Sign sign, Source source, String what) {
-        evidence.putIfAbsent(sign, source.label() + " " + what);
+    protected final void found(Hint hint, Source source, String what) {
+        evidence.putIfAbsent(hint, source.label() + " " + what);
     }
 }

@@ -1,6 +1,5 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Duration;
@@ -27,8 +26,17 @@ public interface Transactions {
     }
 
     /** The error in the database's own words, without what the driver puts around them. */
-    default Failure failure(SQLException error) {
+    default Failure read(SQLException error) {
         return Failure.of(error);
+    }
+
+    /** As {@link #read}, and it keeps the exception. */
+    default Failure failure(SQLException error) {
+        return read(error).thrownAs(error);
+    }
+
+    default void setAutoCommit(Link link, boolean on) throws SQLException {
+        link.send(() -> link.connection().setAutoCommit(on));
     }
 
     default Fault fault(Failure failure) {
@@ -59,7 +67,7 @@ public interface Transactions {
         return false;
     }
 
-    Fence fence(Link link, Signs signs, boolean autoCommit);
+    TransactionGuard guard(Link link, Hints hints, boolean autoCommit);
 
     /** False where a savepoint lasts until its transaction ends, and the driver refuses to release it. */
     default boolean releasesSavepoints() {
@@ -77,9 +85,9 @@ public interface Transactions {
     /**
      * Straight after a rollback, whole or to a savepoint: whether the server said that it left some work in place.
      *
-     * @param signs of what the transaction ran last
+     * @param hints of what the transaction ran last
      */
-    default boolean keptWork(Link link, Signs signs) throws SQLException {
+    default boolean keptWork(Link link, Hints hints) throws SQLException {
         return false;
     }
 
@@ -89,13 +97,13 @@ public interface Transactions {
      * @return what stands in for its commit
      */
     default Rehearsal rehearse(Link link) throws SQLException {
-        return signs -> checkDeferred(link);
+        return hints -> checkDeferred(link);
     }
 
     /** Does what a commit would do, short of keeping any work. */
     interface Rehearsal {
-        /** @param signs of what the transaction ran last */
-        void commit(Signs signs) throws SQLException;
+        /** @param hints of what the transaction ran last */
+        void commit(Hints hints) throws SQLException;
     }
 
     /** Checks now what would otherwise be checked at commit. */

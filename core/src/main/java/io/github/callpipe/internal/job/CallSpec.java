@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.catalog.Routine;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record CallSpec(
         String routine,
-        @Nullable RoutineKind kind,
+        Routine.@Nullable Kind kind,
         Map<String, String> map,
         Map<String, @Nullable Object> arg,
         Map<String, String> as,

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 
 /** @param rows how many input rows make a transaction; 0 for a batch, however long */
 public record Commit(long rows) {
@@ -10,17 +10,9 @@ public record Commit(long rows) {
 
     public static Commit every(long rows) {
         if (rows < 1) {
-            throw Problem.refused("--commit takes auto, end, or a number of rows from 1 up.");
+            throw Problem.refused(Setting.COMMIT, " takes a number of rows from 1 up.");
         }
         return new Commit(rows);
-    }
-
-    public static Commit parse(String text) {
-        return switch (Words.lower(text)) {
-            case "auto" -> AUTO;
-            case "end" -> END;
-            default -> every(text.matches("\\d{1,18}") ? Long.parseLong(text) : 0);
-        };
     }
 
     /** Whether a failure leaves every row before it committed, as auto-commit would. */

@@ -2,8 +2,9 @@ package io.github.callpipe.internal.job;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,8 @@ public record FieldSpec(
     public static FieldSpec parse(String text) {
         String[] parts = text.split(":", 3);
         if (parts[0].isEmpty()) {
-            throw Problem.refused("--field " + Words.quoted(text) + " has no name. Write NAME[:TYPE[:FORMAT]].");
+            throw Problem.refused(
+                    Setting.FIELD, " " + Words.quoted(text) + " has no name. Write NAME[:TYPE[:FORMAT]].");
         }
         return new FieldSpec(parts[0], part(parts, 1), part(parts, 2), null, null);
     }

@@ -19,7 +19,7 @@ public record FieldsSpec(
         Map<String, @Nullable Object> add,
         List<Map<String, String>> convert)
         implements StepSpec {
-    public static final List<String> KEYS = List.of("names", "keep", "drop", "rename", "add", "convert");
+
     public static final List<String> CONVERT_KEYS =
             List.of("name", "trim", "type", "read", "locale", "format", "rounding", "width", "if-null");
 

@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -35,17 +36,20 @@ public record OnError(Map<String, Action> rules) {
             String code = given.strip().toUpperCase(Locale.ROOT);
             if (!code.matches("[0-9A-Z]{2}|[0-9A-Z]{5}|-?[1-9]\\d{0,9}")) {
                 throw Problem.refused(
-                        "--on-error takes an SQLSTATE such as 23505, a class such as 23, or the database's own number; not "
+                        Setting.ON_ERROR,
+                        " takes an SQLSTATE such as 23505, a class such as 23, or the database's own number; not "
                                 + Words.quoted(given) + ".");
             }
             Action action = Stream.of(Action.values())
                     .filter(one ->
                             one.name().equalsIgnoreCase(String.valueOf(word).strip()))
                     .findFirst()
-                    .orElseThrow(() -> Problem.refused("--on-error " + code + " takes reject, retry or stop, not "
-                            + Words.quoted(String.valueOf(word)) + "."));
+                    .orElseThrow(() -> Problem.refused(
+                            Setting.ON_ERROR,
+                            " " + code + " takes reject, retry or stop, not " + Words.quoted(String.valueOf(word))
+                                    + "."));
             if (rules.put(code, action) != null) {
-                throw Problem.refused("--on-error gives " + code + " twice.");
+                throw Problem.refused(Setting.ON_ERROR, " gives " + code + " twice.");
             }
         });
         return new OnError(rules);

@@ -1,8 +1,9 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.routine.Direction;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.List;
 
 /** A parameter declared by hand. */
@@ -24,8 +25,10 @@ public record ParamSpec(String name, Direction direction, String type) {
                 }
             }
         }
-        throw Problem.refused("--param " + Words.quoted(text)
-                + " is not NAME:DIRECTION:TYPE, with DIRECTION in, out or inout. For example: qty:in:integer");
+        throw Problem.refused(
+                Setting.PARAM,
+                " " + Words.quoted(text)
+                        + " is not NAME:DIRECTION:TYPE, with DIRECTION in, out or inout. For example: qty:in:integer");
     }
 
     String text() {

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -31,39 +32,45 @@ public record Policy(
     public static final Duration MAX_TIMEOUT = Duration.ofDays(365);
 
     public Policy {
-        require(batch == null || batch >= 1, "--batch must be 1 or more.");
-        require(retries >= 0, "--retries must be 0 or more.");
-        require(
+        Problem.require(batch == null || batch >= 1, Setting.BATCH, " must be 1 or more.");
+        Problem.require(retries >= 0, Setting.RETRIES, " must be 0 or more.");
+        Problem.require(
                 timeout == null || (timeout.compareTo(MAX_TIMEOUT) <= 0 && timeout.toMillis() >= 1),
-                "--timeout must be at least 0.001 seconds and at most a year.");
-        require(maxRejects == null || maxRejects >= 0, "--max-rejects must be 0 or more.");
-        require(
+                Setting.TIMEOUT,
+                " must be at least 0.001 seconds and at most a year.");
+        Problem.require(maxRejects == null || maxRejects >= 0, Setting.MAX_REJECTS, " must be 0 or more.");
+        Problem.require(
                 checkpoint == null || (!checkpoint.isBlank() && checkpoint.length() <= MAX_NAME),
-                "--checkpoint needs a name of 1 to " + MAX_NAME + " characters.");
-        require(checkpoint != null || !startOver, "--start-over forgets a checkpoint, so it needs --checkpoint NAME.");
-        require(checkpoint == null || !dryRun, "--dry-run commits nothing, so it cannot keep a --checkpoint.");
-        require(parallel >= 1 && parallel <= MAX_PARALLEL, "--parallel must be from 1 to " + MAX_PARALLEL + ".");
-        require(
+                Setting.CHECKPOINT,
+                " needs a name of 1 to " + MAX_NAME + " characters.");
+        Problem.require(
+                checkpoint != null || !startOver,
+                Setting.START_OVER,
+                " forgets a checkpoint, so it needs ",
+                Setting.CHECKPOINT,
+                ".");
+        Problem.require(
+                checkpoint == null || !dryRun,
+                Setting.DRY_RUN,
+                " commits nothing, so it cannot keep a ",
+                Setting.CHECKPOINT,
+                ".");
+        Problem.require(
+                parallel >= 1 && parallel <= MAX_PARALLEL,
+                Setting.PARALLEL,
+                " must be from 1 to " + MAX_PARALLEL + ".");
+        Problem.require(
                 parallel == 1 || commit.keepsEarlierRows(),
-                "--parallel does not go with --commit " + commit.word()
-                        + ": several connections cannot share a transaction.");
-        require(
+                Setting.PARALLEL,
+                " does not go with ",
+                Setting.COMMIT,
+                " " + commit.word() + ": several connections cannot share a transaction.");
+        Problem.require(
                 parallel == 1 || checkpoint == null,
-                "--parallel does not go with --checkpoint, which records one place in the input.");
-    }
-
-    private static void require(boolean condition, String message) {
-        if (!condition) {
-            throw Problem.refused(message);
-        }
-    }
-
-    /** The option that depends on undoing work after its call has ended, if there is one. */
-    public @Nullable String needsRollback() {
-        if (dryRun) {
-            return "--dry-run";
-        }
-        return checkpoint != null ? "--checkpoint" : commit.keepsEarlierRows() ? null : "--commit " + commit.word();
+                Setting.PARALLEL,
+                " does not go with ",
+                Setting.CHECKPOINT,
+                ", which records one place in the input.");
     }
 
     /** Whether a call whose work was undone may be sent again. */
@@ -72,7 +79,7 @@ public record Policy(
     }
 
     /** How many connections run rows. A dry run has one: several would wait for each other's locks for ever. */
-    public int lanes() {
+    public int workers() {
         return dryRun ? 1 : parallel;
     }
 }

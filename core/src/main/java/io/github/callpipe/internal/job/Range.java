@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 
 /** The part of the input to take: {@code limit} rows, starting at row {@code from}, less those skipped. The first row is 1. */
 public record Range(long from, long limit, RowSet skipped) {
@@ -8,10 +9,10 @@ public record Range(long from, long limit, RowSet skipped) {
 
     public Range {
         if (from < 1) {
-            throw Problem.refused("--from-row must be 1 or more: the first data row is 1.");
+            throw Problem.refused(Setting.FROM_ROW, " must be 1 or more: the first data row is 1.");
         }
         if (limit < 0) {
-            throw Problem.refused("--limit must be 0 or more.");
+            throw Problem.refused(Setting.LIMIT, " must be 0 or more.");
         }
     }
 

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,14 +28,19 @@ public record ResultSpec(
 
     public ResultSpec {
         if (set < 1) {
-            throw Problem.refused("--result-set must be 1 or more.");
+            throw Problem.refused(Setting.RESULT_SET, " must be 1 or more.");
         }
         if (!nest.isEmpty() && (set > 1 || outValuesLast)) {
-            throw Problem.refused("--nest gives one row per call, with every result set in it, so it goes with"
-                    + " neither --result-set nor --out-values last.");
+            throw Problem.refused(
+                    Setting.NEST,
+                    " gives one row per call, with every result set in it, so it goes with neither ",
+                    Setting.RESULT_SET,
+                    " nor ",
+                    Setting.OUT_VALUES,
+                    " last.");
         }
         if (nest.stream().anyMatch(String::isBlank)) {
-            throw Problem.refused("--nest needs a name for each result set, such as --nest head,lines.");
+            throw Problem.refused(Setting.NEST, " needs a name for each result set, such as head and lines.");
         }
     }
 

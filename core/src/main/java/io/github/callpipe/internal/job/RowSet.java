@@ -2,8 +2,9 @@ package io.github.callpipe.internal.job;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -42,7 +43,8 @@ public final class RowSet {
             long last = first == 0 || stretch.group(2) == null ? first : Long.parseLong(stretch.group(2));
             if (first == 0 || last < first) {
                 throw Problem.refused(
-                        "--skip-rows takes row numbers from 1, such as 7,12-40, not " + Words.quoted(part) + ".");
+                        Setting.SKIP_ROWS,
+                        " takes row numbers from 1, such as 7,12-40, not " + Words.quoted(part) + ".");
             }
             set.add(first, last);
         }

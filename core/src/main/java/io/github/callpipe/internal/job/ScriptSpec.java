@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,15 +30,6 @@ public record ScriptSpec(
      */
     public record Folders(Path start, Path allowed) {}
 
-    public ScriptSpec {
-        if ((sql == null) == (field == null)) {
-            throw Problem.refused("A script needs either --sql TEXT or --sql-field FIELD.");
-        }
-        if (files != null && field == null) {
-            throw Problem.refused("--from-file needs --sql-field, the field that names each row's file.");
-        }
-    }
-
     /** Reads each {@code COUNT} or {@code COUNT=NAME}. An empty text stands for none. */
     public static Map<String, String> counts(List<String> texts) {
         Map<String, String> counts = new LinkedHashMap<>();
@@ -47,8 +39,10 @@ public record ScriptSpec(
                     && (!COUNTS.contains(pair[0])
                             || pair[pair.length - 1].isEmpty()
                             || counts.put(pair[0], pair[pair.length - 1]) != null)) {
-                throw Problem.refused("--counts takes each of " + String.join(", ", COUNTS)
-                        + " at most once, with =NAME to rename it; not " + Words.quoted(text) + ".");
+                throw Problem.refused(
+                        Setting.COUNTS,
+                        " takes each of " + String.join(", ", COUNTS) + " at most once, with =NAME to rename it; not "
+                                + Words.quoted(text) + ".");
             }
         }
         return counts;

@@ -2,12 +2,15 @@ package io.github.callpipe.internal.plan;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.job.CallSpec;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,8 +24,8 @@ final class Binder {
     private final List<String> fields;
     private final Map<Parameter, Binding> chosen = new HashMap<>();
     private final Map<Parameter, String> fieldNames = new HashMap<>();
-    private final List<String> gaps = new ArrayList<>();
-    private final List<String> doubts = new ArrayList<>();
+    private final List<Text> gaps = new ArrayList<>();
+    private final List<Text> doubts = new ArrayList<>();
 
     private Binder(Routine routine, List<String> fields) {
         this.routine = routine;
@@ -34,14 +37,14 @@ final class Binder {
     }
 
     private Match match(CallSpec spec) {
-        spec.arg().forEach((key, value) -> give("--arg", key, -1, value));
-        spec.map().forEach((key, field) -> give("--map", key, mapped(key, field), null));
+        spec.arg().forEach((key, value) -> give(Setting.ARG, key, -1, value));
+        spec.map().forEach((key, field) -> give(Setting.MAP, key, mapped(key, field), null));
         spec.as().forEach((key, name) -> {
             List<Parameter> named = named(key, routine.outValues());
             if (named.size() == 1) {
                 fieldNames.put(named.get(0), name);
             } else {
-                gaps.add("--as names " + key + ", which is not one OUT parameter.");
+                gaps.add(Text.of(Setting.AS, " names " + key + ", which is not one OUT parameter."));
             }
         });
         for (Parameter parameter : routine.inputs()) {
@@ -66,7 +69,7 @@ final class Binder {
                 bindings.add(new Binding(parameter, -1, null));
                 notes.add(unmatched(parameter, "is sent as null"));
             } else {
-                gaps.add(unmatched(parameter, "has no default"));
+                gaps.add(Text.of(unmatched(parameter, "has no default")));
             }
         }
         return new Match(routine, bindings, fieldNames, chosen.size(), gaps, doubts, notes);
@@ -83,35 +86,39 @@ final class Binder {
                         .toList();
     }
 
-    private void give(String flag, String key, int field, @Nullable Object constant) {
+    private void give(Setting setting, String key, int field, @Nullable Object constant) {
         List<Parameter> inputs = routine.inputs();
         List<Parameter> named = named(key, inputs);
         if (named.isEmpty()) {
-            gaps.add(flag + " names " + key + ", which is no IN or INOUT parameter."
-                    + (inputs.stream().anyMatch(Parameter::variadic)
-                            ? " A VARIADIC parameter takes all its values as one array, such as [\"a\",\"b\"]."
-                            : ""));
+            gaps.add(Text.of(
+                    setting,
+                    " names " + key + ", which is no IN or INOUT parameter."
+                            + (inputs.stream().anyMatch(Parameter::variadic)
+                                    ? " A VARIADIC parameter takes all its values as one array, such as [\"a\",\"b\"]."
+                                    : "")));
         } else if (named.size() > 1) {
-            doubts.add(flag + " " + key + " fits several parameters. Write the exact name, or a position.");
+            doubts.add(Text.of(setting, " " + key + " fits several parameters. Write the exact name, or a position."));
         } else if (chosen.put(named.get(0), new Binding(named.get(0), field, constant)) != null) {
-            doubts.add("Parameter " + named.get(0).label() + " is given twice.");
+            doubts.add(Text.of("Parameter " + named.get(0).label() + " is given twice."));
         }
     }
 
     private int mapped(String key, String name) {
-        int field = field(name, "--map " + key + "=" + name);
+        int field = field(name, Text.of(Setting.MAP, " " + key + "=" + name));
         if (field < 0) {
-            doubts.add("--map " + key + "=" + name + " names no field of the input.");
+            doubts.add(Text.of(Setting.MAP, " " + key + "=" + name + " names no field of the input."));
         }
         return field;
     }
 
-    private int field(String name, String who) {
+    private int field(String name, Object who) {
         List<Integer> found = NameMatch.best(name, fields);
         if (found.size() > 1) {
-            doubts.add(who + " fits the fields "
-                    + found.stream().map(fields::get).map(Words::quoted).collect(joining(" and "))
-                    + " equally well.");
+            doubts.add(Text.of(
+                    who,
+                    " fits the fields "
+                            + found.stream().map(fields::get).map(Words::quoted).collect(joining(" and "))
+                            + " equally well."));
         }
         return found.isEmpty() ? -1 : found.get(0);
     }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.plan;
 
-import io.github.callpipe.internal.routine.Parameter;
+import io.github.callpipe.catalog.Parameter;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,8 +1,9 @@
 package io.github.callpipe.internal.plan;
 
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.shared.Text;
 import java.util.List;
 import java.util.Map;
 
@@ -18,8 +19,8 @@ public record Match(
         List<Binding> bindings,
         Map<Parameter, String> fieldNames,
         int supplied,
-        List<String> gaps,
-        List<String> doubts,
+        List<Text> gaps,
+        List<Text> doubts,
         List<String> notes) {
 
     /** The index of the input field that supplies the parameter, or -1. */

@@ -2,9 +2,13 @@ package io.github.callpipe.internal.plan;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.job.CallSpec;
-import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -34,27 +38,32 @@ public final class Overloads {
         return best.get(0);
     }
 
-    private static Problem unsupplied(List<Match> matches, List<String> fields) {
-        StringBuilder message = new StringBuilder();
+    private static CallpipeException unsupplied(List<Match> matches, List<String> fields) {
+        List<Text> lines = new ArrayList<>();
         for (Match match : matches) {
-            message.append("Cannot call ").append(match.routine().signature()).append('\n');
+            lines.add(Text.of("Cannot call " + match.routine().signature() + "\n"));
             Stream.concat(match.gaps().stream(), match.doubts().stream())
-                    .forEach(reason -> message.append("  ").append(reason).append('\n'));
+                    .forEach(reason -> lines.add(Text.of("  ", reason, "\n")));
         }
-        return Problem.refused(message
-                + (fields.isEmpty()
-                        ? "There is no input."
-                        : "The input's fields are: " + String.join(", ", fields) + ".")
-                + "\nGive a parameter a field with --map PARAM=FIELD, or a value with --arg PARAM=VALUE.");
+        return Problem.of(
+                CallpipeException.Code.UNMATCHED_PARAMETERS,
+                lines,
+                fields.isEmpty()
+                        ? "There is no input.\n"
+                        : "The input's fields are: " + String.join(", ", fields) + ".\n",
+                Setting.MAP.set("give a parameter a field"),
+                Setting.ARG.set("give it one value for all rows"));
     }
 
-    public static Problem tie(List<Routine> routines) {
+    public static CallpipeException tie(List<Routine> routines) {
         boolean kindsDiffer = routines.stream().map(Routine::kind).distinct().count() > 1;
-        return Problem.refused("Several routines fit equally well:\n"
-                + routines.stream()
-                        .map(routine -> "  " + routine.kind().word() + " " + routine.signature() + "\n")
-                        .collect(joining())
-                + "Choose one by its types, as in '" + routines.get(0).overloadName() + "'"
-                + (kindsDiffer ? ", or with --kind procedure or --kind function." : "."));
+        return Problem.of(
+                CallpipeException.Code.UNMATCHED_PARAMETERS,
+                "Several routines fit equally well:\n"
+                        + routines.stream()
+                                .map(routine -> "  " + routine.kind().word() + " " + routine.signature() + "\n")
+                                .collect(joining())
+                        + "Choose one by its types, as in '" + routines.get(0).overloadName() + "'.",
+                kindsDiffer ? List.of(Setting.KIND.set("choose between a procedure and a function")) : List.of());
     }
 }

@@ -2,12 +2,14 @@ package io.github.callpipe.internal.plan;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineName;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Remedy;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiPredicate;
@@ -82,15 +84,17 @@ public final class Resolution {
         return type.name().replaceAll("\\([\\d, -]*\\)", "");
     }
 
-    public static Problem unknown(RoutineName name, List<Routine> all) {
+    public static CallpipeException unknown(RoutineName name, List<Routine> all) {
         String nearest = Words.nearest(name.last(), all, Routine::name).stream()
                 .map(Routine::qualifiedName)
                 .distinct()
                 .limit(SUGGESTIONS)
                 .collect(joining(", "));
-        return Problem.refused(
+        return Problem.of(
+                CallpipeException.Code.UNKNOWN_ROUTINE,
                 "There is no routine " + name.dotted() + " that this connection can see."
-                        + (nearest.isEmpty() ? "" : " Did you mean " + nearest + "?")
-                        + "\n`callpipe list` shows the routines; aggregates are none. Where the catalog is hidden, declare the signature with --param.");
+                        + (nearest.isEmpty() ? "" : " Did you mean " + nearest + "?") + "\n",
+                Setting.CALL.remedy(Remedy.Action.LIST_ROUTINES, "see the routines, of which aggregates are none"),
+                Setting.PARAM.set("declare a signature that the catalog hides"));
     }
 }

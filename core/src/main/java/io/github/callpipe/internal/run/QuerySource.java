@@ -1,20 +1,23 @@
 package io.github.callpipe.internal.run;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Hook;
-import io.github.callpipe.internal.spool.Spool;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.step.Steps;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.Programs;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +28,10 @@ public final class QuerySource implements Source {
     private final Source rows;
 
     /** Runs in the open transaction. */
-    QuerySource(String sql, Session session, Observer observer, Stop stop) throws SQLException {
-        Scripts scripts = session.scripts();
+    QuerySource(String sql, JobConnection connection, Listener listener, StopRequest stop) throws SQLException {
+        Scripts scripts = connection.scripts();
         try {
-            scripts.query(Steps.query(sql, scripts, session.catalog()), new Collector(observer, stop));
+            scripts.query(Programs.query(sql, scripts, connection.catalog()), new Collector(listener, stop));
         } catch (SQLException | RuntimeException e) {
             spool.close();
             throw e;
@@ -39,10 +42,19 @@ public final class QuerySource implements Source {
         rows = Source.of(fields, spool.iterator(), spool.size());
     }
 
-    /** Reads a query on a connection that runs no job, after its hook. */
-    public static Source of(String sql, Session session, Map<Hook, String> hooks, Observer observer) {
-        return Aside.run(
-                session, hooks, observer, "run the query", () -> new QuerySource(sql, session, observer, new Stop()));
+    /** Reads a query on a connection that runs no job, in a transaction of its own. */
+    public static Source of(String sql, JobConnection connection, Listener listener) {
+        List<Source> read = new ArrayList<>();
+        try {
+            connection
+                    .transaction()
+                    .alone(false, () -> read.add(new QuerySource(sql, connection, listener, new StopRequest())));
+            return read.get(0);
+        } catch (SQLException e) {
+            throw connection.problem("run the query", e);
+        } finally {
+            connection.tidy();
+        }
     }
 
     /** Each field gets a name of its own. */
@@ -59,7 +71,7 @@ public final class QuerySource implements Source {
     }
 
     @Override
-    public @Nullable Input next() throws IOException {
+    public @Nullable InputRow next() throws IOException {
         return rows.next();
     }
 
@@ -79,12 +91,12 @@ public final class QuerySource implements Source {
     }
 
     private final class Collector implements Results {
-        private final Observer observer;
-        private final Stop stop;
+        private final Listener listener;
+        private final StopRequest stop;
         private int sets;
 
-        Collector(Observer observer, Stop stop) {
-            this.observer = observer;
+        Collector(Listener listener, StopRequest stop) {
+            this.listener = listener;
             this.stop = stop;
         }
 
@@ -93,7 +105,7 @@ public final class QuerySource implements Source {
             if (++sets == 1) {
                 fields = distinct(columns);
             } else if (sets == 2) {
-                observer.note("The query gives several result sets. The first is the input.");
+                listener.note(Text.of("The query gives several result sets. The first is the input."));
             }
         }
 
@@ -117,7 +129,7 @@ public final class QuerySource implements Source {
 
         @Override
         public void notice(int call, String text) {
-            observer.notice(0, text);
+            listener.notice(0, text);
         }
     }
 }

@@ -1,49 +1,50 @@
 package io.github.callpipe.internal.run;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.job.Hook;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.step.Setting;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.shared.BadFile;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.internal.step.TableWriter;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A table on another connection than the job's. Its rows are inserted before the job's commit, and committed right after it. */
 public final class TableSink implements Sink {
 
     private final String table;
-    private final Session session;
+    private final JobConnection connection;
     private final TableWriter writer;
     private final Transaction transaction;
     private final boolean dryRun;
     private long inserted;
     private long committed;
 
-    /** @param hooks those of that connection */
-    public TableSink(String table, Session session, Map<Hook, String> hooks, Job job, Observer observer) {
+    public TableSink(String table, JobConnection connection, JobSpec job, Notes notes) throws SQLException {
         this.table = table;
-        this.session = session;
+        this.connection = connection;
         this.dryRun = job.policy().dryRun();
-        this.writer = Aside.run(session, hooks, observer, "look at " + table, () -> {
-            TableWriter made = new TableWriter(
-                    table, new Setting(session.dialect(), session.link(), observer::note, true, job.spelling()));
-            String lasting = made.signs().first(Sign.WRITES_FOR_GOOD);
-            if (lasting != null) {
-                throw Problem.refused(
-                        "--out-db needs a table with transactions, or it could hold rows that were never committed: "
-                                + lasting.replace("the script", "the insert") + ".");
-            }
-            return made;
-        });
-        this.transaction = new Transaction(session.link(), session.dialect().transactions(), false, false);
+        this.transaction = connection.transaction();
+        this.writer = new TableWriter(table, new PlanContext(connection, notes, true, job.spelling()));
+        String lasting = writer.hints().first(Hint.WRITES_FOR_GOOD);
+        if (lasting != null) {
+            throw Problem.refused(
+                    Setting.OUT_DB,
+                    " needs a table with transactions, or it could hold rows that were never committed: "
+                            + lasting.replace("the script", "the insert") + ".");
+        }
     }
 
     @Override
@@ -63,7 +64,7 @@ public final class TableSink implements Sink {
             transaction.begin(false);
             inserted = committed;
             writer.insert(rows, () -> ++inserted);
-            session.dialect().transactions().checkDeferred(session.link());
+            connection.dialect().transactions().checkDeferred(connection.link());
         });
     }
 
@@ -75,16 +76,16 @@ public final class TableSink implements Sink {
 
     @Override
     public void undone() {
-        session.tidy();
+        connection.tidy();
     }
 
     private void attempt(Link.Work work) throws IOException {
         try {
             work.run();
         } catch (SQLException e) {
-            throw new IOException(session.dialect().transactions().failure(e).describe(), e);
-        } catch (BadValue | Problem e) {
-            throw new IOException(e.getMessage(), e);
+            throw new IOException(connection.dialect().transactions().failure(e).describe(), e);
+        } catch (BadValue | CallpipeException e) {
+            throw new BadFile(Text.cause(e));
         }
     }
 }

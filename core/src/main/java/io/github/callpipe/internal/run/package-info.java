@@ -1,4 +1,4 @@
-/** The run loop, which alone owns transactions, and its helpers. */
+/** All that comes before the first row and after the last. */
 @NullMarked
 package io.github.callpipe.internal.run;
 

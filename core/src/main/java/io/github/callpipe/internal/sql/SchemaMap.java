@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.sql;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -45,7 +46,7 @@ public final class SchemaMap {
             if (other != null && (namesObject || !bare.contains(Words.lower(token.content())))) {
                 String quote = token.sort() == Token.Sort.QUOTED_NAME
                         ? token.text().substring(0, 1)
-                        : other.matches("[\\p{L}_][\\p{L}\\d_]*") ? "" : Quotes.of(syntax);
+                        : other.matches("[\\p{L}_][\\p{L}\\d_]*") ? "" : Syntax.nameQuote(syntax);
                 mapped.append(sql, from, token.start()).append(Quotes.name(other, quote));
                 from = token.end();
             }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.sql;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -148,7 +148,7 @@ public final class Splitter {
             } else if (command.starts("COPY") && (command.has("STDIN") || command.has("STDOUT"))) {
                 throw BadValue.of(
                         "line " + command.line()
-                                + " of the script has a COPY with the client, whose rows are not SQL; make the dump with --inserts");
+                                + " of the script has a COPY with the client, whose rows are not SQL; make the dump with INSERT statements");
             } else {
                 commands.add(command);
             }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.sql;
 
+import java.util.Set;
+
 /** The lexical rules in which databases differ from standard SQL. */
 public enum Syntax {
     /** {@code $tag$ … $tag$} is a string. */
@@ -37,5 +39,10 @@ public enum Syntax {
     /** {@code q'[…]'} is a string, with any mark in place of the brackets. */
     Q_STRINGS,
     /** Only {@code BEGIN ATOMIC} opens a body, and a semicolon in brackets ends nothing. */
-    ATOMIC_BODIES
+    ATOMIC_BODIES;
+
+    /** The quote for names under these rules. */
+    public static String nameQuote(Set<Syntax> syntax) {
+        return syntax.contains(BACKTICK_NAMES) ? "`" : "\"";
+    }
 }

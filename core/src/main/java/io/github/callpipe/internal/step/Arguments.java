@@ -1,14 +1,15 @@
 package io.github.callpipe.internal.step;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.plan.Binding;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Literals;
 import io.github.callpipe.internal.value.Spelling;
-import io.github.callpipe.internal.value.Type;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,7 @@ final class Arguments {
                 constants[i] = convert(i, binding.constant(), 0);
             } catch (BadValue e) {
                 if (!fields.isEmpty()) {
-                    throw Problem.refused("--arg would fail every row: " + e.getMessage() + ".");
+                    throw Problem.refused(Setting.ARG, " would fail every row: " + e.getMessage() + ".", e.remedies());
                 }
                 badConstant = e;
             }

@@ -3,14 +3,14 @@ package io.github.callpipe.internal.step;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.plan.NameMatch;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.sql.Binds;
-import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Type;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -2,13 +2,17 @@ package io.github.callpipe.internal.step;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
@@ -17,21 +21,22 @@ import io.github.callpipe.internal.job.FieldSpec;
 import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.plan.Match;
 import io.github.callpipe.internal.plan.Overloads;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.result.Assembler;
+import io.github.callpipe.internal.result.Layout;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.result.OutputPlan;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The step that calls a routine. */
-public final class CallStep implements Step {
-    private final Signs signs;
+public final class CallStep implements RowProgram {
+    private final Hints hints;
     private final Caller caller;
     private final Arguments arguments;
     private final Layout layout;
@@ -40,9 +45,9 @@ public final class CallStep implements Step {
     private final Routine routine;
 
     private CallStep(
-            Routine routine, Signs signs, Caller caller, Arguments arguments, Layout layout, Assembler assembler) {
+            Routine routine, Hints hints, Caller caller, Arguments arguments, Layout layout, Assembler assembler) {
         this.routine = routine;
-        this.signs = signs;
+        this.hints = hints;
         this.caller = caller;
         this.arguments = arguments;
         this.layout = layout;
@@ -50,33 +55,47 @@ public final class CallStep implements Step {
     }
 
     /** Finds the routine and matches it to the input, or refuses. Runs nothing. */
-    static CallStep plan(CallSpec spec, List<Field> input, Setting setting) throws SQLException {
-        Dialect dialect = setting.dialect();
-        Link link = setting.link();
-        Consumer<String> notes = setting.notes();
-        Catalog catalog = dialect.catalog(link);
-        Finder finder = new Finder(catalog);
-        List<Routine> candidates = spec.params() == null
-                ? finder.routines(spec.routine(), spec.kind())
-                : List.of(finder.declared(spec, spec.params()));
-        Match match = Overloads.choose(candidates, spec, Field.names(input));
-        Signs signs = catalog.signs(match.routine());
+    static CallStep plan(CallSpec spec, List<Field> input, PlanContext context) throws SQLException {
+        Dialect dialect = context.dialect();
+        Link link = context.link();
+        Notes notes = context.notes();
+        CatalogReader catalog = context.catalog();
+        RoutineFinder finder = new RoutineFinder(catalog);
+        Match match = Overloads.choose(candidates(spec, finder), spec, Field.names(input));
+        Hints hints = catalog.hints(match.routine());
         ResultSpec results = spec.results();
         Type resultType = results.type() == null ? null : finder.type(results.type());
         List<Field> listed = results.fields() == null ? null : typed(results.fields(), finder);
-        OutputPlan output = new OutputPlan(match, input, signs, results, resultType, listed, dialect.literals());
-        Arguments arguments = new Arguments(match.bindings(), input, dialect.literals(), setting.spelling());
+        OutputPlan output = new OutputPlan(match, input, hints, results, resultType, listed, dialect.literals());
+        Arguments arguments = new Arguments(match.bindings(), input, dialect.literals(), context.spelling());
         List<Field> columns = listed != null
                         && listed.stream().noneMatch(field -> field.type().kind() == Kind.ANY)
                 ? listed
                 : List.of();
-        Caller caller = dialect.caller(link, new Invocation(match.routine(), match.sent(), signs, columns));
+        Caller caller = dialect.caller(link, new Invocation(match.routine(), match.sent(), hints, columns));
         match.notes().forEach(notes);
-        caller.notes().forEach(notes);
-        return new CallStep(match.routine(), signs, caller, arguments, output.layout, new Assembler(output, notes));
+        caller.notes().forEach(notes::add);
+        return new CallStep(match.routine(), hints, caller, arguments, output.layout, new Assembler(output, notes));
     }
 
-    private static List<Field> typed(List<FieldSpec> specs, Finder finder) throws SQLException {
+    static void lookAhead(CallSpec spec, PlanContext context) throws SQLException {
+        RoutineFinder finder = new RoutineFinder(context.catalog());
+        for (Routine routine : candidates(spec, finder)) {
+            context.catalog().hints(routine);
+        }
+        if (spec.results().type() != null) {
+            finder.type(spec.results().type());
+        }
+        typed(requireNonNullElse(spec.results().fields(), List.of()), finder);
+    }
+
+    private static List<Routine> candidates(CallSpec spec, RoutineFinder finder) throws SQLException {
+        return spec.params() == null
+                ? finder.routines(spec.routine(), spec.kind())
+                : List.of(finder.declared(spec, spec.params()));
+    }
+
+    private static List<Field> typed(List<FieldSpec> specs, RoutineFinder finder) throws SQLException {
         List<Field> fields = new ArrayList<>();
         for (FieldSpec spec : specs) {
             Type type = spec.type() == null ? Type.ANY : finder.type(spec.type());
@@ -109,13 +128,13 @@ public final class CallStep implements Step {
     }
 
     @Override
-    public Shape shape() {
+    public OutputFields shape() {
         return layout;
     }
 
     @Override
-    public Signs signs() {
-        return signs;
+    public Hints hints() {
+        return hints;
     }
 
     @Override
@@ -133,9 +152,9 @@ public final class CallStep implements Step {
     }
 
     @Override
-    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
         List<@Nullable Object[]> calls = new ArrayList<>(batch.size());
-        Interleaving rows = new Interleaving(batch, allowance, outcomes, row -> {
+        Interleaving rows = new Interleaving(batch, limits, outcomes, row -> {
             Object made = (row.ready() != null ? row : ready(row)).ready();
             if (made instanceof Object[] call) {
                 calls.add(call);
@@ -147,7 +166,7 @@ public final class CallStep implements Step {
             if (batch.size() == 1 && calls.size() == 1) {
                 caller.call(calls.get(0), new Assembling(rows, outcomes));
             } else if (!calls.isEmpty()) {
-                caller.callAll(calls, rows.allowance(), new Assembling(rows, outcomes));
+                caller.callAll(calls, rows.limits(), new Assembling(rows, outcomes));
             }
             rows.end();
         }

@@ -1,13 +1,14 @@
 package io.github.callpipe.internal.step;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.spool.Spool;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Spool;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -16,17 +17,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Several steps as one: a row goes through all of them before the next row starts. */
-final class Chain implements Step {
+final class Chain implements RowProgram {
     /** @param place what a message calls it; empty if it is the only step */
-    record Part(String place, Step step) {}
+    record Part(String place, RowProgram step) {}
 
-    private static final Allowance ONE_ROW = new Allowance(0, Long.MAX_VALUE, true, false, Set.of());
+    private static final BatchLimits ONE_ROW = new BatchLimits(0, Long.MAX_VALUE, true, false, Set.of());
 
     private final List<Part> steps;
     private final @Nullable HookScript before;
     private final @Nullable HookScript after;
     private final Transactions rules;
-    private final Signs signs;
+    private final Hints hints;
     private boolean ranSome;
 
     Chain(List<Part> steps, @Nullable HookScript before, @Nullable HookScript after, Transactions rules) {
@@ -34,22 +35,22 @@ final class Chain implements Step {
         this.before = before;
         this.after = after;
         this.rules = rules;
-        Signs all = Stream.concat(
-                        steps.stream().map(part -> part.step().signs()),
-                        Stream.of(before, after).filter(Objects::nonNull).map(HookScript::signs))
-                .reduce(Signs::and)
+        Hints all = Stream.concat(
+                        steps.stream().map(part -> part.step().hints()),
+                        Stream.of(before, after).filter(Objects::nonNull).map(HookScript::hints))
+                .reduce(Hints::and)
                 .orElseThrow();
-        this.signs = variesByRow() ? all.with(Sign.OPAQUE, "each row has a script of its own") : all;
+        this.hints = variesByRow() ? all.with(Hint.OPAQUE, "each row has a script of its own") : all;
     }
 
     @Override
-    public Shape shape() {
+    public OutputFields shape() {
         return steps.get(steps.size() - 1).step().shape();
     }
 
     @Override
-    public Signs signs() {
-        return signs;
+    public Hints hints() {
+        return hints;
     }
 
     @Override
@@ -63,7 +64,7 @@ final class Chain implements Step {
     }
 
     @Override
-    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
         Input row = batch.get(0);
         if (row.fault() != null) {
             outcomes.failed(row.fault());
@@ -81,8 +82,8 @@ final class Chain implements Step {
         if (hook != null) {
             try {
                 hook.run(text -> outcomes.notice(row.number(), text));
-            } catch (Failed e) {
-                throw new Failed(e.failure(), ranSome ? Failed.Progress.SOME : e.progress());
+            } catch (StepFailure e) {
+                throw new StepFailure(e.failure(), ranSome ? StepFailure.Progress.SOME : e.progress());
             }
             ranSome = true;
         }
@@ -95,10 +96,10 @@ final class Chain implements Step {
             try {
                 part.step().run(List.of(row), ONE_ROW, stage);
             } catch (SQLException e) {
-                throw failed(part, new Failed(rules.failure(e), Failed.Progress.UNKNOWN));
+                throw failed(part, new StepFailure(rules.failure(e), StepFailure.Progress.UNKNOWN));
             } catch (BadValue e) {
-                throw failed(part, new Failed(Failure.of(e), Failed.Progress.SOME));
-            } catch (Failed e) {
+                throw failed(part, new StepFailure(Failure.of(e), StepFailure.Progress.SOME));
+            } catch (StepFailure e) {
                 throw failed(part, e);
             }
             ranSome = true;
@@ -108,10 +109,10 @@ final class Chain implements Step {
         }
     }
 
-    private Failed failed(Part part, Failed cause) {
-        return new Failed(
+    private StepFailure failed(Part part, StepFailure cause) {
+        return new StepFailure(
                 part.place().isEmpty() ? cause.failure() : cause.failure().at(part.place()),
-                ranSome ? Failed.Progress.SOME : cause.progress());
+                ranSome ? StepFailure.Progress.SOME : cause.progress());
     }
 
     /** Takes what one step gives: for the next step, or from the last one, for the job. */
@@ -143,13 +144,13 @@ final class Chain implements Step {
         }
 
         @Override
-        public void counted(Counts counts) {
+        public void counted(ScriptCounts counts) {
             outer.counted(counts);
         }
 
         @Override
         public void failed(Failure failure) {
-            throw new Failed(failure, Failed.Progress.NONE);
+            throw new StepFailure(failure, StepFailure.Progress.NONE);
         }
 
         @Override

@@ -2,17 +2,18 @@ package io.github.callpipe.internal.step;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.TextFormat;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Literals;
 import io.github.callpipe.internal.value.Spelling;
-import io.github.callpipe.internal.value.TextFormat;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
 import java.math.RoundingMode;
 import java.sql.SQLException;
 import java.util.Locale;
@@ -34,7 +35,7 @@ final class Conversion {
     private final @Nullable String ifNull;
     private final boolean toText;
 
-    Conversion(Map<String, String> keys, Field given, Finder types) throws SQLException {
+    Conversion(Map<String, String> keys, Field given, RoutineFinder types) throws SQLException {
         this.trim = switch (keys.getOrDefault("trim", "none")) {
             case "none" -> text -> text;
             case "left" -> String::stripLeading;

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.step;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.job.Hook;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
 import java.sql.SQLException;
 import java.util.function.Consumer;
 
@@ -11,20 +11,20 @@ import java.util.function.Consumer;
 public final class HookScript {
     private final ScriptRunner runner;
     private final Script script;
-    private final Signs signs;
+    private final Hints hints;
 
-    public HookScript(Hook hook, String sql, Setting setting) throws SQLException {
-        this.runner = new ScriptRunner(setting);
+    public HookScript(Hook hook, String sql, PlanContext context) throws SQLException {
+        this.runner = new ScriptRunner(context);
         try {
             this.script = Script.parse(sql, false, runner.scripts.syntax(), "hook " + hook.word());
         } catch (BadValue e) {
             throw Problem.refused("Hook " + hook.word() + " cannot run: " + e.getMessage() + ".");
         }
-        this.signs = runner.signs(script);
+        this.hints = runner.plannedHints(script);
     }
 
-    public Signs signs() {
-        return signs;
+    public Hints hints() {
+        return hints;
     }
 
     /** Whether it makes something, which later SQL may refer to. */
@@ -38,7 +38,7 @@ public final class HookScript {
         runner.prepare(script);
     }
 
-    /** @throws Failed if a statement fails */
+    /** @throws StepFailure if a statement fails */
     public void run(Consumer<String> notices) throws SQLException {
         runner.run(script, notices);
     }

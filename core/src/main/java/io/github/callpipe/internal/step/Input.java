@@ -1,7 +1,12 @@
 package io.github.callpipe.internal.step;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JavaValues;
+import io.github.callpipe.io.InputRow;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param number the first data row is 1
  * @param fault why the row fails without being run, if it does
  * @param raw the text of a row that could not be parsed
- * @param ready what {@link Step#ready} made of it, if that was asked
+ * @param ready what {@link RowProgram#ready} made of it, if that was asked
  */
 public record Input(
         long number,
@@ -30,8 +35,21 @@ public record Input(
         this(number, values, null, null);
     }
 
-    public static Input unparsed(long number, int width, String reason, String raw) {
-        return new Input(number, new Object[width], Failure.of(BadValue.of(reason)), raw);
+    /** A source's row under its number. Its values are brought to the classes that rows hold. */
+    public static Input of(long number, InputRow row) {
+        @Nullable Object[] values = row.values();
+        try {
+            if (row.fault() != null) {
+                throw BadValue.of(row.fault());
+            }
+            return new Input(number, JavaValues.ofRow(values));
+        } catch (BadValue e) {
+            return new Input(
+                    number,
+                    new Object[values.length],
+                    Failure.of(e),
+                    requireNonNullElseGet(row.raw(), () -> Arrays.toString(values)));
+        }
     }
 
     public Input failing(Failure failure) {

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.step;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Failure;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 final class Interleaving {
     private final List<Input> rows;
     private final Outcomes outcomes;
-    private final Allowance allowance;
+    private final BatchLimits limits;
     private int next;
     private boolean lastSentFailed;
     private long @Nullable [] sent;
 
     /** @param ready readies a row to be sent, or says why it cannot be; it is asked in order, until too many have failed */
-    Interleaving(List<Input> batch, Allowance given, Outcomes outcomes, Function<Input, @Nullable Failure> ready) {
+    Interleaving(List<Input> batch, BatchLimits given, Outcomes outcomes, Function<Input, @Nullable Failure> ready) {
         this.rows = new ArrayList<>(batch.size());
         this.outcomes = outcomes;
         long tolerated = given.failures();
@@ -29,12 +29,12 @@ final class Interleaving {
             tolerated -= fault == null ? 0 : 1;
             rows.add(fault == null ? row : row.failing(fault));
         }
-        this.allowance = given.passingOver(Math.max(0, tolerated));
+        this.limits = given.passingOver(Math.max(0, tolerated));
     }
 
     /** What is left for the rows that are sent. */
-    Allowance allowance() {
-        return allowance;
+    BatchLimits limits() {
+        return limits;
     }
 
     /** The next row that was sent has succeeded. Its output is to be reported now. */

@@ -12,7 +12,7 @@ public interface Outcomes {
     void done(boolean gaveResult, long updateCount);
 
     /** What the script of the current row did. */
-    default void counted(Counts counts) {}
+    default void counted(ScriptCounts counts) {}
 
     /** The current row failed, and its work has been undone. */
     void failed(Failure failure);

@@ -1,23 +1,24 @@
 package io.github.callpipe.internal.step;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.result.OutputFields;
 import java.util.List;
 
 /** Gives each row back as it is: for a job that calls nothing, and for an input that is wholly empty. */
-record PassingStep(List<Field> fields) implements Step {
+record PassingStep(List<Field> fields) implements RowProgram {
     @Override
-    public Shape shape() {
+    public OutputFields shape() {
         return this::fields;
     }
 
     @Override
-    public Signs signs() {
-        return Signs.NONE.with(Sign.READS_ONLY, "it calls nothing");
+    public Hints hints() {
+        return Hints.NONE.with(Hint.READS_ONLY, "it calls nothing");
     }
 
     @Override
@@ -26,8 +27,8 @@ record PassingStep(List<Field> fields) implements Step {
     }
 
     @Override
-    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) {
-        long tolerated = allowance.failures();
+    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) {
+        long tolerated = limits.failures();
         for (int i = 0; i < batch.size() && tolerated >= 0; i++) {
             Failure fault = batch.get(i).fault();
             if (fault == null) {

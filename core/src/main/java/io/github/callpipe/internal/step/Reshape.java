@@ -1,11 +1,12 @@
 package io.github.callpipe.internal.step;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.job.FieldsSpec;
-import io.github.callpipe.internal.plan.NameMatch;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,7 +29,7 @@ final class Reshape {
     private final List<Column> columns = new ArrayList<>();
 
     /** Refuses a name that means no field, and two fields of one name. */
-    Reshape(FieldsSpec spec, List<Field> input, Finder types) throws SQLException {
+    Reshape(FieldsSpec spec, List<Field> input, RoutineFinder types) throws SQLException {
         IntStream.range(0, input.size()).forEach(i -> columns.add(new Column(input.get(i), row -> row.values()[i])));
         if (spec.names().size() > input.size()) {
             throw Problem.refused("There are " + spec.names().size() + " names, for "

@@ -1,9 +1,10 @@
 package io.github.callpipe.internal.step;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.shared.BadValue;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -12,22 +13,22 @@ final class Reshaped {
     private Reshaped() {}
 
     /** A value that cannot be converted fails the batch, and then its own row. */
-    static Step after(Step inner, Reshape reshape) {
-        return new Around(inner) {
+    static RowProgram after(RowProgram inner, Reshape reshape) {
+        return new ProgramWrapper(inner) {
             @Override
-            public Shape shape() {
+            public OutputFields shape() {
                 return reshape::fields;
             }
 
             @Override
-            public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
-                step.run(batch, allowance, passing(batch, outcomes, reshape::of));
+            public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
+                step.run(batch, limits, passing(batch, outcomes, reshape::of));
             }
         };
     }
 
-    static Step before(Reshape reshape, Step inner) {
-        return new Around(inner) {
+    static RowProgram before(Reshape reshape, RowProgram inner) {
+        return new ProgramWrapper(inner) {
             private Input reshaped(Input row) {
                 if (row.fault() != null) {
                     return row;
@@ -46,13 +47,13 @@ final class Reshaped {
             }
 
             @Override
-            public Signs signs(Input row) throws SQLException {
-                return step.signs(reshaped(row));
+            public Hints hints(Input row) throws SQLException {
+                return step.hints(reshaped(row));
             }
 
             @Override
-            public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
-                step.run(batch.stream().map(this::reshaped).toList(), allowance, outcomes);
+            public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
+                step.run(batch.stream().map(this::reshaped).toList(), limits, outcomes);
             }
         };
     }

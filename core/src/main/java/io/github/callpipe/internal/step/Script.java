@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Splitter;
 import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.BadValue;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;

@@ -2,15 +2,15 @@ package io.github.callpipe.internal.step;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Verb;
-import io.github.callpipe.internal.value.BadValue;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,13 +20,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Runs scripts a statement at a time, and knows their signs. */
+/** Runs scripts a statement at a time, and knows their hints. */
 final class ScriptRunner {
     private static final int REMEMBERED = 1000;
 
     /** @param last the count of the last statement that has one */
-    record Outcome(Counts counts, long last) {
-        static final Outcome NOTHING = new Outcome(Counts.NONE, 0);
+    record Outcome(ScriptCounts counts, long last) {
+        static final Outcome NOTHING = new Outcome(ScriptCounts.NONE, 0);
 
         Outcome plus(Command command, long count) {
             return new Outcome(counts.plus(command.verb(), count), command.verb() == Verb.SELECT ? 0 : count);
@@ -34,62 +34,74 @@ final class ScriptRunner {
     }
 
     final Scripts scripts;
-    private final Setting setting;
+    private final PlanContext context;
     private final Transactions rules;
 
     /** By the outline of the statements, since scripts that differ only in their values come in thousands. */
-    private final Map<String, Signs> known = new HashMap<>();
+    private final Map<String, Hints> known = new HashMap<>();
 
-    ScriptRunner(Setting setting) throws SQLException {
-        this.setting = setting;
-        this.scripts = setting.dialect().scripts(setting.link());
-        this.rules = setting.dialect().transactions();
+    ScriptRunner(PlanContext context) throws SQLException {
+        this.context = context;
+        this.scripts = context.dialect().scripts(context.link());
+        this.rules = context.dialect().transactions();
     }
 
-    Signs signs(Script script) throws SQLException {
+    Hints hints(Script script) throws SQLException {
         List<Command> commands = script.commands();
-        String key = commands.size() == 1
-                ? commands.get(0).outline()
-                : commands.stream().map(Command::outline).distinct().collect(joining(";"));
-        Signs signs = known.get(key);
-        if (signs == null) {
-            signs = read(commands);
+        String key = key(commands);
+        Hints hints = known.get(key);
+        if (hints == null) {
+            hints = read(commands);
             if (known.size() >= REMEMBERED) {
                 known.clear();
             }
-            known.put(key, signs);
+            known.put(key, hints);
         }
-        return script.isWhole() ? signs.with(Sign.RUNS_ALONE, "the script is sent whole") : signs;
+        return script.isWhole() ? hints.with(Hint.RUNS_ALONE, "the script is sent whole") : hints;
     }
 
-    private Signs read(List<Command> commands) throws SQLException {
+    /** For a script that all runs of a job share. */
+    Hints plannedHints(Script script) throws SQLException {
+        List<Command> commands = script.commands();
+        known.put(key(commands), context.link().remember(List.of("script", key(commands)), () -> read(commands)));
+        return hints(script);
+    }
+
+    private static String key(List<Command> commands) {
+        return commands.size() == 1
+                ? commands.get(0).outline()
+                : commands.stream().map(Command::outline).distinct().collect(joining(";"));
+    }
+
+    private Hints read(List<Command> commands) throws SQLException {
         for (Command command : commands) {
             if (command.endsTransaction() && scripts.beginsUnasked()) {
-                return Signs.NONE.with(Sign.COMMITS, "line " + command.line() + " of the script ends the transaction");
+                return Hints.NONE.with(Hint.COMMITS, "line " + command.line() + " of the script ends the transaction");
             } else if (command.beginsTransaction()
                     || command.endsTransaction()
                     || scripts.refusesTransaction(command)) {
                 String head = command.outline().replaceFirst("(?s) .*", "").toUpperCase(Locale.ROOT);
-                return Signs.NONE.with(
-                        Sign.NEEDS_AUTO_COMMIT,
+                return Hints.NONE.with(
+                        Hint.NEEDS_AUTO_COMMIT,
                         "the script has a " + head + " that cannot be part of another transaction");
             }
         }
         Set<String> seen = new HashSet<>();
-        Signs signs = scripts.signs(
+        Hints hints = scripts.hints(
                 commands.stream().filter(command -> seen.add(command.outline())).toList());
         return commands.stream().allMatch(scripts::batches)
-                ? signs
-                : signs.with(Sign.RUNS_ALONE, "the script does more than read and change rows");
+                ? hints
+                : hints.with(Hint.RUNS_ALONE, "the script does more than read and change rows");
     }
 
-    /** @throws Failed if a statement fails, or the script may not run here */
+    /** @throws StepFailure if a statement fails, or the script may not run here */
     Outcome run(Script script, Consumer<String> notices) throws SQLException {
-        Signs signs = signs(script);
-        boolean autoCommit = setting.link().connection().getAutoCommit();
-        if ((signs.keepsWork() != null && !setting.mayCommit()) || (signs.has(Sign.NEEDS_AUTO_COMMIT) && !autoCommit)) {
-            throw new Failed(
-                    new Failure(Failure.INVALID_ENDING, 0, String.valueOf(signs.keepsWork())), Failed.Progress.NONE);
+        Hints hints = hints(script);
+        boolean autoCommit = context.link().connection().getAutoCommit();
+        if ((hints.keepsWork() != null && !context.mayCommit()) || (hints.has(Hint.NEEDS_AUTO_COMMIT) && !autoCommit)) {
+            throw new StepFailure(
+                    new Failure(Failure.INVALID_ENDING, 0, String.valueOf(hints.keepsWork())),
+                    StepFailure.Progress.NONE);
         }
         Outcome outcome = Outcome.NOTHING;
         boolean inOwnTransaction = false;
@@ -106,18 +118,20 @@ final class ScriptRunner {
                 Failure failure = e instanceof SQLException error ? rules.failure(error) : Failure.of((BadValue) e);
                 boolean beganOne = inOwnTransaction
                         || (script.isWhole() && script.commands().stream().anyMatch(Command::beginsTransaction));
-                if (beganOne && !setting.link().isBroken(failure)) {
-                    setting.link().execute("ROLLBACK");
+                if (beganOne && !context.link().isBroken(failure)) {
+                    context.connection().transaction().rollBackScripts();
                 }
                 boolean unsure = script.isWhole() || (command.calls() && !inOwnTransaction);
-                throw new Failed(
+                throw new StepFailure(
                         script.failure(failure, i),
-                        kept || (unsure && signs.has(Sign.NEEDS_AUTO_COMMIT))
-                                ? Failed.Progress.SOME
-                                : unsure || (i > 0 && !autoCommit) ? Failed.Progress.UNKNOWN : Failed.Progress.NONE);
+                        kept || (unsure && hints.has(Hint.NEEDS_AUTO_COMMIT))
+                                ? StepFailure.Progress.SOME
+                                : unsure || (i > 0 && !autoCommit)
+                                        ? StepFailure.Progress.UNKNOWN
+                                        : StepFailure.Progress.NONE);
             } finally {
                 if (command.verb() == Verb.OTHER && !command.calls()) {
-                    // It may have changed the tables, triggers and routines that the signs were read from.
+                    // It may have changed the tables, triggers and routines that the hints were read from.
                     known.keySet().removeIf(key -> !key.equals(command.outline()));
                 }
             }

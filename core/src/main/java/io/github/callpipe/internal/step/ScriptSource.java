@@ -2,15 +2,17 @@ package io.github.callpipe.internal.step;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.plan.NameMatch;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Field;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Type;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
@@ -27,7 +29,8 @@ interface ScriptSource {
 
     /** Each row's own script, in a field or in the file that it names. */
     static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {
-        int place = NameMatch.field("--sql-field " + spec.field(), String.valueOf(spec.field()), fields);
+        int place =
+                NameMatch.field(Text.of(Setting.SQL_FIELD, " " + spec.field()), String.valueOf(spec.field()), fields);
         Converter text = new Converter(fields.get(place).type(), Type.TEXT, new Literals() {});
         return row -> {
             String value = requireNonNullElse((String) text.convert(row[place]), "");
@@ -51,7 +54,7 @@ interface ScriptSource {
                     : allowed.resolve(name).normalize();
             // Asked before and after following links, so that nothing is told of what lies outside.
             if (!file.startsWith(allowed) || !file.toRealPath().startsWith(allowed)) {
-                throw BadValue.of("the file is outside " + allowed + "; --sql-dir allows another folder");
+                throw BadValue.of("the file is outside " + allowed).with(Setting.SQL_DIR.set("allow another folder"));
             }
             if (!Files.isRegularFile(file) || Files.size(file) > Script.MAX_LENGTH) {
                 throw BadValue.of("it is no file of at most " + (Script.MAX_LENGTH >> 20) + " MiB");

@@ -3,19 +3,20 @@ package io.github.callpipe.internal.step;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,7 +29,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The step that runs SQL: a row's script, one script with bound fields, or a written-out call. */
-final class ScriptStep implements Step {
+final class ScriptStep implements RowProgram {
     /** A longer script from a file runs alone: a batch is sized by its rows, which hold only the names. */
     private static final int SHORT_FILE = 4096;
 
@@ -41,7 +42,7 @@ final class ScriptStep implements Step {
     private final List<String> counts;
     private final boolean countsReads;
     private final @Nullable Script fixed;
-    private final Signs signs;
+    private final Hints hints;
     private List<Routine> routines = List.of();
 
     /** Only a script that the row itself holds is made ahead: any other could be far larger than its row. */
@@ -64,7 +65,7 @@ final class ScriptStep implements Step {
         this.counts = List.copyOf(counts.keySet());
         this.countsReads = countsReads;
         this.fixed = fixed;
-        this.signs = fixed == null ? Signs.NONE : runner.signs(fixed);
+        this.hints = fixed == null ? Hints.NONE : runner.plannedHints(fixed);
         Set<String> taken = new HashSet<>(Field.names(input));
         this.fields = Stream.concat(
                         input.stream(),
@@ -72,8 +73,8 @@ final class ScriptStep implements Step {
                 .toList();
     }
 
-    static Step plan(ScriptSpec spec, List<Field> input, Setting setting) throws SQLException {
-        ScriptRunner runner = new ScriptRunner(setting);
+    static RowProgram plan(ScriptSpec spec, List<Field> input, PlanContext context) throws SQLException {
+        ScriptRunner runner = new ScriptRunner(context);
         if (spec.sql() == null) {
             ScriptStep step = new ScriptStep(
                     runner,
@@ -89,10 +90,9 @@ final class ScriptStep implements Step {
         return new ScriptStep(runner, source, input, spec.counts(), !spec.single(), source.sample());
     }
 
-    static Step plan(ExecuteSpec spec, List<Field> input, Setting setting) throws SQLException {
-        ScriptRunner runner = new ScriptRunner(setting);
-        WrittenCall call =
-                WrittenCall.of(spec.call(), runner.scripts, setting.dialect().catalog(setting.link()));
+    static RowProgram plan(ExecuteSpec spec, List<Field> input, PlanContext context) throws SQLException {
+        ScriptRunner runner = new ScriptRunner(context);
+        WrittenCall call = WrittenCall.of(spec.call(), runner.scripts, context.catalog());
         Script script = parsed(call.sql(), false, runner);
         ScriptStep step = new ScriptStep(runner, row -> script, input, Map.of(), false, script);
         step.routines = call.routines();
@@ -108,13 +108,13 @@ final class ScriptStep implements Step {
     }
 
     @Override
-    public Shape shape() {
+    public OutputFields shape() {
         return () -> fields;
     }
 
     @Override
-    public Signs signs() {
-        return signs;
+    public Hints hints() {
+        return hints;
     }
 
     @Override
@@ -123,18 +123,18 @@ final class ScriptStep implements Step {
     }
 
     @Override
-    public Signs signs(Input row) throws SQLException {
+    public Hints hints(Input row) throws SQLException {
         Script script = row.fault() != null
                 ? null
                 : (row.ready() instanceof Made ahead ? ahead : made.computeIfAbsent(row, this::make)).script();
         if (script == null) {
-            return Signs.NONE;
+            return Hints.NONE;
         }
         boolean isLong = !script.place().isEmpty()
                 && script.sent().stream().mapToLong(String::length).sum() > SHORT_FILE;
         return isLong || script.sent().isEmpty()
-                ? runner.signs(script).with(Sign.RUNS_ALONE, "the script is long or empty")
-                : runner.signs(script);
+                ? runner.hints(script).with(Hint.RUNS_ALONE, "the script is long or empty")
+                : runner.hints(script);
     }
 
     @Override
@@ -168,9 +168,9 @@ final class ScriptStep implements Step {
     }
 
     @Override
-    public void run(List<Input> batch, Allowance allowance, Outcomes outcomes) throws SQLException {
+    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
         List<Script> scripts = new ArrayList<>(batch.size());
-        Interleaving rows = new Interleaving(batch, allowance, outcomes, row -> {
+        Interleaving rows = new Interleaving(batch, limits, outcomes, row -> {
             Made own =
                     row.ready() instanceof Made ahead ? ahead : requireNonNullElseGet(made.get(row), () -> make(row));
             if (own.script() != null) {
@@ -185,16 +185,14 @@ final class ScriptStep implements Step {
             throw BadValue.of("a value is too long to share a round trip");
         } else if (!scripts.isEmpty()) {
             runner.scripts.runAll(
-                    scripts.stream().map(Script::sent).toList(),
-                    rows.allowance(),
-                    new Counter(scripts, rows, outcomes));
+                    scripts.stream().map(Script::sent).toList(), rows.limits(), new Counter(scripts, rows, outcomes));
         }
         rows.end();
     }
 
     private void done(Interleaving rows, ScriptRunner.Outcome outcome, Outcomes outcomes) {
-        Counts all = outcome.counts();
-        Counts counted = countsReads ? all : new Counts(all.inserted(), all.updated(), all.deleted(), 0);
+        ScriptCounts all = outcome.counts();
+        ScriptCounts counted = countsReads ? all : new ScriptCounts(all.inserted(), all.updated(), all.deleted(), 0);
         @Nullable Object[] output = Arrays.copyOf(rows.succeeded().values(), fields.size());
         for (int i = 0; i < counts.size(); i++) {
             output[output.length - counts.size() + i] = counted.get(counts.get(i));

@@ -3,18 +3,20 @@ package io.github.callpipe.internal.step;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.plan.NameMatch;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Splitter;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +32,7 @@ public final class TableWriter {
 
     private final String table;
     private final Scripts scripts;
-    private final Setting setting;
+    private final PlanContext context;
     private final List<Field> columns;
     private List<Field> fields = List.of();
     private final List<Integer> sources = new ArrayList<>();
@@ -38,25 +40,31 @@ public final class TableWriter {
     private final List<Converter> converters = new ArrayList<>();
 
     /** Refuses a table that is not there. */
-    public TableWriter(String table, Setting setting) throws SQLException {
+    public TableWriter(String table, PlanContext context) throws SQLException {
         this.table = table;
-        this.setting = setting;
-        this.scripts = setting.dialect().scripts(setting.link());
+        this.context = context;
+        this.scripts = context.dialect().scripts(context.link());
         Code name = new Code(table, scripts.syntax());
         if (!name.isOneName() || name.at(name.size() - 1).end() != table.length()) {
-            throw Problem.refused("--out-table " + Words.quoted(table)
-                    + " is no table's name. Write table or schema.table, quoted as in SQL.");
+            throw Problem.refused(
+                    Setting.OUT_TABLE,
+                    " " + Words.quoted(table) + " is no table's name. Write table or schema.table, quoted as in SQL.");
         }
         try {
-            this.columns = scripts.columns(table);
+            this.columns = context.link().remember(List.of("columns", table), () -> scripts.columns(table));
         } catch (SQLException e) {
-            throw Problem.refused("--out-table needs a table that exists and can be read: "
-                    + setting.dialect().transactions().failure(e).describe());
+            throw Problem.refused(
+                    Setting.OUT_TABLE,
+                    " needs a table that exists and can be read: "
+                            + context.dialect().transactions().failure(e).describe());
         }
     }
 
-    public Signs signs() throws SQLException {
-        return scripts.signs(Splitter.split("INSERT INTO " + table + " VALUES (0)", scripts.syntax()));
+    public Hints hints() throws SQLException {
+        return context.link()
+                .remember(
+                        List.of("insert", table),
+                        () -> scripts.hints(Splitter.split("INSERT INTO " + table + " VALUES (0)", scripts.syntax())));
     }
 
     /** Gives each field its column. */
@@ -80,8 +88,8 @@ public final class TableWriter {
                 converters.add(new Converter(
                         given.get(found.get(0)).type(),
                         column.type(),
-                        setting.dialect().literals(),
-                        setting.spelling()));
+                        context.dialect().literals(),
+                        context.spelling()));
             }
         }
         List<String> left = IntStream.range(0, given.size())
@@ -92,7 +100,7 @@ public final class TableWriter {
             throw Problem.refused(
                     table + " has no column for any of the fields " + left + ". It has " + Field.names(columns) + ".");
         } else if (!left.isEmpty()) {
-            setting.notes()
+            context.notes()
                     .accept(table + " has no column for " + String.join(", ", left) + ", which will not be stored.");
         }
     }
@@ -102,7 +110,7 @@ public final class TableWriter {
      * @throws BadValue if a value does not fit its column
      */
     public void insert(Iterable<@Nullable Object[]> rows, LongSupplier numbers) throws SQLException {
-        String quote = Quotes.of(scripts.syntax());
+        String quote = Syntax.nameQuote(scripts.syntax());
         String head = targets.stream()
                 .map(column -> Quotes.name(column.name(), quote))
                 .collect(joining(", ", "INSERT INTO " + table + " (", ") VALUES "));
@@ -138,7 +146,7 @@ public final class TableWriter {
 
     private void send(StringBuilder sql, List<Scripts.Bound> bound) throws SQLException {
         if (!sql.isEmpty()) {
-            scripts.run(sql.toString(), bound, setting.notes());
+            scripts.run(sql.toString(), bound, context.notes());
         }
         sql.setLength(0);
         bound.clear();

@@ -2,12 +2,12 @@ package io.github.callpipe.internal.step;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,7 +24,7 @@ record WrittenCall(String sql, List<Routine> routines) {
             Pattern.compile("(?is)\\s*(?:\\{\\s*(?:\\?\\s*=\\s*)?call\\s+(.*)}|call\\s+(.*?))[\\s;]*");
 
     /** @param written without its keyword, or with CALL or JDBC's braces around it */
-    static WrittenCall of(String written, Scripts scripts, Catalog catalog) throws SQLException {
+    static WrittenCall of(String written, Scripts scripts, CatalogReader catalog) throws SQLException {
         Matcher wrapped = WRAPPED.matcher(written);
         String bare = (wrapped.matches()
                         ? requireNonNullElse(wrapped.group(1), "") + requireNonNullElse(wrapped.group(2), "")
@@ -41,16 +41,16 @@ record WrittenCall(String sql, List<Routine> routines) {
         }
         String name = bare.substring(code.at(0).start(), code.at(bracket - 1).end());
         List<Routine> routines =
-                catalog.isComplete() && parts < 3 ? new Finder(catalog).routines(name, null) : List.of();
+                catalog.isComplete() && parts < 3 ? new RoutineFinder(catalog).routines(name, null) : List.of();
         boolean function =
-                !routines.isEmpty() && routines.stream().allMatch(routine -> routine.kind() == RoutineKind.FUNCTION);
+                !routines.isEmpty() && routines.stream().allMatch(routine -> routine.kind() == Routine.Kind.FUNCTION);
         String call = bracket < code.size()
                 ? bare.substring(code.at(0).start(), code.at(code.size() - 1).end())
                 : name + "()";
         return new WrittenCall(
                 scripts.call(
                         call,
-                        function ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                        function ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                         routines.stream().anyMatch(Routine::returnsSet)),
                 routines.size() == 1 ? routines : List.of());
     }

@@ -1,6 +1,17 @@
 package io.github.callpipe.internal.value;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Temporals;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Json;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -32,7 +43,7 @@ public final class Converter {
     public Converter(Type source, Type target, Literals literals, @Nullable Spelling spelling) {
         this.numbers = spelling == null || !target.kind().isNumber()
                 ? null
-                : new NumberSpellings(spelling, source.detail().equals(Spelling.DECIMAL_COMMA));
+                : new NumberSpellings(spelling, source instanceof Type.Characters text && text.decimalCommas());
         this.dates = spelling == null || !target.kind().isTemporal() ? null : new DateSpellings(spelling);
         this.target = target;
         this.literals = literals;
@@ -155,12 +166,11 @@ public final class Converter {
         if (literals.read(text, type) instanceof String verbatim) {
             return verbatim;
         }
-        throw BadValue.badTime(
-                text,
-                type.kind().isTime()
-                        ? "is not a time such as 23:59:00"
-                        : "is not a date such as 2024-12-31"
-                                + (dates == null ? "" : "; --date-format reads other forms"));
+        BadValue refusal = BadValue.badTime(
+                text, type.kind().isTime() ? "is not a time such as 23:59:00" : "is not a date such as 2024-12-31");
+        throw dates == null || type.kind().isTime()
+                ? refusal
+                : refusal.with(Setting.DATE_FORMAT.set("read other forms"));
     }
 
     private static Json json(Object value, boolean json) {
@@ -191,7 +201,8 @@ public final class Converter {
             return attributes(members, type, partsAreJson);
         }
         throw BadValue.unreadable(
-                value, array ? "is not an array such as [1,2]" : "is not an object with " + Field.names(type.parts()));
+                value,
+                array ? "is not an array such as [1,2]" : "is not an object with " + Field.names(type.attributes()));
     }
 
     private List<@Nullable Object> items(List<?> items, Type element, boolean json) {
@@ -208,7 +219,7 @@ public final class Converter {
 
     private Map<String, @Nullable Object> attributes(Map<?, ?> members, Type type, boolean json) {
         Map<String, @Nullable Object> converted = new LinkedHashMap<>();
-        type.parts().forEach(attribute -> converted.put(attribute.name(), null));
+        type.attributes().forEach(attribute -> converted.put(attribute.name(), null));
         Set<String> given = new HashSet<>();
         members.forEach((key, member) -> {
             Field attribute = attribute(String.valueOf(key), type);
@@ -226,7 +237,7 @@ public final class Converter {
 
     private static Field attribute(String key, Type type) {
         List<Field> alike = new ArrayList<>(1);
-        for (Field attribute : type.parts()) {
+        for (Field attribute : type.attributes()) {
             if (attribute.name().equals(key)) {
                 return attribute;
             }
@@ -234,9 +245,13 @@ public final class Converter {
                 alike.add(attribute);
             }
         }
+        if (alike.isEmpty()) {
+            NameMatch.best(key, Field.names(type.attributes()))
+                    .forEach(i -> alike.add(type.attributes().get(i)));
+        }
         if (alike.size() != 1) {
             throw BadValue.unreadable(
-                    key, "is no attribute of " + type.name() + ", which has " + Field.names(type.parts()));
+                    key, "is no attribute of " + type.name() + ", which has " + Field.names(type.attributes()));
         }
         return alike.get(0);
     }

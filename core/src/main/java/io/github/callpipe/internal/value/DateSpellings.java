@@ -2,8 +2,11 @@ package io.github.callpipe.internal.value;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Temporals;
+import io.github.callpipe.internal.shared.Words;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -55,8 +58,10 @@ final class DateSpellings {
     /** A day or month may lack its leading zero where a mark sets it apart. A year of two digits is from 1950 to 2049. */
     static DateTimeFormatter formatter(String pattern, Locale locale) {
         if (pattern.replaceAll("'[^']*'", "").matches(".*[YD].*") || pattern.matches("[^Hh:]*mm[^:]*")) {
-            throw Problem.refused("--date-format " + Words.quoted(pattern)
-                    + " is read as Java does: write yyyy for the year, MM for the month and dd for the day.");
+            throw Problem.refused(
+                    Setting.DATE_FORMAT,
+                    " " + Words.quoted(pattern)
+                            + " is read as Java does: write yyyy for the year, MM for the month and dd for the day.");
         }
         try {
             DateTimeFormatterBuilder builder = new DateTimeFormatterBuilder().parseCaseInsensitive();
@@ -70,8 +75,10 @@ final class DateSpellings {
                     .toFormatter(locale)
                     .withResolverStyle(ResolverStyle.STRICT);
         } catch (IllegalArgumentException e) {
-            throw Problem.refused("--date-format " + Words.quoted(pattern)
-                    + " is no Java date pattern, such as dd/MM/yyyy: " + e.getMessage() + ".");
+            throw Problem.refused(
+                    Setting.DATE_FORMAT,
+                    " " + Words.quoted(pattern) + " is no Java date pattern, such as dd/MM/yyyy: " + e.getMessage()
+                            + ".");
         }
     }
 
@@ -86,7 +93,8 @@ final class DateSpellings {
         String text = written.replaceAll("\\h+", " ");
         value = Temporals.parse(clock(text));
         if (value == null && pattern != null && YEAR_LAST.matcher(text).matches()) {
-            throw BadValue.badTime(text, "does not match --date-format " + pattern);
+            throw BadValue.badTime(text, "does not match the date format " + pattern)
+                    .with(Setting.DATE_FORMAT.set("read another form"));
         }
         return value != null ? value : byForm(text);
     }
@@ -153,9 +161,8 @@ final class DateSpellings {
             return usual.startsWith("d");
         }
         if (one != two && one <= 12 && two <= 12 && one > 0 && two > 0) {
-            throw BadValue.badTime(
-                    text,
-                    "may have the day or the month first; say which with --date-format, such as dd/MM/yyyy or MM/dd/yyyy");
+            throw BadValue.badTime(text, "may have the day or the month first")
+                    .with(Setting.DATE_FORMAT.set("say which"));
         }
         return one > 12;
     }
@@ -177,8 +184,8 @@ final class DateSpellings {
 
     private static @Nullable Object date(String text, Matcher found, String month, String day) {
         if (found.group("year").length() == 2) {
-            throw BadValue.badTime(
-                    text, "has a year of two digits; say how to read it with --date-format, such as dd.MM.yy");
+            throw BadValue.badTime(text, "has a year of two digits")
+                    .with(Setting.DATE_FORMAT.set("say how to read it"));
         }
         String time = found.group("time");
         return Temporals.parse(found.group("year") + "-" + month + "-" + day + (time == null ? "" : " " + clock(time)));

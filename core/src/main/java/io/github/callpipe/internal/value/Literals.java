@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.value;
 
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.BadValue;
 import org.jspecify.annotations.Nullable;
 
 /** A database's own way of writing values, which input may use too. */

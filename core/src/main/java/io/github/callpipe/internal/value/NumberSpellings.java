@@ -2,6 +2,9 @@ package io.github.callpipe.internal.value;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
 import java.text.DecimalFormatSymbols;
 import java.util.List;
 import java.util.Objects;
@@ -25,9 +28,6 @@ final class NumberSpellings {
     private static final Pattern GROUPED =
             Pattern.compile("[1-9]\\d{0,2}([.,'\u2019\\h])(?:(?:\\d{3}\\1)*|(?:\\d\\d\\1)*)\\d{3}");
 
-    private static final Pattern DECIMAL_COMMA =
-            Pattern.compile("[+-]?(?:\\d{1,3}(?:\\.\\d{3})+,\\d+|\\d+,(?:\\d{1,2}|\\d{4,})|0,\\d+)");
-
     /** The locale's decimal mark, or 0. */
     private final char point;
 
@@ -48,12 +48,6 @@ final class NumberSpellings {
         row = number;
     }
 
-    static boolean showsDecimalComma(String text) {
-        return text.length() < LONGEST
-                && text.indexOf(',') > 0
-                && DECIMAL_COMMA.matcher(text.strip()).matches();
-    }
-
     /** @return null if the text is no number */
     @Nullable
     Number read(String text) {
@@ -63,13 +57,13 @@ final class NumberSpellings {
         if (parts == null || !parts.matches() || (parts.group(1) == null) != (parts.group(7) == null)) {
             return plain;
         }
-        List<String> signs = Stream.of(parts.group(1), parts.group(2), parts.group(3), parts.group(6))
+        List<String> hints = Stream.of(parts.group(1), parts.group(2), parts.group(3), parts.group(6))
                 .filter(Objects::nonNull)
                 .toList();
-        String digits = signs.size() > 1 ? null : plainDigits(parts.group(4), text, parts.group(5) != null);
+        String digits = hints.size() > 1 ? null : plainDigits(parts.group(4), text, parts.group(5) != null);
         return digits == null
                 ? null
-                : Numbers.parse((signs.isEmpty() || signs.get(0).equals("+") ? "" : "-")
+                : Numbers.parse((hints.isEmpty() || hints.get(0).equals("+") ? "" : "-")
                         + digits
                         + requireNonNullElse(parts.group(5), ""));
     }
@@ -81,9 +75,9 @@ final class NumberSpellings {
         if (!hasExponent && EITHER.matcher(digits).matches()) {
             if (point == 0 && (mark == ',' || commaShownAt < row)) {
                 throw BadValue.unreadable(
-                        text,
-                        IN_DOUBT.stripLeading() + digits.substring(0, last)
-                                + ", or a thousand times that; say which with --locale, such as de or en");
+                                text,
+                                IN_DOUBT.stripLeading() + digits.substring(0, last) + ", or a thousand times that")
+                        .with(Setting.LOCALE.set("say which"));
             }
             isDecimal = point == 0 || mark == point;
         }

@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.value;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -14,9 +15,6 @@ import org.jspecify.annotations.Nullable;
 public record Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
     public static final Spelling UNSAID = new Spelling(null, null);
 
-    /** The detail of a text field's type, where the file gives reason to expect a decimal comma. */
-    public static final String DECIMAL_COMMA = "decimal comma";
-
     public Spelling {
         if (dateFormat != null) {
             DateSpellings.formatter(dateFormat, Locale.ENGLISH);
@@ -28,7 +26,8 @@ public record Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
         Locale locale = Locale.forLanguageTag(tag.replaceFirst("[.@].*", "").replace('_', '-'));
         if (!List.of(Locale.getISOLanguages()).contains(locale.getLanguage())) {
             throw Problem.refused(
-                    "--locale " + Words.quoted(tag) + " is unknown. Write a language tag, such as de, fr-CH or en-US.");
+                    Setting.LOCALE,
+                    " " + Words.quoted(tag) + " is unknown. Write a language tag, such as de, fr-CH or en-US.");
         }
         return locale;
     }
@@ -36,10 +35,5 @@ public record Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
     /** Whether an earlier run refused this very text, with that message, for want of a locale that is still not given. */
     public boolean leavesInDoubt(String text, String message) {
         return locale == null && message.contains(Words.quoted(text.strip()) + NumberSpellings.IN_DOUBT);
-    }
-
-    /** Whether the text is a number that can only have a decimal comma. */
-    public static boolean showsDecimalComma(String text) {
-        return NumberSpellings.showsDecimalComma(text);
     }
 }

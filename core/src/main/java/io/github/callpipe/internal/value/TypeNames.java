@@ -1,6 +1,9 @@
 package io.github.callpipe.internal.value;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +51,7 @@ public final class TypeNames {
         if (type == null) {
             return null;
         }
-        return (parts.group(5) == null ? type : type.withoutSign()).named(name, name);
+        return (parts.group(5) == null ? type : SqlTypes.unsigned(type)).named(name, name);
     }
 
     private static @Nullable Type simple(String base, int first, int second) {

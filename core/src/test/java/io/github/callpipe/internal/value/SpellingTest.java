@@ -3,7 +3,12 @@ package io.github.callpipe.internal.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.ValueText;
 import java.math.BigDecimal;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -11,16 +16,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SpellingTest {
-    private static String read(String text, String type, String locale, String dateFormat, String detail) {
+    private static String read(String text, String type, String locale, String dateFormat, boolean commas) {
         Spelling spelling = new Spelling(locale == null ? null : Spelling.locale(locale), dateFormat);
         try {
-            return ValueText.of(
-                    new Converter(Type.TEXT.detailed(detail), TypeNames.parse(type), new Literals() {}, spelling)
-                            .convert(text));
+            return ValueText.of(new Converter(SqlTypes.text(commas), TypeNames.parse(type), new Literals() {}, spelling)
+                    .convert(text));
         } catch (BadValue e) {
-            return e.getMessage().contains("--locale")
-                    ? "--locale"
-                    : e.getMessage().contains("--date-format") ? "--date-format" : "refused";
+            return e.remedies().isEmpty()
+                    ? "refused"
+                    : "--" + e.remedies().get(0).setting();
         }
     }
 
@@ -52,13 +56,13 @@ class SpellingTest {
             --1          |    | refused
             """)
     void aNumberIsReadIfItHasOneReading(String text, String locale, String expected) {
-        assertThat(read(text, "numeric", locale, null, "")).isEqualTo(expected);
+        assertThat(read(text, "numeric", locale, null, false)).isEqualTo(expected);
     }
 
     @Test
     void aDotIsInDoubtWhereCommasAreExpected() {
-        assertThat(read("1.234", "numeric", null, null, Spelling.DECIMAL_COMMA)).isEqualTo("--locale");
-        assertThat(read("1.23", "numeric", null, null, Spelling.DECIMAL_COMMA)).isEqualTo("1.23");
+        assertThat(read("1.234", "numeric", null, null, true)).isEqualTo("--locale");
+        assertThat(read("1.23", "numeric", null, null, true)).isEqualTo("1.23");
         Converter column = new Converter(Type.TEXT, TypeNames.parse("numeric"), new Literals() {}, Spelling.UNSAID);
         assertThat(column.convert("0,5")).isEqualTo(new BigDecimal("0.5"));
         assertThatThrownBy(() -> column.convert("1.234")).hasMessageContaining("--locale");
@@ -91,13 +95,13 @@ class SpellingTest {
             45356                     |       |            | --date-format
             """)
     void aDateIsReadIfItHasOneReading(String text, String locale, String format, String expected) {
-        assertThat(read(text, "timestamp", locale, format, "")).isEqualTo(expected);
+        assertThat(read(text, "timestamp", locale, format, false)).isEqualTo(expected);
     }
 
     @Test
     void aPatternThatWouldMisleadIsRefused() {
         for (String pattern : List.of("DD/MM/YYYY", "dd/mm/yyyy", "dd/MM/yyyy {")) {
-            assertThatThrownBy(() -> new Spelling(null, pattern)).isInstanceOf(Problem.class);
+            assertThatThrownBy(() -> new Spelling(null, pattern)).isInstanceOf(CallpipeException.class);
         }
     }
 

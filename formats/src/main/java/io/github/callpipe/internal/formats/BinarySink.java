@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.io.Sink;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

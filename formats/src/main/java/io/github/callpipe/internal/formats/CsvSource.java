@@ -2,11 +2,11 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Spelling;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
@@ -14,7 +14,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -36,7 +35,7 @@ final class CsvSource implements Source {
     private final CsvLines lines;
     private final TableRows rows;
 
-    CsvSource(TextInput text, Reading reading, Consumer<String> notes) throws IOException {
+    CsvSource(TextInput text, Reading reading, Notes notes) throws IOException {
         this.text = text;
         Matcher sep = SEP_LINE.matcher(text.head());
         boolean hasSep = sep.lookingAt();
@@ -63,10 +62,7 @@ final class CsvSource implements Source {
         this.fields = IntStream.range(0, names.size())
                 .mapToObj(i -> new Field(
                         names.get(i),
-                        Type.TEXT.detailed(
-                                guess.delimiter() == ';' || TableRows.showsDecimalComma(guess.sample(), i)
-                                        ? Spelling.DECIMAL_COMMA
-                                        : "")))
+                        SqlTypes.text(guess.delimiter() == ';' || TableRows.showsDecimalComma(guess.sample(), i))))
                 .toList();
         this.rows = new TableRows(
                 lines, guess.header(), reading.nulls(), line -> CsvLines.text(line, guess.delimiter()), notes);
@@ -131,7 +127,7 @@ final class CsvSource implements Source {
     }
 
     @Override
-    public @Nullable Input next() throws IOException {
+    public @Nullable InputRow next() throws IOException {
         return fields.isEmpty() ? null : rows.next();
     }
 

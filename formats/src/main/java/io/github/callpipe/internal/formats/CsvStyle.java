@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
 import java.util.stream.Stream;
 
 /** A way in which CSV output differs from the usual. */
@@ -16,6 +17,6 @@ public enum CsvStyle {
                 .filter(style -> Words.lower(style.name()).replace('_', '-').equals(Words.lower(word)))
                 .findFirst()
                 .orElseThrow(() -> Problem.refused(
-                        "--out-style takes crlf, no-header and quote-all, not " + Words.quoted(word) + "."));
+                        Setting.OUT_STYLE, " takes crlf, no-header and quote-all, not " + Words.quoted(word) + "."));
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.Iterator;

@@ -2,9 +2,11 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.io.ResumableSink;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.BadFile;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -16,7 +18,7 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** A text file. It always ends with a whole row: a write that fails midway is cut off again. */
-final class FileSink extends TextSink implements ResumableSink {
+final class FileSink extends TextSink implements Sink.Resumable {
     private static final int TAIL_BYTES = 4096;
 
     private final Path path;
@@ -36,8 +38,10 @@ final class FileSink extends TextSink implements ResumableSink {
         this.locked = new LockedFile(path);
         this.writing = writing;
         if (writing.append() && writing.format() == Format.JSON && Format.isZipped(path.toString())) {
-            throw Problem.refused("--append cannot add to the zipped JSON array " + path
-                    + ". Write the rest to another file, or use JSON Lines.");
+            throw Problem.refused(
+                    Setting.APPEND,
+                    " cannot add to the zipped JSON array " + path
+                            + ". Write the rest to another file, or use JSON Lines.");
         }
     }
 
@@ -54,8 +58,9 @@ final class FileSink extends TextSink implements ResumableSink {
     @Override
     public void resumeAt(@Nullable String mark) throws IOException {
         if (writing.format() == Format.JSON) {
-            throw Problem.refused("--checkpoint cannot keep the JSON array " + path
-                    + " whole across a crash. Use JSON Lines (.jsonl) or CSV.");
+            throw Problem.refused(
+                    Setting.CHECKPOINT,
+                    " cannot keep the JSON array " + path + " whole across a crash. Use JSON Lines (.jsonl) or CSV.");
         }
         resumable = true;
         if (mark == null) {
@@ -67,8 +72,8 @@ final class FileSink extends TextSink implements ResumableSink {
                 && (earlier.size() < resumeLength
                         || !mark(earlier, resumeLength).equals(mark))) {
             throw Problem.refused(
-                    path
-                            + " no longer holds the rows that the checkpoint records. Put it back as it was, or use --start-over to run every row again.");
+                    path + " no longer holds the rows that the checkpoint records. Put it back as it was.",
+                    Setting.START_OVER.set("run every row again instead"));
         }
     }
 
@@ -123,7 +128,8 @@ final class FileSink extends TextSink implements ResumableSink {
         String tail = new String(tail(channel, length), StandardCharsets.ISO_8859_1);
         String elements = tail.replaceFirst("\\s*]?\\s*$", "");
         if (!elements.endsWith("}") && !elements.strip().equals("[")) {
-            throw new IOException(path + " does not end like a JSON array of objects, so --append cannot add to it");
+            throw new BadFile(
+                    path + " does not end like a JSON array of objects, so ", Setting.APPEND, " cannot add to it");
         }
         return elements.endsWith("}") ? length - tail.length() + elements.length() : 0;
     }

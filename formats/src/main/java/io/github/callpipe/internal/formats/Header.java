@@ -1,10 +1,11 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.io.KeyedRows;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -38,8 +39,9 @@ record Header(long line, List<String> names, int cells, boolean delimited, int t
         if (lines.isEmpty()
                 || (headerRow != null && headerRow > 0 && lines.get(0).number() != headerRow)) {
             if (headerRow != null && headerRow > 0) {
-                throw Problem.refused("--header-row " + headerRow
-                        + " names a line that is empty, or not among the first of the input.");
+                throw Problem.refused(
+                        Setting.HEADER_ROW,
+                        " " + headerRow + " names a line that is empty, or not among the first of the input.");
             }
             return new Header(0, List.of(), 0, false, 0, 0);
         }

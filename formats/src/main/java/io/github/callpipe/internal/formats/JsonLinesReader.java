@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Words;
 import java.io.BufferedReader;
 import java.io.FilterReader;
 import java.io.IOException;

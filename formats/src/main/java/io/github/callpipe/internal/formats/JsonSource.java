@@ -1,10 +1,12 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.io.KeyedRows;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.BadFile;
+import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayDeque;
@@ -74,8 +76,9 @@ final class JsonSource implements Source {
             }
         }
         if (!readAhead.isEmpty()) {
-            throw new IOException(readAhead.getFirst().fault()
-                    + ". JSON Lines has one object on each line; --in-format json reads an array of objects");
+            throw new BadFile(
+                    readAhead.getFirst().fault() + ". JSON Lines has one object on each line",
+                    Setting.IN_FORMAT.set("read an array of objects", "json"));
         }
         blank = true;
     }
@@ -97,7 +100,7 @@ final class JsonSource implements Source {
     }
 
     @Override
-    public @Nullable Input next() throws IOException {
+    public @Nullable InputRow next() throws IOException {
         Item item = readAhead.isEmpty() ? items.next() : readAhead.remove();
         if (item == null) {
             return null;

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

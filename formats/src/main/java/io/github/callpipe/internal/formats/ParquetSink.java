@@ -8,13 +8,14 @@ import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FLOAT;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT32;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT64;
 
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Json;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.io.Json;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
@@ -176,9 +177,12 @@ final class ParquetSink extends BinarySink {
                 }
             } catch (ClassCastException | ArithmeticException e) {
                 throw BadValue.outOfRange(
-                        requireNonNull(value),
-                        "does not fit the Parquet column " + columns.get(i).type()
-                                + "; --field NAME:text or --result-type text keeps it");
+                                requireNonNull(value),
+                                "does not fit the Parquet column "
+                                        + columns.get(i).type())
+                        .with(
+                                Setting.FIELD.set("keep it as text", "NAME:text"),
+                                Setting.RESULT_TYPE.set("do that for a scalar result", "text"));
             }
         }
         return record;

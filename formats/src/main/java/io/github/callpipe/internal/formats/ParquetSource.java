@@ -2,11 +2,11 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -72,7 +72,7 @@ final class ParquetSource implements Source {
     }
 
     @Override
-    public @Nullable Input next() throws IOException {
+    public @Nullable InputRow next() throws IOException {
         Group record;
         try {
             while (leftInGroup == 0) {
@@ -100,14 +100,11 @@ final class ParquetSource implements Source {
             try {
                 values[i] = columns.get(i).reader().read(record, i, 0);
             } catch (BadValue | DateTimeException e) {
-                return Input.unparsed(
-                        ++number,
-                        values.length,
-                        "column " + schema.getFieldName(i) + ": " + e.getMessage(),
-                        record.toString());
+                return InputRow.unparsed(
+                        values.length, "column " + schema.getFieldName(i) + ": " + e.getMessage(), record.toString());
             }
         }
-        return new Input(++number, values);
+        return new InputRow(values);
     }
 
     @Override

@@ -2,12 +2,13 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -128,7 +129,7 @@ record ParquetValues(Type type, Reader reader) {
         } else if (meaning instanceof IntLogicalTypeAnnotation whole && !whole.isSigned()) {
             return whole.getBitWidth() == Long.SIZE
                     ? stored.as(
-                            Type.BIGINT.withoutSign(),
+                            SqlTypes.unsigned(Type.BIGINT),
                             raw -> ValueText.read(Long.toUnsignedString((Long) raw), Kind.INTEGER))
                     : stored.as(Type.BIGINT, raw -> (Long) raw & 0xffffffffL);
         } else if (meaning instanceof TimestampLogicalTypeAnnotation stamp) {

@@ -2,9 +2,10 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.io.Sink;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Sink;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -37,8 +38,10 @@ public final class Sinks {
                     + writing.format().word() + ".");
         }
         if (!writing.format().isText() && writing.append() && path.toFile().length() > 0) {
-            throw Problem.refused("--append cannot add to " + path + ", which is "
-                    + writing.format().word() + ". Write the rest to another file.");
+            throw Problem.refused(
+                    Setting.APPEND,
+                    " cannot add to " + path + ", which is " + writing.format().word()
+                            + ". Write the rest to another file.");
         }
         return writing.format().isText() && !isStream(path)
                 ? new FileSink(path, writing)
@@ -58,8 +61,10 @@ public final class Sinks {
             return file(path, writing);
         }
         if (writing.grouping() == Grouping.AUTO) {
-            throw Problem.refused("The {field} in " + path
-                    + " needs --group always, for a file per input row, or --group never, for a file per output row.");
+            throw Problem.refused(
+                    "The {field} in " + path + " needs groups of rows.",
+                    Setting.GROUP.set("get a file for each input row", "always"),
+                    Setting.GROUP.set("get one for each output row", "never"));
         }
         return new SplitSink(path.toString(), writing, others);
     }

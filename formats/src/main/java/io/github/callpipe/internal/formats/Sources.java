@@ -1,14 +1,14 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.function.Consumer;
 
 /** Opens inputs. Whatever is wrong with the beginning of one is refused here, before any step runs. */
 public final class Sources {
@@ -18,7 +18,7 @@ public final class Sources {
 
     private Sources() {}
 
-    public static Source file(Path path, Reading reading, Consumer<String> notes) {
+    public static Source file(Path path, Reading reading, Notes notes) {
         if (!Files.exists(path)) {
             throw Problem.refused(
                     "Cannot read " + path + ": there is no such file. Check the path; a relative one starts at "
@@ -36,11 +36,11 @@ public final class Sources {
         return open(path.toString(), () -> TextInput.of(path, reading.encoding()), reading, notes);
     }
 
-    public static Source stream(InputStream in, Reading reading, Consumer<String> notes) {
+    public static Source stream(InputStream in, Reading reading, Notes notes) {
         return open("standard input", () -> TextInput.of(in, reading.encoding()), reading, notes);
     }
 
-    private static Source open(String name, Opener opener, Reading reading, Consumer<String> notes) {
+    private static Source open(String name, Opener opener, Reading reading, Notes notes) {
         if (!reading.format().isText()) {
             throw Problem.refused(
                     "Cannot read " + name + ": " + reading.format().word()

@@ -2,13 +2,14 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.spool.Spool;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.TextFormat;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.shared.TextFormat;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -96,7 +97,7 @@ final class SplitSink implements Sink {
         rows = newRows;
         try {
             check(fields);
-        } catch (Problem e) {
+        } catch (CallpipeException e) {
             throw new IOException(e.getMessage(), e);
         }
         Set<Path> fresh = new HashSet<>();

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

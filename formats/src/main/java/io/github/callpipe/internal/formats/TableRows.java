@@ -1,13 +1,15 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +25,7 @@ final class TableRows {
     private final int width;
     private final Set<String> nulls;
     private final Function<Line, String> raw;
-    private final Consumer<String> notes;
+    private final Notes notes;
     private final Set<String> noted = new HashSet<>();
     private @Nullable Line waiting;
 
@@ -32,7 +34,7 @@ final class TableRows {
     private long number;
 
     /** @param raw a line as text, for the rejects */
-    TableRows(Lines lines, Header header, Set<String> nulls, Function<Line, String> raw, Consumer<String> notes) {
+    TableRows(Lines lines, Header header, Set<String> nulls, Function<Line, String> raw, Notes notes) {
         this.lines = lines;
         this.header = header;
         this.width = header.names().size();
@@ -40,14 +42,15 @@ final class TableRows {
         this.raw = raw;
         this.notes = notes;
         if (header.titles() > 0) {
-            notes.accept("The header is taken to be line " + header.line() + ", and the "
-                    + (header.titles() == 1 ? "line" : "lines")
-                    + " above it to be a title. --header-row N says otherwise.");
+            notes.add(Text.of(
+                    "The header is taken to be line " + header.line() + ", and the "
+                            + (header.titles() == 1 ? "line" : "lines") + " above it to be a title.",
+                    Setting.HEADER_ROW.set("say otherwise")));
         }
     }
 
     @Nullable
-    Input next() throws IOException {
+    InputRow next() throws IOException {
         while (waiting == null) {
             Line line = lines.next();
             if (line == null) {
@@ -67,7 +70,7 @@ final class TableRows {
         // In a single column, an empty line is a null, unless only empty lines follow.
         if (emptyLines > 0) {
             emptyLines--;
-            return new Input(++number, new Object[1]);
+            return new InputRow(new Object[1]);
         }
         Line line = waiting;
         waiting = null;
@@ -84,7 +87,7 @@ final class TableRows {
         return sample.stream()
                 .anyMatch(line -> column < line.cells().length
                         && line.cells()[column] instanceof String text
-                        && Spelling.showsDecimalComma(text));
+                        && Numbers.showsDecimalComma(text));
     }
 
     private boolean isEmpty(Line line) {
@@ -93,11 +96,10 @@ final class TableRows {
                 : line.width() == 0;
     }
 
-    private Input row(Line line) {
+    private InputRow row(Line line) {
         @Nullable Object[] cells = line.cells();
         if (cells.length > width && (cells.length > header.cells() || line.width() > width)) {
-            return Input.unparsed(
-                    ++number,
+            return InputRow.unparsed(
                     width,
                     "line " + line.number() + " has " + cells.length + " cells, and the header has " + width
                             + "; a cell that holds the delimiter needs double quotes around it",
@@ -110,7 +112,7 @@ final class TableRows {
         for (int i = 0; !nulls.isEmpty() && i < width; i++) {
             values[i] = values[i] instanceof String text && nulls.contains(text) ? null : values[i];
         }
-        return new Input(++number, values);
+        return new InputRow(values);
     }
 
     private void noteOnce(String key, String note) {

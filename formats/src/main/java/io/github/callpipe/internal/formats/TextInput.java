@@ -2,6 +2,8 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.internal.shared.BadFile;
+import io.github.callpipe.internal.shared.Setting;
 import java.io.FileInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -119,8 +121,8 @@ final class TextInput extends Reader {
     }
 
     private IOException notText() {
-        return new IOException("it holds bytes that are not " + encoding
-                + " text. Name its encoding with --encoding, such as windows-1252 or UTF-16");
+        return new BadFile(
+                "it holds bytes that are not " + encoding + " text", Setting.ENCODING.set("name its encoding"));
     }
 
     /** The first 64 KiB or so, which may end in the middle of a line. */

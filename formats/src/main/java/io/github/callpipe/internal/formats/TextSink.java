@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.spool.ByteSpool;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.ByteSpool;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;

@@ -2,11 +2,11 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;

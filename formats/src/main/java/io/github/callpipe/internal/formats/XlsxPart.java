@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.formats;
 
 import com.fasterxml.aalto.stax.InputFactoryImpl;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.internal.shared.Words;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

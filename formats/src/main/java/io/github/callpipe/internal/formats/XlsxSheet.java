@@ -2,8 +2,8 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

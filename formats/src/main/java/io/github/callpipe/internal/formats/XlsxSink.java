@@ -2,10 +2,10 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.ValueText;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;

@@ -2,19 +2,18 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Spelling;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +27,7 @@ final class XlsxSource implements Source {
     private final List<Field> fields;
     private final TableRows rows;
 
-    static XlsxSource open(Path path, Reading reading, Consumer<String> notes) throws IOException {
+    static XlsxSource open(Path path, Reading reading, Notes notes) throws IOException {
         XlsxArchive archive = new XlsxArchive(path);
         try {
             return new XlsxSource(archive, reading, notes);
@@ -38,7 +37,7 @@ final class XlsxSource implements Source {
         }
     }
 
-    private XlsxSource(XlsxArchive archive, Reading reading, Consumer<String> notes) throws IOException {
+    private XlsxSource(XlsxArchive archive, Reading reading, Notes notes) throws IOException {
         this.archive = archive;
         sheet = new XlsxWorkbook(archive).open(reading.sheet(), notes);
         int most = SAMPLE_LINES + requireNonNullElse(reading.headerRow(), 0);
@@ -54,7 +53,7 @@ final class XlsxSource implements Source {
                 reading.headerRow());
         int names = header.names().size();
         fields = IntStream.range(0, names)
-                .mapToObj(i -> new Field(header.names().get(i), Type.TEXT.detailed(commaDetail(i))))
+                .mapToObj(i -> new Field(header.names().get(i), SqlTypes.text(TableRows.showsDecimalComma(sample, i))))
                 .toList();
         long[] last = {header.line()};
         rows = new TableRows(
@@ -76,10 +75,6 @@ final class XlsxSource implements Source {
                 notes);
     }
 
-    private String commaDetail(int column) {
-        return TableRows.showsDecimalComma(sample, column) ? Spelling.DECIMAL_COMMA : "";
-    }
-
     @Override
     public List<Field> fields() {
         return fields;
@@ -91,12 +86,12 @@ final class XlsxSource implements Source {
     }
 
     @Override
-    public @Nullable Input next() throws IOException {
-        Input row = fields.isEmpty() ? null : rows.next();
+    public @Nullable InputRow next() throws IOException {
+        InputRow row = fields.isEmpty() ? null : rows.next();
         String fault = row == null ? null : sheet.takeFault(rows.line());
         return row == null || fault == null
                 ? row
-                : Input.unparsed(row.number(), fields.size(), fault, JsonText.of(Arrays.asList(row.values())));
+                : InputRow.unparsed(fields.size(), fault, JsonText.of(Arrays.asList(row.values())));
     }
 
     @Override

@@ -3,14 +3,16 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.formats.XlsxArchive.Link;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +77,7 @@ final class XlsxWorkbook {
     }
 
     /** @param wanted a sheet's name or number; null for the first visible one */
-    XlsxSheet open(@Nullable String wanted, Consumer<String> notes) throws IOException {
+    XlsxSheet open(@Nullable String wanted, Notes notes) throws IOException {
         Tab tab = wanted == null ? first(notes) : named(wanted);
         Link link = tab.link();
         if (link == null) {
@@ -87,12 +89,13 @@ final class XlsxWorkbook {
         return new XlsxSheet(archive.stream(link.part()), cells);
     }
 
-    private Tab first(Consumer<String> notes) {
+    private Tab first(Notes notes) {
         List<Tab> visible =
                 tabs.stream().filter(tab -> tab.visible() && !tab.isChart()).toList();
         Tab first = visible.isEmpty() ? tabs.get(0) : visible.get(0);
         if (visible.size() > 1) {
-            notes.accept("Reading sheet " + first.name() + ", of " + names() + ". --sheet picks another.");
+            notes.add(Text.of(
+                    "Reading sheet " + first.name() + ", of " + names() + ".", Setting.SHEET.set("pick another")));
         }
         return first;
     }

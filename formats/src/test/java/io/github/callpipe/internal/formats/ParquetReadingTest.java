@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.airlift.compress.lz4.Lz4Compressor;
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -253,11 +253,11 @@ class ParquetReadingTest {
         assertThatThrownBy(() -> value(
                         "optional group x (VARIANT(1)) { required binary metadata; required binary value; }",
                         row -> {}))
-                .isInstanceOf(Problem.class)
+                .isInstanceOf(CallpipeException.class)
                 .hasMessageContaining("x is a VARIANT");
         codec = CompressionCodecName.BROTLI;
         assertThatThrownBy(() -> value(TEXT, row -> row.add(0, "lamp")))
-                .isInstanceOf(Problem.class)
+                .isInstanceOf(CallpipeException.class)
                 .hasMessageContaining("BROTLI");
     }
 
@@ -269,7 +269,7 @@ class ParquetReadingTest {
         options =
                 writer -> writer.withEncryption((plainFooter ? encryption.withPlaintextFooter() : encryption).build());
         assertThatThrownBy(() -> value(TEXT, row -> row.add(0, "lamp")))
-                .isInstanceOf(Problem.class)
+                .isInstanceOf(CallpipeException.class)
                 .hasMessageContaining("encrypted");
     }
 }

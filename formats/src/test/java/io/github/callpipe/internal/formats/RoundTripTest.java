@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.value.TypeNames;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.io.Sink;
+import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;

@@ -3,8 +3,10 @@ package io.github.callpipe.internal.formats;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.io.Source;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Remedy;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.io.Source;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -35,7 +37,7 @@ class SavedFilesTest {
     private final List<String> notes = new ArrayList<>();
 
     private List<String> read(Path file, Reading reading) throws IOException {
-        return ReadRows.of(file, reading, notes::add);
+        return ReadRows.of(file, reading, note -> notes.add(note.toString()));
     }
 
     private List<String> read(String name, String text) throws IOException {
@@ -100,15 +102,17 @@ class SavedFilesTest {
         for (Charset encoding :
                 List.of(StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16, StandardCharsets.UTF_16LE)) {
             Path file = Files.writeString(folder.resolve("in.csv"), "a\n" + "x\n".repeat(15_000) + "é\n", encoding);
-            assertThatThrownBy(() -> Sources.file(file, Reading.of(Format.CSV), notes::add))
-                    .isInstanceOf(Problem.class)
-                    .hasMessageContaining("--encoding");
+            assertThatThrownBy(() -> Sources.file(file, Reading.of(Format.CSV), note -> notes.add(note.toString())))
+                    .isInstanceOf(CallpipeException.class)
+                    .satisfies(error -> assertThat(Text.cause(error).remedies())
+                            .extracting(Remedy::setting)
+                            .containsExactly("encoding"));
             assertThat(read(file, new Reading(Format.CSV, encoding, null, null, Set.of(), null)))
                     .endsWith("é");
         }
         for (String name : List.of("in.xlsx", "in.parquet", "in.csv.gz", "in.json", "in.jsonl")) {
             assertThatThrownBy(() -> read(name, "a,b\n1,2\n"))
-                    .isInstanceOf(Problem.class)
+                    .isInstanceOf(CallpipeException.class)
                     .hasMessageContaining(name);
         }
     }
@@ -124,15 +128,17 @@ class SavedFilesTest {
                 .contains("line 4", "<{oops>");
         assertThat(read("in.json", "[{\"a\":1},\n{\"b\":2}]")).containsExactly("a|b", "1|∅", "∅|2");
         assertThatThrownBy(() -> read("in.json", "[{\"a\":1},\n{\"a\":"))
-                .isInstanceOf(Problem.class)
+                .isInstanceOf(CallpipeException.class)
                 .hasMessageContaining("line 2");
         assertThatThrownBy(() -> read("in.json", "[{\"a\":" + "[".repeat(2000)))
-                .isInstanceOf(Problem.class)
+                .isInstanceOf(CallpipeException.class)
                 .hasMessageContaining("depth");
         Source pipe = Sources.stream(
-                new ByteArrayInputStream(lines.getBytes(StandardCharsets.UTF_8)), Reading.of(Format.JSONL), notes::add);
+                new ByteArrayInputStream(lines.getBytes(StandardCharsets.UTF_8)),
+                Reading.of(Format.JSONL),
+                note -> notes.add(note.toString()));
         assertThat(pipe.next().fault()).isNull();
-        assertThat(pipe.next().fault().message()).contains("'b'");
+        assertThat(pipe.next().fault()).contains("'b'");
     }
 
     @ParameterizedTest
@@ -151,7 +157,7 @@ class SavedFilesTest {
                         return length;
                     }
                 });
-        Source source = Sources.stream(endless, Reading.of(format), notes::add);
+        Source source = Sources.stream(endless, Reading.of(format), note -> notes.add(note.toString()));
         assertThatThrownBy(() -> {
                     while (source.next() != null) {
                         notes.add("a row");

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.formats;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -199,7 +199,9 @@ class XlsxReadingTest {
                 "<row><c t='str'><v>&other;</v></c></row>"
             })
     void damageIsRefused(String row) {
-        assertThatThrownBy(() -> rows(HEADER + row)).isInstanceOf(Problem.class).hasMessageContaining("damaged");
+        assertThatThrownBy(() -> rows(HEADER + row))
+                .isInstanceOf(CallpipeException.class)
+                .hasMessageContaining("damaged");
     }
 
     @Test

@@ -1,22 +1,24 @@
 package io.github.callpipe.internal.server;
 
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Sinks;
 import io.github.callpipe.internal.formats.Writing;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.spool.ByteSpool;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.shared.ByteSpool;
+import io.github.callpipe.io.Sink;
 import io.javalin.http.Context;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The output of a request's one transaction. It is encoded before the commit, and sent after it. */
-final class Answer implements Sink {
+final class Answer implements Sink.Replayable {
     private final ByteSpool bytes = new ByteSpool();
     private Format format;
     private List<Field> fields = List.of();
     private boolean encoded;
+    private boolean tooLarge;
 
     Answer(Format format) {
         this.format = format;
@@ -64,15 +66,27 @@ final class Answer implements Sink {
         return bytes;
     }
 
-    Format format() {
-        return format;
+    @Override
+    public Content content() throws IOException {
+        tooLarge = bytes().size() > Limits.KEPT_BYTES;
+        if (tooLarge) {
+            throw new IOException("it is too large to keep");
+        }
+        ByteArrayOutputStream whole = new ByteArrayOutputStream();
+        bytes.copyTo(whole);
+        return new Content(format.name(), whole.toByteArray());
     }
 
-    /** Takes the answer of an earlier request. */
-    void repeat(Format earlier, byte[] kept) {
-        format = earlier;
+    /** Whether it could not be kept for a key. */
+    boolean wasTooLarge() {
+        return tooLarge;
+    }
+
+    @Override
+    public void replay(Content earlier) {
+        format = Format.valueOf(earlier.format());
         bytes.close();
-        bytes.write(kept, 0, kept.length);
+        bytes.write(earlier.bytes(), 0, earlier.bytes().length);
         encoded = true;
     }
 

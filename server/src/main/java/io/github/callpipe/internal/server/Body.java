@@ -1,10 +1,13 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.formats.Sources;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.run.Digest;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.io.Source;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.HexFormat;
-import java.util.function.Consumer;
 
 /** A request's body, in a temporary file, so that neither its size nor a slow sender holds memory or a connection. */
 record Body(Path file, long size, String digest) implements AutoCloseable {
@@ -44,11 +46,11 @@ record Body(Path file, long size, String digest) implements AutoCloseable {
     }
 
     /** @param name what a message calls it */
-    Source rows(Reading reading, String name, Consumer<String> notes) {
+    Source rows(Reading reading, String name, Notes notes) {
         try {
             return Sources.file(file, reading, notes);
-        } catch (Problem e) {
-            throw Problem.refused(e.getMessage().replace(file.toString(), name));
+        } catch (CallpipeException e) {
+            throw Problem.refused(Text.of(e.message()).plain().replace(file.toString(), name), e.remedies());
         }
     }
 

@@ -3,38 +3,33 @@ package io.github.callpipe.internal.server;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.Run;
+import io.github.callpipe.Session;
 import io.github.callpipe.internal.config.Jobs;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Planner;
 import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Reading;
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Observer;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Run;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.run.Stop;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Source;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
-import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.http.QuotedQualityCSV;
-import org.jspecify.annotations.Nullable;
 
 /** The routes that call a routine or run a job. */
 final class Calls {
@@ -52,14 +47,14 @@ final class Calls {
 
     private final Site site;
     private final ScheduledExecutorService timer;
-    private final Observer log;
+    private final Listener log;
     private final Memory memory = new Memory(Runtime.getRuntime().maxMemory());
 
-    Calls(Site site, ScheduledExecutorService timer, Observer terminal) {
+    Calls(Site site, ScheduledExecutorService timer, Listener terminal) {
         this.site = site;
         this.timer = timer;
         // Notes would be the same for each request.
-        this.log = new Observer() {
+        this.log = new Listener() {
             @Override
             public void notice(long row, String text) {
                 terminal.notice(row, text);
@@ -92,7 +87,7 @@ final class Calls {
         Settings settings = query(context, OF_ROUTINES, site.defaults());
         run(
                 context,
-                site.call(name, settings).job(),
+                site.call(name, settings),
                 false,
                 use -> site.exposed(session -> {
                     Site.find(session, name, Jobs.kind(settings));
@@ -102,37 +97,30 @@ final class Calls {
 
     void job(Context context) throws IOException {
         Planner.Plan plan = site.job(context.pathParam("name"));
-        run(
-                context,
-                plan.job(),
-                query(context, OF_JOBS, new Settings()).isOn(Key.DRY_RUN),
-                site.pool(plan.target())::use);
+        run(context, plan, query(context, OF_JOBS, new Settings()).isOn(Key.DRY_RUN), site.pool(plan.database())::use);
     }
 
-    private void run(Context context, Job planned, boolean dryRun, Lender lender) throws IOException {
+    private void run(Context context, Planner.Plan plan, boolean dryRun, Lender lender) throws IOException {
         Answer answer = new Answer(wantsCsv(context) ? Format.CSV : Format.JSON);
         Memory.Share share = () -> {};
         try (Body body = Body.read(context, Limits.BODY_BYTES, ".body")) {
             share = memory.take(body.size());
             try (Source rows = body.size() == 0 ? null : body.rows(reading(context), "the body", note -> {});
                     Hangup hangup = new Hangup(context, timer)) {
-                boolean undone = dryRun || planned.policy().dryRun();
+                boolean undone = dryRun || plan.settings().isOn(Key.DRY_RUN);
                 String key = undone ? null : context.header("Idempotency-Key");
                 // A routine that commits by itself cannot be part of a longer transaction, but can be called once.
-                Job job = planned.asOneTransaction(
-                        key == null && isOneCall(context, body) ? Commit.AUTO : Commit.END, undone);
-                Ends ends = new Ends(rows == null ? new Inlet.None() : new Inlet.Rows(rows), answer, null, null);
-                String request = JsonText.of(List.of(
-                        context.path(),
-                        new TreeMap<>(context.queryParamMap()),
-                        reading(context).format().name(),
-                        body.digest()));
-                boolean repeated = lender.lend(session -> execute(
-                        job,
-                        session,
-                        ends,
-                        hangup.stop(),
-                        key == null ? null : new IdempotencyKey(session, key, request, answer)));
+                Job whole = key == null && isOneCall(context, body)
+                        ? Site.forRequest(plan).commitAuto()
+                        : Site.forRequest(plan).commitAtEnd();
+                Supplier<Run> runs = () -> {
+                    Run run = hangup.watch(plan.database().newRun(undone ? whole.dryRun() : whole))
+                            .to(answer)
+                            .listener(log);
+                    Optional.ofNullable(rows).ifPresent(run::from);
+                    return key == null ? run : run.idempotencyKey(key, request(context, body));
+                };
+                boolean repeated = lender.lend(session -> execute(runs, session, answer));
                 if (repeated) {
                     context.header("Idempotent-Replayed", "true");
                 }
@@ -145,24 +133,30 @@ final class Calls {
     }
 
     /** @return whether the answer is that of an earlier request */
-    private boolean execute(Job job, Session session, Ends ends, Stop stop, @Nullable IdempotencyKey key)
-            throws SQLException {
-        if (key != null && key.repeats()) {
-            return true;
-        }
-        Report report = Run.execute(job, session, ends, log, stop, key);
-        Halt halt = report.halt();
-        if (halt == null) {
-            return false;
-        }
-        if (key != null && halt.failure() == null) {
-            key.checkKept();
-            // Where the database has no locks, a twin of this request may have committed first.
-            if (key.repeats()) {
-                return true;
+    private static boolean execute(Supplier<Run> runs, Session session, Answer answer) {
+        try {
+            return runs.get().on(session).execute().isReplay();
+        } catch (CallpipeException e) {
+            if (answer.wasTooLarge()) {
+                throw new HttpProblem(
+                        413,
+                        "The answer is larger than the " + (Limits.KEPT_BYTES >> 20)
+                                + " MiB that are kept for an Idempotency-Key. Nothing is committed.");
+            } else if (e.code() != CallpipeException.Code.OVERTAKEN) {
+                throw e;
             }
+            // A twin of this request has committed first, so this finds its answer.
+            return runs.get().on(session).execute().isReplay();
         }
-        throw HttpProblem.of(report, session);
+    }
+
+    /** What tells a request from another. Stored keys hold a digest of this. */
+    private static String request(Context context, Body body) {
+        return JsonText.of(List.of(
+                context.path(),
+                new TreeMap<>(context.queryParamMap()),
+                reading(context).format().name(),
+                body.digest()));
     }
 
     private static boolean isOneCall(Context context, Body body) throws IOException {

@@ -1,14 +1,16 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.run.Stop;
+import io.github.callpipe.Run;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.util.BufferUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Stops a run whose client has gone. The server notices that only when it reads, so this keeps trying to. */
 final class Hangup implements AutoCloseable {
@@ -17,7 +19,8 @@ final class Hangup implements AutoCloseable {
     private final Context context;
     private final EndPoint socket;
     private final long idleTimeout;
-    private final Stop stop = new Stop();
+    private @Nullable Run run;
+    private boolean gone;
     private final Future<?> polling;
     private boolean watching = true;
     private boolean readMore;
@@ -34,8 +37,13 @@ final class Hangup implements AutoCloseable {
         this.polling = timer.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    Stop stop() {
-        return stop;
+    /** The run is stopped if the client has gone, or when it goes. */
+    synchronized Run watch(Run next) {
+        run = next;
+        if (gone) {
+            next.cancel();
+        }
+        return next;
     }
 
     private synchronized void poll() {
@@ -48,7 +56,8 @@ final class Hangup implements AutoCloseable {
         readMore |= read > 0;
         if (read < 0) {
             watching = false;
-            stop.request();
+            gone = true;
+            Optional.ofNullable(run).ifPresent(Run::cancel);
         }
     }
 

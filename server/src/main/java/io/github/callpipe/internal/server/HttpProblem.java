@@ -1,66 +1,47 @@
 package io.github.callpipe.internal.server;
 
-import static java.util.Objects.requireNonNull;
-
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Wording;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Secrets;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An error, as RFC 9457 has it. */
 final class HttpProblem extends RuntimeException {
     private static final long serialVersionUID = 1L;
-    private static final Pattern FLAG_ADVICE = Pattern.compile("(?<=\\.)\\s(?=[^.\\n]*--[a-z])[^.\\n]*\\.$");
-
     final int status;
-    private final transient @Nullable Halt halt;
+    private final long row;
+    private final @Nullable String sqlState;
 
     HttpProblem(int status, String detail) {
-        this(status, detail, null);
+        this(status, detail, 0, null);
     }
 
-    private HttpProblem(int status, String detail, @Nullable Halt halt) {
+    private HttpProblem(int status, String detail, long row, @Nullable String sqlState) {
         super(detail, null, false, false);
         this.status = status;
-        this.halt = halt;
+        this.row = row;
+        this.sqlState = sqlState;
     }
 
-    /** A last sentence that advises a flag is left out, since a request has none. */
-    static HttpProblem of(Problem problem) {
+    static HttpProblem of(CallpipeException error, Wording wording) {
+        int status = switch (error.code()) {
+            case INVALID_JOB, UNMATCHED_PARAMETERS, NEEDS_ROLLBACK, UNKNOWN_ROUTINE, BAD_VALUE, INPUT_FAILED -> 400;
+            case PROGRESS_IN_USE, PROGRESS_MISMATCH, OVERTAKEN -> 409;
+            case DATABASE_ERROR, CANNOT_UNDO, EMPTY_INPUT -> 422;
+            case OUTPUT_FAILED, UNEXPECTED -> 500;
+            case CANNOT_START, CONFLICT, CONNECTION_LOST, STOPPED -> 503;
+            case TIMED_OUT -> 504;
+        };
+        String detail = error.message().in(wording);
+        boolean ran = !error.isRefused() && error.code() != CallpipeException.Code.CANNOT_START;
         return new HttpProblem(
-                problem.isRefusal() ? 400 : 503,
-                FLAG_ADVICE.matcher(problem.getMessage()).replaceFirst(""));
-    }
-
-    /** Of a run that ended early. */
-    static HttpProblem of(Report report, Session session) {
-        Halt halt = requireNonNull(report.halt());
-        Failure failure = halt.failure();
-        int status;
-        if (halt.isStop()) {
-            status = 503;
-        } else if (failure == null) {
-            status = halt.isOfInput() ? 400 : 500;
-        } else if (failure.sqlState().equals("57014")) {
-            status = 504;
-        } else if (session.link().isBroken(failure)
-                || session.dialect().transactions().fault(failure) == Transactions.Fault.OF_TIMING) {
-            status = 503;
-        } else {
-            status = failure.ofValue() ? 400 : 422;
-        }
-        return new HttpProblem(status, report.message().replace('\n', ' '), halt);
+                status, ran ? detail.replace('\n', ' ') : detail, error.row(), ran ? error.sqlState() : null);
     }
 
     void send(Context context) {
@@ -69,11 +50,11 @@ final class HttpProblem extends RuntimeException {
         body.put("title", HttpStatus.forStatus(status).getMessage());
         body.put("status", (long) status);
         body.put("detail", Secrets.hide(String.valueOf(getMessage())));
-        if (halt != null && halt.row() > 0) {
-            body.put("row", halt.row());
+        if (row > 0) {
+            body.put("row", row);
         }
-        if (halt != null && halt.failure() != null) {
-            body.put("sqlstate", halt.failure().sqlState());
+        if (sqlState != null) {
+            body.put("sqlstate", sqlState);
         }
         if (status == 401) {
             context.header("WWW-Authenticate", "Bearer");

@@ -1,16 +1,16 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.config.Descriptions;
 import io.github.callpipe.internal.config.Jobs;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.config.Surroundings;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.step.Descriptions;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
 import io.javalin.Javalin;
 import io.javalin.config.JavalinConfig;
 import io.javalin.config.RoutesConfig;
@@ -86,7 +86,7 @@ public final class HttpServer implements AutoCloseable {
                 "/routines",
                 guarded(context -> json(
                         context,
-                        site.exposed(session -> session.catalog().routines(null)).stream()
+                        site.exposed(session -> session.catalog().routines()).stream()
                                 .map(Descriptions::brief)
                                 .toList())));
         routes.get("/routines/{name}", guarded(this::describe));
@@ -97,7 +97,7 @@ public final class HttpServer implements AutoCloseable {
                 guarded(context -> json(
                         context,
                         OpenApi.of(
-                                site.exposed(session -> session.catalog().routines(null)),
+                                site.exposed(session -> session.catalog().routines()),
                                 site.jobNames(),
                                 options.token() != null))));
         if (Options.isLoopback(options.host())) {
@@ -134,8 +134,11 @@ public final class HttpServer implements AutoCloseable {
             }
             try {
                 handler.handle(context);
-            } catch (HttpProblem | Problem e) {
-                (e instanceof Problem problem ? HttpProblem.of(problem) : (HttpProblem) e).send(context);
+            } catch (HttpProblem | CallpipeException e) {
+                (e instanceof CallpipeException problem
+                                ? HttpProblem.of(problem, HttpWording.of(context))
+                                : (HttpProblem) e)
+                        .send(context);
             } catch (Error e) {
                 // The web server would answer with an empty page.
                 throw new IllegalStateException(Words.trouble(e), e);
@@ -160,18 +163,18 @@ public final class HttpServer implements AutoCloseable {
     private void health(Context context) throws IOException {
         try {
             site.checkHealth();
-        } catch (Problem e) {
+        } catch (CallpipeException e) {
             throw new HttpProblem(503, "The database does not answer.");
         }
         json(context, Map.of("status", "ok"));
     }
 
     private void describe(Context context) throws IOException {
-        RoutineKind kind = Jobs.kind(Calls.query(context, List.of(Key.KIND), new Settings()));
+        Routine.Kind kind = Jobs.kind(Calls.query(context, List.of(Key.KIND), new Settings()));
         json(context, site.exposed(session -> {
             List<Object> described = new ArrayList<>();
             for (Routine routine : Site.find(session, context.pathParam("name"), kind)) {
-                described.add(Descriptions.full(Site.describe(session, routine)));
+                described.add(Descriptions.full(session.catalog().describe(routine)));
             }
             return described;
         }));

@@ -10,8 +10,6 @@ final class Limits {
     /** An answer that is kept for a key must fit one packet of MariaDB's, in Base64. */
     static final int KEPT_BYTES = 8 << 20;
 
-    static final int KEY_LENGTH = 255;
-    static final Duration KEY_LIFE = Duration.ofHours(24);
     static final int CONNECTIONS = 10;
     static final int WAITING = 100;
     static final Duration WAIT = Duration.ofSeconds(10);

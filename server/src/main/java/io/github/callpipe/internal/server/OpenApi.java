@@ -3,13 +3,12 @@ package io.github.callpipe.internal.server;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Resources;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.step.Schemas;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.config.Schemas;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Resources;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -36,7 +35,7 @@ final class OpenApi {
                             overloads.stream().map(Routine::signature).collect(joining("; ")),
                             anyOf(overloads.stream().map(Schemas::input).toList()),
                             anyOf(overloads.stream()
-                                    .map(routine -> Schemas.output(Description.of(routine, Signs.NONE)))
+                                    .map(routine -> Schemas.output(Description.of(routine)))
                                     .toList()),
                             Calls.OF_ROUTINES);
                     Optional.ofNullable(overloads.get(0).comment())

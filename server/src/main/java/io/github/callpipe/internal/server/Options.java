@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.config.Settings;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;

@@ -1,9 +1,8 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.config.Planner;
-import io.github.callpipe.internal.run.Session;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Session;
 import java.io.IOException;
-import java.sql.SQLException;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
@@ -15,17 +14,15 @@ import java.util.concurrent.TimeUnit;
  */
 final class Pool implements AutoCloseable {
     interface Use<T> {
-        T of(Session session) throws SQLException, IOException;
+        T of(Session session) throws IOException;
     }
 
-    private static final int VALID_SECONDS = 2;
-
-    private final Planner.Target target;
+    private final Callpipe database;
     private final Semaphore free = new Semaphore(Limits.CONNECTIONS, true);
     private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
 
-    Pool(Planner.Target target) {
-        this.target = target;
+    Pool(Callpipe database) {
+        this.database = database;
     }
 
     <T> T use(Use<T> use) throws IOException {
@@ -44,10 +41,8 @@ final class Pool implements AutoCloseable {
             Session session = take();
             try {
                 return use.of(session);
-            } catch (SQLException e) {
-                throw session.problem("ask the database", e);
             } finally {
-                if (session.renew()) {
+                if (session.reset()) {
                     idle.push(session);
                 } else {
                     session.close();
@@ -60,20 +55,12 @@ final class Pool implements AutoCloseable {
 
     private Session take() {
         for (Session session = idle.poll(); session != null; session = idle.poll()) {
-            if (answers(session)) {
+            if (session.isAlive()) {
                 return session;
             }
             session.close();
         }
-        return target.connector().open(target.zone());
-    }
-
-    private static boolean answers(Session session) {
-        try {
-            return session.link().connection().isValid(VALID_SECONDS);
-        } catch (SQLException e) {
-            return false;
-        }
+        return database.open();
     }
 
     /** Busy connections say nothing about the database, so this does not wait for one. */
@@ -81,7 +68,7 @@ final class Pool implements AutoCloseable {
         if (free.availablePermits() > 0) {
             use(session -> true);
         } else {
-            target.connector().open(target.zone()).close();
+            database.open().close();
         }
     }
 

@@ -1,13 +1,13 @@
 package io.github.callpipe.internal.server;
 
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
 import io.github.callpipe.internal.formats.Sinks;
 import io.github.callpipe.internal.formats.Writing;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.TextFormat;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.shared.TextFormat;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,21 +1,18 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.Session;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Planner;
 import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.config.Surroundings;
-import io.github.callpipe.internal.dialect.Catalog;
-import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.step.Finder;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,15 +41,15 @@ final class Site implements AutoCloseable {
 
     private final Options options;
     private final Planner planner;
-    private final Planner.Target home;
+    private final Callpipe home;
     private final Map<String, JobText> jobs = new TreeMap<>();
-    private final Map<Planner.Target, Pool> pools = new ConcurrentHashMap<>();
+    private final Map<Callpipe, Pool> pools = new ConcurrentHashMap<>();
 
     /** Connects once to each database, so that a fault shows at the start. */
     Site(Options options, Surroundings around) {
         this.options = options;
         this.planner = new Planner(around);
-        this.home = planner.plan(JobText.ofStep("call", "any", options.flags())).target();
+        this.home = planner.plan(JobText.ofStep("call", "any", options.flags())).database();
         options.jobs().forEach(file -> add(file, around));
     }
 
@@ -64,11 +61,10 @@ final class Site implements AutoCloseable {
                 .forEach(flags::remove);
         JobText text = JobText.ofFile(file, flags, around);
         Planner.Plan plan = planner.plan(text);
-        if (plan.job().steps().stream()
-                .anyMatch(step -> step.spec() instanceof ScriptSpec script && script.sql() == null)) {
+        if (plan.takesSql()) {
             throw Problem.refused(file + " cannot be served: with sql-field, a request would name the SQL.");
         }
-        if (plan.settings().has(Key.OUT_TABLE) && plan.job().outTable() == null) {
+        if (plan.hasOtherTable()) {
             throw Problem.refused(
                     file + " cannot be served: a table on another connection cannot share a request's transaction.");
         }
@@ -103,15 +99,14 @@ final class Site implements AutoCloseable {
         return planner.plan(text);
     }
 
-    Pool pool(Planner.Target target) {
-        return pools.computeIfAbsent(target, Pool::new);
+    Pool pool(Callpipe database) {
+        return pools.computeIfAbsent(database, Pool::new);
     }
 
     /** With a session that sees only the exposed routines. */
     <T> T exposed(Pool.Use<T> use) throws IOException {
         return pool(home).use(session -> {
-            Catalog catalog = new ExposedCatalog(session.catalog(), options.exposed());
-            session.narrow(whole -> catalog);
+            session.exposeOnly(options.exposed());
             return use.of(session);
         });
     }
@@ -121,16 +116,18 @@ final class Site implements AutoCloseable {
     }
 
     /** @return the overloads */
-    static List<Routine> find(Session session, String name, @Nullable RoutineKind kind) throws SQLException {
+    static List<Routine> find(Session session, String name, Routine.@Nullable Kind kind) {
         try {
-            return new Finder(session.catalog()).routines(name, kind);
-        } catch (Problem e) {
-            throw e.isRefusal() ? new HttpProblem(404, e.getMessage().replaceFirst("(?s)\n`callpipe list`.*", "")) : e;
+            return session.catalog().find(name, kind);
+        } catch (CallpipeException e) {
+            throw e.isRefused() ? new HttpProblem(404, e.message().in(new HttpWording(List.of(), false))) : e;
         }
     }
 
-    static Description describe(Session session, Routine routine) throws SQLException {
-        return Description.of(routine, session.catalog().signs(routine));
+    /** The plan's job for all of a request's rows, on one connection, without rejects or a checkpoint. */
+    static Job forRequest(Planner.Plan plan) {
+        return plan.jobWithout(Stream.concat(ENDS.stream(), Stream.of(Key.MAX_REJECTS, Key.START_OVER, Key.KEY))
+                .toList());
     }
 
     @Override

@@ -1,17 +1,15 @@
 package io.github.callpipe.internal.server;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.connect.Secrets;
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Observer;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Run;
-import io.github.callpipe.internal.run.Stop;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Message;
+import io.github.callpipe.Run;
+import io.github.callpipe.Summary;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Source;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,60 +19,66 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A run that the workbench started. It goes on beside the requests that ask after it. */
-final class Trial implements Observer, AutoCloseable {
+final class Trial implements Listener, AutoCloseable {
     private static final int MESSAGES = 100;
+
+    private record Ending(Summary summary, @Nullable CallpipeException error) {
+        Ending(CallpipeException error) {
+            this(error.summary(), error);
+        }
+    }
 
     private final Preview results;
     private final @Nullable Preview rejects;
-    private final Stop stop = new Stop();
+    private final Run run;
+    private boolean stopping;
     private final List<String> messages = new ArrayList<>();
-    private final CompletableFuture<Report> report = new CompletableFuture<>();
+    private final CompletableFuture<Ending> report = new CompletableFuture<>();
     private volatile long rows;
     private volatile double share = -1;
     private volatile boolean started;
 
-    Trial(boolean spreadsheetSafe, boolean keepsRejects) throws IOException {
+    Trial(Run run, boolean spreadsheetSafe, boolean keepsRejects) throws IOException {
+        this.run = run;
         this.results = new Preview(spreadsheetSafe);
         this.rejects = keepsRejects ? new Preview(spreadsheetSafe) : null;
     }
 
     /** @param input opens the rows, given what takes its notes; null for one call */
-    void start(Job job, Site site, @Nullable Function<Consumer<String>, Source> input) {
+    void start(Site site, @Nullable Function<Notes, Source> input) {
         started = true;
-        new Thread(
-                        () -> {
-                            try (Source source = input == null ? null : input.apply(this::note)) {
-                                Ends ends = new Ends(
-                                        source == null ? new Inlet.None() : new Inlet.Rows(source),
-                                        results,
-                                        rejects,
-                                        null);
-                                report.complete(site.exposed(session -> Run.execute(job, session, ends, this, stop)));
-                            } catch (IOException | RuntimeException e) {
-                                report.complete(Report.of(Problem.failed(Secrets.hide(Words.cause(e)), e)));
-                            } finally {
-                                report.complete(Report.of(Problem.failed("The server could not go on.", null)));
-                            }
-                        },
-                        "callpipe-workbench")
-                .start();
+        new Thread(() -> execute(site, input), "callpipe-workbench").start();
+    }
+
+    private void execute(Site site, @Nullable Function<Notes, Source> input) {
+        try (Source source = input == null ? null : input.apply(this::note)) {
+            Optional.ofNullable(source).ifPresent(run::from);
+            Optional.ofNullable(rejects).ifPresent(run::rejects);
+            run.to(results).listener(this).wording(HttpWording.PAGE);
+            report.complete(new Ending(site.exposed(session -> run.on(session).execute()), null));
+        } catch (CallpipeException e) {
+            report.complete(new Ending(e));
+        } catch (IOException | RuntimeException e) {
+            report.complete(new Ending(Problem.failed(Words.cause(e), e)));
+        } finally {
+            report.complete(new Ending(Problem.failed("The server could not go on.", null)));
+        }
     }
 
     @Override
-    public synchronized void note(String text) {
+    public synchronized void note(Message note) {
         if (messages.size() < MESSAGES) {
-            messages.add(text);
+            messages.add(note.in(HttpWording.PAGE));
         }
     }
 
     @Override
     public void notice(long row, String text) {
-        note(row == 0 ? text : "row " + row + ": " + text);
+        note(Message.of(row == 0 ? text : "row " + row + ": " + text));
     }
 
     @Override
@@ -88,8 +92,13 @@ final class Trial implements Observer, AutoCloseable {
     }
 
     /** A second request drops the connection. */
-    Map<String, Object> stop() {
-        stop.request();
+    synchronized Map<String, Object> stop() {
+        if (stopping) {
+            run.abort();
+        } else {
+            run.cancel();
+        }
+        stopping = true;
         return state();
     }
 
@@ -97,14 +106,18 @@ final class Trial implements Observer, AutoCloseable {
         Map<String, Object> state = new HashMap<>(
                 Map.of("state", "running", "rows", rows, "share", share, "messages", List.copyOf(messages)));
         if (isOver()) {
-            Report ended = report.join();
-            Halt halt = ended.halt();
-            state.put("state", halt == null ? "done" : halt.isStop() ? "stopped" : "failed");
-            state.put("message", halt == null ? ended.tally().summary() : ended.message());
-            state.put("results", results.table(ended.tally().rowsWritten()));
+            Ending ended = report.join();
+            CallpipeException error = ended.error();
+            state.put("state", error == null ? "done" : error.isStopped() ? "stopped" : "failed");
+            state.put(
+                    "message",
+                    error == null
+                            ? ended.summary().toString()
+                            : Secrets.hide(error.message().in(HttpWording.PAGE)));
+            state.put("results", results.table(ended.summary().rowsWritten()));
             Optional.ofNullable(rejects)
                     .ifPresent(kept ->
-                            state.put("rejects", kept.table(ended.tally().rowsRejected())));
+                            state.put("rejects", kept.table(ended.summary().rowsRejected())));
         }
         return state;
     }
@@ -122,7 +135,7 @@ final class Trial implements Observer, AutoCloseable {
     @Override
     public void close() throws IOException {
         if (started) {
-            stop.request();
+            stop();
             report.join();
         }
         Files.delete(results.file);

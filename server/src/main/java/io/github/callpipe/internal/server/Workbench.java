@@ -2,25 +2,27 @@ package io.github.callpipe.internal.server;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.Run;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.config.Descriptions;
 import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Jobs;
 import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.Planner;
 import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Reading;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.plan.NameMatch;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.run.Aside;
-import io.github.callpipe.internal.step.Description;
-import io.github.callpipe.internal.step.Descriptions;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.JsonText;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
@@ -30,7 +32,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,7 @@ final class Workbench implements AutoCloseable {
             "text/javascript");
 
     /** What the page may set. None of these names a file, SQL or a connection. */
-    private static final List<Key> KEYS = List.of(
+    static final List<Key> KEYS = List.of(
             Key.KIND,
             Key.MAP,
             Key.ARG,
@@ -74,7 +75,7 @@ final class Workbench implements AutoCloseable {
 
     /** @param name the file's own, on the user's machine */
     private record Upload(String name, Body body) implements AutoCloseable {
-        Source rows(Consumer<String> notes) {
+        Source rows(Notes notes) {
             return body.rows(Reading.of(requireNonNullElse(Format.of(name), Format.CSV)), name, notes);
         }
 
@@ -122,7 +123,7 @@ final class Workbench implements AutoCloseable {
     }
 
     private void routines(Context context) throws IOException {
-        List<Routine> all = site.exposed(session -> session.catalog().routines(null));
+        List<Routine> all = site.exposed(session -> session.catalog().routines());
         Map<List<String>, Long> namesakes =
                 all.stream().collect(Collectors.groupingBy(Routine::path, Collectors.counting()));
         Map<String, Long> alike = all.stream()
@@ -178,15 +179,14 @@ final class Workbench implements AutoCloseable {
                 ? names.stream().map(String::valueOf).toList()
                 : List.of();
         HttpServer.json(context, site.exposed(session -> {
-            Description known = Site.describe(
-                    session,
-                    Site.find(session, work.routine(), Jobs.kind(work.settings()))
+            Description known = session.catalog()
+                    .describe(Site.find(session, work.routine(), Jobs.kind(work.settings()))
                             .get(0));
             Map<String, @Nullable Object> full = Descriptions.full(
                     Objects.equals(asked.get("probe"), true) && !known.complete()
-                            ? Aside.probe(session, known)
+                            ? session.catalog().probe(known.routine())
                             : known);
-            full.put("probe_warning", "This " + known.probeWarning());
+            full.put("probe_warning", "This " + Descriptions.probeWarning(known));
             full.put(
                     "scalar",
                     known.routine().returns() != null
@@ -208,9 +208,9 @@ final class Workbench implements AutoCloseable {
                 name, Body.read(context, Limits.UPLOAD_BYTES, Words.lower(name).endsWith(".gz") ? ".gz" : ".upload"));
         String id = uploads.add(upload);
         List<String> notes = new ArrayList<>();
-        try (Source source = upload.rows(notes::add)) {
+        try (Source source = upload.rows(note -> notes.add(note.in(HttpWording.PAGE)))) {
             List<Object> rows = new ArrayList<>();
-            for (Input row = source.next(); row != null; row = rows.size() < PREVIEW_ROWS ? source.next() : null) {
+            for (InputRow row = source.next(); row != null; row = rows.size() < PREVIEW_ROWS ? source.next() : null) {
                 rows.add(Preview.texts(source.fields(), row.values()));
             }
             HttpServer.json(
@@ -227,7 +227,9 @@ final class Workbench implements AutoCloseable {
                             "notes",
                             notes));
         } catch (IOException e) {
-            throw new HttpProblem(400, "Cannot read " + name + ": " + Words.cause(e) + ".");
+            throw new HttpProblem(
+                    400,
+                    "Cannot read " + name + ": " + Text.of(Text.cause(e), ".").in(HttpWording.PAGE));
         }
     }
 
@@ -255,11 +257,12 @@ final class Workbench implements AutoCloseable {
 
     private void start(Context context) throws IOException {
         Work work = work(asked(context));
-        Job job = site.call(work.routine(), work.settings()).job();
+        Planner.Plan plan = site.call(work.routine(), work.settings());
+        Run run = plan.database().newRun(plan.job());
         Upload upload = work.upload();
-        Trial trial = new Trial(work.settings().isOn(Key.SPREADSHEET_SAFE), work.rejects());
+        Trial trial = new Trial(run, work.settings().isOn(Key.SPREADSHEET_SAFE), work.rejects());
         String id = trials.add(trial);
-        trial.start(job, site, upload == null ? null : upload::rows);
+        trial.start(site, upload == null ? null : upload::rows);
         HttpServer.json(context, Map.of("id", id));
     }
 

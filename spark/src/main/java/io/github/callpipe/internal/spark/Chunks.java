@@ -1,28 +1,21 @@
 package io.github.callpipe.internal.spark;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.io.Ends;
-import io.github.callpipe.internal.io.Inlet;
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.io.Source;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.run.Check;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Ledger;
-import io.github.callpipe.internal.run.Observer;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.run.Run;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.run.Stop;
-import io.github.callpipe.internal.spool.Packing;
-import io.github.callpipe.internal.step.Shape;
-import io.github.callpipe.internal.value.Field;
-import java.sql.SQLException;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.PreparedJob;
+import io.github.callpipe.Run;
+import io.github.callpipe.Session;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Source;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
@@ -46,54 +39,33 @@ final class Chunks {
     }
 
     /** A task that Spark has killed stops after its batch. */
-    static Report run(
-            Job job,
-            Session session,
-            List<Field> fields,
-            List<@Nullable Object[]> rows,
-            @Nullable Sink output,
-            @Nullable Ledger ledger) {
-        Stop stop = new Stop();
+    static Run newRun(PreparedJob job, Session session, List<Field> fields, List<@Nullable Object[]> rows) {
+        Run run = job.newRun().on(session).from(Source.of(fields, rows.iterator(), rows.size()));
         TaskContext task = TaskContext.get();
-        Observer observer = new Observer() {
+        return run.listener(new Listener() {
             @Override
             public void progress(long done, double share) {
-                if (task.isInterrupted() && !stop.isRequested()) {
-                    stop.request();
+                if (task.isInterrupted()) {
+                    run.cancel();
                 }
             }
-        };
-        return Run.execute(
-                job,
-                session,
-                new Ends(new Inlet.Rows(Source.of(fields, rows.iterator(), rows.size())), output, null, null),
-                observer,
-                stop,
-                ledger);
+        });
     }
 
     /** @param row names the failing row, given its index in the chunk */
-    static IllegalStateException failure(Halt halt, IntFunction<String> row) {
-        String place = "Callpipe failed in partition " + TaskContext.getPartitionId();
-        return new IllegalStateException(
-                halt.row() > 0 && halt.failure() != null
-                        ? place + ", at " + row.apply((int) halt.row() - 1) + ": "
-                                + halt.failure().describe()
-                        : place + ": " + halt.getMessage());
+    static IllegalStateException failure(CallpipeException error, IntFunction<String> row) {
+        return new IllegalStateException("Callpipe failed in partition " + TaskContext.getPartitionId()
+                + (error.row() > 0 ? ", at " + row.apply((int) error.row() - 1) : "") + ": "
+                + error.reason().in(OptionWording.INSTANCE));
     }
 
-    /** The job's output, as planned on the driver. Refuses what the tasks would all refuse. */
-    static Shape plan(TaskOptions options, Job job, List<Field> fields) {
+    /** The job's output as planned on the driver, if no call is needed to tell it. Refuses what the tasks would all refuse. */
+    static Optional<List<Field>> plan(TaskOptions options, Supplier<Job> job, List<Field> fields) {
         try (Session session = options.open()) {
-            try {
-                return Check.shape(job, session, fields);
-            } catch (SQLException e) {
-                throw session.problem("read the catalog", e);
-            }
-        } catch (Problem e) {
-            throw e.isRefusal()
-                    ? new IllegalArgumentException(e.getMessage())
-                    : new IllegalStateException(e.getMessage());
+            return session.outputFields(job.get(), fields);
+        } catch (CallpipeException e) {
+            String message = e.message().in(OptionWording.INSTANCE);
+            throw e.isRefused() ? new IllegalArgumentException(message) : new IllegalStateException(message);
         }
     }
 }

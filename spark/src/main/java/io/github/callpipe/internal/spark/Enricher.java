@@ -2,17 +2,15 @@ package io.github.callpipe.internal.spark;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.io.Sink;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.spool.Spool;
-import io.github.callpipe.internal.step.Shape;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.PreparedJob;
+import io.github.callpipe.Session;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.io.Sink;
 import java.io.IOException;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
@@ -58,12 +56,10 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
             throw new IllegalArgumentException("The options run and key are for writing.");
         }
         List<Field> given = fields(rows.schema());
-        Shape shape = Chunks.plan(options, job(options), given);
-        if (!shape.isSettled()) {
-            throw new IllegalArgumentException(
-                    "Only a call can tell this routine's columns. List them in the option field, as name:type, name:type.");
-        }
-        List<Field> planned = shape.fields();
+        List<Field> planned = Chunks.plan(options, () -> job(options), given)
+                .orElseThrow(
+                        () -> new IllegalArgumentException(
+                                "Only a call can tell this routine's columns. List them in the option field, as name:type, name:type."));
         BitSet replaced = new BitSet();
         List<StructField> columns = new ArrayList<>();
         for (int i = 0; i < planned.size(); i++) {
@@ -81,28 +77,28 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
     }
 
     private static List<Field> fields(StructType schema) {
-        // The detail tells a column from a text parameter that has replaced it.
+        // The type's name tells a column from a text parameter that has replaced it.
         return Stream.concat(
                         SparkValues.fields(schema).stream()
                                 .map(field ->
-                                        new Field(field.name(), field.type().detailed("column"))),
+                                        new Field(field.name(), field.type().named("column", ""))),
                         Stream.of(INDEX))
                 .toList();
     }
 
     /** Rolling back also covers a database that cannot refuse writes. */
     private static Job job(TaskOptions options) {
-        return options.job(Commit.AUTO, !options.isOn("repeatable"));
+        return options.isOn("repeatable") ? options.job() : options.job().dryRun();
     }
 
     @Override
-    public Iterator<Row> call(Iterator<Row> rows) throws SQLException {
+    public Iterator<Row> call(Iterator<Row> rows) {
         if (!rows.hasNext()) {
             return rows;
         }
         Session session = options.openForTask();
         if (!options.isOn("repeatable")) {
-            session.dialect().connections().readOnly(session.link());
+            session.readOnly();
         }
         return new Results(rows, session);
     }
@@ -110,6 +106,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
     private final class Results implements Iterator<Row>, Sink {
         private final Iterator<Row> rows;
         private final Session session;
+        private final PreparedJob job;
         private final Spool spool = new Spool();
         private List<Map.Entry<Row, @Nullable Object[]>> chunk = List.of();
         private Iterator<@Nullable Object[]> ready = Collections.emptyIterator();
@@ -119,6 +116,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
         Results(Iterator<Row> rows, Session session) {
             this.rows = rows;
             this.session = session;
+            this.job = session.prepare(job(options));
         }
 
         @Override
@@ -133,16 +131,16 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
                 before += chunk.size();
                 chunk = Chunks.next(rows, input.size() + 1);
                 IntStream.range(0, chunk.size()).forEach(i -> chunk.get(i).getValue()[input.size()] = (long) i);
-                Halt halt = Chunks.run(
-                                job(options),
-                                session,
-                                fields(input),
-                                chunk.stream().map(Map.Entry::getValue).toList(),
-                                this,
-                                null)
-                        .halt();
-                if (halt != null) {
-                    throw Chunks.failure(halt, index -> "its row " + (before + index + 1));
+                try {
+                    Chunks.newRun(
+                                    job,
+                                    session,
+                                    fields(input),
+                                    chunk.stream().map(Map.Entry::getValue).toList())
+                            .to(this)
+                            .execute();
+                } catch (CallpipeException e) {
+                    throw Chunks.failure(e, index -> "its row " + (before + index + 1));
                 }
                 ready = spool.iterator();
             }

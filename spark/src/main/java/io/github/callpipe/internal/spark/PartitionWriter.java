@@ -1,18 +1,18 @@
 package io.github.callpipe.internal.spark;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.plan.NameMatch;
-import io.github.callpipe.internal.run.Halt;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.sql.Quotes;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.ValueText;
-import java.sql.SQLException;
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.PreparedJob;
+import io.github.callpipe.Run;
+import io.github.callpipe.Session;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 /** Calls a routine for each of a partition's rows, a transaction for each chunk. */
 final class PartitionWriter implements ForeachPartitionFunction<Row> {
     private static final long serialVersionUID = 1L;
+
+    /** The length of the column that holds the name of a run. */
+    private static final int MAX_NAME = 200;
 
     private final TaskOptions options;
     private final StructType schema;
@@ -50,12 +53,12 @@ final class PartitionWriter implements ForeachPartitionFunction<Row> {
         }
         List<Field> fields = SparkValues.fields(rows.schema());
         List<Integer> key = column == null ? List.of(-1) : NameMatch.best(column, Field.names(fields));
-        if (key.size() != 1 || (run != null && (run.isBlank() || run.length() > Policy.MAX_NAME))) {
+        if (key.size() != 1 || (run != null && (run.isBlank() || run.length() > MAX_NAME))) {
             throw new IllegalArgumentException("The option key must name one of " + Field.names(fields)
-                    + ", and run must have 1 to " + Policy.MAX_NAME + " characters.");
+                    + ", and run must have 1 to " + MAX_NAME + " characters.");
         }
         PartitionWriter writer = new PartitionWriter(options, rows.schema(), key.get(0));
-        Chunks.plan(options, writer.job(), fields);
+        Chunks.plan(options, writer::job, fields);
         if (run != null) {
             checkKeys(rows, fields.get(key.get(0)).name());
         }
@@ -76,48 +79,42 @@ final class PartitionWriter implements ForeachPartitionFunction<Row> {
     }
 
     private Job job() {
-        return options.job(key < 0 ? Commit.AUTO : Commit.END, false);
+        return key < 0 ? options.job() : options.job().commitAtEnd();
     }
 
     @Override
-    public void call(Iterator<Row> rows) throws SQLException {
+    public void call(Iterator<Row> rows) {
         if (!rows.hasNext()) {
             return;
         }
         Session session = options.openForTask();
-        KeyLedger ledger = key < 0 ? null : new KeyLedger(session, requireNonNull(options.get("run")), key);
+        PreparedJob job = session.prepare(job());
         long before = 0;
         while (rows.hasNext()) {
             List<@Nullable Object[]> chunk = Chunks.next(rows, schema.size()).stream()
                     .map(Map.Entry::getValue)
                     .toList();
-            write(chunk, before, session, ledger);
+            write(chunk, before, session, job);
             before += chunk.size();
         }
     }
 
-    private void write(List<@Nullable Object[]> chunk, long before, Session session, @Nullable KeyLedger ledger)
-            throws SQLException {
-        List<@Nullable Object[]> open = ledger == null ? chunk : ledger.open(chunk);
-        while (!open.isEmpty()) {
-            List<@Nullable Object[]> sent = open;
-            Halt halt = Chunks.run(job(), session, SparkValues.fields(schema), sent, null, ledger)
-                    .halt();
-            if (halt == null) {
+    private void write(List<@Nullable Object[]> chunk, long before, Session session, PreparedJob job) {
+        while (true) {
+            try {
+                Run run = Chunks.newRun(job, session, SparkValues.fields(schema), chunk);
+                (key < 0 ? run : run.oncePer(requireNonNull(options.get("run")), schema.fieldNames()[key])).execute();
                 return;
-            }
-            // Another attempt of this task may have committed some of the rows in the meantime.
-            open = ledger == null
-                            || halt.isStop()
-                            || session.link().connection().isClosed()
-                    ? sent
-                    : ledger.open(sent);
-            if (open.size() == sent.size()) {
-                throw Chunks.failure(
-                        halt,
-                        index -> key < 0
-                                ? "its row " + (before + index + 1)
-                                : "the row with key " + ValueText.of(requireNonNull(sent.get(index)[key])));
+            } catch (CallpipeException e) {
+                // Another attempt of this task may have committed some of the rows in the meantime.
+                if (e.code() != CallpipeException.Code.OVERTAKEN) {
+                    throw Chunks.failure(
+                            e,
+                            index -> key < 0
+                                    ? "its row " + (before + index + 1)
+                                    : "the row with key "
+                                            + ValueText.of(requireNonNullElse(chunk.get(index)[key], "null")));
+                }
             }
         }
     }

@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.spark;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.JavaValues;
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JavaValues;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import java.math.BigDecimal;
 import java.time.OffsetDateTime;
 import java.util.LinkedHashMap;
@@ -99,7 +99,7 @@ final class SparkValues {
             case ARRAY -> DataTypes.createArrayType(type(type.element()));
             case COMPOSITE ->
                 DataTypes.createStructType(
-                        type.parts().stream().map(SparkValues::field).toList());
+                        type.attributes().stream().map(SparkValues::field).toList());
             default -> DataTypes.StringType;
         };
     }

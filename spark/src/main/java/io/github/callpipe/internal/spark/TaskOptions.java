@@ -2,26 +2,15 @@ package io.github.callpipe.internal.spark;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.connect.Address;
-import io.github.callpipe.internal.connect.Connector;
-import io.github.callpipe.internal.connect.Drivers;
-import io.github.callpipe.internal.job.CallSpec;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.FieldSpec;
-import io.github.callpipe.internal.job.Job;
-import io.github.callpipe.internal.job.OnError;
-import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.run.Session;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.Callpipe;
+import io.github.callpipe.Database;
+import io.github.callpipe.Job;
+import io.github.callpipe.Session;
+import io.github.callpipe.Step;
+import io.github.callpipe.internal.shared.Words;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -35,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class TaskOptions implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final int DEFAULT_CONNECTIONS = 8;
-    private static final List<String> KEYS = List.of(
+    static final List<String> KEYS = List.of(
             "url",
             "user",
             "password",
@@ -102,44 +91,36 @@ public final class TaskOptions implements Serializable {
         return pairs;
     }
 
-    Job job(Commit commit, boolean dryRun) {
-        String fields = get("field");
+    Job job() {
+        Step.OfCall step = Step.call(requireNonNull(get("routine")));
+        for (Map.Entry<String, String> pair : pairs("map").entrySet()) {
+            step = step.map(pair.getKey(), pair.getValue());
+        }
+        for (Map.Entry<String, String> pair : pairs("arg").entrySet()) {
+            step = step.arg(pair.getKey(), pair.getValue());
+        }
+        String kind = checked("kind", "procedure|function");
+        step = kind == null ? step : kind.equals("function") ? step.function() : step.procedure();
+        step = Optional.ofNullable(get("result")).map(step::result).orElse(step);
+        step = Optional.ofNullable(get("result-type")).map(step::resultType).orElse(step);
         // The commas of a type's size set no fields apart.
-        ResultSpec results = new ResultSpec(
-                values.getOrDefault("result", ResultSpec.DEFAULT_NAME),
-                get("result-type"),
-                1,
-                List.of(),
-                fields == null ? null : FieldSpec.parse(List.of(fields.split("\\s*,(?![^(]*\\))\\s*", -1))),
-                isOn("keep-empty"),
-                isOn("unnest"),
-                false);
-        RoutineKind kind = Optional.ofNullable(checked("kind", "procedure|function"))
-                .map(word -> RoutineKind.valueOf(word.toUpperCase(Locale.ROOT)))
-                .orElse(null);
-        String routine = requireNonNull(get("routine"));
-        CallSpec call =
-                new CallSpec(routine, kind, pairs("map"), new TreeMap<>(pairs("arg")), Map.of(), true, null, results);
-        Policy policy = new Policy(
-                commit,
-                dryRun,
-                count("batch").orElse(null),
-                Policy.DEFAULT_RETRIES,
-                count("timeout").map(Duration::ofSeconds).orElse(null),
-                null,
-                OnError.NONE,
-                OnStop.CANCEL,
-                null,
-                false,
-                1,
-                null);
-        return new Job(
-                List.of(new Job.Named(routine, call)), Map.of(), policy, Range.ALL, false, Spelling.UNSAID, null);
+        step = Optional.ofNullable(get("field"))
+                .map(fields -> fields.split("\\s*,(?![^(]*\\))\\s*", -1))
+                .map(step::fields)
+                .orElse(step);
+        step = isOn("keep-empty") ? step.keepEmpty() : step;
+        Job job = Job.of(isOn("unnest") ? step.unnest() : step);
+        job = count("batch").map(job::batch).orElse(job);
+        return count("timeout").map(Duration::ofSeconds).map(job::timeout).orElse(job);
     }
 
     Session open() {
-        Address address = Address.parse(requireNonNull(get("url"))).as(get("user"), get("password"), System.getenv());
-        return new Connector(address, new Drivers(List.of())).open(get("time-zone"));
+        Database database = Database.at(requireNonNull(get("url")));
+        database = Optional.ofNullable(get("user")).map(database::user).orElse(database);
+        database = Optional.ofNullable(get("password"))
+                .map(database::password)
+                .orElse(database.defaultPassword(System.getenv("CALLPIPE_PASSWORD")));
+        return Callpipe.on(database).timeZone(get("time-zone")).open();
     }
 
     /** A session that ends with the task. */

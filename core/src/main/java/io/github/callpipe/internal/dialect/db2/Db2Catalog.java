@@ -2,18 +2,18 @@ package io.github.callpipe.internal.dialect.db2;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Quotes;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -72,14 +72,16 @@ final class Db2Catalog extends StandardCatalog {
                 .toList();
         return new Routine(
                 head.path(),
-                head.function() ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                head.function() ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                 entries.stream()
                         .filter(entry -> entry.role().matches("[POB]"))
                         .map(Entry::parameter)
                         .toList(),
                 !head.function() || columns.isEmpty()
                         ? null
-                        : head.rows() ? Type.table(columns) : columns.get(0).type(),
+                        : head.rows()
+                                ? SqlTypes.table(columns, false)
+                                : columns.get(0).type(),
                 head.function() && head.rows(),
                 head.comment().isEmpty() ? null : head.comment(),
                 head.path().get(0).startsWith("SYS") || head.path().get(0).equals("SQLJ"));
@@ -108,7 +110,7 @@ final class Db2Catalog extends StandardCatalog {
         return switch (text(row, "METATYPE")) {
             case "" -> type;
             case "C" -> Type.of(Kind.CURSOR, "cursor");
-            case "A" -> Type.array(String.join(".", own), type).withSql(Quotes.path(own));
+            case "A" -> Type.array(String.join(".", own), type).named(String.join(".", own), Quotes.path(own));
             default -> type.named(String.join(".", own), Quotes.path(own));
         };
     }

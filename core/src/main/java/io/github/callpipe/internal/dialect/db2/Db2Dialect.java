@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.dialect.db2;
 
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
@@ -13,9 +14,7 @@ import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.dialect.jdbc.TextTimes;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import java.util.Map;
 import java.util.Set;
@@ -39,14 +38,14 @@ public final class Db2Dialect extends JdbcDialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new Db2Catalog(link);
     }
 
     /** The casts choose a function's overload. Procedures of one name differ in their number of parameters. */
     static CallText text(Invocation invocation) {
         Routine routine = invocation.routine();
-        boolean casts = routine.kind() == RoutineKind.FUNCTION && !routine.declared();
+        boolean casts = routine.kind() == Routine.Kind.FUNCTION && !routine.declared();
         CallText call = CallText.of(
                 Quotes.path(routine.path()),
                 routine.parameters(),
@@ -56,15 +55,15 @@ public final class Db2Dialect extends JdbcDialect {
         return new CallText(statement(call.sql(), routine.kind(), routine.returnsSet()), call.marks());
     }
 
-    private static String statement(String call, RoutineKind kind, boolean returnsSet) {
-        return kind == RoutineKind.PROCEDURE
+    private static String statement(String call, Routine.Kind kind, boolean returnsSet) {
+        return kind == Routine.Kind.PROCEDURE
                 ? "CALL " + call
                 : returnsSet ? "SELECT * FROM TABLE(" + call + ") AS r" : "VALUES " + call;
     }
 
     @Override
     public Caller caller(Link link, Invocation invocation) {
-        return invocation.routine().kind() == RoutineKind.PROCEDURE
+        return invocation.routine().kind() == Routine.Kind.PROCEDURE
                 ? new JdbcCaller(link, invocation, new TextTimes(), text(invocation))
                 : new QueryCaller(link, invocation, new TextTimes(), text(invocation));
     }
@@ -78,7 +77,7 @@ public final class Db2Dialect extends JdbcDialect {
             }
 
             @Override
-            public String call(String written, RoutineKind kind, boolean returnsSet) {
+            public String call(String written, Routine.Kind kind, boolean returnsSet) {
                 return statement(written, kind, returnsSet);
             }
         };

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.dialect.exasol;
 
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Link;
@@ -9,11 +10,9 @@ import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.dialect.jdbc.TextTimes;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.sql.Quotes;
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.ValueText;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.LocalDate;
@@ -29,8 +28,8 @@ record ExasolCaller(Link link, Routine routine) implements Caller {
         return Batching.POINTLESS;
     }
 
-    static String statement(String call, RoutineKind kind) {
-        return kind == RoutineKind.FUNCTION
+    static String statement(String call, Routine.Kind kind) {
+        return kind == Routine.Kind.FUNCTION
                 ? "SELECT " + call
                 : "EXECUTE SCRIPT " + call.replaceFirst("\\(\\s*\\)$", "");
     }

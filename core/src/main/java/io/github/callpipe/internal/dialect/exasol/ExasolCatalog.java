@@ -2,20 +2,20 @@ package io.github.callpipe.internal.dialect.exasol;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Token;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -60,16 +60,17 @@ final class ExasolCatalog extends StandardCatalog {
         Type returns = program
                 ? null
                 : emits
-                        ? Type.table(
+                        ? SqlTypes.table(
                                 code.at(result + 2).is(".")
                                         ? List.of()
                                         : code.list(result + 1).stream()
                                                 .map(ExasolCatalog::field)
-                                                .toList())
+                                                .toList(),
+                                false)
                         : type(code.part(result + 1, code.size()));
         return new Routine(
                 path(row, "HOME", "ROUTINE_NAME"),
-                program ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION,
+                program ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION,
                 parameters,
                 returns,
                 emits,
@@ -101,9 +102,9 @@ final class ExasolCatalog extends StandardCatalog {
 
     /** Only a program's own text is read, not that of the programs that it runs. */
     @Override
-    public Signs signs(Routine routine) throws SQLException {
-        if (routine.kind() == RoutineKind.FUNCTION) {
-            return Signs.NONE;
+    public Hints hints(Routine routine) throws SQLException {
+        if (routine.kind() == Routine.Kind.FUNCTION) {
+            return Hints.NONE;
         }
         boolean ends = grouped(
                         "routines.sql",
@@ -114,7 +115,7 @@ final class ExasolCatalog extends StandardCatalog {
                 .stream()
                 .anyMatch(Pattern.compile("(?i)\\b(commit|rollback)\\b").asPredicate());
         return ends
-                ? super.signs(routine).with(Sign.COMMITS, routine.qualifiedName() + " has COMMIT or ROLLBACK")
-                : super.signs(routine);
+                ? super.hints(routine).with(Hint.COMMITS, routine.qualifiedName() + " has COMMIT or ROLLBACK")
+                : super.hints(routine);
     }
 }

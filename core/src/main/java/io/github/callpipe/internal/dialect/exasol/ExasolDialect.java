@@ -1,22 +1,23 @@
 package io.github.callpipe.internal.dialect.exasol;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.TextTimes;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.sql.Syntax;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ public final class ExasolDialect extends JdbcDialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new ExasolCatalog(link);
     }
 
@@ -50,8 +51,8 @@ public final class ExasolDialect extends JdbcDialect {
     public Transactions transactions() {
         return new Transactions() {
             @Override
-            public Fence fence(Link link, Signs signs, boolean autoCommit) {
-                return autoCommit ? Fence.NONE : new BareFence(signs.has(Sign.COMMITS));
+            public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+                return autoCommit ? TransactionGuard.NONE : new BareFence(hints.has(Hint.COMMITS));
             }
 
             @Override
@@ -70,14 +71,14 @@ public final class ExasolDialect extends JdbcDialect {
             }
 
             @Override
-            public String call(String written, RoutineKind kind, boolean returnsSet) {
+            public String call(String written, Routine.Kind kind, boolean returnsSet) {
                 return ExasolCaller.statement(written, kind);
             }
         };
     }
 
     /** There are no savepoints, so only a rollback of the whole transaction undoes a call. */
-    private static final class BareFence implements Fence {
+    private static final class BareFence implements TransactionGuard {
         private final boolean commits;
         private boolean holdsEarlierWork;
 

@@ -2,16 +2,16 @@ package io.github.callpipe.internal.dialect.firebird;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -79,9 +79,9 @@ final class FirebirdCatalog extends StandardCatalog {
         boolean function = head.kind().equals("function");
         return new Routine(
                 head.path(),
-                function ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                function ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                 parameters,
-                function ? columns.get(0).type() : columns.isEmpty() ? null : Type.table(columns),
+                function ? columns.get(0).type() : columns.isEmpty() ? null : SqlTypes.table(columns, false),
                 !function && !columns.isEmpty(),
                 head.comment().isEmpty() ? null : head.comment(),
                 head.system());
@@ -141,7 +141,7 @@ final class FirebirdCatalog extends StandardCatalog {
 
     /** No routine can end the transaction, or send rows that its signature does not show. */
     @Override
-    public Signs signs(Routine routine) {
-        return Signs.NONE;
+    public Hints hints(Routine routine) {
+        return Hints.NONE;
     }
 }

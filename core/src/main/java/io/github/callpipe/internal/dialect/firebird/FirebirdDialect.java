@@ -2,9 +2,10 @@ package io.github.callpipe.internal.dialect.firebird;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
@@ -13,9 +14,8 @@ import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.jdbc.CallText;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Quotes;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +47,7 @@ public final class FirebirdDialect extends JdbcDialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new FirebirdCatalog(link);
     }
 

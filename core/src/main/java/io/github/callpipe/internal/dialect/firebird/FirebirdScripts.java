@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.firebird;
 
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.SQLException;
@@ -31,14 +31,14 @@ final class FirebirdScripts extends JdbcScripts {
     }
 
     /** A procedure without arguments has no brackets. */
-    static String statement(String call, RoutineKind kind, boolean returnsSet) {
-        return kind == RoutineKind.FUNCTION
+    static String statement(String call, Routine.Kind kind, boolean returnsSet) {
+        return kind == Routine.Kind.FUNCTION
                 ? "SELECT " + call + " FROM RDB$DATABASE"
                 : (returnsSet ? "SELECT * FROM " : "EXECUTE PROCEDURE ") + call.replaceFirst("\\(\\s*\\)$", "");
     }
 
     @Override
-    public String call(String written, RoutineKind kind, boolean returnsSet) {
+    public String call(String written, Routine.Kind kind, boolean returnsSet) {
         return statement(written, kind, returnsSet);
     }
 
@@ -48,8 +48,8 @@ final class FirebirdScripts extends JdbcScripts {
     }
 
     @Override
-    public Signs signs(List<Command> commands) throws SQLException {
-        return super.signs(
+    public Hints hints(List<Command> commands) throws SQLException {
+        return super.hints(
                 commands.stream().filter(command -> !command.starts("EXECUTE")).toList());
     }
 

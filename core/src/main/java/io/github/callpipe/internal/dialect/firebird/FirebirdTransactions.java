@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.dialect.firebird;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.SavepointGuard;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.util.Set;
 
@@ -20,7 +20,7 @@ final class FirebirdTransactions implements Transactions {
     }
 
     @Override
-    public Failure failure(SQLException error) {
+    public Failure read(SQLException error) {
         Failure failure = Failure.of(error);
         return new Failure(
                 failure.sqlState(), failure.vendorCode(), failure.message().replaceFirst(" \\[SQLState:[^]]*]$", ""));
@@ -28,8 +28,10 @@ final class FirebirdTransactions implements Transactions {
 
     /** Only a script can end the transaction. */
     @Override
-    public Fence fence(Link link, Signs signs, boolean autoCommit) {
-        return autoCommit ? Fence.NONE : new SavepointFence(link, signs.first(Sign.COMMITS, Sign.OPAQUE) != null);
+    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+        return autoCommit
+                ? TransactionGuard.NONE
+                : new SavepointGuard(link, hints.first(Hint.COMMITS, Hint.OPAQUE) != null);
     }
 
     @Override

@@ -2,18 +2,18 @@ package io.github.callpipe.internal.dialect.hsqldb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -26,7 +26,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-final class HsqldbCatalog implements Catalog {
+final class HsqldbCatalog implements CatalogReader {
     private record Head(
             String schema,
             String specific,
@@ -76,7 +76,7 @@ final class HsqldbCatalog implements Catalog {
         boolean table = returned != null && returned.startsWith("ROW");
         Routine routine = new Routine(
                 List.of(head.schema(), head.name()),
-                head.function() ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                head.function() ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                 parameters,
                 returned == null || table ? null : HsqldbValues.declared(returned),
                 table,
@@ -94,7 +94,7 @@ final class HsqldbCatalog implements Catalog {
                     routine.path(),
                     routine.kind(),
                     parameters,
-                    Type.table(columns),
+                    SqlTypes.table(columns, false),
                     true,
                     head.comment(),
                     routine.system());
@@ -118,20 +118,20 @@ final class HsqldbCatalog implements Catalog {
 
     /** No routine can end a transaction here. */
     @Override
-    public Signs signs(Routine routine) throws SQLException {
+    public Hints hints(Routine routine) throws SQLException {
         // The catalog's own column for the number of result sets is always 0.
         List<@Nullable String> definitions = link.query(
                 "SELECT routine_definition FROM information_schema.routines WHERE routine_schema = ? AND routine_name = ?",
                 row -> row.getString(1),
                 routine.schema(),
                 routine.name());
-        boolean sends = routine.kind() == RoutineKind.PROCEDURE
+        boolean sends = routine.kind() == Routine.Kind.PROCEDURE
                 && (definitions.isEmpty()
                         || definitions.stream()
                                 .anyMatch(sql -> sql == null || sql.matches("(?s).*DYNAMIC RESULT SETS [1-9].*")));
         return sends
-                ? new Signs(Map.of(Sign.SENDS_ROWS, routine.qualifiedName() + " has dynamic result sets"))
-                : Signs.NONE;
+                ? new Hints(Map.of(Hint.SENDS_ROWS, routine.qualifiedName() + " has dynamic result sets"))
+                : Hints.NONE;
     }
 
     /** There is no search path, so every schema that the user owns counts. */

@@ -1,34 +1,33 @@
 package io.github.callpipe.internal.dialect.hsqldb;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.SavepointGuard;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.jdbc.CallText;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.sql.Quotes;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 public final class HsqldbDialect implements Dialect {
@@ -43,14 +42,14 @@ public final class HsqldbDialect implements Dialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new HsqldbCatalog(link);
     }
 
     @Override
     public Caller caller(Link link, Invocation invocation) throws SQLException {
         Routine routine = invocation.routine();
-        return routine.kind() == RoutineKind.PROCEDURE
+        return routine.kind() == Routine.Kind.PROCEDURE
                 ? new JdbcCaller(link, invocation, new HsqldbValues(), CallText.escaped(link, routine))
                 : new QueryCaller(link, invocation, new HsqldbValues(), query(routine));
     }
@@ -102,8 +101,8 @@ public final class HsqldbDialect implements Dialect {
             }
 
             @Override
-            public Fence fence(Link link, Signs signs, boolean autoCommit) {
-                return new SavepointFence(link, signs.has(Sign.COMMITS));
+            public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+                return new SavepointGuard(link, hints.has(Hint.COMMITS));
             }
 
             @Override
@@ -137,11 +136,10 @@ public final class HsqldbDialect implements Dialect {
         }
 
         @Override
-        public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
+        public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
             ZoneOffset offset = zone == null ? ZoneOffset.UTC : Connections.offset(zone);
             if (zone == null && link.connection().getMetaData().getURL().matches("jdbc:hsqldb:(hsql|http).*")) {
-                notes.accept(
-                        "The server's time zone cannot be read, so the connection uses UTC. --time-zone sets another.");
+                notes.add(UNREADABLE_ZONE);
             }
             if (offset == null && !ZoneId.getAvailableZoneIds().contains(zone)) {
                 throw Connections.unknownZone(String.valueOf(zone), "");

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.hsqldb;
 
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
 import io.github.callpipe.internal.sql.Command;
 import java.sql.SQLException;
 import java.util.List;
@@ -16,12 +16,12 @@ final class HsqldbScripts extends JdbcScripts {
 
     /** No routine can end a transaction here. */
     @Override
-    public Signs signs(List<Command> commands) throws SQLException {
-        return super.signs(commands.stream().filter(command -> !command.calls()).toList());
+    public Hints hints(List<Command> commands) throws SQLException {
+        return super.hints(commands.stream().filter(command -> !command.calls()).toList());
     }
 
     @Override
-    public String call(String written, RoutineKind kind, boolean returnsSet) {
+    public String call(String written, Routine.Kind kind, boolean returnsSet) {
         return "CALL " + written;
     }
 

@@ -2,10 +2,11 @@ package io.github.callpipe.internal.dialect.hsqldb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.jdbc.TextTimes;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -41,7 +42,7 @@ final class HsqldbValues extends TextTimes {
 
     @Override
     public int code(Type type) {
-        return super.code(type.detailed(""));
+        return super.code(SqlTypes.forJdbc(type, null));
     }
 
     @Override

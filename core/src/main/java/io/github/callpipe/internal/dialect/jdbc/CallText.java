@@ -2,14 +2,14 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.sql.Quotes;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Quotes;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;

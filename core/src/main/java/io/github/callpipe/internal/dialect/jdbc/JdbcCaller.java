@@ -1,15 +1,14 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.CallableStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -65,7 +64,7 @@ public class JdbcCaller implements Caller {
         }
         boolean isSet = execute(call);
         // Some drivers lose the result sets once an OUT value has been read. Others give a function's value as one.
-        long count = routine.kind() == RoutineKind.FUNCTION
+        long count = routine.kind() == Routine.Kind.FUNCTION
                 ? 0
                 : sets.readAll(call, isSet, rows -> sets.report(rows, results));
         ResultSets.notices(call, results);

@@ -2,15 +2,14 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -31,7 +30,7 @@ final class JdbcCatalog extends StandardCatalog {
             @Nullable String schema,
             String name,
             String specific,
-            RoutineKind kind,
+            Routine.Kind kind,
             @Nullable String comment) {
         List<String> path() {
             // A catalog beside a schema is the database, or a package; without a schema it takes that one's place.
@@ -48,10 +47,10 @@ final class JdbcCatalog extends StandardCatalog {
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
         DatabaseMetaData meta = link.connection().getMetaData();
-        List<Key> functions = keys(() -> meta.getFunctions(null, null, "%"), RoutineKind.FUNCTION);
+        List<Key> functions = keys(() -> meta.getFunctions(null, null, "%"), Routine.Kind.FUNCTION);
         Set<Key> keys = new LinkedHashSet<>(functions);
         // Many drivers list functions among the procedures too.
-        for (Key key : keys(() -> meta.getProcedures(null, null, "%"), RoutineKind.PROCEDURE)) {
+        for (Key key : keys(() -> meta.getProcedures(null, null, "%"), Routine.Kind.PROCEDURE)) {
             if (functions.stream()
                     .noneMatch(function -> function.path().equals(key.path())
                             && function.specific().equals(key.specific()))) {
@@ -67,7 +66,7 @@ final class JdbcCatalog extends StandardCatalog {
         return routines;
     }
 
-    private static Key key(ResultSet row, RoutineKind kind) throws SQLException {
+    private static Key key(ResultSet row, Routine.Kind kind) throws SQLException {
         return new Key(
                 row.getString(1),
                 row.getString(2),
@@ -78,7 +77,7 @@ final class JdbcCatalog extends StandardCatalog {
     }
 
     private Routine routine(Key key, DatabaseMetaData meta) throws SQLException {
-        boolean function = key.kind() == RoutineKind.FUNCTION;
+        boolean function = key.kind() == Routine.Kind.FUNCTION;
         int out = function ? DatabaseMetaData.functionColumnOut : DatabaseMetaData.procedureColumnOut;
         int returned = function ? DatabaseMetaData.functionReturn : DatabaseMetaData.procedureColumnReturn;
         int column = function ? DatabaseMetaData.functionColumnResult : DatabaseMetaData.procedureColumnResult;
@@ -120,7 +119,7 @@ final class JdbcCatalog extends StandardCatalog {
         boolean onlyProcedures = returns != null && !meta.supportsStoredProcedures();
         return new Routine(
                 key.path(),
-                onlyProcedures ? RoutineKind.FUNCTION : key.kind(),
+                onlyProcedures ? Routine.Kind.FUNCTION : key.kind(),
                 parameters,
                 returns,
                 false,
@@ -161,7 +160,7 @@ final class JdbcCatalog extends StandardCatalog {
                 || !routines(null).isEmpty();
     }
 
-    private List<Key> keys(Link.Exchange<ResultSet> list, RoutineKind kind) throws SQLException {
+    private List<Key> keys(Link.Exchange<ResultSet> list, Routine.Kind kind) throws SQLException {
         try {
             return link.all(link.ask(list), row -> key(row, kind));
         } catch (SQLFeatureNotSupportedException e) {

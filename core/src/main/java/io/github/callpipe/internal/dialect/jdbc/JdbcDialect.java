@@ -1,14 +1,14 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Fence;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.SavepointGuard;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
@@ -45,7 +45,7 @@ public class JdbcDialect implements Dialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new JdbcCatalog(link);
     }
 
@@ -61,7 +61,7 @@ public class JdbcDialect implements Dialect {
 
     @Override
     public Transactions transactions() {
-        return (link, signs, autoCommit) -> autoCommit ? Fence.NONE : new SavepointFence(link, true);
+        return (link, hints, autoCommit) -> autoCommit ? TransactionGuard.NONE : new SavepointGuard(link, true);
     }
 
     @Override

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Rights;
-import io.github.callpipe.internal.routine.RoutineName;
-import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.plan.RoutineName;
+import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
@@ -58,6 +58,6 @@ public class JdbcRights implements Rights {
     }
 
     protected final String quoted(String name) {
-        return Quotes.name(name, Quotes.of(syntax));
+        return Quotes.name(name, Syntax.nameQuote(syntax));
     }
 }

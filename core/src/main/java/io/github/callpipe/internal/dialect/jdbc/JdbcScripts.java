@@ -1,19 +1,20 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Notices;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -54,17 +55,17 @@ public class JdbcScripts implements Scripts {
     }
 
     @Override
-    public Signs signs(List<Command> commands) throws SQLException {
-        Signs signs = Signs.NONE;
+    public Hints hints(List<Command> commands) throws SQLException {
+        Hints hints = Hints.NONE;
         for (Command command : commands) {
             if (commits(command)) {
-                signs = signs.with(
-                        Sign.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
+                hints = hints.with(
+                        Hint.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
             } else if (command.calls()) {
-                signs = signs.with(Sign.OPAQUE, "the script calls a routine whose source cannot be read");
+                hints = hints.with(Hint.OPAQUE, "the script calls a routine whose source cannot be read");
             }
         }
-        return signs;
+        return hints;
     }
 
     /** Whether the statement changes the schema in a way that commits. */
@@ -74,7 +75,7 @@ public class JdbcScripts implements Scripts {
     }
 
     @Override
-    public String call(String written, RoutineKind kind, boolean returnsSet) {
+    public String call(String written, Routine.Kind kind, boolean returnsSet) {
         return "{call " + written + "\n}";
     }
 
@@ -119,7 +120,7 @@ public class JdbcScripts implements Scripts {
                             prepared,
                             i + 1,
                             bound.get(i).value(),
-                            bound.get(i).type().detailed(""));
+                            SqlTypes.forJdbc(bound.get(i).type(), null));
                 }
                 sets.readAll(statement, link.execute(prepared), reader, counts);
             } else {

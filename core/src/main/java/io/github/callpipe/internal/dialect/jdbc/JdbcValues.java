@@ -2,13 +2,14 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.JavaValues;
-import io.github.callpipe.internal.value.Json;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.JavaValues;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Json;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.CallableStatement;
@@ -65,7 +66,7 @@ public class JdbcValues {
             case Types.ARRAY -> Type.array("", Type.ANY);
             default -> Type.of(Kind.OTHER, "");
         };
-        return type.named(name, name).detailed(Integer.toString(code));
+        return SqlTypes.forJdbc(type.named(name, name), code);
     }
 
     /** The type of a result column. */
@@ -84,8 +85,8 @@ public class JdbcValues {
 
     /** The constant of {@link Types}: the driver's own if it told one. */
     public int code(Type type) {
-        if (!type.detail().isEmpty()) {
-            return Integer.parseInt(type.detail());
+        if (type.names().jdbc() != null) {
+            return type.names().jdbc();
         }
         return switch (type.kind()) {
             case BOOLEAN -> Types.BOOLEAN;

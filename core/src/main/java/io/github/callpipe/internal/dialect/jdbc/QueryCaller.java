@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.routine.Routine;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.value.Field;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;

@@ -2,14 +2,13 @@ package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Resources;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,7 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What most catalogs have in common: names are stored in upper case, and a procedure may do anything. */
-public abstract class StandardCatalog implements Catalog {
+public abstract class StandardCatalog implements CatalogReader {
     protected final Link link;
 
     protected StandardCatalog(Link link) {
@@ -82,9 +81,9 @@ public abstract class StandardCatalog implements Catalog {
     }
 
     @Override
-    public Signs signs(Routine routine) throws SQLException {
+    public Hints hints(Routine routine) throws SQLException {
         String name = routine.qualifiedName();
-        Signs signs = Signs.NONE.with(Sign.OPAQUE, "Callpipe does not read the source of " + name);
-        return routine.kind() == RoutineKind.PROCEDURE ? signs.with(Sign.SENDS_ROWS, name + " is a procedure") : signs;
+        Hints hints = Hints.NONE.with(Hint.OPAQUE, "Callpipe does not read the source of " + name);
+        return routine.kind() == Routine.Kind.PROCEDURE ? hints.with(Hint.SENDS_ROWS, name + " is a procedure") : hints;
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.ValueText;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.temporal.TemporalAccessor;

@@ -2,14 +2,15 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
+import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Resolves the types that the catalog gives only by reference: TYPE OF, %TYPE, ROW TYPE OF, %ROWTYPE and ROW. */
 final class MariaAnchors {
-    /** The detail of a type that this user has no right to look up. */
-    static final String UNKNOWN = "unknown anchor";
 
     private static final Set<Syntax> SYNTAX = MariaDbDialect.syntax("ANSI_QUOTES");
     private static final Pattern ANCHORED = Pattern.compile("(?is)(row\\b|type\\s+of\\b).*|.*%\\s*(row)?type");
@@ -39,7 +38,7 @@ final class MariaAnchors {
                 Type found = resolve(
                         type.name().equalsIgnoreCase("row") ? declared(routine, p) : new Code(type.name(), SYNTAX),
                         routine.schema());
-                type = found != null ? found : type.detailed(UNKNOWN);
+                type = found != null ? found : new Type.Hidden(type.names());
             }
             parameters.add(new Parameter(p.position(), p.name(), p.direction(), type));
         }
@@ -111,7 +110,7 @@ final class MariaAnchors {
     }
 
     private static Type row(List<Field> fields) {
-        Type row = Type.table(fields);
+        Type row = SqlTypes.table(fields, false);
         return row.named("row" + row.name(), "");
     }
 }

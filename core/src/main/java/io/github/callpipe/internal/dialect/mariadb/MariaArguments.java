@@ -2,11 +2,11 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.JsonText;
 import java.io.StringWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

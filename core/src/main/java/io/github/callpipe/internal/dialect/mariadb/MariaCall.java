@@ -3,11 +3,11 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -35,7 +35,7 @@ final class MariaCall {
         List<Parameter> plain = new ArrayList<>();
         for (Parameter p : routine.parameters()) {
             int first = plain.size();
-            for (Field field : isRow(p) ? p.type().parts() : List.of(p.field())) {
+            for (Field field : isRow(p) ? p.type().attributes() : List.of(p.field())) {
                 plain.add(new Parameter(plain.size() + 1, field.name(), p.direction(), field.type()));
             }
             parts.put(p, List.copyOf(plain.subList(first, plain.size())));
@@ -119,7 +119,7 @@ final class MariaCall {
             if (isRow(inputs.get(i))) {
                 inputs.get(i)
                         .type()
-                        .parts()
+                        .attributes()
                         .forEach(field -> values.add(argument instanceof Map<?, ?> row ? row.get(field.name()) : null));
             } else {
                 values.add(argument);
@@ -138,7 +138,7 @@ final class MariaCall {
         List<@Nullable Object> values = new ArrayList<>();
         for (Parameter out : routine.outValues()) {
             Map<String, @Nullable Object> row = new LinkedHashMap<>();
-            out.type().parts().forEach(field -> row.put(field.name(), next.next()));
+            out.type().attributes().forEach(field -> row.put(field.name(), next.next()));
             values.add(isRow(out) ? row : next.next());
         }
         return values.toArray();

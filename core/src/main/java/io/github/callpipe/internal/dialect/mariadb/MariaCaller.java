@@ -2,19 +2,20 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -61,8 +62,8 @@ final class MariaCaller implements Caller {
         this.routine = written.flat;
         this.sets = MariaValues.resultSets(link);
         this.server = server;
-        if (routine.kind() == RoutineKind.FUNCTION && routine.returns() == null) {
-            throw Problem.refused("A function needs --result-type.");
+        if (routine.kind() == Routine.Kind.FUNCTION && routine.returns() == null) {
+            throw Problem.refused("A function needs ", Setting.RESULT_TYPE, ".");
         }
         for (Parameter parameter : routine.parameters()) {
             if (isUnknown(parameter) && parameter.type().name().matches("(?is)row.*|.*rowtype")) {
@@ -107,16 +108,17 @@ final class MariaCaller implements Caller {
     }
 
     private static boolean isUnknown(Parameter parameter) {
-        return parameter.type().detail().equals(MariaAnchors.UNKNOWN);
+        return parameter.type() instanceof Type.Hidden;
     }
 
     @Override
-    public List<String> notes() {
+    public List<Text> notes() {
         return routine.parameters().stream()
                 .filter(MariaCaller::isUnknown)
-                .map(
-                        p -> "Parameter " + p.label() + " is a " + p.type().name()
-                                + ", which this user cannot look up. It goes as text, and the server may round it. --param declares its type.")
+                .map(p -> Text.of(
+                        "Parameter " + p.label() + " is a " + p.type().name()
+                                + ", which this user cannot look up. It goes as text, and the server may round it.",
+                        Setting.PARAM.set("declare its type")))
                 .toList();
     }
 
@@ -129,7 +131,7 @@ final class MariaCaller implements Caller {
         // The variables of the loop need types with their full size, as only the catalog gives them.
         boolean declared = invocation.routine().outValues().stream()
                 .map(Parameter::type)
-                .anyMatch(type -> type.detail().equals(MariaAnchors.UNKNOWN)
+                .anyMatch(type -> type instanceof Type.Hidden
                         || (type.kind() == Kind.TEXT
                                 ? MariaTypes.charset(type) == null
                                 : type.kind() == Kind.DECIMAL && type.size() == Type.OPEN));
@@ -148,9 +150,9 @@ final class MariaCaller implements Caller {
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
         if (!server.isMySql()) {
-            loop.run(json(arguments), allowance, results);
+            loop.run(json(arguments), limits, results);
             return;
         }
         // Without a loop in the server, a query that meets trouble is followed by a single call, and by smaller
@@ -165,7 +167,7 @@ final class MariaCaller implements Caller {
             select.run(json(arguments.subList(0, calls)), results);
         }
         affordable =
-                calls * TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3 / Math.max(1, System.nanoTime() - start);
+                calls * TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3 / Math.max(1, System.nanoTime() - start);
     }
 
     private String json(List<@Nullable Object[]> arguments) {

@@ -2,15 +2,14 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,11 +20,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-final class MariaCatalog implements Catalog {
+final class MariaCatalog implements CatalogReader {
     private static final Set<String> SYSTEM = Set.of("mysql", "sys", "information_schema", "performance_schema");
     private static final String JSON_COLLATION = "utf8mb4_bin";
 
-    private record Head(List<String> path, RoutineKind kind, String comment) {}
+    private record Head(List<String> path, Routine.Kind kind, String comment) {}
 
     private final Link link;
 
@@ -51,7 +50,7 @@ final class MariaCatalog implements Catalog {
     private static Head note(ResultSet row, Map<Head, List<Parameter>> found) throws SQLException {
         Head head = new Head(
                 List.of(row.getString("ROUTINE_SCHEMA"), row.getString("ROUTINE_NAME")),
-                RoutineKind.valueOf(row.getString("ROUTINE_TYPE")),
+                Routine.Kind.valueOf(row.getString("ROUTINE_TYPE")),
                 row.getString("ROUTINE_COMMENT"));
         List<Parameter> parameters = found.computeIfAbsent(head, key -> new ArrayList<>());
         if (row.getString("DTD_IDENTIFIER") != null) {
@@ -110,7 +109,7 @@ final class MariaCatalog implements Catalog {
     }
 
     @Override
-    public Signs signs(Routine routine) throws SQLException {
-        return new MariaSigns(link).of(routine);
+    public Hints hints(Routine routine) throws SQLException {
+        return new MariaHints(link).of(routine);
     }
 }

@@ -1,15 +1,17 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import io.github.callpipe.internal.Words;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.net.Socket;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 final class MariaConnections implements Connections {
@@ -60,13 +62,23 @@ final class MariaConnections implements Connections {
     }
 
     @Override
-    public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
-        String old = link.text("SELECT @@time_zone");
+    public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
+        record Zones(String own, String global) {}
+        Zones zones = link.remember(
+                Zones.class,
+                () -> link.query(
+                                "SELECT @@time_zone, @@global.time_zone" + MariaValues.ALL_ROWS,
+                                row -> new Zones(row.getString(1), row.getString(2)))
+                        .get(0));
+        String old = zones.own();
         ZoneOffset offset = zone == null ? null : Connections.offset(zone);
+        String wanted =
+                offset != null ? offset.getId().replace("Z", "+00:00") : requireNonNullElse(zone, zones.global());
+        if (wanted.equals(old)) {
+            return () -> {};
+        }
         try {
-            link.update(
-                    "SET time_zone = COALESCE(?, @@global.time_zone)",
-                    offset == null ? zone : offset.getId().replace("Z", "+00:00"));
+            link.update("SET time_zone = ?", wanted);
         } catch (SQLException e) {
             if (e.getErrorCode() == UNKNOWN_ZONE) {
                 throw Connections.unknownZone(

@@ -2,16 +2,16 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Resources;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
@@ -40,7 +40,7 @@ public final class MariaDbDialect implements Dialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new MariaCatalog(link);
     }
 

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.shared.Words;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;

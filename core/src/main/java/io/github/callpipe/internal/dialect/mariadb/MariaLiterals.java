@@ -2,15 +2,15 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Temporals;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Lexer;
 import io.github.callpipe.internal.sql.Token;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.Temporals;
-import io.github.callpipe.internal.value.Type;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -60,7 +60,10 @@ final class MariaLiterals implements Literals {
         if (value instanceof Number number && !Numbers.isFinite(number)) {
             throw BadValue.outOfRange(value, "is no number that this database can hold");
         }
-        if (value instanceof Long year && type.detail().equals("year") && year != 0 && (year < 1901 || year > 2155)) {
+        if (value instanceof Long year
+                && type.names().base().equals("year")
+                && year != 0
+                && (year < 1901 || year > 2155)) {
             throw BadValue.outOfRange(value, "is no year from 1901 to 2155");
         }
         if (value instanceof byte[] bytes) {
@@ -83,14 +86,14 @@ final class MariaLiterals implements Literals {
         if (!fits) {
             throw BadValue.unreadable(text, "has a character that the character set " + charset + " lacks");
         }
-        if (MOST_BYTES.containsKey(type.detail()) && !charset.isEmpty()) {
+        if (MOST_BYTES.containsKey(type.names().base()) && !charset.isEmpty()) {
             checkBytes(
                     text,
                     charset.startsWith("utf8") ? text.getBytes(StandardCharsets.UTF_8).length : text.length(),
                     type);
         }
-        boolean isSet = type.detail().equals("set");
-        if ((isSet && !text.isEmpty()) || type.detail().equals("enum")) {
+        boolean isSet = type.names().base().equals("set");
+        if ((isSet && !text.isEmpty()) || type.names().base().equals("enum")) {
             // Outside strict mode any other text becomes empty; in any mode, digits pick a member by its number.
             List<String> allowed = members.computeIfAbsent(type.name(), MariaLiterals::members);
             for (String member : isSet ? text.split(",", -1) : new String[] {text}) {
@@ -109,7 +112,7 @@ final class MariaLiterals implements Literals {
     }
 
     private static void checkBytes(Object value, int length, Type type) {
-        int most = MOST_BYTES.getOrDefault(type.detail(), Integer.MAX_VALUE);
+        int most = MOST_BYTES.getOrDefault(type.names().base(), Integer.MAX_VALUE);
         if (length > most) {
             throw BadValue.tooLong(value, "is longer than " + Words.count(most, "byte"));
         }

@@ -3,21 +3,21 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.Unconfirmed;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Resources;
 import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -66,7 +66,7 @@ final class MariaLoop {
     private final ResultSets sets;
 
     private final boolean sendsRows;
-    private final Signs signs;
+    private final Hints hints;
     private final List<Type> given = new ArrayList<>();
     private final Map<Form, PreparedStatement> statements = new HashMap<>();
     private final @Nullable MariaSelect select;
@@ -94,22 +94,22 @@ final class MariaLoop {
         this.routine = call.flat;
         this.sets = MariaValues.resultSets(link);
         this.select = MariaSelect.suits(invocation) ? new MariaSelect(link, routine) : null;
-        this.sendsRows = invocation.signs().has(Sign.SENDS_ROWS);
-        this.signs = invocation.signs();
+        this.sendsRows = invocation.hints().has(Hint.SENDS_ROWS);
+        this.hints = invocation.hints();
         Stream.ofNullable(routine.returns()).forEach(given::add);
         routine.outValues().forEach(out -> given.add(out.type()));
     }
 
-    void run(String calls, Allowance allowance, Results results) throws SQLException {
+    void run(String calls, BatchLimits limits, Results results) throws SQLException {
         long start = System.nanoTime();
         boolean first = nearLastingTables == null;
         if (nearLastingTables == null) {
-            scratch = MariaStatus.of(link).blamesScratchTable(signs);
+            scratch = MariaStatus.of(link).blamesScratchTable(hints);
             nearLastingTables = link.text(MariaDbDialect.sql("lasting.sql"), routine.schema()) != null;
         }
         boolean wary = (first || nearLastingTables) && !scratch;
         boolean tryQuery = smooth && !wary;
-        boolean savepoints = sendsRows || (allowance.isolate() && (wary || !faultless || !signs.has(Sign.READS_ONLY)));
+        boolean savepoints = sendsRows || (limits.isolate() && (wary || !faultless || !hints.has(Hint.READS_ONLY)));
         smooth = false;
         if (tryQuery && select != null) {
             faultless = false;
@@ -119,24 +119,24 @@ final class MariaLoop {
         } else {
             smooth = true;
             faultless = true;
-            undoesFailures = savepoints || !allowance.isolate();
-            loop(calls, new Form(savepoints, wary), allowance, results);
+            undoesFailures = savepoints || !limits.isolate();
+            loop(calls, new Form(savepoints, wary), limits, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
-        smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(allowance.millis()) / 3;
+        smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
     }
 
-    private void loop(String calls, Form form, Allowance allowance, Results results) throws SQLException {
+    private void loop(String calls, Form form, BatchLimits limits, Results results) throws SQLException {
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
-            statement = link.keep(link.connection().prepareStatement(sql(form, allowance.stops())));
+            statement = link.keep(link.connection().prepareStatement(sql(form, limits.stops())));
             // With more, the driver reads on past a report, and an error further on makes it drop what it has read.
             statement.setFetchSize(1);
             statements.put(form, statement);
         }
         statement.setString(1, calls);
-        statement.setLong(2, undoesFailures ? allowance.failures() : 0);
-        statement.setLong(3, allowance.millis() * 1000);
+        statement.setLong(2, undoesFailures ? limits.failures() : 0);
+        statement.setLong(3, limits.millis() * 1000);
         statement.setBoolean(4, scratch);
         reported = 0;
         try {
@@ -160,7 +160,7 @@ final class MariaLoop {
     private @Nullable Failure undoFailedCall(Failure failure) {
         try (Statement statement = link.plainStatement()) {
             link.execute(statement, UNDO);
-            boolean kept = MariaStatus.of(link).keptWork(statement.getWarnings(), signs);
+            boolean kept = MariaStatus.of(link).keptWork(statement.getWarnings(), hints);
             link.execute("RELEASE SAVEPOINT callpipe_call");
             return !Integer.toString(reported + 1).equals(link.text("SELECT @callpipe_call"))
                     ? null

@@ -2,15 +2,14 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +50,7 @@ final class MariaPackages {
             int returns = code.find(head + 2, "RETURN", "RETURNS");
             members.add(new Routine(
                     List.of(home.get(0), home.get(1), code.at(head + 1).content()),
-                    code.at(head).is("FUNCTION") ? RoutineKind.FUNCTION : RoutineKind.PROCEDURE,
+                    code.at(head).is("FUNCTION") ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                     parameters,
                     returns == code.size() ? null : type(code.part(returns + 1, code.size()), mode),
                     false,

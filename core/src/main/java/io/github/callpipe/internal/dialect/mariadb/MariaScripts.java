@@ -2,8 +2,13 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
@@ -11,17 +16,11 @@ import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.spool.Packing;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Verb;
-import io.github.callpipe.internal.value.Numbers;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
 import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -37,7 +36,7 @@ final class MariaScripts extends JdbcScripts {
     /** To the loop, a script is a call: with its last statement, and those before it as a JSON array. */
     private static final Routine AS_ROUTINE = new Routine(
             List.of("script"),
-            RoutineKind.PROCEDURE,
+            Routine.Kind.PROCEDURE,
             List.of(
                     new Parameter(1, "last", Direction.IN, Type.TEXT),
                     new Parameter(2, "earlier", Direction.IN, Type.TEXT)),
@@ -66,13 +65,13 @@ final class MariaScripts extends JdbcScripts {
         super(link, new MariaValues(), MariaValues.resultSets(link), MariaDbDialect.syntax(server.mode()));
         this.server = server;
         this.loop =
-                new MariaLoop(link, new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Signs.NONE, List.of()), WORK);
+                new MariaLoop(link, new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of()), WORK);
     }
 
     @Override
-    public Signs signs(List<Command> commands) throws SQLException {
+    public Hints hints(List<Command> commands) throws SQLException {
         // The body of a routine that is being defined does not run.
-        return new MariaSigns(link)
+        return new MariaHints(link)
                 .of(commands.stream()
                         .map(command -> command.starts("CREATE", "ALTER") && !command.has("TEMPORARY")
                                 ? command.outline().replaceFirst("(?s) .*", " x")
@@ -103,8 +102,8 @@ final class MariaScripts extends JdbcScripts {
     }
 
     @Override
-    public String call(String written, RoutineKind kind, boolean returnsSet) {
-        return (kind == RoutineKind.FUNCTION ? "SELECT " : "CALL ") + written;
+    public String call(String written, Routine.Kind kind, boolean returnsSet) {
+        return (kind == Routine.Kind.FUNCTION ? "SELECT " : "CALL ") + written;
     }
 
     @Override
@@ -149,11 +148,11 @@ final class MariaScripts extends JdbcScripts {
     }
 
     @Override
-    public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+    public void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
         String json = new MariaArguments(AS_ROUTINE)
                 .json(scripts.stream().map(Scripts::asCall).toList());
         server.checkFits(List.of(json), MariaServer.escapes(link));
-        loop.run(json, allowance, results);
+        loop.run(json, limits, results);
     }
 
     @Override

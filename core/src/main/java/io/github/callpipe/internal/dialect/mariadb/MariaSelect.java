@@ -2,15 +2,15 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Unconfirmed;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.value.Type;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +35,7 @@ final class MariaSelect {
     }
 
     static boolean suits(Invocation invocation) {
-        return invocation.signs().has(Sign.READS_ONLY) && new MariaCall(invocation.routine()).fitsQuery();
+        return invocation.hints().has(Hint.READS_ONLY) && new MariaCall(invocation.routine()).fitsQuery();
     }
 
     /** @throws Unconfirmed after an error, a warning or a long value, whose row it cannot tell */

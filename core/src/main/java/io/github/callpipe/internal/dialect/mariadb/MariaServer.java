@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
@@ -15,10 +15,12 @@ record MariaServer(String version, String mode, long packetBytes) {
     private static final int ROOM_FOR_SQL = 4096;
 
     static MariaServer of(Link link) throws SQLException {
-        return link.query(
-                        "SELECT @@version, @@sql_mode, @@max_allowed_packet",
-                        row -> new MariaServer(row.getString(1), row.getString(2), row.getLong(3)))
-                .get(0);
+        return link.remember(
+                MariaServer.class,
+                () -> link.query(
+                                "SELECT @@version, @@sql_mode, @@max_allowed_packet",
+                                row -> new MariaServer(row.getString(1), row.getString(2), row.getLong(3)))
+                        .get(0));
     }
 
     /** The driver's name for the product is MariaDB or MySQL by its settings too, but the version is the server's own. */

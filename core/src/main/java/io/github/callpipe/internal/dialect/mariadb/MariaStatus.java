@@ -2,9 +2,9 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.HashMap;
@@ -65,21 +65,21 @@ final class MariaStatus {
     }
 
     /** The server warns of a temporary table that cannot roll back in the same words as of a lasting one. */
-    boolean blamesScratchTable(Signs signs) throws SQLException {
-        if (signs.has(Sign.WRITES_FOR_GOOD)) {
+    boolean blamesScratchTable(Hints hints) throws SQLException {
+        if (hints.has(Hint.WRITES_FOR_GOOD)) {
             return false;
         }
         hasScratchTables = hasScratchTables
-                || signs.has(Sign.USES_SCRATCH_TABLE)
+                || hints.has(Hint.USES_SCRATCH_TABLE)
                 || counters().containsKey("Com_create_temporary_table");
         return hasScratchTables;
     }
 
     /** Whether the warnings of a rollback say that lasting work was left. */
-    boolean keptWork(@Nullable SQLWarning first, Signs signs) throws SQLException {
+    boolean keptWork(@Nullable SQLWarning first, Hints hints) throws SQLException {
         return Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
                         .anyMatch(warning -> warning.getErrorCode() == INCOMPLETE_ROLLBACK)
-                && !blamesScratchTable(signs);
+                && !blamesScratchTable(hints);
     }
 
     private Map<String, Long> counters() throws SQLException {

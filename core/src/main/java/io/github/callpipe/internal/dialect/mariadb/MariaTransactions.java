@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -65,12 +65,12 @@ final class MariaTransactions implements Transactions {
     }
 
     @Override
-    public boolean keptWork(Link link, Signs signs) throws SQLException {
-        return MariaStatus.of(link).keptWork(link.await(link.connection()::getWarnings), signs);
+    public boolean keptWork(Link link, Hints hints) throws SQLException {
+        return MariaStatus.of(link).keptWork(link.await(link.connection()::getWarnings), hints);
     }
 
     @Override
-    public Failure failure(SQLException error) {
+    public Failure read(SQLException error) {
         return MariaErrors.failure(error);
     }
 
@@ -80,8 +80,8 @@ final class MariaTransactions implements Transactions {
     }
 
     @Override
-    public Fence fence(Link link, Signs signs, boolean autoCommit) {
-        return autoCommit ? Fence.NONE : new MariaFence(link, signs);
+    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+        return autoCommit ? TransactionGuard.NONE : new MariaGuard(link, hints);
     }
 
     /**

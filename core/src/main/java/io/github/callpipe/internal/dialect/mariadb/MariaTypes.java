@@ -2,17 +2,17 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.TypeNames;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** MariaDB's type names. A type's detail is its bare keyword, such as {@code enum} or {@code bit}. */
+/** MariaDB's type names. A type's base is its bare keyword, such as {@code enum} or {@code bit}. */
 final class MariaTypes {
     private static final Set<String> GEOMETRY = Set.of(
             "geometry",
@@ -37,17 +37,16 @@ final class MariaTypes {
             case "enum", "set" -> Type.TEXT;
             case "year" -> Type.of(Kind.INTEGER, "").sized(Short.SIZE, Type.OPEN);
             case "bit" ->
-                Type.of(Kind.INTEGER, "")
-                        .sized(
-                                name.matches("(?i)bit\\(\\d\\d?\\)") ? Integer.parseInt(name.replaceAll("\\D", "")) : 1,
-                                Type.OPEN)
-                        .withoutSign();
+                SqlTypes.unsigned(Type.BIGINT.sized(
+                        name.matches("(?i)bit\\(\\d\\d?\\)") ? Integer.parseInt(name.replaceAll("\\D", "")) : 1,
+                        Type.OPEN));
             case "boolean", "bool" -> Type.of(Kind.INTEGER, "").sized(Byte.SIZE, Type.OPEN);
             case "inet4", "inet6" -> Type.of(Kind.OTHER, "");
             case "float" ->
                 common == null
                         ? null
-                        : new Type(Kind.REAL, "", "", common.size(), common.scale(), common.unsigned(), List.of(), "");
+                        : new Type.Fractional(
+                                common.names(), Kind.REAL, common.size(), common.scale(), common.unsigned());
             case "time", "datetime", "timestamp" ->
                 common == null || common.scale() != Type.OPEN ? common : common.sized(Type.OPEN, 0);
             default -> GEOMETRY.contains(keyword) ? Type.of(Kind.BINARY, "") : common;
@@ -56,8 +55,7 @@ final class MariaTypes {
             return null;
         }
         String shown = name.replaceFirst("(?i)^(\\w*int|year)\\(\\d+\\)", "$1").replaceFirst("(?i)^integer", "int");
-        return type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset)
-                .detailed(keyword);
+        return SqlTypes.onBase(type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset), keyword);
     }
 
     static Type parseOrOther(String name, @Nullable String charset) {

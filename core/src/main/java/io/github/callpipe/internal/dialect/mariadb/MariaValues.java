@@ -1,15 +1,15 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.Cell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.ResultSetMetaData;
@@ -68,7 +68,9 @@ final class MariaValues extends JdbcValues {
         if (type.kind() == Kind.BINARY) {
             return "UNHEX(" + text + ")";
         }
-        return type.detail().equals("bit") || type.detail().equals("year") ? "CAST(" + text + " AS UNSIGNED)" : text;
+        return type.names().base().equals("bit") || type.names().base().equals("year")
+                ? "CAST(" + text + " AS UNSIGNED)"
+                : text;
     }
 
     /** The SQL for a value's exact text, which {@link #read(String, Type)} turns back. */
@@ -77,7 +79,7 @@ final class MariaValues extends JdbcValues {
                 ? "HEX(" + value + ")"
                 : type.kind() == Kind.REAL
                         ? "(" + value + " + 0E0)"
-                        : type.detail().equals("bit") ? "CAST(" + value + " AS UNSIGNED)" : value;
+                        : type.names().base().equals("bit") ? "CAST(" + value + " AS UNSIGNED)" : value;
         return "CONVERT(" + exact + " USING utf8mb4)";
     }
 
@@ -111,13 +113,13 @@ final class MariaValues extends JdbcValues {
     public Type column(ResultSetMetaData columns, int index) throws SQLException {
         return columnTypes.computeIfAbsent(Words.lower(columns.getColumnTypeName(index)), name -> {
             Type type = MariaTypes.parseOrOther(name, null);
-            return type.sized(type.detail().equals("bit") ? Long.SIZE : type.size(), Type.OPEN);
+            return type.sized(type.names().base().equals("bit") ? Long.SIZE : type.size(), Type.OPEN);
         });
     }
 
     @Override
     public @Nullable Object read(Cell cell, Type type) throws SQLException {
-        if (type.kind() == Kind.BINARY || type.detail().equals("bit")) {
+        if (type.kind() == Kind.BINARY || type.names().base().equals("bit")) {
             byte[] bytes = cell.as(byte[].class);
             return bytes == null || type.kind() == Kind.BINARY
                     ? bytes

@@ -1,14 +1,14 @@
 package io.github.callpipe.internal.dialect.oracle;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -91,11 +91,13 @@ final class OracleCatalog extends StandardCatalog {
             Type row = returns.kind() == Kind.ARRAY ? returns.element() : returns;
             returns = row.kind() == Kind.OTHER
                     ? Type.composite(row.name(), List.of())
-                    : row.kind() == Kind.COMPOSITE ? row : Type.table(List.of(new Field("COLUMN_VALUE", row)));
+                    : row.kind() == Kind.COMPOSITE
+                            ? row
+                            : SqlTypes.table(List.of(new Field("COLUMN_VALUE", row)), false);
         }
         return new Routine(
                 head.path(),
-                returns == null ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION,
+                returns == null ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION,
                 parameters,
                 returns,
                 head.pipelined(),

@@ -1,7 +1,8 @@
 package io.github.callpipe.internal.dialect.oracle;
 
+import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
@@ -13,16 +14,14 @@ import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Quotes;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 public final class OracleDialect extends JdbcDialect {
@@ -43,7 +42,7 @@ public final class OracleDialect extends JdbcDialect {
 
             /** The driver gives a session the JVM's zone. */
             @Override
-            public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
+            public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
                 String old = link.text("SELECT SESSIONTIMEZONE FROM DUAL");
                 ZoneOffset offset = zone == null ? null : Connections.offset(zone);
                 set(
@@ -61,7 +60,7 @@ public final class OracleDialect extends JdbcDialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new OracleCatalog(link);
     }
 
@@ -114,7 +113,7 @@ public final class OracleDialect extends JdbcDialect {
             }
 
             @Override
-            public String call(String written, RoutineKind kind, boolean returnsSet) {
+            public String call(String written, Routine.Kind kind, boolean returnsSet) {
                 return "BEGIN " + written + "; END;";
             }
         };

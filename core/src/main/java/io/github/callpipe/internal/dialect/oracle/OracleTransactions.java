@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
-import io.github.callpipe.internal.dialect.IdFence;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.dialect.TransactionIdGuard;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -32,8 +32,8 @@ final class OracleTransactions implements Transactions {
 
     /** The server never rolls a transaction back for an error, not even for a deadlock. */
     @Override
-    public Fence fence(Link link, Signs signs, boolean autoCommit) {
-        return autoCommit ? Fence.NONE : new IdFence(link, () -> id(link), failure -> false);
+    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+        return autoCommit ? TransactionGuard.NONE : new TransactionIdGuard(link, () -> id(link), failure -> false);
     }
 
     private static String id(Link link) throws SQLException {

@@ -1,13 +1,14 @@
 package io.github.callpipe.internal.dialect.oracle;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.sql.Quotes;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -43,9 +44,9 @@ final class OracleTypes {
             case "BOOLEAN" -> Type.BOOLEAN;
             case "VARCHAR2", "VARCHAR", "NVARCHAR2", "CHAR", "NCHAR", "LONG" ->
                 Type.TEXT.sized(length > 0 ? length : Type.OPEN, Type.OPEN);
-            case "CLOB", "NCLOB" -> Type.TEXT.detailed(Integer.toString(Types.CLOB));
+            case "CLOB", "NCLOB" -> SqlTypes.forJdbc(Type.TEXT, Types.CLOB);
             case "RAW", "LONG RAW" -> Type.of(Kind.BINARY, "");
-            case "BLOB" -> Type.of(Kind.BINARY, "").detailed(Integer.toString(Types.BLOB));
+            case "BLOB" -> SqlTypes.forJdbc(Type.of(Kind.BINARY, ""), Types.BLOB);
             // It has a time of day.
             case "DATE" -> Type.of(Kind.TIMESTAMP, "").sized(Type.OPEN, 0);
             case "TIMESTAMP" -> Type.of(Kind.TIMESTAMP, "").sized(Type.OPEN, digits);
@@ -86,7 +87,7 @@ final class OracleTypes {
         type = parts.isEmpty()
                 ? Type.of(Kind.OTHER, name)
                 : parts.get(0).number() == 0 ? Type.array(name, fields.get(0).type()) : Type.composite(name, fields);
-        type = type.withSql(Quotes.path(path));
+        type = type.named(type.name(), Quotes.path(path));
         known.put(path, type);
         return type;
     }

@@ -2,12 +2,12 @@ package io.github.callpipe.internal.dialect.oracle;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.DriverCalls;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.CallableStatement;
@@ -100,11 +100,11 @@ final class OracleValues extends JdbcValues {
     @Override
     protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
         if (value instanceof Map<?, ?> attributes && type.kind() == Kind.COMPOSITE) {
-            @Nullable Object[] parts = new Object[type.parts().size()];
+            @Nullable Object[] parts = new Object[type.attributes().size()];
             for (int i = 0; i < parts.length; i++) {
                 parts[i] = part(
-                        attributes.get(type.parts().get(i).name()),
-                        type.parts().get(i).type(),
+                        attributes.get(type.attributes().get(i).name()),
+                        type.attributes().get(i).type(),
                         connection);
             }
             return connection.createStruct(type.name(), parts);
@@ -154,10 +154,10 @@ final class OracleValues extends JdbcValues {
         if (value instanceof Struct struct) {
             Object[] attributes = struct.getAttributes();
             // A value of a subtype has more attributes than the declared type.
-            List<Field> fields = (attributes.length == type.parts().size()
+            List<Field> fields = (attributes.length == type.attributes().size()
                             ? type
                             : types.defined(List.of(struct.getSQLTypeName().split("\\.", -1))))
-                    .parts();
+                    .attributes();
             Map<String, @Nullable Object> named = new LinkedHashMap<>();
             for (int i = 0; i < attributes.length; i++) {
                 named.put(

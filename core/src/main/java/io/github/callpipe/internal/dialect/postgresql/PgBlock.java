@@ -3,9 +3,9 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.shared.Resources;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -39,10 +39,10 @@ final class PgBlock {
      * @param leftovers null where the calls may see what earlier ones left
      * @param thorough whether to look at all of them after each call, and not only at those that are quick to see
      */
-    String sql(Allowance allowance, @Nullable PgLeftovers leftovers, boolean thorough, PgStyles.Bracket bracket) {
+    String sql(BatchLimits limits, @Nullable PgLeftovers leftovers, boolean thorough, PgStyles.Bracket bracket) {
         Map<String, String> codes = Map.of(
                 "faults", anyOf(PgTransactions.FAULTS.keySet().stream()),
-                "stops", anyOf(Stream.concat(Transactions.JOB_STATES.stream(), allowance.stops().stream())),
+                "stops", anyOf(Stream.concat(Transactions.JOB_STATES.stream(), limits.stops().stream())),
                 "enough", Integer.toString(ENOUGH_BYTES));
         String handler = Resources.fill(PostgresDialect.sql("handler.sql"), codes);
         String settings = "(" + call.passingSettings()
@@ -61,9 +61,9 @@ final class PgBlock {
                         "call",
                         work != null ? work : body(),
                         "each handler",
-                        allowance.isolate() ? handler : "",
+                        limits.isolate() ? handler : "",
                         "outer handler",
-                        allowance.isolate() ? "" : handler,
+                        limits.isolate() ? "" : handler,
                         "settings",
                         settings,
                         "tables",
@@ -81,7 +81,7 @@ final class PgBlock {
         String enter = requireNonNullElse(bracket.enter(), "NULL");
         return "SELECT " + enter + ", " + atEnds
                 + ", 1000 * EXTRACT(epoch FROM pg_catalog.set_config('callpipe.patience', "
-                + patience(allowance) + ", true)::interval),"
+                + patience(limits) + ", true)::interval),"
                 + " pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
                 + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
                 + " DO " + PostgresDialect.string(block) + "; SELECT " + atEnds
@@ -93,10 +93,10 @@ final class PgBlock {
     }
 
     /** In a transaction that the calls would share anyway, its locks are not the batch's doing. */
-    private static String patience(Allowance allowance) {
+    private static String patience(BatchLimits limits) {
         String setting = "NULLIF(pg_catalog.current_setting('%s'), '0')::interval";
         return "LEAST(interval '1 hour', " + setting.formatted("statement_timeout") + " / 2"
-                + (allowance.apart()
+                + (limits.apart()
                         ? ", " + setting.formatted("deadlock_timeout") + ", " + setting.formatted("lock_timeout")
                         : "")
                 + ")::text";

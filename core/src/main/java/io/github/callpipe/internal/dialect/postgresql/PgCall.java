@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.JsonText;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -50,7 +50,7 @@ final class PgCall {
     PgCall(Invocation invocation) {
         routine = invocation.routine();
         sent = invocation.sent();
-        readsOnly = invocation.signs().has(Sign.READS_ONLY);
+        readsOnly = invocation.hints().has(Hint.READS_ONLY);
         outs = routine.parameters().stream().filter(p -> p.direction().gives()).toList();
         givesRows = routine.returnsSet() || routine.returnsOpenRows();
         givenColumns = routine.returnsOpenRows() ? invocation.columns() : List.of();
@@ -60,12 +60,13 @@ final class PgCall {
             members = outs.stream().map(Parameter::field).toList();
         } else if (!outs.isEmpty() || isProcedure()) {
             throw Problem.refused(
-                    "On PostgreSQL a procedure has no result, and a function with OUT parameters has no other. Leave out --result-type.");
+                    "On PostgreSQL a procedure has no result, and a function with OUT parameters has no other.",
+                    Setting.RESULT_TYPE.remove("call it"));
         } else if (routine.returnsOpenRows()) {
             members = asJson ? List.of(new Field("row", Type.TEXT)) : givenColumns;
         } else {
             members = givesRows && returns.kind() == Kind.COMPOSITE
-                    ? returns.parts()
+                    ? returns.attributes()
                     : List.of(new Field(Routine.SCALAR_COLUMN, returns));
         }
         styled = asJson || members.stream().anyMatch(member -> PgStyles.affect(member.type()));
@@ -73,14 +74,14 @@ final class PgCall {
 
     /** The settings that last only for a round trip and that the next call depends on, as SQL that gives their values. */
     String passingSettings() {
-        boolean sendsArrays =
-                sent.stream().anyMatch(parameter -> !parameter.type().parts().isEmpty());
+        boolean sendsArrays = sent.stream()
+                .anyMatch(parameter -> !parameter.type().attributes().isEmpty());
         return "pg_catalog.current_setting('DateStyle')"
                 + (sendsArrays ? " || pg_catalog.current_setting('array_nulls')" : "");
     }
 
     boolean isProcedure() {
-        return routine.kind() == RoutineKind.PROCEDURE;
+        return routine.kind() == Routine.Kind.PROCEDURE;
     }
 
     /**
@@ -137,7 +138,7 @@ final class PgCall {
                 ? outs.size() > 1
                 : givesRows
                         && returns.kind() == Kind.COMPOSITE
-                        && !returns.detail().equals(PgTypes.LONE);
+                        && !(returns instanceof Type.Composite row && row.bare());
         return exactly(
                 asJson
                         ? "ROW(pg_catalog.to_json(" + value + "))::text"

@@ -2,16 +2,19 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Text;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -68,17 +71,18 @@ final class PgCaller implements Caller {
     }
 
     @Override
-    public List<String> notes() {
+    public List<Text> notes() {
         return call.sent.stream()
                 .filter(parameter -> parameter.type().sql().startsWith("pg_catalog.text"))
-                .map(parameter -> "Parameter " + parameter.label()
-                        + " takes any type, and is sent as text. --param declares another.")
+                .map(parameter -> Text.of(
+                        "Parameter " + parameter.label() + " takes any type, and is sent as text.",
+                        Setting.PARAM.set("declare another")))
                 .toList();
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
-        loop.run(arguments, allowance, results);
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
+        loop.run(arguments, limits, results);
     }
 
     @Override
@@ -149,7 +153,7 @@ final class PgCaller implements Caller {
         List<@Nullable Object> outValues = new ArrayList<>();
         Type returns = call.routine.returns();
         boolean isOneComposite = returns != null && returns.kind() == Kind.COMPOSITE && !call.givesRows;
-        List<Field> fields = isOneComposite ? requireNonNull(returns).parts() : call.members;
+        List<Field> fields = isOneComposite ? requireNonNull(returns).attributes() : call.members;
         for (@Nullable Object[] record : records) {
             @Nullable
             Object[] values = !isOneComposite
@@ -162,7 +166,7 @@ final class PgCaller implements Caller {
             List<@Nullable String> names = new ArrayList<>();
             for (int i = 0; i < values.length; i++) {
                 findCursors(values[i], fields.get(i).type(), names);
-                if (!fields.get(i).type().isCursors()) {
+                if (!SqlTypes.isCursors(fields.get(i).type())) {
                     others.add(fields.get(i));
                     beside.add(values[i]);
                 }
@@ -184,10 +188,10 @@ final class PgCaller implements Caller {
     private static void findCursors(@Nullable Object value, Type type, List<@Nullable String> names) {
         if (type.kind() == Kind.CURSOR) {
             names.add((String) value);
-        } else if (value instanceof List<?> items && type.holdsCursors()) {
+        } else if (value instanceof List<?> items && SqlTypes.holdsCursors(type)) {
             items.forEach(item -> findCursors(item, item instanceof List ? type : type.element(), names));
         } else if (value instanceof Map<?, ?> attributes) {
-            type.parts().forEach(part -> findCursors(attributes.get(part.name()), part.type(), names));
+            type.attributes().forEach(part -> findCursors(attributes.get(part.name()), part.type(), names));
         }
     }
 

@@ -1,17 +1,15 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import static java.util.stream.Collectors.joining;
-
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,7 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-final class PgCatalog implements Catalog {
+final class PgCatalog implements CatalogReader {
     private static final long VOID = 2278;
 
     private record Head(
@@ -93,10 +91,8 @@ final class PgCatalog implements Catalog {
         Type returns = null;
         if (head.set() && !outs.isEmpty()) {
             // The OUT parameters of a function that returns a set are its columns.
-            String name = outs.stream()
-                    .map(out -> out.name() + " " + out.type().name())
-                    .collect(joining(", ", "(", ")"));
-            returns = Type.composite(name, outs).detailed(outs.size() == 1 ? PgTypes.LONE : "");
+            Type row = SqlTypes.table(outs, outs.size() == 1);
+            returns = row.named(row.name(), row.name());
             parameters = parameters.stream()
                     .filter(p -> p.direction().takes())
                     .map(p -> new Parameter(p.position(), p.name(), Direction.IN, p.type(), p.fallback(), p.variadic()))
@@ -104,7 +100,7 @@ final class PgCatalog implements Catalog {
         } else if (outs.isEmpty() && !head.procedure() && (head.set() || head.returns() != VOID)) {
             returns = types.get(head.returns());
         }
-        RoutineKind kind = head.procedure() ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION;
+        Routine.Kind kind = head.procedure() ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION;
         return new Routine(head.path(), kind, parameters, returns, head.set(), head.comment(), head.system());
     }
 
@@ -153,7 +149,7 @@ final class PgCatalog implements Catalog {
     }
 
     @Override
-    public Signs signs(Routine routine) throws SQLException {
-        return new PgSigns(link).of(routine);
+    public Hints hints(Routine routine) throws SQLException {
+        return new PgHints(link).of(routine);
     }
 }

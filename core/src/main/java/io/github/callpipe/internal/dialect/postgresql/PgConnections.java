@@ -3,10 +3,11 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Causes;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.shared.Causes;
+import io.github.callpipe.internal.shared.Notes;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -15,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 final class PgConnections implements Connections {
@@ -59,16 +59,19 @@ final class PgConnections implements Connections {
 
     /** The driver sends the JVM's zone and a date style as it connects, which hide those that the server would have chosen. */
     @Override
-    public Link.Work setZone(Link link, @Nullable String zone, Consumer<String> notes) throws SQLException {
-        String old = requireNonNull(link.text("SHOW TimeZone"));
-        Overridden servers = Overridden.read(link);
+    public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
+        String reported = PgStyles.reported(link, "TimeZone");
+        String old = reported != null ? reported : requireNonNull(link.text("SHOW TimeZone"));
+        Overridden servers = link.remember(Overridden.class, () -> Overridden.read(link));
         String wanted = zone == null ? servers.zone() : posix(zone);
         if (wanted == null) {
-            notes.accept(
-                    "The server's time zone cannot be read by this role, so the connection uses UTC. --time-zone sets another.");
+            notes.add(Connections.UNREADABLE_ZONE);
         }
+        boolean differs = !plain(old).equals(plain(requireNonNullElse(wanted, "UTC")));
         try {
-            set(link, requireNonNullElse(wanted, "UTC"));
+            if (differs) {
+                set(link, requireNonNullElse(wanted, "UTC"));
+            }
         } catch (SQLException e) {
             if ("22023".equals(e.getSQLState())) {
                 throw Connections.unknownZone(String.valueOf(zone), "");
@@ -78,8 +81,14 @@ final class PgConnections implements Connections {
         Link.Work oldStyle = PgStyles.of(link).adopt(servers.dateStyle());
         return () -> {
             oldStyle.run();
-            set(link, old);
+            if (differs) {
+                set(link, old);
+            }
         };
+    }
+
+    private static String plain(String zone) {
+        return zone.equals("Etc/UTC") ? "UTC" : zone;
     }
 
     private static void set(Link link, String zone) throws SQLException {
@@ -138,12 +147,17 @@ final class PgConnections implements Connections {
         Reflected.call(driver, "setPrepareThreshold", 0);
         link.goThrough(null);
         Object told = Reflected.call(driver, "getBackendPID");
-        List<String> server = link.query(
-                        "SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls')",
-                        row -> List.of(row.getString(1), row.getString(2)))
-                .get(0);
-        PgStyles.of(link).begin(server.get(1).equals("off"));
-        if (told != null && !told.toString().equals(server.get(0))) {
+        record Server(boolean pooled, boolean lacksArrayNulls) {}
+        Server server = link.remember(
+                Server.class,
+                () -> link.query(
+                                "SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls')",
+                                row -> new Server(
+                                        told != null && !told.toString().equals(row.getString(1)),
+                                        row.getString(2).equals("off")))
+                        .get(0));
+        PgStyles.of(link).begin(server.lacksArrayNulls());
+        if (server.pooled()) {
             link.goThrough(new PgPooler(link));
             return () -> Reflected.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
         }

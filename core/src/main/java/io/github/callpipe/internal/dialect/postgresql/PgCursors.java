@@ -2,11 +2,11 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Resources;
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.internal.shared.Resources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;

@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.shared.Setting;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,12 +33,11 @@ final class PgErrors {
                 .collect(joining("; "));
         boolean lacksColumns =
                 sqlState.equals("0A000") && (words.contains("materialize mode") || words.contains("accept"));
-        return new Failure(
-                sqlState,
-                0,
-                lacksColumns
-                        ? words + "; if the function returns record, list all its columns with --field NAME:TYPE"
-                        : words);
+        Failure failure = new Failure(sqlState, 0, words);
+        return lacksColumns
+                ? failure.with(List.of(
+                        Setting.FIELD.set("list all columns of a function that returns record, with their types")))
+                : failure;
     }
 
     static String notice(SQLWarning notice) {

@@ -43,12 +43,14 @@ final class PgLeftovers {
     static PgLeftovers of(Link link) throws SQLException {
         return link.learn(
                 PgLeftovers.class,
-                () -> new PgLeftovers(
-                        link.query(
-                                "SELECT pg_catalog.lower(name) FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')"
-                                        + " UNION ALL VALUES ('session_authorization'), ('role')",
-                                row -> row.getString(1)),
-                        PgSurvey.of(link)));
+                () -> link.remember(
+                        PgLeftovers.class,
+                        () -> new PgLeftovers(
+                                link.query(
+                                        "SELECT pg_catalog.lower(name) FROM pg_catalog.pg_settings WHERE context IN ('user', 'superuser')"
+                                                + " UNION ALL VALUES ('session_authorization'), ('role')",
+                                        row -> row.getString(1)),
+                                PgSurvey.of(link))));
     }
 
     /** The names as an array in SQL. */

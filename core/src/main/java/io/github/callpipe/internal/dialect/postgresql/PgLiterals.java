@@ -2,24 +2,40 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Temporals;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Json;
-import io.github.callpipe.internal.value.Kind;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Temporals;
-import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.io.Json;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 final class PgLiterals implements Literals {
     private static final int NAME_BYTES = 63;
+
+    /** The type of the bounds, for the ranges whose bounds the server would read loosely. */
+    private static final Map<String, String> RANGES = Map.of(
+            "daterange",
+            "date",
+            "datemultirange",
+            "date",
+            "tsrange",
+            "timestamp(6)",
+            "tsmultirange",
+            "timestamp(6)",
+            "tstzrange",
+            "timestamptz(6)",
+            "tstzmultirange",
+            "timestamptz(6)");
 
     /** Dates and times that ISO 8601's common form cannot say, as the server prints them. */
     private static final Pattern BEYOND_ISO = Pattern.compile(
@@ -49,10 +65,10 @@ final class PgLiterals implements Literals {
         if (!scanner.atEnd()) {
             throw scanner.malformed();
         }
-        if (!array && members.size() != type.parts().size()) {
-            throw BadValue.unreadable(text, "does not have one value for each of " + Field.names(type.parts()));
+        if (!array && members.size() != type.attributes().size()) {
+            throw BadValue.unreadable(text, "does not have one value for each of " + Field.names(type.attributes()));
         }
-        return array ? members : PgText.named(members.toArray(), type.parts());
+        return array ? members : PgText.named(members.toArray(), type.attributes());
     }
 
     @Override
@@ -61,9 +77,10 @@ final class PgLiterals implements Literals {
         if (text.indexOf(0) >= 0) {
             throw BadValue.of("the text holds a NUL character, which PostgreSQL cannot store");
         }
-        if (type.detail().startsWith(PgTypes.RANGE) && !text.strip().equalsIgnoreCase("empty")) {
-            Converter bound = new Converter(
-                    Type.TEXT, requireNonNull(TypeNames.parse(type.detail().substring(PgTypes.RANGE.length()))), this);
+        String base = type.names().base();
+        String ofBounds = RANGES.get(base);
+        if (ofBounds != null && !text.strip().equalsIgnoreCase("empty")) {
+            Converter bound = new Converter(Type.TEXT, requireNonNull(TypeNames.parse(ofBounds)), this);
             for (String part : text.split("[\\[\\](){},\"]", -1)) {
                 if (!part.isBlank()
                         && Temporals.parse(part.strip()) == null
@@ -73,17 +90,16 @@ final class PgLiterals implements Literals {
                 bound.convert(part);
             }
         }
-        Matcher seconds = type.detail().equals(PgTypes.INTERVAL) ? SECONDS.matcher(text) : null;
+        Matcher seconds = base.equals("interval") ? SECONDS.matcher(text) : null;
         if (seconds != null && seconds.find()) {
             Temporals.checkFraction(seconds.group(1), text, type);
         }
         // The server cuts or pads each of these without a word.
-        int most =
-                type.detail().equals(PgTypes.NAME) ? NAME_BYTES : type.detail().equals(PgTypes.ONE_BYTE) ? 1 : 0;
+        int most = base.equals("name") ? NAME_BYTES : base.equals("char") ? 1 : 0;
         if (most > 0 && text.getBytes(StandardCharsets.UTF_8).length > most) {
             throw BadValue.tooLong(text, "is longer than " + Words.count(most, "byte"));
         }
-        if (type.detail().equals(PgTypes.FIXED_BITS) && type.size() > text.length()) {
+        if (base.equals("bit") && type.size() > text.length()) {
             throw BadValue.outOfRange(text, "does not have " + Words.count(type.size(), "bit"));
         }
     }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
@@ -58,16 +58,15 @@ final class PgLoop {
     }
 
     static Batching batching(Link link) throws SQLException {
-        return "t"
-                        .equals(
-                                link.text(
-                                        "SELECT pg_catalog.has_language_privilege(oid, 'USAGE') FROM pg_catalog.pg_language WHERE lanname = 'plpgsql'"))
+        String sql =
+                "SELECT pg_catalog.has_language_privilege(oid, 'USAGE') FROM pg_catalog.pg_language WHERE lanname = 'plpgsql'";
+        return link.remember(sql, () -> "t".equals(link.text(sql)))
                 ? Batching.POSSIBLE
                 : Batching.impossible("the loop in the server needs the right to use plpgsql");
     }
 
-    void run(List<@Nullable Object[]> arguments, Allowance allowance, Results results) throws SQLException {
-        PgLeftovers leftovers = allowance.apart() ? PgLeftovers.of(link) : null;
+    void run(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
+        PgLeftovers leftovers = limits.apart() ? PgLeftovers.of(link) : null;
         // No rollback reopens a cursor of an earlier batch that one of these calls has closed.
         if (leftovers == null
                 && PgSurvey.of(link).hidesCursors()
@@ -97,7 +96,7 @@ final class PgLoop {
                 read(new PgScanner(answer), Integer.MAX_VALUE, results);
             }
         } else {
-            loop(calls, allowance, leftovers, results);
+            loop(calls, limits, leftovers, results);
         }
     }
 
@@ -120,18 +119,18 @@ final class PgLoop {
     }
 
     private void loop(
-            List<@Nullable Object[]> calls, Allowance allowance, @Nullable PgLeftovers leftovers, Results results)
+            List<@Nullable Object[]> calls, BatchLimits limits, @Nullable PgLeftovers leftovers, Results results)
             throws SQLException {
-        Form form = new Form(allowance.isolate(), thorough, PgStyles.of(link).bracket());
+        Form form = new Form(limits.isolate(), thorough, PgStyles.of(link).bracket());
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
             statement = link.keep(
-                    link.connection().prepareStatement(block.sql(allowance, leftovers, thorough, form.bracket())));
+                    link.connection().prepareStatement(block.sql(limits, leftovers, thorough, form.bracket())));
             statements.put(form, statement);
         }
         statement.setString(1, table(calls));
-        statement.setString(2, Long.toString(allowance.failures()));
-        statement.setString(3, allowance.millis() + " ms");
+        statement.setString(2, Long.toString(limits.failures()));
+        statement.setString(3, limits.millis() + " ms");
         statement.setString(4, Boolean.toString(marks));
         long start = System.nanoTime();
         try (PgNotices notices = new PgNotices(link, statement)) {
@@ -162,7 +161,7 @@ final class PgLoop {
                         "A call left a setting, a cursor or a temporary table in its transaction. Each such call ends its batch.");
             }
             report(notices, results);
-            long millis = Math.min(allowance.millis(), (long) before.patience());
+            long millis = Math.min(limits.millis(), (long) before.patience());
             queryMillis = !marks
                             && !notedLeftovers
                             && !Boolean.TRUE.equals(oneByOne)

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Notices;
-import io.github.callpipe.internal.spool.Spool;
+import io.github.callpipe.internal.shared.Spool;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Pooler;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.shared.Resources;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

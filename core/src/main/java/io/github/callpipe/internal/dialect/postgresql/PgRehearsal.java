@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Sign;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -59,7 +59,7 @@ final class PgRehearsal implements Transactions.Rehearsal {
     }
 
     @Override
-    public void commit(Signs signs) throws SQLException {
+    public void commit(Hints hints) throws SQLException {
         new PgTransactions().checkDeferred(link);
         List<Item> after = items();
         PgSurvey survey = leftovers.survey;
@@ -73,7 +73,7 @@ final class PgRehearsal implements Transactions.Rehearsal {
                 sql.append("TRUNCATE pg_temp.").append(name).append(" CASCADE; ");
             } else if (item.sort().equals("table")
                     && isNew
-                    && (survey.makes(item.name(), "drop") || signs.has(Sign.DROPS_AT_COMMIT))) {
+                    && (survey.makes(item.name(), "drop") || hints.has(Hint.DROPS_AT_COMMIT))) {
                 sql.append("DROP TABLE IF EXISTS pg_temp.").append(name).append(" CASCADE; ");
             }
         }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.value.BadValue;
+import io.github.callpipe.internal.shared.BadValue;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

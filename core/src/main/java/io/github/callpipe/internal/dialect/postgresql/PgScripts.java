@@ -3,8 +3,15 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Allowance;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Notices;
@@ -13,21 +20,13 @@ import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
-import io.github.callpipe.internal.routine.Signs;
+import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Lexer;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.sql.Token;
 import io.github.callpipe.internal.sql.Verb;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -46,7 +45,7 @@ final class PgScripts extends JdbcScripts {
     /** To the loop, a script is a call that gives a row for each statement but the last. */
     private static final Routine AS_ROUTINE = new Routine(
             List.of("script"),
-            RoutineKind.FUNCTION,
+            Routine.Kind.FUNCTION,
             List.of(
                     new Parameter(1, "last", Direction.IN, Type.TEXT),
                     new Parameter(2, "earlier", Direction.IN, PgTypes.textArray(""))),
@@ -82,26 +81,27 @@ final class PgScripts extends JdbcScripts {
         this.batching = PgLoop.batching(link);
         this.cursors = new PgCursors(link, sets, batching.possible());
         this.loop = new PgLoop(
-                link, new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Signs.NONE, List.of())), WORK);
+                link, new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of())), WORK);
     }
 
     private static Set<Syntax> syntax(Link link) throws SQLException {
         Set<Syntax> syntax = EnumSet.copyOf(PostgresDialect.SYNTAX);
-        if ("off".equals(link.text("SHOW standard_conforming_strings"))) {
+        if (link.remember(
+                Syntax.BACKSLASH_ESCAPES, () -> "off".equals(link.text("SHOW standard_conforming_strings")))) {
             syntax.add(Syntax.BACKSLASH_ESCAPES);
         }
         return syntax;
     }
 
     @Override
-    public Signs signs(List<Command> commands) throws SQLException {
+    public Hints hints(List<Command> commands) throws SQLException {
         // What is being defined or dropped does not run.
         String outlines = commands.stream()
                 .filter(command ->
                         !command.starts("CREATE", "ALTER", "DROP", "COMMENT", "GRANT") || command.has("ON COMMIT"))
                 .map(Command::outline)
                 .collect(joining("; "));
-        return new PgSigns(link).of(outlines, commands.stream().anyMatch(Command::calls));
+        return new PgHints(link).of(outlines, commands.stream().anyMatch(Command::calls));
     }
 
     @Override
@@ -141,8 +141,8 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public String call(String written, RoutineKind kind, boolean returnsSet) {
-        return (kind == RoutineKind.FUNCTION ? "SELECT * FROM " : "CALL ") + written;
+    public String call(String written, Routine.Kind kind, boolean returnsSet) {
+        return (kind == Routine.Kind.FUNCTION ? "SELECT * FROM " : "CALL ") + written;
     }
 
     @Override
@@ -262,11 +262,11 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public void runAll(List<List<String>> scripts, Allowance allowance, Results results) throws SQLException {
+    public void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
             scripts.forEach(statements -> statements.forEach(pooler::expectSettingsOf));
         }
-        loop.run(scripts.stream().map(Scripts::asCall).toList(), allowance, results);
+        loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
     }
 
     @Override

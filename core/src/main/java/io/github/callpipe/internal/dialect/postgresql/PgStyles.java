@@ -2,11 +2,11 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -106,11 +106,16 @@ final class PgStyles {
     }
 
     private String reported() throws SQLException {
+        return requireNonNullElse(reported(link, "DateStyle"), "ISO");
+    }
+
+    /** A setting of which the server tells the driver every change, or null. */
+    static @Nullable String reported(Link link, String setting) throws SQLException {
         return Reflected.call(Reflected.driversOwn(link.connection()), "getParameterStatuses")
                                 instanceof Map<?, ?> statuses
-                        && statuses.get("DateStyle") instanceof String style
-                ? style
-                : "ISO";
+                        && statuses.get(setting) instanceof String value
+                ? value
+                : null;
     }
 
     /** A routine that commits could make a style last that nothing takes off again, so under auto-commit it gets none. */
@@ -161,8 +166,10 @@ final class PgStyles {
     /** Whether the text of such a value depends on the date style or on extra_float_digits. */
     static boolean affect(Type type) {
         Kind kind = type.kind();
-        if (kind == Kind.ARRAY || kind == Kind.COMPOSITE) {
-            return type.parts().isEmpty() || type.parts().stream().anyMatch(part -> affect(part.type()));
+        if (kind == Kind.ARRAY) {
+            return affect(type.element());
+        } else if (kind == Kind.COMPOSITE) {
+            return type.attributes().isEmpty() || type.attributes().stream().anyMatch(part -> affect(part.type()));
         }
         return kind.isTemporal()
                 || kind == Kind.REAL

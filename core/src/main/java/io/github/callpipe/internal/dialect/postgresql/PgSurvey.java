@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.Words;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -36,16 +36,23 @@ final class PgSurvey {
     record Source(String label, String sql) {}
 
     private final List<Source> sources;
+    private final boolean hidesCursors;
 
     PgSurvey(List<Source> sources) {
         this.sources = sources;
+        this.hidesCursors = sources.stream()
+                .anyMatch(source -> CLOSES.matcher(source.sql()).find()
+                        && LOOKS_FOR_CURSORS.matcher(source.sql()).find());
     }
 
     static PgSurvey of(Link link) throws SQLException {
         return link.learn(
                 PgSurvey.class,
-                () -> new PgSurvey(link.query(
-                        PostgresDialect.sql("survey.sql"), row -> new Source(row.getString(1), row.getString(2)))));
+                () -> link.remember(
+                        PgSurvey.class,
+                        () -> new PgSurvey(link.query(
+                                PostgresDialect.sql("survey.sql"),
+                                row -> new Source(row.getString(1), row.getString(2))))));
     }
 
     private static Pattern pattern(String regex) {
@@ -86,9 +93,7 @@ final class PgSurvey {
 
     /** Whether a call might close a cursor that an earlier one left open, so that the end of a batch would not show it. */
     boolean hidesCursors() {
-        return sources.stream()
-                .anyMatch(source -> CLOSES.matcher(source.sql()).find()
-                        && LOOKS_FOR_CURSORS.matcher(source.sql()).find());
+        return hidesCursors;
     }
 
     /** Whether some SQL sets this for the session, and none for the transaction. */

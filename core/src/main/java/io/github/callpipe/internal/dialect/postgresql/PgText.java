@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.Words;
-import io.github.callpipe.internal.value.BadValue;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Json;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Json;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -30,7 +30,7 @@ final class PgText {
         }
         if (value instanceof Map<?, ?> attributes && type.kind() == Kind.COMPOSITE) {
             StringBuilder text = new StringBuilder("(");
-            for (Field attribute : type.parts()) {
+            for (Field attribute : type.attributes()) {
                 Object member = attributes.get(attribute.name());
                 if (member != null) {
                     appendQuoted(text, of(member, attribute.type()));
@@ -40,10 +40,10 @@ final class PgText {
             text.setCharAt(text.length() - 1, ')');
             return text.toString();
         }
-        if (value instanceof BigDecimal amount && type.detail().startsWith(PgTypes.MONEY)) {
+        if (value instanceof BigDecimal amount && type instanceof Type.Money money) {
             return amount.setScale(type.scale(), RoundingMode.UNNECESSARY)
                     .toPlainString()
-                    .replace(".", type.detail().substring(PgTypes.MONEY.length()));
+                    .replace(".", money.point());
         }
         return ValueText.sql(value);
     }
@@ -67,7 +67,7 @@ final class PgText {
     }
 
     static char delimiter(Type element) {
-        return element.detail().equals(PgTypes.SEMICOLONS) ? ';' : ',';
+        return element instanceof Type.Verbatim own ? own.delimiter() : ',';
     }
 
     /** As a member of an array or a record. */
@@ -90,8 +90,10 @@ final class PgText {
             case BINARY -> bytes(text);
             case ARRAY -> readArray(text, type.element());
             case COMPOSITE ->
-                text.startsWith("(") ? named(read(new PgScanner(text).record(), type.parts()), type.parts()) : text;
-            default -> type.detail().startsWith(PgTypes.MONEY) ? money(text, type) : ValueText.read(text, type.kind());
+                text.startsWith("(")
+                        ? named(read(new PgScanner(text).record(), type.attributes()), type.attributes())
+                        : text;
+            default -> type instanceof Type.Money ? money(text, type) : ValueText.read(text, type.kind());
         };
     }
 

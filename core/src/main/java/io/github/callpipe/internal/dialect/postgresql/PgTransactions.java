@@ -3,12 +3,12 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
-import io.github.callpipe.internal.dialect.SavepointFence;
+import io.github.callpipe.internal.dialect.SavepointGuard;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Signs;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -36,7 +36,7 @@ final class PgTransactions implements Transactions {
             Map.entry("25001", Fault.OF_COMPANY));
 
     @Override
-    public Failure failure(SQLException error) {
+    public Failure read(SQLException error) {
         return PgErrors.failure(error);
     }
 
@@ -106,8 +106,8 @@ final class PgTransactions implements Transactions {
     }
 
     @Override
-    public Fence fence(Link link, Signs signs, boolean autoCommit) {
-        return autoCommit ? new PgAutoCommitFence(link) : new SavepointFence(link, false);
+    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+        return autoCommit ? new PgAutoCommitGuard(link) : new SavepointGuard(link, false);
     }
 
     @Override
@@ -138,5 +138,11 @@ final class PgTransactions implements Transactions {
     @Override
     public String longText(Link link) {
         return "TEXT";
+    }
+
+    /** With no transaction open, the driver only notes this. */
+    @Override
+    public void setAutoCommit(Link link, boolean on) throws SQLException {
+        link.connection().setAutoCommit(on);
     }
 }

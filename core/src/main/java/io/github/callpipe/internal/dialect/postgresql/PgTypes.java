@@ -3,12 +3,13 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.Problem;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,20 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads types from pg_type, with all that they are made of. */
 final class PgTypes {
-    /** Details: a money type's is this, followed by the decimal point of the server's locale. */
-    static final String MONEY = "money";
-
-    /** Followed by the type of the bounds. */
-    static final String RANGE = "range of ";
-
-    static final String INTERVAL = "interval";
-    static final String NAME = "name";
-    static final String ONE_BYTE = "char";
-    static final String FIXED_BITS = "bit";
-    /** The elements of an array of this type are set apart by semicolons. */
-    static final String SEMICOLONS = ";";
-    /** A row of one column, which the function returns as that column's bare value. */
-    static final String LONE = "lone";
 
     private static final int NO_MODIFIER = -1;
     /** What the server adds to a length or a precision to make a type modifier. */
@@ -94,6 +81,7 @@ final class PgTypes {
             boolean array = name.equals("anyarray") || name.equals("anycompatiblearray");
             return array ? textArray(shown) : text;
         }
+        Type.Names names = new Type.Names(name, name, "", null);
         Type type = switch (own ? name : "") {
             case "bool",
                     "int2",
@@ -111,28 +99,26 @@ final class PgTypes {
                     "refcursor" -> requireNonNull(TypeNames.parse(name));
             case "time", "timetz", "timestamp", "timestamptz" ->
                 requireNonNull(TypeNames.parse(name)).sized(Type.OPEN, SECOND_DIGITS);
-            case "bpchar" -> Type.TEXT;
-            case "name" -> Type.TEXT.detailed(NAME);
-            case "char" -> Type.TEXT.detailed(ONE_BYTE);
-            case "oid" -> Type.BIGINT.sized(Integer.SIZE, Type.OPEN).withoutSign();
+            case "bpchar", "name", "char" -> Type.TEXT;
+            case "oid" -> SqlTypes.unsigned(Type.BIGINT.sized(Integer.SIZE, Type.OPEN));
             case "money" ->
-                Type.of(Kind.DECIMAL, name)
-                        .sized(Type.OPEN, row.getInt("money_scale"))
-                        .detailed(MONEY + row.getString("no_money").replaceAll("^\\D*0|\\d\\D*$|\\d", ""));
-            case "bit" -> Type.of(Kind.OTHER, name).detailed(FIXED_BITS);
-            case "interval" ->
-                Type.of(Kind.OTHER, name).sized(Type.OPEN, SECOND_DIGITS).detailed(INTERVAL);
-            case "daterange", "datemultirange" -> Type.of(Kind.OTHER, name).detailed(RANGE + "date");
-            case "tsrange", "tsmultirange" -> Type.of(Kind.OTHER, name).detailed(RANGE + "timestamp(6)");
-            case "tstzrange", "tstzmultirange" -> Type.of(Kind.OTHER, name).detailed(RANGE + "timestamptz(6)");
+                new Type.Money(
+                        names,
+                        row.getInt("money_scale"),
+                        row.getString("no_money").replaceAll("^\\D*0|\\d\\D*$|\\d", ""));
+            case "interval" -> new Type.Verbatim(names, Type.OPEN, SECOND_DIGITS, ',');
             case "record" -> Type.composite(name, List.of());
             default ->
-                Type.of(Kind.OTHER, name).detailed(row.getString("typdelim").equals(SEMICOLONS) ? SEMICOLONS : "");
+                new Type.Verbatim(
+                        names, Type.OPEN, Type.OPEN, row.getString("typdelim").equals(";") ? ';' : ',');
         };
         // Quoted, a name such as bit or char loses the length of 1 that the bare keyword implies.
-        return type.named(
-                shown,
-                row.getBoolean("can_be_named") ? PostgresDialect.name(schema) + "." + PostgresDialect.name(name) : "");
+        return SqlTypes.onBase(type, own ? name : "")
+                .named(
+                        shown,
+                        row.getBoolean("can_be_named")
+                                ? PostgresDialect.name(schema) + "." + PostgresDialect.name(name)
+                                : "");
     }
 
     static Type textArray(String shown) {
@@ -167,7 +153,7 @@ final class PgTypes {
 
     /** As a part of something else, a record without known attributes can only be its text. */
     static Type member(Type type) {
-        boolean open = type.kind() == Kind.COMPOSITE && type.parts().isEmpty();
+        boolean open = type.kind() == Kind.COMPOSITE && type.attributes().isEmpty();
         return open ? Type.of(Kind.OTHER, "").named(type.name(), type.sql()) : type;
     }
 
@@ -177,7 +163,7 @@ final class PgTypes {
         } else if (type.kind() == Kind.DECIMAL) {
             // The precision is the upper half, and the scale the lowest 11 bits, with a sign.
             return type.sized((modifier - HEADER) >> 16, ((modifier - HEADER) << 21) >> 21);
-        } else if (type.detail().equals(INTERVAL)) {
+        } else if (type.names().base().equals("interval")) {
             return type.sized(Type.OPEN, Math.min(SECOND_DIGITS, modifier & 0xffff));
         } else if (type.kind().isTemporal()) {
             return type.sized(Type.OPEN, modifier);
@@ -204,13 +190,15 @@ final class PgTypes {
         Type type = loaded(oid);
         // to_regtype drops the size.
         Type written = name.contains("(") ? TypeNames.parse(name) : null;
-        return written != null && written.kind() == type.kind() && type.parts().isEmpty()
-                ? type.sized(written.size(), written.scale())
-                : type;
+        return written != null && written.kind() == type.kind() ? type.sized(written.size(), written.scale()) : type;
     }
 
     /** The type as the driver names it for a result column: bare if it is on the search path, else in quotes. */
     Type ofColumn(String name) throws SQLException {
+        return link.remember(List.of("column type", name), () -> lookUpColumn(name));
+    }
+
+    private Type lookUpColumn(String name) throws SQLException {
         String stored = switch (name) {
             case "smallserial" -> "int2";
             case "serial" -> "int4";

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.jdbc.Cell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
-import io.github.callpipe.internal.value.Type;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -1,15 +1,15 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.Resources;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.sql.Quotes;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Resources;
 import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
@@ -36,7 +36,7 @@ public final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new PgCatalog(link);
     }
 
@@ -74,5 +74,11 @@ public final class PostgresDialect implements Dialect {
             return " $callpipe$" + text + "$callpipe$";
         }
         return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+
+    @Override
+    public void lookAhead(Link link) throws SQLException {
+        scripts(link);
+        PgLeftovers.of(link);
     }
 }

@@ -3,18 +3,18 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.Resources;
-import io.github.callpipe.internal.Words;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Parameter.Direction;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.routine.Direction;
-import io.github.callpipe.internal.routine.Parameter;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -107,7 +107,7 @@ final class SqlServerCatalog extends StandardCatalog {
             throws SQLException {
         boolean procedure = head.kind().startsWith("P");
         boolean rows = Set.of("IF", "TF", "FT").contains(head.kind());
-        Type returns = procedure ? TypeNames.parse("int") : rows ? Type.table(columns(head.id())) : null;
+        Type returns = procedure ? TypeNames.parse("int") : rows ? SqlTypes.table(columns(head.id()), false) : null;
         List<Parameter> parameters = new ArrayList<>();
         for (Argument argument : arguments.stream().flatMap(Optional::stream).toList()) {
             Parameter given = argument.parameter();
@@ -122,8 +122,8 @@ final class SqlServerCatalog extends StandardCatalog {
                 String sql = SqlServerDialect.name(argument.typePath());
                 type = Type.array(
                                 name,
-                                Type.composite(name, columns(argument.table())).withSql(sql))
-                        .withSql(sql);
+                                Type.composite(name, columns(argument.table())).named(name, sql))
+                        .named(name, sql);
             }
             // An OUTPUT parameter that is left to its default gives no value.
             parameters.add(new Parameter(
@@ -136,7 +136,7 @@ final class SqlServerCatalog extends StandardCatalog {
         }
         return new Routine(
                 head.path(),
-                procedure ? RoutineKind.PROCEDURE : RoutineKind.FUNCTION,
+                procedure ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION,
                 parameters,
                 returns,
                 rows,

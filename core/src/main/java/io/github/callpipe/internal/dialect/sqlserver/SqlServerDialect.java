@@ -2,8 +2,10 @@ package io.github.callpipe.internal.dialect.sqlserver;
 
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Catalog;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
@@ -15,13 +17,10 @@ import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.routine.Routine;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.BadValue;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
 import java.util.List;
@@ -54,7 +53,7 @@ public final class SqlServerDialect extends JdbcDialect {
     }
 
     @Override
-    public Catalog catalog(Link link) {
+    public CatalogReader catalog(Link link) {
         return new SqlServerCatalog(link);
     }
 
@@ -66,18 +65,18 @@ public final class SqlServerDialect extends JdbcDialect {
         Routine routine = invocation.routine();
         // A scalar function is found only with its schema.
         List<String> path =
-                routine.kind() == RoutineKind.FUNCTION && routine.path().size() == 1
+                routine.kind() == Routine.Kind.FUNCTION && routine.path().size() == 1
                         ? List.of("dbo", routine.name())
                         : routine.path();
         CallText call = CallText.of(name(path), routine.parameters(), invocation::uses, p -> "?", p -> "DEFAULT");
-        return routine.kind() == RoutineKind.PROCEDURE
+        return routine.kind() == Routine.Kind.PROCEDURE
                 ? call.inEscape(routine)
                 : call.between(routine.returnsSet() ? "SELECT * FROM " : "SELECT ", "");
     }
 
     @Override
     public Caller caller(Link link, Invocation invocation) {
-        return invocation.routine().kind() == RoutineKind.PROCEDURE
+        return invocation.routine().kind() == Routine.Kind.PROCEDURE
                 ? new JdbcCaller(link, invocation, new SqlServerValues(), text(invocation))
                 : new QueryCaller(link, invocation, new SqlServerValues(), text(invocation));
     }
@@ -113,8 +112,8 @@ public final class SqlServerDialect extends JdbcDialect {
             }
 
             @Override
-            public String call(String written, RoutineKind kind, boolean returnsSet) {
-                return kind == RoutineKind.PROCEDURE
+            public String call(String written, Routine.Kind kind, boolean returnsSet) {
+                return kind == Routine.Kind.PROCEDURE
                         ? super.call(written, kind, false)
                         : (returnsSet ? "SELECT * FROM " : "SELECT ") + written;
             }

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Fence;
-import io.github.callpipe.internal.dialect.IdFence;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.dialect.TransactionIdGuard;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.routine.Signs;
 import java.util.Set;
 
 final class SqlServerTransactions implements Transactions {
@@ -29,10 +29,10 @@ final class SqlServerTransactions implements Transactions {
 
     /** A routine's own BEGIN TRAN and COMMIT only nest. Many errors, and any ROLLBACK, undo the whole transaction. */
     @Override
-    public Fence fence(Link link, Signs signs, boolean autoCommit) {
+    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
         return autoCommit
-                ? Fence.NONE
-                : new IdFence(
+                ? TransactionGuard.NONE
+                : new TransactionIdGuard(
                         link,
                         () -> String.valueOf(link.text("SELECT CURRENT_TRANSACTION_ID()")),
                         failure -> failure.vendorCode() != UNBALANCED);

@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.jdbc.DriverCalls;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
-import io.github.callpipe.internal.value.Field;
-import io.github.callpipe.internal.value.Json;
-import io.github.callpipe.internal.value.Kind;
-import io.github.callpipe.internal.value.Type;
-import io.github.callpipe.internal.value.ValueText;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.io.Json;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;

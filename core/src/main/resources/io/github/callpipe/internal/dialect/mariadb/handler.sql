@@ -6,7 +6,7 @@ DECLARE EXIT HANDLER FOR SQLEXCEPTION, 1643 BEGIN
   SET item = CONCAT('!', QUOTE(state), QUOTE(code), QUOTE(message)), masked = FALSE,
     failures = IF(code IN ({numbers}) OR state IN ({states}) OR LEFT(state, 2) IN ({states}), -1, failures - 1);
   BEGIN
-    -- The savepoint is gone if a deadlock has rolled the transaction back. The fence finds that out.
+    -- The savepoint is gone if a deadlock has rolled the transaction back. The guard finds that out.
     DECLARE EXIT HANDLER FOR 1305 SET failures = -1;
     DECLARE EXIT HANDLER FOR 1196 SET item = CONCAT('#', item), failures = IF(scratch, failures, -1);
     {undo}

@@ -3,8 +3,8 @@ package io.github.callpipe.internal.dialect.exasol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.PaperCatalog;
-import io.github.callpipe.internal.dialect.Catalog;
-import io.github.callpipe.internal.routine.RoutineKind;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CatalogReader;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.LocalDate;
@@ -39,15 +39,15 @@ class ExasolTest {
         assertThat(sql("tidy")).isEqualTo("EXECUTE SCRIPT \"ETL\".\"TIDY\"");
         assertThat(sql("age", LocalDate.of(2024, 2, 29), new BigDecimal("-1.50")))
                 .isEqualTo("SELECT \"ETL\".\"AGE\"(DATE '2024-02-29', -1.50)");
-        assertThat(new ExasolDialect().scripts(paper.link()).call("etl.load('t')", RoutineKind.PROCEDURE, false))
+        assertThat(new ExasolDialect().scripts(paper.link()).call("etl.load('t')", Routine.Kind.PROCEDURE, false))
                 .isEqualTo("EXECUTE SCRIPT etl.load('t')");
     }
 
     @Test
     void aCommitShowsInTheText() throws SQLException {
-        Catalog catalog = new ExasolDialect().catalog(paper.link());
-        assertThat(catalog.signs(paper.routines("load").get(0)).keepsWork()).contains("COMMIT");
-        assertThat(catalog.signs(paper.routines("tidy").get(0)).keepsWork()).isNull();
+        CatalogReader catalog = new ExasolDialect().catalog(paper.link());
+        assertThat(catalog.hints(paper.routines("load").get(0)).keepsWork()).contains("COMMIT");
+        assertThat(catalog.hints(paper.routines("tidy").get(0)).keepsWork()).isNull();
     }
 
     @Test

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.oracle;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.PaperCatalog;
-import io.github.callpipe.internal.value.Field;
+import io.github.callpipe.catalog.Field;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDataTable;
 import io.github.callpipe.PaperCatalog;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Type;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;

@@ -1,0 +1,78 @@
+package io.github.callpipe.internal.config;
+
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.shared.Words;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Routines as JSON objects. Their keys are part of what Callpipe promises to keep. */
+public final class Descriptions {
+    private Descriptions() {}
+
+    public static Map<String, @Nullable Object> brief(Routine routine) {
+        Map<String, @Nullable Object> object = new LinkedHashMap<>();
+        object.put("name", routine.qualifiedName());
+        object.put("kind", routine.kind().word());
+        object.put("signature", routine.signature());
+        object.put("comment", routine.comment());
+        return object;
+    }
+
+    public static Map<String, @Nullable Object> full(Description description) {
+        Routine routine = description.routine();
+        Map<String, @Nullable Object> object = brief(routine);
+        object.put(
+                "parameters",
+                routine.parameters().stream().map(Descriptions::parameter).toList());
+        object.put(
+                "returns", routine.returns() == null ? null : routine.returns().name());
+        object.put("returns_set", routine.returnsSet());
+        object.put("result_fields", fields(description.resultFields()));
+        object.put(
+                "result_sets",
+                description.complete()
+                        ? description.resultSets().stream()
+                                .map(Descriptions::fields)
+                                .toList()
+                        : null);
+        object.put("input_schema", Schemas.input(routine));
+        object.put("output_schema", Schemas.output(description));
+        return object;
+    }
+
+    private static Map<String, @Nullable Object> parameter(Parameter parameter) {
+        Map<String, @Nullable Object> object = new LinkedHashMap<>();
+        object.put("position", (long) parameter.position());
+        object.putAll(field(new Field(parameter.name(), parameter.type())));
+        object.put("direction", Words.lower(parameter.direction().name()));
+        object.put("default", parameter.fallback());
+        object.put("variadic", parameter.variadic());
+        return object;
+    }
+
+    private static List<Map<String, @Nullable Object>> fields(List<Field> fields) {
+        return fields.stream().map(Descriptions::field).toList();
+    }
+
+    private static Map<String, @Nullable Object> field(Field field) {
+        Map<String, @Nullable Object> object = new LinkedHashMap<>();
+        object.put("name", field.name().isEmpty() ? null : field.name());
+        object.put("type", field.type().name());
+        if (!field.type().attributes().isEmpty()) {
+            object.put("attributes", fields(field.type().attributes()));
+        }
+        return object;
+    }
+
+    /** What a probe does, for the user to agree to. */
+    public static String probeWarning(Description known) {
+        return "calls " + known.routine().qualifiedName()
+                + " with nulls and rolls back. A routine that commits by itself can still change data"
+                + (known.lastingWork() == null ? "." : ", and " + known.lastingWork() + ".");
+    }
+}

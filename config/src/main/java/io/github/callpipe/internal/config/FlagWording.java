@@ -1,0 +1,82 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.Remedy;
+import io.github.callpipe.Wording;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Words;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Speaks of settings as the flags of the command line, or as the keys of a job file. */
+public enum FlagWording implements Wording {
+    FLAGS("--", " "),
+    KEYS("", ": ");
+
+    /** What to write, where the label in the help does not tell. */
+    private static final Map<String, String> EXAMPLES = Map.of(
+            "locale", "de or en", "date-format", "dd/MM/yyyy or MM/dd/yyyy", "encoding", "windows-1252 or UTF-16");
+
+    private final String prefix;
+    private final String separator;
+
+    FlagWording(String prefix, String separator) {
+        this.prefix = prefix;
+        this.separator = separator;
+    }
+
+    @Override
+    public String name(String setting) {
+        return prefix + setting;
+    }
+
+    @Override
+    public String advice(Remedy remedy) {
+        String how = switch (remedy.action()) {
+            case SET -> set(remedy);
+            case REMOVE -> "leave out " + (remedy.values().isEmpty() ? name(remedy.setting()) : written(remedy));
+            case RUN_AGAIN -> "run the same command again";
+            case CHECK_DATABASE ->
+                remedy.setting().equals(Key.FROM_ROW.word())
+                        ? "look in the database for that work, then give --from-row K --append, where K is the first row that is not there"
+                        : "look in the database for that work, then give --append, --from-row and --skip-rows, leaving out what is there"
+                                + remedy.values().stream()
+                                        .map(rows -> ". These later rows are known to be: " + rows)
+                                        .collect(joining());
+            case LIST_ROUTINES -> "run `callpipe list`";
+        };
+        return "To " + remedy.purpose() + ", " + how + ".";
+    }
+
+    private String set(Remedy remedy) {
+        String example = EXAMPLES.get(remedy.setting());
+        return switch (remedy.setting()) {
+            case "password" ->
+                "put it in the URL, in $CALLPIPE_PASSWORD or in the driver's usual file, or run on a terminal, which asks for it";
+            case "driver-jar" ->
+                "put its jar in the folder drivers/, here or where Callpipe is installed, or name it with "
+                        + name("driver-jar");
+            case "sql" -> "use `callpipe script --sql TEXT`";
+            case "grant" -> "add --grant";
+            default -> "give " + written(remedy) + (example == null ? "" : ", such as " + example);
+        };
+    }
+
+    private String written(Remedy remedy) {
+        String name = name(remedy.setting());
+        if (remedy.values().isEmpty()) {
+            return name
+                    + Stream.of(Key.values())
+                            .filter(key -> key.word().equals(remedy.setting())
+                                    && !key.label().isEmpty())
+                            .map(key -> separator + key.label())
+                            .collect(joining());
+        }
+        return this == KEYS && remedy.values().size() > 1
+                ? name + separator + JsonText.of(remedy.values())
+                : remedy.values().stream()
+                        .map(value -> name + separator + Words.forShell(value))
+                        .collect(joining(" "));
+    }
+}

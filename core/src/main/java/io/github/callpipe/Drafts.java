@@ -1,0 +1,43 @@
+package io.github.callpipe;
+
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JavaValues;
+import io.github.callpipe.internal.shared.Problem;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a job or a step while a changed copy is made. No field is changed once the copy has been handed out. */
+abstract class Drafts implements Cloneable {
+    final <T> T copy(Class<T> type) {
+        try {
+            return type.cast(clone());
+        } catch (CloneNotSupportedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static <K, V extends @Nullable Object> Map<K, V> plus(Map<K, V> map, K key, V value) {
+        Map<K, V> more = new LinkedHashMap<>(map);
+        more.put(key, value);
+        return Collections.unmodifiableMap(more);
+    }
+
+    static <T> List<T> plus(List<T> list, T item) {
+        return Stream.concat(list.stream(), Stream.of(item)).toList();
+    }
+
+    /** As the classes that rows hold. */
+    static Map<String, @Nullable Object> values(Map<String, @Nullable Object> given) {
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        try {
+            given.forEach((name, value) -> values.put(name, JavaValues.of(value)));
+        } catch (BadValue e) {
+            throw Problem.refused("An argument cannot be sent: " + e.getMessage() + ".");
+        }
+        return values;
+    }
+}

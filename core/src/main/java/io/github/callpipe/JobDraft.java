@@ -1,0 +1,95 @@
+package io.github.callpipe;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.OnError;
+import io.github.callpipe.internal.job.OnStop;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.value.Spelling;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A job's settings, each by itself. Whether they go together shows in {@link #spec}. */
+final class JobDraft extends Drafts {
+    private final List<Step> steps;
+    Map<Job.Hook, String> hooks = Map.of();
+
+    @Nullable
+    String outTable;
+
+    @Nullable
+    Commit commit;
+
+    boolean dryRun;
+
+    @Nullable
+    Integer batch;
+
+    int retries = Policy.DEFAULT_RETRIES;
+
+    @Nullable
+    Duration timeout;
+
+    @Nullable
+    Long maxRejects;
+
+    Map<String, String> onError = Map.of();
+    OnStop onStop = OnStop.CANCEL;
+
+    @Nullable
+    String checkpoint;
+
+    boolean startOver;
+    int parallel = 1;
+
+    @Nullable
+    String key;
+
+    long fromRow = 1;
+    long limit = Long.MAX_VALUE;
+    RowSet skipped = RowSet.NONE;
+    boolean errorIfEmpty;
+    Spelling spelling = Spelling.UNSAID;
+
+    JobDraft(List<Step> steps) {
+        this.steps = steps;
+    }
+
+    JobDraft copy() {
+        return copy(JobDraft.class);
+    }
+
+    JobSpec spec() {
+        Set<String> names = new HashSet<>();
+        List<JobSpec.Named> named = steps.stream()
+                .map(step -> new JobSpec.Named(Field.claim(step.name(), names), step.spec()))
+                .toList();
+        // A written-out call is often a whole load by itself.
+        Commit usual =
+                named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec) ? Commit.every(1) : Commit.AUTO;
+        Policy policy = new Policy(
+                requireNonNullElse(commit, usual),
+                dryRun,
+                batch,
+                retries,
+                timeout,
+                maxRejects,
+                OnError.parse(onError),
+                onStop,
+                checkpoint,
+                startOver,
+                parallel,
+                key);
+        return new JobSpec(named, hooks, policy, new Range(fromRow, limit, skipped), errorIfEmpty, spelling, outTable);
+    }
+}

@@ -1,0 +1,25 @@
+package io.github.callpipe;
+
+import io.github.callpipe.io.Listener;
+
+/** Logs what a listener is told. All is at level DEBUG, since errors are thrown and nothing else needs a reader. */
+record LoggingListener(Listener listener) implements Listener {
+    static final System.Logger LOG = System.getLogger(Callpipe.class.getPackageName());
+
+    @Override
+    public void note(Message note) {
+        LOG.log(System.Logger.Level.DEBUG, note::toString);
+        listener.note(note);
+    }
+
+    @Override
+    public void notice(long row, String text) {
+        LOG.log(System.Logger.Level.DEBUG, () -> row == 0 ? text : "row " + row + ": " + text);
+        listener.notice(row, text);
+    }
+
+    @Override
+    public void progress(long rows, double share) {
+        listener.progress(rows, share);
+    }
+}

@@ -1,0 +1,111 @@
+package io.github.callpipe;
+
+import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.mapping.ObjectSink;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Spliterators;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a run's output to a reader who pulls it. The run has a thread of its own, but the two take turns: no call is made
+ * while the reader has rows at hand, so none is made that nobody asked for, and the reader may use the same connection.
+ */
+final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
+    /** The output of a longer transaction is handed over in parts. */
+    private static final int MOST_AT_HAND = 1000;
+
+    private final Run run;
+    private final Semaphore runsTurn = new Semaphore(0);
+    private final Semaphore readersTurn = new Semaphore(0);
+
+    // Only the one whose turn it is touches these.
+    private final List<T> atHand = new ArrayList<>();
+    private int next;
+    private boolean started;
+    private boolean ended;
+    private boolean closed;
+    private @Nullable Throwable failure;
+
+    RowStream(Run run, Class<T> type) {
+        super(Long.MAX_VALUE, ORDERED);
+        this.run = run;
+        run.to(new ObjectSink<>(type, this::add, this::handOver));
+    }
+
+    Stream<T> stream() {
+        return StreamSupport.stream(this, false).onClose(this::close);
+    }
+
+    private void add(T row) {
+        if (!closed && atHand.add(row) && atHand.size() == MOST_AT_HAND) {
+            handOver();
+        }
+    }
+
+    private void handOver() {
+        if (!atHand.isEmpty()) {
+            readersTurn.release();
+            runsTurn.acquireUninterruptibly();
+        }
+    }
+
+    @Override
+    public boolean tryAdvance(Consumer<? super T> action) {
+        if (next == atHand.size() && !ended) {
+            letItRun();
+        }
+        if (next < atHand.size()) {
+            action.accept(atHand.get(next++));
+            return true;
+        } else if (failure instanceof RuntimeException error) {
+            throw error;
+        } else if (failure instanceof Error error) {
+            throw error;
+        }
+        return false;
+    }
+
+    private void letItRun() {
+        atHand.clear();
+        next = 0;
+        if (started) {
+            runsTurn.release();
+        } else {
+            Supplier<Summary> connected = run.connect();
+            started = true;
+            Threads.start("callpipe-stream", () -> execute(connected));
+        }
+        try {
+            readersTurn.acquire();
+        } catch (InterruptedException e) {
+            run.cancel();
+            readersTurn.acquireUninterruptibly();
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void execute(Supplier<Summary> connected) {
+        try {
+            connected.get();
+        } catch (RuntimeException | Error e) {
+            failure = e;
+        } finally {
+            ended = true;
+            readersTurn.release();
+        }
+    }
+
+    private void close() {
+        closed = true;
+        run.cancel();
+        if (started && !ended) {
+            letItRun();
+        }
+    }
+}

@@ -1,0 +1,182 @@
+package io.github.callpipe;
+
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.progress.Keys;
+import io.github.callpipe.internal.run.Execution;
+import io.github.callpipe.internal.run.Report;
+import io.github.callpipe.internal.run.RunRequest;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.io.Listener;
+import io.github.callpipe.io.Sink;
+import io.github.callpipe.io.Source;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a job: where its rows come from and go to. Each setting changes this object, and it can be executed once.
+ * Only {@link #cancel} and {@link #abort} may be called from another thread.
+ */
+public final class Run {
+    private final Callpipe callpipe;
+    private final JobSpec job;
+    private final Answers answers;
+    private final StopRequest stop = new StopRequest();
+    private final Map<Setting, Sink> sinks =
+            new TreeMap<>(Comparator.comparing(List.of(Setting.OUT, Setting.REJECTS, Setting.NO_RESULT_OUT)::indexOf));
+    private @Nullable Source source;
+    private @Nullable String query;
+    private @Nullable Keys keys;
+    private @Nullable Session session;
+    private Listener listener;
+    private Wording wording = Wording.java();
+    private boolean begun;
+
+    Run(Callpipe callpipe, JobSpec job, Answers answers, Listener listener) {
+        this.callpipe = callpipe;
+        this.job = job;
+        this.answers = answers;
+        this.listener = listener;
+    }
+
+    /** Without any input, the steps run once. */
+    public Run from(Source input) {
+        source = input;
+        query = null;
+        return this;
+    }
+
+    /** A query, or a call that gives rows, on the job's own connection. It sees what the hooks made, and not the steps' writes. */
+    public Run fromQuery(String sql) {
+        source = null;
+        query = sql;
+        return this;
+    }
+
+    /** Without one, the output is dropped. */
+    public Run to(Sink output) {
+        sinks.put(Setting.OUT, output);
+        return this;
+    }
+
+    /** Takes failing rows, with the {@code error_…} fields, so that the run goes on. */
+    public Run rejects(Sink sink) {
+        sinks.put(Setting.REJECTS, sink);
+        return this;
+    }
+
+    /** Takes the input row of each call that gave nothing back. */
+    public Run noResult(Sink sink) {
+        sinks.put(Setting.NO_RESULT_OUT, sink);
+        return this;
+    }
+
+    public Run listener(Listener newListener) {
+        listener = newListener;
+        return this;
+    }
+
+    /** For the advice in the messages of rejects. */
+    public Run wording(Wording newWording) {
+        wording = newWording;
+        return this;
+    }
+
+    /** Uses the session's connection, and leaves it open. */
+    public Run on(Session open) {
+        session = open;
+        return this;
+    }
+
+    /**
+     * Records each row's key with its work, and passes over the rows whose key is recorded under this name. The input is
+     * read to its end before the first call, and no two of its rows may have one key. A rejected row's key is not recorded.
+     */
+    public Run oncePer(String name, String keyField) {
+        keys = new Keys.OfRows(name, keyField);
+        return this;
+    }
+
+    /**
+     * Records the key with the work and the output, for 24 hours. A later run with the same key runs nothing, and its sink
+     * gets the first output. The job must commit at the end, and a sink must be {@link Sink.Replayable}.
+     *
+     * @param request text that differs if the key is used for other work, such as a digest of the input
+     */
+    public Run idempotencyKey(String key, String request) {
+        keys = new Keys.OfRequest(key, request);
+        return this;
+    }
+
+    /** @throws CallpipeException if the run was refused, failed or was stopped */
+    public Summary execute() {
+        return connect().get();
+    }
+
+    /**
+     * Executes the run, and collects the output as {@link Sink#of(Class, Consumer)} makes it. After a failure that is lost:
+     * to keep it, use a sink or a stream.
+     */
+    public <T> List<T> list(Class<T> type) {
+        List<T> output = new ArrayList<>();
+        to(Sink.of(type, output::add)).execute();
+        return output;
+    }
+
+    /**
+     * Executes the run as the stream is read. Each batch is committed when its first row is asked for, and a failure is
+     * thrown after the last committed row. Close the stream, which stops the run: the rows of the last batch that were not
+     * read are committed all the same.
+     */
+    public <T> Stream<T> stream(Class<T> type) {
+        return new RowStream<>(this, type).stream();
+    }
+
+    /** Stops the run: cancels its statement, waits for it, and undoes what is not committed. */
+    public void cancel() {
+        stop.request();
+    }
+
+    /** Stops the run by dropping its connection. */
+    public void abort() {
+        stop.insist();
+    }
+
+    /** Takes the connection on this thread, since a framework's transaction belongs to it. What is returned may run on another. */
+    Supplier<Summary> connect() {
+        if (begun) {
+            throw new IllegalStateException("A run can be executed only once.");
+        }
+        begun = true;
+        Session given = session;
+        Session used = given != null ? given : callpipe.open(answers, listener);
+        RunRequest request =
+                new RunRequest(job, source, query, sinks, keys, answers, new LoggingListener(listener), wording, stop);
+        return () -> {
+            try {
+                return summary(Execution.execute(request, used.connection()));
+            } finally {
+                if (given == null) {
+                    used.close();
+                }
+            }
+        };
+    }
+
+    private static Summary summary(Report report) {
+        Summary summary = new Summary(report.totals());
+        LoggingListener.LOG.log(System.Logger.Level.DEBUG, summary::toString);
+        Report.Trouble trouble = report.trouble();
+        if (trouble != null) {
+            throw new CallpipeException(trouble, summary);
+        }
+        return summary;
+    }
+}

@@ -1,0 +1,355 @@
+package io.github.callpipe;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.FieldSpec;
+import io.github.callpipe.internal.job.FieldsSpec;
+import io.github.callpipe.internal.job.ParamSpec;
+import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.job.StepSpec;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one row into any number of rows, by running something in the database. A step cannot be changed: each method
+ * gives a new one. Its settings do what the job keys of the same names do.
+ */
+public abstract sealed class Step {
+    private final String name;
+
+    private Step(String name) {
+        this.name = name;
+    }
+
+    /** @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload */
+    public static OfCall call(String routine) {
+        return new OfCall(routine.replaceFirst("(?s)\\(.*", "").strip(), new CallDraft(routine));
+    }
+
+    /** One script for all rows, with {@code :field} bound as a value. */
+    public static OfScript script(String sql) {
+        return new OfScript("script", new ScriptSpec(sql, null, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
+    }
+
+    /** Each row's own script, which this field holds. */
+    public static OfScript scriptIn(String field) {
+        return new OfScript("script", new ScriptSpec(null, field, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
+    }
+
+    /** A written-out call without its keyword, such as {@code staging.load('orders')}. It is the same for each row. */
+    public static Step execute(String call) {
+        return new OfWrittenCall(call.replaceFirst("(?s)\\(.*", "").strip(), new ExecuteSpec(call));
+    }
+
+    /** A job file's {@code fields} step: it picks, renames, adds and converts fields, and needs no database. */
+    public static OfFields reshape() {
+        return new OfFields("fields", new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
+    }
+
+    /** What messages call the step. Without one, it has the name of its routine or its kind. */
+    public abstract Step named(String newName);
+
+    String name() {
+        return name;
+    }
+
+    abstract StepSpec spec();
+
+    /** Calls a routine. Its parameters take the fields of their names, and its results are added to the row. */
+    public static final class OfCall extends Step {
+        private final CallDraft draft;
+
+        private OfCall(String name, CallDraft draft) {
+            super(name);
+            this.draft = draft;
+        }
+
+        private OfCall with(Consumer<CallDraft> change) {
+            CallDraft next = draft.copy();
+            change.accept(next);
+            return new OfCall(name(), next);
+        }
+
+        @Override
+        public OfCall named(String newName) {
+            return new OfCall(newName, draft);
+        }
+
+        /** Gives a parameter, by name or by position from 1, the value of this field. */
+        public OfCall map(String parameter, String field) {
+            return with(next -> next.map = Drafts.plus(next.map, parameter, field));
+        }
+
+        /** Gives a parameter, by name or by position from 1, one value for all rows. */
+        public OfCall arg(String parameter, @Nullable Object value) {
+            return with(next -> next.arg = Drafts.<String, @Nullable Object>plus(next.arg, parameter, value));
+        }
+
+        /** Names the field for an OUT parameter's value. */
+        public OfCall as(String parameter, String field) {
+            return with(next -> next.as = Drafts.plus(next.as, parameter, field));
+        }
+
+        /** Gives parameters only what {@link #map} and {@link #arg} say. */
+        public OfCall noMatch() {
+            return with(next -> next.matches = false);
+        }
+
+        /** Chooses the procedure, where a function has the same name. */
+        public OfCall procedure() {
+            return with(next -> next.kind = Routine.Kind.PROCEDURE);
+        }
+
+        /** Chooses the function, where a procedure has the same name. */
+        public OfCall function() {
+            return with(next -> next.kind = Routine.Kind.FUNCTION);
+        }
+
+        /** Declares the signature by hand: each parameter as {@code NAME:DIRECTION:TYPE}. */
+        public OfCall params(String... declarations) {
+            return with(next -> next.params = ParamSpec.parse(List.of(declarations)));
+        }
+
+        /** Names the field for a scalar result. The empty name drops it. */
+        public OfCall result(String field) {
+            return with(next -> next.result = field);
+        }
+
+        public OfCall resultType(String type) {
+            return with(next -> next.resultType = type);
+        }
+
+        /** Takes the rows of this result set, from 1. */
+        public OfCall resultSet(int number) {
+            return with(next -> next.resultSet = number);
+        }
+
+        /** Gives one row per call, with each result set as a list in one of these fields. */
+        public OfCall nest(String... fields) {
+            return with(next -> next.nest = List.of(fields));
+        }
+
+        /** Lists the result columns to keep: each as {@code NAME[:TYPE[:FORMAT]]}. */
+        public OfCall fields(String... columns) {
+            return with(next -> next.fields = FieldSpec.parse(List.of(columns)));
+        }
+
+        /** Adds a column to that list. The empty text adds none. */
+        public OfCall field(String column) {
+            return with(next -> next.fields = Stream.concat(
+                            requireNonNullElse(next.fields, List.<FieldSpec>of()).stream(),
+                            FieldSpec.parse(List.of(column)).stream())
+                    .toList());
+        }
+
+        /**
+         * Adds a column to that list, by its parts.
+         *
+         * @param length characters of text, or digits of a number
+         * @param precision decimal places
+         */
+        public OfCall field(
+                String column,
+                @Nullable String type,
+                @Nullable String format,
+                @Nullable Integer length,
+                @Nullable Integer precision) {
+            return with(next -> next.fields = Drafts.plus(
+                    requireNonNullElse(next.fields, List.of()),
+                    new FieldSpec(column, type, format, length, precision)));
+        }
+
+        /** An empty result set gives one row with nulls. */
+        public OfCall keepEmpty() {
+            return with(next -> next.keepEmpty = true);
+        }
+
+        /** A returned array gives a row for each element. */
+        public OfCall unnest() {
+            return with(next -> next.unnest = true);
+        }
+
+        /** OUT values go in one last row, and not on each result row. */
+        public OfCall outValuesLast() {
+            return with(next -> next.outValuesLast = true);
+        }
+
+        @Override
+        StepSpec spec() {
+            return draft.spec();
+        }
+    }
+
+    /** Runs SQL, and adds the counts {@code inserted}, {@code updated}, {@code deleted} and {@code read} to the row. */
+    public static final class OfScript extends Step {
+        private final ScriptSpec spec;
+
+        private OfScript(String name, ScriptSpec spec) {
+            super(name);
+            this.spec = spec;
+        }
+
+        @Override
+        public OfScript named(String newName) {
+            return new OfScript(newName, spec);
+        }
+
+        /**
+         * The field of {@link Step#scriptIn} holds the path of the script's file.
+         *
+         * @param start where a relative path starts
+         * @param allowed no path may lead out of this folder
+         */
+        public OfScript fromFiles(Path start, Path allowed) {
+            Problem.require(
+                    spec.field() != null,
+                    "Scripts from files need ",
+                    Setting.SQL_FIELD,
+                    ", the field that names each row's file.");
+            return new OfScript(
+                    name(),
+                    new ScriptSpec(
+                            null, spec.field(), new ScriptSpec.Folders(start, allowed), spec.single(), spec.counts()));
+        }
+
+        /** Sends a script whole, and not a statement at a time. */
+        public OfScript single() {
+            return new OfScript(name(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
+        }
+
+        /** Picks the counts: each as {@code COUNT}, or as {@code COUNT=FIELD} to rename it. */
+        public OfScript counts(String... counts) {
+            return new OfScript(
+                    name(),
+                    new ScriptSpec(
+                            spec.sql(), spec.field(), spec.files(), spec.single(), ScriptSpec.counts(List.of(counts))));
+        }
+
+        @Override
+        StepSpec spec() {
+            return spec;
+        }
+    }
+
+    /** Its parts apply in the order in which they stand here, whatever the order of the calls. */
+    public static final class OfFields extends Step {
+        private final FieldsSpec spec;
+
+        private OfFields(String name, FieldsSpec spec) {
+            super(name);
+            this.spec = spec;
+        }
+
+        @Override
+        public OfFields named(String newName) {
+            return new OfFields(newName, spec);
+        }
+
+        /** Names the first fields by their position, and drops the others. */
+        public OfFields names(String... fields) {
+            return new OfFields(
+                    name(),
+                    new FieldsSpec(
+                            List.of(fields), spec.keep(), spec.drop(), spec.rename(), spec.add(), spec.convert()));
+        }
+
+        /** Once any is kept, only those that are kept stay, in that order. */
+        public OfFields keep(String field, String as) {
+            return new OfFields(
+                    name(),
+                    new FieldsSpec(
+                            spec.names(),
+                            Drafts.plus(spec.keep(), new FieldsSpec.Kept(field, as)),
+                            spec.drop(),
+                            spec.rename(),
+                            spec.add(),
+                            spec.convert()));
+        }
+
+        public OfFields drop(String field) {
+            return new OfFields(
+                    name(),
+                    new FieldsSpec(
+                            spec.names(),
+                            spec.keep(),
+                            Drafts.plus(spec.drop(), field),
+                            spec.rename(),
+                            spec.add(),
+                            spec.convert()));
+        }
+
+        public OfFields rename(String field, String to) {
+            return new OfFields(
+                    name(),
+                    new FieldsSpec(
+                            spec.names(),
+                            spec.keep(),
+                            spec.drop(),
+                            Drafts.plus(spec.rename(), field, to),
+                            spec.add(),
+                            spec.convert()));
+        }
+
+        public OfFields add(String field, @Nullable Object value) {
+            return new OfFields(
+                    name(),
+                    new FieldsSpec(
+                            spec.names(),
+                            spec.keep(),
+                            spec.drop(),
+                            spec.rename(),
+                            Drafts.values(Drafts.<String, @Nullable Object>plus(spec.add(), field, value)),
+                            spec.convert()));
+        }
+
+        /** @param how any of trim, type, read, locale, format, rounding, width and if-null, as in a job file */
+        public OfFields convert(String field, Map<String, String> how) {
+            how.keySet()
+                    .forEach(key -> Problem.require(
+                            FieldsSpec.CONVERT_KEYS.contains(key),
+                            "A conversion has no key " + Words.quoted(key) + "."));
+            return new OfFields(
+                    name(),
+                    new FieldsSpec(
+                            spec.names(),
+                            spec.keep(),
+                            spec.drop(),
+                            spec.rename(),
+                            spec.add(),
+                            Drafts.plus(spec.convert(), Drafts.plus(how, "name", field))));
+        }
+
+        @Override
+        StepSpec spec() {
+            return spec;
+        }
+    }
+
+    private static final class OfWrittenCall extends Step {
+        private final ExecuteSpec spec;
+
+        private OfWrittenCall(String name, ExecuteSpec spec) {
+            super(name);
+            this.spec = spec;
+        }
+
+        @Override
+        public Step named(String newName) {
+            return new OfWrittenCall(newName, spec);
+        }
+
+        @Override
+        StepSpec spec() {
+            return spec;
+        }
+    }
+}

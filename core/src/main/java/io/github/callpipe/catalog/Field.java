@@ -1,0 +1,38 @@
+package io.github.callpipe.catalog;
+
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A named, typed place in a row.
+ *
+ * @param format a date or number pattern, for text output
+ * @param origin the name of the table column behind a result column, which its label may hide
+ */
+public record Field(
+        String name,
+        Type type,
+        @Nullable String format,
+        @Nullable String origin) {
+    public Field(String name, Type type) {
+        this(name, type, null, null);
+    }
+
+    public Field renamed(String newName) {
+        return new Field(newName, type, format, origin);
+    }
+
+    public static List<String> names(List<Field> fields) {
+        return fields.stream().map(Field::name).toList();
+    }
+
+    /** The name itself, or with {@code _1}, {@code _2}, … where it is taken. It is then added to {@code taken}. */
+    public static String claim(String name, Set<String> taken) {
+        String free = name;
+        for (int n = 1; !taken.add(free); n++) {
+            free = name + "_" + n;
+        }
+        return free;
+    }
+}

@@ -1,0 +1,259 @@
+package io.github.callpipe.catalog;
+
+import io.github.callpipe.internal.shared.SqlTypes;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The type of a field or parameter. Later releases may add to the family. */
+public sealed interface Type {
+    /** No limit. Not -1, because a scale may be negative. */
+    int OPEN = Integer.MIN_VALUE;
+
+    Type TEXT = of(Kind.TEXT, "text");
+    Type ANY = of(Kind.ANY, "any");
+    Type BOOLEAN = of(Kind.BOOLEAN, "boolean");
+    Type BIGINT = of(Kind.INTEGER, "bigint").sized(64, OPEN);
+
+    /** The families of types that are converted and written alike. */
+    enum Kind {
+        BOOLEAN,
+        INTEGER,
+        DECIMAL,
+        REAL,
+        DOUBLE,
+        TEXT,
+        BINARY,
+        DATE,
+        TIME,
+        TIME_WITH_ZONE,
+        TIMESTAMP,
+        TIMESTAMP_WITH_ZONE,
+        /** A date or a timestamp, whichever the value is: Hop's type Date. */
+        DATE_OR_TIMESTAMP,
+        JSON,
+        ARRAY,
+        COMPOSITE,
+        CURSOR,
+        /** A type that travels as the server's own text. */
+        OTHER,
+        /** Whatever a JSON file holds: here a string is a JSON string, not JSON text. */
+        ANY;
+
+        public boolean isNumber() {
+            return this == INTEGER || this == DECIMAL || this == REAL || this == DOUBLE;
+        }
+
+        public boolean isTime() {
+            return this == TIME || this == TIME_WITH_ZONE;
+        }
+
+        public boolean isTemporal() {
+            return isTime()
+                    || this == DATE
+                    || this == TIMESTAMP
+                    || this == TIMESTAMP_WITH_ZONE
+                    || this == DATE_OR_TIMESTAMP;
+        }
+    }
+
+    /**
+     * What a type is called.
+     *
+     * @param shown as the database shows it
+     * @param sql as it is written in a cast or a declaration; empty if it cannot be
+     * @param base the bare name of the built-in type that it is or stands on, such as {@code enum}; empty if not known
+     * @param jdbc the constant of {@link java.sql.Types} that the driver gave it, or null
+     */
+    record Names(
+            String shown, String sql, String base, @Nullable Integer jdbc) {}
+
+    /** A truth value, JSON, a cursor, or whatever a JSON file holds. */
+    record Simple(Names names, Kind kind) implements Type {}
+
+    record Whole(Names names, int bits, boolean unsigned) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.INTEGER;
+        }
+
+        @Override
+        public int size() {
+            return bits;
+        }
+    }
+
+    /** A decimal or a floating-point number. */
+    record Fractional(Names names, Kind kind, int digits, int scale, boolean unsigned) implements Type {
+        @Override
+        public int size() {
+            return digits;
+        }
+    }
+
+    /** @param point the decimal point of the server's locale */
+    record Money(Names names, int scale, String point) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.DECIMAL;
+        }
+    }
+
+    /** @param decimalCommas whether its file gives reason to expect a decimal comma in numbers */
+    record Characters(Names names, int length, boolean decimalCommas) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.TEXT;
+        }
+
+        @Override
+        public int size() {
+            return length;
+        }
+    }
+
+    record Bytes(Names names, int length) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.BINARY;
+        }
+
+        @Override
+        public int size() {
+            return length;
+        }
+    }
+
+    record DateOrTime(Names names, Kind kind, int secondDigits) implements Type {
+        @Override
+        public int scale() {
+            return secondDigits;
+        }
+    }
+
+    record ArrayOf(Names names, Type element) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.ARRAY;
+        }
+
+        @Override
+        public List<Field> attributes() {
+            return element.attributes();
+        }
+    }
+
+    /**
+     * @param attributes none if only a call can tell
+     * @param bare whether a function returns the value of the one attribute in place of the row
+     */
+    record Composite(Names names, List<Field> attributes, boolean bare) implements Type {
+        public Composite {
+            attributes = List.copyOf(attributes);
+        }
+
+        @Override
+        public Kind kind() {
+            return Kind.COMPOSITE;
+        }
+    }
+
+    /**
+     * A type that travels as the server's own text, such as an interval or a bit string.
+     *
+     * @param delimiter what sets such values apart in an array
+     */
+    record Verbatim(Names names, int length, int secondDigits, char delimiter) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.OTHER;
+        }
+
+        @Override
+        public int size() {
+            return length;
+        }
+
+        @Override
+        public int scale() {
+            return secondDigits;
+        }
+    }
+
+    /** A type that the user has no right to look up. Its values travel as text. */
+    record Hidden(Names names) implements Type {
+        @Override
+        public Kind kind() {
+            return Kind.OTHER;
+        }
+    }
+
+    /** A type of that kind without limits. An array holds anything, and a composite has no known attributes. */
+    static Type of(Kind kind, String name) {
+        Names names = new Names(name, name, "", null);
+        return switch (kind) {
+            case BOOLEAN, JSON, CURSOR, ANY -> new Simple(names, kind);
+            case INTEGER -> new Whole(names, OPEN, false);
+            case DECIMAL, REAL, DOUBLE -> new Fractional(names, kind, OPEN, OPEN, false);
+            case TEXT -> new Characters(names, OPEN, false);
+            case BINARY -> new Bytes(names, OPEN);
+            case DATE, TIME, TIME_WITH_ZONE, TIMESTAMP, TIMESTAMP_WITH_ZONE, DATE_OR_TIMESTAMP ->
+                new DateOrTime(names, kind, OPEN);
+            case ARRAY -> new ArrayOf(names, of(Kind.ANY, "any"));
+            case COMPOSITE -> new Composite(names, List.of(), false);
+            case OTHER -> new Verbatim(names, OPEN, OPEN, ',');
+        };
+    }
+
+    static Type array(String name, Type element) {
+        return new ArrayOf(new Names(name, name, "", null), element);
+    }
+
+    static Type composite(String name, List<Field> attributes) {
+        return new Composite(new Names(name, name, "", null), attributes, false);
+    }
+
+    Names names();
+
+    Kind kind();
+
+    default String name() {
+        return names().shown();
+    }
+
+    default String sql() {
+        return names().sql();
+    }
+
+    /** The bits of an integer, the digits of another number, or the length of text or bytes; else {@link #OPEN}. */
+    default int size() {
+        return OPEN;
+    }
+
+    /** The digits after the point, of a number or of seconds; else {@link #OPEN}. */
+    default int scale() {
+        return OPEN;
+    }
+
+    default boolean unsigned() {
+        return false;
+    }
+
+    /** The attributes of a composite, or of an array's composite elements; else none. */
+    default List<Field> attributes() {
+        return List.of();
+    }
+
+    /** @throws IllegalStateException if this is no array */
+    default Type element() {
+        throw new IllegalStateException(name() + " is no array");
+    }
+
+    /** The same type with other limits, as far as its kind has any. */
+    default Type sized(int size, int scale) {
+        return SqlTypes.copy(this, names(), size, scale, unsigned());
+    }
+
+    default Type named(String shown, String sql) {
+        return SqlTypes.copy(this, new Names(shown, sql, names().base(), names().jdbc()), size(), scale(), unsigned());
+    }
+}

@@ -1,0 +1,99 @@
+package io.github.callpipe.internal.connection;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Dialects;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Words;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a database is, and as whom to connect.
+ *
+ * @param url for the driver
+ * @param dialect the one that knows the URL's scheme, else the generic one
+ */
+public record Address(
+        String url, @Nullable String user, @Nullable String password, Dialect dialect) {
+    private static final Pattern SCHEME = Pattern.compile("(?s)(jdbc:)?([A-Za-z][\\w+-]*):(.*)");
+    private static final Pattern PLACE = Pattern.compile(
+            "(?s)([\\w.,\\[\\]%-]|:(?=[\\da-fA-F:]*[\\],]|\\d+(?:[/?]|$)))*+(/[^@?]*)?(\\?[\\w.]+=.*|\\?)?");
+    private static final Pattern PASSWORD = Pattern.compile("(?i)(?<=[?&])password=([^&]*)&?");
+
+    public static Address parse(String written) {
+        Matcher parts = SCHEME.matcher(written.strip());
+        if (!parts.matches()) {
+            throw unknown(written);
+        }
+        for (Dialect dialect : Dialects.all()) {
+            String scheme = dialect.connections().driverScheme(Words.lower(parts.group(2)));
+            if (scheme != null
+                    && parts.group(3).startsWith("//")
+                    && dialect.connections().hasPlainUrls()) {
+                return server("jdbc:" + scheme + "://", parts.group(3).substring(2), dialect);
+            } else if (parts.group(1) != null && (scheme != null || dialect.handles(""))) {
+                return new Address(written.strip(), null, null, dialect);
+            }
+        }
+        throw unknown(written);
+    }
+
+    /** People paste passwords without escaping them, so the user's part ends at the first @ that a host follows. */
+    private static Address server(String prefix, String rest, Dialect dialect) {
+        int at = -1;
+        while (!PLACE.matcher(rest).region(at + 1, rest.length()).matches() && rest.indexOf('@', at + 1) >= 0) {
+            at = rest.indexOf('@', at + 1);
+        }
+        String[] who = at <= 0 ? new String[0] : rest.substring(0, at).split(":", 2);
+        String place = rest.substring(at + 1);
+        String password = who.length > 1 ? decoded(who[1]) : null;
+        Matcher inQuery = PASSWORD.matcher(place);
+        if (inQuery.find()) {
+            password = decoded(inQuery.group(1));
+            place = inQuery.replaceFirst("").replaceFirst("[?&]$", "");
+        }
+        place = place.replaceFirst("^([^/?]*)(?=\\?|$)", "$1/").replaceFirst("^(?=[:/])", "localhost");
+        return new Address(
+                prefix + place, who.length > 0 && !who[0].isEmpty() ? decoded(who[0]) : null, password, dialect);
+    }
+
+    private static String decoded(String text) {
+        try {
+            return URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
+        } catch (IllegalArgumentException e) {
+            // A bare % was meant as itself.
+            return text;
+        }
+    }
+
+    private static CallpipeException unknown(String written) {
+        return Problem.refused(Words.quoted(Secrets.hide(written)) + " names no database. Write"
+                + " postgresql://user@host:port/db, mariadb://user@host:port/db, or a jdbc: URL.");
+    }
+
+    public Address withUser(String newUser) {
+        return new Address(url, newUser, password, dialect);
+    }
+
+    public Address withPassword(String newPassword) {
+        return new Address(url, user, newPassword, dialect);
+    }
+
+    /** Whether a password was given, here or in a part of the URL that only the driver reads. */
+    public boolean hasPassword() {
+        return password != null || !Secrets.hide(url).equals(url);
+    }
+
+    /** Without the password. */
+    @Override
+    public String toString() {
+        return Secrets.hide(url)
+                .replaceFirst("^jdbc:(?=\\w+://)", "")
+                .replaceFirst("://", user == null ? "://" : Matcher.quoteReplacement("://" + user + "@"));
+    }
+}

@@ -1,0 +1,61 @@
+package io.github.callpipe.internal.connection;
+
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.SQLException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Work beside the run's own thread. None of it keeps the program alive, since some may block for ever. */
+public final class Threads {
+    private static final System.Logger LOG = System.getLogger(Threads.class.getName());
+
+    private static final ExecutorService POOL = Executors.newCachedThreadPool(task -> daemon("callpipe-worker", task));
+
+    private Threads() {}
+
+    private static Thread daemon(String name, Runnable task) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    /** For work whose failure changes nothing: cancelling, dropping, asking after a connection. */
+    public static Thread start(String name, Link.Work work) {
+        Thread thread = daemon(name, () -> tryTo(name, work));
+        thread.start();
+        return thread;
+    }
+
+    public static <T extends @Nullable Object> CompletableFuture<T> meanwhile(Callable<T> work) {
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    try {
+                        return work.call();
+                    } catch (Exception e) {
+                        throw new CompletionException(e);
+                    }
+                },
+                POOL);
+    }
+
+    static void tryTo(String what, Link.Work work) {
+        try {
+            work.run();
+        } catch (SQLException | RuntimeException e) {
+            LOG.log(System.Logger.Level.DEBUG, what + " failed", e);
+        }
+    }
+
+    public static void join(Thread thread, long nanos) {
+        try {
+            TimeUnit.NANOSECONDS.timedJoin(thread, nanos);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package io.github.callpipe.internal.dialect;
+
+import io.github.callpipe.catalog.Routine;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the source of a step shows, each with words that say where: "shop.save has COMMIT". */
+public record Hints(Map<Hint, String> evidence) {
+    public static final Hints NONE = new Hints(Map.of());
+
+    public Hints {
+        evidence = Map.copyOf(evidence);
+    }
+
+    public boolean has(Hint hint) {
+        return evidence.containsKey(hint);
+    }
+
+    public Hints with(Hint hint, String why) {
+        return and(new Hints(Map.of(hint, why)));
+    }
+
+    /** The hints of both. What must hold of all of a step is kept only if both have it. */
+    public Hints and(Hints other) {
+        Map<Hint, String> all = new HashMap<>(other.evidence);
+        all.putAll(evidence);
+        all.keySet()
+                .removeIf(hint ->
+                        (hint == Hint.READS_ONLY || hint == Hint.BEGINS_FIRST) && !(has(hint) && other.has(hint)));
+        return new Hints(all);
+    }
+
+    /** The evidence that some work may outlast a rollback, or null. */
+    public @Nullable String keepsWork() {
+        return first(Hint.NEEDS_AUTO_COMMIT, Hint.COMMITS, Hint.ROLLS_BACK, Hint.WRITES_FOR_GOOD);
+    }
+
+    /** The evidence for the first of these hints that was found, or null. */
+    public @Nullable String first(Hint... hints) {
+        for (Hint hint : hints) {
+            if (has(hint)) {
+                return evidence.get(hint);
+            }
+        }
+        return null;
+    }
+
+    /** Whether the routine may give rows whose columns are known only once it has run. */
+    public boolean leaveRowsOpen(Routine routine) {
+        return routine.givesCursors() || routine.returnsOpenRows() || has(Hint.SENDS_ROWS);
+    }
+}

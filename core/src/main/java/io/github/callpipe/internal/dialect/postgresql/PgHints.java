@@ -1,0 +1,164 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.SourceWalk;
+import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.io.Source;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what depends on transaction boundaries. What this misses, {@link PgLoop} learns from the server, and a commit fails safely. */
+final class PgHints extends SourceWalk {
+    private static final Set<String> UNTIL_THE_END = Set.of(
+            "pg_notify",
+            "set_config",
+            "pg_advisory_xact_lock",
+            "pg_advisory_xact_lock_shared",
+            "pg_try_advisory_xact_lock",
+            "pg_try_advisory_xact_lock_shared");
+
+    private static final String[] WRITERS = {
+        "INSERT",
+        "UPDATE",
+        "DELETE",
+        "MERGE",
+        "TRUNCATE",
+        "CREATE",
+        "DROP",
+        "ALTER",
+        "COPY",
+        "REFRESH",
+        "GRANT",
+        "REVOKE",
+        "EXECUTE"
+    };
+
+    private final Link link;
+    private boolean mayCommit;
+    private boolean writes;
+
+    PgHints(Link link) {
+        this.link = link;
+    }
+
+    Hints of(Routine routine) throws SQLException {
+        // A cursor does not outlive a call under auto-commit, so such a routine gets that only for a row that turns out
+        // to need it.
+        mayCommit = routine.kind() == Routine.Kind.PROCEDURE && !routine.givesCursors();
+        String call = routine.path().stream().map(PostgresDialect::name).collect(joining(".", "", "()"));
+        Map<Hint, String> hints = new HashMap<>(walk(List.of(new Source("the step", routine.schema(), call, false)))
+                .evidence());
+        if (!writes && hints.isEmpty()) {
+            hints.put(Hint.READS_ONLY, routine.qualifiedName() + " writes nothing");
+        }
+        return new Hints(hints);
+    }
+
+    /** The hints of a script's statements. Only those that it calls can commit. */
+    Hints of(String script, boolean calls) throws SQLException {
+        mayCommit = calls;
+        return walk(List.of(new Source("the script", "", script, true)));
+    }
+
+    @Override
+    protected List<Source> scan(Source source) throws SQLException {
+        writes |= source.sql() == null;
+        Set<String> names = new TreeSet<>();
+        scan(source, new Code(requireNonNullElse(source.sql(), ""), PostgresDialect.SYNTAX), names, true);
+        if (names.isEmpty()) {
+            return List.of();
+        }
+        String list = PgText.of(List.copyOf(names), PgTypes.textArray(""));
+        return link.query(
+                PostgresDialect.sql("sources.sql"),
+                row -> new Source(
+                        row.getString("nspname") + "." + row.getString("proname"),
+                        row.getString("nspname"),
+                        row.getString("source"),
+                        row.getBoolean("is_procedure")),
+                list,
+                source.schema());
+    }
+
+    /** @param direct false for the text of an EXECUTE, which cannot end a transaction */
+    private void scan(Source source, Code code, Set<String> names, boolean direct) {
+        boolean executing = false;
+        for (int i = 0; i < code.size(); i++) {
+            Token token = code.at(i);
+            executing = token.is("EXECUTE") || (executing && !token.is(";"));
+            if (token.sort() == Token.Sort.STRING && (code.at(i - 1).is("DO") || code.reads(i - 3, "DO", "LANGUAGE"))) {
+                scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, direct);
+            } else if (executing && direct && token.sort() == Token.Sort.STRING) {
+                scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, false);
+            } else if (token.isName()) {
+                boolean starts = code.at(i - 1).isAny(";", "BEGIN", "THEN", "ELSE", "LOOP");
+                if (starts
+                        && direct
+                        && mayCommit
+                        && source.isProcedure()
+                        && token.isAny("COMMIT", "ROLLBACK")
+                        && code.at(i + 1).isAny(";", "AND")) {
+                    found(
+                            token.is("COMMIT") ? Hint.COMMITS : Hint.ROLLS_BACK,
+                            source,
+                            token.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
+                }
+                writes |= token.isAny(WRITERS) || (starts && token.isAny("SET", "RESET"));
+                if (code.reads(i, "ON", "COMMIT", "DROP")) {
+                    found(Hint.DROPS_AT_COMMIT, source, "uses ON COMMIT DROP");
+                }
+                String lasting = lasting(code, i, starts);
+                if (lasting != null) {
+                    found(Hint.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);
+                }
+                noteName(code, i, names);
+            }
+        }
+    }
+
+    private static @Nullable String lasting(Code code, int i, boolean starts) {
+        for (String phrase : List.of("SET LOCAL", "SET CONSTRAINTS", "SET TRANSACTION", "NOTIFY")) {
+            if (starts
+                    && code.reads(i, phrase.split(" ", -1))
+                    && !code.at(i + 1).isAny(":", "=")) {
+                return phrase;
+            }
+        }
+        if (code.reads(i, "ON", "COMMIT") && !code.at(i + 2).is("PRESERVE")) {
+            return "ON COMMIT";
+        }
+        String name = stored(code.at(i));
+        boolean lasts = code.at(i + 1).is("(") && UNTIL_THE_END.contains(name);
+        return lasts
+                        && !(name.equals("set_config")
+                                && code.at(code.closing(i + 1) - 1).is("false"))
+                ? name
+                : null;
+    }
+
+    private static void noteName(Code code, int i, Set<String> names) {
+        int start = code.at(i - 1).is(".") ? i - 2 : i;
+        if (code.at(i + 1).is("(")) {
+            names.add((start < i ? stored(code.at(start)) + "." : "") + stored(code.at(i)));
+        }
+        if (code.at(start - 1).isAny("INTO", "UPDATE") || code.reads(start - 2, "DELETE", "FROM")) {
+            names.add("table " + stored(code.at(i)));
+        }
+    }
+
+    private static String stored(Token name) {
+        return name.sort() == Token.Sort.QUOTED_NAME ? name.content() : PgCatalog.lowerAscii(name.text());
+    }
+}

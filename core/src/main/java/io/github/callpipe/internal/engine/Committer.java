@@ -1,0 +1,173 @@
+package io.github.callpipe.internal.engine;
+
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.StepFailure;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Commits a unit together with its participants. */
+public final class Committer {
+    private final Worker worker;
+    private final List<? extends Participant> participants;
+
+    private final boolean needsPulse;
+    private boolean notedTables;
+
+    Committer(Worker worker, List<? extends Participant> participants) {
+        this.worker = worker;
+        this.participants = participants;
+        this.needsPulse = participants.stream().anyMatch(Participant::needsPulse);
+    }
+
+    /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
+    @Nullable
+    Failure commit(UnitOfWork unit, boolean autoCommit) throws EarlyEnd {
+        try {
+            catchUp();
+        } catch (EarlyEnd earlyEnd) {
+            throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
+        }
+        boolean underWay = false;
+        try {
+            worker.transaction()
+                    .begin(autoCommit || (unit.last && worker.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
+            worker.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.last ? Hook.AFTER_LOOP : null);
+            for (Participant participant : participants) {
+                participant.prepare(unit);
+            }
+            if (worker.stop().isRequested() && !unit.irrevocable) {
+                throw undo(EarlyEnd.stop());
+            }
+            underWay = !unit.isEmpty() && !autoCommit;
+            worker.transaction().commit();
+        } catch (IOException | UncheckedIOException e) {
+            EarlyEnd earlyEnd = undo(EarlyEnd.ofOutput("Cannot write the output of " + unit.range(), e));
+            throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
+        } catch (SQLException e) {
+            return refused(worker.failure(e), unit, underWay);
+        } catch (VirtualMachineError e) {
+            throw underWay || unit.irrevocable
+                    ? EarlyEnd.of(e).unknown(unit.firstRow(), unit.lastRow())
+                    : undo(EarlyEnd.of(e));
+        } catch (StepFailure e) {
+            if (worker.connection().dialect().transactions().fault(e.failure()) == Transactions.Fault.OF_TIMING) {
+                return refused(e.failure(), unit, false);
+            }
+            EarlyEnd earlyEnd = worker.hookFailed(e);
+            throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
+        }
+        if (worker.connection().droppedTables() && !notedTables) {
+            notedTables = true;
+            worker.note("Behind a pooler, temporary tables are dropped at each commit.");
+        }
+        boolean hadRows = !unit.isEmpty();
+        publish(unit);
+        if (hadRows && worker.hooks().has(Hook.AFTER_COMMIT)) {
+            catchUp();
+            afterCommit();
+        }
+        return null;
+    }
+
+    boolean needsPulse() {
+        return needsPulse;
+    }
+
+    /** Waits until the output of the last commit is written. */
+    void catchUp() throws EarlyEnd {
+        tellAll(participants, Participant::catchUp);
+    }
+
+    public interface Telling {
+        void to(Participant participant) throws EarlyEnd;
+    }
+
+    /** One that fails keeps nothing from the others. */
+    public static void tellAll(List<? extends Participant> participants, Telling telling) throws EarlyEnd {
+        EarlyEnd earlyEnd = null;
+        for (Participant participant : participants) {
+            try {
+                telling.to(participant);
+            } catch (EarlyEnd e) {
+                earlyEnd = earlyEnd == null ? e : earlyEnd.and(e);
+            }
+        }
+        if (earlyEnd != null) {
+            throw earlyEnd;
+        }
+    }
+
+    private void afterCommit() throws EarlyEnd {
+        try {
+            worker.hooks().runAndCommit(Hook.AFTER_COMMIT);
+        } catch (SQLException e) {
+            throw worker.broken(worker.failure(e), "in hook after-commit");
+        } catch (StepFailure e) {
+            throw worker.hookFailed(e);
+        }
+    }
+
+    private Failure refused(Failure failure, UnitOfWork unit, boolean underWay) throws EarlyEnd {
+        Failure lost = failure;
+        try {
+            if (!worker.link().isBroken(failure)) {
+                worker.transaction().rollback();
+                tellUndone();
+                return failure;
+            }
+        } catch (SQLException e) {
+            lost = worker.failure(e);
+        } catch (IOException e) {
+            throw cannotCutBack(EarlyEnd.of("The commit of " + unit.range() + " failed", failure), e);
+        }
+        EarlyEnd earlyEnd = worker.broken(lost, underWay ? "during a commit" : "before a commit");
+        // What was prepared stays: under a checkpoint, the next run needs it if the commit went through.
+        if ((underWay && !worker.transaction().isNested()) || unit.irrevocable) {
+            throw (unit.irrevocable ? earlyEnd : earlyEnd.ofOwnCommit()).unknown(unit.firstRow(), unit.lastRow());
+        }
+        throw unit.isEmpty() ? earlyEnd : undo(earlyEnd);
+    }
+
+    private EarlyEnd undo(EarlyEnd earlyEnd) {
+        try {
+            tellUndone();
+            return earlyEnd;
+        } catch (IOException e) {
+            return cannotCutBack(earlyEnd, e);
+        }
+    }
+
+    private static EarlyEnd cannotCutBack(EarlyEnd earlyEnd, IOException error) {
+        return earlyEnd.but("The output holds rows that are not committed, and could not be cut back ("
+                + Words.cause(error) + "); the next run will do that.");
+    }
+
+    private void tellUndone() throws IOException {
+        for (Participant participant : participants) {
+            participant.undone();
+        }
+    }
+
+    private void publish(UnitOfWork unit) throws EarlyEnd {
+        RunTotals totals = worker.totals();
+
+        if (!unit.isEmpty()) {
+            totals.committedThrough = unit.lastRow();
+            totals.commits += worker.transaction().isNested() ? 0 : 1;
+        }
+        totals.counts = totals.counts.plus(unit.counts);
+        totals.rowsWritten += unit.output.size();
+        totals.rowsRead += unit.rows();
+
+        totals.rowsRejected += unit.rejects.size();
+        try (unit) {
+            tellAll(participants, Participant::committed);
+        }
+    }
+}

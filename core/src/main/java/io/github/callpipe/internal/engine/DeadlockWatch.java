@@ -1,0 +1,57 @@
+package io.github.callpipe.internal.engine;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.policy.Contention;
+import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
+
+/** Notices deadlocks that another connection lost. A batch that wins them all would never learn to shrink. */
+final class DeadlockWatch {
+    private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private final Link link;
+    private final Transactions rules;
+    private final Contention contention;
+    private boolean asked;
+    private long count;
+
+    /** A short run is over before it would ask. */
+    private long askedAt = System.nanoTime();
+
+    /** Of the batches since the last two times of asking, as a server may count a deadlock a little late. */
+    private long longest;
+
+    private long longestBefore;
+    private int largest;
+
+    DeadlockWatch(Link link, Transactions rules, Contention contention) {
+        this.link = link;
+        this.rules = rules;
+        this.contention = contention;
+    }
+
+    void went(int calls, long nanos) {
+        if (calls > 1) {
+            largest = calls;
+            longest = Math.max(longest, nanos);
+        }
+    }
+
+    /** For the start of a batch's transaction. */
+    void look() throws SQLException {
+        long now = System.nanoTime();
+        if (count < 0 || now - askedAt < INTERVAL) {
+            return;
+        }
+        long before = count;
+        count = rules.deadlocks(link);
+        if (asked && count > before && Math.max(longest, longestBefore) > 0) {
+            contention.deadlocked(largest, Math.max(longest, longestBefore), now);
+        }
+        asked = true;
+        askedAt = now;
+        longestBefore = longest;
+        longest = 0;
+    }
+}

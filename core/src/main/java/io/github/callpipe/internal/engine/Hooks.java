@@ -1,0 +1,114 @@
+package io.github.callpipe.internal.engine;
+
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.connection.Watchdog;
+import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.step.HookScript;
+import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.step.StepFailure;
+import io.github.callpipe.io.Listener;
+import java.sql.SQLException;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the hooks that belong to no row. A failing one throws {@link StepFailure}. */
+public final class Hooks {
+    private final Map<Hook, String> texts;
+    private final Map<Hook, HookScript> scripts = new EnumMap<>(Hook.class);
+    private final PlanContext context;
+    private final Answers answers;
+    private final Watchdog watchdog;
+    private final Listener listener;
+
+    public Hooks(Map<Hook, String> texts, PlanContext context, Answers answers, Watchdog watchdog, Listener listener) {
+        this.texts = texts;
+        this.context = context;
+        this.answers = answers;
+        this.watchdog = watchdog;
+        this.listener = listener;
+    }
+
+    /** For a part of the rows, which the loop's hooks are not about. */
+    Hooks withoutLoop() {
+        Map<Hook, String> others = new HashMap<>(texts);
+        others.keySet().removeAll(List.of(Hook.BEFORE_LOOP, Hook.AFTER_LOOP));
+        return new Hooks(others, context, answers, watchdog, listener);
+    }
+
+    /** Whether the hook is there. */
+    boolean has(Hook hook) {
+        return texts.containsKey(hook);
+    }
+
+    /** Refuses a hook that cannot be read, or that would break the run's promise. */
+    public void check(Hook hook, RunRules rules) throws SQLException {
+        HookScript script = script(hook);
+        String keeps = script == null ? null : script.hints().keepsWork();
+        // The others are committed by themselves, which only a transaction around the run forbids.
+        if (keeps != null && (hook == Hook.BEFORE_COMMIT ? rules.needsRollback() : rules.isNested())) {
+            throw rules.cannotKeepPromise("in hook " + hook.word() + " " + keeps);
+        }
+    }
+
+    private @Nullable HookScript script(@Nullable Hook hook) throws SQLException {
+        if (hook != null && texts.containsKey(hook) && !scripts.containsKey(hook)) {
+            String sql = texts.get(hook);
+            scripts.put(
+                    hook,
+                    context.connection()
+                            .link()
+                            .remembering(answers.at(hook), () -> new HookScript(hook, sql, context)));
+        }
+        return scripts.get(hook);
+    }
+
+    /** If a rollback would undo all of it, it is part of the first transaction, so that a failure before the first commit undoes it. */
+    public void runBeforeLoop() throws SQLException {
+        HookScript script = script(Hook.BEFORE_LOOP);
+        if (script != null
+                && script.hints().keepsWork() == null
+                && !script.hints().has(Hint.USES_SCRATCH_TABLE)) {
+            context.connection().transaction().beginWith(() -> run(Hook.BEFORE_LOOP));
+        } else {
+            runAndCommit(Hook.BEFORE_LOOP);
+        }
+    }
+
+    /** In the open transaction. */
+    void run(@Nullable Hook hook) throws SQLException {
+        HookScript script = script(hook);
+        if (script != null) {
+            watchdog.arm(null);
+            try {
+                script.run(text -> listener.notice(0, text));
+            } finally {
+                watchdog.disarm();
+            }
+        }
+    }
+
+    /** Whether the hook can run only outside a transaction. */
+    boolean needsAutoCommit(Hook hook) throws SQLException {
+        HookScript script = script(hook);
+        return script != null
+                && (script.hints().has(Hint.NEEDS_AUTO_COMMIT)
+                        || (script.hints().keepsWork() != null
+                                && context.connection().dialect().transactions().innerCommitNeedsAutoCommit()));
+    }
+
+    public void runAndCommit(Hook hook) throws SQLException {
+        if (texts.containsKey(hook)) {
+            context.connection().transaction().alone(needsAutoCommit(hook), () -> run(hook));
+            if (context.connection().droppedTables() && (hook == Hook.AFTER_OPEN || hook == Hook.BEFORE_LOOP)) {
+                context.notes()
+                        .accept("Behind a pooler, the temporary tables of hook " + hook.word()
+                                + " were dropped at its commit.");
+            }
+        }
+    }
+}

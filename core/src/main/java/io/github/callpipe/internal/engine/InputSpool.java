@@ -1,0 +1,86 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.Remedy;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.step.Input;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Input rows with their numbers and known failures, in a spool. */
+public final class InputSpool implements AutoCloseable {
+    private final Spool spool = new Spool();
+
+    /** A row ends in its number, or in a list of that and its failure. */
+    public void add(Input row) {
+        Failure fault = row.fault();
+        @Nullable Object[] packed = Arrays.copyOf(row.values(), row.values().length + 1);
+        packed[packed.length - 1] = fault == null
+                ? (Object) row.number()
+                : Arrays.asList(
+                        row.number(),
+                        row.raw(),
+                        fault.sqlState(),
+                        (long) fault.vendorCode(),
+                        fault.message(),
+                        fault.undone(),
+                        fault.ofValue(),
+                        fault.remedies().stream().map(InputSpool::pack).toList());
+        spool.add(packed);
+    }
+
+    private static List<String> pack(Remedy remedy) {
+        return Stream.concat(
+                        Stream.of(remedy.action().name(), remedy.setting(), remedy.purpose()), remedy.values().stream())
+                .toList();
+    }
+
+    public Stream<Input> stream() {
+        return StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
+    }
+
+    private static Input unpack(@Nullable Object[] packed) {
+        @Nullable Object[] values = Arrays.copyOf(packed, packed.length - 1);
+        Object end = requireNonNull(packed[values.length]);
+        if (!(end instanceof List<?> rest)) {
+            return new Input((Long) end, values);
+        }
+        List<Remedy> remedies = ((List<?>) rest.get(7))
+                .stream()
+                        .map(remedy ->
+                                ((List<?>) remedy).stream().map(String::valueOf).toList())
+                        .map(words -> new Remedy(
+                                Remedy.Action.valueOf(words.get(0)),
+                                words.get(1),
+                                words.subList(3, words.size()),
+                                words.get(2)))
+                        .toList();
+        Failure fault = new Failure(
+                (String) rest.get(2),
+                ((Long) rest.get(3)).intValue(),
+                (String) rest.get(4),
+                (Boolean) rest.get(5),
+                (Boolean) rest.get(6),
+                remedies,
+                null);
+        return new Input((Long) rest.get(0), values, fault, (String) rest.get(1));
+    }
+
+    public long size() {
+        return spool.size();
+    }
+
+    void cutTo(long size) {
+        spool.cutTo(size);
+    }
+
+    @Override
+    public void close() {
+        spool.close();
+    }
+}

@@ -1,0 +1,23 @@
+package io.github.callpipe.internal.engine;
+
+import java.io.IOException;
+import java.sql.SQLException;
+
+/** Whatever must agree with a commit. */
+public interface Participant {
+    /** The unit is about to commit. An exception keeps it from that. */
+    void prepare(UnitOfWork unit) throws IOException, SQLException;
+
+    /** @throws EarlyEnd if what was prepared could not be given out */
+    void committed() throws EarlyEnd;
+
+    void undone() throws IOException;
+
+    /** Whether it wants an empty commit now and then, while the run waits for input. */
+    default boolean needsPulse() {
+        return false;
+    }
+
+    /** Waits for what {@link #committed} left to another thread. */
+    default void catchUp() throws EarlyEnd {}
+}

@@ -1,0 +1,37 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.step.Input;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** How many rows may become rejects. */
+public final class RejectLimit {
+    private final long most;
+
+    /** The rows that have a place, where several connections share a bound; else null, as one connection can simply count. */
+    private final @Nullable Set<Long> shared;
+
+    public RejectLimit(RunRules rules, boolean severalConnections) {
+        Long bound = rules.policy().maxRejects();
+        this.most = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) : 0;
+        this.shared = severalConnections && bound != null ? new HashSet<>() : null;
+    }
+
+    /** How many failures a batch may pass over without asking. */
+    long inBatch(long used) {
+        return shared == null ? Math.max(0, most - used) : 0;
+    }
+
+    boolean hasRoom(long used) {
+        return used < most;
+    }
+
+    /** Whether the row gets a place. A row that is replayed keeps its own. */
+    synchronized boolean claim(Input row) {
+        return shared == null || shared.contains(row.number()) || (shared.size() < most && shared.add(row.number()));
+    }
+}

@@ -1,0 +1,135 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.Wording;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.value.Spelling;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The form of a rejected row, and the reading of rejects that are fed back as input. */
+public final class Rejects {
+    private static final List<Field> ERROR_FIELDS = List.of(
+            new Field("error_row", Type.BIGINT),
+            new Field("error_code", Type.TEXT),
+            new Field("error_message", Type.TEXT),
+            new Field("error_undone", Type.BOOLEAN),
+            new Field("error_raw", Type.TEXT));
+
+    private Rejects() {}
+
+    static List<Field> fields(List<Field> input) {
+        // The input's own fields give way, so that the file can be recognised when it is fed back.
+        Set<String> taken = new HashSet<>(Field.names(ERROR_FIELDS));
+        Stream<Field> own = input.stream()
+                .map(field -> Field.names(ERROR_FIELDS).contains(field.name())
+                        ? field.renamed(Field.claim(field.name(), taken))
+                        : field);
+        return Stream.concat(own, ERROR_FIELDS.stream()).toList();
+    }
+
+    static @Nullable Object[] row(Input input, Failure failure, Wording wording) {
+        String message = failure.remedies().isEmpty()
+                ? failure.message()
+                : Text.of(failure.message(), failure.remedies()).in(wording);
+        Object[] error = {input.number(), failure.sqlState(), message, failure.undone(), input.raw()};
+        @Nullable Object[] row = Arrays.copyOf(input.values(), input.values().length + error.length);
+        System.arraycopy(error, 0, row, input.values().length, error.length);
+        return row;
+    }
+
+    /** The failure of a rejected row that has so many input fields. */
+    public static Failure failure(@Nullable Object[] row, int width) {
+        return new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
+    }
+
+    /**
+     * The rows themselves, unless they are rejects.
+     *
+     * @param keeping whether this run has rejects too, to which a row that must not run again can move on
+     */
+    public static NumberedRows fedBack(NumberedRows source, boolean keeping, Spelling spelling, Notes notes) {
+        List<String> names = Field.names(source.fields());
+        return names.contains("error_row") && names.contains("error_undone")
+                ? new FedBack(source, keeping, spelling, notes)
+                : source;
+    }
+
+    private static final class FedBack implements NumberedRows {
+        private final NumberedRows source;
+        private final boolean keeping;
+        private final Notes notes;
+        private final List<String> names;
+        private final int[] kept;
+
+        private final Spelling spelling;
+
+        FedBack(NumberedRows source, boolean keeping, Spelling spelling, Notes notes) {
+            this.spelling = spelling;
+            this.source = source;
+            this.keeping = keeping;
+            this.notes = notes;
+            this.names = Field.names(source.fields());
+            this.kept = IntStream.range(0, names.size())
+                    .filter(i -> !Field.names(ERROR_FIELDS).contains(names.get(i)))
+                    .toArray();
+        }
+
+        @Override
+        public List<Field> fields() {
+            return Arrays.stream(kept).mapToObj(source.fields()::get).toList();
+        }
+
+        @Override
+        public @Nullable Input next() throws IOException {
+            for (Input row = source.next(); row != null; row = source.next()) {
+                @Nullable Object[] all = row.values();
+                @Nullable
+                Object[] values = Arrays.stream(kept).mapToObj(i -> all[i]).toArray();
+                Failure earlier = new Failure(
+                        requireNonNullElse(text(row, "error_code"), Failure.GENERAL),
+                        0,
+                        requireNonNullElse(text(row, "error_message"), "it failed before"));
+                String undone = requireNonNullElse(text(row, "error_undone"), "");
+                String raw = text(row, "error_raw");
+                if (!Boolean.FALSE.equals(ValueText.read(undone.strip(), Kind.BOOLEAN))) {
+                    boolean stillUnparsed = raw != null
+                            && !raw.isEmpty()
+                            && Arrays.stream(values).allMatch(Objects::isNull);
+                    // The rejects are written with commas, so they no longer show why a number like 1.234 was in doubt.
+                    boolean stillInDoubt = Arrays.stream(values)
+                            .anyMatch(value ->
+                                    value instanceof String text && spelling.leavesInDoubt(text, earlier.message()));
+                    return stillUnparsed || stillInDoubt
+                            ? new Input(row.number(), values, earlier, raw)
+                            : new Input(row.number(), values, row.fault(), row.raw());
+                }
+                notes.accept("Row " + row.number() + " is not run again, because its error_undone is false.");
+                if (keeping) {
+                    return new Input(row.number(), values, earlier.notUndone(), raw);
+                }
+            }
+            return null;
+        }
+
+        private @Nullable String text(Input row, String field) {
+            Object value = names.contains(field) ? row.values()[names.indexOf(field)] : null;
+            return value == null ? null : ValueText.of(value);
+        }
+    }
+}

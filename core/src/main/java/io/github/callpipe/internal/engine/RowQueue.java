@@ -1,0 +1,151 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.step.Input;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The rows still to run: first those that were given back, then new ones. */
+public final class RowQueue implements AutoCloseable {
+    /** Far below the smallest packet limit that servers come with, even once escaped. */
+    private static final long BATCH_BYTES = 1 << 20;
+
+    /** How often a wait for input looks for a request to stop. */
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private record Returned(Iterator<Input> rows, Runnable release) {}
+
+    private final @Nullable SourceReader reader;
+    private final @Nullable RowChannel channel;
+    private final StopRequest stop;
+    private final Deque<Returned> returned = new ArrayDeque<>();
+    private volatile long lastWanted = Long.MAX_VALUE;
+    private boolean ended;
+    private @Nullable IOException error;
+
+    /** Takes over the reader. */
+    public RowQueue(SourceReader reader, StopRequest stop) {
+        this.reader = reader;
+        this.channel = reader.channel();
+        this.stop = stop;
+    }
+
+    /** For rows that another thread deals out. */
+    public RowQueue(RowChannel channel, StopRequest stop) {
+        this.reader = null;
+        this.channel = channel;
+        this.stop = stop;
+    }
+
+    /** Whether {@link #next} would return now, after waiting so long for that. Only a source that is read ahead can say no. */
+    boolean awaitNext(Duration most) throws IOException {
+        long deadline = System.nanoTime() + most.toNanos();
+        while (!stop.isRequested() && !isReady(System.nanoTime() + POLL_NANOS)) {
+            if (System.nanoTime() - deadline > 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The next row, however long it takes; null at the end, or after a request to stop. */
+    public @Nullable Input next() throws IOException {
+        while (!stop.isRequested() && lastWanted > 0) {
+            if (isReady(System.nanoTime() + POLL_NANOS)) {
+                return read();
+            }
+        }
+        return null;
+    }
+
+    /** The row and those after it that are at hand. If the input breaks off, {@link #next} says so afterwards. */
+    public List<Input> batchFrom(Input first, int size, long lastAllowed) {
+        List<Input> batch = new ArrayList<>();
+        long deadline = System.nanoTime() + (channel == null ? POLL_NANOS : channel.gatherNanos());
+        long bytes = 0;
+        try {
+            Input row = first;
+            while (row != null) {
+                long weight = Packing.weigh(row.values());
+                if (!batch.isEmpty() && (row.number() > lastAllowed || weight > BATCH_BYTES)) {
+                    giveBack(List.of(row));
+                    break;
+                }
+                batch.add(row);
+                bytes += weight;
+                // A source that is read on this thread cannot be left in the middle of a wait, only after it.
+                boolean slow = channel == null && returned.isEmpty() && System.nanoTime() - deadline > 0;
+                row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline) ? read() : null;
+            }
+        } catch (IOException e) {
+            error = e;
+        }
+        return batch;
+    }
+
+    private boolean isReady(long deadline) throws IOException {
+        while (!returned.isEmpty() && !returned.getFirst().rows().hasNext()) {
+            returned.removeFirst().release().run();
+        }
+        return !returned.isEmpty() || channel == null || channel.await(deadline);
+    }
+
+    private @Nullable Input read() throws IOException {
+        Input row = returned.isEmpty() ? readNew() : returned.getFirst().rows().next();
+        return row == null || row.number() > lastWanted ? null : row;
+    }
+
+    private @Nullable Input readNew() throws IOException {
+        if (error != null) {
+            throw error;
+        }
+        Input row = ended
+                ? null
+                : channel != null ? channel.take() : requireNonNull(reader).read();
+        ended = row == null;
+        return row;
+    }
+
+    /** The input ends with this row. For any thread. */
+    public synchronized void endAfter(long row) {
+        lastWanted = Math.min(lastWanted, row);
+    }
+
+    /** These rows come next. */
+    void giveBack(List<Input> rows) {
+        if (!rows.isEmpty()) {
+            returned.addFirst(new Returned(rows.iterator(), () -> {}));
+        }
+    }
+
+    public void giveBack(Stream<Input> rows) {
+        returned.addFirst(new Returned(rows.iterator(), rows::close));
+    }
+
+    boolean lacksRequiredRows() {
+        return reader != null && reader.lacksRequiredRows();
+    }
+
+    public double progress() {
+        return reader == null ? -1 : reader.progress();
+    }
+
+    @Override
+    public void close() {
+        returned.forEach(rows -> rows.release().run());
+        if (reader != null) {
+            reader.close();
+        }
+    }
+}

@@ -1,0 +1,407 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.policy.BatchOutcome;
+import io.github.callpipe.internal.policy.BatchSizer;
+import io.github.callpipe.internal.policy.Fact;
+import io.github.callpipe.internal.policy.Recovery;
+import io.github.callpipe.internal.policy.RetryCounter;
+import io.github.callpipe.internal.policy.RunMode;
+import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.Input;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes rows through a program with the outcome of one call after another. It sends a batch, asks {@link Recovery} what
+ * follows, and does that.
+ *
+ * <p>There is one remedy for all trouble: undo the work, give its rows back to the queue, and go on in a more careful way.
+ * Rows that are given back come next. A row whose failure is known goes back carrying it, and is not called again.
+ */
+final class RunLoop {
+    /** While it waits for input, a run that no lock shows to be alive says so at this interval. */
+    private static final Duration PULSE = Duration.ofMillis(200);
+
+    private final Worker worker;
+    private final RunPlan plan;
+    private final RunRules rules;
+    private final Transaction transaction;
+    private final RowQueue queue;
+    private final UnitOfWork unit;
+    private final Recovery recovery;
+    private final BatchSizer sizer;
+    private final BatchBuilder batches;
+    private final BatchSender sender;
+    private final Committer committer;
+    private final RetryCounter tries;
+
+    /** See {@link Fact#PROBED}. */
+    private boolean probed;
+
+    /** Whether the last batch ran outside a transaction. */
+    private boolean autoCommit;
+
+    /** Up to this row, each batch is followed by the checks of a commit, to find the row that made one fail. */
+    private long checkThrough;
+
+    RunLoop(Worker worker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
+        this.worker = worker;
+        this.plan = plan;
+        this.rules = plan.rules();
+        this.transaction = worker.transaction();
+        this.queue = queue;
+        this.unit = unit;
+        this.recovery = new Recovery(rules);
+        this.sizer = new BatchSizer(
+                rules.policy(), plan.mode(), plan.program().hints().has(Hint.READS_ONLY));
+        this.batches = new BatchBuilder(worker, plan, sizer, queue);
+        this.sender = new BatchSender(worker, plan, sizer, unit);
+        this.committer = committer;
+        this.tries = new RetryCounter(rules.policy().retries());
+    }
+
+    /** After an {@link EarlyEnd}, the open transaction is still to be rolled back. */
+    void run() throws EarlyEnd, IOException, SQLException {
+        while (true) {
+            worker.stop().await(tries.takePause());
+            while (committer.needsPulse() && unit.isEmpty() && !queue.awaitNext(PULSE)) {
+                commit();
+            }
+            Input next = queue.next();
+            if (worker.stop().isRequested()) {
+                throw EarlyEnd.stop();
+            } else if (next != null) {
+                send(batches.from(next, unit.taken()));
+                endTransactionIfDue();
+                worker.listener().progress(worker.totals().rowsRead + unit.rows(), queue.progress());
+            } else if (finish()) {
+                return;
+            }
+        }
+    }
+
+    private void endTransactionIfDue() throws EarlyEnd, SQLException {
+        boolean due = rules.keepsEarlierRows()
+                || unit.taken() >= rules.policy().commit().rows();
+        if (due && !unit.isEmpty()) {
+            commit();
+        } else if (due && unit.taken() > 0) {
+            transaction.rollback();
+            unit.close();
+        }
+    }
+
+    /** Commits the last rows, and on the next call the end itself, which comes after their hooks. */
+    private boolean finish() throws EarlyEnd, SQLException {
+        if (queue.lacksRequiredRows()) {
+            throw EarlyEnd.emptyInput();
+        }
+        unit.release();
+        boolean end = unit.isEmpty();
+        unit.last = end;
+        return commit() && end;
+    }
+
+    private void send(Batch batch) throws EarlyEnd, SQLException {
+        List<Input> rows = batch.rows();
+        autoCommit = batch.mode() == RunMode.AUTO_COMMIT;
+        boolean alone = unit.isEmpty() && rows.size() == 1;
+        if (batch.mode() != RunMode.BATCHED) {
+            // Work that may not be undone must not follow output that may not have been written.
+            committer.catchUp();
+        }
+        long start = System.nanoTime();
+        BatchOutcome outcome = sender.send(batch, rows.get(0).number() <= checkThrough);
+        long nanos = System.nanoTime() - start;
+        queue.giveBack(rows.subList(outcome.reached(), rows.size()));
+        if (outcome.reached() > 0) {
+            sizer.went(rows.size(), outcome.reached(), nanos);
+        }
+
+        // The rows that the outcome is about. If the last one failed, it is neither in the unit nor in the queue.
+        List<Input> sent = outcome.reached() == 0 ? rows : rows.subList(0, outcome.reached());
+        Set<Fact> facts = facts(sent.get(sent.size() - 1), outcome.failure());
+        if (alone) {
+            facts.add(Fact.ALONE);
+        }
+        act(recovery.afterBatch(outcome, facts), outcome, sent, alone, nanos);
+    }
+
+    private void act(Recovery.AfterBatch decision, BatchOutcome outcome, List<Input> sent, boolean alone, long nanos)
+            throws EarlyEnd, SQLException {
+        Input last = sent.get(sent.size() - 1);
+        List<Input> failed = outcome.rowFailed() ? List.of(last) : List.of();
+        TransactionGuard.Ending ending = outcome.ending();
+        switch (decision) {
+            case KEEP -> unit.irrevocable = autoCommit;
+            case JUDGE_ROW -> {
+                if (ending.isEnded()) {
+                    transaction.rollback();
+                }
+                judge(last, requireNonNull(outcome.failure()));
+            }
+            case RESEND, UNDO_AND_RESEND -> {
+                if (decision == Recovery.AfterBatch.UNDO_AND_RESEND) {
+                    undoThrough(last);
+                }
+                sizer.wasUndone(sent.stream().map(Input::number).toList(), outcome.doubt(), nanos, System.nanoTime());
+            }
+            case UNDO_AND_SHRINK -> {
+                shrink(sent.size(), nanos);
+                queue.giveBack(failed);
+                undo();
+                if (rules.policy().batch() != null) {
+                    sizer.goSinglyThrough(last.number());
+                }
+            }
+            case SEND_ROW_ALONE, UNDO_AND_SEND_ROW_ALONE -> {
+                shrink(sent.size(), nanos);
+                sendAlone(last);
+                if (decision == Recovery.AfterBatch.UNDO_AND_SEND_ROW_ALONE) {
+                    undo();
+                }
+            }
+            case REPLAY -> {
+                if (!alone) {
+                    shrink(sent.size(), nanos);
+                }
+                failed.forEach(this::sendAlone);
+                replay(outcome.trouble());
+            }
+            case UNDO_AND_FAIL_ROW -> {
+                queue.giveBack(List.of(last.failing(requireNonNull(outcome.failure()))));
+                undoThrough(ending == TransactionGuard.Ending.SPOILED ? last : null);
+            }
+            case UNDO_AND_RETRY_ROW -> {
+                retry(last, outcome.trouble());
+                undoThrough(last);
+            }
+            case UNDO_TO_PROBE -> {
+                probed = true;
+                queue.giveBack(failed);
+                undoThrough(last);
+            }
+            case UNDO_AND_GO_SINGLY -> {
+                slowTo(RunMode.SINGLY, last, deed(ending));
+                queue.giveBack(failed);
+                undo();
+            }
+            case KEEP_FOR_GOOD -> keepForGood(last, outcome, alone);
+            case COMMIT_AND_END -> {
+                markKept(outcome, alone);
+                commit();
+                throw outcome.failure() == null
+                        ? cannotUndo(last, deed(ending))
+                        : EarlyEnd.at(last.number(), outcome.failure().notUndone());
+            }
+            case END_IN_DOUBT -> {
+                EarlyEnd end = outcome.reached() == 0
+                        ? EarlyEnd.of("A batch failed after it had kept work", outcome.trouble())
+                        : cannotUndo(last, deed(ending));
+                throw end.unknown(rules.isNested() ? 1 : unit.firstRowOr(sent.get(0)), last.number());
+            }
+            case END_ROLLED_BACK -> throw cannotUndo(last, deed(ending));
+            case END_LOST ->
+                throw EarlyEnd.of(
+                        "The transaction was lost at " + Words.rows(sent.get(0).number(), last.number()),
+                        outcome.trouble());
+            case END_AT_ROW -> throw EarlyEnd.at(last.number(), requireNonNull(outcome.failure()));
+        }
+    }
+
+    /** The row has failed, and is neither in the unit nor in the queue. */
+    private void judge(Input row, Failure failure) throws EarlyEnd, SQLException {
+        Set<Fact> facts = facts(row, failure);
+        Recovery.AfterFailure decision = recovery.afterFailure(failure, facts);
+        if (decision == Recovery.AfterFailure.REJECT && !plan.rejectLimit().claim(row)) {
+            facts.remove(Fact.REJECTS_LEFT);
+            decision = recovery.afterFailure(failure, facts);
+        }
+        switch (decision) {
+            case REJECT -> unit.setAside(row.fault() == null && failure.undone() ? row : row.failing(failure), failure);
+            case RETRY -> retry(row, failure);
+            case USE_AUTO_COMMIT -> {
+                slowTo(RunMode.AUTO_COMMIT, row, "tried to end the transaction");
+                queue.giveBack(List.of(row));
+            }
+            case COMMIT_EARLIER_ROWS -> {
+                if (!facts.contains(Fact.ENDS_STREAK)) {
+                    unit.release();
+                }
+                queue.giveBack(List.of(recovery.triedToEndTransaction(failure, facts) ? row : row.failing(failure)));
+            }
+            case END_STOPPED -> throw EarlyEnd.stop();
+            case END_CANNOT_UNDO -> throw cannotUndo(row, "tried to end the transaction");
+            case END_STREAK ->
+                throw EarlyEnd.ofStreak(unit.streak(failure).get(0).number(), row.number(), failure);
+            case END_OF_JOB -> throw EarlyEnd.ofJob(row.number(), failure);
+            case END_AT_ROW ->
+                throw EarlyEnd.at(
+                        row.number(),
+                        failure,
+                        facts.contains(Fact.REJECTS_LEFT)
+                                ? null
+                                : rules.policy().maxRejects());
+        }
+    }
+
+    /** @return false if the database refused, and the rows were given back */
+    private boolean commit() throws EarlyEnd, SQLException {
+        Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
+        if (failure == null) {
+            tries.committed();
+            return true;
+        }
+        EarlyEnd end = EarlyEnd.of(
+                unit.isEmpty() ? "The last commit failed" : "The commit of " + unit.range() + " failed", failure);
+        switch (recovery.afterRefusedCommit(failure, unit.calls(), unit.rejectedCalls(), facts())) {
+            case GO_SINGLY_AND_SHRINK -> {
+                shrink((int) unit.rows(), 0);
+                sizer.goSinglyThrough(unit.lastRow());
+                undo();
+            }
+            case REPLAY -> replay(failure);
+            case FAIL_ROW ->
+                queue.giveBack(unit.surrender().map(row -> row.fault() == null ? row.failing(failure) : row));
+            case GO_SINGLY -> {
+                sizer.goSinglyThrough(unit.lastRow());
+                undo();
+            }
+            case REPLAY_WITH_CHECKS -> {
+                checkThrough = unit.lastRow();
+                undo();
+            }
+            case END_IN_DOUBT -> throw end.unknown(unit.firstRow(), unit.lastRow());
+            case END -> throw end;
+        }
+        return false;
+    }
+
+    private Set<Fact> facts() {
+        Set<Fact> facts = EnumSet.noneOf(Fact.class);
+        note(facts, Fact.AUTO_COMMIT, autoCommit);
+        note(facts, Fact.EARLIER_ROWS, !unit.isEmpty());
+        note(facts, Fact.HELD_ROWS, unit.holdsRows());
+        note(facts, Fact.IRREVOCABLE, unit.irrevocable);
+        note(facts, Fact.REPLAYS_LEFT, tries.mayReplay());
+        note(
+                facts,
+                Fact.REJECTS_LEFT,
+                plan.rejectLimit().hasRoom(worker.totals().allRejected() + unit.allRejects()));
+        note(facts, Fact.PROBED, probed);
+        note(facts, Fact.CHECKED, checkThrough >= unit.lastRow());
+        note(facts, Fact.STOP_REQUESTED, worker.stop().isRequested());
+        return facts;
+    }
+
+    private Set<Fact> facts(Input row, @Nullable Failure failure) {
+        Set<Fact> facts = facts();
+        note(facts, Fact.FAILURE_KNOWN, row.fault() != null);
+        note(facts, Fact.RETRIES_LEFT, tries.mayRetry(row.number()));
+        note(facts, Fact.ENDS_STREAK, failure != null && unit.endsStreak(failure));
+        return facts;
+    }
+
+    private static void note(Set<Fact> facts, Fact fact, boolean holds) {
+        if (holds) {
+            facts.add(fact);
+        }
+    }
+
+    private void keepForGood(Input row, BatchOutcome outcome, boolean alone) throws EarlyEnd, SQLException {
+        markKept(outcome, alone);
+        slowTo(RunMode.SINGLY, row, deed(outcome.ending()));
+        if (outcome.failure() != null) {
+            if (!unit.isEmpty()) {
+                commit();
+            }
+            judge(row, outcome.failure().notUndone());
+            unit.irrevocable = true;
+        }
+    }
+
+    /** What a failed call did after it had committed is undone. */
+    private void markKept(BatchOutcome outcome, boolean alone) throws SQLException {
+        if (outcome.failure() != null && (alone || outcome.ending() == TransactionGuard.Ending.COMMITTED)) {
+            transaction.rollback();
+        }
+        unit.irrevocable = true;
+    }
+
+    /** The pause comes before the row's next try, when the rows before it are committed or undone. */
+    private void retry(Input row, Failure failure) throws SQLException {
+        worker.note("Trying row " + row.number() + " again (" + tries.retry(row.number()) + ") after: "
+                + failure.describe());
+        sendAlone(row);
+        if (unit.isEmpty()) {
+            transaction.rollback();
+        }
+    }
+
+    private void replay(Failure failure) throws EarlyEnd, SQLException {
+        worker.note("Replaying the transaction (" + tries.replay(rules.keepsEarlierRows()) + ") after: "
+                + failure.describe());
+        undo();
+    }
+
+    private void sendAlone(Input row) {
+        queue.giveBack(List.of(row));
+        sizer.isolate(row.number());
+    }
+
+    private void shrink(int calls, long nanos) {
+        sizer.contention().deadlocked(calls, nanos, System.nanoTime());
+    }
+
+    private void undo() throws EarlyEnd, SQLException {
+        undoThrough(null);
+    }
+
+    /**
+     * Rolls back, and gives the unit's rows back. Nothing runs again unless the server has found the rollback complete.
+     *
+     * @param reached the last row that was called, if the unit does not hold it
+     */
+    private void undoThrough(@Nullable Input reached) throws EarlyEnd, SQLException {
+        if (!transaction.rollback() && (reached != null || !unit.isEmpty())) {
+            long last = reached == null ? unit.lastRow() : reached.number();
+            throw EarlyEnd.cannotUndo(last, deed(TransactionGuard.Ending.IRREVERSIBLE), rules)
+                    .unknown(unit.isEmpty() ? last : unit.firstRow(), last);
+        }
+        queue.giveBack(unit.surrender());
+    }
+
+    private void slowTo(RunMode mode, Input row, String deed) {
+        if (mode == RunMode.AUTO_COMMIT
+                && (plan.program().variesByRow() || !plan.program().batching().possible())) {
+            sizer.giveAutoCommit(row.number());
+        } else if (mode == RunMode.AUTO_COMMIT || sizer.mode() == RunMode.BATCHED) {
+            worker.note("From row " + row.number() + " each call runs alone, because its routine " + deed + ".");
+            sizer.slowTo(mode);
+        }
+    }
+
+    private EarlyEnd cannotUndo(Input row, String deed) {
+        return EarlyEnd.cannotUndo(row.number(), deed, rules);
+    }
+
+    private static String deed(TransactionGuard.Ending ending) {
+        return switch (ending) {
+            case IRREVERSIBLE -> "wrote a table that cannot roll back";
+            case ROLLED_BACK -> "rolled the transaction back";
+            default -> "ended the transaction";
+        };
+    }
+}

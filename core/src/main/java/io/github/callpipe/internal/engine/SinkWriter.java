@@ -1,0 +1,217 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.io.Sink;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A sink, with the rows of a unit that it takes. */
+public final class SinkWriter implements Participant {
+    /** From so many rows on, it pays to encode and write them while the next batch runs. */
+    private static final int LATE_ROWS = 100;
+
+    /** Rows up to this weight are encoded without a temporary file, which might fail. */
+    private static final long LATE_BYTES = 2 << 20;
+
+    private final boolean isOutput;
+    private final Sink sink;
+    private final Function<UnitOfWork, Spool> rows;
+    private final OutputFields shape;
+    private boolean opened;
+    private boolean begun;
+    private boolean prepared;
+    private @Nullable List<Field> fields;
+    private String range = "";
+    private long count;
+    private long written;
+
+    /** The rows that are to be encoded after their commit. */
+    private @Nullable Spool late;
+
+    private @Nullable CompletableFuture<?> writing;
+
+    private SinkWriter(boolean isOutput, Sink sink, Function<UnitOfWork, Spool> rows, OutputFields shape) {
+        this.isOutput = isOutput;
+        this.sink = sink;
+        this.rows = rows;
+        this.shape = shape;
+    }
+
+    /** @param sinks by the setting that names each */
+    public static List<SinkWriter> all(Map<Setting, Sink> sinks, List<Field> input, OutputFields output) {
+        return sinks.entrySet().stream()
+                .map(sink -> switch (sink.getKey()) {
+                    case OUT -> new SinkWriter(true, sink.getValue(), unit -> unit.output, output);
+                    case REJECTS ->
+                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, () -> Rejects.fields(input));
+                    default -> new SinkWriter(false, sink.getValue(), unit -> unit.noResult, () -> input);
+                })
+                .toList();
+    }
+
+    public Sink sink() {
+        return sink;
+    }
+
+    public void check() {
+        offer(shape);
+        if (shape.isSettled()) {
+            sink.check(shape.fields());
+        }
+    }
+
+    /** Tells a step what this sink can take, if its rows go here. */
+    public void offer(OutputFields ofStep) {
+        if (isOutput && sink.takesLateColumns()) {
+            ofStep.takeLateColumns();
+        }
+    }
+
+    public void open() throws IOException {
+        List<String> existing = sink.open();
+        opened = true;
+        if (existing != null) {
+            shape.settle(existing);
+            List<String> missing = Field.names(shape.fields()).stream()
+                    .filter(name -> !existing.contains(name))
+                    .toList();
+            if (!missing.isEmpty()) {
+                throw Problem.refused("Cannot add rows to " + sink.name() + ", which has no column for "
+                        + String.join(", ", missing) + ". It has " + String.join(", ", existing) + ".");
+            }
+        }
+    }
+
+    /** Comes once every sink is open, so that none is written to if another is refused. */
+    public void begin() throws IOException {
+        begun = shape.isSettled();
+        if (begun) {
+            sink.begin(shape.fields());
+        }
+    }
+
+    @Override
+    public void prepare(UnitOfWork unit) throws IOException {
+        Spool spool = rows.apply(unit);
+        range = unit.range();
+        count = spool.size();
+        prepared = count > 0;
+        if (!prepared) {
+            return;
+        }
+        shape.settle();
+        if (fields == null) {
+            fields = shape.fields();
+        } else if (unit.rows() >= LATE_ROWS && spool.weight() < LATE_BYTES && sink.takesAnyRow(fields)) {
+            late = spool;
+            return;
+        }
+        if (sink.wantsGroups()) {
+            sink.groups(StreamSupport.stream(unit.groups.spliterator(), false)
+                    .map(group -> (Long) group[0])
+                    .filter(size -> size > 0)
+                    .iterator());
+        }
+        encode(spool);
+    }
+
+    private void encode(Spool spool) throws IOException {
+        sink.prepare(requireNonNull(fields), () -> completed(spool.iterator()));
+    }
+
+    private Iterator<@Nullable Object[]> completed(Iterator<@Nullable Object[]> spooled) {
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return spooled.hasNext();
+            }
+
+            @Override
+            public @Nullable Object[] next() {
+                return shape.complete(spooled.next());
+            }
+        };
+    }
+
+    @Override
+    public void committed() throws EarlyEnd {
+        if (late != null) {
+            Spool own = late.take();
+            writing = Threads.meanwhile(() -> {
+                encode(own);
+                sink.committed();
+                return true;
+            });
+        } else if (prepared) {
+            try {
+                sink.committed();
+                written += count;
+            } catch (IOException | RuntimeException | VirtualMachineError e) {
+                throw missing(e);
+            }
+        }
+        late = null;
+        prepared = false;
+    }
+
+    @Override
+    public void catchUp() throws EarlyEnd {
+        CompletableFuture<?> underWay = writing;
+        writing = null;
+        try {
+            if (underWay != null) {
+                underWay.join();
+                written += count;
+            }
+        } catch (CompletionException e) {
+            throw missing(requireNonNull(e.getCause()));
+        }
+    }
+
+    /** The rows that were last prepared are committed, and not in the sink. */
+    public EarlyEnd missing(Throwable cause) {
+        return EarlyEnd.ofOutput("Cannot write to " + sink.name(), cause)
+                .but("The results of " + range + " are missing from " + sink.name() + ", in whole or in part.");
+    }
+
+    /** If this takes the output, the rows that count as written are those that it has taken. */
+    public void count(RunTotals totals) {
+        totals.rowsWritten = isOutput ? written : totals.rowsWritten;
+    }
+
+    @Override
+    public void undone() throws IOException {
+        boolean encoded = prepared && late == null;
+        late = null;
+        prepared = false;
+        if (encoded) {
+            sink.undone();
+        }
+    }
+
+    public void close(boolean finished) throws IOException {
+        if (opened) {
+            try {
+                if (finished && !begun) {
+                    sink.begin(shape.fields());
+                }
+            } finally {
+                sink.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package io.github.callpipe.internal.engine;
+
+import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the wanted rows of a source. Where the source allows, a thread does so ahead, while the server works. */
+public final class SourceReader implements AutoCloseable {
+    private static final int CHUNK_ROWS = 256;
+    private static final long CHUNK_BYTES = 256 << 10;
+
+    /** How long a batch waits for another program to fill it. */
+    private static final Duration GATHER = Duration.ofMillis(100);
+
+    /** A file's next row is always on its way. */
+    private static final Duration NO_LIMIT = Duration.ofDays(1);
+
+    private final Source source;
+    private final NumberedRows rows;
+    private final Range range;
+    private final boolean requiresRows;
+    private final @Nullable RowChannel channel;
+    private final @Nullable Thread reader;
+    private long lastRead;
+
+    /**
+     * @param rows those of the source
+     * @param ready does what a row needs before it is sent */
+    public SourceReader(Source source, NumberedRows rows, JobSpec job, UnaryOperator<Input> ready) {
+        this.source = source;
+        this.rows = rows;
+        this.range = job.range();
+        this.requiresRows = job.errorIfEmpty();
+        RowChannel ahead = source.readsAhead() ? new RowChannel(source.isPipe() ? GATHER : NO_LIMIT) : null;
+        this.channel = ahead;
+        this.reader = ahead == null ? null : Threads.start("callpipe-input", () -> fill(ahead, ready));
+    }
+
+    /** Where the rows arrive, if they are read ahead. */
+    @Nullable
+    RowChannel channel() {
+        return channel;
+    }
+
+    /** The next row, or null at the end. */
+    @Nullable
+    Input read() throws IOException {
+        while (lastRead < range.last()) {
+            Input row = rows.next();
+            if (row == null) {
+                break;
+            }
+            lastRead = row.number();
+            if (range.takes(lastRead)) {
+                return row;
+            }
+        }
+        return null;
+    }
+
+    private void fill(RowChannel ahead, UnaryOperator<Input> ready) {
+        // A row from another program is passed on at once, since the next may be long in coming.
+        int most = source.isPipe() ? 1 : CHUNK_ROWS;
+        List<Input> chunk = new ArrayList<>(most);
+        long bytes = 0;
+        IOException met = new IOException("the reader stopped");
+        try {
+            for (Input row = read(); row != null; row = read()) {
+                chunk.add(row.fault() == null ? ready.apply(row) : row);
+                bytes += Packing.weigh(row.values());
+                if (chunk.size() == most || bytes > CHUNK_BYTES) {
+                    ahead.put(chunk, bytes, source.progress());
+                    chunk = new ArrayList<>(most);
+                    bytes = 0;
+                    ahead.awaitRoom();
+                }
+            }
+            met = null;
+        } catch (IOException e) {
+            met = e;
+        } catch (InterruptedException | RuntimeException | Error e) {
+            met = new IOException(e instanceof Error ? Words.trouble(e).replaceFirst("\\.$", "") : Words.cause(e), e);
+        } finally {
+            try {
+                ahead.put(chunk, bytes, met == null ? source.progress() : -1);
+            } finally {
+                ahead.end(met);
+            }
+        }
+    }
+
+    /** Whether the source had to give a row, and has not. To be asked at its end. */
+    boolean lacksRequiredRows() {
+        return requiresRows && lastRead == 0;
+    }
+
+    double progress() {
+        return channel == null ? source.progress() : channel.progress();
+    }
+
+    @Override
+    public void close() {
+        if (reader != null) {
+            reader.interrupt();
+            // The source is closed next. Only a read from another program may never return.
+            Threads.join(reader, source.isPipe() ? 0 : TimeUnit.SECONDS.toNanos(1));
+        }
+    }
+}

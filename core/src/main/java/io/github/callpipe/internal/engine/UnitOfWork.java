@@ -1,0 +1,261 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.Wording;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.policy.ErrorRules;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.step.ScriptCounts;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+
+/** The work of the open transaction: its input rows, for a replay, and what they gave. */
+public final class UnitOfWork implements AutoCloseable {
+    /**
+     * What a run keeps of its rows.
+     *
+     * @param width how many fields the input has
+     * @param isShare whether other connections do the rows in between
+     * @param wording for the advice in a reject's message
+     */
+    public record Form(
+            int width,
+            boolean wantsNoResult,
+            boolean wantsGroups,
+            boolean isShare,
+            ErrorRules errors,
+            Wording wording) {
+        /** For one of several connections, whose output is put in order afterwards. */
+        public Form forShare() {
+            return new Form(width, wantsNoResult, true, true, errors, wording);
+        }
+    }
+
+    record Mark(
+            long inputs,
+            long output,
+            long rejects,
+            long noResult,
+            long groups,
+            ScriptCounts counts,
+            long lastRow,
+            List<Input> held,
+            long released) {}
+
+    public final Spool output = new Spool();
+    public final Spool rejects = new Spool();
+    public final Spool noResult = new Spool();
+
+    /** For each row that was done: how many output rows it gave, and whether it is in {@link #noResult}. Kept only if wanted. */
+    public final Spool groups = new Spool();
+
+    ScriptCounts counts = ScriptCounts.NONE;
+
+    private final Form form;
+    private InputSpool inputs = new InputSpool();
+    private long firstRow;
+    private long lastRow;
+
+    /** Whether the database has kept this work already, so that there is no way back. */
+    boolean irrevocable;
+
+    /** Whether the input ends with this unit. */
+    public boolean last;
+
+    /** Rejects that a connection among several has recorded, and whose neighbours in the input it does not know. */
+    public final Set<Long> suspects = new HashSet<>();
+
+    /**
+     * The last rows, if all failed with one error that may yet prove the job's. They did no work, so they can wait outside
+     * any transaction: they join the unit once another outcome follows.
+     */
+    private List<Input> held = List.of();
+
+    /** How many rows were held when the transaction began, and how many have joined it since. */
+    private long heldBefore;
+
+    private long released;
+
+    public UnitOfWork(Form form) {
+        this.form = form;
+    }
+
+    /** How many rows have been run since the transaction began. */
+    long taken() {
+        return rows() + held.size() - heldBefore;
+    }
+
+    /** How many of its rows are there because of a call in this transaction that did not fail like its neighbours. */
+    long calls() {
+        return rows() - released;
+    }
+
+    long rejectedCalls() {
+        return rejects.size() - released;
+    }
+
+    /** The last row that has been run. */
+    long lastTaken() {
+        return held.isEmpty() ? lastRow : held.get(held.size() - 1).number();
+    }
+
+    long allRejects() {
+        return rejects.size() + held.size();
+    }
+
+    /** The held rows, if they failed as this one did; else none. */
+    List<Input> streak(Failure failure) {
+        return !held.isEmpty() && ErrorRules.isSame(requireNonNull(held.get(0).fault()), failure) ? held : List.of();
+    }
+
+    boolean endsStreak(Failure failure) {
+        return streak(failure).size() + 1 >= ErrorRules.STREAK;
+    }
+
+    boolean holdsRows() {
+        return !held.isEmpty();
+    }
+
+    /** Makes a row a reject, at once or when it is known not to be one of a streak. */
+    void setAside(Input row, Failure failure) {
+        if (!form.errors().isSuspect(failure)) {
+            reject(row, failure);
+        } else if (form.isShare()) {
+            reject(row, failure);
+            suspects.add(row.number());
+        } else {
+            if (streak(failure).isEmpty()) {
+                release();
+            }
+            held = Stream.concat(held.stream(), Stream.of(row.failing(failure))).toList();
+        }
+    }
+
+    /** The row has succeeded, and its output has been added. */
+    void done(Input row, long outputRows, boolean gaveResult) {
+        add(row);
+        boolean gaveNone = !gaveResult && form.wantsNoResult();
+        if (form.wantsGroups()) {
+            groups.add(new Object[] {outputRows, gaveNone});
+        }
+        if (gaveNone) {
+            noResult.add(row.values());
+        }
+    }
+
+    /** The held rows become rejects. */
+    void release() {
+        List<Input> rows = held;
+        held = List.of();
+        released += rows.size();
+        for (Input row : rows) {
+            reject(row, requireNonNull(row.fault()));
+        }
+    }
+
+    public long rows() {
+        return inputs.size();
+    }
+
+    public boolean isEmpty() {
+        return rows() == 0;
+    }
+
+    long firstRow() {
+        return firstRow;
+    }
+
+    long firstRowOr(Input next) {
+        return isEmpty() ? next.number() : firstRow;
+    }
+
+    public long lastRow() {
+        return lastRow;
+    }
+
+    String range() {
+        return Words.rows(firstRow, lastRow);
+    }
+
+    /** For a unit that holds only what rows gave. */
+    public void spans(long first, long last) {
+        firstRow = first;
+        lastRow = last;
+    }
+
+    private void add(Input row) {
+        if (!held.isEmpty()) {
+            release();
+        }
+        spans(isEmpty() ? row.number() : firstRow, row.number());
+        inputs.add(row);
+    }
+
+    private void reject(Input row, Failure failure) {
+        add(row);
+        rejects.add(Rejects.row(row, failure, form.wording()));
+    }
+
+    public Stream<Input> inputs() {
+        return inputs.stream();
+    }
+
+    /** The rows that are no rejects. */
+    public Stream<Input> succeeded() {
+        RowSet rejected = RowSet.of(StreamSupport.stream(rejects.spliterator(), false)
+                .mapToLong(row -> (Long) requireNonNull(row[form.width()])));
+        return inputs().filter(row -> rejected.firstOutside(row.number()) == row.number());
+    }
+
+    /** Empties the unit and hands over its input rows. Closing the stream frees them. */
+    Stream<Input> surrender() {
+
+        release();
+        Stream<Input> rows = inputs().onClose(inputs::close);
+        inputs = new InputSpool();
+        close();
+        return rows;
+    }
+
+    Mark mark() {
+        return new Mark(
+                inputs.size(),
+                output.size(),
+                rejects.size(),
+                noResult.size(),
+                groups.size(),
+                counts,
+                lastRow,
+                held,
+                released);
+    }
+
+    void cutTo(Mark mark) {
+        inputs.cutTo(mark.inputs());
+        output.cutTo(mark.output());
+        rejects.cutTo(mark.rejects());
+        noResult.cutTo(mark.noResult());
+        groups.cutTo(mark.groups());
+        counts = mark.counts();
+        lastRow = mark.lastRow();
+        held = mark.held();
+        released = mark.released();
+    }
+
+    /** Empties the unit, for the next transaction. Held rows stay. */
+    @Override
+    public void close() {
+        cutTo(new Mark(0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));
+        heldBefore = held.size();
+        suspects.clear();
+        irrevocable = false;
+        last = false;
+    }
+}

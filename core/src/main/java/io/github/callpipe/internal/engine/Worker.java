@@ -1,0 +1,148 @@
+package io.github.callpipe.internal.engine;
+
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.Message;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.connection.Watchdog;
+import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.step.StepFailure;
+import io.github.callpipe.io.Listener;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One connection of a run, with what watches over it and counts its work. */
+public record Worker(
+        JobConnection connection, Watchdog watchdog, Hooks hooks, StopRequest stop, Listener listener, RunTotals totals)
+        implements AutoCloseable {
+    /** @param hooks those that this run fires */
+    public static Worker on(
+            JobConnection connection,
+            JobSpec job,
+            Map<Hook, String> hooks,
+            Answers answers,
+            Listener listener,
+            StopRequest stop) {
+        Watchdog watchdog = connection.watchdog(stop, job.policy().onStop());
+        PlanContext context = new PlanContext(
+                connection,
+                listener::note,
+                !connection.isCallers() && !job.policy().dryRun(),
+                job.spelling());
+        return new Worker(
+                connection,
+                watchdog,
+                new Hooks(hooks, context, answers, watchdog, listener),
+                stop,
+                listener,
+                new RunTotals());
+    }
+
+    /** The same connection for a share of the rows, which neither the loop's hooks nor the run's progress are about. */
+    public Worker forShare() {
+        Listener quiet = new Listener() {
+            @Override
+            public void note(Message note) {
+                listener.note(note);
+            }
+
+            @Override
+            public void notice(long row, String text) {
+                listener.notice(row, text);
+            }
+        };
+        return new Worker(connection, watchdog, hooks.withoutLoop(), stop, quiet, new RunTotals());
+    }
+
+    /** @return why the rows were not all done, with what was open undone; null if they were */
+    public @Nullable EarlyEnd loop(
+            RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends Participant> participants) {
+        Committer committer = new Committer(this, participants);
+        EarlyEnd end;
+        try (unit) {
+            try {
+                new RunLoop(this, plan, queue, unit, committer).run();
+                return null;
+            } catch (IOException | UncheckedIOException e) {
+                end = EarlyEnd.unreadable(Math.max(totals.committedThrough, unit.lastTaken()) + 1, e);
+            }
+        } catch (EarlyEnd e) {
+            end = e;
+        } catch (SQLException e) {
+            end = broken(failure(e), "during a rollback");
+        } catch (RuntimeException | Error e) {
+            end = EarlyEnd.of(e);
+        }
+        undoOpenWork(end);
+        try {
+            committer.catchUp();
+        } catch (EarlyEnd late) {
+            end.and(late);
+        }
+        return end;
+    }
+
+    private void undoOpenWork(EarlyEnd end) {
+        if (link().isTorn() && watchdog.dropped() == null) {
+            watchdog.drop("it was dropped in the middle of an answer");
+        }
+        try {
+            if (!transaction().rollback() && !end.isUnknown() && end.kept().isEmpty()) {
+                end.keptUnknown(totals.committedThrough + 1);
+            }
+        } catch (SQLException | RuntimeException e) {
+            if (connection.isCallers()) {
+                end.but(
+                        "The caller's transaction could not be rolled back in part, and may have been lost as a whole.");
+            }
+        }
+    }
+
+    Link link() {
+        return connection.link();
+    }
+
+    Transaction transaction() {
+        return connection.transaction();
+    }
+
+    public Failure failure(SQLException error) {
+        return connection.dialect().transactions().failure(error);
+    }
+
+    /** @param parts as for {@link Text#of} */
+    public void note(Object... parts) {
+        listener.note(Text.of(parts));
+    }
+
+    EarlyEnd hookFailed(StepFailure error) {
+        return link().isBroken(error.failure())
+                ? broken(error.failure(), "in a hook")
+                : EarlyEnd.of("A hook failed", error.failure());
+    }
+
+    /** The end of a run that can no longer control its transaction. */
+    EarlyEnd broken(Failure failure, String when) {
+        String dropped = watchdog.dropped();
+        if (dropped != null) {
+            return EarlyEnd.of("The connection was lost " + when, new Failure("08006", 0, dropped));
+        }
+        return EarlyEnd.of(
+                (link().isBroken(failure) ? "The connection was lost " : "The transaction failed ") + when, failure);
+    }
+
+    @Override
+    public void close() {
+        watchdog.close();
+    }
+}

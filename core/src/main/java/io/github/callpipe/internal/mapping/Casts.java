@@ -1,0 +1,200 @@
+package io.github.callpipe.internal.mapping;
+
+import io.github.callpipe.Row;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Temporals;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Json;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.WildcardType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.ZonedDateTime;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a value as the Java type that is asked for, if that can hold it exactly. Otherwise it throws ClassCastException. */
+public final class Casts {
+    private static final Map<Class<?>, Function<BigDecimal, Object>> NUMBERS = Map.of(
+            Byte.class,
+            BigDecimal::byteValueExact,
+            Short.class,
+            BigDecimal::shortValueExact,
+            Integer.class,
+            BigDecimal::intValueExact,
+            Long.class,
+            BigDecimal::longValueExact,
+            BigInteger.class,
+            BigDecimal::toBigIntegerExact,
+            BigDecimal.class,
+            exact -> exact,
+            Double.class,
+            exact -> same(exact, exact.doubleValue()),
+            Float.class,
+            exact -> same(exact, exact.floatValue()));
+
+    private Casts() {}
+
+    /** What makes an object of each row with these fields. */
+    static <T> Function<@Nullable Object[], @Nullable T> ofRows(List<Field> fields, Class<T> type) {
+        if (type.isAssignableFrom(Row.class)) {
+            return row -> type.cast(Row.of(fields, row));
+        } else if (ObjectMaker.suits(type)) {
+            ObjectMaker maker = new ObjectMaker(type, Field.names(fields));
+            return row -> type.cast(maker.make(row));
+        } else if (fields.isEmpty()) {
+            throw new ClassCastException("it has no field");
+        }
+        String last = fields.get(fields.size() - 1).name();
+        return row -> field(last, row[fields.size() - 1], type);
+    }
+
+    @SuppressWarnings("unchecked") // A primitive's class stands for its wrapper.
+    public static <T> @Nullable T field(String name, @Nullable Object value, Class<T> type) {
+        return (T) member(name, value, type);
+    }
+
+    static @Nullable Object member(String name, @Nullable Object value, java.lang.reflect.Type type) {
+        try {
+            return cast(value, type);
+        } catch (ClassCastException e) {
+            throw (ClassCastException)
+                    new ClassCastException("field " + name + ": " + e.getMessage()).initCause(e.getCause());
+        }
+    }
+
+    private static @Nullable Object cast(@Nullable Object value, java.lang.reflect.Type wanted) {
+        Class<?> type = raw(wanted);
+        if (type == Optional.class) {
+            return Optional.ofNullable(cast(value, argument(wanted, 0)));
+        } else if (value == null) {
+            if (type.isPrimitive()) {
+                throw new ClassCastException("null is no " + type);
+            }
+            return null;
+        } else if (value instanceof Json json) {
+            return type == Json.class
+                    ? json
+                    : type.isAssignableFrom(String.class) ? json.text() : cast(JsonText.parse(json.text()), wanted);
+        } else if (value instanceof List<?> items && type != String.class) {
+            return items(items, wanted);
+        } else if (value instanceof Map<?, ?> members && type != String.class) {
+            return members(members, wanted);
+        }
+        Class<?> boxed = type.isPrimitive() ? MethodType.methodType(type).wrap().returnType() : type;
+        try {
+            Object made = boxed.isInstance(value) ? value : single(value, boxed);
+            if (made != null) {
+                return made;
+            }
+        } catch (ArithmeticException | IllegalArgumentException e) {
+            throw misfit(value, type);
+        }
+        throw misfit(value, type);
+    }
+
+    private static ClassCastException misfit(Object value, Class<?> type) {
+        return new ClassCastException(Words.quoted(ValueText.of(value)) + " does not fit " + type.getSimpleName());
+    }
+
+    private static Object items(List<?> items, java.lang.reflect.Type wanted) {
+        Class<?> type = raw(wanted);
+        if (type.isArray()) {
+            Object array = java.lang.reflect.Array.newInstance(type.getComponentType(), items.size());
+            for (int i = 0; i < items.size(); i++) {
+                java.lang.reflect.Array.set(array, i, cast(items.get(i), type.getComponentType()));
+            }
+            return array;
+        } else if (!type.isAssignableFrom(List.class)) {
+            throw misfit(items, type);
+        }
+        return items.stream().map(item -> cast(item, argument(wanted, 0))).toList();
+    }
+
+    private static Object members(Map<?, ?> members, java.lang.reflect.Type wanted) {
+        Class<?> type = raw(wanted);
+        if (ObjectMaker.suits(type)) {
+            return new ObjectMaker(
+                            type, members.keySet().stream().map(String::valueOf).toList())
+                    .make(members.values().toArray());
+        } else if (!type.isAssignableFrom(Map.class)) {
+            throw misfit(members, type);
+        }
+        Map<Object, @Nullable Object> copy = new LinkedHashMap<>();
+        members.forEach((key, member) -> copy.put(key, cast(member, argument(wanted, 1))));
+        return Collections.unmodifiableMap(copy);
+    }
+
+    /** @return null if the value has no reading as that type */
+    private static @Nullable Object single(Object value, Class<?> type) {
+        Function<BigDecimal, Object> numeric = NUMBERS.get(type);
+        if (type == String.class) {
+            return ValueText.of(value);
+        } else if (type == Double.class && value instanceof Float single && !Float.isFinite(single)) {
+            return single.doubleValue();
+        } else if (numeric != null) {
+            Number number =
+                    value instanceof Number own ? own : value instanceof String text ? Numbers.parse(text) : null;
+            return number == null || !Numbers.isFinite(number) ? null : numeric.apply(Numbers.decimal(number));
+        } else if (type == Boolean.class && value instanceof Long flag) {
+            return flag == 0 || flag == 1 ? flag == 1 : null;
+        } else if (value instanceof OffsetDateTime zoned) {
+            return type == Instant.class
+                    ? zoned.toInstant()
+                    : type == ZonedDateTime.class ? zoned.toZonedDateTime() : null;
+        }
+        return value instanceof String text ? ofText(text, type) : null;
+    }
+
+    private static @Nullable Object ofText(String text, Class<?> type) {
+        if (type.isEnum()) {
+            List<?> constants = List.of(type.getEnumConstants());
+            List<Integer> found = NameMatch.best(
+                    text,
+                    constants.stream()
+                            .map(constant -> ((Enum<?>) constant).name())
+                            .toList());
+            return found.size() == 1 ? constants.get(found.get(0)) : null;
+        } else if (type == UUID.class) {
+            return UUID.fromString(text);
+        } else if (type == Character.class) {
+            return text.length() == 1 ? text.charAt(0) : null;
+        }
+        Object read = type == Boolean.class ? ValueText.read(text, Kind.BOOLEAN) : Temporals.parse(text);
+        return read == null || read instanceof String ? null : type.isInstance(read) ? read : single(read, type);
+    }
+
+    /** A floating-point number fits if it prints as the same digits. */
+    private static Number same(BigDecimal exact, Number near) {
+        if (!Numbers.isFinite(near) || Numbers.decimal(near).compareTo(exact) != 0) {
+            throw new ArithmeticException("digits would be lost");
+        }
+        return near;
+    }
+
+    private static Class<?> raw(java.lang.reflect.Type type) {
+        return type instanceof Class<?> plain
+                ? plain
+                : type instanceof ParameterizedType generic
+                        ? raw(generic.getRawType())
+                        : type instanceof WildcardType any ? raw(any.getUpperBounds()[0]) : Object.class;
+    }
+
+    private static java.lang.reflect.Type argument(java.lang.reflect.Type type, int index) {
+        return type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index] : Object.class;
+    }
+}

@@ -1,0 +1,92 @@
+package io.github.callpipe.internal.mapping;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.JavaProperties;
+import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Maps, records or beans as rows. The fields are those of all items of a collection, else those of the first. */
+public final class ObjectSource implements Source {
+    private final Iterator<?> rest;
+    private final Runnable release;
+    private final KeyedRows rows = new KeyedRows(Type.TEXT);
+    private @Nullable InputRow first;
+    private final boolean blank;
+
+    public ObjectSource(Iterable<?> items, Runnable release) {
+        this.rest = items.iterator();
+        this.release = release;
+        this.blank = !rest.hasNext();
+        if (!blank) {
+            Object item = rest.next();
+            learn(item);
+            if (items instanceof Collection) {
+                items.forEach(other -> {
+                    if (other instanceof Map || (other != null && other.getClass() != item.getClass())) {
+                        learn(other);
+                    }
+                });
+            }
+            first = row(item);
+        }
+    }
+
+    public static <T> Iterable<T> once(Stream<T> items) {
+        return items::iterator;
+    }
+
+    private void learn(@Nullable Object item) {
+        try {
+            members(item).keySet().forEach(key -> rows.learn(String.valueOf(key)));
+        } catch (BadValue e) {
+            throw Problem.refused("The input cannot be read: " + e.getMessage() + ".");
+        }
+    }
+
+    private static Map<?, ?> members(@Nullable Object item) {
+        if (item == null) {
+            throw BadValue.of("a row is null");
+        }
+        return item instanceof Map<?, ?> map ? map : JavaProperties.read(item);
+    }
+
+    private InputRow row(@Nullable Object item) {
+        try {
+            return rows.row(members(item), () -> String.valueOf(item));
+        } catch (BadValue e) {
+            return rows.unparsed(e.getMessage(), String.valueOf(item));
+        }
+    }
+
+    @Override
+    public List<Field> fields() {
+        return rows.fields();
+    }
+
+    @Override
+    public boolean isBlank() {
+        return blank;
+    }
+
+    @Override
+    public @Nullable InputRow next() {
+        InputRow row = first != null ? first : rest.hasNext() ? row(rest.next()) : null;
+        first = null;
+        return row;
+    }
+
+    @Override
+    public void close() {
+        release.run();
+    }
+}

@@ -1,5 +1,0 @@
-/** Everything under {@code internal} may change in any release. */
-@NullMarked
-package io.github.callpipe.internal;
-
-import org.jspecify.annotations.NullMarked;

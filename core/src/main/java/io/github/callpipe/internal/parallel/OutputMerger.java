@@ -1,0 +1,323 @@
+package io.github.callpipe.internal.parallel;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.engine.Committer;
+import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.Rejects;
+import io.github.callpipe.internal.engine.SinkWriter;
+import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.policy.ErrorRules;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.step.Input;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what several connections have committed into the input's order, and writes it. It bounds how far they drift apart. */
+final class OutputMerger implements AutoCloseable {
+    /** For each connection, how many rows may be dealt out and not yet written. */
+    private static final int WINDOW_ROWS = 4000;
+
+    private static final long WINDOW_BYTES = 8 << 20;
+
+    /** With so much output waiting for an earlier row, the other connections pause. */
+    private static final long HELD_BYTES = 8 << 20;
+
+    private record Dealt(long row, int worker, long bytes) {}
+
+    private final List<SinkWriter> writers;
+    private final Worker main;
+    private final int width;
+    private final Deque<Dealt> dealt = new ArrayDeque<>();
+    private final List<Deque<Done>> done = new ArrayList<>();
+    private final UnitOfWork merged;
+    private long dealtBytes;
+    private long heldBytes;
+    private long rows;
+    private boolean sawOutput;
+    private boolean released;
+    private double progress = -1;
+    private @Nullable EarlyEnd unwritten;
+
+    /** The last rows, if all are rejects with one error that may yet prove the job's. */
+    private final List<@Nullable Object[]> streak = new ArrayList<>();
+
+    /** The last row before those. */
+    private long settled;
+
+    private @Nullable EarlyEnd ofStreak;
+    private long dropped;
+    private boolean ended;
+
+    OutputMerger(int workers, List<SinkWriter> writers, Worker main, UnitOfWork.Form form) {
+        this.writers = writers;
+        this.main = main;
+        this.width = form.width();
+        this.merged = new UnitOfWork(form);
+        this.settled = main.totals().committedThrough;
+        Stream.generate(ArrayDeque<Done>::new).limit(workers).forEach(done::add);
+    }
+
+    /** Notes where rows go, which must come before they are sent there. */
+    synchronized void deal(List<Input> chunk, int[] workers, double share) {
+        for (int i = 0; i < workers.length; i++) {
+            Dealt row = new Dealt(
+                    chunk.get(i).number(),
+                    workers[i],
+                    Packing.weigh(chunk.get(i).values()));
+            dealt.add(row);
+            dealtBytes += row.bytes();
+        }
+        progress = share < 0 ? -1 : share / (rows + dealt.size());
+    }
+
+    /** Waits until more rows may be dealt. Each connection may have one, however large. */
+    synchronized void awaitRoom() throws InterruptedException {
+        while (!released
+                && dealt.size() >= done.size()
+                && (dealt.size() > WINDOW_ROWS * done.size() || dealtBytes > WINDOW_BYTES)) {
+            wait();
+        }
+    }
+
+    /** @return once every row that was dealt is written, whether there has been any output */
+    synchronized boolean awaitAll() throws InterruptedException {
+        while (!released && !dealt.isEmpty()) {
+            wait();
+        }
+        return sawOutput;
+    }
+
+    /** A connection has given up, so nobody may wait for it any more. */
+    synchronized void release() {
+        released = true;
+        notifyAll();
+    }
+
+    /** The first row that the connection was dealt and has not committed, or 0. */
+    synchronized long firstOpen(int worker) {
+        long committed = done.get(worker).stream().mapToLong(unit -> unit.left).sum();
+        return dealt.stream()
+                .filter(row -> row.worker() == worker)
+                .skip(committed)
+                .mapToLong(Dealt::row)
+                .findFirst()
+                .orElse(0);
+    }
+
+    /** What takes a connection's units. */
+    Participant of(int worker) {
+        return new Participant() {
+            private @Nullable UnitOfWork prepared;
+
+            @Override
+            public void prepare(UnitOfWork unit) {
+                prepared = unit;
+            }
+
+            @Override
+            public void committed() throws EarlyEnd {
+                if (!requireNonNull(prepared).isEmpty()) {
+                    take(worker, new Done(prepared));
+                }
+            }
+
+            @Override
+            public void undone() {}
+        };
+    }
+
+    private synchronized void take(int worker, Done unit) throws EarlyEnd {
+        done.get(worker).add(unit);
+        heldBytes += unit.weight;
+        long first = dealt.getFirst().row();
+        long last = 0;
+        while (ofStreak == null
+                && !dealt.isEmpty()
+                && !done.get(dealt.getFirst().worker()).isEmpty()) {
+            last = move(dealt.removeFirst());
+            settled = streak.isEmpty() ? last : settled;
+        }
+        notifyAll();
+        if (last > 0) {
+            main.totals().committedThrough = settled;
+            write(first, last);
+            main.listener().progress(rows, progress < 0 ? -1 : progress * rows);
+        }
+        if (unwritten != null || ofStreak != null) {
+            throw requireNonNullElse(unwritten, ofStreak);
+        }
+        try {
+            while (!released && heldBytes > HELD_BYTES && !done.get(worker).isEmpty()) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private long move(Dealt row) {
+        Deque<Done> units = done.get(row.worker());
+        units.getFirst().moveNext(row.row());
+        if (units.getFirst().left == 0) {
+            heldBytes -= units.getFirst().weight;
+            units.removeFirst().close();
+        }
+        dealtBytes -= row.bytes();
+        rows++;
+        return row.row();
+    }
+
+    private void write(long first, long last) {
+        sawOutput |= merged.output.size() > 0;
+        merged.spans(first, last);
+        try (merged) {
+            if (unwritten == null) {
+                Committer.tellAll(writers, this::write);
+            }
+        } catch (EarlyEnd e) {
+            unwritten = e.but("So are those of any later row.");
+        }
+    }
+
+    private void write(Participant writer) throws EarlyEnd {
+        try {
+            writer.prepare(merged);
+        } catch (IOException | SQLException | UncheckedIOException e) {
+            throw ((SinkWriter) writer).missing(e);
+        }
+        writer.committed();
+    }
+
+    /**
+     * Writes the rows that were committed past one that never will be. For when all connections have ended.
+     *
+     * @return why not all could be written, or null
+     */
+    synchronized @Nullable EarlyEnd finish() {
+        if (ofStreak == null && !streak.isEmpty()) {
+            long first = rowOf(streak.get(0));
+            endStreak();
+            main.totals().committedThrough = settled;
+            write(first, settled);
+        }
+        LongStream.Builder later = LongStream.builder();
+        long through = settled;
+        ended = true;
+        for (Dealt row : dealt) {
+            long droppedBefore = dropped;
+            if (!done.get(row.worker()).isEmpty() && move(row) > 0 && dropped == droppedBefore) {
+                later.add(row.row());
+            }
+        }
+        main.totals().later = RowSet.of(later.build());
+        main.totals().forget(dropped + streak.size());
+        if (!main.totals().later.isEmpty()) {
+            write(through + 1, main.totals().later.last());
+        }
+        return unwritten;
+    }
+
+    private void reject(@Nullable Object[] row, boolean suspect) {
+        boolean alike = suspect
+                && !streak.isEmpty()
+                && ErrorRules.isSame(Rejects.failure(streak.get(0), width), Rejects.failure(row, width));
+        if (ended && alike) {
+            dropped++;
+            return;
+        } else if (!alike) {
+            endStreak();
+        }
+        if (!suspect || ended) {
+            merged.rejects.add(row);
+            return;
+        }
+        streak.add(row);
+        if (streak.size() == ErrorRules.STREAK) {
+            ofStreak = EarlyEnd.ofStreak(rowOf(streak.get(0)), rowOf(row), Rejects.failure(row, width));
+        }
+    }
+
+    /** Another outcome follows, so the rows are rejects after all. */
+    private void endStreak() {
+        if (ofStreak == null && !streak.isEmpty()) {
+            streak.forEach(merged.rejects::add);
+            settled = rowOf(streak.get(streak.size() - 1));
+            streak.clear();
+        }
+    }
+
+    private long rowOf(@Nullable Object[] reject) {
+        return (Long) requireNonNull(reject[width]);
+    }
+
+    @Override
+    public synchronized void close() {
+        done.forEach(units -> units.forEach(Done::close));
+    }
+
+    /** What a committed unit gave, to be taken a row at a time. */
+    private final class Done {
+        private final List<Spool> spools;
+        private final long weight;
+        private final Set<Long> suspects;
+        private final Iterator<@Nullable Object[]> output;
+        private final Iterator<@Nullable Object[]> rejects;
+        private final Iterator<@Nullable Object[]> noResult;
+        private final Iterator<@Nullable Object[]> groups;
+        private @Nullable Object @Nullable [] reject;
+        private long left;
+
+        Done(UnitOfWork unit) {
+            left = unit.rows();
+            suspects = Set.copyOf(unit.suspects);
+            spools = Stream.of(unit.output, unit.rejects, unit.noResult, unit.groups)
+                    .map(Spool::take)
+                    .toList();
+            weight = spools.stream().mapToLong(Spool::weight).sum();
+            output = spools.get(0).iterator();
+            rejects = spools.get(1).iterator();
+            noResult = spools.get(2).iterator();
+            groups = spools.get(3).iterator();
+        }
+
+        void moveNext(long row) {
+            left--;
+            reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
+            if (reject != null && Objects.equals(reject[width], row)) {
+                reject(reject, suspects.contains(row));
+                reject = null;
+                return;
+            }
+            endStreak();
+            @Nullable Object[] group = groups.next();
+            for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
+                merged.output.add(output.next());
+            }
+            if (Objects.equals(group[1], true)) {
+                merged.noResult.add(noResult.next());
+            }
+            merged.groups.add(group);
+        }
+
+        void close() {
+            spools.forEach(Spool::close);
+        }
+    }
+}

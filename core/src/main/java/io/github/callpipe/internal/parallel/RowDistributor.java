@@ -1,0 +1,54 @@
+package io.github.callpipe.internal.parallel;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.Input;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the connection for each row. */
+final class RowDistributor {
+    private static final int MOST = 1000;
+
+    private final int workers;
+    private final int key;
+    private long dealt;
+    private int turn;
+
+    RowDistributor(Policy policy, List<Field> fields) {
+        this.workers = policy.workers();
+        this.key = policy.key() == null || fields.isEmpty()
+                ? -1
+                : NameMatch.field(Text.of(Setting.KEY, " " + policy.key()), policy.key(), fields);
+    }
+
+    /** Stretches grow with the rows seen, so that a short input is spread evenly and a long one fills batches. */
+    int chunkSize() {
+        return (int) Math.max(1, Math.min(MOST, dealt / (8L * workers)));
+    }
+
+    int[] workers(List<Input> chunk) {
+        dealt += chunk.size();
+        turn = (turn + 1) % workers;
+        return chunk.stream()
+                .mapToInt(row -> key < 0 ? turn : workerOf(row.values()[key]))
+                .toArray();
+    }
+
+    /** What a database may take for one key, such as 7 and 07.0, or 'a' and 'A ', stays together. */
+    private int workerOf(@Nullable Object value) {
+        String text = value == null ? "" : Words.lower(ValueText.of(value).strip());
+        Number number = Numbers.parse(text);
+        // Adding zero turns a negative zero into the other.
+        long hash = number == null ? text.hashCode() : Double.hashCode(number.doubleValue() + 0.0);
+        // Multiplying by the golden ratio spreads keys that come in steps.
+        long spread = (hash * 0x9E3779B97F4A7C15L) >>> 32;
+        return (int) ((spread * workers) >>> 32);
+    }
+}

@@ -1,0 +1,119 @@
+package io.github.callpipe.internal.plan;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.job.CallSpec;
+import io.github.callpipe.internal.job.ParamSpec;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.value.TypeNames;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the catalog for the routines and types that a user named. */
+public final class RoutineFinder {
+    private final CatalogReader catalog;
+
+    public RoutineFinder(CatalogReader catalog) {
+        this.catalog = catalog;
+    }
+
+    /** @return one or more overloads */
+    public List<Routine> routines(String written, Routine.@Nullable Kind kind) throws SQLException {
+        RoutineName name = RoutineName.parse(written);
+        List<Routine> named =
+                Resolution.resolve(name, catalog.routines(name.last()), catalog.searchPath(), catalog::fold);
+        if (named.isEmpty()) {
+            throw catalog.hasRoutines()
+                    ? Resolution.unknown(name, catalog.routines(null))
+                    : Problem.of(
+                            CallpipeException.Code.UNKNOWN_ROUTINE,
+                            "This database has no stored routines, so there is no " + name.dotted() + " to call.",
+                            Setting.SQL.set("run a script for each row"));
+        }
+        List<Routine> found = new ArrayList<>(named);
+        found.removeIf(routine -> kind != null && routine.kind() != kind);
+        if (name.types() != null) {
+            List<Type> types = new ArrayList<>();
+            for (String type : name.types()) {
+                types.add(requireNonNullElse(catalog.type(type), Type.of(Kind.OTHER, type)));
+            }
+            found.removeIf(routine -> !Resolution.hasTypes(routine, types));
+        }
+        if (found.isEmpty()) {
+            throw Problem.of(
+                    CallpipeException.Code.UNKNOWN_ROUTINE,
+                    "There is no " + (kind == null ? "routine" : kind.word()) + " " + written + ", only:"
+                            + named.stream()
+                                    .map(routine -> "\n  " + routine.kind().word() + " " + routine.signature())
+                                    .collect(joining()));
+        }
+        return found;
+    }
+
+    /**
+     * The routines whose name holds the pattern, in any letter case. With {@code *} or {@code ?} it must match the whole
+     * name, with or without the schema. The database's own routines are listed only for a pattern.
+     */
+    public static List<Routine> matching(String pattern, List<Routine> all) {
+        Predicate<String> fits = glob(pattern.matches("(?s).*[*?%].*") ? pattern : "*" + pattern + "*");
+        return all.stream()
+                .filter(routine -> !routine.system() || !pattern.isEmpty())
+                .filter(routine -> fits.test(routine.name()) || fits.test(String.join(".", routine.path())))
+                .toList();
+    }
+
+    /** Matches a whole text in any letter case, where {@code *} and {@code %} stand for any text and {@code ?} for a character. */
+    public static Predicate<String> glob(String pattern) {
+        String regex = pattern.replace("\"", "")
+                .replaceAll("[*%]+", "*")
+                .codePoints()
+                .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
+                .collect(joining());
+        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
+                .asMatchPredicate();
+    }
+
+    /** The routine as the user declared it. It is a function if it has a result type. */
+    public Routine declared(CallSpec spec, List<ParamSpec> params) throws SQLException {
+        List<Parameter> parameters = new ArrayList<>();
+        for (ParamSpec param : params) {
+            parameters.add(new Parameter(parameters.size() + 1, param.name(), param.direction(), type(param.type())));
+        }
+        String result = spec.results().type();
+        Routine.Kind kind =
+                requireNonNullElse(spec.kind(), result == null ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION);
+        List<String> path = RoutineName.parse(spec.routine()).folded(catalog::fold);
+        return new Routine(path, kind, parameters, result == null ? null : type(result), false, null, false, true);
+    }
+
+    /** A type by its SQL or Hop name. */
+    public Type type(String name) throws SQLException {
+        Type hop = TypeNames.hop(name);
+        if (hop != null) {
+            Type own = catalog.type(hop.name());
+            return own == null ? hop : hop.named(own.name(), own.sql());
+        }
+        Type type = catalog.type(name);
+        if (type == null) {
+            type = TypeNames.parse(name);
+        }
+        if (type == null) {
+            throw Problem.refused("There is no type " + Words.quoted(name) + ". Write an SQL type, such as integer,"
+                    + " numeric(10,2), varchar(20) or date, or one of Hop's, such as String or BigNumber.");
+        }
+        return type;
+    }
+}

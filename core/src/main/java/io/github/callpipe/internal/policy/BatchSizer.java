@@ -1,0 +1,134 @@
+package io.github.callpipe.internal.policy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.Policy;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Decides how many rows go next, from how the earlier batches went. Times are in nanoseconds. */
+public final class BatchSizer {
+    /** Keeps locks short and progress moving. */
+    private static final long BATCH_MILLIS = 250;
+
+    private static final int FIRST = 32;
+    private static final int MOST = 1000;
+    private static final int GROWTH = 4;
+
+    /** Calls that only read lock no rows and take no transaction ids, so more may go together while they are this quick. */
+    private static final int MOST_READS = 10_000;
+
+    private static final long READ_NANOS = TimeUnit.MILLISECONDS.toNanos(60);
+
+    /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
+    private static final int TIMEOUT_SLACK = 10;
+
+    /** So many times in a row a dialect may take a batch back to go a slower way. */
+    private static final int MOST_SHORTCUTS = 3;
+
+    private final Policy policy;
+    private final boolean readsOnly;
+    private final Contention contention = new Contention();
+    private RunMode mode;
+    private int size = FIRST;
+    private long singlyThrough;
+    private int setbacks;
+    private int shortcuts;
+    private long autoCommitRow;
+    private long loneRow;
+
+    public BatchSizer(Policy policy, RunMode mode, boolean readsOnly) {
+        this.readsOnly = readsOnly;
+        this.policy = policy;
+        this.mode = mode;
+    }
+
+    /** The size that follows a batch of which so many rows were handled. */
+    static int sizeAfter(int sent, int handled, long nanos, boolean readsOnly) {
+        long quick = readsOnly ? Math.min(Math.min(MOST_READS, 2L * sent), sent * READ_NANOS / Math.max(1, nanos)) : 0;
+        return (int) Math.min(Math.max(MOST, quick), handled < sent ? 2L * handled : (long) GROWTH * sent);
+    }
+
+    public Contention contention() {
+        return contention;
+    }
+
+    public RunMode mode() {
+        return mode;
+    }
+
+    public void slowTo(RunMode slower) {
+        mode = slower;
+    }
+
+    /** Whether the row's step was found, as it ran, to need auto-commit. */
+    public boolean needsAutoCommit(long row) {
+        return row == autoCommitRow;
+    }
+
+    public void giveAutoCommit(long row) {
+        autoCommitRow = row;
+    }
+
+    public int size(long nextRow, long rowsInTransaction, long now) {
+        if (mode != RunMode.BATCHED || nextRow <= singlyThrough || nextRow == loneRow) {
+            return 1;
+        }
+        long untilCommit = policy.commit().equals(Commit.AUTO)
+                ? Long.MAX_VALUE
+                : policy.commit().rows() - rowsInTransaction;
+        return (int) Math.min(untilCommit, requireNonNullElse(policy.batch(), Math.min(size, contention.ceiling(now))));
+    }
+
+    /** The row gets a batch of its own. */
+    public void isolate(long row) {
+        loneRow = row;
+    }
+
+    /** The last row that a batch may hold, which begins with this one. */
+    public long lastAllowed(long nextRow) {
+        return nextRow < loneRow ? loneRow - 1 : Long.MAX_VALUE;
+    }
+
+    /** How long a batch may go on starting calls. */
+    public long millis() {
+        long millis =
+                policy.batch() == null ? BATCH_MILLIS : Duration.ofMinutes(30).toMillis();
+        return policy.timeout() == null
+                ? millis
+                : Math.min(Math.min(millis, BATCH_MILLIS), policy.timeout().toMillis() / TIMEOUT_SLACK);
+    }
+
+    public void went(int sent, int handled, long nanos) {
+        shortcuts = 0;
+        if (sent > 1) {
+            setbacks = 0;
+            size = sizeAfter(sent, handled, nanos, readsOnly);
+        }
+    }
+
+    /** The rows with these numbers were undone together, and no row is known to be at fault. */
+    public void wasUndone(List<Long> rows, BatchOutcome.@Nullable Doubt doubt, long nanos, long now) {
+        if (doubt == null
+                || doubt.reason() == Unconfirmed.Reason.UNSAFE
+                || (doubt.reason() == Unconfirmed.Reason.SHORTCUT && ++shortcuts > MOST_SHORTCUTS)) {
+            goSinglyThrough(rows.get(rows.size() - 1));
+        } else if (doubt.reason() != Unconfirmed.Reason.SHORTCUT) {
+            isolate(rows.get(doubt.index()));
+            if (doubt.reason() == Unconfirmed.Reason.SLOW_CALL) {
+                contention.stalled(doubt.index(), nanos, now);
+            }
+        }
+    }
+
+    /** If this keeps happening, ever more of the next rows go singly too. */
+    public void goSinglyThrough(long lastRow) {
+        singlyThrough = Math.max(singlyThrough, lastRow + Math.min(MOST, (1L << (2 * setbacks)) - 1));
+        setbacks = Math.min(setbacks + 1, 5);
+        size = FIRST;
+    }
+}

@@ -1,0 +1,69 @@
+package io.github.callpipe.internal.progress;
+
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.io.Sink;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The keys that a run is asked to record. */
+public sealed interface Keys {
+    /** @param name under which the keys are kept */
+    record OfRows(String name, String field) implements Keys {
+        public OfRows {
+            Problem.require(
+                    !name.isBlank() && name.length() <= Policy.MAX_NAME,
+                    Setting.ONCE_PER,
+                    " needs a name of 1 to " + Policy.MAX_NAME + " characters.");
+        }
+
+        @Override
+        public Progress open(JobConnection connection, Policy policy, @Nullable Sink output) throws SQLException {
+            check(Setting.ONCE_PER, policy);
+            return new RowKeys(connection, name, field);
+        }
+    }
+
+    /** @param request whatever tells this request from another one with the same key */
+    record OfRequest(String key, String request) implements Keys {
+        public OfRequest {
+            Problem.require(
+                    !key.isBlank() && key.length() <= RequestKey.MAX_LENGTH,
+                    Setting.IDEMPOTENCY_KEY,
+                    " takes 1 to " + RequestKey.MAX_LENGTH + " characters.");
+        }
+
+        @Override
+        public Progress open(JobConnection connection, Policy policy, @Nullable Sink output) throws SQLException {
+            check(Setting.IDEMPOTENCY_KEY, policy);
+            Problem.require(
+                    policy.commit().equals(Commit.END),
+                    Setting.IDEMPOTENCY_KEY,
+                    " stands for one transaction.",
+                    Setting.COMMIT.set("make the run one", "end"));
+            Problem.require(
+                    output == null || output instanceof Sink.Replayable,
+                    Setting.IDEMPOTENCY_KEY,
+                    " needs an output that can be replayed, or none.");
+            return new RequestKey(connection, key, request, (Sink.Replayable) output);
+        }
+    }
+
+    Progress open(JobConnection connection, Policy policy, @Nullable Sink output) throws SQLException;
+
+    private static void check(Setting setting, Policy policy) {
+        Problem.require(
+                !policy.dryRun() && policy.checkpoint() == null && policy.parallel() == 1,
+                setting,
+                " goes with none of ",
+                Setting.DRY_RUN,
+                ", ",
+                Setting.CHECKPOINT,
+                " and ",
+                Setting.PARALLEL,
+                ".");
+    }
+}

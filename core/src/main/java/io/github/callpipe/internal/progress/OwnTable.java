@@ -1,0 +1,79 @@
+package io.github.callpipe.internal.progress;
+
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.Map;
+
+/** One of Callpipe's tables in the user's database. */
+final class OwnTable {
+    /** Of the rows that this release writes, in all its tables. */
+    static final int FORMAT_VERSION = 1;
+
+    private OwnTable() {}
+
+    /**
+     * Makes the table in the current schema, if it is missing. For use outside any transaction.
+     *
+     * @param definition a resource with slots for {table}, {text}, {bigint} and {options}
+     * @param who what needs it, for messages
+     * @return its full name, which no later change of the search path can redirect
+     */
+    static String ensure(JobConnection connection, String name, String definition, Setting who) throws SQLException {
+        Problem.require(
+                !connection.isCallers(), who, " needs to commit, so it cannot run inside the caller's transaction.");
+        Link link = connection.link();
+        Transactions rules = connection.dialect().transactions();
+        String table = fullName(connection, name, who);
+        // Asking first lets a user without the right to create tables use one that was made for them.
+        if (!exists(link, table)) {
+            try {
+                link.execute(Resources.fill(
+                        Resources.text(OwnTable.class, definition),
+                        Map.of(
+                                "table",
+                                table,
+                                "text",
+                                rules.longText(link),
+                                "bigint",
+                                rules.bigint(),
+                                "options",
+                                rules.tableOptions())));
+            } catch (SQLException e) {
+                // Another run may have made it in the meantime.
+                if (!exists(link, table)) {
+                    throw connection.problem(Text.of("make or read table " + table + ", which ", who, " needs"), e);
+                }
+            }
+        }
+        return table;
+    }
+
+    private static String fullName(JobConnection connection, String name, Setting who) throws SQLException {
+        DatabaseMetaData meta = connection.link().connection().getMetaData();
+        if (!meta.supportsSchemasInTableDefinitions() && !meta.supportsCatalogsInTableDefinitions()) {
+            return name;
+        }
+        String schema = connection.catalog().currentSchema();
+        if (schema == null) {
+            throw Problem.refused(who, " needs a current schema or database, to keep " + name + " in.");
+        }
+        return Quotes.name(schema, meta.getIdentifierQuoteString().strip()) + "." + name;
+    }
+
+    private static boolean exists(Link link, String table) {
+        try {
+            link.execute("SELECT 1 FROM " + table + " WHERE 1 = 0");
+            return true;
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+}

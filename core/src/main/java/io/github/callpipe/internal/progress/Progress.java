@@ -1,0 +1,63 @@
+package io.github.callpipe.internal.progress;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.RowQueue;
+import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.result.OutputFields;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * A record of what is done, kept in the job's own database and written in the transaction of the work, so that the two
+ * cannot disagree. Its marks are either a position in the input ({@link Checkpoint}) or keys ({@link RowKeys}, {@link
+ * RequestKey}). Making one makes its table if that is missing, and keeps other runs from the record. A run then calls these methods in their order here, and takes it into each commit after the sinks.
+ */
+public interface Progress extends Participant, AutoCloseable {
+    /** For a run that keeps no record. */
+    Progress NONE = unit -> {};
+
+    /**
+     * Reads the record, once no other run can be adding to the outputs.
+     *
+     * @return false if that settles the run, so that nothing is to be planned
+     */
+    default boolean read(RunTotals totals) throws SQLException {
+        return true;
+    }
+
+    /** Whether the work of an earlier run's before-loop hook stands, with rows after it. */
+    default boolean isBegun() {
+        return false;
+    }
+
+    /**
+     * Takes the rows that are done out of the queue. No output is touched.
+     *
+     * @return false if there is nothing to run
+     */
+    default boolean passOverDone(RowQueue queue, List<Field> input, OutputFields output, Worker worker)
+            throws IOException, SQLException {
+        return true;
+    }
+
+    /** Comes once the sinks are open, before any row is added to them. */
+    default void begin() throws IOException, SQLException {}
+
+    @Override
+    default void committed() {}
+
+    /** The database has undone what was written. */
+    @Override
+    default void undone() {}
+
+    /** After a run that ended early: whether another has recorded some of the same marks in the meantime. */
+    default boolean wasOvertaken() throws SQLException {
+        return false;
+    }
+
+    @Override
+    default void close() {}
+}

@@ -1,0 +1,127 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Sink;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Progress as one key for a whole run, stored with its output in table {@code callpipe_request}. */
+public final class RequestKey implements Progress {
+    public static final int MAX_LENGTH = 255;
+
+    private static final Duration LIFE = Duration.ofHours(24);
+    private static final Duration WAIT = Duration.ofSeconds(10);
+
+    /** One run in so many removes all expired keys. */
+    private static final int SWEEP = 500;
+
+    private static final AtomicLong RUNS = new AtomicLong();
+
+    private record Entry(int version, String request, String format, String answer) {}
+
+    private final Link link;
+    private final String table;
+    private final String key;
+    private final String request;
+    private final Sink.@Nullable Replayable output;
+    private boolean recorded;
+
+    /** Waits for a run with the same key that is still going on. */
+    public RequestKey(JobConnection connection, String key, String request, Sink.@Nullable Replayable output)
+            throws SQLException {
+        this.link = connection.link();
+        this.key = Digest.of(key);
+        this.request = Digest.of(request);
+        this.output = output;
+        this.table = OwnTable.ensure(connection, "callpipe_request", "requests.sql", Setting.IDEMPOTENCY_KEY);
+        if (!connection.lock(table + "/" + this.key, WAIT)) {
+            throw Problem.of(
+                    CallpipeException.Code.PROGRESS_IN_USE,
+                    "A request with this ",
+                    Setting.IDEMPOTENCY_KEY,
+                    " is still running. Send this one again later.");
+        }
+        if (RUNS.getAndIncrement() % SWEEP == 0) {
+            link.update("DELETE FROM " + table + " WHERE expires < ?", System.currentTimeMillis());
+        }
+    }
+
+    private List<Entry> find() throws SQLException {
+        return link.query(
+                "SELECT format_version, request_digest, answer_format, answer FROM " + table + " WHERE key_digest = ?",
+                row -> new Entry(
+                        row.getInt(1), row.getString(2), row.getString(3), requireNonNullElse(row.getString(4), "")),
+                key);
+    }
+
+    /** If the request was done before, the output gets what it held then. */
+    @Override
+    public boolean read(RunTotals totals) throws SQLException {
+        link.update("DELETE FROM " + table + " WHERE key_digest = ? AND expires < ?", key, System.currentTimeMillis());
+        for (Entry entry : find()) {
+            if (entry.version() != OwnTable.FORMAT_VERSION || !entry.request().equals(request)) {
+                throw Problem.of(
+                        CallpipeException.Code.PROGRESS_MISMATCH,
+                        "This ",
+                        Setting.IDEMPOTENCY_KEY,
+                        " was used for another request. Nothing was run.");
+            }
+            if (output != null) {
+                output.replay(new Sink.Replayable.Content(
+                        entry.format(), Base64.getDecoder().decode(entry.answer())));
+            }
+            totals.replayed = true;
+        }
+        return !totals.replayed;
+    }
+
+    /** A transaction without rows has no work that could be done twice. */
+    @Override
+    public void prepare(UnitOfWork unit) throws IOException {
+        if (unit.isEmpty()) {
+            return;
+        }
+        Sink.Replayable.Content content =
+                output == null ? new Sink.Replayable.Content("none", new byte[0]) : output.content();
+        try {
+            link.update(
+                    "INSERT INTO " + table
+                            + " (key_digest, format_version, request_digest, expires, answer_format, answer) VALUES (?, ?, ?, ?, ?, ?)",
+                    key,
+                    OwnTable.FORMAT_VERSION,
+                    request,
+                    System.currentTimeMillis() + LIFE.toMillis(),
+                    content.format(),
+                    Base64.getEncoder().encodeToString(content.bytes()));
+        } catch (SQLException e) {
+            // No row is to blame, so the calls must not be made again to find one.
+            throw new IOException("its key cannot be recorded: " + Words.cause(e), e);
+        }
+    }
+
+    @Override
+    public void committed() {
+        recorded = true;
+    }
+
+    /** Where the database has no locks, a twin of this run may have committed first. */
+    @Override
+    public boolean wasOvertaken() throws SQLException {
+        return !recorded && !find().isEmpty();
+    }
+}

@@ -1,0 +1,155 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.engine.InputSpool;
+import io.github.callpipe.internal.engine.RowQueue;
+import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.Input;
+import java.io.IOException;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Progress as a key for each row that has been done, in table {@code callpipe_ledger}. Its primary key stops a second attempt. */
+public final class RowKeys implements Progress {
+    /** Below the shortest list that a database allows after IN. */
+    private static final int ASKED = 1000;
+
+    private final Link link;
+    private final String table;
+    private final String name;
+    private final String field;
+    private int column;
+
+    /** The keys that were not done when the run began, and how many of them it has done itself. */
+    private final Spool open = new Spool();
+
+    private long recorded;
+    private long prepared;
+
+    public RowKeys(JobConnection connection, String name, String field) throws SQLException {
+        this.link = connection.link();
+        this.table = OwnTable.ensure(connection, "callpipe_ledger", "ledger.sql", Setting.ONCE_PER);
+        this.name = name;
+        this.field = field;
+    }
+
+    /** The same for a number, whatever its type is in a later run. */
+    private String digest(Input row) {
+        Object key = requireNonNull(row.values()[column]);
+        return Digest.of(
+                key instanceof Number number && Numbers.isFinite(number)
+                        ? Numbers.decimal(number).stripTrailingZeros().toPlainString()
+                        : ValueText.of(key));
+    }
+
+    /** It reads the input to its end, so that all keys are looked up before the first call. */
+    @Override
+    public boolean passOverDone(RowQueue queue, List<Field> input, OutputFields output, Worker worker)
+            throws IOException, SQLException {
+        InputSpool left = new InputSpool();
+        for (Input first = queue.next(); first != null; first = queue.next()) {
+            column = NameMatch.field(Text.of(Setting.ONCE_PER, " " + field), field, input);
+            List<Input> rows = queue.batchFrom(first, ASKED, Long.MAX_VALUE).stream()
+                    .map(row -> row.fault() == null && row.values()[column] == null
+                            ? row.failing(Failure.of(BadValue.of("its key " + field + " is null")))
+                            : row)
+                    .toList();
+            Set<String> done = recorded(rows.stream()
+                    .filter(row -> row.fault() == null)
+                    .map(this::digest)
+                    .toList());
+            for (Input row : rows) {
+                String key = row.fault() == null ? digest(row) : null;
+                if (key != null && done.contains(key)) {
+                    worker.totals().rowsSkipped++;
+                } else {
+                    left.add(row);
+                    Stream.ofNullable(key).forEach(known -> open.add(new Object[] {known}));
+                }
+            }
+        }
+        queue.giveBack(left.stream().onClose(left::close));
+        return true;
+    }
+
+    private Set<String> recorded(List<String> digests) throws SQLException {
+        return digests.isEmpty()
+                ? Set.of()
+                : new HashSet<>(link.query(
+                        "SELECT key_digest FROM " + table + " WHERE run_name = ? AND key_digest IN "
+                                + digests.stream().collect(joining("', '", "('", "')")),
+                        row -> row.getString(1),
+                        name));
+    }
+
+    @Override
+    public void prepare(UnitOfWork unit) throws IOException {
+        // In one order, so that two attempts wait for each other without a deadlock.
+        List<String> digests = unit.succeeded().map(this::digest).sorted().toList();
+        prepared = digests.size();
+        if (digests.isEmpty()) {
+            return;
+        }
+        try (PreparedStatement insert = link.connection()
+                .prepareStatement("INSERT INTO " + table + " (run_name, key_digest, format_version) VALUES (?, ?, "
+                        + OwnTable.FORMAT_VERSION + ")")) {
+            for (String digest : digests) {
+                insert.setString(1, name);
+                insert.setString(2, digest);
+                insert.addBatch();
+            }
+            link.send(insert::executeBatch);
+        } catch (SQLException e) {
+            // No row is to blame, so the calls must not be made again to find one.
+            throw new IOException("their keys cannot be recorded: " + Words.cause(e), e);
+        }
+    }
+
+    @Override
+    public void committed() {
+        recorded += prepared;
+    }
+
+    @Override
+    public boolean wasOvertaken() throws SQLException {
+        Set<String> found = new HashSet<>();
+        List<String> asked = new ArrayList<>();
+        for (@Nullable Object[] key : open) {
+            asked.add(String.valueOf(key[0]));
+            if (asked.size() == ASKED) {
+                found.addAll(recorded(asked));
+                asked.clear();
+            }
+        }
+        found.addAll(recorded(asked));
+        return found.size() > recorded;
+    }
+
+    @Override
+    public void close() {
+        open.close();
+    }
+}

@@ -1,0 +1,147 @@
+package io.github.callpipe.internal.result;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Parameter;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.job.ResultSpec;
+import io.github.callpipe.internal.plan.Match;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.TextFormat;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Literals;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How the results of one routine become output rows. Made once, before the first row. */
+public final class OutputPlan {
+    final ResultSpec spec;
+    final ResultForm form;
+
+    /** The columns of the result set that the signature shows. */
+    final List<Field> declared;
+
+    /** For each result set that is kept, its columns. */
+    final List<Columns> sets = new ArrayList<>();
+
+    public final Layout layout;
+
+    private final boolean keepsResult;
+    private final @Nullable Converter resultConverter;
+
+    /** @param listed the field list, with {@link Type#ANY} where it gives no type */
+    public OutputPlan(
+            Match match,
+            List<Field> input,
+            Hints hints,
+            ResultSpec spec,
+            @Nullable Type resultType,
+            @Nullable List<Field> listed,
+            Literals literals) {
+        Routine routine = match.routine();
+        this.spec = spec;
+        this.form = ResultForm.of(routine, spec);
+        this.declared = form.columns(routine);
+        Type value = form == ResultForm.FIELDS && routine.returnsValue() ? routine.returns() : null;
+        boolean scalarRows = form.givesScalarRows(routine);
+        boolean open = hints.leaveRowsOpen(routine);
+        if (resultType != null && value == null && !scalarRows && resultType.kind() != Kind.CURSOR) {
+            throw Problem.refused(
+                    Setting.RESULT_TYPE,
+                    " converts a scalar result, and " + routine.signature() + " gives none.",
+                    Setting.FIELD.set("convert a result column"));
+        }
+        if (spec.set() > 1 && !open) {
+            throw Problem.refused(routine.signature() + " gives no result set " + spec.set() + ".");
+        }
+
+        Literals reading = withoutChecks(literals);
+        if (listed != null) {
+            sets.add(new Columns(
+                    listed.stream()
+                            .map(field -> listed(field, scalarRows, resultType))
+                            .toList(),
+                    true,
+                    reading));
+        } else if (scalarRows) {
+            Field field = new Field(
+                    spec.name(), requireNonNullElse(resultType, declared.get(0).type()));
+            List<Columns.Column> one = List.of(new Columns.Column(Routine.SCALAR_COLUMN, field, resultType != null));
+            sets.add(new Columns(
+                    spec.name().isEmpty() ? List.of() : one, spec.name().isEmpty(), reading));
+        } else {
+            sets.add(new Columns(open ? null : Columns.Column.unchanged(declared), false, reading));
+        }
+        while (sets.size() < spec.nest().size()) {
+            sets.add(new Columns(null, false, reading));
+        }
+
+        this.keepsResult = value != null && !spec.name().isEmpty();
+        this.resultConverter = value == null || resultType == null ? null : new Converter(value, resultType, reading);
+        List<Field> values = new ArrayList<>();
+        List<Integer> replaced = new ArrayList<>();
+        if (keepsResult) {
+            values.add(new Field(spec.name(), requireNonNullElse(resultType, value)));
+            replaced.add(-1);
+        }
+        for (Parameter out : form == ResultForm.OUT_ROW ? List.<Parameter>of() : routine.outValues()) {
+            int field = match.fieldOf(out);
+            values.add(match.outField(out));
+            replaced.add(replaced.contains(field) ? -1 : field);
+        }
+        this.layout = new Layout(
+                input,
+                spec.nest(),
+                sets,
+                values,
+                replaced.stream().mapToInt(i -> i).toArray());
+    }
+
+    private Columns.Column listed(Field field, boolean scalarRows, @Nullable Type resultType) {
+        boolean isResult = scalarRows && field.name().equalsIgnoreCase(spec.name());
+        String label = isResult ? Routine.SCALAR_COLUMN : field.name();
+        Type given = field.type().kind() != Kind.ANY ? field.type() : isResult ? resultType : null;
+        Type type = given != null
+                ? given
+                : declared.stream()
+                        .filter(column -> column.name().equalsIgnoreCase(label))
+                        .map(Field::type)
+                        .findFirst()
+                        .orElse(Type.ANY);
+        return new Columns.Column(
+                label, TextFormat.checked(new Field(field.name(), type, field.format(), null)), given != null);
+    }
+
+    /** A result goes to no database, so only its type's own limits count. */
+    private static Literals withoutChecks(Literals literals) {
+        return new Literals() {
+            @Override
+            public @Nullable Object read(String text, Type type) {
+                return literals.read(text, type);
+            }
+        };
+    }
+
+    /** A call's single values, as the layout places them. */
+    @Nullable
+    Object[] values(@Nullable Object returned, @Nullable Object[] outValues) {
+        if (!keepsResult) {
+            return form == ResultForm.OUT_ROW ? new Object[0] : outValues;
+        }
+        @Nullable Object[] values = new Object[outValues.length + 1];
+        try {
+            values[0] = resultConverter == null ? returned : resultConverter.convert(returned);
+        } catch (BadValue e) {
+            throw e.at("field " + spec.name());
+        }
+        System.arraycopy(outValues, 0, values, 1, outValues.length);
+        return values;
+    }
+}

@@ -1,5 +1,0 @@
-/** Routines as plain data. */
-@NullMarked
-package io.github.callpipe.internal.routine;
-
-import org.jspecify.annotations.NullMarked;

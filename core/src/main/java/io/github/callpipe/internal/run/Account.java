@@ -1,0 +1,114 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.CallpipeException.Code;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.Remedy;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.Programs;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Says of a run that ended early why it did, what was committed, and how to go on. */
+record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd end) {
+    Report.Trouble of(Code code) {
+        Failure failure = end.failure();
+        List<Remedy> rejects = request.hasInput() && end.couldBeReject() && !request.hasRejects()
+                ? List.of(Setting.REJECTS.set("set failing rows aside and go on"))
+                : List.of();
+        List<Remedy> resume = resume(code);
+        return new Report.Trouble(
+                code,
+                Text.of(
+                        end.reason(),
+                        "\n",
+                        committed(),
+                        rejects.isEmpty() ? "" : "\n",
+                        rejects,
+                        resume.isEmpty() ? "" : "\n",
+                        resume),
+                failure == null ? end.reason() : failure.explain(),
+                failure == null ? end.getCause() : failure.exception(),
+                end.row(),
+                end.isUnknown() ? 0 : settled().firstOutside(totals.committedThrough + 1));
+    }
+
+    /** The rows past the first uncommitted one that must not run again. */
+    private RowSet settled() {
+        return totals.later.with(end.kept());
+    }
+
+    private Text committed() {
+        long first = request.job().range().from();
+        long last = totals.committedThrough;
+        Text caveat = end.caveat();
+        boolean dryRun = rules.policy().dryRun();
+        String rows;
+        if (dryRun) {
+            rows = caveat == null ? "Nothing is committed: this was a dry run." : "This was a dry run.";
+        } else if (!totals.later.isEmpty()) {
+            rows = "Committed, and in the output" + (totals.allRejected() > 0 ? " or the rejects: " : ": ")
+                    + (last < first ? "" : Words.rows(first, last) + ", and ")
+                    + Words.count(totals.later.size(), "later row") + " up to row " + totals.later.last()
+                    + ", which other connections had done.";
+        } else if (last < first) {
+            rows = caveat == null ? "Nothing is committed." : "No row is known to be committed in full.";
+        } else {
+            rows = (rules.inCallers() ? "Done, in the caller's transaction: " : "Committed: ")
+                    + Words.rows(first, last)
+                    + (totals.allRejected() > 0 ? ", but for " + Words.count(totals.allRejected(), "reject") : "")
+                    + (caveat == null ? ", and nothing of any later row." : ".");
+        }
+        boolean queryKept = request.query() != null
+                && Programs.isCall(request.query())
+                && (!rules.needsRollback() || (last >= first && !dryRun));
+        return Text.of(
+                rows,
+                caveat == null ? "" : Text.of(" ", caveat),
+                queryKept ? " Whatever the query's own call wrote is committed in full." : "");
+    }
+
+    private List<Remedy> resume(Code code) {
+        boolean hasRecord = rules.policy().checkpoint() != null || request.keys() != null;
+        if (hasRecord && end.kept().isEmpty() && code != Code.CANNOT_UNDO) {
+            return List.of(Setting.CHECKPOINT.remedy(
+                    Remedy.Action.RUN_AGAIN,
+                    end.isOfOwnCommit()
+                            ? "go on, which also settles that"
+                            : end.isUnknown() ? "go on, if the routine commits nothing by itself" : "go on"));
+        } else if (rules.policy().dryRun() || !request.hasInput() || code == Code.EMPTY_INPUT) {
+            return List.of();
+        }
+        List<Remedy> remedies = new ArrayList<>();
+        if (end.isUnknown()) {
+            String[] known = settled().isEmpty()
+                    ? new String[0]
+                    : new String[] {settled().toString()};
+            remedies.add((rules.policy().workers() > 1 ? Setting.SKIP_ROWS : Setting.FROM_ROW)
+                    .remedy(Remedy.Action.CHECK_DATABASE, "go on", known));
+            if (end.isOfOwnCommit() && rules.policy().workers() == 1) {
+                remedies.add(Setting.CHECKPOINT.set("have a later run settle such a doubt by itself"));
+            }
+            return remedies;
+        }
+        RowSet skipped = request.job().range().skipped().with(settled());
+        long next = skipped.firstOutside(totals.committedThrough + 1);
+        remedies.add(Setting.FROM_ROW.set(
+                "go on from row " + next
+                        + (request.query() == null ? "" : ", if the query still gives the same rows in the same order")
+                        + (request.hooks().containsKey(Hook.BEFORE_LOOP) ? " (hook before-loop will run again)" : ""),
+                Long.toString(next)));
+        if (!skipped.after(next).isEmpty()) {
+            remedies.add(Setting.SKIP_ROWS.set(
+                    "leave out the later rows that must not run",
+                    skipped.after(next).toString()));
+        }
+        return remedies;
+    }
+}

@@ -1,0 +1,210 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.job.ExecuteSpec;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.policy.RunMode;
+import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.step.HookScript;
+import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.step.Programs;
+import io.github.callpipe.internal.step.RowProgram;
+import io.github.callpipe.internal.step.TableWriter;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Looks for all that would keep a job from running, without running a step. */
+public final class Checker {
+    private static final Set<Hook> RUN_BY_CHECK = Set.of(Hook.AFTER_OPEN, Hook.BEFORE_VALIDATE, Hook.AFTER_VALIDATE);
+    private static final List<String> READS = List.of("SELECT");
+    private static final List<String> WRITES = List.of("SELECT", "INSERT", "UPDATE", "DELETE");
+
+    /** @param step the name of the step that it concerns, or null */
+    public record Finding(@Nullable String step, Text message) {}
+
+    private final JobConnection connection;
+    private final @Nullable String user;
+    private final Notes notes;
+    private final List<Finding> findings = new ArrayList<>();
+
+    /** @param user who will run the job; null for the connection's own */
+    public Checker(JobConnection connection, @Nullable String user, Notes notes) {
+        this.connection = connection;
+        this.user = user;
+        this.notes = notes;
+    }
+
+    private PlanContext context(JobSpec job) {
+        return new PlanContext(connection, notes, true, job.spelling());
+    }
+
+    /** The fields that the job would give for this input. Refuses as a run would. */
+    public static OutputFields shape(JobSpec job, JobConnection connection, List<Field> input) throws SQLException {
+        RowProgram program = Programs.plan(job, input, new PlanContext(connection, Notes.NONE, true, job.spelling()));
+        chooseMode(job, connection, program);
+        return program.shape();
+    }
+
+    private static void chooseMode(JobSpec job, JobConnection connection, RowProgram program) {
+        RunMode.choose(
+                new RunRules(
+                        job.policy(), false, false, false, connection.dialect().transactions()),
+                program.hints(),
+                program.batching());
+    }
+
+    public List<Finding> findings() {
+        return findings;
+    }
+
+    /** @return the query's fields, or null if they are not known */
+    public @Nullable List<Field> query(String sql) {
+        return attempt(null, "The database refuses the query", () -> {
+            Scripts scripts = connection.scripts();
+            List<Field> columns = scripts.prepare(Programs.query(sql, scripts, connection.catalog()));
+            return columns == null ? null : QuerySource.distinct(columns);
+        });
+    }
+
+    /**
+     * @param input null if the fields are not known, so that only the routines can be looked for
+     * @param makesTables what {@link #makesTables} said of the job
+     */
+    public void steps(JobSpec job, @Nullable List<Field> input, boolean makesTables) {
+        PlanContext context = context(job);
+        List<Field> fields = input;
+        for (JobSpec.Named named : job.steps()) {
+            List<Field> given = fields;
+            fields = attempt(named.name(), "The database refuses it", () -> {
+                if (given == null && !(named.spec() instanceof ExecuteSpec)) {
+                    Programs.find(named, context);
+                    return null;
+                }
+                RowProgram step = Programs.plan(
+                        named,
+                        requireNonNullElse(given, List.of()),
+                        named.equals(job.steps().get(job.steps().size() - 1)),
+                        context);
+                chooseMode(job, connection, step);
+                for (Routine routine : step.routines()) {
+                    if (!connection.scripts().rights().mayCall(user, routine)) {
+                        found(named.name(), who() + " may not call " + routine.qualifiedName() + ".");
+                    }
+                }
+                if (!makesTables) {
+                    step.prepare();
+                }
+                return given == null ? null : step.shape().fields();
+            });
+            fields = named.spec() instanceof ExecuteSpec ? given : fields;
+        }
+        String table = job.outTable();
+        List<Field> output = fields;
+        if (table != null) {
+            attempt(null, "The database refuses " + table, () -> {
+                Optional.ofNullable(output).ifPresent(new TableWriter(table, context)::match);
+                return table;
+            });
+        }
+        job.hooks()
+                .forEach((hook, sql) -> attempt(null, "The database refuses hook " + hook.word(), () -> {
+                    HookScript script = new HookScript(hook, sql, context);
+                    if (hook == Hook.BEFORE_LOOP || (!RUN_BY_CHECK.contains(hook) && !makesTables)) {
+                        script.prepare();
+                    }
+                    return script;
+                }));
+    }
+
+    /** Whether hook before-loop, which is not run here, makes something that the job's SQL may need. */
+    public boolean makesTables(JobSpec job) {
+        String sql = job.hooks().get(Hook.BEFORE_LOOP);
+        return sql != null
+                && Boolean.TRUE.equals(attempt(
+                        null,
+                        "The database refuses hook before-loop",
+                        () -> new HookScript(Hook.BEFORE_LOOP, sql, context(job)).defines()));
+    }
+
+    /** @param grant whether to give the user the rights that are missing */
+    public void table(String table, boolean isTarget, boolean grant) {
+        try {
+            Scripts scripts = connection.scripts();
+            if (!new Code(table, scripts.syntax()).isOneName()) {
+                found(null, Words.quoted(table) + " is no table's name.");
+                return;
+            }
+            scripts.prepare("SELECT 1 FROM " + table);
+            List<String> missing = new ArrayList<>();
+            for (String privilege : isTarget ? WRITES : READS) {
+                if (!scripts.rights().has(user, privilege, table)) {
+                    missing.add(privilege);
+                }
+            }
+            if (!missing.isEmpty() && grant && user != null) {
+                scripts.rights().grant(user, missing, table);
+                notes.accept("Granted " + String.join(", ", missing) + " on " + table + " to " + user + ".");
+            } else if (!missing.isEmpty()) {
+                found(
+                        null,
+                        who() + " lacks " + String.join(", ", missing) + " on " + table + ".",
+                        user == null ? List.of() : List.of(Setting.GRANT.set("give that")));
+            }
+        } catch (SQLException e) {
+            found(
+                    null,
+                    (isTarget ? "Target " : "Source ") + table + ": "
+                            + connection.dialect().transactions().failure(e).describe());
+        }
+    }
+
+    private String who() {
+        return user == null ? "The connection's user" : "User " + user;
+    }
+
+    private interface Look<T> {
+        @Nullable
+        T run() throws SQLException;
+    }
+
+    private <T> @Nullable T attempt(@Nullable String step, String refusal, Look<T> work) {
+        try {
+            return work.run();
+        } catch (CallpipeException e) {
+            found(step, e.message());
+        } catch (SQLException e) {
+            found(
+                    step,
+                    refusal + ": "
+                            + connection.dialect().transactions().failure(e).describe());
+        }
+        return null;
+    }
+
+    private void found(@Nullable String step, Object... parts) {
+        Finding finding = new Finding(step, Text.of(parts));
+        if (findings.stream()
+                .noneMatch(known -> Objects.equals(known.step(), step)
+                        && known.message().plain().equals(finding.message().plain()))) {
+            findings.add(finding);
+        }
+    }
+}

@@ -1,0 +1,282 @@
+package io.github.callpipe.internal.run;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.CallpipeException.Code;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.Hooks;
+import io.github.callpipe.internal.engine.NumberedRows;
+import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.RejectLimit;
+import io.github.callpipe.internal.engine.Rejects;
+import io.github.callpipe.internal.engine.RowQueue;
+import io.github.callpipe.internal.engine.RunPlan;
+import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.SinkWriter;
+import io.github.callpipe.internal.engine.SourceReader;
+import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.parallel.ParallelRun;
+import io.github.callpipe.internal.policy.RunMode;
+import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.progress.Checkpoint;
+import io.github.callpipe.internal.progress.Progress;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.step.Programs;
+import io.github.callpipe.internal.step.RowProgram;
+import io.github.callpipe.internal.step.StepFailure;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One run of a job: everything that comes before the first row and after the last. */
+public final class Execution {
+    private final RunRequest request;
+    private final JobSpec job;
+    private final JobConnection connection;
+    private final Transaction transaction;
+    private final RunRules rules;
+    private final Worker worker;
+    private final StopRequest stop;
+    private final Outputs outputs;
+    private Progress progress = Progress.NONE;
+
+    private Execution(RunRequest request, JobConnection connection) {
+        this.request = request;
+        this.job = request.job();
+        this.connection = connection;
+        this.transaction = connection.transaction();
+        this.rules = new RunRules(
+                job.policy(),
+                connection.isCallers(),
+                request.hasRejects(),
+                request.keys() != null,
+                connection.dialect().transactions());
+        this.stop = request.stop();
+        this.worker = Worker.on(connection, job, request.hooks(), request.answers(), request.listener(), stop);
+        this.outputs = new Outputs(request.sinks());
+        worker.totals().committedThrough = job.range().from() - 1;
+    }
+
+    /** @throws CallpipeException if no step ran */
+    public static Report execute(RunRequest request, JobConnection connection) {
+        Execution execution = new Execution(request, connection);
+        try {
+            return execution.execute();
+        } finally {
+            execution.progress.close();
+            connection.unlock();
+            execution.worker.close();
+        }
+    }
+
+    private Report execute() {
+        long start = System.nanoTime();
+        long roundTrips = connection.link().roundTrips();
+        EarlyEnd end;
+        try {
+            end = job.policy().dryRun() ? dryRun() : begin();
+        } catch (SQLException | CallpipeException e) {
+            if (!stop.isRequested()) {
+                outputs.close(EarlyEnd.stop(), worker.totals());
+                throw e instanceof SQLException error
+                        ? connection.problem("prepare the job", error)
+                        : (CallpipeException) e;
+            }
+            end = EarlyEnd.stop();
+        } catch (StepFailure e) {
+            end = EarlyEnd.of("A hook failed", e.failure());
+        } catch (RuntimeException | Error e) {
+            end = stop.isRequested() ? EarlyEnd.stop() : EarlyEnd.of(e);
+        } finally {
+            connection.tidy();
+        }
+        RunTotals totals = worker.totals();
+        end = outputs.close(end, totals);
+        totals.roundTrips += connection.link().roundTrips() - roundTrips;
+        totals.nanos = System.nanoTime() - start;
+        if (end == null) {
+            return new Report(totals, null);
+        }
+        EarlyEnd last = stop.isRequested() ? end.asStop() : end;
+        return new Report(totals, new Account(request, rules, totals, last).of(code(last)));
+    }
+
+    private @Nullable EarlyEnd dryRun() throws SQLException {
+        EarlyEnd end = transaction.<@Nullable EarlyEnd>asDryRun(this::begin);
+        if (!transaction.leftWork()) {
+            return end;
+        }
+        end = requireNonNullElseGet(
+                end, () -> EarlyEnd.of(Code.CANNOT_UNDO, "The dry run could not be rolled back in full.", null));
+        return end.isUnknown() ? end : end.keptUnknown(job.range().from());
+    }
+
+    /** Hooks, progress and the input, in the order in which each may depend on the others. */
+    private @Nullable EarlyEnd begin() throws SQLException {
+        Problem.require(
+                job.policy().maxRejects() == null || request.hasRejects(),
+                Setting.MAX_REJECTS,
+                " bounds the rejects, so it needs ",
+                Setting.REJECTS,
+                ".");
+        if (request.keys() != null) {
+            // A request that is only repeated must fire no hook.
+            progress = request.keys()
+                    .open(connection, job.policy(), request.sinks().get(Setting.OUT));
+            if (!progress.read(worker.totals())) {
+                return null;
+            }
+        }
+        Hooks hooks = worker.hooks();
+        hooks.check(Hook.AFTER_OPEN, rules);
+        hooks.runAndCommit(Hook.AFTER_OPEN);
+        for (Hook hook : Hook.values()) {
+            hooks.check(hook, rules);
+        }
+        if (job.policy().checkpoint() != null) {
+            connection.tidy();
+            progress = new Checkpoint(job, connection, request.sinks());
+        }
+        outputs.claim();
+        if (job.policy().checkpoint() != null) {
+            // Only now can no other run be adding to the files that the record describes.
+            progress.read(worker.totals());
+        }
+        // What the hook did before an earlier run's rows must not be done again after them.
+        if (!progress.isBegun()) {
+            hooks.runBeforeLoop();
+        }
+        return connection.link().<@Nullable EarlyEnd>remembering(request.answers(), () -> {
+            if (request.query() == null) {
+                return run(requireNonNullElseGet(
+                        request.source(),
+                        () -> Source.of(
+                                List.of(), List.<Object[]>of(new Object[0]).iterator(), 1)));
+            }
+            try (QuerySource rows = read(request.query())) {
+                return run(rows);
+            }
+        });
+    }
+
+    private QuerySource read(String query) throws SQLException {
+        transaction.begin(false);
+        worker.watchdog().arm(null);
+        try {
+            return new QuerySource(query, connection, worker.listener(), stop);
+        } catch (SQLException e) {
+            throw connection.problem("run the query", e);
+        } finally {
+            worker.watchdog().disarm();
+        }
+    }
+
+    private RowProgram plan(List<Field> fields, boolean blank) throws SQLException {
+        PlanContext context =
+                new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
+        Link.Exchange<RowProgram> planning =
+                () -> blank ? Programs.idle(job, context) : Programs.plan(job, fields, context);
+        // Planning for the same fields again asks the database nothing, so it cannot spoil a transaction.
+        Object planned = List.of("planned", Field.names(fields));
+        RowProgram program = request.answers().has(planned) ? planning.run() : transaction.sparing(planning);
+        request.answers().to(planned, () -> true);
+        return program;
+    }
+
+    private @Nullable EarlyEnd run(Source source) throws SQLException {
+        NumberedRows rows =
+                Rejects.fedBack(NumberedRows.of(source), request.hasRejects(), job.spelling(), worker.listener()::note);
+        List<Field> fields = rows.fields();
+        RowProgram program = plan(fields, source.isBlank());
+        RunMode.Choice choice = RunMode.choose(rules, program.hints(), program.batching());
+        RunPlan plan = new RunPlan(rules, program, choice.mode(), new RejectLimit(rules, false));
+        List<SinkWriter> writers = outputs.check(fields, program.shape());
+        UnitOfWork.Form form = outputs.form(fields.size(), rules.errors(), request.wording());
+        boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
+        try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
+                RowQueue queue = new RowQueue(new SourceReader(source, rows, job, program::ready), stop)) {
+            if (!progress.passOverDone(queue, fields, program.shape(), worker)) {
+                return stop.isRequested() ? EarlyEnd.stop() : null;
+            }
+            if (choice.note() != null && !fields.isEmpty()) {
+                worker.note(choice.note());
+            }
+            if (spreads) {
+                parallel.connect();
+            } else if (job.policy().parallel() > job.policy().workers()) {
+                worker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
+            }
+            outputs.open();
+            progress.begin();
+            if (!rules.needsRollback()) {
+                commitPreparation();
+            }
+            // After a parallel run, the loop finds the input at its end, and does what comes then.
+            EarlyEnd end = spreads ? parallel.run(queue, form, writers) : null;
+            return end != null
+                    ? end
+                    : worker.loop(
+                            plan,
+                            queue,
+                            new UnitOfWork(form),
+                            Stream.<Participant>concat(writers.stream(), Stream.of(progress))
+                                    .toList());
+        } catch (IOException e) {
+            throw Problem.refused("Cannot start: ", Text.cause(e), ".");
+        }
+    }
+
+    /** What the before-loop hook and the query did need not wait for the first rows. */
+    private void commitPreparation() throws SQLException {
+        transaction.commit();
+        if (connection.droppedTables()) {
+            worker.note(
+                    "Behind a pooler, the temporary tables of hook before-loop were dropped at its commit.",
+                    Setting.COMMIT.set("keep them", "end"));
+        }
+    }
+
+    private Code code(EarlyEnd end) {
+        Code known = end.code();
+        Failure failure = end.failure();
+        if (known != Code.STOPPED && wasOvertaken()) {
+            return Code.OVERTAKEN;
+        } else if (known != null || failure == null) {
+            return requireNonNullElse(known, Code.UNEXPECTED);
+        } else if (failure.sqlState().equals("57014")) {
+            return Code.TIMED_OUT;
+        } else if (connection.link().isBroken(failure)) {
+            return Code.CONNECTION_LOST;
+        }
+        return rules.fault(failure) == Transactions.Fault.OF_TIMING
+                ? Code.CONFLICT
+                : failure.ofValue() ? Code.BAD_VALUE : Code.DATABASE_ERROR;
+    }
+
+    private boolean wasOvertaken() {
+        try {
+            return progress.wasOvertaken();
+        } catch (SQLException e) {
+            // The run's own error says more.
+            return false;
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.catalog.Catalog;
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.plan.Overloads;
+import io.github.callpipe.internal.plan.RoutineFinder;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the library's questions about routines from one connection. */
+public record LiveCatalog(JobConnection connection) implements Catalog {
+    private static final String READING = "read the catalog";
+
+    @Override
+    public List<Routine> routines() {
+        return connection.ask(READING, () -> connection.catalog().routines(null));
+    }
+
+    @Override
+    public List<Routine> matching(String pattern) {
+        return RoutineFinder.matching(pattern, routines());
+    }
+
+    @Override
+    public List<Routine> find(String name, Routine.@Nullable Kind kind) {
+        return connection.ask(READING, () -> new RoutineFinder(connection.catalog()).routines(name, kind));
+    }
+
+    @Override
+    public Routine findOne(String name, Routine.@Nullable Kind kind) {
+        List<Routine> found = find(name, kind);
+        if (found.size() > 1) {
+            throw Overloads.tie(found);
+        }
+        return found.get(0);
+    }
+
+    @Override
+    public boolean isOverloaded(Routine routine) {
+        return connection.ask(READING, () -> connection.catalog().routines(routine.name())).stream()
+                        .filter(other -> other.path().equals(routine.path()) && other.kind() == routine.kind())
+                        .count()
+                > 1;
+    }
+
+    @Override
+    public Description describe(Routine routine) {
+        Hints hints = connection.ask(READING, () -> connection.catalog().hints(routine));
+        boolean open = hints.leaveRowsOpen(routine);
+        return new Description(
+                routine,
+                open ? List.of() : Description.of(routine).resultSets(),
+                !open,
+                hints.first(Hint.COMMITS, Hint.WRITES_FOR_GOOD, Hint.NEEDS_AUTO_COMMIT, Hint.ROLLS_BACK));
+    }
+
+    @Override
+    public Description probe(Routine routine) {
+        String lastingWork = describe(routine).lastingWork();
+        List<List<Field>> sets = connection.ask(
+                "probe " + routine.qualifiedName() + " with nulls",
+                () -> connection
+                        .transaction()
+                        .undoing(() -> Probe.resultSets(routine, connection.dialect(), connection.link())));
+        return new Description(routine, sets, true, lastingWork);
+    }
+}

@@ -1,0 +1,13 @@
+package io.github.callpipe.internal.shared;
+
+import java.util.Objects;
+import java.util.stream.Stream;
+
+public final class Causes {
+    private Causes() {}
+
+    /** Whether the error, or anything that caused it, is of this class. */
+    public static boolean has(Throwable error, Class<? extends Throwable> sort) {
+        return Stream.iterate(error, Objects::nonNull, Throwable::getCause).anyMatch(sort::isInstance);
+    }
+}

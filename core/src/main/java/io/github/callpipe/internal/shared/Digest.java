@@ -1,0 +1,59 @@
+package io.github.callpipe.internal.shared;
+
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** A running SHA-256 of rows. */
+public final class Digest {
+    private final MessageDigest sha;
+    private final DataOutputStream out;
+
+    public Digest() {
+        this(sha256());
+    }
+
+    private Digest(MessageDigest sha) {
+        this.sha = sha;
+        this.out = new DataOutputStream(new DigestOutputStream(OutputStream.nullOutputStream(), sha));
+    }
+
+    public static MessageDigest sha256() {
+        try {
+            return MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every Java has SHA-256", e);
+        }
+    }
+
+    public static String of(String text) {
+        return HexFormat.of().formatHex(sha256().digest(text.getBytes(StandardCharsets.UTF_8)));
+    }
+
+    public void add(@Nullable Object[] values) {
+        try {
+            Packing.write(out, values);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public Digest copy() {
+        try {
+            return new Digest((MessageDigest) sha.clone());
+        } catch (CloneNotSupportedException e) {
+            throw new IllegalStateException("this provider's SHA-256 cannot be copied", e);
+        }
+    }
+
+    public String hex() {
+        return HexFormat.of().formatHex(copy().sha.digest());
+    }
+}

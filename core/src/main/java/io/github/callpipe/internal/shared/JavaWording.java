@@ -1,0 +1,54 @@
+package io.github.callpipe.internal.shared;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.Remedy;
+import io.github.callpipe.Wording;
+import java.util.stream.Stream;
+
+/** Speaks of the library's methods. */
+public enum JavaWording implements Wording {
+    INSTANCE;
+
+    @Override
+    public String name(String setting) {
+        String methods = methods(setting);
+        return methods.isEmpty() ? setting : methods.replace(" or ", "() or ") + "()";
+    }
+
+    private static String methods(String key) {
+        return Stream.of(Setting.values())
+                .filter(setting -> setting.key().equals(key))
+                .map(setting -> setting.methods)
+                .findFirst()
+                .orElse("");
+    }
+
+    @Override
+    public String advice(Remedy remedy) {
+        String how = switch (remedy.action()) {
+            case SET -> methods(remedy.setting()).isEmpty() ? "" : "use " + call(remedy);
+            case REMOVE -> "leave out " + name(remedy.setting());
+            case RUN_AGAIN -> "run the same job again, without startOver()";
+            case CHECK_DATABASE ->
+                "look in the database for that work, and give fromRow() the first row that is not there"
+                        + remedy.values().stream()
+                                .map(rows -> ", and skipRows() the later ones that are, among them " + rows)
+                                .collect(joining());
+            case LIST_ROUTINES -> "use Session.catalog()";
+        };
+        return how.isEmpty() ? "" : "To " + remedy.purpose() + ", " + how + ".";
+    }
+
+    private String call(Remedy remedy) {
+        boolean isNumber = remedy.setting().equals(Setting.FROM_ROW.key());
+        if (remedy.setting().equals(Setting.COMMIT.key())) {
+            return remedy.values().contains("end") ? "commitAtEnd()" : "neither commitEvery() nor commitAtEnd()";
+        }
+        return remedy.values().isEmpty()
+                ? name(remedy.setting())
+                : remedy.values().stream()
+                        .map(value -> isNumber ? value : JsonText.of(value))
+                        .collect(joining(", ", methods(remedy.setting()) + "(", ")"));
+    }
+}

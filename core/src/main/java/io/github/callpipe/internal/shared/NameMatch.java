@@ -1,0 +1,71 @@
+package io.github.callpipe.internal.shared;
+
+import io.github.callpipe.catalog.Field;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Matches names as people write them: exactly, else in any letter case, else also without prefix and separators. */
+public final class NameMatch {
+    private static final Pattern PREFIX = Pattern.compile("^(p_|in_|@)");
+    private static final Pattern SEPARATORS = Pattern.compile("[\\s\\u00a0_-]");
+
+    private NameMatch() {}
+
+    /** The indexes of the candidates that match best. More than one is a tie. */
+    public static List<Integer> best(String name, List<String> candidates) {
+        if (name.isEmpty()) {
+            return List.of();
+        }
+        Set<String> forms = looseForms(name);
+        List<Predicate<String>> tiers =
+                List.of(name::equals, name::equalsIgnoreCase, other -> !Collections.disjoint(forms, looseForms(other)));
+        for (Predicate<String> tier : tiers) {
+            List<Integer> found = IntStream.range(0, candidates.size())
+                    .filter(i -> tier.test(candidates.get(i)))
+                    .boxed()
+                    .toList();
+            if (!found.isEmpty()) {
+                return found;
+            }
+        }
+        return List.of();
+    }
+
+    public static boolean similar(String one, String other) {
+        return Words.similar(bare(one), bare(other));
+    }
+
+    /** With the prefix too, because {@code in_stock} may well mean the field "In stock". */
+    private static Set<String> looseForms(String name) {
+        Set<String> forms = new HashSet<>(List.of(bare(name), joined(Words.lower(name))));
+        forms.remove("");
+        return forms;
+    }
+
+    private static String bare(String name) {
+        return joined(PREFIX.matcher(Words.lower(name).strip()).replaceFirst(""));
+    }
+
+    private static String joined(String name) {
+        return SEPARATORS.matcher(name).replaceAll("");
+    }
+
+    /** The place of the one field that a name means. {@code who}, words or a message, is what the refusal calls the name. */
+    public static int field(Object who, String name, List<Field> fields) {
+        List<Integer> found = best(name, Field.names(fields));
+        if (found.size() != 1) {
+            throw Problem.refused(
+                    who,
+                    (found.isEmpty() ? " names no field. " : " fits several fields. ")
+                            + (fields.isEmpty()
+                                    ? "There is no input."
+                                    : "The input's fields are: " + String.join(", ", Field.names(fields)) + "."));
+        }
+        return found.get(0);
+    }
+}

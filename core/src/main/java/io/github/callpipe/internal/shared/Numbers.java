@@ -1,0 +1,192 @@
+package io.github.callpipe.internal.shared;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.io.NumberOutput;
+
+/** Numbers to and from plain text, and whether one fits a type unchanged. */
+public final class Numbers {
+    /** More digits than any database keeps. Reading a longer number would take quadratic time. */
+    static final int MAX_DIGITS = 150_000;
+
+    private static final int LONG_DIGITS = 18;
+    private static final int PLAIN_EXPONENT = 21;
+
+    private static final Pattern DECIMAL_COMMA =
+            Pattern.compile("[+-]?(?:\\d{1,3}(?:\\.\\d{3})+,\\d+|\\d+,(?:\\d{1,2}|\\d{4,})|0,\\d+)");
+
+    private Numbers() {}
+
+    /** A number as SQL and JSON write it, or null if the text is none. */
+    public static @Nullable Number parse(String text) {
+        int digits = 0;
+        boolean whole = true;
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            if (c >= '0' && c <= '9') {
+                digits++;
+            } else if (c == '.' || c == 'e' || c == 'E' || c == '-' || c == '+') {
+                whole &= i == 0 && (c == '-' || c == '+');
+            } else {
+                return notFinite(text);
+            }
+        }
+        if (digits == 0) {
+            return null;
+        }
+        if (whole && digits <= LONG_DIGITS) {
+            long number = Long.parseLong(text);
+            return number == 0 && text.charAt(0) == '-' ? (Number) (-0.0) : (Number) number;
+        }
+        if (digits > MAX_DIGITS) {
+            throw BadValue.outOfRange(text, "has more than " + Words.count(MAX_DIGITS, "digit"));
+        }
+        BigDecimal number;
+        try {
+            number = new BigDecimal(text);
+        } catch (NumberFormatException e) {
+            return null;
+        }
+        if (Math.abs((long) number.scale()) > MAX_DIGITS) {
+            throw BadValue.outOfRange(text, "has an exponent beyond " + MAX_DIGITS);
+        }
+        return number.signum() == 0 && text.charAt(0) == '-' ? (Number) (-0.0) : number;
+    }
+
+    private static @Nullable Double notFinite(String text) {
+        return switch (Words.lower(text)) {
+            case "nan" -> Double.NaN;
+            case "infinity", "+infinity", "inf", "+inf" -> Double.POSITIVE_INFINITY;
+            case "-infinity", "-inf" -> Double.NEGATIVE_INFINITY;
+            default -> null;
+        };
+    }
+
+    public static boolean isFinite(Number number) {
+        return !(number instanceof Double || number instanceof Float) || Double.isFinite(number.doubleValue());
+    }
+
+    /** Every digit of an exact number; of a floating-point one, the fewest that read back to it. */
+    public static String text(Number number) {
+        if (number instanceof BigDecimal exact) {
+            return exact.scale() < -PLAIN_EXPONENT ? exact.toString() : exact.toPlainString();
+        }
+        if (number instanceof Long || !isFinite(number)) {
+            return number.toString();
+        }
+        if (number.doubleValue() == 0) {
+            return 1 / number.doubleValue() < 0 ? "-0" : "0";
+        }
+        BigDecimal shortest = decimal(number);
+        int exponent = shortest.precision() - shortest.scale();
+        return Math.abs(exponent) < PLAIN_EXPONENT ? shortest.toPlainString() : shortest.toString();
+    }
+
+    /** A finite number as a decimal. */
+    public static BigDecimal decimal(Number number) {
+        if (number instanceof BigDecimal exact) {
+            return exact;
+        }
+        if (number instanceof Long whole) {
+            return BigDecimal.valueOf(whole);
+        }
+        // Before Java 19, Double.toString may give more digits than the shortest form has.
+        String shortest = number instanceof Float single
+                ? NumberOutput.toString(single.floatValue(), true)
+                : NumberOutput.toString(number.doubleValue(), true);
+        return new BigDecimal(shortest).stripTrailingZeros();
+    }
+
+    /** The same number in the form of the type's kind. */
+    public static Number fit(Number number, Type type) {
+        if (!isFinite(number)) {
+            if (type.kind() == Kind.INTEGER) {
+                throw BadValue.outOfRange(number, "is not a whole number");
+            }
+            return type.kind() == Kind.REAL ? (Number) number.floatValue() : (Number) number.doubleValue();
+        }
+        if (type.unsigned() && decimal(number).signum() < 0) {
+            throw outOfRange(number, type);
+        }
+        return switch (type.kind()) {
+            case INTEGER -> whole(number, type);
+            case DECIMAL -> sized(decimal(number), type);
+            default -> floating(number, type);
+        };
+    }
+
+    private static Number whole(Number number, Type type) {
+        int bits = type.size() == Type.OPEN ? Integer.MAX_VALUE : type.size() - (type.unsigned() ? 0 : 1);
+        if (number instanceof Long small) {
+            if (Long.SIZE - Long.numberOfLeadingZeros(small < 0 ? ~small : small) > bits) {
+                throw outOfRange(number, type);
+            }
+            return small;
+        }
+        BigDecimal exact = decimal(number);
+        if (!hasPlaces(exact, 0)) {
+            throw BadValue.outOfRange(number, "is not a whole number, and would be rounded");
+        }
+        BigInteger big = exact.toBigInteger();
+        if (big.bitLength() > bits) {
+            throw outOfRange(number, type);
+        }
+        return big.bitLength() < Long.SIZE ? (Number) big.longValue() : new BigDecimal(big);
+    }
+
+    private static BigDecimal sized(BigDecimal number, Type type) {
+        if (type.scale() != Type.OPEN && !hasPlaces(number, type.scale())) {
+            throw BadValue.outOfRange(number, "would be rounded to " + Words.count(type.scale(), "decimal place"));
+        }
+        int places = type.scale() == Type.OPEN ? Math.max(0, number.scale()) : type.scale();
+        if (type.size() != Type.OPEN
+                && number.signum() != 0
+                && number.precision() - number.scale() > type.size() - places) {
+            throw outOfRange(number, type);
+        }
+        return number;
+    }
+
+    private static boolean hasPlaces(BigDecimal number, int places) {
+        return number.scale() <= places
+                || number.setScale(places, RoundingMode.DOWN).compareTo(number) == 0;
+    }
+
+    /** A floating-point type holds a number if its nearest value, printed to as many digits, is that number. */
+    private static Number floating(Number number, Type type) {
+        boolean single = type.kind() == Kind.REAL;
+        if (number.doubleValue() == 0 && decimal(number).signum() == 0) {
+            return single ? (Number) number.floatValue() : (Number) number.doubleValue();
+        }
+        BigDecimal given = sized(decimal(number), type);
+        String digits = given.toString();
+        Number nearest = single ? (Number) Float.parseFloat(digits) : (Number) Double.parseDouble(digits);
+        if (!isFinite(nearest) || nearest.doubleValue() == 0) {
+            throw outOfRange(number, type);
+        }
+        if (decimal(nearest).compareTo(given) != 0) {
+            BigDecimal printed = new BigDecimal(nearest.doubleValue()).round(new MathContext(given.precision()));
+            if (printed.compareTo(given) != 0) {
+                throw BadValue.outOfRange(number, "would be rounded to " + text(nearest));
+            }
+        }
+        return nearest;
+    }
+
+    private static BadValue outOfRange(Number number, Type type) {
+        return BadValue.outOfRange(number, "is out of range for " + type.name());
+    }
+
+    /** Whether the text is a number that can only have a decimal comma. */
+    public static boolean showsDecimalComma(String text) {
+        return text.length() < 2000
+                && text.indexOf(',') > 0
+                && DECIMAL_COMMA.matcher(text.strip()).matches();
+    }
+}

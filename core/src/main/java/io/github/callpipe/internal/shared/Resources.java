@@ -1,0 +1,32 @@
+package io.github.callpipe.internal.shared;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the SQL that is kept beside a class. */
+public final class Resources {
+    private static final Pattern SLOT = Pattern.compile("\\{([a-z ]+)}");
+
+    private Resources() {}
+
+    public static String text(Class<?> owner, String name) {
+        try (InputStream in = requireNonNull(owner.getResourceAsStream(name), name)) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The SQL without its comment lines, and with each {slot} filled. What is filled in is not looked at. */
+    public static String fill(String sql, Map<String, String> slots) {
+        return SLOT.matcher(sql.replaceAll("(?m)^ *--.*\n", ""))
+                .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));
+    }
+}

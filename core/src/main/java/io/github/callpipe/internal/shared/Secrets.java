@@ -1,0 +1,30 @@
+package io.github.callpipe.internal.shared;
+
+import java.util.regex.Pattern;
+
+/** Takes the passwords out of URLs, wherever in a text they stand. */
+public final class Secrets {
+    private static final Pattern BEFORE_HOST =
+            Pattern.compile("(://[^\\s:/]*):(?!\\d+[/?;][^\\s@]*=)[^\\n]*@(?=[^\\s@]*(?:\\s|$))");
+    private static final Pattern PROPERTY = Pattern.compile(
+            "(?i)((?:^|[?&;: ])[\\w.]*(?:password|pwd|secret|token)\\w*=)(?:'[^']*'|\\{(?:[^}]|}})*+}|[^&;\\s]*)");
+    private static final Pattern AFTER_SLASH = Pattern.compile("(jdbc:\\w+:\\w+:[^\\s/:@]+)/\\S*@");
+
+    private Secrets() {}
+
+    public static String hide(String text) {
+        return replace(text, "$1:***@", "$1***", "$1/***@");
+    }
+
+    /** The URL as it would be written with the password given in another way. */
+    public static String remove(String url) {
+        return replace(url, "$1@", "", "$1/@").replaceFirst("^([^?&]*)&", "$1?");
+    }
+
+    private static String replace(String text, String beforeHost, String property, String afterSlash) {
+        String hidden = BEFORE_HOST.matcher(text).replaceAll(beforeHost);
+        return AFTER_SLASH
+                .matcher(PROPERTY.matcher(hidden).replaceAll(property))
+                .replaceAll(afterSlash);
+    }
+}

@@ -1,0 +1,85 @@
+package io.github.callpipe.internal.shared;
+
+import io.github.callpipe.Remedy;
+import java.util.List;
+
+/** The settings that messages speak of. */
+public enum Setting implements Text.Mention {
+    ARG("arg"),
+    AS("as"),
+    BATCH("batch"),
+    CALL("call"),
+    CHECKPOINT("checkpoint"),
+    COMMIT("commitEvery or commitAtEnd"),
+    COUNTS("counts"),
+    DATE_FORMAT("dateFormat"),
+    DB("at"),
+    DRIVER_JAR("drivers"),
+    DRY_RUN("dryRun"),
+    ERROR_IF_EMPTY("errorIfEmpty"),
+    FIELD("fields"),
+    FROM_ROW("fromRow"),
+    GRANT("grantOn"),
+    IDEMPOTENCY_KEY("idempotencyKey"),
+    KEY("key"),
+    KIND("procedure or function"),
+    LIMIT("limit"),
+    LOCALE("locale"),
+    MAP("map"),
+    MAX_REJECTS("maxRejects"),
+    NEST("nest"),
+    NO_RESULT_OUT("noResult"),
+    ON_ERROR("onError"),
+    ONCE_PER("oncePer"),
+    OUT("to"),
+    OUT_DB("table"),
+    OUT_TABLE("outTable"),
+    OUT_VALUES("outValuesLast"),
+    PARALLEL("parallel"),
+    PARAM("params"),
+    PASSWORD("password"),
+    QUERY("fromQuery"),
+    REJECTS("rejects"),
+    RESULT_SET("resultSet"),
+    RESULT_TYPE("resultType"),
+    RETRIES("retries"),
+    SKIP_ROWS("skipRows"),
+    SQL("script"),
+    SQL_DIR("fromFiles"),
+    SQL_FIELD("scriptIn"),
+    START_OVER("startOver"),
+    TIME_ZONE("timeZone"),
+    TIMEOUT("timeout"),
+    UNNEST("unnest"),
+    // These concern files, which the library does not read or write.
+    APPEND(""),
+    ENCODING(""),
+    GROUP(""),
+    HEADER_ROW(""),
+    IN_FORMAT(""),
+    OUT_STYLE(""),
+    SHEET("");
+
+    final String methods;
+
+    Setting(String methods) {
+        this.methods = methods;
+    }
+
+    @Override
+    public String key() {
+        return Words.lower(name()).replace('_', '-');
+    }
+
+    public Remedy set(String purpose, String... values) {
+        return remedy(Remedy.Action.SET, purpose, values);
+    }
+
+    public Remedy remove(String purpose, String... values) {
+        return remedy(Remedy.Action.REMOVE, purpose, values);
+    }
+
+    public Remedy remedy(Remedy.Action action, String purpose, String... values) {
+        return new Remedy(action, key(), List.of(values), purpose);
+    }
+}

@@ -1,0 +1,83 @@
+package io.github.callpipe.internal.shared;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What Callpipe does with types that its users have no need for. */
+public final class SqlTypes {
+    private SqlTypes() {}
+
+    /** What the type's own record has no field for is left out. */
+    public static Type copy(Type type, Type.Names names, int size, int scale, boolean unsigned) {
+        if (type instanceof Type.Whole) {
+            return new Type.Whole(names, size, unsigned);
+        } else if (type instanceof Type.Fractional) {
+            return new Type.Fractional(names, type.kind(), size, scale, unsigned);
+        } else if (type instanceof Type.Money money) {
+            return new Type.Money(names, scale, money.point());
+        } else if (type instanceof Type.Characters text) {
+            return new Type.Characters(names, size, text.decimalCommas());
+        } else if (type instanceof Type.Bytes) {
+            return new Type.Bytes(names, size);
+        } else if (type instanceof Type.DateOrTime) {
+            return new Type.DateOrTime(names, type.kind(), scale);
+        } else if (type instanceof Type.ArrayOf) {
+            return new Type.ArrayOf(names, type.element());
+        } else if (type instanceof Type.Composite composite) {
+            return new Type.Composite(names, composite.attributes(), composite.bare());
+        } else if (type instanceof Type.Verbatim verbatim) {
+            return new Type.Verbatim(names, size, scale, verbatim.delimiter());
+        }
+        return type instanceof Type.Hidden ? new Type.Hidden(names) : new Type.Simple(names, type.kind());
+    }
+
+    public static Type unsigned(Type type) {
+        return copy(type, type.names(), type.size(), type.scale(), true);
+    }
+
+    public static Type onBase(Type type, String base) {
+        return copy(
+                type,
+                new Type.Names(type.name(), type.sql(), base, type.names().jdbc()),
+                type.size(),
+                type.scale(),
+                type.unsigned());
+    }
+
+    public static Type forJdbc(Type type, @Nullable Integer code) {
+        return copy(
+                type,
+                new Type.Names(type.name(), type.sql(), type.names().base(), code),
+                type.size(),
+                type.scale(),
+                type.unsigned());
+    }
+
+    /** The text of a file's column. */
+    public static Type text(boolean decimalCommas) {
+        return new Type.Characters(Type.TEXT.names(), Type.OPEN, decimalCommas);
+    }
+
+    /** The rows of a routine that lists its own columns. */
+    public static Type table(List<Field> columns, boolean bare) {
+        String shown = columns.stream()
+                .map(column -> column.name() + " " + column.type().name())
+                .collect(joining(", ", "(", ")"));
+        return new Type.Composite(new Type.Names(shown, "", "", null), columns, bare);
+    }
+
+    /** Whether it is a cursor or an array of them, and so gives result sets and no value. */
+    public static boolean isCursors(Type type) {
+        return type.kind() == Kind.CURSOR || (type.kind() == Kind.ARRAY && isCursors(type.element()));
+    }
+
+    /** Whether a cursor stands anywhere in it. */
+    public static boolean holdsCursors(Type type) {
+        return isCursors(type) || type.attributes().stream().anyMatch(part -> holdsCursors(part.type()));
+    }
+}

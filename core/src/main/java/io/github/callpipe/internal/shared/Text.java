@@ -1,0 +1,122 @@
+package io.github.callpipe.internal.shared;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Message;
+import io.github.callpipe.Remedy;
+import io.github.callpipe.Wording;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A message made of words, settings and remedies. A remedy is worded at the end of the line in which it stands. */
+public final class Text implements Message, Serializable {
+    private static final long serialVersionUID = 1L;
+
+    /** A setting, which each front end names in its own way. */
+    public interface Mention extends Serializable {
+        /** The job key. */
+        String key();
+    }
+
+    private final Serializable[] parts;
+
+    private Text(Serializable[] parts) {
+        this.parts = parts;
+    }
+
+    /** @param parts each a setting, a remedy, a message, a collection of parts, or anything that prints as words */
+    public static Text of(Object... parts) {
+        return new Text(Stream.of(parts).flatMap(Text::flat).toArray(Serializable[]::new));
+    }
+
+    private static Stream<Serializable> flat(Object part) {
+        if (part instanceof Text text) {
+            return Stream.of(text.parts);
+        } else if (part instanceof Collection<?> several) {
+            return several.stream().flatMap(Text::flat);
+        }
+        return Stream.of(
+                part instanceof Mention || part instanceof Remedy
+                        ? (Serializable) part
+                        : part instanceof Message other ? other.in(Wording.java()) : part.toString());
+    }
+
+    /** An exception's own words, with its remedies. */
+    public static Text cause(Throwable error) {
+        if (error instanceof UncheckedIOException unchecked) {
+            return cause(requireNonNull(unchecked.getCause()));
+        } else if (error instanceof CallpipeException own) {
+            return of(own.message());
+        }
+        return error instanceof BadFile file
+                ? file.text()
+                : of(Words.cause(error), error instanceof BadValue value ? value.remedies() : List.of());
+    }
+
+    @Override
+    public String in(Wording wording) {
+        StringBuilder text = new StringBuilder();
+        List<Remedy> due = new ArrayList<>();
+        for (Serializable part : parts) {
+            if (part instanceof Remedy remedy) {
+                due.add(remedy);
+                continue;
+            }
+            String words = part instanceof Mention setting ? wording.name(setting.key()) : part.toString();
+            int end = due.isEmpty() ? -1 : words.indexOf('\n');
+            text.append(words, 0, Math.max(0, end));
+            if (end >= 0) {
+                advise(text, due, wording);
+            }
+            text.append(words, Math.max(0, end), words.length());
+        }
+        advise(text, due, wording);
+        return text.toString();
+    }
+
+    private static void advise(StringBuilder text, List<Remedy> due, Wording wording) {
+        String advice = due.stream()
+                .distinct()
+                .map(wording::advice)
+                .filter(words -> !words.isEmpty())
+                .collect(joining(" "));
+        char last = text.isEmpty() ? ' ' : text.charAt(text.length() - 1);
+        if (!advice.isEmpty()) {
+            text.append(Character.isWhitespace(last) ? "" : last == '.' || last == '?' ? " " : ". ")
+                    .append(advice);
+        } else if (!due.isEmpty() && last == '\n') {
+            // The line was there for the advice alone.
+            text.setLength(text.length() - 1);
+        }
+        due.clear();
+    }
+
+    /** The words without any advice, and with settings by their job keys. */
+    public String plain() {
+        return Stream.of(parts)
+                .filter(part -> !(part instanceof Remedy))
+                .map(part -> part instanceof Mention setting ? setting.key() : part.toString())
+                .collect(joining())
+                .stripTrailing();
+    }
+
+    @Override
+    public List<Remedy> remedies() {
+        return Stream.of(parts)
+                .filter(Remedy.class::isInstance)
+                .map(Remedy.class::cast)
+                .distinct()
+                .toList();
+    }
+
+    @Override
+    public String toString() {
+        return in(Wording.java());
+    }
+}

@@ -1,0 +1,79 @@
+package io.github.callpipe.internal.shared;
+
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.io.Json;
+import java.math.BigDecimal;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.TemporalAccessor;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A value's one form as text, and the reading of a server's text. */
+public final class ValueText {
+    private ValueText() {}
+
+    public static String of(Object value) {
+        if (value instanceof String text) {
+            return text;
+        } else if (value instanceof Number number) {
+            return Numbers.text(number);
+        } else if (value instanceof Json json) {
+            return json.text();
+        } else if (value instanceof byte[] bytes) {
+            return "\\x" + HexFormat.of().formatHex(bytes);
+        } else if (value instanceof List || value instanceof Map) {
+            return JsonText.of(value);
+        }
+        String temporal = Temporals.text(value);
+        return temporal != null ? temporal : value.toString();
+    }
+
+    /** As {@link #of}, but a timestamp as SQL writes it, with a space and a numeric offset. */
+    public static String sql(Object value) {
+        String text = of(value);
+        return value instanceof TemporalAccessor ? text.replace('T', ' ').replace("Z", "+00:00") : text;
+    }
+
+    /** The value of a simple type that a server printed. What has no other form stays that text. */
+    public static Object read(String text, Kind kind) {
+        Object value = null;
+        if (kind.isNumber()) {
+            Number number = Numbers.parse(text);
+            value = number == null ? null : number(number, text, kind);
+        } else if (kind.isTemporal()) {
+            value = Temporals.parse(text);
+        } else if (kind == Kind.BOOLEAN) {
+            value = truth(text);
+        }
+        if (value instanceof OffsetDateTime zoned) {
+            return zoned.withOffsetSameInstant(ZoneOffset.UTC);
+        }
+        return value == null ? text : value;
+    }
+
+    private static Number number(Number number, String text, Kind kind) {
+        boolean finite = Numbers.isFinite(number);
+        return switch (kind) {
+            case REAL -> (Number) (finite ? Float.parseFloat(text) : number.floatValue());
+            case DOUBLE -> (Number) (finite ? Double.parseDouble(text) : number.doubleValue());
+            case DECIMAL -> finite ? Numbers.decimal(number) : number;
+            default ->
+                number instanceof BigDecimal big
+                                && big.scale() == 0
+                                && big.unscaledValue().bitLength() < Long.SIZE
+                        ? (Number) big.longValue()
+                        : number;
+        };
+    }
+
+    public static @Nullable Boolean truth(String text) {
+        return switch (Words.lower(text)) {
+            case "true", "t", "yes", "y", "on", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si" -> true;
+            case "false", "f", "no", "n", "off", "0", "falsch", "nein", "faux", "non", "falso" -> false;
+            default -> null;
+        };
+    }
+}

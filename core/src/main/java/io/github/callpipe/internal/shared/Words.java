@@ -1,0 +1,108 @@
+package io.github.callpipe.internal.shared;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.CallpipeException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+
+/** Small helpers for messages. */
+public final class Words {
+    private static final int SHOWN = 60;
+
+    private Words() {}
+
+    public static String count(long number, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+    }
+
+    public static String rows(long first, long last) {
+        return first == last ? "row " + first : "rows " + first + " to " + last;
+    }
+
+    /** A user's value, shortened, in quotes. */
+    public static String quoted(String text) {
+        return "'" + (text.length() > SHOWN ? text.substring(0, SHOWN) + "…" : text) + "'";
+    }
+
+    /** The text as one word of a command line. */
+    public static String forShell(String text) {
+        return text.matches("[\\w./:=@,+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
+    public static String lower(String text) {
+        return text.toLowerCase(Locale.ROOT);
+    }
+
+    /** An exception's own words; the JDK's file exceptions often hold nothing but the path. */
+    public static String cause(Throwable error) {
+        if (error instanceof UncheckedIOException unchecked) {
+            return cause(requireNonNull(unchecked.getCause()));
+        }
+        if (error instanceof CallpipeException own) {
+            return Text.of(own.message()).plain();
+        }
+        if (error instanceof NoSuchFileException) {
+            return "no such file or folder: " + error.getMessage();
+        }
+        if (error instanceof AccessDeniedException) {
+            return "permission denied: " + error.getMessage();
+        }
+        return requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
+    }
+
+    /** An error that nobody foresaw, as a sentence. */
+    public static String trouble(Throwable error) {
+        return Causes.has(error, OutOfMemoryError.class)
+                ? "Java has run out of memory. JAVA_OPTS=-Xmx2g gives it more."
+                : error instanceof CallpipeException ? cause(error) : error.toString();
+    }
+
+    /** Whether one word may be a misspelling or a shortening of the other. */
+    public static boolean similar(String one, String other) {
+        String a = lower(one);
+        String b = lower(other);
+        int shorter = Math.min(a.length(), b.length());
+        int allowed = Math.max(1, Math.max(a.length(), b.length()) / 3);
+        if (shorter >= 3 && (a.contains(b) || b.contains(a))) {
+            return true;
+        }
+        return shorter >= 2 && Math.abs(a.length() - b.length()) <= allowed && distance(a, b) <= allowed;
+    }
+
+    /** The candidates whose key is similar to the word, the nearest first. */
+    public static <T> List<T> nearest(String word, Collection<T> candidates, Function<T, String> key) {
+        return candidates.stream()
+                .filter(candidate -> similar(word, key.apply(candidate)))
+                .sorted(Comparator.comparingInt(candidate -> distance(lower(word), lower(key.apply(candidate)))))
+                .toList();
+    }
+
+    /** Edit distance, in which swapping two neighbours is one edit. */
+    private static int distance(String a, String b) {
+        int[] before = new int[b.length() + 1];
+        int[] previous = IntStream.rangeClosed(0, b.length()).toArray();
+        for (int i = 1; i <= a.length(); i++) {
+            int[] current = new int[b.length() + 1];
+            current[0] = i;
+            for (int j = 1; j <= b.length(); j++) {
+                int change = previous[j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                current[j] = Math.min(change, Math.min(previous[j], current[j - 1]) + 1);
+                if (i > 1 && j > 1 && a.charAt(i - 1) == b.charAt(j - 2) && a.charAt(i - 2) == b.charAt(j - 1)) {
+                    current[j] = Math.min(current[j], before[j - 2] + 1);
+                }
+            }
+            before = previous;
+            previous = current;
+        }
+        return previous[b.length()];
+    }
+}

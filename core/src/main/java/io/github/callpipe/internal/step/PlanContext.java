@@ -1,0 +1,27 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.dialect.Dialect;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.value.Spelling;
+
+/**
+ * What steps are planned with.
+ *
+ * @param mayCommit whether the run allows work that a rollback cannot undo
+ */
+public record PlanContext(JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling) {
+    Dialect dialect() {
+        return connection.dialect();
+    }
+
+    Link link() {
+        return connection.link();
+    }
+
+    CatalogReader catalog() {
+        return connection.catalog();
+    }
+}

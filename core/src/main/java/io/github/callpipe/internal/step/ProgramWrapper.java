@@ -1,0 +1,88 @@
+package io.github.callpipe.internal.step;
+
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.result.OutputFields;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A step that does something more around another, and is otherwise like it. */
+abstract class ProgramWrapper implements RowProgram {
+    final RowProgram step;
+
+    ProgramWrapper(RowProgram step) {
+        this.step = step;
+    }
+
+    @Override
+    public OutputFields shape() {
+        return step.shape();
+    }
+
+    @Override
+    public Hints hints() {
+        return step.hints();
+    }
+
+    @Override
+    public boolean variesByRow() {
+        return step.variesByRow();
+    }
+
+    @Override
+    public Hints hints(Input row) throws SQLException {
+        return step.hints(row);
+    }
+
+    @Override
+    public Batching batching() {
+        return step.batching();
+    }
+
+    @Override
+    public Input ready(Input row) {
+        return step.ready(row);
+    }
+
+    /** The outcomes of a batch, with each output row passed through a function first, under its input row's number. */
+    static Outcomes passing(List<Input> batch, Outcomes outcomes, Function<Input, @Nullable Object[]> each) {
+        return new Outcomes() {
+            private int current;
+
+            @Override
+            public void output(@Nullable Object[] row) {
+                outcomes.output(each.apply(new Input(batch.get(current).number(), row)));
+            }
+
+            @Override
+            public void done(boolean gaveResult, long updateCount) {
+                current++;
+                outcomes.done(gaveResult, updateCount);
+            }
+
+            @Override
+            public void counted(ScriptCounts counts) {
+                outcomes.counted(counts);
+            }
+
+            @Override
+            public void failed(Failure failure) {
+                current++;
+                outcomes.failed(failure);
+            }
+
+            @Override
+            public void notice(long row, String text) {
+                outcomes.notice(row, text);
+            }
+
+            @Override
+            public void note(String text) {
+                outcomes.note(text);
+            }
+        };
+    }
+}

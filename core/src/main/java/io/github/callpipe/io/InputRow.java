@@ -1,0 +1,23 @@
+package io.github.callpipe.io;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row as a source gives it.
+ *
+ * @param values one for each field, of the classes that {@link Source#of(Iterable)} takes
+ * @param fault why the row could not be parsed, and so fails without being run; or null
+ * @param raw the text of such a row, for the rejects
+ */
+public record InputRow(
+        @Nullable Object[] values,
+        @Nullable String fault,
+        @Nullable String raw) {
+    public InputRow(@Nullable Object[] values) {
+        this(values, null, null);
+    }
+
+    public static InputRow unparsed(int fields, String fault, String raw) {
+        return new InputRow(new Object[fields], fault, raw);
+    }
+}

@@ -1,0 +1,91 @@
+package io.github.callpipe.io;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.mapping.ObjectSource;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Input rows, in order. A source serves one run, and whoever made it closes it. */
+public interface Source extends Closeable {
+    /**
+     * Maps, records or beans as rows. The fields are the keys or properties of all items of a collection, else those of
+     * the first. A value is text, a number, a truth value, bytes, a {@code java.time} value, an enum, a UUID, {@link Json},
+     * or a list, array, map or record of those.
+     */
+    static Source of(Iterable<?> items) {
+        return new ObjectSource(items, () -> {});
+    }
+
+    /** As {@link #of(Iterable)}. Closing the source closes the stream. */
+    static Source of(Stream<?> items) {
+        return new ObjectSource(ObjectSource.once(items), items::close);
+    }
+
+    /**
+     * These rows, of which each has a value for every field.
+     *
+     * @param count how many there are
+     */
+    static Source of(List<Field> fields, Iterator<@Nullable Object[]> rows, long count) {
+        return new Source() {
+            private long given;
+
+            @Override
+            public List<Field> fields() {
+                return fields;
+            }
+
+            @Override
+            public @Nullable InputRow next() {
+                if (!rows.hasNext()) {
+                    return null;
+                }
+                given++;
+                return new InputRow(rows.next());
+            }
+
+            @Override
+            public boolean isBlank() {
+                return count == 0 && fields.isEmpty();
+            }
+
+            @Override
+            public double progress() {
+                return (double) given / Math.max(1, count);
+            }
+        };
+    }
+
+    List<Field> fields();
+
+    /** The next row, or null at the end. An exception means that no further row can be read. */
+    @Nullable
+    InputRow next() throws IOException;
+
+    /** Whether there is nothing at all: no row, and nothing that tells the fields. */
+    default boolean isBlank() {
+        return false;
+    }
+
+    /** Whether {@link #next} may wait for another program. No transaction stays open for such a wait, unless the job asks for that. */
+    default boolean isPipe() {
+        return false;
+    }
+
+    /** Whether {@link #next} may be called from another thread, and is worth that. */
+    default boolean readsAhead() {
+        return isPipe();
+    }
+
+    /** The share that has been read, from 0 to 1, or -1 if the length is not known. */
+    default double progress() {
+        return -1;
+    }
+
+    @Override
+    default void close() throws IOException {}
+}

@@ -1,0 +1,45 @@
+package io.github.callpipe.internal.server;
+
+import io.github.callpipe.Remedy;
+import io.github.callpipe.Wording;
+import io.github.callpipe.internal.config.Key;
+import io.javalin.http.Context;
+import java.util.List;
+
+/**
+ * Speaks of settings as a request can give them. It leaves out the remedies that a request cannot follow.
+ *
+ * @param keys what the route takes
+ * @param onPage whether those are the workbench's controls, and not query parameters
+ */
+record HttpWording(List<Key> keys, boolean onPage) implements Wording {
+    static final HttpWording PAGE = new HttpWording(Workbench.KEYS, true);
+
+    static HttpWording of(Context context) {
+        return context.path().startsWith("/workbench/")
+                ? PAGE
+                : new HttpWording(context.path().startsWith("/jobs/") ? Calls.OF_JOBS : Calls.OF_ROUTINES, false);
+    }
+
+    @Override
+    public String name(String setting) {
+        return setting.equals("idempotency-key") ? "Idempotency-Key" : setting;
+    }
+
+    @Override
+    public String advice(Remedy remedy) {
+        boolean taken = keys.stream().anyMatch(key -> key.word().equals(remedy.setting()));
+        String setting = (onPage ? "the setting " : "the query parameter ") + remedy.setting();
+        String how = switch (remedy.action()) {
+            case SET ->
+                taken
+                        ? "give " + setting
+                                + (remedy.values().isEmpty() ? "" : " as " + String.join(", ", remedy.values()))
+                        : "";
+            case REMOVE -> taken ? "leave out " + setting : "";
+            case LIST_ROUTINES -> onPage ? "" : "ask GET /routines";
+            case RUN_AGAIN, CHECK_DATABASE -> "";
+        };
+        return how.isEmpty() ? "" : "To " + remedy.purpose() + ", " + how + ".";
+    }
+}

@@ -1,0 +1,22 @@
+package io.github.callpipe.internal.spark;
+
+import io.github.callpipe.Remedy;
+import io.github.callpipe.Wording;
+
+/** Speaks of settings as Spark's options. It leaves out the remedies that no option offers. */
+enum OptionWording implements Wording {
+    INSTANCE;
+
+    @Override
+    public String name(String setting) {
+        return setting.equals("once-per") ? "the option run" : "the option " + setting;
+    }
+
+    @Override
+    public String advice(Remedy remedy) {
+        boolean pairs = remedy.setting().equals("map") || remedy.setting().equals("arg");
+        return remedy.action() == Remedy.Action.SET && (pairs || TaskOptions.KEYS.contains(remedy.setting()))
+                ? "To " + remedy.purpose() + ", give " + name(remedy.setting()) + (pairs ? ".PARAM." : ".")
+                : "";
+    }
+}
