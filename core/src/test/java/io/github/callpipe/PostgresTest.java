@@ -97,7 +97,7 @@ class PostgresTest {
                 "CREATE FUNCTION loose(n int) RETURNS SETOF record LANGUAGE sql AS 'SELECT n AS a, 2.50 AS b'",
                 "CREATE FUNCTION strict_(n int) RETURNS SETOF record LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT n; END'");
         assertThat(json(callpipe.call("loose").list(numbers(2)))).endsWith("{'n':2,'a':2,'b':2.50}");
-        assertThat(failure(() -> callpipe.call("strict_").list(numbers(2)))).hasMessageContaining("--field NAME:TYPE");
+        assertThat(failure(() -> callpipe.call("strict_").list(numbers(2)))).hasMessageContaining("use fields()");
         assertThat(json(callpipe.call("strict_").fields("v:int").list(numbers(2))))
                 .endsWith("{'n':2,'v':2}");
     }
@@ -107,7 +107,8 @@ class PostgresTest {
         Callpipe callpipe = with(
                 "CREATE FUNCTION grow(n int) RETURNS refcursor LANGUAGE plpgsql AS $$ DECLARE c refcursor := 'same'; BEGIN"
                         + " IF n < 3 THEN OPEN c FOR SELECT 1 AS a; ELSE OPEN c FOR SELECT 1 AS a, 2 AS b; END IF; RETURN c; END $$");
-        assertThat(failure(() -> callpipe.call("grow").list(numbers(3)))).hasMessageContainingAll("row 3", "--field");
+        assertThat(failure(() -> callpipe.call("grow").list(numbers(3))))
+                .hasMessageContainingAll("row 3", "fields(\"a\", \"b\")");
         assertThat(json(callpipe.call("grow").commitAtEnd().fields("a", "b").list(numbers(3))))
                 .containsExactly("{'n':1,'a':1,'b':null}", "{'n':2,'a':1,'b':null}", "{'n':3,'a':1,'b':2}");
     }

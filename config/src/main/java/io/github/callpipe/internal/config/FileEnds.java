@@ -3,12 +3,12 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Run;
+import io.github.callpipe.internal.files.Sinks;
+import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.formats.CsvStyle;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
 import io.github.callpipe.internal.formats.Reading;
-import io.github.callpipe.internal.formats.Sinks;
-import io.github.callpipe.internal.formats.Sources;
 import io.github.callpipe.internal.formats.Writing;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
-import io.github.callpipe.internal.formats.Sinks;
+import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.shared.JsonText;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

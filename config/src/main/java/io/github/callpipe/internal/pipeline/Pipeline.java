@@ -148,7 +148,7 @@ public final class Pipeline {
             return Line.of(root);
         } catch (CallpipeException e) {
             throw Problem.refused(Stream.concat(
-                            Stream.of(e.getMessage()),
+                            Stream.of(Words.cause(e)),
                             root.all("transform|step").stream()
                                     .filter(transform -> !READERS.containsKey(type(transform)))
                                     .map(Pipeline::unsupported))
@@ -188,7 +188,7 @@ public final class Pipeline {
                     .distinct()
                     .forEach(option -> faults.add(label(transform) + ": the option " + option + " is not supported."));
         } catch (CallpipeException e) {
-            faults.add(label(transform) + ": " + e.getMessage() + ".");
+            faults.add(label(transform) + ": " + Words.cause(e) + ".");
         }
     }
 
@@ -229,7 +229,7 @@ public final class Pipeline {
                 }
                 connections.put(name, keys);
             } catch (CallpipeException e) {
-                faults.add("Connection " + name + ": " + e.getMessage() + ".");
+                faults.add("Connection " + name + ": " + Words.cause(e) + ".");
             }
         });
         return connections;

@@ -148,7 +148,7 @@ public final class Splitter {
             } else if (command.starts("COPY") && (command.has("STDIN") || command.has("STDOUT"))) {
                 throw BadValue.of(
                         "line " + command.line()
-                                + " of the script has a COPY with the client, whose rows are not SQL; make the dump with INSERT statements");
+                                + " of the script has a COPY with the client, whose rows are not SQL; make the dump with pg_dump's --inserts");
             } else {
                 commands.add(command);
             }

@@ -65,7 +65,7 @@ class SpellingTest {
         assertThat(read("1.23", "numeric", null, null, true)).isEqualTo("1.23");
         Converter column = new Converter(Type.TEXT, TypeNames.parse("numeric"), new Literals() {}, Spelling.UNSAID);
         assertThat(column.convert("0,5")).isEqualTo(new BigDecimal("0.5"));
-        assertThatThrownBy(() -> column.convert("1.234")).hasMessageContaining("--locale");
+        assertThatThrownBy(() -> column.convert("1.234")).hasMessageContaining("a thousand times");
     }
 
     @ParameterizedTest

@@ -1,7 +1,9 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Sink;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -10,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A format whose file is whole only once it is closed, and cannot be added to. Values are checked before each commit. */
-abstract class BinarySink implements Sink {
+public abstract class BinarySink implements Sink {
     private final String name;
     private final StreamSink.Opener opener;
     private OutputStream out = OutputStream.nullOutputStream();
@@ -18,19 +20,19 @@ abstract class BinarySink implements Sink {
     private Iterable<@Nullable Object[]> prepared = List.of();
     private boolean started;
 
-    BinarySink(String name, StreamSink.Opener opener) {
+    public BinarySink(String name, StreamSink.Opener opener) {
         this.name = name;
         this.opener = opener;
     }
 
     /** @throws BadValue if the rows cannot be added to those written so far */
-    abstract void check(List<Field> columns, Iterable<@Nullable Object[]> rows);
+    protected abstract void check(List<Field> columns, Iterable<@Nullable Object[]> rows);
 
-    abstract void start(List<Field> columns, OutputStream stream) throws IOException;
+    protected abstract void start(List<Field> columns, OutputStream stream) throws IOException;
 
-    abstract void write(@Nullable Object[] row) throws IOException;
+    protected abstract void write(@Nullable Object[] row) throws IOException;
 
-    abstract void finish() throws IOException;
+    protected abstract void finish() throws IOException;
 
     @Override
     public String name() {
@@ -64,7 +66,7 @@ abstract class BinarySink implements Sink {
         try {
             check(fields, rows);
         } catch (BadValue e) {
-            throw new IOException(e.getMessage(), e);
+            throw new BadFile(Text.cause(e));
         }
         prepared = rows;
     }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** CSV and TSV. The delimiter and the header are found from the first lines. */
-final class CsvSource implements Source {
+public final class CsvSource implements Source {
     /** Of two that fit equally well, the rarer in ordinary text comes first. */
     private static final List<Character> DELIMITERS = List.of('\t', ';', '|', ',');
 
@@ -35,7 +35,7 @@ final class CsvSource implements Source {
     private final CsvLines lines;
     private final TableRows rows;
 
-    CsvSource(TextInput text, Reading reading, Notes notes) throws IOException {
+    public CsvSource(TextInput text, Reading reading, Notes notes) throws IOException {
         this.text = text;
         Matcher sep = SEP_LINE.matcher(text.head());
         boolean hasSep = sep.lookingAt();

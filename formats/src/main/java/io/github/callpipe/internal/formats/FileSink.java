@@ -3,6 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
@@ -18,7 +19,7 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** A text file. It always ends with a whole row: a write that fails midway is cut off again. */
-final class FileSink extends TextSink implements Sink.Resumable {
+public final class FileSink extends TextSink implements Sink.Resumable {
     private static final int TAIL_BYTES = 4096;
 
     private final Path path;
@@ -32,7 +33,7 @@ final class FileSink extends TextSink implements Sink.Resumable {
     private long resumeLength = -1;
     private long committedLength;
 
-    FileSink(Path path, Writing writing) {
+    public FileSink(Path path, Writing writing) {
         super(writing, Format.isZipped(path.toString()));
         this.path = path;
         this.locked = new LockedFile(path);

@@ -41,7 +41,7 @@ public enum Format {
         };
     }
 
-    static boolean isZipped(String file) {
+    public static boolean isZipped(String file) {
         return Words.lower(file).endsWith(".gz");
     }
 }

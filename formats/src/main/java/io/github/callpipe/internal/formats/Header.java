@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param titles how many lines with text stand above it
  * @param fit the share of the following rows that have as many cells
  */
-record Header(long line, List<String> names, int cells, boolean delimited, int titles, double fit) {
+public record Header(long line, List<String> names, int cells, boolean delimited, int titles, double fit) {
     private static final int MOST_TITLES = 20;
     private static final int LONGEST_NAME = 100;
     private static final Pattern NAME = Pattern.compile("(?s)\\s*[^\\d\\s+(-].*");
@@ -32,7 +32,7 @@ record Header(long line, List<String> names, int cells, boolean delimited, int t
      * @param sample the first lines
      * @param headerRow as the user said it: a line from 1, 0 for none, or null
      */
-    static Header find(List<Line> sample, @Nullable Integer headerRow) {
+    public static Header find(List<Line> sample, @Nullable Integer headerRow) {
         List<Line> lines = sample.stream()
                 .filter(line -> line.width() > 0 && (headerRow == null || line.number() >= headerRow))
                 .toList();

@@ -12,11 +12,11 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 /** An item for each element of an array, or for each of several values in a row. */
-final class JsonArrayReader implements JsonSource.Items {
+public final class JsonArrayReader implements JsonSource.Items {
     private final JsonParser parser;
     private long itemStart;
 
-    JsonArrayReader(Reader text) {
+    public JsonArrayReader(Reader text) {
         parser = JsonText.parser(new FilterReader(text) {
             private long read;
 

@@ -10,12 +10,12 @@ import java.io.Reader;
 import org.jspecify.annotations.Nullable;
 
 /** An item for each line that is not blank. One that is malformed spoils no other. */
-final class JsonLinesReader implements JsonSource.Items {
+public final class JsonLinesReader implements JsonSource.Items {
     private final BufferedReader lines;
     private long number;
     private long sinceLineStart;
 
-    JsonLinesReader(Reader text) {
+    public JsonLinesReader(Reader text) {
         lines = new BufferedReader(new FilterReader(text) {
             @Override
             public int read(char[] buffer, int offset, int length) throws IOException {

@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** JSON objects as rows. The fields are the keys of all objects of a file; of a pipe, those of the first. */
-final class JsonSource implements Source {
+public final class JsonSource implements Source {
     /**
      * @param object null if the text is not one
      * @param fault why not
@@ -31,7 +31,7 @@ final class JsonSource implements Source {
         }
     }
 
-    interface Items {
+    public interface Items {
         @Nullable
         Item next() throws IOException;
 
@@ -53,7 +53,7 @@ final class JsonSource implements Source {
         this.items = items;
     }
 
-    static JsonSource of(TextInput text, Function<Reader, Items> reader) throws IOException {
+    public static JsonSource of(TextInput text, Function<Reader, Items> reader) throws IOException {
         JsonSource source = new JsonSource(text, reader.apply(text));
         source.readToFirstObject();
         if (!text.isPipe()) {

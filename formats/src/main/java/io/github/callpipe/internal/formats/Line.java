@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
  * @param number the line on which it starts, from 1
  * @param cells null for a bare empty cell
  */
-record Line(long number, @Nullable Object[] cells) {
+public record Line(long number, @Nullable Object[] cells) {
     static boolean isEmpty(@Nullable Object cell) {
         return cell == null || (cell instanceof String text && text.isBlank());
     }
 
     /** How many cells there are up to the last one that holds something. */
-    int width() {
+    public int width() {
         int width = cells.length;
         while (width > 0 && isEmpty(cells[width - 1])) {
             width--;

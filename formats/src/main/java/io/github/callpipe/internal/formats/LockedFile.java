@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * An output file that no other run may write. On Unix a process loses its locks on a file when it closes any handle on
  * it, so all reading and writing goes through this one.
  */
-final class LockedFile implements StreamSink.Opener {
+public final class LockedFile implements StreamSink.Opener {
     /** Past all content, because on Windows a lock keeps readers out too. */
     private static final long PLACE = Long.MAX_VALUE - 1;
 
@@ -33,7 +33,7 @@ final class LockedFile implements StreamSink.Opener {
     /** Whether the file was made only to be locked, and so must not outlast a run that never begins. */
     private boolean provisional;
 
-    LockedFile(Path path) {
+    public LockedFile(Path path) {
         this.path = path;
     }
 

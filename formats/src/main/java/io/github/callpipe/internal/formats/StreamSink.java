@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Standard output, a pipe or a device: what has been written cannot be taken back. */
-final class StreamSink extends TextSink {
-    interface Opener {
+public final class StreamSink extends TextSink {
+    public interface Opener {
         OutputStream open() throws IOException;
 
         /** As {@link Sink#claim}. */
@@ -23,7 +23,7 @@ final class StreamSink extends TextSink {
     private final boolean append;
     private OutputStream out = OutputStream.nullOutputStream();
 
-    StreamSink(String name, Opener opener, Writing writing) {
+    public StreamSink(String name, Opener opener, Writing writing) {
         super(writing, Format.isZipped(name));
         this.name = name;
         this.opener = opener;

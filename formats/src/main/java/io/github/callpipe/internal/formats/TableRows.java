@@ -14,8 +14,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Makes input rows of the lines below a header. */
-final class TableRows {
-    interface Lines {
+public final class TableRows {
+    public interface Lines {
         @Nullable
         Line next() throws IOException;
     }
@@ -34,7 +34,7 @@ final class TableRows {
     private long number;
 
     /** @param raw a line as text, for the rejects */
-    TableRows(Lines lines, Header header, Set<String> nulls, Function<Line, String> raw, Notes notes) {
+    public TableRows(Lines lines, Header header, Set<String> nulls, Function<Line, String> raw, Notes notes) {
         this.lines = lines;
         this.header = header;
         this.width = header.names().size();
@@ -49,8 +49,7 @@ final class TableRows {
         }
     }
 
-    @Nullable
-    InputRow next() throws IOException {
+    public @Nullable InputRow next() throws IOException {
         while (waiting == null) {
             Line line = lines.next();
             if (line == null) {
@@ -79,11 +78,11 @@ final class TableRows {
     }
 
     /** The line of the last row that had any cells. */
-    long line() {
+    public long line() {
         return lastLine;
     }
 
-    static boolean showsDecimalComma(Collection<Line> sample, int column) {
+    public static boolean showsDecimalComma(Collection<Line> sample, int column) {
         return sample.stream()
                 .anyMatch(line -> column < line.cells().length
                         && line.cells()[column] instanceof String text

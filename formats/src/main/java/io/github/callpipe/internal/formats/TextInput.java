@@ -23,7 +23,7 @@ import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The text of a file or pipe, strictly decoded, whose beginning can be looked at before it is read. */
-final class TextInput extends Reader {
+public final class TextInput extends Reader {
     /** How many characters one record may have. */
     static final int MAX_RECORD = 64 << 20;
 
@@ -53,7 +53,7 @@ final class TextInput extends Reader {
         }
     }
 
-    static TextInput of(Path path, Charset encoding) throws IOException {
+    public static TextInput of(Path path, Charset encoding) throws IOException {
         boolean regular = Files.isRegularFile(path);
         FileChannel channel = regular ? FileChannel.open(path) : null;
         InputStream bytes = channel != null ? Channels.newInputStream(channel) : new FileInputStream(path.toFile());
@@ -82,7 +82,7 @@ final class TextInput extends Reader {
                 StandardCharsets.UTF_8);
     }
 
-    static TextInput of(InputStream pipe, Charset encoding) throws IOException {
+    public static TextInput of(InputStream pipe, Charset encoding) throws IOException {
         return new TextInput(null, null, pipe, encoding);
     }
 

@@ -34,7 +34,7 @@ public record Writing(
         return new Writing(format, delimiter, append, other, spreadsheetSafe, style);
     }
 
-    Writing appending(boolean other) {
+    public Writing appending(boolean other) {
         return new Writing(format, delimiter, other, grouping, spreadsheetSafe, style);
     }
 

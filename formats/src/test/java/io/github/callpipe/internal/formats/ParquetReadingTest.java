@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.airlift.compress.lz4.Lz4Compressor;
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.formats.parquet.ParquetCodecs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

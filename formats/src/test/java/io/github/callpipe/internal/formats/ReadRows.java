@@ -3,6 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.io.InputRow;

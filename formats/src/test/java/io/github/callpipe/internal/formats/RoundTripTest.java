@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.files.Sinks;
+import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.value.TypeNames;
 import io.github.callpipe.io.Sink;

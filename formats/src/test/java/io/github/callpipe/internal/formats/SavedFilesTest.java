@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
+import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Source;
 import java.io.ByteArrayInputStream;

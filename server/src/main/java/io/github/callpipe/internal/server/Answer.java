@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.server;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.formats.Format;
-import io.github.callpipe.internal.formats.Sinks;
 import io.github.callpipe.internal.formats.Writing;
 import io.github.callpipe.internal.shared.ByteSpool;
 import io.github.callpipe.io.Sink;

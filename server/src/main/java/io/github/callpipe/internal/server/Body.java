@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.server;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.formats.Reading;
-import io.github.callpipe.internal.formats.Sources;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.server;
 
 import java.time.Duration;
 
-/** What the server takes on. docs/serving.md states each. */
+/** What the server takes on. docs/reference/http.md states each. */
 final class Limits {
     static final int BODY_BYTES = 16 << 20;
     static final int UPLOAD_BYTES = 1 << 30;

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.server;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
-import io.github.callpipe.internal.formats.Sinks;
 import io.github.callpipe.internal.formats.Writing;
 import io.github.callpipe.internal.shared.TextFormat;
 import io.github.callpipe.internal.shared.ValueText;

@@ -1,7 +1,15 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.files;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.formats.FileSink;
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.Grouping;
+import io.github.callpipe.internal.formats.LockedFile;
+import io.github.callpipe.internal.formats.StreamSink;
+import io.github.callpipe.internal.formats.Writing;
+import io.github.callpipe.internal.formats.parquet.ParquetSink;
+import io.github.callpipe.internal.formats.xlsx.XlsxSink;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
@@ -103,7 +111,7 @@ public final class Sinks {
     }
 
     /** The path without links or dots in its folder. */
-    static Path real(Path path) {
+    public static Path real(Path path) {
         Path absolute = path.toAbsolutePath();
         try {
             return requireNonNullElse(absolute.getParent(), absolute)

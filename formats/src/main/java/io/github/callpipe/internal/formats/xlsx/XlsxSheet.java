@@ -1,7 +1,8 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.formats.Line;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;

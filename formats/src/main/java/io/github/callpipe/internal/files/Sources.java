@@ -1,8 +1,17 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.files;
 
+import io.github.callpipe.internal.formats.CsvSource;
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.JsonArrayReader;
+import io.github.callpipe.internal.formats.JsonLinesReader;
+import io.github.callpipe.internal.formats.JsonSource;
+import io.github.callpipe.internal.formats.Reading;
+import io.github.callpipe.internal.formats.TextInput;
+import io.github.callpipe.internal.formats.parquet.ParquetSource;
+import io.github.callpipe.internal.formats.xlsx.XlsxSource;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,7 +39,7 @@ public final class Sources {
                         ? XlsxSource.open(path, reading, notes)
                         : new ParquetSource(path);
             } catch (IOException e) {
-                throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
+                throw Problem.refused("Cannot read " + path + ": ", Text.cause(e), ".");
             }
         }
         return open(path.toString(), () -> TextInput.of(path, reading.encoding()), reading, notes);
@@ -59,7 +68,7 @@ public final class Sources {
                 throw e;
             }
         } catch (IOException | UncheckedIOException e) {
-            throw Problem.refused("Cannot read " + name + ": " + Words.cause(e) + ".");
+            throw Problem.refused("Cannot read " + name + ": ", Text.cause(e), ".");
         }
     }
 }

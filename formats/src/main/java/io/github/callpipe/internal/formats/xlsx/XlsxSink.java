@@ -1,8 +1,10 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.formats.BinarySink;
+import io.github.callpipe.internal.formats.StreamSink;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.ValueText;
@@ -21,7 +23,7 @@ import org.dhatim.fastexcel.Worksheet;
 import org.jspecify.annotations.Nullable;
 
 /** A workbook of one sheet. Text is never a formula, and what a spreadsheet would round or cannot show is written as text. */
-final class XlsxSink extends BinarySink {
+public final class XlsxSink extends BinarySink {
     private static final int MOST_CHARACTERS = 32_767;
     private static final int MOST_DIGITS = 15;
     private static final LocalDateTime DAY_ZERO = LocalDate.of(1899, 12, 30).atStartOfDay();
@@ -31,12 +33,12 @@ final class XlsxSink extends BinarySink {
     private @Nullable Worksheet sheet;
     private int next = 1;
 
-    XlsxSink(String name, StreamSink.Opener opener) {
+    public XlsxSink(String name, StreamSink.Opener opener) {
         super(name, opener);
     }
 
     @Override
-    void check(List<Field> columns, Iterable<@Nullable Object[]> rows) {
+    protected void check(List<Field> columns, Iterable<@Nullable Object[]> rows) {
         long count = next;
         for (@Nullable Object[] row : rows) {
             if (++count > Worksheet.MAX_ROWS || row.length > Worksheet.MAX_COLS) {
@@ -57,7 +59,7 @@ final class XlsxSink extends BinarySink {
     }
 
     @Override
-    void start(List<Field> columns, OutputStream stream) {
+    protected void start(List<Field> columns, OutputStream stream) {
         workbook = new Workbook(stream, "Callpipe", null);
         sheet = workbook.newWorksheet("Sheet1");
         sheet.freezePane(0, 1);
@@ -69,7 +71,7 @@ final class XlsxSink extends BinarySink {
     }
 
     @Override
-    void write(@Nullable Object[] row) throws IOException {
+    protected void write(@Nullable Object[] row) throws IOException {
         Worksheet into = requireNonNull(sheet);
         for (int i = 0; i < row.length; i++) {
             Object value = row[i];
@@ -116,7 +118,7 @@ final class XlsxSink extends BinarySink {
     }
 
     @Override
-    void finish() throws IOException {
+    protected void finish() throws IOException {
         requireNonNull(workbook).finish();
     }
 }

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.parquet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -29,7 +29,7 @@ import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
 /** A Parquet file, a row group at a time. */
-final class ParquetSource implements Source {
+public final class ParquetSource implements Source {
     private final ParquetFileReader file;
     private final MessageType schema;
     private final List<ParquetValues> columns;
@@ -37,7 +37,7 @@ final class ParquetSource implements Source {
     private long leftInGroup;
     private long number;
 
-    ParquetSource(Path path) throws IOException {
+    public ParquetSource(Path path) throws IOException {
         try {
             file = ParquetFileReader.open(
                     new LocalInputFile(path),

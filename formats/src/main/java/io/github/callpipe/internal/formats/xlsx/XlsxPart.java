@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.xlsx;
 
 import com.fasterxml.aalto.stax.InputFactoryImpl;
 import io.github.callpipe.internal.shared.Words;

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.parquet;
 
 import io.airlift.compress.MalformedInputException;
 import io.airlift.compress.lz4.Lz4Decompressor;

@@ -1,11 +1,16 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.files;
 
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.Grouping;
+import io.github.callpipe.internal.formats.Writing;
+import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.TextFormat;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
@@ -98,7 +103,7 @@ final class SplitSink implements Sink {
         try {
             check(fields);
         } catch (CallpipeException e) {
-            throw new IOException(e.getMessage(), e);
+            throw new BadFile(Text.cause(e));
         }
         Set<Path> fresh = new HashSet<>();
         forEachGroup((path, group, size) -> {

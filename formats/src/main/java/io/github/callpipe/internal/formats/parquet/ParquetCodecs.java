@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.parquet;
 
 import io.airlift.compress.Decompressor;
 import io.airlift.compress.lz4.Lz4Decompressor;
@@ -15,7 +15,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
 
 /** Parquet's usual codecs, without Hadoop. Files are written with Snappy. */
-final class ParquetCodecs implements CompressionCodecFactory {
+public final class ParquetCodecs implements CompressionCodecFactory {
     private static final int MOST_PAGE_BYTES = 256 << 20;
 
     private interface Unpacker {

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.parquet;
 
 import static java.util.Objects.requireNonNull;
 import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
@@ -11,6 +11,8 @@ import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT64;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.formats.BinarySink;
+import io.github.callpipe.internal.formats.StreamSink;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Setting;
@@ -43,7 +45,7 @@ import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
 /** A Parquet file with a column for each field. A type that Parquet has no exact form for is written as text. */
-final class ParquetSink extends BinarySink {
+public final class ParquetSink extends BinarySink {
     private static final long ROW_GROUP_BYTES = 16 << 20;
     private static final int MOST_DIGITS = 38;
 
@@ -57,7 +59,7 @@ final class ParquetSink extends BinarySink {
     private MessageType schema = new MessageType("row");
     private @Nullable ParquetWriter<Group> writer;
 
-    ParquetSink(String name, StreamSink.Opener opener) {
+    public ParquetSink(String name, StreamSink.Opener opener) {
         super(name, opener);
     }
 
@@ -189,13 +191,13 @@ final class ParquetSink extends BinarySink {
     }
 
     @Override
-    void check(List<Field> fields, Iterable<@Nullable Object[]> rows) {
+    protected void check(List<Field> fields, Iterable<@Nullable Object[]> rows) {
         define(fields);
         rows.forEach(this::record);
     }
 
     @Override
-    void start(List<Field> fields, OutputStream stream) throws IOException {
+    protected void start(List<Field> fields, OutputStream stream) throws IOException {
         define(fields);
         writer = ExampleParquetWriter.builder(new Streamed(stream))
                 .withConf(new PlainParquetConfiguration())
@@ -207,12 +209,12 @@ final class ParquetSink extends BinarySink {
     }
 
     @Override
-    void write(@Nullable Object[] row) throws IOException {
+    protected void write(@Nullable Object[] row) throws IOException {
         requireNonNull(writer).write(record(row));
     }
 
     @Override
-    void finish() throws IOException {
+    protected void finish() throws IOException {
         requireNonNull(writer).close();
     }
 

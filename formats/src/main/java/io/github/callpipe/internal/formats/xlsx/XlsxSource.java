@@ -1,8 +1,12 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.formats.Header;
+import io.github.callpipe.internal.formats.Line;
+import io.github.callpipe.internal.formats.Reading;
+import io.github.callpipe.internal.formats.TableRows;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.SqlTypes;
@@ -18,7 +22,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One sheet of a workbook. A cell keeps its type; a formula gives the value that was stored with it. */
-final class XlsxSource implements Source {
+public final class XlsxSource implements Source {
     private static final int SAMPLE_LINES = 200;
 
     private final XlsxArchive archive;
@@ -27,7 +31,7 @@ final class XlsxSource implements Source {
     private final List<Field> fields;
     private final TableRows rows;
 
-    static XlsxSource open(Path path, Reading reading, Notes notes) throws IOException {
+    public static XlsxSource open(Path path, Reading reading, Notes notes) throws IOException {
         XlsxArchive archive = new XlsxArchive(path);
         try {
             return new XlsxSource(archive, reading, notes);

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.parquet;
 
 import static java.util.Objects.requireNonNull;
 

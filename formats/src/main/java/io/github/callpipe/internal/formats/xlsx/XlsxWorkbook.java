@@ -1,9 +1,9 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.formats.XlsxArchive.Link;
+import io.github.callpipe.internal.formats.xlsx.XlsxArchive.Link;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
