@@ -4,82 +4,241 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Server;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs every console example of the README and the manual, a page at a time, in a folder that holds the examples. */
+/**
+ * Follows each page of the manual as a reader would: in one shell, in a folder that holds the examples.
+ *
+ * <ul>
+ *   <li>A command in a {@code console} block must print what the page shows, where … stands for any text and the
+ *       summary line may be left out. It must exit with 0, unless the next command is {@code echo $?}.
+ *   <li>A block that follows the words "as `NAME`:" is saved under that name.
+ *   <li>The command of a {@code crontab} block is run once, and must succeed in silence.
+ *   <li>{@link #DATABASE} stands for an empty PostgreSQL database, and {@link #PORT} for a free port.
+ * </ul>
+ */
 class DocsTest {
-    private static final Pattern BLOCK = Pattern.compile("(?ms)^```console\n(.*?)^```$");
+    private static final String DATABASE = "postgresql://app@localhost/shop";
+    private static final String PORT = "8321";
+    private static final String SHOW_EXIT_CODE = "echo $?";
+    private static final Path INDEX = Path.of("docs/README.md");
+
+    private static final Pattern BLOCK =
+            Pattern.compile("(?ms)(?:\\bas\\s`(?<file>[^`\\s]+)`:\n\n)?^```(?<language>\\w*)\n(?<text>.*?)^```$");
     private static final Pattern COMMAND = Pattern.compile("(?m)^\\$ ((?:.*\\\\\n)*.*)\n((?:(?!\\$ ).*\n)*)");
-    private static final Pattern LINK = Pattern.compile("]\\((?!http)([^)#]+)");
+    // Cron would take a percent sign for the end of the command.
+    private static final Pattern CRON_LINE = Pattern.compile("(?:[\\d*,/-]+ ){5}([^%'\n]+)\n");
+    private static final Pattern SUMMARY = Pattern.compile("(?m)^[\\d,]+ rows? read, .*\n");
+    private static final Pattern LINK = Pattern.compile("]\\((?!http)([^)#]*)(?:#([^)]+))?\\)");
+    private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.+)");
 
     @TempDir
-    Path folder;
+    static Path shared;
 
+    private record Example(String command, String shown) {}
+
+    /** The pages start Java dozens of times, so the libraries' classes are stored ready to use. */
+    @BeforeAll
+    static void writeTheLauncher() throws Exception {
+        List<String> entries = List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
+        // Only jars can be stored, and they must stand first on the class path.
+        String jars = entries.stream().filter(entry -> entry.endsWith(".jar")).collect(joining(":"));
+        String folders =
+                entries.stream().filter(entry -> !entry.endsWith(".jar")).collect(joining(":"));
+        new Shell(shared, Map.of()).write("callpipe", """
+                #!/bin/sh
+                exec '%s/bin/java' -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable \\
+                  -XX:SharedArchiveFile='%s/classes.jsa' -Dcallpipe.command=./callpipe -cp '%s:%s' %s "$@"
+                """.formatted(
+                        System.getProperty("java.home"), shared, jars, folders, Main.class.getName()));
+        sh(shared, """
+                chmod +x callpipe
+                java='%1$s/bin/java'
+                "$java" -XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=loaded -cp '%2$s:%3$s' %4$s run '%5$s'
+                "$java" -Xshare:dump -XX:SharedClassListFile=loaded -XX:SharedArchiveFile=classes.jsa -cp '%2$s'
+                """.formatted(
+                        System.getProperty("java.home"),
+                        jars,
+                        folders,
+                        Main.class.getName(),
+                        Shell.PROJECT.resolve("examples/restock.yaml")));
+    }
+
+    /** Relative to the project. The longest pages come first, so that the two threads finish together. */
     static List<Path> pages() throws IOException {
-        try (Stream<Path> docs = Files.list(Shell.PROJECT.resolve("docs"))) {
+        try (Stream<Path> docs = Files.walk(Shell.PROJECT.resolve("docs"))) {
             return Stream.concat(
-                            Stream.of(Shell.PROJECT.resolve("README.md")),
-                            docs.filter(page -> page.toString().endsWith(".md")).sorted())
+                            Stream.of(Path.of("README.md"), Path.of("CONTRIBUTING.md")),
+                            docs.filter(page -> page.toString().endsWith(".md")).map(Shell.PROJECT::relativize))
+                    .sorted(Comparator.comparing(
+                            page -> -COMMAND.matcher(read(page)).results().count()))
                     .toList();
         }
     }
 
     @ParameterizedTest
     @MethodSource("pages")
-    void examplesPrintWhatThePageShows(Path page) throws Exception {
-        String text = Files.readString(page);
-        assertThat(LINK.matcher(text).results())
-                .allSatisfy(
-                        link -> assertThat(page.resolveSibling(link.group(1))).exists());
-        Shell shell = new Shell(folder, Map.of())
-                .write(
-                        "callpipe",
-                        "#!/bin/sh\nexec '" + System.getProperty("java.home")
-                                + "/bin/java' -XX:TieredStopAtLevel=1 -Dcallpipe.command=./callpipe -cp '"
-                                + System.getProperty("java.class.path") + "' " + Main.class.getName() + " \"$@\"\n");
-        assertThat(folder.resolve("callpipe").toFile().setExecutable(true)).isTrue();
-        sh("cp -R '" + Shell.PROJECT.resolve("examples") + "' .");
-        for (Matcher block = BLOCK.matcher(text); block.find(); ) {
-            for (Matcher command = COMMAND.matcher(block.group(1)); command.find(); ) {
-                String shown = command.group(2);
-                sh(command.group(1));
-                // A page leaves out the summary line, and writes … for what varies or does not matter.
-                String printed = shell.read("printed").replaceAll("(?m)^[\\d,]+ rows? read, .*\n", "");
-                assertThat(printed)
-                        .as(command.group(1))
-                        .matches(Stream.of(shown.split("…", -1))
-                                .map(Pattern::quote)
-                                .collect(joining("(?s:.*)")));
+    @Execution(ExecutionMode.CONCURRENT)
+    void examplesDoWhatThePageShows(Path page, @TempDir Path home) throws Exception {
+        Shell shell = new Shell(home, Map.of());
+        List<Example> examples = examples(page);
+        if (examples.isEmpty()) {
+            return;
+        }
+        sh(home, script(examples));
+        for (int i = 0; i < examples.size(); i++) {
+            Example example = examples.get(i);
+            String printed = shell.read("printed" + i);
+            String place = page + ": " + example.command();
+            assertThat(
+                            SUMMARY.matcher(example.shown()).find()
+                                    ? printed
+                                    : SUMMARY.matcher(printed).replaceAll(""))
+                    .as(place)
+                    .matches(Stream.of(example.shown().split("…", -1))
+                            .map(Pattern::quote)
+                            .collect(joining("(?s:.*)")));
+            if (i + 1 == examples.size() || !examples.get(i + 1).command().equals(SHOW_EXIT_CODE)) {
+                assertThat(shell.read("exit" + i).strip())
+                        .as("the exit code of %s", place)
+                        .isEqualTo("0");
             }
         }
     }
 
-    private void sh(String command) throws Exception {
-        new ProcessBuilder("sh", "-c", command)
+    private static List<Example> examples(Path page) throws IOException {
+        List<Example> examples = new ArrayList<>();
+        for (Matcher block = BLOCK.matcher(read(page)); block.find(); ) {
+            String text = block.group("text");
+            if (block.group("file") != null) {
+                examples.add(new Example("cat >" + block.group("file") + " <<'END'\n" + text + "END", ""));
+            } else if (block.group("language").equals("crontab")) {
+                Matcher line = CRON_LINE.matcher(text);
+                assertThat(line.matches()).as("a line for cron: %s", text).isTrue();
+                examples.add(new Example(
+                        "(cd && env -i HOME=\"$HOME\" TZ=$TZ PATH=/usr/bin:/bin sh -c '" + line.group(1) + "')", ""));
+            } else if (block.group("language").equals("console")) {
+                assertThat(text).startsWith("$ ");
+                COMMAND.matcher(text)
+                        .results()
+                        .forEach(command -> examples.add(new Example(command.group(1), command.group(2))));
+            }
+        }
+        boolean needsDatabase =
+                examples.stream().anyMatch(example -> example.command().contains(DATABASE));
+        String url = needsDatabase ? Database.fresh(Engine.POSTGRESQL).url() : DATABASE;
+        String port = String.valueOf(Server.freePort());
+        return examples.stream()
+                .map(example -> new Example(
+                        example.command().replace(PORT, port).replace(DATABASE, url),
+                        example.shown().replace(PORT, port)))
+                .toList();
+    }
+
+    /** Keeps what each command printed and its exit code, which the next command finds in $? as at a prompt. */
+    private static String script(List<Example> examples) {
+        // In this zone it is about noon, so that the date does not change under a page.
+        int hoursWest = LocalTime.now(ZoneOffset.UTC).getHour() - 12;
+        StringBuilder script = new StringBuilder(
+                """
+                export HOME="$PWD" TZ=NOON%d
+                unset CALLPIPE_DB CALLPIPE_PASSWORD XDG_CONFIG_HOME
+                mkdir callpipe && cd callpipe && cp -R '%s' '%s' . || exit
+                last=0
+                """.formatted(hoursWest, shared.resolve("callpipe"), Shell.PROJECT.resolve("examples")));
+        for (int i = 0; i < examples.size(); i++) {
+            script.append("""
+                    (exit $last)
+                    { %1$s
+                    } >"$HOME/printed%2$d" 2>&1
+                    last=$?
+                    echo $last >"$HOME/exit%2$d"
+                    """.formatted(examples.get(i).command(), i));
+        }
+        return script + "wait\n";
+    }
+
+    private static void sh(Path folder, String script) throws Exception {
+        Shell shell = new Shell(folder, Map.of()).write("script", script);
+        Process process = new ProcessBuilder("sh", "script")
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
-                .redirectOutput(folder.resolve("printed").toFile())
-                .start()
-                .waitFor();
+                .redirectOutput(folder.resolve("log").toFile())
+                .start();
+        try {
+            process.getOutputStream().close();
+            assertThat(process.waitFor()).as(() -> shell.read("log")).isZero();
+        } finally {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly();
+        }
+    }
+
+    @Test
+    void everyLinkLeadsToItsPageAndHeading() throws IOException {
+        assertThat(pages())
+                .allSatisfy(page -> assertThat(LINK.matcher(read(page)).results())
+                        .allSatisfy(link -> {
+                            Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+                            assertThat(Shell.PROJECT.resolve(target)).exists();
+                            if (link.group(2) != null) {
+                                assertThat(anchors(target))
+                                        .as("the headings of %s", target)
+                                        .contains(link.group(2));
+                            }
+                        }));
+    }
+
+    private static Stream<String> anchors(Path page) {
+        return HEADING.matcher(BLOCK.matcher(read(page)).replaceAll(""))
+                .results()
+                .map(heading -> heading.group(1)
+                        .toLowerCase(Locale.ROOT)
+                        .replaceAll("[^\\w -]", "")
+                        .replace(' ', '-'));
+    }
+
+    @Test
+    void everyPageIsInTheIndex() throws IOException {
+        assertThat(LINK.matcher(read(INDEX)).results().map(link -> INDEX.resolveSibling(link.group(1))))
+                .containsAll(pages().stream()
+                        .filter(page -> page.startsWith("docs") && !page.equals(INDEX))
+                        .toList());
     }
 
     @Test
     void everyFlagIsInTheManual() throws IOException {
-        StringBuilder manual = new StringBuilder();
-        for (Path page : pages()) {
-            manual.append(Files.readString(page));
-        }
-        assertThat(Key.values()).allSatisfy(key -> assertThat(manual).containsPattern(key.flag() + "(?![\\w-])"));
+        String manual = pages().stream().map(DocsTest::read).collect(joining());
+        assertThat(Stream.of(Key.values()).map(Key::flag))
+                .filteredOn(flag ->
+                        !Pattern.compile(flag + "(?![\\w-])").matcher(manual).find())
+                .isEmpty();
+    }
+
+    private static String read(Path page) {
+        return new Shell(Shell.PROJECT, Map.of()).read(page.toString());
     }
 }
