@@ -60,7 +60,7 @@ class DocsTest {
 
     private record Example(String command, String shown) {}
 
-    /** The pages start Java dozens of times, so the libraries' classes are stored ready to use. */
+    /** The pages start Java dozens of times, so the libraries' classes are stored ready to use, and none is verified. */
     @BeforeAll
     static void writeTheLauncher() throws Exception {
         List<String> entries = List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
@@ -71,6 +71,7 @@ class DocsTest {
         new Shell(shared, Map.of()).write("callpipe", """
                 #!/bin/sh
                 exec '%s/bin/java' -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable \\
+                  -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote \\
                   -XX:SharedArchiveFile='%s/classes.jsa' -Dcallpipe.command=./callpipe -cp '%s:%s' %s "$@"
                 """.formatted(
                         System.getProperty("java.home"), shared, jars, folders, Main.class.getName()));
