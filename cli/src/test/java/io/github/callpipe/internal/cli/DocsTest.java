@@ -18,8 +18,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -60,35 +62,36 @@ class DocsTest {
 
     private record Example(String command, String shown) {}
 
-    /** The pages start Java dozens of times, so the libraries' classes are stored ready to use, and none is verified. */
+    /** The pages start Java dozens of times, so one run stores its classes ready to use, and none is verified. */
     @BeforeAll
     static void writeTheLauncher() throws Exception {
-        List<String> entries = List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1));
-        // Only jars can be stored, and they must stand first on the class path.
-        String jars = entries.stream().filter(entry -> entry.endsWith(".jar")).collect(joining(":"));
-        String folders =
-                entries.stream().filter(entry -> !entry.endsWith(".jar")).collect(joining(":"));
-        new Shell(shared, Map.of()).write("callpipe", """
+        String jars = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                // The class path ends in an empty entry, for which jar would pack the root folder.
+                .filter(entry -> !entry.isEmpty())
+                .map(entry -> Files.isDirectory(Path.of(entry)) ? packed(entry) : entry)
+                .collect(joining(File.pathSeparator));
+        String launcher = """
                 #!/bin/sh
                 exec '%s/bin/java' -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xlog:disable \\
                   -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote \\
-                  -XX:SharedArchiveFile='%s/classes.jsa' -Dcallpipe.command=./callpipe -cp '%s:%s' %s "$@"
-                """.formatted(
-                        System.getProperty("java.home"), shared, jars, folders, Main.class.getName()));
-        sh(shared, """
-                chmod +x callpipe
-                java='%1$s/bin/java'
-                "$java" -XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=loaded -cp '%2$s:%3$s' %4$s run '%5$s'
-                "$java" -Xshare:dump -XX:SharedClassListFile=loaded -XX:SharedArchiveFile=classes.jsa -cp '%2$s'
-                """.formatted(
-                        System.getProperty("java.home"),
-                        jars,
-                        folders,
-                        Main.class.getName(),
-                        Shell.PROJECT.resolve("examples/restock.yaml")));
+                  -XX:${ARCHIVE_OPTION:-SharedArchiveFile}='%s/classes.jsa' \\
+                  -Dcallpipe.command=./callpipe -cp '%s' %s "$@"
+                """.formatted(System.getProperty("java.home"), shared, jars, Main.class.getName());
+        new Shell(shared, Map.of()).write("callpipe", launcher);
+        Path job = Shell.PROJECT.resolve("examples/place-orders.yaml");
+        sh(shared, "chmod +x callpipe && ARCHIVE_OPTION=ArchiveClassesAtExit ./callpipe run '" + job + "'");
     }
 
-    /** Relative to the project. The longest pages come first, so that the two threads finish together. */
+    /** Java stores only classes that come from jars. */
+    private static String packed(String folder) {
+        String jar = shared.resolve(UUID.randomUUID() + ".jar").toString();
+        ToolProvider tool = ToolProvider.findFirst("jar").orElseThrow();
+        assertThat(tool.run(System.out, System.err, "-c0f", jar, "-C", folder, "."))
+                .isZero();
+        return jar;
+    }
+
+    /** Relative to the project. The longest pages come first, so that the threads finish together. */
     static List<Path> pages() throws IOException {
         try (Stream<Path> docs = Files.walk(Shell.PROJECT.resolve("docs"))) {
             return Stream.concat(
