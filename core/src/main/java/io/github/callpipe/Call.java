@@ -1,5 +1,6 @@
 package io.github.callpipe;
 
+import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -108,7 +109,9 @@ public final class Call {
     }
 
     public Call commitEvery(long rows) {
-        return set(job -> job.commitEvery(rows));
+        // A number that is out of range is refused at once.
+        long checked = Commit.every(rows).rows();
+        return set(job -> job.commitEvery(checked));
     }
 
     public Call commitAtEnd() {
@@ -242,8 +245,7 @@ public final class Call {
     }
 
     private Call set(UnaryOperator<Job> setting) {
-        // What is wrong by itself is refused at once.
-        setting.apply(Job.of(step));
+
         settings.add(setting);
         return this;
     }

@@ -20,7 +20,14 @@ abstract class Drafts implements Cloneable {
         }
     }
 
-    static <K, V extends @Nullable Object> Map<K, V> plus(Map<K, V> map, K key, V value) {
+    static Map<String, @Nullable Object> plusValue(
+            Map<String, @Nullable Object> map, String key, @Nullable Object value) {
+        Map<String, @Nullable Object> more = new LinkedHashMap<>(map);
+        more.put(key, value);
+        return more;
+    }
+
+    static <K, V> Map<K, V> plus(Map<K, V> map, K key, V value) {
         Map<K, V> more = new LinkedHashMap<>(map);
         more.put(key, value);
         return Collections.unmodifiableMap(more);

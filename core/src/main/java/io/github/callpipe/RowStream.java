@@ -92,7 +92,7 @@ final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
 
     private void execute(Supplier<Summary> connected) {
         try {
-            connected.get();
+            Summary unused = connected.get();
         } catch (RuntimeException | Error e) {
             failure = e;
         } finally {

@@ -91,7 +91,7 @@ public abstract sealed class Step {
 
         /** Gives a parameter, by name or by position from 1, one value for all rows. */
         public OfCall arg(String parameter, @Nullable Object value) {
-            return with(next -> next.arg = Drafts.<String, @Nullable Object>plus(next.arg, parameter, value));
+            return with(next -> next.arg = Drafts.plusValue(next.arg, parameter, value));
         }
 
         /** Names the field for an OUT parameter's value. */
@@ -307,7 +307,7 @@ public abstract sealed class Step {
                             spec.keep(),
                             spec.drop(),
                             spec.rename(),
-                            Drafts.values(Drafts.<String, @Nullable Object>plus(spec.add(), field, value)),
+                            Drafts.values(Drafts.plusValue(spec.add(), field, value)),
                             spec.convert()));
         }
 

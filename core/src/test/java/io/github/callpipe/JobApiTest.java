@@ -20,13 +20,14 @@ import java.util.List;
 import java.util.TimeZone;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** All that the command can do, through the library. */
 class JobApiTest {
@@ -135,8 +136,8 @@ class JobApiTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1,2", "20,2"})
-    void aRunOfAPreparedJobCostsItsCallsAndItsCommit(int rows, int expected) throws Exception {
+    @ValueSource(ints = {1, 20})
+    void aRunOfAPreparedJobCostsItsCallsAndItsCommit(int rows) throws Exception {
         Database database = shop(Engine.POSTGRESQL);
         database.run("ALTER DATABASE " + database.name() + " SET TimeZone = '"
                 + TimeZone.getDefault().getID() + "'");
@@ -146,13 +147,22 @@ class JobApiTest {
                     Step.call("price"),
                     Step.call("book").map("p_price", "qty"),
                     Step.script("INSERT INTO booked VALUES (:customer_id, :qty)"))) {
-                PreparedJob job = Callpipe.on(pool).prepare(Job.of(step));
+                PreparedJob job = Callpipe.on(pool).prepare(Job.of(step).batch(20));
                 for (int run = 0; run < 2; run++) {
-                    int before = network.roundTrips();
-                    Summary summary = job.run(Source.of(many(rows)));
-                    assertThat(network.roundTrips() - before)
-                            .isEqualTo(expected)
-                            .isEqualTo(summary.roundTrips());
+
+                    StringBuilder sent = new StringBuilder();
+                    network.decide(message -> {
+                        synchronized (sent) {
+                            sent.append(message);
+                        }
+                        return Network.Fate.PASS;
+                    });
+                    assertThat(job.run(Source.of(many(rows))).roundTrips()).isEqualTo(2);
+                    // The driver waits for the server after each Sync message.
+                    synchronized (sent) {
+                        assertThat(Pattern.compile("S\0\0\0\4").matcher(sent).results())
+                                .hasSize(2);
+                    }
                 }
             }
         }
@@ -164,13 +174,13 @@ class JobApiTest {
         try (Network network = new Network(database.port());
                 HikariDataSource pool = pool(database.through(network.port()), 1)) {
             PreparedJob job = Callpipe.on(pool).prepare(BOOKING);
-            StringBuffer sent = new StringBuffer();
+            List<String> sent = new CopyOnWriteArrayList<>();
             network.decide(message -> {
-                sent.append(message);
+                sent.add(message);
                 return Network.Fate.PASS;
             });
             assertThat(job.list(Source.of(orders(2)), Booked.class)).hasSize(1);
-            assertThat(sent)
+            assertThat(String.join("", sent))
                     .contains("COMMIT")
                     .doesNotContainIgnoringCase("information_schema", "@@version", "time_zone");
         }

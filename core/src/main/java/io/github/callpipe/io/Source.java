@@ -17,12 +17,12 @@ public interface Source extends Closeable {
      * or a list, array, map or record of those.
      */
     static Source of(Iterable<?> items) {
-        return new ObjectSource(items, () -> {});
+        return new ObjectSource(items);
     }
 
     /** As {@link #of(Iterable)}. Closing the source closes the stream. */
     static Source of(Stream<?> items) {
-        return new ObjectSource(ObjectSource.once(items), items::close);
+        return new ObjectSource(items);
     }
 
     /**

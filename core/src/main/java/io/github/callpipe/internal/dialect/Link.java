@@ -84,7 +84,7 @@ public final class Link {
     }
 
     /** Something that is the same for all runs of a job. The answer must not be changed, or hold on to the connection. */
-    public <T extends @Nullable Object> T remember(Object question, Exchange<T> asking) throws SQLException {
+    public <T> T remember(Object question, Exchange<T> asking) throws SQLException {
         return answers == null ? asking.run() : answers.to(question, asking);
     }
 

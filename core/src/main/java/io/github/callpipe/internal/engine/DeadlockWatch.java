@@ -41,7 +41,7 @@ final class DeadlockWatch {
     /** For the start of a batch's transaction. */
     void look() throws SQLException {
         long now = System.nanoTime();
-        if (count < 0 || now - askedAt < INTERVAL) {
+        if (largest == 0 || count < 0 || now - askedAt < INTERVAL) {
             return;
         }
         long before = count;

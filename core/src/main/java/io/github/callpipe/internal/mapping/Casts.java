@@ -3,6 +3,7 @@ package io.github.callpipe.internal.mapping;
 import io.github.callpipe.Row;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Numbers;
@@ -87,9 +88,11 @@ public final class Casts {
             }
             return null;
         } else if (value instanceof Json json) {
-            return type == Json.class
-                    ? json
-                    : type.isAssignableFrom(String.class) ? json.text() : cast(JsonText.parse(json.text()), wanted);
+            return type == Json.class ? json : type.isAssignableFrom(String.class) ? json.text() : parsed(json, wanted);
+        } else if (value instanceof String text
+                && (type == List.class || type == Map.class || ObjectMaker.suits(type))) {
+            // A row holds JSON as its text.
+            return parsed(new Json(text), wanted);
         } else if (value instanceof List<?> items && type != String.class) {
             return items(items, wanted);
         } else if (value instanceof Map<?, ?> members && type != String.class) {
@@ -105,6 +108,14 @@ public final class Casts {
             throw misfit(value, type);
         }
         throw misfit(value, type);
+    }
+
+    private static @Nullable Object parsed(Json json, java.lang.reflect.Type wanted) {
+        try {
+            return cast(JsonText.parse(json.text()), wanted);
+        } catch (BadValue e) {
+            throw misfit(json, raw(wanted));
+        }
     }
 
     private static ClassCastException misfit(Object value, Class<?> type) {
@@ -151,7 +162,7 @@ public final class Casts {
                     value instanceof Number own ? own : value instanceof String text ? Numbers.parse(text) : null;
             return number == null || !Numbers.isFinite(number) ? null : numeric.apply(Numbers.decimal(number));
         } else if (type == Boolean.class && value instanceof Long flag) {
-            return flag == 0 || flag == 1 ? flag == 1 : null;
+            return (flag == 0 || flag == 1) ? flag == 1 : null;
         } else if (value instanceof OffsetDateTime zoned) {
             return type == Instant.class
                     ? zoned.toInstant()

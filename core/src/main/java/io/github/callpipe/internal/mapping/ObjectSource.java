@@ -23,26 +23,29 @@ public final class ObjectSource implements Source {
     private @Nullable InputRow first;
     private final boolean blank;
 
-    public ObjectSource(Iterable<?> items, Runnable release) {
-        this.rest = items.iterator();
+    public ObjectSource(Iterable<?> items) {
+        this(items.iterator(), items instanceof Collection<?> all ? all : List.of(), () -> {});
+    }
+
+    public ObjectSource(Stream<?> items) {
+        this(items.iterator(), List.of(), items::close);
+    }
+
+    /** @param known the items that can be looked at beforehand */
+    private ObjectSource(Iterator<?> items, Collection<?> known, Runnable release) {
+        this.rest = items;
         this.release = release;
         this.blank = !rest.hasNext();
         if (!blank) {
             Object item = rest.next();
             learn(item);
-            if (items instanceof Collection) {
-                items.forEach(other -> {
-                    if (other instanceof Map || (other != null && other.getClass() != item.getClass())) {
-                        learn(other);
-                    }
-                });
+            for (Object other : known) {
+                if (other instanceof Map || (other != null && other.getClass() != item.getClass())) {
+                    learn(other);
+                }
             }
             first = row(item);
         }
-    }
-
-    public static <T> Iterable<T> once(Stream<T> items) {
-        return items::iterator;
     }
 
     private void learn(@Nullable Object item) {

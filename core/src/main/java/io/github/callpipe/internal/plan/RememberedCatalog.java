@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Link;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,8 @@ public record RememberedCatalog(CatalogReader database, Link link) implements Ca
 
     @Override
     public @Nullable Type type(String name) throws SQLException {
-        return link.<@Nullable Type>remember(List.of("type", name), () -> database.type(name));
+        return link.remember(List.of("type", name), () -> Optional.ofNullable(database.type(name)))
+                .orElse(null);
     }
 
     @Override

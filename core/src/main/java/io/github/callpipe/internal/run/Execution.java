@@ -43,6 +43,7 @@ import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -120,7 +121,7 @@ public final class Execution {
     }
 
     private @Nullable EarlyEnd dryRun() throws SQLException {
-        EarlyEnd end = transaction.<@Nullable EarlyEnd>asDryRun(this::begin);
+        EarlyEnd end = transaction.asDryRun(() -> Optional.ofNullable(begin())).orElse(null);
         if (!transaction.leftWork()) {
             return end;
         }
@@ -164,17 +165,21 @@ public final class Execution {
         if (!progress.isBegun()) {
             hooks.runBeforeLoop();
         }
-        return connection.link().<@Nullable EarlyEnd>remembering(request.answers(), () -> {
-            if (request.query() == null) {
-                return run(requireNonNullElseGet(
-                        request.source(),
-                        () -> Source.of(
-                                List.of(), List.<Object[]>of(new Object[0]).iterator(), 1)));
-            }
-            try (QuerySource rows = read(request.query())) {
-                return run(rows);
-            }
-        });
+        return connection
+                .link()
+                .remembering(request.answers(), () -> Optional.ofNullable(runInput()))
+                .orElse(null);
+    }
+
+    private @Nullable EarlyEnd runInput() throws SQLException {
+        if (request.query() == null) {
+            return run(requireNonNullElseGet(
+                    request.source(),
+                    () -> Source.of(List.of(), List.<Object[]>of(new Object[0]).iterator(), 1)));
+        }
+        try (QuerySource rows = read(request.query())) {
+            return run(rows);
+        }
     }
 
     private QuerySource read(String query) throws SQLException {

@@ -31,7 +31,6 @@ public final class TableRows {
 
     private long lastLine;
     private long emptyLines;
-    private long number;
 
     /** @param raw a line as text, for the rejects */
     public TableRows(Lines lines, Header header, Set<String> nulls, Function<Line, String> raw, Notes notes) {

@@ -95,6 +95,7 @@ public final class ParquetSource implements Source {
             Throwable reason = e.getCause() instanceof IOException inner ? inner : e;
             throw new IOException("the Parquet file is damaged, or beyond a limit: " + Words.cause(reason), e);
         }
+        number++;
         @Nullable Object[] values = new Object[columns.size()];
         for (int i = 0; i < values.length; i++) {
             try {
