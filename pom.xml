@@ -34,6 +34,7 @@
     <linter>-Xplugin:ErrorProne -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</linter>
     <!-- A zone with daylight saving and a locale with odd letter case expose any use of the JVM's defaults. -->
     <tests.jvm>-Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Duser.timezone=America/New_York -Duser.language=tr -Duser.country=TR</tests.jvm>
+    <tests.forks>1</tests.forks>
   </properties>
 
   <dependencyManagement>
@@ -288,14 +289,20 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>${tests.jvm}</argLine>
+            <!-- Each JVM runs one class at a time on servers of its own, so a test may watch a whole server. -->
+            <forkCount>${tests.forks}</forkCount>
+            <runOrder>alphabetical</runOrder>
             <systemPropertyVariables>
               <callpipe.project>${maven.multiModuleProjectDirectory}</callpipe.project>
+              <callpipe.build>${project.build.directory}</callpipe.build>
+              <callpipe.skipSync>true</callpipe.skipSync>
               <mariadb.logging.disable>true</mariadb.logging.disable>
-              <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>360s</junit.jupiter.execution.timeout.default>
               <!-- Only methods that ask for it run side by side, and only within their class. -->
               <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
               <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
               <junit.jupiter.execution.parallel.config.fixed.parallelism>2</junit.jupiter.execution.parallel.config.fixed.parallelism>
+              <junit.jupiter.execution.parallel.config.fixed.max-pool-size>2</junit.jupiter.execution.parallel.config.fixed.max-pool-size>
             </systemPropertyVariables>
           </configuration>
         </plugin>

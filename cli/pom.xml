@@ -12,6 +12,7 @@
 
   <properties>
     <module.name>io.github.callpipe.internal.cli</module.name>
+    <tests.forks>3</tests.forks>
   </properties>
 
   <dependencies>

@@ -62,6 +62,8 @@ public enum Engine implements Recipe {
                     "--datadir=" + folder + "/data",
                     "--tmpdir=" + folder,
                     "--auth-root-authentication-method=normal",
+                    "--debug-no-sync",
+                    "--innodb-flush-log-at-trx-commit=0",
                     "--skip-test-db");
         }
 
@@ -106,6 +108,13 @@ public enum Engine implements Recipe {
     @Override
     public void create(Path program, Path folder, int port, Runner runner) throws IOException {
         runner.run(create(program, folder));
+    }
+
+    @Override
+    public List<String> withoutSync() {
+        return pick(
+                List.of("-cfsync=off", "-cfull_page_writes=off", "-cautovacuum=off"),
+                List.of("--debug-no-sync", "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0"));
     }
 
     @Override

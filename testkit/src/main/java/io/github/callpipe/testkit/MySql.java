@@ -66,6 +66,11 @@ public enum MySql implements Recipe {
     }
 
     @Override
+    public List<String> withoutSync() {
+        return List.of("--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=OFF");
+    }
+
+    @Override
     public String maintenance(Path folder, int port) {
         return Engine.MARIADB.maintenance(folder, port);
     }

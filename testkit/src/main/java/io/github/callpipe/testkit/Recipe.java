@@ -40,6 +40,11 @@ public interface Recipe {
 
     List<String> start(Path program, Path folder, int port);
 
+    /** Further arguments to {@link #start}, for a server whose files need not last: it neither waits for the disk nor tidies them. */
+    default List<String> withoutSync() {
+        return List.of();
+    }
+
     /** The JDBC URL of a database that is always there. */
     String maintenance(Path folder, int port);
 

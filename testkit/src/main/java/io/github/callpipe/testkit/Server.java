@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.UserPrincipal;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +26,7 @@ public final class Server implements AutoCloseable {
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
     private final Recipe recipe;
+    private final boolean syncs;
     private final Path program;
     private final Path folder;
     private final int port;
@@ -35,7 +35,12 @@ public final class Server implements AutoCloseable {
 
     /** Where the server is not installed, this skips the test; or fails it, if callpipe.requireServers is set. */
     public Server(Recipe recipe) {
+        this(recipe, true);
+    }
+
+    private Server(Recipe recipe, boolean syncs) {
         this.recipe = recipe;
+        this.syncs = syncs;
         this.program = recipe.program()
                 .orElseThrow(() -> missing(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));
         try {
@@ -68,21 +73,20 @@ public final class Server implements AutoCloseable {
         return new TestAbortedException(message);
     }
 
-    /** The one server of this kind that all tests in this process share. */
+    /** The one server of this kind that all tests in this process share. With callpipe.skipSync, it would not survive a kill. */
     public static synchronized Server shared(Recipe recipe) {
         // One server may need another, so this can come here again.
         Server server = SHARED.get(recipe);
         if (server == null) {
-            server = new Server(recipe);
+            server = new Server(recipe, !Boolean.getBoolean("callpipe.skipSync"));
             SHARED.put(recipe, server);
         }
         return server;
     }
 
+    /** A port on which nothing listens, and that is given to no other test. */
     public static int freePort() throws IOException {
-        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return probe.getLocalPort();
-        }
+        return Ports.claim();
     }
 
     void run(List<String> command) throws IOException {
@@ -106,7 +110,9 @@ public final class Server implements AutoCloseable {
     }
 
     private Process start() throws IOException {
-        Process started = launch(recipe.start(program, folder, port));
+        List<String> command = new ArrayList<>(recipe.start(program, folder, port));
+        command.addAll(syncs ? List.of() : recipe.withoutSync());
+        Process started = launch(command);
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(90);
         while (true) {
             try {

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -17,16 +18,7 @@ class LauncherTest {
     @Test
     void buildsOnFirstUseAndAfterAChangeAndRunsFromAnywhere() throws Exception {
         Path checkout = folder.resolve("a checkout");
-        try (Stream<Path> files = Files.walk(Shell.PROJECT)) {
-            for (Path file : files.map(Shell.PROJECT::relativize)
-                    .filter(path -> !path.toString().matches("(.*/)?(target|\\.git)(/.*)?"))
-                    .toList()) {
-                Files.copy(
-                        Shell.PROJECT.resolve(file),
-                        checkout.resolve(file.toString()),
-                        StandardCopyOption.COPY_ATTRIBUTES);
-            }
-        }
+        copy(Shell.PROJECT, checkout);
         Files.createSymbolicLink(folder.resolve("link"), checkout.resolve("callpipe"));
         stock().prints("result\n120\n").says("building");
         assertThat(stock().err()).doesNotContain("building");
@@ -34,6 +26,20 @@ class LauncherTest {
         Path demo = checkout.resolve("cli/src/main/resources/io/github/callpipe/internal/cli/demo.sql");
         Files.writeString(demo, Files.readString(demo).replace("34.90, 120", "34.90, 121"));
         stock().prints("result\n121\n");
+    }
+
+    /** Enters no folder of the build, where files come and go while other tests run. */
+    private static void copy(Path from, Path to) throws IOException {
+        Files.copy(from, to, StandardCopyOption.COPY_ATTRIBUTES);
+        if (Files.isDirectory(from)) {
+            try (Stream<Path> files = Files.list(from)) {
+                for (Path name : files.map(Path::getFileName).toList()) {
+                    if (!name.toString().matches("target|\\.git")) {
+                        copy(from.resolve(name), to.resolve(name));
+                    }
+                }
+            }
+        }
     }
 
     private Shell.Result stock() throws Exception {

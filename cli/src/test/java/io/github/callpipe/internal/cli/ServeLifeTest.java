@@ -87,10 +87,12 @@ class ServeLifeTest {
     @Test
     void underLoadARestartLosesAndDoublesNothing() throws Exception {
         long seconds = Long.getLong("callpipe.loadSeconds", 6);
+        // The second compiler pays off only in a long run.
+        String compilers = "-XX:TieredStopAtLevel=" + (seconds < 30 ? 1 : 4);
         ExecutorService clients = Executors.newFixedThreadPool(CLIENTS);
         try (Server server = new Server(Engine.POSTGRESQL)) {
             Database database = Shell.puts(server, Engine.POSTGRESQL);
-            try (Served api = new Served(Shell.on(folder, database.url()), "", "-Xss4m")) {
+            try (Served api = new Served(Shell.on(folder, database.url()), "", "-Xss4m", compilers)) {
                 AtomicInteger numbers = new AtomicInteger();
                 Map<Integer, Long> nanos = new ConcurrentHashMap<>();
                 AtomicInteger retries = new AtomicInteger();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Jvm;
 import io.github.callpipe.testkit.Server;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -95,17 +96,23 @@ record Shell(Path folder, Map<String, String> environment) {
 
     private Process start(List<String> wrapper, String line, String... javaOptions) throws IOException {
         List<String> command = new ArrayList<>(wrapper);
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData"));
-        command.addAll(javaOptions.length > 0 ? List.of(javaOptions) : List.of("-XX:TieredStopAtLevel=1"));
-        command.addAll(List.of(
-                "-Djava.io.tmpdir=" + Files.createDirectories(folder.resolve("tmp")),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
+        command.addAll(java());
+        command.addAll(List.of(javaOptions));
+        command.addAll(
+                List.of("-Djava.io.tmpdir=" + Files.createDirectories(folder.resolve("tmp")), Main.class.getName()));
         return launch(command, line);
+    }
+
+    /** The command for a process of its own, up to further options and the main class. */
+    static List<String> java() throws IOException {
+        return Jvm.command(
+                Main.class.getName(),
+                "call",
+                "shop.quote",
+                "--db",
+                "demo",
+                "--in",
+                PROJECT.resolve("examples/orders.csv").toString());
     }
 
     /** As {@link #start}, with another build's launcher. */
@@ -171,7 +178,7 @@ record Shell(Path folder, Map<String, String> environment) {
     }
 
     static void await(String what, BooleanSupplier condition) throws InterruptedException {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(50);
         while (!condition.getAsBoolean()) {
             assertThat(System.nanoTime() - deadline).as("waiting until " + what).isNegative();
             Thread.sleep(20);

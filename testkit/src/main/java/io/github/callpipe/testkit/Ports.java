@@ -1,0 +1,50 @@
+package io.github.callpipe.testkit;
+
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loopback ports for tests that run side by side. A port that the system picked could be picked again while its server
+ * starts or restarts. So these lie below the system's range, and each is claimed by a lock on one byte of a shared file.
+ */
+final class Ports {
+    private static final int END = 32_768;
+
+    private static int next = 21_000;
+
+    /** Stays open, since the locks go with it. */
+    private static @Nullable FileChannel claims;
+
+    private Ports() {}
+
+    static synchronized int claim() throws IOException {
+        if (claims == null) {
+            claims = FileChannel.open(
+                    Path.of(System.getProperty("java.io.tmpdir"), "callpipe-ports-" + System.getProperty("user.name")),
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.WRITE);
+        }
+        while (next < END) {
+            int port = next++;
+            if (claims.tryLock(port, 1, false) != null && isFree(port)) {
+                return port;
+            }
+        }
+        throw new IOException("no loopback port is free");
+    }
+
+    private static boolean isFree(int port) throws IOException {
+        try {
+            new ServerSocket(port, 1, InetAddress.getLoopbackAddress()).close();
+            return true;
+        } catch (BindException e) {
+            return false;
+        }
+    }
+}
