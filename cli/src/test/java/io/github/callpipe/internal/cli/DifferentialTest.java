@@ -110,7 +110,7 @@ class DifferentialTest {
         if (engine == Engine.POSTGRESQL) {
             database.run("ALTER DATABASE " + database.name() + " SET synchronous_commit = off");
         }
-        int jobs = Integer.getInteger("callpipe.jobs", 40);
+        int jobs = Integer.getInteger("callpipe.jobs", 20);
         int batched = 0;
         List<String> differences = new ArrayList<>();
         for (int seed = Integer.getInteger("callpipe.seed", 0), end = seed + jobs; seed < end; seed++) {

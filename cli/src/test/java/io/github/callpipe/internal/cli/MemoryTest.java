@@ -8,6 +8,7 @@ import io.github.callpipe.testkit.Engine;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -19,15 +20,29 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Memory does not grow with the rows. */
+/** Memory does not grow with the rows. Without -Dcallpipe.fullSize, both the rows and the heaps are smaller. */
 class MemoryTest {
-    private static final int ROWS = 1_000_000;
+    private static final int ROWS = size(1_000_000, 300_000);
 
     @TempDir
     Path folder;
 
+    private static int size(int full, int small) {
+        return Boolean.getBoolean("callpipe.fullSize") ? full : small;
+    }
+
+    private static String heap(int full, int small) {
+        return "-Xmx" + size(full, small) + "m";
+    }
+
+    private static String written(int rows) {
+        return String.format(Locale.ROOT, "%,d written", rows);
+    }
+
     private void assertPasses(Shell shell, String line) throws Exception {
-        shell.finish(shell.start(line + " --out out.csv", "-Xmx40m")).exits(0).says("1,000,000 written");
+        shell.finish(shell.start(line + " --out out.csv", heap(40, 30)))
+                .exits(0)
+                .says(written(ROWS));
         try (Stream<String> lines = Files.lines(folder.resolve("out.csv"))) {
             assertThat(lines.count()).isEqualTo(ROWS + 1);
         }
@@ -52,13 +67,15 @@ class MemoryTest {
                 folder,
                 Database.fresh(Engine.POSTGRESQL, "CREATE FUNCTION twice(n int) RETURNS int LANGUAGE sql RETURN 2 * n")
                         .url());
-        String query = "SELECT n, md5(n::text) AS s, current_date + n % 1000 AS day FROM generate_series(1, 300000) n";
-        shell.finish(shell.start("call twice --query '" + query + "' --out rows." + format, "-Xmx76m"))
+        int rows = size(300_000, 100_000);
+        String query =
+                "SELECT n, md5(n::text) AS s, current_date + n % 1000 AS day FROM generate_series(1, " + rows + ") n";
+        shell.finish(shell.start("call twice --query '" + query + "' --out rows." + format, heap(76, 32)))
                 .exits(0)
-                .says("300,000 written");
-        shell.finish(shell.start("call twice --from-row 300000 --in rows." + format, "-Xmx76m"))
+                .says(written(rows));
+        shell.finish(shell.start("call twice --from-row " + rows + " --in rows." + format, heap(76, 32)))
                 .exits(0);
-        assertThat(shell.read("stdout")).hasLineCount(2).endsWith(",600000,600000\n");
+        assertThat(shell.read("stdout")).hasLineCount(2).endsWith(("," + 2 * rows).repeat(2) + "\n");
     }
 
     @ParameterizedTest
@@ -75,7 +92,7 @@ class MemoryTest {
 
     private void assertWritten(Database database, int rows, String line, String written) throws Exception {
         Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(rows));
-        int exit = shell.start(line + " --out out.csv", "-Xmx128m").waitFor();
+        int exit = shell.start(line + " --out out.csv", heap(128, 48)).waitFor();
         try (Stream<String> said = Files.lines(folder.resolve("stderr"))) {
             assertThat(said.filter(text -> !text.contains("NOTICE") && !text.startsWith("note:"))
                             .toList())
@@ -92,7 +109,8 @@ class MemoryTest {
         assertWritten(
                 Database.fresh(
                         Engine.MARIADB,
-                        "CREATE PROCEDURE wide(n int) SELECT REPEAT('x', 200000) AS s FROM seq_1_to_1000"),
+                        "CREATE PROCEDURE wide(n int) SELECT REPEAT('x', " + size(200_000, 75_000)
+                                + ") AS s FROM seq_1_to_1000"),
                 1,
                 "call wide --in in.csv",
                 "1,000");
@@ -107,8 +125,8 @@ class MemoryTest {
             })
     @Execution(ExecutionMode.CONCURRENT)
     void rowsThatTurnWideOnPostgres(String line) throws Exception {
-        String query =
-                "SELECT repeat('x', CASE WHEN g > 100 THEN 100000 ELSE 1 END) AS s FROM generate_series(1, 1400) g";
+        String query = "SELECT repeat('x', CASE WHEN g > 100 THEN " + size(100_000, 40_000)
+                + " ELSE 1 END) AS s FROM generate_series(1, 1400) g";
         assertWritten(
                 Database.fresh(
                         Engine.POSTGRESQL,
@@ -127,7 +145,8 @@ class MemoryTest {
                 Database.fresh(
                         Engine.POSTGRESQL,
                         "CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN"
-                                + " FOR i IN 1 .. CASE WHEN n > 2000 THEN 300 ELSE 0 END LOOP RAISE NOTICE 'at %', i; END LOOP; RETURN n; END $$"),
+                                + " FOR i IN 1 .. CASE WHEN n > 2000 THEN " + size(300, 120)
+                                + " ELSE 0 END LOOP RAISE NOTICE 'at %', i; END LOOP; RETURN n; END $$"),
                 3000,
                 "call noisy --in in.csv",
                 "3,000");
@@ -135,7 +154,7 @@ class MemoryTest {
             assertThat(said.filter(text -> text.matches("row \\d+: NOTICE: at \\d+"))
                             .distinct()
                             .count())
-                    .isEqualTo(300_000);
+                    .isEqualTo(size(300_000, 120_000));
         }
     }
 
