@@ -224,6 +224,11 @@
         <artifactId>spark-sql_2.13</artifactId>
         <version>4.3.0</version>
       </dependency>
+      <dependency>
+        <groupId>com.github.siom79.japicmp</groupId>
+        <artifactId>japicmp</artifactId>
+        <version>0.27.0</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

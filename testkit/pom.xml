@@ -8,7 +8,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>callpipe-testkit</artifactId>
-  <description>Throwaway database servers and a faulty network, for tests and benchmarks. Not published.</description>
+  <description>Throwaway database servers, a faulty network and checks of what is published, for tests and benchmarks. Not published.</description>
 
   <properties>
     <module.name>io.github.callpipe.internal.testkit</module.name>
@@ -39,6 +39,11 @@
       <groupId>org.firebirdsql.jdbc</groupId>
       <artifactId>jaybird</artifactId>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.siom79.japicmp</groupId>
+      <artifactId>japicmp</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>
