@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -147,9 +148,9 @@ class ArchitectureTest {
     @Test
     void theCoreNamesNoFlag() throws IOException {
         String flags = Stream.of(Key.values()).map(Key::flag).collect(joining("|", "(", ")\\b|`callpipe "));
-        assertThat(sources("core"))
+        assertThat(sources("core").stream().flatMap(String::lines))
                 .isNotEmpty()
-                .allSatisfy(source -> assertThat(source).doesNotContainPattern(flags));
+                .noneMatch(Pattern.compile(flags).asPredicate());
     }
 
     private static List<String> sources(String module) throws IOException {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public enum RunMode {
     /** Many calls per round trip. */
     BATCHED,
-    /** A call per round trip; under {@code --commit auto}, a transaction each. */
+    /** A call per round trip; with automatic commits, a transaction each. */
     SINGLY,
     /** A call per round trip, outside any transaction. */
     AUTO_COMMIT;

@@ -7,12 +7,12 @@ import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.step.Outcomes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +77,10 @@ public final class Assembler implements AutoCloseable {
 
     /** @return whether the call gave any value or row */
     public boolean finish(
-            @Nullable Object[] input, @Nullable Object returned, @Nullable Object[] outValues, Outcomes out) {
+            @Nullable Object[] input,
+            @Nullable Object returned,
+            @Nullable Object[] outValues,
+            Consumer<@Nullable Object[]> out) {
         boolean noElements =
                 plan.form == ResultForm.ELEMENTS && returned instanceof List<?> elements && elements.isEmpty();
         boolean gave = gaveRows || (returned != null && !noElements);
@@ -92,7 +95,7 @@ public final class Assembler implements AutoCloseable {
             while (nested.size() < plan.sets.size()) {
                 nested.add(List.of());
             }
-            out.output(plan.layout.row(input, nested.toArray(), values));
+            out.accept(plan.layout.row(input, nested.toArray(), values));
         } else {
             emit(input, values, out);
         }
@@ -115,13 +118,13 @@ public final class Assembler implements AutoCloseable {
         }
     }
 
-    private void emit(@Nullable Object[] input, @Nullable Object[] values, Outcomes out) {
+    private void emit(@Nullable Object[] input, @Nullable Object[] values, Consumer<@Nullable Object[]> out) {
         boolean valuesLast = plan.spec.outValuesLast() && values.length > 0;
         for (@Nullable Object[] row : rows) {
             @Nullable
             Object[] made = plan.layout.row(
                     input, hasLate ? ((List<?>) requireNonNull(row[0])).toArray() : row, valuesLast ? null : values);
-            out.output(
+            out.accept(
                     hasLate
                             ? Stream.concat(Arrays.stream(made), Stream.of(row[1]))
                                     .toArray()
@@ -129,7 +132,7 @@ public final class Assembler implements AutoCloseable {
         }
         boolean gaveNoSet = setsSeen < plan.spec.set() && !plan.sets.get(0).isListed();
         if (rows.size() == 0 ? values.length > 0 || plan.spec.keepEmpty() || gaveNoSet : valuesLast) {
-            out.output(plan.layout.row(input, NO_COLUMNS, values));
+            out.accept(plan.layout.row(input, NO_COLUMNS, values));
         }
     }
 

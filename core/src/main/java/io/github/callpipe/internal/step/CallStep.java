@@ -194,7 +194,8 @@ public final class CallStep implements RowProgram {
 
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
-            outcomes.done(assembler.finish(rows.succeeded().values(), returned, outValues, outcomes), updateCount);
+            outcomes.done(
+                    assembler.finish(rows.succeeded().values(), returned, outValues, outcomes::output), updateCount);
         }
 
         @Override
