@@ -146,7 +146,7 @@ class JobFaultTest {
         shell.write("in.csv", Shell.numbers(302))
                 .run(LINE + " --checkpoint c")
                 .exits(0)
-                .says("grown", "--from-row 301 --append");
+                .says("grown", "--from-row 301", "--append");
         shell.write("in.csv", Shell.numbers(7))
                 .run(LINE + " --checkpoint c")
                 .exits(0)

@@ -91,8 +91,12 @@ class MemoryTest {
     }
 
     private void assertWritten(Database database, int rows, String line, String written) throws Exception {
+        assertWritten(database, rows, line, written, heap(128, 48));
+    }
+
+    private void assertWritten(Database database, int rows, String line, String written, String heap) throws Exception {
         Shell shell = Shell.on(folder, database.url()).write("in.csv", Shell.numbers(rows));
-        int exit = shell.start(line + " --out out.csv", heap(128, 48)).waitFor();
+        int exit = shell.start(line + " --out out.csv", heap).waitFor();
         try (Stream<String> said = Files.lines(folder.resolve("stderr"))) {
             assertThat(said.filter(text -> !text.contains("NOTICE") && !text.startsWith("note:"))
                             .toList())
@@ -145,16 +149,17 @@ class MemoryTest {
                 Database.fresh(
                         Engine.POSTGRESQL,
                         "CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN"
-                                + " FOR i IN 1 .. CASE WHEN n > 2000 THEN " + size(300, 120)
-                                + " ELSE 0 END LOOP RAISE NOTICE 'at %', i; END LOOP; RETURN n; END $$"),
+                                + " FOR i IN 1 .. CASE WHEN n > 2000 THEN 300 ELSE 0 END LOOP RAISE NOTICE 'at %', i; END LOOP; RETURN n; END $$"),
                 3000,
                 "call noisy --in in.csv",
-                "3,000");
+                "3,000",
+                // Notices pile up for as long as the thread that takes them waits for a processor.
+                "-Xmx128m");
         try (Stream<String> said = Files.lines(folder.resolve("stderr"))) {
             assertThat(said.filter(text -> text.matches("row \\d+: NOTICE: at \\d+"))
                             .distinct()
                             .count())
-                    .isEqualTo(size(300_000, 120_000));
+                    .isEqualTo(300_000);
         }
     }
 

@@ -10,6 +10,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.sql.RoutineName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiPredicate;

@@ -14,6 +14,7 @@ import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.sql.RoutineName;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.files;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.callpipe.internal.formats.FileSink;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
@@ -104,21 +102,9 @@ public final class Sinks {
         try {
             return (Files.exists(one) && Files.exists(other))
                     ? Files.isSameFile(one, other)
-                    : real(one).equals(real(other));
+                    : FileSink.real(one).equals(FileSink.real(other));
         } catch (IOException e) {
             throw Problem.refused("Cannot look at " + one + ": " + Words.cause(e) + ".");
-        }
-    }
-
-    /** The path without links or dots in its folder. */
-    public static Path real(Path path) {
-        Path absolute = path.toAbsolutePath();
-        try {
-            return requireNonNullElse(absolute.getParent(), absolute)
-                    .toRealPath()
-                    .resolve(String.valueOf(absolute.getFileName()));
-        } catch (IOException e) {
-            return absolute.normalize();
         }
     }
 }

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
@@ -53,7 +53,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
 
     @Override
     public String identity() {
-        return Sinks.real(path).toString();
+        return real(path).toString();
     }
 
     @Override
@@ -138,8 +138,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     /** A new file survives a power cut only once its folder does. Not every system can open a folder. */
     private void syncFolder() throws IOException {
         if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-            try (FileChannel folder =
-                    FileChannel.open(requireNonNull(Sinks.real(path).getParent()))) {
+            try (FileChannel folder = FileChannel.open(requireNonNull(real(path).getParent()))) {
                 folder.force(true);
             }
         }
@@ -207,6 +206,18 @@ public final class FileSink extends TextSink implements Sink.Resumable {
             super.close();
         } finally {
             locked.release();
+        }
+    }
+
+    /** The path without links or dots in its folder. */
+    public static Path real(Path path) {
+        Path absolute = path.toAbsolutePath();
+        try {
+            return requireNonNullElse(absolute.getParent(), absolute)
+                    .toRealPath()
+                    .resolve(String.valueOf(absolute.getFileName()));
+        } catch (IOException e) {
+            return absolute.normalize();
         }
     }
 }

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Rights;
-import io.github.callpipe.internal.plan.RoutineName;
 import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.sql.RoutineName;
 import io.github.callpipe.internal.sql.Syntax;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;

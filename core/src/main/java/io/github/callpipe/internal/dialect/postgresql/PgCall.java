@@ -75,7 +75,8 @@ final class PgCall {
     /** The settings that last only for a round trip and that the next call depends on, as SQL that gives their values. */
     String passingSettings() {
         boolean sendsArrays = sent.stream()
-                .anyMatch(parameter -> !parameter.type().attributes().isEmpty());
+                .anyMatch(parameter -> parameter.type().kind() == Kind.ARRAY
+                        || parameter.type().kind() == Kind.COMPOSITE);
         return "pg_catalog.current_setting('DateStyle')"
                 + (sendsArrays ? " || pg_catalog.current_setting('array_nulls')" : "");
     }

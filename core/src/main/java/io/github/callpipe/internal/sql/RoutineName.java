@@ -1,12 +1,10 @@
-package io.github.callpipe.internal.plan;
+package io.github.callpipe.internal.sql;
 
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Lexer;
-import io.github.callpipe.internal.sql.Token;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
