@@ -59,6 +59,11 @@ public final class Job {
         return with(next -> next.hooks = Drafts.plus(next.hooks, hook, sql));
     }
 
+    /** Makes neighbouring rows that agree in these fields one row to the steps. An array parameter takes a value from each. */
+    public Job per(String... fields) {
+        return with(next -> next.per = List.of(fields));
+    }
+
     /** Inserts the output into this table, on the job's own connection, as part of each row's work. */
     public Job outTable(String table) {
         return with(next -> next.outTable = table);

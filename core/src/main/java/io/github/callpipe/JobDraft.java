@@ -2,7 +2,6 @@ package io.github.callpipe;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.JobSpec;
@@ -23,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class JobDraft extends Drafts {
     private final List<Step> steps;
     Map<Job.Hook, String> hooks = Map.of();
+    List<String> per = List.of();
 
     @Nullable
     String outTable;
@@ -71,9 +71,7 @@ final class JobDraft extends Drafts {
 
     JobSpec spec() {
         Set<String> names = new HashSet<>();
-        List<JobSpec.Named> named = steps.stream()
-                .map(step -> new JobSpec.Named(Field.claim(step.name(), names), step.spec()))
-                .toList();
+        List<JobSpec.Named> named = steps.stream().map(step -> step.spec(names)).toList();
         // A written-out call is often a whole load by itself.
         Commit usual =
                 named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec) ? Commit.every(1) : Commit.AUTO;
@@ -90,6 +88,7 @@ final class JobDraft extends Drafts {
                 startOver,
                 parallel,
                 key);
-        return new JobSpec(named, hooks, policy, new Range(fromRow, limit, skipped), errorIfEmpty, spelling, outTable);
+        return new JobSpec(
+                named, hooks, policy, new Range(fromRow, limit, skipped), errorIfEmpty, spelling, outTable, per);
     }
 }

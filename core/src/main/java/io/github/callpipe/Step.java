@@ -2,12 +2,15 @@ package io.github.callpipe;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.FieldSpec;
 import io.github.callpipe.internal.job.FieldsSpec;
+import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.job.SelectSpec;
 import io.github.callpipe.internal.job.StepSpec;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
@@ -15,7 +18,9 @@ import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,42 +29,88 @@ import org.jspecify.annotations.Nullable;
  * gives a new one. Its settings do what the job keys of the same names do.
  */
 public abstract sealed class Step {
-    private final String name;
+    /** What any step can have. */
+    record Head(
+            String name,
+            @Nullable String runsWhen,
+            @Nullable String failsIf) {
+        Head(String name) {
+            this(name, null, null);
+        }
 
-    private Step(String name) {
-        this.name = name;
+        Head named(String newName) {
+            return new Head(newName, runsWhen, failsIf);
+        }
+
+        Head when(String condition) {
+            return new Head(name, condition, failsIf);
+        }
+
+        Head failIf(String condition) {
+            return new Head(name, runsWhen, condition);
+        }
+    }
+
+    private final Head head;
+
+    private Step(Head head) {
+        this.head = head;
     }
 
     /** @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload */
     public static OfCall call(String routine) {
-        return new OfCall(routine.replaceFirst("(?s)\\(.*", "").strip(), new CallDraft(routine));
+        return new OfCall(new Head(routine.replaceFirst("(?s)\\(.*", "").strip()), new CallDraft(routine));
+    }
+
+    /** One statement that gives rows, such as a SELECT or an INSERT with RETURNING, with {@code :field} bound as a value. */
+    public static OfSelect select(String sql) {
+        return new OfSelect(new Head("select"), sql, new CallDraft(""));
     }
 
     /** One script for all rows, with {@code :field} bound as a value. */
     public static OfScript script(String sql) {
-        return new OfScript("script", new ScriptSpec(sql, null, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
+        return new OfScript(
+                new Head("script"), new ScriptSpec(sql, null, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
     }
 
     /** Each row's own script, which this field holds. */
     public static OfScript scriptIn(String field) {
-        return new OfScript("script", new ScriptSpec(null, field, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
+        return new OfScript(
+                new Head("script"), new ScriptSpec(null, field, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
     }
 
     /** A written-out call without its keyword, such as {@code staging.load('orders')}. It is the same for each row. */
     public static Step execute(String call) {
-        return new OfWrittenCall(call.replaceFirst("(?s)\\(.*", "").strip(), new ExecuteSpec(call));
+        return new OfWrittenCall(new Head(call.replaceFirst("(?s)\\(.*", "").strip()), new ExecuteSpec(call));
     }
 
     /** A job file's {@code fields} step: it picks, renames, adds and converts fields, and needs no database. */
     public static OfFields reshape() {
-        return new OfFields("fields", new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
+        return new OfFields(
+                new Head("fields"), new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
     }
 
     /** What messages call the step. Without one, it has the name of its routine or its kind. */
     public abstract Step named(String newName);
 
-    String name() {
-        return name;
+    /**
+     * Runs the step only if the database finds this true. Otherwise the row goes on with nulls for the step's results.
+     * A step that only reshapes has none, and takes no such condition.
+     *
+     * @param condition SQL with {@code :field} bound as a value, such as {@code :qty > 0}
+     */
+    public abstract Step when(String condition);
+
+    /** Fails and undoes the input row, with SQLSTATE 45Z01, if this is true for an output row of the step. */
+    public abstract Step failIf(String condition);
+
+    Head head() {
+        return head;
+    }
+
+    /** @param taken the names of the steps before it */
+    JobSpec.Named spec(Set<String> taken) {
+        return new JobSpec.Named(Field.claim(head.name(), taken), spec(), head.runsWhen(), head.failsIf());
     }
 
     abstract StepSpec spec();
@@ -68,23 +119,38 @@ public abstract sealed class Step {
     public static final class OfCall extends Step {
         private final CallDraft draft;
 
-        private OfCall(String name, CallDraft draft) {
-            super(name);
+        private OfCall(Head head, CallDraft draft) {
+            super(head);
             this.draft = draft;
         }
 
         private OfCall with(Consumer<CallDraft> change) {
             CallDraft next = draft.copy();
             change.accept(next);
-            return new OfCall(name(), next);
+            return new OfCall(head(), next);
         }
 
         @Override
         public OfCall named(String newName) {
-            return new OfCall(newName, draft);
+            return new OfCall(head().named(newName), draft);
         }
 
-        /** Gives a parameter, by name or by position from 1, the value of this field. */
+        @Override
+        public OfCall when(String condition) {
+            return new OfCall(head().when(condition), draft);
+        }
+
+        @Override
+        public OfCall failIf(String condition) {
+            return new OfCall(head().failIf(condition), draft);
+        }
+
+        /**
+         * Gives a parameter, by name or by position from 1, the value of this field.
+         *
+         * @param parameter with dots for an attribute of a composite, such as {@code address.zip}
+         * @param field {@code *} for the whole row as JSON
+         */
         public OfCall map(String parameter, String field) {
             return with(next -> next.map = Drafts.plus(next.map, parameter, field));
         }
@@ -189,18 +255,94 @@ public abstract sealed class Step {
         }
     }
 
+    /** Adds the columns of each row that a statement gives, as a call does those of a result set. */
+    public static final class OfSelect extends Step {
+        private final String sql;
+        private final CallDraft results;
+
+        private OfSelect(Head head, String sql, CallDraft results) {
+            super(head);
+            this.sql = sql;
+            this.results = results;
+        }
+
+        private OfSelect like(UnaryOperator<OfCall> change) {
+            return new OfSelect(head(), sql, change.apply(new OfCall(head(), results)).draft);
+        }
+
+        @Override
+        public OfSelect named(String newName) {
+            return new OfSelect(head().named(newName), sql, results);
+        }
+
+        @Override
+        public OfSelect when(String condition) {
+            return new OfSelect(head().when(condition), sql, results);
+        }
+
+        @Override
+        public OfSelect failIf(String condition) {
+            return new OfSelect(head().failIf(condition), sql, results);
+        }
+
+        /** Gives one row for each input row, with the statement's rows as a list in this field. */
+        public OfSelect nest(String field) {
+            return like(call -> call.nest(field));
+        }
+
+        /** As {@link OfCall#fields}. */
+        public OfSelect fields(String... columns) {
+            return like(call -> call.fields(columns));
+        }
+
+        /** As {@link OfCall#field(String)}. */
+        public OfSelect field(String column) {
+            return like(call -> call.field(column));
+        }
+
+        /** As {@link OfCall#field(String, String, String, Integer, Integer)}. */
+        public OfSelect field(
+                String column,
+                @Nullable String type,
+                @Nullable String format,
+                @Nullable Integer length,
+                @Nullable Integer precision) {
+            return like(call -> call.field(column, type, format, length, precision));
+        }
+
+        /** A statement without rows gives one row with nulls. */
+        public OfSelect keepEmpty() {
+            return like(OfCall::keepEmpty);
+        }
+
+        @Override
+        StepSpec spec() {
+            return new SelectSpec(sql, results.spec().results());
+        }
+    }
+
     /** Runs SQL, and adds the counts {@code inserted}, {@code updated}, {@code deleted} and {@code read} to the row. */
     public static final class OfScript extends Step {
         private final ScriptSpec spec;
 
-        private OfScript(String name, ScriptSpec spec) {
-            super(name);
+        private OfScript(Head head, ScriptSpec spec) {
+            super(head);
             this.spec = spec;
         }
 
         @Override
         public OfScript named(String newName) {
-            return new OfScript(newName, spec);
+            return new OfScript(head().named(newName), spec);
+        }
+
+        @Override
+        public OfScript when(String condition) {
+            return new OfScript(head().when(condition), spec);
+        }
+
+        @Override
+        public OfScript failIf(String condition) {
+            return new OfScript(head().failIf(condition), spec);
         }
 
         /**
@@ -216,20 +358,20 @@ public abstract sealed class Step {
                     Setting.SQL_FIELD,
                     ", the field that names each row's file.");
             return new OfScript(
-                    name(),
+                    head(),
                     new ScriptSpec(
                             null, spec.field(), new ScriptSpec.Folders(start, allowed), spec.single(), spec.counts()));
         }
 
         /** Sends a script whole, and not a statement at a time. */
         public OfScript single() {
-            return new OfScript(name(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
+            return new OfScript(head(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
         }
 
         /** Picks the counts: each as {@code COUNT}, or as {@code COUNT=FIELD} to rename it. */
         public OfScript counts(String... counts) {
             return new OfScript(
-                    name(),
+                    head(),
                     new ScriptSpec(
                             spec.sql(), spec.field(), spec.files(), spec.single(), ScriptSpec.counts(List.of(counts))));
         }
@@ -244,20 +386,30 @@ public abstract sealed class Step {
     public static final class OfFields extends Step {
         private final FieldsSpec spec;
 
-        private OfFields(String name, FieldsSpec spec) {
-            super(name);
+        private OfFields(Head head, FieldsSpec spec) {
+            super(head);
             this.spec = spec;
         }
 
         @Override
         public OfFields named(String newName) {
-            return new OfFields(newName, spec);
+            return new OfFields(head().named(newName), spec);
+        }
+
+        @Override
+        public OfFields when(String condition) {
+            return new OfFields(head().when(condition), spec);
+        }
+
+        @Override
+        public OfFields failIf(String condition) {
+            return new OfFields(head().failIf(condition), spec);
         }
 
         /** Names the first fields by their position, and drops the others. */
         public OfFields names(String... fields) {
             return new OfFields(
-                    name(),
+                    head(),
                     new FieldsSpec(
                             List.of(fields), spec.keep(), spec.drop(), spec.rename(), spec.add(), spec.convert()));
         }
@@ -265,7 +417,7 @@ public abstract sealed class Step {
         /** Once any is kept, only those that are kept stay, in that order. */
         public OfFields keep(String field, String as) {
             return new OfFields(
-                    name(),
+                    head(),
                     new FieldsSpec(
                             spec.names(),
                             Drafts.plus(spec.keep(), new FieldsSpec.Kept(field, as)),
@@ -277,7 +429,7 @@ public abstract sealed class Step {
 
         public OfFields drop(String field) {
             return new OfFields(
-                    name(),
+                    head(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
@@ -289,7 +441,7 @@ public abstract sealed class Step {
 
         public OfFields rename(String field, String to) {
             return new OfFields(
-                    name(),
+                    head(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
@@ -301,7 +453,7 @@ public abstract sealed class Step {
 
         public OfFields add(String field, @Nullable Object value) {
             return new OfFields(
-                    name(),
+                    head(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
@@ -318,7 +470,7 @@ public abstract sealed class Step {
                             FieldsSpec.CONVERT_KEYS.contains(key),
                             "A conversion has no key " + Words.quoted(key) + "."));
             return new OfFields(
-                    name(),
+                    head(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
@@ -337,14 +489,24 @@ public abstract sealed class Step {
     private static final class OfWrittenCall extends Step {
         private final ExecuteSpec spec;
 
-        private OfWrittenCall(String name, ExecuteSpec spec) {
-            super(name);
+        private OfWrittenCall(Head head, ExecuteSpec spec) {
+            super(head);
             this.spec = spec;
         }
 
         @Override
         public Step named(String newName) {
-            return new OfWrittenCall(newName, spec);
+            return new OfWrittenCall(head().named(newName), spec);
+        }
+
+        @Override
+        public Step when(String condition) {
+            return new OfWrittenCall(head().when(condition), spec);
+        }
+
+        @Override
+        public Step failIf(String condition) {
+            return new OfWrittenCall(head().failIf(condition), spec);
         }
 
         @Override

@@ -29,7 +29,7 @@ final class StatsFile {
                 .flatMap(word -> Stream.of(word.startsWith("--") ? word.split("=", 2) : new String[] {word}))
                 .toList();
         int flag = split.lastIndexOf(Key.STATS.flag());
-        boolean runs = Stream.of(Action.CALL, Action.SCRIPT, Action.EXECUTE, Action.RUN)
+        boolean runs = Stream.of(Action.CALL, Action.SELECT, Action.SCRIPT, Action.EXECUTE, Action.RUN)
                 .anyMatch(action -> split.indexOf(action.word()) == 0);
         if (runs
                 && flag >= 0

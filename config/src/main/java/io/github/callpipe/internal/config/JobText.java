@@ -62,9 +62,9 @@ public final class JobText {
         }
     }
 
-    /** @param kind call, script or execute; only the text of the last is a template */
+    /** @param kind call, select, script or execute; only the text of the last is a template */
     public static JobText ofStep(String kind, String operand, Settings flags) {
-        Object value = kind.equals("script") ? null : kind.equals("call") ? Templates.escape(operand) : operand;
+        Object value = kind.equals("script") ? null : kind.equals("execute") ? operand : Templates.escape(operand);
         return new JobText(
                 Node.of(Map.of("steps", List.of(Collections.singletonMap(kind, value)))),
                 null,

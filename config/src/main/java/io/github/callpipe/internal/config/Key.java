@@ -16,7 +16,7 @@ public enum Key implements Text.Mention {
     DRIVER_JAR(Group.DATABASE, Form.PATHS, "JAR", "A JDBC driver, besides those in the folder drivers/."),
     TIME_ZONE(Group.DATABASE, Form.TEXT, "ZONE", "The connection's time zone. Default: the database's."),
 
-    MAP(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Gives a parameter, by name or position, this field."),
+    MAP(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Gives a parameter, by name or position, this field. PARAM.ATTRIBUTE is a part of a composite, and * the whole row."),
     ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows."),
     NO_MATCH(Group.CALL, "Gives parameters only what --map and --arg say, and no field for its name."),
     AS(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Names the field for an OUT parameter's value."),
@@ -29,9 +29,9 @@ public enum Key implements Text.Mention {
     RESULT(Group.CALL, Form.TEXT, "NAME", "The field for a scalar result; '' drops it. Default: result."),
     RESULT_TYPE(Group.CALL, Form.TEXT, "TYPE", "Converts a scalar result, or with --param declares it."),
     RESULT_SET(Group.CALL, Form.NUMBER, "N", "Which result set gives the rows. Default: 1."),
-    NEST(Group.CALL, Form.NAMES, "A,B", "One row per call, with each result set as an array in these fields."),
-    FIELD(Group.CALL, Form.TEXTS, "NAME[:TYPE[:FORMAT]]", "A result column to keep; '' keeps none."),
-    KEEP_EMPTY(Group.CALL, "An empty result set gives one row with nulls."),
+    NEST(Group.ROWS, Form.NAMES, "A,B", "One row per call, with each result set as an array in these fields."),
+    FIELD(Group.ROWS, Form.TEXTS, "NAME[:TYPE[:FORMAT]]", "A result column to keep; '' keeps none."),
+    KEEP_EMPTY(Group.ROWS, "An empty result set gives one row with nulls."),
     UNNEST(Group.CALL, "A returned array gives a row per element."),
     OUT_VALUES(
             Group.CALL,
@@ -49,7 +49,10 @@ public enum Key implements Text.Mention {
             "COUNT[=NAME],…",
             "Picks and renames the fields inserted, updated, deleted and read."),
 
-    IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
+    WHEN(Group.CONDITIONS, Form.SQL, "CONDITION", "Runs the step only if this SQL, with :field, is true."),
+FAIL_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Fails and undoes the row if this SQL is true after the step."),
+
+IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
     QUERY(Group.INPUT, Form.SQL, "SQL", "A query, or a call that returns rows, as the input."),
     QUERY_DB(Group.INPUT, Form.TEXT, "DB", "Runs the query on another connection."),
     TIMES(Group.INPUT, Form.NUMBER, "N", "This many rows without fields, as the input."),
@@ -63,7 +66,8 @@ public enum Key implements Text.Mention {
     SHEET(Group.INPUT, Form.TEXT, "NAME", "The workbook's sheet, by name or number. Default: the first."),
     LOCALE(Group.INPUT, Form.TEXT, "TAG", "How the input writes numbers and dates, such as de or en-US."),
     DATE_FORMAT(Group.INPUT, Form.TEXT, "PATTERN", "How the input writes dates, such as dd/MM/yyyy."),
-    FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
+    PER(Group.INPUT, Form.NAMES, "FIELD,…", "Makes one call for neighbouring rows that agree in these fields."),
+FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
     LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows."),
     SKIP_ROWS(
             Group.INPUT,
@@ -133,8 +137,8 @@ public enum Key implements Text.Mention {
     /** Where a key belongs. */
     public enum Group {
         CALL,
-        SCRIPT,
-        DATABASE,
+/** Those of the rows that a call or a select gives. */
+ROWS, SCRIPT, CONDITIONS, DATABASE,
         INPUT,
         OUTPUT,
         TRANSACTIONS,
@@ -142,8 +146,12 @@ public enum Key implements Text.Mention {
         TEMPLATES;
 
         public boolean isOfStep() {
-            return this == CALL || this == SCRIPT;
-        }
+            return this == CALL || this == ROWS || this == SCRIPT || this == CONDITIONS; }
+
+/** Whether its keys are those of a step of this kind, such as call. */
+public boolean isOf(String kind) {
+  return switch (this) { case CALL -> kind.equals("call"); case ROWS -> kind.equals("call") || kind.equals("select"); case SCRIPT -> kind.equals("script"); case CONDITIONS -> true; default -> false; };
+}
     }
 
     /** What a key's value looks like. */

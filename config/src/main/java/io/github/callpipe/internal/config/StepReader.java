@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a job's steps. */
 final class StepReader {
-    static final List<String> KINDS = List.of("call", "script", "execute", "fields");
+    static final List<String> KINDS = List.of("call", "select", "script", "execute", "fields");
     private static final int MAX_STEPS = 200;
 
     private final JobText text;
@@ -43,8 +43,7 @@ final class StepReader {
 
     static List<Key> keys(String kind) {
         return Stream.of(Key.values())
-                .filter(key -> key.group().isOfStep()
-                        && Words.lower(key.group().name()).equals(kind))
+                .filter(key -> key.group().isOf(kind))
                 .toList();
     }
 
@@ -61,18 +60,14 @@ final class StepReader {
         if (steps.isEmpty() || steps.size() > MAX_STEPS) {
             findings.add(
                     text.root.get("steps").line(),
-                    "A job needs steps: a list of 1 to " + MAX_STEPS + ", each with call, script, execute or fields.");
+                    "A job needs steps: a list of 1 to " + MAX_STEPS + ", each with call, select, script, execute or fields.");
             return List.of();
         }
         for (Key flag : text.flags.all().keySet()) {
-            if (flag.group().isOfStep()
-                    && (steps.size() > 1
-                            || !steps.get(0).has(Words.lower(flag.group().name())))) {
-                findings.add(
-                        0,
-                        flag.flag() + " needs a job whose one step is a "
-                                + Words.lower(flag.group().name()) + ".");
-            }
+            List<String> kinds = KINDS.stream().filter(flag.group()::isOf).toList();
+if (!kinds.isEmpty() && (steps.size() > 1 || kinds.stream().noneMatch(steps.get(0)::has))) {
+  findings.add(0, flag.flag() + (kinds.equals(KINDS) ? " needs a job of one step. In a longer one, give the step the key " + flag.word() : " needs a job whose one step is a " + String.join(" or a ", kinds)) + ".");
+}
         }
         return steps.stream().map(this::step).flatMap(Stream::ofNullable).toList();
     }
@@ -82,7 +77,7 @@ final class StepReader {
         if (kinds.size() != 1) {
             findings.add(
                     node.line(),
-                    "A step needs one of the keys call, script, execute and fields"
+                    "A step needs one of the keys call, select, script, execute and fields"
                             + node.members().keySet().stream()
                                     .flatMap(key -> Words.nearest(key, KINDS, Function.identity()).stream()
                                             .map(kind -> ". Did you mean " + kind + " for " + key + "?"))
@@ -96,9 +91,7 @@ final class StepReader {
                 "a " + kind + " step",
                 Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(Key::word))
                         .toList());
-        if (kind.equals("fields")) {
-            return new FieldsReader(findings, templates).read(node.get(kind)).named(name(node, kind));
-        }
+        
         int faults = findings.list().size();
         Settings settings = new Settings();
         SettingsReader reader = new SettingsReader(text, templates, syntax);
@@ -106,30 +99,30 @@ final class StepReader {
                 .filter(key -> members.containsKey(key.word()))
                 .forEach(key -> reader.read(key, node.get(key.word()), settings));
         settings.override(text.flags, keys(kind)::contains);
+settings.all().keySet().forEach(key -> used.add(key.word()));
+if (kind.equals("fields")) { return Jobs.conditioned(new FieldsReader(findings, templates).read(node.get(kind)), settings).named(name(node, kind)); }
         if (kind.equals("script") != node.get(kind).isNull()) {
             findings.add(
                     node.line(),
                     kind.equals("script")
                             ? "script takes no value. Its keys, such as sql, go on the lines below, under the s of script."
-                            : kind + " needs a routine.");
+                            : kind + (kind.equals("select") ? " needs a statement." : " needs a routine."));
             return null;
         }
-        String operand = kind.equals("execute")
-                ? templates.sql(node.get(kind), kind, syntax)
+        String operand = kind.equals("execute") || kind.equals("select") ? templates.sql(node.get(kind), kind, syntax)
                 : templates.text(node.get(kind), kind);
         used.add(kind);
-        settings.all().keySet().forEach(key -> used.add(key.word()));
         Step spec = findings.list().size() > faults
                 ? null
                 : findings.attempt(node.line(), () -> switch (kind) {
                     case "call" -> Jobs.call(requireNonNullElse(operand, ""), settings);
-                    case "script" -> Jobs.script(settings, scriptFolder());
+                    case "select" -> Jobs.select(requireNonNullElse(operand, ""), settings); case "script" -> Jobs.script(settings, scriptFolder());
                     default -> Step.execute(requireNonNullElse(operand, ""));
                 });
         String name = name(
                 node,
-                operand == null ? kind : operand.replaceFirst("(?s)\\(.*", "").strip());
-        return spec == null ? null : spec.named(name);
+                operand == null || kind.equals("select") ? kind : operand.replaceFirst("(?s)\\(.*", "").strip());
+        return spec == null ? null : Jobs.conditioned(spec, settings).named(name);
     }
 
     /** A name that the user gave must be unique. One that stands in for that gets a number. */

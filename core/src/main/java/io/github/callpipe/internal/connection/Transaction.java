@@ -195,6 +195,19 @@ public final class Transaction {
         return callers ? undoing(work) : work.run();
     }
 
+    /** Runs work that changes nothing, and whose failure must not spoil the open transaction. */
+    public <T extends @Nullable Object> T trying(Link.Exchange<T> work) throws SQLException {
+        if (link.connection().getAutoCommit()) {
+            return work.run();
+        }
+        Savepoint before = Savepoints.set(link);
+        try {
+            return work.run();
+        } finally {
+            Savepoints.undo(link, before);
+        }
+    }
+
     /** Undoes what is still open, and goes back to auto-commit. */
     void leave() throws SQLException {
         prologue = null;

@@ -21,6 +21,19 @@ public record Hints(Map<Hint, String> evidence) {
         return and(new Hints(Map.of(hint, why)));
     }
 
+    public Hints without(Hint hint) {
+        Map<Hint, String> rest = new HashMap<>(evidence);
+        rest.remove(hint);
+        return new Hints(rest);
+    }
+
+    /** With the place in front of all evidence. */
+    public Hints at(String place) {
+        Map<Hint, String> placed = new HashMap<>(evidence);
+        placed.replaceAll((hint, why) -> "in " + place + ", " + why);
+        return new Hints(placed);
+    }
+
     /** The hints of both. What must hold of all of a step is kept only if both have it. */
     public Hints and(Hints other) {
         Map<Hint, String> all = new HashMap<>(other.evidence);

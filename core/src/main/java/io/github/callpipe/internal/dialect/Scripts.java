@@ -37,6 +37,16 @@ public interface Scripts {
         return null;
     }
 
+    /** SQL that is typed as {@link #constant} would be for any value of a type that is no number or truth value. */
+    default @Nullable String anyConstant(Type type) {
+        return null;
+    }
+
+    /** What must follow the select list of a query that needs no table. */
+    default String fromNothing() {
+        return "";
+    }
+
     /** The statement that makes a written-out call, such as {@code shop.load('x')}. */
     String call(String written, Routine.Kind kind, boolean returnsSet);
 
@@ -45,6 +55,14 @@ public interface Scripts {
 
     /** Reports the result sets of a query or a call, streamed. */
     void query(String sql, Results results) throws SQLException;
+
+    /** Reports the columns and the rows of one statement, which may write. */
+    void select(String sql, List<Bound> values, Results results) throws SQLException;
+
+    /** As {@link #select}, for a query that gives one short row. */
+    default void ask(String sql, List<Bound> values, Results results) throws SQLException {
+        select(sql, values, results);
+    }
 
     /**
      * Has the database look at a statement without running it.
@@ -58,6 +76,11 @@ public interface Scripts {
     List<Field> columns(String table) throws SQLException;
 
     Batching batching();
+
+    /** Null for a database that has none. They can be used only where {@link #batching} is possible. */
+    default @Nullable Loops loops() {
+        return null;
+    }
 
     /** Whether {@link #runAll} can carry the statement. */
     default boolean batches(Command command) {

@@ -16,6 +16,8 @@ public final class Unconfirmed extends SQLException {
         SLOW_CALL,
         /** The batch could not have been undone in full, so no call was made. For now, rows must go singly. */
         UNSAFE,
+        /** The server's loop did not take the first row that was not reported as one statement after another would have. */
+        DIVERGED,
         /** The batch went on past the first row that was not taken, whose failure may not be passed over. */
         OVERRUN
     }

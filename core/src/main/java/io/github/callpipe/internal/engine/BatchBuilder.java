@@ -4,8 +4,8 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.policy.BatchSizer;
 import io.github.callpipe.internal.policy.RunMode;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.step.Input;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,11 +32,14 @@ final class BatchBuilder {
 
     Batch from(Input first, long rowsInTransaction) throws EarlyEnd {
         int size = sizer.size(first.number(), rowsInTransaction, System.nanoTime());
+        long lastAllowed = Math.min(
+                sizer.lastAllowed(first.number()),
+                first.group() == null ? Long.MAX_VALUE : sizer.lastBeforeCommit(first.number(), rowsInTransaction));
         if (sizer.needsAutoCommit(first.number())) {
             return new Batch(List.of(first), RunMode.AUTO_COMMIT, hints(first));
         } else if (!plan.program().variesByRow()) {
             return new Batch(
-                    queue.batchFrom(first, size, sizer.lastAllowed(first.number())),
+                    queue.batchFrom(first, size, lastAllowed),
                     sizer.mode(),
                     plan.program().hints());
         }
@@ -47,8 +50,7 @@ final class BatchBuilder {
         } catch (CallpipeException e) {
             throw EarlyEnd.cannotUndo(first.number(), Text.of(e.message()));
         }
-        List<Input> rows = queue.batchFrom(
-                first, mode == RunMode.BATCHED ? Math.min(size, reach) : 1, sizer.lastAllowed(first.number()));
+        List<Input> rows = queue.batchFrom(first, mode == RunMode.BATCHED ? Math.min(size, reach) : 1, lastAllowed);
         int together = 1;
         while (together < rows.size() && batches(rows.get(together))) {
             together++;

@@ -15,13 +15,13 @@ import io.github.callpipe.internal.policy.BatchOutcome;
 import io.github.callpipe.internal.policy.BatchSizer;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.ScriptCounts;
+import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.step.Outcomes;
-import io.github.callpipe.internal.step.ScriptCounts;
-import io.github.callpipe.internal.step.StepFailure;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -180,11 +180,11 @@ final class BatchSender {
         boolean mayKeep = taken.mode() == RunMode.AUTO_COMMIT
                 || taken.hints().first(Hint.COMMITS, Hint.OPAQUE, Hint.WRITES_FOR_GOOD) != null;
         long first = unit.isEmpty() ? batch.get(0).number() : unit.firstRow();
-        return mayKeep ? earlyEnd.unknown(first, batch.get(batch.size() - 1).number()) : earlyEnd;
+        return mayKeep ? earlyEnd.unknown(first, batch.get(batch.size() - 1).last()) : earlyEnd;
     }
 
     private static String rows(List<Input> batch) {
-        return Words.rows(batch.get(0).number(), batch.get(batch.size() - 1).number());
+        return Words.rows(batch.get(0).number(), batch.get(batch.size() - 1).last());
     }
 
     /** Another row follows a failure that is no simple reject. */
@@ -210,7 +210,9 @@ final class BatchSender {
         }
 
         Failure doubted(Unconfirmed cause) {
-            boolean isOfNext = cause.reason() == Unconfirmed.Reason.SLOW_CALL && pending != null;
+            boolean isOfNext = pending != null
+                    && (cause.reason() == Unconfirmed.Reason.SLOW_CALL
+                            || cause.reason() == Unconfirmed.Reason.DIVERGED);
             doubt = new BatchOutcome.Doubt(cause.reason(), Math.min(batch.size() - 1, handled + (isOfNext ? 1 : 0)));
             return Failure.of(cause);
         }
@@ -250,7 +252,9 @@ final class BatchSender {
                 OnError.Action action = plan.rules().errors().action(pending);
                 if (action == OnError.Action.STOP
                         || (action == OnError.Action.RETRY && !pendingWasKnown())
-                        || unit.endsStreak(pending)) {
+                        || unit.endsStreak(pending)
+                        || !plan.rejectLimit()
+                                .hasRoom(worker.totals().allRejected() + unit.allRejects(), batch.get(handled))) {
                     throw new Overrun();
                 }
                 unit.setAside(batch.get(handled++), pending);

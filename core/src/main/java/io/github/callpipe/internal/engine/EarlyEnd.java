@@ -4,6 +4,7 @@ import io.github.callpipe.CallpipeException.Code;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
@@ -73,28 +74,29 @@ public final class EarlyEnd extends Exception {
         return of(Code.STOPPED, "Stopped.", null).asStop();
     }
 
-    static EarlyEnd at(long row, Failure failure) {
+    static EarlyEnd at(Input row, Failure failure) {
         return at(row, failure, null);
     }
 
     /** @param bound the limit of rejects, if that is why the row is none */
-    static EarlyEnd at(long row, Failure failure, @Nullable Long bound) {
+    static EarlyEnd at(Input row, Failure failure, @Nullable Long bound) {
         return at(
                 null,
-                row,
+                row.number(),
+                row.last(),
                 Text.of(
-                        "row " + row + " failed",
+                        Words.rows(row.number(), row.last()) + " failed",
                         bound == null ? "" : Text.of(", and ", Setting.MAX_REJECTS, " " + bound + " allows no more")),
                 failure);
     }
 
-    private static EarlyEnd at(@Nullable Code code, long row, Object what, Failure failure) {
+    private static EarlyEnd at(@Nullable Code code, long row, long last, Object what, Failure failure) {
         EarlyEnd end = new EarlyEnd(code, Text.of(what, ": ", failure.explain()), failure, row);
         if (!failure.undone()) {
-            end.kept = RowSet.of(row, row);
-            end.but(
-                    "Part of the work of row " + row
-                            + " was kept, by a commit inside the routine or by a table that cannot roll back, so that row must not simply run again.");
+            end.kept = RowSet.of(row, last);
+            end.but("Part of the work of " + Words.rows(row, last)
+                    + " was kept, by a commit inside the routine or by a table that cannot roll back, so "
+                    + (row == last ? "that row" : "those rows") + " must not simply run again.");
         }
         return end;
     }
@@ -115,20 +117,27 @@ public final class EarlyEnd extends Exception {
         return at(
                         Code.CANNOT_UNDO,
                         row,
+                        row,
                         "The run ends at row " + row,
                         new Failure(Failure.INVALID_ENDING, 0, why.plain()).with(why.remedies()))
                 .noReject();
     }
 
     /** The error is one that is never set aside. */
-    static EarlyEnd ofJob(long row, Failure failure) {
-        return at(null, row, "row " + row + " failed, with an error that stops the run", failure)
+    static EarlyEnd ofJob(Input row, Failure failure) {
+        return at(
+                        null,
+                        row.number(),
+                        row.last(),
+                        Words.rows(row.number(), row.last()) + " failed, with an error that stops the run",
+                        failure)
                 .noReject();
     }
 
     public static EarlyEnd ofStreak(long first, long last, Failure failure) {
         return at(
                         null,
+                        first,
                         first,
                         Words.rows(first, last) + " all failed alike, so the job is at fault and none is a reject",
                         failure)

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.step.Input;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,8 +16,21 @@ import org.jspecify.annotations.Nullable;
 public final class InputSpool implements AutoCloseable {
     private final Spool spool = new Spool();
 
-    /** A row ends in its number, or in a list of that and its failure. */
     public void add(Input row) {
+        spool.add(
+                row.group() == null
+                        ? pack(row)
+                        : new Object[] {
+                            Arrays.asList(pack(row)),
+                            row.lines().stream()
+                                    .map(line -> Arrays.asList(pack(line)))
+                                    .toList(),
+                            true
+                        });
+    }
+
+    /** A row ends in its number, or in a list of that and its failure. A group ends in a truth value. */
+    private static @Nullable Object[] pack(Input row) {
         Failure fault = row.fault();
         @Nullable Object[] packed = Arrays.copyOf(row.values(), row.values().length + 1);
         packed[packed.length - 1] = fault == null
@@ -30,11 +43,11 @@ public final class InputSpool implements AutoCloseable {
                         fault.message(),
                         fault.undone(),
                         fault.ofValue(),
-                        fault.remedies().stream().map(InputSpool::pack).toList());
-        spool.add(packed);
+                        fault.remedies().stream().map(InputSpool::words).toList());
+        return packed;
     }
 
-    private static List<String> pack(Remedy remedy) {
+    private static List<String> words(Remedy remedy) {
         return Stream.concat(
                         Stream.of(remedy.action().name(), remedy.setting(), remedy.purpose()), remedy.values().stream())
                 .toList();
@@ -47,6 +60,13 @@ public final class InputSpool implements AutoCloseable {
     private static Input unpack(@Nullable Object[] packed) {
         @Nullable Object[] values = Arrays.copyOf(packed, packed.length - 1);
         Object end = requireNonNull(packed[values.length]);
+        if (end instanceof Boolean) {
+            List<Input> lines = ((List<?>) requireNonNull(packed[1]))
+                    .stream().map(line -> unpack(((List<?>) line).toArray())).toList();
+            return Input.ofGroup(
+                    lines,
+                    unpack(((List<?>) requireNonNull(packed[0])).toArray()).fault());
+        }
         if (!(end instanceof List<?> rest)) {
             return new Input((Long) end, values);
         }

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -10,12 +10,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A source's rows as the engine takes them. */
-public interface NumberedRows {
+public interface NumberedRows extends AutoCloseable {
     List<Field> fields();
 
     /** The next row, or null at the end. */
     @Nullable
     Input next() throws IOException;
+
+    /** As {@link Source#progress}. */
+    double progress();
+
+    /** The source stays open. */
+    @Override
+    default void close() {}
 
     static NumberedRows of(Source source) {
         List<Field> fields = source.fields();
@@ -25,6 +32,11 @@ public interface NumberedRows {
             @Override
             public List<Field> fields() {
                 return fields;
+            }
+
+            @Override
+            public double progress() {
+                return source.progress();
             }
 
             @Override

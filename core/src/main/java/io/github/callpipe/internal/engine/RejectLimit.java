@@ -3,7 +3,7 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.row.Input;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +26,16 @@ public final class RejectLimit {
         return shared == null ? Math.max(0, most - used) : 0;
     }
 
-    boolean hasRoom(long used) {
-        return used < most;
+    /** A group needs room for all its rows. */
+    boolean hasRoom(long used, Input row) {
+        return used + row.size() <= most;
     }
 
     /** Whether the row gets a place. A row that is replayed keeps its own. */
     synchronized boolean claim(Input row) {
-        return shared == null || shared.contains(row.number()) || (shared.size() < most && shared.add(row.number()));
+        return shared == null
+                || shared.contains(row.number())
+                || (hasRoom(shared.size(), row)
+                        && shared.addAll(row.lines().stream().map(Input::number).toList()));
     }
 }

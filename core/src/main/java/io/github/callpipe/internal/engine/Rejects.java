@@ -7,10 +7,10 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.value.Spelling;
 import java.io.IOException;
 import java.util.Arrays;
@@ -93,6 +93,11 @@ public final class Rejects {
         @Override
         public List<Field> fields() {
             return Arrays.stream(kept).mapToObj(source.fields()::get).toList();
+        }
+
+        @Override
+        public double progress() {
+            return source.progress();
         }
 
         @Override

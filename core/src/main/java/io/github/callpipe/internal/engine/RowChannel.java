@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.row.Input;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;

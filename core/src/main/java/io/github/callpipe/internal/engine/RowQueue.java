@@ -3,8 +3,7 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.shared.Packing;
-import io.github.callpipe.internal.step.Input;
+import io.github.callpipe.internal.row.Input;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -77,7 +76,7 @@ public final class RowQueue implements AutoCloseable {
         try {
             Input row = first;
             while (row != null) {
-                long weight = Packing.weigh(row.values());
+                long weight = row.weight();
                 if (!batch.isEmpty() && (row.number() > lastAllowed || weight > BATCH_BYTES)) {
                     giveBack(List.of(row));
                     break;

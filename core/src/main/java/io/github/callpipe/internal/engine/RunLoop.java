@@ -13,8 +13,8 @@ import io.github.callpipe.internal.policy.Recovery;
 import io.github.callpipe.internal.policy.RetryCounter;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -168,7 +168,7 @@ final class RunLoop {
             }
             case SEND_ROW_ALONE, UNDO_AND_SEND_ROW_ALONE -> {
                 shrink(sent.size(), nanos);
-                sendAlone(last);
+                requeueAsOwnBatch(last);
                 if (decision == Recovery.AfterBatch.UNDO_AND_SEND_ROW_ALONE) {
                     undo();
                 }
@@ -177,7 +177,7 @@ final class RunLoop {
                 if (!alone) {
                     shrink(sent.size(), nanos);
                 }
-                failed.forEach(this::sendAlone);
+                failed.forEach(this::requeueAsOwnBatch);
                 replay(outcome.trouble());
             }
             case UNDO_AND_FAIL_ROW -> {
@@ -204,20 +204,20 @@ final class RunLoop {
                 commit();
                 throw outcome.failure() == null
                         ? cannotUndo(last, deed(ending))
-                        : EarlyEnd.at(last.number(), outcome.failure().notUndone());
+                        : EarlyEnd.at(last, outcome.failure().notUndone());
             }
             case END_IN_DOUBT -> {
                 EarlyEnd end = outcome.reached() == 0
                         ? EarlyEnd.of("A batch failed after it had kept work", outcome.trouble())
                         : cannotUndo(last, deed(ending));
-                throw end.unknown(rules.isNested() ? 1 : unit.firstRowOr(sent.get(0)), last.number());
+                throw end.unknown(rules.isNested() ? 1 : unit.firstRowOr(sent.get(0)), last.last());
             }
             case END_ROLLED_BACK -> throw cannotUndo(last, deed(ending));
             case END_LOST ->
                 throw EarlyEnd.of(
-                        "The transaction was lost at " + Words.rows(sent.get(0).number(), last.number()),
+                        "The transaction was lost at " + Words.rows(sent.get(0).number(), last.last()),
                         outcome.trouble());
-            case END_AT_ROW -> throw EarlyEnd.at(last.number(), requireNonNull(outcome.failure()));
+            case END_AT_ROW -> throw EarlyEnd.at(last, requireNonNull(outcome.failure()));
         }
     }
 
@@ -245,11 +245,11 @@ final class RunLoop {
             case END_STOPPED -> throw EarlyEnd.stop();
             case END_CANNOT_UNDO -> throw cannotUndo(row, "tried to end the transaction");
             case END_STREAK ->
-                throw EarlyEnd.ofStreak(unit.streak(failure).get(0).number(), row.number(), failure);
-            case END_OF_JOB -> throw EarlyEnd.ofJob(row.number(), failure);
+                throw EarlyEnd.ofStreak(unit.streak(failure).get(0).number(), row.last(), failure);
+            case END_OF_JOB -> throw EarlyEnd.ofJob(row, failure);
             case END_AT_ROW ->
                 throw EarlyEnd.at(
-                        row.number(),
+                        row,
                         failure,
                         facts.contains(Fact.REJECTS_LEFT)
                                 ? null
@@ -268,7 +268,7 @@ final class RunLoop {
                 unit.isEmpty() ? "The last commit failed" : "The commit of " + unit.range() + " failed", failure);
         switch (recovery.afterRefusedCommit(failure, unit.calls(), unit.rejectedCalls(), facts())) {
             case GO_SINGLY_AND_SHRINK -> {
-                shrink((int) unit.rows(), 0);
+                shrink((int) unit.entries(), 0);
                 sizer.goSinglyThrough(unit.lastRow());
                 undo();
             }
@@ -295,11 +295,8 @@ final class RunLoop {
         note(facts, Fact.EARLIER_ROWS, !unit.isEmpty());
         note(facts, Fact.HELD_ROWS, unit.holdsRows());
         note(facts, Fact.IRREVOCABLE, unit.irrevocable);
-        note(facts, Fact.REPLAYS_LEFT, tries.mayReplay());
-        note(
-                facts,
-                Fact.REJECTS_LEFT,
-                plan.rejectLimit().hasRoom(worker.totals().allRejected() + unit.allRejects()));
+        note(facts, Fact.TRANSACTION_TRIES_LEFT, tries.mayReplay());
+
         note(facts, Fact.PROBED, probed);
         note(facts, Fact.CHECKED, checkThrough >= unit.lastRow());
         note(facts, Fact.STOP_REQUESTED, worker.stop().isRequested());
@@ -308,8 +305,12 @@ final class RunLoop {
 
     private Set<Fact> facts(Input row, @Nullable Failure failure) {
         Set<Fact> facts = facts();
+        note(
+                facts,
+                Fact.REJECTS_LEFT,
+                plan.rejectLimit().hasRoom(worker.totals().allRejected() + unit.allRejects(), row));
         note(facts, Fact.FAILURE_KNOWN, row.fault() != null);
-        note(facts, Fact.RETRIES_LEFT, tries.mayRetry(row.number()));
+        note(facts, Fact.ROW_TRIES_LEFT, tries.mayRetry(row.number()));
         note(facts, Fact.ENDS_STREAK, failure != null && unit.endsStreak(failure));
         return facts;
     }
@@ -344,7 +345,7 @@ final class RunLoop {
     private void retry(Input row, Failure failure) throws SQLException {
         worker.note("Trying row " + row.number() + " again (" + tries.retry(row.number()) + ") after: "
                 + failure.describe());
-        sendAlone(row);
+        requeueAsOwnBatch(row);
         if (unit.isEmpty()) {
             transaction.rollback();
         }
@@ -356,7 +357,7 @@ final class RunLoop {
         undo();
     }
 
-    private void sendAlone(Input row) {
+    private void requeueAsOwnBatch(Input row) {
         queue.giveBack(List.of(row));
         sizer.isolate(row.number());
     }
@@ -376,16 +377,19 @@ final class RunLoop {
      */
     private void undoThrough(@Nullable Input reached) throws EarlyEnd, SQLException {
         if (!transaction.rollback() && (reached != null || !unit.isEmpty())) {
-            long last = reached == null ? unit.lastRow() : reached.number();
-            throw EarlyEnd.cannotUndo(last, deed(TransactionGuard.Ending.IRREVERSIBLE), rules)
-                    .unknown(unit.isEmpty() ? last : unit.firstRow(), last);
+            long last = reached == null ? unit.lastRow() : reached.last();
+            long blamed = reached == null ? last : reached.number();
+            throw EarlyEnd.cannotUndo(blamed, deed(TransactionGuard.Ending.IRREVERSIBLE), rules)
+                    .unknown(unit.isEmpty() ? blamed : unit.firstRow(), last);
         }
         queue.giveBack(unit.surrender());
     }
 
     private void slowTo(RunMode mode, Input row, String deed) {
         if (mode == RunMode.AUTO_COMMIT
-                && (plan.program().variesByRow() || !plan.program().batching().possible())) {
+                && (plan.program().variesByRow()
+                        || plan.program().hasParts()
+                        || !plan.program().batching().possible())) {
             sizer.giveAutoCommit(row.number());
         } else if (mode == RunMode.AUTO_COMMIT || sizer.mode() == RunMode.BATCHED) {
             worker.note("From row " + row.number() + " each call runs alone, because its routine " + deed + ".");

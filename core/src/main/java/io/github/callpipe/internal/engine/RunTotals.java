@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.step.ScriptCounts;
+import io.github.callpipe.internal.row.ScriptCounts;
 
 /** The running totals of a job, which only its own thread changes. Only committed work counts as read, written or rejected. */
 public final class RunTotals {

@@ -3,9 +3,8 @@ package io.github.callpipe.internal.engine;
 import io.github.callpipe.internal.connection.Threads;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.time.Duration;
@@ -61,8 +60,8 @@ public final class SourceReader implements AutoCloseable {
             if (row == null) {
                 break;
             }
-            lastRead = row.number();
-            if (range.takes(lastRead)) {
+            lastRead = row.last();
+            if (range.takes(row.number())) {
                 return row;
             }
         }
@@ -77,10 +76,11 @@ public final class SourceReader implements AutoCloseable {
         IOException met = new IOException("the reader stopped");
         try {
             for (Input row = read(); row != null; row = read()) {
-                chunk.add(row.fault() == null ? ready.apply(row) : row);
-                bytes += Packing.weigh(row.values());
+                Input readied = row.fault() == null ? ready.apply(row) : row;
+                chunk.add(readied);
+                bytes += readied.weight();
                 if (chunk.size() == most || bytes > CHUNK_BYTES) {
-                    ahead.put(chunk, bytes, source.progress());
+                    ahead.put(chunk, bytes, rows.progress());
                     chunk = new ArrayList<>(most);
                     bytes = 0;
                     ahead.awaitRoom();
@@ -93,7 +93,7 @@ public final class SourceReader implements AutoCloseable {
             met = new IOException(e instanceof Error ? Words.trouble(e).replaceFirst("\\.$", "") : Words.cause(e), e);
         } finally {
             try {
-                ahead.put(chunk, bytes, met == null ? source.progress() : -1);
+                ahead.put(chunk, bytes, met == null ? rows.progress() : -1);
             } finally {
                 ahead.end(met);
             }
@@ -106,7 +106,7 @@ public final class SourceReader implements AutoCloseable {
     }
 
     double progress() {
-        return channel == null ? source.progress() : channel.progress();
+        return channel == null ? rows.progress() : channel.progress();
     }
 
     @Override

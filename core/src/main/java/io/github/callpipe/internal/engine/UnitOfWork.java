@@ -6,10 +6,10 @@ import io.github.callpipe.Wording;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.policy.ErrorRules;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
-import io.github.callpipe.internal.step.ScriptCounts;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -40,6 +40,8 @@ public final class UnitOfWork implements AutoCloseable {
 
     record Mark(
             long inputs,
+            long lines,
+            long rejected,
             long output,
             long rejects,
             long noResult,
@@ -60,6 +62,10 @@ public final class UnitOfWork implements AutoCloseable {
 
     private final Form form;
     private InputSpool inputs = new InputSpool();
+    /** How many rows of the input it holds, and how many of its entries are rejects. */
+    private long lines;
+
+    private long rejected;
     private long firstRow;
     private long lastRow;
 
@@ -89,25 +95,29 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** How many rows have been run since the transaction began. */
     long taken() {
-        return rows() + held.size() - heldBefore;
+        return lines + heldLines() - heldBefore;
+    }
+
+    private long heldLines() {
+        return held.isEmpty() ? 0 : held.stream().mapToLong(Input::size).sum();
     }
 
     /** How many of its rows are there because of a call in this transaction that did not fail like its neighbours. */
     long calls() {
-        return rows() - released;
+        return entries() - released;
     }
 
     long rejectedCalls() {
-        return rejects.size() - released;
+        return rejected - released;
     }
 
     /** The last row that has been run. */
     long lastTaken() {
-        return held.isEmpty() ? lastRow : held.get(held.size() - 1).number();
+        return held.isEmpty() ? lastRow : held.get(held.size() - 1).last();
     }
 
     long allRejects() {
-        return rejects.size() + held.size();
+        return rejects.size() + heldLines();
     }
 
     /** The held rows, if they failed as this one did; else none. */
@@ -146,7 +156,7 @@ public final class UnitOfWork implements AutoCloseable {
             groups.add(new Object[] {outputRows, gaveNone});
         }
         if (gaveNone) {
-            noResult.add(row.values());
+            row.lines().forEach(line -> noResult.add(line.values()));
         }
     }
 
@@ -161,6 +171,11 @@ public final class UnitOfWork implements AutoCloseable {
     }
 
     public long rows() {
+        return lines;
+    }
+
+    /** As {@link #rows}, with a group counted once. */
+    public long entries() {
         return inputs.size();
     }
 
@@ -194,13 +209,15 @@ public final class UnitOfWork implements AutoCloseable {
         if (!held.isEmpty()) {
             release();
         }
-        spans(isEmpty() ? row.number() : firstRow, row.number());
+        spans(isEmpty() ? row.number() : firstRow, row.last());
         inputs.add(row);
+        lines += row.size();
     }
 
     private void reject(Input row, Failure failure) {
         add(row);
-        rejects.add(Rejects.row(row, failure, form.wording()));
+        rejected++;
+        row.lines().forEach(line -> rejects.add(Rejects.row(line, failure, form.wording())));
     }
 
     public Stream<Input> inputs() {
@@ -209,9 +226,9 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** The rows that are no rejects. */
     public Stream<Input> succeeded() {
-        RowSet rejected = RowSet.of(StreamSupport.stream(rejects.spliterator(), false)
+        RowSet failed = RowSet.of(StreamSupport.stream(rejects.spliterator(), false)
                 .mapToLong(row -> (Long) requireNonNull(row[form.width()])));
-        return inputs().filter(row -> rejected.firstOutside(row.number()) == row.number());
+        return inputs().filter(row -> failed.firstOutside(row.number()) == row.number());
     }
 
     /** Empties the unit and hands over its input rows. Closing the stream frees them. */
@@ -227,6 +244,8 @@ public final class UnitOfWork implements AutoCloseable {
     Mark mark() {
         return new Mark(
                 inputs.size(),
+                lines,
+                rejected,
                 output.size(),
                 rejects.size(),
                 noResult.size(),
@@ -243,6 +262,8 @@ public final class UnitOfWork implements AutoCloseable {
         rejects.cutTo(mark.rejects());
         noResult.cutTo(mark.noResult());
         groups.cutTo(mark.groups());
+        lines = mark.lines();
+        rejected = mark.rejected();
         counts = mark.counts();
         lastRow = mark.lastRow();
         held = mark.held();
@@ -252,8 +273,8 @@ public final class UnitOfWork implements AutoCloseable {
     /** Empties the unit, for the next transaction. Held rows stay. */
     @Override
     public void close() {
-        cutTo(new Mark(0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));
-        heldBefore = held.size();
+        cutTo(new Mark(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));
+        heldBefore = heldLines();
         suspects.clear();
         irrevocable = false;
         last = false;

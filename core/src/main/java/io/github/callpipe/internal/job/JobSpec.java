@@ -6,6 +6,7 @@ import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.value.Spelling;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What to do with each row, and under which rules. Where rows come from and go to is the front end's part.
  *
  * @param outTable a table on the job's own connection, which takes the output as part of each row's work
+ * @param per the fields in which neighbouring rows agree that are one row to the steps; none if each row stands alone
  */
 public record JobSpec(
         List<Named> steps,
@@ -21,8 +23,32 @@ public record JobSpec(
         Range range,
         boolean errorIfEmpty,
         Spelling spelling,
-        @Nullable String outTable) {
-    public record Named(String name, StepSpec spec) {}
+        @Nullable String outTable,
+        List<String> per) {
+    /**
+     * @param when the condition under which the step runs
+     * @param failIf the condition under which an output row of the step fails its input row
+     */
+    public record Named(
+            String name,
+            StepSpec spec,
+            @Nullable String when,
+            @Nullable String failIf) {
+        public boolean hasConditions() {
+            return when != null || failIf != null;
+        }
+
+        private Map<String, Object> keys() {
+            Map<String, Object> keys = hasConditions() ? new TreeMap<>(spec.keys()) : spec.keys();
+            if (when != null) {
+                keys.put("when", when);
+            }
+            if (failIf != null) {
+                keys.put("fail-if", failIf);
+            }
+            return keys;
+        }
+    }
 
     /** What is done to each row, by job keys. Stored checkpoints hold a digest of this. */
     public List<Map<String, Object>> keys() {
@@ -30,7 +56,8 @@ public record JobSpec(
                 .filter(hooks::containsKey)
                 .map(hook -> Map.of(hook.word(), requireNonNull(hooks.get(hook))));
         Stream<Map<String, Object>> stored = Stream.ofNullable(outTable).map(table -> Map.of("out-table", table));
-        return Stream.of(steps.stream().map(step -> step.spec().keys()), perRow, stored)
+        Stream<Map<String, Object>> grouped = per.isEmpty() ? Stream.empty() : Stream.of(Map.of("per", per));
+        return Stream.of(steps.stream().map(Named::keys), perRow, stored, grouped)
                 .flatMap(keys -> keys)
                 .toList();
     }

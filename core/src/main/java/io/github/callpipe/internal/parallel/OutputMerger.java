@@ -12,9 +12,8 @@ import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.policy.ErrorRules;
-import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -39,7 +38,8 @@ final class OutputMerger implements AutoCloseable {
     /** With so much output waiting for an earlier row, the other connections pause. */
     private static final long HELD_BYTES = 8 << 20;
 
-    private record Dealt(long row, int worker, long bytes) {}
+    /** @param size how many rows of the input it stands for, up to the last */
+    private record Dealt(long row, long last, int size, int worker, long bytes) {}
 
     private final List<SinkWriter> writers;
     private final Worker main;
@@ -48,6 +48,7 @@ final class OutputMerger implements AutoCloseable {
     private final List<Deque<Done>> done = new ArrayList<>();
     private final UnitOfWork merged;
     private long dealtBytes;
+    private long dealtRows;
     private long heldBytes;
     private long rows;
     private boolean sawOutput;
@@ -60,6 +61,9 @@ final class OutputMerger implements AutoCloseable {
 
     /** The last row before those. */
     private long settled;
+
+    /** How many calls they were for. */
+    private int streakCalls;
 
     private @Nullable EarlyEnd ofStreak;
     private long dropped;
@@ -77,14 +81,13 @@ final class OutputMerger implements AutoCloseable {
     /** Notes where rows go, which must come before they are sent there. */
     synchronized void deal(List<Input> chunk, int[] workers, double share) {
         for (int i = 0; i < workers.length; i++) {
-            Dealt row = new Dealt(
-                    chunk.get(i).number(),
-                    workers[i],
-                    Packing.weigh(chunk.get(i).values()));
+            Input input = chunk.get(i);
+            Dealt row = new Dealt(input.number(), input.last(), input.size(), workers[i], input.weight());
             dealt.add(row);
             dealtBytes += row.bytes();
+            dealtRows += row.size();
         }
-        progress = share < 0 ? -1 : share / (rows + dealt.size());
+        progress = share < 0 ? -1 : share / dealtRows;
     }
 
     /** Waits until more rows may be dealt. Each connection may have one, however large. */
@@ -174,14 +177,14 @@ final class OutputMerger implements AutoCloseable {
 
     private long move(Dealt row) {
         Deque<Done> units = done.get(row.worker());
-        units.getFirst().moveNext(row.row());
+        units.getFirst().moveNext(row);
         if (units.getFirst().left == 0) {
             heldBytes -= units.getFirst().weight;
             units.removeFirst().close();
         }
         dealtBytes -= row.bytes();
-        rows++;
-        return row.row();
+        rows += row.size();
+        return row.last();
     }
 
     private void write(long first, long last) {
@@ -223,7 +226,7 @@ final class OutputMerger implements AutoCloseable {
         for (Dealt row : dealt) {
             long droppedBefore = dropped;
             if (!done.get(row.worker()).isEmpty() && move(row) > 0 && dropped == droppedBefore) {
-                later.add(row.row());
+                LongStream.rangeClosed(row.row(), row.last()).forEach(later);
             }
         }
         main.totals().later = RowSet.of(later.build());
@@ -234,22 +237,25 @@ final class OutputMerger implements AutoCloseable {
         return unwritten;
     }
 
-    private void reject(@Nullable Object[] row, boolean suspect) {
+    /** @param lines the rejects of one call */
+    private void reject(List<@Nullable Object[]> lines, boolean suspect) {
+        @Nullable Object[] row = lines.get(lines.size() - 1);
         boolean alike = suspect
                 && !streak.isEmpty()
                 && ErrorRules.isSame(Rejects.failure(streak.get(0), width), Rejects.failure(row, width));
         if (ended && alike) {
-            dropped++;
+            dropped += lines.size();
             return;
         } else if (!alike) {
             endStreak();
         }
         if (!suspect || ended) {
-            merged.rejects.add(row);
+            lines.forEach(merged.rejects::add);
             return;
         }
-        streak.add(row);
-        if (streak.size() == ErrorRules.STREAK) {
+        streakCalls = streak.isEmpty() ? 1 : streakCalls + 1;
+        streak.addAll(lines);
+        if (streakCalls == ErrorRules.STREAK) {
             ofStreak = EarlyEnd.ofStreak(rowOf(streak.get(0)), rowOf(row), Rejects.failure(row, width));
         }
     }
@@ -285,7 +291,7 @@ final class OutputMerger implements AutoCloseable {
         private long left;
 
         Done(UnitOfWork unit) {
-            left = unit.rows();
+            left = unit.entries();
             suspects = Set.copyOf(unit.suspects);
             spools = Stream.of(unit.output, unit.rejects, unit.noResult, unit.groups)
                     .map(Spool::take)
@@ -297,11 +303,16 @@ final class OutputMerger implements AutoCloseable {
             groups = spools.get(3).iterator();
         }
 
-        void moveNext(long row) {
+        void moveNext(Dealt row) {
             left--;
             reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
-            if (reject != null && Objects.equals(reject[width], row)) {
-                reject(reject, suspects.contains(row));
+            if (reject != null && Objects.equals(reject[width], row.row())) {
+                List<@Nullable Object[]> lines = new ArrayList<>();
+                lines.add(reject);
+                while (lines.size() < row.size()) {
+                    lines.add(rejects.next());
+                }
+                reject(lines, suspects.contains(row.row()));
                 reject = null;
                 return;
             }
@@ -310,7 +321,7 @@ final class OutputMerger implements AutoCloseable {
             for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
                 merged.output.add(output.next());
             }
-            if (Objects.equals(group[1], true)) {
+            for (int i = 0; i < row.size() && Objects.equals(group[1], true); i++) {
                 merged.noResult.add(noResult.next());
             }
             merged.groups.add(group);

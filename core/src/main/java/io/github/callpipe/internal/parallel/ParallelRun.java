@@ -14,14 +14,14 @@ import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.internal.step.PlanContext;
-import io.github.callpipe.internal.step.Programs;
 import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -183,7 +183,7 @@ public final class ParallelRun implements AutoCloseable {
                 }
                 merger.deal(chunk, chosen, input.progress());
                 send(chunk, chosen);
-                last = chunk.get(chunk.size() - 1).number();
+                last = chunk.get(chunk.size() - 1).last();
                 if (learning && merger.awaitAll()) {
                     learning = false;
                     shape.settle();

@@ -2,13 +2,13 @@ package io.github.callpipe.internal.parallel;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

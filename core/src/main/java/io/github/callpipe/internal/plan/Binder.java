@@ -1,12 +1,16 @@
 package io.github.callpipe.internal.plan;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.job.CallSpec;
+import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
@@ -15,30 +19,61 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each parameter of one routine its argument. */
 final class Binder {
+    private static final String WHOLE_ROW = "*";
+
     private final Routine routine;
+    private final CallSpec spec;
+    private final Inputs inputs;
     private final List<String> fields;
-    private final Map<Parameter, Binding> chosen = new HashMap<>();
+
+    /** What the user gave, by the parameter and then the names of the attributes that lead to the place. */
+    private final Map<List<Object>, Argument> given = new HashMap<>();
+
+    private final Map<Parameter, Argument> chosen = new HashMap<>();
     private final Map<Parameter, String> fieldNames = new HashMap<>();
     private final List<Text> gaps = new ArrayList<>();
     private final List<Text> doubts = new ArrayList<>();
+    private final List<String> notes = new ArrayList<>();
+    private int supplied;
+    private boolean fills;
 
-    private Binder(Routine routine, List<String> fields) {
+    /** A parameter, or an attribute somewhere in one. */
+    private record Place(List<Object> path, String name, String label, Type type, boolean inElement) {
+        static Place of(Parameter parameter) {
+            return new Place(List.of(parameter), parameter.name(), parameter.label(), parameter.type(), false);
+        }
+
+        Place attribute(Field attribute) {
+            return new Place(
+                    Stream.concat(path.stream(), Stream.of(attribute.name())).toList(),
+                    attribute.name(),
+                    label + "." + attribute.name(),
+                    attribute.type(),
+                    inElement || type.kind() == Kind.ARRAY);
+        }
+    }
+
+    private Binder(Routine routine, CallSpec spec, Inputs inputs) {
         this.routine = routine;
-        this.fields = fields;
+        this.spec = spec;
+        this.inputs = inputs;
+        this.fields = inputs.names();
     }
 
-    static Match match(Routine routine, CallSpec spec, List<String> fields) {
-        return new Binder(routine, fields).match(spec);
+    static Match match(Routine routine, CallSpec spec, Inputs inputs) {
+        return new Binder(routine, spec, inputs).match();
     }
 
-    private Match match(CallSpec spec) {
-        spec.arg().forEach((key, value) -> give(Setting.ARG, key, -1, value));
-        spec.map().forEach((key, field) -> give(Setting.MAP, key, mapped(key, field), null));
+    private Match match() {
+        spec.arg().forEach((key, value) -> give(Setting.ARG, key, new Argument.Constant(value)));
+        spec.map().forEach((key, field) -> give(Setting.MAP, key, mapped(key, field)));
         spec.as().forEach((key, name) -> {
             List<Parameter> named = named(key, routine.outValues());
             if (named.size() == 1) {
@@ -48,31 +83,109 @@ final class Binder {
             }
         });
         for (Parameter parameter : routine.inputs()) {
-            if (!chosen.containsKey(parameter) && spec.matches()) {
-                int field = field(parameter.name(), "Parameter " + parameter.label());
-                if (field >= 0) {
-                    chosen.put(parameter, new Binding(parameter, field, null));
-                }
+            Argument argument = argument(Place.of(parameter), spec.matches(), parameter.fallback() == null);
+            if (argument != null) {
+                chosen.put(parameter, argument);
             }
         }
         List<Binding> bindings = new ArrayList<>();
-        List<String> notes = new ArrayList<>();
         for (Parameter parameter : routine.inputs()) {
             if (chosen.containsKey(parameter)) {
-                bindings.add(chosen.get(parameter));
+                bindings.add(new Binding(parameter, chosen.get(parameter)));
             } else if (parameter.fallback() != null) {
                 notes.add(unmatched(parameter, "takes its default, " + parameter.fallback()));
             } else if (parameter.type().kind() == Kind.CURSOR) {
                 // Its argument only names the cursor, and the server finds a name itself.
-                bindings.add(new Binding(parameter, -1, null));
+                bindings.add(new Binding(parameter, Argument.NULL));
             } else if (parameter.direction() == Direction.INOUT) {
-                bindings.add(new Binding(parameter, -1, null));
+                bindings.add(new Binding(parameter, Argument.NULL));
                 notes.add(unmatched(parameter, "is sent as null"));
             } else {
-                gaps.add(Text.of(unmatched(parameter, "has no default")));
+                boolean takesLines = !inputs.grouped()
+                        && parameter.type().kind() == Kind.ARRAY
+                        && !parameter.type().attributes().isEmpty();
+                gaps.add(Text.of(
+                        unmatched(parameter, "has no default"),
+                        takesLines ? List.of(Setting.PER.set("make its elements of neighbouring rows")) : List.of()));
             }
         }
-        return new Match(routine, bindings, fieldNames, chosen.size(), gaps, doubts, notes);
+        return new Match(routine, bindings, fieldNames, supplied, fills, gaps, doubts, notes);
+    }
+
+    /**
+     * @param matches whether it takes the field of its name
+     * @param mayFill whether a composite may be filled although the user has named none of its attributes
+     * @return null if nothing supplies it
+     */
+    private @Nullable Argument argument(Place place, boolean matches, boolean mayFill) {
+        Argument own = given.get(place.path());
+        boolean hasParts = given.keySet().stream()
+                .anyMatch(path -> path.size() > place.path().size()
+                        && path.subList(0, place.path().size()).equals(place.path()));
+        if (own instanceof Argument.WholeRow && !place.type().attributes().isEmpty()) {
+            return filled(place, true, true);
+        } else if (own != null && hasParts) {
+            doubts.add(Text.of("Parameter " + place.label() + " is given both whole and by its attributes."));
+        } else if (hasParts) {
+            return filled(place, matches, true);
+        }
+        int field = own == null && matches ? field(place.name(), "Parameter " + place.label()) : -1;
+        if (own == null && field < 0) {
+            Argument filled = matches && mayFill ? filled(place, true, false) : null;
+            fills |= filled != null && place.path().size() == 1;
+            return filled;
+        }
+        supplied++;
+        return single(own == null ? new Argument.OfField(field) : own, place);
+    }
+
+    private Argument single(Argument argument, Place place) {
+        Type type = place.type();
+        boolean takesLines = inputs.grouped() && type.kind() == Kind.ARRAY && !place.inElement();
+        if (argument instanceof Argument.WholeRow
+                && !Set.of(Kind.JSON, Kind.TEXT, Kind.OTHER, Kind.ANY)
+                        .contains((takesLines ? type.element() : type).kind())) {
+            gaps.add(Text.of("Parameter " + place.label() + " is of type " + type.name()
+                    + ", and the whole row goes only to JSON, text or a composite."));
+        }
+        boolean perLine = argument instanceof Argument.OfField one
+                ? inputs.isPerLine(one.field())
+                : argument instanceof Argument.WholeRow;
+        return takesLines && perLine ? new Argument.EachRow(argument) : argument;
+    }
+
+    /** @param wanted whether the user has asked for it to be filled */
+    private @Nullable Argument filled(Place place, boolean matches, boolean wanted) {
+        boolean isArray = place.type().kind() == Kind.ARRAY;
+        if (isArray && (!inputs.grouped() || place.inElement())) {
+            if (wanted) {
+                gaps.add(Text.of(
+                        "Parameter " + place.label()
+                                + " is an array, which can take an element only for each row of a group.",
+                        place.inElement() ? List.of() : List.of(Setting.PER.set("form groups"))));
+            }
+            return wanted ? Argument.NULL : null;
+        }
+        List<Argument> parts = new ArrayList<>();
+        List<String> missing = new ArrayList<>();
+        for (Field attribute : place.type().attributes()) {
+            Argument part = argument(place.attribute(attribute), matches, true);
+            parts.add(requireNonNullElse(part, Argument.NULL));
+            if (part == null) {
+                missing.add(attribute.name());
+            }
+        }
+        if (missing.size() == parts.size()) {
+            if (wanted) {
+                gaps.add(Text.of("No field matches an attribute of " + place.label() + ", which has "
+                        + String.join(", ", missing) + "."));
+            }
+            return wanted ? Argument.NULL : null;
+        } else if (!missing.isEmpty()) {
+            notes.add("In parameter " + place.label() + ", no field matches " + String.join(", ", missing)
+                    + ", which will be null.");
+        }
+        return isArray ? new Argument.EachRow(new Argument.Attributes(parts)) : new Argument.Attributes(parts);
     }
 
     /** By position or by name. */
@@ -86,29 +199,51 @@ final class Binder {
                         .toList();
     }
 
-    private void give(Setting setting, String key, int field, @Nullable Object constant) {
-        List<Parameter> inputs = routine.inputs();
-        List<Parameter> named = named(key, inputs);
+    private void give(Setting setting, String key, Argument argument) {
+        List<Parameter> parameters = routine.inputs();
+        List<String> path = named(key, parameters).isEmpty() ? List.of(key.split("\\.", -1)) : List.of(key);
+        List<Parameter> named = named(path.get(0), parameters);
         if (named.isEmpty()) {
             gaps.add(Text.of(
                     setting,
                     " names " + key + ", which is no IN or INOUT parameter."
-                            + (inputs.stream().anyMatch(Parameter::variadic)
+                            + (parameters.stream().anyMatch(Parameter::variadic)
                                     ? " A VARIADIC parameter takes all its values as one array, such as [\"a\",\"b\"]."
                                     : "")));
+            return;
         } else if (named.size() > 1) {
             doubts.add(Text.of(setting, " " + key + " fits several parameters. Write the exact name, or a position."));
-        } else if (chosen.put(named.get(0), new Binding(named.get(0), field, constant)) != null) {
-            doubts.add(Text.of("Parameter " + named.get(0).label() + " is given twice."));
+            return;
+        }
+        Place place = Place.of(named.get(0));
+        for (String name : path.subList(1, path.size())) {
+            List<Field> attributes = place.type().attributes();
+            List<Integer> found = NameMatch.best(name, Field.names(attributes));
+            if (found.size() != 1) {
+                gaps.add(Text.of(
+                        setting,
+                        " names " + key + ", but " + place.label()
+                                + (attributes.isEmpty()
+                                        ? " is no composite."
+                                        : " has the attributes " + String.join(", ", Field.names(attributes)) + ".")));
+                return;
+            }
+            place = place.attribute(attributes.get(found.get(0)));
+        }
+        if (given.put(place.path(), argument) != null) {
+            doubts.add(Text.of("Parameter " + place.label() + " is given twice."));
         }
     }
 
-    private int mapped(String key, String name) {
+    private Argument mapped(String key, String name) {
         int field = field(name, Text.of(Setting.MAP, " " + key + "=" + name));
-        if (field < 0) {
-            doubts.add(Text.of(Setting.MAP, " " + key + "=" + name + " names no field of the input."));
+        if (field >= 0) {
+            return new Argument.OfField(field);
+        } else if (name.equals(WHOLE_ROW)) {
+            return new Argument.WholeRow();
         }
-        return field;
+        doubts.add(Text.of(Setting.MAP, " " + key + "=" + name + " names no field of the input."));
+        return Argument.NULL;
     }
 
     private int field(String name, Object who) {
@@ -125,7 +260,8 @@ final class Binder {
 
     private String unmatched(Parameter parameter, String consequence) {
         String similar = IntStream.range(0, fields.size())
-                .filter(i -> chosen.values().stream().noneMatch(binding -> binding.field() == i))
+                .filter(i -> chosen.values().stream()
+                        .noneMatch(argument -> argument.fields(fields.size()).contains(i)))
                 .mapToObj(fields::get)
                 .filter(field -> NameMatch.similar(parameter.name(), field))
                 .collect(joining(" or "));

@@ -11,6 +11,7 @@ import java.util.Map;
  * How well the input supplies one routine.
  *
  * @param supplied how many of the user's values it uses
+ * @param fills whether a composite is filled from fields without the user having said so
  * @param gaps why it cannot be the routine that is meant
  * @param doubts why it cannot be called, even if it is
  */
@@ -19,6 +20,7 @@ public record Match(
         List<Binding> bindings,
         Map<Parameter, String> fieldNames,
         int supplied,
+        boolean fills,
         List<Text> gaps,
         List<Text> doubts,
         List<String> notes) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.job.CallSpec;
+import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
@@ -17,10 +18,16 @@ public final class Overloads {
     private Overloads() {}
 
     /** The one whose required parameters are all supplied and that uses the most supplied values. */
-    public static Match choose(List<Routine> candidates, CallSpec spec, List<String> fields) {
-        List<Match> matches = candidates.stream()
-                .map(routine -> Binder.match(routine, spec, fields))
+    public static Match choose(List<Routine> candidates, CallSpec spec, Inputs inputs) {
+        List<String> fields = inputs.names();
+        List<Match> all = candidates.stream()
+                .map(routine -> Binder.match(routine, spec, inputs))
                 .toList();
+        // One that takes the fields as they are is meant before one that needs a composite made of them.
+        List<Match> plain = all.stream()
+                .filter(match -> match.gaps().isEmpty() && !match.fills())
+                .toList();
+        List<Match> matches = plain.isEmpty() || inputs.grouped() ? all : plain;
         int most = matches.stream()
                 .filter(match -> match.gaps().isEmpty())
                 .mapToInt(Match::supplied)

@@ -89,6 +89,14 @@ public final class BatchSizer {
         loneRow = row;
     }
 
+    /** The last row at which a group may begin, in a batch that begins with this one. A commit is due after so many rows. */
+    public long lastBeforeCommit(long nextRow, long rowsInTransaction) {
+        long left = policy.commit().equals(Commit.AUTO)
+                ? Long.MAX_VALUE
+                : policy.commit().rows() - rowsInTransaction;
+        return nextRow + Math.min(left, Long.MAX_VALUE - nextRow) - 1;
+    }
+
     /** The last row that a batch may hold, which begins with this one. */
     public long lastAllowed(long nextRow) {
         return nextRow < loneRow ? loneRow - 1 : Long.MAX_VALUE;
@@ -117,10 +125,14 @@ public final class BatchSizer {
                 || doubt.reason() == Unconfirmed.Reason.UNSAFE
                 || (doubt.reason() == Unconfirmed.Reason.SHORTCUT && ++shortcuts > MOST_SHORTCUTS)) {
             goSinglyThrough(rows.get(rows.size() - 1));
+        } else if (doubt.reason() == Unconfirmed.Reason.DIVERGED && doubt.index() == 0) {
+            goSinglyThrough(rows.get(0));
         } else if (doubt.reason() != Unconfirmed.Reason.SHORTCUT) {
             isolate(rows.get(doubt.index()));
             if (doubt.reason() == Unconfirmed.Reason.SLOW_CALL) {
                 contention.stalled(doubt.index(), nanos, now);
+            } else if (doubt.reason() == Unconfirmed.Reason.DIVERGED) {
+                size = Math.min(size, 2 * doubt.index());
             }
         }
     }

@@ -15,9 +15,9 @@ public enum Fact {
     /** With this row, too many in a row have failed alike. */
     ENDS_STREAK,
     /** The transaction may be tried once more. */
-    REPLAYS_LEFT,
+    TRANSACTION_TRIES_LEFT,
     /** The row may be tried once more. */
-    RETRIES_LEFT,
+    ROW_TRIES_LEFT,
     REJECTS_LEFT,
     /** A rollback has shown that the table which allows no savepoint is only read. */
     PROBED,

@@ -26,13 +26,13 @@ public record Recovery(RunRules rules) {
         UNDO_AND_RESEND,
         /** A conflict at no known row. Undo, and go on in smaller batches. It costs no try. */
         UNDO_AND_SHRINK,
-        /** The last row lost a conflict, perhaps for its company. Commit the rows before it and send it alone. It costs no try. */
+        /** The last row lost a conflict, perhaps for its company. It gets a batch of its own, after the commit that is due for the rows before it. It costs no try. */
         SEND_ROW_ALONE,
         /** As SEND_ROW_ALONE, where the server has undone the earlier rows too. */
         UNDO_AND_SEND_ROW_ALONE,
         /** Undo the transaction, pause, and run it again. It costs one try. */
         REPLAY,
-        /** Undo the transaction, and run it again without calling the last row, which keeps its failure. */
+        /** Undo the transaction, and run it again without calling the last row, which keeps its failure and is judged when its turn comes again. */
         UNDO_AND_FAIL_ROW,
         /** Undo the transaction, and run it again with a further try for the last row. */
         UNDO_AND_RETRY_ROW,
@@ -216,14 +216,15 @@ public record Recovery(RunRules rules) {
                         && !failure.sqlState().startsWith("40"));
     }
 
+    /** A conflict may take the whole transaction with it, so for one a further try means a replay. */
     private boolean mayReplay(Failure failure, Set<Fact> facts) {
-        return facts.contains(Fact.REPLAYS_LEFT)
+        return facts.contains(Fact.TRANSACTION_TRIES_LEFT)
                 && !rules.isNested()
                 && rules.errors().action(failure) == OnError.Action.RETRY;
     }
 
     private boolean mayRetry(Failure failure, Set<Fact> facts) {
-        return facts.contains(Fact.RETRIES_LEFT)
+        return facts.contains(Fact.ROW_TRIES_LEFT)
                 && !facts.contains(Fact.FAILURE_KNOWN)
                 && failure.undone()
                 && rules.isolatesRows()

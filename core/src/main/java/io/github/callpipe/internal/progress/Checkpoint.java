@@ -15,12 +15,12 @@ import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.step.Input;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -172,8 +172,8 @@ public final class Checkpoint implements Progress {
             if (row == null) {
                 break;
             }
-            number = row.number();
-            done.add(content(row));
+            number = row.last();
+            row.lines().forEach(line -> done.add(content(line)));
         }
 
         totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);
@@ -257,7 +257,10 @@ public final class Checkpoint implements Progress {
     public void prepare(UnitOfWork unit) throws IOException, SQLException {
         CheckpointTable.Entry before = requireNonNull(stored);
         preparedDigest = done.copy();
-        unit.inputs().map(Checkpoint::content).forEachOrdered(preparedDigest::add);
+        unit.inputs()
+                .flatMap(row -> row.lines().stream())
+                .map(Checkpoint::content)
+                .forEachOrdered(preparedDigest::add);
         prepared = new CheckpointTable.Entry(
                 steps,
                 unit.isEmpty() ? before.lastRow() : unit.lastRow(),

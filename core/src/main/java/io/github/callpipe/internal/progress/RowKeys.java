@@ -12,6 +12,7 @@ import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.NameMatch;
@@ -21,7 +22,6 @@ import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Input;
 import java.io.IOException;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -84,7 +84,7 @@ public final class RowKeys implements Progress {
             for (Input row : rows) {
                 String key = row.fault() == null ? digest(row) : null;
                 if (key != null && done.contains(key)) {
-                    worker.totals().rowsSkipped++;
+                    worker.totals().rowsSkipped += row.size();
                 } else {
                     left.add(row);
                     Stream.ofNullable(key).forEach(known -> open.add(new Object[] {known}));

@@ -21,6 +21,8 @@ public final class Layout implements OutputFields {
     /** For each single value, its index in the head, or in the tail counted on from the head's end. */
     private final int[] places;
 
+    private final boolean beganOpen;
+
     /** @param replaced for each single value, the index of the input field that it replaces, or -1 */
     Layout(List<Field> input, List<String> nests, List<Columns> sets, List<Field> values, int[] replaced) {
         this.head = new ArrayList<>(input);
@@ -28,6 +30,7 @@ public final class Layout implements OutputFields {
         this.sets = sets;
         this.columns = sets.get(0);
         this.places = replaced.clone();
+        this.beganOpen = nests.isEmpty() && !columns.isSettled();
         for (int i = 0; i < places.length; i++) {
             if (places[i] >= 0) {
                 head.set(places[i], values.get(i).renamed(input.get(places[i]).name()));
@@ -38,7 +41,7 @@ public final class Layout implements OutputFields {
         }
     }
 
-    private int middleWidth() {
+    int middleWidth() {
         return nests.isEmpty() ? columns.width() : nests.size();
     }
 
@@ -82,6 +85,17 @@ public final class Layout implements OutputFields {
         System.arraycopy(row, 0, widened, 0, head.size());
         System.arraycopy(row, head.size(), widened, width - tail.size(), tail.size());
         return widened;
+    }
+
+    @Override
+    public @Nullable Object[] foreseen(@Nullable Object[] row) {
+        if (!beganOpen) {
+            return row;
+        }
+        @Nullable Object[] full = complete(row);
+        @Nullable Object[] known = Arrays.copyOf(full, head.size() + tail.size());
+        System.arraycopy(full, head.size() + middleWidth(), known, head.size(), tail.size());
+        return known;
     }
 
     @Override

@@ -18,6 +18,11 @@ public interface OutputFields {
         return row;
     }
 
+    /** An output row without the columns that only a result could tell. */
+    default @Nullable Object[] foreseen(@Nullable Object[] row) {
+        return row;
+    }
+
     /**
      * From now on, a result column that is not among the fields does not fail its row. The row gets one more value instead,
      * past those of its fields: a map of all such columns.

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.result;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Field;
@@ -9,6 +10,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.job.ResultSpec;
+import io.github.callpipe.internal.loop.Origin;
 import io.github.callpipe.internal.plan.Match;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Problem;
@@ -17,6 +19,8 @@ import io.github.callpipe.internal.shared.TextFormat;
 import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Literals;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +37,8 @@ public final class OutputPlan {
 
     public final Layout layout;
 
+    private final Routine routine;
+    private final boolean open;
     private final boolean keepsResult;
     private final @Nullable Converter resultConverter;
 
@@ -45,13 +51,13 @@ public final class OutputPlan {
             @Nullable Type resultType,
             @Nullable List<Field> listed,
             Literals literals) {
-        Routine routine = match.routine();
+        this.routine = match.routine();
         this.spec = spec;
         this.form = ResultForm.of(routine, spec);
         this.declared = form.columns(routine);
         Type value = form == ResultForm.FIELDS && routine.returnsValue() ? routine.returns() : null;
         boolean scalarRows = form.givesScalarRows(routine);
-        boolean open = hints.leaveRowsOpen(routine);
+        this.open = hints.leaveRowsOpen(routine);
         if (resultType != null && value == null && !scalarRows && resultType.kind() != Kind.CURSOR) {
             throw Problem.refused(
                     Setting.RESULT_TYPE,
@@ -91,7 +97,7 @@ public final class OutputPlan {
             values.add(new Field(spec.name(), requireNonNullElse(resultType, value)));
             replaced.add(-1);
         }
-        for (Parameter out : form == ResultForm.OUT_ROW ? List.<Parameter>of() : routine.outValues()) {
+        for (Parameter out : outs()) {
             int field = match.fieldOf(out);
             values.add(match.outField(out));
             replaced.add(replaced.contains(field) ? -1 : field);
@@ -127,6 +133,89 @@ public final class OutputPlan {
                 return literals.read(text, type);
             }
         };
+    }
+
+    /** Whether a call gives an output row for each row of its result, however many those are. */
+    public boolean givesMany() {
+        return routine.returnsSet() && spec.nest().isEmpty();
+    }
+
+    /** Whether a result without rows still gives one. */
+    public boolean pads() {
+        return spec.keepEmpty() || !outs().isEmpty();
+    }
+
+    private List<Parameter> outs() {
+        return form == ResultForm.OUT_ROW ? List.of() : routine.outValues();
+    }
+
+    /** Why the server cannot tell what rows come of a call; or null. */
+    public @Nullable String obstacle() {
+        if (open) {
+            return "its result columns are known only once it has run";
+        } else if (!spec.nest().isEmpty()) {
+            return null;
+        } else if (form == ResultForm.ELEMENTS) {
+            return "Callpipe makes its rows of an array";
+        }
+        boolean hasSet = form != ResultForm.FIELDS || routine.returnsSet();
+        boolean isOdd =
+                hasSet ? spec.outValuesLast() && !outs().isEmpty() : sets.get(0).isListed() && !pads();
+        return isOdd ? "its output rows are not those of its result" : null;
+    }
+
+    /**
+     * Where the value of each output field comes from.
+     *
+     * @param step which stands for the call's action
+     */
+    public List<Origin> origins(List<Origin> input, Object step) {
+        Origin converted = new Origin.Hidden("Callpipe converts to another type");
+        List<Origin> values = new ArrayList<>();
+        if (keepsResult) {
+            values.add(
+                    resultConverter != null
+                            ? converted
+                            : new Origin.Given(step, 0, -1, requireNonNull(routine.returns())));
+        }
+        List<Parameter> outs = outs();
+        for (int i = 0; i < outs.size(); i++) {
+            values.add(new Origin.Given(
+                    step, i + (routine.returnsValue() ? 1 : 0), -1, outs.get(i).type()));
+        }
+        List<Origin> middle = new ArrayList<>();
+        if (open || !spec.nest().isEmpty() || form == ResultForm.ELEMENTS) {
+            middle.addAll(Collections.nCopies(layout.middleWidth(), new Origin.Hidden("Callpipe makes of a result")));
+        } else {
+            Columns.Picker picker = sets.get(0).picker(declared);
+            for (int i = 0; i < picker.sources().length; i++) {
+                int source = picker.sources()[i];
+                middle.add(
+                        source < 0
+                                ? Origin.Known.constant(null)
+                                : picker.converters()[i] != null
+                                        ? converted
+                                        : form == ResultForm.ATTRIBUTES
+                                                ? new Origin.Given(
+                                                        step,
+                                                        0,
+                                                        source,
+                                                        declared.get(source).type())
+                                                : new Origin.Given(
+                                                        step,
+                                                        source,
+                                                        -1,
+                                                        declared.get(source).type()));
+            }
+        }
+        return Arrays.stream(layout.row(input.toArray(), middle.toArray(), values.toArray()))
+                .map(Origin.class::cast)
+                .toList();
+    }
+
+    /** The output row of a call that is not made. */
+    public @Nullable Object[] passedOver(@Nullable Object[] input) {
+        return layout.row(input, new Object[0], null);
     }
 
     /** A call's single values, as the layout places them. */

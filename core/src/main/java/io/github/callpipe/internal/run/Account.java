@@ -11,7 +11,7 @@ import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Programs;
+import io.github.callpipe.internal.step.Steps;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -66,7 +66,7 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
                     + (caveat == null ? ", and nothing of any later row." : ".");
         }
         boolean queryKept = request.query() != null
-                && Programs.isCall(request.query())
+                && Steps.isCall(request.query())
                 && (!rules.needsRollback() || (last >= first && !dryRun));
         return Text.of(
                 rows,

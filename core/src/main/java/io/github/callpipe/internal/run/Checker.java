@@ -1,17 +1,21 @@
 package io.github.callpipe.internal.run;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.SelectSpec;
+import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.program.Stage;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;
@@ -20,8 +24,8 @@ import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.step.HookScript;
 import io.github.callpipe.internal.step.PlanContext;
-import io.github.callpipe.internal.step.Programs;
 import io.github.callpipe.internal.step.RowProgram;
+import io.github.callpipe.internal.step.Steps;
 import io.github.callpipe.internal.step.TableWriter;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -58,17 +62,21 @@ public final class Checker {
 
     /** The fields that the job would give for this input. Refuses as a run would. */
     public static OutputFields shape(JobSpec job, JobConnection connection, List<Field> input) throws SQLException {
-        RowProgram program = Programs.plan(job, input, new PlanContext(connection, Notes.NONE, true, job.spelling()));
-        chooseMode(job, connection, program);
+        RowProgram program = Programs.plan(
+                job,
+                input,
+                job.hooks().containsKey(Hook.BEFORE_LOOP),
+                new PlanContext(connection, Notes.NONE, true, job.spelling()));
+        chooseMode(job, connection, program.hints(), program.batching());
         return program.shape();
     }
 
-    private static void chooseMode(JobSpec job, JobConnection connection, RowProgram program) {
+    private static void chooseMode(JobSpec job, JobConnection connection, Hints hints, Batching batching) {
         RunMode.choose(
                 new RunRules(
                         job.policy(), false, false, false, connection.dialect().transactions()),
-                program.hints(),
-                program.batching());
+                hints,
+                batching);
     }
 
     public List<Finding> findings() {
@@ -79,7 +87,7 @@ public final class Checker {
     public @Nullable List<Field> query(String sql) {
         return attempt(null, "The database refuses the query", () -> {
             Scripts scripts = connection.scripts();
-            List<Field> columns = scripts.prepare(Programs.query(sql, scripts, connection.catalog()));
+            List<Field> columns = scripts.prepare(Steps.query(sql, scripts, connection.catalog()));
             return columns == null ? null : QuerySource.distinct(columns);
         });
     }
@@ -90,34 +98,19 @@ public final class Checker {
      */
     public void steps(JobSpec job, @Nullable List<Field> input, boolean makesTables) {
         PlanContext context = context(job);
-        List<Field> fields = input;
-        for (JobSpec.Named named : job.steps()) {
-            List<Field> given = fields;
-            fields = attempt(named.name(), "The database refuses it", () -> {
-                if (given == null && !(named.spec() instanceof ExecuteSpec)) {
-                    Programs.find(named, context);
-                    return null;
-                }
-                RowProgram step = Programs.plan(
-                        named,
-                        requireNonNullElse(given, List.of()),
-                        named.equals(job.steps().get(job.steps().size() - 1)),
-                        context);
-                chooseMode(job, connection, step);
-                for (Routine routine : step.routines()) {
-                    if (!connection.scripts().rights().mayCall(user, routine)) {
-                        found(named.name(), who() + " may not call " + routine.qualifiedName() + ".");
-                    }
-                }
-                if (!makesTables) {
-                    step.prepare();
-                }
-                return given == null ? null : step.shape().fields();
-            });
-            fields = named.spec() instanceof ExecuteSpec ? given : fields;
+        Inputs inputs = input == null ? null : attempt(null, "", () -> Programs.inputs(job, input));
+        for (int i = 0; i < job.steps().size(); i++) {
+            JobSpec.Named named = job.steps().get(i);
+            Inputs given = inputs;
+            Stage.Position position = new Stage.Position(
+                    i == job.steps().size() - 1 || (makesTables && named.spec() instanceof SelectSpec),
+                    i > 0 || job.hooks().containsKey(Hook.BEFORE_ITERATION),
+                    makesTables);
+            inputs = attempt(named.name(), "The database refuses it", () -> step(job, named, given, position));
+            inputs = named.spec() instanceof ExecuteSpec ? given : inputs;
         }
         String table = job.outTable();
-        List<Field> output = fields;
+        List<Field> output = inputs == null ? null : inputs.fields();
         if (table != null) {
             attempt(null, "The database refuses " + table, () -> {
                 Optional.ofNullable(output).ifPresent(new TableWriter(table, context)::match);
@@ -132,6 +125,35 @@ public final class Checker {
                     }
                     return script;
                 }));
+    }
+
+    /** @return what the next step gets; null if that, or what this one gets, is not known */
+    private @Nullable Inputs step(JobSpec job, JobSpec.Named named, @Nullable Inputs given, Stage.Position position)
+            throws SQLException {
+        if (given == null && !(named.spec() instanceof ExecuteSpec)) {
+            Steps.find(named.spec(), context(job));
+            return null;
+        }
+        Stage stage = given == null
+                ? Stage.plan(
+                        new JobSpec.Named(named.name(), named.spec(), null, null),
+                        Inputs.of(List.of(), false),
+                        position,
+                        context(job))
+                : Stage.plan(named, given, position, context(job));
+        chooseMode(job, connection, stage.hints(), stage.step().batching());
+        for (Routine routine : stage.step().routines()) {
+            if (!connection.scripts().rights().mayCall(user, routine)) {
+                found(named.name(), who() + " may not call " + routine.qualifiedName() + ".");
+            }
+        }
+        if (!position.awaitsHook()) {
+            stage.step().prepare();
+        }
+        boolean waits = position.awaitsHook()
+                && named.spec() instanceof SelectSpec
+                && !stage.step().shape().isSettled();
+        return given == null || waits ? null : stage.outputs();
     }
 
     /** Whether hook before-loop, which is not run here, makes something that the job's SQL may need. */

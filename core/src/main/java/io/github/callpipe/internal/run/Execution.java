@@ -14,6 +14,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.Groups;
 import io.github.callpipe.internal.engine.Hooks;
 import io.github.callpipe.internal.engine.NumberedRows;
 import io.github.callpipe.internal.engine.Participant;
@@ -30,15 +31,15 @@ import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.parallel.ParallelRun;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
+import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.progress.Checkpoint;
 import io.github.callpipe.internal.progress.Progress;
+import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.step.PlanContext;
-import io.github.callpipe.internal.step.Programs;
 import io.github.callpipe.internal.step.RowProgram;
-import io.github.callpipe.internal.step.StepFailure;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -217,7 +218,8 @@ public final class Execution {
         UnitOfWork.Form form = outputs.form(fields.size(), rules.errors(), request.wording());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
         try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
-                RowQueue queue = new RowQueue(new SourceReader(source, rows, job, program::ready), stop)) {
+                NumberedRows taken = grouped(rows, source);
+                RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop)) {
             if (!progress.passOverDone(queue, fields, program.shape(), worker)) {
                 return stop.isRequested() ? EarlyEnd.stop() : null;
             }
@@ -247,6 +249,16 @@ public final class Execution {
         } catch (IOException e) {
             throw Problem.refused("Cannot start: ", Text.cause(e), ".");
         }
+    }
+
+    /** A file, or a list, is read through first. Another source may have no end, or be as costly to read as the run. */
+    private NumberedRows grouped(NumberedRows rows, Source source) throws IOException {
+        if (job.per().isEmpty() || source.isBlank()) {
+            return rows;
+        }
+        boolean isAtHand =
+                !source.isPipe() && !(source instanceof QuerySource) && (source.readsAhead() || source.progress() >= 0);
+        return isAtHand ? new Groups(rows, job).readThrough(stop) : new Groups(rows, job);
     }
 
     /** What the before-loop hook and the query did need not wait for the first rows. */

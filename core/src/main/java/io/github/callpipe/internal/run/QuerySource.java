@@ -9,7 +9,7 @@ import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.step.Programs;
+import io.github.callpipe.internal.step.Steps;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Source;
@@ -31,7 +31,7 @@ public final class QuerySource implements Source {
     QuerySource(String sql, JobConnection connection, Listener listener, StopRequest stop) throws SQLException {
         Scripts scripts = connection.scripts();
         try {
-            scripts.query(Programs.query(sql, scripts, connection.catalog()), new Collector(listener, stop));
+            scripts.query(Steps.query(sql, scripts, connection.catalog()), new Collector(listener, stop));
         } catch (SQLException | RuntimeException e) {
             spool.close();
             throw e;

@@ -88,6 +88,11 @@ public final class Numbers {
         return Math.abs(exponent) < PLAIN_EXPONENT ? shortest.toPlainString() : shortest.toString();
     }
 
+    /** Whether servers print it as {@link #text} does: without an exponent, and with the same digits. */
+    public static boolean isPlainEverywhere(double number) {
+        return Double.valueOf(number).equals(0.0) || (Math.abs(number) >= 1e-4 && Math.abs(number) < 1e15);
+    }
+
     /** A finite number as a decimal. */
     public static BigDecimal decimal(Number number) {
         if (number instanceof BigDecimal exact) {

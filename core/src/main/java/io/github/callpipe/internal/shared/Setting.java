@@ -17,6 +17,7 @@ public enum Setting implements Text.Mention {
     DRIVER_JAR("drivers"),
     DRY_RUN("dryRun"),
     ERROR_IF_EMPTY("errorIfEmpty"),
+    FAIL_IF("failIf"),
     FIELD("fields"),
     FROM_ROW("fromRow"),
     GRANT("grantOn"),
@@ -38,6 +39,7 @@ public enum Setting implements Text.Mention {
     PARALLEL("parallel"),
     PARAM("params"),
     PASSWORD("password"),
+    PER("per"),
     QUERY("fromQuery"),
     REJECTS("rejects"),
     RESULT_SET("resultSet"),
@@ -51,6 +53,7 @@ public enum Setting implements Text.Mention {
     TIME_ZONE("timeZone"),
     TIMEOUT("timeout"),
     UNNEST("unnest"),
+    WHEN("when"),
     // These concern files, which the library does not read or write.
     APPEND(""),
     ENCODING(""),

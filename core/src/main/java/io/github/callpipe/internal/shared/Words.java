@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Small helpers for messages. */
 public final class Words {
@@ -31,6 +32,15 @@ public final class Words {
     /** A user's value, shortened, in quotes. */
     public static String quoted(String text) {
         return "'" + (text.length() > SHOWN ? text.substring(0, SHOWN) + "…" : text) + "'";
+    }
+
+    /** Any value, shortened. */
+    public static String value(@Nullable Object value) {
+        return value == null
+                ? "null"
+                : value instanceof Number || value instanceof Boolean
+                        ? ValueText.of(value)
+                        : quoted(ValueText.of(value));
     }
 
     /** The text as one word of a command line. */

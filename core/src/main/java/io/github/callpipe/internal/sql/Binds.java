@@ -38,8 +38,11 @@ public record Binds(List<Piece> pieces) {
 
     private record Text(String sql) implements Piece {}
 
-    /** @param isCount whether it stands where only a whole number may, as after LIMIT */
-    public record Mark(String name, boolean isCount) implements Piece {}
+    /**
+     * @param isCount whether it stands where only a whole number may, as after LIMIT
+     * @param token the place of its colon in the {@link Code}
+     */
+    public record Mark(String name, boolean isCount, int token) implements Piece {}
 
     /** The code of a DO block, which is a string to the statement. */
     private record Body(Binds code) implements Piece {}
@@ -74,7 +77,7 @@ public record Binds(List<Piece> pieces) {
                                 || (endsValue(code.at(i - 1)) && !code.at(i - 1).isAny(BEFORE_VALUES)));
                 piece = isSlice || ((inSubscript || hasVariables) && !isField.test(name))
                         ? null
-                        : new Mark(name, isCount(code, i));
+                        : new Mark(name, isCount(code, i), i);
             } else if (isBlock(code, i) && syntax.contains(Syntax.DOLLAR_QUOTES)) {
                 Binds body = of(token.content(), syntax, isField, true);
                 piece = body.marks().isEmpty() ? null : new Body(body);
@@ -127,6 +130,11 @@ public record Binds(List<Piece> pieces) {
         return body.sort() == Token.Sort.STRING
                 && follows
                 && (body.text().startsWith("$") || body.text().indexOf('\\') < 0);
+    }
+
+    /** Each piece by itself: some text, a mark, or the code of a block. */
+    public List<Binds> split() {
+        return pieces.stream().map(piece -> new Binds(List.of(piece))).toList();
     }
 
     public List<Mark> marks() {

@@ -2,9 +2,14 @@ package io.github.callpipe.internal.step;
 
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Trace;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Problem;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** The SQL of a hook, ready to run. */
@@ -36,6 +41,15 @@ public final class HookScript {
 
     public void prepare() {
         runner.prepare(script);
+    }
+
+    public List<Node> inLoop(LoopBuilder loop) {
+        return runner.inLoop(
+                script, hints, loop, loop.action(this, Inputs.of(List.of(), false)), script::plain, verb -> false);
+    }
+
+    public void replay(Trace trace) {
+        ScriptRunner.replay(script, trace, this);
     }
 
     /** @throws StepFailure if a statement fails */

@@ -13,15 +13,15 @@ import io.github.callpipe.internal.value.Spelling;
  * @param mayCommit whether the run allows work that a rollback cannot undo
  */
 public record PlanContext(JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling) {
-    Dialect dialect() {
+    public Dialect dialect() {
         return connection.dialect();
     }
 
-    Link link() {
+    public Link link() {
         return connection.link();
     }
 
-    CatalogReader catalog() {
+    public CatalogReader catalog() {
         return connection.catalog();
     }
 }

@@ -5,6 +5,8 @@ import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
 import io.github.callpipe.internal.shared.BadValue;
 import java.sql.SQLException;
 import java.util.List;
@@ -24,6 +26,11 @@ public interface RowProgram {
     }
 
     Batching batching();
+
+    /** Whether a row takes several statements, which only a transaction makes all or nothing. */
+    default boolean hasParts() {
+        return false;
+    }
 
     /** Does ahead of time, on another thread, what a row needs before it is sent. It must not use the connection. */
     default Input ready(Input row) {

@@ -3,6 +3,8 @@ package io.github.callpipe.internal.step;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import io.github.callpipe.internal.dialect.LoopProgram.Operand;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.sql.Command;
@@ -49,6 +51,11 @@ record Script(List<Command> commands, List<String> sent, List<List<Scripts.Bound
         return single && !commands.isEmpty()
                 ? new Script(commands, List.of(text), List.of(List.of()), place)
                 : of(commands, place);
+    }
+
+    /** The pieces of a statement that has no marks. */
+    List<Operand> plain(int statement) {
+        return List.of(new LoopProgram.Sql(sent.get(statement)));
     }
 
     boolean hasBoundValues() {

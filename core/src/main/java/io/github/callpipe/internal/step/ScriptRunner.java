@@ -5,13 +5,22 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.dialect.LoopProgram.Operand;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Obstacle;
+import io.github.callpipe.internal.loop.Trace;
+import io.github.callpipe.internal.row.ScriptCounts;
+import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Verb;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,6 +28,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
 
 /** Runs scripts a statement at a time, and knows their hints. */
 final class ScriptRunner {
@@ -138,6 +149,48 @@ final class ScriptRunner {
             kept |= autoCommit
                     && (inOwnTransaction ? command.commits() : !command.beginsTransaction() && !command.starts("SET"));
             inOwnTransaction = command.beginsTransaction() || (inOwnTransaction && !command.endsTransaction());
+        }
+        return outcome;
+    }
+
+    /**
+     * The script as a part of the server's loop.
+     *
+     * @param pieces gives those of each statement
+     * @param counted whether the count of a statement with that verb is to be kept
+     */
+    List<Node> inLoop(
+            Script script,
+            Hints hints,
+            LoopBuilder loop,
+            LoopBuilder.Operands operands,
+            IntFunction<List<Operand>> pieces,
+            Predicate<Verb> counted) {
+        if (script.isWhole()) {
+            throw new Obstacle("its script is sent whole");
+        }
+        script.commands().forEach(loop::require);
+        if (hints.has(Hint.SENDS_ROWS)) {
+            throw new Obstacle("it may send rows");
+        }
+        List<Node> nodes = new ArrayList<>(List.of(new LoopProgram.Reset(operands.number(), true)));
+        for (int i = 0; i < script.sent().size(); i++) {
+            Verb verb = script.commands().get(i).verb();
+            nodes.add(new LoopProgram.Change(
+                    operands.number(), pieces.apply(i), counted.test(verb) ? verb.ordinal() : -1));
+        }
+        return operands.admitting(nodes);
+    }
+
+    /** As {@link #run}, with the counts taken from the trace. */
+    static Outcome replay(Script script, Trace trace, Object owner) {
+        Outcome outcome = Outcome.NOTHING;
+        for (int i = 0; i < script.sent().size(); i++) {
+            try {
+                outcome = outcome.plus(script.commands().get(i), trace.count(owner));
+            } catch (StepFailure e) {
+                throw new StepFailure(script.failure(e.failure(), i), e.progress());
+            }
         }
         return outcome;
     }

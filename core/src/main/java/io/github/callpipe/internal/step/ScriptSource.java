@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Setting;
@@ -20,12 +21,11 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Gives each row its script. */
 interface ScriptSource {
     /** @throws BadValue if the row has none that can run */
-    Script of(@Nullable Object[] row);
+    Script of(Input row);
 
     /** Each row's own script, in a field or in the file that it names. */
     static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {
@@ -33,7 +33,7 @@ interface ScriptSource {
                 NameMatch.field(Text.of(Setting.SQL_FIELD, " " + spec.field()), String.valueOf(spec.field()), fields);
         Converter text = new Converter(fields.get(place).type(), Type.TEXT, new Literals() {});
         return row -> {
-            String value = requireNonNullElse((String) text.convert(row[place]), "");
+            String value = requireNonNullElse((String) text.convert(row.values()[place]), "");
             if (spec.files() == null || value.isBlank()) {
                 return Script.parse(value, spec.single(), syntax, "");
             }

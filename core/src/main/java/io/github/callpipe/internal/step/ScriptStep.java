@@ -11,12 +11,23 @@ import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
+import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Obstacle;
+import io.github.callpipe.internal.loop.Origin;
+import io.github.callpipe.internal.loop.Trace;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Interleaving;
+import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.sql.Verb;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,7 +40,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The step that runs SQL: a row's script, one script with bound fields, or a written-out call. */
-final class ScriptStep implements RowProgram {
+final class ScriptStep implements Part {
     /** A longer script from a file runs alone: a batch is sized by its rows, which hold only the names. */
     private static final int SHORT_FILE = 4096;
 
@@ -38,6 +49,7 @@ final class ScriptStep implements RowProgram {
 
     private final ScriptRunner runner;
     private final ScriptSource source;
+    private final Inputs inputs;
     private final List<Field> fields;
     private final List<String> counts;
     private final boolean countsReads;
@@ -55,11 +67,13 @@ final class ScriptStep implements RowProgram {
     private ScriptStep(
             ScriptRunner runner,
             ScriptSource source,
-            List<Field> input,
+            Inputs inputs,
             Map<String, String> counts,
             boolean countsReads,
             @Nullable Script fixed)
             throws SQLException {
+        List<Field> input = inputs.fields();
+        this.inputs = inputs;
         this.runner = runner;
         this.source = source;
         this.counts = List.copyOf(counts.keySet());
@@ -73,12 +87,12 @@ final class ScriptStep implements RowProgram {
                 .toList();
     }
 
-    static RowProgram plan(ScriptSpec spec, List<Field> input, PlanContext context) throws SQLException {
+    static Part plan(ScriptSpec spec, Inputs input, PlanContext context) throws SQLException {
         ScriptRunner runner = new ScriptRunner(context);
         if (spec.sql() == null) {
             ScriptStep step = new ScriptStep(
                     runner,
-                    ScriptSource.fromField(spec, input, runner.scripts.syntax()),
+                    ScriptSource.fromField(spec, input.fields(), runner.scripts.syntax()),
                     input,
                     spec.counts(),
                     !spec.single(),
@@ -86,11 +100,16 @@ final class ScriptStep implements RowProgram {
             step.readies = spec.files() == null;
             return step;
         }
-        BoundScript source = new BoundScript(parsed(spec.sql(), spec.single(), runner), input, runner.scripts);
+        BoundScript source = new BoundScript(
+                parsed(spec.sql(), spec.single(), runner),
+                input.fields(),
+                runner.scripts,
+                BoundScript.Use.SCRIPT,
+                context.spelling());
         return new ScriptStep(runner, source, input, spec.counts(), !spec.single(), source.sample());
     }
 
-    static RowProgram plan(ExecuteSpec spec, List<Field> input, PlanContext context) throws SQLException {
+    static Part plan(ExecuteSpec spec, Inputs input, PlanContext context) throws SQLException {
         ScriptRunner runner = new ScriptRunner(context);
         WrittenCall call = WrittenCall.of(spec.call(), runner.scripts, context.catalog());
         Script script = parsed(call.sql(), false, runner);
@@ -144,7 +163,7 @@ final class ScriptStep implements RowProgram {
 
     private Made make(Input row) {
         try {
-            return row.fault() != null ? new Made(null, row.fault()) : new Made(source.of(row.values()), null);
+            return row.fault() != null ? new Made(null, row.fault()) : new Made(source.of(row), null);
         } catch (BadValue e) {
             return new Made(null, Failure.of(e));
         }
@@ -180,7 +199,8 @@ final class ScriptStep implements RowProgram {
         });
         made.clear();
         if (batch.size() == 1 && scripts.size() == 1) {
-            done(rows, runner.run(scripts.get(0), text -> rows.notice(0, text)), outcomes);
+            ScriptRunner.Outcome outcome = runner.run(scripts.get(0), text -> rows.notice(0, text));
+            done(rows.succeeded(), outcome, outcomes);
         } else if (scripts.stream().anyMatch(Script::hasBoundValues)) {
             throw BadValue.of("a value is too long to share a round trip");
         } else if (!scripts.isEmpty()) {
@@ -190,10 +210,46 @@ final class ScriptStep implements RowProgram {
         rows.end();
     }
 
-    private void done(Interleaving rows, ScriptRunner.Outcome outcome, Outcomes outcomes) {
+    @Override
+    public List<Origin> origins() {
+        return Stream.concat(
+                        inputs.origins().stream(),
+                        counts.stream()
+                                .map(count -> new Origin.Given(
+                                        this, ScriptCounts.verb(count).ordinal(), -1, Type.BIGINT)))
+                .toList();
+    }
+
+    @Override
+    public @Nullable Object[] passedOver(Input row) {
+        return Arrays.copyOf(row.values(), fields.size());
+    }
+
+    @Override
+    public List<Node> inLoop(LoopBuilder loop) {
+        if (fixed == null) {
+            throw new Obstacle("each row has a script of its own");
+        }
+        LoopBuilder.Operands operands = loop.action(this, inputs);
+        return runner.inLoop(
+                fixed,
+                hints,
+                loop,
+                operands,
+                source instanceof BoundScript bound ? i -> bound.inLoop(i, operands) : fixed::plain,
+                verb -> countsReads || verb != Verb.SELECT);
+    }
+
+    @Override
+    public void replay(Input row, Trace trace, Outcomes outcomes) {
+        trace.begin(this, row);
+        done(row, ScriptRunner.replay(requireNonNull(fixed), trace, this), outcomes);
+    }
+
+    private void done(Input row, ScriptRunner.Outcome outcome, Outcomes outcomes) {
         ScriptCounts all = outcome.counts();
         ScriptCounts counted = countsReads ? all : new ScriptCounts(all.inserted(), all.updated(), all.deleted(), 0);
-        @Nullable Object[] output = Arrays.copyOf(rows.succeeded().values(), fields.size());
+        @Nullable Object[] output = passedOver(row);
         for (int i = 0; i < counts.size(); i++) {
             output[output.length - counts.size() + i] = counted.get(counts.get(i));
         }
@@ -232,7 +288,7 @@ final class ScriptStep implements RowProgram {
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
             count(updateCount);
-            ScriptStep.this.done(rows, outcome, outcomes);
+            ScriptStep.this.done(rows.succeeded(), outcome, outcomes);
             next();
         }
 

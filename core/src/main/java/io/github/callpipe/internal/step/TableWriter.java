@@ -6,7 +6,12 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.dialect.LoopProgram.Operand;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.LoopBuilder;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Problem;
@@ -27,8 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Inserts rows into an existing table, by column name, in the open transaction. */
 public final class TableWriter {
-    /** A statement takes no further row once it is this long. */
-    private static final int STATEMENT_LENGTH = 200_000;
 
     private final String table;
     private final Scripts scripts;
@@ -110,10 +113,7 @@ public final class TableWriter {
      * @throws BadValue if a value does not fit its column
      */
     public void insert(Iterable<@Nullable Object[]> rows, LongSupplier numbers) throws SQLException {
-        String quote = Syntax.nameQuote(scripts.syntax());
-        String head = targets.stream()
-                .map(column -> Quotes.name(column.name(), quote))
-                .collect(joining(", ", "INSERT INTO " + table + " (", ") VALUES "));
+        String head = head();
         StringBuilder sql = new StringBuilder();
         List<Scripts.Bound> bound = new ArrayList<>();
         for (@Nullable Object[] row : rows) {
@@ -129,14 +129,41 @@ public final class TableWriter {
                 }
             }
             // Not every database that needs question marks takes several rows of them.
-            if (sql.append(')').length() > STATEMENT_LENGTH || !bound.isEmpty()) {
+            if (sql.append(')').length() > LoopProgram.INSERT_LENGTH || !bound.isEmpty()) {
                 send(sql, bound);
             }
         }
         send(sql, bound);
     }
 
-    private @Nullable Object convert(int index, @Nullable Object value, long row) {
+    private String head() {
+        String quote = Syntax.nameQuote(scripts.syntax());
+        return targets.stream()
+                .map(column -> Quotes.name(column.name(), quote))
+                .collect(joining(", ", "INSERT INTO " + table + " (", ") VALUES "));
+    }
+
+    /** In the server's loop: keeps a row, once the fields are matched, for {@link #insertInLoop}. */
+    public Node gatherInLoop(LoopBuilder loop, Inputs inputs) {
+        LoopBuilder.Operands operands = loop.action(this, inputs);
+        List<Operand> pieces = new ArrayList<>();
+        for (int i = 0; i < sources.size(); i++) {
+            int index = i;
+            int field = sources.get(i);
+            pieces.add(new LoopProgram.Sql(i == 0 ? "(" : ", "));
+            pieces.add(operands.literal(
+                    field, targets.get(i).type(), "NULL", row -> convert(index, row.values()[field], row.number())));
+        }
+        pieces.add(new LoopProgram.Sql(")"));
+        return new LoopProgram.Gather(operands.number(), pieces);
+    }
+
+    public Node insertInLoop(LoopBuilder loop) {
+        return new LoopProgram.Insert(loop.number(this), head());
+    }
+
+    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    private synchronized @Nullable Object convert(int index, @Nullable Object value, long row) {
         try {
             return converters.get(index).convert(value, row);
         } catch (BadValue e) {

@@ -83,21 +83,21 @@ class RecoveryTest {
         auto             | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS                | UNDO_AND_SEND_ROW_ALONE
         checkpoint       | 0       | 40001 | true     | INTACT       |                             | UNDO_AND_SEND_ROW_ALONE
         # Alone, or in a transaction that the user chose, it does.
-        auto             | 0       | 40001 | true     | ROLLED_BACK  | ALONE REPLAYS_LEFT          | REPLAY
+        auto             | 0       | 40001 | true     | ROLLED_BACK  | ALONE TRANSACTION_TRIES_LEFT          | REPLAY
         auto             | 0       | 40001 | true     | ROLLED_BACK  | ALONE                       | UNDO_AND_FAIL_ROW
-        auto reject40    | 0       | 40001 | true     | ROLLED_BACK  | ALONE REPLAYS_LEFT          | UNDO_AND_FAIL_ROW
-        end              | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS REPLAYS_LEFT   | REPLAY
-        end              | 0       | 40001 | false    | ROLLED_BACK  | REPLAYS_LEFT                | REPLAY
+        auto reject40    | 0       | 40001 | true     | ROLLED_BACK  | ALONE TRANSACTION_TRIES_LEFT          | UNDO_AND_FAIL_ROW
+        end              | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS TRANSACTION_TRIES_LEFT   | REPLAY
+        end              | 0       | 40001 | false    | ROLLED_BACK  | TRANSACTION_TRIES_LEFT                | REPLAY
         end              | 0       | 40001 | false    | ROLLED_BACK  |                             | END_LOST
         end              | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS                | END_AT_ROW
         end rejects      | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS                | UNDO_AND_FAIL_ROW
         end rejects once | 0       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS                | END_AT_ROW
-        callers          | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS REPLAYS_LEFT   | END_AT_ROW
-        callers postgres | 3       | 55P03 | true     | INTACT       | EARLIER_ROWS REPLAYS_LEFT   | JUDGE_ROW
+        callers          | 3       | 40001 | true     | ROLLED_BACK  | EARLIER_ROWS TRANSACTION_TRIES_LEFT   | END_AT_ROW
+        callers postgres | 3       | 55P03 | true     | INTACT       | EARLIER_ROWS TRANSACTION_TRIES_LEFT   | JUDGE_ROW
         auto             | 0       | 40001 | true     | INTACT       | ALONE FAILURE_KNOWN         | JUDGE_ROW
         # A call has touched the transaction.
-        auto             | 3       | 23505 | true     | SPOILED      | RETRIES_LEFT                | UNDO_AND_FAIL_ROW
-        auto retry23     | 3       | 23505 | true     | SPOILED      | RETRIES_LEFT                | UNDO_AND_RETRY_ROW
+        auto             | 3       | 23505 | true     | SPOILED      | ROW_TRIES_LEFT                | UNDO_AND_FAIL_ROW
+        auto retry23     | 3       | 23505 | true     | SPOILED      | ROW_TRIES_LEFT                | UNDO_AND_RETRY_ROW
         end              | 3       | 23505 | true     | SPOILED      |                             | JUDGE_ROW
         auto             | 3       |       | true     | ROLLED_BACK  |                             | UNDO_AND_GO_SINGLY
         auto             | 1       |       | true     | ROLLED_BACK  | ALONE                       | KEEP
@@ -136,8 +136,8 @@ class RecoveryTest {
         auto rejects | 53100 | REJECTS_LEFT                             | END_OF_JOB
         auto rejects | 42P01 | REJECTS_LEFT HELD_ROWS ENDS_STREAK       | END_STREAK
         auto rejects | 42P01 | REJECTS_LEFT EARLIER_ROWS ENDS_STREAK    | COMMIT_EARLIER_ROWS
-        auto retry23 | 23505 | RETRIES_LEFT REJECTS_LEFT                | RETRY
-        auto retry23 | 23505 | RETRIES_LEFT REJECTS_LEFT FAILURE_KNOWN  | REJECT
+        auto retry23 | 23505 | ROW_TRIES_LEFT REJECTS_LEFT                | RETRY
+        auto retry23 | 23505 | ROW_TRIES_LEFT REJECTS_LEFT FAILURE_KNOWN  | REJECT
         auto retry23 | 23505 | REJECTS_LEFT                             | REJECT
         auto         | 2D000 | REJECTS_LEFT                             | USE_AUTO_COMMIT
         auto         | 2D000 | REJECTS_LEFT AUTO_COMMIT                 | REJECT
@@ -153,10 +153,10 @@ class RecoveryTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         auto     | 23503 | 1 | 0 | EARLIER_ROWS IRREVOCABLE | END_IN_DOUBT
-        auto     | 40001 | 9 | 0 | REPLAYS_LEFT             | GO_SINGLY_AND_SHRINK
-        auto     | 40001 | 1 | 0 | REPLAYS_LEFT             | REPLAY
+        auto     | 40001 | 9 | 0 | TRANSACTION_TRIES_LEFT             | GO_SINGLY_AND_SHRINK
+        auto     | 40001 | 1 | 0 | TRANSACTION_TRIES_LEFT             | REPLAY
         auto     | 40001 | 1 | 0 |                          | FAIL_ROW
-        end      | 40001 | 9 | 0 | REPLAYS_LEFT             | REPLAY
+        end      | 40001 | 9 | 0 | TRANSACTION_TRIES_LEFT             | REPLAY
         end      | 40001 | 9 | 0 |                          | END
         auto     | 23503 | 1 | 1 |                          | END
         auto     | 23503 | 9 | 0 |                          | GO_SINGLY

@@ -72,6 +72,11 @@ public final class Db2Dialect extends JdbcDialect {
     public Scripts scripts(Link link) {
         return new JdbcScripts(link, new TextTimes(), Set.of(Syntax.TERMINATOR_COMMENTS, Syntax.NESTED_COMMENTS)) {
             @Override
+            public String fromNothing() {
+                return " FROM SYSIBM.SYSDUMMY1";
+            }
+
+            @Override
             public boolean beginsUnasked() {
                 return true;
             }

@@ -43,6 +43,11 @@ final class FirebirdScripts extends JdbcScripts {
     }
 
     @Override
+    public String fromNothing() {
+        return " FROM RDB$DATABASE";
+    }
+
+    @Override
     public boolean beginsUnasked() {
         return true;
     }

@@ -14,6 +14,11 @@ final class HsqldbScripts extends JdbcScripts {
         super(link, new HsqldbValues(), Set.of());
     }
 
+    @Override
+    public String fromNothing() {
+        return " FROM (VALUES (0))";
+    }
+
     /** No routine can end a transaction here. */
     @Override
     public Hints hints(List<Command> commands) throws SQLException {

@@ -85,6 +85,7 @@ public class JdbcScripts implements Scripts {
         execute(
                 sql,
                 bound,
+                false,
                 notices,
                 rows -> {
                     long count = 0;
@@ -101,15 +102,29 @@ public class JdbcScripts implements Scripts {
 
     @Override
     public void query(String sql, Results results) throws SQLException {
-        execute(sql, List.of(), text -> results.notice(0, text), rows -> sets.report(rows, results), count -> {});
+        report(sql, List.of(), results);
+    }
+
+    @Override
+    public void select(String sql, List<Bound> bound, Results results) throws SQLException {
+        report(sql, bound, results);
+    }
+
+    private void report(String sql, List<Bound> bound, Results results) throws SQLException {
+        execute(sql, bound, true, text -> results.notice(0, text), rows -> sets.report(rows, results), count -> {});
     }
 
     private void execute(
-            String sql, List<Bound> bound, Consumer<String> notices, ResultSets.Reader reader, LongConsumer counts)
+            String sql,
+            List<Bound> bound,
+            boolean readsValues,
+            Consumer<String> notices,
+            ResultSets.Reader reader,
+            LongConsumer counts)
             throws SQLException {
         try (Statement statement = sql.startsWith("{") || needsCallable(sql)
                         ? link.connection().prepareCall(sql)
-                        : bound.isEmpty()
+                        : bound.isEmpty() && !(readsValues && preparesQueries())
                                 ? link.plainStatement()
                                 : link.connection().prepareStatement(sql);
                 Notices said = notices(statement)) {
@@ -132,6 +147,11 @@ public class JdbcScripts implements Scripts {
 
     /** Whether the result is that of a statement which the dialect has added to the user's. */
     protected boolean isOwn(ResultSet rows) throws SQLException {
+        return false;
+    }
+
+    /** Whether only a prepared statement gives every value exactly. */
+    protected boolean preparesQueries() {
         return false;
     }
 

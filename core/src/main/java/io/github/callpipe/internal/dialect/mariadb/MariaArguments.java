@@ -54,7 +54,8 @@ final class MariaArguments {
     /** Always text: JSON_TABLE would turn what does not fit another type into 0. */
     private static String column(Parameter input) {
         Type type = input.type();
-        boolean isShort = type.kind().isTemporal()
+        boolean isShort = type.kind() == Kind.ARRAY
+                || type.kind().isTemporal()
                 || type.kind() == Kind.REAL
                 || type.kind() == Kind.DOUBLE
                 || (type.kind() != Kind.BINARY && type.size() != Type.OPEN && type.size() <= SHORT_TEXT);

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Parameter;
@@ -36,8 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
- * update count and the call's values; {@code !} and an error, with {@code #} before it if its rollback was incomplete; {@code ?} and a warning; or {@code +} and the count of a
- * script's statement. Each part is as QUOTE writes it.
+ * update count and the call's values; {@code !} and an error, with {@code #} before it if its rollback was incomplete; {@code ?} and a warning; or {@code +} and a row of other work than a call. Each part is as QUOTE writes it.
  *
  * <p>If the routine sends rows, a report follows each call, to show where they end. No handler catches errors then,
  * because under one a query that fails midway swallows the next result. The error ends the block instead.
@@ -59,6 +58,14 @@ final class MariaLoop {
 
     /** @param wary whether to look after each call for a write that cannot be undone */
     private record Form(boolean savepoints, boolean wary) {}
+
+    /**
+     * What to do for each row in place of the call.
+     *
+     * @param schemas those of the routines that it calls
+     * @param rows reads what follows a plus
+     */
+    record Work(String sql, Set<String> schemas, Function<MariaReport, @Nullable Object[]> rows) {}
 
     private final Link link;
     private final MariaCall call;
@@ -84,10 +91,10 @@ final class MariaLoop {
     private boolean scratch;
     private boolean undoesFailures;
 
-    private final @Nullable String work;
+    private final @Nullable Work work;
 
-    /** @param work what to do for each row in place of the call; null for the call */
-    MariaLoop(Link link, Invocation invocation, @Nullable String work) {
+    /** @param work null for the call */
+    MariaLoop(Link link, Invocation invocation, @Nullable Work work) {
         this.call = new MariaCall(invocation.routine());
         this.work = work;
         this.link = link;
@@ -105,7 +112,7 @@ final class MariaLoop {
         boolean first = nearLastingTables == null;
         if (nearLastingTables == null) {
             scratch = MariaStatus.of(link).blamesScratchTable(hints);
-            nearLastingTables = link.text(MariaDbDialect.sql("lasting.sql"), routine.schema()) != null;
+            nearLastingTables = hasLastingTables();
         }
         boolean wary = (first || nearLastingTables) && !scratch;
         boolean tryQuery = smooth && !wary;
@@ -124,6 +131,15 @@ final class MariaLoop {
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
         smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
+    }
+
+    private boolean hasLastingTables() throws SQLException {
+        for (String schema : work == null || work.schemas().isEmpty() ? Set.of(routine.schema()) : work.schemas()) {
+            if (link.text(MariaDbDialect.sql("lasting.sql"), schema) != null) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void loop(String calls, Form form, BatchLimits limits, Results results) throws SQLException {
@@ -184,18 +200,18 @@ final class MariaLoop {
         if (report == null) {
             throw BadValue.of("a result is larger than the server's max_allowed_packet");
         }
-        for (Parts parts = new Parts(new String(report, StandardCharsets.UTF_8)); parts.remain(); ) {
+        for (MariaReport parts = new MariaReport(new String(report, StandardCharsets.UTF_8)); parts.remain(); ) {
             item(parts, results);
         }
     }
 
-    private void item(Parts parts, Results results) {
+    private void item(MariaReport parts, Results results) {
         char sort = parts.sort();
         boolean incomplete = sort == '#';
         sort = incomplete ? parts.sort() : sort;
         smooth &= sort == '=';
         if (sort == '+') {
-            results.row(new Object[] {Long.valueOf(parts.text())});
+            results.row(requireNonNull(work).rows().apply(parts));
             return;
         }
         if (sort == '?') {
@@ -259,9 +275,11 @@ final class MariaLoop {
                         "handler",
                         sendsRows ? "" : handler,
                         "variables",
-                        routine.outValues().stream().map(MariaLoop::declaration).collect(joining()),
+                        routine.outValues().stream()
+                                .map(out -> declaration(out, MariaArguments::argument))
+                                .collect(joining()),
                         "call",
-                        work != null ? work : body(),
+                        work != null ? work.sql() : body(),
                         "after",
                         (sendsRows ? "RELEASE SAVEPOINT callpipe_call; " : "") + (form.wary() ? PROBE : ""),
                         "flush",
@@ -272,9 +290,10 @@ final class MariaLoop {
         return Resources.fill(MariaDbDialect.sql(resource), slots);
     }
 
-    private static String declaration(Parameter out) {
+    /** The variable for an OUT parameter. */
+    static String declaration(Parameter out, Function<Parameter, String> argument) {
         return "DECLARE out" + out.position() + " " + MariaTypes.declaration(out.type())
-                + (out.direction().takes() ? " DEFAULT " + MariaArguments.argument(out) : "") + "; ";
+                + (out.direction().takes() ? " DEFAULT " + argument.apply(out) : "") + "; ";
     }
 
     private String body() {
@@ -291,44 +310,5 @@ final class MariaLoop {
                         .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
                         .collect(joining())
                 + ");";
-    }
-
-    private static final class Parts {
-        private final String report;
-        private int at;
-
-        Parts(String report) {
-            this.report = report;
-        }
-
-        boolean remain() {
-            return at < report.length();
-        }
-
-        char sort() {
-            return report.charAt(at++);
-        }
-
-        String text() {
-            return requireNonNullElse(next(), "");
-        }
-
-        @Nullable
-        String next() {
-            if (report.charAt(at++) != '\'') {
-                at += "ULL".length();
-                return null;
-            }
-            StringBuilder text = new StringBuilder();
-            for (char c = report.charAt(at++); c != '\''; c = report.charAt(at++)) {
-                if (c == '\\') {
-                    char escaped = report.charAt(at++);
-                    text.append(escaped == '0' ? '\0' : escaped == 'Z' ? '\032' : escaped);
-                } else {
-                    text.append(c);
-                }
-            }
-            return text.toString();
-        }
     }
 }

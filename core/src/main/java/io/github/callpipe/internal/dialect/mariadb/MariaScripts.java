@@ -11,6 +11,7 @@ import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Loops;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
@@ -22,12 +23,12 @@ import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Verb;
 import java.nio.charset.StandardCharsets;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -64,8 +65,10 @@ final class MariaScripts extends JdbcScripts {
     MariaScripts(Link link, MariaServer server) {
         super(link, new MariaValues(), MariaValues.resultSets(link), MariaDbDialect.syntax(server.mode()));
         this.server = server;
-        this.loop =
-                new MariaLoop(link, new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of()), WORK);
+        this.loop = new MariaLoop(
+                link,
+                new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of()),
+                new MariaLoop.Work(WORK, Set.of(), report -> new Object[] {Long.valueOf(report.text())}));
     }
 
     @Override
@@ -98,7 +101,16 @@ final class MariaScripts extends JdbcScripts {
         String text = ValueText.sql(value);
         return !text.isEmpty() && text.indexOf('\\') < 0 && text.indexOf(0) < 0
                 ? "'" + text.replace("'", "''") + "'"
-                : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
+                : inHex(text);
+    }
+
+    static String inHex(String text) {
+        return "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
+    }
+
+    @Override
+    public String anyConstant(Type type) {
+        return type.kind() == Type.Kind.BINARY ? "X'31'" : "'1'";
     }
 
     @Override
@@ -108,22 +120,29 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+        checkFits(sql, bound);
+        return super.run(sql, bound, notices);
+    }
+
+    private void checkFits(String sql, List<Bound> bound) throws SQLException {
         List<String> texts = new ArrayList<>(List.of(sql));
         bound.forEach(one -> texts.add(
                 one.value() instanceof byte[] bytes
                         ? new String(bytes, StandardCharsets.US_ASCII).replace('\ufffd', ' ')
                         : (String) one.value()));
         server.checkFits(texts, !bound.isEmpty() && MariaServer.escapes(link));
-        return super.run(sql, bound, notices);
     }
 
-    /** Prepared, so that a FLOAT comes with all its digits. */
+    /** So that a FLOAT comes with all its digits. */
     @Override
-    public void query(String sql, Results results) throws SQLException {
-        try (PreparedStatement statement = link.connection().prepareStatement(sql)) {
-            statement.setFetchSize(fetchRows());
-            sets.readAll(statement, link.execute(statement), rows -> sets.report(rows, results));
-        }
+    protected boolean preparesQueries() {
+        return true;
+    }
+
+    @Override
+    public void select(String sql, List<Bound> bound, Results results) throws SQLException {
+        checkFits(sql, bound);
+        super.select(sql, bound, results);
     }
 
     @Override
@@ -139,6 +158,11 @@ final class MariaScripts extends JdbcScripts {
     @Override
     public Batching batching() {
         return server.batching();
+    }
+
+    @Override
+    public Loops loops() {
+        return new MariaLoops(link, server, this);
     }
 
     /** Only what sends no rows. */

@@ -102,6 +102,11 @@ public final class OracleDialect extends JdbcDialect {
     public Scripts scripts(Link link) {
         return new JdbcScripts(link, new OracleValues(link), SYNTAX) {
             @Override
+            public String fromNothing() {
+                return " FROM DUAL";
+            }
+
+            @Override
             public boolean beginsUnasked() {
                 return true;
             }

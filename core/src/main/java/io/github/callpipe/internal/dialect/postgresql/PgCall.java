@@ -134,16 +134,20 @@ final class PgCall {
 
     /** The record's text for what a function gives. */
     String printed(String value) {
+        return exactly(
+                asJson
+                        ? "ROW(pg_catalog.to_json(" + value + "))::text"
+                        : givesRecords() ? "pg_catalog.concat(" + value + ")" : "ROW(" + value + ")::text");
+    }
+
+    /** Whether a function gives its members as one record, and not as a bare value. */
+    boolean givesRecords() {
         Type returns = routine.returns();
-        boolean isRecord = returns == null
+        return returns == null
                 ? outs.size() > 1
                 : givesRows
                         && returns.kind() == Kind.COMPOSITE
                         && !(returns instanceof Type.Composite row && row.bare());
-        return exactly(
-                asJson
-                        ? "ROW(pg_catalog.to_json(" + value + "))::text"
-                        : isRecord ? "pg_catalog.concat(" + value + ")" : "ROW(" + value + ")::text");
     }
 
     private String exactly(String printing) {
@@ -152,6 +156,15 @@ final class PgCall {
 
     /** A block of PL/pgSQL that calls a procedure, and leaves the record of any OUT values in the variable item. */
     String block(IntFunction<String> texts) {
+        return block(
+                texts,
+                values -> values.isEmpty()
+                        ? ""
+                        : "item := " + exactly("ROW(" + String.join(", ", values) + ")::text") + "; ");
+    }
+
+    /** @param then what follows the call, given the variables that hold its OUT values */
+    String block(IntFunction<String> texts, Function<List<String>, String> then) {
         // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
         List<Parameter> held = routine.parameters().stream()
                 .filter(p -> p.direction().gives() || sent.contains(p))
@@ -159,10 +172,10 @@ final class PgCall {
         String variables = held.stream()
                 .map(p -> "arg" + p.position() + " " + p.type().sql() + " := " + argument(p, texts) + "; ")
                 .collect(joining());
-        String record = outs.stream().map(out -> "arg" + out.position()).collect(joining(", ", "ROW(", ")::text"));
+
         return "DECLARE " + variables + "BEGIN CALL "
                 + call(p -> held.contains(p) ? "arg" + p.position() : argument(p, texts)) + "; "
-                + (outs.isEmpty() ? "" : "item := " + exactly(record) + "; ") + "END; ";
+                + then.apply(outs.stream().map(out -> "arg" + out.position()).toList()) + "END; ";
     }
 
     @Nullable

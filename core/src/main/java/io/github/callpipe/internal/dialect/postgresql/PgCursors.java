@@ -63,6 +63,19 @@ final class PgCursors {
         read(OWN, results);
     }
 
+    /** As {@link #query}, for a statement that may write, which DECLARE refuses. It needs plpgsql. */
+    void select(String sql, Results results) throws SQLException {
+        String opening = "DECLARE source refcursor := '" + OWN
+                + "'; fraction text := pg_catalog.current_setting('cursor_tuple_fraction');"
+                + " BEGIN SET LOCAL cursor_tuple_fraction = 1; OPEN source NO SCROLL FOR EXECUTE "
+                + PostgresDialect.string(sql)
+                + "; PERFORM pg_catalog.set_config('cursor_tuple_fraction', fraction, true); END";
+        try (Statement statement = link.plainStatement()) {
+            PgStyles.of(link).execute(statement, "DO " + PostgresDialect.string(opening), results);
+        }
+        read(OWN, results);
+    }
+
     /**
      * Reads a query that gives the text of a record in each row, or empty text for a null one.
      *

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +30,15 @@ final class PgLoop {
 
     private record After(String leftovers, String items, boolean unwritten) {}
 
+    /**
+     * What to do for each row in place of the call.
+     *
+     * @param rows reads an item that is not the row's last
+     */
+    record Work(String sql, Function<PgScanner, @Nullable Object[]> rows) {}
+
     private final Link link;
+    private final @Nullable Work work;
     private final PgCall call;
     private final PgBlock block;
     private final PgQuery query;
@@ -49,11 +58,12 @@ final class PgLoop {
 
     private boolean notedLeftovers;
 
-    /** @param work what to do for each row in place of the call; null for the call */
-    PgLoop(Link link, PgCall call, @Nullable String work) {
+    /** @param work null for the call */
+    PgLoop(Link link, PgCall call, @Nullable Work work) {
+        this.work = work;
         this.link = link;
         this.call = call;
-        this.block = new PgBlock(call, work);
+        this.block = new PgBlock(call, work == null ? null : work.sql());
         this.query = new PgQuery(link, call);
     }
 
@@ -222,6 +232,8 @@ final class PgLoop {
                 boolean endOfRows = items.skip('.');
                 if (endOfRows) {
                     call.endRows(atStart, items.number(), results);
+                } else if (work != null) {
+                    results.row(work.rows().apply(items));
                 } else if (call.givesRows) {
                     call.row(call.values(items, !items.sees('(')), atStart, results);
                 } else {

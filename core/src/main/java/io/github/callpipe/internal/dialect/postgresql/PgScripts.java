@@ -14,6 +14,7 @@ import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Loops;
 import io.github.callpipe.internal.dialect.Notices;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Rights;
@@ -59,7 +60,7 @@ final class PgScripts extends JdbcScripts {
                 FOREACH item IN ARRAY r[2]::text[] LOOP
                     EXECUTE item;
                     GET DIAGNOSTICS item = ROW_COUNT;
-                    items := pg_catalog.array_append(items, '(' || item || ')');
+                    items := pg_catalog.array_append(items, item);
                 END LOOP;
             END IF;
             EXECUTE r[1];
@@ -81,7 +82,9 @@ final class PgScripts extends JdbcScripts {
         this.batching = PgLoop.batching(link);
         this.cursors = new PgCursors(link, sets, batching.possible());
         this.loop = new PgLoop(
-                link, new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of())), WORK);
+                link,
+                new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of())),
+                new PgLoop.Work(WORK, items -> new Object[] {items.number()}));
     }
 
     private static Set<Syntax> syntax(Link link) throws SQLException {
@@ -137,7 +140,17 @@ final class PgScripts extends JdbcScripts {
         }
         new PgLiterals().check(value, Type.TEXT);
         String text = PostgresDialect.string(PgText.of(value, type));
-        return type.kind() != Kind.TEXT && type.sql().startsWith("\"") ? "(" + text + "::" + type.sql() + ")" : text;
+        return casts(type) ? "(" + text + "::" + type.sql() + ")" : text;
+    }
+
+    /** Whether a value that is written as a string is followed by its type. */
+    static boolean casts(Type type) {
+        return type.kind() != Kind.TEXT && type.sql().startsWith("\"");
+    }
+
+    @Override
+    public String anyConstant(Type type) {
+        return casts(type) ? "(NULL::" + type.sql() + ")" : "NULL";
     }
 
     @Override
@@ -156,6 +169,33 @@ final class PgScripts extends JdbcScripts {
         for (String cursor : found.names) {
             cursors.read(cursor, results);
         }
+    }
+
+    @Override
+    public void select(String sql, List<Bound> bound, Results results) throws SQLException {
+        expect(sql);
+        if (batching.possible() && !link.connection().getAutoCommit()) {
+            cursors.select(sql, results);
+        } else {
+            super.select(sql, bound, results);
+        }
+    }
+
+    @Override
+    public void ask(String sql, List<Bound> bound, Results results) throws SQLException {
+        expect(sql);
+        try (Statement statement = link.plainStatement()) {
+            PgStyles.of(link).execute(statement, sql, results);
+            sets.report(statement.getResultSet(), results);
+        }
+    }
+
+    /** The user's statement is about to run. */
+    private void expect(String sql) throws SQLException {
+        if (link.pooler() instanceof PgPooler pooler) {
+            pooler.expectSettingsOf(sql);
+        }
+        PgRehearsal.expect(link, sql);
     }
 
     /** Passes a result on, unless it has a column of cursors, whose rows stand in its place. */
@@ -193,10 +233,7 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
-        if (link.pooler() instanceof PgPooler pooler) {
-            pooler.expectSettingsOf(sql);
-        }
-        PgRehearsal.expect(link, sql);
+        expect(sql);
         Lexer lexer = new Lexer(sql, syntax());
         Token verb = lexer.next();
         while (verb != null && verb.sort() == Token.Sort.COMMENT) {
@@ -254,6 +291,11 @@ final class PgScripts extends JdbcScripts {
     @Override
     public Batching batching() {
         return batching;
+    }
+
+    @Override
+    public Loops loops() {
+        return new PgLoops(link);
     }
 
     @Override

@@ -1,10 +1,25 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.row;
 
 import io.github.callpipe.internal.dialect.Failure;
 import org.jspecify.annotations.Nullable;
 
 /** Takes the outcome of each row of a batch, in order. */
 public interface Outcomes {
+    /** For a row that is known to fail. */
+    Outcomes DISCARDED = new Outcomes() {
+        @Override
+        public void output(@Nullable Object[] row) {}
+
+        @Override
+        public void done(boolean gaveResult, long updateCount) {}
+
+        @Override
+        public void failed(Failure failure) {}
+
+        @Override
+        public void notice(long row, String text) {}
+    };
+
     /** An output row of the current input row. */
     void output(@Nullable Object[] row);
 

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.row;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,7 +10,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Of a batch, only the rows that are fit to run are sent. This reports the others' failures in their places among those. */
-final class Interleaving {
+public final class Interleaving {
     private final List<Input> rows;
     private final Outcomes outcomes;
     private final BatchLimits limits;
@@ -19,7 +19,8 @@ final class Interleaving {
     private long @Nullable [] sent;
 
     /** @param ready readies a row to be sent, or says why it cannot be; it is asked in order, until too many have failed */
-    Interleaving(List<Input> batch, BatchLimits given, Outcomes outcomes, Function<Input, @Nullable Failure> ready) {
+    public Interleaving(
+            List<Input> batch, BatchLimits given, Outcomes outcomes, Function<Input, @Nullable Failure> ready) {
         this.rows = new ArrayList<>(batch.size());
         this.outcomes = outcomes;
         long tolerated = given.failures();
@@ -33,18 +34,24 @@ final class Interleaving {
     }
 
     /** What is left for the rows that are sent. */
-    BatchLimits limits() {
+    public BatchLimits limits() {
         return limits;
     }
 
+    /** The next row that was sent, whose outcome is about to be reported. */
+    public Input peek() {
+        reportUnsent();
+        return rows.get(next);
+    }
+
     /** The next row that was sent has succeeded. Its output is to be reported now. */
-    Input succeeded() {
+    public Input succeeded() {
         reportUnsent();
         lastSentFailed = false;
         return rows.get(next++);
     }
 
-    void failed(Failure failure) {
+    public void failed(Failure failure) {
         reportUnsent();
         next++;
         outcomes.failed(failure);
@@ -52,7 +59,7 @@ final class Interleaving {
     }
 
     /** @param index among the rows that were sent, or -1 */
-    void notice(int index, String text) {
+    public void notice(int index, String text) {
         if (sent == null) {
             sent = rows.stream()
                     .filter(row -> row.fault() == null)
@@ -63,7 +70,7 @@ final class Interleaving {
     }
 
     /** Whatever made the calls stop is blamed on the last row reported, so no other row may follow that one. */
-    void end() {
+    public void end() {
         if (next == 0
                 || (!lastSentFailed && rows.subList(next, rows.size()).stream().allMatch(row -> row.fault() != null))) {
             reportUnsent();

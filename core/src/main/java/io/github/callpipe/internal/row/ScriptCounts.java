@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.row;
 
 import io.github.callpipe.internal.sql.Verb;
 
@@ -6,7 +6,7 @@ import io.github.callpipe.internal.sql.Verb;
 public record ScriptCounts(long inserted, long updated, long deleted, long read) {
     public static final ScriptCounts NONE = new ScriptCounts(0, 0, 0, 0);
 
-    ScriptCounts plus(Verb verb, long rows) {
+    public ScriptCounts plus(Verb verb, long rows) {
         return plus(new ScriptCounts(
                 verb == Verb.INSERT ? rows : 0,
                 verb == Verb.UPDATE ? rows : 0,
@@ -19,11 +19,21 @@ public record ScriptCounts(long inserted, long updated, long deleted, long read)
                 inserted + other.inserted, updated + other.updated, deleted + other.deleted, read + other.read);
     }
 
-    long get(String name) {
+    /** The verb of the statements that a count of this name is about. */
+    public static Verb verb(String name) {
         return switch (name) {
-            case "inserted" -> inserted;
-            case "updated" -> updated;
-            case "deleted" -> deleted;
+            case "inserted" -> Verb.INSERT;
+            case "updated" -> Verb.UPDATE;
+            case "deleted" -> Verb.DELETE;
+            default -> Verb.SELECT;
+        };
+    }
+
+    public long get(String name) {
+        return switch (verb(name)) {
+            case INSERT -> inserted;
+            case UPDATE -> updated;
+            case DELETE -> deleted;
             default -> read;
         };
     }

@@ -1,10 +1,13 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.program;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
 import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -29,12 +32,21 @@ final class Reshaped {
 
     static RowProgram before(Reshape reshape, RowProgram inner) {
         return new ProgramWrapper(inner) {
+            private Input line(Input row) {
+                return new Input(row.number(), reshape.of(row));
+            }
+
             private Input reshaped(Input row) {
                 if (row.fault() != null) {
                     return row;
                 }
                 try {
-                    return row.ready() instanceof Input ahead ? ahead : new Input(row.number(), reshape.of(row));
+                    return row.ready() instanceof Input ahead
+                            ? ahead
+                            : row.group() == null
+                                    ? line(row)
+                                    : Input.ofGroup(
+                                            row.lines().stream().map(this::line).toList(), null);
                 } catch (BadValue e) {
                     return row.failing(Failure.of(e));
                 }

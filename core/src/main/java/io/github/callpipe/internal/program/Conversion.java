@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.program;
 
 import static java.util.Objects.requireNonNull;
 
@@ -88,8 +88,8 @@ final class Conversion {
                                 + Words.quoted(word) + "."));
     }
 
-    @Nullable
-    Object of(@Nullable Object given, long row) {
+    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    synchronized @Nullable Object of(@Nullable Object given, long row) {
         Object value = given instanceof String text ? trim.apply(text) : given;
         try {
             value = converter == null ? value : converter.convert(value, row);

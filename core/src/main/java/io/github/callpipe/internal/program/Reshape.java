@@ -1,9 +1,12 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.program;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.job.FieldsSpec;
+import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.Origin;
 import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
@@ -20,17 +23,20 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@code fields} step makes of a row. */
 final class Reshape {
-    private record Column(Field field, Function<Input, @Nullable Object> value) {
+    private record Column(Field field, Function<Input, @Nullable Object> value, Origin origin) {
         Column named(String name) {
-            return new Column(field.renamed(name), value);
+            return new Column(field.renamed(name), value, origin);
         }
     }
 
     private final List<Column> columns = new ArrayList<>();
 
     /** Refuses a name that means no field, and two fields of one name. */
-    Reshape(FieldsSpec spec, List<Field> input, RoutineFinder types) throws SQLException {
-        IntStream.range(0, input.size()).forEach(i -> columns.add(new Column(input.get(i), row -> row.values()[i])));
+    Reshape(FieldsSpec spec, Inputs inputs, RoutineFinder types) throws SQLException {
+        List<Field> input = inputs.fields();
+        IntStream.range(0, input.size())
+                .forEach(i -> columns.add(new Column(
+                        input.get(i), row -> row.values()[i], inputs.origins().get(i))));
         if (spec.names().size() > input.size()) {
             throw Problem.refused("There are " + spec.names().size() + " names, for "
                     + Words.count(input.size(), "field") + ": " + String.join(", ", Field.names(input)) + ".");
@@ -52,7 +58,8 @@ final class Reshape {
         spec.add()
                 .forEach((name, value) -> columns.add(new Column(
                         new Field(name, value == null || value instanceof String ? Type.TEXT : Type.ANY),
-                        row -> value)));
+                        row -> value,
+                        Origin.Known.constant(value))));
         Set<String> taken = new HashSet<>();
         for (Column column : columns) {
             if (!taken.add(column.field().name())) {
@@ -68,7 +75,12 @@ final class Reshape {
                     place,
                     new Column(
                             conversion.field,
-                            row -> conversion.of(before.value().apply(row), row.number())));
+                            row -> conversion.of(before.value().apply(row), row.number()),
+                            before.origin() instanceof Origin.Known known
+                                    ? new Origin.Known(
+                                            row -> conversion.of(known.read().apply(row), row.number()),
+                                            known.ofInput())
+                                    : new Origin.Hidden("a fields step converts")));
         }
     }
 
@@ -87,8 +99,12 @@ final class Reshape {
         return columns.stream().map(Column::field).toList();
     }
 
-    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
-    synchronized @Nullable Object[] of(Input row) {
+    List<Origin> origins() {
+        return columns.stream().map(Column::origin).toList();
+    }
+
+    @Nullable
+    Object[] of(Input row) {
         @Nullable Object[] made = new Object[columns.size()];
         for (int i = 0; i < made.length; i++) {
             made[i] = columns.get(i).value().apply(row);

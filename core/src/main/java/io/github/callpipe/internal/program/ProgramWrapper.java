@@ -1,9 +1,13 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.program;
 
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.ScriptCounts;
+import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
@@ -35,6 +39,11 @@ abstract class ProgramWrapper implements RowProgram {
     @Override
     public Hints hints(Input row) throws SQLException {
         return step.hints(row);
+    }
+
+    @Override
+    public boolean hasParts() {
+        return step.hasParts();
     }
 
     @Override

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.program;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.BatchLimits;
@@ -7,6 +7,9 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.step.RowProgram;
 import java.util.List;
 
 /** Gives each row back as it is: for a job that calls nothing, and for an input that is wholly empty. */

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.step;
+package io.github.callpipe.internal.row;
 
 import io.github.callpipe.internal.dialect.Failure;
 
@@ -17,7 +17,7 @@ public final class StepFailure extends RuntimeException {
     private final transient Failure failure;
     private final Progress progress;
 
-    StepFailure(Failure failure, Progress progress) {
+    public StepFailure(Failure failure, Progress progress) {
         super(failure.describe(), null, false, false);
         this.failure = failure;
         this.progress = progress;

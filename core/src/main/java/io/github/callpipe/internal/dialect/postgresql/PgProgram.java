@@ -1,0 +1,308 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.Invocation;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.dialect.LoopProgram.Operand;
+import io.github.callpipe.internal.dialect.LoopProgram.Variable;
+import io.github.callpipe.internal.dialect.Loops.Event;
+import io.github.callpipe.internal.shared.SqlTypes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row program in PL/pgSQL. Each of its items is an action's number, and then: {@code +} and a count; {@code =} and
+ * the record of a call's values; or {@code [}, a record for each row, and a dot.
+ */
+final class PgProgram {
+    /** Between round trips these are put back, so that no step sees what the one before has set. */
+    private static final String STYLES =
+            "(pg_catalog.current_setting('DateStyle') || pg_catalog.current_setting('array_nulls'))";
+
+    private static final String GIVE_UP = "RAISE SQLSTATE '" + LoopProgram.GAVE_UP + "'; ";
+
+    final String sql;
+
+    /** The user's statements, without their values. */
+    final List<String> statements = new ArrayList<>();
+
+    private final LoopProgram program;
+    private final Set<String> declarations = new LinkedHashSet<>();
+    private final Map<Integer, PgCall> calls = new HashMap<>();
+    private boolean ranSome;
+
+    PgProgram(LoopProgram program) {
+        this.program = program;
+        program.variables().forEach(variable -> declarations.add(variable.name() + " text; "));
+        String body = write(program.nodes());
+        this.sql = "DECLARE styles text := " + STYLES + "; counted bigint; " + String.join("", declarations) + "BEGIN "
+                + body + keep("'.'") + "END;";
+    }
+
+    private String write(List<Node> nodes) {
+        return nodes.stream().map(this::write).collect(joining());
+    }
+
+    private String write(Node node) {
+        if (node instanceof LoopProgram.Call call) {
+            return checkStyles() + call(call);
+        } else if (node instanceof LoopProgram.Query query) {
+            return checkStyles() + query(query);
+        } else if (node instanceof LoopProgram.Change change) {
+            return checkStyles()
+                    + change(change.action(), statement(change.sql()))
+                    + program.variablesOf(change.action()).stream()
+                            .filter(count -> count.member() == change.member())
+                            .map(count -> count.name() + " := " + count.name() + "::bigint + counted; ")
+                            .collect(joining());
+        } else if (node instanceof LoopProgram.If test) {
+            return checkStyles() + "EXECUTE " + statement(test.sql()) + " INTO counted; " + keepCount(test.action())
+                    + "IF counted = 1 THEN " + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
+        } else if (node instanceof LoopProgram.ForEach each) {
+            String index = "i" + each.action();
+            return "FOR " + index + " IN 1 .. GREATEST(" + rowCount(each.action()) + (each.pads() ? ", 1" : "")
+                    + ") LOOP "
+                    + forVariables(
+                            each.action(),
+                            variable -> variable.name() + " := " + column(variable) + "[" + index + "]; ")
+                    + write(each.body()) + "END LOOP; ";
+        } else if (node instanceof LoopProgram.Reset reset) {
+            return resetRows(reset.action(), 1)
+                    + forVariables(
+                            reset.action(), variable -> variable.name() + (reset.zeros() ? " := '0'; " : " := NULL; "));
+        } else if (node instanceof LoopProgram.Gather gather) {
+            declarations.add("gathered text; ");
+            return "IF pg_catalog.octet_length(gathered) > " + LoopProgram.INSERT_LENGTH + " THEN " + GIVE_UP
+                    + "END IF; " + "gathered := pg_catalog.concat(gathered || ', ', " + joined(gather.row()) + "); ";
+        } else if (node instanceof LoopProgram.Insert insert) {
+            return "IF gathered IS NOT NULL THEN " + admit(insert.action()) + checkStyles()
+                    + change(insert.action(), PostgresDialect.string(insert.head()) + " || gathered") + "END IF; ";
+        }
+        return node instanceof LoopProgram.Admit admit
+                ? admit(admit.action())
+                : "RAISE SQLSTATE '" + LoopProgram.FAILED_CONDITION + "'; ";
+    }
+
+    private String checkStyles() {
+        boolean needed = ranSome;
+        ranSome = true;
+        return needed ? "IF " + STYLES + " <> styles THEN " + GIVE_UP + "END IF; " : "";
+    }
+
+    private static String admit(int action) {
+        return "IF r[1] IS NOT NULL AND " + action + " = ANY (r[1]::int[]) THEN " + GIVE_UP + "END IF; ";
+    }
+
+    private static String change(int action, String statement) {
+        return "EXECUTE " + statement + "; GET DIAGNOSTICS counted = ROW_COUNT; " + keepCount(action);
+    }
+
+    private static String keepCount(int action) {
+        return keep("'" + action + "+' || counted::text");
+    }
+
+    private static String keep(String item) {
+        return "items := pg_catalog.array_append(items, " + item + "); ";
+    }
+
+    private String call(LoopProgram.Call node) {
+        int action = node.action();
+        PgCall call = new PgCall(node.invocation());
+        calls.put(action, call);
+        IntFunction<String> texts = index -> text(node.arguments().get(index));
+        if (call.isProcedure()) {
+            return call.block(texts, values -> take(action, call, values));
+        }
+        String made = call.call(parameter -> call.argument(parameter, texts));
+        if (call.members.isEmpty()) {
+            return "PERFORM " + made + "; " + take(action, call, List.of());
+        }
+        Type first = call.members.get(0).type();
+        // An assignment is several times as quick as a query, but would convert a value whose type is not the
+        // variable's.
+        if (call.members.size() == 1
+                && !call.givesRows
+                && !call.routine.declared()
+                && !first.sql().isEmpty()
+                && first.kind() != Kind.OTHER
+                && first.kind() != Kind.COMPOSITE) {
+            return "DECLARE given " + first.sql() + " := " + made + "; BEGIN " + take(action, call, List.of("given"))
+                    + "END; ";
+        }
+        List<String> names = names(call.members);
+        String query = call.givesRecords()
+                ? "SELECT * FROM " + made + " callpipe_call (" + String.join(", ", names) + ")"
+                : "SELECT " + made + " AS c0";
+        return "DECLARE given record; BEGIN "
+                + each(
+                        action,
+                        call,
+                        "given IN " + query,
+                        names.stream().map(name -> "given." + name).toList()) + "END; ";
+    }
+
+    /** Whether a constant is an integer or has a fraction depends on the row, so exact numbers are taken as text. */
+    private String query(LoopProgram.Query node) {
+        Routine rows = new Routine(
+                List.of("query"),
+                Routine.Kind.FUNCTION,
+                List.of(),
+                SqlTypes.table(node.columns(), false),
+                true,
+                null,
+                false);
+        PgCall call = new PgCall(new Invocation(rows, List.of(), Hints.NONE, List.of()));
+        calls.put(node.action(), call);
+        List<String> names = names(node.columns());
+        StringBuilder variables = new StringBuilder();
+        for (int i = 0; i < names.size(); i++) {
+            Type type = node.columns().get(i).type();
+            boolean asText = type instanceof Type.Whole
+                    || (type instanceof Type.Fractional && type.kind() == Kind.DECIMAL)
+                    || type.names().base().equals("void");
+            variables
+                    .append(names.get(i))
+                    .append(' ')
+                    .append(asText ? "text" : type.sql())
+                    .append("; ");
+        }
+        return "DECLARE " + variables + "BEGIN "
+                + each(node.action(), call, String.join(", ", names) + " IN EXECUTE " + statement(node.sql()), names)
+                + "END; ";
+    }
+
+    private static List<String> names(List<Field> members) {
+        return IntStream.range(0, members.size()).mapToObj(i -> "c" + i).toList();
+    }
+
+    private String each(int action, PgCall call, String head, List<String> values) {
+        String loop = "FOR " + head + " LOOP " + take(action, call, values) + "END LOOP; ";
+        return call.givesRows
+                ? resetRows(action, 0) + keep("'" + action + "['") + loop + keep("'" + action + ".'")
+                : loop;
+    }
+
+    /** Reports a row, or a call's values, and keeps those that are needed. */
+    private String take(int action, PgCall call, List<String> values) {
+        if (values.isEmpty()) {
+            return keep("'" + action + "='");
+        }
+        String record = "ROW(" + String.join(", ", values) + ")::text";
+        String report = "item := '" + action + (call.givesRows ? "" : "=") + "' || "
+                + (call.styled ? PgStyles.exactly(record) : record) + "; " + keep("item")
+                + "bytes := bytes + pg_catalog.octet_length(item); IF bytes > " + PgBlock.MOST_BYTES
+                + " THEN RAISE program_limit_exceeded; END IF; ";
+        return report
+                + (call.givesRows ? rowCount(action) + " := " + rowCount(action) + " + 1; " : "")
+                + forVariables(action, variable -> {
+                    String member = values.get(variable.member());
+                    String value = variable.attribute() < 0
+                            ? member
+                            : "(" + member + ")."
+                                    + PostgresDialect.name(call.members
+                                            .get(variable.member())
+                                            .type()
+                                            .attributes()
+                                            .get(variable.attribute())
+                                            .name());
+                    // A cast to text is not always the type's own output: it trims a char, for one.
+                    String printed = "pg_catalog.concat(" + value + ")";
+                    String text = "CASE WHEN pg_catalog.num_nulls(" + value + ") = 0 THEN "
+                            + (PgStyles.affect(variable.type()) ? PgStyles.exactly(printed) : printed) + " END";
+                    return call.givesRows
+                            ? column(variable) + " := pg_catalog.array_append(" + column(variable) + ", " + text + "); "
+                            : variable.name() + " := " + text + "; ";
+                });
+    }
+
+    private String resetRows(int action, int count) {
+        return calls.containsKey(action) && calls.get(action).givesRows
+                ? rowCount(action) + " := " + count + "; "
+                        + forVariables(action, variable -> column(variable) + " := '{}'; ")
+                : "";
+    }
+
+    private String rowCount(int action) {
+        declarations.add("n" + action + " int; ");
+        return "n" + action;
+    }
+
+    /** The array of a variable's values, one for each row. */
+    private String column(Variable variable) {
+        declarations.add("all_" + variable.name() + " text[]; ");
+        return "all_" + variable.name();
+    }
+
+    private String forVariables(int action, Function<Variable, String> statement) {
+        return program.variablesOf(action).stream().map(statement).collect(joining());
+    }
+
+    private String statement(List<Operand> pieces) {
+        statements.add(pieces.stream()
+                .map(piece -> piece instanceof LoopProgram.Sql plain ? plain.text() : " NULL ")
+                .collect(joining()));
+        return joined(pieces);
+    }
+
+    private static String joined(List<Operand> pieces) {
+        return pieces.stream().map(PgProgram::text).collect(joining(" || "));
+    }
+
+    private static String text(Operand operand) {
+        if (operand instanceof LoopProgram.Slot slot) {
+            return "r[" + (slot.index() + 1) + "]";
+        } else if (operand instanceof LoopProgram.Held held) {
+            return held.needsWhole()
+                    ? "pg_catalog.regexp_replace(" + held.variable().name() + ", '[.]0*$', '')"
+                    : held.variable().name();
+        } else if (operand instanceof LoopProgram.Literal literal) {
+            return "COALESCE(" + literal(literal.value()) + ", " + PostgresDialect.string(literal.ifNull()) + ")";
+        }
+        return PostgresDialect.string(((LoopProgram.Sql) operand).text());
+    }
+
+    /** Text reaches a statement only in quotes, or through a cast that takes nothing but a number or a truth value. */
+    private static String literal(LoopProgram.Held held) {
+        Type type = held.type();
+        if (PgLoops.isBare(type)) {
+            return "'(' || " + text(held) + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric") + "::text || ')'";
+        }
+        String quoted = "pg_catalog.quote_literal(" + text(held) + ")";
+        return PgScripts.casts(type)
+                ? "'(' || " + quoted + " || " + PostgresDialect.string("::" + type.sql() + ")")
+                : quoted;
+    }
+
+    /** Reads the item that the scanner stands at. */
+    Event read(PgScanner items) {
+        int action = (int) items.number();
+        if (items.skip('+')) {
+            return Event.count(action, items.number());
+        }
+        PgCall call = requireNonNull(calls.get(action));
+        if (items.skip('[')) {
+            return new Event(action, false, call::beginRows);
+        } else if (items.skip('.')) {
+            return new Event(action, true, results -> call.endRows(false, 0, results));
+        }
+        boolean ends = items.skip('=');
+        @Nullable Object[] values = call.values(items, !items.sees('('));
+        return new Event(action, ends, ends ? results -> call.done(values, results) : results -> results.row(values));
+    }
+}

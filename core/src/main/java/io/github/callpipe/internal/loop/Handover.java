@@ -1,0 +1,64 @@
+package io.github.callpipe.internal.loop;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.ValueText;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when the server may hand a value from one step to the next by itself. It reads the value's text as the other
+ * type, where Callpipe would have converted the value. That is allowed only where both give the same.
+ */
+final class Handover {
+    private static final Set<Kind> PLAIN = Set.of(Kind.INTEGER, Kind.DECIMAL, Kind.TEXT);
+
+    private Handover() {}
+
+    /** Whether that is so for the usual values of the type. */
+    static boolean isPossible(Type from, Type to) {
+        Kind source = from.kind();
+        Kind target = to.kind();
+        if (from instanceof Type.Money != to instanceof Type.Money || source == Kind.ANY || target == Kind.ANY) {
+            return false;
+        } else if (source == Kind.ARRAY || source == Kind.COMPOSITE) {
+            return source == target
+                    && (source == Kind.ARRAY
+                            ? isPossible(from.element(), to.element()) && isSameElement(from.element(), to.element())
+                            : from.sql().equals(to.sql()));
+        }
+        boolean toText = target == Kind.TEXT || target == Kind.OTHER;
+        return source == target
+                || switch (source) {
+                    case INTEGER -> toText || target.isNumber() || target == Kind.BOOLEAN;
+                    case DECIMAL, DOUBLE -> toText || target.isNumber();
+                    case TEXT, OTHER -> toText || target.isNumber() || target == Kind.DATE || target == Kind.JSON;
+                    case JSON -> target == Kind.TEXT;
+                    case DATE -> target == Kind.TEXT || target == Kind.TIMESTAMP || target == Kind.TIMESTAMP_WITH_ZONE;
+                    case TIMESTAMP -> target == Kind.TIMESTAMP_WITH_ZONE;
+                    default -> false;
+                };
+    }
+
+    private static boolean isSameElement(Type from, Type to) {
+        return (from.kind() == to.kind() && PLAIN.contains(from.kind()))
+                || from.sql().equals(to.sql());
+    }
+
+    /** Whether it is so for this value, of which Callpipe has made the other. */
+    static boolean isFaithful(Object value, Type from, @Nullable Object converted, Type to) {
+        Kind source = from.kind();
+        if (converted == null || source == to.kind()) {
+            return converted != null
+                    && (source != Kind.INTEGER || ValueText.of(value).equals(ValueText.of(converted)));
+        } else if (value instanceof Double number && !Numbers.isPlainEverywhere(number)) {
+            return false;
+        } else if (source.isNumber() && (to.kind().isNumber() || to.kind() == Kind.BOOLEAN)) {
+            return value instanceof Number;
+        }
+        return source.isTemporal()
+                ? !(value instanceof String)
+                : ValueText.sql(converted).equals(ValueText.sql(value));
+    }
+}

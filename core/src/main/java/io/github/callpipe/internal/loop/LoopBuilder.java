@@ -1,0 +1,153 @@
+package io.github.callpipe.internal.loop;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.dialect.LoopProgram.Operand;
+import io.github.callpipe.internal.dialect.Loops;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.sql.Command;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers what the steps of a job need in order to be one loop. Whatever cannot be done throws {@link Obstacle}. */
+public final class LoopBuilder {
+    private final Scripts scripts;
+    private final Loops loops;
+    private final IdentityHashMap<Object, Action> actions = new IdentityHashMap<>();
+    private final List<Type> slots = new ArrayList<>(List.of(Type.array("refused", Type.BIGINT)));
+    private final Set<LoopProgram.Variable> variables = new LinkedHashSet<>();
+
+    public LoopBuilder(Scripts scripts, Loops loops) {
+        this.scripts = scripts;
+        this.loops = loops;
+    }
+
+    /** @param owner the step, condition, hook or table, which stands for the action from now on */
+    public Operands action(Object owner, Inputs inputs) {
+        Action action = new Action(actions.size(), inputs);
+        actions.put(owner, action);
+        return new Operands(action);
+    }
+
+    public int number(Object owner) {
+        return requireNonNull(actions.get(owner)).number;
+    }
+
+    public void require(Command command) {
+        if (!loops.carries(command)) {
+            throw new Obstacle("its statement on line " + command.line() + " cannot run inside a loop");
+        }
+    }
+
+    public ServerLoop build(List<Node> nodes, Hints hints) {
+        LoopProgram program = new LoopProgram(List.copyOf(slots), nodes, List.copyOf(variables), hints);
+        return new ServerLoop(loops.loop(program), actions, slots.size());
+    }
+
+    /** Makes the operands of one action. Each function is given the row as the action gets it. */
+    public final class Operands {
+        private final Action action;
+
+        private Operands(Action action) {
+            this.action = action;
+        }
+
+        public int number() {
+            return action.number;
+        }
+
+        /** The nodes, after the check that Callpipe has refused none of the action's values. */
+        public List<Node> admitting(List<Node> nodes) {
+            nodes.stream().map(loops::obstacle).filter(Objects::nonNull).forEach(why -> {
+                throw new Obstacle(why);
+            });
+            return action.slots.isEmpty()
+                    ? nodes
+                    : Stream.concat(Stream.of(new LoopProgram.Admit(action.number)), nodes.stream())
+                            .toList();
+        }
+
+        /** A value that Callpipe makes of these fields. */
+        public Operand made(Collection<Integer> fields, Type type, Function<Input, @Nullable Object> make) {
+            for (int field : fields) {
+                if (!(action.inputs.origins().get(field) instanceof Origin.Known)) {
+                    throw new Obstacle("it needs the result " + name(field) + " inside a larger value");
+                }
+            }
+            action.slots.add(new Action.Slot(slots.size(), make));
+            slots.add(type);
+            return new LoopProgram.Slot(slots.size() - 1);
+        }
+
+        /** A field's value, converted to the type. */
+        public Operand value(int field, Type type, Function<Input, @Nullable Object> convert) {
+            return isKnown(field) ? made(List.of(), type, convert) : held(field, type, convert, converted -> true);
+        }
+
+        /** The same, as a constant in SQL. */
+        public Operand literal(int field, Type type, String ifNull, Function<Input, @Nullable Object> convert) {
+            if (isKnown(field)) {
+                return made(List.of(), Type.TEXT, row -> constant(convert.apply(row), type, ifNull));
+            }
+            LoopProgram.Held held = held(field, type, convert, converted -> loops.writesAlike(converted, type));
+            if (!loops.writes(type)) {
+                throw new Obstacle("the server cannot write the result " + name(field) + ", a " + type.name()
+                        + ", exactly into its SQL");
+            }
+            return new LoopProgram.Literal(held, ifNull);
+        }
+
+        /** For a function of {@link #made}. A value that is too long for that makes its row go alone. */
+        public String constant(@Nullable Object value, Type type, String ifNull) {
+            String constant = value == null ? ifNull : scripts.constant(value, type);
+            if (constant == null) {
+                throw new Trace.Diverged();
+            }
+            return constant;
+        }
+
+        private boolean isKnown(int field) {
+            return action.inputs.origins().get(field) instanceof Origin.Known;
+        }
+
+        private LoopProgram.Held held(
+                int field, Type type, Function<Input, @Nullable Object> convert, Predicate<Object> alike) {
+            Origin origin = action.inputs.origins().get(field);
+            if (!(origin instanceof Origin.Given given)) {
+                throw new Obstacle("it needs " + name(field) + ", which " + ((Origin.Hidden) origin).why());
+            } else if (!Handover.isPossible(given.type(), type)) {
+                throw new Obstacle("it needs the result " + name(field) + " converted from "
+                        + given.type().name() + " to " + type.name());
+            }
+            action.handovers.add(row -> {
+                Object value = row.values()[field];
+                Object converted = convert.apply(row);
+                return value == null
+                        || (Handover.isFaithful(value, given.type(), converted, type)
+                                && alike.test(requireNonNull(converted)));
+            });
+            LoopProgram.Variable variable = new LoopProgram.Variable(
+                    LoopBuilder.this.number(given.step()), given.member(), given.attribute(), given.type());
+            variables.add(variable);
+            return new LoopProgram.Held(variable, type);
+        }
+
+        private String name(int field) {
+            return action.inputs.fields().get(field).name();
+        }
+    }
+}

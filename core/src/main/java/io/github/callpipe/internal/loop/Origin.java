@@ -1,0 +1,31 @@
+package io.github.callpipe.internal.loop;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.row.Input;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Where the value of a field comes from, at some step of a job. */
+public sealed interface Origin {
+    /**
+     * It is known before any step has run.
+     *
+     * @param read gives it from a row of the input
+     * @param ofInput false if it is the same for all rows
+     */
+    record Known(Function<Input, @Nullable Object> read, boolean ofInput) implements Origin {
+        public static Known constant(@Nullable Object value) {
+            return new Known(row -> value, false);
+        }
+    }
+
+    /**
+     * The server has it, from an earlier step. The other parts are those of {@link LoopProgram.Variable}.
+     *
+     * @param step which stands for its action
+     */
+    record Given(Object step, int member, int attribute, Type type) implements Origin {}
+
+    /** @param why Callpipe makes it of a result, so that the server never has it */
+    record Hidden(String why) implements Origin {}
+}

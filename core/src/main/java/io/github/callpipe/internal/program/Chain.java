@@ -1,0 +1,103 @@
+package io.github.callpipe.internal.program;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.BatchLimits;
+import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.Loops;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Obstacle;
+import io.github.callpipe.internal.loop.ServerLoop;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.step.RowProgram;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Several parts as one program: a row goes through all of them before the next row starts. */
+final class Chain implements RowProgram {
+    private final Route route;
+    private final Transactions rules;
+    private final Hints hints;
+    private Batching batching;
+
+    /** Null if rows must go one at a time. */
+    private @Nullable ServerLoop loop;
+
+    Chain(Route route, PlanContext context) throws SQLException {
+        this.route = route;
+        this.rules = context.dialect().transactions();
+        this.hints = route.stages().stream()
+                .filter(stage -> stage.step().variesByRow())
+                .findFirst()
+                .map(stage ->
+                        route.hints().with(Hint.OPAQUE, "in " + stage.place() + ", each row has a script of its own"))
+                .orElseGet(route::hints);
+        Scripts scripts = context.connection().scripts();
+        Loops loops = scripts.loops();
+        this.batching = loops == null ? Batching.POINTLESS : scripts.batching();
+        if (loops != null && batching.possible()) {
+            try {
+                LoopBuilder builder = new LoopBuilder(scripts, loops);
+                loop = builder.build(route.inLoop(builder), hints);
+            } catch (Obstacle e) {
+                batching = Batching.impossible(String.valueOf(e.getMessage()));
+            }
+        }
+    }
+
+    @Override
+    public OutputFields shape() {
+        return route.shape();
+    }
+
+    @Override
+    public Hints hints() {
+        return hints;
+    }
+
+    @Override
+    public boolean hasParts() {
+        return true;
+    }
+
+    @Override
+    public boolean variesByRow() {
+        return route.stages().stream().anyMatch(stage -> stage.step().variesByRow());
+    }
+
+    @Override
+    public Batching batching() {
+        return batching;
+    }
+
+    @Override
+    public Input ready(Input row) {
+        return loop == null ? row : loop.ready(row);
+    }
+
+    @Override
+    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
+        Input first = batch.get(0);
+        if (batch.size() > 1) {
+            requireNonNull(loop)
+                    .run(
+                            batch,
+                            limits,
+                            outcomes,
+                            (row, trace, taker) -> new Walk(route, rules, row, trace, taker).run());
+        } else if (first.fault() != null) {
+            outcomes.failed(first.fault());
+        } else {
+            // Readying it shows the converters the same values as if it had been in a batch.
+            new Walk(route, rules, ready(first), null, outcomes).run();
+        }
+    }
+}

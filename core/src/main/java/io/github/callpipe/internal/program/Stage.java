@@ -1,0 +1,126 @@
+package io.github.callpipe.internal.program;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.job.FieldsSpec;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Origin;
+import io.github.callpipe.internal.plan.RoutineFinder;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.Condition;
+import io.github.callpipe.internal.step.Part;
+import io.github.callpipe.internal.step.PlanContext;
+import io.github.callpipe.internal.step.Steps;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A step with its conditions.
+ *
+ * @param place what a message calls it
+ * @param outputs what the next step gets
+ */
+public record Stage(
+        String place,
+        Part step,
+        @Nullable Condition when,
+        @Nullable Condition failIf,
+        Inputs outputs) {
+    /**
+     * What a step comes after and before.
+     *
+     * @param isLast false if another step is to be planned on its fields, which must then be known now
+     * @param followsWrites whether an earlier step or hook of the row may make a table
+     * @param awaitsHook whether hook before-loop, which makes something, has not run
+     */
+    public record Position(boolean isLast, boolean followsWrites, boolean awaitsHook) {}
+
+    /** Refuses a step that cannot run on these fields. Runs nothing. */
+    public static Stage plan(JobSpec.Named named, Inputs inputs, Position position, PlanContext context)
+            throws SQLException {
+        Problem.require(
+                named.when() == null || !(named.spec() instanceof FieldsSpec),
+                "A fields step gives every row its shape, so it takes no ",
+                Setting.WHEN,
+                ".");
+        Condition when = named.when() == null
+                ? null
+                : new Condition(Setting.WHEN, named.when(), inputs, position.awaitsHook(), context);
+        Part step = named.spec() instanceof FieldsSpec spec
+                ? new FieldsStep(new Reshape(spec, inputs, new RoutineFinder(context.catalog())))
+                : Steps.plan(named.spec(), inputs, position.followsWrites() || position.awaitsHook(), context);
+        if (!position.isLast() && !step.shape().isSettled()) {
+            context.notes()
+                    .add(Text.of(
+                            "Step " + named.name() + " may give result columns that only a call can tell.",
+                            Setting.FIELD.set("pass them on")));
+            step.shape().settle();
+        }
+        Inputs given = new Inputs(step.shape().fields(), step.origins(), inputs.grouped());
+        Condition failIf = named.failIf() == null ? null : failIf(named.failIf(), step, given, position, context);
+        return new Stage(
+                "step " + named.name(), step, when, failIf, when == null ? given : unlessPassedOver(given, inputs));
+    }
+
+    private static Condition failIf(String text, Part step, Inputs given, Position position, PlanContext context)
+            throws SQLException {
+        try {
+            return new Condition(Setting.FAIL_IF, text, given, position.awaitsHook(), context);
+        } catch (CallpipeException e) {
+            throw step.shape().isSettled()
+                    ? e
+                    : Problem.of(
+                            e.code(),
+                            e.message(),
+                            Setting.FIELD.set("name the result columns, which only a call can tell"));
+        }
+    }
+
+    /** A field that an INOUT value replaces keeps its own if the step is passed over. */
+    private static Inputs unlessPassedOver(Inputs given, Inputs before) {
+        List<Origin> origins = new ArrayList<>(given.origins());
+        for (int i = 0; i < before.origins().size(); i++) {
+            if (!origins.get(i).equals(before.origins().get(i))) {
+                origins.set(i, new Origin.Hidden("an INOUT value replaces only under a condition"));
+            }
+        }
+        return new Inputs(given.fields(), origins, given.grouped());
+    }
+
+    boolean hasConditions() {
+        return when != null || failIf != null;
+    }
+
+    public Hints hints() {
+        return Stream.of(when, failIf)
+                .filter(Objects::nonNull)
+                .map(Condition::hints)
+                .reduce(step.hints(), Hints::and);
+    }
+
+    /** The step and its conditions, without what follows for each row that it gives. */
+    List<Node> inLoop(LoopBuilder loop) {
+        Supplier<List<Node>> run = () -> {
+            List<Node> nodes = new ArrayList<>(step.inLoop(loop));
+            if (failIf != null) {
+                nodes.addAll(
+                        step.forEachRow(loop, failIf.inLoop(loop, () -> List.of(new LoopProgram.Fail()), List::of)));
+            }
+            return nodes;
+        };
+        return when == null
+                ? run.get()
+                : when.inLoop(loop, run, () -> List.of(new LoopProgram.Reset(loop.number(step), false)));
+    }
+}

@@ -1,0 +1,219 @@
+package io.github.callpipe.internal.program;
+
+import io.github.callpipe.internal.dialect.BatchLimits;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.loop.Trace;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.ScriptCounts;
+import io.github.callpipe.internal.row.StepFailure;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.step.Condition;
+import io.github.callpipe.internal.step.HookScript;
+import io.github.callpipe.internal.step.Part;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one row along a route. The answers come from the database, a statement at a time, or from the trace of its loop. */
+final class Walk {
+    private static final BatchLimits ONE_ROW = new BatchLimits(0, Long.MAX_VALUE, true, false, Set.of());
+
+    private interface Work {
+        boolean run() throws SQLException;
+    }
+
+    private final Route route;
+    private final Transactions rules;
+    private final Input input;
+    private final @Nullable Trace trace;
+    private final Outcomes outcomes;
+
+    /** The rows for the output table; null without one. */
+    private final @Nullable Spool stored;
+
+    private boolean ranSome;
+    private boolean gaveResult;
+    private long updateCount;
+
+    /** @param trace null to ask the database */
+    Walk(Route route, Transactions rules, Input input, @Nullable Trace trace, Outcomes outcomes) {
+        this.route = route;
+        this.rules = rules;
+        this.input = input;
+        this.trace = trace;
+        this.outcomes = outcomes;
+        this.stored = route.table() == null ? null : new Spool();
+    }
+
+    /** @throws StepFailure if any part fails */
+    void run() {
+        try (stored) {
+            hook(route.before());
+            pass(0, input.with(input.values()));
+            hook(route.after());
+            OutputTable table = route.table();
+            if (table != null && stored != null && stored.size() > 0) {
+                attempt("", () -> store(table, stored));
+            }
+        }
+        if (trace != null) {
+            trace.end(null);
+        }
+        outcomes.done(gaveResult, updateCount);
+    }
+
+    private void hook(@Nullable HookScript hook) {
+        if (hook != null) {
+            attempt("", () -> {
+                if (trace == null) {
+                    hook.run(text -> outcomes.notice(input.number(), text));
+                } else {
+                    hook.replay(trace);
+                }
+                return true;
+            });
+            ranSome = true;
+        }
+    }
+
+    private void pass(int index, Input row) {
+        if (index == route.stages().size()) {
+            finish(row);
+            return;
+        }
+        Stage stage = route.stages().get(index);
+        Part step = stage.step();
+        if (stage.when() != null && !holds(stage, stage.when(), row)) {
+            pass(index + 1, row.with(step.passedOver(row)));
+            return;
+        }
+        Taker taker = new Taker(isLastToRun(index));
+        try (Spool rows = taker.rows) {
+            attempt(place(stage), () -> {
+                if (trace == null) {
+                    step.run(List.of(row), ONE_ROW, taker);
+                } else {
+                    step.replay(row, trace, taker);
+                }
+                return true;
+            });
+            ranSome |= !(step instanceof FieldsStep);
+            if (stage.failIf() != null) {
+                for (@Nullable Object[] output : rows) {
+                    judge(stage, stage.failIf(), row.with(step.shape().foreseen(output)));
+                }
+            }
+            for (@Nullable Object[] output : rows) {
+                pass(index + 1, row.with(output));
+            }
+        }
+    }
+
+    private boolean isLastToRun(int index) {
+        for (int later = index + 1; later < route.stages().size(); later++) {
+            if (!(route.stages().get(later).step() instanceof FieldsStep)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean holds(Stage stage, Condition condition, Input row) {
+        return attempt(place(stage, condition), () -> condition.holds(row, trace, outcomes));
+    }
+
+    private void judge(Stage stage, Condition failIf, Input output) {
+        if (holds(stage, failIf, output)) {
+            throw failed(place(stage, failIf), failIf.failure(output), StepFailure.Progress.NONE);
+        }
+    }
+
+    private void finish(Input output) {
+        OutputTable table = route.table();
+        if (table != null && stored != null) {
+            if (trace != null) {
+                trace.confirm(table.writer(), output);
+            }
+            stored.add(output.values());
+        }
+        outcomes.output(output.values());
+    }
+
+    private boolean store(OutputTable table, Spool rows) {
+        if (trace == null) {
+            table.store(rows, input::number);
+        } else {
+            trace.admit(table.writer());
+            trace.count(table.writer());
+        }
+        return true;
+    }
+
+    private String place(Stage stage) {
+        return route.namesSteps() ? stage.place() : "";
+    }
+
+    private String place(Stage stage, Condition condition) {
+        return route.namesSteps() ? stage.place() + ", " + condition.place() : condition.place();
+    }
+
+    /** @param place what a message calls the part; may be empty */
+    private boolean attempt(String place, Work work) {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            throw failed(place, rules.failure(e), StepFailure.Progress.UNKNOWN);
+        } catch (BadValue e) {
+            throw failed(place, Failure.of(e), StepFailure.Progress.SOME);
+        } catch (StepFailure e) {
+            throw failed(place, e.failure(), e.progress());
+        }
+    }
+
+    private StepFailure failed(String place, Failure failure, StepFailure.Progress progress) {
+        return new StepFailure(
+                place.isEmpty() ? failure : failure.at(place), ranSome ? StepFailure.Progress.SOME : progress);
+    }
+
+    /** Takes what one step gives for one row. */
+    private final class Taker implements Outcomes {
+        private final boolean isLast;
+        private final Spool rows = new Spool();
+
+        Taker(boolean isLast) {
+            this.isLast = isLast;
+        }
+
+        @Override
+        public void output(@Nullable Object[] row) {
+            rows.add(row);
+        }
+
+        @Override
+        public void done(boolean gave, long count) {
+            if (isLast) {
+                gaveResult |= gave;
+                updateCount = count;
+            }
+        }
+
+        @Override
+        public void counted(ScriptCounts counts) {
+            outcomes.counted(counts);
+        }
+
+        @Override
+        public void failed(Failure failure) {
+            throw new StepFailure(failure, StepFailure.Progress.NONE);
+        }
+
+        @Override
+        public void notice(long row, String text) {
+            outcomes.notice(row, text);
+        }
+    }
+}

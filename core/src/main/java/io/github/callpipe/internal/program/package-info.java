@@ -1,0 +1,5 @@
+/** Puts the steps, conditions, hooks and output table of a job together, as all that is done to a row. */
+@NullMarked
+package io.github.callpipe.internal.program;
+
+import org.jspecify.annotations.NullMarked;
