@@ -15,9 +15,12 @@ enum Action {
             "callpipe call shop.stock --db demo --arg sku=LAMP",
             "callpipe call pricing.quote --db postgresql://app@localhost/shop \\",
             "    --in orders.csv --map p_customer=id --out quotes.csv --rejects bad.csv"),
-    SELECT("'SQL'", true, "Runs a statement that gives rows for every input row, with :field bound as a value.",
- "callpipe select 'SELECT name, stock FROM shop.products WHERE sku = :sku' --db demo --in examples/orders.csv"),
-SCRIPT(
+    SELECT(
+            "'SQL'",
+            true,
+            "Runs a statement that gives rows for every input row, with :field bound as a value.",
+            "callpipe select 'SELECT name, stock FROM shop.products WHERE sku = :sku' --db demo --in examples/orders.csv"),
+    SCRIPT(
             "",
             false,
             "Runs an SQL script for every input row: the row's own, or one with its fields bound.",
@@ -87,7 +90,8 @@ SCRIPT(
 
     boolean takes(Key key) {
         return switch (this) {
-            case CALL, SELECT, SCRIPT, EXECUTE -> !key.group().isOfStep() || key.group().isOf(word());
+            case CALL, SELECT, SCRIPT, EXECUTE ->
+                !key.group().isOfStep() || key.group().isOf(word());
             case RUN, CHECK -> true;
             case IMPORT -> key == Key.VAR;
             case SERVE -> key.group() == Key.Group.DATABASE || key == Key.TIMEOUT || key == Key.VAR;
@@ -99,7 +103,8 @@ SCRIPT(
     /** The flags that are no part of a job: each with the label of its value, and dots if it may be repeated. */
     Map<String, String> options() {
         return switch (this) {
-            case CALL, SELECT, SCRIPT, EXECUTE, RUN -> Map.of("--print-job", "Prints the job as YAML instead of running it.");
+            case CALL, SELECT, SCRIPT, EXECUTE, RUN ->
+                Map.of("--print-job", "Prints the job as YAML instead of running it.");
             case CHECK ->
                 new TreeMap<>(Map.of(
                         "--json", "Prints the problems and the job's dependencies as JSON.",

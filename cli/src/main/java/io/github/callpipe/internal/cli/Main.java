@@ -43,7 +43,8 @@ public final class Main {
             return request == null
                     ? DONE
                     : switch (request.command()) {
-                        case CALL, SELECT, SCRIPT, EXECUTE, RUN, IMPORT -> JobCommand.run(request, terminal, signals, stats);
+                        case CALL, SELECT, SCRIPT, EXECUTE, RUN, IMPORT ->
+                            JobCommand.run(request, terminal, signals, stats);
                         case GENERATE -> GenerateCommand.run(request, terminal);
                         case SERVE -> ServeCommand.run(request, terminal, signals);
                         case CHECK -> CheckCommand.run(request, terminal);

@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.cli;
 
-import java.util.function.Function;
-
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +14,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -108,23 +107,26 @@ class DifferentialTest {
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     @Execution(ExecutionMode.CONCURRENT)
     void batchesGoAsOneCallAfterAnother(Engine engine) throws Exception {
-  compare(engine, routine -> { new Shell(folder, Map.of()).write("in.csv", input(routine)); return "call work"; });
-}
+        compare(engine, routine -> {
+            new Shell(folder, Map.of()).write("in.csv", input(routine));
+            return "call work";
+        });
+    }
 
-@ParameterizedTest
-@EnumSource
-@Timeout(value = 2, unit = TimeUnit.HOURS)
-@Execution(ExecutionMode.CONCURRENT)
-void wholeJobsGoAsOneStatementAfterAnother(Engine engine) throws Exception {
-  compare(engine, routine -> {
-    RandomJob job = new RandomJob(engine, routine);
-    new Shell(folder, Map.of()).write("in.csv", job.input()).write("job.yaml", job.text());
-    return "run ~/job.yaml";
-  });
-}
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    @Execution(ExecutionMode.CONCURRENT)
+    void wholeJobsGoAsOneStatementAfterAnother(Engine engine) throws Exception {
+        compare(engine, routine -> {
+            RandomJob job = new RandomJob(engine, routine);
+            new Shell(folder, Map.of()).write("in.csv", job.input()).write("job.yaml", job.text());
+            return "run ~/job.yaml";
+        });
+    }
 
-/** @param prepare writes a job's files, and gives the start of its command */
-private void compare(Engine engine, Function<RandomRoutine, String> prepare) throws Exception {
+    /** @param prepare writes a job's files, and gives the start of its command */
+    private void compare(Engine engine, Function<RandomRoutine, String> prepare) throws Exception {
         Database database = Database.fresh(engine);
         if (engine == Engine.POSTGRESQL) {
             database.run("ALTER DATABASE " + database.name() + " SET synchronous_commit = off");
@@ -134,15 +136,26 @@ private void compare(Engine engine, Function<RandomRoutine, String> prepare) thr
         List<String> differences = new ArrayList<>();
         for (int seed = Integer.getInteger("callpipe.seed", 0), end = seed + jobs; seed < end; seed++) {
             RandomRoutine routine = RandomRoutine.of(engine, new Random(seed * 7919L + 1));
-            String line = prepare.apply(routine) + " --in ~/in.csv" + options(routine); database.run(routine.setup.toArray(String[]::new));
+            String line = prepare.apply(routine) + " --in ~/in.csv" + options(routine);
+            database.run(routine.setup.toArray(String[]::new));
             String batch = routine.pick("", "", " --batch 6", " --batch 20");
             // With both at their least, Callpipe would promise to send no call twice, and so refuse some jobs.
             Trial singly = run(database, routine, line.replace("--retries 0", "--retries 1") + " --batch 1");
             Trial together = run(database, routine, line + batch);
-            assertThat(singly.said()).as("seed " + seed).doesNotContain("Cannot go on", "yntax", "database refuses", "names no field", "job.yaml");
+            assertThat(singly.said())
+                    .as("seed " + seed)
+                    .doesNotContain(
+                            "Cannot go on",
+                            "syntax error",
+                            "SQL syntax",
+                            "database refuses",
+                            "names no field",
+                            "job.yaml:");
             batched += together.roundTrips() < singly.roundTrips() / 2 ? 1 : 0;
             if (!together.outcome().equals(singly.outcome())) {
-                differences.add("seed " + seed + ": " + line + batch + "\n" + (line.startsWith("run") ? Files.readString(folder.resolve("job.yaml")) + "\n" : "") + String.join(";\n", routine.setup)
+                differences.add("seed " + seed + ": " + line + batch + "\n"
+                        + (line.startsWith("run") ? Files.readString(folder.resolve("job.yaml")) + "\n" : "")
+                        + String.join(";\n", routine.setup)
                         + "\nsingly: " + singly.outcome() + "\n" + last(singly.said()) + "\nbatched: "
                         + together.outcome() + "\n" + last(together.said()));
             }

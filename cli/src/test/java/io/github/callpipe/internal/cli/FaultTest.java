@@ -100,6 +100,44 @@ class FaultTest {
                 database -> PgBouncer.before(database, 2));
     }
 
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void theProcessIsKilledAmidGroupsOfSeveralSteps(Engine engine) throws Exception {
+        Random random = new Random(Long.getLong("callpipe.seed", 1));
+        int wanted = Math.max(2, Integer.getInteger("callpipe.kills", 16) / 10);
+        String job =
+                "per: id\nsteps: [{call: store, map: {doc: '*'}}, {script: , sql: 'INSERT INTO heads VALUES (:id, :size)', counts: ''}]";
+        for (int kills = 0; kills < wanted; ) {
+            Database database = GroupsTest.orders(engine).run("CREATE TABLE heads (id int, size int)");
+            try (Network network = new Network(database.port())) {
+                Shell shell = Shell.on(folder, database.through(network.port()).url())
+                        .write("in.csv", GroupsTest.lines(200))
+                        .write("job.yaml", job);
+                String line = "run job.yaml --in in.csv --out out.csv --rejects bad.csv --checkpoint c"
+                        + (kills % 2 == 0 ? " --batch 16" : " --commit 33");
+                for (Shell.Result result = null; result == null || result.exit() != 3; ) {
+                    CompletableFuture<Process> victim = new CompletableFuture<>();
+                    network.decide(kills < wanted ? killer(random, victim) : message -> Network.Fate.PASS);
+                    victim.complete(shell.start(line));
+                    result = shell.finish(victim.get());
+                    assertThat(result.exit()).as(result.err()).isIn(3, 137);
+                    kills += result.exit() == 137 ? 1 : 0;
+                    assertThat(database.rows("SELECT COALESCE(SUM(size), 0) - (SELECT COUNT(*) FROM t) FROM heads"))
+                            .as("lines without their order")
+                            .containsExactly("0");
+                }
+                assertThat(shell.read("out.csv").lines().skip(1))
+                        .hasSize(180)
+                        .containsExactlyElementsOf(
+                                database.rows("SELECT CONCAT(id, ',1,', size) FROM heads ORDER BY id"));
+                assertThat(shell.read("bad.csv").lines().filter(reject -> reject.matches("\\d+0,.*")))
+                        .hasSize(40);
+                assertThat(database.value("SELECT COUNT(*) FROM t")).isEqualTo("460");
+            }
+        }
+    }
+
     private void kill(String where, Engine engine, int wanted, UnaryOperator<Database> way) throws Exception {
         Random random = new Random(Long.getLong("callpipe.seed", 1));
         int kills = 0;

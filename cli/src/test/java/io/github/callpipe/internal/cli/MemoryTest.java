@@ -90,6 +90,27 @@ class MemoryTest {
         assertPasses(Shell.on(folder, database.url()).write("in.csv", "n\n0\n" + ROWS + "\n"), "call many --in in.csv");
     }
 
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void ordersOfTenLinesInNoOrder() throws Exception {
+        int orders = size(100_000, 30_000);
+        Database database = Database.fresh(
+                Engine.POSTGRESQL,
+                "CREATE TYPE item AS (sku text, qty int)",
+                "CREATE FUNCTION pieces(id int, lines item[]) RETURNS bigint LANGUAGE sql RETURN (SELECT sum(qty) FROM unnest(lines))");
+        Shell shell = Shell.on(folder, database.url())
+                .write(
+                        "in.csv",
+                        IntStream.range(0, orders * 10)
+                                .mapToObj(n -> (orders - n / 10) + ",article " + n + ",2\n")
+                                .collect(joining("", "id,sku,qty\n", "")));
+        shell.finish(shell.start(
+                        "call pieces --per id --fail-if ':result <> 20' --in in.csv --out out.csv", heap(128, 48)))
+                .exits(0)
+                .says(written(orders));
+        assertThat(folder.resolve("tmp")).isEmptyDirectory();
+    }
+
     private void assertWritten(Database database, int rows, String line, String written) throws Exception {
         assertWritten(database, rows, line, written, heap(128, 48));
     }

@@ -182,10 +182,12 @@ final class JobReader {
 
     /** A script's field has no type to be read as, and the database would read it in its own way. */
     private void checkSpellingIsUsed(Set<String> used) {
-        if ((settings.has(Key.LOCALE) || settings.has(Key.DATE_FORMAT)) && (used.contains(Key.SQL.word()) || used.contains("select"))) {
+        if ((settings.has(Key.LOCALE) || settings.has(Key.DATE_FORMAT))
+                && (used.contains(Key.SQL.word()) || used.contains("select"))) {
             String message =
                     "--locale and --date-format do not apply to a :field in a script or a select, which goes to the database as it is written. Convert it in the SQL, as with to_date.";
-            if (!settings.has(Key.OUT_TABLE) && Stream.of("call", "when", "fail-if").noneMatch(used::contains)) {
+            if (!settings.has(Key.OUT_TABLE)
+                    && Stream.of("call", "when", "fail-if").noneMatch(used::contains)) {
                 findings.add(0, message);
             } else if (facts == GUESSES) {
                 around.note(message);

@@ -69,23 +69,33 @@ public final class Jobs {
     }
 
     static Step conditioned(Step step, Settings settings) {
-  Step made = settings.has(Key.WHEN) ? step.when(settings.text(Key.WHEN, "")) : step;
-  return settings.has(Key.FAIL_IF) ? made.failIf(settings.text(Key.FAIL_IF, "")) : made;
-}
+        Step made = settings.has(Key.WHEN) ? step.when(settings.text(Key.WHEN, "")) : step;
+        return settings.has(Key.FAIL_IF) ? made.failIf(settings.text(Key.FAIL_IF, "")) : made;
+    }
 
-static Step select(String sql, Settings settings) {
-  Problem.require(settings.list(Key.NEST).size() <= 1, "A select gives one result set, so ", Key.NEST, " takes one name.");
-  Step.OfSelect step = settings.isOn(Key.KEEP_EMPTY) ? Step.select(sql).keepEmpty() : Step.select(sql);
-  for (String name : settings.list(Key.NEST)) { step = step.nest(name); }
-  if (settings.all().get(Key.FIELD) instanceof List<?> columns) {
-    step = step.fields();
-    for (Object item : columns) { step = item instanceof Column column ? step.field(column.name(), column.type(), column.format(), column.length(), column.precision()) : step.field(String.valueOf(item)); }
-  }
-  Job.of(step).validate();
-  return step;
-}
+    static Step select(String sql, Settings settings) {
+        Problem.require(
+                settings.list(Key.NEST).size() <= 1,
+                "A select gives one result set, so ",
+                Key.NEST,
+                " takes one name.");
+        Step.OfSelect step = settings.isOn(Key.KEEP_EMPTY) ? Step.select(sql).keepEmpty() : Step.select(sql);
+        for (String name : settings.list(Key.NEST)) {
+            step = step.nest(name);
+        }
+        if (settings.all().get(Key.FIELD) instanceof List<?> columns) {
+            step = step.fields();
+            for (Object item : columns) {
+                step = item instanceof Column column
+                        ? step.field(column.name(), column.type(), column.format(), column.length(), column.precision())
+                        : step.field(String.valueOf(item));
+            }
+        }
+        Job.of(step).validate();
+        return step;
+    }
 
-static Step call(String routine, Settings settings) {
+    static Step call(String routine, Settings settings) {
         Step.OfCall step = Step.call(routine);
         for (Key key : settings.all().keySet()) {
             step = with(step, key, settings);
@@ -171,7 +181,8 @@ static Step call(String routine, Settings settings) {
             case START_OVER -> settings.isOn(key) ? job.startOver() : job;
             case PARALLEL -> job.parallel(requireNonNull(settings.count(key)));
             case KEY -> job.key(settings.text(key, ""));
-            case PER -> job.per(settings.array(key)); case FROM_ROW -> job.fromRow(requireNonNull(settings.number(key)));
+            case PER -> job.per(settings.array(key));
+            case FROM_ROW -> job.fromRow(requireNonNull(settings.number(key)));
             case LIMIT -> job.limit(requireNonNull(settings.number(key)));
             case SKIP_ROWS -> job.skipRows(settings.text(key, ""));
             case ERROR_IF_EMPTY -> settings.isOn(key) ? job.errorIfEmpty() : job;

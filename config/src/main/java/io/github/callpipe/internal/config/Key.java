@@ -16,7 +16,11 @@ public enum Key implements Text.Mention {
     DRIVER_JAR(Group.DATABASE, Form.PATHS, "JAR", "A JDBC driver, besides those in the folder drivers/."),
     TIME_ZONE(Group.DATABASE, Form.TEXT, "ZONE", "The connection's time zone. Default: the database's."),
 
-    MAP(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Gives a parameter, by name or position, this field. PARAM.ATTRIBUTE is a part of a composite, and * the whole row."),
+    MAP(
+            Group.CALL,
+            Form.PAIRS,
+            "PARAM=FIELD",
+            "Gives a parameter, by name or position, this field. PARAM.ATTRIBUTE is a part of a composite, and * the whole row."),
     ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows."),
     NO_MATCH(Group.CALL, "Gives parameters only what --map and --arg say, and no field for its name."),
     AS(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Names the field for an OUT parameter's value."),
@@ -50,9 +54,9 @@ public enum Key implements Text.Mention {
             "Picks and renames the fields inserted, updated, deleted and read."),
 
     WHEN(Group.CONDITIONS, Form.SQL, "CONDITION", "Runs the step only if this SQL, with :field, is true."),
-FAIL_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Fails and undoes the row if this SQL is true after the step."),
+    FAIL_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Fails and undoes the row if this SQL is true after the step."),
 
-IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
+    IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
     QUERY(Group.INPUT, Form.SQL, "SQL", "A query, or a call that returns rows, as the input."),
     QUERY_DB(Group.INPUT, Form.TEXT, "DB", "Runs the query on another connection."),
     TIMES(Group.INPUT, Form.NUMBER, "N", "This many rows without fields, as the input."),
@@ -67,7 +71,7 @@ IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any 
     LOCALE(Group.INPUT, Form.TEXT, "TAG", "How the input writes numbers and dates, such as de or en-US."),
     DATE_FORMAT(Group.INPUT, Form.TEXT, "PATTERN", "How the input writes dates, such as dd/MM/yyyy."),
     PER(Group.INPUT, Form.NAMES, "FIELD,…", "Makes one call for neighbouring rows that agree in these fields."),
-FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
+    FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
     LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows."),
     SKIP_ROWS(
             Group.INPUT,
@@ -137,8 +141,11 @@ FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row 
     /** Where a key belongs. */
     public enum Group {
         CALL,
-/** Those of the rows that a call or a select gives. */
-ROWS, SCRIPT, CONDITIONS, DATABASE,
+        /** Those of the rows that a call or a select gives. */
+        ROWS,
+        SCRIPT,
+        CONDITIONS,
+        DATABASE,
         INPUT,
         OUTPUT,
         TRANSACTIONS,
@@ -146,12 +153,19 @@ ROWS, SCRIPT, CONDITIONS, DATABASE,
         TEMPLATES;
 
         public boolean isOfStep() {
-            return this == CALL || this == ROWS || this == SCRIPT || this == CONDITIONS; }
+            return this == CALL || this == ROWS || this == SCRIPT || this == CONDITIONS;
+        }
 
-/** Whether its keys are those of a step of this kind, such as call. */
-public boolean isOf(String kind) {
-  return switch (this) { case CALL -> kind.equals("call"); case ROWS -> kind.equals("call") || kind.equals("select"); case SCRIPT -> kind.equals("script"); case CONDITIONS -> true; default -> false; };
-}
+        /** Whether its keys are those of a step of this kind, such as call. */
+        public boolean isOf(String kind) {
+            return switch (this) {
+                case CALL -> kind.equals("call");
+                case ROWS -> kind.equals("call") || kind.equals("select");
+                case SCRIPT -> kind.equals("script");
+                case CONDITIONS -> true;
+                default -> false;
+            };
+        }
     }
 
     /** What a key's value looks like. */

@@ -42,9 +42,7 @@ final class StepReader {
     }
 
     static List<Key> keys(String kind) {
-        return Stream.of(Key.values())
-                .filter(key -> key.group().isOf(kind))
-                .toList();
+        return Stream.of(Key.values()).filter(key -> key.group().isOf(kind)).toList();
     }
 
     Map<String, Integer> lines() {
@@ -60,14 +58,22 @@ final class StepReader {
         if (steps.isEmpty() || steps.size() > MAX_STEPS) {
             findings.add(
                     text.root.get("steps").line(),
-                    "A job needs steps: a list of 1 to " + MAX_STEPS + ", each with call, select, script, execute or fields.");
+                    "A job needs steps: a list of 1 to " + MAX_STEPS
+                            + ", each with call, select, script, execute or fields.");
             return List.of();
         }
         for (Key flag : text.flags.all().keySet()) {
             List<String> kinds = KINDS.stream().filter(flag.group()::isOf).toList();
-if (!kinds.isEmpty() && (steps.size() > 1 || kinds.stream().noneMatch(steps.get(0)::has))) {
-  findings.add(0, flag.flag() + (kinds.equals(KINDS) ? " needs a job of one step. In a longer one, give the step the key " + flag.word() : " needs a job whose one step is a " + String.join(" or a ", kinds)) + ".");
-}
+            if (!kinds.isEmpty() && (steps.size() > 1 || kinds.stream().noneMatch(steps.get(0)::has))) {
+                findings.add(
+                        0,
+                        flag.flag()
+                                + (kinds.equals(KINDS)
+                                        ? " needs a job of one step. In a longer one, give the step the key "
+                                                + flag.word()
+                                        : " needs a job whose one step is a " + String.join(" or a ", kinds))
+                                + ".");
+            }
         }
         return steps.stream().map(this::step).flatMap(Stream::ofNullable).toList();
     }
@@ -91,7 +97,7 @@ if (!kinds.isEmpty() && (steps.size() > 1 || kinds.stream().noneMatch(steps.get(
                 "a " + kind + " step",
                 Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(Key::word))
                         .toList());
-        
+
         int faults = findings.list().size();
         Settings settings = new Settings();
         SettingsReader reader = new SettingsReader(text, templates, syntax);
@@ -99,8 +105,11 @@ if (!kinds.isEmpty() && (steps.size() > 1 || kinds.stream().noneMatch(steps.get(
                 .filter(key -> members.containsKey(key.word()))
                 .forEach(key -> reader.read(key, node.get(key.word()), settings));
         settings.override(text.flags, keys(kind)::contains);
-settings.all().keySet().forEach(key -> used.add(key.word()));
-if (kind.equals("fields")) { return Jobs.conditioned(new FieldsReader(findings, templates).read(node.get(kind)), settings).named(name(node, kind)); }
+        settings.all().keySet().forEach(key -> used.add(key.word()));
+        if (kind.equals("fields")) {
+            return Jobs.conditioned(new FieldsReader(findings, templates).read(node.get(kind)), settings)
+                    .named(name(node, kind));
+        }
         if (kind.equals("script") != node.get(kind).isNull()) {
             findings.add(
                     node.line(),
@@ -109,19 +118,23 @@ if (kind.equals("fields")) { return Jobs.conditioned(new FieldsReader(findings, 
                             : kind + (kind.equals("select") ? " needs a statement." : " needs a routine."));
             return null;
         }
-        String operand = kind.equals("execute") || kind.equals("select") ? templates.sql(node.get(kind), kind, syntax)
+        String operand = kind.equals("execute") || kind.equals("select")
+                ? templates.sql(node.get(kind), kind, syntax)
                 : templates.text(node.get(kind), kind);
         used.add(kind);
         Step spec = findings.list().size() > faults
                 ? null
                 : findings.attempt(node.line(), () -> switch (kind) {
                     case "call" -> Jobs.call(requireNonNullElse(operand, ""), settings);
-                    case "select" -> Jobs.select(requireNonNullElse(operand, ""), settings); case "script" -> Jobs.script(settings, scriptFolder());
+                    case "select" -> Jobs.select(requireNonNullElse(operand, ""), settings);
+                    case "script" -> Jobs.script(settings, scriptFolder());
                     default -> Step.execute(requireNonNullElse(operand, ""));
                 });
         String name = name(
                 node,
-                operand == null || kind.equals("select") ? kind : operand.replaceFirst("(?s)\\(.*", "").strip());
+                operand == null || kind.equals("select")
+                        ? kind
+                        : operand.replaceFirst("(?s)\\(.*", "").strip());
         return spec == null ? null : Jobs.conditioned(spec, settings).named(name);
     }
 

@@ -25,7 +25,7 @@ public record LoopProgram(List<Type> slots, List<Node> nodes, List<Variable> var
     public static final int INSERT_LENGTH = 200_000;
 
     /**
-     * @param member its place among the columns of a row; among a call's result and OUT values; or, for a count, the ordinal of its verb
+     * @param member its place among the columns of a row; among a call's result and OUT values; or among a script's counts
      * @param attribute its place in that member, if that is a composite; else -1
      */
     public record Variable(int action, int member, int attribute, Type type) {

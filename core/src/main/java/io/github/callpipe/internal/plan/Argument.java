@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How the value for a parameter, or for a part of one, is made. */
 public sealed interface Argument {
-    Argument NULL = new Constant(null);
 
     record OfField(int field) implements Argument {}
 

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives each parameter of one routine its argument. */
 final class Binder {
     private static final String WHOLE_ROW = "*";
+    private static final Argument NULL = new Argument.Constant(null);
 
     private final Routine routine;
     private final CallSpec spec;
@@ -96,9 +97,9 @@ final class Binder {
                 notes.add(unmatched(parameter, "takes its default, " + parameter.fallback()));
             } else if (parameter.type().kind() == Kind.CURSOR) {
                 // Its argument only names the cursor, and the server finds a name itself.
-                bindings.add(new Binding(parameter, Argument.NULL));
+                bindings.add(new Binding(parameter, NULL));
             } else if (parameter.direction() == Direction.INOUT) {
-                bindings.add(new Binding(parameter, Argument.NULL));
+                bindings.add(new Binding(parameter, NULL));
                 notes.add(unmatched(parameter, "is sent as null"));
             } else {
                 boolean takesLines = !inputs.grouped()
@@ -164,13 +165,13 @@ final class Binder {
                                 + " is an array, which can take an element only for each row of a group.",
                         place.inElement() ? List.of() : List.of(Setting.PER.set("form groups"))));
             }
-            return wanted ? Argument.NULL : null;
+            return wanted ? NULL : null;
         }
         List<Argument> parts = new ArrayList<>();
         List<String> missing = new ArrayList<>();
         for (Field attribute : place.type().attributes()) {
             Argument part = argument(place.attribute(attribute), matches, true);
-            parts.add(requireNonNullElse(part, Argument.NULL));
+            parts.add(requireNonNullElse(part, NULL));
             if (part == null) {
                 missing.add(attribute.name());
             }
@@ -180,7 +181,7 @@ final class Binder {
                 gaps.add(Text.of("No field matches an attribute of " + place.label() + ", which has "
                         + String.join(", ", missing) + "."));
             }
-            return wanted ? Argument.NULL : null;
+            return wanted ? NULL : null;
         } else if (!missing.isEmpty()) {
             notes.add("In parameter " + place.label() + ", no field matches " + String.join(", ", missing)
                     + ", which will be null.");
@@ -243,7 +244,7 @@ final class Binder {
             return new Argument.WholeRow();
         }
         doubts.add(Text.of(Setting.MAP, " " + key + "=" + name + " names no field of the input."));
-        return Argument.NULL;
+        return NULL;
     }
 
     private int field(String name, Object who) {

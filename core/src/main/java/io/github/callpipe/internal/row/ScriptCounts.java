@@ -1,6 +1,8 @@
 package io.github.callpipe.internal.row;
 
+import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.sql.Verb;
+import java.util.List;
 
 /** The rows that scripts touched, by verb. */
 public record ScriptCounts(long inserted, long updated, long deleted, long read) {
@@ -19,21 +21,16 @@ public record ScriptCounts(long inserted, long updated, long deleted, long read)
                 inserted + other.inserted, updated + other.updated, deleted + other.deleted, read + other.read);
     }
 
-    /** The verb of the statements that a count of this name is about. */
-    public static Verb verb(String name) {
-        return switch (name) {
-            case "inserted" -> Verb.INSERT;
-            case "updated" -> Verb.UPDATE;
-            case "deleted" -> Verb.DELETE;
-            default -> Verb.SELECT;
-        };
+    /** The place of a verb's count among {@link ScriptSpec#COUNTS}, or -1. */
+    public static int place(Verb verb) {
+        return List.of(Verb.INSERT, Verb.UPDATE, Verb.DELETE, Verb.SELECT).indexOf(verb);
     }
 
     public long get(String name) {
-        return switch (verb(name)) {
-            case INSERT -> inserted;
-            case UPDATE -> updated;
-            case DELETE -> deleted;
+        return switch (name) {
+            case "inserted" -> inserted;
+            case "updated" -> updated;
+            case "deleted" -> deleted;
             default -> read;
         };
     }

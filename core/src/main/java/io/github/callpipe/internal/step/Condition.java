@@ -64,9 +64,7 @@ public final class Condition {
         Failure refusal = described.refusal();
         if (refusal != null && !(mayLackTables && described.lacksTable())) {
             throw Problem.refused(
-                    "The database refuses ",
-                    setting,
-                    " " + Words.quoted(this.text) + ": " + refusal.describe() + "." + advice());
+                    "The database refuses the ", setting, " condition " + Words.quoted(this.text) + ": " + refusal.describe() + "." + advice());
         }
         this.query = bound;
         this.hints = runner.plannedHints(query.sample());
@@ -92,7 +90,7 @@ public final class Condition {
         try {
             return new BoundScript(script, inputs.fields(), scripts, use, context.spelling());
         } catch (CallpipeException e) {
-            throw Problem.refused("In ", setting, ", ", e.message());
+            throw Problem.refused("In the ", setting, " condition, ", e.message());
         }
     }
 

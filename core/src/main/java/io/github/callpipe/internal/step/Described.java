@@ -50,7 +50,7 @@ record Described(@Nullable List<Field> columns, @Nullable Failure refusal) {
 
     private static Described ask(String sql, Scripts scripts, PlanContext context) throws SQLException {
         try {
-            return new Described(context.connection().transaction().trying(() -> scripts.prepare(sql)), null);
+            return context.connection().transaction().trying(() -> new Described(scripts.prepare(sql), null));
         } catch (SQLException e) {
             Transactions rules = context.dialect().transactions();
             Failure failure = rules.read(e);

@@ -177,7 +177,7 @@ final class ScriptRunner {
         for (int i = 0; i < script.sent().size(); i++) {
             Verb verb = script.commands().get(i).verb();
             nodes.add(new LoopProgram.Change(
-                    operands.number(), pieces.apply(i), counted.test(verb) ? verb.ordinal() : -1));
+                    operands.number(), pieces.apply(i), counted.test(verb) ? ScriptCounts.place(verb) : -1));
         }
         return operands.admitting(nodes);
     }

@@ -215,8 +215,8 @@ final class ScriptStep implements Part {
         return Stream.concat(
                         inputs.origins().stream(),
                         counts.stream()
-                                .map(count -> new Origin.Given(
-                                        this, ScriptCounts.verb(count).ordinal(), -1, Type.BIGINT)))
+                                .map(count ->
+                                        new Origin.Given(this, ScriptSpec.COUNTS.indexOf(count), -1, Type.BIGINT)))
                 .toList();
     }
 
