@@ -19,7 +19,7 @@ record Figures(List<Double> rounds) {
 
     /** Round by round. */
     Figures over(Figures base) {
-        return new Figures(IntStream.range(0, rounds.size())
+        return new Figures(IntStream.range(0, Math.min(rounds.size(), base.rounds.size()))
                 .mapToObj(i -> rounds.get(i) / base.rounds.get(i))
                 .toList());
     }

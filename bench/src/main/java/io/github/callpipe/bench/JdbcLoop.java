@@ -26,6 +26,7 @@ record JdbcLoop(boolean autoCommit, Duration time) implements Contender {
             case SCALAR -> "SELECT " + call + ")";
             case ROWS -> workload.engine().pick("SELECT * FROM ", "CALL ") + call + ")";
             case OUT -> "CALL " + call + workload.engine().pick(", NULL, NULL)", ", ?, ?)");
+            case TWO_STEPS -> "CALL " + call + ", ?)";
             default -> "CALL " + call + ")";
         };
     }
@@ -42,6 +43,7 @@ record JdbcLoop(boolean autoCommit, Duration time) implements Contender {
         boolean registers = workload.form() == Workload.Form.OUT && workload.engine() == Engine.MARIADB;
         try (Connection connection = database.connect();
                 Statement plain = connection.createStatement();
+                PreparedStatement first = connection.prepareStatement("SELECT twice(?)");
                 PreparedStatement statement = registers
                         ? connection.prepareCall(sql(workload))
                         : connection.prepareStatement(sql(workload))) {
@@ -59,6 +61,10 @@ record JdbcLoop(boolean autoCommit, Duration time) implements Contender {
                     continue;
                 }
                 bind(statement, workload, ++n);
+                if (workload.form() == Workload.Form.TWO_STEPS) {
+                    first.setInt(1, n);
+                    statement.setLong(2, sum(first.executeQuery()));
+                }
                 if (workload.form() == Workload.Form.WRITES_OR_FAILS) {
                     callOrUndo(statement, connection);
                 } else if (statement.execute() || registers) {

@@ -22,12 +22,14 @@ final class Race {
     private final Contender base = new JdbcLoop(true, LOOP_TIME);
     private final Contender floor = new Floor(Bench.SCALE);
     private final Contender callpipe;
+    private final Contender psql;
     private final List<Contender> rivals =
             List.of(new JdbcLoop(false, LOOP_TIME), new SpringCall(LOOP_TIME), new AddBatch(LOOP_TIME));
     private final Chart chart = new Chart();
 
-    Race(Contender callpipe) {
+    Race(WholeCommand callpipe) {
         this.callpipe = callpipe;
+        this.psql = new Psql(callpipe);
     }
 
     void print(Path chartFile) throws Exception {
@@ -50,7 +52,8 @@ final class Race {
                                 "Spring",
                                 "addBatch",
                                 "floor",
-                                "share of floor");
+                                "share of floor",
+                                "share of psql");
                     }
                     begun = true;
                     run(workload, label, distances);
@@ -64,7 +67,7 @@ final class Race {
 
     private void run(Workload workload, String label, List<String> distances) throws Exception {
         Database database = workload.database();
-        List<Contender> field = Stream.concat(Stream.of(base, callpipe), rivals.stream())
+        List<Contender> field = Stream.concat(Stream.of(base, callpipe, psql), rivals.stream())
                 .filter(one -> one.suits(workload))
                 .toList();
         Map<String, Figures> rates = new HashMap<>();
@@ -73,7 +76,7 @@ final class Race {
             network.delay(Duration.ofMillis(1));
             // These run in this process, which must have compiled them before they are timed.
             for (Contender contender : field) {
-                if (!contender.equals(callpipe)) {
+                if (!contender.equals(callpipe) && !contender.equals(psql)) {
                     rate(contender, workload, database, database.port());
                 }
             }
@@ -114,7 +117,10 @@ final class Race {
                 String.format(Locale.ROOT, "%,.0f", loop.median()),
                 "**" + own.over(loop).spread() + "**"));
         others.forEach(other -> cells.add(other.spread()));
-        cells.addAll(List.of(ofFloor.over(loop).spread(), own.over(ofFloor).spread()));
+        cells.addAll(List.of(
+                ofFloor.over(loop).spread(),
+                own.over(ofFloor).spread(),
+                own.over(rates.apply(psql)).spread()));
         Figures.printRow(cells);
         if (distance.equals("loopback")) {
             double best = others.stream()

@@ -19,10 +19,11 @@ record SpringCall(Duration time) implements Contender {
         return "Spring";
     }
 
-    /** It runs no scripts, and takes no rows from a function. */
+    /** It makes one call for a row, runs no scripts, and takes no rows from a function. */
     @Override
     public boolean suits(Workload workload) {
         return workload.form() != Workload.Form.SCRIPT
+                && workload.form() != Workload.Form.TWO_STEPS
                 && (workload.form() != Workload.Form.ROWS || workload.engine() == Engine.MARIADB);
     }
 

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Callpipe with default options, from the start of its process to its exit, from file to file. */
 record WholeCommand(Path launcher, Path folder, double scale) implements Contender {
@@ -29,18 +30,11 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
     }
 
     Lap run(Workload workload, Database database, int rows, List<String> flags, Onlooker onlooker) throws Exception {
-        boolean isScript = workload.form() == Workload.Form.SCRIPT;
         Path out = folder.resolve("out.csv");
-        List<String> command = new ArrayList<>(List.of(
-                launcher.toString(),
-                isScript ? "script" : "call",
-                isScript ? "--sql-field=sql" : workload.routine(),
-                "--db",
-                database.url(),
-                "--in",
-                input(workload, rows).toString(),
-                "--out",
-                out.toString()));
+        List<String> command = new ArrayList<>(List.of(launcher.toString()));
+        command.addAll(job(workload));
+        command.addAll(
+                List.of("--db", database.url(), "--in", input(workload, rows).toString(), "--out", out.toString()));
         command.addAll(flags);
         boolean fails = workload.form() == Workload.Form.WRITES_OR_FAILS;
         if (fails) {
@@ -56,19 +50,33 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
         if (exit != (fails ? 3 : 0)) {
             throw new IOException("Callpipe ended with " + exit + ": " + Files.readString(log));
         }
+        return new Lap(rows, nanos, total(workload, out));
+    }
+
+    /** The sum of an output file's last column, unless the calls' total is in the database. */
+    static @Nullable Long total(Workload workload, Path out) throws IOException {
         try (Stream<String> lines = Files.lines(out)) {
-            return new Lap(
-                    rows,
-                    nanos,
-                    workload.form().writes()
-                            ? null
-                            : lines.skip(1)
-                                    .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(',') + 1)))
-                                    .sum());
+            return workload.form().writes()
+                    ? null
+                    : lines.skip(1)
+                            .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(',') + 1)))
+                            .sum();
         }
     }
 
-    private Path input(Workload workload, int rows) throws IOException {
+    private List<String> job(Workload workload) throws IOException {
+        return switch (workload.form()) {
+            case SCRIPT -> List.of("script", "--sql-field=sql");
+            case TWO_STEPS ->
+                List.of(
+                        "run",
+                        Files.writeString(folder.resolve("job.yaml"), "steps: [{call: twice, result: v}, {call: put}]")
+                                .toString());
+            default -> List.of("call", workload.routine());
+        };
+    }
+
+    Path input(Workload workload, int rows) throws IOException {
         Path in = folder.resolve(String.join("-", workload.fields()) + rows + ".csv");
         if (!Files.exists(in)) {
             String quote = workload.form() == Workload.Form.SCRIPT ? "\"" : "";

@@ -34,11 +34,13 @@ record Workload(
         WRITES,
         /** It writes, and fails for each tenth n. */
         WRITES_OR_FAILS,
+        /** A function, and then a procedure that stores its result. */
+        TWO_STEPS,
         /** No routine: each row is an INSERT of its own. */
         SCRIPT;
 
         boolean writes() {
-            return this == WRITES || this == WRITES_OR_FAILS || this == SCRIPT;
+            return this == WRITES || this == WRITES_OR_FAILS || this == TWO_STEPS || this == SCRIPT;
         }
     }
 
@@ -57,6 +59,9 @@ record Workload(
         String insert = "INSERT INTO t VALUES (n, 2 * n);";
         String fail = engine.pick(
                 "IF n % 10 = 0 THEN RAISE 'bad'; END IF;", "IF n % 10 = 0 THEN SIGNAL SQLSTATE '45000'; END IF;");
+        String twice = engine.pick(
+                "CREATE FUNCTION twice(n int) RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN 2 * n; END'",
+                "CREATE FUNCTION twice(n int) RETURNS bigint RETURN 2 * n");
         return List.of(
                 new Workload(
                         "scalar function",
@@ -64,9 +69,7 @@ record Workload(
                         Form.SCALAR,
                         "twice",
                         N,
-                        List.of(engine.pick(
-                                "CREATE FUNCTION twice(n int) RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN 2 * n; END'",
-                                "CREATE FUNCTION twice(n int) RETURNS bigint RETURN 2 * n")),
+                        List.of(twice),
                         engine.pick(
                                 "SELECT sum(twice(n)) FROM generate_series(1, %d) n",
                                 "SELECT SUM(twice(seq)) FROM seq_1_to_%d"),
@@ -118,7 +121,19 @@ record Workload(
                         loop(engine, "x int", "CALL put(n);"),
                         500_000),
                 new Workload(
-                        "the same, 10% bad rows",
+                        "two steps",
+                        engine,
+                        Form.TWO_STEPS,
+                        "put",
+                        N,
+                        List.of(
+                                table,
+                                twice,
+                                procedure(engine, "put(n int, v bigint)", "INSERT INTO t VALUES (n, v);")),
+                        loop(engine, "x int", "CALL put(n, twice(n));"),
+                        500_000),
+                new Workload(
+                        "writing, 10% bad rows",
                         engine,
                         Form.WRITES_OR_FAILS,
                         "put",
@@ -170,6 +185,11 @@ record Workload(
         return engine.pick(
                 "DO $$ DECLARE " + variables + "; BEGIN FOR n IN 1..%d LOOP " + body + " END LOOP; END $$",
                 "BEGIN NOT ATOMIC DECLARE " + variables + "; FOR n IN 1..%d DO " + body + " END FOR; END");
+    }
+
+    /** The fields with their types. */
+    String columns() {
+        return form == Form.SCRIPT ? "sql text" : fields.size() == 1 ? "n int" : MIXED_TYPES;
     }
 
     List<Object> arguments(int n) {

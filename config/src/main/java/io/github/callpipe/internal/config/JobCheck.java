@@ -91,7 +91,10 @@ public final class JobCheck {
                 : fields(plan, databases);
         check.job(plan.job(), allRead ? fields : null);
         check.findings()
-                .forEach(finding -> findings.add(plan.lines().getOrDefault(finding.step(), 0), finding.step() == null || plan.stepCount() == 1 ? "" : "Step " + finding.step() + ": ", finding.message()));
+                .forEach(finding -> findings.add(
+                        plan.lines().getOrDefault(finding.step(), 0),
+                        finding.step() == null || plan.stepCount() == 1 ? "" : "Step " + finding.step() + ": ",
+                        finding.message()));
         hook(session, plan.jobHooks(), Hook.AFTER_VALIDATE);
         return plan;
     }

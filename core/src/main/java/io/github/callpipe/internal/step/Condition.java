@@ -64,7 +64,9 @@ public final class Condition {
         Failure refusal = described.refusal();
         if (refusal != null && !(mayLackTables && described.lacksTable())) {
             throw Problem.refused(
-                    "The database refuses the ", setting, " condition " + Words.quoted(this.text) + ": " + refusal.describe() + "." + advice());
+                    "The database refuses the ",
+                    setting,
+                    " condition " + Words.quoted(this.text) + ": " + refusal.describe() + "." + advice());
         }
         this.query = bound;
         this.hints = runner.plannedHints(query.sample());
