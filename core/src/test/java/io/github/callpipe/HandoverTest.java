@@ -142,6 +142,16 @@ class HandoverTest {
                                 rows,
                                 "seen",
                                 Job.of(random.nextBoolean() ? give : select, Step.call("take" + to)));
+                        Step converted = Step.call("give" + from)
+                                .result("v")
+                                .resultType(List.of("String", "Integer", "Number", "BigNumber")
+                                        .get(random.nextInt(4)));
+                        compare(
+                                session,
+                                pair + " by a third type",
+                                rows,
+                                "table" + to,
+                                Job.of(converted, Step.call("take" + to)).outTable("table" + to));
                         compare(
                                 session,
                                 pair + " in a table",

@@ -348,7 +348,7 @@ class JobApiTest {
     @Test
     void aRunThatAnotherOvertakesSaysSo() {
         Database database = shop(Engine.POSTGRESQL);
-        PreparedJob job = Fixtures.on(database).prepare(BOOKING);
+        PreparedJob job = Fixtures.on(database).prepare(BOOKING.batch(1));
         Sink racing = Sink.of(row -> job.newRun()
                 .from(Source.of(orders(1, 1)))
                 .oncePer("night", "customerId")

@@ -63,7 +63,7 @@ class JobTest {
     @EnumSource
     void hooksFireInOrderAndShareTheirTransactionsFate(Engine engine) {
         use(engine);
-        run(HOOKED, "--limit 2").exits(0);
+        run(HOOKED, "--limit 2 --batch 1").exits(0);
         assertThat(log()).isEqualTo("o[()<>()<>]");
         run(HOOKED, "--commit end --rejects ~/bad.csv").exits(3);
         assertThat(log()).isEqualTo("o[()()<>]");

@@ -78,6 +78,9 @@ public record LoopProgram(List<Type> slots, List<Node> nodes, List<Variable> var
     /** If any rows were gathered: admits the action, runs the head with them, and reports the count. */
     public record Insert(int action, String head) implements Node {}
 
+    /** Reports the value of the variable at this place in the list, as a row. */
+    public record Echo(int action, int variable) implements Node {}
+
     /** Gives up if the first slot lists the action. */
     public record Admit(int action) implements Node {}
 

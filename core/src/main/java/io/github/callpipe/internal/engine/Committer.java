@@ -47,6 +47,9 @@ public final class Committer {
             underWay = !unit.isEmpty() && !autoCommit;
             worker.transaction().commit();
         } catch (IOException | UncheckedIOException e) {
+            if (e.getCause() instanceof SQLException cause && worker.link().isBroken(worker.failure(cause))) {
+                return refused(worker.failure(cause), unit, false);
+            }
             EarlyEnd earlyEnd = undo(EarlyEnd.ofOutput("Cannot write the output of " + unit.range(), e));
             throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
         } catch (SQLException e) {

@@ -1,10 +1,11 @@
 package io.github.callpipe.internal.loop;
 
+import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.row.Input;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What Callpipe does for one action of a loop: it makes values before the row is sent, and checks others afterwards. */
@@ -17,7 +18,9 @@ final class Action {
     final List<Slot> slots = new ArrayList<>();
 
     /** For each value that the server handed to it: whether Callpipe would have sent the same. */
-    final List<Predicate<Input>> handovers = new ArrayList<>();
+    final List<BiPredicate<Input, Trace>> handovers = new ArrayList<>();
+
+    final List<LoopProgram.Node> echoes = new ArrayList<>();
 
     Action(int number, Inputs inputs) {
         this.number = number;

@@ -4,6 +4,8 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.ValueText;
+import java.math.BigDecimal;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -60,5 +62,14 @@ final class Handover {
         return source.isTemporal()
                 ? !(value instanceof String)
                 : ValueText.sql(converted).equals(ValueText.sql(value));
+    }
+
+    /** Whether the type takes two values for the same one. */
+    static boolean isSame(@Nullable Object one, Object other, Type type) {
+        if (one instanceof BigDecimal a && other instanceof BigDecimal b) {
+            return a.compareTo(b) == 0
+                    && (type.scale() != Type.OPEN || Math.max(0, a.scale()) == Math.max(0, b.scale()));
+        }
+        return Objects.deepEquals(one, other);
     }
 }

@@ -11,13 +11,13 @@ import io.github.callpipe.internal.dialect.Loops;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Literals;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -27,11 +27,13 @@ import org.jspecify.annotations.Nullable;
 public final class LoopBuilder {
     private final Scripts scripts;
     private final Loops loops;
+    private final Literals literals;
     private final IdentityHashMap<Object, Action> actions = new IdentityHashMap<>();
     private final List<Type> slots = new ArrayList<>(List.of(Type.array("refused", Type.BIGINT)));
-    private final Set<LoopProgram.Variable> variables = new LinkedHashSet<>();
+    private final List<LoopProgram.Variable> variables = new ArrayList<>();
 
-    public LoopBuilder(Scripts scripts, Loops loops) {
+    public LoopBuilder(Scripts scripts, Loops loops, Literals literals) {
+        this.literals = literals;
         this.scripts = scripts;
         this.loops = loops;
     }
@@ -40,7 +42,7 @@ public final class LoopBuilder {
     public Operands action(Object owner, Inputs inputs) {
         Action action = new Action(actions.size(), inputs);
         actions.put(owner, action);
-        return new Operands(action);
+        return new Operands(owner, action);
     }
 
     public int number(Object owner) {
@@ -62,7 +64,10 @@ public final class LoopBuilder {
     public final class Operands {
         private final Action action;
 
-        private Operands(Action action) {
+        private final Object owner;
+
+        private Operands(Object owner, Action action) {
+            this.owner = owner;
             this.action = action;
         }
 
@@ -75,10 +80,16 @@ public final class LoopBuilder {
             nodes.stream().map(loops::obstacle).filter(Objects::nonNull).forEach(why -> {
                 throw new Obstacle(why);
             });
-            return action.slots.isEmpty()
-                    ? nodes
-                    : Stream.concat(Stream.of(new LoopProgram.Admit(action.number)), nodes.stream())
-                            .toList();
+            return confirming(
+                    action.slots.isEmpty()
+                            ? nodes
+                            : Stream.concat(Stream.of(new LoopProgram.Admit(action.number)), nodes.stream())
+                                    .toList());
+        }
+
+        /** The nodes, after what {@link Trace#confirm} needs. */
+        public List<Node> confirming(List<Node> nodes) {
+            return Stream.concat(action.echoes.stream(), nodes.stream()).toList();
         }
 
         /** A value that Callpipe makes of these fields. */
@@ -133,16 +144,27 @@ public final class LoopBuilder {
                 throw new Obstacle("it needs the result " + name(field) + " converted from "
                         + given.type().name() + " to " + type.name());
             }
-            action.handovers.add(row -> {
-                Object value = row.values()[field];
-                Object converted = convert.apply(row);
-                return value == null
-                        || (Handover.isFaithful(value, given.type(), converted, type)
-                                && alike.test(requireNonNull(converted)));
-            });
             LoopProgram.Variable variable = new LoopProgram.Variable(
                     LoopBuilder.this.number(given.step()), given.member(), given.attribute(), given.type());
-            variables.add(variable);
+            if (!variables.contains(variable)) {
+                variables.add(variable);
+            }
+            // Where the field no longer has the server's value, the server says what that was.
+            Converter directly = new Converter(given.type(), type, literals);
+            if (given.converted()) {
+                action.echoes.add(new LoopProgram.Echo(action.number, variables.indexOf(variable)));
+            }
+            action.handovers.add((row, trace) -> {
+                Object value = given.converted() ? trace.echo(owner) : row.values()[field];
+                Object sent = convert.apply(row);
+                if (value == null || sent == null) {
+                    return value == null && sent == null;
+                }
+                Object read = given.converted() ? directly.convert(value) : sent;
+                return Handover.isFaithful(value, given.type(), read, type)
+                        && Handover.isSame(read, sent, type)
+                        && alike.test(sent);
+            });
             return new LoopProgram.Held(variable, type);
         }
 

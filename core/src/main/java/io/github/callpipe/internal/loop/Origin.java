@@ -23,8 +23,17 @@ public sealed interface Origin {
      * The server has it, from an earlier step. The other parts are those of {@link LoopProgram.Variable}.
      *
      * @param step which stands for its action
+     * @param converted whether the field has the value as Callpipe has converted it since
      */
-    record Given(Object step, int member, int attribute, Type type) implements Origin {}
+    record Given(Object step, int member, int attribute, Type type, boolean converted) implements Origin {
+        public Given(Object step, int member, int attribute, Type type) {
+            this(step, member, attribute, type, false);
+        }
+
+        public Given asConverted() {
+            return new Given(step, member, attribute, type, true);
+        }
+    }
 
     /** @param why Callpipe makes it of a result, so that the server never has it */
     record Hidden(String why) implements Origin {}

@@ -13,7 +13,7 @@ import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the server's loop reported of one row. The steps go through it as they would have through their own answers. */
@@ -54,8 +54,8 @@ public final class Trace {
     /** Checks the values that the server handed to the action. */
     public void confirm(Object owner, Input row) {
         try {
-            for (Predicate<Input> handover : action(owner).handovers) {
-                if (!handover.test(row)) {
+            for (BiPredicate<Input, Trace> handover : action(owner).handovers) {
+                if (!handover.test(row, this)) {
                     throw new Diverged();
                 }
             }
@@ -103,6 +103,19 @@ public final class Trace {
             }
         });
         return count[0];
+    }
+
+    /** As {@link #play}, for the value of a variable. */
+    @Nullable
+    Object echo(Object owner) {
+        @Nullable Object[] value = new Object[1];
+        play(owner, new Results.Ignoring() {
+            @Override
+            public void row(@Nullable Object[] values) {
+                value[0] = values[0];
+            }
+        });
+        return value[0];
     }
 
     private Action action(Object owner) {

@@ -45,7 +45,8 @@ final class Chain implements RowProgram {
         this.batching = loops == null ? Batching.POINTLESS : scripts.batching();
         if (loops != null && batching.possible()) {
             try {
-                LoopBuilder builder = new LoopBuilder(scripts, loops);
+                LoopBuilder builder =
+                        new LoopBuilder(scripts, loops, context.dialect().literals());
                 loop = builder.build(route.inLoop(builder), hints);
             } catch (Obstacle e) {
                 batching = Batching.impossible(String.valueOf(e.getMessage()));

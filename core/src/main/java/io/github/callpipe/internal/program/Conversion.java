@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.loop.Origin;
 import io.github.callpipe.internal.plan.RoutineFinder;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Problem;
@@ -100,6 +101,16 @@ final class Conversion {
         } catch (BadValue e) {
             throw e.at("field " + field.name());
         }
+    }
+
+    /** Where the value comes from, once it is converted. */
+    Origin origin(Origin before) {
+        if (before instanceof Origin.Known known) {
+            return new Origin.Known(row -> of(known.read().apply(row), row.number()), known.ofInput());
+        }
+        return toText
+                ? new Origin.Hidden("a fields step makes text of")
+                : before instanceof Origin.Given given ? given.asConverted() : before;
     }
 
     private String padded(String text) {

@@ -76,11 +76,7 @@ final class Reshape {
                     new Column(
                             conversion.field,
                             row -> conversion.of(before.value().apply(row), row.number()),
-                            before.origin() instanceof Origin.Known known
-                                    ? new Origin.Known(
-                                            row -> conversion.of(known.read().apply(row), row.number()),
-                                            known.ofInput())
-                                    : new Origin.Hidden("a fields step converts")));
+                            conversion.origin(before.origin())));
         }
     }
 

@@ -64,7 +64,7 @@ record Route(
         if (index == stages.size()) {
             return table == null
                     ? List.of()
-                    : named("the output table", () -> List.of(table.writer().gatherInLoop(loop, outputs)));
+                    : named("the output table", () -> table.writer().gatherInLoop(loop, outputs));
         }
         Stage stage = stages.get(index);
         List<Node> nodes = new ArrayList<>(named(stage.place(), () -> stage.inLoop(loop)));

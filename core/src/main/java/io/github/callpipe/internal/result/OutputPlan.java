@@ -170,13 +170,10 @@ public final class OutputPlan {
      * @param step which stands for the call's action
      */
     public List<Origin> origins(List<Origin> input, Object step) {
-        Origin converted = new Origin.Hidden("Callpipe converts to another type");
+
         List<Origin> values = new ArrayList<>();
         if (keepsResult) {
-            values.add(
-                    resultConverter != null
-                            ? converted
-                            : new Origin.Given(step, 0, -1, requireNonNull(routine.returns())));
+            values.add(new Origin.Given(step, 0, -1, requireNonNull(routine.returns()), resultConverter != null));
         }
         List<Parameter> outs = outs();
         for (int i = 0; i < outs.size(); i++) {
@@ -190,22 +187,16 @@ public final class OutputPlan {
             Columns.Picker picker = sets.get(0).picker(declared);
             for (int i = 0; i < picker.sources().length; i++) {
                 int source = picker.sources()[i];
+                boolean ofAttribute = form == ResultForm.ATTRIBUTES;
                 middle.add(
                         source < 0
                                 ? Origin.Known.constant(null)
-                                : picker.converters()[i] != null
-                                        ? converted
-                                        : form == ResultForm.ATTRIBUTES
-                                                ? new Origin.Given(
-                                                        step,
-                                                        0,
-                                                        source,
-                                                        declared.get(source).type())
-                                                : new Origin.Given(
-                                                        step,
-                                                        source,
-                                                        -1,
-                                                        declared.get(source).type()));
+                                : new Origin.Given(
+                                        step,
+                                        ofAttribute ? 0 : source,
+                                        ofAttribute ? source : -1,
+                                        declared.get(source).type(),
+                                        picker.converters()[i] != null));
             }
         }
         return Arrays.stream(layout.row(input.toArray(), middle.toArray(), values.toArray()))

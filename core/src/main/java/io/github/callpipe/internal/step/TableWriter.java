@@ -144,7 +144,7 @@ public final class TableWriter {
     }
 
     /** In the server's loop: keeps a row, once the fields are matched, for {@link #insertInLoop}. */
-    public Node gatherInLoop(LoopBuilder loop, Inputs inputs) {
+    public List<Node> gatherInLoop(LoopBuilder loop, Inputs inputs) {
         LoopBuilder.Operands operands = loop.action(this, inputs);
         List<Operand> pieces = new ArrayList<>();
         for (int i = 0; i < sources.size(); i++) {
@@ -155,7 +155,7 @@ public final class TableWriter {
                     field, targets.get(i).type(), "NULL", row -> convert(index, row.values()[field], row.number())));
         }
         pieces.add(new LoopProgram.Sql(")"));
-        return new LoopProgram.Gather(operands.number(), pieces);
+        return operands.confirming(List.of(new LoopProgram.Gather(operands.number(), pieces)));
     }
 
     public Node insertInLoop(LoopBuilder loop) {

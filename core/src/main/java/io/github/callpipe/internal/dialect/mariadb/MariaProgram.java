@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row program as a block. Each of its items is a plus and an action's number, and then: {@code +} and a count;
+ * A row program as a block. Each of its items is a plus and an action's number, and then: {@code +} and a count; a colon, a variable's place and its value;
  * {@code =}, a count and a call's values; or {@code [}, an {@code r} and the values for each row, and a dot.
  *
  * <p>The rows that later actions need are kept in one blob, each value after its length in bytes.
@@ -79,6 +79,12 @@ final class MariaProgram {
                     + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
         } else if (node instanceof LoopProgram.ForEach each) {
             return forEach(each);
+        } else if (node instanceof LoopProgram.Echo echo) {
+            return report(
+                    echo.action(),
+                    ':',
+                    ", QUOTE(" + echo.variable() + "), QUOTE("
+                            + program.variables().get(echo.variable()).name() + ")");
         } else if (node instanceof LoopProgram.Reset reset) {
             int action = reset.action();
             return queries.containsKey(action)
@@ -287,6 +293,10 @@ final class MariaProgram {
         char sort = report.sort();
         if (sort == '+') {
             return Event.count(action, Long.parseLong(report.text()));
+        } else if (sort == ':') {
+            Type type = program.variables().get(Integer.parseInt(report.text())).type();
+            @Nullable Object[] value = {MariaValues.read(report.next(), type)};
+            return new Event(action, true, results -> results.row(value));
         } else if (sort == '=') {
             Routine routine = requireNonNull(routines.get(action));
             long count = Long.parseLong(report.text());

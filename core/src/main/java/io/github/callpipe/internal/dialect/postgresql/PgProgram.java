@@ -27,7 +27,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row program in PL/pgSQL. Each of its items is an action's number, and then: {@code +} and a count; {@code =} and
+ * A row program in PL/pgSQL. Each of its items is an action's number, and then: {@code +} and a count; a colon, a variable's place and its record; {@code =} and
  * the record of a call's values; or {@code [}, a record for each row, and a dot.
  */
 final class PgProgram {
@@ -82,6 +82,9 @@ final class PgProgram {
                             each.action(),
                             variable -> variable.name() + " := " + column(variable) + "[" + index + "]; ")
                     + write(each.body()) + "END LOOP; ";
+        } else if (node instanceof LoopProgram.Echo echo) {
+            return keep("'" + echo.action() + ":" + echo.variable() + "' || ROW("
+                    + program.variables().get(echo.variable()).name() + ")::text");
         } else if (node instanceof LoopProgram.Reset reset) {
             return resetRows(reset.action(), 1)
                     + forVariables(
@@ -294,6 +297,10 @@ final class PgProgram {
         int action = (int) items.number();
         if (items.skip('+')) {
             return Event.count(action, items.number());
+        } else if (items.skip(':')) {
+            Type type = program.variables().get((int) items.number()).type();
+            @Nullable Object[] value = {PgText.read(items.record().get(0), type)};
+            return new Event(action, true, results -> results.row(value));
         }
         PgCall call = requireNonNull(calls.get(action));
         if (items.skip('[')) {
