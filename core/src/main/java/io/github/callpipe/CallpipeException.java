@@ -31,6 +31,8 @@ public final class CallpipeException extends RuntimeException {
         PROGRESS_IN_USE(true),
         /** Refused: the checkpoint or the key records another job or other rows. */
         PROGRESS_MISMATCH(true),
+        /** Refused: a routine is no longer as it was when the job was prepared by {@link Session#prepareChecked}. */
+        ROUTINE_CHANGED(true),
         /** The database or an output could not be reached or made ready. No step has run. */
         CANNOT_START(false),
         /** A value does not fit its parameter or its field. */

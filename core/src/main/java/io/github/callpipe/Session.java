@@ -67,6 +67,15 @@ public final class Session implements AutoCloseable {
         return prepare(job.spec(), new Answers());
     }
 
+    /**
+     * As {@link #prepare}, for a job that is kept while its routines may be replaced. Each of its runs checks that they are as
+     * they were, and is otherwise refused with {@link CallpipeException.Code#ROUTINE_CHANGED}. On PostgreSQL that takes no
+     * round trip of its own.
+     */
+    public PreparedJob prepareChecked(Job job) {
+        return prepare(job.spec(), new Answers(true));
+    }
+
     PreparedJob prepare(JobSpec job, Answers answers) {
         // These hooks may make routines, or change what their names mean, so then the first run asks.
         if (!job.hooks().containsKey(Job.Hook.AFTER_OPEN) && !job.hooks().containsKey(Job.Hook.BEFORE_LOOP)) {

@@ -40,6 +40,15 @@ public final class Bench {
             if (wants("neighbours")) {
                 Neighbours.print(callpipe);
             }
+            if (wants("flags")) {
+                WithFlags.print(callpipe);
+            }
+            if (wants("other servers")) {
+                OtherServers.print(callpipe);
+            }
+            if (wants("http")) {
+                OverHttp.print(callpipe);
+            }
             new Race(callpipe).print(Path.of(arguments[1]));
         } finally {
             try (Stream<Path> files = Files.walk(folder)) {

@@ -19,6 +19,9 @@ final class Race {
     private static final Duration LOOP_TIME = Duration.ofMillis(800);
     static final List<String> DISTANCES = List.of("loopback", "1 ms");
 
+    /** Distance changes all workloads alike, so only these also run 1 ms away. */
+    private static final List<String> FAR_TOO = List.of("scalar function", "writing procedure", "two steps");
+
     private final Contender base = new JdbcLoop(true, LOOP_TIME);
     private final Contender floor = new Floor(Bench.SCALE);
     private final Contender callpipe;
@@ -39,6 +42,7 @@ final class Race {
                 String label = engine.pick("PostgreSQL", "MariaDB") + " | " + workload.name();
                 List<String> distances = DISTANCES.stream()
                         .filter(distance -> Bench.wants(label + " | " + distance))
+                        .filter(distance -> distance.equals("loopback") || FAR_TOO.contains(workload.name()))
                         .toList();
                 if (!distances.isEmpty()) {
                     if (!begun) {

@@ -30,11 +30,14 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
     }
 
     Lap run(Workload workload, Database database, int rows, List<String> flags, Onlooker onlooker) throws Exception {
+        return run(workload, database.url(), rows, flags, onlooker);
+    }
+
+    Lap run(Workload workload, String url, int rows, List<String> flags, Onlooker onlooker) throws Exception {
         Path out = folder.resolve("out.csv");
         List<String> command = new ArrayList<>(List.of(launcher.toString()));
         command.addAll(job(workload));
-        command.addAll(
-                List.of("--db", database.url(), "--in", input(workload, rows).toString(), "--out", out.toString()));
+        command.addAll(List.of("--db", url, "--in", input(workload, rows).toString(), "--out", out.toString()));
         command.addAll(flags);
         boolean fails = workload.form() == Workload.Form.WRITES_OR_FAILS;
         if (fails) {

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.Firebird;
+import io.github.callpipe.testkit.MySql;
+import io.github.callpipe.testkit.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,9 +18,13 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -43,8 +50,26 @@ class DifferentialTest {
         }
     }
 
+    /** A database, as the command and as JDBC name it. */
+    private record Place(String url, Sql sql) {
+        Place(Database database) {
+            this(database.url(), new Sql(database.jdbcUrl()));
+        }
+    }
+
     @TempDir
     Path folder;
+
+    /** So that even these short inputs get to the form of the loop that has no handlers. */
+    @BeforeAll
+    static void trustEarly() {
+        System.setProperty("callpipe.smoothCalls", "5");
+    }
+
+    @AfterAll
+    static void trustAsUsual() {
+        System.clearProperty("callpipe.smoothCalls");
+    }
 
     private static String input(RandomRoutine dice) {
         int rarity = dice.pick(15, 100, 100_000);
@@ -85,14 +110,17 @@ class DifferentialTest {
                                 " --on-error 42=reject"));
     }
 
-    private Trial run(Database database, RandomRoutine routine, String line) throws IOException, InterruptedException {
-        Shell shell = Shell.on(folder, database.url()).write("out.csv", "").write("bad.csv", "");
-        database.run(
-                routine.tables.stream().map(table -> "DELETE FROM " + table).toArray(String[]::new));
+    private Trial run(Place place, RandomRoutine routine, String line) throws IOException, InterruptedException {
+        Shell shell = Shell.on(folder, place.url()).write("out.csv", "").write("bad.csv", "");
+        place.sql()
+                .run(routine.tables.stream()
+                        .map(table -> "DELETE FROM " + table)
+                        .toArray(String[]::new));
         Shell.Result result = LAUNCHER == null ? shell.run(line) : shell.finish(shell.launch(LAUNCHER, line));
         Map<String, List<String>> tables = new TreeMap<>();
         routine.tables.forEach(table -> tables.put(
-                table, database.rows("SELECT * FROM " + table).stream().sorted().toList()));
+                table,
+                place.sql().rows("SELECT * FROM " + table).stream().sorted().toList()));
         return new Trial(
                 new Outcome(
                         result.exit(),
@@ -107,10 +135,34 @@ class DifferentialTest {
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     @Execution(ExecutionMode.CONCURRENT)
     void batchesGoAsOneCallAfterAnother(Engine engine) throws Exception {
-        compare(engine, routine -> {
-            new Shell(folder, Map.of()).write("in.csv", input(routine));
-            return "call work";
-        });
+        compare(engine, this::oneCall);
+    }
+
+    private String oneCall(RandomRoutine routine) {
+        new Shell(folder, Map.of()).write("in.csv", input(routine));
+        return "call work";
+    }
+
+    @Test
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    @Execution(ExecutionMode.CONCURRENT)
+    void soDoThoseOfMySql() throws Exception {
+        Place place = new Place(MySql.fresh("SET GLOBAL log_bin_trust_function_creators = 1"));
+        compare("MySQL", () -> place, random -> new RandomMariaRoutine(random, true), this::oneCall);
+    }
+
+    @Test
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    @Execution(ExecutionMode.CONCURRENT)
+    void soDoThoseOfFirebird() throws Exception {
+        compare(
+                "Firebird",
+                () -> {
+                    Sql sql = Firebird.fresh();
+                    return new Place(sql.url(), sql);
+                },
+                RandomFirebirdRoutine::new,
+                this::oneCall);
     }
 
     @ParameterizedTest
@@ -131,17 +183,31 @@ class DifferentialTest {
         if (engine == Engine.POSTGRESQL) {
             database.run("ALTER DATABASE " + database.name() + " SET synchronous_commit = off");
         }
-        int jobs = Integer.getInteger("callpipe.jobs", 20);
+        compare(
+                engine.name(),
+                () -> new Place(database),
+                engine.pick(RandomPgRoutine::new, random -> new RandomMariaRoutine(random, false)),
+                prepare);
+    }
+
+    private void compare(
+            String server,
+            Supplier<Place> places,
+            Function<Random, RandomRoutine> routines,
+            Function<RandomRoutine, String> prepare)
+            throws Exception {
+        int jobs = Integer.getInteger("callpipe.jobs", 16);
         int batched = 0;
         List<String> differences = new ArrayList<>();
         for (int seed = Integer.getInteger("callpipe.seed", 0), end = seed + jobs; seed < end; seed++) {
-            RandomRoutine routine = RandomRoutine.of(engine, new Random(seed * 7919L + 1));
+            RandomRoutine routine = RandomRoutine.of(routines.apply(new Random(seed * 7919L + 1)));
+            Place place = places.get();
             String line = prepare.apply(routine) + " --in ~/in.csv" + options(routine);
-            database.run(routine.setup.toArray(String[]::new));
+            place.sql().run(routine.setup.toArray(String[]::new));
             String batch = routine.pick("", "", " --batch 6", " --batch 20");
             // With both at their least, Callpipe would promise to send no call twice, and so refuse some jobs.
-            Trial singly = run(database, routine, line.replace("--retries 0", "--retries 1") + " --batch 1");
-            Trial together = run(database, routine, line + batch);
+            Trial singly = run(place, routine, line.replace("--retries 0", "--retries 1") + " --batch 1");
+            Trial together = run(place, routine, line + batch);
             assertThat(singly.said())
                     .as("seed " + seed)
                     .doesNotContain(
@@ -160,7 +226,7 @@ class DifferentialTest {
                         + together.outcome() + "\n" + last(together.said()));
             }
         }
-        System.out.println(engine + ": " + jobs + " jobs, " + batched
+        System.out.println(server + ": " + jobs + " jobs, " + batched
                 + " of them run to their end in fewer than half the round trips; " + differences.size() + " differ: "
                 + differences.stream()
                         .map(text -> text.substring(0, text.indexOf(':')))

@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -100,6 +101,21 @@ class FaultTest {
                 database -> PgBouncer.before(database, 2));
     }
 
+    /** Each try has a number of connections of its own. */
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void theProcessIsKilledOnSeveralConnections(Engine engine) throws Exception {
+        Random random = new Random(Long.getLong("callpipe.seed", 1));
+        kill(
+                engine + " in parallel",
+                engine,
+                Math.max(4, Integer.getInteger("callpipe.kills", 16) / 10),
+                database -> database,
+                job -> " --batch 25 --parallel " + List.of(1, 2, 3, 3, 5).get(random.nextInt(5))
+                        + (random.nextBoolean() ? " --key n" : ""));
+    }
+
     @ParameterizedTest
     @EnumSource
     @Timeout(value = 2, unit = TimeUnit.HOURS)
@@ -139,18 +155,24 @@ class FaultTest {
     }
 
     private void kill(String where, Engine engine, int wanted, UnaryOperator<Database> way) throws Exception {
+        kill(where, engine, wanted, way, job -> MODES.get(job % MODES.size()));
+    }
+
+    /** @param flags gives those of each try of the nth job */
+    private void kill(String where, Engine engine, int wanted, UnaryOperator<Database> way, IntFunction<String> flags)
+            throws Exception {
         Random random = new Random(Long.getLong("callpipe.seed", 1));
         int kills = 0;
         int jobs = 0;
         for (; kills < wanted; jobs++) {
             Database database = Shell.puts(engine);
-            String line = LINE + MODES.get(jobs % MODES.size());
+
             try (Network network = new Network(way.apply(database).port())) {
                 Shell shell = shell(database.through(network.port()));
                 for (Shell.Result result = null; result == null || result.exit() != 3; ) {
                     CompletableFuture<Process> victim = new CompletableFuture<>();
                     network.decide(kills < wanted ? killer(random, victim) : message -> Network.Fate.PASS);
-                    victim.complete(shell.start(line));
+                    victim.complete(shell.start(LINE + flags.apply(jobs), "-Dcallpipe.smoothCalls=20"));
                     result = shell.finish(victim.get());
                     assertThat(result.exit()).as(result.err()).isIn(3, 137);
                     kills += result.exit() == 137 ? 1 : 0;

@@ -170,7 +170,6 @@ class ParallelTest {
     @CsvSource({
         "--parallel 2 --commit end,--commit end",
         "--parallel 2 --commit 10,--commit 10",
-        "--parallel 2 --checkpoint a,--checkpoint",
         "--parallel 0,from 1",
         "--parallel 2 --key id,names no field",
         "--skip-rows 5-2,5-2"

@@ -6,8 +6,16 @@ import java.util.Random;
 final class RandomMariaRoutine extends RandomRoutine {
     private final boolean seemsToRead = random.nextInt(3) == 0;
 
-    RandomMariaRoutine(Random random) {
+    /** MySQL lacks Aria, sequences, EXECUTE IMMEDIATE and most of OR REPLACE. */
+    private final boolean isMySql;
+
+    RandomMariaRoutine(Random random, boolean isMySql) {
         super(random);
+        this.isMySql = isMySql;
+    }
+
+    private void replace(String sort, String name, String definition) {
+        setup.addAll(List.of("DROP " + sort + " IF EXISTS " + name, "CREATE " + sort + " " + name + definition));
     }
 
     @Override
@@ -50,7 +58,8 @@ final class RandomMariaRoutine extends RandomRoutine {
             case 12 -> "SET SESSION div_precision_increment = n % 5; SET x = LENGTH(1 / 3);";
             default -> {
                 String lasting = "lasting" + number;
-                setup.add("CREATE TABLE " + lasting + " (k int) ENGINE = " + pick("MyISAM", "Aria"));
+                setup.add(
+                        "CREATE TABLE " + lasting + " (k int) ENGINE = " + pick("MyISAM", isMySql ? "MEMORY" : "Aria"));
                 tables.add(lasting);
                 yield pick("INSERT INTO " + lasting + " VALUES (n);", "SELECT COUNT(*) INTO x FROM " + lasting + ";");
             }
@@ -69,14 +78,21 @@ final class RandomMariaRoutine extends RandomRoutine {
         if (isProcedure && random.nextInt(12) == 0) {
             String ending = pick("COMMIT", "COMMIT", "ROLLBACK");
             return "INSERT INTO t VALUES (n, -1, 'a'); "
-                    + pick(ending + ";", "EXECUTE IMMEDIATE REVERSE('" + new StringBuilder(ending).reverse() + "');");
+                    + pick(
+                            ending + ";",
+                            isMySql
+                                    ? "PREPARE ending FROM '" + ending + "'; EXECUTE ending;"
+                                    : "EXECUTE IMMEDIATE REVERSE('" + new StringBuilder(ending).reverse() + "');");
         }
         String deed = deed(number);
         String name = "deed" + number;
-        setup.add("CREATE OR REPLACE FUNCTION " + name + "(n int) RETURNS int "
-                + pick("", "DETERMINISTIC ", "READS SQL DATA ") + "BEGIN DECLARE x int DEFAULT 0; " + deed
-                + " RETURN x; END");
-        return switch (seemsToRead ? 2 : random.nextInt(isProcedure ? 7 : 6)) {
+        replace(
+                "FUNCTION",
+                name,
+                "(n int) RETURNS int "
+                        + pick("", "DETERMINISTIC ", "READS SQL DATA ") + "BEGIN DECLARE x int DEFAULT 0; " + deed
+                        + " RETURN x; END");
+        return switch (seemsToRead ? 2 : random.nextInt(isProcedure && !isMySql ? 7 : 6)) {
             case 0, 1 -> deed;
             case 2 -> {
                 setup.add("CREATE OR REPLACE VIEW cover" + number + " AS SELECT " + name + "(" + pick(4, 5, 7)
@@ -86,13 +102,15 @@ final class RandomMariaRoutine extends RandomRoutine {
             case 3 -> "SET x = " + name + "(n);";
             case 4 -> {
                 setup.add("CREATE TABLE IF NOT EXISTS gate" + number + " (k int)");
-                setup.add("CREATE OR REPLACE TRIGGER fire" + number + " BEFORE INSERT ON gate" + number
-                        + " FOR EACH ROW SET NEW.k = " + name + "(NEW.k)");
+                replace(
+                        "TRIGGER",
+                        "fire" + number,
+                        " BEFORE INSERT ON gate" + number + " FOR EACH ROW SET NEW.k = " + name + "(NEW.k)");
                 tables.add("gate" + number);
                 yield "INSERT INTO gate" + number + " VALUES (n);";
             }
             case 5 -> {
-                setup.add("CREATE OR REPLACE PROCEDURE inner" + number + "(n int, INOUT x int) BEGIN " + deed + " END");
+                replace("PROCEDURE", "inner" + number, "(n int, INOUT x int) BEGIN " + deed + " END");
                 yield "CALL inner" + number + "(n, x);";
             }
             default -> "EXECUTE IMMEDIATE CONCAT('SET @v = de', 'ed" + number + "(?)') USING n; SET x = @v;";
@@ -113,7 +131,7 @@ final class RandomMariaRoutine extends RandomRoutine {
                         "CREATE PROCEDURE work(n int, d decimal(9,3), OUT total bigint) BEGIN " + body + " END";
                     case ROWS ->
                         "CREATE PROCEDURE work(n int, d decimal(9,3)) BEGIN DECLARE total bigint; " + body
-                                + " SELECT total FROM seq_1_to_2 WHERE seq <= n % 3; END";
+                                + " SELECT total FROM (SELECT 1 AS seq UNION SELECT 2) s WHERE seq <= n % 3; END";
                 });
     }
 }

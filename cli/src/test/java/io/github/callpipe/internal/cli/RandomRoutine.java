@@ -1,6 +1,5 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.testkit.Engine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -33,17 +32,17 @@ abstract class RandomRoutine {
         this.form = pick(Form.FUNCTION, Form.FUNCTION, Form.PROCEDURE, Form.PROCEDURE, Form.ROWS);
     }
 
-    static RandomRoutine of(Engine engine, Random random) {
-        RandomRoutine routine =
-                engine == Engine.POSTGRESQL ? new RandomPgRoutine(random) : new RandomMariaRoutine(random);
+    /** Gives the routine its deeds. */
+    static RandomRoutine of(RandomRoutine routine) {
+        Random random = routine.random;
         routine.begin();
         StringBuilder body = new StringBuilder();
         for (int i = 0, deeds = 1 + random.nextInt(4); i < deeds; i++) {
             int every = routine.pick(1, 1, 2, 3, 7, 19, 47);
             // A deed that starts late meets the quick forms, which only a smooth batch leads to.
-            String when = "n % " + every + " = " + random.nextInt(every) + routine.pick("", "", " AND n > 45");
-            body.append("IF " + when + " THEN " + routine.covered(i) + " "
-                    + routine.assign("total", "total * 3 + COALESCE(x, 0)") + " END IF; ");
+            String when = "MOD(n, " + every + ") = " + random.nextInt(every) + routine.pick("", "", " AND n > 45");
+            body.append(routine.conditional(
+                    when, routine.covered(i) + " " + routine.assign("total", "total * 3 + COALESCE(x, 0)")));
         }
         routine.define(body.toString());
         return routine;
@@ -52,6 +51,10 @@ abstract class RandomRoutine {
     @SafeVarargs
     final <T> T pick(T... choices) {
         return choices[random.nextInt(choices.length)];
+    }
+
+    String conditional(String condition, String statements) {
+        return "IF " + condition + " THEN " + statements + " END IF; ";
     }
 
     abstract void begin();

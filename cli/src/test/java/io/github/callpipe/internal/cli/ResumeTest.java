@@ -97,6 +97,35 @@ class ResumeTest {
         assertOutputIsTheTable(150);
     }
 
+    /** The first row is slow and then fails, so that the other connections are far ahead. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4})
+    void rowsThatOtherConnectionsHadCommittedAreNotRunAgain(int connections) {
+        database.run(
+                "CREATE PROCEDURE slow(n int, OUT twice int) LANGUAGE plpgsql AS $$ BEGIN IF n = 1 THEN PERFORM pg_sleep(0.5); RAISE 'first'; END IF; CALL put(n, twice); END $$");
+        String line = CHECKPOINTED.replace("put", "slow") + " --rejects ~/bad.csv --on-error P0001=stop --parallel ";
+        shell.run(line + 3).exits(1).says("row 1", "same command");
+        // A release that knows nothing of those rows refuses this version.
+        assertThat(database.rows("SELECT format_version, last_row FROM callpipe_checkpoint"))
+                .containsExactly("2|0");
+        String done = database.value("SELECT max(n) FROM t");
+        shell.write("in.csv", Shell.numbers(150).replace("\n" + done + "\n", "\n999\n"))
+                .run(line + connections)
+                .exits(2)
+                .says("row " + done + ", which is done, has changed");
+        shell.write("in.csv", Shell.numbers(150).replace("\n1\n", "\n1001\n"))
+                .run(line + connections)
+                .exits(3);
+        assertOutputIsTheTable(149);
+        assertThat(shell.read("out.csv").lines().skip(2).map(row -> Integer.valueOf(row.replaceFirst(",.*", ""))))
+                .isSorted();
+        assertThat(shell.read("bad.csv")).hasLineCount(2).contains("100,100,45000,no hundreds");
+        assertThat(
+                        database.rows(
+                                "SELECT format_version, (SELECT count(*) FROM callpipe_checkpoint_part) FROM callpipe_checkpoint"))
+                .containsExactly("1|0");
+    }
+
     @Test
     void aCheckpointNoticesAChangedOutput() {
         shell.run(CHECKPOINTED).exits(1);
@@ -138,8 +167,8 @@ class ResumeTest {
                         + folder.resolve("out.csv") + "\"}}')");
         shell.run(CHECKPOINTED).exits(0);
         assertThat(shell.read("out.csv")).isEqualTo("n,twice\n1,2\n2,4\n3,6\n");
-        database.run("UPDATE callpipe_checkpoint SET format_version = 2");
-        shell.run(CHECKPOINTED).exits(2).says("format version 2");
+        database.run("UPDATE callpipe_checkpoint SET format_version = 3");
+        shell.run(CHECKPOINTED).exits(2).says("format version 3");
     }
 
     @ParameterizedTest

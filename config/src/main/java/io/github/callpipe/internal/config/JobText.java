@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.pipeline.Pipeline;
+import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Secrets;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -75,6 +76,15 @@ public final class JobText {
     /** The same job, without what earlier readings of it found. One that could not be read at all stays as it is. */
     JobText afresh() {
         return findings.list().isEmpty() ? new JobText(root, file, flags, new Findings(file)) : this;
+    }
+
+    /** Whether it is the same job whenever it is read, and takes no columns from a table. */
+    public boolean isFixed() {
+        String text = JsonText.of(root.data());
+        return !text.contains("${")
+                && !text.contains("<#")
+                && !has(Key.OUT_TABLE)
+                && root.get("steps").items().stream().noneMatch(step -> step.has("select"));
     }
 
     /** Whether the job itself has the key. */

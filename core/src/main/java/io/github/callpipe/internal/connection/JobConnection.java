@@ -140,6 +140,7 @@ public final class JobConnection implements AutoCloseable {
     public void tidy() {
         Threads.tryTo("ending the transaction", transaction::leave);
         Threads.tryTo("closing statements", link::closeStatements);
+        Threads.tryTo("ending the guards", () -> dialect.connections().guard(link, List.of()));
     }
 
     public Link link() {
@@ -204,11 +205,13 @@ public final class JobConnection implements AutoCloseable {
     public boolean reset() {
         tidy();
         try {
-            if (second == null || !dialect.connections().reset(link)) {
-                return false;
-            }
             patterns = null;
             exposed = null;
+            if (second != null && dialect.connections().wipe(link)) {
+                return true;
+            } else if (second == null || !dialect.connections().reset(link)) {
+                return false;
+            }
             cleanUp.clear();
             cleanUp.push(link.connection()::close);
             readied(true, Notes.NONE);

@@ -7,6 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +18,21 @@ public final class Threads {
 
     private static final ExecutorService POOL = Executors.newCachedThreadPool(task -> daemon("callpipe-worker", task));
 
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, task -> daemon("callpipe-timer", task));
+
+    static {
+        TIMER.setRemoveOnCancelPolicy(true);
+        TIMER.setKeepAliveTime(1, TimeUnit.MINUTES);
+        TIMER.allowCoreThreadTimeOut(true);
+    }
+
     private Threads() {}
+
+    /** Starts the thread after so long, unless that is cancelled. */
+    static Future<?> startLater(Thread thread, long nanos) {
+        return TIMER.schedule(thread::start, nanos, TimeUnit.NANOSECONDS);
+    }
 
     private static Thread daemon(String name, Runnable task) {
         Thread thread = new Thread(task, name);

@@ -5,6 +5,7 @@ import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,9 @@ public final class Watchdog implements AutoCloseable {
     private final OnStop onStop;
     private final Thread thread = new Thread(this::watch, "callpipe-watchdog");
 
+    /** A run that is over within a tick needs no thread. */
+    private final Future<?> starting;
+
     private boolean calling;
     private long callStart;
     private long allowed;
@@ -45,7 +49,7 @@ public final class Watchdog implements AutoCloseable {
         this.stop = stop;
         this.onStop = onStop;
         thread.setDaemon(true);
-        thread.start();
+        this.starting = Threads.startLater(thread, TICK);
     }
 
     /** What runs from now on may be cancelled. */
@@ -91,7 +95,6 @@ public final class Watchdog implements AutoCloseable {
     private void patrol() throws SQLException {
         long patientSince = System.nanoTime();
         while (!closed && dropped == null) {
-            LockSupport.parkNanos(TICK);
             link.tend();
             long now = System.nanoTime();
             boolean abort = stop.isInsisted() || (stop.isRequested() && onStop == OnStop.ABORT);
@@ -105,6 +108,8 @@ public final class Watchdog implements AutoCloseable {
             }
             if (reason != null && !closed) {
                 drop(reason);
+            } else {
+                LockSupport.parkNanos(TICK);
             }
         }
     }
@@ -140,6 +145,7 @@ public final class Watchdog implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
+        starting.cancel(false);
         LockSupport.unpark(thread);
         if (dropped != null) {
             Threads.join(thread, COMMIT_GRACE);

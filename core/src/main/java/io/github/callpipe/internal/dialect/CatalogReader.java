@@ -12,6 +12,17 @@ public interface CatalogReader {
     /** The routines of that name in any letter case, in every schema; with null, all routines. */
     List<Routine> routines(@Nullable String name) throws SQLException;
 
+    /**
+     * How the routines of one name are at some time. It is equal to a later one if they have not changed.
+     *
+     * @param guard SQL that fails once they have, for {@link Connections#guard}; null if there is none
+     */
+    record Stamp(String text, @Nullable String guard) {}
+
+    default Stamp stamp(String name) throws SQLException {
+        return new Stamp(routines(name).toString(), null);
+    }
+
     /** The schemas in which a bare name is looked for, in order. */
     List<String> searchPath() throws SQLException;
 

@@ -12,6 +12,7 @@ import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -96,6 +97,20 @@ public interface Connections {
     /** From now on the database refuses writes, where it can. */
     default void readOnly(Link link) throws SQLException {
         link.connection().setReadOnly(true);
+    }
+
+    /**
+     * Sends the guards in the round trip of each call, until they are replaced. Where one fails, no call is made.
+     *
+     * @return false if that cannot be done
+     */
+    default boolean guard(Link link, List<String> guards) throws SQLException {
+        return false;
+    }
+
+    /** As {@link #reset}, but quicker: the connection stays ready for jobs. False where that cannot be done now. */
+    default boolean wipe(Link link) throws SQLException {
+        return false;
     }
 
     /** Puts all that a connection remembers back as it was when it opened. False where only a new connection is sure to be so. */

@@ -88,6 +88,13 @@ public final class Link {
         return answers == null ? asking.run() : answers.to(question, asking);
     }
 
+    /** The routines of that name are about to be read, and remembered. */
+    public void stamp(String name, CatalogReader database) throws SQLException {
+        if (answers != null) {
+            answers.stamp(name, database);
+        }
+    }
+
     /** What a dialect keeps for as long as the connection lasts. */
     public <T> T state(Class<T> subject, Supplier<T> first) {
         return subject.cast(states.computeIfAbsent(subject, key -> first.get()));

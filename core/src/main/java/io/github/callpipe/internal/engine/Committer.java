@@ -38,6 +38,7 @@ public final class Committer {
             worker.transaction()
                     .begin(autoCommit || (unit.last && worker.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
             worker.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.last ? Hook.AFTER_LOOP : null);
+            participants.forEach(participant -> participant.expect(unit));
             for (Participant participant : participants) {
                 participant.prepare(unit);
             }

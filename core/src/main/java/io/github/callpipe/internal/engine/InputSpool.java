@@ -6,6 +6,7 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Spool;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,7 +17,28 @@ import org.jspecify.annotations.Nullable;
 public final class InputSpool implements AutoCloseable {
     private final Spool spool = new Spool();
 
+    /** The last rows, which stay as they are until {@link #storeHeld}. */
+    private List<Input> held = new ArrayList<>();
+
+    /** Adds a row that is in memory anyway, as one of a batch. Most are never read again. */
+    void hold(Input row) {
+        held.add(row);
+    }
+
+    void storeHeld() {
+        List<Input> rows = held;
+        held = new ArrayList<>();
+        rows.forEach(this::store);
+    }
+
     public void add(Input row) {
+        if (!held.isEmpty()) {
+            storeHeld();
+        }
+        store(row);
+    }
+
+    private void store(Input row) {
         spool.add(
                 row.group() == null
                         ? pack(row)
@@ -54,7 +76,8 @@ public final class InputSpool implements AutoCloseable {
     }
 
     public Stream<Input> stream() {
-        return StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
+        Stream<Input> stored = StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
+        return held.isEmpty() ? stored : spool.size() == 0 ? held.stream() : Stream.concat(stored, held.stream());
     }
 
     private static Input unpack(@Nullable Object[] packed) {
@@ -92,15 +115,19 @@ public final class InputSpool implements AutoCloseable {
     }
 
     public long size() {
-        return spool.size();
+        return spool.size() + held.size();
     }
 
     void cutTo(long size) {
-        spool.cutTo(size);
+        held.subList((int) Math.max(0, size - spool.size()), held.size()).clear();
+        if (size < spool.size()) {
+            spool.cutTo(size);
+        }
     }
 
     @Override
     public void close() {
+        held.clear();
         spool.close();
     }
 }

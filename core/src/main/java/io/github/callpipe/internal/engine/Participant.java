@@ -5,6 +5,9 @@ import java.sql.SQLException;
 
 /** Whatever must agree with a commit. */
 public interface Participant {
+    /** Comes before any participant prepares, for work that can go on beside theirs. It must have ended when {@link #prepare} or {@link #undone} returns. */
+    default void expect(UnitOfWork unit) {}
+
     /** The unit is about to commit. An exception keeps it from that. */
     void prepare(UnitOfWork unit) throws IOException, SQLException;
 

@@ -15,9 +15,10 @@ public final class RejectLimit {
     /** The rows that have a place, where several connections share a bound; else null, as one connection can simply count. */
     private final @Nullable Set<Long> shared;
 
-    public RejectLimit(RunRules rules, boolean severalConnections) {
+    /** @param earlier how many rejects of earlier runs the connections do not count themselves */
+    public RejectLimit(RunRules rules, boolean severalConnections, long earlier) {
         Long bound = rules.policy().maxRejects();
-        this.most = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) : 0;
+        this.most = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) - earlier : 0;
         this.shared = severalConnections && bound != null ? new HashSet<>() : null;
     }
 

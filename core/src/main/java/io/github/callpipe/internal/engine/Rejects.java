@@ -55,7 +55,8 @@ public final class Rejects {
 
     /** The failure of a rejected row that has so many input fields. */
     public static Failure failure(@Nullable Object[] row, int width) {
-        return new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
+        Failure failure = new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
+        return Boolean.FALSE.equals(row[width + 3]) ? failure.notUndone() : failure;
     }
 
     /**

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.policy.BatchOutcome;
 import io.github.callpipe.internal.policy.BatchSizer;
@@ -50,6 +49,9 @@ final class RunLoop {
     /** See {@link Fact#PROBED}. */
     private boolean probed;
 
+    /** How long the last commit took. */
+    private long commitNanos;
+
     /** Whether the last batch ran outside a transaction. */
     private boolean autoCommit;
 
@@ -64,8 +66,7 @@ final class RunLoop {
         this.queue = queue;
         this.unit = unit;
         this.recovery = new Recovery(rules);
-        this.sizer = new BatchSizer(
-                rules.policy(), plan.mode(), plan.program().hints().has(Hint.READS_ONLY));
+        this.sizer = new BatchSizer(rules.policy(), plan.mode());
         this.batches = new BatchBuilder(worker, plan, sizer, queue);
         this.sender = new BatchSender(worker, plan, sizer, unit);
         this.committer = committer;
@@ -123,11 +124,16 @@ final class RunLoop {
             committer.catchUp();
         }
         long start = System.nanoTime();
+        long rejects = unit.allRejects();
         BatchOutcome outcome = sender.send(batch, rows.get(0).number() <= checkThrough);
         long nanos = System.nanoTime() - start;
         queue.giveBack(rows.subList(outcome.reached(), rows.size()));
         if (outcome.reached() > 0) {
-            sizer.went(rows.size(), outcome.reached(), nanos);
+            sizer.went(
+                    rows.size(),
+                    outcome.reached(),
+                    outcome.rowFailed() || unit.allRejects() > rejects,
+                    nanos + commitNanos);
         }
 
         // The rows that the outcome is about. If the last one failed, it is neither in the unit nor in the queue.
@@ -259,7 +265,9 @@ final class RunLoop {
 
     /** @return false if the database refused, and the rows were given back */
     private boolean commit() throws EarlyEnd, SQLException {
+        long start = System.nanoTime();
         Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
+        commitNanos = rules.keepsEarlierRows() ? System.nanoTime() - start : 0;
         if (failure == null) {
             tries.committed();
             return true;

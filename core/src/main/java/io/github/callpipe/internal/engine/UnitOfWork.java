@@ -11,10 +11,14 @@ import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Words;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 
 /** The work of the open transaction: its input rows, for a replay, and what they gave. */
 public final class UnitOfWork implements AutoCloseable {
@@ -210,7 +214,7 @@ public final class UnitOfWork implements AutoCloseable {
             release();
         }
         spans(isEmpty() ? row.number() : firstRow, row.last());
-        inputs.add(row);
+        inputs.hold(row);
         lines += row.size();
     }
 
@@ -224,6 +228,30 @@ public final class UnitOfWork implements AutoCloseable {
         return inputs.stream();
     }
 
+    /** Takes a row that succeeded. */
+    public interface Succeeded {
+        void with(Input row, long outputRows, boolean gaveNone);
+    }
+
+    /** Tells the outcome of each row in turn, for a unit that keeps its {@link #groups}. */
+    public void outcomes(BiConsumer<Input, Failure> failed, Succeeded succeeded) {
+        Iterator<@Nullable Object[]> failures = rejects.iterator();
+        Iterator<@Nullable Object[]> results = groups.iterator();
+        @Nullable Object[] reject = failures.hasNext() ? failures.next() : null;
+        for (Iterator<Input> rows = inputs().iterator(); rows.hasNext(); ) {
+            Input row = rows.next();
+            if (reject != null && Objects.equals(reject[form.width()], row.number())) {
+                failed.accept(row, Rejects.failure(reject, form.width()));
+                for (int i = 0; i < row.size(); i++) {
+                    reject = failures.hasNext() ? failures.next() : null;
+                }
+            } else {
+                @Nullable Object[] result = results.next();
+                succeeded.with(row, (Long) requireNonNull(result[0]), Objects.equals(result[1], true));
+            }
+        }
+    }
+
     /** The rows that are no rejects. */
     public Stream<Input> succeeded() {
         RowSet failed = RowSet.of(StreamSupport.stream(rejects.spliterator(), false)
@@ -235,13 +263,16 @@ public final class UnitOfWork implements AutoCloseable {
     Stream<Input> surrender() {
 
         release();
+        inputs.storeHeld();
         Stream<Input> rows = inputs().onClose(inputs::close);
         inputs = new InputSpool();
         close();
         return rows;
     }
 
+    /** For the start of a batch. */
     Mark mark() {
+        inputs.storeHeld();
         return new Mark(
                 inputs.size(),
                 lines,

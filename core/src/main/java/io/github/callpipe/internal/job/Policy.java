@@ -65,12 +65,6 @@ public record Policy(
                 " does not go with ",
                 Setting.COMMIT,
                 " " + commit.word() + ": several connections cannot share a transaction.");
-        Problem.require(
-                parallel == 1 || checkpoint == null,
-                Setting.PARALLEL,
-                " does not go with ",
-                Setting.CHECKPOINT,
-                ", which records one place in the input.");
     }
 
     /** Whether a call whose work was undone may be sent again. */

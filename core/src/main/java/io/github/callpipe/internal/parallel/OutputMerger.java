@@ -38,12 +38,16 @@ final class OutputMerger implements AutoCloseable {
     /** With so much output waiting for an earlier row, the other connections pause. */
     private static final long HELD_BYTES = 8 << 20;
 
-    /** @param size how many rows of the input it stands for, up to the last */
-    private record Dealt(long row, long last, int size, int worker, long bytes) {}
+    private record Dealt(Input input, int worker, long bytes) {}
 
     private final List<SinkWriter> writers;
     private final Worker main;
     private final int width;
+    private final SharedRecord record;
+
+    /** The rows that have been put in order, and that the record does not know of yet. */
+    private final Deque<Input> unrecorded = new ArrayDeque<>();
+
     private final Deque<Dealt> dealt = new ArrayDeque<>();
     private final List<Deque<Done>> done = new ArrayList<>();
     private final UnitOfWork merged;
@@ -69,7 +73,8 @@ final class OutputMerger implements AutoCloseable {
     private long dropped;
     private boolean ended;
 
-    OutputMerger(int workers, List<SinkWriter> writers, Worker main, UnitOfWork.Form form) {
+    OutputMerger(int workers, List<SinkWriter> writers, Worker main, UnitOfWork.Form form, SharedRecord record) {
+        this.record = record;
         this.writers = writers;
         this.main = main;
         this.width = form.width();
@@ -82,10 +87,10 @@ final class OutputMerger implements AutoCloseable {
     synchronized void deal(List<Input> chunk, int[] workers, double share) {
         for (int i = 0; i < workers.length; i++) {
             Input input = chunk.get(i);
-            Dealt row = new Dealt(input.number(), input.last(), input.size(), workers[i], input.weight());
+            Dealt row = new Dealt(input, workers[i], input.weight());
             dealt.add(row);
             dealtBytes += row.bytes();
-            dealtRows += row.size();
+            dealtRows += row.input().size();
         }
         progress = share < 0 ? -1 : share / dealtRows;
     }
@@ -119,7 +124,7 @@ final class OutputMerger implements AutoCloseable {
         return dealt.stream()
                 .filter(row -> row.worker() == worker)
                 .skip(committed)
-                .mapToLong(Dealt::row)
+                .mapToLong(row -> row.input().number())
                 .findFirst()
                 .orElse(0);
     }
@@ -149,11 +154,12 @@ final class OutputMerger implements AutoCloseable {
     private synchronized void take(int worker, Done unit) throws EarlyEnd {
         done.get(worker).add(unit);
         heldBytes += unit.weight;
-        long first = dealt.getFirst().row();
+        long first = dealt.getFirst().input().number();
         long last = 0;
         while (ofStreak == null
                 && !dealt.isEmpty()
                 && !done.get(dealt.getFirst().worker()).isEmpty()) {
+            unrecorded.add(dealt.getFirst().input());
             last = move(dealt.removeFirst());
             settled = streak.isEmpty() ? last : settled;
         }
@@ -183,8 +189,8 @@ final class OutputMerger implements AutoCloseable {
             units.removeFirst().close();
         }
         dealtBytes -= row.bytes();
-        rows += row.size();
-        return row.last();
+        rows += row.input().size();
+        return row.input().last();
     }
 
     private void write(long first, long last) {
@@ -193,9 +199,25 @@ final class OutputMerger implements AutoCloseable {
         try (merged) {
             if (unwritten == null) {
                 Committer.tellAll(writers, this::write);
+                record();
             }
         } catch (EarlyEnd e) {
             unwritten = e.but("So are those of any later row.");
+        }
+    }
+
+    /** Rows past one that will never be committed are in no order that a record could tell. */
+    private void record() throws EarlyEnd {
+        List<Input> rows = new ArrayList<>();
+        while (!unrecorded.isEmpty() && unrecorded.getFirst().last() <= settled) {
+            rows.add(unrecorded.removeFirst());
+        }
+        try {
+            if (!rows.isEmpty() && !ended) {
+                record.written(rows, merged.rejects.size());
+            }
+        } catch (IOException e) {
+            throw EarlyEnd.ofOutput("Cannot tell where the output ends", e);
         }
     }
 
@@ -226,7 +248,7 @@ final class OutputMerger implements AutoCloseable {
         for (Dealt row : dealt) {
             long droppedBefore = dropped;
             if (!done.get(row.worker()).isEmpty() && move(row) > 0 && dropped == droppedBefore) {
-                LongStream.rangeClosed(row.row(), row.last()).forEach(later);
+                LongStream.rangeClosed(row.input().number(), row.input().last()).forEach(later);
             }
         }
         main.totals().later = RowSet.of(later.build());
@@ -306,13 +328,13 @@ final class OutputMerger implements AutoCloseable {
         void moveNext(Dealt row) {
             left--;
             reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
-            if (reject != null && Objects.equals(reject[width], row.row())) {
+            if (reject != null && Objects.equals(reject[width], row.input().number())) {
                 List<@Nullable Object[]> lines = new ArrayList<>();
                 lines.add(reject);
-                while (lines.size() < row.size()) {
+                while (lines.size() < row.input().size()) {
                     lines.add(rejects.next());
                 }
-                reject(lines, suspects.contains(row.row()));
+                reject(lines, suspects.contains(row.input().number()));
                 reject = null;
                 return;
             }
@@ -321,7 +343,7 @@ final class OutputMerger implements AutoCloseable {
             for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
                 merged.output.add(output.next());
             }
-            for (int i = 0; i < row.size() && Objects.equals(group[1], true); i++) {
+            for (int i = 0; i < row.input().size() && Objects.equals(group[1], true); i++) {
                 merged.noResult.add(noResult.next());
             }
             merged.groups.add(group);

@@ -88,15 +88,15 @@ public final class ParallelRun implements AutoCloseable {
     }
 
     /** Comes once the before-loop hook is committed, since the steps may need what it made. */
-    private void plan() throws SQLException {
-        RejectLimit limit = new RejectLimit(plan.rules(), true);
+    private void plan(SharedRecord record) throws SQLException {
+        RejectLimit limit = new RejectLimit(plan.rules(), true, main.totals().rejectedEarlier);
         addShare(main, plan.program(), limit);
         for (Worker other : others) {
             other.hooks().runAndCommit(Hook.AFTER_OPEN);
             // Not from the answers of the first connection, whose temporary objects this one lacks.
             RowProgram own =
                     Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
-            addShare(other, Programs.readiedBy(plan.program(), own), limit);
+            addShare(other, record.around(Programs.readiedBy(plan.program(), own)), limit);
         }
     }
 
@@ -110,9 +110,9 @@ public final class ParallelRun implements AutoCloseable {
     }
 
     /** @return why not every row was done, or null */
-    public @Nullable EarlyEnd run(RowQueue input, UnitOfWork.Form form, List<SinkWriter> writers) {
+    public @Nullable EarlyEnd run(RowQueue input, UnitOfWork.Form form, List<SinkWriter> writers, SharedRecord record) {
         try {
-            plan();
+            plan(record);
             shares.forEach(share -> writers.forEach(
                     writer -> writer.offer(share.plan().program().shape())));
         } catch (SQLException e) {
@@ -124,10 +124,10 @@ public final class ParallelRun implements AutoCloseable {
                     e);
         }
         List<EarlyEnd> ends = new ArrayList<>();
-        try (OutputMerger merger = new OutputMerger(shares.size(), writers, main, form)) {
+        try (OutputMerger merger = new OutputMerger(shares.size(), writers, main, form, record)) {
             List<CompletableFuture<@Nullable EarlyEnd>> running = IntStream.range(0, shares.size())
-                    .mapToObj(index ->
-                            Threads.<@Nullable EarlyEnd>meanwhile(() -> loop(index, input, form.forShare(), merger)))
+                    .mapToObj(index -> Threads.<@Nullable EarlyEnd>meanwhile(
+                            () -> loop(index, input, form.forShare(), merger, record)))
                     .toList();
             EarlyEnd ofInput;
             try {
@@ -152,11 +152,18 @@ public final class ParallelRun implements AutoCloseable {
     }
 
     /** After a failure the other connections finish the rows before it, and begin none after it. */
-    private @Nullable EarlyEnd loop(int index, RowQueue input, UnitOfWork.Form form, OutputMerger merger) {
+    private @Nullable EarlyEnd loop(
+            int index, RowQueue input, UnitOfWork.Form form, OutputMerger merger, SharedRecord record) {
         Share share = shares.get(index);
         boolean finished = false;
         try (RowQueue queue = share.queue()) {
-            EarlyEnd end = share.worker().loop(share.plan(), queue, new UnitOfWork(form), List.of(merger.of(index)));
+            EarlyEnd end = share.worker()
+                    .loop(
+                            share.plan(),
+                            queue,
+                            new UnitOfWork(form),
+                            Stream.concat(record.of(index, share.worker()).stream(), Stream.of(merger.of(index)))
+                                    .toList());
             finished = end == null;
             return end;
         } finally {

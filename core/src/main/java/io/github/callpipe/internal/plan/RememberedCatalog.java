@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 public record RememberedCatalog(CatalogReader database, Link link) implements CatalogReader {
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
+        if (name != null) {
+            link.stamp(name, database);
+        }
         return link.remember(Arrays.asList("routines", name), () -> List.copyOf(database.routines(name)));
     }
 
@@ -31,7 +34,7 @@ public record RememberedCatalog(CatalogReader database, Link link) implements Ca
 
     @Override
     public Predicate<Routine> own() throws SQLException {
-        return database.own();
+        return link.remember("own routines", database::own);
     }
 
     @Override

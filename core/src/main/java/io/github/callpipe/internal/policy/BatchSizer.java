@@ -7,7 +7,6 @@ import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.Policy;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Decides how many rows go next, from how the earlier batches went. Times are in nanoseconds. */
@@ -16,13 +15,11 @@ public final class BatchSizer {
     private static final long BATCH_MILLIS = 250;
 
     private static final int FIRST = 32;
-    private static final int MOST = 1000;
+    private static final int MOST = Throughput.USUAL_SIZE;
     private static final int GROWTH = 4;
 
-    /** Calls that only read lock no rows and take no transaction ids, so more may go together while they are this quick. */
-    private static final int MOST_READS = 10_000;
-
-    private static final long READ_NANOS = TimeUnit.MILLISECONDS.toNanos(60);
+    /** So many batches after one with a failure stay at the usual size, as their calls may need a subtransaction each. */
+    private static final int WARY_BATCHES = 8;
 
     /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
     private static final int TIMEOUT_SLACK = 10;
@@ -31,26 +28,21 @@ public final class BatchSizer {
     private static final int MOST_SHORTCUTS = 3;
 
     private final Policy policy;
-    private final boolean readsOnly;
+    private final Throughput throughput = new Throughput();
     private final Contention contention = new Contention();
     private RunMode mode;
     private int size = FIRST;
     private long singlyThrough;
+    private boolean grown;
+    private int wary;
     private int setbacks;
     private int shortcuts;
     private long autoCommitRow;
     private long loneRow;
 
-    public BatchSizer(Policy policy, RunMode mode, boolean readsOnly) {
-        this.readsOnly = readsOnly;
+    public BatchSizer(Policy policy, RunMode mode) {
         this.policy = policy;
         this.mode = mode;
-    }
-
-    /** The size that follows a batch of which so many rows were handled. */
-    static int sizeAfter(int sent, int handled, long nanos, boolean readsOnly) {
-        long quick = readsOnly ? Math.min(Math.min(MOST_READS, 2L * sent), sent * READ_NANOS / Math.max(1, nanos)) : 0;
-        return (int) Math.min(Math.max(MOST, quick), handled < sent ? 2L * handled : (long) GROWTH * sent);
     }
 
     public Contention contention() {
@@ -111,12 +103,21 @@ public final class BatchSizer {
                 : Math.min(Math.min(millis, BATCH_MILLIS), policy.timeout().toMillis() / TIMEOUT_SLACK);
     }
 
-    public void went(int sent, int handled, long nanos) {
+    /**
+     * @param handled how many of its rows the batch got to
+     * @param failed whether any of those failed
+     * @param nanos the time of the batch and of its commit
+     */
+    public void went(int sent, int handled, boolean failed, long nanos) {
         shortcuts = 0;
-        if (sent > 1) {
-            setbacks = 0;
-            size = sizeAfter(sent, handled, nanos, readsOnly);
+        if (sent == 1) {
+            return;
         }
+        setbacks = 0;
+        wary = failed ? WARY_BATCHES : Math.max(0, wary - 1);
+        grown = handled == sent && (grown || sent >= MOST);
+        long next = handled < sent ? 2L * handled : grown ? throughput.after(sent, nanos) : (long) GROWTH * sent;
+        size = (int) (grown && wary == 0 ? next : Math.min(MOST, next));
     }
 
     /** The rows with these numbers were undone together, and no row is known to be at fault. */
@@ -133,6 +134,7 @@ public final class BatchSizer {
                 contention.stalled(doubt.index(), nanos, now);
             } else if (doubt.reason() == Unconfirmed.Reason.DIVERGED) {
                 size = Math.min(size, 2 * doubt.index());
+                grown = false;
             }
         }
     }
@@ -142,5 +144,6 @@ public final class BatchSizer {
         singlyThrough = Math.max(singlyThrough, lastRow + Math.min(MOST, (1L << (2 * setbacks)) - 1));
         setbacks = Math.min(setbacks + 1, 5);
         size = FIRST;
+        grown = false;
     }
 }

@@ -14,10 +14,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A step that does something more around another, and is otherwise like it. */
-abstract class ProgramWrapper implements RowProgram {
-    final RowProgram step;
+public abstract class ProgramWrapper implements RowProgram {
+    protected final RowProgram step;
 
-    ProgramWrapper(RowProgram step) {
+    protected ProgramWrapper(RowProgram step) {
         this.step = step;
     }
 

@@ -9,26 +9,37 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.parallel.SharedRecord;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.RowProgram;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as a position: the last row that is done, and where each output file ends. It finds the place again after a crash. */
@@ -38,6 +49,9 @@ public final class Checkpoint implements Progress {
 
     /** Several times the interval of a waiting run's pulse. */
     private static final Duration STILL = Duration.ofSeconds(1);
+
+    /** From so many rows on, it pays to digest them while the sinks encode their output. */
+    private static final int MANY_ROWS = 500;
 
     private final String name;
     private final JobConnection connection;
@@ -50,10 +64,23 @@ public final class Checkpoint implements Progress {
     private final Map<Setting, Sink.Resumable> files = new LinkedHashMap<>();
     private final CheckpointTable table;
 
-    private CheckpointTable.@Nullable Entry stored;
+    private volatile CheckpointTable.@Nullable Entry stored;
     private CheckpointTable.@Nullable Entry prepared;
+    /** Of the rows whose output is written. Only with several connections is that more than is stored. */
     private Digest done = new Digest();
-    private Digest preparedDigest = done;
+
+    private long lastRow;
+    private long rejected;
+    private CompletableFuture<Digest> preparedDigest = CompletableFuture.completedFuture(done);
+
+    /** Null unless this run or the last has several connections. */
+    private @Nullable PartTable partTable;
+
+    private final List<PartTable.Part> parts = new ArrayList<>();
+    private final StoredRows storedRows = new StoredRows();
+
+    /** How far the sinks have got. */
+    record Place(long lastRow, String rows, long rejected, Map<String, Object> outputs) {}
 
     /** Takes the name. */
     public Checkpoint(JobSpec job, JobConnection connection, Map<Setting, Sink> sinks) throws SQLException {
@@ -97,7 +124,29 @@ public final class Checkpoint implements Progress {
 
     @Override
     public boolean read(RunTotals totals) throws SQLException {
-        stored = job.policy().startOver() ? null : table.read();
+        Link link = connection.link();
+        // This also waits for an earlier run's commit, which may be the one that makes it have parts.
+        CheckpointTable.Entry first = job.policy().startOver() ? null : table.read();
+        if (job.policy().workers() > 1 || (first == null ? table.hasParts() : first.hasParts())) {
+            PartTable found = PartTable.open(connection, name);
+            partTable = found;
+            found.shutOutEarlierRuns(link);
+            first = first == null ? null : table.read();
+            for (Map.Entry<String, Integer> part : first == null
+                    ? Set.<Map.Entry<String, Integer>>of()
+                    : found.list(link).entrySet()) {
+                try (Spool rows = new Spool()) {
+                    found.load(link, part.getKey(), part.getValue(), rows);
+                    parts.add(new PartTable.Part(
+                            part.getKey(),
+                            part.getValue(),
+                            storedRows.read(rows, requireNonNull(first).lastRow())));
+                }
+            }
+        }
+        stored = first;
+        lastRow = first == null ? 0 : first.lastRow();
+        rejected = first == null ? 0 : first.rejected();
         return true;
     }
 
@@ -108,7 +157,17 @@ public final class Checkpoint implements Progress {
 
     @Override
     public boolean isBegun() {
-        return stored != null && (stored.lastRow() > 0 || stored.finished());
+        CheckpointTable.Entry entry = stored;
+        return entry != null && (hasRows() || entry.finished() || entry.hasParts());
+    }
+
+    private boolean hasRows() {
+        return lastRow > 0 || !storedRows.isEmpty();
+    }
+
+    @Override
+    public RowProgram around(RowProgram program) {
+        return storedRows.around(program);
     }
 
     @Override
@@ -118,7 +177,7 @@ public final class Checkpoint implements Progress {
         shape = output;
         CheckpointTable.Entry entry = stored;
         Map<?, ?> outputs = entry == null ? Map.of() : (Map<?, ?>) requireNonNull(JsonText.parse(entry.outputs()));
-        if (entry != null && isBegun()) {
+        if (entry != null && (hasRows() || entry.finished())) {
             if (!entry.steps().equals(steps)) {
                 throw changed(Text.of(
                         "the steps, ",
@@ -136,12 +195,19 @@ public final class Checkpoint implements Progress {
             } else if (!same) {
                 throw changed("the input's rows up to row " + entry.lastRow() + ", which are done, have changed");
             }
+            long changed = storedRows.check(queue);
+            if (worker.stop().isRequested()) {
+                return false;
+            } else if (changed > 0) {
+                throw changed("the input's row " + changed + ", which is done, has changed");
+            }
             worker.note("Checkpoint " + name + ": going on after row " + entry.lastRow() + ".");
         }
-        resumeFiles(outputs, entry != null && entry.lastRow() > 0);
+        resumeFiles(outputs, hasRows());
         if (outputs.get("fields") instanceof List<?> fields && entry != null && entry.lastRow() > 0) {
             shape.settle(fields.stream().map(String::valueOf).toList());
         }
+        Optional.ofNullable(storedRows.fields()).ifPresent(shape::settle);
 
         return true;
     }
@@ -173,7 +239,7 @@ public final class Checkpoint implements Progress {
                 break;
             }
             number = row.last();
-            row.lines().forEach(line -> done.add(content(line)));
+            add(done, row);
         }
 
         totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);
@@ -181,8 +247,10 @@ public final class Checkpoint implements Progress {
         return done.hex().equals(entry.rows());
     }
 
-    private static @Nullable Object[] content(Input row) {
-        return row.raw() == null ? row.values() : new Object[] {row.raw()};
+    static void add(Digest digest, Input row) {
+        for (Input line : row.lines()) {
+            digest.add(line.raw() == null ? line.values() : new Object[] {line.raw()});
+        }
     }
 
     private void resumeFiles(Map<?, ?> outputs, boolean begun) throws IOException {
@@ -221,21 +289,35 @@ public final class Checkpoint implements Progress {
             table.forget();
         }
         CheckpointTable.Entry before = stored;
+        CheckpointTable.Entry start = entry(place(), false, before != null && before.hasParts());
         if (before == null) {
-            stored = new CheckpointTable.Entry(steps, 0, done.hex(), 0, false, outputs());
-            table.insert(stored);
+            deleteParts();
+            table.insert(start);
         } else {
-            stored = new CheckpointTable.Entry(
-                    steps, before.lastRow(), before.rows(), before.rejected(), false, outputs());
-            update(before, stored);
+            update(table, before, start);
+        }
+        stored = start;
+    }
+
+    private void deleteParts() throws SQLException {
+        if (partTable != null) {
+            partTable.deleteAll(connection.link());
         }
     }
 
-    private String outputs() throws IOException {
+    private CheckpointTable.Entry entry(Place place, boolean finished, boolean hasParts) {
+        Map<String, Object> outputs = new LinkedHashMap<>(pooled ? Map.of("pulse", pulses++) : Map.of());
+        outputs.putAll(place.outputs());
+        return new CheckpointTable.Entry(
+                steps, place.lastRow(), place.rows(), place.rejected(), finished, JsonText.of(outputs), hasParts);
+    }
+
+    Place place() throws IOException {
+        return new Place(lastRow, done.hex(), rejected, outputs());
+    }
+
+    private Map<String, Object> outputs() throws IOException {
         Map<String, Object> outputs = new LinkedHashMap<>();
-        if (pooled) {
-            outputs.put("pulse", pulses++);
-        }
 
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));
@@ -249,42 +331,96 @@ public final class Checkpoint implements Progress {
                             "end",
                             file.getValue().mark())));
         }
-        return JsonText.of(outputs);
+        return outputs;
+    }
+
+    /** The before-loop hook's work is committed together with the record that the run has begun. */
+    @Override
+    public SharedRecord share(int connections) throws IOException, SQLException {
+        SharedCheckpoint shared = new SharedCheckpoint(this, requireNonNull(partTable), parts);
+        connection.transaction().begin(false);
+        shared.admit(connection.link(), connections);
+        CheckpointTable.Entry begun = entry(place(), false, true);
+        update(table, requireNonNull(stored), begun);
+        connection.transaction().commit();
+        stored = begun;
+        return shared;
+    }
+
+    /** What is stored of a connection's transaction, until the checkpoint has passed it. */
+    Spool part(UnitOfWork unit) {
+        return StoredRows.of(unit, Field.names(shape.fields()), files.containsKey(Setting.OUT));
+    }
+
+    /** The output of these rows is written. */
+    void pass(List<Input> rows, long rejects) {
+        rows.forEach(row -> add(done, row));
+        lastRow = rows.get(rows.size() - 1).last();
+        rejected += rejects;
+    }
+
+    /** Stores the place, in a transaction that the work begins. */
+    void moveTo(Place place, JobConnection on, Transaction.Work<IOException> work) throws SQLException, IOException {
+        CheckpointTable.Entry next = entry(place, false, true);
+        on.transaction().alone(false, () -> {
+            work.run();
+            update(table.on(on.link()), requireNonNull(stored), next);
+        });
+        stored = next;
+    }
+
+    @Override
+    public void expect(UnitOfWork unit) {
+        Digest digest = done.copy();
+        Supplier<Digest> adding = () -> {
+            unit.inputs().forEachOrdered(row -> add(digest, row));
+            return digest;
+        };
+        preparedDigest = unit.rows() < MANY_ROWS
+                ? CompletableFuture.completedFuture(adding.get())
+                : Threads.meanwhile(adding::get);
     }
 
     /** Comes after the sinks, whose new ends it stores. */
     @Override
     public void prepare(UnitOfWork unit) throws IOException, SQLException {
         CheckpointTable.Entry before = requireNonNull(stored);
-        preparedDigest = done.copy();
-        unit.inputs()
-                .flatMap(row -> row.lines().stream())
-                .map(Checkpoint::content)
-                .forEachOrdered(preparedDigest::add);
-        prepared = new CheckpointTable.Entry(
-                steps,
-                unit.isEmpty() ? before.lastRow() : unit.lastRow(),
-                preparedDigest.hex(),
-                before.rejected() + unit.rejects.size(),
-                unit.last,
+        Place place = new Place(
+                unit.isEmpty() ? lastRow : unit.lastRow(),
+                preparedDigest.join().hex(),
+                rejected + unit.rejects.size(),
                 outputs());
-        update(before, prepared);
+        prepared = entry(place, unit.last, before.hasParts() && !unit.last);
+        update(table, before, prepared);
+        if (unit.last) {
+            deleteParts();
+        }
     }
 
-    private void update(CheckpointTable.Entry before, CheckpointTable.Entry after) throws IOException, SQLException {
-        if (!table.update(before, after)) {
+    private void update(CheckpointTable on, CheckpointTable.Entry before, CheckpointTable.Entry after)
+            throws IOException, SQLException {
+        if (!on.update(before, after)) {
             throw new IOException("something else has changed or removed checkpoint " + name);
         }
     }
 
     @Override
     public void committed() {
-        stored = prepared;
-        done = preparedDigest;
+        CheckpointTable.Entry entry = requireNonNull(prepared);
+        stored = entry;
+        done = preparedDigest.join();
+        lastRow = entry.lastRow();
+        rejected = entry.rejected();
     }
 
     @Override
     public void undone() {
         prepared = null;
+        preparedDigest.exceptionally(error -> done).join();
+    }
+
+    @Override
+    public void close() {
+        storedRows.close();
     }
 }

@@ -15,13 +15,24 @@ final class CheckpointTable {
 
     private static final String NAME = "callpipe_checkpoint";
 
+    /** Of a row that has {@link PartTable parts}. A release that does not know of those would run their rows again. */
+    static final int VERSION_WITH_PARTS = 2;
+
     /**
      * @param steps a digest of what is done to each row
      * @param lastRow the last input row that is done
      * @param rows a digest of the input rows that are done
      * @param outputs JSON: the output's fields, and where each file ends
+     * @param hasParts whether several connections may have committed rows past the last
      */
-    record Entry(String steps, long lastRow, String rows, long rejected, boolean finished, String outputs) {}
+    record Entry(
+            String steps,
+            long lastRow,
+            String rows,
+            long rejected,
+            boolean finished,
+            String outputs,
+            boolean hasParts) {}
 
     private final Link link;
     private final String table;
@@ -32,6 +43,24 @@ final class CheckpointTable {
         this.link = connection.link();
         this.name = name;
         this.table = OwnTable.ensure(connection, NAME, "checkpoint.sql", Setting.CHECKPOINT);
+    }
+
+    private CheckpointTable(Link link, String table, String name) {
+        this.link = link;
+        this.table = table;
+        this.name = name;
+    }
+
+    CheckpointTable on(Link other) {
+        return new CheckpointTable(other, table, name);
+    }
+
+    /** Without reading the row, which may be of any version. */
+    boolean hasParts() throws SQLException {
+        return link.text(
+                        "SELECT name FROM " + table + " WHERE name = ? AND format_version = " + VERSION_WITH_PARTS,
+                        name)
+                != null;
     }
 
     /** The same for every run that would use this row. */
@@ -49,11 +78,11 @@ final class CheckpointTable {
 
     private Entry entry(ResultSet row) throws SQLException {
         int version = row.getInt("format_version");
-        if (version != OwnTable.FORMAT_VERSION) {
+        if (version != OwnTable.FORMAT_VERSION && version != VERSION_WITH_PARTS) {
             throw Problem.of(
                     CallpipeException.Code.PROGRESS_MISMATCH,
-                    "Checkpoint " + name + " has format version " + version + ", and this Callpipe reads "
-                            + OwnTable.FORMAT_VERSION + ". Use the release that wrote it, or a newer one.");
+                    "Checkpoint " + name + " has format version " + version + ", and this Callpipe reads up to "
+                            + VERSION_WITH_PARTS + ". Use the release that wrote it, or a newer one.");
         }
         return new Entry(
                 row.getString("steps_digest"),
@@ -61,7 +90,8 @@ final class CheckpointTable {
                 row.getString("rows_digest"),
                 row.getLong("rejected"),
                 row.getInt("finished") != 0,
-                row.getString("outputs"));
+                row.getString("outputs"),
+                version == VERSION_WITH_PARTS);
     }
 
     void forget() throws SQLException {
@@ -86,7 +116,9 @@ final class CheckpointTable {
         return after.equals(before)
                 || link.update(
                                 "UPDATE " + table
-                                        + " SET steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?,"
+                                        + " SET format_version = "
+                                        + (after.hasParts() ? VERSION_WITH_PARTS : OwnTable.FORMAT_VERSION)
+                                        + ", steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?,"
                                         + " finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
                                 after.steps(),
                                 after.lastRow(),

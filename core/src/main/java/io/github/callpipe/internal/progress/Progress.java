@@ -5,7 +5,9 @@ import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.parallel.SharedRecord;
 import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -43,8 +45,18 @@ public interface Progress extends Participant, AutoCloseable {
         return true;
     }
 
+    /** The program, with the outcome of any row that it need not run again. */
+    default RowProgram around(RowProgram program) {
+        return program;
+    }
+
     /** Comes once the sinks are open, before any row is added to them. */
     default void begin() throws IOException, SQLException {}
+
+    /** Commits what the run has done so far, so that several connections can go on from there. */
+    default SharedRecord share(int connections) throws IOException, SQLException {
+        return SharedRecord.NONE;
+    }
 
     @Override
     default void committed() {}

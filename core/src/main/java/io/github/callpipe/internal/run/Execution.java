@@ -58,6 +58,7 @@ public final class Execution {
     private final Worker worker;
     private final StopRequest stop;
     private final Outputs outputs;
+    private final RoutineCheck routines;
     private Progress progress = Progress.NONE;
 
     private Execution(RunRequest request, JobConnection connection) {
@@ -74,6 +75,7 @@ public final class Execution {
         this.stop = request.stop();
         this.worker = Worker.on(connection, job, request.hooks(), request.answers(), request.listener(), stop);
         this.outputs = new Outputs(request.sinks());
+        this.routines = new RoutineCheck(request.answers().stamps(), connection);
         worker.totals().committedThrough = job.range().from() - 1;
     }
 
@@ -98,6 +100,10 @@ public final class Execution {
         } catch (SQLException | CallpipeException e) {
             if (!stop.isRequested()) {
                 outputs.close(EarlyEnd.stop(), worker.totals());
+                if (!(e instanceof CallpipeException known && known.code() == Code.ROUTINE_CHANGED)) {
+                    connection.tidy();
+                    routines.explainFailure();
+                }
                 throw e instanceof SQLException error
                         ? connection.problem("prepare the job", error)
                         : (CallpipeException) e;
@@ -116,6 +122,9 @@ public final class Execution {
         totals.nanos = System.nanoTime() - start;
         if (end == null) {
             return new Report(totals, null);
+        }
+        if (totals.rowsRead == 0 && end.caveat() == null && end.failure() != null && !stop.isRequested()) {
+            routines.explainFailure();
         }
         EarlyEnd last = stop.isRequested() ? end.asStop() : end;
         return new Report(totals, new Account(request, rules, totals, last).of(code(last)));
@@ -211,9 +220,10 @@ public final class Execution {
         NumberedRows rows =
                 Rejects.fedBack(NumberedRows.of(source), request.hasRejects(), job.spelling(), worker.listener()::note);
         List<Field> fields = rows.fields();
-        RowProgram program = plan(fields, source.isBlank());
+        RowProgram program = progress.around(plan(fields, source.isBlank()));
         RunMode.Choice choice = RunMode.choose(rules, program.hints(), program.batching());
-        RunPlan plan = new RunPlan(rules, program, choice.mode(), new RejectLimit(rules, false));
+        routines.begin(choice.mode());
+        RunPlan plan = new RunPlan(rules, program, choice.mode(), new RejectLimit(rules, false, 0));
         List<SinkWriter> writers = outputs.check(fields, program.shape());
         UnitOfWork.Form form = outputs.form(fields.size(), rules.errors(), request.wording());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
@@ -237,7 +247,10 @@ public final class Execution {
                 commitPreparation();
             }
             // After a parallel run, the loop finds the input at its end, and does what comes then.
-            EarlyEnd end = spreads ? parallel.run(queue, form, writers) : null;
+            EarlyEnd end = spreads
+                    ? parallel.run(
+                            queue, form, writers, progress.share(job.policy().workers()))
+                    : null;
             return end != null
                     ? end
                     : worker.loop(

@@ -4,8 +4,8 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** A running SHA-256 of rows. */
 public final class Digest {
     private final MessageDigest sha;
-    private final DataOutputStream out;
+    private final Buffer buffer = new Buffer();
+    private final DataOutputStream out = new DataOutputStream(buffer);
 
     public Digest() {
         this(sha256());
@@ -22,7 +23,6 @@ public final class Digest {
 
     private Digest(MessageDigest sha) {
         this.sha = sha;
-        this.out = new DataOutputStream(new DigestOutputStream(OutputStream.nullOutputStream(), sha));
     }
 
     public static MessageDigest sha256() {
@@ -46,6 +46,7 @@ public final class Digest {
     }
 
     public Digest copy() {
+        buffer.flush();
         try {
             return new Digest((MessageDigest) sha.clone());
         } catch (CloneNotSupportedException e) {
@@ -55,5 +56,34 @@ public final class Digest {
 
     public String hex() {
         return HexFormat.of().formatHex(copy().sha.digest());
+    }
+
+    /** A digest is slow with single bytes, and BufferedOutputStream takes a lock for each. */
+    private final class Buffer extends OutputStream {
+        private final ByteBuffer bytes = ByteBuffer.allocate(1024);
+
+        @Override
+        public void write(int b) {
+            if (!bytes.hasRemaining()) {
+                flush();
+            }
+            bytes.put((byte) b);
+        }
+
+        @Override
+        public void write(byte[] more, int offset, int length) {
+            if (length <= bytes.remaining()) {
+                bytes.put(more, offset, length);
+            } else {
+                flush();
+                sha.update(more, offset, length);
+            }
+        }
+
+        @Override
+        public void flush() {
+            sha.update(bytes.flip());
+            bytes.clear();
+        }
     }
 }

@@ -124,7 +124,7 @@ public final class Packing {
         out.write(bytes);
     }
 
-    static @Nullable Object[] read(ByteBuffer in) {
+    public static @Nullable Object[] read(ByteBuffer in) {
         @Nullable Object[] values = new Object[in.getInt()];
         for (int i = 0; i < values.length; i++) {
             values[i] = readOne(in);

@@ -9,7 +9,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -82,5 +84,25 @@ class DecisionsTest {
         contention.stalled(60, 900 * MILLI, 0);
         assertThat(LongStream.of(899, 900).mapToInt(now -> contention.ceiling(now * MILLI)))
                 .containsExactly(30, 60);
+    }
+
+    /** The size that most of the later batches have, if a batch of so many rows takes that many microseconds. */
+    private static int settledSize(IntUnaryOperator micros) {
+        Throughput throughput = new Throughput();
+        return IntStream.iterate(Throughput.USUAL_SIZE, size -> throughput.after(size, 1000L * micros.applyAsInt(size)))
+                .skip(200)
+                .limit(9)
+                .sorted()
+                .toArray()[4];
+    }
+
+    @Test
+    void batchesTakeTheSizeThatIsQuickestAndStillShort() {
+        assertThat(settledSize(rows -> 3000 + rows)).as("quick calls").isEqualTo(16_000);
+        assertThat(settledSize(rows -> 3000 + 20 * rows)).as("slower calls").isEqualTo(4000);
+        assertThat(settledSize(rows -> 3000 + 200 * rows)).as("slow calls").isEqualTo(1000);
+        assertThat(settledSize(rows -> 1000 + 10 * rows + rows * rows / 10))
+                .as("calls that update one row")
+                .isEqualTo(125);
     }
 }

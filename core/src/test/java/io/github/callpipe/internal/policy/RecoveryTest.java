@@ -207,27 +207,27 @@ class RecoveryTest {
         "32,32,5,false,128",
         "512,512,5,false,1000",
         "1000,40,250,false,80",
-        "1000,1000,5,true,2000",
-        "8000,8000,20,true,10000",
-        "4000,4000,120,true,2000",
-        "1000,1000,200,true,1000"
+        "1000,1000,5,false,2000",
+        "1000,1000,5,true,1000",
+        "1000,1000,200,false,1000"
     })
-    void theNextBatchsSize(int sent, int handled, long millis, boolean readsOnly, int expected) {
-        assertThat(BatchSizer.sizeAfter(sent, handled, millis * MILLI, readsOnly))
-                .isEqualTo(expected);
+    void theNextBatchsSize(int sent, int handled, long millis, boolean failed, int expected) {
+        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.BATCHED);
+        sizer.went(sent, handled, failed, millis * MILLI);
+        assertThat(sizer.size(1, 0, 0)).isEqualTo(expected);
     }
 
     @ParameterizedTest
     @CsvSource({"auto,0,32", "fixed,0,7", "five,3,2", "five fixed,0,5"})
     void aBatchEndsWhereItsTransactionMust(String run, long rowsInTransaction, int expected) {
-        assertThat(new BatchSizer(rules(run).policy(), RunMode.BATCHED, false).size(1, rowsInTransaction, 0))
+        assertThat(new BatchSizer(rules(run).policy(), RunMode.BATCHED).size(1, rowsInTransaction, 0))
                 .isEqualTo(expected);
     }
 
     @ParameterizedTest
-    @CsvSource({",1 1 1 32", "UNSAFE,1 1 1 32", "SHORTCUT,32 32 32 32", "OVERRUN,32 1 32 32"})
+    @CsvSource({",1 1 1 32", "UNSAFE,1 1 1 32", "SHORTCUT,32 32 32 32", "OVERRUN,32 1 32 32", "DIVERGED,2 1 2 2"})
     void theSizesAfterAnUndoneBatch(Unconfirmed.Reason reason, String expected) {
-        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.BATCHED, false);
+        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.BATCHED);
         sizer.wasUndone(List.of(1L, 2L, 3L), reason == null ? null : new BatchOutcome.Doubt(reason, 1), 0, 0);
         assertThat(LongStream.rangeClosed(1, 4)
                         .mapToObj(row -> Integer.toString(sizer.size(row, 0, 0)))

@@ -45,6 +45,11 @@ public final class Sources {
         return open(path.toString(), () -> TextInput.of(path, reading.encoding()), reading, notes);
     }
 
+    /** @param name what a message calls them */
+    public static Source bytes(byte[] bytes, String name, Reading reading, Notes notes) {
+        return open(name, () -> TextInput.of(bytes, reading.encoding()), reading, notes);
+    }
+
     public static Source stream(InputStream in, Reading reading, Notes notes) {
         return open("standard input", () -> TextInput.of(in, reading.encoding()), reading, notes);
     }

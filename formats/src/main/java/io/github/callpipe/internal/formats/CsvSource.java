@@ -138,7 +138,7 @@ public final class CsvSource implements Source {
 
     @Override
     public boolean readsAhead() {
-        return true;
+        return text.readsAhead();
     }
 
     @Override

@@ -117,7 +117,7 @@ public final class JsonSource implements Source {
 
     @Override
     public boolean readsAhead() {
-        return true;
+        return text.readsAhead();
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Setting;
+import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -32,22 +33,30 @@ public final class TextInput extends Reader {
     /** How long a pipe may be quiet before what it has sent is taken as its beginning. */
     private static final long QUIET_MILLIS = 50;
 
-    private final @Nullable Path file;
+    /** Null for a pipe. */
+    private final @Nullable Rereading rereading;
+
     private final @Nullable FileChannel channel;
     private final Charset encoding;
     private final Reader decoded;
     private final String head;
+    private final boolean inMemory;
     private int headRead;
     private long linesDecoded;
     private boolean ended;
 
-    private TextInput(@Nullable Path file, @Nullable FileChannel channel, InputStream bytes, Charset encoding)
+    private interface Rereading {
+        TextInput open() throws IOException;
+    }
+
+    private TextInput(@Nullable Rereading rereading, @Nullable FileChannel channel, InputStream bytes, Charset encoding)
             throws IOException {
-        this.file = file;
+        this.rereading = rereading;
+        this.inMemory = bytes instanceof ByteArrayInputStream && rereading != null;
         this.channel = channel;
         this.encoding = encoding;
         this.decoded = new InputStreamReader(bytes, encoding.newDecoder());
-        this.head = readHead().replaceFirst("^\uFEFF", "");
+        this.head = withoutMark(readHead());
         if (head.lines().limit(1).anyMatch(line -> line.indexOf(0) >= 0)) {
             throw notText();
         }
@@ -59,7 +68,7 @@ public final class TextInput extends Reader {
         InputStream bytes = channel != null ? Channels.newInputStream(channel) : new FileInputStream(path.toFile());
         try {
             return new TextInput(
-                    regular ? path : null,
+                    regular ? () -> of(path, encoding) : null,
                     channel,
                     Format.isZipped(path.toString()) ? new GZIPInputStream(bytes, HEAD) : bytes,
                     encoding);
@@ -76,7 +85,7 @@ public final class TextInput extends Reader {
             public void close() {}
         };
         return new TextInput(
-                path,
+                () -> of(path, open),
                 null,
                 Format.isZipped(path.toString()) ? new GZIPInputStream(bytes, HEAD) : bytes,
                 StandardCharsets.UTF_8);
@@ -86,14 +95,22 @@ public final class TextInput extends Reader {
         return new TextInput(null, null, pipe, encoding);
     }
 
+    public static TextInput of(byte[] bytes, Charset encoding) throws IOException {
+        return new TextInput(() -> of(bytes, encoding), null, new ByteArrayInputStream(bytes), encoding);
+    }
+
     private String readHead() throws IOException {
         StringBuilder text = new StringBuilder();
-        char[] buffer = new char[HEAD];
+        char[] buffer = new char[inMemory ? 512 : HEAD];
         while (!ended && text.length() < HEAD && !(isPipe() && hasLine(text) && isQuiet())) {
             int count = decode(buffer, 0, buffer.length);
             text.append(buffer, 0, Math.max(0, count));
         }
         return text.toString();
+    }
+
+    private static String withoutMark(String text) {
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
     }
 
     private static boolean hasLine(StringBuilder text) {
@@ -136,19 +153,26 @@ public final class TextInput extends Reader {
     }
 
     boolean isPipe() {
-        return file == null;
+        return rereading == null;
+    }
+
+    /** Whether reading it is worth a thread of its own. */
+    boolean readsAhead() {
+        return !inMemory;
     }
 
     /** A second reading of a file, from its start. */
     TextInput again() throws IOException {
-        return of(requireNonNull(file), encoding);
+        return requireNonNull(rereading).open();
     }
 
     /** The share that lies before a line. Far more has been read ahead, which in a small file is all of it. */
     double progress(long line) {
         try {
             double decodedShare = linesDecoded <= 1 ? 1 : Math.min(1, (double) line / linesDecoded);
-            return channel == null ? -1 : decodedShare * channel.position() / Math.max(1, channel.size());
+            return inMemory
+                    ? decodedShare
+                    : channel == null ? -1 : decodedShare * channel.position() / Math.max(1, channel.size());
         } catch (IOException e) {
             return -1;
         }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.server;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.formats.Reading;
@@ -16,29 +18,55 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A request's body, in a temporary file, so that neither its size nor a slow sender holds memory or a connection. */
-record Body(Path file, long size, String digest) implements AutoCloseable {
-    static Body read(Context context, int most, String suffix) throws IOException {
-        HttpProblem tooLarge =
-                new HttpProblem(413, "The body is larger than " + (most >> 20) + " MiB. Nothing was run.");
-        if (context.req().getContentLengthLong() > most) {
-            throw tooLarge;
+/**
+ * A request's body. A large one is in a temporary file, so that neither its size nor a slow sender holds memory or a connection.
+ *
+ * @param head all of it, if there is no file
+ */
+@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+record Body(byte[] head, @Nullable Path file, long size, Supplier<String> digest) implements AutoCloseable {
+    private static final int IN_MEMORY = 16 << 10;
+
+    /** @param suffix that of a file which it must be read as; null for text */
+    static Body read(Context context, int most, @Nullable String suffix) throws IOException {
+        long announced = context.req().getContentLengthLong();
+        if (announced > most) {
+            throw tooLarge(most);
         }
-        Path file = Files.createTempFile("callpipe-", suffix);
-        try (InputStream in = context.req().getInputStream();
-                OutputStream out = Files.newOutputStream(file)) {
+        try (InputStream in = context.req().getInputStream()) {
+            if (suffix == null && announced >= 0 && announced <= IN_MEMORY) {
+                byte[] bytes = in.readNBytes((int) announced);
+                return new Body(
+                        bytes,
+                        null,
+                        bytes.length,
+                        () -> HexFormat.of().formatHex(Digest.sha256().digest(bytes)));
+            }
+            return store(in, most, Files.createTempFile("callpipe-", requireNonNullElse(suffix, ".body")));
+        }
+    }
+
+    private static HttpProblem tooLarge(int most) {
+        return new HttpProblem(413, "The body is larger than " + (most >> 20) + " MiB. Nothing was run.");
+    }
+
+    private static Body store(InputStream in, int most, Path file) throws IOException {
+        try (OutputStream out = Files.newOutputStream(file)) {
             MessageDigest digest = Digest.sha256();
             long size = 0;
             for (byte[] part = in.readNBytes(1 << 16); part.length > 0; part = in.readNBytes(1 << 16)) {
                 size += part.length;
                 if (size > most) {
-                    throw tooLarge;
+                    throw tooLarge(most);
                 }
                 digest.update(part);
                 out.write(part);
             }
-            return new Body(file, size, HexFormat.of().formatHex(digest.digest()));
+            String hex = HexFormat.of().formatHex(digest.digest());
+            return new Body(new byte[0], file, size, () -> hex);
         } catch (IOException | RuntimeException e) {
             Files.delete(file);
             throw e;
@@ -47,6 +75,9 @@ record Body(Path file, long size, String digest) implements AutoCloseable {
 
     /** @param name what a message calls it */
     Source rows(Reading reading, String name, Notes notes) {
+        if (file == null) {
+            return Sources.bytes(head, name, reading, notes);
+        }
         try {
             return Sources.file(file, reading, notes);
         } catch (CallpipeException e) {
@@ -56,6 +87,8 @@ record Body(Path file, long size, String digest) implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        Files.deleteIfExists(file);
+        if (file != null) {
+            Files.deleteIfExists(file);
+        }
     }
 }

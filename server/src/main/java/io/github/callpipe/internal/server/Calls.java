@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job;
+import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
 import io.github.callpipe.internal.config.Jobs;
@@ -26,10 +27,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.eclipse.jetty.http.QuotedQualityCSV;
+import org.jspecify.annotations.Nullable;
 
 /** The routes that call a routine or run a job. */
 final class Calls {
@@ -40,11 +43,27 @@ final class Calls {
     /** A larger body is not read twice to see whether it has only one row. */
     private static final int SMALL_BODY = 1 << 20;
 
+    private static final int TRIES = 3;
+    private static final Pattern CHARSET = Pattern.compile("charset=\"?([\\w.:-]+)");
+
+    /**
+     * What a request is to run.
+     *
+     * @param isFixed whether the same address means the same job for the next request
+     * @param look refuses a job that cannot be found, before it is prepared
+     */
+    private record Target(Planner.Plan plan, boolean dryRun, boolean isFixed, Lender lender, Consumer<Session> look) {}
+
     /** Lends a session to a request's work. */
     private interface Lender {
         Boolean lend(Pool.Use<Boolean> use) throws IOException;
     }
 
+    /** A route with its query, and what else of a request decides the job. */
+    private record Asked(String path, @Nullable String query, boolean oneCall) {}
+
+    private final Recent<Asked, Planner.Plan> plans = new Recent<>();
+    private final Recent<Asked, PreparedJob> prepared = new Recent<>();
     private final Site site;
     private final ScheduledExecutorService timer;
     private final Listener log;
@@ -84,44 +103,69 @@ final class Calls {
 
     void routine(Context context) throws IOException {
         String name = context.pathParam("name");
-        Settings settings = query(context, OF_ROUTINES, site.defaults());
+        Planner.Plan plan = plans.get(
+                new Asked(context.path(), context.queryString(), false),
+                () -> site.call(name, query(context, OF_ROUTINES, site.defaults())));
         run(
                 context,
-                site.call(name, settings),
-                false,
-                use -> site.exposed(session -> {
-                    Site.find(session, name, Jobs.kind(settings));
-                    return use.of(session);
-                }));
+                new Target(
+                        plan,
+                        false,
+                        true,
+                        site::exposed,
+                        session -> Site.find(session, name, Jobs.kind(query(context, OF_ROUTINES, site.defaults())))));
     }
 
     void job(Context context) throws IOException {
-        Planner.Plan plan = site.job(context.pathParam("name"));
-        run(context, plan, query(context, OF_JOBS, new Settings()).isOn(Key.DRY_RUN), site.pool(plan.database())::use);
+        String name = context.pathParam("name");
+        Planner.Plan plan = site.isFixed(name)
+                ? plans.get(new Asked(context.path(), null, false), () -> site.job(name))
+                : site.job(name);
+        run(
+                context,
+                new Target(
+                        plan,
+                        query(context, OF_JOBS, new Settings()).isOn(Key.DRY_RUN),
+                        site.isFixed(name),
+                        site.pool(plan.database())::use,
+                        session -> {}));
     }
 
-    private void run(Context context, Planner.Plan plan, boolean dryRun, Lender lender) throws IOException {
+    private void run(Context context, Target target) throws IOException {
         Answer answer = new Answer(wantsCsv(context) ? Format.CSV : Format.JSON);
         Memory.Share share = () -> {};
-        try (Body body = Body.read(context, Limits.BODY_BYTES, ".body")) {
+        try (Body body = Body.read(context, Limits.BODY_BYTES, null)) {
             share = memory.take(body.size());
-            try (Source rows = body.size() == 0 ? null : body.rows(reading(context), "the body", note -> {});
-                    Hangup hangup = new Hangup(context, timer)) {
-                boolean undone = dryRun || plan.settings().isOn(Key.DRY_RUN);
-                String key = undone ? null : context.header("Idempotency-Key");
-                // A routine that commits by itself cannot be part of a longer transaction, but can be called once.
-                Job whole = key == null && isOneCall(context, body)
-                        ? Site.forRequest(plan).commitAuto()
-                        : Site.forRequest(plan).commitAtEnd();
-                Supplier<Run> runs = () -> {
-                    Run run = hangup.watch(plan.database().newRun(undone ? whole.dryRun() : whole))
-                            .to(answer)
-                            .listener(log);
-                    Optional.ofNullable(rows).ifPresent(run::from);
-                    return key == null ? run : run.idempotencyKey(key, request(context, body));
+            boolean undone = target.dryRun() || target.plan().settings().isOn(Key.DRY_RUN);
+            String key = undone ? null : context.header("Idempotency-Key");
+            Reading reading = reading(context);
+            // A routine that commits by itself cannot be part of a longer transaction, but can be called once.
+            Asked asked =
+                    new Asked(context.path(), context.queryString(), isOneCall(context, body, reading) && key == null);
+            Supplier<Job> job = () -> {
+                Job whole = asked.oneCall()
+                        ? Site.forRequest(target.plan()).commitAuto()
+                        : Site.forRequest(target.plan()).commitAtEnd();
+                return undone ? whole.dryRun() : whole;
+            };
+            try (Hangup hangup = new Hangup(context, timer)) {
+                Pool.Use<Boolean> attempt = session -> {
+                    Run run = !target.isFixed()
+                            ? target.plan().database().newRun(job.get())
+                            : prepared.get(asked, () -> {
+                                        target.look().accept(session);
+                                        return session.prepareChecked(job.get());
+                                    })
+                                    .newRun();
+                    try (Source rows = rows(body, reading)) {
+                        Optional.ofNullable(rows).ifPresent(run::from);
+                        hangup.watch(run).on(session).to(answer).listener(log);
+                        return (key == null ? run : run.idempotencyKey(key, request(context, body)))
+                                .execute()
+                                .isReplay();
+                    }
                 };
-                boolean repeated = lender.lend(session -> execute(runs, session, answer));
-                if (repeated) {
+                if (execute(target.lender(), attempt, asked, answer)) {
                     context.header("Idempotent-Replayed", "true");
                 }
             }
@@ -132,21 +176,31 @@ final class Calls {
         }
     }
 
+    private static @Nullable Source rows(Body body, Reading reading) {
+        return body.size() == 0 ? null : body.rows(reading, "the body", note -> {});
+    }
+
     /** @return whether the answer is that of an earlier request */
-    private static boolean execute(Supplier<Run> runs, Session session, Answer answer) {
-        try {
-            return runs.get().on(session).execute().isReplay();
-        } catch (CallpipeException e) {
-            if (answer.wasTooLarge()) {
-                throw new HttpProblem(
-                        413,
-                        "The answer is larger than the " + (Limits.KEPT_BYTES >> 20)
-                                + " MiB that are kept for an Idempotency-Key. Nothing is committed.");
-            } else if (e.code() != CallpipeException.Code.OVERTAKEN) {
-                throw e;
+    private boolean execute(Lender lender, Pool.Use<Boolean> attempt, Asked asked, Answer answer) throws IOException {
+        for (int tries = 1; ; tries++) {
+            try {
+                return lender.lend(attempt);
+            } catch (CallpipeException e) {
+                if (answer.wasTooLarge()) {
+                    throw new HttpProblem(
+                            413,
+                            "The answer is larger than the " + (Limits.KEPT_BYTES >> 20)
+                                    + " MiB that are kept for an Idempotency-Key. Nothing is committed.");
+                } else if (e.isRefused()) {
+                    prepared.forget(asked);
+                }
+                // Where a twin of this request has committed first, the next try finds its answer.
+                if (tries == TRIES
+                        || (e.code() != CallpipeException.Code.OVERTAKEN
+                                && e.code() != CallpipeException.Code.ROUTINE_CHANGED)) {
+                    throw e;
+                }
             }
-            // A twin of this request has committed first, so this finds its answer.
-            return runs.get().on(session).execute().isReplay();
         }
     }
 
@@ -156,14 +210,14 @@ final class Calls {
                 context.path(),
                 new TreeMap<>(context.queryParamMap()),
                 reading(context).format().name(),
-                body.digest()));
+                body.digest().get()));
     }
 
-    private static boolean isOneCall(Context context, Body body) throws IOException {
+    private static boolean isOneCall(Context context, Body body, Reading reading) throws IOException {
         if (body.size() > SMALL_BODY || !context.path().startsWith("/routines/")) {
             return false;
         }
-        try (Source rows = body.size() == 0 ? null : body.rows(reading(context), "the body", note -> {})) {
+        try (Source rows = rows(body, reading)) {
             return rows == null || rows.next() == null || rows.next() == null;
         } catch (IOException e) {
             return false;
@@ -172,7 +226,7 @@ final class Calls {
 
     private static Reading reading(Context context) {
         String type = Words.lower(requireNonNullElse(context.contentType(), ""));
-        Matcher charset = Pattern.compile("charset=\"?([\\w.:-]+)").matcher(type);
+        Matcher charset = CHARSET.matcher(type);
         try {
             return new Reading(
                     type.startsWith("text/csv") ? Format.CSV : Format.JSON,

@@ -9,11 +9,14 @@ import java.security.MessageDigest;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps out callers without the token, and pages of other sites that a user's browser has open. */
 final class Guard {
+    private static final Pattern PORT = Pattern.compile(":\\d+$");
+
     private final Set<String> hosts = new HashSet<>(List.of("localhost", "127.0.0.1", "[::1]"));
     private final @Nullable String token;
 
@@ -27,7 +30,7 @@ final class Guard {
     /** A foreign name may have been pointed at this machine, so that its pages count as this server's own. */
     void checkOrigin(Context context) {
         String host = Words.lower(requireNonNullElse(context.header("Host"), ""));
-        String name = host.replaceFirst(":\\d+$", "");
+        String name = PORT.matcher(host).replaceFirst("");
         if (!hosts.contains(name) && !name.equals(context.req().getLocalAddr())) {
             throw new HttpProblem(
                     403,

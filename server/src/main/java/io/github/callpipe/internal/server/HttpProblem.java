@@ -35,7 +35,7 @@ final class HttpProblem extends RuntimeException {
             case PROGRESS_IN_USE, PROGRESS_MISMATCH, OVERTAKEN -> 409;
             case DATABASE_ERROR, CANNOT_UNDO, EMPTY_INPUT -> 422;
             case OUTPUT_FAILED, UNEXPECTED -> 500;
-            case CANNOT_START, CONFLICT, CONNECTION_LOST, STOPPED -> 503;
+            case CANNOT_START, ROUTINE_CHANGED, CONFLICT, CONNECTION_LOST, STOPPED -> 503;
             case TIMED_OUT -> 504;
         };
         String detail = error.message().in(wording);

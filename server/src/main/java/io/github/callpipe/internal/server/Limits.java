@@ -13,6 +13,9 @@ final class Limits {
     static final int CONNECTIONS = 10;
     static final int WAITING = 100;
     static final Duration WAIT = Duration.ofSeconds(10);
+    /** A change to a routine is noticed at once, and one to what it calls after this long. */
+    static final Duration PLANS_KEPT = Duration.ofSeconds(10);
+
     static final String TIMEOUT_SECONDS = "20";
 
     private Limits() {}

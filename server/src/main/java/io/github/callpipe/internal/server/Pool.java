@@ -17,9 +17,14 @@ final class Pool implements AutoCloseable {
         T of(Session session) throws IOException;
     }
 
+    /** A session that answered so lately is not asked whether it lives. */
+    private static final long FRESH = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private record Idle(Session session, long since) {}
+
     private final Callpipe database;
     private final Semaphore free = new Semaphore(Limits.CONNECTIONS, true);
-    private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
+    private final Deque<Idle> idle = new ConcurrentLinkedDeque<>();
 
     Pool(Callpipe database) {
         this.database = database;
@@ -43,7 +48,7 @@ final class Pool implements AutoCloseable {
                 return use.of(session);
             } finally {
                 if (session.reset()) {
-                    idle.push(session);
+                    idle.push(new Idle(session, System.nanoTime()));
                 } else {
                     session.close();
                 }
@@ -54,11 +59,11 @@ final class Pool implements AutoCloseable {
     }
 
     private Session take() {
-        for (Session session = idle.poll(); session != null; session = idle.poll()) {
-            if (session.isAlive()) {
-                return session;
+        for (Idle next = idle.poll(); next != null; next = idle.poll()) {
+            if (System.nanoTime() - next.since() < FRESH || next.session().isAlive()) {
+                return next.session();
             }
-            session.close();
+            next.session().close();
         }
         return database.open();
     }
@@ -66,7 +71,9 @@ final class Pool implements AutoCloseable {
     /** Busy connections say nothing about the database, so this does not wait for one. */
     void checkHealth() throws IOException {
         if (free.availablePermits() > 0) {
-            use(session -> true);
+            if (!use(Session::isAlive)) {
+                database.open().close();
+            }
         } else {
             database.open().close();
         }
@@ -74,6 +81,6 @@ final class Pool implements AutoCloseable {
 
     @Override
     public void close() {
-        idle.forEach(Session::close);
+        idle.forEach(next -> next.session().close());
     }
 }

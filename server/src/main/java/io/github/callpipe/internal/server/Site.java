@@ -13,6 +13,7 @@ import io.github.callpipe.internal.config.Surroundings;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +44,7 @@ final class Site implements AutoCloseable {
     private final Planner planner;
     private final Callpipe home;
     private final Map<String, JobText> jobs = new TreeMap<>();
+    private final Set<String> fixed = new HashSet<>();
     private final Map<Callpipe, Pool> pools = new ConcurrentHashMap<>();
 
     /** Connects once to each database, so that a fault shows at the start. */
@@ -71,6 +73,9 @@ final class Site implements AutoCloseable {
         if (jobs.put(plan.name(), text) != null) {
             throw Problem.refused("Two jobs are named " + plan.name() + ". Give one another name.");
         }
+        if (text.isFixed()) {
+            fixed.add(plan.name());
+        }
         List<String> unused = ENDS.stream().filter(text::has).map(Key::word).toList();
         if (!unused.isEmpty()) {
             around.note("A request is the input and the one transaction of " + plan.name()
@@ -97,6 +102,11 @@ final class Site implements AutoCloseable {
             throw new HttpProblem(404, "No job " + Words.quoted(name) + " is served.");
         }
         return planner.plan(text);
+    }
+
+    /** Whether what was made of the job for one request will do for the next. */
+    boolean isFixed(String name) {
+        return fixed.contains(name);
     }
 
     Pool pool(Callpipe database) {

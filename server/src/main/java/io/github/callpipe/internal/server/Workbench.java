@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.server;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Run;
@@ -145,7 +146,7 @@ final class Workbench implements AutoCloseable {
 
     private static Map<?, ?> asked(Context context) throws IOException {
         try (Body body = Body.read(context, Limits.BODY_BYTES, ".body")) {
-            if (JsonText.parse(Files.readString(body.file())) instanceof Map<?, ?> object) {
+            if (JsonText.parse(Files.readString(requireNonNull(body.file()))) instanceof Map<?, ?> object) {
                 return object;
             }
         } catch (BadValue e) {

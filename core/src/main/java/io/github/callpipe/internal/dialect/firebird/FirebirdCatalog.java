@@ -8,15 +8,22 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
+import io.github.callpipe.internal.shared.Resources;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.value.TypeNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -139,9 +146,31 @@ final class FirebirdCatalog extends StandardCatalog {
         return routine -> !routine.system();
     }
 
-    /** No routine can end the transaction, or send rows that its signature does not show. */
+    /**
+     * No routine can end the transaction, or send rows that its signature does not show. What it can reach is what the
+     * server has recorded, which misses only SQL that is built as it runs.
+     */
     @Override
-    public Hints hints(Routine routine) {
+    public Hints hints(Routine routine) throws SQLException {
+        Map<String, String> reasons = new HashMap<>();
+        link.query(
+                Resources.text(FirebirdCatalog.class, "bound.sql"),
+                row -> reasons.put(row.getString(1), row.getString(2)));
+        Map<String, List<String>> needs = new HashMap<>();
+        if (!reasons.isEmpty()) {
+            link.query(
+                    Resources.text(FirebirdCatalog.class, "reach.sql"),
+                    row -> needs.computeIfAbsent(row.getString(1), name -> new ArrayList<>())
+                            .add(row.getString(2)));
+        }
+        Set<String> seen = new HashSet<>(List.of("", routine.path().get(0)));
+        for (Deque<String> waiting = new ArrayDeque<>(seen); !waiting.isEmpty(); ) {
+            String name = waiting.remove();
+            if (reasons.containsKey(name)) {
+                return Hints.NONE.with(Hint.NEEDS_OWN_TRANSACTION, (name + " " + reasons.get(name)).strip());
+            }
+            needs.getOrDefault(name, List.of()).stream().filter(seen::add).forEach(waiting::add);
+        }
         return Hints.NONE;
     }
 }

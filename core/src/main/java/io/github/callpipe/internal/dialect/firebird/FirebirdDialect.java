@@ -64,12 +64,13 @@ public final class FirebirdDialect extends JdbcDialect {
                 invocation::uses,
                 p -> "?",
                 p -> requireNonNull(p.fallback()));
-        return new QueryCaller(
+        Caller single = new QueryCaller(
                 link,
                 invocation,
                 new FirebirdValues(),
                 new CallText(
                         FirebirdScripts.statement(call.sql(), routine.kind(), routine.returnsSet()), call.marks()));
+        return new FirebirdCaller(link, invocation, single);
     }
 
     @Override

@@ -44,6 +44,10 @@ final class MariaCaller implements Caller {
     private final MariaLoop loop;
     private final MariaSelect select;
     private final MariaArguments batches;
+
+    /** On MySQL, for a routine that no query can call. */
+    private final @Nullable MySqlStatements text;
+
     private final MariaServer server;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
     private final boolean escapes;
@@ -73,7 +77,10 @@ final class MariaCaller implements Caller {
                                 + ", whose fields this user may not see. It needs SELECT on the table, or for a ROW the right to SHOW CREATE the routine.");
             }
         }
-        this.batching = batching(server, invocation);
+        this.text = server.isMySql() && !(server.hasJsonTable() && MariaSelect.suits(invocation))
+                ? new MySqlStatements(link, invocation, server)
+                : null;
+        this.batching = text != null ? MySqlStatements.batching(link, invocation) : batching(server, invocation);
         this.loop = new MariaLoop(link, invocation, null);
         this.select = new MariaSelect(link, routine);
         this.batches = new MariaArguments(routine);
@@ -123,7 +130,7 @@ final class MariaCaller implements Caller {
     }
 
     private static Batching batching(MariaServer server, Invocation invocation) {
-        if (server.isMySql() && server.hasJsonTable() && MariaSelect.suits(invocation)) {
+        if (server.isMySql()) {
             return Batching.POSSIBLE;
         } else if (!server.batching().possible()) {
             return server.batching();
@@ -160,9 +167,11 @@ final class MariaCaller implements Caller {
         long start = System.nanoTime();
         int calls = (int) Math.min(affordable, arguments.size());
         affordable = 0;
-        if (calls < 2) {
+        if (calls < 2 || (text != null && !text.isSafe(results))) {
             calls = 1;
             call(arguments.get(0), results);
+        } else if (text != null) {
+            calls = text.run(arguments.subList(0, calls), results) + 1;
         } else {
             select.run(json(arguments.subList(0, calls)), results);
         }

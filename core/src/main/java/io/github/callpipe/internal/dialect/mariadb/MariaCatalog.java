@@ -89,6 +89,17 @@ final class MariaCatalog implements CatalogReader {
                 SYSTEM.contains(head.path().get(0)));
     }
 
+    /** The source counts too: what it shows decides whether calls may share a transaction. */
+    @Override
+    public Stamp stamp(String name) throws SQLException {
+        List<String> rows = link.query(MariaDbDialect.sql("stamp.sql"), row -> row.getString(1), name, name);
+        // A package's member, or a type that is given by reference, takes further questions.
+        return rows.isEmpty()
+                        || rows.stream().anyMatch(row -> row.matches("(?is).*\\b(row|type\\s+of|rowtype)\\b.*|.*%.*"))
+                ? new Stamp(rows + routines(name).toString(), null)
+                : new Stamp(rows.toString(), null);
+    }
+
     @Override
     public List<String> searchPath() throws SQLException {
         return Stream.ofNullable(link.text("SELECT DATABASE()")).toList();

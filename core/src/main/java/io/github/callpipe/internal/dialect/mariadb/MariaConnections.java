@@ -11,7 +11,6 @@ import java.net.Socket;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Map;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 final class MariaConnections implements Connections {
@@ -90,15 +89,19 @@ final class MariaConnections implements Connections {
     }
 
     @Override
+    public boolean wipe(Link link) throws SQLException {
+        return MariaSession.of(link).wipe(link);
+    }
+
+    @Override
     public void readOnly(Link link) throws SQLException {
         link.execute("SET SESSION TRANSACTION READ ONLY");
     }
 
     @Override
     public Presence watch(Link link) throws SQLException {
-        // A restarted server gives the same id to another connection. The lock shows whether it is still ours.
-        String lock = "callpipe " + UUID.randomUUID();
-        link.text("SELECT GET_LOCK(?, 0)", lock);
+        MariaSession.of(link).begin(link);
+        String lock = MariaSession.of(link).lock;
         Socket socket = MariaSockets.takeLast();
         return new Presence() {
             @Override

@@ -98,7 +98,10 @@ final class MariaScripts extends JdbcScripts {
         } else if (value instanceof Boolean || (value instanceof Number number && Numbers.isFinite(number))) {
             return value instanceof Long whole && whole >= 0 ? whole.toString() : "(" + ValueText.of(value) + ")";
         }
-        String text = ValueText.sql(value);
+        return string(ValueText.sql(value));
+    }
+
+    static String string(String text) {
         return !text.isEmpty() && text.indexOf('\\') < 0 && text.indexOf(0) < 0
                 ? "'" + text.replace("'", "''") + "'"
                 : inHex(text);

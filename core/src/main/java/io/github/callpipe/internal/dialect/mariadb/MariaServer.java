@@ -43,7 +43,7 @@ record MariaServer(String version, String mode, long packetBytes) {
     Batching batching() {
         if (isMySql()) {
             return Batching.impossible(
-                    "MySQL has no anonymous blocks, so only a function that writes nothing can share a round trip");
+                    "MySQL has no anonymous blocks, so only a job of one call can share a round trip");
         } else if (!hasJsonTable()) {
             return Batching.impossible("the loop in the server needs MariaDB 10.6 or later");
         } else if (mode.contains("ORACLE") || nullsEmptyText()) {

@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.shared.Resources;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,23 +24,39 @@ final class PgBlock {
     static final int MOST_BYTES = 8 << 20;
 
     private final PgCall call;
-    private final @Nullable String work;
+    private final PgLoop.@Nullable Work work;
 
-    /** @param work what to do for each row in place of the call; null for the call */
-    PgBlock(PgCall call, @Nullable String work) {
+    /**
+     * The ways in which the block can be written.
+     *
+     * @param isolate whether each call has a handler, which undoes it alone
+     * @param quick whether the work may leave out what only a failure needs
+     * @param marks whether a message comes before each call
+     * @param thorough whether to look at all leftovers after each call, and not only at those that are quick to see
+     */
+    record Form(boolean isolate, boolean quick, boolean marks, boolean thorough, PgStyles.Bracket bracket) {}
+
+    /** @param work null for the call */
+    PgBlock(PgCall call, PgLoop.@Nullable Work work) {
         this.call = call;
         this.work = work;
     }
 
+    /** The value that is sent at this place, for the call whose turn it is. */
+    static String argument(int index) {
+        return "a" + index + "[turn]";
+    }
+
     /**
-     * Three statements. The first takes the calls, the failures and the time that are allowed, and whether to send marks.
+     * Three statements. The first takes an array for each argument, the number of calls, and the failures and the time that are allowed.
      * After a column that sets the styles, it gives the leftovers so far and the patience in milliseconds. The last gives the leftovers again, the answer, and
      * whether the transaction is still without a write.
      *
      * @param leftovers null where the calls may see what earlier ones left
-     * @param thorough whether to look at all of them after each call, and not only at those that are quick to see
-     */
-    String sql(BatchLimits limits, @Nullable PgLeftovers leftovers, boolean thorough, PgStyles.Bracket bracket) {
+     * */
+    String sql(BatchLimits limits, @Nullable PgLeftovers leftovers, Form form) {
+        boolean thorough = form.thorough();
+        PgStyles.Bracket bracket = form.bracket();
         Map<String, String> codes = Map.of(
                 "faults", anyOf(PgTransactions.FAULTS.keySet().stream()),
                 "stops", anyOf(Stream.concat(Transactions.JOB_STATES.stream(), limits.stops().stream())),
@@ -55,15 +72,18 @@ final class PgBlock {
                 PostgresDialect.sql("loop.sql"),
                 Map.of(
                         "mark",
-                        MARK,
+                        form.marks() ? "RAISE INFO 'next call' USING ERRCODE = '" + MARK + "';" : "",
+                        "columns",
+                        eachColumn(i -> "a" + i + " " + call.arrayType(i) + " := pg_catalog.current_setting('callpipe.a"
+                                + i + "'); "),
                         "enough",
                         Integer.toString(ENOUGH_BYTES),
                         "call",
-                        work != null ? work : body(),
+                        work == null ? body() : form.quick() ? work.quickSql() : work.sql(),
                         "each handler",
-                        limits.isolate() ? handler : "",
+                        form.isolate() ? handler : "",
                         "outer handler",
-                        limits.isolate() ? "" : handler,
+                        form.isolate() ? "" : handler,
                         "settings",
                         settings,
                         "tables",
@@ -82,10 +102,15 @@ final class PgBlock {
         return "SELECT " + enter + ", " + atEnds
                 + ", 1000 * EXTRACT(epoch FROM pg_catalog.set_config('callpipe.patience', "
                 + patience(limits) + ", true)::interval),"
-                + " pg_catalog.set_config('callpipe.data', ?, true) IS NULL, pg_catalog.set_config('callpipe.failures', ?, true),"
-                + " pg_catalog.set_config('callpipe.time', ?, true), pg_catalog.set_config('callpipe.marks', ?, true);"
+                + " ARRAY[" + eachColumn(i -> "pg_catalog.set_config('callpipe.a" + i + "', ?, true) IS NULL, ")
+                + "true], pg_catalog.set_config('callpipe.calls', ?, true),"
+                + " pg_catalog.set_config('callpipe.failures', ?, true), pg_catalog.set_config('callpipe.time', ?, true);"
                 + " DO " + PostgresDialect.string(block) + "; SELECT " + atEnds
                 + ", pg_catalog.current_setting('callpipe.data'), " + PgQuery.UNWRITTEN + ", " + bracket.leave();
+    }
+
+    private String eachColumn(IntFunction<String> sql) {
+        return IntStream.range(0, call.sent.size()).mapToObj(sql).collect(joining());
     }
 
     private static String anyOf(Stream<String> codes) {
@@ -103,8 +128,9 @@ final class PgBlock {
     }
 
     private String body() {
-        IntFunction<String> texts = index -> "r[" + (index + 1) + "]";
-        String keep = "items := pg_catalog.array_append(items, item); bytes := bytes + pg_catalog.octet_length(item);";
+        IntFunction<String> texts = PgBlock::argument;
+        String keep = "items := pg_catalog.array_append(items, item);"
+                + (call.isShort() ? "" : " bytes := bytes + pg_catalog.octet_length(item);");
         String keepNothing = "items := pg_catalog.array_append(items, '');";
         if (call.givesRows) {
             return "FOR item IN SELECT " + call.select(texts) + " LOOP " + keep + " IF bytes > " + MOST_BYTES

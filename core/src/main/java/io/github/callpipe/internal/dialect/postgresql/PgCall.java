@@ -17,6 +17,7 @@ import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,13 @@ import org.jspecify.annotations.Nullable;
 /** The SQL of one routine's call, and the meaning of the records that it gives. Single calls and batches share it. */
 final class PgCall {
     private static final Object[] NO_VALUES = {};
+
+    /** The server reads these alike under any setting, and takes every value that Callpipe does. */
+    private static final Set<String> SENT_TYPED =
+            Set.of("int2", "int4", "int8", "numeric", "bool", "float4", "float8", "date", "timestamp");
+
+    /** That a function can take. */
+    private static final int MOST_ARGUMENTS = 100;
 
     final Routine routine;
     final List<Parameter> sent;
@@ -46,6 +54,8 @@ final class PgCall {
     final boolean styled;
 
     private final List<Field> givenColumns;
+    private final boolean returnsValue;
+    private final boolean allWhole;
 
     PgCall(Invocation invocation) {
         routine = invocation.routine();
@@ -69,6 +79,8 @@ final class PgCall {
                     ? returns.attributes()
                     : List.of(new Field(Routine.SCALAR_COLUMN, returns));
         }
+        returnsValue = routine.returnsValue();
+        allWhole = members.stream().allMatch(member -> member.type() instanceof Type.Whole);
         styled = asJson || members.stream().anyMatch(member -> PgStyles.affect(member.type()));
     }
 
@@ -137,7 +149,27 @@ final class PgCall {
         return exactly(
                 asJson
                         ? "ROW(pg_catalog.to_json(" + value + "))::text"
-                        : givesRecords() ? "pg_catalog.concat(" + value + ")" : "ROW(" + value + ")::text");
+                        : givesRecords() ? "pg_catalog.concat(" + value + ")" : record(List.of(value)));
+    }
+
+    /** The text of a record of the members. Writing it out is twice as quick, where none can need quotes. */
+    String record(List<String> values) {
+        return values.size() < MOST_ARGUMENTS / 2 && members.stream().allMatch(member -> isBare(member.type()))
+                ? "pg_catalog.concat('(', " + String.join(", ',', ", values) + ", ')')"
+                : "ROW(" + String.join(", ", values) + ")::text";
+    }
+
+    private boolean isBare(Type type) {
+        return !routine.declared()
+                && (type.kind() == Kind.BOOLEAN || (type.kind().isNumber() && !(type instanceof Type.Money)));
+    }
+
+    /** Whether a call's answer has a few bytes at most, so that they need no counting. */
+    boolean isShort() {
+        return !givesRows
+                && members.stream()
+                        .allMatch(
+                                member -> isBare(member.type()) && member.type().kind() != Kind.DECIMAL);
     }
 
     /** Whether a function gives its members as one record, and not as a bare value. */
@@ -156,11 +188,7 @@ final class PgCall {
 
     /** A block of PL/pgSQL that calls a procedure, and leaves the record of any OUT values in the variable item. */
     String block(IntFunction<String> texts) {
-        return block(
-                texts,
-                values -> values.isEmpty()
-                        ? ""
-                        : "item := " + exactly("ROW(" + String.join(", ", values) + ")::text") + "; ");
+        return block(texts, values -> values.isEmpty() ? "" : "item := " + exactly(record(values)) + "; ");
     }
 
     /** @param then what follows the call, given the variables that hold its OUT values */
@@ -184,8 +212,27 @@ final class PgCall {
         return value == null ? null : PgText.of(value, sent.get(index).type());
     }
 
-    /** Adds an argument, and a comma, to the literal of a text array. */
-    void append(StringBuilder array, @Nullable Object[] arguments, int index) {
+    /** The type of the array in which a batch's values for one parameter travel. Any text is cast at its own call. */
+    String arrayType(int index) {
+        Type type = sent.get(index).type();
+        String base = type.names().base();
+        return (SENT_TYPED.contains(base) && type.sql().equals("\"pg_catalog\"." + PostgresDialect.name(base))
+                        ? type.sql()
+                        : "text")
+                + "[]";
+    }
+
+    /** That array's literal. */
+    String column(List<@Nullable Object[]> calls, int index) {
+        StringBuilder array = new StringBuilder(8 * calls.size()).append('{');
+        for (@Nullable Object[] arguments : calls) {
+            append(array, arguments, index);
+        }
+        array.setCharAt(array.length() - 1, '}');
+        return array.toString();
+    }
+
+    private void append(StringBuilder array, @Nullable Object[] arguments, int index) {
         if (arguments[index] instanceof Long number) {
             array.append(number.longValue());
         } else if (arguments[index] == null) {
@@ -199,7 +246,11 @@ final class PgCall {
     /** The values of the record that the scanner stands at; nulls if there is none. */
     @Nullable
     Object[] values(PgScanner scanner, boolean isNull) {
-        return isNull ? new Object[members.size()] : PgText.read(scanner.record(), members);
+        if (isNull) {
+            return new Object[members.size()];
+        }
+        @Nullable Object[] wholes = allWhole ? scanner.wholes(members.size()) : null;
+        return wholes != null ? wholes : PgText.read(scanner.record(), members);
     }
 
     /** Reports a result row. */
@@ -233,7 +284,7 @@ final class PgCall {
 
     /** Reports the end of a call that gave single values, none of them a cursor. */
     void done(@Nullable Object[] values, Results results) {
-        if (routine.returnsValue()) {
+        if (returnsValue) {
             results.done(values[0], NO_VALUES, 0);
         } else {
             results.done(null, values, 0);

@@ -15,11 +15,13 @@ import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Text;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
@@ -27,8 +29,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes single calls, and hands batches to {@link PgLoop}. Arguments are written as constants: the driver reads the
- * results of a prepared statement in binary after a while, and does not give the server's text for those.
+ * Makes single calls, and hands batches to {@link PgLoop}. The driver reads the results of a prepared statement in binary after a while, and does not give the server's text for
+ * those. So a call is prepared only if it gives one text or nothing, and otherwise its arguments are written as constants.
  */
 final class PgCaller implements Caller {
     private final Link link;
@@ -41,12 +43,18 @@ final class PgCaller implements Caller {
     /** A bare CALL prints its OUT values under whatever settings the procedure has left. */
     private final boolean callsInBlock;
 
+    /** Null for a call that cannot be prepared. */
+    private final @Nullable String withMarks;
+
+    private final Map<PgStyles.Bracket, PreparedStatement> prepared = new HashMap<>();
+
     PgCaller(Link link, PgCall call) throws SQLException {
         Batching ofLoop = PgLoop.batching(link);
         this.batching = batching(ofLoop, call.routine);
         this.callsInBlock = call.isProcedure() && call.styled && ofLoop.possible() && isNamable(call.routine);
         this.link = link;
         this.call = call;
+        this.withMarks = canBePrepared(call) ? statement(call, index -> "?::text") : null;
         this.loop = new PgLoop(link, call, null);
         this.cursors = new PgCursors(link, new ResultSets(link, new PgValues(link)), ofLoop.possible());
     }
@@ -63,6 +71,23 @@ final class PgCaller implements Caller {
         return isNamable(routine)
                 ? ofLoop
                 : Batching.impossible("this user may not use the schema of a parameter's type");
+    }
+
+    private static boolean canBePrepared(PgCall call) {
+        return !call.givesRows
+                && !call.routine.givesCursors()
+                && (!call.isProcedure() || call.outs.isEmpty())
+                && isNamable(call.routine)
+                && !call.routine.declared()
+                && call.routine.parameters().stream()
+                        .noneMatch(parameter ->
+                                String.valueOf(parameter.fallback()).contains("?"));
+    }
+
+    private static String statement(PgCall call, IntFunction<String> texts) {
+        return call.isProcedure()
+                ? "CALL " + call.call(parameter -> call.argument(parameter, texts))
+                : "SELECT " + call.select(texts);
     }
 
     private static boolean isNamable(Routine routine) {
@@ -87,6 +112,10 @@ final class PgCaller implements Caller {
 
     @Override
     public void call(@Nullable Object[] arguments, Results results) throws SQLException {
+        if (withMarks != null && !link.connection().getAutoCommit()) {
+            callPrepared(withMarks, arguments, results);
+            return;
+        }
         IntFunction<String> texts = index -> {
             String text = call.text(arguments, index);
             return text == null ? "NULL" : PostgresDialect.string(text);
@@ -102,6 +131,26 @@ final class PgCaller implements Caller {
         }
     }
 
+    private void callPrepared(String sql, @Nullable Object[] arguments, Results results) throws SQLException {
+        PgStyles.Bracket bracket = PgStyles.of(link).bracket();
+        PreparedStatement statement = prepared.get(bracket);
+        if (statement == null) {
+            statement = link.keep(link.connection().prepareStatement(PgStyles.around(bracket, sql)));
+            prepared.put(bracket, statement);
+        }
+        for (int i = 0; i < arguments.length; i++) {
+            statement.setString(i + 1, call.text(arguments, i));
+        }
+        PreparedStatement bound = statement;
+        PgStyles.of(link).execute(bound, bracket, () -> link.execute(bound), results);
+        call.done(
+                call.members.isEmpty()
+                        ? new Object[0]
+                        : link.all(bound.getResultSet(), row -> record(row.getString(1)))
+                                .get(0),
+                results);
+    }
+
     /** One record, but for a function that returns a set of cursors. */
     private List<@Nullable Object[]> records(Statement statement, IntFunction<String> texts, Results results)
             throws SQLException {
@@ -112,9 +161,7 @@ final class PgCaller implements Caller {
                         + PostgresDialect.string("DECLARE item text; BEGIN " + call.block(texts)
                                 + "PERFORM pg_catalog.set_config('callpipe.data', item, true); END")
                         + "; SELECT pg_catalog.current_setting('callpipe.data')"
-                : call.isProcedure()
-                        ? "CALL " + call.call(parameter -> call.argument(parameter, texts))
-                        : "SELECT " + call.select(texts);
+                : statement(call, texts);
         boolean isSet = styles.execute(statement, sql, results);
         if (!(inBlock ? link.moreResults(statement) : isSet) || call.members.isEmpty()) {
             return List.<Object[]>of(new Object[call.members.size()]);

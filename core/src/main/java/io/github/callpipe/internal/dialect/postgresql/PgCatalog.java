@@ -1,5 +1,8 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Parameter.Direction;
@@ -9,6 +12,7 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.shared.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -18,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class PgCatalog implements CatalogReader {
@@ -119,6 +124,40 @@ final class PgCatalog implements CatalogReader {
                 variadic && type.kind() != Kind.ARRAY ? PgTypes.textArray(type.name()) : type,
                 argument.fallback(),
                 variadic);
+    }
+
+    /** A subquery takes far longer to plan than a function, so it is only for what no function shows. */
+    @Override
+    public Stamp stamp(String name) throws SQLException {
+        List<Routine> routines = routines(name);
+        List<String> parts = new ArrayList<>();
+        if (routines.size() == 1) {
+            Routine one = routines.get(0);
+            parts.add("CASE WHEN pg_catalog.has_schema_privilege(" + PostgresDialect.string(one.schema())
+                    + ", 'USAGE') THEN pg_catalog.pg_get_functiondef(pg_catalog.to_regproc("
+                    + PostgresDialect.string(Quotes.path(one.path())) + ")) END");
+            parts.add("pg_catalog.to_regproc(" + PostgresDialect.string(PostgresDialect.name(one.name())) + ")::oid");
+        } else {
+            parts.add(
+                    "(SELECT pg_catalog.string_agg(pg_catalog.concat(oid, ' ', xmin), ',' ORDER BY oid) FROM pg_catalog.pg_proc WHERE proname = ANY ("
+                            + PgLeftovers.array(Stream.concat(
+                                            Stream.of(name), routines.stream().map(Routine::name))
+                                    .distinct()
+                                    .toList())
+                            + "::name[]))");
+        }
+        if (!types.composites().isEmpty()) {
+            parts.add(
+                    "(SELECT pg_catalog.string_agg(pg_catalog.concat_ws(' ', attname, atttypid, atttypmod), ',' ORDER BY attrelid, attnum) FROM pg_catalog.pg_attribute"
+                            + " JOIN pg_catalog.pg_type t ON typrelid = attrelid WHERE attnum > 0 AND t.oid IN ("
+                            + types.composites().stream().map(String::valueOf).collect(joining(", ")) + "))");
+        }
+        String state = "pg_catalog.sha256(pg_catalog.textsend(pg_catalog.concat(" + String.join(", ", parts) + ")))";
+        String text = requireNonNull(link.text("SELECT pg_catalog.encode(" + state + ", 'hex')"));
+        return new Stamp(
+                text,
+                "(CASE WHEN " + state + " = pg_catalog.decode('" + text + "', 'hex') THEN '1' ELSE '" + PgErrors.CHANGED
+                        + "' END)::int");
     }
 
     @Override

@@ -71,6 +71,7 @@ final class PgConnections implements Connections {
         try {
             if (differs) {
                 set(link, requireNonNullElse(wanted, "UTC"));
+                PgSession.of(link).has("TimeZone", requireNonNullElse(wanted, "UTC"));
             }
         } catch (SQLException e) {
             if ("22023".equals(e.getSQLState())) {
@@ -129,6 +130,17 @@ final class PgConnections implements Connections {
     }
 
     @Override
+    public boolean guard(Link link, List<String> guards) throws SQLException {
+        PgStyles.of(link).guard(guards);
+        return true;
+    }
+
+    @Override
+    public boolean wipe(Link link) throws SQLException {
+        return link.pooler() == null && PgSession.of(link).wipe(link);
+    }
+
+    @Override
     public boolean reset(Link link) throws SQLException {
         if (link.pooler() == null) {
             link.execute("DISCARD ALL");
@@ -173,6 +185,7 @@ final class PgConnections implements Connections {
             // stay.
             if (!pooled) {
                 link.execute("SET client_connection_check_interval = 500");
+                PgSession.of(link).has("client_connection_check_interval", "500");
             }
         } catch (SQLException e) {
             // Servers before 14, and those on Windows, have none.
@@ -188,6 +201,7 @@ final class PgConnections implements Connections {
                         row -> List.of(row.getString(1), row.getString(2)),
                         name)
                 .get(0);
+        PgSession.of(link).has("application_name", self.get(1));
         return new Backend(self.get(0), self.get(1), self.get(1).equals(name), pooled);
     }
 

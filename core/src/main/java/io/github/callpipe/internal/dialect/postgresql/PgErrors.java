@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Errors and notices in the server's own words, the same from the driver as from a handler in the server. */
 final class PgErrors {
+    /** A guard fails by reading this as a number. */
+    static final String CHANGED = "callpipe: the routine has changed";
+
     private PgErrors() {}
 
     static Failure failure(SQLException error) {
@@ -31,6 +34,9 @@ final class PgErrors {
         String words = Stream.of(message, detail, hint)
                 .filter(part -> part != null && !part.isEmpty())
                 .collect(joining("; "));
+        if (sqlState.equals("22P02") && words.contains(CHANGED)) {
+            return new Failure("58000", 0, "a routine has changed since the job was prepared");
+        }
         boolean lacksColumns =
                 sqlState.equals("0A000") && (words.contains("materialize mode") || words.contains("accept"));
         Failure failure = new Failure(sqlState, 0, words);

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.Unconfirmed;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * and {@code >} if it was slow.
  */
 final class PgLoop {
-    private record Form(boolean isolate, boolean thorough, PgStyles.Bracket bracket) {}
+    /** After so many calls without trouble, calls go without a handler each. A failure then costs its batch a second try. */
+    private static final long SMOOTH_CALLS = 4000;
 
     /** @param patience how many milliseconds a call may take before it may have met an error that the batch caused */
     private record Before(String leftovers, double patience) {}
@@ -33,16 +37,22 @@ final class PgLoop {
     /**
      * What to do for each row in place of the call.
      *
+     * @param quickSql the same without what only trouble needs, for a batch that is undone if it meets any
+     * @param isTroubled tells a row that needs the full SQL
      * @param rows reads an item that is not the row's last
      */
-    record Work(String sql, Function<PgScanner, @Nullable Object[]> rows) {}
+    record Work(
+            String sql,
+            String quickSql,
+            Predicate<@Nullable Object[]> isTroubled,
+            Function<PgScanner, @Nullable Object[]> rows) {}
 
     private final Link link;
     private final @Nullable Work work;
     private final PgCall call;
     private final PgBlock block;
     private final PgQuery query;
-    private final Map<Form, PreparedStatement> statements = new HashMap<>();
+    private final Map<PgBlock.Form, PreparedStatement> statements = new HashMap<>();
 
     /** Marks cost a message per call, so they are sent only for as long as there are notices. */
     private boolean marks = true;
@@ -58,12 +68,17 @@ final class PgLoop {
 
     private boolean notedLeftovers;
 
+    /** How many calls have gone without trouble since the last, and how many must before the quick form is tried. */
+    private long smooth;
+
+    private long smoothEnough = Long.getLong("callpipe.smoothCalls", SMOOTH_CALLS);
+
     /** @param work null for the call */
     PgLoop(Link link, PgCall call, @Nullable Work work) {
         this.work = work;
         this.link = link;
         this.call = call;
-        this.block = new PgBlock(call, work == null ? null : work.sql());
+        this.block = new PgBlock(call, work);
         this.query = new PgQuery(link, call);
     }
 
@@ -131,17 +146,26 @@ final class PgLoop {
     private void loop(
             List<@Nullable Object[]> calls, BatchLimits limits, @Nullable PgLeftovers leftovers, Results results)
             throws SQLException {
-        Form form = new Form(limits.isolate(), thorough, PgStyles.of(link).bracket());
+        boolean quick = smooth >= smoothEnough
+                && (work == null ? limits.isolate() : calls.stream().noneMatch(work.isTroubled()));
+        PgBlock.Form form = new PgBlock.Form(
+                limits.isolate() && !quick,
+                quick,
+                marks,
+                thorough,
+                PgStyles.of(link).bracket());
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
-            statement = link.keep(
-                    link.connection().prepareStatement(block.sql(limits, leftovers, thorough, form.bracket())));
+            statement = link.keep(link.connection().prepareStatement(block.sql(limits, leftovers, form)));
             statements.put(form, statement);
         }
-        statement.setString(1, table(calls));
-        statement.setString(2, Long.toString(limits.failures()));
-        statement.setString(3, limits.millis() + " ms");
-        statement.setString(4, Boolean.toString(marks));
+        int columns = call.sent.size();
+        for (int i = 0; i < columns; i++) {
+            statement.setString(i + 1, call.column(calls, i));
+        }
+        statement.setString(columns + 1, Integer.toString(calls.size()));
+        statement.setString(columns + 2, Long.toString(limits.failures()));
+        statement.setString(columns + 3, limits.millis() + " ms");
         long start = System.nanoTime();
         try (PgNotices notices = new PgNotices(link, statement)) {
             link.execute(statement);
@@ -153,6 +177,9 @@ final class PgLoop {
                             statement.getResultSet(),
                             row -> new After(row.getString(1), row.getString(2), row.getBoolean(3)))
                     .get(0);
+            if (quick) {
+                checkSmooth(after);
+            }
             // The first call of a batch waits with no other's locks, and starts with all of the statement's time.
             if (after.items().endsWith(";>;") && count(after) > 1) {
                 read(new PgScanner(after.items()), count(after) - 1, results);
@@ -179,26 +206,34 @@ final class PgLoop {
                             && leavesRoom(after.items(), start, millis)
                     ? millis
                     : 0;
+            smooth = after.items().endsWith(";~;") ? 0 : smooth + calls.size();
             read(new PgScanner(after.items()), Integer.MAX_VALUE, results);
+        }
+    }
+
+    /** Without a handler for each call, a failure has undone all of them. */
+    private void checkSmooth(After answer) throws SQLException {
+        Failure[] met = new Failure[1];
+        if (answer.items().indexOf('!') >= 0) {
+            read(new PgScanner(answer.items()), Integer.MAX_VALUE, new Results.Ignoring() {
+                @Override
+                public void failed(Failure failure) {
+                    met[0] = failure;
+                }
+            });
+        }
+        if (met[0] != null || (work != null && answer.items().endsWith(";~;"))) {
+            smooth = 0;
+            smoothEnough *= 4;
+            Transactions.Fault fault = met[0] == null ? null : new PgTransactions().fault(met[0]);
+            throw fault == Transactions.Fault.OF_TIMING || fault == Transactions.Fault.CANCELLED
+                    ? met[0].exception()
+                    : new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
         }
     }
 
     private int count(After answer) {
         return read(new PgScanner(answer.items()), Integer.MAX_VALUE, new Results.Ignoring());
-    }
-
-    /** A two-dimensional text array. Each row ends in a filler, since an array cannot have empty rows. */
-    private String table(List<@Nullable Object[]> calls) {
-        StringBuilder table = new StringBuilder("{");
-        for (@Nullable Object[] arguments : calls) {
-            table.append('{');
-            for (int i = 0; i < arguments.length; i++) {
-                call.append(table, arguments, i);
-            }
-            table.append("0},");
-        }
-        table.setCharAt(table.length() - 1, '}');
-        return table.toString();
     }
 
     private void report(PgNotices notices, Results results) throws SQLException {
@@ -221,6 +256,7 @@ final class PgLoop {
         while (calls < most && !items.atEnd() && !items.sees('~') && !items.sees('>')) {
             if (items.skip('!')) {
                 queryMillis = 0;
+                smooth = 0;
                 List<@Nullable String> error = items.record();
                 results.failed(
                         PgErrors.failure(requireNonNull(error.get(0)), error.get(1), error.get(2), error.get(3)));

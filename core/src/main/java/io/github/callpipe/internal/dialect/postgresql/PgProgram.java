@@ -24,6 +24,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,14 +46,16 @@ final class PgProgram {
     private final LoopProgram program;
     private final Set<String> declarations = new LinkedHashSet<>();
     private final Map<Integer, PgCall> calls = new HashMap<>();
+    private final boolean quick;
     private boolean ranSome;
 
-    PgProgram(LoopProgram program) {
+    /** @param quick whether no row has a value that was refused, and a change of the styles undoes the whole batch */
+    PgProgram(LoopProgram program, boolean quick) {
+        this.quick = quick;
         this.program = program;
         program.variables().forEach(variable -> declarations.add(variable.name() + " text; "));
         String body = write(program.nodes());
-        this.sql = "DECLARE styles text := " + STYLES + "; counted bigint; " + String.join("", declarations) + "BEGIN "
-                + body + keep("'.'") + "END;";
+        this.sql = "DECLARE counted bigint; " + String.join("", declarations) + "BEGIN " + body + keep("'.'") + "END;";
     }
 
     private String write(List<Node> nodes) {
@@ -103,13 +106,22 @@ final class PgProgram {
     }
 
     private String checkStyles() {
-        boolean needed = ranSome;
+        // An array's text is read by a setting that one step could change and the next put back.
+        boolean needed = ranSome
+                && (!quick
+                        || Stream.concat(
+                                        program.slots().stream().skip(1),
+                                        program.variables().stream().map(Variable::type))
+                                .anyMatch(type -> type.kind() == Kind.ARRAY || type.kind() == Kind.COMPOSITE));
         ranSome = true;
+        if (needed) {
+            declarations.add("styles text := " + STYLES + "; ");
+        }
         return needed ? "IF " + STYLES + " <> styles THEN " + GIVE_UP + "END IF; " : "";
     }
 
-    private static String admit(int action) {
-        return "IF r[1] IS NOT NULL AND " + action + " = ANY (r[1]::int[]) THEN " + GIVE_UP + "END IF; ";
+    private String admit(int action) {
+        return quick ? "" : "IF " + action + " = ANY (" + PgBlock.argument(0) + "::int[]) THEN " + GIVE_UP + "END IF; ";
     }
 
     private static String change(int action, String statement) {
@@ -206,11 +218,13 @@ final class PgProgram {
         if (values.isEmpty()) {
             return keep("'" + action + "='");
         }
-        String record = "ROW(" + String.join(", ", values) + ")::text";
-        String report = "item := '" + action + (call.givesRows ? "" : "=") + "' || "
-                + (call.styled ? PgStyles.exactly(record) : record) + "; " + keep("item")
-                + "bytes := bytes + pg_catalog.octet_length(item); IF bytes > " + PgBlock.MOST_BYTES
-                + " THEN RAISE program_limit_exceeded; END IF; ";
+        String item = "'" + action + (call.givesRows ? "" : "=") + "' || "
+                + (call.styled ? PgStyles.exactly(call.record(values)) : call.record(values));
+        String report = call.isShort() && program.nodes().stream().noneMatch(LoopProgram.ForEach.class::isInstance)
+                ? keep(item)
+                : "item := " + item + "; " + keep("item")
+                        + "bytes := bytes + pg_catalog.octet_length(item); IF bytes > " + PgBlock.MOST_BYTES
+                        + " THEN RAISE program_limit_exceeded; END IF; ";
         return report
                 + (call.givesRows ? rowCount(action) + " := " + rowCount(action) + " + 1; " : "")
                 + forVariables(action, variable -> {
@@ -226,8 +240,10 @@ final class PgProgram {
                                             .name());
                     // A cast to text is not always the type's own output: it trims a char, for one.
                     String printed = "pg_catalog.concat(" + value + ")";
-                    String text = "CASE WHEN pg_catalog.num_nulls(" + value + ") = 0 THEN "
-                            + (PgStyles.affect(variable.type()) ? PgStyles.exactly(printed) : printed) + " END";
+                    String text = variable.type() instanceof Type.Whole
+                            ? value + "::text"
+                            : "CASE WHEN pg_catalog.num_nulls(" + value + ") = 0 THEN "
+                                    + (PgStyles.affect(variable.type()) ? PgStyles.exactly(printed) : printed) + " END";
                     return call.givesRows
                             ? column(variable) + " := pg_catalog.array_append(" + column(variable) + ", " + text + "); "
                             : variable.name() + " := " + text + "; ";
@@ -269,7 +285,7 @@ final class PgProgram {
 
     private static String text(Operand operand) {
         if (operand instanceof LoopProgram.Slot slot) {
-            return "r[" + (slot.index() + 1) + "]";
+            return PgBlock.argument(slot.index());
         } else if (operand instanceof LoopProgram.Held held) {
             return held.needsWhole()
                     ? "pg_catalog.regexp_replace(" + held.variable().name() + ", '[.]0*$', '')"

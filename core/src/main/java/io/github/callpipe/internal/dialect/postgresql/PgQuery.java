@@ -57,7 +57,7 @@ final class PgQuery {
             statements.put(bracket, prepared);
         }
         for (int i = 0; i < call.sent.size(); i++) {
-            prepared.setString(i + 1, column(calls, i));
+            prepared.setString(i + 1, call.column(calls, i));
         }
         prepared.setString(call.sent.size() + 1, millis + " ms");
         long start = System.nanoTime();
@@ -90,15 +90,6 @@ final class PgQuery {
         return texts;
     }
 
-    private String column(List<@Nullable Object[]> calls, int index) {
-        StringBuilder array = new StringBuilder(8 * calls.size()).append('{');
-        for (@Nullable Object[] arguments : calls) {
-            call.append(array, arguments, index);
-        }
-        array.setCharAt(array.length() - 1, '}');
-        return array.toString();
-    }
-
     void readRows(PgScanner items, int calls, Results results) {
         long owner = items.number();
         for (int number = 1; number <= calls; number++) {
@@ -114,14 +105,16 @@ final class PgQuery {
     }
 
     private String sql(@Nullable PgLeftovers leftovers) {
-        String arrays = call.sent.stream()
-                .map(parameter -> "pg_catalog.unnest(?::text::text[])")
+        String arrays = IntStream.range(0, call.sent.size())
+                .mapToObj(index -> "pg_catalog.unnest(?::text::" + call.arrayType(index) + ")")
                 .collect(joining(", "));
         String names = IntStream.range(0, call.sent.size())
                 .mapToObj(index -> "a" + index)
                 .collect(joining(", "));
-        String from = " FROM ROWS FROM (" + arrays + ")"
-                + (call.givesRows ? " WITH ORDINALITY r (" + names + ", n)" : " r (" + names + ")");
+        // In a select list the arrays are read as they go, which is quicker, but the calls get no numbers.
+        String from = call.givesRows
+                ? " FROM ROWS FROM (" + arrays + ") WITH ORDINALITY r (" + names + ", n)"
+                : " FROM (SELECT " + arrays + " OFFSET 0) r (" + names + ")";
         String made = call.call(parameter -> call.argument(parameter, index -> "r.a" + index));
         // A query cannot end early, but it can fail: it divides by zero before a call that must not be made.
         String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT pg_catalog.clock_timestamp() + ?::text::interval)"

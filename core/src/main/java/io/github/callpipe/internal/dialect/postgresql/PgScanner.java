@@ -10,6 +10,8 @@ final class PgScanner {
     /** The server's own limit. */
     private static final int MAX_DIMENSIONS = 6;
 
+    private static final int LONG_DIGITS = 18;
+
     private final String text;
     private int at;
 
@@ -39,6 +41,27 @@ final class PgScanner {
             number = 10 * number + text.charAt(at) - '0';
         }
         return number;
+    }
+
+    /** A record of so many integers of up to 18 digits, read without making texts. Null, with nothing read, for any other. */
+    @Nullable
+    Object @Nullable [] wholes(int count) {
+        int start = at;
+        @Nullable Object[] values = new Object[count];
+        for (int i = 0; i < count && skip(i == 0 ? '(' : ','); i++) {
+            boolean negative = skip('-');
+            int first = at;
+            long number = number();
+            if (at - first > LONG_DIGITS || (negative && number == 0)) {
+                break;
+            }
+            values[i] = at == first ? null : (Object) (negative ? -number : number);
+            if (i == count - 1 && skip(')')) {
+                return values;
+            }
+        }
+        at = start;
+        return null;
     }
 
     private void expect(char c) {

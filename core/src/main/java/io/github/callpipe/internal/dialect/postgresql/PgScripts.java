@@ -56,14 +56,14 @@ final class PgScripts extends JdbcScripts {
             false);
 
     private static final String WORK = """
-            IF r[2] IS NOT NULL THEN
-                FOREACH item IN ARRAY r[2]::text[] LOOP
+            IF a1[turn] IS NOT NULL THEN
+                FOREACH item IN ARRAY a1[turn]::text[] LOOP
                     EXECUTE item;
                     GET DIAGNOSTICS item = ROW_COUNT;
                     items := pg_catalog.array_append(items, item);
                 END LOOP;
             END IF;
-            EXECUTE r[1];
+            EXECUTE a0[turn];
             GET DIAGNOSTICS item = ROW_COUNT;
             items := pg_catalog.array_append(items, '.' || item);""";
 
@@ -84,7 +84,7 @@ final class PgScripts extends JdbcScripts {
         this.loop = new PgLoop(
                 link,
                 new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of())),
-                new PgLoop.Work(WORK, items -> new Object[] {items.number()}));
+                new PgLoop.Work(WORK, WORK, script -> false, items -> new Object[] {items.number()}));
     }
 
     private static Set<Syntax> syntax(Link link) throws SQLException {

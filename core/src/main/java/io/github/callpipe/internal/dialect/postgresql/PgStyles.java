@@ -43,6 +43,7 @@ final class PgStyles {
     private @Nullable String dateStyle;
 
     private boolean scripted;
+    private List<String> guards = List.of();
 
     private boolean lacksArrayNulls;
 
@@ -58,6 +59,16 @@ final class PgStyles {
     void begin(boolean withoutArrayNulls) {
         lacksArrayNulls = withoutArrayNulls;
         dateStyle = null;
+        scripted = false;
+    }
+
+    /** Expressions that the bracket begins with. */
+    void guard(List<String> expressions) {
+        guards = expressions;
+    }
+
+    /** Whatever style a script has set is gone. */
+    void forgetScripts() {
         scripted = false;
     }
 
@@ -79,6 +90,7 @@ final class PgStyles {
             dateStyle =
                     link.all(statement.getResultSet(), row -> row.getString(1)).get(0);
         }
+        PgSession.of(link).has("DateStyle", reported());
         return () -> link.execute("SET DateStyle = " + PostgresDialect.string(old));
     }
 
@@ -120,7 +132,7 @@ final class PgStyles {
 
     /** A routine that commits could make a style last that nothing takes off again, so under auto-commit it gets none. */
     Bracket bracket() throws SQLException {
-        List<String> enter = new ArrayList<>();
+        List<String> enter = new ArrayList<>(guards);
         if ((scripted || (dateStyle != null && !dateStyle.startsWith("ISO")))
                 && !link.connection().getAutoCommit()) {
             enter.add(putOn(true));
@@ -147,9 +159,19 @@ final class PgStyles {
     /** Executes statements in the bracket, and reports their notices, also those before an error. It moves to their first result. */
     boolean execute(Statement statement, String sql, Results results) throws SQLException {
         Bracket bracket = canBracket() ? bracket() : null;
+        return execute(
+                statement,
+                bracket,
+                () -> link.execute(statement, bracket == null ? sql : around(bracket, sql)),
+                results);
+    }
+
+    /** The same for statements that are in this bracket already. */
+    boolean execute(Statement statement, @Nullable Bracket bracket, Link.Exchange<Boolean> executing, Results results)
+            throws SQLException {
         try (PgNotices notices = new PgNotices(link, statement)) {
             try {
-                boolean isSet = link.execute(statement, bracket == null ? sql : around(bracket, sql));
+                boolean isSet = executing.run();
                 return (bracket == null || bracket.enter() == null) ? isSet : link.moreResults(statement);
             } finally {
                 notices.drainTo((state, text) -> results.notice(0, text));

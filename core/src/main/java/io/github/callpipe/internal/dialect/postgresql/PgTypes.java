@@ -125,6 +125,15 @@ final class PgTypes {
         return Type.array(shown, Type.TEXT).named(shown, "pg_catalog.text[]");
     }
 
+    /** Among the types that have been loaded. */
+    List<Long> composites() {
+        return entries.entrySet().stream()
+                .filter(entry -> entry.getValue().sort() == 'c')
+                .map(Map.Entry::getKey)
+                .sorted()
+                .toList();
+    }
+
     /** A type that has been loaded. */
     Type get(long oid) {
         return get(oid, NO_MODIFIER);

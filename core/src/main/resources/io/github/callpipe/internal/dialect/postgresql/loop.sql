@@ -2,7 +2,8 @@
 -- and works in a read-only transaction and behind a pooler. PgLoop fills in the braces and reads the items.
 DECLARE
   failures bigint := pg_catalog.current_setting('callpipe.failures');
-  marks boolean := pg_catalog.current_setting('callpipe.marks');
+  -- An array for each argument, with an element for each turn.
+  {columns}
   -- A call that took less than this cannot have met, and swallowed, an error that the batch's locks or time caused.
   patience interval := pg_catalog.current_setting('callpipe.patience');
   deadline timestamptz := pg_catalog.clock_timestamp() + LEAST(pg_catalog.current_setting('callpipe.time')::interval,
@@ -17,7 +18,6 @@ DECLARE
   filled boolean;
   items text[] := '{}';
   bytes bigint := 0;
-  r text[];
   item text;
   detail text;
   hint text;
@@ -34,10 +34,8 @@ BEGIN
   END IF;
   <<calls>>
   BEGIN
-    FOREACH r SLICE 1 IN ARRAY pg_catalog.current_setting('callpipe.data')::text[] LOOP
-      IF marks THEN
-        RAISE INFO 'next call' USING ERRCODE = '{mark}';
-      END IF;
+    FOR turn IN 1 .. pg_catalog.current_setting('callpipe.calls')::int LOOP
+      {mark}
       BEGIN
         {call}
       {each handler}

@@ -1,0 +1,64 @@
+package io.github.callpipe.bench;
+
+import io.github.callpipe.testkit.Database;
+import io.github.callpipe.testkit.Engine;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Whole commands with some flags, beside the same without. They take turns in going first. */
+final class WithFlags {
+    private static final List<String> CHECKPOINT = List.of("--checkpoint", "bench", "--start-over");
+
+    private WithFlags() {}
+
+    static void print(WholeCommand callpipe) throws Exception {
+        Figures.printHead("server", "workload", "flags", "rate, as a share of that without them");
+        for (Engine engine : Engine.values()) {
+            compare(callpipe, Workload.of(engine, Workload.Form.WRITES), "`--checkpoint`", CHECKPOINT);
+        }
+        compare(callpipe, Workload.of(Engine.POSTGRESQL, Workload.Form.SCALAR), "`--checkpoint`", CHECKPOINT);
+        Workload waiting = new Workload(
+                "calls that wait 5 ms",
+                Engine.POSTGRESQL,
+                Workload.Form.WRITES,
+                "put",
+                List.of("n"),
+                List.of(
+                        "CREATE TABLE t (n int PRIMARY KEY, v bigint)",
+                        Workload.procedure(
+                                Engine.POSTGRESQL,
+                                "put(n int)",
+                                "PERFORM pg_sleep(0.005); INSERT INTO t VALUES (n, 2 * n);")),
+                "",
+                6000);
+        compare(
+                callpipe,
+                waiting,
+                "`--checkpoint --parallel 8`",
+                Stream.concat(CHECKPOINT.stream(), Stream.of("--parallel", "8")).toList());
+    }
+
+    private static void compare(WholeCommand callpipe, Workload workload, String label, List<String> flags)
+            throws Exception {
+        Database database = workload.database();
+        int rows = (int) (workload.rows() * Bench.SCALE);
+        Figures with = new Figures();
+        Figures without = new Figures();
+        for (int turn = 0; turn < 2 * Bench.ROUNDS; turn++) {
+            boolean flagged = turn % 4 == 0 || turn % 4 == 3;
+            (flagged ? with : without)
+                    .rounds()
+                    .add(workload.checked(
+                                    database,
+                                    callpipe.name(),
+                                    () -> callpipe.run(
+                                            workload, database, rows, flagged ? flags : List.of(), process -> {}))
+                            .rate());
+        }
+        Figures.printRow(List.of(
+                workload.engine().pick("PostgreSQL", "MariaDB"),
+                workload.name(),
+                label,
+                with.over(without).spread()));
+    }
+}

@@ -1,0 +1,27 @@
+package io.github.callpipe.internal.parallel;
+
+import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.step.RowProgram;
+import java.io.IOException;
+import java.util.List;
+
+/** A record of progress that several connections keep together. */
+public interface SharedRecord {
+    /** For a run that keeps none. */
+    SharedRecord NONE = new SharedRecord() {};
+
+    /** What takes part in each commit of a connection, before its rows are put in order. */
+    default List<Participant> of(int index, Worker worker) {
+        return List.of();
+    }
+
+    /** The program of a further connection, with what the record adds to it. */
+    default RowProgram around(RowProgram program) {
+        return program;
+    }
+
+    /** These rows follow the last ones, and the sinks now end with them. No other thread writes to the sinks meanwhile. */
+    default void written(List<Input> rows, long rejects) throws IOException {}
+}

@@ -1,0 +1,9 @@
+-- A text for each routine of a name, and for each of its parameters. The argument: the name, twice.
+SELECT CONCAT_WS(' ', HEX(ROUTINE_SCHEMA), ROUTINE_TYPE, SHA2(ROUTINE_DEFINITION, 256), HEX(SQL_MODE))
+FROM information_schema.ROUTINES WHERE ROUTINE_NAME = ?
+UNION ALL
+SELECT CONCAT_WS(' ', HEX(SPECIFIC_SCHEMA), ROUTINE_TYPE, ORDINAL_POSITION, HEX(PARAMETER_NAME), PARAMETER_MODE, DTD_IDENTIFIER, COLLATION_NAME)
+FROM information_schema.PARAMETERS WHERE SPECIFIC_NAME = ?
+ORDER BY 1
+-- Without a limit of its own, sql_select_limit would apply.
+LIMIT 18446744073709551615
