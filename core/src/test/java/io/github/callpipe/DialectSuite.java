@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -266,6 +267,21 @@ abstract class DialectSuite {
             connection.rollback();
         }
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("0");
+    }
+
+    @Test
+    void aCheckedJobIsRefusedOnceItsRoutineHasChanged() {
+        sql.run(echoes("shifting", "integer").get(0));
+        PreparedJob job;
+        try (Session session = callpipe.open()) {
+            job = session.prepareChecked(Job.of(Step.call("shifting0")));
+        }
+        assertThat(job.list(Source.of(column("v", "07")), String.class)).containsExactly("7");
+        sql.run("DROP FUNCTION shifting0", echoes("shifting", "varchar(9)").get(0));
+        for (List<Map<String, Object>> rows : List.of(column("v", "07"), column("v", "07", "08"))) {
+            assertThat(failure(() -> job.run(Source.of(rows))).code())
+                    .isEqualTo(CallpipeException.Code.ROUTINE_CHANGED);
+        }
     }
 
     @TestFactory

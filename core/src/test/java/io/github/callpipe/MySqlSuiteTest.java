@@ -13,7 +13,9 @@ import org.junit.jupiter.api.Test;
 class MySqlSuiteTest extends MariaDbSuiteTest {
     @Override
     Sql open() {
-        return with(new Sql(MySql.fresh().jdbcUrl() + "&useServerPrepStmts=true"), "suite-mariadb.sql");
+        return with(
+                new Sql(MySql.fresh().jdbcUrl() + "&useServerPrepStmts=true&allowMultiQueries=true"),
+                "suite-mariadb.sql");
     }
 
     /** Its default sql_mode takes no zero dates, and it keeps JSON in a form of its own. */
@@ -42,13 +44,16 @@ class MySqlSuiteTest extends MariaDbSuiteTest {
     }
 
     @Test
-    void aProcedureThatWritesGoesSinglyAndSaysWhy() {
+    void aProcedureThatWritesSharesARoundTripIfTheUrlAllowsIt() {
+        assertThat(callpipe.call("put").run(Fixtures.numbers(90)).commits()).isLessThan(30);
+        sql.run("DELETE FROM t");
         List<String> notes = new ArrayList<>();
-        assertThat(callpipe.call("put")
+        assertThat(Callpipe.on(new Sql(sql.url().replace("&allowMultiQueries=true", "")).dataSource())
+                        .call("put")
                         .messages(notes::add)
                         .run(Fixtures.numbers(5))
                         .commits())
                 .isEqualTo(5);
-        assertThat(notes).singleElement().asString().contains("MySQL has no anonymous blocks");
+        assertThat(notes).singleElement().asString().contains("allowMultiQueries=true");
     }
 }

@@ -256,7 +256,7 @@ class FaultTest {
             Shell shell = shell(database.through(network.port()));
             network.decide(at(
                     atCommit ? 3 : 1,
-                    message -> atCommit ? isCommit(message) : message.contains(engine.pick("{250,", "\"250\"")),
+                    message -> atCommit ? isCommit(message) : message.contains(engine.pick(",250,", "\"250\"")),
                     () -> fate));
             shell.finish(shell.start(LINE + " --batch 70", "-Dcallpipe.patience=2"))
                     .exits(1)

@@ -12,7 +12,6 @@ import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.SavepointGuard;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.TransactionGuard;
@@ -25,7 +24,6 @@ import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.Literals;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -135,17 +133,6 @@ public final class HsqldbDialect implements Dialect {
         public Map<String, String> defaults() {
             return Map.of(
                     "hsqldb.tx", "mvcc", "hsqldb.write_delay", "false", "hsqldb.result_max_memory_rows", "100000");
-        }
-
-        @Override
-        public boolean reset(Link link) throws SQLException {
-            Connection own = Reflected.driversOwn(link.connection());
-            try {
-                own.getClass().getMethod("reset").invoke(own);
-                return true;
-            } catch (ReflectiveOperationException e) {
-                return false;
-            }
         }
 
         @Override
