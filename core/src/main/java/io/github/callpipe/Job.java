@@ -3,6 +3,7 @@ package io.github.callpipe;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
+import io.github.callpipe.internal.job.Pace;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.Spelling;
@@ -139,6 +140,26 @@ public final class Job {
     /** With several connections, rows with one value of this field run in order on one of them. */
     public Job key(String field) {
         return with(next -> next.key = field);
+    }
+
+    /** Starts at most so many calls a second, on all connections together. A row of several steps counts once. */
+    public Job rate(double callsPerSecond) {
+        return with(next -> next.pace = new Pace(callsPerSecond, next.pace.pauseWhile(), next.pace.reconnect()));
+    }
+
+    /** Waits while the query gives true. It is asked before the first row, and then between transactions, at most once a second. */
+    public Job pauseWhile(String query) {
+        return with(next -> next.pace = new Pace(next.pace.rate(), query, next.pace.reconnect()));
+    }
+
+    /** After a lost connection, tries for so long to make a new one, runs hook after-open on it, and goes on. */
+    public Job reconnect(Duration patience) {
+        return with(next -> next.pace = new Pace(next.pace.rate(), next.pace.pauseWhile(), patience));
+    }
+
+    /** Has the checkpoint record these fields of each row that succeeds, instead of a position. It never finishes, and a row whose key is recorded is passed over. */
+    public Job oncePer(String... fields) {
+        return with(next -> next.oncePer = List.of(fields));
     }
 
     /** Passes over the input before this row. The first row is 1. */

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
+import io.github.callpipe.internal.job.Pace;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.RowSet;
@@ -23,6 +24,7 @@ final class JobDraft extends Drafts {
     private final List<Step> steps;
     Map<Job.Hook, String> hooks = Map.of();
     List<String> per = List.of();
+    List<String> oncePer = List.of();
 
     @Nullable
     String outTable;
@@ -59,6 +61,7 @@ final class JobDraft extends Drafts {
     long limit = Long.MAX_VALUE;
     RowSet skipped = RowSet.NONE;
     boolean errorIfEmpty;
+    Pace pace = Pace.FULL_SPEED;
     Spelling spelling = Spelling.UNSAID;
 
     JobDraft(List<Step> steps) {
@@ -89,6 +92,15 @@ final class JobDraft extends Drafts {
                 parallel,
                 key);
         return new JobSpec(
-                named, hooks, policy, new Range(fromRow, limit, skipped), errorIfEmpty, spelling, outTable, per);
+                named,
+                hooks,
+                policy,
+                new Range(fromRow, limit, skipped),
+                errorIfEmpty,
+                spelling,
+                outTable,
+                per,
+                oncePer,
+                pace);
     }
 }

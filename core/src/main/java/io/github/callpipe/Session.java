@@ -11,6 +11,7 @@ import io.github.callpipe.internal.engine.Hooks;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.progress.StoredCheckpoints;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.run.Checker;
@@ -47,6 +48,10 @@ public final class Session implements AutoCloseable {
 
     public Catalog catalog() {
         return new LiveCatalog(connection);
+    }
+
+    public Checkpoints checkpoints() {
+        return new StoredCheckpoints(connection);
     }
 
     /** As the driver calls the database. */
@@ -145,7 +150,7 @@ public final class Session implements AutoCloseable {
     /** From now on the database refuses writes, where it can. Closing the session does not take that back. */
     public void readOnly() {
         aside("make the connection read-only", () -> {
-            connection.dialect().connections().readOnly(connection.link());
+            connection.makeReadOnly();
             return true;
         });
     }

@@ -81,6 +81,7 @@ public final class Summary {
         double seconds = totals.nanos / 1e9;
         return Words.count(rowsRead(), "row") + " read, " + String.format(Locale.ROOT, "%,d written", rowsWritten())
                 + (rowsRejected() == 0 ? "" : String.format(Locale.ROOT, ", %,d rejected", rowsRejected()))
+                + (rowsSkipped() == 0 ? "" : String.format(Locale.ROOT, ", %,d skipped", rowsSkipped()))
                 + String.format(Locale.ROOT, " in %.2f s", seconds)
                 + (rowsRead() < 100 ? "" : String.format(Locale.ROOT, " (%,.0f rows/s)", rowsRead() / seconds))
                 + "; " + Words.count(roundTrips(), "round trip") + ", " + Words.count(commits(), "commit");

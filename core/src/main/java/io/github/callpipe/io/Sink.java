@@ -95,6 +95,9 @@ public interface Sink {
          */
         void resumeAt(@Nullable String mark) throws IOException;
 
+        /** As {@link #resumeAt}, to add to whatever the destination holds now. */
+        void resumeAtEnd() throws IOException;
+
         /** Where the rows written so far end. */
         String mark() throws IOException;
     }

@@ -1,11 +1,14 @@
 package io.github.callpipe.io;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.mapping.ObjectSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +61,22 @@ public interface Source extends Closeable {
                 return (double) given / Math.max(1, count);
             }
         };
+    }
+
+    /**
+     * Several sources, such as files, in the order of their names. Each may have its own fields, in its own order. Messages and
+     * rejects then name the source, and count rows from its start.
+     *
+     * @param sources each is opened twice, first for its fields
+     * @param nameField a field to add, which holds the name; or null
+     */
+    static Source ofFiles(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
+        return new SeveralSources(sources, nameField, false);
+    }
+
+    /** As {@link #ofFiles}, for sources that come, grow and go between runs. A checkpoint records each by its name, and never finishes. */
+    static Source ofFolder(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
+        return new SeveralSources(sources, nameField, true);
     }
 
     List<Field> fields();

@@ -43,6 +43,18 @@ enum Action {
             true,
             "Reports every problem of a job file, and runs none of its steps.",
             "callpipe check examples/place-orders.yaml"),
+    STATUS(
+            "CHECKPOINT",
+            false,
+            "Shows how far checkpoints have got, and their last runs.",
+            "callpipe status --db demo",
+            "callpipe status nightly --json"),
+    FORGET(
+            "CHECKPOINT",
+            true,
+            "Forgets a checkpoint, or its older keys or files. Their rows could then run again.",
+            "callpipe forget nightly --older-than 90d",
+            "callpipe forget nightly --yes"),
     IMPORT(
             "PIPELINE",
             true,
@@ -94,7 +106,8 @@ enum Action {
                 !key.group().isOfStep() || key.group().isOf(word());
             case RUN, CHECK -> true;
             case IMPORT -> key == Key.VAR;
-            case SERVE -> key.group() == Key.Group.DATABASE || key == Key.TIMEOUT || key == Key.VAR;
+            case SERVE -> key.group() == Key.Group.DATABASE || key == Key.TIMEOUT || key == Key.VAR || key == Key.LOG;
+            case STATUS, FORGET -> key.group() == Key.Group.DATABASE;
             case GENERATE -> key.group() == Key.Group.DATABASE || key == Key.KIND;
             case LIST, DESCRIBE -> key.group() == Key.Group.DATABASE || key == Key.KIND || key == Key.FORMAT;
         };
@@ -127,7 +140,15 @@ enum Action {
                         "--token-file FILE", "Holds the bearer token that every request must send.",
                         "--allow-host NAME...", "A further name by which clients or a proxy reach this server."));
             case IMPORT -> Map.of();
-            case LIST -> Map.of("--json", "Prints JSON.");
+            case LIST, STATUS -> Map.of("--json", "Prints JSON.");
+            case FORGET ->
+                new TreeMap<>(Map.of(
+                        "--older-than AGE",
+                        "Forgets only the keys or files that were done so long ago, such as 90d or 12h.",
+                        "--steps",
+                        "Forgets only which steps it ran, so that a changed job can go on with it.",
+                        "--yes",
+                        "Forgets without asking."));
             case DESCRIBE ->
                 new TreeMap<>(Map.of(
                         "--json", "Prints JSON.",

@@ -29,7 +29,7 @@ final class CheckCommand {
                             : JsonText.pretty(answer))
                     + "\n");
         }
-        findings.forEach(finding -> terminal.say(finding.toString()));
+        findings.forEach(finding -> terminal.say(Event.ERROR, finding.toString(), Map.of()));
         terminal.say(request.operand() + " has "
                 + (findings.isEmpty() ? "no problems" : Words.count(findings.size(), "problem")) + ".");
         return findings.isEmpty() ? Main.DONE : Main.REFUSED;

@@ -59,6 +59,20 @@ final class Commands {
         return request(action, parsed);
     }
 
+    /** A flag's last value among words that may not make a valid command; null if they have none. */
+    static @Nullable String glimpse(Key key, List<String> words) {
+        List<String> split = split(words);
+        int flag = split.lastIndexOf(key.flag());
+        return flag >= 0 && flag + 1 < split.size() ? split.get(flag + 1) : null;
+    }
+
+    /** The words, with each flag apart from its value. */
+    static List<String> split(List<String> words) {
+        return words.stream()
+                .flatMap(word -> Stream.of(word.startsWith("--") ? word.split("=", 2) : new String[] {word}))
+                .toList();
+    }
+
     private static Action action(String word) {
         List<Action> actions = List.of(Action.values());
         return actions.stream()

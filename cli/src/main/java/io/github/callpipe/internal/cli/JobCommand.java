@@ -46,12 +46,14 @@ final class JobCommand {
             stats.named(JobRun.statsOf(text, terminal));
             throw e;
         }
+        terminal.logAs(run.settings().text(Key.LOG));
         stats.begin(run.settings().path(Key.STATS));
         return new JobCommand(request, terminal, run).run(signals, stats);
     }
 
     private int run(Signals signals, StatsFile stats) {
         Summary summary;
+        terminal.beginProgress();
         try {
             summary = run.run(started -> signals.listen(started::cancel, started::abort));
         } catch (CallpipeException e) {
@@ -66,9 +68,13 @@ final class JobCommand {
             terminal.endProgress();
         }
         boolean statsWritten = stats.write(summary, null);
-        terminal.say(summary + (run.settings().isOn(Key.DRY_RUN) ? "; dry run, rolled back" : ""));
-        return !statsWritten
+        int exit = !statsWritten
                 ? Main.FAILED
                 : summary.rowsRejected() + summary.rowsRejectedEarlier() > 0 ? Main.REJECTS : Main.DONE;
+        terminal.say(
+                exit == Main.REJECTS ? Event.REJECTS : Event.SUMMARY,
+                summary + (run.settings().isOn(Key.DRY_RUN) ? "; dry run, rolled back" : ""),
+                Main.counts(summary, exit));
+        return exit;
     }
 }

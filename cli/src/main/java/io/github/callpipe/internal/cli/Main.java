@@ -1,11 +1,16 @@
 package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Summary;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.config.FlagWording;
+import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TimeZone;
 
 public final class Main {
@@ -37,6 +42,7 @@ public final class Main {
     /** @return the exit code */
     static int run(String[] arguments, Terminal terminal, Signals signals) {
         boolean debug = List.of(arguments).contains("--debug");
+        terminal.logAs(Commands.glimpse(Key.LOG, List.of(arguments)));
         StatsFile stats = new StatsFile(List.of(arguments), terminal);
         try {
             Request request = Commands.parse(arguments, terminal);
@@ -48,6 +54,8 @@ public final class Main {
                         case GENERATE -> GenerateCommand.run(request, terminal);
                         case SERVE -> ServeCommand.run(request, terminal, signals);
                         case CHECK -> CheckCommand.run(request, terminal);
+                        case STATUS -> new CheckpointCommands(request, terminal).status();
+                        case FORGET -> new CheckpointCommands(request, terminal).forget();
                         case LIST -> new CatalogCommands(request, terminal).list();
                         case DESCRIBE -> new CatalogCommands(request, terminal).describe();
                     };
@@ -66,8 +74,27 @@ public final class Main {
     /** @return the exit code */
     static int report(CallpipeException error, Wording wording, boolean debug, Terminal terminal, StatsFile stats) {
         stats.write(error.summary(), error);
-        terminal.error(error.message().in(wording));
+        int exit = error.isRefused() ? REFUSED : error.isStopped() ? STOPPED : FAILED;
+        Map<String, Object> details = counts(error.summary(), exit);
+        details.put("code", Words.lower(error.code().name()));
+        Optional.ofNullable(error.sqlState()).ifPresent(state -> details.put("sqlstate", state));
+        terminal.error(error.message().in(wording), details);
         terminal.trace(debug ? error : null);
-        return error.isRefused() ? REFUSED : error.isStopped() ? STOPPED : FAILED;
+        return exit;
+    }
+
+    /** For the event that ends a run. */
+    static Map<String, Object> counts(Summary run, int exit) {
+        return new HashMap<>(Map.of(
+                "rows_read",
+                run.rowsRead(),
+                "rows_written",
+                run.rowsWritten(),
+                "rows_rejected",
+                run.rowsRejected(),
+                "rows_skipped",
+                run.rowsSkipped(),
+                "exit_code",
+                (long) exit));
     }
 }

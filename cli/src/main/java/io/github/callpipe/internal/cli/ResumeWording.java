@@ -45,6 +45,7 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
         }
         again.remove(Key.CHECKPOINT);
         again.remove(Key.START_OVER);
+        again.remove(Key.ONCE_PER);
         again.add(Key.FROM_ROW, Long.toString(nextRow));
         again.remove(Key.SKIP_ROWS);
         remedies.stream()

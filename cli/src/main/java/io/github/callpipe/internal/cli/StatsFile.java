@@ -25,18 +25,12 @@ final class StatsFile {
     /** Looks for the flag in the words themselves, since they may not make a valid command. */
     StatsFile(List<String> words, Terminal terminal) {
         this.terminal = terminal;
-        List<String> split = words.stream()
-                .flatMap(word -> Stream.of(word.startsWith("--") ? word.split("=", 2) : new String[] {word}))
-                .toList();
-        int flag = split.lastIndexOf(Key.STATS.flag());
+        List<String> split = Commands.split(words);
+        String name = Commands.glimpse(Key.STATS, words);
         boolean runs = Stream.of(Action.CALL, Action.SELECT, Action.SCRIPT, Action.EXECUTE, Action.RUN)
                 .anyMatch(action -> split.indexOf(action.word()) == 0);
-        if (runs
-                && flag >= 0
-                && flag + 1 < split.size()
-                && Collections.frequency(split, split.get(flag + 1)) == 1
-                && !split.contains("--print-job")) {
-            named(split.get(flag + 1));
+        if (runs && name != null && Collections.frequency(split, name) == 1 && !split.contains("--print-job")) {
+            named(name);
         }
     }
 

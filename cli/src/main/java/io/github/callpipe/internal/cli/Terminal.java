@@ -22,6 +22,7 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,8 @@ final class Terminal implements Surroundings {
     private final Progress progress = new Progress(this::status);
     private final ZoneId zone = ZoneId.systemDefault();
     private boolean showsStatus;
+    private volatile boolean logsJson;
+    private final Heartbeat heartbeat = new Heartbeat(this);
 
     /** @param terminals which of in, out and err are terminals */
     Terminal(
@@ -95,41 +98,69 @@ final class Terminal implements Surroundings {
         out.flush();
     }
 
-    synchronized void say(String text) {
+    /** @param form that of the key log; null leaves it as it is */
+    void logAs(@Nullable String form) {
+        logsJson = form == null ? logsJson : form.strip().equalsIgnoreCase("json");
+    }
+
+    void say(String text) {
+        say(Event.NOTE, text, Map.of());
+    }
+
+    void say(Event event, String text, Map<String, ?> details) {
+        say(event, "", text, details);
+    }
+
+    /** @param lead what tells people the kind of event */
+    private synchronized void say(Event event, String lead, String text, Map<String, ?> details) {
         clearStatus();
-        err.println(text.lines().map(Terminal::visible).collect(joining("\n")));
+        String shown = text.lines().map(Terminal::visible).collect(joining("\n"));
+        err.println(logsJson ? event.asJson(Instant.now(), shown, details) : lead + shown);
     }
 
     void error(String message) {
-        say("callpipe: " + message);
+        error(message, Map.of());
+    }
+
+    void error(String message, Map<String, ?> details) {
+        say(Event.ERROR, "callpipe: ", message, details);
     }
 
     void trace(@Nullable Throwable error) {
         if (error != null) {
             StringWriter trace = new StringWriter();
             error.printStackTrace(new PrintWriter(trace));
-            err.print(Secrets.hide(trace.toString()));
+            say(Event.TRACE, Secrets.hide(trace.toString()).replace("\t", "    "), Map.of());
         }
     }
 
     @Override
     public void note(Message note) {
-        say("note: " + note.in(FlagWording.FLAGS));
+        say(Event.NOTE, "note: ", note.in(FlagWording.FLAGS), Map.of());
     }
 
     @Override
     public void notice(long row, String text) {
-        say(row == 0 ? text : "row " + row + ": " + text);
+        say(Event.NOTICE, row == 0 ? "" : "row " + row + ": ", text, row == 0 ? Map.of() : Map.of("row", row));
     }
 
     @Override
     public void progress(long rows, double share) {
-        if (terminals.contains("err")) {
+        if (logsJson) {
+            heartbeat.update(rows, share);
+        } else if (terminals.contains("err")) {
             progress.update(rows, share);
         }
     }
 
+    void beginProgress() {
+        if (logsJson) {
+            heartbeat.start();
+        }
+    }
+
     void endProgress() {
+        heartbeat.close();
         progress.close();
         clearStatus();
     }

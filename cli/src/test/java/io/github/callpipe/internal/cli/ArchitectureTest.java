@@ -58,6 +58,7 @@ class ArchitectureTest {
             "job",
             "sql",
             "value",
+            "input",
             "mapping",
             "shared");
 
@@ -241,6 +242,7 @@ class ArchitectureTest {
                         "PreparedJob",
                         "Run",
                         "Check",
+                        "Checkpoints",
                         "SqlSyntax",
                         "Row",
                         "Summary",

@@ -134,7 +134,7 @@ class FaultTest {
                         + (kills % 2 == 0 ? " --batch 16" : " --commit 33");
                 for (Shell.Result result = null; result == null || result.exit() != 3; ) {
                     CompletableFuture<Process> victim = new CompletableFuture<>();
-                    network.decide(kills < wanted ? killer(random, victim) : message -> Network.Fate.PASS);
+                    network.decide(kills < wanted ? killer(random, victim, 1) : message -> Network.Fate.PASS);
                     victim.complete(shell.start(line));
                     result = shell.finish(victim.get());
                     assertThat(result.exit()).as(result.err()).isIn(3, 137);
@@ -171,8 +171,12 @@ class FaultTest {
                 Shell shell = shell(database.through(network.port()));
                 for (Shell.Result result = null; result == null || result.exit() != 3; ) {
                     CompletableFuture<Process> victim = new CompletableFuture<>();
-                    network.decide(kills < wanted ? killer(random, victim) : message -> Network.Fate.PASS);
-                    victim.complete(shell.start(LINE + flags.apply(jobs), "-Dcallpipe.smoothCalls=20"));
+                    String line = LINE + flags.apply(jobs);
+                    network.decide(
+                            kills < wanted
+                                    ? killer(random, victim, line.contains("--parallel") ? 5 : 1)
+                                    : message -> Network.Fate.PASS);
+                    victim.complete(shell.start(line, "-Dcallpipe.smoothCalls=20"));
                     result = shell.finish(victim.get());
                     assertThat(result.exit()).as(result.err()).isIn(3, 137);
                     kills += result.exit() == 137 ? 1 : 0;
@@ -184,20 +188,26 @@ class FaultTest {
         System.out.println(where + ": " + kills + " kills in " + jobs + " jobs, each of which ended as if undisturbed");
     }
 
-    /** Kills with a message on its way, often a commit, which then arrives or not; or a moment after one. */
-    private static Function<String, Network.Fate> killer(Random random, CompletableFuture<Process> victim) {
+    /** Kills with a message on its way, often a commit, which then arrives or not; or a moment after one.
+     *
+     * @param reach how many connections are at work, each of which sends messages before its first call
+     */
+    private static Function<String, Network.Fate> killer(Random random, CompletableFuture<Process> victim, int reach) {
         boolean atCommit = random.nextBoolean();
         int way = random.nextInt(3);
         long micros = random.nextInt(8000);
-        return at(1 + random.nextInt(atCommit ? 7 : 50), atCommit ? FaultTest::isCommit : message -> true, () -> {
-            if (way == 2) {
-                CompletableFuture.delayedExecutor(micros, TimeUnit.MICROSECONDS)
-                        .execute(victim.join()::destroyForcibly);
-                return Network.Fate.PASS;
-            }
-            victim.join().destroyForcibly().onExit().join();
-            return way == 0 ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
-        });
+        return at(
+                1 + random.nextInt(reach * (atCommit ? 7 : 50)),
+                atCommit ? FaultTest::isCommit : message -> true,
+                () -> {
+                    if (way == 2) {
+                        CompletableFuture.delayedExecutor(micros, TimeUnit.MICROSECONDS)
+                                .execute(victim.join()::destroyForcibly);
+                        return Network.Fate.PASS;
+                    }
+                    victim.join().destroyForcibly().onExit().join();
+                    return way == 0 ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
+                });
     }
 
     @ParameterizedTest

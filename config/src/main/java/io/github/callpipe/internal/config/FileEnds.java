@@ -10,7 +10,9 @@ import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
 import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.formats.Writing;
+import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -18,6 +20,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -25,14 +28,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Opens the input and makes the sinks that settings name. No output is touched yet. */
 public final class FileEnds {
     private static final String STANDARD = "-";
-    private static final List<Key> FILES = List.of(Key.IN, Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT, Key.STATS);
+    private static final List<Key> FILES = List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT, Key.STATS);
 
     private final Settings settings;
     private final Surroundings around;
@@ -67,12 +73,13 @@ public final class FileEnds {
     /**
      * Makes the sinks, and refuses one that cannot be written.
      *
-     * @param table takes the output in place of a file, if the job names a table on another connection
+     * @param table takes the output, if the job names a table on another connection
      */
     static UnaryOperator<Run> outputs(Settings settings, Surroundings around, @Nullable Sink table) {
         FileEnds ends = new FileEnds(settings, around);
         List<Path> others = ends.checkDistinct();
-        Sink output = settings.has(Key.OUT_TABLE) ? table : ends.output(others);
+        Sink file = settings.has(Key.OUT_TABLE) && !settings.has(Key.OUT) ? null : ends.output(others);
+        Sink output = file == null ? table : table == null ? file : new TableAndFile(table, file);
         Sink rejects = ends.beside(Key.REJECTS);
         Sink noResult = ends.beside(Key.NO_RESULT_OUT);
         return run -> {
@@ -83,30 +90,53 @@ public final class FileEnds {
         };
     }
 
-    static Source source(Path path, Settings settings, Surroundings around) {
-        return new FileEnds(settings, around).source(path);
+    static Source source(Settings settings, Surroundings around) {
+        FileEnds ends = new FileEnds(settings, around);
+        InputFiles input = new InputFiles(settings);
+        String nameField = settings.text(Key.FILE_FIELD);
+        if (input.isOne() && nameField == null) {
+            return ends.source(Settings.toPath(settings.list(Key.IN).get(0)), around::note);
+        }
+        // Each file is opened twice, and says the same both times.
+        Set<String> said = ConcurrentHashMap.newKeySet();
+        Map<String, Supplier<Source>> sources = new HashMap<>();
+        input.byName()
+                .forEach((name, path) -> sources.put(
+                        name,
+                        () -> input.grows() && Files.notExists(path)
+                                ? Source.of(List.of())
+                                : ends.source(path, note -> {
+                                    if (said.add(name + note)) {
+                                        around.note(Text.of(name + ": ", note));
+                                    }
+                                })));
+        return input.grows() ? Source.ofFolder(sources, nameField) : Source.ofFiles(sources, nameField);
     }
 
     private List<Path> checkDistinct() {
+        InputFiles input = new InputFiles(settings);
+        // The shell may have pointed standard input at the very file.
+        List<Path> read = (InputFiles.isStandard(settings) ? Stream.of(Path.of("/dev/stdin")) : input.named().stream())
+                .filter(path -> !Files.exists(path) || Files.isRegularFile(path))
+                .toList();
         Map<Key, Path> files = new LinkedHashMap<>();
         for (Key key : FILES) {
             boolean standard = STANDARD.equals(settings.text(key));
-            if (standard && key != Key.IN && key != Key.OUT) {
+            if (standard && key != Key.OUT) {
                 throw Problem.refused(key, " needs a file of its own, not standard output.");
             }
-            // The shell may have pointed standard input at the very file.
-            Path path = !standard ? settings.path(key) : key == Key.IN ? Path.of("/dev/stdin") : null;
+            Path path = standard ? null : settings.path(key);
             if (path == null || (Files.exists(path) && !Files.isRegularFile(path))) {
                 continue;
             }
-            files.forEach((other, earlier) -> {
-                if (Sinks.isSameFile(earlier, path)) {
-                    throw Problem.refused(
-                            key,
-                            " and " + other.flag() + " are the same file, " + path
-                                    + ". Give each its own, so that nothing is overwritten.");
-                }
-            });
+            read.forEach(earlier -> refuseIfSame(key, path, Key.IN, earlier));
+            files.forEach((other, earlier) -> refuseIfSame(key, path, other, earlier));
+            Problem.require(
+                    !input.wouldTake(path),
+                    key,
+                    " " + path + " is among the files that ",
+                    Key.IN,
+                    " takes, so it would be read as input. Put it in another folder.");
             files.put(key, path);
         }
         Path stats = settings.path(Key.STATS);
@@ -114,10 +144,18 @@ public final class FileEnds {
             Sinks.checkWritable(stats);
         }
         files.remove(Key.OUT);
-        return List.copyOf(files.values());
+        return Stream.concat(read.stream(), files.values().stream()).toList();
     }
 
-    private Source source(Path path) {
+    private static void refuseIfSame(Key key, Path path, Key other, Path earlier) {
+        Problem.require(
+                !Sinks.isSameFile(earlier, path),
+                key,
+                " and " + other.flag() + " are the same file, " + path
+                        + ". Give each its own, so that nothing is overwritten.");
+    }
+
+    private Source source(Path path, Notes notes) {
         if (settings.has(Key.HEADER_ROW)
                 && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(Key.HEADER_ROW), 0L))) {
             throw Problem.refused(Key.HEADER_ROW, " takes a line from 1, and does not go with --no-header.");
@@ -130,8 +168,8 @@ public final class FileEnds {
                 Set.copyOf(settings.list(Key.NULL)),
                 settings.text(Key.SHEET));
         return path.toString().equals(STANDARD)
-                ? Sources.stream(around.in(), reading, around::note)
-                : Sources.file(path, reading, around::note);
+                ? Sources.stream(around.in(), reading, notes)
+                : Sources.file(path, reading, notes);
     }
 
     /** @param others the files that a group's path must not lead to */

@@ -144,7 +144,7 @@ public final class JobCheck {
             }
             return fields;
         }
-        if (!plan.hasInput() || "-".equals(plan.settings().text(Key.IN))) {
+        if (!plan.hasInput() || InputFiles.isStandard(plan.settings())) {
             return plan.hasInput() ? null : List.of();
         }
         return findings.attempt(text.root.get("in").line(), () -> {

@@ -286,10 +286,8 @@ final class JobReader {
                     root.get(given.get(1)).line(),
                     "A job has one input, not both " + given.get(0) + " and " + given.get(1) + ".");
         }
-        if (settings.has(Key.OUT_TABLE) ? settings.has(Key.OUT) : settings.has(Key.OUT_DB)) {
-            findings.add(
-                    root.get("out-table").line(),
-                    "The output goes to either --out or --out-table, and --out-db needs the latter.");
+        if (settings.has(Key.OUT_DB) && !settings.has(Key.OUT_TABLE)) {
+            findings.add(root.get("out-db").line(), Key.OUT_DB, " needs ", Key.OUT_TABLE, ".");
         }
         if (settings.has(Key.QUERY_DB) && !given.contains("query")) {
             findings.add(root.get("query-db").line(), Key.QUERY_DB, " needs a query.");

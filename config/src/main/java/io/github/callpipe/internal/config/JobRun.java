@@ -11,7 +11,6 @@ import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Map;
@@ -59,8 +58,10 @@ public final class JobRun {
         reader.read();
         Settings settings = reader.settings();
         String stats = settings.text(Key.STATS);
-        boolean shared = Stream.of(Key.IN, Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT)
-                .anyMatch(key -> Objects.equals(settings.text(key), stats));
+        boolean shared = Stream.concat(
+                        settings.list(Key.IN).stream(),
+                        Stream.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT).map(settings::text))
+                .anyMatch(file -> Objects.equals(file, stats));
         return shared ? null : stats;
     }
 
@@ -152,10 +153,9 @@ public final class JobRun {
                             .iterator(),
                     times);
         }
-        Path file = plan.settings().path(Key.IN);
         List<Map<?, ?>> rows = plan.rows();
-        if (file != null || rows == null) {
-            return file == null ? null : FileEnds.source(file, plan.settings(), around);
+        if (plan.settings().has(Key.IN) || rows == null) {
+            return plan.settings().has(Key.IN) ? FileEnds.source(plan.settings(), around) : null;
         }
         KeyedRows keyed = new KeyedRows(Type.ANY);
         rows.forEach(row -> row.keySet().forEach(key -> keyed.learn((String) key)));

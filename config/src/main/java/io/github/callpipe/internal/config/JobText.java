@@ -130,7 +130,9 @@ public final class JobText {
     }
 
     private @Nullable Object literal(Key key, @Nullable Object value) {
-        if (value instanceof List<?> items) {
+        if (key == Key.IN && value instanceof List<?> one && one.size() == 1) {
+            return literal(key, one.get(0));
+        } else if (value instanceof List<?> items) {
             return items.stream().map(item -> literal(key, item)).toList();
         } else if (value instanceof Map<?, ?> pairs) {
             Map<String, @Nullable Object> escaped = copy(pairs);

@@ -31,7 +31,11 @@ public final class Jobs {
 
     /** Refuses a value that is wrong whatever the other keys say, so that its own line can be named. */
     static Settings checked(Key key, Settings settings) {
-        if (!key.group().isOfStep() && key != Key.MAX_REJECTS && key != Key.START_OVER) {
+        if (!key.group().isOfStep()
+                && key != Key.MAX_REJECTS
+                && key != Key.START_OVER
+                && key != Key.ONCE_PER
+                && key != Key.FILE_FIELD) {
             Settings alone = new Settings();
             alone.override(settings, key::equals);
             try {
@@ -156,6 +160,14 @@ public final class Jobs {
                 " bounds the rejects, so it needs ",
                 Key.REJECTS,
                 ".");
+        Problem.require(
+                !settings.has(Key.FILE_FIELD)
+                        || (InputFiles.areGiven(settings)
+                                && !settings.text(Key.FILE_FIELD, "").isBlank()),
+                Key.FILE_FIELD,
+                " takes a field's name, and needs files from ",
+                Key.IN,
+                ".");
         Job job = steps;
         for (Key key : settings.all().keySet()) {
             job = with(job, key, settings);
@@ -181,6 +193,10 @@ public final class Jobs {
             case START_OVER -> settings.isOn(key) ? job.startOver() : job;
             case PARALLEL -> job.parallel(requireNonNull(settings.count(key)));
             case KEY -> job.key(settings.text(key, ""));
+            case RATE -> job.rate(requireNonNull(settings.decimal(key)).doubleValue());
+            case PAUSE_WHILE -> job.pauseWhile(settings.text(key, ""));
+            case RECONNECT -> job.reconnect(requireNonNull(settings.seconds(key)));
+            case ONCE_PER -> job.oncePer(settings.array(key));
             case PER -> job.per(settings.array(key));
             case FROM_ROW -> job.fromRow(requireNonNull(settings.number(key)));
             case LIMIT -> job.limit(requireNonNull(settings.number(key)));

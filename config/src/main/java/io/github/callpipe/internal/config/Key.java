@@ -56,7 +56,12 @@ public enum Key implements Text.Mention {
     WHEN(Group.CONDITIONS, Form.SQL, "CONDITION", "Runs the step only if this SQL, with :field, is true."),
     FAIL_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Fails and undoes the row if this SQL is true after the step."),
 
-    IN(Group.INPUT, Form.PATH, "FILE", "The rows; - for standard input. Without any input, the step runs once."),
+    IN(
+            Group.INPUT,
+            Form.PATHS,
+            "FILE",
+            "The rows: a file, a folder, a pattern with * or ?, or - for standard input. It may be repeated. Without any input, the step runs once."),
+    FILE_FIELD(Group.INPUT, Form.TEXT, "NAME", "Adds a field with the name of each row's file."),
     QUERY(Group.INPUT, Form.SQL, "SQL", "A query, or a call that returns rows, as the input."),
     QUERY_DB(Group.INPUT, Form.TEXT, "DB", "Runs the query on another connection."),
     TIMES(Group.INPUT, Form.NUMBER, "N", "This many rows without fields, as the input."),
@@ -98,6 +103,10 @@ public enum Key implements Text.Mention {
     APPEND(Group.OUTPUT, "Adds to the output files instead of replacing them."),
     NO_RESULT_OUT(Group.OUTPUT, Form.PATH, "FILE", "Receives the input row of each call that gave nothing back."),
     STATS(Group.OUTPUT, Form.PATH, "FILE", "Receives the run's figures as JSON, also after a failure."),
+    LOG(
+            Group.OUTPUT,
+            "Whether standard error has text for people, or a JSON object on each line. Default: text.",
+            List.of("text", "json")),
 
     COMMIT(
             Group.TRANSACTIONS,
@@ -118,7 +127,7 @@ public enum Key implements Text.Mention {
             Form.NUMBER,
             "N",
             "Further tries after a deadlock, a lock timeout or the like. Default: 3."),
-    TIMEOUT(Group.TRANSACTIONS, Form.SECONDS, "SECONDS", "How long each call may take."),
+    TIMEOUT(Group.TRANSACTIONS, Form.DECIMAL, "SECONDS", "How long each call may take."),
     ON_STOP(
             Group.TRANSACTIONS,
             "At Ctrl-C or SIGTERM: cancel and wait, or drop the connection. Default: cancel.",
@@ -128,13 +137,26 @@ public enum Key implements Text.Mention {
             Form.TEXT,
             "NAME",
             "Records progress in the database, so that the same command goes on after a crash."),
+    ONCE_PER(
+            Group.TRANSACTIONS,
+            Form.NAMES,
+            "FIELD,…",
+            "Has the checkpoint record these fields as a key, and pass over rows whose key it has."),
     START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first."),
+    RECONNECT(
+            Group.TRANSACTIONS,
+            Form.DECIMAL,
+            "SECONDS",
+            "Tries for so long to replace a lost connection, and goes on."),
     PARALLEL(Group.TRANSACTIONS, Form.NUMBER, "N", "Uses this many connections. The output keeps the input's order."),
     KEY(
             Group.TRANSACTIONS,
             Form.TEXT,
             "FIELD",
             "Under --parallel, rows with one value of this field run in order on one connection."),
+
+    RATE(Group.TRANSACTIONS, Form.DECIMAL, "N", "Starts at most this many calls a second."),
+    PAUSE_WHILE(Group.TRANSACTIONS, Form.SQL, "SQL", "Waits between transactions while this query gives true."),
 
     VAR(Group.TEMPLATES, Form.PAIRS, "NAME=VALUE", "Sets a variable for the templates.");
 
@@ -176,7 +198,7 @@ public enum Key implements Text.Mention {
         SQL,
         CHOICE,
         NUMBER,
-        SECONDS,
+        DECIMAL,
         PATH,
         PATHS,
         TEXTS,

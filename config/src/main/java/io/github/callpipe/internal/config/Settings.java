@@ -53,7 +53,9 @@ public final class Settings {
                                 .toList());
             case TEXTS, PATHS ->
                 values.put(
-                        key, Stream.concat(list(key).stream(), Stream.of(text)).toList());
+                        key,
+                        Stream.concat(list(key).stream(), Stream.of(single(key, text)))
+                                .toList());
             default -> values.put(key, single(key, text));
         }
     }
@@ -64,8 +66,8 @@ public final class Settings {
             case SWITCH -> ValueText.read(word, Kind.BOOLEAN) instanceof Boolean truth ? truth : null;
             case CHOICE -> key.choices().contains(word) ? word : null;
             case NUMBER -> word.matches("\\d{1,18}") ? Long.valueOf(word) : null;
-            case SECONDS -> word.matches("\\d{1,18}(\\.\\d{1,9})?|\\.\\d{1,9}") ? new BigDecimal(word) : null;
-            case PATH -> text.isEmpty() || text.indexOf(0) >= 0 ? null : text;
+            case DECIMAL -> word.matches("\\d{1,18}(\\.\\d{1,9})?|\\.\\d{1,9}") ? new BigDecimal(word) : null;
+            case PATH, PATHS -> text.isEmpty() || text.indexOf(0) >= 0 ? null : text;
             default -> text;
         };
         if (value == null) {
@@ -79,7 +81,7 @@ public final class Settings {
             case SWITCH -> "true or false";
             case CHOICE -> "one of " + String.join(", ", key.choices());
             case NUMBER -> "a whole number, 0 or more";
-            case SECONDS -> "a number of seconds, such as 30 or 0.5";
+            case DECIMAL -> "a number" + (key.label().equals("SECONDS") ? " of seconds" : "") + ", such as 30 or 0.5";
             default -> "a file's name";
         };
     }
@@ -143,6 +145,11 @@ public final class Settings {
     public @Nullable Integer count(Key key) {
         Long number = number(key);
         return number == null ? null : (int) Math.min(number, Integer.MAX_VALUE);
+    }
+
+    @Nullable
+    BigDecimal decimal(Key key) {
+        return (BigDecimal) values.get(key);
     }
 
     public @Nullable Duration seconds(Key key) {

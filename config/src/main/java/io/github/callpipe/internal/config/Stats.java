@@ -53,6 +53,7 @@ public final class Stats {
         stats.put("rows_read", run.rowsRead());
         stats.put("rows_written", run.rowsWritten());
         stats.put("rows_rejected", run.rowsRejected());
+        stats.put("rows_skipped", run.rowsSkipped());
         stats.put("iterations", run.rowsRead() - run.rowsRejected());
         stats.put("rows_processed", run.lastUpdateCount());
         stats.put("round_trips", run.roundTrips());

@@ -1,6 +1,5 @@
 package io.github.callpipe.internal.config;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.SqlSyntax;
@@ -152,9 +151,8 @@ final class StepReader {
     }
 
     private Path scriptFolder() {
-        Path in = "-".equals(job.text(Key.IN)) ? null : job.path(Key.IN);
-        return in == null
-                ? text.folder().toAbsolutePath()
-                : requireNonNull(in.toAbsolutePath().getParent());
+        return InputFiles.areGiven(job)
+                ? new InputFiles(job).folder()
+                : text.folder().toAbsolutePath();
     }
 }

@@ -66,7 +66,7 @@ class JobSchemaTest {
                 switch (key.form()) {
                     case SWITCH -> anyOf(map("type", "boolean"), TEMPLATE);
                     case NUMBER -> anyOf(map("type", "integer", "minimum", 0L), TEMPLATE);
-                    case SECONDS -> anyOf(map("type", "number", "exclusiveMinimum", 0L), TEMPLATE);
+                    case DECIMAL -> anyOf(map("type", "number", "exclusiveMinimum", 0L), TEMPLATE);
                     case CHOICE -> anyOf(map("enum", key.choices()), TEMPLATE);
                     case PAIRS -> map("type", "object");
                     case TEXT, SQL, PATH -> TEXT;

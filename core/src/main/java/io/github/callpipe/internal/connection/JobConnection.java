@@ -26,6 +26,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +55,8 @@ public final class JobConnection implements AutoCloseable {
     private Link.@Nullable Exchange<Connection> second;
 
     private Link.@Nullable Exchange<JobConnection> another;
+    private Link.@Nullable Exchange<Connection> replacement;
+    private boolean readOnly;
     private Connections.Presence presence = other -> true;
     private @Nullable List<String> patterns;
     private @Nullable CatalogReader exposed;
@@ -71,6 +74,7 @@ public final class JobConnection implements AutoCloseable {
             throws SQLException {
         JobConnection made = closing(connection, () -> false, options);
         made.second = second;
+        made.replacement = second;
         made.another = () -> owning(second.run(), second, made.quiet());
         return made.readied(true, options.notes());
     }
@@ -80,6 +84,7 @@ public final class JobConnection implements AutoCloseable {
         Connection connection = source.getConnection();
         JobConnection made = closing(connection, () -> CallersTransaction.isOn(connection), options);
         made.another = made.callers ? null : () -> from(source, made.quiet());
+        made.replacement = made.callers ? null : source::getConnection;
         return made.readied(true, options.notes());
     }
 
@@ -134,6 +139,32 @@ public final class JobConnection implements AutoCloseable {
         JobConnection made = requireNonNull(another).run();
         made.patterns = patterns;
         return made;
+    }
+
+    /** Gives up the connection, and makes a new one ready in its place. Its locks are not taken again. */
+    public void reconnect(@Nullable Watchdog watchdog) throws SQLException {
+        Connection lost = link.connection();
+        Optional.ofNullable(watchdog).ifPresent(Watchdog::awaitDropped);
+        link.tear();
+        Threads.tryTo("dropping the connection", () -> lost.abort(Runnable::run));
+        Threads.tryTo("closing the connection", lost::close);
+        cleanUp.clear();
+        unlocks.clear();
+        link.replace(requireNonNull(replacement).run());
+        cleanUp.push(link.connection()::close);
+        transaction.wasLost();
+        readied(true, Notes.NONE);
+        if (readOnly) {
+            makeReadOnly();
+        }
+        if (watchdog != null) {
+            watchdog.watchAgain(new FreezeDetector(second, presence, PATIENCE));
+        }
+    }
+
+    public void makeReadOnly() throws SQLException {
+        readOnly = true;
+        dialect.connections().readOnly(link);
     }
 
     /** Ends what a run has left: its transaction and statements. */
@@ -207,6 +238,7 @@ public final class JobConnection implements AutoCloseable {
         try {
             patterns = null;
             exposed = null;
+            readOnly = false;
             if (second != null && dialect.connections().wipe(link)) {
                 return true;
             } else if (second == null || !dialect.connections().reset(link)) {

@@ -127,6 +127,38 @@ public final class Transaction {
         return complete;
     }
 
+    /** The link has a new connection. */
+    void wasLost() {
+        hasPrologue = false;
+        hints = Hints.NONE;
+        endedAt = -1;
+    }
+
+    /**
+     * Does what is needed to go on after a lost connection.
+     *
+     * @param committed whether the transaction that was open is known to have been committed
+     */
+    public void resume(boolean committed, Link.Work work) throws SQLException {
+        prologue = committed ? null : prologue;
+        if (prologue != null) {
+            begin(false);
+        }
+        work.run();
+        if (prologue == null) {
+            commit();
+        }
+    }
+
+    /** Runs work that only reads: in the open transaction, or else so that it leaves none open. */
+    public void reading(Link.Work work) throws SQLException {
+        if (isOpen()) {
+            work.run();
+        } else {
+            alone(false, work::run);
+        }
+    }
+
     /** A script has begun a transaction in SQL, and failed before its end. */
     public void rollBackScripts() throws SQLException {
         link.execute("ROLLBACK");

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.connection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.shared.Words;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.Future;
@@ -24,10 +25,10 @@ public final class Watchdog implements AutoCloseable {
     private static final long COMMIT_GRACE = TimeUnit.SECONDS.toNanos(1);
 
     private final Link link;
-    private final FreezeDetector freezes;
+    private volatile FreezeDetector freezes;
     private final StopRequest stop;
     private final OnStop onStop;
-    private final Thread thread = new Thread(this::watch, "callpipe-watchdog");
+    private Thread thread = new Thread(this::watch, "callpipe-watchdog");
 
     /** A run that is over within a tick needs no thread. */
     private final Future<?> starting;
@@ -50,6 +51,23 @@ public final class Watchdog implements AutoCloseable {
         this.onStop = onStop;
         thread.setDaemon(true);
         this.starting = Threads.startLater(thread, TICK);
+    }
+
+    /** Waits until a connection that was dropped is left alone. */
+    void awaitDropped() {
+        if (dropped != null) {
+            starting.cancel(false);
+            Threads.join(thread, GRACE);
+        }
+    }
+
+    /** The link has a new connection. */
+    void watchAgain(FreezeDetector fresh) {
+        freezes = fresh;
+        if (dropped != null) {
+            dropped = null;
+            thread = Threads.start("callpipe-watchdog", this::watch);
+        }
     }
 
     /** What runs from now on may be cancelled. */
@@ -138,7 +156,8 @@ public final class Watchdog implements AutoCloseable {
         dropped = reason;
         // Not every server notices a dropped connection while it works, so a cancel gets a head start.
         Threads.join(Threads.start("callpipe-cancel", link::cancel), CANCEL_AGAIN);
-        Threads.start("callpipe-abort", () -> link.connection().abort(Runnable::run));
+        Connection connection = link.connection();
+        Threads.start("callpipe-abort", () -> connection.abort(Runnable::run));
         freezes.end();
     }
 

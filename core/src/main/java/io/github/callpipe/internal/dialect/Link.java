@@ -30,7 +30,8 @@ public final class Link {
     }
 
     final boolean releasesSavepoints;
-    private final Connection connection;
+    private volatile Connection connection;
+    private int replacements;
     private final List<Statement> kept = new ArrayList<>();
     private final AtomicLong pulse = new AtomicLong();
     private final Map<Class<?>, Object> learned = new HashMap<>();
@@ -54,6 +55,23 @@ public final class Link {
 
     public Connection connection() {
         return connection;
+    }
+
+    /** Goes on with another connection, and forgets all that belonged to the last. */
+    public void replace(Connection fresh) {
+        connection = fresh;
+        replacements++;
+        kept.clear();
+        learned.clear();
+        states.clear();
+        running = null;
+        meanwhile = null;
+        pooler = null;
+        torn = false;
+    }
+
+    public int replacements() {
+        return replacements;
     }
 
     /** Takes over a statement that is used for many calls, to close it in {@link #closeStatements}. */

@@ -128,6 +128,11 @@ public interface Transactions {
         return names.getOrDefault(Types.CLOB, names.getOrDefault(Types.LONGVARCHAR, "VARCHAR(4000)"));
     }
 
+    /** What follows FROM to give a row, with the column word, for each word of a text parameter; or null. It is quicker than a batch. */
+    default @Nullable String words() {
+        return null;
+    }
+
     /** The type of a column for integers of 64 bits. */
     default String bigint() {
         return "BIGINT";

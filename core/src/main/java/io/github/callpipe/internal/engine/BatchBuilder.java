@@ -31,7 +31,8 @@ final class BatchBuilder {
     }
 
     Batch from(Input first, long rowsInTransaction) throws EarlyEnd {
-        int size = sizer.size(first.number(), rowsInTransaction, System.nanoTime());
+        int size =
+                Math.min(plan.throttle().mostCalls(), sizer.size(first.number(), rowsInTransaction, System.nanoTime()));
         long lastAllowed = Math.min(
                 sizer.lastAllowed(first.number()),
                 first.group() == null ? Long.MAX_VALUE : sizer.lastBeforeCommit(first.number(), rowsInTransaction));
@@ -76,7 +77,7 @@ final class BatchBuilder {
         try {
             return plan.program().hints(row);
         } catch (SQLException e) {
-            throw worker.broken(worker.failure(e), "before row " + row.number());
+            throw worker.broken(worker.failure(e), Text.of("before ", Text.row(row.number())));
         }
     }
 }

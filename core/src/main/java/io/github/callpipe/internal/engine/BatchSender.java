@@ -21,7 +21,6 @@ import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.shared.Words;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -116,7 +115,7 @@ final class BatchSender {
         } catch (StepFailure e) {
             throw worker.hookFailed(e);
         } catch (UncheckedIOException e) {
-            throw doubting(EarlyEnd.ofOutput("Cannot go on at " + rows(batch), e), taken);
+            throw doubting(EarlyEnd.ofOutput(Text.of("Cannot go on at ", rows(batch)), e), taken);
         }
     }
 
@@ -171,7 +170,7 @@ final class BatchSender {
     }
 
     private EarlyEnd lost(Batch batch, Failure failure) {
-        return doubting(worker.broken(failure, "at " + rows(batch.rows())), batch);
+        return doubting(worker.broken(failure, Text.of("at ", rows(batch.rows()))), batch);
     }
 
     /** Nobody saw how the call ended, and it is of a kind that may have kept work. */
@@ -183,8 +182,8 @@ final class BatchSender {
         return mayKeep ? earlyEnd.unknown(first, batch.get(batch.size() - 1).last()) : earlyEnd;
     }
 
-    private static String rows(List<Input> batch) {
-        return Words.rows(batch.get(0).number(), batch.get(batch.size() - 1).last());
+    private static Text.Rows rows(List<Input> batch) {
+        return Text.rows(batch.get(0).number(), batch.get(batch.size() - 1).last());
     }
 
     /** Another row follows a failure that is no simple reject. */

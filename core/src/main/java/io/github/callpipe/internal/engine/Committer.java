@@ -4,6 +4,7 @@ import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.row.StepFailure;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,6 +19,11 @@ public final class Committer {
 
     private final boolean needsPulse;
     private boolean notedTables;
+
+    /** Whether the last attempt got as far as asking the database to commit, and whether it owes hook after-commit. */
+    private boolean cutOff;
+
+    private boolean owesHook;
 
     Committer(Worker worker, List<? extends Participant> participants) {
         this.worker = worker;
@@ -46,12 +52,14 @@ public final class Committer {
                 throw undo(EarlyEnd.stop());
             }
             underWay = !unit.isEmpty() && !autoCommit;
+            cutOff = true;
             worker.transaction().commit();
+            cutOff = false;
         } catch (IOException | UncheckedIOException e) {
             if (e.getCause() instanceof SQLException cause && worker.link().isBroken(worker.failure(cause))) {
                 return refused(worker.failure(cause), unit, false);
             }
-            EarlyEnd earlyEnd = undo(EarlyEnd.ofOutput("Cannot write the output of " + unit.range(), e));
+            EarlyEnd earlyEnd = undo(EarlyEnd.ofOutput(Text.of("Cannot write the output of ", unit.range()), e));
             throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
         } catch (SQLException e) {
             return refused(worker.failure(e), unit, underWay);
@@ -70,13 +78,47 @@ public final class Committer {
             notedTables = true;
             worker.note("Behind a pooler, temporary tables are dropped at each commit.");
         }
-        boolean hadRows = !unit.isEmpty();
+        followCommit(unit);
+        return null;
+    }
+
+    private void followCommit(UnitOfWork unit) throws EarlyEnd {
+        owesHook = !unit.isEmpty() && worker.hooks().has(Hook.AFTER_COMMIT);
         publish(unit);
-        if (hadRows && worker.hooks().has(Hook.AFTER_COMMIT)) {
+        if (owesHook) {
             catchUp();
             afterCommit();
+            owesHook = false;
         }
-        return null;
+    }
+
+    /** After a lost connection: whether a new one could tell for certain what is committed. */
+    boolean canSettle(UnitOfWork unit) {
+        boolean inHook = owesHook || (unit.last && worker.hooks().has(Hook.AFTER_LOOP));
+        return !inHook && (!cutOff || unit.isEmpty() || participants.stream().anyMatch(Participant::keepsRecord));
+    }
+
+    /** @return whether the commit that was cut off took effect */
+    boolean rejoin() throws IOException, SQLException {
+        boolean committed = false;
+        for (Participant participant : participants) {
+            committed |= participant.rejoin();
+        }
+        return committed && cutOff;
+    }
+
+    /** Tells the participants what {@link #rejoin} found. */
+    void settle(UnitOfWork unit, boolean committed) throws EarlyEnd {
+        cutOff = false;
+        if (committed) {
+            followCommit(unit);
+            return;
+        }
+        try {
+            tellUndone();
+        } catch (IOException e) {
+            throw cannotCutBack(EarlyEnd.ofOutput("Cannot go on", e), e);
+        }
     }
 
     boolean needsPulse() {
@@ -121,6 +163,7 @@ public final class Committer {
         Failure lost = failure;
         try {
             if (!worker.link().isBroken(failure)) {
+                cutOff = false;
                 worker.transaction().rollback();
                 tellUndone();
                 return failure;
@@ -128,7 +171,7 @@ public final class Committer {
         } catch (SQLException e) {
             lost = worker.failure(e);
         } catch (IOException e) {
-            throw cannotCutBack(EarlyEnd.of("The commit of " + unit.range() + " failed", failure), e);
+            throw cannotCutBack(EarlyEnd.of(Text.of("The commit of ", unit.range(), " failed"), failure), e);
         }
         EarlyEnd earlyEnd = worker.broken(lost, underWay ? "during a commit" : "before a commit");
         // What was prepared stays: under a checkpoint, the next run needs it if the commit went through.

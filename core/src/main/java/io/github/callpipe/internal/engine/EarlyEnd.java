@@ -53,18 +53,18 @@ public final class EarlyEnd extends Exception {
     }
 
     /** {@code what} is followed by the cause's own words. */
-    public static EarlyEnd ofOutput(String what, Throwable cause) {
+    public static EarlyEnd ofOutput(Object what, Throwable cause) {
         return of(
                 Code.OUTPUT_FAILED,
-                Text.of(what + ": ", cause instanceof Error ? Words.trouble(cause) : Text.of(Text.cause(cause), ".")),
+                Text.of(what, ": ", cause instanceof Error ? Words.trouble(cause) : Text.of(Text.cause(cause), ".")),
                 cause);
     }
 
     public static EarlyEnd unreadable(long row, Exception cause) {
-        return of(Code.INPUT_FAILED, Text.of("Cannot read row " + row + ": ", Text.cause(cause), "."), cause);
+        return of(Code.INPUT_FAILED, Text.of("Cannot read ", Text.row(row), ": ", Text.cause(cause), "."), cause);
     }
 
-    static EarlyEnd emptyInput() {
+    public static EarlyEnd emptyInput() {
         Failure failure =
                 new Failure("02000", Failure.EMPTY_INPUT, "the input has no rows, error code " + Failure.EMPTY_INPUT);
         return new EarlyEnd(Code.EMPTY_INPUT, Text.of(Setting.ERROR_IF_EMPTY, ": " + failure.describe()), failure, 0);
@@ -85,7 +85,8 @@ public final class EarlyEnd extends Exception {
                 row.number(),
                 row.last(),
                 Text.of(
-                        Words.rows(row.number(), row.last()) + " failed",
+                        Text.rows(row.number(), row.last()),
+                        " failed",
                         bound == null ? "" : Text.of(", and ", Setting.MAX_REJECTS, " " + bound + " allows no more")),
                 failure);
     }
@@ -94,9 +95,11 @@ public final class EarlyEnd extends Exception {
         EarlyEnd end = new EarlyEnd(code, Text.of(what, ": ", failure.explain()), failure, row);
         if (!failure.undone()) {
             end.kept = RowSet.of(row, last);
-            end.but("Part of the work of " + Words.rows(row, last)
-                    + " was kept, by a commit inside the routine or by a table that cannot roll back, so "
-                    + (row == last ? "that row" : "those rows") + " must not simply run again.");
+            end.but(Text.of(
+                    "Part of the work of ",
+                    Text.rows(row, last),
+                    " was kept, by a commit inside the routine or by a table that cannot roll back, so "
+                            + (row == last ? "that row" : "those rows") + " must not simply run again."));
         }
         return end;
     }
@@ -118,7 +121,7 @@ public final class EarlyEnd extends Exception {
                         Code.CANNOT_UNDO,
                         row,
                         row,
-                        "The run ends at row " + row,
+                        Text.of("The run ends at ", Text.row(row)),
                         new Failure(Failure.INVALID_ENDING, 0, why.plain()).with(why.remedies()))
                 .noReject();
     }
@@ -129,7 +132,7 @@ public final class EarlyEnd extends Exception {
                         null,
                         row.number(),
                         row.last(),
-                        Words.rows(row.number(), row.last()) + " failed, with an error that stops the run",
+                        Text.of(Text.rows(row.number(), row.last()), " failed, with an error that stops the run"),
                         failure)
                 .noReject();
     }
@@ -139,7 +142,9 @@ public final class EarlyEnd extends Exception {
                         null,
                         first,
                         first,
-                        Words.rows(first, last) + " all failed alike, so the job is at fault and none is a reject",
+                        Text.of(
+                                Text.rows(first, last),
+                                " all failed alike, so the job is at fault and none is a reject"),
                         failure)
                 .noReject();
     }
@@ -179,12 +184,14 @@ public final class EarlyEnd extends Exception {
     /** The last rollback was incomplete. */
     public EarlyEnd keptUnknown(long first) {
         unknown = true;
-        return but("What was written from row " + first + " on to a table that cannot roll back is still there.");
+        return but(Text.of(
+                "What was written from ", Text.row(first), " on to a table that cannot roll back is still there."));
     }
 
     EarlyEnd unknown(long first, long last) {
         unknown = true;
-        return but("The outcome of " + Words.rows(first, last) + " is unknown: the work may or may not be committed.");
+        return but(Text.of(
+                "The outcome of ", Text.rows(first, last), " is unknown: the work may or may not be committed."));
     }
 
     /** Null where the failure tells. */

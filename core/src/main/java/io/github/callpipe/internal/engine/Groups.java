@@ -6,13 +6,13 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.ValueText;
@@ -60,6 +60,11 @@ public final class Groups implements NumberedRows {
         return rows.progress();
     }
 
+    @Override
+    public Places places() {
+        return rows.places();
+    }
+
     /** A group that is too large comes in pieces, which all fail. */
     @Override
     public @Nullable Input next() throws IOException {
@@ -70,7 +75,11 @@ public final class Groups implements NumberedRows {
         Input line = ahead != null ? ahead : rows.next();
         for (; line != null; line = rows.next()) {
             List<String> own = isUnparsed(line) ? key : key(line);
-            if (hasKey && !Objects.equals(own, key)) {
+            if (!lines.isEmpty()
+                    && !Objects.equals(
+                            places().of(line.number()), places().of(lines.get(0).number()))) {
+                break;
+            } else if (hasKey && !Objects.equals(own, key)) {
                 // Nobody can tell to which of the two groups a row between them belongs.
                 inherited = isUnparsed(lines.get(lines.size() - 1)) ? faultOf(lines.get(lines.size() - 1)) : null;
                 break;
@@ -98,24 +107,22 @@ public final class Groups implements NumberedRows {
     }
 
     /** The failure of a row that was a reject before has its place in it already. */
-    private static @Nullable Failure faultOf(Input line) {
+    private @Nullable Failure faultOf(Input line) {
         Failure fault = line.fault();
         return fault != null && fault.ofValue()
-                ? fault.at("row " + line.number() + ", which may belong to the group")
+                ? fault.at(places().name(line.number()) + ", which may belong to the group")
                 : fault;
     }
 
-    /** Spaces around a value do not count, nor does the type of a number. */
+    /** Spaces around a value do not count, nor does the type of a number. Each file has groups of its own. */
     private List<String> key(Input line) {
-        List<String> texts = new ArrayList<>(keyFields.length);
+        List<String> texts = new ArrayList<>(keyFields.length + 1);
+        Places.Place place = places().of(line.number());
+        if (place != null) {
+            texts.add(Long.toString(place.before()));
+        }
         for (int field : keyFields) {
-            Object value = line.values()[field];
-            String text = value == null
-                    ? ""
-                    : value instanceof Number number && Numbers.isFinite(number)
-                            ? Numbers.decimal(number).stripTrailingZeros().toPlainString()
-                            : ValueText.of(value).strip();
-            texts.add(text);
+            texts.add(ValueText.asKey(line.values()[field]));
         }
         return texts;
     }
@@ -128,7 +135,7 @@ public final class Groups implements NumberedRows {
                 .mapToObj(field -> fields().get(field).name() + " " + Words.value(line.values()[field]))
                 .collect(joining(" and "));
         return new BadFile(Text.of(
-                "row " + line.number() + " has " + values + ", as earlier rows have that are not next to it. ",
+                places().name(line.number()) + " has " + values + ", as earlier rows have that are not next to it. ",
                 Setting.PER,
                 " needs the rows of a group together, so sort the input by " + names));
     }
@@ -176,6 +183,11 @@ public final class Groups implements NumberedRows {
             @Override
             public double progress() {
                 return Math.min(1, (double) given / Math.max(1, spool.size()));
+            }
+
+            @Override
+            public Places places() {
+                return rows.places();
             }
 
             @Override

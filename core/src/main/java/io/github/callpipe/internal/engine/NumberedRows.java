@@ -1,12 +1,16 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A source's rows as the engine takes them. */
@@ -20,14 +24,32 @@ public interface NumberedRows extends AutoCloseable {
     /** As {@link Source#progress}. */
     double progress();
 
+    default Places places() {
+        return Places.NONE;
+    }
+
     /** The source stays open. */
     @Override
     default void close() {}
 
-    static NumberedRows of(Source source) {
-        List<Field> fields = source.fields();
+    /** @param spelt the names of the fields in an earlier run, which stay however this input writes them */
+    static NumberedRows of(Source source, Places places, List<String> spelt) {
+        Set<String> taken = new HashSet<>(Field.names(source.fields()));
+        List<Field> fields = source.fields().stream()
+                .map(field -> {
+                    List<Integer> alike = NameMatch.best(field.name(), spelt);
+                    return alike.size() == 1 && taken.add(spelt.get(alike.get(0)))
+                            ? field.renamed(spelt.get(alike.get(0)))
+                            : field;
+                })
+                .toList();
         return new NumberedRows() {
             private long number;
+
+            @Override
+            public Places places() {
+                return places;
+            }
 
             @Override
             public List<Field> fields() {

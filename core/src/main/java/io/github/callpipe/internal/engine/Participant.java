@@ -21,6 +21,21 @@ public interface Participant {
         return false;
     }
 
+    /** Whether {@link #rejoin} can tell what became of a commit. */
+    default boolean keepsRecord() {
+        return false;
+    }
+
+    /**
+     * The connection was lost, and has been replaced.
+     *
+     * @return whether the record shows that what was last prepared is committed
+     * @throws IOException if another run has taken over meanwhile
+     */
+    default boolean rejoin() throws IOException, SQLException {
+        return false;
+    }
+
     /** Waits for what {@link #committed} left to another thread. */
     default void catchUp() throws EarlyEnd {}
 }

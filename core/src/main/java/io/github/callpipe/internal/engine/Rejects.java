@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Wording;
@@ -7,6 +8,8 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Text;
@@ -31,16 +34,48 @@ public final class Rejects {
             new Field("error_undone", Type.BOOLEAN),
             new Field("error_raw", Type.TEXT));
 
+    private static final Field ERROR_FILE = new Field("error_file", Type.TEXT);
+
     private Rejects() {}
 
-    static List<Field> fields(List<Field> input) {
+    /** Inside a run a reject has the row's number in the run. On its way out it gets its file, and its number in that. */
+    static OutputFields shape(List<Field> input, Places places) {
+        List<Field> errors = Stream.concat(
+                        ERROR_FIELDS.stream(), Stream.of(ERROR_FILE).filter(file -> places.hasFiles()))
+                .toList();
         // The input's own fields give way, so that the file can be recognised when it is fed back.
-        Set<String> taken = new HashSet<>(Field.names(ERROR_FIELDS));
+        Set<String> taken = new HashSet<>(Field.names(errors));
         Stream<Field> own = input.stream()
-                .map(field -> Field.names(ERROR_FIELDS).contains(field.name())
+                .map(field -> Field.names(errors).contains(field.name())
                         ? field.renamed(Field.claim(field.name(), taken))
                         : field);
-        return Stream.concat(own, ERROR_FIELDS.stream()).toList();
+        List<Field> fields = Stream.concat(own, errors.stream()).toList();
+        return new OutputFields() {
+            @Override
+            public List<Field> fields() {
+                return fields;
+            }
+
+            @Override
+            public @Nullable Object[] complete(@Nullable Object[] row) {
+                return row.length == fields.size()
+                        ? row
+                        : Arrays.copyOf(placed(row, input.size(), places), fields.size());
+            }
+        };
+    }
+
+    /** The reject with its file as one more value, unless it has that or there is none. */
+    public static @Nullable Object[] placed(@Nullable Object[] row, int width, Places places) {
+        long number = (Long) requireNonNull(row[width]);
+        Places.Place place = row.length > width + ERROR_FIELDS.size() ? null : places.of(number);
+        if (place == null) {
+            return row;
+        }
+        @Nullable Object[] placed = Arrays.copyOf(row, row.length + 1);
+        placed[width] = number - place.before();
+        placed[row.length] = place.name();
+        return placed;
     }
 
     static @Nullable Object[] row(Input input, Failure failure, Wording wording) {
@@ -88,6 +123,7 @@ public final class Rejects {
             this.names = Field.names(source.fields());
             this.kept = IntStream.range(0, names.size())
                     .filter(i -> !Field.names(ERROR_FIELDS).contains(names.get(i)))
+                    .filter(i -> !names.get(i).equals(ERROR_FILE.name()) || i < names.indexOf("error_raw"))
                     .toArray();
         }
 
@@ -102,11 +138,20 @@ public final class Rejects {
         }
 
         @Override
+        public Places places() {
+            return source.places();
+        }
+
+        @Override
         public @Nullable Input next() throws IOException {
             for (Input row = source.next(); row != null; row = source.next()) {
                 @Nullable Object[] all = row.values();
                 @Nullable
                 Object[] values = Arrays.stream(kept).mapToObj(i -> all[i]).toArray();
+                Places.Place place = places().of(row.number());
+                if (place != null && place.lacks().contains("error_undone")) {
+                    return new Input(row.number(), values, row.fault(), row.raw());
+                }
                 Failure earlier = new Failure(
                         requireNonNullElse(text(row, "error_code"), Failure.GENERAL),
                         0,
@@ -125,7 +170,8 @@ public final class Rejects {
                             ? new Input(row.number(), values, earlier, raw)
                             : new Input(row.number(), values, row.fault(), row.raw());
                 }
-                notes.accept("Row " + row.number() + " is not run again, because its error_undone is false.");
+                notes.accept("R" + places().name(row.number()).substring(1)
+                        + " is not run again, because its error_undone is false.");
                 if (keeping) {
                     return new Input(row.number(), values, earlier.notUndone(), raw);
                 }

@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,6 +26,9 @@ public final class RowQueue implements AutoCloseable {
     /** How often a wait for input looks for a request to stop. */
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    /** How many rows a sieve is shown at once. Below the shortest list that a database allows after IN. */
+    private static final int SIFTED_ROWS = 1000;
+
     private record Returned(Iterator<Input> rows, Runnable release) {}
 
     private final @Nullable SourceReader reader;
@@ -32,6 +38,19 @@ public final class RowQueue implements AutoCloseable {
     private volatile long lastWanted = Long.MAX_VALUE;
     private boolean ended;
     private @Nullable IOException error;
+
+    /** What has been taken since the last call of {@link #next}, that row included. */
+    private final List<Input> recent = new ArrayList<>();
+
+    private @Nullable Sieve sieve;
+    private final List<Input> ahead = new ArrayList<>();
+    private int sifted;
+    private boolean lookedAt;
+
+    /** The outcome of each row up to this one is known. */
+    private long ranThrough;
+
+    private Runnable awaitEarlier = () -> {};
 
     /** Takes over the reader. */
     public RowQueue(SourceReader reader, StopRequest stop) {
@@ -47,10 +66,23 @@ public final class RowQueue implements AutoCloseable {
         this.stop = stop;
     }
 
+    public void siftBy(Sieve newSieve) {
+        sieve = newSieve;
+    }
+
+    public @Nullable Sieve sieve() {
+        return sieve;
+    }
+
+    /** For a reader that takes more rows before the earlier ones have run: how to wait until they have. */
+    public void awaitEarlierBy(Runnable waiting) {
+        awaitEarlier = waiting;
+    }
+
     /** Whether {@link #next} would return now, after waiting so long for that. Only a source that is read ahead can say no. */
     boolean awaitNext(Duration most) throws IOException {
         long deadline = System.nanoTime() + most.toNanos();
-        while (!stop.isRequested() && !isReady(System.nanoTime() + POLL_NANOS)) {
+        while (!stop.isRequested() && !isReady(System.nanoTime() + POLL_NANOS, true)) {
             if (System.nanoTime() - deadline > 0) {
                 return false;
             }
@@ -60,8 +92,9 @@ public final class RowQueue implements AutoCloseable {
 
     /** The next row, however long it takes; null at the end, or after a request to stop. */
     public @Nullable Input next() throws IOException {
+        recent.clear();
         while (!stop.isRequested() && lastWanted > 0) {
-            if (isReady(System.nanoTime() + POLL_NANOS)) {
+            if (isReady(System.nanoTime() + POLL_NANOS, true)) {
                 return read();
             }
         }
@@ -85,7 +118,7 @@ public final class RowQueue implements AutoCloseable {
                 bytes += weight;
                 // A source that is read on this thread cannot be left in the middle of a wait, only after it.
                 boolean slow = channel == null && returned.isEmpty() && System.nanoTime() - deadline > 0;
-                row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline) ? read() : null;
+                row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline, false) ? read() : null;
             }
         } catch (IOException e) {
             error = e;
@@ -93,16 +126,106 @@ public final class RowQueue implements AutoCloseable {
         return batch;
     }
 
-    private boolean isReady(long deadline) throws IOException {
+    private boolean isReady(long deadline, boolean startsBatch) throws IOException {
+        return hasReturned() || (sieve == null ? hasNew(deadline) : sift(sieve, deadline, startsBatch));
+    }
+
+    private boolean hasReturned() {
         while (!returned.isEmpty() && !returned.getFirst().rows().hasNext()) {
             returned.removeFirst().release().run();
         }
-        return !returned.isEmpty() || channel == null || channel.await(deadline);
+        return !returned.isEmpty();
+    }
+
+    private boolean hasNew(long deadline) throws IOException {
+        return channel == null || channel.await(deadline);
+    }
+
+    /** Gives back the next row that passes. A batch ends before a row that waits for one of its own. */
+    private boolean sift(Sieve by, long deadline, boolean startsBatch) throws IOException {
+        while (true) {
+            if (sifted == ahead.size()) {
+                if (stop.isRequested() || !hasNew(deadline)) {
+                    return false;
+                }
+                readAhead();
+                if (ahead.isEmpty()) {
+                    return true;
+                }
+            }
+            lookAhead(by);
+            Input row = ahead.get(sifted);
+            if (by.waitsFor(row) > ranThrough) {
+                if (!startsBatch) {
+                    return false;
+                }
+                awaitEarlier.run();
+                ranThrough = row.number() - 1;
+            }
+            sifted++;
+            Input passed = by.sift(row);
+            if (passed != null) {
+                giveBack(List.of(passed));
+                return true;
+            }
+            if (sifted == ahead.size() && System.nanoTime() - deadline > 0) {
+                return false;
+            }
+        }
+    }
+
+    private void readAhead() {
+        ahead.clear();
+        sifted = 0;
+        lookedAt = false;
+        long deadline = System.nanoTime() + POLL_NANOS;
+        long bytes = 0;
+        try {
+            for (Input row = readNew(); row != null; row = readNew()) {
+                ahead.add(row);
+                bytes += row.weight();
+                if (ahead.size() == SIFTED_ROWS
+                        || bytes > BATCH_BYTES
+                        || System.nanoTime() - deadline > 0
+                        || !hasNew(deadline)) {
+                    return;
+                }
+            }
+        } catch (IOException e) {
+            error = e;
+        }
+    }
+
+    /** The failure is unchecked so that it ends a batch that is being made: the transaction may be spoiled. */
+    private void lookAhead(Sieve by) {
+        try {
+            if (!lookedAt) {
+                by.lookAt(ahead);
+                lookedAt = true;
+            }
+        } catch (SQLException e) {
+            throw new UncheckedIOException(new IOException("its key cannot be looked up: " + Words.cause(e), e));
+        }
     }
 
     private @Nullable Input read() throws IOException {
         Input row = returned.isEmpty() ? readNew() : returned.getFirst().rows().next();
-        return row == null || row.number() > lastWanted ? null : row;
+        if (row == null || row.number() > lastWanted) {
+            return null;
+        }
+        recent.add(row);
+        return row;
+    }
+
+    /** A batch has broken off. Its rows after this one come next, as far as they have not been given back already. */
+    void restoreAfter(long row) {
+        List<Input> first = hasReturned() ? List.of(returned.getFirst().rows().next()) : List.of();
+        giveBack(first);
+        giveBack(recent.stream()
+                .filter(taken -> taken.number() > row
+                        && (first.isEmpty() || taken.number() < first.get(0).number()))
+                .toList());
+        recent.clear();
     }
 
     private @Nullable Input readNew() throws IOException {

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.TransactionGuard;
@@ -13,7 +14,8 @@ import io.github.callpipe.internal.policy.RetryCounter;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -48,6 +50,9 @@ final class RunLoop {
 
     /** See {@link Fact#PROBED}. */
     private boolean probed;
+
+    /** Whether this loop has made a commit. */
+    private boolean committed;
 
     /** How long the last commit took. */
     private long commitNanos;
@@ -84,12 +89,49 @@ final class RunLoop {
             if (worker.stop().isRequested()) {
                 throw EarlyEnd.stop();
             } else if (next != null) {
-                send(batches.from(next, unit.taken()));
-                endTransactionIfDue();
-                worker.listener().progress(worker.totals().rowsRead + unit.rows(), queue.progress());
+                sendOrWait(next);
             } else if (finish()) {
                 return;
             }
+        }
+    }
+
+    /** A row that has to wait goes back to the queue, where a stop or a replay finds it in its place. */
+    private void sendOrWait(Input next) throws EarlyEnd, SQLException {
+        if (isPaused()) {
+            idle(List.of(next), Throttle.GLANCE);
+            return;
+        }
+        Batch batch = batches.from(next, unit.taken());
+        Duration wait = plan.throttle().admit(batch.rows().size());
+        if (!wait.isZero()) {
+            idle(batch.rows(), wait);
+            return;
+        }
+        send(batch);
+        endTransactionIfDue();
+        worker.listener().progress(worker.totals().rowsRead + unit.rows(), queue.progress());
+    }
+
+    /** Only between transactions. Until its first commit, one may hold the work of the query and of the before-loop hook. */
+    private boolean isPaused() throws EarlyEnd {
+        try {
+            return unit.isEmpty()
+                    && unit.taken() == 0
+                    && (!rules.needsRollback() || committed)
+                    && plan.throttle().isPaused(worker);
+        } catch (SQLException e) {
+            throw EarlyEnd.of(Text.of("The query of ", Setting.PAUSE_WHILE, " failed"), worker.failure(e));
+        } catch (CallpipeException e) {
+            throw EarlyEnd.of(CallpipeException.Code.BAD_VALUE, e.message(), e);
+        }
+    }
+
+    private void idle(List<Input> rows, Duration time) throws EarlyEnd, SQLException {
+        queue.giveBack(rows);
+        worker.stop().await(time.compareTo(PULSE) < 0 ? time : PULSE);
+        if (committer.needsPulse() && unit.isEmpty()) {
+            commit();
         }
     }
 
@@ -129,6 +171,7 @@ final class RunLoop {
         long nanos = System.nanoTime() - start;
         queue.giveBack(rows.subList(outcome.reached(), rows.size()));
         if (outcome.reached() > 0) {
+            plan.throttle().refund(rows.size() - outcome.reached());
             sizer.went(
                     rows.size(),
                     outcome.reached(),
@@ -221,7 +264,9 @@ final class RunLoop {
             case END_ROLLED_BACK -> throw cannotUndo(last, deed(ending));
             case END_LOST ->
                 throw EarlyEnd.of(
-                        "The transaction was lost at " + Words.rows(sent.get(0).number(), last.last()),
+                        Text.of(
+                                "The transaction was lost at ",
+                                Text.rows(sent.get(0).number(), last.last())),
                         outcome.trouble());
             case END_AT_ROW -> throw EarlyEnd.at(last, requireNonNull(outcome.failure()));
         }
@@ -270,10 +315,12 @@ final class RunLoop {
         commitNanos = rules.keepsEarlierRows() ? System.nanoTime() - start : 0;
         if (failure == null) {
             tries.committed();
+            committed = true;
             return true;
         }
         EarlyEnd end = EarlyEnd.of(
-                unit.isEmpty() ? "The last commit failed" : "The commit of " + unit.range() + " failed", failure);
+                unit.isEmpty() ? "The last commit failed" : Text.of("The commit of ", unit.range(), " failed"),
+                failure);
         switch (recovery.afterRefusedCommit(failure, unit.calls(), unit.rejectedCalls(), facts())) {
             case GO_SINGLY_AND_SHRINK -> {
                 shrink((int) unit.entries(), 0);
@@ -351,8 +398,10 @@ final class RunLoop {
 
     /** The pause comes before the row's next try, when the rows before it are committed or undone. */
     private void retry(Input row, Failure failure) throws SQLException {
-        worker.note("Trying row " + row.number() + " again (" + tries.retry(row.number()) + ") after: "
-                + failure.describe());
+        worker.note(
+                "Trying ",
+                Text.row(row.number()),
+                " again (" + tries.retry(row.number()) + ") after: " + failure.describe());
         requeueAsOwnBatch(row);
         if (unit.isEmpty()) {
             transaction.rollback();
@@ -400,7 +449,7 @@ final class RunLoop {
                         || !plan.program().batching().possible())) {
             sizer.giveAutoCommit(row.number());
         } else if (mode == RunMode.AUTO_COMMIT || sizer.mode() == RunMode.BATCHED) {
-            worker.note("From row " + row.number() + " each call runs alone, because its routine " + deed + ".");
+            worker.note("From ", Text.row(row.number()), " each call runs alone, because its routine " + deed + ".");
             sizer.slowTo(mode);
         }
     }

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.Iterator;
@@ -35,7 +37,7 @@ public final class SinkWriter implements Participant {
     private boolean begun;
     private boolean prepared;
     private @Nullable List<Field> fields;
-    private String range = "";
+    private Text.Rows range = Text.row(0);
     private long count;
     private long written;
 
@@ -52,12 +54,13 @@ public final class SinkWriter implements Participant {
     }
 
     /** @param sinks by the setting that names each */
-    public static List<SinkWriter> all(Map<Setting, Sink> sinks, List<Field> input, OutputFields output) {
+    public static List<SinkWriter> all(
+            Map<Setting, Sink> sinks, List<Field> input, Places places, OutputFields output) {
         return sinks.entrySet().stream()
                 .map(sink -> switch (sink.getKey()) {
                     case OUT -> new SinkWriter(true, sink.getValue(), unit -> unit.output, output);
                     case REJECTS ->
-                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, () -> Rejects.fields(input));
+                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, Rejects.shape(input, places));
                     default -> new SinkWriter(false, sink.getValue(), unit -> unit.noResult, () -> input);
                 })
                 .toList();
@@ -185,7 +188,7 @@ public final class SinkWriter implements Participant {
     /** The rows that were last prepared are committed, and not in the sink. */
     public EarlyEnd missing(Throwable cause) {
         return EarlyEnd.ofOutput("Cannot write to " + sink.name(), cause)
-                .but("The results of " + range + " are missing from " + sink.name() + ", in whole or in part.");
+                .but(Text.of("The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
     }
 
     /** If this takes the output, the rows that count as written are those that it has taken. */

@@ -9,7 +9,7 @@ import io.github.callpipe.internal.policy.ErrorRules;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.shared.Text;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -28,6 +28,7 @@ public final class UnitOfWork implements AutoCloseable {
      * @param width how many fields the input has
      * @param isShare whether other connections do the rows in between
      * @param wording for the advice in a reject's message
+     * @param sieve is told each row's outcome
      */
     public record Form(
             int width,
@@ -35,10 +36,11 @@ public final class UnitOfWork implements AutoCloseable {
             boolean wantsGroups,
             boolean isShare,
             ErrorRules errors,
-            Wording wording) {
+            Wording wording,
+            @Nullable Sieve sieve) {
         /** For one of several connections, whose output is put in order afterwards. */
         public Form forShare() {
-            return new Form(width, wantsNoResult, true, true, errors, wording);
+            return new Form(width, wantsNoResult, true, true, errors, wording, sieve);
         }
     }
 
@@ -139,6 +141,7 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** Makes a row a reject, at once or when it is known not to be one of a streak. */
     void setAside(Input row, Failure failure) {
+        tell(row, false);
         if (!form.errors().isSuspect(failure)) {
             reject(row, failure);
         } else if (form.isShare()) {
@@ -154,6 +157,7 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** The row has succeeded, and its output has been added. */
     void done(Input row, long outputRows, boolean gaveResult) {
+        tell(row, true);
         add(row);
         boolean gaveNone = !gaveResult && form.wantsNoResult();
         if (form.wantsGroups()) {
@@ -161,6 +165,12 @@ public final class UnitOfWork implements AutoCloseable {
         }
         if (gaveNone) {
             row.lines().forEach(line -> noResult.add(line.values()));
+        }
+    }
+
+    private void tell(Input row, boolean succeeded) {
+        if (form.sieve() != null) {
+            form.sieve().ran(row, succeeded);
         }
     }
 
@@ -199,8 +209,8 @@ public final class UnitOfWork implements AutoCloseable {
         return lastRow;
     }
 
-    String range() {
-        return Words.rows(firstRow, lastRow);
+    Text.Rows range() {
+        return Text.rows(firstRow, lastRow);
     }
 
     /** For a unit that holds only what rows gave. */

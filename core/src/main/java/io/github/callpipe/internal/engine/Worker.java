@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Message;
 import io.github.callpipe.internal.connection.JobConnection;
@@ -68,20 +70,19 @@ public record Worker(
     public @Nullable EarlyEnd loop(
             RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends Participant> participants) {
         Committer committer = new Committer(this, participants);
+        Reconnection reconnection = plan.reconnect() == null ? null : new Reconnection(plan.reconnect(), stop);
         EarlyEnd end;
         try (unit) {
-            try {
-                new RunLoop(this, plan, queue, unit, committer).run();
-                return null;
-            } catch (IOException | UncheckedIOException e) {
-                end = EarlyEnd.unreadable(Math.max(totals.committedThrough, unit.lastTaken()) + 1, e);
-            }
+            do {
+                end = attempt(plan, queue, unit, committer);
+            } while (end != null
+                    && reconnection != null
+                    && reconnection.mends(end, this, plan, queue, unit, committer));
         } catch (EarlyEnd e) {
             end = e;
-        } catch (SQLException e) {
-            end = broken(failure(e), "during a rollback");
-        } catch (RuntimeException | Error e) {
-            end = EarlyEnd.of(e);
+        }
+        if (end == null) {
+            return null;
         }
         undoOpenWork(end);
         try {
@@ -90,6 +91,26 @@ public record Worker(
             end.and(late);
         }
         return end;
+    }
+
+    private @Nullable EarlyEnd attempt(RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
+        try {
+            new RunLoop(this, plan, queue, unit, committer).run();
+            return null;
+        } catch (IOException | UncheckedIOException e) {
+            Throwable cause = e instanceof UncheckedIOException unchecked
+                    ? requireNonNull(unchecked.getCause()).getCause()
+                    : null;
+            return cause instanceof SQLException error && link().isBroken(failure(error))
+                    ? broken(failure(error), "while keys were looked up")
+                    : EarlyEnd.unreadable(Math.max(totals.committedThrough, unit.lastTaken()) + 1, e);
+        } catch (EarlyEnd e) {
+            return e;
+        } catch (SQLException e) {
+            return broken(failure(e), "during a rollback");
+        } catch (RuntimeException | Error e) {
+            return EarlyEnd.of(e);
+        }
     }
 
     private void undoOpenWork(EarlyEnd end) {
@@ -132,13 +153,14 @@ public record Worker(
     }
 
     /** The end of a run that can no longer control its transaction. */
-    EarlyEnd broken(Failure failure, String when) {
+    EarlyEnd broken(Failure failure, Object when) {
         String dropped = watchdog.dropped();
         if (dropped != null) {
-            return EarlyEnd.of("The connection was lost " + when, new Failure("08006", 0, dropped));
+            return EarlyEnd.of(Text.of("The connection was lost ", when), new Failure("08006", 0, dropped));
         }
         return EarlyEnd.of(
-                (link().isBroken(failure) ? "The connection was lost " : "The transaction failed ") + when, failure);
+                Text.of(link().isBroken(failure) ? "The connection was lost " : "The transaction failed ", when),
+                failure);
     }
 
     @Override

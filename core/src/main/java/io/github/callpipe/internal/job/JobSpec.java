@@ -3,6 +3,9 @@ package io.github.callpipe.internal.job;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.value.Spelling;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param outTable a table on the job's own connection, which takes the output as part of each row's work
  * @param per the fields in which neighbouring rows agree that are one row to the steps; none if each row stands alone
+ * @param oncePer the fields of the key that the checkpoint records; none if it records positions
  */
 public record JobSpec(
         List<Named> steps,
@@ -24,7 +28,23 @@ public record JobSpec(
         boolean errorIfEmpty,
         Spelling spelling,
         @Nullable String outTable,
-        List<String> per) {
+        List<String> per,
+        List<String> oncePer,
+        Pace pace) {
+    public JobSpec {
+        Problem.require(
+                oncePer.isEmpty() || policy.checkpoint() != null,
+                Setting.ONCE_PER,
+                " records keys under a name, so it needs ",
+                Setting.CHECKPOINT,
+                ".");
+    }
+
+    public JobSpec in(Places places) {
+        return new JobSpec(
+                steps, hooks, policy, range, errorIfEmpty, spelling.in(places), outTable, per, oncePer, pace);
+    }
+
     /**
      * @param when the condition under which the step runs
      * @param failIf the condition under which an output row of the step fails its input row

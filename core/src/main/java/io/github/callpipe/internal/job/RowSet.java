@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Numbers of input rows, as stretches: {@code 7,12-40}. */
 public final class RowSet {
@@ -91,8 +92,22 @@ public final class RowSet {
                 .sum();
     }
 
+    public long first() {
+        return stretches.firstKey();
+    }
+
     public long last() {
         return stretches.lastEntry().getValue();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RowSet set && stretches.equals(set.stretches);
+    }
+
+    @Override
+    public int hashCode() {
+        return stretches.hashCode();
     }
 
     @Override

@@ -15,6 +15,7 @@ import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.program.Replanned;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Notes;
@@ -94,8 +95,11 @@ public final class ParallelRun implements AutoCloseable {
         for (Worker other : others) {
             other.hooks().runAndCommit(Hook.AFTER_OPEN);
             // Not from the answers of the first connection, whose temporary objects this one lacks.
-            RowProgram own =
-                    Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
+            RowProgram own = Replanned.of(
+                    Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling())),
+                    job,
+                    fields,
+                    other.connection());
             addShare(other, record.around(Programs.readiedBy(plan.program(), own)), limit);
         }
     }
@@ -104,7 +108,7 @@ public final class ParallelRun implements AutoCloseable {
         RowChannel channel = new RowChannel(GATHER);
         shares.add(new Share(
                 worker.forShare(),
-                new RunPlan(plan.rules(), program, plan.mode(), limit),
+                new RunPlan(plan.rules(), program, plan.mode(), limit, plan.throttle(), plan.reconnect()),
                 channel,
                 new RowQueue(channel, main.stop())));
     }
@@ -181,6 +185,14 @@ public final class ParallelRun implements AutoCloseable {
         // Columns that only a result can tell must be the same for all, so the first connection learns them alone.
         boolean learning = !shape.isSettled();
         long last = main.totals().committedThrough;
+        input.awaitEarlierBy(() -> {
+            try {
+                merger.awaitAll();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                main.stop().request();
+            }
+        });
         try {
             for (Input first = input.next(); first != null; first = input.next()) {
                 List<Input> chunk = input.batchFrom(first, distributor.chunkSize(), Long.MAX_VALUE);

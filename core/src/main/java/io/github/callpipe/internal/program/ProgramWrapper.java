@@ -22,6 +22,11 @@ public abstract class ProgramWrapper implements RowProgram {
     }
 
     @Override
+    public void replan() throws SQLException {
+        step.replan();
+    }
+
+    @Override
     public OutputFields shape() {
         return step.shape();
     }

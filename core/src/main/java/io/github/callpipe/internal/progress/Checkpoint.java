@@ -3,20 +3,24 @@ package io.github.callpipe.internal.progress;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
-import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.Threads;
 import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.engine.Committer;
+import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.parallel.SharedRecord;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
@@ -26,100 +30,110 @@ import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.step.RowProgram;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Progress as a position: the last row that is done, and where each output file ends. It finds the place again after a crash. */
+/**
+ * Progress under a name: {@link Marks} for the rows that are done, and where each output file ends. It finds the place again after a crash.
+ * With marks by file or by key it is a {@link Series}, and never finishes.
+ */
 public final class Checkpoint implements Progress {
-    /** Long enough for a server to notice that the run which holds the name was killed. */
-    private static final Duration WAIT = Duration.ofSeconds(5);
-
-    /** Several times the interval of a waiting run's pulse. */
-    private static final Duration STILL = Duration.ofSeconds(1);
-
     /** From so many rows on, it pays to digest them while the sinks encode their output. */
     private static final int MANY_ROWS = 500;
 
-    private final String name;
-    private final JobConnection connection;
-    private final boolean pooled;
-    private long pulses;
     private final JobSpec job;
-
-    private String steps = "";
-    private OutputFields shape = List::of;
-    private final Map<Setting, Sink.Resumable> files = new LinkedHashMap<>();
+    private final Worker worker;
+    private final JobConnection connection;
+    private final Places places;
+    private final OutputFiles files;
     private final CheckpointTable table;
+    private final CheckpointLock lock;
+    private final boolean pooled;
+    private final StoredRows storedRows = new StoredRows();
+    private final LooseRows looseRows = new LooseRows(storedRows);
+    private final Marks marks;
+    private final boolean isSeries;
+    private final Participant ownMarks;
+    private final RunLog log;
 
+    private long pulses;
+    private String steps = "";
+    private List<String> input = List.of();
+    private OutputFields shape = List::of;
     private volatile CheckpointTable.@Nullable Entry stored;
-    private CheckpointTable.@Nullable Entry prepared;
-    /** Of the rows whose output is written. Only with several connections is that more than is stored. */
-    private Digest done = new Digest();
 
-    private long lastRow;
-    private long rejected;
-    private CompletableFuture<Digest> preparedDigest = CompletableFuture.completedFuture(done);
+    /** What a transaction is to store, or may have stored before its connection was lost. */
+    private volatile @Nullable Move pending;
+
+    /** Of the rows whose output is written. Only with several connections is that more than is stored. */
+    private @Nullable Reach reach;
+
+    private @Nullable CompletableFuture<Marks.Tally> expected;
 
     /** Null unless this run or the last has several connections. */
     private @Nullable PartTable partTable;
 
     private final List<PartTable.Part> parts = new ArrayList<>();
-    private final StoredRows storedRows = new StoredRows();
+
+    /** @param rows how many are done, in all runs */
+    record Reach(long lastRow, long rows, long rejected, Marks.Tally tally) {}
 
     /** How far the sinks have got. */
-    record Place(long lastRow, String rows, long rejected, Map<String, Object> outputs) {}
+    record Place(Reach reach, Map<String, Object> outputs) {}
 
-    /** Takes the name. */
-    public Checkpoint(JobSpec job, JobConnection connection, Map<Setting, Sink> sinks) throws SQLException {
-        this.name = requireNonNull(job.policy().checkpoint());
+    /** @param ofUnit whether it is part of a commit of the run's own loop, which will be told the outcome */
+    private record Move(Reach reach, CheckpointTable.Entry entry, boolean ofUnit) {}
+
+    /**
+     * Takes the name.
+     *
+     * @param folder the input, if it is one
+     */
+    public Checkpoint(JobSpec job, Worker worker, Map<Setting, Sink> sinks, @Nullable SeveralSources folder)
+            throws SQLException {
+        String name = requireNonNull(job.policy().checkpoint());
         this.job = job;
-        this.connection = connection;
-        sinks.forEach((role, sink) -> {
-            if (!(sink instanceof Sink.Resumable file)) {
-                throw Problem.refused(
-                        Setting.CHECKPOINT,
-                        " cannot write each row exactly once to " + sink.name()
-                                + ", which cannot be cut back after a crash. Give ",
-                        role,
-                        " a CSV or JSON Lines file.");
-            }
-            files.put(role, file);
-        });
-        this.table = new CheckpointTable(connection, name);
-        this.pooled = connection.link().pooler() != null;
-        if (!connection.lock(table.identity(), WAIT) || (pooled && !staysStill())) {
-            throw Problem.of(
-                    CallpipeException.Code.PROGRESS_IN_USE,
-                    "Checkpoint " + name
-                            + " is in use by another run. Wait for that run to end; if it is dead, end its connection on the server.");
+        this.worker = worker;
+        this.connection = worker.connection();
+        this.places = job.spelling().places();
+        this.files = new OutputFiles(sinks);
+        this.table = CheckpointTable.open(connection, name);
+        if (!job.oncePer().isEmpty()) {
+            this.marks = new KeyMarks(job, MarkTable.open(connection, name), worker);
+        } else if (folder != null) {
+            Problem.require(
+                    job.range().equals(Range.ALL),
+                    "A ",
+                    Setting.CHECKPOINT,
+                    " over a folder finds its own place, so it goes with none of ",
+                    Setting.FROM_ROW,
+                    ", ",
+                    Setting.LIMIT,
+                    " and ",
+                    Setting.SKIP_ROWS,
+                    ".");
+            this.marks = new FileMarks(table, MarkTable.open(connection, name), folder, looseRows);
+        } else {
+            this.marks = new PositionMarks(table, job.range(), storedRows);
         }
-    }
-
-    /** Behind a pooler a run holds the lock only during its transactions. Between them, its record shows that it lives. */
-    private boolean staysStill() throws SQLException {
-        CheckpointTable.Entry seen = table.read();
-        for (int look = 0; seen != null && !seen.finished() && look < WAIT.dividedBy(STILL); look++) {
-            new StopRequest().await(STILL);
-            CheckpointTable.Entry before = seen;
-            seen = connection.lock(table.identity(), WAIT) ? table.read() : null;
-            if (seen == null || seen.equals(before)) {
-                return seen != null;
-            }
-        }
-        return seen == null || seen.finished();
+        this.isSeries = !(marks instanceof PositionMarks);
+        this.ownMarks = marks.on(connection.link());
+        this.lock = new CheckpointLock(connection, table);
+        this.pooled = lock.isPooled();
+        lock.take();
+        this.log = RunLog.begin(connection, name, worker.listener()::note);
     }
 
     @Override
@@ -127,27 +141,44 @@ public final class Checkpoint implements Progress {
         Link link = connection.link();
         // This also waits for an earlier run's commit, which may be the one that makes it have parts.
         CheckpointTable.Entry first = job.policy().startOver() ? null : table.read();
-        if (job.policy().workers() > 1 || (first == null ? table.hasParts() : first.hasParts())) {
-            PartTable found = PartTable.open(connection, name);
+        if (job.policy().workers() > 1 || (first == null ? table.mayHaveParts() : first.hasParts())) {
+            PartTable found = PartTable.open(connection, table.name());
             partTable = found;
             found.shutOutEarlierRuns(link);
             first = first == null ? null : table.read();
-            for (Map.Entry<String, Integer> part : first == null
-                    ? Set.<Map.Entry<String, Integer>>of()
-                    : found.list(link).entrySet()) {
-                try (Spool rows = new Spool()) {
-                    found.load(link, part.getKey(), part.getValue(), rows);
-                    parts.add(new PartTable.Part(
-                            part.getKey(),
-                            part.getValue(),
-                            storedRows.read(rows, requireNonNull(first).lastRow())));
-                }
+            if (first != null) {
+                readParts(found, first);
             }
         }
         stored = first;
-        lastRow = first == null ? 0 : first.lastRow();
-        rejected = first == null ? 0 : first.rejected();
         return true;
+    }
+
+    private void readParts(PartTable from, CheckpointTable.Entry entry) throws SQLException {
+        for (Map.Entry<String, Integer> part : from.list(connection.link()).entrySet()) {
+            try (Spool rows = new Spool()) {
+                from.load(connection.link(), part.getKey(), part.getValue(), rows);
+                if (entry.series() == null) {
+                    parts.add(
+                            new PartTable.Part(part.getKey(), part.getValue(), storedRows.read(rows, entry.lastRow())));
+                } else {
+                    looseRows.read(rows, entry.series().through());
+                }
+            }
+        }
+    }
+
+    private Series.@Nullable Phase phase() {
+        CheckpointTable.Entry entry = stored;
+        return entry == null || entry.series() == null ? null : entry.series().phase();
+    }
+
+    @Override
+    public List<String> earlierFields() {
+        CheckpointTable.Entry entry = stored;
+        return isSeries && entry != null && entry.series() != null
+                ? entry.series().input()
+                : List.of();
     }
 
     @Override
@@ -158,130 +189,91 @@ public final class Checkpoint implements Progress {
     @Override
     public boolean isBegun() {
         CheckpointTable.Entry entry = stored;
-        return entry != null && (hasRows() || entry.finished() || entry.hasParts());
+        return entry != null
+                && (entry.series() != null
+                        ? phase() == Series.Phase.WORKING
+                        : hasRows(entry) || entry.finished() || entry.hasParts());
     }
 
-    private boolean hasRows() {
-        return lastRow > 0 || !storedRows.isEmpty();
+    private boolean hasRows(CheckpointTable.Entry entry) {
+        return entry.lastRow() > 0
+                || !storedRows.isEmpty()
+                || !looseRows.files().isEmpty();
     }
 
     @Override
     public RowProgram around(RowProgram program) {
-        return storedRows.around(program);
+        return storedRows.isEmpty() && looseRows.files().isEmpty() ? program : storedRows.around(program);
     }
 
     @Override
-    public boolean passOverDone(RowQueue queue, List<Field> input, OutputFields output, Worker worker)
-            throws IOException {
-        steps = Digest.of(JsonText.of(List.of(Field.names(input), job.range().from(), job.keys())));
+    public boolean passOverDone(RowQueue queue, List<Field> fields, OutputFields output, Worker ofRun)
+            throws IOException, SQLException {
+        steps = Digest.of(JsonText.of(Stream.concat(marks.identity(fields).stream(), Stream.of(job.keys()))
+                .toList()));
+        input = Field.names(fields);
         shape = output;
         CheckpointTable.Entry entry = stored;
-        Map<?, ?> outputs = entry == null ? Map.of() : (Map<?, ?>) requireNonNull(JsonText.parse(entry.outputs()));
-        if (entry != null && (hasRows() || entry.finished())) {
-            if (!entry.steps().equals(steps)) {
-                throw changed(Text.of(
-                        "the steps, ",
-                        Setting.FROM_ROW,
-                        " or the input's fields are not those of the run that it records"));
-            }
-            boolean same = skipDone(queue, entry, worker.totals());
-            if (worker.stop().isRequested()) {
-                return false;
-            } else if (entry.finished()) {
-                worker.note(
-                        "Checkpoint " + name + " is finished, so nothing was run. ",
-                        news(same, entry.lastRow(), queue.next()));
-                return false;
-            } else if (!same) {
-                throw changed("the input's rows up to row " + entry.lastRow() + ", which are done, have changed");
-            }
-            long changed = storedRows.check(queue);
-            if (worker.stop().isRequested()) {
-                return false;
-            } else if (changed > 0) {
-                throw changed("the input's row " + changed + ", which is done, has changed");
-            }
-            worker.note("Checkpoint " + name + ": going on after row " + entry.lastRow() + ".");
+        CheckpointTable.Entry earlier = entry != null && (hasRows(entry) || entry.finished()) ? entry : null;
+        if (earlier != null) {
+            checkSteps(earlier);
         }
-        resumeFiles(outputs, hasRows());
-        if (outputs.get("fields") instanceof List<?> fields && entry != null && entry.lastRow() > 0) {
-            shape.settle(fields.stream().map(String::valueOf).toList());
+        Map<?, ?> outputs = entry == null ? Map.of() : entry.parsedOutputs();
+        boolean appends = isSeries && phase() == Series.Phase.ENDED;
+        if (outputs.get("fields") instanceof List<?> names && earlier != null && earlier.lastRow() > 0 && !appends) {
+            shape.settle(names.stream().map(String::valueOf).toList());
         }
         Optional.ofNullable(storedRows.fields()).ifPresent(shape::settle);
-
+        looseRows.settle(shape);
+        Marks.Tally tally = marks.passOverDone(queue, fields, earlier, worker);
+        if (tally == null) {
+            return false;
+        }
+        long done = earlier == null ? 0 : earlier.lastRow();
+        reach = new Reach(isSeries ? 0 : done, done, earlier == null ? 0 : earlier.rejected(), tally);
+        if (appends) {
+            files.append();
+        } else {
+            files.resume(outputs, earlier != null, table);
+        }
         return true;
     }
 
-    /** What has become of a finished run's input. */
-    private static Text news(boolean same, long lastRow, @Nullable Input added) {
-        Remedy again = Setting.START_OVER.set("forget it and run every row again");
-        if (!same) {
-            return Text.of(
-                    "Its input has changed: the rows up to row " + lastRow + " are not those that it ran"
-                            + (added == null ? "." : ", and row " + added.number() + " is the first past them."),
-                    again);
+    private void checkSteps(CheckpointTable.Entry entry) {
+        String kind = marks instanceof KeyMarks ? KeyMarks.KIND : isSeries ? FileMarks.KIND : "a position";
+        String recorded = entry.series() == null ? "a position" : entry.rows();
+        if (!kind.equals(recorded)) {
+            throw table.mismatch("it records " + recorded + ", and this run would record " + kind);
+        } else if (isSeries && !entry.steps().equals(steps) && !entry.steps().equals(CheckpointTable.ANY_STEPS)) {
+            throw table.mismatch(Text.of(
+                    "the steps or ",
+                    Setting.ONCE_PER,
+                    " are not those of the run that it records, and it has not been told to forget its steps"));
+        } else if (!isSeries && !entry.steps().equals(steps)) {
+            throw table.mismatch(Text.of(
+                    "the steps, ",
+                    Setting.FROM_ROW,
+                    " or the input's fields are not those of the run that it records"));
         }
-        return added == null
-                ? Text.of(again)
-                : Text.of(
-                        "Its input has grown: row " + added.number() + " is the first new one.",
-                        Setting.FROM_ROW.set(
-                                "run the new rows under another checkpoint's name", Long.toString(added.number())),
-                        Setting.APPEND.set("keep the earlier output"));
-    }
-
-    /** @return whether those rows are as they were */
-    private boolean skipDone(RowQueue queue, CheckpointTable.Entry entry, RunTotals totals) throws IOException {
-        long number = 0;
-        while (number < entry.lastRow()) {
-            Input row = queue.next();
-            if (row == null) {
-                break;
-            }
-            number = row.last();
-            add(done, row);
-        }
-
-        totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);
-        totals.rejectedEarlier = entry.rejected();
-        return done.hex().equals(entry.rows());
-    }
-
-    static void add(Digest digest, Input row) {
-        for (Input line : row.lines()) {
-            digest.add(line.raw() == null ? line.values() : new Object[] {line.raw()});
-        }
-    }
-
-    private void resumeFiles(Map<?, ?> outputs, boolean begun) throws IOException {
-        for (Setting role : List.of(Setting.OUT, Setting.REJECTS, Setting.NO_RESULT_OUT)) {
-            Sink.Resumable file = files.get(role);
-            Map<?, ?> earlier = outputs.get(role.key()) instanceof Map<?, ?> found ? found : Map.of();
-            boolean same = file != null && file.identity().equals(earlier.get("file"));
-            // Rejects may be added after a failure: no earlier row belongs in them.
-            boolean mayDiffer = !begun || (earlier.isEmpty() && (file == null || role == Setting.REJECTS));
-            if (!same && !mayDiffer) {
-                throw changed(Text.of("its ", role, " was " + requireNonNullElse(earlier.get("file"), "not given")));
-            }
-            if (file != null) {
-                file.resumeAt(same ? (String) earlier.get("end") : null);
-            }
-        }
-    }
-
-    private CallpipeException changed(Object what) {
-        return Problem.of(
-                CallpipeException.Code.PROGRESS_MISMATCH,
-                "Cannot go on from checkpoint " + name + ": ",
-                what,
-                ". Put that back.",
-                Setting.START_OVER.set("forget the checkpoint instead, and run every row again"));
     }
 
     /** Where the files end must be on record before a row is added to them, whatever becomes of the before-loop hook. */
     @Override
-    public void begin() throws SQLException, IOException {
-        connection.transaction().alone(false, this::recordStart);
+    public void begin(List<SinkWriter> writers, UnitOfWork.Form form) throws SQLException, IOException, EarlyEnd {
+        try (UnitOfWork loose = new UnitOfWork(form)) {
+            long rows = looseRows.addTo(loose, input);
+            for (SinkWriter writer : writers) {
+                writer.prepare(loose);
+            }
+            Reach before = requireNonNull(reach);
+            reach = new Reach(
+                    before.lastRow(), before.rows() + rows, before.rejected() + loose.rejects.size(), before.tally());
+            connection.transaction().alone(false, this::recordStart);
+            before.tally().stored();
+            worker.totals().rowsRead += rows;
+            worker.totals().rowsRejected += loose.rejects.size();
+            Committer.tellAll(writers, Participant::committed);
+        }
     }
 
     private void recordStart() throws SQLException, IOException {
@@ -289,13 +281,20 @@ public final class Checkpoint implements Progress {
             table.forget();
         }
         CheckpointTable.Entry before = stored;
-        CheckpointTable.Entry start = entry(place(), false, before != null && before.hasParts());
-        if (before == null) {
+        // Rows that are known by their keys have all been written now.
+        boolean keepsParts = before != null && before.hasParts() && !(marks instanceof KeyMarks);
+        CheckpointTable.Entry start = entry(
+                place(), phase() == Series.Phase.WORKING ? Series.Phase.WORKING : Series.Phase.STARTED, keepsParts);
+        if (!keepsParts) {
             deleteParts();
+        }
+        if (before == null) {
+            marks.forget();
             table.insert(start);
         } else {
-            update(table, before, start);
+            table.update(before, start);
         }
+        requireNonNull(reach).tally().store(connection.link());
         stored = start;
     }
 
@@ -305,43 +304,47 @@ public final class Checkpoint implements Progress {
         }
     }
 
-    private CheckpointTable.Entry entry(Place place, boolean finished, boolean hasParts) {
+    private CheckpointTable.Entry entry(Place place, Series.Phase phase, boolean hasParts) {
+        Reach to = place.reach();
+        Series series = isSeries ? new Series(phase, hasParts, to.lastRow(), input) : null;
         Map<String, Object> outputs = new LinkedHashMap<>(pooled ? Map.of("pulse", pulses++) : Map.of());
         outputs.putAll(place.outputs());
+        if (series != null) {
+            outputs.put("series", series.asJson());
+        }
         return new CheckpointTable.Entry(
-                steps, place.lastRow(), place.rows(), place.rejected(), finished, JsonText.of(outputs), hasParts);
+                steps,
+                isSeries ? to.rows() : to.lastRow(),
+                to.tally().summary(),
+                to.rejected(),
+                !isSeries && phase == Series.Phase.ENDED,
+                JsonText.of(outputs),
+                hasParts,
+                series);
     }
 
     Place place() throws IOException {
-        return new Place(lastRow, done.hex(), rejected, outputs());
+        return place(requireNonNull(reach));
     }
 
-    private Map<String, Object> outputs() throws IOException {
+    private Place place(Reach to) throws IOException {
         Map<String, Object> outputs = new LinkedHashMap<>();
-
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));
         }
-        for (Map.Entry<Setting, Sink.Resumable> file : files.entrySet()) {
-            outputs.put(
-                    file.getKey().key(),
-                    new TreeMap<>(Map.of(
-                            "file",
-                            file.getValue().identity(),
-                            "end",
-                            file.getValue().mark())));
-        }
-        return outputs;
+        outputs.putAll(files.ends());
+        return new Place(to, outputs);
     }
 
     /** The before-loop hook's work is committed together with the record that the run has begun. */
     @Override
     public SharedRecord share(int connections) throws IOException, SQLException {
-        SharedCheckpoint shared = new SharedCheckpoint(this, requireNonNull(partTable), parts);
+        SharedCheckpoint shared = new SharedCheckpoint(this, marks, requireNonNull(partTable), parts);
+        marks.share();
         connection.transaction().begin(false);
         shared.admit(connection.link(), connections);
-        CheckpointTable.Entry begun = entry(place(), false, true);
-        update(table, requireNonNull(stored), begun);
+        CheckpointTable.Entry begun = entry(place(), Series.Phase.WORKING, true);
+        table.update(requireNonNull(stored), begun);
         connection.transaction().commit();
         stored = begun;
         return shared;
@@ -349,78 +352,139 @@ public final class Checkpoint implements Progress {
 
     /** What is stored of a connection's transaction, until the checkpoint has passed it. */
     Spool part(UnitOfWork unit) {
-        return StoredRows.of(unit, Field.names(shape.fields()), files.containsKey(Setting.OUT));
+        List<String> output = Field.names(shape.fields());
+        return isSeries
+                ? LooseRows.of(unit, output, input, places, marks instanceof FileMarks byFile ? byFile : null)
+                : StoredRows.of(unit, output, files.hasOutput());
     }
 
     /** The output of these rows is written. */
     void pass(List<Input> rows, long rejects) {
-        rows.forEach(row -> add(done, row));
-        lastRow = rows.get(rows.size() - 1).last();
-        rejected += rejects;
+        Reach before = requireNonNull(reach);
+        reach = new Reach(
+                rows.get(rows.size() - 1).last(),
+                before.rows() + rows.stream().mapToLong(Input::size).sum(),
+                before.rejected() + rejects,
+                before.tally().plus(rows.stream()));
     }
 
     /** Stores the place, in a transaction that the work begins. */
     void moveTo(Place place, JobConnection on, Transaction.Work<IOException> work) throws SQLException, IOException {
-        CheckpointTable.Entry next = entry(place, false, true);
         on.transaction().alone(false, () -> {
             work.run();
-            update(table.on(on.link()), requireNonNull(stored), next);
+            settle(table.on(on.link()));
+            write(place, entry(place, Series.Phase.WORKING, true), on.link(), false);
         });
-        stored = next;
+        adopt();
+    }
+
+    private void write(Place place, CheckpointTable.Entry entry, Link link, boolean ofUnit)
+            throws SQLException, IOException {
+        table.on(link).update(requireNonNull(stored), entry);
+        place.reach().tally().store(link);
+        pending = new Move(place.reach(), entry, ofUnit);
+    }
+
+    private Reach adopt() {
+        Move move = requireNonNull(pending);
+        stored = move.entry();
+        move.reach().tally().stored();
+        pending = null;
+        return move.reach();
+    }
+
+    /** Learns what became of a move whose commit gave no answer. */
+    private void settle(CheckpointTable on) throws SQLException {
+        Move move = pending;
+        if (move != null && move.entry().equals(on.read())) {
+            adopt();
+        }
+        pending = null;
     }
 
     @Override
     public void expect(UnitOfWork unit) {
-        Digest digest = done.copy();
-        Supplier<Digest> adding = () -> {
-            unit.inputs().forEachOrdered(row -> add(digest, row));
-            return digest;
-        };
-        preparedDigest = unit.rows() < MANY_ROWS
-                ? CompletableFuture.completedFuture(adding.get())
-                : Threads.meanwhile(adding::get);
+        Marks.Tally before = requireNonNull(reach).tally();
+        expected = unit.rows() < MANY_ROWS
+                ? CompletableFuture.completedFuture(before.plus(unit.inputs()))
+                : Threads.meanwhile(() -> before.plus(unit.inputs()));
     }
 
     /** Comes after the sinks, whose new ends it stores. */
     @Override
     public void prepare(UnitOfWork unit) throws IOException, SQLException {
-        CheckpointTable.Entry before = requireNonNull(stored);
-        Place place = new Place(
-                unit.isEmpty() ? lastRow : unit.lastRow(),
-                preparedDigest.join().hex(),
-                rejected + unit.rejects.size(),
-                outputs());
-        prepared = entry(place, unit.last, before.hasParts() && !unit.last);
-        update(table, before, prepared);
+        Reach from = requireNonNull(reach);
+        Place place = place(new Reach(
+                unit.isEmpty() ? from.lastRow() : unit.lastRow(),
+                from.rows() + unit.rows(),
+                from.rejected() + unit.rejects.size(),
+                requireNonNull(expected).join()));
+        settle(table);
+        try {
+            ownMarks.prepare(unit);
+        } catch (SQLException e) {
+            // No row is to blame, so the calls must not be made again to find one.
+            throw new IOException("their keys cannot be recorded: " + Words.cause(e), e);
+        }
+        Series.Phase phase = unit.last
+                ? Series.Phase.ENDED
+                : unit.isEmpty() ? requireNonNullElse(phase(), Series.Phase.STARTED) : Series.Phase.WORKING;
+        write(place, entry(place, phase, requireNonNull(stored).hasParts() && !unit.last), connection.link(), true);
         if (unit.last) {
             deleteParts();
         }
     }
 
-    private void update(CheckpointTable on, CheckpointTable.Entry before, CheckpointTable.Entry after)
-            throws IOException, SQLException {
-        if (!on.update(before, after)) {
-            throw new IOException("something else has changed or removed checkpoint " + name);
+    @Override
+    public void committed() throws EarlyEnd {
+        reach = adopt();
+        ownMarks.committed();
+    }
+
+    @Override
+    public void undone() throws IOException {
+        Move move = pending;
+        pending = move != null && move.ofUnit() ? null : move;
+        ownMarks.undone();
+        if (expected != null) {
+            expected.exceptionally(error -> requireNonNull(reach).tally()).join();
         }
     }
 
     @Override
-    public void committed() {
-        CheckpointTable.Entry entry = requireNonNull(prepared);
-        stored = entry;
-        done = preparedDigest.join();
-        lastRow = entry.lastRow();
-        rejected = entry.rejected();
+    public boolean keepsRecord() {
+        return true;
+    }
+
+    void lockAgain(JobConnection on) throws SQLException {
+        if (on == connection) {
+            lock.takeAgain();
+        }
     }
 
     @Override
-    public void undone() {
-        prepared = null;
-        preparedDigest.exceptionally(error -> done).join();
+    public boolean rejoin() throws IOException, SQLException {
+        lock.takeAgain();
+        Move move = pending;
+        boolean[] moved = {false};
+        connection.transaction().alone(false, () -> {
+            CheckpointTable.Entry found = table.read();
+            moved[0] = move != null && move.entry().equals(found);
+            if (!moved[0] && !Objects.equals(stored, found)) {
+                throw table.changedByOther();
+            }
+        });
+        return moved[0] && requireNonNull(move).ofUnit();
+    }
+
+    @Override
+    public void ended(RunTotals totals, int exitCode, @Nullable String error) {
+        log.end(totals, exitCode, error);
     }
 
     @Override
     public void close() {
         storedRows.close();
+        marks.close();
     }
 }

@@ -1,28 +1,32 @@
 package io.github.callpipe.internal.progress;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
+import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Table {@code callpipe_checkpoint}: a row for each name. */
-final class CheckpointTable {
+record CheckpointTable(Link link, String table, String name) {
+    static final String NAME = "callpipe_checkpoint";
 
-    private static final String NAME = "callpipe_checkpoint";
-
-    /** Of a row that has {@link PartTable parts}. A release that does not know of those would run their rows again. */
-    static final int VERSION_WITH_PARTS = 2;
+    /** In place of the digest of the steps, once they have been forgotten. */
+    static final String ANY_STEPS = "any";
 
     /**
      * @param steps a digest of what is done to each row
-     * @param lastRow the last input row that is done
-     * @param rows a digest of the input rows that are done
-     * @param outputs JSON: the output's fields, and where each file ends
+     * @param lastRow the last input row that is done; in a series, how many all runs have done
+     * @param rows a digest of the input rows that are done; in a series, the kind of its marks
+     * @param outputs JSON: the output's fields, where each file ends, and the series
      * @param hasParts whether several connections may have committed rows past the last
      */
     record Entry(
@@ -32,23 +36,21 @@ final class CheckpointTable {
             long rejected,
             boolean finished,
             String outputs,
-            boolean hasParts) {}
+            boolean hasParts,
+            @Nullable Series series) {
+        Map<?, ?> parsedOutputs() {
+            return (Map<?, ?>) requireNonNull(JsonText.parse(outputs));
+        }
 
-    private final Link link;
-    private final String table;
-    private final String name;
-
-    /** Makes the table if it is missing.  */
-    CheckpointTable(JobConnection connection, String name) throws SQLException {
-        this.link = connection.link();
-        this.name = name;
-        this.table = OwnTable.ensure(connection, NAME, "checkpoint.sql", Setting.CHECKPOINT);
+        private int version() {
+            return hasParts || series != null ? OwnTable.SECOND_VERSION : OwnTable.FORMAT_VERSION;
+        }
     }
 
-    private CheckpointTable(Link link, String table, String name) {
-        this.link = link;
-        this.table = table;
-        this.name = name;
+    /** Makes the table if it is missing. */
+    static CheckpointTable open(JobConnection connection, String name) throws SQLException {
+        return new CheckpointTable(
+                connection.link(), OwnTable.ensure(connection, NAME, "checkpoint.sql", Setting.CHECKPOINT), name);
     }
 
     CheckpointTable on(Link other) {
@@ -56,9 +58,9 @@ final class CheckpointTable {
     }
 
     /** Without reading the row, which may be of any version. */
-    boolean hasParts() throws SQLException {
+    boolean mayHaveParts() throws SQLException {
         return link.text(
-                        "SELECT name FROM " + table + " WHERE name = ? AND format_version = " + VERSION_WITH_PARTS,
+                        "SELECT name FROM " + table + " WHERE name = ? AND format_version = " + OwnTable.SECOND_VERSION,
                         name)
                 != null;
     }
@@ -68,34 +70,51 @@ final class CheckpointTable {
         return table + "/" + name;
     }
 
+    /** Waits for an earlier run's commit, should that still be under way. */
     @Nullable
     Entry read() throws SQLException {
-        // Waits for an earlier run's commit, should that still be under way.
         link.update("UPDATE " + table + " SET name = name WHERE name = ?", name);
+        return glance();
+    }
+
+    @Nullable
+    Entry glance() throws SQLException {
         List<Entry> entries = link.query("SELECT * FROM " + table + " WHERE name = ?", this::entry, name);
         return entries.isEmpty() ? null : entries.get(0);
     }
 
     private Entry entry(ResultSet row) throws SQLException {
         int version = row.getInt("format_version");
-        if (version != OwnTable.FORMAT_VERSION && version != VERSION_WITH_PARTS) {
+        if (version != OwnTable.FORMAT_VERSION && version != OwnTable.SECOND_VERSION) {
             throw Problem.of(
                     CallpipeException.Code.PROGRESS_MISMATCH,
                     "Checkpoint " + name + " has format version " + version + ", and this Callpipe reads up to "
-                            + VERSION_WITH_PARTS + ". Use the release that wrote it, or a newer one.");
+                            + OwnTable.SECOND_VERSION + ". Use the release that wrote it, or a newer one.");
         }
+        String steps = row.getString("steps_digest");
+        long lastRow = row.getLong("last_row");
+        String rows = row.getString("rows_digest");
+        long rejected = row.getLong("rejected");
+        boolean finished = row.getInt("finished") != 0;
+        String outputs = row.getString("outputs");
+        Series series = Series.of(((Map<?, ?>) requireNonNull(JsonText.parse(outputs))).get("series"));
         return new Entry(
-                row.getString("steps_digest"),
-                row.getLong("last_row"),
-                row.getString("rows_digest"),
-                row.getLong("rejected"),
-                row.getInt("finished") != 0,
-                row.getString("outputs"),
-                version == VERSION_WITH_PARTS);
+                steps,
+                lastRow,
+                rows,
+                rejected,
+                finished,
+                outputs,
+                series == null ? version == OwnTable.SECOND_VERSION : series.hasParts(),
+                series);
     }
 
     void forget() throws SQLException {
         link.update("DELETE FROM " + table + " WHERE name = ?", name);
+    }
+
+    void forgetSteps() throws SQLException {
+        link.update("UPDATE " + table + " SET steps_digest = ? WHERE name = ?", ANY_STEPS, name);
     }
 
     void insert(Entry entry) throws SQLException {
@@ -104,20 +123,18 @@ final class CheckpointTable {
                         + " (name, format_version, steps_digest, last_row, rows_digest, rejected, finished,"
                         + " outputs) VALUES (?, ?, ?, ?, ?, 0, 0, ?)",
                 name,
-                OwnTable.FORMAT_VERSION,
+                entry.version(),
                 entry.steps(),
                 entry.lastRow(),
                 entry.rows(),
                 entry.outputs());
     }
 
-    /** @return false if the row is no longer as this run left it */
-    boolean update(Entry before, Entry after) throws SQLException {
-        return after.equals(before)
-                || link.update(
-                                "UPDATE " + table
-                                        + " SET format_version = "
-                                        + (after.hasParts() ? VERSION_WITH_PARTS : OwnTable.FORMAT_VERSION)
+    /** @throws IOException if the row is no longer as this run left it */
+    void update(Entry before, Entry after) throws SQLException, IOException {
+        if (!after.equals(before)
+                && link.update(
+                                "UPDATE " + table + " SET format_version = " + after.version()
                                         + ", steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?,"
                                         + " finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
                                 after.steps(),
@@ -128,6 +145,21 @@ final class CheckpointTable {
                                 after.outputs(),
                                 name,
                                 before.lastRow())
-                        == 1;
+                        != 1) {
+            throw changedByOther();
+        }
+    }
+
+    IOException changedByOther() {
+        return new IOException("something else has changed or removed checkpoint " + name);
+    }
+
+    CallpipeException mismatch(Object what) {
+        return Problem.of(
+                CallpipeException.Code.PROGRESS_MISMATCH,
+                "Cannot go on from checkpoint " + name + ": ",
+                what,
+                ". Put that back.",
+                Setting.START_OVER.set("forget the checkpoint instead, and run every row again"));
     }
 }

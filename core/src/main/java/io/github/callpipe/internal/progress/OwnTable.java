@@ -10,12 +10,18 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One of Callpipe's tables in the user's database. */
 final class OwnTable {
-    /** Of the rows that this release writes, in all its tables. */
+    /** Of the rows that every release can read. */
     static final int FORMAT_VERSION = 1;
+
+    /** Of a checkpoint that has parts or never finishes, and of all that belongs to one. The first release would run rows again. */
+    static final int SECOND_VERSION = 2;
 
     private OwnTable() {}
 
@@ -54,6 +60,28 @@ final class OwnTable {
             }
         }
         return table;
+    }
+
+    /** Its full name; null if it is missing. For use outside any transaction. */
+    static @Nullable String find(JobConnection connection, String name) throws SQLException {
+        String table = fullName(connection, name, Setting.CHECKPOINT);
+        DatabaseMetaData meta = connection.link().connection().getMetaData();
+        if (exists(connection.link(), table)) {
+            return table;
+        }
+        // One that is there and cannot be read is an error.
+        String schema = connection.catalog().currentSchema();
+        boolean inSchema = meta.supportsSchemasInTableDefinitions();
+        List<String> found = connection
+                .link()
+                .all(
+                        meta.getTables(
+                                inSchema ? null : schema,
+                                inSchema ? schema : null,
+                                meta.storesUpperCaseIdentifiers() ? name.toUpperCase(Locale.ROOT) : name,
+                                null),
+                        row -> row.getString("TABLE_NAME"));
+        return found.stream().anyMatch(name::equalsIgnoreCase) ? table : null;
     }
 
     private static String fullName(JobConnection connection, String name, Setting who) throws SQLException {

@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * first: so it waits for a commit that is still under way, and no later one can succeed.
  */
 record PartTable(String table, String name) {
+    static final String NAME = "callpipe_checkpoint_part";
+
     private static final String CONNECTION = "connection ";
 
     /** Once in Base64, well below the smallest packet limit that servers come with. */
@@ -38,8 +40,7 @@ record PartTable(String table, String name) {
 
     /** Makes the table if it is missing. */
     static PartTable open(JobConnection connection, String name) throws SQLException {
-        return new PartTable(
-                OwnTable.ensure(connection, "callpipe_checkpoint_part", "parts.sql", Setting.PARALLEL), name);
+        return new PartTable(OwnTable.ensure(connection, NAME, "parts.sql", Setting.PARALLEL), name);
     }
 
     void admit(Link link, String run, int connection) throws SQLException {
@@ -57,6 +58,21 @@ record PartTable(String table, String name) {
                 != 1) {
             throw new IOException("another run has taken over checkpoint " + name);
         }
+    }
+
+    /**
+     * The turn of the connection's last transaction, once a commit that is still under way has ended.
+     *
+     * @throws IOException if a later run has taken over
+     */
+    long lastTurn(Link link, String run, int connection) throws SQLException, IOException {
+        String where = " WHERE name = ? AND part = ? AND piece = ?";
+        link.update("UPDATE " + table + " SET piece = piece" + where, name, CONNECTION + run, connection);
+        String turn = link.text("SELECT content FROM " + table + where, name, CONNECTION + run, connection);
+        if (turn == null) {
+            throw new IOException("another run has taken over checkpoint " + name);
+        }
+        return Long.parseLong(turn);
     }
 
     void shutOutEarlierRuns(Link link) throws SQLException {
@@ -81,7 +97,7 @@ record PartTable(String table, String name) {
     private void insert(Link link, String id, int piece, String content) throws SQLException {
         link.update(
                 "INSERT INTO " + table + " (name, part, piece, format_version, content) VALUES (?, ?, ?, "
-                        + CheckpointTable.VERSION_WITH_PARTS + ", ?)",
+                        + OwnTable.SECOND_VERSION + ", ?)",
                 name,
                 id,
                 piece,

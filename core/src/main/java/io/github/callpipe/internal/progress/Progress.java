@@ -1,9 +1,12 @@
 package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.SinkWriter;
+import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.parallel.SharedRecord;
 import io.github.callpipe.internal.result.OutputFields;
@@ -11,10 +14,11 @@ import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A record of what is done, kept in the job's own database and written in the transaction of the work, so that the two
- * cannot disagree. Its marks are either a position in the input ({@link Checkpoint}) or keys ({@link RowKeys}, {@link
+ * cannot disagree. Its marks are those of a {@link Checkpoint}, or else only keys ({@link RowKeys}, {@link
  * RequestKey}). Making one makes its table if that is missing, and keeps other runs from the record. A run then calls these methods in their order here, and takes it into each commit after the sinks.
  */
 public interface Progress extends Participant, AutoCloseable {
@@ -35,6 +39,11 @@ public interface Progress extends Participant, AutoCloseable {
         return false;
     }
 
+    /** The names that the input's fields had in the last run, where a later one has other input. */
+    default List<String> earlierFields() {
+        return List.of();
+    }
+
     /**
      * Takes the rows that are done out of the queue. No output is touched.
      *
@@ -51,7 +60,7 @@ public interface Progress extends Participant, AutoCloseable {
     }
 
     /** Comes once the sinks are open, before any row is added to them. */
-    default void begin() throws IOException, SQLException {}
+    default void begin(List<SinkWriter> writers, UnitOfWork.Form form) throws IOException, SQLException, EarlyEnd {}
 
     /** Commits what the run has done so far, so that several connections can go on from there. */
     default SharedRecord share(int connections) throws IOException, SQLException {
@@ -59,16 +68,19 @@ public interface Progress extends Participant, AutoCloseable {
     }
 
     @Override
-    default void committed() {}
+    default void committed() throws EarlyEnd {}
 
     /** The database has undone what was written. */
     @Override
-    default void undone() {}
+    default void undone() throws IOException {}
 
     /** After a run that ended early: whether another has recorded some of the same marks in the meantime. */
     default boolean wasOvertaken() throws SQLException {
         return false;
     }
+
+    /** The run is over, and its outputs are closed. It never throws. */
+    default void ended(RunTotals totals, int exitCode, @Nullable String error) {}
 
     @Override
     default void close() {}

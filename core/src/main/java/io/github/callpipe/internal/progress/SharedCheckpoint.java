@@ -34,6 +34,7 @@ final class SharedCheckpoint implements SharedRecord {
     private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(150);
 
     private final Checkpoint checkpoint;
+    private final Marks marks;
     private final PartTable table;
     private final String run = UUID.randomUUID().toString();
     private final Queue<PartTable.Part> parts;
@@ -43,7 +44,8 @@ final class SharedCheckpoint implements SharedRecord {
     private volatile Checkpoint.@Nullable Place reached;
 
     /** @param earlier the parts of earlier runs */
-    SharedCheckpoint(Checkpoint checkpoint, PartTable table, List<PartTable.Part> earlier) {
+    SharedCheckpoint(Checkpoint checkpoint, Marks marks, PartTable table, List<PartTable.Part> earlier) {
+        this.marks = marks;
         this.checkpoint = checkpoint;
         this.table = table;
         this.parts = new ConcurrentLinkedQueue<>(earlier);
@@ -77,12 +79,15 @@ final class SharedCheckpoint implements SharedRecord {
         private final int index;
         private final Worker worker;
         private final Link link;
+        private final Participant ownMarks;
         private PartTable.@Nullable Part prepared;
+        private long turn;
 
         Share(int index, Worker worker) {
             this.index = index;
             this.worker = worker;
             this.link = worker.connection().link();
+            this.ownMarks = marks.on(link);
         }
 
         @Override
@@ -97,8 +102,9 @@ final class SharedCheckpoint implements SharedRecord {
                 return;
             }
             try (Spool rows = checkpoint.part(unit)) {
-                long turn = turns.incrementAndGet();
+                turn = turns.incrementAndGet();
                 table.sign(link, run, index, turn);
+                ownMarks.prepare(unit);
                 String id = run + " " + turn;
                 prepared = new PartTable.Part(id, table.store(link, id, rows), unit.lastRow());
             } catch (SQLException e) {
@@ -119,6 +125,8 @@ final class SharedCheckpoint implements SharedRecord {
         public void committed() throws EarlyEnd {
             if (prepared != null) {
                 parts.add(prepared);
+                prepared = null;
+                ownMarks.committed();
             }
             if (following.tryLock()) {
                 try {
@@ -138,7 +146,7 @@ final class SharedCheckpoint implements SharedRecord {
         private void follow() throws SQLException, IOException {
             Checkpoint.Place place = requireNonNull(reached);
             List<PartTable.Part> passed = parts.stream()
-                    .filter(part -> part.lastRow() <= place.lastRow())
+                    .filter(part -> part.lastRow() <= place.reach().lastRow())
                     .toList();
             try {
                 checkpoint.moveTo(place, worker.connection(), () -> {
@@ -156,8 +164,22 @@ final class SharedCheckpoint implements SharedRecord {
         }
 
         @Override
-        public void undone() {
+        public void undone() throws IOException {
             prepared = null;
+            ownMarks.undone();
+        }
+
+        @Override
+        public boolean keepsRecord() {
+            return true;
+        }
+
+        @Override
+        public boolean rejoin() throws IOException, SQLException {
+            checkpoint.lockAgain(worker.connection());
+            long[] last = {0};
+            worker.connection().transaction().alone(false, () -> last[0] = table.lastTurn(link, run, index));
+            return prepared != null && last[0] == turn;
         }
     }
 }

@@ -62,7 +62,7 @@ final class StoredRows implements AutoCloseable {
 
     private static String digest(Input row) {
         Digest digest = new Digest();
-        Checkpoint.add(digest, row);
+        PositionMarks.add(digest, row);
         return digest.hex().substring(0, DIGEST_LENGTH);
     }
 
@@ -83,10 +83,8 @@ final class StoredRows implements AutoCloseable {
                 output.add(next.next());
                 fields = names;
             }
-            // As a refusal of Callpipe's own, the failure is a reject again whatever its SQLSTATE.
             Failure failure = head[2] instanceof String state
-                    ? new Failure(
-                            state, 0, String.valueOf(head[3]), Boolean.TRUE.equals(head[4]), true, List.of(), null)
+                    ? failure(state, String.valueOf(head[3]), Boolean.TRUE.equals(head[4]))
                     : null;
             if (number <= after
                     || rows.putIfAbsent(
@@ -98,6 +96,16 @@ final class StoredRows implements AutoCloseable {
             }
         }
         return number;
+    }
+
+    /** As a refusal of Callpipe's own, the failure is a reject again whatever its SQLSTATE. */
+    static Failure failure(String state, String message, boolean undone) {
+        return new Failure(state, 0, message, undone, true, List.of(), null);
+    }
+
+    /** A row that succeeded, and is known to be as it was. */
+    void add(long number, Spool output, boolean gaveResult) {
+        rows.put(number, new Outcome("", null, output, gaveResult));
     }
 
     boolean isEmpty() {
@@ -137,26 +145,23 @@ final class StoredRows implements AutoCloseable {
     }
 
     RowProgram around(RowProgram program) {
-        return rows.isEmpty()
-                ? program
-                : new ProgramWrapper(program) {
-                    @Override
-                    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
-                        boolean stored = isDone(batch.get(0));
-                        List<Input> alike = batch.stream()
-                                .takeWhile(row -> isDone(row) == stored)
-                                .toList();
-                        if (!stored) {
-                            step.run(alike, limits, outcomes);
-                            return;
-                        }
-                        for (Input row : alike) {
-                            Outcome outcome = requireNonNull(rows.get(row.number()));
-                            outcome.output().forEach(outcomes::output);
-                            outcomes.done(outcome.gaveResult(), 0);
-                        }
-                    }
-                };
+        return new ProgramWrapper(program) {
+            @Override
+            public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
+                boolean stored = isDone(batch.get(0));
+                List<Input> alike =
+                        batch.stream().takeWhile(row -> isDone(row) == stored).toList();
+                if (!stored) {
+                    step.run(alike, limits, outcomes);
+                    return;
+                }
+                for (Input row : alike) {
+                    Outcome outcome = requireNonNull(rows.get(row.number()));
+                    outcome.output().forEach(outcomes::output);
+                    outcomes.done(outcome.gaveResult(), 0);
+                }
+            }
+        };
     }
 
     private boolean isDone(Input row) {

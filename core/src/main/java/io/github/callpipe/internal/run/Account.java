@@ -26,14 +26,15 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
         return new Report.Trouble(
                 code,
                 Text.of(
-                        end.reason(),
-                        "\n",
-                        committed(),
-                        rejects.isEmpty() ? "" : "\n",
-                        rejects,
-                        resume.isEmpty() ? "" : "\n",
-                        resume),
-                failure == null ? end.reason() : failure.explain(),
+                                end.reason(),
+                                "\n",
+                                committed(),
+                                rejects.isEmpty() ? "" : "\n",
+                                rejects,
+                                resume.isEmpty() ? "" : "\n",
+                                resume)
+                        .placed(request.places()::name),
+                failure == null ? end.reason().placed(request.places()::name) : failure.explain(),
                 failure == null ? end.getCause() : failure.exception(),
                 end.row(),
                 end.isUnknown() ? 0 : settled().firstOutside(totals.committedThrough + 1));
@@ -52,16 +53,20 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
         String rows;
         if (dryRun) {
             rows = caveat == null ? "Nothing is committed: this was a dry run." : "This was a dry run.";
+        } else if (request.isSeries()) {
+            rows = "Committed in this run: " + Words.count(totals.rowsRead, "row")
+                    + (totals.rowsRejected > 0 ? ", but for " + Words.count(totals.rowsRejected, "reject") + "." : ".");
         } else if (!totals.later.isEmpty()) {
             rows = "Committed, and in the output" + (totals.allRejected() > 0 ? " or the rejects: " : ": ")
-                    + (last < first ? "" : Words.rows(first, last) + ", and ")
-                    + Words.count(totals.later.size(), "later row") + " up to row " + totals.later.last()
+                    + (last < first ? "" : request.places().name(Text.rows(first, last)) + ", and ")
+                    + Words.count(totals.later.size(), "later row") + " up to "
+                    + request.places().name(totals.later.last())
                     + ", which other connections had done.";
         } else if (last < first) {
             rows = caveat == null ? "Nothing is committed." : "No row is known to be committed in full.";
         } else {
             rows = (rules.inCallers() ? "Done, in the caller's transaction: " : "Committed: ")
-                    + Words.rows(first, last)
+                    + request.places().name(Text.rows(first, last))
                     + (totals.allRejected() > 0 ? ", but for " + Words.count(totals.allRejected(), "reject") : "")
                     + (caveat == null ? ", and nothing of any later row." : ".");
         }
@@ -100,7 +105,7 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
         RowSet skipped = request.job().range().skipped().with(settled());
         long next = skipped.firstOutside(totals.committedThrough + 1);
         remedies.add(Setting.FROM_ROW.set(
-                "go on from row " + next
+                "go on from " + request.places().name(next)
                         + (request.query() == null ? "" : ", if the query still gives the same rows in the same order")
                         + (request.hooks().containsKey(Hook.BEFORE_LOOP) ? " (hook before-loop will run again)" : ""),
                 Long.toString(next)));

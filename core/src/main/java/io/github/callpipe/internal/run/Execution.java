@@ -7,6 +7,7 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.CallpipeException.Code;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.Transaction;
@@ -25,14 +26,18 @@ import io.github.callpipe.internal.engine.RunPlan;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.SourceReader;
+import io.github.callpipe.internal.engine.Throttle;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.parallel.ParallelRun;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.program.Replanned;
 import io.github.callpipe.internal.progress.Checkpoint;
+import io.github.callpipe.internal.progress.ExitCodes;
 import io.github.callpipe.internal.progress.Progress;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.Problem;
@@ -40,9 +45,12 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.internal.step.RowProgram;
+import io.github.callpipe.internal.step.Steps;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -59,11 +67,12 @@ public final class Execution {
     private final StopRequest stop;
     private final Outputs outputs;
     private final RoutineCheck routines;
+    private final Throttle throttle;
     private Progress progress = Progress.NONE;
 
     private Execution(RunRequest request, JobConnection connection) {
         this.request = request;
-        this.job = request.job();
+        this.job = request.job().in(request.places());
         this.connection = connection;
         this.transaction = connection.transaction();
         this.rules = new RunRules(
@@ -73,8 +82,20 @@ public final class Execution {
                 request.keys() != null,
                 connection.dialect().transactions());
         this.stop = request.stop();
-        this.worker = Worker.on(connection, job, request.hooks(), request.answers(), request.listener(), stop);
+        this.worker = Worker.on(
+                connection,
+                job,
+                request.hooks(),
+                request.answers(),
+                request.places().hasFiles()
+                        ? new PlacingListener(request.listener(), request.places())
+                        : request.listener(),
+                stop);
         this.outputs = new Outputs(request.sinks());
+        String pause = job.pace().pauseWhile();
+        // A dry run's transaction lasts to its end, so there is no moment at which to wait.
+        this.throttle =
+                new Throttle(job.pace().rate(), pause == null || job.policy().dryRun() ? null : new PauseQuery(pause));
         this.routines = new RoutineCheck(request.answers().stamps(), connection);
         worker.totals().committedThrough = job.range().from() - 1;
     }
@@ -82,8 +103,20 @@ public final class Execution {
     /** @throws CallpipeException if no step ran */
     public static Report execute(RunRequest request, JobConnection connection) {
         Execution execution = new Execution(request, connection);
+        RunTotals totals = execution.worker.totals();
         try {
-            return execution.execute();
+            Report report = execution.execute();
+            Report.Trouble trouble = report.trouble();
+            execution.progress.ended(
+                    totals,
+                    ExitCodes.of(totals, trouble == null ? null : trouble.code(), false),
+                    trouble == null ? null : trouble.message().in(request.wording()));
+            return report;
+        } catch (CallpipeException e) {
+            Text message = Text.of(e.message()).placed(request.places()::name);
+            execution.progress.ended(
+                    totals, ExitCodes.of(totals, e.code(), e.isRefused()), message.in(request.wording()));
+            throw request.places().hasFiles() ? new CallpipeException(e.code(), message, e.getCause()) : e;
         } finally {
             execution.progress.close();
             connection.unlock();
@@ -148,6 +181,10 @@ public final class Execution {
                 " bounds the rejects, so it needs ",
                 Setting.REJECTS,
                 ".");
+        Problem.require(
+                job.pace().reconnect() == null || connection.hasSiblings(),
+                Setting.RECONNECT,
+                " needs a new connection, which a single connection or the caller's transaction cannot give.");
         if (request.keys() != null) {
             // A request that is only repeated must fire no hook.
             progress = request.keys()
@@ -162,9 +199,12 @@ public final class Execution {
         for (Hook hook : Hook.values()) {
             hooks.check(hook, rules);
         }
+        if (!awaitTurn()) {
+            return EarlyEnd.stop();
+        }
         if (job.policy().checkpoint() != null) {
             connection.tidy();
-            progress = new Checkpoint(job, connection, request.sinks());
+            progress = new Checkpoint(job, worker, request.sinks(), request.folder());
         }
         outputs.claim();
         if (job.policy().checkpoint() != null) {
@@ -179,6 +219,29 @@ public final class Execution {
                 .link()
                 .remembering(request.answers(), () -> Optional.ofNullable(runInput()))
                 .orElse(null);
+    }
+
+    /** @return false if the run was stopped meanwhile */
+    private boolean awaitTurn() {
+        if (job.pace().pauseWhile() == null || job.policy().dryRun()) {
+            return true;
+        }
+        Problem.require(
+                !connection.isCallers(),
+                Setting.PAUSE_WHILE,
+                " waits outside any transaction, so it cannot run inside the caller's.");
+        try {
+            while (!stop.isRequested() && throttle.isPaused(worker)) {
+                stop.await(Throttle.GLANCE);
+            }
+        } catch (SQLException e) {
+            Failure failure = worker.failure(e);
+            throw connection.link().isBroken(failure)
+                    ? connection.problem(Text.of("run the query of ", Setting.PAUSE_WHILE), e)
+                    : Problem.refused(
+                            "The database refuses the query of ", Setting.PAUSE_WHILE, ": ", failure.explain());
+        }
+        return !stop.isRequested();
     }
 
     private @Nullable EarlyEnd runInput() throws SQLException {
@@ -204,7 +267,8 @@ public final class Execution {
         }
     }
 
-    private RowProgram plan(List<Field> fields, boolean blank) throws SQLException {
+    private RowProgram plan(Source source, List<Field> fields) throws SQLException {
+        boolean blank = source.isBlank();
         PlanContext context =
                 new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
         Link.Exchange<RowProgram> planning =
@@ -213,19 +277,46 @@ public final class Execution {
         Object planned = List.of("planned", Field.names(fields));
         RowProgram program = request.answers().has(planned) ? planning.run() : transaction.sparing(planning);
         request.answers().to(planned, () -> true);
-        return program;
+        if (source instanceof SeveralSources files) {
+            NeededFields.check(files, fields, context.bound(), job, connection);
+        }
+        return blank ? program : Replanned.of(program, job, fields, connection);
+    }
+
+    /** A series adds to outputs that have the fields of earlier runs, so an empty folder must not begin them with none. */
+    private @Nullable EarlyEnd runOnNothing() throws SQLException {
+        List<Field> earlier = progress.earlierFields().stream()
+                .map(name -> new Field(name, Type.TEXT))
+                .toList();
+        if (!earlier.isEmpty()) {
+            return run(Source.of(earlier, Collections.emptyIterator(), 0));
+        }
+        Programs.idle(job, new PlanContext(connection, worker.listener()::note, true, job.spelling()));
+        return job.errorIfEmpty() ? EarlyEnd.emptyInput() : null;
+    }
+
+    /** What the query wrote would go with a transaction that is lost, and its rows have been read. */
+    private @Nullable Duration reconnect() {
+        boolean queryWrites = request.query() != null && Steps.isCall(request.query()) && rules.needsRollback();
+        return job.policy().dryRun() || queryWrites ? null : job.pace().reconnect();
     }
 
     private @Nullable EarlyEnd run(Source source) throws SQLException {
-        NumberedRows rows =
-                Rejects.fedBack(NumberedRows.of(source), request.hasRejects(), job.spelling(), worker.listener()::note);
+        if (request.isSeries() && source.isBlank()) {
+            return runOnNothing();
+        }
+        NumberedRows rows = Rejects.fedBack(
+                NumberedRows.of(source, request.places(), progress.earlierFields()),
+                request.hasRejects(),
+                job.spelling(),
+                worker.listener()::note);
         List<Field> fields = rows.fields();
-        RowProgram program = progress.around(plan(fields, source.isBlank()));
+        RowProgram program = progress.around(plan(source, fields));
         RunMode.Choice choice = RunMode.choose(rules, program.hints(), program.batching());
         routines.begin(choice.mode());
-        RunPlan plan = new RunPlan(rules, program, choice.mode(), new RejectLimit(rules, false, 0));
-        List<SinkWriter> writers = outputs.check(fields, program.shape());
-        UnitOfWork.Form form = outputs.form(fields.size(), rules.errors(), request.wording());
+        RunPlan plan =
+                new RunPlan(rules, program, choice.mode(), new RejectLimit(rules, false, 0), throttle, reconnect());
+        List<SinkWriter> writers = outputs.check(fields, request.places(), program.shape());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
         try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
                 NumberedRows taken = grouped(rows, source);
@@ -242,7 +333,8 @@ public final class Execution {
                 worker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
             }
             outputs.open();
-            progress.begin();
+            UnitOfWork.Form form = outputs.form(fields.size(), rules.errors(), request.wording(), queue.sieve());
+            progress.begin(writers, form);
             if (!rules.needsRollback()) {
                 commitPreparation();
             }
@@ -259,6 +351,8 @@ public final class Execution {
                             new UnitOfWork(form),
                             Stream.<Participant>concat(writers.stream(), Stream.of(progress))
                                     .toList());
+        } catch (EarlyEnd e) {
+            return e;
         } catch (IOException e) {
             throw Problem.refused("Cannot start: ", Text.cause(e), ".");
         }

@@ -4,8 +4,10 @@ import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.Sieve;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.policy.ErrorRules;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.shared.Problem;
@@ -42,13 +44,13 @@ final class Outputs {
     }
 
     /** Refuses fields that a sink cannot take. Nothing is touched yet. */
-    List<SinkWriter> check(List<Field> input, OutputFields output) {
-        writers = SinkWriter.all(sinks, input, output);
+    List<SinkWriter> check(List<Field> input, Places places, OutputFields output) {
+        writers = SinkWriter.all(sinks, input, places, output);
         writers.forEach(SinkWriter::check);
         return writers;
     }
 
-    UnitOfWork.Form form(int width, ErrorRules errors, Wording wording) {
+    UnitOfWork.Form form(int width, ErrorRules errors, Wording wording, @Nullable Sieve sieve) {
         Sink output = sinks.get(Setting.OUT);
         return new UnitOfWork.Form(
                 width,
@@ -56,7 +58,8 @@ final class Outputs {
                 output != null && output.wantsGroups(),
                 false,
                 errors,
-                wording);
+                wording,
+                sieve);
     }
 
     void open() {

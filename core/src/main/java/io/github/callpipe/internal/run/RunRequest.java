@@ -4,6 +4,8 @@ import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.progress.Keys;
 import io.github.callpipe.internal.shared.Setting;
@@ -34,6 +36,22 @@ public record RunRequest(
         StopRequest stop) {
     boolean hasInput() {
         return source != null || query != null;
+    }
+
+    Places places() {
+        return source instanceof SeveralSources files ? files.places() : Places.NONE;
+    }
+
+    /** Null unless the input is a folder, or the like. */
+    @Nullable
+    SeveralSources folder() {
+        return source instanceof SeveralSources files && files.grows() ? files : null;
+    }
+
+    /** Whether it has a checkpoint that never finishes. */
+    boolean isSeries() {
+        return job.policy().checkpoint() != null
+                && (folder() != null || !job.oncePer().isEmpty());
     }
 
     boolean hasRejects() {

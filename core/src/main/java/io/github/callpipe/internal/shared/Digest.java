@@ -37,6 +37,14 @@ public final class Digest {
         return HexFormat.of().formatHex(sha256().digest(text.getBytes(StandardCharsets.UTF_8)));
     }
 
+    /** 64 bits of the digest of one row. */
+    public static long checksum(@Nullable Object[] values) {
+        Digest digest = new Digest();
+        digest.add(values);
+        digest.buffer.flush();
+        return ByteBuffer.wrap(digest.sha.digest()).getLong();
+    }
+
     public void add(@Nullable Object[] values) {
         try {
             Packing.write(out, values);

@@ -36,6 +36,11 @@ public final class NameMatch {
         return List.of();
     }
 
+    /** The same for names that differ only in letter case and separators. */
+    public static String plainest(String name) {
+        return joined(Words.lower(name));
+    }
+
     public static boolean similar(String one, String other) {
         return Words.similar(bare(one), bare(other));
     }

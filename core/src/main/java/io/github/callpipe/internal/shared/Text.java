@@ -12,6 +12,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A message made of words, settings and remedies. A remedy is worded at the end of the line in which it stands. */
@@ -22,6 +23,14 @@ public final class Text implements Message, Serializable {
     public interface Mention extends Serializable {
         /** The job key. */
         String key();
+    }
+
+    /** Input rows, which {@link #placed} can name by their files. */
+    public record Rows(long first, long last) implements Serializable {
+        @Override
+        public String toString() {
+            return Words.rows(first, last);
+        }
     }
 
     private final Serializable[] parts;
@@ -42,9 +51,23 @@ public final class Text implements Message, Serializable {
             return several.stream().flatMap(Text::flat);
         }
         return Stream.of(
-                part instanceof Mention || part instanceof Remedy
+                part instanceof Mention || part instanceof Remedy || part instanceof Rows
                         ? (Serializable) part
                         : part instanceof Message other ? other.in(Wording.java()) : part.toString());
+    }
+
+    public static Rows rows(long first, long last) {
+        return new Rows(first, last);
+    }
+
+    public static Rows row(long number) {
+        return new Rows(number, number);
+    }
+
+    public Text placed(Function<Rows, String> naming) {
+        return of(Stream.of(parts)
+                .map(part -> part instanceof Rows rows ? naming.apply(rows) : part)
+                .toList());
     }
 
     /** An exception's own words, with its remedies. */

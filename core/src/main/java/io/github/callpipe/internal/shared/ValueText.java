@@ -76,4 +76,13 @@ public final class ValueText {
             default -> null;
         };
     }
+
+    /** For telling whether two values are one key: without spaces around it, a number whatever its type, and empty for null. */
+    public static String asKey(@Nullable Object value) {
+        return value == null
+                ? ""
+                : value instanceof Number number && Numbers.isFinite(number)
+                        ? Numbers.decimal(number).stripTrailingZeros().toPlainString()
+                        : of(value).strip();
+    }
 }

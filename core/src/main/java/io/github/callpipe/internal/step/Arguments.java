@@ -100,8 +100,9 @@ final class Arguments {
             Object own = inputs.value(row, line, field);
             if (!Objects.deepEquals(own, first) && !isSame(converter.convert(own, line.number()), value)) {
                 throw BadValue.of("it takes one value, but the rows of the group differ in "
-                        + inputs.fields().get(field).name() + ": row " + row.number() + " has " + Words.value(first)
-                        + ", and row " + line.number() + " has " + Words.value(own));
+                        + inputs.fields().get(field).name() + ": "
+                        + spelling.places().name(row.number()) + " has " + Words.value(first)
+                        + ", and " + spelling.places().name(line.number()) + " has " + Words.value(own));
             }
         }
     }
@@ -129,13 +130,13 @@ final class Arguments {
         };
     }
 
-    private static List<@Nullable Object> eachLine(Input row, Maker element) {
+    private List<@Nullable Object> eachLine(Input row, Maker element) {
         List<@Nullable Object> elements = new ArrayList<>(row.size());
         for (Input line : row.lines()) {
             try {
                 elements.add(element.of(row, line));
             } catch (BadValue e) {
-                throw e.at("row " + line.number());
+                throw e.at(spelling.places().name(line.number()));
             }
         }
         return elements;

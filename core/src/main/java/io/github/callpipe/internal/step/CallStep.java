@@ -18,6 +18,7 @@ import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.plan.Argument;
 import io.github.callpipe.internal.plan.Match;
 import io.github.callpipe.internal.plan.Overloads;
 import io.github.callpipe.internal.plan.RoutineFinder;
@@ -58,6 +59,13 @@ final class CallStep extends ResultStep {
         List<Field> listed = listed(results, finder);
         OutputPlan output = new OutputPlan(match, inputs.fields(), hints, results, resultType, listed, literals);
         Arguments arguments = new Arguments(match.bindings(), inputs, literals, context.spelling());
+        match.bindings().stream()
+                .flatMap(binding -> binding.argument().leaves())
+                .filter(Argument.OfField.class::isInstance)
+                .forEach(leaf -> context.bound()
+                        .add(inputs.fields()
+                                .get(((Argument.OfField) leaf).field())
+                                .name()));
         List<Field> columns = listed != null
                         && listed.stream().noneMatch(field -> field.type().kind() == Kind.ANY)
                 ? listed

@@ -2,11 +2,14 @@ package io.github.callpipe.internal.value;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Setting;
 import java.text.DecimalFormatSymbols;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,16 +39,31 @@ final class NumberSpellings {
 
     private long row;
 
+    private final Places places;
+    private Places.@Nullable Place place;
+
+    /** {@link #commaShownAt} of each other file in which it is known. */
+    private final Map<Places.Place, Long> ofOtherFiles = new HashMap<>();
+
     NumberSpellings(Spelling spelling, boolean commaExpected) {
         this.point = spelling.locale() == null
                 ? 0
                 : DecimalFormatSymbols.getInstance(spelling.locale()).getDecimalSeparator();
         this.commaShownAt = commaExpected ? Long.MIN_VALUE : Long.MAX_VALUE;
+        this.places = spelling.places();
     }
 
     /** The values that follow stand in this row. */
     void moveTo(long number) {
         row = number;
+        Places.Place next = places.of(number);
+        if (next != null && (place == null || next.before() != place.before())) {
+            if (place != null && commaShownAt != Long.MAX_VALUE) {
+                ofOtherFiles.put(place, commaShownAt);
+            }
+            commaShownAt = ofOtherFiles.getOrDefault(next, next.decimalCommas() ? Long.MIN_VALUE : Long.MAX_VALUE);
+            place = next;
+        }
     }
 
     /** @return null if the text is no number */

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.value;
 
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
@@ -11,14 +12,23 @@ import org.jspecify.annotations.Nullable;
  * What the user said of how the input writes numbers and dates.
  *
  * @param dateFormat a Java pattern
+ * @param places the input's files, each of which may write them in its own way
  */
-public record Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
+public record Spelling(@Nullable Locale locale, @Nullable String dateFormat, Places places) {
     public static final Spelling UNSAID = new Spelling(null, null);
 
     public Spelling {
         if (dateFormat != null) {
             DateSpellings.formatter(dateFormat, Locale.ENGLISH);
         }
+    }
+
+    public Spelling(@Nullable Locale locale, @Nullable String dateFormat) {
+        this(locale, dateFormat, Places.NONE);
+    }
+
+    public Spelling in(Places files) {
+        return new Spelling(locale, dateFormat, files);
     }
 
     /** A language tag such as de or en-US, also as POSIX writes it. */

@@ -79,6 +79,12 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     }
 
     @Override
+    public void resumeAtEnd() throws IOException {
+        resumeAt(null);
+        resumeLength = locked.channel().size();
+    }
+
+    @Override
     public String mark() throws IOException {
         return mark(requireNonNull(file), length);
     }

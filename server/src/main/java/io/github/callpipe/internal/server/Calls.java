@@ -8,6 +8,7 @@ import io.github.callpipe.Job;
 import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
+import io.github.callpipe.Summary;
 import io.github.callpipe.internal.config.Jobs;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Planner;
@@ -67,10 +68,12 @@ final class Calls {
     private final Site site;
     private final ScheduledExecutorService timer;
     private final Listener log;
+    private final Metrics metrics;
     private final Memory memory = new Memory(Runtime.getRuntime().maxMemory());
 
-    Calls(Site site, ScheduledExecutorService timer, Listener terminal) {
+    Calls(Site site, ScheduledExecutorService timer, Listener terminal, Metrics metrics) {
         this.site = site;
+        this.metrics = metrics;
         this.timer = timer;
         // Notes would be the same for each request.
         this.log = new Listener() {
@@ -160,9 +163,12 @@ final class Calls {
                     try (Source rows = rows(body, reading)) {
                         Optional.ofNullable(rows).ifPresent(run::from);
                         hangup.watch(run).on(session).to(answer).listener(log);
-                        return (key == null ? run : run.idempotencyKey(key, request(context, body)))
-                                .execute()
-                                .isReplay();
+                        Summary summary =
+                                (key == null ? run : run.idempotencyKey(key, request(context, body))).execute();
+                        if (!undone) {
+                            metrics.committed(summary);
+                        }
+                        return summary.isReplay();
                     }
                 };
                 if (execute(target.lender(), attempt, asked, answer)) {
@@ -187,6 +193,7 @@ final class Calls {
                 return lender.lend(attempt);
             } catch (CallpipeException e) {
                 if (answer.wasTooLarge()) {
+                    metrics.failed(e);
                     throw new HttpProblem(
                             413,
                             "The answer is larger than the " + (Limits.KEPT_BYTES >> 20)
@@ -198,6 +205,7 @@ final class Calls {
                 if (tries == TRIES
                         || (e.code() != CallpipeException.Code.OVERTAKEN
                                 && e.code() != CallpipeException.Code.ROUTINE_CHANGED)) {
+                    metrics.failed(e);
                     throw e;
                 }
             }

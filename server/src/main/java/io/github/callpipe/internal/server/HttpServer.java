@@ -35,6 +35,7 @@ public final class HttpServer implements AutoCloseable {
     private final Surroundings around;
     private final Site site;
     private final Guard guard;
+    private final Metrics metrics;
     private final Workbench workbench;
     private final Semaphore places = new Semaphore(PLACES);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
@@ -50,6 +51,7 @@ public final class HttpServer implements AutoCloseable {
         this.around = around;
         this.site = new Site(options, around);
         this.guard = new Guard(options);
+        this.metrics = new Metrics(site);
         this.workbench = new Workbench(site);
         this.javalin = Javalin.create(this::configure);
         try {
@@ -78,10 +80,15 @@ public final class HttpServer implements AutoCloseable {
                             "default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'");
             guard.checkOrigin(context);
         });
-        Calls calls = new Calls(site, timer, around);
-        routes.get("/health", admitted(this::health));
+        Calls calls = new Calls(site, timer, around, metrics);
+        // It needs no place, so that a server that is too busy can be seen to be.
+        routes.get("/metrics", context -> {
+            guard.checkToken(context);
+            metrics.send(context);
+        });
+        routes.get("/health", counted(admitted(this::health)));
         // Javalin would answer HEAD with 200 by itself, which a load balancer would believe.
-        routes.head("/health", admitted(this::health));
+        routes.head("/health", counted(admitted(this::health)));
         routes.get(
                 "/routines",
                 guarded(context -> json(
@@ -118,9 +125,25 @@ public final class HttpServer implements AutoCloseable {
 
     private Handler guarded(Handler handler) {
         Handler admitted = admitted(handler);
-        return context -> {
+        return counted(context -> {
             guard.checkToken(context);
             admitted.handle(context);
+        });
+    }
+
+    private Handler counted(Handler handler) {
+        return context -> {
+            long start = System.nanoTime();
+            int status = 500;
+            try {
+                handler.handle(context);
+                status = context.statusCode();
+            } catch (HttpProblem e) {
+                e.send(context);
+                status = context.statusCode();
+            } finally {
+                metrics.answered(context.endpoint().path, status, System.nanoTime() - start);
+            }
         };
     }
 

@@ -58,6 +58,18 @@ final class Pool implements AutoCloseable {
         }
     }
 
+    int busy() {
+        return Limits.CONNECTIONS - free.availablePermits();
+    }
+
+    int idle() {
+        return idle.size();
+    }
+
+    int waiting() {
+        return free.getQueueLength();
+    }
+
     private Session take() {
         for (Idle next = idle.poll(); next != null; next = idle.poll()) {
             if (System.nanoTime() - next.since() < FRESH || next.session().isAlive()) {

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,13 @@ final class Site implements AutoCloseable {
             Key.SKIP_ROWS,
             Key.COMMIT,
             Key.CHECKPOINT,
-            Key.PARALLEL);
+            Key.PARALLEL,
+            Key.ONCE_PER,
+            Key.FILE_FIELD,
+            Key.RECONNECT,
+            Key.RATE,
+            Key.PAUSE_WHILE,
+            Key.LOG);
 
     private final Options options;
     private final Planner planner;
@@ -119,6 +126,11 @@ final class Site implements AutoCloseable {
             session.exposeOnly(options.exposed());
             return use.of(session);
         });
+    }
+
+    /** Over all databases. */
+    int count(ToIntFunction<Pool> figure) {
+        return pools.values().stream().mapToInt(figure).sum();
     }
 
     void checkHealth() throws IOException {

@@ -245,7 +245,9 @@ final class Workbench implements AutoCloseable {
         if (work.rejects()) {
             settings.add(
                     Key.REJECTS,
-                    "rejects.csv".equalsIgnoreCase(settings.text(Key.IN)) ? "rejects-2.csv" : "rejects.csv");
+                    settings.list(Key.IN).stream().anyMatch("rejects.csv"::equalsIgnoreCase)
+                            ? "rejects-2.csv"
+                            : "rejects.csv");
         }
         HttpServer.json(
                 context,

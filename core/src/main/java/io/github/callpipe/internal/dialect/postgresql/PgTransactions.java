@@ -140,6 +140,11 @@ final class PgTransactions implements Transactions {
         return "TEXT";
     }
 
+    @Override
+    public String words() {
+        return "pg_catalog.unnest(pg_catalog.string_to_array(?, ' ')) AS word";
+    }
+
     /** With no transaction open, the driver only notes this. */
     @Override
     public void setAutoCommit(Link link, boolean on) throws SQLException {

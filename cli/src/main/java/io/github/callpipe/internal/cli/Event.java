@@ -1,0 +1,39 @@
+package io.github.callpipe.internal.cli;
+
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Words;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What a line on standard error is about. */
+enum Event {
+    NOTE("info"),
+    NOTICE("info"),
+    PROGRESS("info"),
+    SUMMARY("info"),
+    /** The summary of a run with rejects. */
+    REJECTS("warning"),
+    ERROR("error"),
+    TRACE("debug");
+
+    private final String level;
+
+    Event(String level) {
+        this.level = level;
+    }
+
+    /** @param details further keys */
+    String asJson(Instant time, String message, Map<String, ?> details) {
+        Map<String, @Nullable Object> line = new LinkedHashMap<>();
+        line.put("time", time.truncatedTo(ChronoUnit.MILLIS).toString());
+        line.put("level", level);
+        line.put("event", Words.lower((this == REJECTS ? SUMMARY : this).name()));
+        line.put("message", message);
+        line.putAll(new TreeMap<>(details));
+        return JsonText.of(line);
+    }
+}

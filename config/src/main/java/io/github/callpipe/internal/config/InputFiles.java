@@ -1,0 +1,186 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.formats.FileSink;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+
+/** The files that the key in names: by themselves, by their folder, or by a pattern. */
+final class InputFiles {
+    /** Hidden files, Excel's lock files, and files that are still being written. */
+    private static final Pattern PASSED_OVER = Pattern.compile("(?is)(\\.|~\\$).*|.*\\.(tmp|part)");
+
+    /** @param pattern of the paths below the folder */
+    private record Search(Path folder, String pattern) {
+        int depth() {
+            return pattern.contains("**") ? Integer.MAX_VALUE : Path.of(pattern).getNameCount();
+        }
+
+        Predicate<Path> takes() {
+            try {
+                PathMatcher matcher = folder.getFileSystem().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
+                return below -> matcher.matches(below)
+                        && StreamSupport.stream(below.spliterator(), false)
+                                .noneMatch(part ->
+                                        PASSED_OVER.matcher(part.toString()).matches());
+            } catch (PatternSyntaxException e) {
+                throw Problem.refused(
+                        Key.IN, " " + Words.quoted(pattern) + " is no pattern: " + e.getDescription() + ".");
+            }
+        }
+    }
+
+    private final Settings settings;
+    private final List<Path> named = new ArrayList<>();
+    private final List<Search> searches = new ArrayList<>();
+
+    InputFiles(Settings settings) {
+        this.settings = settings;
+        Problem.require(
+                isStandard(settings) || !settings.list(Key.IN).contains("-"),
+                Key.IN,
+                " - is standard input, which cannot be read together with files.");
+        settings.list(Key.IN).stream()
+                .filter(text -> !text.equals("-"))
+                .map(Settings::toPath)
+                .forEach(this::add);
+    }
+
+    static boolean isStandard(Settings settings) {
+        return settings.list(Key.IN).equals(List.of("-"));
+    }
+
+    static boolean areGiven(Settings settings) {
+        return !settings.list(Key.IN).isEmpty() && !settings.list(Key.IN).contains("-");
+    }
+
+    /** A file or folder that is there under the very name is no pattern. */
+    private void add(Path path) {
+        Path absolute = path.toAbsolutePath().normalize();
+        Path folder = absolute;
+        while (!Files.exists(folder) && folder.getParent() != null) {
+            folder = folder.getParent();
+        }
+        String rest = folder.relativize(absolute).toString();
+        if (Files.isDirectory(path)) {
+            searches.add(new Search(absolute, "*"));
+        } else if (!rest.matches("(?s).*[*?].*")) {
+            named.add(path);
+        } else {
+            Path first = folder.relativize(absolute).getName(0);
+            Problem.require(
+                    first.toString().matches("(?s).*[*?\\[{].*"),
+                    "Cannot read " + path + ": there is no folder " + folder.resolve(first) + ".");
+            searches.add(new Search(folder, rest));
+        }
+    }
+
+    /** Those that are named by themselves. */
+    List<Path> named() {
+        return named;
+    }
+
+    boolean grows() {
+        return !searches.isEmpty();
+    }
+
+    boolean isOne() {
+        return !grows() && named.size() <= 1;
+    }
+
+    /** The innermost folder that holds them all. */
+    Path folder() {
+        return Stream.concat(
+                        named.stream()
+                                .map(file -> requireNonNull(
+                                        file.toAbsolutePath().normalize().getParent())),
+                        searches.stream().map(Search::folder))
+                .reduce((one, other) -> {
+                    Path common = one;
+                    while (!other.startsWith(common) && common.getParent() != null) {
+                        common = common.getParent();
+                    }
+                    return common;
+                })
+                .orElseThrow();
+    }
+
+    /** Whether a folder or a pattern would take the file, if it were there. */
+    boolean wouldTake(Path file) {
+        Path real = FileSink.real(file);
+        return searches.stream().anyMatch(search -> {
+            Path folder =
+                    requireNonNull(FileSink.real(search.folder().resolve("any")).getParent());
+            return real.startsWith(folder) && search.takes().test(folder.relativize(real));
+        });
+    }
+
+    /** The files that are there now, by their paths below the folder. */
+    Map<String, Path> byName() {
+        Path folder = folder();
+        Map<String, Path> files = new HashMap<>();
+        for (Path file : named) {
+            Problem.require(
+                    !Files.exists(file) || Files.isRegularFile(file),
+                    "Cannot read " + file
+                            + " among several files, or with its name in a field: it is a pipe or a device.");
+        }
+        Stream.concat(named.stream(), searches.stream().flatMap(search -> find(search).stream()))
+                .forEach(file -> files.put(
+                        folder.relativize(file.toAbsolutePath().normalize()).toString(), file));
+        return files;
+    }
+
+    private List<Path> find(Search search) {
+        Predicate<Path> takes = search.takes();
+        List<Path> found = new ArrayList<>();
+        try {
+            Files.walkFileTree(
+                    search.folder(), Set.of(FileVisitOption.FOLLOW_LINKS), search.depth(), new SimpleFileVisitor<>() {
+                        @Override
+                        public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                            if (attributes.isRegularFile()
+                                    && takes.test(search.folder().relativize(file))) {
+                                found.add(file);
+                            }
+                            return FileVisitResult.CONTINUE;
+                        }
+
+                        /** One that was renamed or moved away a moment ago. */
+                        @Override
+                        public FileVisitResult visitFileFailed(Path file, IOException error) throws IOException {
+                            return error instanceof NoSuchFileException
+                                    ? FileVisitResult.CONTINUE
+                                    : super.visitFileFailed(file, error);
+                        }
+                    });
+        } catch (IOException e) {
+            throw Problem.refused("Cannot read the folder " + search.folder() + ": " + Words.cause(e) + ".");
+        }
+        // A night on which nothing arrives is no mistake.
+        Problem.require(
+                !found.isEmpty() || search.pattern().equals("*") || settings.has(Key.CHECKPOINT),
+                "No file in " + search.folder() + " matches " + search.pattern() + ".");
+        return found;
+    }
+}

@@ -1,0 +1,95 @@
+package io.github.callpipe.internal.engine;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.row.StepFailure;
+import io.github.callpipe.internal.shared.Text;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+
+/** Replaces a lost connection, learns what was committed, and gives all other rows back to the queue. */
+public final class Reconnection {
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
+
+    private final Duration patience;
+    private final StopRequest stop;
+    private long deadline;
+    private Duration pause = FIRST_PAUSE;
+
+    /** How far the run had got when the time began. It begins anew only after progress, or a row that ends each connection would run for ever. */
+    private long progress = -1;
+
+    public Reconnection(Duration patience, StopRequest stop) {
+        this.patience = patience;
+        this.stop = stop;
+    }
+
+    /** Waits before the next try, or says that there is to be none. */
+    public boolean awaitTry(long progressSoFar) {
+        if (progressSoFar != progress) {
+            progress = progressSoFar;
+            deadline = System.nanoTime() + patience.toNanos();
+            pause = FIRST_PAUSE;
+        }
+        Duration left = Duration.ofNanos(deadline - System.nanoTime());
+        if (left.isNegative() || patience.isZero()) {
+            return false;
+        }
+        stop.await(Collections.min(List.of(pause, left)));
+        pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+        return !stop.isRequested();
+    }
+
+    /** @return false if the run ends after all */
+    boolean mends(EarlyEnd end, Worker worker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer)
+            throws EarlyEnd {
+        Failure failure = end.failure();
+        if (stop.isRequested()
+                || end.code() != null
+                || failure == null
+                || !worker.link().isBroken(failure)) {
+            return false;
+        }
+        if (unit.irrevocable
+                || !end.kept().isEmpty()
+                || (end.isUnknown() && !end.isOfOwnCommit())
+                || !committer.canSettle(unit)) {
+            end.but("The run did not reconnect, since a new connection could not tell what took effect.");
+            return false;
+        }
+        worker.note("The connection was lost: " + failure.describe() + ". Trying to reconnect.");
+        Object obstacle = "it was lost again before anything was committed";
+        while (awaitTry(worker.totals().rowsRead + worker.totals().rowsSkipped)) {
+            try {
+                worker.connection().reconnect(worker.watchdog());
+                worker.hooks().runAndCommit(Hook.AFTER_OPEN);
+                boolean committed = committer.rejoin();
+                worker.transaction().resume(committed, plan.program()::replan);
+                committer.settle(unit, committed);
+                queue.restoreAfter(
+                        unit.isEmpty() && !unit.holdsRows() ? worker.totals().committedThrough : unit.lastTaken());
+                queue.giveBack(unit.surrender());
+                worker.note("Reconnected, and going on.");
+                return true;
+            } catch (SQLException e) {
+                obstacle = worker.failure(e).describe();
+            } catch (StepFailure e) {
+                obstacle = e.failure().describe();
+            } catch (IOException | CallpipeException e) {
+                obstacle = Text.cause(e);
+                if (!(e instanceof CallpipeException known)
+                        || (known.isRefused() && known.code() != CallpipeException.Code.PROGRESS_IN_USE)) {
+                    break;
+                }
+            }
+        }
+        end.but(Text.of("Reconnecting failed: ", obstacle, obstacle.toString().endsWith(".") ? "" : "."));
+        return false;
+    }
+}

@@ -1,0 +1,23 @@
+package io.github.callpipe.internal.progress;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.engine.RunTotals;
+import org.jspecify.annotations.Nullable;
+
+/** How a run ended, as its record has it. */
+public final class ExitCodes {
+    static final int DONE = 0;
+    static final int FAILED = 1;
+    static final int REFUSED = 2;
+    static final int REJECTS = 3;
+    static final int STOPPED = 130;
+
+    private ExitCodes() {}
+
+    public static int of(RunTotals totals, CallpipeException.@Nullable Code trouble, boolean refused) {
+        if (trouble == null) {
+            return totals.allRejected() > 0 ? REJECTS : DONE;
+        }
+        return refused ? REFUSED : trouble == CallpipeException.Code.STOPPED ? STOPPED : FAILED;
+    }
+}

@@ -1,0 +1,102 @@
+package io.github.callpipe.internal.progress;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Checkpoints;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Setting;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Table {@code callpipe_run}: the last runs under each checkpoint. No promise rests on it, so a run goes on where it cannot be kept. */
+record RunLog(JobConnection connection, @Nullable String table, String name, long number) {
+    static final String NAME = "callpipe_run";
+    private static final int KEPT = 20;
+    private static final int LONGEST_ERROR = 2000;
+
+    /** For the run that holds the checkpoint, outside any transaction. */
+    static RunLog begin(JobConnection connection, String name, Notes notes) throws SQLException {
+        Link link = connection.link();
+        try {
+            String table = OwnTable.ensure(connection, NAME, "runs.sql", Setting.CHECKPOINT);
+            long number = 1
+                    + link.query(
+                                    "SELECT MAX(run_number) FROM " + table + " WHERE name = ?",
+                                    row -> row.getLong(1),
+                                    name)
+                            .get(0);
+            link.update(
+                    "INSERT INTO " + table + " (name, run_number, format_version, started) VALUES (?, ?, "
+                            + OwnTable.SECOND_VERSION + ", ?)",
+                    name,
+                    number,
+                    System.currentTimeMillis());
+            if (number > KEPT) {
+                link.update("DELETE FROM " + table + " WHERE name = ? AND run_number <= ?", name, number - KEPT);
+            }
+            return new RunLog(connection, table, name, number);
+        } catch (SQLException | CallpipeException e) {
+            if (link.connection().isClosed()) {
+                throw e;
+            }
+            notes.accept(
+                    "This run will not show in the checkpoint's status: table " + NAME + " cannot be made or written.");
+            return new RunLog(connection, null, name, 0);
+        }
+    }
+
+    void end(RunTotals totals, int exitCode, @Nullable String error) {
+        try {
+            if (table != null) {
+                connection
+                        .link()
+                        .update(
+                                "UPDATE " + table
+                                        + " SET ended = ?, rows_read = ?, rows_written = ?, rows_rejected = ?, rows_skipped = ?, exit_code = ?, error_message = ? WHERE name = ? AND run_number = ?",
+                                System.currentTimeMillis(),
+                                totals.rowsRead,
+                                totals.rowsWritten,
+                                totals.rowsRejected,
+                                totals.rowsSkipped,
+                                exitCode,
+                                error == null ? null : storable(error),
+                                name,
+                                number);
+            }
+        } catch (SQLException e) {
+            // Without its end, the run shows as interrupted, which it was.
+        }
+    }
+
+    private static String storable(String error) {
+        return error.codePoints()
+                .limit(LONGEST_ERROR)
+                .filter(letter -> letter != 0)
+                .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+                .toString();
+    }
+
+    /** The newest comes first. */
+    static List<Checkpoints.PastRun> read(Link link, String table, String name) throws SQLException {
+        return link.query(
+                "SELECT started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message FROM "
+                        + table + " WHERE name = ? ORDER BY run_number DESC",
+                row -> new Checkpoints.PastRun(
+                        Instant.ofEpochMilli(row.getLong(1)),
+                        row.getLong(2) == 0
+                                ? null
+                                : new Checkpoints.End(
+                                        Instant.ofEpochMilli(row.getLong(2)),
+                                        row.getLong(3),
+                                        row.getLong(4),
+                                        row.getLong(5),
+                                        row.getLong(6),
+                                        row.getInt(7),
+                                        row.getString(8))),
+                name);
+    }
+}

@@ -1,0 +1,61 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.engine.Throttle;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.InputRow;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The query that says whether a run is to wait: it is, if any of its rows holds true or a number other than zero. */
+record PauseQuery(String sql) implements Throttle.Question {
+    @Override
+    public boolean isTrue(Worker worker) throws SQLException {
+        boolean[] answer = {false};
+        worker.watchdog().arm(null);
+        try {
+            worker.connection().transaction().alone(false, () -> answer[0] = ask(worker));
+        } finally {
+            worker.watchdog().disarm();
+        }
+        return answer[0];
+    }
+
+    private boolean ask(Worker worker) throws SQLException {
+        try (QuerySource rows = new QuerySource(sql, worker.connection(), worker.listener(), worker.stop())) {
+            Problem.require(
+                    rows.fields().size() == 1,
+                    "The query of ",
+                    Setting.PAUSE_WHILE,
+                    " must give one column, not " + rows.fields().size() + ".");
+            boolean any = false;
+            for (InputRow row = rows.next(); row != null; row = rows.next()) {
+                any |= truth(row.values()[0]);
+            }
+            return any;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static boolean truth(@Nullable Object value) {
+        if (value instanceof Number number) {
+            return number.doubleValue() != 0;
+        }
+        Object truth = value == null
+                ? Boolean.FALSE
+                : ValueText.read(ValueText.of(value).strip(), Type.Kind.BOOLEAN);
+        Problem.require(
+                truth instanceof Boolean,
+                "The query of ",
+                Setting.PAUSE_WHILE,
+                " must give true or false, not " + Words.value(value) + ".");
+        return Boolean.TRUE.equals(truth);
+    }
+}
