@@ -43,6 +43,9 @@ public final class Bench {
             if (wants("flags")) {
                 WithFlags.print(callpipe);
             }
+            if (wants("nightly")) {
+                Nightly.print(callpipe);
+            }
             if (wants("other servers")) {
                 OtherServers.print(callpipe);
             }

@@ -26,11 +26,7 @@ final class Growth {
             Contender.Lap lap = workload.checked(
                     database,
                     callpipe.name(),
-                    () -> callpipe.run(workload, database, rows, List.of(), process -> {
-                        while (!process.waitFor(50, TimeUnit.MILLISECONDS)) {
-                            peak.accumulateAndGet(kibibytes(process), Math::max);
-                        }
-                    }));
+                    () -> callpipe.run(workload, database, rows, List.of(), notingPeak(peak)));
             Figures.printRow(List.of(String.format(
                     Locale.ROOT,
                     "%,d | %.1f | %.2f | %d",
@@ -39,6 +35,15 @@ final class Growth {
                     1e6 / lap.rate(),
                     peak.get() >> 10)));
         }
+    }
+
+    /** @param peak of the resident memory, in KiB */
+    static WholeCommand.Onlooker notingPeak(AtomicLong peak) {
+        return process -> {
+            while (!process.waitFor(50, TimeUnit.MILLISECONDS)) {
+                peak.accumulateAndGet(kibibytes(process), Math::max);
+            }
+        };
     }
 
     private static long kibibytes(Process process) {

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /** Whole commands with some flags, beside the same without. They take turns in going first. */
 final class WithFlags {
-    private static final List<String> CHECKPOINT = List.of("--checkpoint", "bench", "--start-over");
+    private static final List<String> CHECKPOINT = List.of("--checkpoint", "bench");
 
     private WithFlags() {}
 
@@ -15,6 +15,11 @@ final class WithFlags {
         Figures.printHead("server", "workload", "flags", "rate, as a share of that without them");
         for (Engine engine : Engine.values()) {
             compare(callpipe, Workload.of(engine, Workload.Form.WRITES), "`--checkpoint`", CHECKPOINT);
+            compare(
+                    callpipe,
+                    Workload.of(engine, Workload.Form.WRITES),
+                    "`--checkpoint --once-per`",
+                    List.of("--checkpoint", "keys", "--once-per", "n"));
         }
         compare(callpipe, Workload.of(Engine.POSTGRESQL, Workload.Form.SCALAR), "`--checkpoint`", CHECKPOINT);
         Workload waiting = new Workload(
@@ -46,6 +51,8 @@ final class WithFlags {
         Figures without = new Figures();
         for (int turn = 0; turn < 2 * Bench.ROUNDS; turn++) {
             boolean flagged = turn % 4 == 0 || turn % 4 == 3;
+            // Starting over would delete the last round's keys, and that would be timed.
+            database.run("DROP TABLE IF EXISTS callpipe_mark", "DROP TABLE IF EXISTS callpipe_checkpoint");
             (flagged ? with : without)
                     .rounds()
                     .add(workload.checked(

@@ -61,7 +61,7 @@ class FaultTest {
     }
 
     /** Does something to the nth message that passes the filter, counted from the first that touches the checkpoint. */
-    private static Function<String, Network.Fate> at(int nth, Predicate<String> filter, Supplier<Network.Fate> fault) {
+    static Function<String, Network.Fate> at(int nth, Predicate<String> filter, Supplier<Network.Fate> fault) {
         AtomicBoolean begun = new AtomicBoolean();
         AtomicInteger seen = new AtomicInteger();
         return message -> {
@@ -76,7 +76,7 @@ class FaultTest {
         };
     }
 
-    private static boolean isCommit(String message) {
+    static boolean isCommit(String message) {
         return message.contains("COMMIT");
     }
 
@@ -192,7 +192,7 @@ class FaultTest {
      *
      * @param reach how many connections are at work, each of which sends messages before its first call
      */
-    private static Function<String, Network.Fate> killer(Random random, CompletableFuture<Process> victim, int reach) {
+    static Function<String, Network.Fate> killer(Random random, CompletableFuture<Process> victim, int reach) {
         boolean atCommit = random.nextBoolean();
         int way = random.nextInt(3);
         long micros = random.nextInt(8000);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.Run;
 import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.files.TableAndFile;
 import io.github.callpipe.internal.formats.CsvStyle;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;

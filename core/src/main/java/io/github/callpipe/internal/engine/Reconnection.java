@@ -77,6 +77,12 @@ public final class Reconnection {
                 queue.giveBack(unit.surrender());
                 worker.note("Reconnected, and going on.");
                 return true;
+            } catch (EarlyEnd next) {
+                // What follows a commit may lose the connection again.
+                if (mends(next, worker, plan, queue, unit, committer)) {
+                    return true;
+                }
+                throw next;
             } catch (SQLException e) {
                 obstacle = worker.failure(e).describe();
             } catch (StepFailure e) {

@@ -49,7 +49,7 @@ record PauseQuery(String sql) implements Throttle.Question {
             return number.doubleValue() != 0;
         }
         Object truth = value == null
-                ? Boolean.FALSE
+                ? (Object) false
                 : ValueText.read(ValueText.of(value).strip(), Type.Kind.BOOLEAN);
         Problem.require(
                 truth instanceof Boolean,

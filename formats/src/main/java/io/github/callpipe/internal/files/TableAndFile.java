@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.config;
+package io.github.callpipe.internal.files;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.io.Sink;
@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A table on another connection and a file, which take the same rows. */
-record TableAndFile(Sink table, Sink file) implements Sink {
+public record TableAndFile(Sink table, Sink file) implements Sink {
     @Override
     public String name() {
         return table.name() + " and " + file.name();
