@@ -121,6 +121,7 @@ class JobApiTest {
                         Step.OfCall.class,
                         Step.OfScript.class,
                         Session.class,
+                        Source.class,
                         Check.class,
                         Callpipe.class,
                         io.github.callpipe.Database.class)

@@ -19,7 +19,7 @@ public enum Setting implements Text.Mention {
     ERROR_IF_EMPTY("errorIfEmpty"),
     FAIL_IF("failIf"),
     FIELD("fields"),
-    FILE_FIELD("nameField"),
+    FILE_FIELD("ofFiles or ofFolder"),
     FROM_ROW("fromRow"),
     GRANT("grantOn"),
     IDEMPOTENCY_KEY("idempotencyKey"),
