@@ -19,7 +19,7 @@ public interface Checkpoints {
     }
 
     /**
-     * @param rowsDone in all its runs, rejects included
+     * @param rowsDone in all its runs. Rejects count too, unless it records keys, and so tries them again.
      * @param runs the last 20, of which the newest comes first
      */
     record Status(String name, State state, long rowsDone, long rowsRejected, List<PastRun> runs) {}

@@ -122,6 +122,7 @@ class JobApiTest {
                         Step.OfScript.class,
                         Session.class,
                         Source.class,
+                        Checkpoints.class,
                         Check.class,
                         Callpipe.class,
                         io.github.callpipe.Database.class)

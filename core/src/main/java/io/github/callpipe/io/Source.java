@@ -5,6 +5,7 @@ import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.mapping.ObjectSource;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -71,12 +72,15 @@ public interface Source extends Closeable {
      * @param nameField a field to add, which holds the name; or null
      */
     static Source ofFiles(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
-        return new SeveralSources(sources, nameField, false);
+        return new SeveralSources(sources, nameField, null);
     }
 
-    /** As {@link #ofFiles}, for sources that come, grow and go between runs. A checkpoint records each by its name, and never finishes. */
-    static Source ofFolder(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
-        return new SeveralSources(sources, nameField, true);
+    /** As {@link #ofFiles}, for sources that come, grow and go between runs. A checkpoint records each by its name, and never finishes.
+     *
+     * @param folder what the names are relative to. A checkpoint refuses a change to a folder above or below it, which would rename every file.
+     */
+    static Source ofFolder(Path folder, Map<String, Supplier<Source>> sources, @Nullable String nameField) {
+        return new SeveralSources(sources, nameField, folder.toAbsolutePath().normalize());
     }
 
     List<Field> fields();

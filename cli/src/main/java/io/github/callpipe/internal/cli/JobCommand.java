@@ -44,6 +44,7 @@ final class JobCommand {
             run = new JobRun(text, terminal);
         } catch (CallpipeException e) {
             stats.named(JobRun.statsOf(text, terminal));
+            stats.dropIf(file -> JobRun.wouldRead(text, terminal, file));
             throw e;
         }
         terminal.logAs(run.settings().text(Key.LOG));

@@ -11,6 +11,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +42,10 @@ final class StatsFile {
         } catch (InvalidPathException e) {
             // The job's own check says so.
         }
+    }
+
+    void dropIf(Predicate<Path> isInput) {
+        file = file == null || isInput.test(file) ? null : file;
     }
 
     /** The run is about to begin. */

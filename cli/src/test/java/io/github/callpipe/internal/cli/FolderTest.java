@@ -184,4 +184,17 @@ class FolderTest {
         assertThat(shell.read("out.csv")).isEqualTo("id,n,result\n1,1,2\n1,3,1\n");
         shell.write("inbox/b.csv", "id,n\n1,3\n1,4\n").run(line).exits(2).says("row 1 of b.csv", "has grown");
     }
+
+    @Test
+    void filesKeepTheirNamesOrTheRunIsRefused() throws IOException {
+        Database database = Shell.puts(Engine.POSTGRESQL);
+        Shell shell = on(database).write("inbox/a.csv", "n\n1\n100\n").write("b.csv", "n\n2\n");
+        shell.run(NIGHT).exits(3);
+        shell.run(NIGHT + " --in ~/b.csv").exits(2).says("would all count as new");
+        shell.run(NIGHT + " --stats ~/inbox/stats.json").exits(2).says("would be read as input");
+        shell.write("inbox/fixed.csv", shell.read("bad.csv").replace("100", "3"));
+        Files.move(folder.resolve("inbox"), folder.resolve("moved"));
+        shell.run(NIGHT.replace("inbox", "moved")).exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo("n,file,twice\n1,a.csv,2\n3,fixed.csv,6\n");
+    }
 }

@@ -107,9 +107,10 @@ class OncePerTest {
         shell.run(LINE).exits(0);
         shell.run(LINE + ",n").exits(2).says("--once-per are not those");
         shell.run(LINE.replace("--once-per k", "")).exits(2).says("it records keys");
-        shell.run(LINE + " --as twice=double").exits(2).says("forget its steps");
+        shell.run(LINE + " --as twice=double").exits(2).says("`callpipe forget c --steps`");
         shell.run("forget c --steps --yes").exits(0);
-        shell.run(LINE.replace("out.csv", "new.csv") + " --as twice=double")
+        shell.run(LINE + ",n").exits(2).says("--once-per are not those");
+        shell.run(LINE.replace("out.csv", "new.csv").replace("per k", "per K") + " --as twice=double")
                 .exits(0)
                 .says("1 skipped");
     }
@@ -122,5 +123,32 @@ class OncePerTest {
         shell.run(line + "files").exits(0).says("3 written");
         shell.run(line + "files").exits(0).says("0 written");
         assertThat(shell.run("status").exits(0).out()).contains("files: open, 3 rows done", "keys: open, 2 rows done");
+    }
+
+    @Test
+    void theRowsOfAGroupMustShareTheirKey() {
+        Shell shell = Shell.on(
+                folder,
+                Database.fresh(
+                                Engine.POSTGRESQL,
+                                "CREATE FUNCTION put(n int[]) RETURNS int LANGUAGE sql RETURN cardinality(n)")
+                        .url());
+        shell.write("in.csv", "id,k,n\n1,a,1\n1,a,2\n2,a,3\n2,b,4\n3,a,5\n")
+                .run(LINE + " --per id")
+                .exits(3)
+                .says("1 written, 2 rejected, 1 skipped");
+        assertThat(shell.read("bad.csv")).contains("differ in their key k");
+    }
+
+    @Test
+    void checkFindsAMissingKeyAndABadPause() {
+        Shell shell = Shell.on(folder, Shell.puts(Engine.POSTGRESQL).url()).write("in.csv", "n\n1\n");
+        shell.write(
+                "job.yaml",
+                "in: in.csv\nout: out.csv\ncheckpoint: c\nonce-per: nope\npause-while: SELECT nonsense\nsteps: [{call: put}]");
+        Shell.Result result = shell.run("check ~/job.yaml").exits(2);
+        assertThat(result.out() + result.err()).contains("nope names no field", "nonsense");
+        assertThat(shell.run("call put --in in.csv --reconnect 30 --print-job").out())
+                .contains("in: in.csv\n", "reconnect: 30\n");
     }
 }

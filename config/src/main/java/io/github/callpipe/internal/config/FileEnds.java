@@ -111,7 +111,7 @@ public final class FileEnds {
                                         around.note(Text.of(name + ": ", note));
                                     }
                                 })));
-        return input.grows() ? Source.ofFolder(sources, nameField) : Source.ofFiles(sources, nameField);
+        return input.grows() ? Source.ofFolder(input.folder(), sources, nameField) : Source.ofFiles(sources, nameField);
     }
 
     private List<Path> checkDistinct() {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -33,6 +34,10 @@ public enum FlagWording implements Wording {
 
     @Override
     public String advice(Remedy remedy) {
+        if (remedy.setting().equals(Setting.FORGET_STEPS.key())) {
+            return "To " + remedy.purpose() + ", first run `callpipe forget "
+                    + Words.forShell(remedy.values().get(0)) + " --steps`.";
+        }
         String how = switch (remedy.action()) {
             case SET -> set(remedy);
             case REMOVE -> "leave out " + (remedy.values().isEmpty() ? name(remedy.setting()) : written(remedy));

@@ -95,6 +95,13 @@ public final class JobCheck {
                         plan.lines().getOrDefault(finding.step(), 0),
                         finding.step() == null || plan.stepCount() == 1 ? "" : "Step " + finding.step() + ": ",
                         finding.message()));
+        if (plan.settings().has(Key.PAUSE_WHILE)) {
+            Check pause = session.check(null);
+            pause.query(plan.settings().text(Key.PAUSE_WHILE, ""));
+            pause.findings()
+                    .forEach(finding ->
+                            findings.add(text.root.get(Key.PAUSE_WHILE.word()).line(), finding.message()));
+        }
         hook(session, plan.jobHooks(), Hook.AFTER_VALIDATE);
         return plan;
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.config;
 
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
@@ -11,6 +12,7 @@ import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Map;
@@ -63,6 +65,18 @@ public final class JobRun {
                         Stream.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT).map(settings::text))
                 .anyMatch(file -> Objects.equals(file, stats));
         return shared ? null : stats;
+    }
+
+    /** Whether a folder or a pattern of a job that may have faults would take that file as input. */
+    public static boolean wouldRead(JobText text, Surroundings around, Path file) {
+        JobReader reader =
+                new JobReader(text.afresh(), around, ZonedDateTime.now(around.zone()), -1, JobReader.GUESSES);
+        reader.read();
+        try {
+            return new InputFiles(reader.settings()).wouldTake(file);
+        } catch (CallpipeException e) {
+            return false;
+        }
     }
 
     public Settings settings() {

@@ -6,6 +6,7 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.pipeline.Pipeline;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Secrets;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
@@ -138,6 +139,9 @@ public final class JobText {
             Map<String, @Nullable Object> escaped = copy(pairs);
             escaped.replaceAll((name, member) -> literal(key, member));
             return escaped;
+        }
+        if (value instanceof BigDecimal number && number.scale() == 0) {
+            return number.toBigInteger();
         }
         if (!(value instanceof String text)) {
             return value;

@@ -94,7 +94,8 @@ public final class SinkWriter implements Participant {
                     .toList();
             if (!missing.isEmpty()) {
                 throw Problem.refused("Cannot add rows to " + sink.name() + ", which has no column for "
-                        + String.join(", ", missing) + ". It has " + String.join(", ", existing) + ".");
+                        + String.join(", ", missing) + ". It has " + String.join(", ", existing)
+                        + ". Move it away or name another file, to begin one with all columns.");
             }
         }
     }

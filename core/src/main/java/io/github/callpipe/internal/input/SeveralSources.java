@@ -14,6 +14,7 @@ import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -37,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SeveralSources implements Source {
     private final NavigableMap<String, Supplier<Source>> files;
-    private final boolean grows;
+    private final @Nullable Path folder;
     private final @Nullable String nameField;
     private final Places places;
 
@@ -54,20 +55,24 @@ public final class SeveralSources implements Source {
     private int opened;
     private long rows;
 
-    /** @param columns for each of the file's own fields, its place among all */
+    /** @param columns for each of the file's own fields, its place among all; or -1 for one that the file's name replaces */
     private record Header(List<Field> own, List<Integer> columns) {}
 
-    /** @param grows whether files and rows may be added between runs */
-    public SeveralSources(Map<String, Supplier<Source>> files, @Nullable String nameField, boolean grows) {
+    /** @param folder null unless files and rows may be added between runs */
+    public SeveralSources(Map<String, Supplier<Source>> files, @Nullable String nameField, @Nullable Path folder) {
         this.files = new TreeMap<>(Comparator.<String>naturalOrder());
         this.files.putAll(files);
         this.nameField = nameField;
-        this.grows = grows;
-        this.places = grows || files.size() > 1 ? new Places(nameField) : Places.NONE;
+        this.folder = folder;
+        this.places = folder != null || files.size() > 1 ? new Places(nameField) : Places.NONE;
     }
 
     public boolean grows() {
-        return grows;
+        return folder != null;
+    }
+
+    public Path folder() {
+        return requireNonNull(folder);
     }
 
     public Set<String> names() {
@@ -93,12 +98,11 @@ public final class SeveralSources implements Source {
 
     private Set<String> lacks(Header header) {
         int width = fields.size() - (nameField == null ? 0 : 1);
-        return header.columns().size() == width
-                ? Set.of()
-                : IntStream.range(0, width)
-                        .filter(i -> !header.columns().contains(i))
-                        .mapToObj(i -> fields.get(i).name())
-                        .collect(Collectors.toCollection(LinkedHashSet::new));
+        Set<Integer> own = Set.copyOf(header.columns());
+        return IntStream.range(0, width)
+                .filter(i -> !own.contains(i))
+                .mapToObj(i -> fields.get(i).name())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
     @Override
@@ -115,8 +119,10 @@ public final class SeveralSources implements Source {
         files.forEach((file, opener) -> {
             try (Source source = opener.get()) {
                 if (!source.isBlank()) {
+                    List<String> own = Field.names(source.fields());
+                    // Rejects that are fed back have the field from their first run.
                     Problem.require(
-                            nameField == null || !Field.names(source.fields()).contains(nameField),
+                            nameField == null || !own.contains(nameField) || own.contains("error_row"),
                             Setting.FILE_FIELD,
                             " " + nameField + " is a field of " + file + " already. Choose another name.");
                     headers.put(file, known.computeIfAbsent(source.fields(), this::join));
@@ -139,7 +145,9 @@ public final class SeveralSources implements Source {
         List<Integer> found = new ArrayList<>();
         for (Field field : own) {
             List<Integer> alike = NameMatch.best(field.name(), earlier);
-            if (alike.size() == 1 && (earlier.contains(field.name()) || taken.add(alike.get(0)))) {
+            if (field.name().equals(nameField)) {
+                found.add(-1);
+            } else if (alike.size() == 1 && (earlier.contains(field.name()) || taken.add(alike.get(0)))) {
                 Field first = fields.get(alike.get(0));
                 fields.set(
                         alike.get(0),
@@ -210,7 +218,9 @@ public final class SeveralSources implements Source {
         }
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < columns.length; i++) {
-            values[columns[i]] = row.values()[i];
+            if (columns[i] >= 0) {
+                values[columns[i]] = row.values()[i];
+            }
         }
         if (nameField != null && row.fault() == null) {
             values[values.length - 1] = name;

@@ -69,9 +69,10 @@ public final class Programs {
         return all;
     }
 
-    /** What the first step gets. Refuses a field to group by that is not there. */
+    /** What the first step gets. Refuses a field to group by, or of a key, that is not there. */
     public static Inputs inputs(JobSpec job, List<Field> input) {
         job.per().forEach(name -> NameMatch.field(Text.of(Setting.PER, " " + name), name, input));
+        job.oncePer().forEach(name -> NameMatch.field(Text.of(Setting.ONCE_PER, " " + name), name, input));
         return Inputs.of(input, !job.per().isEmpty());
     }
 

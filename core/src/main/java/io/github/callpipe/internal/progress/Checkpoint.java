@@ -240,15 +240,17 @@ public final class Checkpoint implements Progress {
     }
 
     private void checkSteps(CheckpointTable.Entry entry) {
-        String kind = marks instanceof KeyMarks ? KeyMarks.KIND : isSeries ? FileMarks.KIND : "a position";
-        String recorded = entry.series() == null ? "a position" : entry.rows();
-        if (!kind.equals(recorded)) {
-            throw table.mismatch("it records " + recorded + ", and this run would record " + kind);
+        String recorded = entry.series() == null ? "" : entry.rows();
+        if (!marks.kind().equals(recorded)) {
+            throw table.mismatch(
+                    recorded.startsWith(KeyMarks.KIND) && marks instanceof KeyMarks
+                            ? Text.of("the fields of ", Setting.ONCE_PER, " are not those whose keys it records")
+                            : "it records " + (recorded.isEmpty() ? "a position" : recorded.replaceFirst(" .*", ""))
+                                    + ", and this run would not");
         } else if (isSeries && !entry.steps().equals(steps) && !entry.steps().equals(CheckpointTable.ANY_STEPS)) {
-            throw table.mismatch(Text.of(
-                    "the steps or ",
-                    Setting.ONCE_PER,
-                    " are not those of the run that it records, and it has not been told to forget its steps"));
+            throw table.mismatch(
+                    "the steps are not those of the run that it records",
+                    Setting.FORGET_STEPS.set("go on with the new steps, and leave done what is done", table.name()));
         } else if (!isSeries && !entry.steps().equals(steps)) {
             throw table.mismatch(Text.of(
                     "the steps, ",
@@ -306,7 +308,7 @@ public final class Checkpoint implements Progress {
 
     private CheckpointTable.Entry entry(Place place, Series.Phase phase, boolean hasParts) {
         Reach to = place.reach();
-        Series series = isSeries ? new Series(phase, hasParts, to.lastRow(), input) : null;
+        Series series = isSeries ? new Series(phase, hasParts, to.lastRow(), input, marks.folder()) : null;
         Map<String, Object> outputs = new LinkedHashMap<>(pooled ? Map.of("pulse", pulses++) : Map.of());
         outputs.putAll(place.outputs());
         if (series != null) {

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.progress;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.shared.JsonText;
@@ -154,12 +155,13 @@ record CheckpointTable(Link link, String table, String name) {
         return new IOException("something else has changed or removed checkpoint " + name);
     }
 
-    CallpipeException mismatch(Object what) {
+    CallpipeException mismatch(Object what, Remedy... milder) {
         return Problem.of(
                 CallpipeException.Code.PROGRESS_MISMATCH,
                 "Cannot go on from checkpoint " + name + ": ",
                 what,
                 ". Put that back.",
+                List.of(milder),
                 Setting.START_OVER.set("forget the checkpoint instead, and run every row again"));
     }
 }

@@ -19,6 +19,7 @@ import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Text;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -158,8 +159,18 @@ final class FileMarks implements Marks {
     }
 
     @Override
+    public String kind() {
+        return KIND;
+    }
+
+    @Override
+    public String folder() {
+        return folder.folder().toString();
+    }
+
+    @Override
     public List<Object> identity(List<Field> input) {
-        return List.of(KIND);
+        return List.of();
     }
 
     @Override
@@ -179,6 +190,7 @@ final class FileMarks implements Marks {
         }
         NavigableSet<String> known = new TreeSet<>(loose.files());
         if (entry != null) {
+            checkFolder(Path.of(requireNonNull(entry.series()).folder()));
             load(Stream.concat(folder.names().stream(), known.stream())
                     .distinct()
                     .toList());
@@ -191,6 +203,15 @@ final class FileMarks implements Marks {
             readThrough(queue, known, worker.stop());
         }
         return worker.stop().isRequested() ? null : new Files(Map.of()).plus(loose.doneByFile());
+    }
+
+    /** A folder may move as a whole, since its files keep their names. */
+    private void checkFolder(Path earlier) {
+        Path now = folder.folder();
+        if (!now.equals(earlier) && (now.startsWith(earlier) || earlier.startsWith(now))) {
+            throw checkpoint.mismatch("it knows files by their names below " + earlier + ", and below " + now
+                    + " they would all count as new");
+        }
     }
 
     private void load(List<String> files) throws SQLException {
@@ -216,8 +237,7 @@ final class FileMarks implements Marks {
                 } else if (done.has(row.last() - place.before())) {
                     row.lines().forEach(line -> sums.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
-                    throw checkpoint.mismatch(
-                            "the group of " + folder.places().name(row.number()) + ", which is done, has grown");
+                    throw refusal("the group of " + folder.places().name(row.number()) + ", which is done, has grown");
                 }
                 if (place.name().compareTo(known.last()) > 0) {
                     break;
@@ -245,6 +265,13 @@ final class FileMarks implements Marks {
     }
 
     private CallpipeException changed(String file) {
-        return checkpoint.mismatch("rows of " + file + " that are done have changed");
+        return refusal("rows of " + file + " that are done have changed");
+    }
+
+    private CallpipeException refusal(String what) {
+        return Problem.of(
+                CallpipeException.Code.PROGRESS_MISMATCH,
+                "Cannot go on from checkpoint " + checkpoint.name() + ": " + what
+                        + ". Put the file back as it was, or move it away and bring its new rows in another.");
     }
 }

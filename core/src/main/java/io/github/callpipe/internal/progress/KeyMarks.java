@@ -17,6 +17,7 @@ import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
@@ -102,8 +103,16 @@ final class KeyMarks implements Marks, Sieve {
     }
 
     @Override
+    public String kind() {
+        return KIND + " "
+                + Digest.of(JsonText.of(
+                                job.oncePer().stream().map(NameMatch::plainest).toList()))
+                        .substring(0, 16);
+    }
+
+    @Override
     public List<Object> identity(List<Field> input) {
-        return List.of(KIND, job.oncePer());
+        return List.of();
     }
 
     @Override
@@ -121,7 +130,7 @@ final class KeyMarks implements Marks, Sieve {
 
             @Override
             public String summary() {
-                return KIND;
+                return kind();
             }
         };
     }
@@ -182,6 +191,11 @@ final class KeyMarks implements Marks, Sieve {
             return row.fault() != null
                     ? row
                     : row.failing(Failure.of(BadValue.of("its key " + String.join(" or ", names) + " is null")));
+        } else if (row.size() > 1 && row.lines().stream().anyMatch(line -> !key.equals(mark(line)))) {
+            return row.fault() != null
+                    ? row
+                    : row.failing(Failure.of(
+                            BadValue.of("the rows of the group differ in their key " + String.join(" and ", names))));
         } else if (recorded.contains(key) || underWay.putIfAbsent(key, row.number()) != null) {
             worker.totals().rowsSkipped += row.size();
             return null;

@@ -28,6 +28,16 @@ interface Marks extends AutoCloseable {
         default void stored() {}
     }
 
+    /** What must be as it was for a run to go on, even with other steps; empty for a position. */
+    default String kind() {
+        return "";
+    }
+
+    /** See {@link Series#folder}. */
+    default String folder() {
+        return "";
+    }
+
     /** What must be as it was for a run to go on, besides the steps. */
     List<Object> identity(List<Field> input);
 

@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param through the last row of the last run whose output is written
  * @param input the names of the input's fields
+ * @param folder what the names of its files are relative to; empty for keys
  */
-record Series(Phase phase, boolean hasParts, long through, List<String> input) {
+record Series(Phase phase, boolean hasParts, long through, List<String> input, String folder) {
     /** How far the last run got. */
     enum Phase {
         STARTED,
@@ -32,7 +33,9 @@ record Series(Phase phase, boolean hasParts, long through, List<String> input) {
                 "through",
                 Long.toString(through),
                 "input",
-                input));
+                input,
+                "folder",
+                folder));
     }
 
     static @Nullable Series of(@Nullable Object json) {
@@ -43,6 +46,7 @@ record Series(Phase phase, boolean hasParts, long through, List<String> input) {
                         Boolean.TRUE.equals(found.get("parts")),
                         Long.parseLong(String.valueOf(found.get("through"))),
                         ((List<?>) requireNonNull(found.get("input")))
-                                .stream().map(String::valueOf).toList());
+                                .stream().map(String::valueOf).toList(),
+                        String.valueOf(found.get("folder")));
     }
 }

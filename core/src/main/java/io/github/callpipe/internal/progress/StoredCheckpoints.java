@@ -66,12 +66,16 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         return new Status(
                 name,
                 held ? State.RUNNING : state(entry, runs.isEmpty() ? null : runs.get(0)),
-                entry == null ? 0 : entry.lastRow(),
+                entry == null ? 0 : entry.lastRow() - (hasKeys(entry) ? entry.rejected() : 0),
                 entry == null ? 0 : entry.rejected(),
                 runs);
     }
 
-    static State state(CheckpointTable.@Nullable Entry entry, @Nullable PastRun last) {
+    private static boolean hasKeys(CheckpointTable.Entry entry) {
+        return entry.rows().startsWith(KeyMarks.KIND);
+    }
+
+    private static State state(CheckpointTable.@Nullable Entry entry, @Nullable PastRun last) {
         if (entry != null && entry.finished()) {
             return State.FINISHED;
         } else if (last == null) {
@@ -90,9 +94,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         return ask("read the checkpoint", () -> {
             CheckpointTable.Entry entry = series(table(name));
             long count = MarkTable.open(connection, name).count(connection.link(), time.toEpochMilli());
-            return entry.rows().equals(KeyMarks.KIND)
-                    ? new Checkpoints.Marks(count, 0)
-                    : new Checkpoints.Marks(0, count);
+            return hasKeys(entry) ? new Checkpoints.Marks(count, 0) : new Checkpoints.Marks(0, count);
         });
     }
 

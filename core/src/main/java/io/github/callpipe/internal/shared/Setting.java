@@ -20,6 +20,7 @@ public enum Setting implements Text.Mention {
     FAIL_IF("failIf"),
     FIELD("fields"),
     FILE_FIELD("ofFiles or ofFolder"),
+    FORGET_STEPS("forgetSteps"),
     FROM_ROW("fromRow"),
     GRANT("grantOn"),
     IDEMPOTENCY_KEY("idempotencyKey"),
