@@ -133,6 +133,20 @@ public interface Transactions {
         return null;
     }
 
+    /**
+     * A query for the rows of a table with these values of its primary key, id.
+     *
+     * @param literals separated by commas
+     */
+    default String selectByIds(String table, String columns, String literals) {
+        return "SELECT " + columns + " FROM " + table + " WHERE id IN (" + literals + ")";
+    }
+
+    /** What follows the type of a text column so that its index compares bytes, where that is not so anyway. */
+    default String bytewise() {
+        return "";
+    }
+
     /** The type of a column for integers of 64 bits. */
     default String bigint() {
         return "BIGINT";

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Setting;
 import java.sql.PreparedStatement;
@@ -13,10 +14,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Table {@code callpipe_mark}: a row for each key and each file that a checkpoint has done. A mark has no spaces or quotes. */
-record MarkTable(String table, String prefix, @Nullable String words) {
+record MarkTable(String table, String prefix, Transactions rules) {
     static final String NAME = "callpipe_mark";
 
     /** Below the shortest list that a database allows after IN. */
@@ -33,7 +33,7 @@ record MarkTable(String table, String prefix, @Nullable String words) {
         return new MarkTable(
                 table,
                 Digest.of(name).substring(0, PREFIX_LENGTH),
-                connection.dialect().transactions().words());
+                connection.dialect().transactions());
     }
 
     /** Those of the marks that are there, each with its content, or empty text. */
@@ -41,7 +41,7 @@ record MarkTable(String table, String prefix, @Nullable String words) {
         Map<String, String> found = new HashMap<>();
         for (String list : lists(marks)) {
             try (Statement statement = link.plainStatement()) {
-                link.execute(statement, "SELECT id, content FROM " + table + " WHERE id IN " + list);
+                link.execute(statement, rules.selectByIds(table, "id, content", list));
                 link.all(
                         statement.getResultSet(),
                         row -> found.put(
@@ -53,9 +53,9 @@ record MarkTable(String table, String prefix, @Nullable String words) {
 
     private List<String> lists(List<String> marks) {
         return IntStream.iterate(0, from -> from < marks.size(), from -> from + AT_ONCE)
-                .mapToObj(from -> "('" + prefix
+                .mapToObj(from -> "'" + prefix
                         + String.join("','" + prefix, marks.subList(from, Math.min(marks.size(), from + AT_ONCE)))
-                        + "')")
+                        + "'")
                 .toList();
     }
 
@@ -63,6 +63,7 @@ record MarkTable(String table, String prefix, @Nullable String words) {
     void add(Link link, List<String> marks) throws SQLException {
         long now = System.currentTimeMillis();
         String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
+        String words = rules.words();
         if (words != null) {
             link.update(
                     insert + "SELECT '" + prefix + "' || word, " + OwnTable.SECOND_VERSION + ", ? FROM " + words,
@@ -87,7 +88,7 @@ record MarkTable(String table, String prefix, @Nullable String words) {
             return;
         }
         for (String list : lists(List.copyOf(contents.keySet()))) {
-            link.execute("DELETE FROM " + table + " WHERE id IN " + list);
+            link.execute("DELETE FROM " + table + " WHERE id IN (" + list + ")");
         }
         try (PreparedStatement each = link.connection()
                 .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "

@@ -28,7 +28,7 @@ final class OwnTable {
     /**
      * Makes the table in the current schema, if it is missing. For use outside any transaction.
      *
-     * @param definition a resource with slots for {table}, {text}, {bigint} and {options}
+     * @param definition a resource with slots for {table}, {text}, {bigint}, {bytewise} and {options}
      * @param who what needs it, for messages
      * @return its full name, which no later change of the search path can redirect
      */
@@ -50,6 +50,8 @@ final class OwnTable {
                                 rules.longText(link),
                                 "bigint",
                                 rules.bigint(),
+                                "bytewise",
+                                rules.bytewise(),
                                 "options",
                                 rules.tableOptions())));
             } catch (SQLException e) {

@@ -141,6 +141,18 @@ final class PgTransactions implements Transactions {
     }
 
     @Override
+    public String bytewise() {
+        return "COLLATE \"C\"";
+    }
+
+    /** For a long list the planner would rather scan a table of up to a million rows. The LIMIT keeps it from making this a join. */
+    @Override
+    public String selectByIds(String table, String columns, String literals) {
+        return "SELECT found.* FROM pg_catalog.unnest(ARRAY[" + literals + "]) AS wanted, LATERAL (SELECT " + columns
+                + " FROM " + table + " WHERE id = wanted LIMIT 1) AS found";
+    }
+
+    @Override
     public String words() {
         return "pg_catalog.unnest(pg_catalog.string_to_array(?, ' ')) AS word";
     }
