@@ -83,7 +83,7 @@ class ServeLifeTest {
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("-1", "2");
     }
 
-    /** -Dcallpipe.loadSeconds=60 gives the figures of docs/performance.md. */
+    /** The database is killed halfway. -Dcallpipe.loadSeconds sets how long the clients write. */
     @Test
     void underLoadARestartLosesAndDoublesNothing() throws Exception {
         long seconds = Long.getLong("callpipe.loadSeconds", 6);
