@@ -7,11 +7,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** PgBouncer before the shared PostgreSQL, lending a connection for one transaction at a time. */
-public record PgBouncer(int connections) implements Recipe {
+/** PgBouncer before the shared PostgreSQL, lending a connection for one transaction at a time, or for a session. */
+public record PgBouncer(int connections, String mode, String connectQuery) implements Recipe {
     /** The same database, through a pooler that has so many connections to it and lends them in turn. */
     public static Database before(Database database, int connections) {
-        return database.through(Server.shared(new PgBouncer(connections)).port());
+        return new PgBouncer(connections).before(database);
+    }
+
+    public PgBouncer(int connections) {
+        this(connections, "transaction", "");
+    }
+
+    public Database before(Database database) {
+        return database.through(Server.shared(this).port());
     }
 
     @Override
@@ -29,19 +37,23 @@ public record PgBouncer(int connections) implements Recipe {
         Files.writeString(folder.resolve("users"), "\"postgres\" \"\"\n");
         Files.writeString(folder.resolve("pgbouncer.ini"), """
                 [databases]
-                * = host=127.0.0.1 port=%d
+                * = host=127.0.0.1 port=%d %s
                 [pgbouncer]
                 listen_addr = 127.0.0.1
                 listen_port = %d
                 unix_socket_dir =
                 auth_type = trust
                 auth_file = users
-                pool_mode = transaction
+                pool_mode = %s
                 default_pool_size = %d
                 server_round_robin = 1
                 server_idle_timeout = 5
                 """.formatted(
-                        Server.shared(Engine.POSTGRESQL).port(), port, connections));
+                        Server.shared(Engine.POSTGRESQL).port(),
+                        connectQuery.isEmpty() ? "" : "connect_query='" + connectQuery.replace("'", "''") + "'",
+                        port,
+                        mode,
+                        connections));
     }
 
     @Override

@@ -121,6 +121,10 @@ public final class JobConnection implements AutoCloseable {
                 }
                 if (second != null) {
                     presence = dialect.connections().watch(link);
+                    Pooler pooler = link.pooler();
+                    if (pooler != null) {
+                        pooler.mayOpen(second);
+                    }
                 }
                 return this;
             });

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
+import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 public interface Pooler {
     /** Makes an exchange, on a server's connection that has the run's settings. */
     <T extends @Nullable Object> T around(Link.Exchange<T> exchange) throws SQLException;
+
+    /** Offers a way to become a second client of the pooler, by which its way of lending may be found out. */
+    void mayOpen(Link.Exchange<Connection> another);
 
     /** Why nothing can run outside a transaction now, or null. */
     @Nullable

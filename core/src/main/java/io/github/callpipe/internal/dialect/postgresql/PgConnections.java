@@ -142,9 +142,11 @@ final class PgConnections implements Connections {
 
     @Override
     public boolean reset(Link link) throws SQLException {
-        if (link.pooler() == null) {
-            link.execute("DISCARD ALL");
+        if (link.pooler() instanceof PgPooler pooler) {
+            // DISCARD ALL would also take the pool's own set-up away.
+            return !pooler.leavesThings();
         }
+        link.execute("DISCARD ALL");
         return true;
     }
 

@@ -1,0 +1,82 @@
+package io.github.callpipe.internal.dialect.postgresql.probe;
+
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells whether a pooler lends its connections for whole sessions. It shows that by resetting the server's connection
+ * when a client leaves, and not when the client's transaction ends. So a second client comes, asks and leaves, while the
+ * first watches. Without that proof, the pooler is taken to lend for single transactions.
+ */
+public final class PgPoolMode {
+    private static final System.Logger LOG = System.getLogger(PgPoolMode.class.getName());
+    private static final int QUEUE_MILLIS = 1000;
+    private static final int LOOKS = 25;
+    private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
+    private Link.@Nullable Exchange<Connection> another;
+    private @Nullable String process;
+    private @Nullable Boolean lendsSessions;
+
+    public void mayOpen(Link.Exchange<Connection> opening) {
+        another = opening;
+    }
+
+    /** A second process in one session disproves whatever was found before. */
+    public void wasLent(String serversProcess) {
+        if (process != null && !process.equals(serversProcess)) {
+            lendsSessions = false;
+        }
+        process = serversProcess;
+    }
+
+    public boolean isKnownToLendSessions() {
+        return Boolean.TRUE.equals(lendsSessions);
+    }
+
+    /** Finds out, the first time. The link must be in a transaction, so that the second client cannot get its connection. */
+    public boolean lendsSessions(Link link) throws SQLException {
+        if (lendsSessions == null) {
+            lendsSessions = another != null && resetsAsClientLeaves(link, another);
+        }
+        return lendsSessions;
+    }
+
+    private static boolean resetsAsClientLeaves(Link link, Link.Exchange<Connection> opening) throws SQLException {
+        String question = "SELECT pg_catalog.pg_backend_pid(), '" + UUID.randomUUID() + "'";
+        int other;
+        try (Connection second = opening.run();
+                Statement statement = second.createStatement()) {
+            second.setNetworkTimeout(Runnable::run, QUEUE_MILLIS);
+            other = link.all(statement.executeQuery(question), row -> row.getInt(1))
+                    .get(0);
+            LockSupport.parkNanos(LOOK_NANOS);
+            if (!question.equals(lastStatement(link, other))) {
+                return false;
+            }
+        } catch (SQLException e) {
+            LOG.log(System.Logger.Level.DEBUG, "the pooler lent no second connection", e);
+            return false;
+        }
+        for (int look = 0; look < LOOKS; look++) {
+            String last = lastStatement(link, other);
+            if (!question.equals(last)) {
+                return last != null && last.matches("(?i)\\s*DISCARD\\s+ALL[;\\s]*");
+            }
+            LockSupport.parkNanos(LOOK_NANOS);
+        }
+        return false;
+    }
+
+    /** The server would otherwise answer from what it saw first in this transaction. */
+    private static @Nullable String lastStatement(Link link, int process) throws SQLException {
+        link.execute("SELECT pg_catalog.pg_stat_clear_snapshot()");
+        return link.text("SELECT query FROM pg_catalog.pg_stat_activity WHERE pid = ?", process);
+    }
+}
