@@ -19,6 +19,7 @@ import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Text;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -113,6 +114,7 @@ public final class JobConnection implements AutoCloseable {
 
     private JobConnection readied(boolean setZone, Notes notes) throws SQLException {
         try {
+            link.holdToSession(dialect.connections().sessions());
             cleanUp.push(transaction.takeOver());
             return link.remembering(second == null ? options.answers().at("connecting") : new Answers(), () -> {
                 cleanUp.push(dialect.connections().prepare(link));
@@ -152,6 +154,7 @@ public final class JobConnection implements AutoCloseable {
         link.tear();
         Threads.tryTo("dropping the connection", () -> lost.abort(Runnable::run));
         Threads.tryTo("closing the connection", lost::close);
+        Threads.tryTo("closing the first socket", this::cutFirstSocket);
         cleanUp.clear();
         unlocks.clear();
         link.replace(requireNonNull(replacement).run());
@@ -163,6 +166,15 @@ public final class JobConnection implements AutoCloseable {
         }
         if (watchdog != null) {
             watchdog.watchAgain(new FreezeDetector(second, presence, PATIENCE));
+        }
+    }
+
+    /** A driver that has reconnected by itself may have left its first session open, with all its locks. */
+    private void cutFirstSocket() throws SQLException {
+        try {
+            presence.cut();
+        } catch (IOException e) {
+            throw new SQLException(e);
         }
     }
 
@@ -259,7 +271,7 @@ public final class JobConnection implements AutoCloseable {
 
     public boolean answers() {
         try {
-            return !link.isTorn() && link.connection().isValid(VALID_SECONDS);
+            return link.answers(VALID_SECONDS);
         } catch (SQLException e) {
             return false;
         }
@@ -300,6 +312,7 @@ public final class JobConnection implements AutoCloseable {
     public void close() {
         if (link.isTorn()) {
             Threads.tryTo("dropping the connection", () -> link.connection().abort(Runnable::run));
+            Threads.tryTo("closing the first socket", this::cutFirstSocket);
         }
         tidy();
         while (!cleanUp.isEmpty()) {

@@ -146,6 +146,11 @@ public interface Connections {
         return () -> {};
     }
 
+    /** Null where no driver is known to tell which of the server's sessions it is on. */
+    default Link.@Nullable SessionReader sessions() {
+        return null;
+    }
+
     /** Readies a connection that Callpipe opened itself for being watched and dropped. */
     default Presence watch(Link link) throws SQLException {
         return other -> true;

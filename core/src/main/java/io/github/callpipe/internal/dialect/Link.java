@@ -29,6 +29,20 @@ public final class Link {
         T read(ResultSet row) throws SQLException;
     }
 
+    /**
+     * The server's session that a driver is on.
+     *
+     * @param holder the driver's object for it, since another server, or a restarted one, may give out the same id
+     */
+    public record ServerSession(String id, @Nullable Object holder) {}
+
+    /** Asks the driver alone, and costs no round trip. */
+    public interface SessionReader {
+        /** @return null if this driver does not tell */
+        @Nullable
+        ServerSession read(Connection driversOwn);
+    }
+
     final boolean releasesSavepoints;
     private final String counting;
     private volatile Connection connection;
@@ -44,6 +58,9 @@ public final class Link {
     private @Nullable Answers answers;
     private volatile boolean torn;
     private long roundTrips;
+    private SessionReader sessions = driversOwn -> null;
+    private @Nullable ServerSession session;
+    private boolean sessionLost;
 
     /** For a few questions, outside any job. */
     public Link(Connection connection) {
@@ -72,6 +89,51 @@ public final class Link {
         first = null;
         pooler = null;
         torn = false;
+        session = null;
+        sessionLost = false;
+    }
+
+    /**
+     * From now on, the connection counts as lost if its driver puts another of the server's sessions under it. That one
+     * lacks the settings, the locks and the transaction, and cannot tell what became of a commit.
+     */
+    public void holdToSession(@Nullable SessionReader reader) throws SQLException {
+        if (reader != null) {
+            sessions = reader;
+            session = currentSession();
+        }
+    }
+
+    /** The server's id of the session, as the driver knew it at connecting. Null if it did not, or a pooler made it up. */
+    public @Nullable String sessionId() {
+        return session == null || pooler != null ? null : session.id();
+    }
+
+    /** Behind a pool's wrapper there may be one that fails over, which gives out the connection that it is on now. */
+    private @Nullable ServerSession currentSession() throws SQLException {
+        Connection own = Reflected.driversOwn(connection);
+        ServerSession found = sessions.read(own);
+        return found != null ? found : sessions.read(own.unwrap(Connection.class));
+    }
+
+    /** Drops a session that the driver has put in place of ours, which undoes whatever it has replayed there. */
+    private boolean hasLostSession() {
+        try {
+            if (session != null && !torn && !connection.isClosed() && !session.equals(currentSession())) {
+                sessionLost = true;
+                tear();
+                connection.abort(Runnable::run);
+                // A driver that fails over would take the aborted connection for a reason to do so again.
+                connection.close();
+            }
+        } catch (SQLException e) {
+            tear();
+        }
+        return sessionLost;
+    }
+
+    private static SQLException lostSession(@Nullable SQLException cause) {
+        return new SQLException("the driver lost the server's session, and opened another by itself", "08006", cause);
     }
 
     public int replacements() {
@@ -189,7 +251,15 @@ public final class Link {
             throws SQLException {
         running = statement;
         roundTrips++;
-        return await(exchange);
+        // The driver may also have reconnected in a call that did not pass through here.
+        if (hasLostSession()) {
+            throw lostSession(null);
+        }
+        T answer = await(exchange);
+        if (hasLostSession()) {
+            throw lostSession(null);
+        }
+        return answer;
     }
 
     /** Reads more of an answer, which may have to wait for the server. */
@@ -200,6 +270,8 @@ public final class Link {
         pulse.incrementAndGet();
         try {
             return exchange.run();
+        } catch (SQLException e) {
+            throw hasLostSession() ? lostSession(e) : e;
         } catch (VirtualMachineError e) {
             tear();
             throw e;
@@ -308,13 +380,18 @@ public final class Link {
         return roundTrips;
     }
 
+    /** Whether the session is still there, which takes a round trip. */
+    public boolean answers(int seconds) throws SQLException {
+        return !torn && connection.isValid(seconds) && !hasLostSession();
+    }
+
     /** The one place that decides. An SQLSTATE cannot: a routine may raise 08006 for a link of its own. */
     public boolean isBroken(Failure after) {
         try {
             if (!torn && !connection.isClosed() && after.sqlState().startsWith("08")) {
                 torn = !await(() -> connection.isValid(VALID_SECONDS));
             }
-            return torn || connection.isClosed();
+            return hasLostSession() || torn || connection.isClosed();
         } catch (SQLException | RuntimeException e) {
             // A driver that has given up on a message takes the rest of it for the next answer.
             torn = true;

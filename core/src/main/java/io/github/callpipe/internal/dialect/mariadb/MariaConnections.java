@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
@@ -45,6 +46,28 @@ final class MariaConnections implements Connections {
                 "true",
                 "socketFactory",
                 MariaSockets.class.getName());
+    }
+
+    /**
+     * A driver that replays a transaction repeats the commits of its routines too. One that fails over gives up its session
+     * even when a routine signals an SQLSTATE of class 08. Without the word sequential, it tries the hosts in the same order
+     * as it connects, and never afterwards; but it would not pass over a host that is marked as a replica.
+     */
+    @Override
+    public Login login(String url) {
+        String once = url.replaceAll("(?i)(?<=[?&])transactionReplay(=[^&]*)?(?=&|$)", "transactionReplay=false");
+        boolean hasRoles = Words.lower(url).matches(".*\\(\\s*type\\s*=.*");
+        return new Login(hasRoles ? once : once.replaceFirst("(?i)^(jdbc:mariadb:)sequential:", "$1"), null, null);
+    }
+
+    /** MariaDB's driver has a context for each session. MySQL's keeps its objects when it reconnects. */
+    @Override
+    public Link.SessionReader sessions() {
+        return driversOwn -> {
+            Object context = Reflected.call(driversOwn, "getContext");
+            Object id = Reflected.call(driversOwn, context != null ? "getThreadId" : "getId");
+            return id == null ? null : new Link.ServerSession(id.toString(), context);
+        };
     }
 
     @Override

@@ -86,11 +86,17 @@ final class MariaTransactions implements Transactions {
 
     /**
      * The driver leaves out a commit unless InnoDB has begun a transaction. The server would then go on warning of a
-     * write to a table without transactions, and the next row would get the blame.
+     * write to a table without transactions, and the next row would get the blame. A driver that replays transactions
+     * knows a commit only by the bare word, and would send any other again, with all the work, if its answer were lost.
      */
     @Override
     public void commit(Link link) throws SQLException {
-        link.execute("COMMIT AND NO CHAIN NO RELEASE");
+        record Replay(boolean isOn) {}
+        Replay replay = link.learn(
+                Replay.class,
+                () -> new Replay(
+                        String.valueOf(link.connection().getMetaData().getURL()).contains("transactionReplay=true")));
+        link.execute(replay.isOn() ? "COMMIT" : "COMMIT AND NO CHAIN NO RELEASE");
         MariaStatus.of(link).own("Com_commit");
     }
 

@@ -180,6 +180,14 @@ final class PgConnections implements Connections {
     }
 
     @Override
+    public Link.SessionReader sessions() {
+        return driversOwn -> {
+            Object process = Reflected.call(driversOwn, "getBackendPID");
+            return process == null ? null : new Link.ServerSession(process.toString(), driversOwn);
+        };
+    }
+
+    @Override
     public Presence watch(Link link) throws SQLException {
         boolean pooled = link.pooler() != null;
         try {
