@@ -4,6 +4,7 @@ import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.Answers;
 import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.step.HookScript;
@@ -44,7 +45,7 @@ public final class Hooks {
     }
 
     /** Whether the hook is there. */
-    boolean has(Hook hook) {
+    public boolean has(Hook hook) {
         return texts.containsKey(hook);
     }
 
@@ -106,6 +107,14 @@ public final class Hooks {
                 && (script.hints().has(Hint.NEEDS_AUTO_COMMIT)
                         || (script.hints().keepsWork() != null
                                 && context.connection().dialect().transactions().innerCommitNeedsAutoCommit()));
+    }
+
+    /** Runs the hook, if it is there, and commits the further work with it. */
+    public void runAndCommitWith(Hook hook, Link.Work further) throws SQLException {
+        context.connection().transaction().alone(needsAutoCommit(hook), () -> {
+            run(hook);
+            further.run();
+        });
     }
 
     public void runAndCommit(Hook hook) throws SQLException {

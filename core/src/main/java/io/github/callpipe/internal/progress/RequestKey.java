@@ -3,8 +3,10 @@ package io.github.callpipe.internal.progress;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.engine.Hooks;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.shared.Digest;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class RequestKey implements Progress {
     public static final int MAX_LENGTH = 255;
 
+    /** The format version of a request whose after-loop hook is still owed. An earlier release refuses it, and so replays no success. */
+    private static final int UNFINISHED = 3;
+
     private static final Duration LIFE = Duration.ofHours(24);
     private static final Duration WAIT = Duration.ofSeconds(10);
 
@@ -40,6 +45,12 @@ public final class RequestKey implements Progress {
     private final String request;
     private final Sink.@Nullable Replayable output;
     private boolean recorded;
+    private boolean hasAfterLoop;
+
+    /** Whether the key is stored as unfinished, and whether it will be once the open transaction commits. */
+    private boolean unfinished;
+
+    private boolean preparedUnfinished;
 
     /** Waits for a run with the same key that is still going on. */
     public RequestKey(JobConnection connection, String key, String request, Sink.@Nullable Replayable output)
@@ -74,7 +85,9 @@ public final class RequestKey implements Progress {
     public boolean read(RunTotals totals) throws SQLException {
         link.update("DELETE FROM " + table + " WHERE key_digest = ? AND expires < ?", key, System.currentTimeMillis());
         for (Entry entry : find()) {
-            if (entry.version() != OwnTable.FORMAT_VERSION || !entry.request().equals(request)) {
+            unfinished = entry.version() == UNFINISHED;
+            if ((entry.version() != OwnTable.FORMAT_VERSION && !unfinished)
+                    || !entry.request().equals(request)) {
                 throw Problem.of(
                         CallpipeException.Code.PROGRESS_MISMATCH,
                         "This ",
@@ -85,37 +98,62 @@ public final class RequestKey implements Progress {
                 output.replay(new Sink.Replayable.Content(
                         entry.format(), Base64.getDecoder().decode(entry.answer())));
             }
+            recorded = true;
             totals.replayed = true;
         }
         return !totals.replayed;
     }
 
-    /** A transaction without rows has no work that could be done twice. */
+    /** Comes after {@link #read}. If an earlier request with the key still owes its after-loop hook, this runs it. */
+    public void seeToAfterLoop(Hooks hooks) throws SQLException {
+        hasAfterLoop = hooks.has(Hook.AFTER_LOOP);
+        if (unfinished) {
+            hooks.runAndCommit(Hook.AFTER_OPEN);
+            hooks.runAndCommitWith(Hook.AFTER_LOOP, this::finish);
+        }
+    }
+
+    /** The first commit records the key even if it has no rows, since its hooks are work too. The last one has after-loop's. */
     @Override
     public void prepare(UnitOfWork unit) throws IOException {
-        if (unit.isEmpty()) {
-            return;
-        }
-        Sink.Replayable.Content content =
-                output == null ? new Sink.Replayable.Content("none", new byte[0]) : output.content();
+        preparedUnfinished = hasAfterLoop && !unit.last;
         try {
-            link.update(
-                    "INSERT INTO " + table
-                            + " (key_digest, format_version, request_digest, expires, answer_format, answer) VALUES (?, ?, ?, ?, ?, ?)",
-                    key,
-                    OwnTable.FORMAT_VERSION,
-                    request,
-                    System.currentTimeMillis() + LIFE.toMillis(),
-                    content.format(),
-                    Base64.getEncoder().encodeToString(content.bytes()));
+            if (!recorded) {
+                insert();
+            } else if (unfinished && unit.last) {
+                finish();
+            }
         } catch (SQLException e) {
             // No row is to blame, so the calls must not be made again to find one.
             throw new IOException("its key cannot be recorded: " + Words.cause(e), e);
         }
     }
 
+    private void insert() throws IOException, SQLException {
+        Sink.Replayable.Content content =
+                output == null ? new Sink.Replayable.Content("none", new byte[0]) : output.content();
+        link.update(
+                "INSERT INTO " + table
+                        + " (key_digest, format_version, request_digest, expires, answer_format, answer) VALUES (?, ?, ?, ?, ?, ?)",
+                key,
+                preparedUnfinished ? UNFINISHED : OwnTable.FORMAT_VERSION,
+                request,
+                System.currentTimeMillis() + LIFE.toMillis(),
+                content.format(),
+                Base64.getEncoder().encodeToString(content.bytes()));
+    }
+
+    /** Where the database has no locks, a twin of this run may have run the hook meanwhile. */
+    private void finish() throws SQLException {
+        String sql = "UPDATE " + table + " SET format_version = ? WHERE key_digest = ? AND format_version = ?";
+        if (link.update(sql, OwnTable.FORMAT_VERSION, key, UNFINISHED) == 0) {
+            throw new SQLException("another request with this key has run hook after-loop meanwhile");
+        }
+    }
+
     @Override
     public void committed() {
+        unfinished = preparedUnfinished;
         recorded = true;
     }
 

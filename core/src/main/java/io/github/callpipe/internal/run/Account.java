@@ -53,6 +53,8 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
         String rows;
         if (dryRun) {
             rows = caveat == null ? "Nothing is committed: this was a dry run." : "This was a dry run.";
+        } else if (totals.replayed) {
+            rows = "The rows were committed by an earlier request with this key. Hook after-loop is still owed.";
         } else if (request.isSeries()) {
             rows = "Committed in this run: " + Words.count(totals.rowsRead, "row")
                     + (totals.rowsRejected > 0 ? ", but for " + Words.count(totals.rowsRejected, "reject") + "." : ".");

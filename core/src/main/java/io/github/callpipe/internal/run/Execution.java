@@ -39,6 +39,7 @@ import io.github.callpipe.internal.program.Replanned;
 import io.github.callpipe.internal.progress.Checkpoint;
 import io.github.callpipe.internal.progress.ExitCodes;
 import io.github.callpipe.internal.progress.Progress;
+import io.github.callpipe.internal.progress.RequestKey;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
@@ -186,10 +187,14 @@ public final class Execution {
                 Setting.RECONNECT,
                 " needs a new connection, which a single connection or the caller's transaction cannot give.");
         if (request.keys() != null) {
-            // A request that is only repeated must fire no hook.
+            // A request that is only repeated must fire no hook but those that it still owes.
             progress = request.keys()
                     .open(connection, job.policy(), request.sinks().get(Setting.OUT));
-            if (!progress.read(worker.totals())) {
+            boolean goesOn = progress.read(worker.totals());
+            if (progress instanceof RequestKey key) {
+                key.seeToAfterLoop(worker.hooks());
+            }
+            if (!goesOn) {
                 return null;
             }
         }
