@@ -30,7 +30,7 @@ public final class Network implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
     private final AtomicInteger messages = new AtomicInteger();
-    private final int serverPort;
+    private volatile int serverPort;
     private volatile Function<String, Fate> rule = message -> Fate.PASS;
     private volatile long delayNanos;
 
@@ -46,6 +46,11 @@ public final class Network implements AutoCloseable {
     /** @param newRule is shown each message from a client, as Latin-1 text */
     public void decide(Function<String, Fate> newRule) {
         rule = newRule;
+    }
+
+    /** Later connections go to another server, as after a failover. */
+    public void switchTo(int otherPort) {
+        serverPort = otherPort;
     }
 
     /** Holds back each request for so long. */
@@ -86,6 +91,11 @@ public final class Network implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
+        cutAll();
+    }
+
+    /** Closes the connections that are open now. */
+    public void cutAll() throws IOException {
         for (Socket socket : sockets) {
             socket.close();
         }

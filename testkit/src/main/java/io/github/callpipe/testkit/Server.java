@@ -143,7 +143,7 @@ public final class Server implements AutoCloseable {
         return folder;
     }
 
-    int port() {
+    public int port() {
         return port;
     }
 
@@ -159,6 +159,12 @@ public final class Server implements AutoCloseable {
         children.forEach(ProcessHandle::destroyForcibly);
     }
 
+    /** Lets the server end in good order, once its clients have gone. */
+    public void stop() {
+        process.destroy();
+        process.onExit().join();
+    }
+
     public void restart() throws IOException {
         // A killed PostgreSQL leaves this behind, and takes a child that has not been reaped yet for a running server.
         Files.deleteIfExists(folder.resolve("data/postmaster.pid"));
@@ -172,7 +178,7 @@ public final class Server implements AutoCloseable {
         }
         try {
             // Unlike a kill, this signal lets PostgreSQL give back its shared memory.
-            if (recipe.equals(Engine.POSTGRESQL) && process.isAlive()) {
+            if ((recipe.equals(Engine.POSTGRESQL) || recipe instanceof Standby) && process.isAlive()) {
                 new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start();
                 process.onExit()
                         .completeOnTimeout(process, 10, TimeUnit.SECONDS)

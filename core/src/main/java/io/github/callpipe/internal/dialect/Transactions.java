@@ -87,6 +87,20 @@ public interface Transactions {
         link.send(link.connection()::rollback);
     }
 
+    /**
+     * Straight after a commit, with auto-commit on: a text by which {@link #holdsCommit} can look for it, and for all before.
+     *
+     * @return null if the database has no such thing, or if nothing can have been written
+     */
+    default @Nullable String commitReceipt(Link link) throws SQLException {
+        return null;
+    }
+
+    /** On a new connection, with auto-commit on: whether its server shows that it has those commits. */
+    default boolean holdsCommit(Link link, String receipt) throws SQLException {
+        return false;
+    }
+
     /** Undoes a transaction that a script began in SQL, if it is still open. */
     default void rollBackScript(Link link) throws SQLException {
         link.execute("ROLLBACK");

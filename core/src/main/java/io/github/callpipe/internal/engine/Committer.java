@@ -25,7 +25,14 @@ public final class Committer {
 
     private boolean owesHook;
 
-    Committer(Worker worker, List<? extends Participant> participants) {
+    /** Without a record, only a receipt can show that a new connection's server has the commits. */
+    private final boolean takesReceipts;
+
+    private @Nullable String receipt;
+    private boolean owesReceipt;
+
+    Committer(Worker worker, List<? extends Participant> participants, boolean mayReconnect) {
+        this.takesReceipts = mayReconnect && participants.stream().noneMatch(Participant::keepsRecord);
         this.worker = worker;
         this.participants = participants;
         this.needsPulse = participants.stream().anyMatch(Participant::needsPulse);
@@ -79,7 +86,26 @@ public final class Committer {
             worker.note("Behind a pooler, temporary tables are dropped at each commit.");
         }
         followCommit(unit);
+        if (takesReceipts && !unit.last) {
+            takeReceipt();
+        }
         return null;
+    }
+
+    private void takeReceipt() throws EarlyEnd {
+        Transactions rules = worker.connection().dialect().transactions();
+        owesReceipt = true;
+        try {
+            worker.transaction().alone(true, () -> receipt = rules.commitReceipt(worker.link()));
+        } catch (SQLException e) {
+            throw worker.broken(worker.failure(e), "after a commit");
+        }
+        owesReceipt = false;
+    }
+
+    /** On a new connection: whether its server may lack commits that the last one acknowledged. */
+    boolean missesCommits() throws SQLException {
+        return receipt != null && !worker.connection().dialect().transactions().holdsCommit(worker.link(), receipt);
     }
 
     private void followCommit(UnitOfWork unit) throws EarlyEnd {
@@ -95,7 +121,9 @@ public final class Committer {
     /** After a lost connection: whether a new one could tell for certain what is committed. */
     boolean canSettle(UnitOfWork unit) {
         boolean inHook = owesHook || (unit.last && worker.hooks().has(Hook.AFTER_LOOP));
-        return !inHook && (!cutOff || unit.isEmpty() || participants.stream().anyMatch(Participant::keepsRecord));
+        return !inHook
+                && !owesReceipt
+                && (!cutOff || unit.isEmpty() || participants.stream().anyMatch(Participant::keepsRecord));
     }
 
     /** @return whether the commit that was cut off took effect */

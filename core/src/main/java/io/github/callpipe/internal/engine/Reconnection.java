@@ -68,6 +68,12 @@ public final class Reconnection {
         while (awaitTry(worker.totals().rowsRead + worker.totals().rowsSkipped)) {
             try {
                 worker.connection().reconnect(worker.watchdog());
+                if (committer.missesCommits()) {
+                    end.but("The server that answers now may lack commits that were acknowledged, as a standby that"
+                                    + " lagged or a restored copy would, so the run did not go on.")
+                            .unknown(1, Math.max(1, worker.totals().committedThrough));
+                    return false;
+                }
                 worker.hooks().runAndCommit(Hook.AFTER_OPEN);
                 boolean committed = committer.rejoin();
                 worker.transaction().resume(committed, plan.program()::replan);

@@ -69,7 +69,7 @@ public record Worker(
     /** @return why the rows were not all done, with what was open undone; null if they were */
     public @Nullable EarlyEnd loop(
             RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends Participant> participants) {
-        Committer committer = new Committer(this, participants);
+        Committer committer = new Committer(this, participants, plan.reconnect() != null);
         Reconnection reconnection = plan.reconnect() == null ? null : new Reconnection(plan.reconnect(), stop);
         EarlyEnd end;
         try (unit) {

@@ -107,6 +107,16 @@ final class MariaTransactions implements Transactions {
     }
 
     @Override
+    public String commitReceipt(Link link) throws SQLException {
+        return MariaReceipts.take(link);
+    }
+
+    @Override
+    public boolean holdsCommit(Link link, String receipt) throws SQLException {
+        return MariaReceipts.holds(link, receipt);
+    }
+
+    @Override
     public Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
         String name = "callpipe " + Long.toHexString(key);
         return "1".equals(link.text("SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))

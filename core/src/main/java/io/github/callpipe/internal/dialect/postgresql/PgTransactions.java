@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.SavepointGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.postgresql.probe.PgReceipts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -115,6 +116,16 @@ final class PgTransactions implements Transactions {
         String deferred = link.text(PostgresDialect.sql("deferred.sql"));
         link.execute("SET CONSTRAINTS ALL IMMEDIATE"
                 + (deferred == null ? "" : "; SET CONSTRAINTS " + deferred + " DEFERRED"));
+    }
+
+    @Override
+    public @Nullable String commitReceipt(Link link) throws SQLException {
+        return PgReceipts.of(link).take(link);
+    }
+
+    @Override
+    public boolean holdsCommit(Link link, String receipt) throws SQLException {
+        return PgReceipts.holds(link, receipt);
     }
 
     @Override

@@ -1,0 +1,72 @@
+package io.github.callpipe.internal.dialect.postgresql.probe;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Receipts for commits, as places in the write-ahead log. Where the log ends now proves nothing, since a server that lacks
+ * commits goes on writing other ones. What counts is where it ended when the server last started or was promoted.
+ */
+public final class PgReceipts {
+    private static final String STARTED = "EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time())";
+
+    private static final String REPLAYED = "pg_catalog.pg_last_wal_replay_lsn()";
+
+    /** Stays the same for as long as the server runs and does not recover from a crash. */
+    private static final String LIFE = "pg_catalog.concat(" + STARTED + ", '/', " + REPLAYED + ")";
+
+    private static final String TIMELINE =
+            "('x' || pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_lsn()), 8))::bit(32)::int";
+
+    /** A commit that has not waited for the disk lies beyond what is flushed. */
+    private static final String RECEIPT = """
+            SELECT CASE WHEN NOT pg_catalog.pg_is_in_recovery() THEN pg_catalog.concat_ws(' ', %s, system_identifier, %s,
+              CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN pg_catalog.pg_current_wal_insert_lsn() ELSE pg_catalog.pg_current_wal_flush_lsn() END,
+              EXTRACT(epoch FROM pg_catalog.clock_timestamp())) END
+            FROM pg_catalog.pg_control_system()""".formatted(LIFE, TIMELINE);
+
+    /**
+     * A clean start replays nothing, and follows a checkpoint at the log's end. On the next timeline, the end of the replay
+     * is where the timelines part only if the server has not been started again since its promotion.
+     */
+    private static final String HOLDS = """
+            SELECT 1 FROM (SELECT ?::text AS system, ?::int AS timeline, ?::pg_catalog.pg_lsn AS place, ?::numeric AS taken) receipt,
+              pg_catalog.pg_control_system(), pg_catalog.pg_control_checkpoint() checkpoint, pg_catalog.pg_control_recovery() recovery
+            WHERE system_identifier::text = system AND
+              CASE CASE WHEN pg_catalog.pg_is_in_recovery() THEN GREATEST(timeline_id, min_recovery_end_timeline) ELSE %s END - timeline
+                WHEN 0 THEN COALESCE(%s, checkpoint_lsn) >= place
+                WHEN 1 THEN NOT pg_catalog.pg_is_in_recovery() AND %s < taken AND %s >= place
+              END""".formatted(TIMELINE, REPLAYED, STARTED, REPLAYED);
+
+    /** Whether the server hides its log's places from this role, or has none. */
+    private boolean hidesLog;
+
+    public static PgReceipts of(Link link) {
+        return link.state(PgReceipts.class, PgReceipts::new);
+    }
+
+    /** @return null on a standby, where nothing can have been written */
+    public @Nullable String take(Link link) throws SQLException {
+        try {
+            return link.text(hidesLog ? "SELECT " + STARTED : RECEIPT);
+        } catch (SQLException e) {
+            if (hidesLog || link.isBroken(Failure.of(e))) {
+                throw e;
+            }
+            hidesLog = true;
+            return take(link);
+        }
+    }
+
+    public static boolean holds(Link link, String receipt) throws SQLException {
+        List<String> parts = List.of(receipt.split(" ", -1));
+        if (parts.size() == 1) {
+            return receipt.equals(link.text("SELECT " + STARTED));
+        }
+        return parts.get(0).equals(link.text("SELECT " + LIFE))
+                || link.text(HOLDS, parts.get(1), parts.get(2), parts.get(3), parts.get(4)) != null;
+    }
+}
