@@ -139,7 +139,7 @@ public final class Server implements AutoCloseable {
         return "test_" + databases.incrementAndGet();
     }
 
-    Path folder() {
+    public Path folder() {
         return folder;
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import io.github.callpipe.testkit.MySql;
 import io.github.callpipe.testkit.Network;
 import io.github.callpipe.testkit.Recipe;
 import io.github.callpipe.testkit.Server;
@@ -11,6 +12,7 @@ import io.github.callpipe.testkit.Standby;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -61,7 +63,7 @@ class LostCommitsTest {
                                                 database.engine()
                                                         .pick(
                                                                 "SELECT 1 FROM pg_stat_activity WHERE usename = 'plain' AND state = 'idle' AND state_change < now() - interval '0.5 s'",
-                                                                "SELECT 1 FROM information_schema.PROCESSLIST WHERE USER = 'plain' AND COMMAND = 'Sleep' AND TIME_MS > 500"))
+                                                                "SELECT 1 FROM information_schema.PROCESSLIST WHERE USER = 'plain' AND COMMAND = 'Sleep' AND TIME >= 2"))
                                         .size()
                                 == 1);
                 network.cutAll();
@@ -142,6 +144,61 @@ class LostCommitsTest {
                     .exits(0)
                     .says("Reconnected");
             assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2", "3");
+        }
+    }
+
+    @Test
+    void aRestoredCopyOnTheSameTimelineStopsTheRun() throws Exception {
+        try (Server primary = new Server(Engine.POSTGRESQL)) {
+            Database database = withUser(Shell.puts(primary, Engine.POSTGRESQL));
+            try (Server second = new Server(new Standby(primary.port()))) {
+                second.stop();
+                Files.delete(second.folder().resolve("data/standby.signal"));
+                second.restart();
+                Database copy = database.through(second.port());
+                run(database, "", network -> {
+                            copy.run(
+                                    "CREATE TABLE filler AS SELECT generate_series(1, 1000)",
+                                    "SELECT pg_switch_wal()",
+                                    "CHECKPOINT");
+                            network.switchTo(copy.port());
+                        })
+                        .exits(1)
+                        .says(CAUSE);
+                assertThat(copy.rows("SELECT n FROM t")).isEmpty();
+            }
+        }
+    }
+
+    @Test
+    void aUserWhoCannotSeeTheLogGoesOnWhileTheServerStaysUp() throws Exception {
+        try (Server server = new Server(Engine.POSTGRESQL)) {
+            Database database = withUser(Shell.puts(server, Engine.POSTGRESQL))
+                    .run("REVOKE EXECUTE ON FUNCTION pg_control_system FROM PUBLIC");
+            run(database, "", network -> {}).exits(0).says("Reconnected");
+            assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2", "3");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void mySqlMustBeTheSameServer(boolean same) throws Exception {
+        try (Server server = new Server(MySql.MYSQL)) {
+            Database database = Shell.puts(server, Engine.MARIADB);
+            database.run(
+                    "CREATE USER plain",
+                    "GRANT ALL ON " + database.name() + ".* TO plain",
+                    "GRANT SHOW_ROUTINE ON *.* TO plain");
+            Shell.Result result = run(database, "", network -> {
+                server.kill();
+                if (!same) {
+                    // The server then takes a new identity, as a copy of it would.
+                    Files.delete(server.folder().resolve("data/auto.cnf"));
+                }
+                server.restart();
+            });
+            result.exits(same ? 0 : 1).says(same ? "Reconnected" : CAUSE);
+            assertThat(database.rows("SELECT n FROM t")).hasSize(same ? 3 : 2);
         }
     }
 
