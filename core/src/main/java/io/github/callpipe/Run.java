@@ -96,8 +96,8 @@ public final class Run {
     }
 
     /**
-     * Records each row's key with its work, and passes over the rows whose key is recorded under this name. The input is
-     * read to its end before the first call, and no two of its rows may have one key. A rejected row's key is not recorded.
+     * Records each row's key with its work, and passes over the rows whose key is recorded under this name. A repeat within
+     * the input is skipped too. A rejected row's key is not recorded.
      */
     public Run oncePer(String name, String keyField) {
         return oncePer(name, List.of(keyField));

@@ -76,19 +76,27 @@ public interface Sink {
         return false;
     }
 
+    /**
+     * Whether {@link #prepare} may refuse a row of these fields for its values. If so, Callpipe waits for it before it commits a
+     * row that has written, which can take a round trip for each. If not, rows may be prepared after their commit.
+     */
+    default boolean mayRefuse(List<Field> fields) {
+        return !takesAnyRow(fields);
+    }
+
     void committed() throws IOException;
 
     void undone() throws IOException;
 
     default void close() throws IOException {}
 
-    /** A sink that a checkpoint can cut back to the last commit. */
+    /** A sink that a checkpoint can cut back to a mark. The rows after that mark are written again from the journal. */
     interface Resumable extends Sink {
         /** What tells this destination from any other, in a later run too. */
         String identity();
 
         /**
-         * From now on {@link #prepare} writes and syncs, and {@link #undone} cuts back. Refuses if the destination no
+         * Refuses if the destination no
          * longer reaches the mark. Touches nothing: {@link #open} then cuts back to it.
          *
          * @param mark from an earlier run, or null to begin
@@ -98,7 +106,7 @@ public interface Sink {
         /** As {@link #resumeAt}, to add to whatever the destination holds now. */
         void resumeAtEnd() throws IOException;
 
-        /** Where the rows written so far end. */
+        /** Makes the rows that were committed so far survive a crash, and tells where they end. */
         String mark() throws IOException;
     }
 

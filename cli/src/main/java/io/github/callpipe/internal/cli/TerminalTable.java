@@ -37,6 +37,11 @@ final class TerminalTable implements Sink {
     }
 
     @Override
+    public boolean mayRefuse(List<Field> known) {
+        return false;
+    }
+
+    @Override
     public String name() {
         return "standard output";
     }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.connection;
 
+import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Savepoints;
@@ -31,7 +32,12 @@ public final class Transaction {
     /** What the first transaction begins with, until one has been committed. */
     private Link.@Nullable Work prologue;
 
-    private boolean hasPrologue;
+    private boolean prologueHasRun;
+
+    /** Stands after work at the start of the first transaction that cannot be done again. Rollbacks go back only to here. */
+    private @Nullable Savepoint afterPreparation;
+
+    private boolean lostPreparation;
 
     /** Of what was run last. */
     private Hints hints = Hints.NONE;
@@ -67,6 +73,11 @@ public final class Transaction {
     }
 
     public void begin(boolean autoCommit) throws SQLException {
+        if (lostPreparation) {
+            throw new SQLException(
+                    "the work of hook before-loop or of the input's query was lost with the transaction, and cannot be done again since the run has used it",
+                    Failure.GENERAL);
+        }
         if (link.connection().getAutoCommit() != autoCommit) {
             rules.setAutoCommit(link, autoCommit);
             endedAt = link.pulse();
@@ -75,8 +86,8 @@ public final class Transaction {
         if (begins) {
             start = Savepoints.set(link);
         }
-        if (prologue != null && !hasPrologue) {
-            hasPrologue = true;
+        if (prologue != null && !prologueHasRun) {
+            prologueHasRun = true;
             prologue.run();
         }
         if (begins && dryRun) {
@@ -84,13 +95,35 @@ public final class Transaction {
         }
     }
 
-    /** Begins with work that is part of the next transaction that commits: after a rollback it is done again. */
+    /** Does work that is part of the next transaction that commits: after a rollback it is done again. */
     public void beginWith(Link.Work work) throws SQLException {
-        prologue = work;
         begin(false);
+        Link.Work earlier = prologue;
+        prologue = earlier == null
+                ? work
+                : () -> {
+                    earlier.run();
+                    work.run();
+                };
+        prologueHasRun = true;
+        work.run();
+    }
+
+    /** What the open transaction has done so far cannot be done again. If it is lost before a commit, no further transaction begins. */
+    public void protectPreparation() throws SQLException {
+        afterPreparation = Savepoints.set(link);
+    }
+
+    /** Whether work that came before the rows still waits for its commit. */
+    public boolean hasOpenPreparation() {
+        return prologue != null || afterPreparation != null || lostPreparation;
     }
 
     public void commit() throws SQLException {
+        if (afterPreparation != null && !isNested()) {
+            // A commit that is refused would take the preparation with it.
+            rules.checkDeferred(link);
+        }
         Savepoint savepoint = start;
         if (savepoint != null) {
             if (rehearsal != null) {
@@ -104,11 +137,23 @@ public final class Transaction {
         }
         hints = Hints.NONE;
         prologue = null;
+        afterPreparation = null;
     }
 
     /** @return false if the server said that some work stays */
     public boolean rollback() throws SQLException {
-        hasPrologue = false;
+        Savepoint prepared = afterPreparation;
+        if (prepared != null) {
+            try {
+                boolean complete = Savepoints.undo(link, prepared, () -> !rules.keptWork(link, hints));
+                protectPreparation();
+                return complete;
+            } catch (SQLException e) {
+                afterPreparation = null;
+                lostPreparation = true;
+            }
+        }
+        prologueHasRun = false;
         Savepoint savepoint = start;
         start = null;
         if (savepoint != null) {
@@ -129,7 +174,7 @@ public final class Transaction {
 
     /** The link has a new connection. */
     void wasLost() {
-        hasPrologue = false;
+        prologueHasRun = false;
         hints = Hints.NONE;
         endedAt = -1;
     }
@@ -141,13 +186,20 @@ public final class Transaction {
      */
     public void resume(boolean committed, Link.Work work) throws SQLException {
         prologue = committed ? null : prologue;
-        if (prologue != null) {
+        lostPreparation |= !committed && afterPreparation != null;
+        afterPreparation = null;
+        if (hasOpenPreparation()) {
             begin(false);
         }
         work.run();
         if (prologue == null) {
             commit();
         }
+    }
+
+    /** Whether no transaction can begin any more, since work that came before the rows is lost. */
+    public boolean hasLostPreparation() {
+        return lostPreparation;
     }
 
     /** Runs work that only reads: in the open transaction, or else so that it leaves none open. */
@@ -164,7 +216,7 @@ public final class Transaction {
         rules.rollBackScript(link);
     }
 
-    /** A routine has ended the transaction, and with it the savepoint. */
+    /** A routine or the server has ended the transaction, and with it the savepoint. */
     public void wasEnded() {
         start = null;
     }
@@ -176,14 +228,20 @@ public final class Transaction {
     /** Commits the work by itself. What the open transaction began with is undone, and done again at the next begin. */
     public <E extends Exception> void alone(boolean autoCommit, Work<E> work) throws SQLException, E {
         Link.Work kept = prologue;
-        if (kept != null) {
-            rollback();
-        }
+        Savepoint prepared = afterPreparation;
+        afterPreparation = null;
         prologue = null;
-        begin(autoCommit);
-        work.run();
-        commit();
-        prologue = kept;
+        try {
+            if (kept != null || prepared != null) {
+                rollback();
+            }
+            begin(autoCommit);
+            work.run();
+            commit();
+        } finally {
+            prologue = kept;
+            afterPreparation = prepared;
+        }
     }
 
     /** Runs work whose every effect is undone afterwards. */
@@ -213,6 +271,7 @@ public final class Transaction {
         } finally {
             dryRun = false;
             start = null;
+            afterPreparation = null;
             rehearsal = null;
         }
     }
@@ -243,6 +302,8 @@ public final class Transaction {
     /** Undoes what is still open, and goes back to auto-commit. */
     void leave() throws SQLException {
         prologue = null;
+        afterPreparation = null;
+        lostPreparation = false;
         rollback();
         if (!isNested() && !link.connection().getAutoCommit()) {
             rules.setAutoCommit(link, true);

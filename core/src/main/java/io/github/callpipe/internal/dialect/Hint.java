@@ -11,6 +11,8 @@ public enum Hint {
     OPAQUE,
     /** It does something that lasts until, or happens at, the end of the transaction. */
     NEEDS_OWN_TRANSACTION,
+    /** It reads something that stands still for a whole statement, and so for a whole loop. */
+    NEEDS_OWN_STATEMENT,
     /** It makes a temporary table that the commit drops. */
     DROPS_AT_COMMIT,
     /** It writes a table that cannot roll back. */
@@ -23,6 +25,14 @@ public enum Hint {
     RUNS_ALONE,
     /** It shows no write. That is a reason to try a quick form, and never one to trust it. */
     READS_ONLY,
+    /** The catalog declares it free of effects, so it may be called again. */
+    FREE_OF_EFFECTS,
+    /** The catalog declares that its result depends on its arguments alone, so it cannot tell one transaction from another. */
+    CONSTANT,
+    /** Callpipe converts its results, and may then refuse one. */
+    CONVERTS_RESULTS,
+    /** Its result columns are known only once it has run, so a later call may bring one that the output lacks. */
+    LEARNS_COLUMNS,
     /** It prints messages, which the server keeps only if it is asked to beforehand. */
     PRINTS,
     /** It may send result sets that its signature does not show. */

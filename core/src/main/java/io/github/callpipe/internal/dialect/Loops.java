@@ -38,5 +38,10 @@ public interface Loops {
     /** Whether it writes this one just as {@link Scripts#constant} does. */
     boolean writesAlike(Object value, Type type);
 
+    /** Whether the loop itself fails a row for just those values of one type that Callpipe would refuse for the other, and hands on all others unchanged. */
+    default boolean handsOverExactly(Type from, Type to) {
+        return false;
+    }
+
     Loop loop(LoopProgram program);
 }

@@ -37,6 +37,11 @@ public interface Results {
     /** The call failed; the rows that it gave do not count. */
     void failed(Failure failure);
 
+    /** As {@link #failed}, where no statement of the row is to blame: its commit was refused, or the loop broke off. */
+    default void failedAsWhole(Failure failure) {
+        failed(failure);
+    }
+
     /** @param call its index among the calls sent, or -1 if that is not known */
     void notice(int call, String text);
 

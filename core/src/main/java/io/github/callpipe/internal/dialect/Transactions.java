@@ -72,6 +72,27 @@ public interface Transactions {
         return false;
     }
 
+    /** Why the server's loop cannot commit on this connection just now, or null. */
+    default @Nullable String obstacleToCommitsInLoop(Link link) throws SQLException {
+        return null;
+    }
+
+    /** Begins a transaction whose rows Callpipe has put together, so that each sees and locks what it would in its own. */
+    default void beginForSeveralRows(Link link) throws SQLException {}
+
+    /** Waits until every loop that has signed the journal by now has ended. {@link RowCommits.Journal#lockKey} names the lock. */
+    default void awaitLoops(Link link, long lockKey) throws SQLException {}
+
+    /** A text that changes when the open transaction first writes, or null where the database cannot tell. */
+    default @Nullable String writeMark(Link link) throws SQLException {
+        return null;
+    }
+
+    /** A statement that readies a new table for long texts which are deleted again within moments, or null. */
+    default @Nullable String tuneForShortLivedText(String table, String column) {
+        return null;
+    }
+
     TransactionGuard guard(Link link, Hints hints, boolean autoCommit) throws SQLException;
 
     /** False where a savepoint lasts until its transaction ends, and the driver refuses to release it. */

@@ -10,12 +10,8 @@ public final class Unconfirmed extends SQLException {
     private static final long serialVersionUID = 1L;
 
     public enum Reason {
-        /** A quick form assumed what the server did not confirm. Whoever threw this takes a slower one next. */
+        /** The one query over a function without effects met trouble. Whoever threw this uses the loop next. */
         SHORTCUT,
-        /** The first call that was not reported took so long that the batch's locks or time may have changed its outcome. */
-        SLOW_CALL,
-        /** The batch could not have been undone in full, so no call was made. For now, rows must go singly. */
-        UNSAFE,
         /** The server's loop did not take the first row that was not reported as one statement after another would have. */
         DIVERGED,
         /** The batch went on past the first row that was not taken, whose failure may not be passed over. */

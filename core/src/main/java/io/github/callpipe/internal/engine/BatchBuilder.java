@@ -20,8 +20,11 @@ final class BatchBuilder {
     /** How many rows the last batch of scripts could have had, so that few are read only to be given back. */
     private int reach = Integer.MAX_VALUE;
 
-    /** The hints of the last row, if it could share a batch. The next row nearly always has the same. */
-    private @Nullable Hints lastBatched;
+    /** The hints of the last row, and the mode that they lead to. The next row nearly always has the same. */
+    private @Nullable Hints lastHints;
+
+    private RunMode lastMode = RunMode.SINGLY;
+    private boolean notedObstacle;
 
     BatchBuilder(Worker worker, RunPlan plan, BatchSizer sizer, RowQueue queue) {
         this.worker = worker;
@@ -30,47 +33,68 @@ final class BatchBuilder {
         this.queue = queue;
     }
 
-    Batch from(Input first, long rowsInTransaction) throws EarlyEnd {
-        int size =
-                Math.min(plan.throttle().mostCalls(), sizer.size(first.number(), rowsInTransaction, System.nanoTime()));
-        long lastAllowed = Math.min(
-                sizer.lastAllowed(first.number()),
-                first.group() == null ? Long.MAX_VALUE : sizer.lastBeforeCommit(first.number(), rowsInTransaction));
+    Batch from(Input first, UnitOfWork unit) throws EarlyEnd, SQLException {
+        boolean varies = plan.program().variesByRow();
+        Hints hints = varies ? hints(first) : plan.program().hints();
         if (sizer.needsAutoCommit(first.number())) {
-            return new Batch(List.of(first), RunMode.AUTO_COMMIT, hints(first));
-        } else if (!plan.program().variesByRow()) {
-            return new Batch(
-                    queue.batchFrom(first, size, lastAllowed),
-                    sizer.mode(),
-                    plan.program().hints());
+            return new Batch(List.of(first), RunMode.AUTO_COMMIT, hints);
         }
-        Hints hints = hints(first);
-        RunMode mode;
+        RunMode mode = varies && sizer.mode() != RunMode.AUTO_COMMIT ? modeOfFirst(first, hints) : sizer.mode();
+        int size = Math.min(plan.throttle().mostCalls(), sizer.size(first.number(), unit.taken(), System.nanoTime()));
+        // Failed rows that wait must be recorded before any later row is committed.
+        if (!mode.isBatched() || (mode.separatesRows() && size > 1 && (unit.holdsRows() || !loopMayCommit()))) {
+            size = 1;
+        }
+        long lastAllowed = Math.min(
+                Math.min(sizer.lastAllowed(first.number()), plan.known().lastBeforeNext(first)),
+                first.group() == null ? Long.MAX_VALUE : sizer.lastBeforeCommit(first.number(), unit.taken()));
+        List<Input> rows = queue.batchFrom(first, Math.min(size, reach), lastAllowed);
+        if (varies && mode.isBatched()) {
+            int together = 1;
+            while (together < rows.size() && fits(rows.get(together), mode)) {
+                together++;
+            }
+            reach = (int) Math.min(Integer.MAX_VALUE, 4L * together);
+            queue.giveBack(rows.subList(together, rows.size()));
+            rows = rows.subList(0, together);
+        }
+        return new Batch(rows, rows.size() == 1 ? mode.forOneRow(plan.rules()) : mode, hints);
+    }
+
+    private boolean loopMayCommit() throws SQLException {
+        String obstacle = plan.rules().database().obstacleToCommitsInLoop(worker.link());
+        if (obstacle != null && !notedObstacle) {
+            notedObstacle = true;
+            worker.note("Calls go one at a time, because " + obstacle + ".");
+        }
+        return obstacle == null;
+    }
+
+    private RunMode modeOfFirst(Input first, Hints hints) throws EarlyEnd {
         try {
-            mode = sizer.mode() == RunMode.AUTO_COMMIT ? RunMode.AUTO_COMMIT : mode(hints);
+            return mode(hints);
         } catch (CallpipeException e) {
             throw EarlyEnd.cannotUndo(first.number(), Text.of(e.message()));
         }
-        List<Input> rows = queue.batchFrom(first, mode == RunMode.BATCHED ? Math.min(size, reach) : 1, lastAllowed);
-        int together = 1;
-        while (together < rows.size() && batches(rows.get(together))) {
-            together++;
-        }
-        reach = mode != RunMode.BATCHED ? reach : (int) Math.min(Integer.MAX_VALUE, 4L * together);
-        queue.giveBack(rows.subList(together, rows.size()));
-        return new Batch(rows.subList(0, together), mode, hints);
     }
 
-    private boolean batches(Input row) throws EarlyEnd {
+    /** A row that only reads may join rows that write. */
+    private boolean fits(Input row, RunMode ofBatch) throws EarlyEnd {
         Hints hints = hints(row);
-        if (!hints.equals(lastBatched)) {
-            lastBatched = hints.keepsWork() == null && mode(hints) == RunMode.BATCHED ? hints : null;
+        if (row.fault() != null || hints.keepsWork() != null) {
+            return row.fault() != null;
         }
-        return lastBatched != null;
+        RunMode own = mode(hints);
+        return own == ofBatch || (own == RunMode.UNTIL_WRITE && ofBatch == RunMode.COMMIT_EACH);
     }
 
     private RunMode mode(Hints hints) {
-        return RunMode.choose(plan.rules(), hints, plan.program().batching()).mode();
+        if (!hints.equals(lastHints)) {
+            lastMode = RunMode.choose(plan.rules(), hints, plan.program().batching())
+                    .mode();
+            lastHints = hints;
+        }
+        return lastMode;
     }
 
     private Hints hints(Input row) throws EarlyEnd {

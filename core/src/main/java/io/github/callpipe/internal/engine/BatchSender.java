@@ -3,120 +3,229 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
+import io.github.callpipe.internal.dialect.Boundary;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Pooler;
+import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.Unconfirmed;
-import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.policy.BatchOutcome;
 import io.github.callpipe.internal.policy.BatchSizer;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
-import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Sends one batch through the step, inside a guard and under the watchdog, and puts the outcomes in the unit. */
+/** Sends one batch through the program, under the watchdog, and puts the outcomes in the unit. */
 final class BatchSender {
+    /** The class of errors that are held back until it is known whether the job is at fault. */
+    private static final String SUSPECT_CLASS = "42";
+
+    /**
+     * What came of the round trip itself.
+     *
+     * @param thrown the failure that the program ended with, in place of an outcome
+     */
+    private record Trip(
+            @Nullable Failure thrown,
+            StepFailure.Progress progress,
+            Unconfirmed.@Nullable Reason doubt,
+            boolean timedOut) {}
+
     private final Worker worker;
     private final RunPlan plan;
     private final BatchSizer sizer;
-    private final Set<String> stops;
     private final Link link;
     private final Transactions rules;
     private final UnitOfWork unit;
+    private final Committer committer;
     private final DeadlockWatch deadlocks;
 
-    BatchSender(Worker worker, RunPlan plan, BatchSizer sizer, UnitOfWork unit) {
+    BatchSender(Worker worker, RunPlan plan, BatchSizer sizer, UnitOfWork unit, Committer committer) {
         this.worker = worker;
         this.plan = plan;
         this.sizer = sizer;
-        this.stops = plan.rules().policy().onError().stops();
         this.link = worker.link();
         this.rules = plan.rules().database();
         this.unit = unit;
+        this.committer = committer;
         this.deadlocks = new DeadlockWatch(link, rules, sizer.contention());
     }
 
-    private BatchLimits limits() {
-        RunRules run = plan.rules();
-        return new BatchLimits(
-                plan.rejectLimit().inBatch(worker.totals().allRejected() + unit.allRejects()),
-                sizer.millis(),
-                run.isolatesRows(),
-                run.keepsEarlierRows() && (run.policy().dryRun() || !run.inCallers()),
-                stops);
+    /** A loop may go on only after a failure that is sure to become a reject. */
+    private BatchLimits limits(Batch batch, Boundary boundary) {
+        Set<String> stops = new HashSet<>(plan.rules().policy().onError().stops());
+        long room = plan.rejectLimit().inBatch(worker.totals().allRejected() + unit.allRejects());
+        int largest = batch.first().group() == null
+                ? 1
+                : batch.rows().stream().mapToInt(Input::size).max().orElse(1);
+        // A job's failure may get another code once Callpipe has gone through its steps.
+        long failures = plan.program().hasParts() && !stops.isEmpty() ? 0 : room / largest;
+        if (batch.mode().commitsInServer()) {
+            stops.add(SUSPECT_CLASS);
+        }
+        return new BatchLimits(failures, sizer.millis(), plan.rules().isolatesRows(), stops, boundary);
     }
 
     /** @param checkDeferred whether to check after the batch what a commit would check */
-    BatchOutcome send(Batch taken, boolean checkDeferred) throws EarlyEnd {
-        List<Input> batch = taken.rows();
-        boolean autoCommit = taken.mode() == RunMode.AUTO_COMMIT;
+    BatchOutcome send(Batch batch, boolean checkDeferred) throws EarlyEnd {
+        boolean autoCommit = batch.mode().forOneRow(plan.rules()) == RunMode.AUTO_COMMIT;
         Pooler pooler = link.pooler();
         String obstacle = autoCommit && pooler != null ? pooler.obstacleToAutoCommit() : null;
         if (obstacle != null) {
             throw EarlyEnd.cannotUndo(
-                    batch.get(0).number(), Text.of("the step must run outside a transaction, and " + obstacle));
+                    batch.first().number(), Text.of("the step must run outside a transaction, and " + obstacle));
         }
-        worker.transaction().runs(taken.hints());
-        BatchLimits limits = limits();
-        UnitOfWork.Mark mark = unit.mark();
-        boolean savepoint = !unit.isEmpty() && (batch.size() > 1 || limits.isolate());
-        boolean endsAtOnce = batch.size() == 1 && !plan.rules().needsRollback();
-        Collector outcomes = new Collector(batch);
+        worker.transaction().runs(batch.hints());
         try {
-            TransactionGuard around = rules.guard(link, taken.hints(), autoCommit);
-            worker.transaction().begin(autoCommit);
-            if (batch.size() > 1 && limits.apart() && !worker.transaction().isNested()) {
-                deadlocks.look();
-            }
-            around.open(savepoint);
-            Failure whole = call(batch, limits, outcomes, autoCommit, checkDeferred);
-            if (whole == null) {
-                TransactionGuard.Ending ending = noted(around.close(outcomes.pending));
-                if (ending == TransactionGuard.Ending.INTACT
-                        && (!endsAtOnce || taken.hints().first(Hint.OPAQUE, Hint.WRITES_FOR_GOOD) != null)) {
-                    ending = around.reversible();
-                }
-                return new BatchOutcome(outcomes.handled, outcomes.pending, true, ending, null);
-            }
-            if (link.isBroken(whole)) {
-                throw lost(taken, whole);
-            }
-            TransactionGuard.Ending ending = autoCommit && outcomes.progress == StepFailure.Progress.SOME
-                    ? TransactionGuard.Ending.COMMITTED
-                    : noted(around.undo(whole));
-            if (outcomes.progress == StepFailure.Progress.NONE
-                    && unit.isEmpty()
-                    && ending.mayKeepWork()
-                    && !taken.hints().has(Hint.WRITES_FOR_GOOD)) {
-                // A statement that commits before it starts had nothing to commit.
-                ending = TransactionGuard.Ending.ROLLED_BACK;
-            }
-            if (!savepoint && ending == TransactionGuard.Ending.INTACT) {
-                worker.transaction().rollback();
-            }
-            unit.cutTo(mark);
-            return new BatchOutcome(0, whole, batch.size() == 1, ending, outcomes.doubt);
+            return batch.mode().commitsInServer() ? sendCommitting(batch) : sendUndoable(batch, checkDeferred);
         } catch (SQLException e) {
-            throw lost(taken, rules.failure(e));
+            throw lost(batch, rules.failure(e));
         } catch (StepFailure e) {
             throw worker.hookFailed(e);
         } catch (UncheckedIOException e) {
-            throw doubting(EarlyEnd.ofOutput(Text.of("Cannot go on at ", rows(batch)), e), taken);
+            throw doubting(EarlyEnd.ofOutput(Text.of("Cannot go on at ", batch.range()), e), batch);
         }
+    }
+
+    /** Whatever the server reports as done is committed, so nothing here may be taken back. */
+    private BatchOutcome sendCommitting(Batch batch) throws EarlyEnd, SQLException {
+        RowCommits commits = new RowCommits(
+                batch.mode() == RunMode.COMMIT_EACH ? RowCommits.Kind.EACH_ROW : RowCommits.Kind.BY_ROUTINE,
+                plan.rules().checksColumns());
+        committer.recordInServer(batch.rows(), commits);
+        UnitOfWork.Mark mark = unit.mark();
+        OutcomeCollector outcomes = new OutcomeCollector(batch.rows(), unit, worker, plan);
+        worker.transaction().begin(false);
+        Trip trip;
+        try {
+            trip = call(batch, limits(batch, commits), outcomes, false);
+        } catch (RuntimeException | Error e) {
+            throw doubting(EarlyEnd.of(e), batch);
+        }
+        Failure thrown = trip.thrown();
+        if (thrown != null) {
+            unit.cutTo(mark);
+            if (link.isBroken(thrown)) {
+                throw lost(batch, thrown);
+            } else if (commits.hasBegun()) {
+                throw doubting(
+                        EarlyEnd.of(Text.of("The outcomes of ", batch.range(), " could not be read"), thrown), batch);
+            }
+            worker.transaction().rollback();
+            return new BatchOutcome(0, thrown, false, TransactionGuard.Ending.INTACT, null);
+        }
+        unit.wasCommittedByServer(commits.isLeftOpen() ? outcomes.lastDone() - 1 : Long.MAX_VALUE);
+        Failure last = outcomes.pendingOfCall();
+        Transactions.Fault fault = last == null ? null : rules.fault(last);
+        boolean cancelled = fault == Transactions.Fault.CANCELLED;
+        // Between two calls, the watchdog's cancel was meant for the one before.
+        boolean strayCancel = cancelled && trip.timedOut() && commits.hasBrokenOff() && outcomes.handled() > 0;
+        boolean causedByBatch = last != null
+                && last.undone()
+                && (strayCancel
+                        || fault == Transactions.Fault.OF_COMPANY
+                        || (commits.hasBrokenOff() && fault == Transactions.Fault.OF_ROW));
+        Failure failure = last != null && cancelled && trip.timedOut()
+                ? (last.undone() ? timeout() : timeout().notUndone())
+                : outcomes.pending();
+        return new BatchOutcome(outcomes.handled(), failure, true, TransactionGuard.Ending.INTACT, null, causedByBatch);
+    }
+
+    /** Sends the batch inside a guard, which can undo it and tells whether the calls left the transaction alone. */
+    private BatchOutcome sendUndoable(Batch batch, boolean checkDeferred) throws EarlyEnd, SQLException {
+        RunRules run = plan.rules();
+        boolean several = batch.rows().size() > 1;
+        boolean autoCommit = batch.mode() == RunMode.AUTO_COMMIT;
+        RowCommits untilWrite =
+                batch.mode() == RunMode.UNTIL_WRITE ? new RowCommits(RowCommits.Kind.UNTIL_WRITE, true) : null;
+        Boundary shared =
+                run.keepsEarlierRows() && run.policy().dryRun() ? Boundary.Shared.REHEARSED : Boundary.Shared.PLAIN;
+        BatchLimits limits = limits(batch, untilWrite == null ? shared : untilWrite);
+        UnitOfWork.Mark mark = unit.mark();
+        boolean savepoint = !unit.isEmpty() && (several || limits.isolate());
+        OutcomeCollector outcomes = new OutcomeCollector(batch.rows(), unit, worker, plan);
+        TransactionGuard around = rules.guard(link, batch.hints(), autoCommit);
+        worker.transaction().begin(autoCommit);
+        if (several && batch.mode() == RunMode.SHARED && run.choosesTransactions() && unit.isEmpty()) {
+            deadlocks.look();
+            rules.beginForSeveralRows(link);
+        }
+        around.open(savepoint);
+        Trip trip = call(batch, limits, outcomes, checkDeferred);
+
+        Failure last = outcomes.pendingOfCall();
+        Transactions.Fault fault = last == null ? null : rules.fault(last);
+        Failure pending = outcomes.pending();
+        Failure whole = trip.thrown();
+        boolean timedOut = trip.timedOut() && !(autoCommit && whole == null);
+        if (timedOut) {
+            // A cancelled call may report success, so only the cancel's own error shows which call of a batch it hit.
+            pending = timeout();
+            whole = whole == null && fault == Transactions.Fault.CANCELLED ? null : pending;
+        }
+        boolean causedByBatch = several && !timedOut && fault == Transactions.Fault.OF_COMPANY;
+        if (whole == null && causedByBatch && !limits.isolate()) {
+            whole = last;
+        }
+        if (whole == null) {
+            if (untilWrite != null && untilWrite.isLeftOpen()) {
+                sizer.switchTo(RunMode.choose(
+                                run,
+                                batch.hints().without(Hint.READS_ONLY),
+                                plan.program().batching())
+                        .mode());
+            }
+            TransactionGuard.Ending ending = noted(around.close(pending));
+            if (ending == TransactionGuard.Ending.INTACT
+                    && (several
+                            || run.needsRollback()
+                            || batch.hints().first(Hint.OPAQUE, Hint.WRITES_FOR_GOOD) != null)) {
+                ending = around.reversible();
+            }
+            return new BatchOutcome(outcomes.handled(), pending, true, ending, null, causedByBatch);
+        } else if (link.isBroken(whole)) {
+            throw lost(batch, whole);
+        }
+        TransactionGuard.Ending ending = undo(batch, around, whole, trip.progress());
+        if (!savepoint && ending == TransactionGuard.Ending.INTACT) {
+            worker.transaction().rollback();
+        }
+        unit.cutTo(mark);
+        return new BatchOutcome(0, whole, !several, ending, timedOut ? null : doubt(batch, trip, outcomes));
+    }
+
+    private TransactionGuard.Ending undo(
+            Batch batch, TransactionGuard around, Failure cause, StepFailure.Progress progress) throws SQLException {
+        TransactionGuard.Ending ending = batch.mode() == RunMode.AUTO_COMMIT && progress == StepFailure.Progress.SOME
+                ? TransactionGuard.Ending.COMMITTED
+                : noted(around.undo(cause));
+        // A statement that commits before it starts had nothing to commit.
+        boolean keptNothing = progress == StepFailure.Progress.NONE
+                && unit.isEmpty()
+                && ending.mayKeepWork()
+                && !batch.hints().has(Hint.WRITES_FOR_GOOD);
+        return keptNothing ? TransactionGuard.Ending.ROLLED_BACK : ending;
+    }
+
+    private static BatchOutcome.@Nullable Doubt doubt(Batch batch, Trip trip, OutcomeCollector outcomes) {
+        boolean isOfNext = outcomes.pending() != null && trip.doubt() == Unconfirmed.Reason.DIVERGED;
+        return trip.doubt() == null
+                ? null
+                : new BatchOutcome.Doubt(
+                        trip.doubt(), Math.min(batch.rows().size() - 1, outcomes.handled() + (isOfNext ? 1 : 0)));
     }
 
     private TransactionGuard.Ending noted(TransactionGuard.Ending ending) {
@@ -126,149 +235,60 @@ final class BatchSender {
         return ending;
     }
 
-    /** @return the failure for which the whole batch must be undone, if there is one */
-    private @Nullable Failure call(
-            List<Input> batch, BatchLimits limits, Collector outcomes, boolean autoCommit, boolean checkDeferred) {
+    private Failure timeout() {
+        return Failure.timeout(requireNonNull(plan.rules().policy().timeout()));
+    }
+
+    private Trip call(Batch batch, BatchLimits limits, OutcomeCollector outcomes, boolean checkDeferred) {
         Duration timeout = plan.rules().policy().timeout();
-        Failure whole = null;
+        Failure thrown = null;
+        StepFailure.Progress progress = StepFailure.Progress.UNKNOWN;
+        Unconfirmed.Reason doubt = null;
         boolean timedOut;
         long start = System.nanoTime();
-        worker.watchdog().arm(timeout == null || batch.size() == 1 ? timeout : timeout.plusMillis(limits.millis()));
+        worker.watchdog()
+                .arm(timeout == null || batch.rows().size() == 1 ? timeout : timeout.plusMillis(limits.millis()));
         try {
-            plan.program().run(batch, limits, outcomes);
+            plan.program().run(batch.rows(), limits, outcomes);
             if (checkDeferred) {
                 rules.checkDeferred(link);
             }
         } catch (Unconfirmed e) {
-            whole = outcomes.doubted(e);
-        } catch (Overrun e) {
-            whole = outcomes.doubted(new Unconfirmed(Unconfirmed.Reason.OVERRUN));
+            thrown = Failure.of(e);
+            doubt = e.reason();
+        } catch (OutcomeCollector.Overrun e) {
+            thrown = new Failure(Failure.GENERAL, 0, Words.cause(e));
+            doubt = Unconfirmed.Reason.OVERRUN;
         } catch (SQLException e) {
-            whole = rules.failure(e);
+            thrown = rules.failure(e);
         } catch (BadValue e) {
-            whole = Failure.of(e);
+            thrown = Failure.of(e);
             // The call is over, and it is its result that we refuse.
-            outcomes.progress = StepFailure.Progress.SOME;
+            progress = StepFailure.Progress.SOME;
         } catch (StepFailure e) {
-            whole = e.failure();
-            outcomes.progress = e.progress();
+            thrown = e.failure();
+            progress = e.progress();
         } finally {
             timedOut = worker.watchdog().disarm();
             long nanos = System.nanoTime() - start;
             worker.totals().nanosInCalls += nanos;
-            deadlocks.went(batch.size(), nanos);
+            deadlocks.went(batch.rows().size(), nanos);
         }
-        Failure last = outcomes.pending;
-        Transactions.Fault fault = last == null || outcomes.pendingWasKnown() ? null : rules.fault(last);
-        if (timedOut && !(autoCommit && whole == null)) {
-            // A cancelled call may report success, so only the cancel's own error shows which call of a batch it hit.
-            outcomes.doubt = null;
-            outcomes.pending = Failure.timeout(requireNonNull(timeout));
-            return whole == null && fault == Transactions.Fault.CANCELLED ? null : outcomes.pending;
-        }
-        return whole == null && fault == Transactions.Fault.OF_COMPANY && batch.size() > 1 ? last : whole;
+        return new Trip(thrown, progress, doubt, timedOut);
     }
 
     private EarlyEnd lost(Batch batch, Failure failure) {
-        return doubting(worker.broken(failure, Text.of("at ", rows(batch.rows()))), batch);
+        return doubting(worker.broken(failure, Text.of("at ", batch.range())), batch);
     }
 
-    /** Nobody saw how the call ended, and it is of a kind that may have kept work. */
-    private EarlyEnd doubting(EarlyEnd earlyEnd, Batch taken) {
-        List<Input> batch = taken.rows();
-        boolean mayKeep = taken.mode() == RunMode.AUTO_COMMIT
-                || taken.hints().first(Hint.COMMITS, Hint.OPAQUE, Hint.WRITES_FOR_GOOD) != null;
-        long first = unit.isEmpty() ? batch.get(0).number() : unit.firstRow();
-        return mayKeep ? earlyEnd.unknown(first, batch.get(batch.size() - 1).last()) : earlyEnd;
-    }
-
-    private static Text.Rows rows(List<Input> batch) {
-        return Text.rows(batch.get(0).number(), batch.get(batch.size() - 1).last());
-    }
-
-    /** Another row follows a failure that is no simple reject. */
-    private static final class Overrun extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        Overrun() {
-            super(null, null, false, false);
+    /** Nobody saw how the batch ended, and it may be of a kind that keeps work. */
+    private EarlyEnd doubting(EarlyEnd earlyEnd, Batch batch) {
+        if (!batch.mode().commitsInServer() && !batch.mayKeepWork()) {
+            return earlyEnd;
         }
-    }
-
-    /** A failure that another row follows is a reject. The last one is left pending, for the run loop to judge. */
-    private final class Collector implements Outcomes {
-        private final List<Input> batch;
-        private int handled;
-        private StepFailure.Progress progress = StepFailure.Progress.UNKNOWN;
-        private long groupSize;
-        private BatchOutcome.@Nullable Doubt doubt;
-        private @Nullable Failure pending;
-
-        Collector(List<Input> batch) {
-            this.batch = batch;
-        }
-
-        Failure doubted(Unconfirmed cause) {
-            boolean isOfNext = pending != null
-                    && (cause.reason() == Unconfirmed.Reason.SLOW_CALL
-                            || cause.reason() == Unconfirmed.Reason.DIVERGED);
-            doubt = new BatchOutcome.Doubt(cause.reason(), Math.min(batch.size() - 1, handled + (isOfNext ? 1 : 0)));
-            return Failure.of(cause);
-        }
-
-        boolean pendingWasKnown() {
-            return batch.get(handled).fault() != null;
-        }
-
-        @Override
-        public void output(@Nullable Object[] row) {
-            rejectPending();
-            unit.output.add(row);
-            groupSize++;
-        }
-
-        @Override
-        public void counted(ScriptCounts counts) {
-            unit.counts = unit.counts.plus(counts);
-        }
-
-        @Override
-        public void done(boolean gaveResult, long updateCount) {
-            rejectPending();
-            unit.done(batch.get(handled++), groupSize, gaveResult);
-            groupSize = 0;
-            worker.totals().lastUpdateCount = Math.max(0, updateCount);
-        }
-
-        @Override
-        public void failed(Failure failure) {
-            rejectPending();
-            pending = failure;
-        }
-
-        private void rejectPending() {
-            if (pending != null) {
-                OnError.Action action = plan.rules().errors().action(pending);
-                if (action == OnError.Action.STOP
-                        || (action == OnError.Action.RETRY && !pendingWasKnown())
-                        || unit.endsStreak(pending)
-                        || !plan.rejectLimit()
-                                .hasRoom(worker.totals().allRejected() + unit.allRejects(), batch.get(handled))) {
-                    throw new Overrun();
-                }
-                unit.setAside(batch.get(handled++), pending);
-                pending = null;
-            }
-        }
-
-        @Override
-        public void notice(long row, String text) {
-            worker.listener().notice(row, text);
-        }
-
-        @Override
-        public void note(String text) {
-            worker.note(text);
-        }
+        boolean settledByRecord = batch.mode() == RunMode.COMMIT_EACH
+                || (committer.keepsRecord() && plan.rules().choosesTransactions());
+        return (settledByRecord ? earlyEnd.ofOwnCommit() : earlyEnd)
+                .unknown(unit.firstRowOr(batch.first()), batch.range().last());
     }
 }

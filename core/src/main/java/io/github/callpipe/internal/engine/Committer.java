@@ -1,8 +1,11 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
@@ -40,7 +43,13 @@ public final class Committer {
 
     /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
     @Nullable
-    Failure commit(UnitOfWork unit, boolean autoCommit) throws EarlyEnd {
+    Failure commit(UnitOfWork unit, boolean ranOutsideTransaction) throws EarlyEnd {
+        if (unit.isCommitted()) {
+            passOn(unit);
+            return null;
+        }
+        // A record is written whole or not at all, whatever the call did.
+        boolean autoCommit = ranOutsideTransaction && !keepsRecord();
         try {
             catchUp();
         } catch (EarlyEnd earlyEnd) {
@@ -81,10 +90,6 @@ public final class Committer {
             EarlyEnd earlyEnd = worker.hookFailed(e);
             throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
         }
-        if (worker.connection().droppedTables() && !notedTables) {
-            notedTables = true;
-            worker.note("Behind a pooler, temporary tables are dropped at each commit.");
-        }
         followCommit(unit);
         if (takesReceipts && !unit.last) {
             takeReceipt();
@@ -108,7 +113,81 @@ public final class Committer {
         return receipt != null && !worker.connection().dialect().transactions().holdsCommit(worker.link(), receipt);
     }
 
+    /** Gives out rows that the server has committed. Nothing that fails here can take them back. */
+    private void passOn(UnitOfWork unit) throws EarlyEnd {
+        EarlyEnd trouble = null;
+        try {
+            // This gives back the connection that a pooler has lent.
+            worker.transaction().commit();
+        } catch (SQLException e) {
+            trouble = worker.broken(worker.failure(e), "after a commit");
+        }
+        participants.forEach(participant -> participant.expect(unit));
+        try {
+            tellAll(participants, participant -> prepareCommitted(participant, unit));
+        } catch (EarlyEnd e) {
+            trouble = trouble == null ? e : e.and(trouble);
+        }
+        try {
+            followCommit(unit);
+        } catch (EarlyEnd e) {
+            throw trouble == null ? e : trouble.and(e);
+        }
+        if (trouble != null) {
+            throw trouble;
+        }
+    }
+
+    /** Prepares rows whose commit is behind them, so that a failure means that a sink lacks them. */
+    public static void prepareCommitted(Participant participant, UnitOfWork unit) throws EarlyEnd {
+        try {
+            participant.prepare(unit);
+        } catch (IOException | SQLException | RuntimeException | VirtualMachineError e) {
+            throw participant instanceof SinkWriter writer ? writer.missing(e) : EarlyEnd.of(e);
+        }
+    }
+
+    void recordInServer(List<Input> batch, RowCommits commits) {
+        participants.forEach(participant -> participant.recordInServer(batch, commits));
+    }
+
+    /** Commits the record that this row's call is about to start, so that no later run repeats what it may keep. */
+    void recordStart(Input row) throws EarlyEnd {
+        record(row, () -> {
+            for (Participant participant : participants) {
+                participant.recordStart(row);
+            }
+        });
+    }
+
+    void retractStart(Input row) throws EarlyEnd {
+        record(row, () -> {
+            for (Participant participant : participants) {
+                participant.retractStart(row);
+            }
+        });
+    }
+
+    private void record(Input row, Transaction.Work<IOException> work) throws EarlyEnd {
+        try {
+            worker.transaction().rollback();
+            worker.transaction().alone(false, work);
+        } catch (SQLException e) {
+            throw worker.broken(worker.failure(e), Text.of("while ", Text.row(row.number()), " was recorded"));
+        } catch (IOException e) {
+            throw EarlyEnd.ofOutput(Text.of("Cannot record ", Text.row(row.number())), e);
+        }
+    }
+
+    boolean keepsRecord() {
+        return participants.stream().anyMatch(Participant::keepsRecord);
+    }
+
     private void followCommit(UnitOfWork unit) throws EarlyEnd {
+        if (worker.connection().droppedTables() && !notedTables) {
+            notedTables = true;
+            worker.note("Behind a pooler, temporary tables are dropped at each commit.");
+        }
         owesHook = !unit.isEmpty() && worker.hooks().has(Hook.AFTER_COMMIT);
         publish(unit);
         if (owesHook) {
@@ -121,9 +200,7 @@ public final class Committer {
     /** After a lost connection: whether a new one could tell for certain what is committed. */
     boolean canSettle(UnitOfWork unit) {
         boolean inHook = owesHook || (unit.last && worker.hooks().has(Hook.AFTER_LOOP));
-        return !inHook
-                && !owesReceipt
-                && (!cutOff || unit.isEmpty() || participants.stream().anyMatch(Participant::keepsRecord));
+        return !inHook && !owesReceipt && (!cutOff || unit.isEmpty() || keepsRecord());
     }
 
     /** @return whether the commit that was cut off took effect */
@@ -149,8 +226,9 @@ public final class Committer {
         }
     }
 
+    /** An empty commit must not take the work that waits for the first rows.*/
     boolean needsPulse() {
-        return needsPulse;
+        return needsPulse && !worker.transaction().hasOpenPreparation();
     }
 
     /** Waits until the output of the last commit is written. */
@@ -202,7 +280,7 @@ public final class Committer {
             throw cannotCutBack(EarlyEnd.of(Text.of("The commit of ", unit.range(), " failed"), failure), e);
         }
         EarlyEnd earlyEnd = worker.broken(lost, underWay ? "during a commit" : "before a commit");
-        // What was prepared stays: under a checkpoint, the next run needs it if the commit went through.
+        // What was prepared stays, for the case that a new connection finds the commit to have gone through.
         if ((underWay && !worker.transaction().isNested()) || unit.irrevocable) {
             throw (unit.irrevocable ? earlyEnd : earlyEnd.ofOwnCommit()).unknown(unit.firstRow(), unit.lastRow());
         }
@@ -234,7 +312,8 @@ public final class Committer {
 
         if (!unit.isEmpty()) {
             totals.committedThrough = unit.lastRow();
-            totals.commits += worker.transaction().isNested() ? 0 : 1;
+            totals.commits +=
+                    worker.transaction().isNested() ? 0 : unit.isCommitted() ? unit.calls() - unit.rejectedCalls() : 1;
         }
         totals.counts = totals.counts.plus(unit.counts);
         totals.rowsWritten += unit.output.size();

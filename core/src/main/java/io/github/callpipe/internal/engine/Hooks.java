@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.Answers;
@@ -12,15 +14,18 @@ import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.io.Listener;
 import java.sql.SQLException;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the hooks that belong to no row. A failing one throws {@link StepFailure}. */
 public final class Hooks {
     private final Map<Hook, String> texts;
     private final Map<Hook, HookScript> scripts = new EnumMap<>(Hook.class);
+    private final Set<Hook> committed = EnumSet.noneOf(Hook.class);
     private final PlanContext context;
     private final Answers answers;
     private final Watchdog watchdog;
@@ -54,7 +59,10 @@ public final class Hooks {
         HookScript script = script(hook);
         String keeps = script == null ? null : script.hints().keepsWork();
         // The others are committed by themselves, which only a transaction around the run forbids.
-        if (keeps != null && (hook == Hook.BEFORE_COMMIT ? rules.needsRollback() : rules.isNested())) {
+        if (keeps != null
+                && (hook == Hook.BEFORE_COMMIT
+                        ? rules.needsRollback() || rules.policy().checkpoint() != null
+                        : rules.isNested())) {
             throw rules.cannotKeepPromise("in hook " + hook.word() + " " + keeps);
         }
     }
@@ -75,16 +83,30 @@ public final class Hooks {
         return scripts.get(hook);
     }
 
-    /** If a rollback would undo all of it, it is part of the first transaction, so that a failure before the first commit undoes it. */
-    public void runBeforeLoop() throws SQLException {
+    /**
+     * If a rollback would undo it, it stays in the open transaction, to be committed with the run's record or its first rows.
+     *
+     * @return whether its work is still open
+     */
+    public boolean runBeforeLoop() throws SQLException {
         HookScript script = script(Hook.BEFORE_LOOP);
-        if (script != null
-                && script.hints().keepsWork() == null
-                && !script.hints().has(Hint.USES_SCRATCH_TABLE)) {
-            context.connection().transaction().beginWith(() -> run(Hook.BEFORE_LOOP));
-        } else {
+        if (script == null || script.hints().keepsWork() != null) {
             runAndCommit(Hook.BEFORE_LOOP);
+            return false;
         }
+        context.connection().transaction().beginWith(() -> run(Hook.BEFORE_LOOP));
+        return true;
+    }
+
+    /** Whether hook before-loop leaves something behind a rollback that would fail it the second time. */
+    public boolean beforeLoopRunsOnlyOnce() throws SQLException {
+        HookScript script = script(Hook.BEFORE_LOOP);
+        return script != null && script.hints().has(Hint.USES_SCRATCH_TABLE);
+    }
+
+    /** The hooks whose work is committed, or may be in part. */
+    public Set<Hook> committed() {
+        return committed;
     }
 
     /** In the open transaction. */
@@ -119,7 +141,11 @@ public final class Hooks {
 
     public void runAndCommit(Hook hook) throws SQLException {
         if (texts.containsKey(hook)) {
+            if (requireNonNull(script(hook)).hints().keepsWork() != null) {
+                committed.add(hook);
+            }
             context.connection().transaction().alone(needsAutoCommit(hook), () -> run(hook));
+            committed.add(hook);
             if (context.connection().droppedTables() && (hook == Hook.AFTER_OPEN || hook == Hook.BEFORE_LOOP)) {
                 context.notes()
                         .accept("Behind a pooler, the temporary tables of hook " + hook.word()

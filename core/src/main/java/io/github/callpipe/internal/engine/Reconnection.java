@@ -69,10 +69,7 @@ public final class Reconnection {
             try {
                 worker.connection().reconnect(worker.watchdog());
                 if (committer.missesCommits()) {
-                    end.but("The server that answers now may lack commits that were acknowledged, as a standby that"
-                                    + " lagged or a restored copy would, so the run did not go on.")
-                            .unknown(1, Math.max(1, worker.totals().committedThrough));
-                    return false;
+                    throw new Participant.RecordIsBehind("");
                 }
                 worker.hooks().runAndCommit(Hook.AFTER_OPEN);
                 boolean committed = committer.rejoin();
@@ -80,7 +77,7 @@ public final class Reconnection {
                 committer.settle(unit, committed);
                 queue.restoreAfter(
                         unit.isEmpty() && !unit.holdsRows() ? worker.totals().committedThrough : unit.lastTaken());
-                queue.giveBack(unit.surrender());
+                queue.replay(unit.surrender());
                 worker.note("Reconnected, and going on.");
                 return true;
             } catch (EarlyEnd next) {
@@ -91,8 +88,15 @@ public final class Reconnection {
                 throw next;
             } catch (SQLException e) {
                 obstacle = worker.failure(e).describe();
+                if (worker.transaction().hasLostPreparation()) {
+                    break;
+                }
             } catch (StepFailure e) {
                 obstacle = e.failure().describe();
+            } catch (Participant.RecordIsBehind e) {
+                end.but("The run did not go on, because " + e.getMessage() + ".")
+                        .unknown(1, Math.max(1, worker.totals().committedThrough));
+                return false;
             } catch (IOException | CallpipeException e) {
                 obstacle = Text.cause(e);
                 if (!(e instanceof CallpipeException known)

@@ -66,7 +66,7 @@ public final class Rejects {
     }
 
     /** The reject with its file as one more value, unless it has that or there is none. */
-    public static @Nullable Object[] placed(@Nullable Object[] row, int width, Places places) {
+    private static @Nullable Object[] placed(@Nullable Object[] row, int width, Places places) {
         long number = (Long) requireNonNull(row[width]);
         Places.Place place = row.length > width + ERROR_FIELDS.size() ? null : places.of(number);
         if (place == null) {
@@ -78,12 +78,14 @@ public final class Rejects {
         return placed;
     }
 
-    static @Nullable Object[] row(Input input, Failure failure, Wording wording) {
+    static @Nullable Object[] row(Input input, Failure failure, Wording wording, @Nullable String file) {
         String message = failure.remedies().isEmpty()
                 ? failure.message()
                 : Text.of(failure.message(), failure.remedies()).in(wording);
         Object[] error = {input.number(), failure.sqlState(), message, failure.undone(), input.raw()};
-        @Nullable Object[] row = Arrays.copyOf(input.values(), input.values().length + error.length);
+        @Nullable
+        Object[] row = Arrays.copyOf(input.values(), input.values().length + error.length + (file == null ? 0 : 1));
+        row[row.length - 1] = file;
         System.arraycopy(error, 0, row, input.values().length, error.length);
         return row;
     }

@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -29,12 +28,11 @@ public final class RowQueue implements AutoCloseable {
     /** How many rows a sieve is shown at once. Below the shortest list that a database allows after IN. */
     private static final int SIFTED_ROWS = 1000;
 
-    private record Returned(Iterator<Input> rows, Runnable release) {}
-
     private final @Nullable SourceReader reader;
     private final @Nullable RowChannel channel;
     private final StopRequest stop;
-    private final Deque<Returned> returned = new ArrayDeque<>();
+    private final Deque<PeekingRows> returned = new ArrayDeque<>();
+    private final SkippedRepeats repeats = new SkippedRepeats();
     private volatile long lastWanted = Long.MAX_VALUE;
     private boolean ended;
     private @Nullable IOException error;
@@ -127,14 +125,31 @@ public final class RowQueue implements AutoCloseable {
     }
 
     private boolean isReady(long deadline, boolean startsBatch) throws IOException {
+        for (PeekingRows again = repeats.next(); again != null; again = repeats.next()) {
+            if (hasReturned() && returned.getFirst().nextNumber() < again.nextNumber()) {
+                return true;
+            } else if (!startsBatch) {
+                return false;
+            }
+            admit(requireNonNull(sieve), again.take());
+        }
         return hasReturned() || (sieve == null ? hasNew(deadline) : sift(sieve, deadline, startsBatch));
     }
 
     private boolean hasReturned() {
-        while (!returned.isEmpty() && !returned.getFirst().rows().hasNext()) {
-            returned.removeFirst().release().run();
+        return PeekingRows.firstWithRows(returned) != null;
+    }
+
+    /** @return whether the row passes, and so comes next */
+    private boolean admit(Sieve by, Input row) {
+        boolean mayBeNeeded = by.repeatsUncommittedRow(row);
+        Input passed = by.sift(row);
+        if (passed != null) {
+            giveBack(List.of(passed));
+        } else if (mayBeNeeded) {
+            repeats.add(row);
         }
-        return !returned.isEmpty();
+        return passed != null;
     }
 
     private boolean hasNew(long deadline) throws IOException {
@@ -163,9 +178,7 @@ public final class RowQueue implements AutoCloseable {
                 ranThrough = row.number() - 1;
             }
             sifted++;
-            Input passed = by.sift(row);
-            if (passed != null) {
-                giveBack(List.of(passed));
+            if (admit(by, row)) {
                 return true;
             }
             if (sifted == ahead.size() && System.nanoTime() - deadline > 0) {
@@ -209,7 +222,7 @@ public final class RowQueue implements AutoCloseable {
     }
 
     private @Nullable Input read() throws IOException {
-        Input row = returned.isEmpty() ? readNew() : returned.getFirst().rows().next();
+        Input row = returned.isEmpty() ? readNew() : returned.getFirst().take();
         if (row == null || row.number() > lastWanted) {
             return null;
         }
@@ -219,7 +232,7 @@ public final class RowQueue implements AutoCloseable {
 
     /** A batch has broken off. Its rows after this one come next, as far as they have not been given back already. */
     void restoreAfter(long row) {
-        List<Input> first = hasReturned() ? List.of(returned.getFirst().rows().next()) : List.of();
+        List<Input> first = hasReturned() ? List.of(returned.getFirst().take()) : List.of();
         giveBack(first);
         giveBack(recent.stream()
                 .filter(taken -> taken.number() > row
@@ -247,12 +260,26 @@ public final class RowQueue implements AutoCloseable {
     /** These rows come next. */
     void giveBack(List<Input> rows) {
         if (!rows.isEmpty()) {
-            returned.addFirst(new Returned(rows.iterator(), () -> {}));
+            giveBack(rows.stream());
         }
     }
 
     public void giveBack(Stream<Input> rows) {
-        returned.addFirst(new Returned(rows.iterator(), rows::close));
+        returned.addFirst(new PeekingRows(rows));
+    }
+
+    /** The rows of a transaction that was rolled back come next. They may fail this time, and a repeat of their key must then run. */
+    void replay(Stream<Input> rows) {
+        giveBack(rows);
+        if (sieve != null) {
+            sieve.unskip(repeats.reopen());
+            ranThrough = 0;
+        }
+    }
+
+    /** All rows that have run are committed. */
+    void committed() {
+        repeats.confirm();
     }
 
     boolean lacksRequiredRows() {
@@ -265,7 +292,8 @@ public final class RowQueue implements AutoCloseable {
 
     @Override
     public void close() {
-        returned.forEach(rows -> rows.release().run());
+        returned.forEach(PeekingRows::close);
+        repeats.close();
         if (reader != null) {
             reader.close();
         }

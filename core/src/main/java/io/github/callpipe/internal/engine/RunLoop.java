@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.policy.BatchOutcome;
 import io.github.callpipe.internal.policy.BatchSizer;
@@ -16,6 +17,7 @@ import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -34,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 final class RunLoop {
     /** While it waits for input, a run that no lock shows to be alive says so at this interval. */
     private static final Duration PULSE = Duration.ofMillis(200);
+
+    private static final int RESTORED_AT_ONCE = 1000;
 
     private final Worker worker;
     private final RunPlan plan;
@@ -54,6 +58,9 @@ final class RunLoop {
     /** Whether this loop has made a commit. */
     private boolean committed;
 
+    /** The row whose start is recorded, since its call may keep work by itself. */
+    private long started;
+
     /** How long the last commit took. */
     private long commitNanos;
 
@@ -73,7 +80,7 @@ final class RunLoop {
         this.recovery = new Recovery(rules);
         this.sizer = new BatchSizer(rules.policy(), plan.mode());
         this.batches = new BatchBuilder(worker, plan, sizer, queue);
-        this.sender = new BatchSender(worker, plan, sizer, unit);
+        this.sender = new BatchSender(worker, plan, sizer, unit, committer);
         this.committer = committer;
         this.tries = new RetryCounter(rules.policy().retries());
     }
@@ -102,7 +109,12 @@ final class RunLoop {
             idle(List.of(next), Throttle.GLANCE);
             return;
         }
-        Batch batch = batches.from(next, unit.taken());
+        if (plan.known().of(next) != null) {
+            restoreFrom(next);
+            endTransactionIfDue();
+            return;
+        }
+        Batch batch = batches.from(next, unit);
         Duration wait = plan.throttle().admit(batch.rows().size());
         if (!wait.isZero()) {
             idle(batch.rows(), wait);
@@ -113,12 +125,30 @@ final class RunLoop {
         worker.listener().progress(worker.totals().rowsRead + unit.rows(), queue.progress());
     }
 
+    /** Takes this row and those after it whose outcomes the journal has. They are not called. */
+    private void restoreFrom(Input first) throws EarlyEnd, SQLException {
+        if (unit.holdsRows() && rules.keepsEarlierRows()) {
+            unit.release();
+            if (!commitBefore(List.of(first))) {
+                return;
+            }
+        }
+        List<Input> rows = queue.batchFrom(first, RESTORED_AT_ONCE, Long.MAX_VALUE);
+        List<Input> known =
+                rows.stream().takeWhile(row -> plan.known().of(row) != null).toList();
+        queue.giveBack(rows.subList(known.size(), rows.size()));
+        known.forEach(row -> unit.restore(row, requireNonNull(plan.known().of(row)), null));
+        if (rules.keepsEarlierRows()) {
+            unit.wasCommittedByServer(Long.MAX_VALUE);
+        }
+    }
+
     /** Only between transactions. Until its first commit, one may hold the work of the query and of the before-loop hook. */
     private boolean isPaused() throws EarlyEnd {
         try {
             return unit.isEmpty()
                     && unit.taken() == 0
-                    && (!rules.needsRollback() || committed)
+                    && (rules.keepsEarlierRows() || committed)
                     && plan.throttle().isPaused(worker);
         } catch (SQLException e) {
             throw EarlyEnd.of(Text.of("The query of ", Setting.PAUSE_WHILE, " failed"), worker.failure(e));
@@ -159,16 +189,21 @@ final class RunLoop {
 
     private void send(Batch batch) throws EarlyEnd, SQLException {
         List<Input> rows = batch.rows();
-        autoCommit = batch.mode() == RunMode.AUTO_COMMIT;
+        autoCommit = batch.mode().forOneRow(rules) == RunMode.AUTO_COMMIT;
         boolean alone = unit.isEmpty() && rows.size() == 1;
-        if (batch.mode() != RunMode.BATCHED) {
+        if (batch.mode() != RunMode.SHARED && batch.mode() != RunMode.UNTIL_WRITE) {
             // Work that may not be undone must not follow output that may not have been written.
             committer.catchUp();
         }
+        boolean recordsStart =
+                alone && batch.mayKeepWork() && batch.first().fault() == null && recordStart(batch.first());
         long start = System.nanoTime();
         long rejects = unit.allRejects();
-        BatchOutcome outcome = sender.send(batch, rows.get(0).number() <= checkThrough);
+        BatchOutcome outcome = sender.send(batch, batch.first().number() <= checkThrough);
         long nanos = System.nanoTime() - start;
+        if (recordsStart) {
+            settleStart(batch.first(), outcome);
+        }
         queue.giveBack(rows.subList(outcome.reached(), rows.size()));
         if (outcome.reached() > 0) {
             plan.throttle().refund(rows.size() - outcome.reached());
@@ -178,13 +213,59 @@ final class RunLoop {
                     outcome.rowFailed() || unit.allRejects() > rejects,
                     nanos + commitNanos);
         }
-
         // The rows that the outcome is about. If the last one failed, it is neither in the unit nor in the queue.
         List<Input> sent = outcome.reached() == 0 ? rows : rows.subList(0, outcome.reached());
-        Set<Fact> facts = facts(sent.get(sent.size() - 1), outcome.failure());
-        if (alone) {
-            facts.add(Fact.ALONE);
+        if (!batch.mode().separatesRows() || outcome.reached() == 0) {
+            decide(outcome, sent, alone, nanos);
+        } else if (outcome.rowFailed()) {
+            decideAsIfAlone(batch, outcome, sent.get(sent.size() - 1));
         }
+        unit.irrevocable |= recordsStart && outcome.failure() == null;
+    }
+
+    /** @return false if there is no record in which to note it */
+    private boolean recordStart(Input row) throws EarlyEnd {
+        if (!committer.keepsRecord() || !rules.choosesTransactions()) {
+            return false;
+        } else if (started != row.number()) {
+            committer.recordStart(row);
+            started = row.number();
+        }
+        return true;
+    }
+
+    private void settleStart(Input row, BatchOutcome outcome) throws EarlyEnd {
+        if (outcome.failure() != null && !outcome.ending().mayKeepWork()) {
+            committer.retractStart(row);
+            started = 0;
+        } else {
+            unit.wasStarted();
+        }
+    }
+
+    /** The row had a transaction of its own, so once the rows before it are given out, it is as if it had gone alone. */
+    private void decideAsIfAlone(Batch batch, BatchOutcome outcome, Input row) throws EarlyEnd, SQLException {
+        Failure failure = requireNonNull(outcome.failure());
+        if (!unit.isEmpty() && !commitBefore(List.of(row))) {
+            return;
+        } else if (failure.undone() || row.fault() != null) {
+            decide(
+                    new BatchOutcome(0, failure, true, outcome.ending(), null, outcome.causedByBatch()),
+                    List.of(row),
+                    true,
+                    0);
+        } else {
+            started = batch.mode() == RunMode.ROUTINE_COMMITS ? row.number() : started;
+            judge(row, failure);
+            unit.irrevocable = true;
+        }
+    }
+
+    private void decide(BatchOutcome outcome, List<Input> sent, boolean alone, long nanos)
+            throws EarlyEnd, SQLException {
+        Set<Fact> facts = facts(sent.get(sent.size() - 1), outcome.failure());
+        note(facts, Fact.ALONE, alone);
+        note(facts, Fact.CAUSED_BY_BATCH, outcome.causedByBatch());
         act(recovery.afterBatch(outcome, facts), outcome, sent, alone, nanos);
     }
 
@@ -211,7 +292,7 @@ final class RunLoop {
                 if (decision == Recovery.AfterBatch.UNDO_AND_RESEND) {
                     undoThrough(last);
                 }
-                sizer.wasUndone(sent.stream().map(Input::number).toList(), outcome.doubt(), nanos, System.nanoTime());
+                sizer.wasUndone(sent.stream().map(Input::number).toList(), outcome.doubt());
             }
             case UNDO_AND_SHRINK -> {
                 shrink(sent.size(), nanos);
@@ -226,6 +307,12 @@ final class RunLoop {
                 requeueAsOwnBatch(last);
                 if (decision == Recovery.AfterBatch.UNDO_AND_SEND_ROW_ALONE) {
                     undo();
+                }
+            }
+            case RETRY_ROW_ALONE -> {
+                requeueAsOwnBatch(last);
+                if (unit.isEmpty()) {
+                    transaction.rollback();
                 }
             }
             case REPLAY -> {
@@ -280,6 +367,9 @@ final class RunLoop {
 
     /** The row has failed, and is neither in the unit nor in the queue. */
     private void judge(Input row, Failure failure) throws EarlyEnd, SQLException {
+        if (!failure.undone() && row.fault() == null && unit.isEmpty()) {
+            recordStart(row);
+        }
         Set<Fact> facts = facts(row, failure);
         Recovery.AfterFailure decision = recovery.afterFailure(failure, facts);
         if (decision == Recovery.AfterFailure.REJECT && !plan.rejectLimit().claim(row)) {
@@ -290,6 +380,9 @@ final class RunLoop {
             case REJECT -> unit.setAside(row.fault() == null && failure.undone() ? row : row.failing(failure), failure);
             case RETRY -> retry(row, failure);
             case USE_AUTO_COMMIT -> {
+                if (unit.isEmpty()) {
+                    transaction.rollback();
+                }
                 slowTo(RunMode.AUTO_COMMIT, row, deed(failure));
                 queue.giveBack(List.of(row));
             }
@@ -314,16 +407,25 @@ final class RunLoop {
         }
     }
 
-    /** @return false if the database refused, and the rows were given back */
     private boolean commit() throws EarlyEnd, SQLException {
+        return commitBefore(List.of());
+    }
+
+    /**
+     * @param following rows that have been taken from the queue, and come after those of the unit
+     * @return false if the database refused, and all the rows were given back
+     */
+    private boolean commitBefore(List<Input> following) throws EarlyEnd, SQLException {
         long start = System.nanoTime();
         Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
         commitNanos = rules.keepsEarlierRows() ? System.nanoTime() - start : 0;
         if (failure == null) {
             tries.committed();
             committed = true;
+            queue.committed();
             return true;
         }
+        queue.giveBack(following);
         EarlyEnd end = EarlyEnd.of(
                 unit.isEmpty() ? "The last commit failed" : Text.of("The commit of ", unit.range(), " failed"),
                 failure);
@@ -335,7 +437,7 @@ final class RunLoop {
             }
             case REPLAY -> replay(failure);
             case FAIL_ROW ->
-                queue.giveBack(unit.surrender().map(row -> row.fault() == null ? row.failing(failure) : row));
+                queue.replay(unit.surrender().map(row -> row.fault() == null ? row.failing(failure) : row));
             case GO_SINGLY -> {
                 sizer.goSinglyThrough(unit.lastRow());
                 undo();
@@ -445,19 +547,29 @@ final class RunLoop {
             throw EarlyEnd.cannotUndo(blamed, deed(TransactionGuard.Ending.IRREVERSIBLE), rules)
                     .unknown(unit.isEmpty() ? blamed : unit.firstRow(), last);
         }
-        queue.giveBack(unit.surrender());
+        queue.replay(unit.surrender());
     }
 
     private void slowTo(RunMode mode, Input row, String deed) {
+        RowProgram program = plan.program();
         if (mode == RunMode.AUTO_COMMIT
-                && (plan.program().variesByRow()
-                        || plan.program().hasParts()
-                        || (!plan.program().batching().possible()
+                && sizer.mode().isBatched()
+                && !program.variesByRow()
+                && !program.hasParts()
+                && RunMode.choose(rules, program.hints().with(Hint.COMMITS, deed), program.batching())
+                                .mode()
+                        == RunMode.ROUTINE_COMMITS) {
+            sizer.switchTo(RunMode.ROUTINE_COMMITS);
+        } else if (mode == RunMode.AUTO_COMMIT
+                && (program.variesByRow()
+                        || program.hasParts()
+                        || (!program.batching().possible()
                                 && rules.policy().commit().rows() != 1))) {
             sizer.giveAutoCommit(row.number());
-        } else if (mode == RunMode.AUTO_COMMIT || sizer.mode() == RunMode.BATCHED) {
+        } else if (mode == RunMode.AUTO_COMMIT
+                || (sizer.mode().isBatched() && sizer.mode() != RunMode.ROUTINE_COMMITS)) {
             worker.note("From ", Text.row(row.number()), " each call runs alone, because its routine " + deed + ".");
-            sizer.slowTo(mode);
+            sizer.switchTo(mode);
         }
     }
 

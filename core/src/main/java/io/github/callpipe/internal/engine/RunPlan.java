@@ -18,4 +18,5 @@ public record RunPlan(
         RunMode mode,
         RejectLimit rejectLimit,
         Throttle throttle,
-        @Nullable Duration reconnect) {}
+        @Nullable Duration reconnect,
+        KnownOutcomes known) {}

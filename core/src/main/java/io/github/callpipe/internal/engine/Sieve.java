@@ -17,6 +17,12 @@ public interface Sieve {
     @Nullable
     Input sift(Input row);
 
+    /** Whether the row has the key of one that has run, and may yet be rolled back. */
+    boolean repeatsUncommittedRow(Input row);
+
+    /** So many rows that were skipped will be shown again. */
+    void unskip(long rows);
+
     /** For any thread. A row that is replayed is told of again. */
     void ran(Input row, boolean succeeded);
 }

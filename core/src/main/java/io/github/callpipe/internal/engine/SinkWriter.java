@@ -40,6 +40,7 @@ public final class SinkWriter implements Participant {
     private Text.Rows range = Text.row(0);
     private long count;
     private long written;
+    private boolean lacksRows;
 
     /** The rows that are to be encoded after their commit. */
     private @Nullable Spool late;
@@ -79,7 +80,7 @@ public final class SinkWriter implements Participant {
 
     /** Tells a step what this sink can take, if its rows go here. */
     public void offer(OutputFields ofStep) {
-        if (isOutput && sink.takesLateColumns()) {
+        if (takesLateColumns()) {
             ofStep.takeLateColumns();
         }
     }
@@ -188,8 +189,25 @@ public final class SinkWriter implements Participant {
 
     /** The rows that were last prepared are committed, and not in the sink. */
     public EarlyEnd missing(Throwable cause) {
+        lacksRows = true;
+        prepared = false;
+        late = null;
         return EarlyEnd.ofOutput("Cannot write to " + sink.name(), cause)
                 .but(Text.of("The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
+    }
+
+    /** Whether rows that are committed have failed to reach the sink. */
+    public boolean lacksRows() {
+        return lacksRows;
+    }
+
+    /** Whether the sink may refuse a row of the output. The other sinks take rows that have done no work. */
+    public boolean mayRefuseOutput() {
+        return isOutput && sink.mayRefuse(shape.fields());
+    }
+
+    public boolean takesLateColumns() {
+        return isOutput && sink.takesLateColumns();
     }
 
     /** If this takes the output, the rows that count as written are those that it has taken. */

@@ -10,12 +10,12 @@ import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
+import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -39,6 +39,7 @@ public final class UnitOfWork implements AutoCloseable {
             ErrorRules errors,
             Wording wording,
             @Nullable Sieve sieve) {
+
         /** For one of several connections, whose output is put in order afterwards. */
         public Form forShare() {
             return new Form(width, wantsNoResult, true, true, errors, wording, sieve);
@@ -57,6 +58,9 @@ public final class UnitOfWork implements AutoCloseable {
             long lastRow,
             List<Input> held,
             long released) {}
+
+    /** A journal may have more rows than fit in memory. */
+    private static final int HELD_RESTORED = 1000;
 
     public final Spool output = new Spool();
     public final Spool rejects = new Spool();
@@ -78,6 +82,11 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** Whether the database has kept this work already, so that there is no way back. */
     boolean irrevocable;
+
+    /** The rows up to this one are committed, each with its journal entry. */
+    private long committedThrough;
+
+    private boolean keysAreRecorded;
 
     /** Whether the input ends with this unit. */
     public boolean last;
@@ -142,7 +151,8 @@ public final class UnitOfWork implements AutoCloseable {
 
     /** Makes a row a reject, at once or when it is known not to be one of a streak. */
     void setAside(Input row, Failure failure) {
-        tell(row, false);
+        // A row that has kept work keeps its key too, so that no repeat of it runs.
+        tell(row, !failure.undone());
         if (!form.errors().isSuspect(failure)) {
             reject(row, failure);
         } else if (form.isShare()) {
@@ -173,6 +183,49 @@ public final class UnitOfWork implements AutoCloseable {
         if (form.sieve() != null) {
             form.sieve().ran(row, succeeded);
         }
+    }
+
+    /**
+     * Adds a row whose outcome the journal has. No limit of rejects applies to it any more.
+     *
+     * @param file where the row stood, under the number that it has; null if that is its number in this run
+     */
+    public void restore(Input row, KnownOutcomes.Outcome outcome, @Nullable String file) {
+        if (outcome instanceof KnownOutcomes.Done done) {
+            long before = output.size();
+            done.output().forEach(output::add);
+            done(row, output.size() - before, done.gaveResult());
+        } else {
+            Failure failure = ((KnownOutcomes.Rejected) outcome).failure();
+            tell(row, !failure.undone());
+            reject(row, failure, file);
+        }
+        if (inputs.size() % HELD_RESTORED == 0) {
+            inputs.storeHeld();
+        }
+    }
+
+    /** The server has committed its rows up to this one, and has recorded the keys of all. */
+    void wasCommittedByServer(long row) {
+        if (!isEmpty()) {
+            committedThrough = Math.min(row, lastRow);
+            keysAreRecorded = true;
+            irrevocable = true;
+        }
+    }
+
+    /** The start of its one call was committed beforehand, with the key. */
+    void wasStarted() {
+        keysAreRecorded = true;
+    }
+
+    /** Whether the server has committed all its rows, so that they only need to reach the outputs. */
+    public boolean isCommitted() {
+        return !isEmpty() && lastRow <= committedThrough;
+    }
+
+    public boolean isCommitted(Input row) {
+        return row.number() <= committedThrough;
     }
 
     /** The held rows become rejects. */
@@ -230,37 +283,48 @@ public final class UnitOfWork implements AutoCloseable {
     }
 
     private void reject(Input row, Failure failure) {
+        reject(row, failure, null);
+    }
+
+    private void reject(Input row, Failure failure, @Nullable String file) {
         add(row);
         rejected++;
-        row.lines().forEach(line -> rejects.add(Rejects.row(line, failure, form.wording())));
+        row.lines().forEach(line -> rejects.add(Rejects.row(line, failure, form.wording(), file)));
     }
 
     public Stream<Input> inputs() {
         return inputs.stream();
     }
 
-    /** Takes a row that succeeded. */
-    public interface Succeeded {
-        void with(Input row, long outputRows, boolean gaveNone);
+    /** Takes the outcome of each row. */
+    public interface Reader {
+        void failed(Input row, Failure failure) throws SQLException;
+
+        void succeeded(Input row, long outputRows, boolean gaveNone) throws SQLException;
     }
 
     /** Tells the outcome of each row in turn, for a unit that keeps its {@link #groups}. */
-    public void outcomes(BiConsumer<Input, Failure> failed, Succeeded succeeded) {
+    public void outcomes(Reader reader) throws SQLException {
         Iterator<@Nullable Object[]> failures = rejects.iterator();
         Iterator<@Nullable Object[]> results = groups.iterator();
         @Nullable Object[] reject = failures.hasNext() ? failures.next() : null;
         for (Iterator<Input> rows = inputs().iterator(); rows.hasNext(); ) {
             Input row = rows.next();
             if (reject != null && Objects.equals(reject[form.width()], row.number())) {
-                failed.accept(row, Rejects.failure(reject, form.width()));
+                reader.failed(row, Rejects.failure(reject, form.width()));
                 for (int i = 0; i < row.size(); i++) {
                     reject = failures.hasNext() ? failures.next() : null;
                 }
             } else {
                 @Nullable Object[] result = results.next();
-                succeeded.with(row, (Long) requireNonNull(result[0]), Objects.equals(result[1], true));
+                reader.succeeded(row, (Long) requireNonNull(result[0]), Objects.equals(result[1], true));
             }
         }
+    }
+
+    /** Whether the keys of its rows have been committed already. */
+    public boolean hasRecordedKeys() {
+        return keysAreRecorded;
     }
 
     /** The rows that are no rejects. */
@@ -327,6 +391,8 @@ public final class UnitOfWork implements AutoCloseable {
         heldBefore = heldLines();
         suspects.clear();
         irrevocable = false;
+        committedThrough = 0;
+        keysAreRecorded = false;
         last = false;
     }
 }

@@ -32,6 +32,8 @@ public final class LoopBuilder {
     private final List<Type> slots = new ArrayList<>(List.of(Type.array("refused", Type.BIGINT)));
     private final List<LoopProgram.Variable> variables = new ArrayList<>();
 
+    private @Nullable String uncertainHandover;
+
     public LoopBuilder(Scripts scripts, Loops loops, Literals literals) {
         this.literals = literals;
         this.scripts = scripts;
@@ -53,6 +55,11 @@ public final class LoopBuilder {
         if (!loops.carries(command)) {
             throw new Obstacle("its statement on line " + command.line() + " cannot run inside a loop");
         }
+    }
+
+    /** Names a value that the server might hand on otherwise than Callpipe would, so that only a later check can tell; or null. */
+    public @Nullable String uncertainHandover() {
+        return uncertainHandover;
     }
 
     public ServerLoop build(List<Node> nodes, Hints hints) {
@@ -149,6 +156,18 @@ public final class LoopBuilder {
             if (!variables.contains(variable)) {
                 variables.add(variable);
             }
+            if (!given.converted() && loops.handsOverExactly(given.type(), type)) {
+                // Converting it gives the words for a value that the server has refused.
+                action.handovers.add((row, trace) -> {
+                    if (trace.hasFailed()) {
+                        Object unused = convert.apply(row);
+                    }
+                    return true;
+                });
+                return new LoopProgram.Held(variable, type);
+            }
+            uncertainHandover =
+                    "Callpipe must check the result " + name(field) + " before a later step takes it as " + type.name();
             // Where the field no longer has the server's value, the server says what that was.
             Converter directly = new Converter(given.type(), type, literals);
             if (given.converted()) {

@@ -129,6 +129,13 @@ public final class ServerLoop {
             rows.failed(failure.undone() ? found : found.notUndone());
         }
 
+        @Override
+        public void failedAsWhole(Failure failure) {
+            sent.next();
+            events.clear();
+            rows.failed(failure);
+        }
+
         /** @return the row's failure as the steps word it */
         private @Nullable Failure follow(@Nullable Failure failure, Outcomes taker) {
             Trace trace = new Trace(actions, sent.next().refusals(), events, failure);

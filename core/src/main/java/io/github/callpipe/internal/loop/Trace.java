@@ -45,6 +45,11 @@ public final class Trace {
         this.failure = failure;
     }
 
+    /** Whether the server rolled the row back. */
+    boolean hasFailed() {
+        return failure != null;
+    }
+
     /** Checks the values that the server handed to the action, and then {@link #admit}s it. */
     public void begin(Object owner, Input row) {
         confirm(owner, row);
@@ -60,7 +65,12 @@ public final class Trace {
                 }
             }
         } catch (BadValue e) {
-            throw new Diverged();
+            // Where the server ended the row at this very action, the row fails as it would have alone.
+            if (failure == null || events.hasNext()) {
+                throw new Diverged();
+            }
+            metFailure = true;
+            throw e;
         }
     }
 

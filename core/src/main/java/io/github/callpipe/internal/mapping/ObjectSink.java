@@ -49,6 +49,11 @@ public final class ObjectSink<T> implements Sink {
         }
     }
 
+    @Override
+    public boolean mayRefuse(List<Field> known) {
+        return !type.isAssignableFrom(Row.class);
+    }
+
     private Function<@Nullable Object[], @Nullable T> maker(List<Field> known) {
         if (maker == null || !known.equals(fields)) {
             maker = Casts.ofRows(known, type);

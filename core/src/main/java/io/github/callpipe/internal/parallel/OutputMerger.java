@@ -15,8 +15,6 @@ import io.github.callpipe.internal.policy.ErrorRules;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Spool;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -145,9 +143,6 @@ final class OutputMerger implements AutoCloseable {
                     take(worker, new Done(prepared));
                 }
             }
-
-            @Override
-            public void undone() {}
         };
     }
 
@@ -222,11 +217,7 @@ final class OutputMerger implements AutoCloseable {
     }
 
     private void write(Participant writer) throws EarlyEnd {
-        try {
-            writer.prepare(merged);
-        } catch (IOException | SQLException | UncheckedIOException e) {
-            throw ((SinkWriter) writer).missing(e);
-        }
+        Committer.prepareCommitted(writer, merged);
         writer.committed();
     }
 

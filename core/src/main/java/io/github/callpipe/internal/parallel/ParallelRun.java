@@ -89,7 +89,7 @@ public final class ParallelRun implements AutoCloseable {
     }
 
     /** Comes once the before-loop hook is committed, since the steps may need what it made. */
-    private void plan(SharedRecord record) throws SQLException {
+    private void plan() throws SQLException {
         RejectLimit limit = new RejectLimit(plan.rules(), true, main.totals().rejectedEarlier);
         addShare(main, plan.program(), limit);
         for (Worker other : others) {
@@ -100,7 +100,7 @@ public final class ParallelRun implements AutoCloseable {
                     job,
                     fields,
                     other.connection());
-            addShare(other, record.around(Programs.readiedBy(plan.program(), own)), limit);
+            addShare(other, Programs.readiedBy(plan.program(), own), limit);
         }
     }
 
@@ -108,7 +108,7 @@ public final class ParallelRun implements AutoCloseable {
         RowChannel channel = new RowChannel(GATHER);
         shares.add(new Share(
                 worker.forShare(),
-                new RunPlan(plan.rules(), program, plan.mode(), limit, plan.throttle(), plan.reconnect()),
+                new RunPlan(plan.rules(), program, plan.mode(), limit, plan.throttle(), plan.reconnect(), plan.known()),
                 channel,
                 new RowQueue(channel, main.stop())));
     }
@@ -116,7 +116,7 @@ public final class ParallelRun implements AutoCloseable {
     /** @return why not every row was done, or null */
     public @Nullable EarlyEnd run(RowQueue input, UnitOfWork.Form form, List<SinkWriter> writers, SharedRecord record) {
         try {
-            plan(record);
+            plan();
             shares.forEach(share -> writers.forEach(
                     writer -> writer.offer(share.plan().program().shape())));
         } catch (SQLException e) {
@@ -166,7 +166,14 @@ public final class ParallelRun implements AutoCloseable {
                             share.plan(),
                             queue,
                             new UnitOfWork(form),
-                            Stream.concat(record.of(index, share.worker()).stream(), Stream.of(merger.of(index)))
+                            Stream.concat(
+                                            record
+                                                    .of(
+                                                            index,
+                                                            share.worker(),
+                                                            share.plan().program())
+                                                    .stream(),
+                                            Stream.of(merger.of(index)))
                                     .toList());
             finished = end == null;
             return end;

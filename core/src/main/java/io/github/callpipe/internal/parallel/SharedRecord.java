@@ -13,13 +13,8 @@ public interface SharedRecord {
     SharedRecord NONE = new SharedRecord() {};
 
     /** What takes part in each commit of a connection, before its rows are put in order. */
-    default List<Participant> of(int index, Worker worker) {
+    default List<Participant> of(int index, Worker worker, RowProgram program) {
         return List.of();
-    }
-
-    /** The program of a further connection, with what the record adds to it. */
-    default RowProgram around(RowProgram program) {
-        return program;
     }
 
     /** These rows follow the last ones, and the sinks now end with them. No other thread writes to the sinks meanwhile. */

@@ -15,13 +15,24 @@ import org.jspecify.annotations.Nullable;
  * @param ofNextRow whether that is the failure of the row after the handled ones; otherwise no row is known to be at
  *     fault, and the whole batch was undone
  * @param doubt why it was undone although nothing failed
+ * @param causedByBatch whether the row that failed might not have failed alone
  */
 public record BatchOutcome(
         int handled,
         @Nullable Failure failure,
         boolean ofNextRow,
         TransactionGuard.Ending ending,
-        @Nullable Doubt doubt) {
+        @Nullable Doubt doubt,
+        boolean causedByBatch) {
+    public BatchOutcome(
+            int handled,
+            @Nullable Failure failure,
+            boolean ofNextRow,
+            TransactionGuard.Ending ending,
+            @Nullable Doubt doubt) {
+        this(handled, failure, ofNextRow, ending, doubt, false);
+    }
+
     /** @param index of the row that the reason is about */
     public record Doubt(Unconfirmed.Reason reason, int index) {}
 

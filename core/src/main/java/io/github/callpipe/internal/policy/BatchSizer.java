@@ -24,9 +24,6 @@ public final class BatchSizer {
     /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
     private static final int TIMEOUT_SLACK = 10;
 
-    /** So many times in a row a dialect may take a batch back to go a slower way. */
-    private static final int MOST_SHORTCUTS = 3;
-
     private final Policy policy;
     private final Throughput throughput = new Throughput();
     private final Contention contention = new Contention();
@@ -36,7 +33,7 @@ public final class BatchSizer {
     private boolean grown;
     private int wary;
     private int setbacks;
-    private int shortcuts;
+
     private long autoCommitRow;
     private long loneRow;
 
@@ -53,8 +50,8 @@ public final class BatchSizer {
         return mode;
     }
 
-    public void slowTo(RunMode slower) {
-        mode = slower;
+    public void switchTo(RunMode next) {
+        mode = next;
     }
 
     /** Whether the row's step was found, as it ran, to need auto-commit. */
@@ -67,7 +64,7 @@ public final class BatchSizer {
     }
 
     public int size(long nextRow, long rowsInTransaction, long now) {
-        if (mode != RunMode.BATCHED || nextRow <= singlyThrough || nextRow == loneRow) {
+        if (!mode.isBatched() || nextRow <= singlyThrough || nextRow == loneRow) {
             return 1;
         }
         long untilCommit = policy.commit().equals(Commit.AUTO)
@@ -109,7 +106,7 @@ public final class BatchSizer {
      * @param nanos the time of the batch and of its commit
      */
     public void went(int sent, int handled, boolean failed, long nanos) {
-        shortcuts = 0;
+
         if (sent == 1) {
             return;
         }
@@ -121,18 +118,14 @@ public final class BatchSizer {
     }
 
     /** The rows with these numbers were undone together, and no row is known to be at fault. */
-    public void wasUndone(List<Long> rows, BatchOutcome.@Nullable Doubt doubt, long nanos, long now) {
-        if (doubt == null
-                || doubt.reason() == Unconfirmed.Reason.UNSAFE
-                || (doubt.reason() == Unconfirmed.Reason.SHORTCUT && ++shortcuts > MOST_SHORTCUTS)) {
+    public void wasUndone(List<Long> rows, BatchOutcome.@Nullable Doubt doubt) {
+        if (doubt == null) {
             goSinglyThrough(rows.get(rows.size() - 1));
         } else if (doubt.reason() == Unconfirmed.Reason.DIVERGED && doubt.index() == 0) {
             goSinglyThrough(rows.get(0));
         } else if (doubt.reason() != Unconfirmed.Reason.SHORTCUT) {
             isolate(rows.get(doubt.index()));
-            if (doubt.reason() == Unconfirmed.Reason.SLOW_CALL) {
-                contention.stalled(doubt.index(), nanos, now);
-            } else if (doubt.reason() == Unconfirmed.Reason.DIVERGED) {
+            if (doubt.reason() == Unconfirmed.Reason.DIVERGED) {
                 size = Math.min(size, 2 * doubt.index());
                 grown = false;
             }

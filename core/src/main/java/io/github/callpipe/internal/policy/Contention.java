@@ -30,15 +30,8 @@ public final class Contention {
 
     /** @param calls how many the batch had made by then */
     public void deadlocked(int calls, long lost, long now) {
-        lower(lost >= COSTLY ? 1 : calls / 4, Math.min(LONGEST_CALM, CALM * lost), now);
-    }
-
-    /** A call may have waited for a lock, or may just have been slow. */
-    void stalled(int calls, long lost, long now) {
-        lower(calls / 2, lost, now);
-    }
-
-    private void lower(int most, long calm, long now) {
+        int most = lost >= COSTLY ? 1 : calls / 4;
+        long calm = Math.min(LONGEST_CALM, CALM * lost);
         long until = now + Math.max(STEP, calm);
         nextStep = ceiling < FREE && nextStep - until > 0 ? nextStep : until;
         ceiling = Math.max(1, Math.min(ceiling, most));

@@ -4,6 +4,8 @@ package io.github.callpipe.internal.policy;
 public enum Fact {
     /** The batch was one row, and the only one of its transaction. */
     ALONE,
+    /** The last row's failure may be due to the batch, as when the time for the whole statement ran out. */
+    CAUSED_BY_BATCH,
     /** The batch ran outside a transaction. */
     AUTO_COMMIT,
     /** The row was not called: it came with its failure, from the input or from an earlier try. */

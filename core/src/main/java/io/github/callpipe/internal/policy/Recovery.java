@@ -28,6 +28,8 @@ public record Recovery(RunRules rules) {
         UNDO_AND_SHRINK,
         /** The last row lost a conflict, perhaps for its company. It gets a batch of its own, after the commit that is due for the rows before it. It costs no try. */
         SEND_ROW_ALONE,
+        /** The last row might not have failed alone, so it gets a batch of its own. The rows before it are kept. */
+        RETRY_ROW_ALONE,
         /** As SEND_ROW_ALONE, where the server has undone the earlier rows too. */
         UNDO_AND_SEND_ROW_ALONE,
         /** Undo the transaction, pause, and run it again. It costs one try. */
@@ -94,6 +96,8 @@ public record Recovery(RunRules rules) {
             return afterWorkWasKept(ending, facts);
         } else if (ending == Ending.LOST && shared) {
             return afterConflictAtNoRow(outcome.trouble(), facts);
+        } else if (facts.contains(Fact.CAUSED_BY_BATCH) && ending == Ending.INTACT) {
+            return AfterBatch.RETRY_ROW_ALONE;
         } else if (failure != null && !facts.contains(Fact.FAILURE_KNOWN) && isConflict(failure, ending)) {
             return afterRowLostConflict(failure, ending, facts);
         } else if (failure != null && ending == Ending.SPOILED && rules.outlivesFailure()) {

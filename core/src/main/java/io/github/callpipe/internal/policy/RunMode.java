@@ -1,23 +1,62 @@
 package io.github.callpipe.internal.policy;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The way of running. */
+/** How rows go to the server, and who commits them. */
 public enum RunMode {
-    /** Many calls per round trip. */
-    BATCHED,
+    /** Many calls per round trip, in a transaction that they share. */
+    SHARED,
+
+    /** Many calls per round trip, each in a transaction of its own. The first call that writes ends the batch, and Callpipe commits it. */
+    UNTIL_WRITE,
+
+    /** Many calls per round trip, each of which the server commits. */
+    COMMIT_EACH,
+
+    /** As {@link #COMMIT_EACH}, for a routine that may end transactions itself. */
+    ROUTINE_COMMITS,
+
     /** A call per round trip; with automatic commits, a transaction each. */
     SINGLY,
+
     /** A call per round trip, outside any transaction. */
     AUTO_COMMIT;
 
     /** @param note why it is slower than users would expect */
-    public record Choice(RunMode mode, @Nullable String note) {}
+    public record Choice(RunMode mode, @Nullable Text note) {}
+
+    public boolean isBatched() {
+        return this != SINGLY && this != AUTO_COMMIT;
+    }
+
+    /** Whether a batch's work is committed by the time that Callpipe learns of it. */
+    public boolean commitsInServer() {
+        return this == COMMIT_EACH || this == ROUTINE_COMMITS;
+    }
+
+    /** Whether each row of a batch has a transaction of its own. */
+    public boolean separatesRows() {
+        return commitsInServer() || this == UNTIL_WRITE;
+    }
+
+    /** The mode for a row that goes without company. */
+    public RunMode forOneRow(RunRules rules) {
+        if (this == ROUTINE_COMMITS && rules.database().innerCommitNeedsAutoCommit()) {
+            return AUTO_COMMIT;
+        }
+        return separatesRows() ? SINGLY : this;
+    }
 
     /** Chooses the way of running, or refuses. */
     public static Choice choose(RunRules rules, Hints hints, Batching batching) {
@@ -26,25 +65,47 @@ public enum RunMode {
         if (keeps != null && rules.needsRollback()) {
             throw rules.cannotKeepPromise(keeps);
         }
+        boolean wantsBatches =
+                policy.commit().rows() != 1 && !Objects.equals(policy.batch(), 1) && !hints.has(Hint.RUNS_ALONE);
+        if (wantsBatches && batching.carriesInnerCommits() && mayCommitInLoop(rules, hints)) {
+            return new Choice(ROUTINE_COMMITS, null);
+        }
         String ends = rules.database().innerCommitNeedsAutoCommit()
                 ? hints.first(Hint.NEEDS_AUTO_COMMIT, Hint.COMMITS, Hint.ROLLS_BACK)
                 : hints.first(Hint.NEEDS_AUTO_COMMIT);
         if (ends != null) {
-            return new Choice(AUTO_COMMIT, "Each call runs alone under auto-commit, because " + ends + ".");
-        }
-        if (policy.commit().rows() == 1 || Objects.equals(policy.batch(), 1) || hints.has(Hint.RUNS_ALONE)) {
+            return new Choice(AUTO_COMMIT, Text.of("Each call runs alone under auto-commit, because " + ends + "."));
+        } else if (!wantsBatches || batching.equals(Batching.POINTLESS)) {
             return new Choice(SINGLY, null);
         }
+        boolean separates = batching.commitsEachRow() && rules.choosesTransactions();
         String alone = keeps != null ? keeps : hints.first(Hint.OPAQUE);
-        if (alone == null && policy.commit().keepsEarlierRows()) {
-            alone = hints.first(Hint.NEEDS_OWN_TRANSACTION);
+        if (alone == null && rules.keepsEarlierRows()) {
+            alone = separates
+                    ? hints.first(Hint.NEEDS_OWN_STATEMENT)
+                    : hints.first(Hint.NEEDS_OWN_STATEMENT, Hint.NEEDS_OWN_TRANSACTION);
         }
-        if (alone == null && !batching.possible()) {
-            alone = batching.obstacle();
+        if (alone != null || !batching.possible()) {
+            return singly(
+                    requireNonNullElse(alone == null ? batching.obstacle() : alone, "they cannot share a round trip"));
+        } else if (hints.has(Hint.READS_ONLY) || !rules.choosesTransactions()) {
+            return new Choice(separates ? UNTIL_WRITE : SHARED, null);
         }
-        if (alone != null && !batching.equals(Batching.POINTLESS)) {
-            return new Choice(SINGLY, "Calls go one at a time, because " + alone + ".");
-        }
-        return new Choice(batching.possible() ? BATCHED : SINGLY, null);
+        // In a shared transaction, only a refused result would have the other calls sent again.
+        Object check = separates ? rules.checkBeforeCommit(hints, true) : hints.first(Hint.CONVERTS_RESULTS);
+        return check != null
+                ? singly(check, Setting.COMMIT.set("let rows share transactions, which is faster", "1000"))
+                : new Choice(separates ? COMMIT_EACH : SHARED, null);
+    }
+
+    private static boolean mayCommitInLoop(RunRules rules, Hints hints) {
+        return !rules.needsRollback()
+                && hints.first(Hint.COMMITS, Hint.ROLLS_BACK, Hint.OPAQUE) != null
+                && hints.first(Hint.NEEDS_AUTO_COMMIT, Hint.WRITES_FOR_GOOD, Hint.NEEDS_OWN_STATEMENT) == null
+                && rules.checkBeforeCommit(hints, false) == null;
+    }
+
+    private static Choice singly(Object because, Remedy... remedies) {
+        return new Choice(SINGLY, Text.of("Calls go one at a time, because ", because, ".", List.of(remedies)));
     }
 }

@@ -3,6 +3,8 @@ package io.github.callpipe.internal.policy;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.shared.Problem;
@@ -10,14 +12,48 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What holds for a whole run, and what follows from it.
  *
  * @param inCallers whether it runs inside the caller's transaction
- * @param keyed whether it records keys with its work
+ * @param keyed whether it records keys with its work, and has no journal in which to note that a call has started
+ * @param commitCheck why Callpipe itself must make each commit of a write, or null
+ * @param checksColumns whether a result may bring a column that the output cannot take
  */
-public record RunRules(Policy policy, boolean inCallers, boolean hasRejects, boolean keyed, Transactions database) {
+public record RunRules(
+        Policy policy,
+        boolean inCallers,
+        boolean hasRejects,
+        boolean keyed,
+        Transactions database,
+        @Nullable Text commitCheck,
+        boolean checksColumns) {
+    public RunRules(Policy policy, boolean inCallers, boolean hasRejects, boolean keyed, Transactions database) {
+        this(policy, inCallers, hasRejects, keyed, database, null, false);
+    }
+
+    /** The same rules, once the outputs are known. */
+    public RunRules withChecks(@Nullable Text ofCommits, boolean ofColumns) {
+        return new RunRules(policy, inCallers, hasRejects, keyed, database, ofCommits, ofColumns);
+    }
+
+    /**
+     * Why the server may not commit a row that has written before Callpipe has seen it, or null.
+     *
+     * @param withColumns false where the loop stops for that by itself at a call that gives a result set
+     */
+    @Nullable
+    Object checkBeforeCommit(Hints hints, boolean withColumns) {
+        if (commitCheck != null) {
+            return commitCheck;
+        } else if (withColumns && checksColumns) {
+            return "the output must be found to have each result's columns before its row is committed";
+        }
+        return hints.first(Hint.CONVERTS_RESULTS);
+    }
+
     /** Whether its transactions are savepoints in one that it may not end. */
     public boolean isNested() {
         return inCallers || policy.dryRun();
@@ -29,7 +65,7 @@ public record RunRules(Policy policy, boolean inCallers, boolean hasRejects, boo
     }
 
     /** Whether which rows share a transaction is Callpipe's own choice, so that no row may suffer for it. */
-    boolean choosesTransactions() {
+    public boolean choosesTransactions() {
         return keepsEarlierRows() && !isNested();
     }
 
@@ -45,7 +81,7 @@ public record RunRules(Policy policy, boolean inCallers, boolean hasRejects, boo
 
     /** Whether it depends on undoing work after its call has ended. */
     public boolean needsRollback() {
-        return isNested() || keyed || policy.checkpoint() != null || !keepsEarlierRows();
+        return isNested() || keyed || !keepsEarlierRows();
     }
 
     /** Why it does, in words such as "in a dry run", with the settings that would have to go. */
@@ -54,15 +90,12 @@ public record RunRules(Policy policy, boolean inCallers, boolean hasRejects, boo
                 ? "in a dry run"
                 : inCallers
                         ? "inside the caller's transaction"
-                        : policy.checkpoint() != null
-                                ? "under a checkpoint"
-                                : keyed ? "where keys are recorded" : "where rows must share a transaction";
+                        : keyed
+                                ? "where keys are recorded"
+                                : keepsEarlierRows() ? "under a checkpoint" : "where rows must share a transaction";
         List<Remedy> remedies = new ArrayList<>();
         if (policy.dryRun()) {
             remedies.add(Setting.DRY_RUN.remove("run it for real"));
-        }
-        if (policy.checkpoint() != null) {
-            remedies.add(Setting.CHECKPOINT.remove("run it without that promise"));
         }
         if (!keepsEarlierRows()) {
             remedies.add(

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Chain implements RowProgram {
     private final Route route;
     private final Transactions rules;
-    private final Hints hints;
+    private Hints hints;
     private Batching batching;
 
     /** Null if rows must go one at a time. */
@@ -48,9 +48,24 @@ final class Chain implements RowProgram {
                 LoopBuilder builder =
                         new LoopBuilder(scripts, loops, context.dialect().literals());
                 loop = builder.build(route.inLoop(builder), hints);
+                takeCareOf(builder.uncertainHandover());
             } catch (Obstacle e) {
+                loop = null;
                 batching = Batching.impossible(String.valueOf(e.getMessage()));
             }
+        }
+    }
+
+    /**
+     * Callpipe checks such a value only afterwards, and has the row run again if the server took it otherwise. A loop that
+     * commits its rows can therefore hand it on only where the steps write nothing.
+     */
+    private void takeCareOf(@Nullable String uncertainHandover) {
+        if (uncertainHandover != null && batching.commitsEachRow()) {
+            if (!hints.has(Hint.READS_ONLY)) {
+                throw new Obstacle(uncertainHandover);
+            }
+            hints = hints.also(Hint.CONVERTS_RESULTS, uncertainHandover);
         }
     }
 
@@ -87,7 +102,7 @@ final class Chain implements RowProgram {
     @Override
     public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
         Input first = batch.get(0);
-        if (batch.size() > 1) {
+        if (limits.usesLoop(batch.size())) {
             requireNonNull(loop)
                     .run(
                             batch,

@@ -24,7 +24,7 @@ record FieldsStep(Reshape reshape) implements Part {
 
     @Override
     public Hints hints() {
-        return Hints.NONE.with(Hint.READS_ONLY, "it calls nothing");
+        return reshape.withChecks(Hints.NONE.also(Hint.READS_ONLY, "it calls nothing"));
     }
 
     @Override

@@ -21,7 +21,7 @@ record PassingStep(List<Field> fields) implements RowProgram {
 
     @Override
     public Hints hints() {
-        return Hints.NONE.with(Hint.READS_ONLY, "it calls nothing");
+        return Hints.NONE.also(Hint.READS_ONLY, "it calls nothing");
     }
 
     @Override
@@ -39,7 +39,7 @@ record PassingStep(List<Field> fields) implements RowProgram {
                 outcomes.done(false, 0);
             } else {
                 outcomes.failed(fault);
-                tolerated--;
+                tolerated = limits.stopsAt(fault) ? -1 : tolerated - 1;
             }
         }
     }

@@ -2,6 +2,8 @@ package io.github.callpipe.internal.program;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.job.FieldsSpec;
 import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.loop.Origin;
@@ -30,6 +32,9 @@ final class Reshape {
     }
 
     private final List<Column> columns = new ArrayList<>();
+
+    /** A field whose conversion may fail a row, or null. */
+    private @Nullable String converted;
 
     /** Refuses a name that means no field, and two fields of one name. */
     Reshape(FieldsSpec spec, Inputs inputs, RoutineFinder types) throws SQLException {
@@ -65,17 +70,26 @@ final class Reshape {
             int place = place("convert", keys.getOrDefault("name", ""));
             Column before = columns.get(place);
             Conversion conversion = new Conversion(keys, before.field(), types);
-            Column converted = new Column(
+            converted = before.field().name();
+            Column made = new Column(
                     conversion.field,
                     row -> conversion.of(before.value().apply(row), row.number()),
                     conversion.origin(before.origin()));
             if (keys.containsKey("as")) {
-                columns.add(converted);
+                columns.add(made);
                 checkNames();
             } else {
-                columns.set(place, converted);
+                columns.set(place, made);
             }
         }
+    }
+
+    /** The hints of what comes before it, which then also say whether it may refuse a value. */
+    Hints withChecks(Hints hints) {
+        return converted == null
+                ? hints
+                : hints.also(
+                        Hint.CONVERTS_RESULTS, "field " + converted + " must be converted before its row is committed");
     }
 
     private void checkNames() {

@@ -24,6 +24,16 @@ final class Reshaped {
             }
 
             @Override
+            public Hints hints() {
+                return reshape.withChecks(step.hints());
+            }
+
+            @Override
+            public Hints hints(Input row) throws SQLException {
+                return reshape.withChecks(step.hints(row));
+            }
+
+            @Override
             public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
                 step.run(batch, limits, passing(batch, outcomes, reshape::of));
             }

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.program;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
+import io.github.callpipe.internal.dialect.Boundary;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.loop.Trace;
@@ -15,12 +16,11 @@ import io.github.callpipe.internal.step.HookScript;
 import io.github.callpipe.internal.step.Part;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one row along a route. The answers come from the database, a statement at a time, or from the trace of its loop. */
 final class Walk {
-    private static final BatchLimits ONE_ROW = new BatchLimits(0, Long.MAX_VALUE, true, false, Set.of());
+    private static final BatchLimits ONE_ROW = BatchLimits.ofOneRow(Boundary.Shared.PLAIN);
 
     private interface Work {
         boolean run() throws SQLException;

@@ -28,7 +28,7 @@ record CheckpointTable(Link link, String table, String name) {
      * @param lastRow the last input row that is done; in a series, how many all runs have done
      * @param rows a digest of the input rows that are done; in a series, the kind of its marks
      * @param outputs JSON: the output's fields, where each file ends, and the series
-     * @param hasParts whether several connections may have committed rows past the last
+     * @param hasParts whether it is of format version 2, and has rows that {@link PartMigration} must move
      */
     record Entry(
             String steps,
@@ -41,10 +41,6 @@ record CheckpointTable(Link link, String table, String name) {
             @Nullable Series series) {
         Map<?, ?> parsedOutputs() {
             return (Map<?, ?>) requireNonNull(JsonText.parse(outputs));
-        }
-
-        private int version() {
-            return hasParts || series != null ? OwnTable.SECOND_VERSION : OwnTable.FORMAT_VERSION;
         }
     }
 
@@ -86,11 +82,11 @@ record CheckpointTable(Link link, String table, String name) {
 
     private Entry entry(ResultSet row) throws SQLException {
         int version = row.getInt("format_version");
-        if (version != OwnTable.FORMAT_VERSION && version != OwnTable.SECOND_VERSION) {
+        if (version < OwnTable.FORMAT_VERSION || version > OwnTable.THIRD_VERSION) {
             throw Problem.of(
                     CallpipeException.Code.PROGRESS_MISMATCH,
                     "Checkpoint " + name + " has format version " + version + ", and this Callpipe reads up to "
-                            + OwnTable.SECOND_VERSION + ". Use the release that wrote it, or a newer one.");
+                            + OwnTable.THIRD_VERSION + ". Use the release that wrote it, or a newer one.");
         }
         String steps = row.getString("steps_digest");
         long lastRow = row.getLong("last_row");
@@ -106,12 +102,17 @@ record CheckpointTable(Link link, String table, String name) {
                 rejected,
                 finished,
                 outputs,
-                series == null ? version == OwnTable.SECOND_VERSION : series.hasParts(),
+                version == OwnTable.SECOND_VERSION && (series == null || series.hasParts()),
                 series);
     }
 
     void forget() throws SQLException {
         link.update("DELETE FROM " + table + " WHERE name = ?", name);
+    }
+
+    /** From now on, a release from before the journal refuses it. */
+    void raiseVersion() throws SQLException {
+        link.update("UPDATE " + table + " SET format_version = " + OwnTable.THIRD_VERSION + " WHERE name = ?", name);
     }
 
     void forgetSteps() throws SQLException {
@@ -124,7 +125,7 @@ record CheckpointTable(Link link, String table, String name) {
                         + " (name, format_version, steps_digest, last_row, rows_digest, rejected, finished,"
                         + " outputs) VALUES (?, ?, ?, ?, ?, 0, 0, ?)",
                 name,
-                entry.version(),
+                OwnTable.THIRD_VERSION,
                 entry.steps(),
                 entry.lastRow(),
                 entry.rows(),
@@ -135,7 +136,7 @@ record CheckpointTable(Link link, String table, String name) {
     void update(Entry before, Entry after) throws SQLException, IOException {
         if (!after.equals(before)
                 && link.update(
-                                "UPDATE " + table + " SET format_version = " + after.version()
+                                "UPDATE " + table + " SET format_version = " + OwnTable.THIRD_VERSION
                                         + ", steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?,"
                                         + " finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
                                 after.steps(),

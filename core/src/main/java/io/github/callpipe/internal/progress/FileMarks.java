@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -55,17 +56,16 @@ final class FileMarks implements Marks {
     private final CheckpointTable checkpoint;
     private final MarkTable table;
     private final SeveralSources folder;
-    private final LooseRows loose;
+
     private final Map<String, Done> stored = new ConcurrentHashMap<>();
 
     /** The places of the input's fields by their plainest names, so that neither order nor spelling changes a checksum. */
     private final Map<String, Integer> columns = new TreeMap<>();
 
-    FileMarks(CheckpointTable checkpoint, MarkTable table, SeveralSources folder, LooseRows loose) {
+    FileMarks(CheckpointTable checkpoint, MarkTable table, SeveralSources folder) {
         this.checkpoint = checkpoint;
         this.table = table;
         this.folder = folder;
-        this.loose = loose;
     }
 
     private final class Files implements Tally {
@@ -117,7 +117,7 @@ final class FileMarks implements Marks {
             Map<String, String> contents = new TreeMap<>();
             unstored()
                     .forEach((name, done) -> contents.put(
-                            mark(name), JsonText.of(List.of(name, done.rows().toString(), Long.toString(done.sum())))));
+                            idOf(name), JsonText.of(List.of(name, done.rows().toString(), Long.toString(done.sum())))));
             table.replace(link, contents);
         }
 
@@ -127,7 +127,7 @@ final class FileMarks implements Marks {
         }
     }
 
-    private static String mark(String file) {
+    private static String idOf(String file) {
         return "/" + Digest.of(file);
     }
 
@@ -150,12 +150,16 @@ final class FileMarks implements Marks {
         return Digest.checksum(content.toArray());
     }
 
-    /** Of a row or a group, as its file would have it. */
-    Done of(Input row) {
+    @Override
+    public RowMark mark(Input row, boolean withValues) {
         Places.Place place = placeOf(row);
-        return new Done(
-                RowSet.of(row.lines().stream().mapToLong(line -> line.number() - place.before())),
-                row.lines().stream().mapToLong(line -> checksum(line, place)).sum());
+        long sum = row.lines().stream().mapToLong(line -> checksum(line, place)).sum();
+        return RowMark.selfContained(row, sum, folder.places(), withValues);
+    }
+
+    @Override
+    public Comparator<RowMark> order() {
+        return RowMark.BY_FILE;
     }
 
     @Override
@@ -179,8 +183,13 @@ final class FileMarks implements Marks {
     }
 
     @Override
-    public @Nullable Tally passOverDone(
-            RowQueue queue, List<Field> input, CheckpointTable.@Nullable Entry entry, Worker worker)
+    public @Nullable Tally skipDone(
+            RowQueue queue,
+            List<Field> input,
+            CheckpointTable.@Nullable Entry entry,
+            Backlog backlog,
+            Recovered recovered,
+            Worker worker)
             throws SQLException {
         Set<String> taken = new HashSet<>();
         for (int i = 0; i < input.size(); i++) {
@@ -188,7 +197,7 @@ final class FileMarks implements Marks {
                 columns.put(Field.claim(NameMatch.plainest(input.get(i).name()), taken), i);
             }
         }
-        NavigableSet<String> known = new TreeSet<>(loose.files());
+        NavigableSet<String> known = new TreeSet<>(backlog.files());
         if (entry != null) {
             checkFolder(Path.of(requireNonNull(entry.series()).folder()));
             load(Stream.concat(folder.names().stream(), known.stream())
@@ -197,12 +206,78 @@ final class FileMarks implements Marks {
         }
         known.addAll(stored.keySet());
         known.retainAll(folder.names());
-        loose.drop((file, done) ->
-                stored.getOrDefault(file, Done.NOTHING).has(done.rows().last()));
+        backlog.skip(mark -> stored.getOrDefault(mark.file(), Done.NOTHING).has(mark.rowInFile()));
+        FindingRows recovery = new FindingRows(backlog, recovered, known);
         if (!known.isEmpty()) {
-            readThrough(queue, known, worker.stop());
+            readThrough(queue, known, recovery, worker.stop());
         }
-        return worker.stop().isRequested() ? null : new Files(Map.of()).plus(loose.doneByFile());
+        if (worker.stop().isRequested()) {
+            return null;
+        }
+        recovery.passRowsBefore(null);
+        return new Files(Map.of()).plus(recovery.writtenFirst());
+    }
+
+    /** Finds the journal's rows in their files again. */
+    private final class FindingRows {
+        private final Backlog backlog;
+        private final Recovered recovered;
+        private final Set<String> present;
+        private final Map<String, LongStream.Builder> rows = new HashMap<>();
+        private final Map<String, Long> sums = new HashMap<>();
+
+        FindingRows(Backlog backlog, Recovered recovered, Set<String> present) {
+            this.backlog = backlog;
+            this.recovered = recovered;
+            this.present = present;
+        }
+
+        /** @return whether the row is to go through the run loop */
+        boolean place(Input row, boolean nothingIsLeft) throws SQLException {
+            if (backlog.peek() == null) {
+                return true;
+            }
+            RowMark now = mark(row, false);
+            passRowsBefore(now);
+            JournalEntry entry = backlog.peek();
+            if (entry == null || RowMark.BY_FILE.compare(entry.mark(), now) != 0) {
+                return true;
+            } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
+                throw changed(now.file());
+            } else if (nothingIsLeft) {
+                count(now);
+                recovered.writeFirst(backlog.take(), row);
+            } else {
+                recovered.keepInPlace(backlog.take(), row);
+            }
+            return !nothingIsLeft;
+        }
+
+        /** Rows that the input has not had by now must be of files that are gone. With null, that goes for all. */
+        void passRowsBefore(@Nullable RowMark now) throws SQLException {
+            for (JournalEntry entry = backlog.peek();
+                    entry != null && (now == null || RowMark.BY_FILE.compare(entry.mark(), now) < 0);
+                    entry = backlog.peek()) {
+                if (present.contains(entry.mark().file())) {
+                    throw changed(entry.mark().file());
+                }
+                count(entry.mark());
+                recovered.writeWithoutInput(backlog.take());
+            }
+        }
+
+        private void count(RowMark mark) {
+            LongStream.rangeClosed(mark.rowInFile(), mark.rowInFile() + mark.span())
+                    .forEach(rows.computeIfAbsent(mark.file(), any -> LongStream.builder()));
+            sums.merge(mark.file(), mark.checksum(), Long::sum);
+        }
+
+        Map<String, Done> writtenFirst() {
+            Map<String, Done> done = new HashMap<>();
+            rows.forEach(
+                    (file, own) -> done.put(file, new Done(RowSet.of(own.build()), requireNonNull(sums.get(file)))));
+            return done;
+        }
     }
 
     /** A folder may move as a whole, since its files keep their names. */
@@ -216,7 +291,7 @@ final class FileMarks implements Marks {
 
     private void load(List<String> files) throws SQLException {
         for (String content : table.find(
-                        checkpoint.link(), files.stream().map(FileMarks::mark).toList())
+                        checkpoint.link(), files.stream().map(FileMarks::idOf).toList())
                 .values()) {
             List<String> parts = ((List<?>) requireNonNull(JsonText.parse(content)))
                     .stream().map(String::valueOf).toList();
@@ -225,7 +300,8 @@ final class FileMarks implements Marks {
     }
 
     /** Reads up to the end of the last known file, so that a change is found before any row runs, and gives back what is not done. */
-    private void readThrough(RowQueue queue, NavigableSet<String> known, StopRequest stop) {
+    private void readThrough(RowQueue queue, NavigableSet<String> known, FindingRows recovery, StopRequest stop)
+            throws SQLException {
         InputSpool left = new InputSpool();
         Map<String, Long> sums = new HashMap<>();
         try {
@@ -233,7 +309,9 @@ final class FileMarks implements Marks {
                 Places.Place place = placeOf(row);
                 Done done = stored.getOrDefault(place.name(), Done.NOTHING);
                 if (!done.has(row.number() - place.before())) {
-                    left.add(loose.place(place.name(), row, this::of, () -> changed(place.name())));
+                    if (recovery.place(row, left.size() == 0)) {
+                        left.add(row);
+                    }
                 } else if (done.has(row.last() - place.before())) {
                     row.lines().forEach(line -> sums.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
@@ -246,11 +324,9 @@ final class FileMarks implements Marks {
         } finally {
             queue.giveBack(left.stream().onClose(left::close));
         }
-        Set<String> unplaced = loose.files();
+
         for (String file : known) {
-            if (!stop.isRequested()
-                    && (unplaced.contains(file)
-                            || stored.getOrDefault(file, Done.NOTHING).sum() != sums.getOrDefault(file, 0L))) {
+            if (!stop.isRequested() && stored.getOrDefault(file, Done.NOTHING).sum() != sums.getOrDefault(file, 0L)) {
                 throw changed(file);
             }
         }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.progress;
 
-import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.shared.Problem;
@@ -23,9 +23,9 @@ public sealed interface Keys {
         }
 
         @Override
-        public Progress open(JobConnection connection, Policy policy, @Nullable Sink output) throws SQLException {
+        public Progress open(Worker worker, Policy policy, @Nullable Sink output) throws SQLException {
             check(Setting.ONCE_PER, policy);
-            return new RowKeys(connection, name, fields);
+            return new SharedKeys(worker, policy, name, fields);
         }
     }
 
@@ -39,7 +39,7 @@ public sealed interface Keys {
         }
 
         @Override
-        public Progress open(JobConnection connection, Policy policy, @Nullable Sink output) throws SQLException {
+        public Progress open(Worker worker, Policy policy, @Nullable Sink output) throws SQLException {
             check(Setting.IDEMPOTENCY_KEY, policy);
             Problem.require(
                     policy.commit().equals(Commit.END),
@@ -50,11 +50,11 @@ public sealed interface Keys {
                     output == null || output instanceof Sink.Replayable,
                     Setting.IDEMPOTENCY_KEY,
                     " needs an output that can be replayed, or none.");
-            return new RequestKey(connection, key, request, (Sink.Replayable) output);
+            return new RequestKey(worker.connection(), key, request, (Sink.Replayable) output);
         }
     }
 
-    Progress open(JobConnection connection, Policy policy, @Nullable Sink output) throws SQLException;
+    Progress open(Worker worker, Policy policy, @Nullable Sink output) throws SQLException;
 
     private static void check(Setting setting, Policy policy) {
         Problem.require(

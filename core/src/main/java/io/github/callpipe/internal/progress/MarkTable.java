@@ -7,22 +7,29 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.ValueText;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Table {@code callpipe_mark}: a row for each key and each file that a checkpoint has done. A mark has no spaces or quotes. */
-record MarkTable(String table, String prefix, Transactions rules) {
+record MarkTable(String table, String prefix, Transactions rules) implements KeyTable {
     static final String NAME = "callpipe_mark";
 
     /** Below the shortest list that a database allows after IN. */
-    private static final int AT_ONCE = 1000;
+    static final int AT_ONCE = 1000;
 
     private static final int PREFIX_LENGTH = 16;
+
+    /** A longer key is recorded as its digest. Shorter ones keep their order, so that ascending keys touch few pages of the index. */
+    private static final int LONGEST_KEY = 64;
 
     /** Makes the table if it is missing. */
     static MarkTable open(JobConnection connection, String name) throws SQLException {
@@ -59,8 +66,48 @@ record MarkTable(String table, String prefix, Transactions rules) {
                 .toList();
     }
 
-    /** Fails if one is there already. */
-    void add(Link link, List<String> marks) throws SQLException {
+    /** Text that no database's collation takes for another key's; null if a part is null or blank. */
+    @Override
+    public @Nullable String key(@Nullable Object[] values, int[] columns) {
+        StringBuilder mark = new StringBuilder();
+        for (int column : columns) {
+            String text = ValueText.asKey(values[column]);
+            if (text.isEmpty()) {
+                return null;
+            }
+            mark.append('+');
+            for (int i = 0; i < text.length(); i++) {
+                char letter = text.charAt(i);
+                if ((letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') || letter == '-') {
+                    mark.append(letter);
+                } else if (letter >= 'A' && letter <= 'Z') {
+                    mark.append('.').append(Character.toLowerCase(letter));
+                } else {
+                    mark.append('_').append(HexFormat.of().toHexDigits(letter));
+                }
+            }
+        }
+        return mark.length() > LONGEST_KEY ? "=" + Digest.of(mark.toString()) : mark.toString();
+    }
+
+    @Override
+    public Set<String> recorded(Link link, List<String> keys) throws SQLException {
+        return find(link, keys).keySet();
+    }
+
+    @Override
+    public String insertSql(String key, String time) {
+        return "INSERT INTO " + table + " (id, format_version, done_at) VALUES (CONCAT('" + prefix + "', " + key + "), "
+                + OwnTable.SECOND_VERSION + ", " + time + ")";
+    }
+
+    @Override
+    public String deleteSql(String key) {
+        return "DELETE FROM " + table + " WHERE id = '" + prefix + key + "'";
+    }
+
+    @Override
+    public void add(Link link, List<String> marks) throws SQLException {
         long now = System.currentTimeMillis();
         String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
         String words = rules.words();
@@ -78,7 +125,7 @@ record MarkTable(String table, String prefix, Transactions rules) {
                 each.setLong(2, now);
                 each.addBatch();
             }
-            link.send(each::executeBatch);
+            link.ask(each::executeBatch);
         }
     }
 
@@ -99,7 +146,7 @@ record MarkTable(String table, String prefix, Transactions rules) {
                 each.setString(3, mark.getValue());
                 each.addBatch();
             }
-            link.send(each::executeBatch);
+            link.ask(each::executeBatch);
         }
     }
 

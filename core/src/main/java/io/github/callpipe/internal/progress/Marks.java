@@ -8,6 +8,7 @@ import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.row.Input;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,14 +42,34 @@ interface Marks extends AutoCloseable {
     /** What must be as it was for a run to go on, besides the steps. */
     List<Object> identity(List<Field> input);
 
+    /** Whether a later run may have other input, so that the checkpoint is a {@link Series}. */
+    default boolean neverFinishes() {
+        return true;
+    }
+
+    /** @param withValues whether the row's values are needed to make its output, or its reject */
+    RowMark mark(Input row, boolean withValues);
+
+    /** The order in which the input has the rows of the journal. */
+    default Comparator<RowMark> order() {
+        return RowMark.BY_NUMBER;
+    }
+
     /**
-     * Sees to it that the queue gives no row that is done.
+     * Sees to it that the queue gives no row that is done, but for those that must keep their place.
      *
-     * @param entry null if there is nothing to go on from
-     * @return null if there is nothing to run
+     * @param entry null if there is nothing to resume
+     * @param backlog all of whose rows go to {@code recovered}, unless the outputs have them
+     * @return the tally with the rows that are to be written first; null if there is nothing to run
      */
     @Nullable
-    Tally passOverDone(RowQueue queue, List<Field> input, CheckpointTable.@Nullable Entry entry, Worker worker)
+    Tally skipDone(
+            RowQueue queue,
+            List<Field> input,
+            CheckpointTable.@Nullable Entry entry,
+            Backlog backlog,
+            Recovered recovered,
+            Worker worker)
             throws IOException, SQLException;
 
     /** Deletes what an earlier checkpoint of the same name has left, in the open transaction. */
@@ -58,8 +79,8 @@ interface Marks extends AutoCloseable {
     default void share() throws SQLException {}
 
     /** What takes part in each commit of a connection. */
-    default Participant on(Link link) {
-        return Progress.NONE;
+    default Participant on(Worker worker) {
+        return new Participant() {};
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One of Callpipe's tables in the user's database. */
@@ -20,8 +21,11 @@ final class OwnTable {
     /** Of the rows that every release can read. */
     static final int FORMAT_VERSION = 1;
 
-    /** Of a checkpoint that has parts or never finishes, and of all that belongs to one. The first release would run rows again. */
+    /** Of marks and of the log of runs, and of checkpoints from before the journal that had parts or never finish. */
     static final int SECOND_VERSION = 2;
+
+    /** Of the journal, and of a checkpoint that has one. An earlier release would run the journal's rows again. */
+    static final int THIRD_VERSION = 3;
 
     private OwnTable() {}
 
@@ -33,6 +37,17 @@ final class OwnTable {
      * @return its full name, which no later change of the search path can redirect
      */
     static String ensure(JobConnection connection, String name, String definition, Setting who) throws SQLException {
+        return ensure(connection, name, definition, who, table -> null);
+    }
+
+    /** @param tuning gives a statement to follow the table's creation, or null */
+    static String ensure(
+            JobConnection connection,
+            String name,
+            String definition,
+            Setting who,
+            Function<String, @Nullable String> tuning)
+            throws SQLException {
         Problem.require(
                 !connection.isCallers(), who, " needs to commit, so it cannot run inside the caller's transaction.");
         Link link = connection.link();
@@ -54,6 +69,10 @@ final class OwnTable {
                                 rules.bytewise(),
                                 "options",
                                 rules.tableOptions())));
+                String tune = tuning.apply(table);
+                if (tune != null) {
+                    link.execute(tune);
+                }
             } catch (SQLException e) {
                 // Another run may have made it in the meantime.
                 if (!exists(link, table)) {

@@ -2,8 +2,11 @@ package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.engine.InputSpool;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.row.Input;
@@ -11,12 +14,13 @@ import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All rows up to one position are done, and a digest shows that they are still the same. */
-record PositionMarks(CheckpointTable table, Range range, StoredRows storedRows) implements Marks {
+record PositionMarks(CheckpointTable table, Range range) implements Marks {
     private record Rows(Digest digest) implements Tally {
         @Override
         public Tally plus(Stream<Input> rows) {
@@ -31,7 +35,7 @@ record PositionMarks(CheckpointTable table, Range range, StoredRows storedRows) 
         }
     }
 
-    static void add(Digest digest, Input row) {
+    private static void add(Digest digest, Input row) {
         for (Input line : row.lines()) {
             digest.add(line.raw() == null ? line.values() : new Object[] {line.raw()});
         }
@@ -43,9 +47,30 @@ record PositionMarks(CheckpointTable table, Range range, StoredRows storedRows) 
     }
 
     @Override
-    public @Nullable Tally passOverDone(
-            RowQueue queue, List<Field> input, CheckpointTable.@Nullable Entry entry, Worker worker)
-            throws IOException {
+    public boolean neverFinishes() {
+        return false;
+    }
+
+    @Override
+    public RowMark mark(Input row, boolean withValues) {
+        return RowMark.inPlace(row, checksum(row));
+    }
+
+    private static long checksum(Input row) {
+        Digest digest = Digest.reused();
+        add(digest, row);
+        return digest.takeChecksum();
+    }
+
+    @Override
+    public @Nullable Tally skipDone(
+            RowQueue queue,
+            List<Field> input,
+            CheckpointTable.@Nullable Entry entry,
+            Backlog backlog,
+            Recovered recovered,
+            Worker worker)
+            throws IOException, SQLException {
         Digest done = new Digest();
         if (entry == null) {
             return new Rows(done);
@@ -73,14 +98,50 @@ record PositionMarks(CheckpointTable table, Range range, StoredRows storedRows) 
             throw table.mismatch(
                     Text.of("the input's rows up to ", Text.row(entry.lastRow()), ", which are done, have changed"));
         }
-        long changed = storedRows.check(queue);
+        backlog.skip(mark -> mark.number() <= entry.lastRow());
+        recover(queue, backlog, recovered, done, worker.stop());
         if (worker.stop().isRequested()) {
             return null;
-        } else if (changed > 0) {
-            throw table.mismatch(Text.of("the input's ", Text.row(changed), ", which is done, has changed"));
         }
-        worker.note("Checkpoint " + table.name() + ": going on after ", Text.row(entry.lastRow()), ".");
+        UnitOfWork first = recovered.first();
+        long lastRow = first.isEmpty() ? entry.lastRow() : first.lastRow();
+        totals.committedThrough = Math.max(lastRow, totals.committedThrough);
+        totals.rejectedEarlier += first.rejects.size();
+        if (lastRow > 0) {
+            worker.note("Checkpoint " + table.name() + ": going on after ", Text.row(lastRow), ".");
+        }
         return new Rows(done);
+    }
+
+    /** Reads the queue up to the journal's last row, and gives back all from the first row that is not done. */
+    private void recover(RowQueue queue, Backlog backlog, Recovered recovered, Digest done, StopRequest stop)
+            throws IOException, SQLException {
+        InputSpool left = new InputSpool();
+        try {
+            while (backlog.peek() != null) {
+                JournalEntry stored = backlog.take();
+                Input row = queue.next();
+                for (; row != null && row.number() < stored.mark().number(); row = queue.next()) {
+                    left.add(row);
+                }
+                if (stop.isRequested()) {
+                    return;
+                } else if (row == null
+                        || row.number() != stored.mark().number()
+                        || checksum(row) != stored.mark().checksum()) {
+                    throw table.mismatch(
+                            Text.of("the input's ", Text.row(stored.mark().number()), ", which is done, has changed"));
+                } else if (left.size() == 0) {
+                    add(done, row);
+                    recovered.writeFirst(stored, row);
+                } else {
+                    left.add(row);
+                    recovered.keepInPlace(stored, row);
+                }
+            }
+        } finally {
+            queue.giveBack(left.stream().onClose(left::close));
+        }
     }
 
     /** What has become of a finished run's input. */

@@ -2,14 +2,13 @@ package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.parallel.SharedRecord;
-import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -18,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A record of what is done, kept in the job's own database and written in the transaction of the work, so that the two
- * cannot disagree. Its marks are those of a {@link Checkpoint}, or else only keys ({@link RowKeys}, {@link
- * RequestKey}). Making one makes its table if that is missing, and keeps other runs from the record. A run then calls these methods in their order here, and takes it into each commit after the sinks.
+ * cannot disagree. It is a {@link Checkpoint}, or else only keys ({@link SharedKeys}, {@link RequestKey}). Making one makes its
+ * tables if they are missing, and keeps other runs from the record. A run then calls these methods in their order here.
  */
-public interface Progress extends Participant, AutoCloseable {
+public interface Progress extends AutoCloseable {
     /** For a run that keeps no record. */
-    Progress NONE = unit -> {};
+    Progress NONE = new Progress() {};
 
     /**
      * Reads the record, once no other run can be adding to the outputs.
@@ -44,35 +43,42 @@ public interface Progress extends Participant, AutoCloseable {
         return List.of();
     }
 
+    /** The rows that must pass through the run loop without being called. */
+    default KnownOutcomes known() {
+        return new KnownOutcomes();
+    }
+
     /**
      * Takes the rows that are done out of the queue. No output is touched.
      *
+     * @param form for the rows that the outputs lack
      * @return false if there is nothing to run
      */
-    default boolean passOverDone(RowQueue queue, List<Field> input, OutputFields output, Worker worker)
+    default boolean skipDone(RowQueue queue, List<Field> input, RowProgram program, UnitOfWork.Form form)
             throws IOException, SQLException {
         return true;
     }
 
-    /** The program, with the outcome of any row that it need not run again. */
-    default RowProgram around(RowProgram program) {
-        return program;
+    /**
+     * Comes once the sinks are open, before any row runs. What it writes is part of the first commit.
+     *
+     * @return what takes part in each commit of the run's own connection, after the sinks
+     */
+    default List<Participant> begin(List<SinkWriter> writers, RowProgram program)
+            throws IOException, SQLException, EarlyEnd {
+        return List.of();
     }
 
-    /** Comes once the sinks are open, before any row is added to them. */
-    default void begin(List<SinkWriter> writers, UnitOfWork.Form form) throws IOException, SQLException, EarlyEnd {}
+    /** That first commit has been made before any row. */
+    default void startIsCommitted() {}
 
-    /** Commits what the run has done so far, so that several connections can go on from there. */
-    default SharedRecord share(int connections) throws IOException, SQLException {
+    /** Lets several connections go on from here. */
+    default SharedRecord share(int connections) throws SQLException {
         return SharedRecord.NONE;
     }
 
-    @Override
-    default void committed() throws EarlyEnd {}
-
-    /** The database has undone what was written. */
-    @Override
-    default void undone() throws IOException {}
+    /** The run has ended early, and its open work is rolled back. Its sinks are still open. */
+    default void afterEarlyEnd() {}
 
     /** After a run that ended early: whether another has recorded some of the same marks in the meantime. */
     default boolean wasOvertaken() throws SQLException {

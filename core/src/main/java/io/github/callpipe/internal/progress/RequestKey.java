@@ -7,12 +7,15 @@ import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.Hooks;
+import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.RowProgram;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -23,7 +26,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as one key for a whole run, stored with its output in table {@code callpipe_request}. */
-public final class RequestKey implements Progress {
+public final class RequestKey implements Progress, Participant {
     public static final int MAX_LENGTH = 255;
 
     /** The format version of a request whose after-loop hook is still owed. An earlier release refuses it, and so replays no success. */
@@ -155,6 +158,11 @@ public final class RequestKey implements Progress {
     public void committed() {
         unfinished = preparedUnfinished;
         recorded = true;
+    }
+
+    @Override
+    public List<Participant> begin(List<SinkWriter> writers, RowProgram program) {
+        return List.of(this);
     }
 
     /** Where the database has no locks, a twin of this run may have committed first. */

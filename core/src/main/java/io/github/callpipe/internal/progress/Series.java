@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a checkpoint that never finishes records besides.
  *
+ * @param hasParts only in format version 2
  * @param through the last row of the last run whose output is written
  * @param input the names of the input's fields
  * @param folder what the names of its files are relative to; empty for keys
@@ -28,8 +29,6 @@ record Series(Phase phase, boolean hasParts, long through, List<String> input, S
         return new TreeMap<>(Map.of(
                 "phase",
                 Words.lower(phase.name()),
-                "parts",
-                hasParts,
                 "through",
                 Long.toString(through),
                 "input",

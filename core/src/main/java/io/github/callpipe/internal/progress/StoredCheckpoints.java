@@ -68,14 +68,43 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         CheckpointTable table = CheckpointTable.open(connection, name);
         boolean held = new CheckpointLock(connection, table).isHeld();
         CheckpointTable.Entry entry = table.glance();
+        Counts counts = entry == null ? new Counts(0, 0) : count(name, entry);
         String log = OwnTable.find(connection, RunLog.NAME);
         List<PastRun> runs = log == null ? List.of() : RunLog.read(connection.link(), log, name);
         return new Status(
                 name,
                 held ? State.RUNNING : state(entry, runs.isEmpty() ? null : runs.get(0)),
-                entry == null ? 0 : entry.lastRow() - (hasKeys(entry) ? entry.rejected() : 0),
-                entry == null ? 0 : entry.rejected(),
+                counts.rows() - (entry != null && hasKeys(entry) ? counts.rejected() : 0),
+                counts.rejected(),
                 runs);
+    }
+
+    private record Counts(long rows, long rejected) {}
+
+    /** With the rows that only the journal has so far. By position, those count up to the first row that is not done. */
+    private Counts count(String name, CheckpointTable.Entry entry) throws SQLException {
+        String table = OwnTable.find(connection, JournalTable.NAME);
+        long rows = entry.lastRow();
+        long rejected = entry.rejected();
+        if (table == null) {
+            return new Counts(rows, rejected);
+        }
+        JournalTable journal = JournalTable.of(table, name);
+        Series series = entry.series();
+        try (Backlog backlog =
+                Backlog.read(journal, connection.link(), journal.spans(connection.link()), RowMark.BY_NUMBER)) {
+            backlog.skip(mark -> mark.number() <= (series == null ? entry.lastRow() : series.through()));
+            while (backlog.peek() != null) {
+                JournalEntry next = backlog.take();
+                if (series == null && rows > 0 && next.mark().number() != rows + 1) {
+                    break;
+                }
+                rows = (series == null ? next.mark().number() : rows + 1)
+                        + next.mark().span();
+                rejected += next.isReject() ? next.mark().span() + 1 : 0;
+            }
+        }
+        return new Counts(rows, rejected);
     }
 
     private static boolean hasKeys(CheckpointTable.Entry entry) {
@@ -135,14 +164,18 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     public void forget(String name) {
         change(name, table -> {
             String marks = OwnTable.find(connection, MarkTable.NAME);
+            String journal = OwnTable.find(connection, JournalTable.NAME);
             List<String> others = Stream.of(
-                            OwnTable.find(connection, PartTable.NAME), OwnTable.find(connection, RunLog.NAME))
+                            OwnTable.find(connection, PartMigration.NAME), OwnTable.find(connection, RunLog.NAME))
                     .filter(Objects::nonNull)
                     .toList();
             return () -> {
                 table.forget();
                 for (String other : others) {
                     connection.link().update("DELETE FROM " + other + " WHERE name = ?", name);
+                }
+                if (journal != null) {
+                    JournalTable.of(journal, name).deleteAll(connection.link());
                 }
                 if (marks != null) {
                     MarkTable.of(marks, connection, name).forget(connection.link(), Long.MAX_VALUE);

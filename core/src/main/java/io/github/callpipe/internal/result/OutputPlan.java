@@ -8,6 +8,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.loop.Origin;
@@ -41,6 +42,9 @@ public final class OutputPlan {
     private final boolean open;
     private final boolean keepsResult;
     private final @Nullable Converter resultConverter;
+
+    /** The field whose value may not fit the type that the user gave it, or null. */
+    private @Nullable String checkedField;
 
     /** @param listed the field list, with {@link Type#ANY} where it gives no type */
     public OutputPlan(
@@ -91,6 +95,10 @@ public final class OutputPlan {
 
         this.keepsResult = value != null && !spec.name().isEmpty();
         this.resultConverter = value == null || resultType == null ? null : new Converter(value, resultType, reading);
+        Type scalar = scalarRows ? declared.get(0).type() : keepsResult ? value : null;
+        if (scalar != null && resultType != null && !Converter.takesAll(scalar, resultType)) {
+            checkedField = spec.name();
+        }
         List<Field> values = new ArrayList<>();
         List<Integer> replaced = new ArrayList<>();
         if (keepsResult) {
@@ -114,13 +122,15 @@ public final class OutputPlan {
         boolean isResult = scalarRows && field.name().equalsIgnoreCase(spec.name());
         String label = isResult ? Routine.SCALAR_COLUMN : field.name();
         Type given = field.type().kind() != Kind.ANY ? field.type() : isResult ? resultType : null;
-        Type type = given != null
-                ? given
-                : declared.stream()
-                        .filter(column -> column.name().equalsIgnoreCase(label))
-                        .map(Field::type)
-                        .findFirst()
-                        .orElse(Type.ANY);
+        Type own = declared.stream()
+                .filter(column -> column.name().equalsIgnoreCase(label))
+                .map(Field::type)
+                .findFirst()
+                .orElse(Type.ANY);
+        Type type = requireNonNullElse(given, own);
+        if (given != null && !Converter.takesAll(own, given)) {
+            checkedField = field.name();
+        }
         return new Columns.Column(
                 label, TextFormat.checked(new Field(field.name(), type, field.format(), null)), given != null);
     }
@@ -133,6 +143,23 @@ public final class OutputPlan {
                 return literals.read(text, type);
             }
         };
+    }
+
+    /** The step's hints, which also say whether Callpipe may refuse one of its results. */
+    public Hints withChecks(Hints own) {
+        Hints ofStep = !open || sets.get(0).isListed()
+                ? own
+                : own.also(Hint.LEARNS_COLUMNS, "only a call can tell its columns");
+        if (routine.declared() && routine.outValues().size() > 1) {
+            return ofStep.also(
+                    Hint.CONVERTS_RESULTS,
+                    "the results must be found to fit the declared signature before their row is committed");
+        }
+        return checkedField == null
+                ? ofStep
+                : ofStep.also(
+                        Hint.CONVERTS_RESULTS,
+                        "each result must be found to fit field " + checkedField + " before its row is committed");
     }
 
     /** Whether a call gives an output row for each row of its result, however many those are. */

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.shared.Packing;
 import io.github.callpipe.io.InputRow;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +62,12 @@ public record Input(
     public static Input ofGroup(List<Input> lines, @Nullable Failure fault) {
         Input first = lines.get(0);
         return new Input(first.number, first.values, fault, first.raw, null, lines);
+    }
+
+    /** Finds each of these rows, whose numbers ascend, by its number. */
+    public static LongFunction<Input> byNumber(List<Input> rows) {
+        long[] numbers = rows.stream().mapToLong(Input::number).toArray();
+        return number -> rows.get(Arrays.binarySearch(numbers, number));
     }
 
     public Input readied(Object made) {

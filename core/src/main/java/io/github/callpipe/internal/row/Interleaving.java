@@ -24,13 +24,15 @@ public final class Interleaving {
         this.rows = new ArrayList<>(batch.size());
         this.outcomes = outcomes;
         long tolerated = given.failures();
+        long unsent = 0;
         for (int i = 0; i < batch.size() && tolerated >= 0; i++) {
             Input row = batch.get(i);
             Failure fault = row.fault() != null ? row.fault() : ready.apply(row);
-            tolerated -= fault == null ? 0 : 1;
+            tolerated = fault == null ? tolerated : given.stopsAt(fault) ? -1 : tolerated - 1;
+            unsent += fault == null ? 0 : 1;
             rows.add(fault == null ? row : row.failing(fault));
         }
-        this.limits = given.passingOver(Math.max(0, tolerated));
+        this.limits = given.withFailures(Math.max(0, given.failures() - unsent)).withRows(this::numberOf);
     }
 
     /** What is left for the rows that are sent. */
@@ -60,13 +62,17 @@ public final class Interleaving {
 
     /** @param index among the rows that were sent, or -1 */
     public void notice(int index, String text) {
+        outcomes.notice(index < 0 ? 0 : numberOf(index), text);
+    }
+
+    private long numberOf(int index) {
         if (sent == null) {
             sent = rows.stream()
                     .filter(row -> row.fault() == null)
                     .mapToLong(Input::number)
                     .toArray();
         }
-        outcomes.notice(index < 0 ? 0 : sent[index], text);
+        return sent[Math.min(index, sent.length - 1)];
     }
 
     /** Whatever made the calls stop is blamed on the last row reported, so no other row may follow that one. */

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.run;
 
+import static java.util.stream.Collectors.joining;
+
 import io.github.callpipe.CallpipeException.Code;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Remedy;
@@ -11,12 +13,19 @@ import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.step.Steps;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Says of a run that ended early why it did, what was committed, and how to go on. */
-record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd end) {
+record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd end, Besides besides) {
+    /**
+     * What is committed besides rows.
+     *
+     * @param query whether the input's query may have written
+     */
+    record Besides(Set<Hook> hooks, boolean query) {}
+
     Report.Trouble of(Code code) {
         Failure failure = end.failure();
         List<Remedy> rejects = request.hasInput() && end.couldBeReject() && !request.hasRejects()
@@ -65,25 +74,32 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
                     + request.places().name(totals.later.last())
                     + ", which other connections had done.";
         } else if (last < first) {
-            rows = caveat == null ? "Nothing is committed." : "No row is known to be committed in full.";
+            rows = caveat != null
+                    ? "No row is known to be committed in full."
+                    : besides.hooks().isEmpty() && !besides.query() ? "Nothing is committed." : "No row is committed.";
         } else {
             rows = (rules.inCallers() ? "Done, in the caller's transaction: " : "Committed: ")
                     + request.places().name(Text.rows(first, last))
                     + (totals.allRejected() > 0 ? ", but for " + Words.count(totals.allRejected(), "reject") : "")
                     + (caveat == null ? ", and nothing of any later row." : ".");
         }
-        boolean queryKept = request.query() != null
-                && Steps.isCall(request.query())
-                && (!rules.needsRollback() || (last >= first && !dryRun));
+        String hooks = besides.hooks().stream()
+                .filter(hook -> last < first || hook == Hook.BEFORE_LOOP)
+                .map(Hook::word)
+                .collect(joining(" and "));
+        boolean isOwn = !dryRun && !rules.inCallers();
         return Text.of(
                 rows,
                 caveat == null ? "" : Text.of(" ", caveat),
-                queryKept ? " Whatever the query's own call wrote is committed in full." : "");
+                hooks.isEmpty() || !isOwn ? "" : " The work of hook " + hooks + " is committed.",
+                besides.query() && !dryRun ? " Whatever the query's own call wrote is committed in full." : "");
     }
 
     private List<Remedy> resume(Code code) {
         boolean hasRecord = rules.policy().checkpoint() != null || request.keys() != null;
-        if (hasRecord && end.kept().isEmpty() && code != Code.CANNOT_UNDO) {
+        if (hasRecord
+                && (end.kept().isEmpty() || (request.keys() == null && rules.choosesTransactions()))
+                && code != Code.CANNOT_UNDO) {
             return List.of(Setting.CHECKPOINT.remedy(
                     Remedy.Action.RUN_AGAIN,
                     end.isOfOwnCommit()

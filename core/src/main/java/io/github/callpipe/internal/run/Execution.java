@@ -12,6 +12,7 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.engine.EarlyEnd;
@@ -24,6 +25,7 @@ import io.github.callpipe.internal.engine.Rejects;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunPlan;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.engine.Sieve;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.SourceReader;
 import io.github.callpipe.internal.engine.Throttle;
@@ -50,11 +52,12 @@ import io.github.callpipe.internal.step.Steps;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a job: everything that comes before the first row and after the last. */
@@ -70,6 +73,14 @@ public final class Execution {
     private final RoutineCheck routines;
     private final Throttle throttle;
     private Progress progress = Progress.NONE;
+
+    /** Whether the open transaction has the work of hook before-loop. */
+    private boolean hookIsOpen;
+
+    /** Whether it has work of the input's query, as far as that can be told. */
+    private boolean queryHasWritten;
+
+    private boolean preparationIsCommitted;
 
     private Execution(RunRequest request, JobConnection connection) {
         this.request = request;
@@ -161,7 +172,7 @@ public final class Execution {
             routines.explainFailure();
         }
         EarlyEnd last = stop.isRequested() ? end.asStop() : end;
-        return new Report(totals, new Account(request, rules, totals, last).of(code(last)));
+        return new Report(totals, new Account(request, rules, totals, last, besides()).of(code(last)));
     }
 
     private @Nullable EarlyEnd dryRun() throws SQLException {
@@ -188,8 +199,7 @@ public final class Execution {
                 " needs a new connection, which a single connection or the caller's transaction cannot give.");
         if (request.keys() != null) {
             // A request that is only repeated must fire no hook but those that it still owes.
-            progress = request.keys()
-                    .open(connection, job.policy(), request.sinks().get(Setting.OUT));
+            progress = request.keys().open(worker, job.policy(), request.sinks().get(Setting.OUT));
             boolean goesOn = progress.read(worker.totals());
             if (progress instanceof RequestKey key) {
                 key.seeToAfterLoop(worker.hooks());
@@ -217,9 +227,7 @@ public final class Execution {
             progress.read(worker.totals());
         }
         // What the hook did before an earlier run's rows must not be done again after them.
-        if (!progress.isBegun()) {
-            hooks.runBeforeLoop();
-        }
+        hookIsOpen = !progress.isBegun() && hooks.runBeforeLoop();
         return connection
                 .link()
                 .remembering(request.answers(), () -> Optional.ofNullable(runInput()))
@@ -264,7 +272,12 @@ public final class Execution {
         transaction.begin(false);
         worker.watchdog().arm(null);
         try {
-            return new QuerySource(query, connection, worker.listener(), stop);
+            Transactions database = connection.dialect().transactions();
+            String before = database.writeMark(connection.link());
+            QuerySource rows = new QuerySource(query, connection, worker.listener(), stop);
+            queryHasWritten =
+                    before == null ? Steps.isCall(query) : !before.equals(database.writeMark(connection.link()));
+            return rows;
         } catch (SQLException e) {
             throw connection.problem("run the query", e);
         } finally {
@@ -300,10 +313,24 @@ public final class Execution {
         return job.errorIfEmpty() ? EarlyEnd.emptyInput() : null;
     }
 
-    /** What the query wrote would go with a transaction that is lost, and its rows have been read. */
-    private @Nullable Duration reconnect() {
-        boolean queryWrites = request.query() != null && Steps.isCall(request.query()) && rules.needsRollback();
-        return job.policy().dryRun() || queryWrites ? null : job.pace().reconnect();
+    /** Why the server may not commit a row that has written without waiting for Callpipe, or null. */
+    private @Nullable Text commitCheck(List<SinkWriter> writers) {
+        if (job.hooks().containsKey(Hook.BEFORE_COMMIT)) {
+            return Text.of("hook before-commit must run in each row's transaction");
+        } else if (job.pace().reconnect() != null && job.policy().checkpoint() == null) {
+            return Text.of(
+                    "under ",
+                    Setting.RECONNECT,
+                    " without ",
+                    Setting.CHECKPOINT,
+                    " nothing could tell what a lost batch had committed");
+        }
+        return writers.stream()
+                .filter(SinkWriter::mayRefuseOutput)
+                .map(writer -> Text.of(
+                        writer.sink().name() + " must be found to take each row's output before that row is committed"))
+                .findFirst()
+                .orElse(null);
     }
 
     private @Nullable EarlyEnd run(Source source) throws SQLException {
@@ -316,17 +343,26 @@ public final class Execution {
                 job.spelling(),
                 worker.listener()::note);
         List<Field> fields = rows.fields();
-        RowProgram program = progress.around(plan(source, fields));
-        RunMode.Choice choice = RunMode.choose(rules, program.hints(), program.batching());
-        routines.begin(choice.mode());
-        RunPlan plan =
-                new RunPlan(rules, program, choice.mode(), new RejectLimit(rules, false, 0), throttle, reconnect());
+        RowProgram program = plan(source, fields);
         List<SinkWriter> writers = outputs.check(fields, request.places(), program.shape());
+        boolean checksColumns =
+                program.hints().has(Hint.LEARNS_COLUMNS) && writers.stream().noneMatch(SinkWriter::takesLateColumns);
+        RunRules checked = rules.withChecks(commitCheck(writers), checksColumns);
+        RunMode.Choice choice = RunMode.choose(checked, program.hints(), program.batching());
+        routines.begin(choice.mode());
+        RunPlan plan = new RunPlan(
+                checked,
+                program,
+                choice.mode(),
+                new RejectLimit(rules, false, 0),
+                throttle,
+                job.policy().dryRun() ? null : job.pace().reconnect(),
+                progress.known());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
         try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
                 NumberedRows taken = grouped(rows, source);
                 RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop)) {
-            if (!progress.passOverDone(queue, fields, program.shape(), worker)) {
+            if (!progress.skipDone(queue, fields, program, form(fields, null))) {
                 return stop.isRequested() ? EarlyEnd.stop() : null;
             }
             if (choice.note() != null && !fields.isEmpty()) {
@@ -338,24 +374,20 @@ public final class Execution {
                 worker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
             }
             outputs.open();
-            UnitOfWork.Form form = outputs.form(fields.size(), rules.errors(), request.wording(), queue.sieve());
-            progress.begin(writers, form);
-            if (!rules.needsRollback()) {
-                commitPreparation();
-            }
+            UnitOfWork.Form form = form(fields, queue.sieve());
+            List<Participant> participants = new ArrayList<>(writers);
+            participants.addAll(progress.begin(writers, program));
+            endPreparation();
             // After a parallel run, the loop finds the input at its end, and does what comes then.
             EarlyEnd end = spreads
                     ? parallel.run(
                             queue, form, writers, progress.share(job.policy().workers()))
                     : null;
-            return end != null
-                    ? end
-                    : worker.loop(
-                            plan,
-                            queue,
-                            new UnitOfWork(form),
-                            Stream.<Participant>concat(writers.stream(), Stream.of(progress))
-                                    .toList());
+            end = end != null ? end : worker.loop(plan, queue, new UnitOfWork(form), participants);
+            if (end != null) {
+                progress.afterEarlyEnd();
+            }
+            return end;
         } catch (EarlyEnd e) {
             return e;
         } catch (IOException e) {
@@ -373,14 +405,40 @@ public final class Execution {
         return isAtHand ? new Groups(rows, job).readThrough(stop) : new Groups(rows, job);
     }
 
-    /** What the before-loop hook and the query did need not wait for the first rows. */
-    private void commitPreparation() throws SQLException {
-        transaction.commit();
-        if (connection.droppedTables()) {
-            worker.note(
-                    "Behind a pooler, the temporary tables of hook before-loop were dropped at its commit.",
-                    Setting.COMMIT.set("keep them", "end"));
+    private UnitOfWork.Form form(List<Field> fields, @Nullable Sieve sieve) {
+        return outputs.form(fields.size(), job.policy().checkpoint() != null, rules.errors(), request.wording(), sieve);
+    }
+
+    /**
+     * Commits what came before the rows, unless the user has asked for it to share their transaction. There, work that the input was
+     * read from must never be rolled back and done again, and neither can work that leaves something behind.
+     */
+    private void endPreparation() throws SQLException {
+        boolean hasQuery = request.query() != null;
+        if (rules.keepsEarlierRows() || !(hookIsOpen || hasQuery)) {
+            transaction.commit();
+            progress.startIsCommitted();
+            preparationIsCommitted = true;
+            if (connection.droppedTables()) {
+                worker.note(
+                        "Behind a pooler, the temporary tables of hook before-loop were dropped at its commit.",
+                        Setting.COMMIT.set("keep them", "end"));
+            }
+        } else if (queryHasWritten || (hookIsOpen && (hasQuery || worker.hooks().beforeLoopRunsOnlyOnce()))) {
+            transaction.protectPreparation();
         }
+    }
+
+    /** What is committed besides rows. */
+    private Account.Besides besides() {
+        Set<Hook> hooks = EnumSet.noneOf(Hook.class);
+        hooks.addAll(worker.hooks().committed());
+        boolean prepared = preparationIsCommitted || worker.totals().commits > 0;
+        if (hookIsOpen && prepared) {
+            hooks.add(Hook.BEFORE_LOOP);
+        }
+        return new Account.Besides(
+                hooks, prepared && request.query() != null && (queryHasWritten || Steps.isCall(request.query())));
     }
 
     private Code code(EarlyEnd end) {

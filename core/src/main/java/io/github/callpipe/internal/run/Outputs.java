@@ -50,12 +50,12 @@ final class Outputs {
         return writers;
     }
 
-    UnitOfWork.Form form(int width, ErrorRules errors, Wording wording, @Nullable Sieve sieve) {
+    UnitOfWork.Form form(int width, boolean hasJournal, ErrorRules errors, Wording wording, @Nullable Sieve sieve) {
         Sink output = sinks.get(Setting.OUT);
         return new UnitOfWork.Form(
                 width,
                 sinks.containsKey(Setting.NO_RESULT_OUT),
-                output != null && output.wantsGroups(),
+                hasJournal || (output != null && output.wantsGroups()),
                 false,
                 errors,
                 wording,

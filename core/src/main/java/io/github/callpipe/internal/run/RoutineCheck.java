@@ -21,6 +21,7 @@ record RoutineCheck(Map<String, CatalogReader.Stamp> stamps, JobConnection conne
         boolean guarded = !stamps.isEmpty()
                 && guards.size() == stamps.size()
                 && mode != RunMode.AUTO_COMMIT
+                && mode != RunMode.ROUTINE_COMMITS
                 && connection.dialect().connections().guard(connection.link(), guards);
         if (!guarded) {
             refuseIfChanged();

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A running SHA-256 of rows. */
 public final class Digest {
+    private static final ThreadLocal<Digest> REUSED = ThreadLocal.withInitial(Digest::new);
+
     private final MessageDigest sha;
     private final Buffer buffer = new Buffer();
     private final DataOutputStream out = new DataOutputStream(buffer);
@@ -37,12 +39,25 @@ public final class Digest {
         return HexFormat.of().formatHex(sha256().digest(text.getBytes(StandardCharsets.UTF_8)));
     }
 
+    /** An empty digest that belongs to this thread, for {@link #takeChecksum}. Making one takes longer than digesting a row. */
+    public static Digest reused() {
+        Digest digest = REUSED.get();
+        digest.buffer.flush();
+        digest.sha.reset();
+        return digest;
+    }
+
+    /** Its first 64 bits. It is empty afterwards. */
+    public long takeChecksum() {
+        buffer.flush();
+        return ByteBuffer.wrap(sha.digest()).getLong();
+    }
+
     /** 64 bits of the digest of one row. */
     public static long checksum(@Nullable Object[] values) {
-        Digest digest = new Digest();
+        Digest digest = reused();
         digest.add(values);
-        digest.buffer.flush();
-        return ByteBuffer.wrap(digest.sha.digest()).getLong();
+        return digest.takeChecksum();
     }
 
     public void add(@Nullable Object[] values) {

@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 /** The step that calls a routine. */
 final class CallStep extends ResultStep {
     private final Invocation invocation;
+    private final Hints hints;
     private final Caller caller;
     private final Arguments arguments;
 
@@ -43,6 +44,7 @@ final class CallStep extends ResultStep {
             throws SQLException {
         super(inputs, output, context.notes());
         this.invocation = invocation;
+        this.hints = output.withChecks(invocation.hints());
         this.arguments = arguments;
         this.caller = context.dialect().caller(context.link(), invocation);
     }
@@ -111,7 +113,7 @@ final class CallStep extends ResultStep {
 
     @Override
     public Hints hints() {
-        return invocation.hints();
+        return hints;
     }
 
     @Override
@@ -174,7 +176,7 @@ final class CallStep extends ResultStep {
             }
         };
         try (assembler) {
-            if (batch.size() == 1 && calls.size() == 1) {
+            if (!limits.usesLoop(batch.size()) && calls.size() == 1) {
                 caller.call(calls.get(0), results);
             } else if (!calls.isEmpty()) {
                 caller.callAll(calls, rows.limits(), results);

@@ -198,7 +198,7 @@ final class ScriptStep implements Part {
             return own.fault();
         });
         made.clear();
-        if (batch.size() == 1 && scripts.size() == 1) {
+        if (!limits.usesLoop(batch.size()) && scripts.size() == 1) {
             ScriptRunner.Outcome outcome = runner.run(scripts.get(0), text -> rows.notice(0, text));
             done(rows.succeeded(), outcome, outcomes);
         } else if (scripts.stream().anyMatch(Script::hasBoundValues)) {
@@ -295,6 +295,12 @@ final class ScriptStep implements Part {
         @Override
         public void failed(Failure failure) {
             rows.failed(scripts.get(script).failure(failure, statement));
+            next();
+        }
+
+        @Override
+        public void failedAsWhole(Failure failure) {
+            rows.failed(failure);
             next();
         }
 

@@ -58,7 +58,7 @@ final class SelectStep extends ResultStep {
         this.scripts = runner.scripts;
         this.columns = columns;
         this.command = statement.sample().commands().get(0);
-        this.hints = runner.plannedHints(statement.sample());
+        this.hints = output.withChecks(runner.plannedHints(statement.sample()));
     }
 
     /** @param mayLackTables whether something that has not run yet may make a table that it reads */

@@ -50,6 +50,28 @@ public final class Converter {
         this.fromJson = source.kind() == Kind.ANY;
     }
 
+    /** Whether every value of the one type is sure to fit the other, where no database has rules of its own. */
+    public static boolean takesAll(Type source, Type target) {
+        boolean unlimited = target.size() == Type.OPEN && target.scale() == Type.OPEN;
+        if (source.equals(target) || (target.kind() == Kind.TEXT && unlimited)) {
+            return true;
+        } else if (source.kind() == Kind.INTEGER && target.kind() == Kind.INTEGER) {
+            return source instanceof Type.Whole from
+                    && target instanceof Type.Whole to
+                    && from.size() != Type.OPEN
+                    && (to.size() == Type.OPEN
+                            || (from.unsigned() == to.unsigned()
+                                    ? from.size() <= to.size()
+                                    : from.unsigned() && from.size() < to.size()));
+        } else if (source.kind() == Kind.INTEGER) {
+            return target.kind() == Kind.DECIMAL && unlimited;
+        }
+        return source.kind() == target.kind()
+                && source.kind() != Kind.ARRAY
+                && source.kind() != Kind.COMPOSITE
+                && (unlimited || (source.size() == target.size() && source.scale() == target.scale()));
+    }
+
     /** The column's next value. */
     public @Nullable Object convert(@Nullable Object value) {
         return convert(value, ++lastRow);

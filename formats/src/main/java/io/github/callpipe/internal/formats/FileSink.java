@@ -3,7 +3,6 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
@@ -31,7 +30,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
 
     private boolean resumable;
     private long resumeLength = -1;
-    private long committedLength;
+    private long syncedLength = -1;
 
     public FileSink(Path path, Writing writing) {
         super(writing, Format.isZipped(path.toString()));
@@ -86,6 +85,10 @@ public final class FileSink extends TextSink implements Sink.Resumable {
 
     @Override
     public String mark() throws IOException {
+        if (length != syncedLength) {
+            requireNonNull(file).force(false);
+            syncedLength = length;
+        }
         return mark(requireNonNull(file), length);
     }
 
@@ -119,7 +122,6 @@ public final class FileSink extends TextSink implements Sink.Resumable {
             length = endOfElements(file);
         }
         file.truncate(length);
-        committedLength = length;
         if (length > 0 && writing.format() != Format.JSON && !Format.isZipped(path.toString())) {
             byte[] tail = tail(file, length);
             lacksLineEnd = tail[tail.length - 1] != '\n' && tail[tail.length - 1] != '\r';
@@ -162,50 +164,13 @@ public final class FileSink extends TextSink implements Sink.Resumable {
                 out.write('\n');
             }
             pending.copyTo(out);
-            if (resumable) {
-                channel.force(false);
-            }
+
             length = channel.position();
             lacksLineEnd = false;
         } catch (IOException e) {
             channel.truncate(length);
             throw e;
         }
-    }
-
-    @Override
-    public void begin(List<Field> fields) throws IOException {
-        super.begin(fields);
-        committedLength = length;
-    }
-
-    @Override
-    public void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException {
-        super.prepare(fields, rows);
-        if (resumable) {
-            write();
-        }
-    }
-
-    @Override
-    public boolean takesAnyRow(List<Field> fields) {
-        return !resumable && super.takesAnyRow(fields);
-    }
-
-    @Override
-    public void committed() throws IOException {
-        if (!resumable) {
-            write();
-        }
-        encoder.written();
-        committedLength = length;
-    }
-
-    @Override
-    public void undone() throws IOException {
-        super.undone();
-        length = committedLength;
-        requireNonNull(file).truncate(length);
     }
 
     @Override

@@ -1,23 +1,19 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.shared.ByteSpool;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
-import java.util.EnumSet;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Set;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes a transaction's rows before its commit, and writes them after it. */
 abstract class TextSink implements Sink {
-    private static final Set<Kind> NESTED = EnumSet.of(Kind.ANY, Kind.JSON, Kind.ARRAY, Kind.COMPOSITE);
 
     private interface Text {
         void writeTo(Writer out) throws IOException;
@@ -51,12 +47,15 @@ abstract class TextSink implements Sink {
         encoder.groups(sizes);
     }
 
-    /** Nested values can be refused for their depth. */
     @Override
     public boolean takesAnyRow(List<Field> fields) {
-        return !wantsGroups
-                && writing.holdsAnyText()
-                && fields.stream().map(field -> field.type().kind()).noneMatch(NESTED::contains);
+        return !wantsGroups && !mayRefuse(fields);
+    }
+
+    /** JSON can be written twice as deep as any value may nest, so only the encoding or a lack of quotes can refuse one. */
+    @Override
+    public boolean mayRefuse(List<Field> fields) {
+        return !writing.holdsAnyText();
     }
 
     /** Puts out what is pending. */

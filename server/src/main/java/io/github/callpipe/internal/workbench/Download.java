@@ -94,6 +94,11 @@ final class Download {
             return "the " + name;
         }
 
+        @Override
+        public boolean mayRefuse(List<Field> known) {
+            return csv.mayRefuse(known);
+        }
+
         /** The same for all runs, so that one can go on where another stopped. */
         @Override
         public String identity() {

@@ -11,18 +11,15 @@ import io.github.callpipe.Session;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.ValueText;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
-import org.jspecify.annotations.Nullable;
 
-/** Calls a routine for each of a partition's rows, a transaction for each chunk. It gives the rejects, and works as they are asked for. */
+/** Calls a routine for each of a partition's rows, a chunk at a time. It gives the rejects, and works as they are asked for. */
 final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
     private static final long serialVersionUID = 2L;
 
@@ -38,37 +35,23 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
         this.key = key.toArray(String[]::new);
     }
 
-    static Job job(TaskOptions options, Job given) {
-        return options.get("run") == null ? given : given.commitAtEnd();
-    }
-
     @Override
     public Iterator<Row> call(Iterator<Row> rows) {
         if (!rows.hasNext()) {
             return rows;
         }
         Session session = options.openForTask();
-        Job job = job(options, options.openJob(session));
+        Job job = options.openJob(session);
         PreparedJob prepared = session.prepare(job);
         return Chunks.through(rows, schema.size(), (chunk, before) -> {
             List<Row> rejects = new ArrayList<>();
-            // A row that repeats a key gets its turn only if the one before it has failed.
-            for (List<Chunks.Entry> left = chunk; !left.isEmpty(); ) {
-                List<Chunks.Entry> repeats = new ArrayList<>();
-                List<Chunks.Entry> round = withoutRepeats(left, repeats);
-                Set<List<String>> failed = new HashSet<>();
-                try {
-                    write(round, session, prepared).forEach((index, reject) -> {
-                        rejects.add(reject.after(round.get(index).own()));
-                        failed.add(keyOf(round.get(index)));
-                    });
-                } catch (CallpipeException e) {
-                    throw new Failures(options, schema)
-                            .of(e, index -> name(round.get(index), before + index), session, job);
-                }
-                left = repeats.stream()
-                        .filter(row -> failed.contains(keyOf(row)))
-                        .toList();
+            try {
+                write(chunk, session, prepared)
+                        .forEach((index, reject) ->
+                                rejects.add(reject.after(chunk.get(index).own())));
+            } catch (CallpipeException e) {
+                throw new Failures(options, schema)
+                        .of(e, index -> name(chunk.get(index), before + index), session, job);
             }
             return rejects.iterator();
         });
@@ -86,20 +69,6 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
                         ? ValueText.asKey(value)
                         : ValueText.of(value))
                 .toList();
-    }
-
-    /** The ledger passes over a key of an earlier chunk, but knows nothing yet of this one. A row without a key is left to fail. */
-    private List<Chunks.Entry> withoutRepeats(List<Chunks.Entry> rows, List<Chunks.Entry> repeats) {
-        Set<List<String>> seen = new HashSet<>();
-        List<Chunks.Entry> first = new ArrayList<>();
-        for (Chunks.Entry row : rows) {
-            (key.length == 0 || lacksKey(row.values()) || seen.add(keyOf(row)) ? first : repeats).add(row);
-        }
-        return first;
-    }
-
-    private boolean lacksKey(@Nullable Object[] values) {
-        return List.of(key).stream().anyMatch(column -> values[schema.fieldIndex(column)] == null);
     }
 
     private Map<Integer, Rejected> write(List<Chunks.Entry> chunk, Session session, PreparedJob job) {

@@ -39,7 +39,7 @@ final class Writer {
         List<Field> fields = SparkValues.fields(schema);
         this.options = options;
         this.key = columns == null ? List.of() : key(columns, Field.names(fields));
-        Chunks.plan(options, session -> PartitionWriter.job(options, options.job(session)), fields);
+        Chunks.plan(options, options::job, fields);
     }
 
     /** One column's name may have a comma in it. They are sorted, since the ledger would take another order for other keys. */

@@ -4,9 +4,9 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.SavepointGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
 import java.sql.SQLException;
 import java.util.Set;
 

@@ -8,10 +8,12 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Boundary;
 import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
@@ -42,6 +44,7 @@ final class MariaCaller implements Caller {
     private final ResultSets sets;
     private final Batching batching;
     private final MariaLoop loop;
+    private final MariaCommittingLoop committing;
     private final MariaSelect select;
     private final MariaArguments batches;
 
@@ -82,6 +85,7 @@ final class MariaCaller implements Caller {
                 : null;
         this.batching = text != null ? MySqlStatements.batching(link, invocation) : batching(server, invocation);
         this.loop = new MariaLoop(link, invocation, null);
+        this.committing = new MariaCommittingLoop(link, invocation);
         this.select = new MariaSelect(link, routine);
         this.batches = new MariaArguments(routine);
 
@@ -144,7 +148,7 @@ final class MariaCaller implements Caller {
                                 : type.kind() == Kind.DECIMAL && type.size() == Type.OPEN));
         return declared
                 ? Batching.impossible("the catalog does not give the types of its OUT parameters in full")
-                : Batching.POSSIBLE;
+                : Batching.POSSIBLE.withInnerCommits();
     }
 
     private static String variable(Parameter parameter) {
@@ -158,7 +162,13 @@ final class MariaCaller implements Caller {
 
     @Override
     public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
-        if (!server.isMySql()) {
+        if (limits.boundary() instanceof Boundary.Replay replay) {
+            committing.replay(replay, results);
+            return;
+        } else if (limits.boundary() instanceof RowCommits commits) {
+            committing.run(json(arguments), arguments.size(), limits, commits, results);
+            return;
+        } else if (!server.isMySql()) {
             loop.run(json(arguments), limits, results);
             return;
         }

@@ -44,6 +44,18 @@ final class MariaGuard implements TransactionGuard {
         this.mayEnd = hints.first(Hint.COMMITS, Hint.ROLLS_BACK, Hint.OPAQUE) != null;
     }
 
+    /**
+     * Undoes a failed call for which a loop in the server has set the savepoint.
+     *
+     * @param counters as the loop read them before the call
+     */
+    static Ending undoCallOfLoop(Link link, Hints hints, String counters, Failure cause) throws SQLException {
+        MariaStatus.of(link).markAt(counters);
+        MariaGuard guard = new MariaGuard(link, hints);
+        guard.open = true;
+        return guard.undo(cause);
+    }
+
     @Override
     public void open(boolean savepoint) throws SQLException {
         try {

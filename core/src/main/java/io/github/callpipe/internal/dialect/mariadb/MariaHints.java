@@ -70,6 +70,13 @@ final class MariaHints extends SourceWalk {
         Map<Hint, String> hints = new HashMap<>(walk(List.of(top)).evidence());
         if (!writes && Stream.of(Hint.OPAQUE, Hint.COMMITS, Hint.ROLLS_BACK).noneMatch(hints::containsKey)) {
             hints.put(Hint.READS_ONLY, top.label() + " writes nothing");
+            if (link.text(
+                            "SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION' AND SQL_DATA_ACCESS IN ('NO SQL', 'READS SQL DATA')",
+                            top.schema(),
+                            routine.name())
+                    != null) {
+                hints.put(Hint.FREE_OF_EFFECTS, top.label() + " is declared to modify no data");
+            }
         }
         if (beginsFirst) {
             hints.put(Hint.BEGINS_FIRST, top.label() + " starts a transaction");

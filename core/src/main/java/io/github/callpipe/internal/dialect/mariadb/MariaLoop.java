@@ -1,6 +1,5 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Parameter;
@@ -14,19 +13,14 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.Unconfirmed;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Resources;
-import java.nio.charset.StandardCharsets;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -35,15 +29,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many calls in one round trip, made by an anonymous block. It answers with reports, which hold items: {@code =}, an
- * update count and the call's values; {@code !} and an error, with {@code #} before it if its rollback was incomplete; {@code ?} and a warning; or {@code +} and a row of other work than a call. Each part is as QUOTE writes it.
+ * Many calls in one round trip and one transaction, made by an anonymous block. {@link MariaOutcomes} reads its reports.
  *
  * <p>If the routine sends rows, a report follows each call, to show where they end. No handler catches errors then,
  * because under one a query that fails midway swallows the next result. The error ends the block instead.
  */
 final class MariaLoop {
 
-    private static final String REPORT = "callpipe:report";
     private static final String UNDO = "ROLLBACK TO SAVEPOINT callpipe_call";
 
     /** A report is copied whenever it grows, so it is sent once it is this long. */
@@ -74,22 +66,17 @@ final class MariaLoop {
 
     private final boolean sendsRows;
     private final Hints hints;
-    private final List<Type> given = new ArrayList<>();
+
     private final Map<Form, PreparedStatement> statements = new HashMap<>();
     private final @Nullable MariaSelect select;
-    private int reported;
 
     /** Whether the last batch had no error and no warning. */
     private boolean smooth;
-
-    /** Whether the last batch had no error, so that a routine that seems to write nothing may go without savepoints. */
-    private boolean faultless;
 
     /** Whether the routine's or the connection's schema has a table without transactions; null before the first batch. */
     private @Nullable Boolean nearLastingTables;
 
     private boolean scratch;
-    private boolean undoesFailures;
 
     private final @Nullable Work work;
 
@@ -103,8 +90,6 @@ final class MariaLoop {
         this.select = MariaSelect.suits(invocation) ? new MariaSelect(link, routine) : null;
         this.sendsRows = invocation.hints().has(Hint.SENDS_ROWS);
         this.hints = invocation.hints();
-        Stream.ofNullable(routine.returns()).forEach(given::add);
-        routine.outValues().forEach(out -> given.add(out.type()));
     }
 
     void run(String calls, BatchLimits limits, Results results) throws SQLException {
@@ -116,18 +101,12 @@ final class MariaLoop {
         }
         boolean wary = (first || nearLastingTables) && !scratch;
         boolean tryQuery = smooth && !wary;
-        boolean savepoints = sendsRows || (limits.isolate() && (wary || !faultless || !hints.has(Hint.READS_ONLY)));
         smooth = false;
         if (tryQuery && select != null) {
-            faultless = false;
             select.run(calls, results);
             smooth = true;
-            faultless = true;
         } else {
-            smooth = true;
-            faultless = true;
-            undoesFailures = savepoints || !limits.isolate();
-            loop(calls, new Form(savepoints, wary), limits, results);
+            smooth = loop(calls, new Form(sendsRows || limits.isolate(), wary), limits, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
         smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
@@ -142,7 +121,8 @@ final class MariaLoop {
         return false;
     }
 
-    private void loop(String calls, Form form, BatchLimits limits, Results results) throws SQLException {
+    /** @return whether there was no error and no warning */
+    private boolean loop(String calls, Form form, BatchLimits limits, Results results) throws SQLException {
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
             statement = link.keep(link.connection().prepareStatement(sql(form, limits.stops())));
@@ -151,14 +131,16 @@ final class MariaLoop {
             statements.put(form, statement);
         }
         statement.setString(1, calls);
-        statement.setLong(2, undoesFailures ? limits.failures() : 0);
+        statement.setLong(2, limits.failures());
         statement.setLong(3, limits.millis() * 1000);
         statement.setBoolean(4, scratch);
-        reported = 0;
+        MariaOutcomes outcomes = new MariaOutcomes(call, work, scratch, results);
         try {
-            sets.readAll(statement, link.execute(statement), rows -> read(rows, results));
+            sets.readAll(statement, link.execute(statement), rows -> read(rows, outcomes, results));
         } catch (SQLException e) {
-            Failure failure = sendsRows && e.getErrorCode() != MASKED ? undoFailedCall(MariaErrors.failure(e)) : null;
+            Failure failure = sendsRows && e.getErrorCode() != MASKED
+                    ? undoFailedCall(MariaErrors.failure(e), outcomes.reported())
+                    : null;
             if (failure == null) {
                 throw e;
             }
@@ -167,13 +149,11 @@ final class MariaLoop {
         if (sendsRows) {
             MariaValues.checkResultsWereUtf8(link);
         }
-        if (!undoesFailures && !faultless) {
-            throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
-        }
+        return outcomes.isSmooth();
     }
 
     /** @return null unless the error was that of the first call without a report, and that call is now rolled back */
-    private @Nullable Failure undoFailedCall(Failure failure) {
+    private @Nullable Failure undoFailedCall(Failure failure, int reported) {
         try (Statement statement = link.plainStatement()) {
             link.execute(statement, UNDO);
             boolean kept = MariaStatus.of(link).keptWork(statement.getWarnings(), hints);
@@ -186,54 +166,13 @@ final class MariaLoop {
         }
     }
 
-    private void read(ResultSet rows, Results results) throws SQLException {
-        if (!rows.getMetaData().getColumnLabel(1).equals(REPORT)) {
-            if (!sendsRows) {
-                throw BadValue.of("the routine sent rows, which its source does not show");
-            }
+    private void read(ResultSet rows, MariaOutcomes outcomes, Results results) throws SQLException {
+        if (MariaOutcomes.isReport(rows)) {
+            outcomes.read(MariaOutcomes.text(link, rows));
+        } else if (sendsRows) {
             sets.report(rows, results);
-            return;
-        }
-        // Only the one row is asked for, so that the driver stays here until it has been dealt with.
-        link.next(rows);
-        byte[] report = rows.getBytes(1);
-        if (report == null) {
-            throw BadValue.of("a result is larger than the server's max_allowed_packet");
-        }
-        for (MariaReport parts = new MariaReport(new String(report, StandardCharsets.UTF_8)); parts.remain(); ) {
-            item(parts, results);
-        }
-    }
-
-    private void item(MariaReport parts, Results results) {
-        char sort = parts.sort();
-        boolean incomplete = sort == '#';
-        sort = incomplete ? parts.sort() : sort;
-        smooth &= sort == '=';
-        if (sort == '+') {
-            results.row(requireNonNull(work).rows().apply(parts));
-            return;
-        }
-        if (sort == '?') {
-            results.notice(reported, "WARNING: " + parts.text());
-            return;
-        }
-        reported++;
-        if (sort == '!') {
-            faultless = false;
-            Failure failure = new Failure(parts.text(), Integer.parseInt(parts.text()), parts.text());
-            results.failed(incomplete && !scratch ? failure.notUndone() : failure);
-            return;
-        }
-        long count = Long.parseLong(parts.text());
-        @Nullable Object[] values = new Object[given.size()];
-        for (int i = 0; i < values.length; i++) {
-            values[i] = MariaValues.read(parts.next(), given.get(i));
-        }
-        if (routine.returns() == null) {
-            results.done(null, call.gather(values), count);
         } else {
-            results.done(values[0], call.gather(Arrays.copyOfRange(values, 1, values.length)), 0);
+            throw BadValue.of("the routine sent rows, which its source does not show");
         }
     }
 
@@ -296,9 +235,20 @@ final class MariaLoop {
                 + (out.direction().takes() ? " DEFAULT " + argument.apply(out) : "") + "; ";
     }
 
+    /** The SQL of a parameter's value, or the variable that takes it. */
+    static String argument(Parameter parameter) {
+        return parameter.direction().gives() ? "out" + parameter.position() : MariaArguments.argument(parameter);
+    }
+
+    /** Each after a comma. */
+    static String quotedOutValues(Routine routine) {
+        return routine.outValues().stream()
+                .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
+                .collect(joining());
+    }
+
     private String body() {
-        Function<Parameter, String> argument =
-                p -> p.direction().gives() ? "out" + p.position() : MariaArguments.argument(p);
+        Function<Parameter, String> argument = MariaLoop::argument;
         Type returns = routine.returns();
         if (returns != null && call.fitsQuery()) {
             return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call.written(argument))
@@ -306,9 +256,6 @@ final class MariaLoop {
         }
         return call.statement(argument, "item", false) + "; SET item = CONCAT("
                 + (returns == null ? "'=''', COALESCE(counted, ROW_COUNT()), ''''" : "'=''0''', QUOTE(item)")
-                + routine.outValues().stream()
-                        .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
-                        .collect(joining())
-                + ");";
+                + quotedOutValues(routine) + ");";
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.HashMap;
@@ -35,6 +36,18 @@ final class MariaStatus {
     /** @param anew false to keep an earlier reading, since one takes far longer than a call */
     void mark(boolean anew) throws SQLException {
         expected = anew || expected == null ? counters() : expected;
+    }
+
+    /** @param counters each as NAME=count, with commas between them */
+    void markAt(String counters) {
+        Map<String, Long> read = new HashMap<>();
+        for (String counter : counters.split(",", -1)) {
+            String[] parts = counter.split("=", 2);
+            if (parts[0].startsWith("COM_")) {
+                read.put("C" + Words.lower(parts[0].substring(1)), Long.valueOf(parts[1]));
+            }
+        }
+        expected = read;
     }
 
     /** Callpipe itself has run a statement of this counter. */

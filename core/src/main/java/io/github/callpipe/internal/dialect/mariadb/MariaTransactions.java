@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -77,6 +78,38 @@ final class MariaTransactions implements Transactions {
     @Override
     public Fault fault(Failure failure) {
         return FAULTS.getOrDefault(failure.vendorCode(), Fault.OF_ROW);
+    }
+
+    /**
+     * Under REPEATABLE READ, a call would work from the snapshot of the batch's first one. READ COMMITTED would lose the locks on gaps that it has
+     * alone. SERIALIZABLE has those, and reads what is committed. The transaction is begun at once, since a statement that needs none would use up the level.
+     */
+    @Override
+    public void beginForSeveralRows(Link link) throws SQLException {
+        record Isolation(boolean keepsSnapshot) {}
+        if (link.learn(
+                        Isolation.class,
+                        () -> new Isolation(link.ask(link.connection()::getTransactionIsolation)
+                                == Connection.TRANSACTION_REPEATABLE_READ))
+                .keepsSnapshot()) {
+            String level = "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE";
+            if (MariaServer.isMySql(link)) {
+                link.execute(level);
+                link.execute("START TRANSACTION");
+            } else {
+                link.execute("BEGIN NOT ATOMIC COMMIT AND NO CHAIN NO RELEASE; " + level + "; START TRANSACTION; END");
+                MariaStatus.of(link).own("Com_commit");
+            }
+            MariaStatus.of(link).own("Com_begin");
+        }
+    }
+
+    /** MySQL counts the rows of its own temporary tables too, so there it cannot be told. */
+    @Override
+    public @Nullable String writeMark(Link link) throws SQLException {
+        return MariaServer.isMySql(link)
+                ? null
+                : Long.toString(MariaStatus.of(link).rowsWritten());
     }
 
     @Override

@@ -13,7 +13,6 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.Unconfirmed;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
 import io.github.callpipe.internal.shared.BadValue;
 import java.sql.SQLException;
@@ -45,9 +44,6 @@ final class MySqlStatements {
 
     /** Null until the first batch. */
     private @Nullable Boolean nearLastingTables;
-
-    /** Whether a call has warned, so that each is asked what it said. */
-    private boolean asksForWarnings;
 
     MySqlStatements(Link link, Invocation invocation, MariaServer server) {
         this.link = link;
@@ -125,18 +121,13 @@ final class MySqlStatements {
                 .forEach(inOut -> sql.append("SET " + variable(inOut) + " = " + value.apply(inOut) + "; "));
         sql.append(
                 call.statement(p -> p.direction().gives() ? variable(p) : value.apply(p), "@callpipe_result", false));
-        if (asksForWarnings) {
-            sql.append(
-                    "; GET DIAGNOSTICS @callpipe_count = ROW_COUNT, @callpipe_warnings = NUMBER; GET DIAGNOSTICS CONDITION 1 @callpipe_code = MYSQL_ERRNO, @callpipe_message = MESSAGE_TEXT");
-        }
+        sql.append(
+                "; GET DIAGNOSTICS @callpipe_count = ROW_COUNT, @callpipe_warnings = NUMBER; GET DIAGNOSTICS CONDITION 1 @callpipe_code = MYSQL_ERRNO, @callpipe_message = MESSAGE_TEXT");
         sql.append("; SET " + GATHERED + " = CONCAT(" + GATHERED)
-                .append(
-                        asksForWarnings
-                                ? part("@callpipe_count")
-                                        + part("@callpipe_warnings")
-                                        + part("@callpipe_code")
-                                        + part("CONVERT(@callpipe_message USING utf8mb4)")
-                                : part("ROW_COUNT()") + part("@@warning_count"))
+                .append(part("@callpipe_count")
+                        + part("@callpipe_warnings")
+                        + part("@callpipe_code")
+                        + part("CONVERT(@callpipe_message USING utf8mb4)"))
                 .append(routine.returns() == null ? "" : part("@callpipe_result"));
         routine.outValues().forEach(out -> sql.append(part(MariaValues.exactText(out.type(), variable(out)))));
         sql.append(')');
@@ -168,15 +159,10 @@ final class MySqlStatements {
     private void read(MariaReport parts, int index, Results results) throws SQLException {
         long count = Math.max(0, Long.parseLong(parts.text()));
         boolean warned = !parts.text().equals("0");
-        if (warned && !asksForWarnings) {
-            asksForWarnings = true;
-            throw new Unconfirmed(Unconfirmed.Reason.SHORTCUT);
-        } else if (asksForWarnings) {
-            String code = parts.text();
-            String message = parts.text();
-            Optional.ofNullable(warned ? MariaErrors.notice(Integer.parseInt(code), message) : null)
-                    .ifPresent(text -> results.notice(index, text));
-        }
+        String code = parts.text();
+        String message = parts.text();
+        Optional.ofNullable(warned ? MariaErrors.notice(Integer.parseInt(code), message) : null)
+                .ifPresent(text -> results.notice(index, text));
         @Nullable Object[] values = new Object[given.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = MariaValues.read(parts.next(), given.get(i));

@@ -1,11 +1,12 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
 import java.sql.SQLException;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +18,11 @@ final class PgAutoCommitGuard implements TransactionGuard {
     private static final String OWN_ID =
             "(SELECT virtualtransaction FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() LIMIT 1)";
 
+    /** An expression that gives the connection's current transaction and the server's next id. */
+    static final String STATE = "pg_catalog.concat(" + OWN_ID + ", ' ', " + NEXT_ID + ")";
+
     private final Link link;
-    private List<String> before = List.of();
+    private String before = "";
 
     PgAutoCommitGuard(Link link) {
         this.link = link;
@@ -26,8 +30,7 @@ final class PgAutoCommitGuard implements TransactionGuard {
 
     @Override
     public void open(boolean savepoint) throws SQLException {
-        before = link.query("SELECT " + OWN_ID + ", " + NEXT_ID, row -> List.of(row.getString(1), row.getString(2)))
-                .get(0);
+        before = requireNonNull(link.text("SELECT " + STATE));
     }
 
     @Override
@@ -37,16 +40,23 @@ final class PgAutoCommitGuard implements TransactionGuard {
 
     @Override
     public Ending undo(Failure cause) throws SQLException {
-        String own = before.get(0);
-        int slash = own.indexOf('/') + 1;
-        // Behind a pooler, the three statements may each have had another connection.
-        String afterOne =
-                link.pooler() != null ? "" : own.substring(0, slash) + (Long.parseLong(own.substring(slash)) + 2);
-        String undone = link.text(
-                "SELECT " + OWN_ID + " = ? OR NOT EXISTS (SELECT FROM pg_catalog.generate_series(?::text::bigint, "
-                        + NEXT_ID + " - 1) id" + " WHERE pg_catalog.txid_status(id) = 'committed')",
-                afterOne,
-                before.get(1));
-        return "t".equals(undone) ? Ending.INTACT : Ending.COMMITTED;
+        return mayHaveCommitted(link, before, 2) ? Ending.COMMITTED : Ending.INTACT;
+    }
+
+    /**
+     * @param state what {@link #STATE} gave before the call
+     * @param distance how many transactions later this one is, if the call took no further one
+     */
+    static boolean mayHaveCommitted(Link link, String state, int distance) throws SQLException {
+        String[] parts = state.split("[/ ]", -1);
+        // Behind a pooler, the statements may each have had another connection.
+        String expected = link.pooler() != null ? "" : parts[0] + "/" + (Long.parseLong(parts[1]) + distance);
+        return !"t"
+                .equals(link.text(
+                        "SELECT " + OWN_ID
+                                + " = ? OR NOT EXISTS (SELECT FROM pg_catalog.generate_series(?::text::bigint, "
+                                + NEXT_ID + " - 1) id WHERE pg_catalog.txid_status(id) = 'committed')",
+                        expected,
+                        parts[2]));
     }
 }

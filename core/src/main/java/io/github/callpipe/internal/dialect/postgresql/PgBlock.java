@@ -1,45 +1,91 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
+import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.shared.Resources;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the SQL of a batch: the DO block that makes the calls, between the statements that carry its input and its answer. */
+/**
+ * Writes the SQL of one batch: the DO block that makes the calls, after the statement that carries its input.
+ *
+ * <p>A notice must name its row, but a message before each call would cost more than a quick call does. So the loop holds
+ * several copies of the row's work, and sends a mark only after each round. The line in a notice's context tells the copy.
+ */
 final class PgBlock {
-    /** The SQLSTATE of the message that the block sends before each call, to tell whose notices follow. */
+    /** The SQLSTATE of a message with the number of rows that the block has behind it. */
     static final String MARK = "CP000";
 
-    /** With this much to answer, the block starts no further call. */
+    /** The SQLSTATE of a message with items of the answer. Before a commit, its detail is a dot and the transaction's id. */
+    static final String ITEMS = "CP002";
+
+    /** The SQLSTATE of the message before a call that may commit, with what {@link PgAutoCommitGuard} needs. */
+    static final String CALLING = "CP003";
+
+    /** The SQLSTATE with which the block ends if another run has taken over its journal. */
+    static final String TAKEN_OVER = "CP004";
+
+    /** Stands in a row's work where a long answer may be sent on. No SQL can hold a NUL. */
+    private static final String SPILL = "\0spill";
+
+    /** Stands in a row's work where one round trip would have ended and the next begun. */
+    static final String RESTORE_STYLES = "\0styles";
+
+    /** With this much to answer, the block starts no further call, and sends what it has of a call that goes on. */
     static final int ENOUGH_BYTES = 2 << 20;
 
-    /** A call that takes the answer past this fails the batch, and is made again alone, where its rows stream. */
-    static final int MOST_BYTES = 8 << 20;
+    private static final int MOST_COPIES = 32;
+    private static final String ALL_ITEMS = "pg_catalog.array_to_string(%s, ';') || ';'";
 
     private final PgCall call;
     private final PgLoop.@Nullable Work work;
+    private final BatchLimits limits;
+    private final PgStyles.Bracket bracket;
+    private final @Nullable PgRowEnd rowEnd;
+    private final int copies;
+    private final String block;
+    private final int firstLine;
+    private final int linesPerCopy;
 
     /**
-     * The ways in which the block can be written.
-     *
-     * @param isolate whether each call has a handler, which undoes it alone
-     * @param quick whether the work may leave out what only a failure needs
-     * @param marks whether a message comes before each call
-     * @param thorough whether to look at all leftovers after each call, and not only at those that are quick to see
+     * @param work null for the call
+     * @param rowEnd null where nothing stands between the rows
      */
-    record Form(boolean isolate, boolean quick, boolean marks, boolean thorough, PgStyles.Bracket bracket) {}
-
-    /** @param work null for the call */
-    PgBlock(PgCall call, PgLoop.@Nullable Work work) {
+    PgBlock(
+            PgCall call,
+            PgLoop.@Nullable Work work,
+            BatchLimits limits,
+            PgStyles.Bracket bracket,
+            @Nullable PgRowEnd rowEnd,
+            int calls) {
         this.call = call;
         this.work = work;
+        this.limits = limits;
+        this.bracket = bracket;
+        this.rowEnd = rowEnd;
+        // The server plans each copy by itself, so the number balances that against the marks.
+        this.copies =
+                sendsEachRow() ? 1 : Math.min(MOST_COPIES, Integer.highestOneBit(1 + (int) Math.sqrt(calls / 4.0)));
+        String turn = turn() + "\n";
+        String[] frame = frame().split("\0", 2);
+        this.block = frame[0] + turn.repeat(copies) + frame[1];
+        this.firstLine = lineBreaks(frame[0]) + 1;
+        this.linesPerCopy = lineBreaks(turn);
+    }
+
+    private static int lineBreaks(String text) {
+        return (int) text.chars().filter(letter -> letter == '\n').count();
     }
 
     /** The value that is sent at this place, for the call whose turn it is. */
@@ -47,100 +93,150 @@ final class PgBlock {
         return "a" + index + "[turn]";
     }
 
-    /**
-     * Three statements. The first takes an array for each argument, the number of calls, and the failures and the time that are allowed.
-     * After a column that sets the styles, it gives the leftovers so far and the patience in milliseconds. The last gives the leftovers again, the answer, and
-     * whether the transaction is still without a write.
-     *
-     * @param leftovers null where the calls may see what earlier ones left
-     * */
-    String sql(BatchLimits limits, @Nullable PgLeftovers leftovers, Form form) {
-        boolean thorough = form.thorough();
-        PgStyles.Bracket bracket = form.bracket();
-        Map<String, String> codes = Map.of(
-                "faults", anyOf(PgTransactions.FAULTS.keySet().stream()),
-                "stops", anyOf(Stream.concat(Transactions.JOB_STATES.stream(), limits.stops().stream())),
-                "enough", Integer.toString(ENOUGH_BYTES));
-        String handler = Resources.fill(PostgresDialect.sql("handler.sql"), codes);
-        String settings = "(" + call.passingSettings()
-                + (leftovers == null || leftovers.named.isEmpty() ? "" : " || " + leftovers.namedSettings()) + ")";
-        String eachTime = leftovers == null
-                ? null
-                : thorough ? leftovers.thorough() : leftovers.survey.hidesCursors() ? PgLeftovers.CURSORS : null;
-        String hasTables = "pg_catalog.pg_my_temp_schema() <> 0";
-        String block = Resources.fill(
+    /** Statements that add the variable item to the row's report, and count it. */
+    static String keepLongPart() {
+        return "parts := pg_catalog.array_append(parts, item); bytes := bytes + pg_catalog.octet_length(item); "
+                + SPILL;
+    }
+
+    /** How many rows after the last mark the row comes whose work stands on this line. */
+    int rowsSinceMark(int line) {
+        return Math.max(0, Math.min(copies - 1, (line - firstLine) / linesPerCopy));
+    }
+
+    private boolean sendsEachRow() {
+        return rowEnd != null && rowEnd.sendsEachRow();
+    }
+
+    private boolean commits() {
+        return limits.boundary() instanceof RowCommits;
+    }
+
+    /** The settings that carry the input, in the order of the statement's parameters. */
+    private List<String> settings() {
+        List<String> names = new ArrayList<>(List.of("calls", "failures", "entry", "time"));
+        IntStream.range(0, call.sent.size()).forEach(index -> names.add("a" + index));
+        names.addAll(rowEnd == null ? List.of() : rowEnd.arrays());
+        return names;
+    }
+
+    /** A block can commit only outside a transaction block, so its input must outlast the transaction that brings it. */
+    String sql() {
+        String input = settings().stream()
+                .map(name -> "pg_catalog.set_config('callpipe." + name + "', ?, " + !commits() + ") IS NULL")
+                .collect(joining(", ", "ARRAY[", "]"));
+        return "SELECT " + requireNonNullElse(bracket.enter(), "NULL") + ", " + input + (commits() ? "; COMMIT" : "")
+                + "; DO " + PostgresDialect.string(block)
+                + (commits() ? requireNonNull(rowEnd).afterBlock() : "; SELECT " + bracket.leave());
+    }
+
+    private String frame() {
+        String arguments = IntStream.range(0, call.sent.size())
+                .mapToObj(i -> "a" + i + " " + call.arrayType(i) + "; ")
+                .collect(joining());
+        List<String> arrays = rowEnd == null ? List.of() : rowEnd.arrays();
+        String reading = settings().stream()
+                .filter(name -> name.matches("a\\d+") || arrays.contains(name))
+                .map(name -> name + " := pg_catalog.current_setting('callpipe." + name + "'); ")
+                .collect(joining());
+        String clearing = settings().stream()
+                .map(name -> "pg_catalog.set_config('callpipe." + name + "', '', false)")
+                .collect(joining(", ", "PERFORM ", "; COMMIT; "));
+        return Resources.fill(
                 PostgresDialect.sql("loop.sql"),
                 Map.of(
+                        "declarations",
+                        arguments
+                                + arrays.stream()
+                                        .map(name -> name + " text[]; ")
+                                        .collect(joining()),
+                        "opening",
+                        commits()
+                                ? evaluate(bracket.styles())
+                                        + reading
+                                        + clearing
+                                        + mark()
+                                        + requireNonNull(rowEnd).beforeRows()
+                                : reading + "state := " + watched() + ";",
+                        "turns",
+                        "\0",
                         "mark",
-                        form.marks() ? "RAISE INFO 'next call' USING ERRCODE = '" + MARK + "';" : "",
-                        "columns",
-                        eachColumn(i -> "a" + i + " " + call.arrayType(i) + " := pg_catalog.current_setting('callpipe.a"
-                                + i + "'); "),
-                        "enough",
-                        Integer.toString(ENOUGH_BYTES),
-                        "call",
-                        work == null ? body() : form.quick() ? work.quickSql() : work.sql(),
-                        "each handler",
-                        form.isolate() ? handler : "",
+                        sendsEachRow() ? "" : mark(),
                         "outer handler",
-                        form.isolate() ? "" : handler,
-                        "settings",
-                        settings,
-                        "tables",
-                        leftovers == null ? "NULL" : PgLeftovers.TABLE_IDS,
-                        "leftovers",
-                        leftovers == null
-                                ? "''"
-                                : "pg_catalog.concat(" + PgLeftovers.TABLES + ", " + requireNonNullElse(eachTime, "''")
-                                        + ")",
-                        "suspicion",
-                        eachTime != null
-                                ? "true"
-                                : (leftovers == null ? "" : hasTables + " OR ") + settings + " <> settings"));
-        String atEnds = leftovers == null || thorough ? "''" : leftovers.thorough();
-        String enter = requireNonNullElse(bracket.enter(), "NULL");
-        return "SELECT " + enter + ", " + atEnds
-                + ", 1000 * EXTRACT(epoch FROM pg_catalog.set_config('callpipe.patience', "
-                + patience(limits) + ", true)::interval),"
-                + " ARRAY[" + eachColumn(i -> "pg_catalog.set_config('callpipe.a" + i + "', ?, true) IS NULL, ")
-                + "true], pg_catalog.set_config('callpipe.calls', ?, true),"
-                + " pg_catalog.set_config('callpipe.failures', ?, true), pg_catalog.set_config('callpipe.time', ?, true);"
-                + " DO " + PostgresDialect.string(block) + "; SELECT " + atEnds
-                + ", pg_catalog.current_setting('callpipe.data'), " + PgQuery.UNWRITTEN + ", " + bracket.leave();
+                        limits.isolate() ? "" : handler(),
+                        "closing",
+                        (commits() ? evaluate(bracket.leave()) : "") + (rowEnd == null ? "" : rowEnd.afterRows())
+                                + "IF pg_catalog.cardinality(items) > 0 THEN " + send("items") + "END IF;"));
     }
 
-    private String eachColumn(IntFunction<String> sql) {
-        return IntStream.range(0, call.sent.size()).mapToObj(sql).collect(joining());
+    private static String mark() {
+        return raise(MARK, "turn::text");
     }
 
-    private static String anyOf(Stream<String> codes) {
-        return codes.sorted().collect(joining("', '", "'", "'"));
+    static String raise(String sqlState, String message) {
+        return "RAISE INFO USING ERRCODE = '" + sqlState + "', MESSAGE = " + message + "; ";
     }
 
-    /** In a transaction that the calls would share anyway, its locks are not the batch's doing. */
-    private static String patience(BatchLimits limits) {
-        String setting = "NULLIF(pg_catalog.current_setting('%s'), '0')::interval";
-        return "LEAST(interval '1 hour', " + setting.formatted("statement_timeout") + " / 2"
-                + (limits.apart()
-                        ? ", " + setting.formatted("deadlock_timeout") + ", " + setting.formatted("lock_timeout")
-                        : "")
-                + ")::text";
+    private static String send(String items) {
+        return raise(ITEMS, ALL_ITEMS.formatted(items));
     }
 
+    static String evaluate(@Nullable String expression) {
+        return expression == null ? "" : "ignored := " + expression + "; ";
+    }
+
+    /** In a shared transaction, the batch ends after a call that changes this. */
+    private String watched() {
+        return "(" + call.passingSettings() + (rowEnd == null ? "" : rowEnd.watched()) + ")";
+    }
+
+    /** Everything that is done for one row. */
+    private String turn() {
+        boolean hasParts = work != null || call.givesRows;
+        boolean hasHandler = limits.isolate() && (rowEnd == null || rowEnd.allowsHandler());
+        String check = rowEnd == null ? "" : rowEnd.check();
+        // A script's or a job's failure names the statement, unless it was the check that failed.
+        boolean tellsCheck = work != null && !check.isEmpty();
+        String late = "pg_catalog.clock_timestamp() > deadline OR bytes > " + ENOUGH_BYTES
+                + (commits() ? "" : " OR " + watched() + " <> state");
+        String spill = "IF bytes > sent_bytes + " + ENOUGH_BYTES + " THEN " + send("items || parts")
+                + (rowEnd == null ? "" : rowEnd.recordPiece(ALL_ITEMS.formatted("parts")))
+                + "items := '{}'; parts := '{}'; sent_bytes := bytes; END IF; ";
+        return "EXIT batch WHEN turn = calls OR " + (rowEnd == null ? "" : rowEnd.isShutOut()) + "turn > 0 AND (" + late
+                + "); turn := turn + 1; "
+                + (rowEnd == null ? "" : rowEnd.beforeCall())
+                + (commits() ? evaluate(bracket.styles()) : "")
+                + (tellsCheck ? "checking := false; " : "")
+                + "BEGIN "
+                + (work == null ? body() : work.sql())
+                        .replace(SPILL, spill)
+                        .replace(RESTORE_STYLES, evaluate(bracket.leave()) + evaluate(bracket.styles()))
+                + (tellsCheck ? " checking := true; " : " ") + check
+                + (hasHandler ? handler() : "") + " END; "
+                + (hasParts ? "item := pg_catalog.array_to_string(parts || item, ';'); parts := '{}'; " : "")
+                + (sendsEachRow() ? "" : "items := pg_catalog.array_append(items, item); ")
+                + (rowEnd == null ? "" : rowEnd.afterCall(bracket.leave()));
+    }
+
+    private String handler() {
+        String stops = Stream.of(PgTransactions.FAULTS.keySet(), Transactions.JOB_STATES, limits.stops())
+                .flatMap(Collection::stream)
+                .sorted()
+                .collect(joining("', '", "'", "'"));
+        return Resources.fill(PostgresDialect.sql("handler.sql"), Map.of("stops", stops));
+    }
+
+    /** Makes the call, and leaves the last item of its report in the variable item. */
     private String body() {
         IntFunction<String> texts = PgBlock::argument;
-        String keep = "items := pg_catalog.array_append(items, item);"
-                + (call.isShort() ? "" : " bytes := bytes + pg_catalog.octet_length(item);");
-        String keepNothing = "items := pg_catalog.array_append(items, '');";
+        String count = call.isShort() ? "" : "bytes := bytes + pg_catalog.octet_length(item);";
         if (call.givesRows) {
-            return "FOR item IN SELECT " + call.select(texts) + " LOOP " + keep + " IF bytes > " + MOST_BYTES
-                    + " THEN RAISE program_limit_exceeded; END IF; END LOOP; items := pg_catalog.array_append(items, '.');";
+            return "FOR item IN SELECT " + call.select(texts) + " LOOP " + keepLongPart() + "END LOOP; item := '.';";
+        } else if (call.isProcedure()) {
+            return call.block(texts) + (call.outs.isEmpty() ? "item := '';" : count);
         }
-        if (!call.isProcedure()) {
-            return call.members.isEmpty()
-                    ? "PERFORM " + call.select(texts) + "; " + keepNothing
-                    : "item := " + call.select(texts) + "; " + keep;
-        }
-        return call.block(texts) + (call.outs.isEmpty() ? keepNothing : keep);
+        return call.members.isEmpty()
+                ? "PERFORM " + call.select(texts) + "; item := '';"
+                : "item := " + call.select(texts) + "; " + count;
     }
 }

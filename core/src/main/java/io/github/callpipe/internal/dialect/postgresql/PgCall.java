@@ -9,7 +9,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.shared.JsonText;
@@ -48,7 +48,7 @@ final class PgCall {
     /** Whether nobody knows the columns, so that each row comes as one JSON object. */
     final boolean asJson;
 
-    final boolean readsOnly;
+    final Hints hints;
 
     /** Whether the text of its results depends on settings. */
     final boolean styled;
@@ -60,7 +60,7 @@ final class PgCall {
     PgCall(Invocation invocation) {
         routine = invocation.routine();
         sent = invocation.sent();
-        readsOnly = invocation.hints().has(Hint.READS_ONLY);
+        hints = invocation.hints();
         outs = routine.parameters().stream().filter(p -> p.direction().gives()).toList();
         givesRows = routine.returnsSet() || routine.returnsOpenRows();
         givenColumns = routine.returnsOpenRows() ? invocation.columns() : List.of();

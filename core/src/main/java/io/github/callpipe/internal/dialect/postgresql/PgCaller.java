@@ -69,7 +69,7 @@ final class PgCaller implements Caller {
             return Batching.impossible("each call's cursor must be read before the next call");
         }
         return isNamable(routine)
-                ? ofLoop
+                ? ofLoop.withInnerCommits()
                 : Batching.impossible("this user may not use the schema of a parameter's type");
     }
 

@@ -17,9 +17,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what depends on transaction boundaries. What this misses, {@link PgLoop} learns from the server, and a commit fails safely. */
+/** Finds what depends on transaction boundaries. A commit that this misses fails safely. */
 final class PgHints extends SourceWalk {
     private static final Set<String> UNTIL_THE_END = Set.of(
             "pg_notify",
@@ -45,6 +46,8 @@ final class PgHints extends SourceWalk {
         "EXECUTE"
     };
 
+    private static final Pattern MAKES_TABLE = Pattern.compile("(?i)\\binto\\b");
+
     private final Link link;
     private boolean mayCommit;
     private boolean writes;
@@ -62,6 +65,17 @@ final class PgHints extends SourceWalk {
                 .evidence());
         if (!writes && hints.isEmpty()) {
             hints.put(Hint.READS_ONLY, routine.qualifiedName() + " writes nothing");
+            // Of several routines with one name, the least that any declares is taken.
+            String volatility = link.text(
+                    "SELECT pg_catalog.max(provolatile::text) FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace WHERE nspname = ? AND proname = ?",
+                    routine.schema(),
+                    routine.name());
+            if ("i".equals(volatility) || "s".equals(volatility)) {
+                hints.put(Hint.FREE_OF_EFFECTS, routine.qualifiedName() + " is not VOLATILE");
+            }
+            if ("i".equals(volatility)) {
+                hints.put(Hint.CONSTANT, routine.qualifiedName() + " is IMMUTABLE");
+            }
         }
         return new Hints(hints);
     }
@@ -69,7 +83,11 @@ final class PgHints extends SourceWalk {
     /** The hints of a script's statements. Only those that it calls can commit. */
     Hints of(String script, boolean calls) throws SQLException {
         mayCommit = calls;
-        return walk(List.of(new Source("the script", "", script, true)));
+        Hints found = walk(List.of(new Source("the script", "", script, true)));
+        boolean onlyReads = !writes
+                && found.evidence().isEmpty()
+                && !MAKES_TABLE.matcher(script).find();
+        return onlyReads ? new Hints(Map.of(Hint.READS_ONLY, "the script writes nothing")) : found;
     }
 
     @Override
@@ -118,6 +136,10 @@ final class PgHints extends SourceWalk {
                 writes |= token.isAny(WRITERS) || (starts && token.isAny("SET", "RESET"));
                 if (code.reads(i, "ON", "COMMIT", "DROP")) {
                     found(Hint.DROPS_AT_COMMIT, source, "uses ON COMMIT DROP");
+                }
+                if (token.isAny("statement_timestamp", "current_query")
+                        && code.at(i + 1).is("(")) {
+                    found(Hint.NEEDS_OWN_STATEMENT, source, "uses " + stored(token) + "()");
                 }
                 String lasting = lasting(code, i, starts);
                 if (lasting != null) {

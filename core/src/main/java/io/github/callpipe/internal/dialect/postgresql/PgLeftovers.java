@@ -1,15 +1,14 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import static java.util.stream.Collectors.joining;
-
 import io.github.callpipe.internal.dialect.Link;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
- * The SQL that asks the server what calls have left in their transaction. The next call would see it, and would not
- * have in a transaction of its own. Each expression gives a text that changes when something is left.
+ * The SQL that asks the server what calls have left in their transaction. A dry run cannot commit, so it must
+ * clean that up itself. Each expression gives a text that changes when something is left.
  */
 final class PgLeftovers {
     static final String CURSORS =
@@ -27,7 +26,7 @@ final class PgLeftovers {
     /** Those that a routine can set and this role can read. */
     final List<String> listed;
 
-    /** Those that some SQL in the database names, which are few enough to look at after each call. */
+    /** Those that some SQL in the database names, custom ones among them. */
     final List<String> named;
 
     final PgSurvey survey;
@@ -58,18 +57,10 @@ final class PgLeftovers {
         return PostgresDialect.string(PgText.of(List.copyOf(names), PgTypes.textArray(""))) + "::text[]";
     }
 
-    /** Quick, since it needs no query. */
-    String namedSettings() {
-        return named.isEmpty()
-                ? "''"
-                : named.stream()
-                        .map(name -> "pg_catalog.current_setting(" + PostgresDialect.string(name) + ", true)")
-                        .collect(joining(", ", "pg_catalog.array_to_string(ARRAY[", "], ',', '')"));
-    }
-
-    /** All settings that the server lists, and the cursors. That takes longer than a quick call. */
-    String thorough() {
-        return "pg_catalog.concat((SELECT pg_catalog.string_agg(pg_catalog.current_setting(setting), ',') FROM pg_catalog.unnest("
-                + array(listed) + ") setting), " + CURSORS + ")";
+    /** The settings, the cursors and the temporary tables. */
+    String all() {
+        return "(SELECT pg_catalog.string_agg(COALESCE(pg_catalog.current_setting(setting, true), ''), ',') FROM pg_catalog.unnest("
+                + array(Stream.concat(listed.stream(), named.stream()).toList()) + ") setting), " + CURSORS + ", "
+                + TABLES;
     }
 }

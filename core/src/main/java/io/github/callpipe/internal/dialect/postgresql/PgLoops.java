@@ -55,15 +55,19 @@ record PgLoops(Link link) implements Loops {
     }
 
     @Override
+    public boolean handsOverExactly(Type from, Type to) {
+        return PgHandover.isExact(from, to);
+    }
+
+    @Override
     public Loop loop(LoopProgram program) {
-        PgProgram written = new PgProgram(program, false);
+        PgProgram written = new PgProgram(program);
         List<Parameter> slots = program.parameters();
         Routine row = new Routine(List.of("row"), Routine.Kind.FUNCTION, slots, Type.BIGINT, true, null, false);
         PgLoop loop = new PgLoop(
                 link,
                 new PgCall(new Invocation(row, slots, Hints.NONE, List.of())),
-                new PgLoop.Work(written.sql, new PgProgram(program, true).sql, values -> values[0] != null, items ->
-                        new Object[] {written.read(items)}));
+                new PgLoop.Work(written.sql, items -> new Object[] {written.read(items)}));
         return (rows, limits, results) -> {
             if (link.pooler() instanceof PgPooler pooler) {
                 written.statements.forEach(pooler::expectSettingsOf);

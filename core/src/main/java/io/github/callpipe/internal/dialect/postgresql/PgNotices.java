@@ -1,12 +1,19 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Notices;
+import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.shared.Spool;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +21,15 @@ import org.jspecify.annotations.Nullable;
  * thread take them away in the meantime.
  */
 final class PgNotices implements Notices {
+    private static final Set<String> LOOPS_OWN = Set.of(PgBlock.MARK, PgBlock.ITEMS, PgBlock.CALLING);
+    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
+
+    /**
+     * @param detail only for a message of the loop's own, whose text is then the bare message
+     * @param line where the outermost block stood, or 0
+     */
+    record Notice(String sqlState, String text, @Nullable String detail, int line) {}
+
     private final Link link;
     private final Statement statement;
     private final Spool taken = new Spool();
@@ -43,9 +59,35 @@ final class PgNotices implements Notices {
 
     private void keep(@Nullable SQLWarning first) {
         for (SQLWarning notice = first; notice != null; notice = notice.getNextWarning()) {
-            taken.add(new Object[] {String.valueOf(notice.getSQLState()), PgErrors.notice(notice)});
+            String state = String.valueOf(notice.getSQLState());
+            Object fields = Reflected.call(notice, "getServerErrorMessage");
+            taken.add(
+                    fields != null && LOOPS_OWN.contains(state)
+                            ? new Object[] {
+                                state, Reflected.call(fields, "getMessage"), Reflected.call(fields, "getDetail"), 0L
+                            }
+                            : new Object[] {state, PgErrors.notice(notice), null, outermostLine(fields)});
             last = notice;
         }
+    }
+
+    /** The last line of the context is about the outermost block. In any language, its only number is that of the line. */
+    private static long outermostLine(@Nullable Object fields) {
+        String context = fields == null ? "" : String.valueOf(Reflected.call(fields, "getWhere"));
+        Matcher number = NUMBER.matcher(context).region(context.lastIndexOf('\n') + 1, context.length());
+        return number.find() ? Long.parseLong(number.group()) : 0;
+    }
+
+    /** All notices so far, which stay. */
+    synchronized Iterable<Notice> all() throws SQLException {
+        take();
+        return () -> StreamSupport.stream(taken.spliterator(), false)
+                .map(kept -> new Notice(
+                        String.valueOf(kept[0]),
+                        String.valueOf(kept[1]),
+                        (String) kept[2],
+                        ((Long) requireNonNull(kept[3])).intValue()))
+                .iterator();
     }
 
     synchronized boolean isEmpty() throws SQLException {

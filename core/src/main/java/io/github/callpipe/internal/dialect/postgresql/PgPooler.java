@@ -199,7 +199,7 @@ final class PgPooler implements Pooler {
         }
         if (carrying == Carrying.NOT_YET) {
             carrying = Carrying.LOCALLY;
-            if (!carried.isEmpty()) {
+            if (!carried.isEmpty() || !locks.isEmpty()) {
                 own(() -> link.execute(block(restoreSettingsInLoop())));
             }
         }
@@ -247,12 +247,15 @@ final class PgPooler implements Pooler {
     }
 
     /**
-     * For the exchange of {@link #aroundCommittingLoop}: PL/pgSQL statements that put the carried settings on until the
+     * For the exchange of {@link #aroundCommittingLoop}: PL/pgSQL statements that take the locks and put the carried settings on until the
      * transaction ends. One that no longer reads as it did before the loop was changed by a routine, and is left alone.
      */
     String restoreSettingsInLoop() {
         Map<String, String> found = requireNonNull(before).values;
         StringBuilder sql = new StringBuilder();
+        locks.forEach(key -> sql.append("PERFORM pg_catalog.pg_advisory_xact_lock(")
+                .append(key)
+                .append("); "));
         carried.forEach((name, value) -> sql.append("IF COALESCE(pg_catalog.current_setting(")
                 .append(PostgresDialect.string(name))
                 .append(", true), '') = ")

@@ -24,7 +24,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,16 +45,14 @@ final class PgProgram {
     private final LoopProgram program;
     private final Set<String> declarations = new LinkedHashSet<>();
     private final Map<Integer, PgCall> calls = new HashMap<>();
-    private final boolean quick;
+
     private boolean ranSome;
 
-    /** @param quick whether no row has a value that was refused, and a change of the styles undoes the whole batch */
-    PgProgram(LoopProgram program, boolean quick) {
-        this.quick = quick;
+    PgProgram(LoopProgram program) {
         this.program = program;
         program.variables().forEach(variable -> declarations.add(variable.name() + " text; "));
         String body = write(program.nodes());
-        this.sql = "DECLARE counted bigint; " + String.join("", declarations) + "BEGIN " + body + keep("'.'") + "END;";
+        this.sql = "DECLARE counted bigint; " + String.join("", declarations) + "BEGIN " + body + "item := '.'; END;";
     }
 
     private String write(List<Node> nodes) {
@@ -64,18 +61,18 @@ final class PgProgram {
 
     private String write(Node node) {
         if (node instanceof LoopProgram.Call call) {
-            return checkStyles() + call(call);
+            return restoreStyles() + call(call);
         } else if (node instanceof LoopProgram.Query query) {
-            return checkStyles() + query(query);
+            return restoreStyles() + query(query);
         } else if (node instanceof LoopProgram.Change change) {
-            return checkStyles()
+            return restoreStyles()
                     + change(change.action(), statement(change.sql()))
                     + program.variablesOf(change.action()).stream()
                             .filter(count -> count.member() == change.member())
                             .map(count -> count.name() + " := " + count.name() + "::bigint + counted; ")
                             .collect(joining());
         } else if (node instanceof LoopProgram.If test) {
-            return checkStyles() + "EXECUTE " + statement(test.sql()) + " INTO counted; " + keepCount(test.action())
+            return restoreStyles() + "EXECUTE " + statement(test.sql()) + " INTO counted; " + keepCount(test.action())
                     + "IF counted = 1 THEN " + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
         } else if (node instanceof LoopProgram.ForEach each) {
             String index = "i" + each.action();
@@ -94,10 +91,9 @@ final class PgProgram {
                             reset.action(), variable -> variable.name() + (reset.zeros() ? " := '0'; " : " := NULL; "));
         } else if (node instanceof LoopProgram.Gather gather) {
             declarations.add("gathered text; ");
-            return "IF pg_catalog.octet_length(gathered) > " + LoopProgram.INSERT_LENGTH + " THEN " + GIVE_UP
-                    + "END IF; " + "gathered := pg_catalog.concat(gathered || ', ', " + joined(gather.row()) + "); ";
+            return "gathered := pg_catalog.concat(gathered || ', ', " + joined(gather.row()) + "); ";
         } else if (node instanceof LoopProgram.Insert insert) {
-            return "IF gathered IS NOT NULL THEN " + admit(insert.action()) + checkStyles()
+            return "IF gathered IS NOT NULL THEN " + admit(insert.action()) + restoreStyles()
                     + change(insert.action(), PostgresDialect.string(insert.head()) + " || gathered") + "END IF; ";
         }
         return node instanceof LoopProgram.Admit admit
@@ -105,23 +101,18 @@ final class PgProgram {
                 : "RAISE SQLSTATE '" + LoopProgram.FAILED_CONDITION + "'; ";
     }
 
-    private String checkStyles() {
-        // An array's text is read by a setting that one step could change and the next put back.
-        boolean needed = ranSome
-                && (!quick
-                        || Stream.concat(
-                                        program.slots().stream().skip(1),
-                                        program.variables().stream().map(Variable::type))
-                                .anyMatch(type -> type.kind() == Kind.ARRAY || type.kind() == Kind.COMPOSITE));
+    /** The styles are put back between two steps, as they would be between two round trips. */
+    private String restoreStyles() {
+        boolean needed = ranSome;
         ranSome = true;
         if (needed) {
             declarations.add("styles text := " + STYLES + "; ");
         }
-        return needed ? "IF " + STYLES + " <> styles THEN " + GIVE_UP + "END IF; " : "";
+        return needed ? "IF " + STYLES + " <> styles THEN " + PgBlock.RESTORE_STYLES + "END IF; " : "";
     }
 
-    private String admit(int action) {
-        return quick ? "" : "IF " + action + " = ANY (" + PgBlock.argument(0) + "::int[]) THEN " + GIVE_UP + "END IF; ";
+    private static String admit(int action) {
+        return "IF " + action + " = ANY (" + PgBlock.argument(0) + "::int[]) THEN " + GIVE_UP + "END IF; ";
     }
 
     private static String change(int action, String statement) {
@@ -133,7 +124,7 @@ final class PgProgram {
     }
 
     private static String keep(String item) {
-        return "items := pg_catalog.array_append(items, " + item + "); ";
+        return "parts := pg_catalog.array_append(parts, " + item + "); ";
     }
 
     private String call(LoopProgram.Call node) {
@@ -222,9 +213,7 @@ final class PgProgram {
                 + (call.styled ? PgStyles.exactly(call.record(values)) : call.record(values));
         String report = call.isShort() && program.nodes().stream().noneMatch(LoopProgram.ForEach.class::isInstance)
                 ? keep(item)
-                : "item := " + item + "; " + keep("item")
-                        + "bytes := bytes + pg_catalog.octet_length(item); IF bytes > " + PgBlock.MOST_BYTES
-                        + " THEN RAISE program_limit_exceeded; END IF; ";
+                : "item := " + item + "; " + PgBlock.keepLongPart();
         return report
                 + (call.givesRows ? rowCount(action) + " := " + rowCount(action) + " + 1; " : "")
                 + forVariables(action, variable -> {
@@ -287,9 +276,7 @@ final class PgProgram {
         if (operand instanceof LoopProgram.Slot slot) {
             return PgBlock.argument(slot.index());
         } else if (operand instanceof LoopProgram.Held held) {
-            return held.needsWhole()
-                    ? "pg_catalog.regexp_replace(" + held.variable().name() + ", '[.]0*$', '')"
-                    : held.variable().name();
+            return PgHandover.sql(held);
         } else if (operand instanceof LoopProgram.Literal literal) {
             return "COALESCE(" + literal(literal.value()) + ", " + PostgresDialect.string(literal.ifNull()) + ")";
         }

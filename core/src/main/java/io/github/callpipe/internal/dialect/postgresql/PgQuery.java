@@ -2,9 +2,12 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.internal.dialect.Boundary;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.Unconfirmed;
 import java.sql.PreparedStatement;
@@ -12,33 +15,41 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many calls of a function that seems to write nothing, from the select list of one query. That is several times as fast as
- * {@link PgLoop}, and answers in the same form, except that a set has no dot: each row has the number of its call before it.
- * It cannot tell whose an error or a notice is, nor show a call the writes of those before it. So its answer counts
- * only if the server reports none of these.
+ * Many calls of a function that the catalog declares free of effects, from the select list of one query. That is several
+ * times as fast as the loop, and answers in the same form, except that a set has no dot: each row has the number of its call
+ * before it. It cannot tell whose an error or a notice is, so its answer counts only if the server reports neither, and no write.
  */
 final class PgQuery {
     /** Any write gives the transaction an id. A read-only transaction would be no test, as a routine can swallow its error. */
-    static final String UNWRITTEN = "pg_catalog.txid_current_if_assigned() IS NULL";
+    private static final String UNWRITTEN = "pg_catalog.txid_current_if_assigned() IS NULL";
+
+    /** A longer answer is left to the loop, which sends it in pieces. */
+    private static final int MOST_BYTES = 8 << 20;
 
     private final Link link;
     private final PgCall call;
     private final Map<PgStyles.Bracket, PreparedStatement> statements = new HashMap<>();
+
+    /** Whether its transaction turned out to have written, as it will again. */
+    private boolean hasWritten;
 
     PgQuery(Link link, PgCall call) {
         this.link = link;
         this.call = call;
     }
 
-    /** Without an argument, the planner might make one call for all rows. */
-    boolean suits(@Nullable PgLeftovers leftovers) {
-        return call.readsOnly
-                && (leftovers == null || !leftovers.survey.hidesCursors())
+    /** Rows that are to have a transaction each may share one only if they cannot tell. Without an argument, the planner might make one call for all rows. */
+    boolean suits(Boundary boundary) {
+        boolean mayShare = boundary instanceof RowCommits commits
+                ? commits.kind() == RowCommits.Kind.UNTIL_WRITE && call.hints.has(Hint.CONSTANT)
+                : call.hints.has(boundary == Boundary.Shared.PLAIN ? Hint.FREE_OF_EFFECTS : Hint.CONSTANT);
+        return mayShare
+                && call.hints.has(Hint.READS_ONLY)
+                && !hasWritten
                 && !call.isProcedure()
                 && !call.sent.isEmpty()
                 && !call.members.isEmpty()
@@ -46,33 +57,42 @@ final class PgQuery {
     }
 
     /**
-     * @param leftovers null where the calls may see what earlier ones left
      * @param millis how long the calls may take
+     * @return whether the answer was short enough for another such query
      */
-    String run(List<@Nullable Object[]> calls, @Nullable PgLeftovers leftovers, long millis) throws SQLException {
+    boolean run(List<@Nullable Object[]> calls, long millis, PgReport report, Results results) throws SQLException {
+        String answer = ask(calls, millis);
+        if (call.givesRows) {
+            readRows(new PgScanner(answer), calls.size(), results);
+        } else {
+            report.read(answer);
+        }
+        return answer.length() < PgBlock.ENOUGH_BYTES;
+    }
+
+    private String ask(List<@Nullable Object[]> calls, long millis) throws SQLException {
         PgStyles.Bracket bracket = PgStyles.of(link).bracket();
         PreparedStatement prepared = statements.get(bracket);
         if (prepared == null) {
-            prepared = link.keep(link.connection().prepareStatement(PgStyles.around(bracket, sql(leftovers))));
+            prepared = link.keep(link.connection().prepareStatement(PgStyles.around(bracket, sql())));
             statements.put(bracket, prepared);
         }
         for (int i = 0; i < call.sent.size(); i++) {
             prepared.setString(i + 1, call.column(calls, i));
         }
         prepared.setString(call.sent.size() + 1, millis + " ms");
-        long start = System.nanoTime();
+
         try (PgNotices notices = new PgNotices(link, prepared)) {
             link.execute(prepared);
-            boolean inTime = System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(millis);
+
             if (bracket.enter() != null) {
                 link.moreResults(prepared);
             }
             List<String> before = texts(prepared);
             List<String> answer = texts(prepared);
-            if (inTime
-                    && notices.isEmpty()
-                    && answer.size() == 1
-                    && texts(prepared).equals(before)) {
+            List<String> after = texts(prepared);
+            hasWritten = after.isEmpty();
+            if (notices.isEmpty() && answer.size() == 1 && after.equals(before)) {
                 return answer.get(0);
             }
         } catch (SQLException e) {
@@ -90,7 +110,7 @@ final class PgQuery {
         return texts;
     }
 
-    void readRows(PgScanner items, int calls, Results results) {
+    private void readRows(PgScanner items, int calls, Results results) {
         long owner = items.number();
         for (int number = 1; number <= calls; number++) {
             call.beginRows(results);
@@ -104,7 +124,7 @@ final class PgQuery {
         }
     }
 
-    private String sql(@Nullable PgLeftovers leftovers) {
+    private String sql() {
         String arrays = IntStream.range(0, call.sent.size())
                 .mapToObj(index -> "pg_catalog.unnest(?::text::" + call.arrayType(index) + ")")
                 .collect(joining(", "));
@@ -117,20 +137,17 @@ final class PgQuery {
                 : " FROM (SELECT " + arrays + " OFFSET 0) r (" + names + ")";
         String made = call.call(parameter -> call.argument(parameter, index -> "r.a" + index));
         // A query cannot end early, but it can fail: it divides by zero before a call that must not be made.
-        String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT pg_catalog.clock_timestamp() + ?::text::interval)"
-                + (leftovers == null || leftovers.named.isEmpty()
-                        ? ""
-                        : " AND " + leftovers.namedSettings() + " = (SELECT " + leftovers.namedSettings() + ")");
+        String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT pg_catalog.clock_timestamp() + ?::text::interval)";
         String calls = from + " WHERE 1 / (" + mayGoOn + ")::int = 1";
         String items = "SELECT " + (call.givesRows ? "n::text || " : "")
                 + (call.styled
                         ? call.printed("v") + " AS item FROM (SELECT " + (call.givesRows ? "n, " : "") + made + " AS v"
                                 + calls + " OFFSET 0) c"
                         : call.printed(made) + " AS item" + calls);
-        String state = "SELECT " + (leftovers == null ? call.passingSettings() : leftovers.thorough());
+        String state = "SELECT " + call.passingSettings();
         return state
                 + "; SELECT answer FROM (SELECT pg_catalog.concat(pg_catalog.string_agg(item, ';'), ';') AS answer FROM ("
                 + items + ") i) a WHERE pg_catalog.octet_length(answer) < "
-                + PgBlock.MOST_BYTES + "; " + state + " WHERE " + UNWRITTEN;
+                + MOST_BYTES + "; " + state + " WHERE " + UNWRITTEN;
     }
 }

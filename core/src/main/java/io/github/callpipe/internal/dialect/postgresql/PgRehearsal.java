@@ -48,6 +48,28 @@ final class PgRehearsal implements Transactions.Rehearsal {
         this.before = items();
     }
 
+    /** Makes a commit's checks after each row of a batch, and ends the batch where {@link #commit} has something to clean up. */
+    static PgRowEnd inLoop(Link link) throws SQLException {
+        String checks = PgTransactions.deferredChecks(link) + "; ";
+        PgLeftovers leftovers = PgLeftovers.of(link);
+        // Nothing shows that a table which each commit empties has got rows, so with such a table each row ends its
+        // batch.
+        String emptied = leftovers.survey.emptiesTablesAtCommit()
+                ? ", CASE WHEN pg_catalog.pg_my_temp_schema() <> 0 THEN turn END"
+                : "";
+        return new PgRowEnd() {
+            @Override
+            public String check() {
+                return checks;
+            }
+
+            @Override
+            public String watched() {
+                return " || pg_catalog.concat(" + leftovers.all() + emptied + ")";
+            }
+        };
+    }
+
     /** A statement of a script or a hook is about to run. */
     static void expect(Link link, String sql) throws SQLException {
         link.learn(Scripted.class, Scripted::new).changedSession |=

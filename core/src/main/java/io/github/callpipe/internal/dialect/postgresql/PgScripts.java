@@ -60,12 +60,12 @@ final class PgScripts extends JdbcScripts {
                 FOREACH item IN ARRAY a1[turn]::text[] LOOP
                     EXECUTE item;
                     GET DIAGNOSTICS item = ROW_COUNT;
-                    items := pg_catalog.array_append(items, item);
+                    parts := pg_catalog.array_append(parts, item);
                 END LOOP;
             END IF;
             EXECUTE a0[turn];
             GET DIAGNOSTICS item = ROW_COUNT;
-            items := pg_catalog.array_append(items, '.' || item);""";
+            item := '.' || item;""";
 
     private static final String[] RUN_ROUTINES = {
         "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "DO", "EXECUTE"
@@ -84,7 +84,7 @@ final class PgScripts extends JdbcScripts {
         this.loop = new PgLoop(
                 link,
                 new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of())),
-                new PgLoop.Work(WORK, WORK, script -> false, items -> new Object[] {items.number()}));
+                new PgLoop.Work(WORK, items -> new Object[] {items.number()}));
     }
 
     private static Set<Syntax> syntax(Link link) throws SQLException {

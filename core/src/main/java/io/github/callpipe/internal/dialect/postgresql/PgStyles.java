@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +35,12 @@ final class PgStyles {
     private static final String STYLE = "pg_catalog.current_setting('DateStyle')";
     private static final Pattern SETS_STYLE = Pattern.compile("(?is)SET\\s+(SESSION\\s+)?\"?datestyle\\b.*");
 
-    /** What comes before and after the user's SQL in a round trip: each an expression. Statements are prepared for one pair. */
-    record Bracket(@Nullable String enter, String leave) {}
+    /**
+     * What comes before and after the user's SQL in a round trip: each an expression. Statements are prepared for one bracket.
+     *
+     * @param styles what enter does but for the guards, for each further transaction of the round trip
+     */
+    record Bracket(@Nullable String enter, @Nullable String styles, String leave) {}
 
     private final Link link;
 
@@ -130,23 +135,31 @@ final class PgStyles {
                 : null;
     }
 
-    /** A routine that commits could make a style last that nothing takes off again, so under auto-commit it gets none. */
     Bracket bracket() throws SQLException {
-        List<String> enter = new ArrayList<>(guards);
-        if ((scripted || (dateStyle != null && !dateStyle.startsWith("ISO")))
-                && !link.connection().getAutoCommit()) {
-            enter.add(putOn(true));
+        return bracket(link.connection().getAutoCommit());
+    }
+
+    /** A routine that commits could make a style last that nothing takes off again, so it gets none. */
+    Bracket bracket(boolean mayCommit) throws SQLException {
+        List<String> styles = new ArrayList<>();
+        if ((scripted || (dateStyle != null && !dateStyle.startsWith("ISO"))) && !mayCommit) {
+            styles.add(putOn(true));
         }
         if (lacksArrayNulls) {
-            enter.add(set("array_nulls", "'on'", true));
+            styles.add(set("array_nulls", "'on'", true));
         }
         String leave = "CASE WHEN " + STYLE + " NOT LIKE 'ISO%' THEN "
                 + set("DateStyle", PostgresDialect.string(reported()), false) + " END";
         String nulls = "CASE WHEN pg_catalog.current_setting('array_nulls') = 'off' THEN "
                 + set("array_nulls", "'on'", false) + " END";
         return new Bracket(
-                enter.isEmpty() ? null : "pg_catalog.concat(" + String.join(", ", enter) + ")",
+                all(Stream.concat(guards.stream(), styles.stream()).toList()),
+                all(styles),
                 lacksArrayNulls ? leave : "pg_catalog.concat(" + leave + ", " + nulls + ")");
+    }
+
+    private static @Nullable String all(List<String> expressions) {
+        return expressions.isEmpty() ? null : "pg_catalog.concat(" + String.join(", ", expressions) + ")";
     }
 
     /** Whether further statements can share a round trip with one that may commit. In simple mode they would be one transaction. */

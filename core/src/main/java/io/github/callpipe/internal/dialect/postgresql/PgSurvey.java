@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What any SQL in the database might leave to the next call of a transaction. Nobody can tell which of it a call will
+ * What any SQL in the database might leave on a connection, for a dry run or a pooler to clean up. Nobody can tell which of it a call will
  * reach, so all of it is reason for care. The text is matched as it stands, with its comments and the SQL in its strings.
  */
 final class PgSurvey {
@@ -23,26 +23,15 @@ final class PgSurvey {
             + "|\\bset\\s+(?:local|session)\\s+([\\w$.\"]+)|\\bset\\s+([\\w$\"]+\\.[\\w$.\"]+)");
     private static final Pattern READS = pattern("\\bcurrent_setting" + LITERAL + "|\\bshow\\s+([\\w$.\"]+)");
     private static final String FOR_SESSION = "[^;]*?,\\s*'*false'*\\s*\\)";
-    private static final Pattern SETS_ANY = pattern(
-            "\\bset_config(?!" + LITERAL + ")\\s*\\((?!" + FOR_SESSION + ")|\\bset\\s+local\\s+[\\w$.\"]*+[%']");
-    private static final Pattern READS_ANY =
-            pattern("\\bcurrent_setting(?!" + LITERAL + ")\\s*\\(|\\bshow\\s+[\\w$.\"]*+[%']");
-    private static final Pattern CLOSES = pattern("\\bclose\\s+\\w");
-    private static final Pattern LOOKS_FOR_CURSORS =
-            pattern("\\bexception\\s+when\\b|\\bpg_cursors\\b|\\bclose\\s+all\\b");
-    private static final Pattern SWALLOWS = pattern("\\bwhen\\s+others\\b");
+    private static final Pattern EMPTIED = pattern("\\bon\\s+commit\\s+delete\\b");
 
     /** @param label what a message calls it */
     record Source(String label, String sql) {}
 
     private final List<Source> sources;
-    private final boolean hidesCursors;
 
     PgSurvey(List<Source> sources) {
         this.sources = sources;
-        this.hidesCursors = sources.stream()
-                .anyMatch(source -> CLOSES.matcher(source.sql()).find()
-                        && LOOKS_FOR_CURSORS.matcher(source.sql()).find());
     }
 
     static PgSurvey of(Link link) throws SQLException {
@@ -79,21 +68,9 @@ final class PgSurvey {
                 .filter(name -> !name.startsWith("callpipe."));
     }
 
-    /** A routine that may set a setting for the transaction whose name stands nowhere, so that it cannot be watched; or null. */
-    @Nullable
-    String setsUnnamed() {
-        return first(READS_ANY) == null ? null : first(SETS_ANY);
-    }
-
-    /** A routine that catches any error, or null. */
-    @Nullable
-    String swallows() {
-        return first(SWALLOWS);
-    }
-
-    /** Whether a call might close a cursor that an earlier one left open, so that the end of a batch would not show it. */
-    boolean hidesCursors() {
-        return hidesCursors;
+    /** Whether some SQL makes a temporary table that each commit empties. */
+    boolean emptiesTablesAtCommit() {
+        return first(EMPTIED) != null;
     }
 
     /** Whether some SQL sets this for the session, and none for the transaction. */

@@ -1,14 +1,13 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
-import io.github.callpipe.internal.dialect.SavepointGuard;
+import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
 import io.github.callpipe.internal.dialect.postgresql.probe.PgReceipts;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -25,15 +24,8 @@ final class PgTransactions implements Transactions {
             Map.entry(LOCK_NOT_AVAILABLE, Fault.OF_TIMING),
             Map.entry(Failure.INVALID_ENDING, Fault.NEEDS_AUTO_COMMIT),
             Map.entry("57014", Fault.CANCELLED),
-            // A table, object or cursor of an earlier call is still there, or still has trigger events pending.
-            Map.entry("42P07", Fault.OF_COMPANY),
-            Map.entry("42710", Fault.OF_COMPANY),
-            Map.entry("42P03", Fault.OF_COMPANY),
-            Map.entry("55006", Fault.OF_COMPANY),
-            Map.entry("55P04", Fault.OF_COMPANY),
-            // Too many locks, too large an answer, or a statement that refuses a subtransaction.
+            // Too many locks, or a statement that refuses a subtransaction.
             Map.entry("53200", Fault.OF_COMPANY),
-            Map.entry("54000", Fault.OF_COMPANY),
             Map.entry("25001", Fault.OF_COMPANY));
 
     @Override
@@ -55,12 +47,35 @@ final class PgTransactions implements Transactions {
                 && !(failure.sqlState().equals("57014") && fault(failure) == Fault.OF_COMPANY);
     }
 
+    /** Whether it is a cancel or a statement_timeout, either of which can strike anywhere. */
+    boolean isCancel(Failure failure) {
+        return failure.sqlState().equals("57014");
+    }
+
     @Override
-    public long deadlocks(Link link) throws SQLException {
-        return Long.parseLong(
-                requireNonNull(
-                        link.text(
-                                "SELECT pg_catalog.pg_stat_get_db_deadlocks(oid) FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()")));
+    public @Nullable String obstacleToCommitsInLoop(Link link) throws SQLException {
+        if (String.valueOf(Reflected.call(Reflected.driversOwn(link.connection()), "getPreferQueryMode"))
+                .equals("SIMPLE")) {
+            return "under preferQueryMode=simple the server's loop cannot commit";
+        }
+        return link.pooler() instanceof PgPooler pooler ? pooler.obstacleToCommittingLoop() : null;
+    }
+
+    @Override
+    public void awaitLoops(Link link, long lockKey) throws SQLException {
+        link.execute("SELECT pg_catalog.pg_advisory_xact_lock(" + lockKey + ") FROM pg_catalog.pg_sleep("
+                + RowCommits.Journal.LEASE_MILLIS + " / 1000.0)");
+    }
+
+    @Override
+    public String writeMark(Link link) throws SQLException {
+        return String.valueOf(link.text("SELECT pg_catalog.txid_current_if_assigned()"));
+    }
+
+    /** Compressing would take longer than the calls whose results it holds. */
+    @Override
+    public String tuneForShortLivedText(String table, String column) {
+        return "ALTER TABLE " + table + " ALTER " + column + " SET STORAGE EXTERNAL";
     }
 
     /** Whether the server said, with its last answer, that no transaction is open. */
@@ -82,7 +97,7 @@ final class PgTransactions implements Transactions {
     public void commit(Link link) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
             pooler.end(true);
-        } else {
+        } else if (!isIdle(Reflected.driversOwn(link.connection()))) {
             Transactions.super.commit(link);
         }
     }
@@ -113,9 +128,14 @@ final class PgTransactions implements Transactions {
 
     @Override
     public void checkDeferred(Link link) throws SQLException {
+        link.execute(deferredChecks(link));
+    }
+
+    /** Statements that make the deferred checks now, and leave the constraints as a new transaction has them. */
+    static String deferredChecks(Link link) throws SQLException {
         String deferred = link.text(PostgresDialect.sql("deferred.sql"));
-        link.execute("SET CONSTRAINTS ALL IMMEDIATE"
-                + (deferred == null ? "" : "; SET CONSTRAINTS " + deferred + " DEFERRED"));
+        return "SET CONSTRAINTS ALL IMMEDIATE"
+                + (deferred == null ? "" : "; SET CONSTRAINTS " + deferred + " DEFERRED");
     }
 
     @Override

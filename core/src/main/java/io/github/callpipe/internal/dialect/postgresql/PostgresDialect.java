@@ -79,6 +79,6 @@ public final class PostgresDialect implements Dialect {
     @Override
     public void lookAhead(Link link) throws SQLException {
         scripts(link);
-        PgLeftovers.of(link);
+        PgRowCommits.mayFlush(link);
     }
 }

@@ -1,4 +1,4 @@
--- The routines that some source may name, without source where they have none but may write; and the trigger functions of the tables that it may name.
+-- The routines that some source may name, without source where they have none but may write; and the trigger functions of the tables that it may name, with those of their defaults that read the statement's time.
 WITH wanted AS (SELECT ?::text::text[] AS names, ?::text AS own_schema)
 SELECT n.nspname, p.proname, p.prokind = 'p' AS is_procedure,
        CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') OR n.nspname = 'pg_catalog' THEN NULL
@@ -13,3 +13,9 @@ WHERE (l.lanname IN ('sql', 'plpgsql') AND n.nspname <> 'pg_catalog' OR p.provol
                  FROM pg_catalog.pg_trigger g
                  JOIN pg_catalog.pg_class c ON c.oid = g.tgrelid
                  WHERE g.tgenabled <> 'D' AND 'table ' || c.relname = ANY (names)))
+UNION ALL
+SELECT n.nspname, c.relname, false, pg_catalog.pg_get_expr(d.adbin, d.adrelid)
+FROM wanted, pg_catalog.pg_attrdef d
+JOIN pg_catalog.pg_class c ON c.oid = d.adrelid
+JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+WHERE CASE WHEN 'table ' || c.relname = ANY (names) THEN d.adbin::text ~ ':funcid 2648 ' END

@@ -1,5 +1,9 @@
-package io.github.callpipe.internal.dialect;
+package io.github.callpipe.internal.dialect.jdbc;
 
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Savepoints;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
 import java.sql.SQLException;
 import java.sql.Savepoint;

@@ -1,7 +1,11 @@
-package io.github.callpipe.internal.dialect;
+package io.github.callpipe.internal.dialect.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Savepoints;
+import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
 import java.sql.SQLException;
 import java.sql.Savepoint;

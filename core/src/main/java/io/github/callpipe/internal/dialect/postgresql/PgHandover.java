@@ -1,0 +1,74 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.LoopProgram;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Hands a result to a later step inside the loop. A row is committed before Callpipe sees it, so the loop must refuse what Callpipe would. */
+final class PgHandover {
+    /** Callpipe checks the values of these types by rules that the loop does not have. */
+    private static final Pattern CHECKED_BY_CALLPIPE = Pattern.compile("name|char|bit|interval|.*range");
+
+    private PgHandover() {}
+
+    /** Whether {@link #sql} fails for just the values that Callpipe refuses, and gives what Callpipe would send for all others. */
+    static boolean isExact(Type from, Type to) {
+        if (from.equals(to)
+                || (from.sql().equals(to.sql())
+                        && to.size() == Type.OPEN
+                        && to.scale() == Type.OPEN
+                        && to.kind() != Kind.ARRAY)) {
+            return true;
+        } else if (from instanceof Type.Money
+                || to instanceof Type.Money
+                || CHECKED_BY_CALLPIPE.matcher(to.names().base()).matches()) {
+            return false;
+        }
+        Kind source = from.kind();
+        boolean isExactNumber = source == Kind.INTEGER || source == Kind.DECIMAL;
+        return switch (to.kind()) {
+            case INTEGER -> isExactNumber && !to.names().base().equals("oid");
+            case DECIMAL ->
+                isExactNumber
+                        && (to.size() == Type.OPEN || (to.scale() >= 0 && to.scale() <= to.size() && to.size() <= 255));
+            case TEXT ->
+                isExactNumber
+                        || source == Kind.TEXT
+                        || source == Kind.OTHER
+                        || source == Kind.JSON
+                        || source == Kind.DATE;
+            case OTHER -> source == Kind.TEXT;
+            case TIMESTAMP, TIMESTAMP_WITH_ZONE ->
+                source == to.kind() || source == Kind.DATE || source == Kind.TIMESTAMP;
+            case ARRAY -> source == Kind.ARRAY && from.element().equals(to.element());
+            default -> source == to.kind() && source != Kind.COMPOSITE && source != Kind.ANY;
+        };
+    }
+
+    /** The text of the value, or an error where the server would round or cut it in silence. */
+    static String sql(LoopProgram.Held held) {
+        String value = held.variable().name();
+        String text = held.needsWhole() ? "pg_catalog.regexp_replace(" + value + ", '[.]0*$', '')" : value;
+        String misfit = held.variable().type().equals(held.type())
+                ? null
+                : misfit(value, held.variable().type(), held.type());
+        return misfit == null
+                ? text
+                : "CASE WHEN " + misfit + " THEN ('refused: ' || " + value + ")::int::text ELSE " + text + " END";
+    }
+
+    private static @Nullable String misfit(String value, Type from, Type to) {
+        if (to.kind() == Kind.TEXT && to.size() != Type.OPEN) {
+            return "pg_catalog.length(" + value + ") > " + to.size();
+        } else if (to.kind() == Kind.INTEGER && from.kind().isNumber()) {
+            // The server refuses a number that is out of range by itself, but would round a constant's fraction.
+            return from.kind() == Kind.INTEGER ? null : value + " !~ '^-?[0-9]+([.]0*)?$'";
+        }
+        boolean hasPlaces = to.kind() == Kind.DECIMAL || (to.kind().isTemporal() && to.kind() != Kind.DATE);
+        return hasPlaces && to.scale() >= 0 && to.scale() <= 255
+                ? value + " ~ '[.][0-9]{" + to.scale() + "}0*[1-9]'"
+                : null;
+    }
+}

@@ -1,0 +1,95 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Results;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the answer of a loop. It is a list of items, each ended by a semicolon: a record; nothing, for a null record; a dot
+ * after the last row of a set, with any update count; {@code !} and the record of a call's error; or {@code ^} and that of
+ * a failed check at the row's end. A last item {@code ~} says that the last row has written, and is not committed.
+ */
+final class PgReport {
+    private final PgCall call;
+    private final PgLoop.@Nullable Work work;
+    private final Results results;
+    private int rows;
+    private boolean atStart = true;
+    private boolean failed;
+    private boolean leftOpen;
+
+    /** @param work null for the call */
+    PgReport(PgCall call, PgLoop.@Nullable Work work, Results results) {
+        this.call = call;
+        this.work = work;
+        this.results = results;
+    }
+
+    /** How many rows it has given an outcome. */
+    int rows() {
+        return rows;
+    }
+
+    boolean hasFailures() {
+        return failed;
+    }
+
+    boolean isLeftOpen() {
+        return leftOpen;
+    }
+
+    /** A piece may end within a row, but not within an item. */
+    void read(String piece) {
+        for (PgScanner items = new PgScanner(piece); !items.atEnd(); items.skip(';')) {
+            if (items.skip('~')) {
+                leftOpen = true;
+            } else if (items.skip('^')) {
+                failAsWhole(error(items));
+            } else if (items.skip('!')) {
+                results.failed(error(items));
+                endRow();
+            } else {
+                readResult(items);
+            }
+        }
+    }
+
+    private Failure error(PgScanner items) {
+        failed = true;
+        List<@Nullable String> error = items.record();
+        return PgErrors.failure(requireNonNull(error.get(0)), error.get(1), error.get(2), error.get(3));
+    }
+
+    void failAsWhole(Failure failure) {
+        results.failedAsWhole(failure);
+        endRow();
+    }
+
+    private void readResult(PgScanner items) {
+        if (!call.givesRows) {
+            call.done(call.values(items, !items.sees('(')), results);
+            endRow();
+            return;
+        } else if (atStart) {
+            call.beginRows(results);
+        }
+        if (items.skip('.')) {
+            call.endRows(atStart, items.number(), results);
+            endRow();
+            return;
+        } else if (work != null) {
+            results.row(work.rows().apply(items));
+        } else {
+            call.row(call.values(items, !items.sees('(')), atStart, results);
+        }
+        atStart = false;
+    }
+
+    private void endRow() {
+        rows++;
+        atStart = true;
+    }
+}

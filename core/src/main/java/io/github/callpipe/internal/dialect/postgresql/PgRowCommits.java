@@ -1,0 +1,230 @@
+package io.github.callpipe.internal.dialect.postgresql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.shared.Resources;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.IntToLongFunction;
+import java.util.function.LongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits each row inside the loop. No commit but the batch's last waits for the disk.
+ *
+ * <p>An error outside a handler ends the block and takes its variables along. So each row's outcome has left them before
+ * its commit: into the journal, or else in a notice.
+ */
+final class PgRowCommits implements PgRowEnd {
+    private static final String ASYNCHRONOUS = "pg_catalog.set_config('synchronous_commit', 'off', true)";
+    private static final String ID = "pg_catalog.txid_current_if_assigned()";
+    private static final String MAY_FLUSH =
+            "SELECT pg_catalog.bool_and(pg_catalog.has_function_privilege(oid, 'EXECUTE')) FROM pg_catalog.pg_proc WHERE proname = 'pg_logical_emit_message'";
+
+    private final Link link;
+    private final RowCommits commits;
+    private final RowCommits.@Nullable Journal journal;
+    private final RowCommits.@Nullable Keys keys;
+    private final boolean untilWrite;
+    private final boolean byRoutine;
+    private final boolean readOnly;
+
+    /** Whether the batch can end with a commit that waits for all earlier ones. */
+    private final boolean canFlush;
+
+    PgRowCommits(Link link, RowCommits commits) throws SQLException {
+        this.link = link;
+        this.commits = commits;
+        this.journal = commits.journal();
+        this.keys = commits.keys();
+        this.untilWrite = commits.kind() == RowCommits.Kind.UNTIL_WRITE;
+        this.byRoutine = commits.kind() == RowCommits.Kind.BY_ROUTINE;
+        this.readOnly = link.connection().isReadOnly();
+        this.canFlush = journal != null || (!untilWrite && mayFlush(link));
+    }
+
+    static boolean mayFlush(Link link) throws SQLException {
+        return link.learn(
+                        FlushRight.class,
+                        () -> link.remember(MAY_FLUSH, () -> new FlushRight("t".equals(link.text(MAY_FLUSH)))))
+                .granted();
+    }
+
+    private record FlushRight(boolean granted) {}
+
+    @Override
+    public List<String> arrays() {
+        return Stream.of(journal == null ? null : "heads", keys == null ? null : "keys")
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** The literals of {@link #arrays}. */
+    List<String> arrayValues(int calls, IntToLongFunction rowOfCall) {
+        return Stream.<@Nullable LongFunction<String>>of(
+                        journal == null ? null : journal::head, keys == null ? null : keys::key)
+                .filter(Objects::nonNull)
+                .map(text -> IntStream.range(0, calls)
+                        .mapToLong(rowOfCall)
+                        .mapToObj(text)
+                        .collect(joining(",", "{", "}")))
+                .toList();
+    }
+
+    @Override
+    public boolean sendsEachRow() {
+        return journal == null && !untilWrite;
+    }
+
+    @Override
+    public boolean allowsHandler() {
+        return !byRoutine;
+    }
+
+    /** The first row's transaction signs, so that another run that takes over either stops it or waits for it. */
+    @Override
+    public String beforeRows() {
+        return journal == null ? "" : poolersState() + sign(journal, "next_entry");
+    }
+
+    private static String sign(RowCommits.Journal journal, String entry) {
+        return journal.sign(entry)
+                + "; IF NOT FOUND THEN RAISE 'another run has taken over the checkpoint' USING ERRCODE = '"
+                + PgBlock.TAKEN_OVER + "'; END IF; ";
+    }
+
+    /** The lock is taken before the clock is read. A run that waits for the lock after the lease has ended therefore misses no row. */
+    @Override
+    public String isShutOut() {
+        return journal == null
+                ? ""
+                : "(NOT pg_catalog.pg_try_advisory_xact_lock_shared(" + journal.lockKey() + ") AND turn > 0) OR ";
+    }
+
+    @Override
+    public String beforeCall() {
+        String started = byRoutine && journal != null
+                ? record(journal, "heads[turn] || '" + RowCommits.Journal.STARTED + "'") + recordKey()
+                        + PgBlock.evaluate(ASYNCHRONOUS) + "COMMIT; "
+                : "";
+        return started
+                + (byRoutine
+                        ? PgBlock.raise(PgBlock.CALLING, PgAutoCommitGuard.STATE)
+                        : keys == null ? "" : "failed := false; ")
+                + (readOnly ? "SET TRANSACTION READ ONLY; " : "")
+                + poolersState();
+    }
+
+    private String poolersState() {
+        return link.pooler() instanceof PgPooler pooler ? pooler.restoreSettingsInLoop() : "";
+    }
+
+    private static String record(RowCommits.Journal journal, String content) {
+        return journal.insert("next_entry", content) + "; next_entry := next_entry + 1; ";
+    }
+
+    private String recordKey() {
+        return keys == null ? "" : keys.insert("keys[turn]", "1000 * EXTRACT(epoch FROM pg_catalog.now())") + "; ";
+    }
+
+    @Override
+    public String check() {
+        return "SET CONSTRAINTS ALL IMMEDIATE; ";
+    }
+
+    @Override
+    public String recordPiece(String piece) {
+        return journal == null ? "" : record(journal, "'" + RowCommits.Journal.REPORT + "' || " + piece);
+    }
+
+    @Override
+    public String afterCall(String leaveStyles) {
+        if (untilWrite) {
+            return "IF " + ID + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; "
+                    + PgBlock.evaluate(leaveStyles) + "COMMIT; ";
+        }
+        String key = byRoutine || keys == null ? "" : "IF NOT failed THEN " + recordKey() + "END IF; ";
+        if (journal != null) {
+            return key + record(journal, "heads[turn] || '" + RowCommits.Journal.REPORT + "' || item || ';'")
+                    + PgBlock.evaluate("pg_catalog.concat(" + leaveStyles + ", " + ASYNCHRONOUS + ")") + "COMMIT; ";
+        }
+        return key + PgBlock.raise(PgBlock.ITEMS, "item || ';', DETAIL = pg_catalog.concat('.', " + ID + ")")
+                + PgBlock.evaluate(leaveStyles)
+                + (canFlush
+                        ? "unflushed := CASE WHEN " + ID + " IS NULL THEN unflushed ELSE " + ASYNCHRONOUS + " END; "
+                        : "")
+                + "COMMIT; ";
+    }
+
+    @Override
+    public String afterRows() {
+        if (untilWrite) {
+            return "";
+        }
+        return (journal != null
+                        ? poolersState() + sign(journal, "next_entry | " + RowCommits.Journal.SPAN)
+                        : "IF unflushed IS NOT NULL THEN " + flush() + " END IF; ")
+                + "COMMIT; ";
+    }
+
+    private static String flush() {
+        return Resources.fill(PostgresDialect.sql("flush.sql"), Map.of());
+    }
+
+    /** BEGIN keeps the block's last transaction open, and with it the connection that a pooler has lent. */
+    @Override
+    public String afterBlock() {
+        return untilWrite || link.pooler() != null ? "; BEGIN" + (readOnly ? " READ ONLY" : "") : "";
+    }
+
+    /**
+     * Reports what a block that ended in an error has committed, once that is on disk, and then the failure of the row under way.
+     *
+     * @param seen what the block has said until then
+     */
+    void recover(Failure failure, PgMessages seen, PgReport report, int calls, IntToLongFunction rowOfCall)
+            throws SQLException {
+        boolean lastIsCommitted = true;
+        String id = seen.lastTransaction();
+        if (id != null) {
+            lastIsCommitted = id.isEmpty()
+                    ? new PgTransactions().isCancel(failure)
+                    : "committed".equals(link.text("SELECT pg_catalog.txid_status(?::text::bigint)", id));
+        }
+        if (journal != null) {
+            journal.readReports(report::read);
+        } else {
+            seen.readItems(report::read, lastIsCommitted);
+        }
+        boolean wasCalling = byRoutine && seen.callsBegun() > report.rows();
+
+        boolean kept = wasCalling && PgAutoCommitGuard.mayHaveCommitted(link, seen.lastState(), 1);
+        StringBuilder tidying = new StringBuilder();
+        if (byRoutine && journal != null && !kept && report.rows() < calls) {
+            long row = rowOfCall.applyAsLong(report.rows());
+            tidying.append(journal.deleteStarted(row) + "; ");
+            // The key is there only if the entry was, which the loop committed before it said that it was calling.
+            tidying.append(keys == null ? "" : "IF FOUND THEN " + keys.delete(row) + "; END IF; ");
+        }
+        if (journal != null) {
+            tidying.append(sign(journal, Long.toString(journal.firstEntry() | RowCommits.Journal.SPAN)));
+        } else if (canFlush && seen.hasWritten()) {
+            tidying.append(flush());
+        }
+        link.execute("DO " + PostgresDialect.string("BEGIN " + tidying + " END"));
+        new PgTransactions().commit(link);
+        if (report.rows() < calls) {
+            if (!wasCalling) {
+                commits.breakOff();
+            }
+            report.failAsWhole(kept ? failure.notUndone() : failure);
+        }
+    }
+}

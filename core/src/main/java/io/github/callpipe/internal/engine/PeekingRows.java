@@ -1,0 +1,45 @@
+package io.github.callpipe.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.row.Input;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Rows of which the next can be looked at without being taken. */
+final class PeekingRows implements AutoCloseable {
+    private final Stream<Input> rows;
+    private final Iterator<Input> rest;
+    private @Nullable Input next;
+
+    PeekingRows(Stream<Input> rows) {
+        this.rows = rows;
+        this.rest = rows.iterator();
+        this.next = rest.hasNext() ? rest.next() : null;
+    }
+
+    /** Closes and removes those that are used up. */
+    static @Nullable PeekingRows firstWithRows(Deque<PeekingRows> all) {
+        while (!all.isEmpty() && all.getFirst().next == null) {
+            all.removeFirst().close();
+        }
+        return all.peekFirst();
+    }
+
+    long nextNumber() {
+        return requireNonNull(next).number();
+    }
+
+    Input take() {
+        Input row = requireNonNull(next);
+        next = rest.hasNext() ? rest.next() : null;
+        return row;
+    }
+
+    @Override
+    public void close() {
+        rows.close();
+    }
+}

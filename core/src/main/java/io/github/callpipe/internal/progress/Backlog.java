@@ -1,0 +1,162 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Spool;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that a journal holds, in the order of the input, each once. They wait in spools, so there may be any number of them. */
+final class Backlog implements AutoCloseable {
+    private final Comparator<RowMark> order;
+    private final List<Spool> ascending = new ArrayList<>();
+    private final Set<String> files = new HashSet<>();
+    private final PriorityQueue<Cursor> cursors;
+    private Predicate<RowMark> isWritten = mark -> false;
+    private @Nullable JournalEntry next;
+
+    private Backlog(Comparator<RowMark> order) {
+        this.order = order;
+        // Of two entries for one row, that with its outcome comes before that of its start.
+        this.cursors = new PriorityQueue<>(
+                Comparator.<Cursor, RowMark>comparing(cursor -> cursor.entry().mark(), order)
+                        .thenComparing(cursor -> cursor.entry().isStart()));
+    }
+
+    static Backlog empty() {
+        return new Backlog(RowMark.BY_NUMBER);
+    }
+
+    static Backlog read(JournalTable table, Link link, List<JournalTable.Span> spans, Comparator<RowMark> order)
+            throws SQLException {
+        Backlog backlog = new Backlog(order);
+        for (JournalTable.Span span : spans) {
+            try (JournalFormat.Unpacker entries = new JournalFormat.Unpacker(backlog.new Sorter())) {
+                table.read(link, span, entries);
+            }
+        }
+        backlog.ascending.forEach(spool -> backlog.advance(new Cursor(spool.iterator())));
+        return backlog;
+    }
+
+    /** Deals one writer's records into spools whose rows ascend. Nearly always, one spool takes them all. */
+    private final class Sorter implements Consumer<@Nullable Object[]> {
+        private @Nullable Object[] names = JournalFormat.names(List.of(), List.of());
+        private Spool spool = new Spool();
+        private @Nullable RowMark last;
+        private long followers;
+
+        @Override
+        public void accept(@Nullable Object[] record) {
+            if (followers > 0) {
+                followers--;
+            } else if (record[0] instanceof String head) {
+                RowMark mark = RowMark.parse(head);
+                if (last == null || order.compare(mark, last) < 0) {
+                    spool = new Spool();
+                    spool.add(names);
+                    ascending.add(spool);
+                }
+                last = mark;
+                files.add(mark.file());
+                followers = JournalFormat.followers(record);
+            } else {
+                names = record;
+            }
+            spool.add(record);
+        }
+    }
+
+    private static final class Cursor {
+        private final Iterator<@Nullable Object[]> records;
+        private List<String> outputNames = List.of();
+        private List<String> inputNames = List.of();
+        private @Nullable JournalEntry entry;
+
+        Cursor(Iterator<@Nullable Object[]> records) {
+            this.records = records;
+        }
+
+        JournalEntry entry() {
+            return requireNonNull(entry);
+        }
+
+        boolean advance() {
+            while (records.hasNext()) {
+                @Nullable Object[] record = records.next();
+                if (record[0] instanceof String head) {
+                    Spool followers = new Spool();
+                    LongStream.range(0, JournalFormat.followers(record)).forEach(i -> followers.add(records.next()));
+                    entry = new JournalEntry(RowMark.parse(head), outputNames, inputNames, record, followers);
+                    return true;
+                }
+                outputNames = texts(record[1]);
+                inputNames = texts(record[2]);
+            }
+            return false;
+        }
+
+        private static List<String> texts(@Nullable Object list) {
+            return ((List<?>) requireNonNull(list))
+                    .stream().map(String::valueOf).toList();
+        }
+    }
+
+    private void advance(Cursor cursor) {
+        if (cursor.advance()) {
+            cursors.add(cursor);
+        }
+    }
+
+    /** Whether the journal has any row, be it one that the outputs have too. */
+    boolean hasRows() {
+        return !ascending.isEmpty();
+    }
+
+    /** The files of its rows. */
+    Set<String> files() {
+        return files;
+    }
+
+    /** Leaves out the rows that the outputs have already. It must come before the first row is looked at. */
+    void skip(Predicate<RowMark> written) {
+        isWritten = written;
+    }
+
+    /** The next row, which stays; null at the end. */
+    @Nullable
+    JournalEntry peek() {
+        while (next == null && !cursors.isEmpty()) {
+            JournalEntry found = cursors.element().entry();
+            while (!cursors.isEmpty() && order.compare(cursors.element().entry().mark(), found.mark()) == 0) {
+                Cursor cursor = cursors.remove();
+                found = found.isStart() ? cursor.entry() : found;
+                advance(cursor);
+            }
+            next = isWritten.test(found.mark()) ? null : found;
+        }
+        return next;
+    }
+
+    JournalEntry take() {
+        JournalEntry taken = requireNonNull(peek());
+        next = null;
+        return taken;
+    }
+
+    @Override
+    public void close() {
+        ascending.forEach(Spool::close);
+    }
+}

@@ -1,0 +1,67 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.connection.Transaction;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a checkpoint to the last row that the outputs have, a few times a second, and prunes the journal behind it. */
+final class CheckpointFollower {
+    /** Shorter than the pulse by which a run behind a pooler shows that it lives. */
+    private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(150);
+
+    private final CheckpointRecord record;
+    private final Journal journal;
+    private final ReentrantLock moving = new ReentrantLock();
+    private volatile long movedAt = System.nanoTime();
+    private volatile CheckpointRecord.@Nullable Place reached;
+
+    CheckpointFollower(CheckpointRecord record, Journal journal) {
+        this.record = record;
+        this.journal = journal;
+    }
+
+    boolean isDue() {
+        return System.nanoTime() - movedAt > INTERVAL;
+    }
+
+    /** The outputs are on disk up to here. */
+    void reach(CheckpointRecord.Place place) {
+        reached = place;
+    }
+
+    /**
+     * Does nothing while another connection is at it.
+     *
+     * @param first what its transaction begins with
+     */
+    void move(JobConnection on, Transaction.Work<IOException> first) throws SQLException, IOException {
+        if (!moving.tryLock()) {
+            return;
+        }
+        try {
+            CheckpointRecord.Place place = requireNonNull(reached);
+            List<Journal.Prunable> passed = journal.passed(place.reach().lastRow());
+            on.transaction().alone(false, () -> {
+                first.run();
+                journal.table()
+                        .delete(
+                                on.link(),
+                                passed.stream().map(Journal.Prunable::span).toList());
+                record.settle(on.link());
+                record.write(on.link(), place, false);
+            });
+            record.adopt();
+            journal.wasPruned(passed);
+        } finally {
+            movedAt = System.nanoTime();
+            moving.unlock();
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.Spool;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The content of the journal's entries. An entry that Callpipe writes is records, packed and in Base64; one that the
+ * server's loop writes is as {@link RowCommits.Journal} says. Each record but the first kind begins with a row's head:
+ *
+ * <ul>
+ *   <li>null, and the names of the output's and the input's fields, for the records after it;
+ *   <li>the number of output rows, which follow as records, and whether the call gave nothing;
+ *   <li>a failure's SQLSTATE and message, and whether its work was rolled back;
+ *   <li>null, and the number of pieces of the loop's report, which follow as records;
+ *   <li>nothing more, for a call that has started.
+ * </ul>
+ */
+final class JournalFormat {
+    /** Once in Base64, well below the smallest packet limit that servers come with. */
+    private static final int PIECE_BYTES = 256 << 10;
+
+    private JournalFormat() {}
+
+    /** Takes the content of each entry in turn. */
+    interface Pieces {
+        void add(String content) throws SQLException;
+    }
+
+    static @Nullable Object[] names(List<String> output, List<String> input) {
+        return new Object[] {null, output, input};
+    }
+
+    static @Nullable Object[] done(RowMark row, long outputRows, boolean gaveNone) {
+        return new Object[] {row.head(), outputRows, gaveNone};
+    }
+
+    static @Nullable Object[] failed(RowMark row, Failure failure) {
+        return new Object[] {row.head(), failure.sqlState(), failure.message(), failure.undone()};
+    }
+
+    static String started(RowMark row) {
+        return row.head() + RowCommits.Journal.STARTED;
+    }
+
+    /** Packs records into entries of a bounded size. */
+    static final class Packer {
+        private final Pieces pieces;
+        private final GrowingBytes bytes = new GrowingBytes();
+        private final DataOutputStream out = new DataOutputStream(bytes);
+
+        Packer(Pieces pieces) {
+            this.pieces = pieces;
+        }
+
+        void add(@Nullable Object[] record) throws SQLException {
+            write(out, record);
+            if (bytes.size() > PIECE_BYTES) {
+                finish();
+            }
+        }
+
+        void finish() throws SQLException {
+            if (bytes.size() > 0) {
+                pieces.add(bytes.base64());
+                bytes.reset();
+            }
+        }
+    }
+
+    /** Takes no lock for each byte, as its parent would. */
+    private static final class GrowingBytes extends ByteArrayOutputStream {
+        @Override
+        @SuppressWarnings("UnsynchronizedOverridesSynchronized") // One thread fills it.
+        public void write(int b) {
+            if (count == buf.length) {
+                buf = Arrays.copyOf(buf, 2 * buf.length);
+            }
+            buf[count++] = (byte) b;
+        }
+
+        String base64() {
+            return Base64.getUrlEncoder().withoutPadding().encodeToString(toByteArray());
+        }
+    }
+
+    private static void write(DataOutputStream out, @Nullable Object[] record) {
+        try {
+            Packing.write(out, record);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static String encode(@Nullable Object[] record) {
+        GrowingBytes bytes = new GrowingBytes();
+        write(new DataOutputStream(bytes), record);
+        return bytes.base64();
+    }
+
+    static ByteBuffer decode(String text) {
+        return ByteBuffer.wrap(Base64.getUrlDecoder().decode(text));
+    }
+
+    /** Turns the entries of one writer, given in order, into records. */
+    static final class Unpacker implements Consumer<String>, AutoCloseable {
+        private final Consumer<@Nullable Object[]> records;
+        private final Spool earlierPieces = new Spool();
+
+        Unpacker(Consumer<@Nullable Object[]> records) {
+            this.records = records;
+        }
+
+        @Override
+        public void accept(String content) {
+            int report = content.indexOf(RowCommits.Journal.REPORT);
+            if (report >= 0) {
+                earlierPieces.add(new Object[] {content.substring(report + 1)});
+                if (report > 0) {
+                    records.accept(new Object[] {content.substring(0, report), null, earlierPieces.size()});
+                    earlierPieces.forEach(records);
+                    earlierPieces.close();
+                }
+                return;
+            }
+            // Pieces without an end are those of a call that committed them and then failed.
+            earlierPieces.close();
+            if (content.charAt(content.length() - 1) == RowCommits.Journal.STARTED) {
+                records.accept(new Object[] {content.substring(0, content.length() - 1)});
+            } else {
+                for (ByteBuffer bytes = decode(content); bytes.hasRemaining(); ) {
+                    records.accept(Packing.read(bytes));
+                }
+            }
+        }
+
+        @Override
+        public void close() {
+            earlierPieces.close();
+        }
+    }
+
+    /** How many records after this one belong to it. */
+    static long followers(@Nullable Object[] record) {
+        if (record[0] == null || record.length != 3) {
+            return 0;
+        }
+        return (Long) requireNonNull(record[1] == null ? record[2] : record[1]);
+    }
+
+    /** The values under other fields, by name. Any past the fields stay at the end. */
+    static @Nullable Object[] rearranged(@Nullable Object[] values, List<String> from, List<String> to) {
+        if (from.equals(to)) {
+            return values;
+        }
+        int extra = Math.max(0, values.length - from.size());
+        @Nullable Object[] moved = new Object[to.size() + extra];
+        for (int i = 0; i < Math.min(from.size(), values.length); i++) {
+            if (to.contains(from.get(i))) {
+                moved[to.indexOf(from.get(i))] = values[i];
+            }
+        }
+        System.arraycopy(values, values.length - extra, moved, to.size(), extra);
+        return moved;
+    }
+}

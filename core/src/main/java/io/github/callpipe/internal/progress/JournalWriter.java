@@ -1,0 +1,254 @@
+package io.github.callpipe.internal.progress;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.result.OutputFields;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.RowProgram;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the journal for one connection: each transaction's outcomes commit with its work. */
+final class JournalWriter implements Participant {
+    private static final long SPAN = RowCommits.Journal.SPAN;
+
+    private final Journal journal;
+    private final JournalTable table;
+    private final Worker worker;
+    private final Link link;
+    private final RowProgram program;
+    private long id;
+
+    /** The id that it takes once its connection is lost, so that nothing which is still on its way there can commit. */
+    private long nextId = Journal.newWriter();
+
+    /** The number of the first entry of the last transaction or batch. Each gets a span of numbers of its own. */
+    private long lastSpan;
+
+    /** The signature of the last commit that the server has acknowledged. */
+    private long acknowledged;
+
+    /** The rows for which entries may be committed without the run having learned of it, and where those entries begin. */
+    private List<Input> underWay = List.of();
+
+    private long underWayFrom;
+
+    /** The signature that the next commit stores, or that the server's loop has stored; else 0. */
+    private long prepared;
+
+    private boolean omitsRejects;
+
+    JournalWriter(Journal journal, long id, Worker worker, RowProgram program) {
+        this.journal = journal;
+        this.table = journal.table();
+        this.id = id;
+        this.worker = worker;
+        this.link = worker.connection().link();
+        this.program = program;
+    }
+
+    private long nextSpan() {
+        lastSpan += SPAN + 1;
+        return lastSpan;
+    }
+
+    private long sign() throws SQLException, IOException {
+        long entry = nextSpan();
+        if (!table.sign(link, id, entry)) {
+            throw journal.takenOver();
+        }
+        return entry;
+    }
+
+    @Override
+    public void recordInServer(List<Input> batch, RowCommits commits) {
+        underWay = batch;
+        underWayFrom = nextSpan();
+        JournalTable.Span span = new JournalTable.Span(id, underWayFrom, underWayFrom | SPAN);
+        journal.pruneAfter(batch.get(batch.size() - 1).last(), span);
+        commits.recordIn(new ServerJournal(journal, span, Input.byNumber(batch), link));
+    }
+
+    @Override
+    public void recordStart(Input row) throws IOException, SQLException {
+        underWay = List.of(row);
+        underWayFrom = sign();
+        journal.pruneAfter(row.last(), new JournalTable.Span(id, underWayFrom, underWayFrom));
+        table.insert(link, id, underWayFrom, JournalFormat.started(journal.mark(row, true)));
+    }
+
+    @Override
+    public void retractStart(Input row) throws SQLException {
+        table.delete(link, List.of(new JournalTable.Span(id, underWayFrom, underWayFrom)));
+    }
+
+    @Override
+    public void prepare(UnitOfWork unit) throws IOException, SQLException {
+        omitsRejects = unit.isCommitted() && unit.rejects.size() > 0;
+        if (unit.isEmpty() || unit.isCommitted()) {
+            prepared = unit.isEmpty() || underWay.isEmpty() ? 0 : underWayFrom | SPAN;
+            return;
+        }
+        try {
+            prepared = sign();
+            long[] next = {prepared};
+            write(unit, new JournalFormat.Packer(content -> {
+                journal.pruneAfter(unit.lastRow(), new JournalTable.Span(id, next[0], next[0]));
+                table.insert(link, id, next[0]++, content);
+            }));
+        } catch (SQLException e) {
+            if (isConflict(e)) {
+                throw e;
+            }
+            // No row is to blame, so the calls must not be made again to find one.
+            throw new IOException("their outcomes cannot be recorded: " + Words.cause(e), e);
+        }
+    }
+
+    /** A reject that may prove to be the job's fault is left out, and will run again. */
+    private void write(UnitOfWork unit, JournalFormat.Packer records) throws SQLException {
+        OutputFields shape = program.shape();
+        records.add(JournalFormat.names(Field.names(shape.fields()), journal.inputNames()));
+        Iterator<@Nullable Object[]> output = unit.output.iterator();
+        unit.outcomes(new UnitOfWork.Reader() {
+            @Override
+            public void failed(Input row, Failure failure) throws SQLException {
+                if (!unit.isCommitted(row) && !unit.suspects.contains(row.number())) {
+                    records.add(JournalFormat.failed(journal.mark(row, true), failure));
+                }
+            }
+
+            @Override
+            public void succeeded(Input row, long outputRows, boolean gaveNone) throws SQLException {
+                boolean withOutput = journal.keepsOutput() && !unit.isCommitted(row);
+                if (!unit.isCommitted(row)) {
+                    records.add(JournalFormat.done(journal.mark(row, gaveNone), withOutput ? outputRows : 0, gaveNone));
+                }
+                for (long i = 0; i < outputRows; i++) {
+                    @Nullable Object[] values = output.next();
+                    if (withOutput) {
+                        records.add(shape.complete(values));
+                    }
+                }
+            }
+        });
+        records.finish();
+    }
+
+    private boolean isConflict(SQLException error) {
+        return worker.connection().dialect().transactions().fault(worker.failure(error))
+                == Transactions.Fault.OF_TIMING;
+    }
+
+    @Override
+    public void committed() {
+        if (prepared > 0) {
+            acknowledged = Math.max(acknowledged, prepared);
+            underWay = List.of();
+        }
+        prepared = 0;
+    }
+
+    @Override
+    public void undone() {
+        prepared = 0;
+    }
+
+    /** Whether the last rows had rejects that may be in no entry: a loop in the server knows nothing of those that Callpipe kept from it. */
+    boolean omitsRejects() {
+        return omitsRejects;
+    }
+
+    /** Moves the checkpoint after the outputs, in a transaction of this connection's. */
+    void move(CheckpointFollower follower) throws EarlyEnd {
+        try {
+            long[] signed = {acknowledged};
+            follower.move(worker.connection(), () -> signed[0] = sign());
+            acknowledged = signed[0];
+        } catch (IOException e) {
+            throw EarlyEnd.ofOutput("Cannot move the checkpoint on", e);
+        } catch (SQLException e) {
+            if (!isConflict(e)) {
+                throw EarlyEnd.of("Cannot move the checkpoint on", worker.failure(e));
+            }
+            rollBack();
+        }
+    }
+
+    private void rollBack() throws EarlyEnd {
+        try {
+            worker.connection().transaction().rollback();
+        } catch (SQLException e) {
+            throw EarlyEnd.of("Cannot move the checkpoint on", worker.failure(e));
+        }
+    }
+
+    @Override
+    public boolean needsPulse() {
+        return link.pooler() != null;
+    }
+
+    @Override
+    public boolean keepsRecord() {
+        return true;
+    }
+
+    /** Shuts out what the lost connection may still be doing, and learns from the entries what it has committed. */
+    @Override
+    public boolean rejoin() throws IOException, SQLException {
+        if (!journal.isOpen()) {
+            return false;
+        }
+        Transaction transaction = worker.connection().transaction();
+        long[] found = {0};
+        transaction.alone(false, () -> found[0] = passSignatureOn());
+        if (!underWay.isEmpty()) {
+            journal.awaitLoops(worker.connection());
+            transaction.alone(false, this::learnOutcomes);
+        }
+        id = nextId;
+        nextId = Journal.newWriter();
+        underWay = List.of();
+        acknowledged = found[0];
+        return prepared > 0 && found[0] == prepared;
+    }
+
+    /** An earlier try may have done this, and lost its connection too. */
+    private long passSignatureOn() throws SQLException, IOException {
+        Long own = table.signature(link, id);
+        Long signature = own != null ? own : table.signature(link, nextId);
+        if (signature == null || signature < acknowledged) {
+            throw new Participant.RecordIsBehind(
+                    signature == null ? "another run has taken over the checkpoint, or " : "");
+        } else if (own != null) {
+            table.delete(link, List.of(new JournalTable.Span(id, 0, 0)));
+            journal.admit(link, nextId, signature);
+        }
+        return signature;
+    }
+
+    private void learnOutcomes() throws SQLException {
+        LongFunction<Input> rows = Input.byNumber(underWay);
+        List<JournalTable.Span> spans = List.of(new JournalTable.Span(id, underWayFrom, underWayFrom | SPAN));
+        try (Backlog entries = Backlog.read(table, link, spans, RowMark.BY_NUMBER)) {
+            while (entries.peek() != null) {
+                JournalEntry entry = entries.take();
+                Input row = rows.apply(entry.mark().number());
+                journal.known().put(row, entry.outcome(row, program));
+            }
+        }
+    }
+}

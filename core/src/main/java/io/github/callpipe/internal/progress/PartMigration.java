@@ -1,0 +1,165 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.engine.Rejects;
+import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.Spool;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves what a parallel run of format version 2 left in table {@code callpipe_checkpoint_part} into the journal.
+ *
+ * <p>A part is records, packed and in Base64, which begin with the names of the output's fields. By position, each row then has its
+ * number and digest, with either its error's SQLSTATE and message and whether it was undone, or how many output rows follow and whether it
+ * gave nothing. In a series, the names of the input's fields come second. Each row then has its number, its file, its rows in that,
+ * their checksum, and how many output rows, rejects and rows without a result follow.
+ */
+final class PartMigration {
+    static final String NAME = "callpipe_checkpoint_part";
+
+    /** The place of a reject's error fields, after those of the input. */
+    private static final int ERROR_ROW = 0;
+
+    private static final int ERROR_RAW = 4;
+    private static final int ERROR_FILE = 5;
+
+    private final JournalFormat.Packer journal;
+
+    private PartMigration(JournalFormat.Packer journal) {
+        this.journal = journal;
+    }
+
+    /** For use outside any transaction, by the run that holds the checkpoint. */
+    static void run(JobConnection connection, CheckpointTable checkpoint, JournalTable journal) throws SQLException {
+        String parts = checkpoint.mayHaveParts() ? OwnTable.find(connection, NAME) : null;
+        if (parts == null) {
+            return;
+        }
+        Link link = connection.link();
+        // Each connection of such a run has a row that its transactions change. Deleting it waits for a commit under
+        // way, and fails any later one.
+        link.update("DELETE FROM " + parts + " WHERE name = ? AND part LIKE 'connection %'", checkpoint.name());
+        CheckpointTable.Entry entry = checkpoint.read();
+        if (entry == null || !entry.hasParts()) {
+            return;
+        }
+        long writer = Journal.newWriter();
+        long[] next = {JournalTable.NAMES_ENTRY};
+        PartMigration migration = new PartMigration(
+                new JournalFormat.Packer(content -> journal.insert(link, writer, next[0]++, content)));
+        connection.transaction().alone(false, () -> {
+            for (String part : link.query(
+                    "SELECT DISTINCT part FROM " + parts + " WHERE name = ?",
+                    row -> row.getString(1),
+                    checkpoint.name())) {
+                try (Spool records = new Spool()) {
+                    link.query(
+                            "SELECT content FROM " + parts + " WHERE name = ? AND part = ? ORDER BY piece",
+                            row -> unpack(row.getString(1), records),
+                            checkpoint.name(),
+                            part);
+                    migration.move(records.iterator(), entry.series() != null);
+                }
+            }
+            migration.journal.finish();
+            link.update("DELETE FROM " + parts + " WHERE name = ?", checkpoint.name());
+            checkpoint.raiseVersion();
+        });
+        connection.tidy();
+    }
+
+    private static boolean unpack(String content, Spool records) {
+        for (ByteBuffer bytes = ByteBuffer.wrap(Base64.getDecoder().decode(content)); bytes.hasRemaining(); ) {
+            records.add(Packing.read(bytes));
+        }
+        return true;
+    }
+
+    private void move(Iterator<@Nullable Object[]> part, boolean isSeries) throws SQLException {
+        List<String> output = names(part.next());
+        List<String> input = isSeries ? names(part.next()) : List.of();
+        journal.add(JournalFormat.names(output, input));
+        while (part.hasNext()) {
+            if (isSeries) {
+                moveRowOfSeries(part, input.size());
+            } else {
+                moveRowByPosition(part);
+            }
+        }
+    }
+
+    private static List<String> names(@Nullable Object[] record) {
+        return Arrays.stream(record).map(String::valueOf).toList();
+    }
+
+    private static long number(@Nullable Object value) {
+        return (Long) requireNonNull(value);
+    }
+
+    private void moveRowByPosition(Iterator<@Nullable Object[]> part) throws SQLException {
+        @Nullable Object[] head = part.next();
+        RowMark mark = new RowMark(
+                number(head[0]),
+                0,
+                HexFormat.fromHexDigitsToLong(String.valueOf(head[1])),
+                "",
+                number(head[0]),
+                List.of());
+        if (head[2] instanceof String sqlState) {
+            Failure failure = new Failure(sqlState, 0, String.valueOf(head[3]));
+            journal.add(JournalFormat.failed(mark, Boolean.TRUE.equals(head[4]) ? failure : failure.notUndone()));
+            return;
+        }
+        journal.add(JournalFormat.done(mark, number(head[2]), Boolean.TRUE.equals(head[3])));
+        for (long i = 0; i < number(head[2]); i++) {
+            journal.add(part.next());
+        }
+    }
+
+    private void moveRowOfSeries(Iterator<@Nullable Object[]> part, int width) throws SQLException {
+        @Nullable Object[] head = part.next();
+        List<@Nullable Object[]> output =
+                Stream.generate(part::next).limit(number(head[4])).toList();
+        List<@Nullable Object[]> rejects =
+                Stream.generate(part::next).limit(number(head[5])).toList();
+        List<@Nullable Object[]> withoutResult =
+                Stream.generate(part::next).limit(number(head[6])).toList();
+        RowSet rows = RowSet.parse(String.valueOf(head[2]));
+        List<List<@Nullable Object>> lines = new ArrayList<>();
+        for (@Nullable Object[] line : rejects.isEmpty() ? withoutResult : rejects) {
+            List<@Nullable Object> values = new ArrayList<>(Arrays.asList(line).subList(0, width));
+            values.add(rejects.isEmpty() ? null : line[width + ERROR_RAW]);
+            lines.add(values);
+        }
+        // By key, only a reject says in which file it stood.
+        boolean isPlaced = !rejects.isEmpty() && rejects.get(0).length > width + ERROR_FILE;
+        RowMark mark = new RowMark(
+                number(head[0]),
+                rows.last() - rows.first(),
+                number(head[3]),
+                String.valueOf(isPlaced ? rejects.get(0)[width + ERROR_FILE] : head[1]),
+                isPlaced ? number(rejects.get(0)[width + ERROR_ROW]) : rows.first(),
+                lines);
+        journal.add(
+                rejects.isEmpty()
+                        ? JournalFormat.done(mark, output.size(), !withoutResult.isEmpty())
+                        : JournalFormat.failed(mark, Rejects.failure(rejects.get(0), width)));
+        for (@Nullable Object[] row : output) {
+            journal.add(row);
+        }
+    }
+}

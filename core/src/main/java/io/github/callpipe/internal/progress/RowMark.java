@@ -1,0 +1,102 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.Packing;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What tells a row, or a group, to a later run.
+ *
+ * @param number its number in the run that did it
+ * @param span how many rows after the first its last one comes
+ * @param checksum of its values, as the checkpoint's {@link Marks} take it
+ * @param file empty unless a later run may have other files
+ * @param rowInFile its number in that file, or else in the run
+ * @param lines the values of its rows, each followed by its raw text; none where the input can give them again
+ */
+record RowMark(long number, long span, long checksum, String file, long rowInFile, List<List<@Nullable Object>> lines) {
+    /** The order in which a folder's rows are read. */
+    static final Comparator<RowMark> BY_FILE =
+            Comparator.comparing(RowMark::file).thenComparingLong(RowMark::rowInFile);
+
+    static final Comparator<RowMark> BY_NUMBER = Comparator.comparingLong(RowMark::number);
+
+    private static final int RADIX = Character.MAX_RADIX;
+
+    /** For a row of an input that the next run reads again. */
+    static RowMark inPlace(Input row, long checksum) {
+        return new RowMark(row.number(), row.last() - row.number(), checksum, "", row.number(), List.of());
+    }
+
+    /** For a row that the next run may not get. */
+    static RowMark selfContained(Input row, long checksum, Places places, boolean withValues) {
+        Places.Place place = places.of(row.number());
+        return new RowMark(
+                row.number(),
+                row.last() - row.number(),
+                checksum,
+                place == null ? "" : place.name(),
+                row.number() - (place == null ? 0 : place.before()),
+                withValues ? row.lines().stream().map(RowMark::line).toList() : List.of());
+    }
+
+    private static List<@Nullable Object> line(Input row) {
+        List<@Nullable Object> line = new ArrayList<>(Arrays.asList(row.values()));
+        line.add(row.raw());
+        return line;
+    }
+
+    /** As text that needs no quoting in SQL or in an array's literal. */
+    String head() {
+        String head =
+                Long.toString(number, RADIX) + "." + Long.toString(span, RADIX) + "." + Long.toString(checksum, RADIX);
+        return file.isEmpty() && lines.isEmpty()
+                ? head
+                : head + "." + JournalFormat.encode(new Object[] {file, rowInFile, lines});
+    }
+
+    static RowMark parse(String head) {
+        String[] parts = head.split("\\.", -1);
+        long number = Long.parseLong(parts[0], RADIX);
+        @Nullable
+        Object[] more =
+                parts.length > 3 ? Packing.read(JournalFormat.decode(parts[3])) : new Object[] {"", number, List.of()};
+        return new RowMark(
+                number,
+                Long.parseLong(parts[1], RADIX),
+                Long.parseLong(parts[2], RADIX),
+                String.valueOf(more[0]),
+                (Long) requireNonNull(more[1]),
+                ((List<?>) requireNonNull(more[2]))
+                        .stream()
+                                .<List<@Nullable Object>>map(line -> new ArrayList<>((List<?>) line))
+                                .toList());
+    }
+
+    /**
+     * The row, numbered as in its file, for a run whose input lacks it.
+     *
+     * @param from the names of the input's fields when it was stored
+     * @param to their names now
+     */
+    Input asInput(List<String> from, List<String> to) {
+        List<Input> rows = new ArrayList<>();
+        for (int i = 0; i < (lines.isEmpty() ? span + 1 : lines.size()); i++) {
+            List<@Nullable Object> line = lines.isEmpty() ? Collections.nCopies(from.size() + 1, null) : lines.get(i);
+            rows.add(new Input(
+                    rowInFile + i,
+                    JournalFormat.rearranged(line.subList(0, line.size() - 1).toArray(), from, to),
+                    null,
+                    (String) line.get(line.size() - 1)));
+        }
+        return rows.size() == 1 ? rows.get(0) : Input.ofGroup(rows, null);
+    }
+}

@@ -1,0 +1,90 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.RowQueue;
+import io.github.callpipe.internal.engine.SinkWriter;
+import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.step.RowProgram;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Progress as keys alone, in the {@link Ledger}. It takes no lock, so another run may do the same rows at the same time. */
+final class SharedKeys implements Progress, Participant {
+    private final Ledger ledger;
+    private final List<String> fields;
+    private final Policy policy;
+    private final Worker worker;
+    private @Nullable KeyFilter filter;
+
+    /** The keys of the rejects that are being committed. */
+    private List<String> rejected = List.of();
+
+    SharedKeys(Worker worker, Policy policy, String name, List<String> fields) throws SQLException {
+        this.ledger = Ledger.open(worker.connection(), name);
+        this.fields = fields;
+        this.policy = policy;
+        this.worker = worker;
+    }
+
+    @Override
+    public boolean skipDone(RowQueue queue, List<Field> input, RowProgram program, UnitOfWork.Form form) {
+        // An input that is wholly empty has no fields.
+        if (!input.isEmpty()) {
+            filter = new KeyFilter(ledger, fields, input, policy, worker);
+            queue.siftBy(filter);
+        }
+        return true;
+    }
+
+    @Override
+    public List<Participant> begin(List<SinkWriter> writers, RowProgram program) {
+        return filter == null
+                ? List.of()
+                : List.of(filter.recorder(worker.connection().link()), this);
+    }
+
+    @Override
+    public void prepare(UnitOfWork unit) {
+        rejected = requireNonNull(filter).keysOfRejects(unit);
+    }
+
+    /** A row may have failed only because another attempt has done it, as with a unique column. It records no key that would show that. */
+    @Override
+    public void committed() throws EarlyEnd {
+        boolean[] overtaken = {false};
+        try {
+            if (!rejected.isEmpty()) {
+                worker.connection()
+                        .transaction()
+                        .reading(() -> overtaken[0] = !ledger.recorded(
+                                        worker.connection().link(), rejected)
+                                .isEmpty());
+            }
+        } catch (SQLException e) {
+            throw EarlyEnd.of(
+                    CallpipeException.Code.DATABASE_ERROR,
+                    "Cannot look up the keys of the rejects: " + Words.cause(e),
+                    e);
+        }
+        if (overtaken[0]) {
+            throw EarlyEnd.of(
+                    CallpipeException.Code.OVERTAKEN,
+                    "Another run has meanwhile done some of the rows that this one has rejected.",
+                    null);
+        }
+    }
+
+    @Override
+    public boolean wasOvertaken() throws SQLException {
+        return filter != null && filter.isOvertaken();
+    }
+}
