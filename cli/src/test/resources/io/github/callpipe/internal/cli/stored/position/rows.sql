@@ -1,0 +1,14 @@
+INSERT INTO t (n, note) VALUES (1, 'Zoë 1');
+INSERT INTO t (n, note) VALUES (2, 'Zoë 2');
+INSERT INTO t (n, note) VALUES (3, 'Zoë 0');
+INSERT INTO t (n, note) VALUES (4, 'Zoë 1');
+INSERT INTO t (n, note) VALUES (5, 'Zoë 2');
+INSERT INTO t (n, note) VALUES (6, NULL);
+INSERT INTO t (n, note) VALUES (8, 'Zoë 2');
+INSERT INTO t (n, note) VALUES (9, 'Zoë 0');
+INSERT INTO t (n, note) VALUES (10, 'Zoë 1');
+INSERT INTO t (n, note) VALUES (11, 'Zoë 2');
+INSERT INTO t (n, note) VALUES (12, NULL);
+INSERT INTO t (n, note) VALUES (13, 'Zoë 1');
+INSERT INTO callpipe_checkpoint (name, format_version, steps_digest, last_row, rows_digest, rejected, finished, outputs) VALUES ('c', 1, '02ee3b84330af37ba473ce0198e3d28d18ea426efaac3c77b1898479e118d2b1', 14, 'd11dfa24726ab733a103fb6bd93017d8567eef4890ac27e68046472fb0ed9ee3', 2, 0, '{"fields":["n","note","copy","price","due","label"],"out":{"end":"455:94f05604","file":"{folder}/out.csv"},"rejects":{"end":"133:8b6d8881","file":"{folder}/bad.csv"},"no-result-out":{"end":"26:c74b42c2","file":"{folder}/none.csv"}}');
+INSERT INTO callpipe_run (name, run_number, format_version, started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message) VALUES ('c', 1, 2, 1798704123804, NULL, NULL, NULL, NULL, NULL, NULL, NULL);

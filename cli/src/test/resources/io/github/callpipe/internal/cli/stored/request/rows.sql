@@ -1,0 +1,3 @@
+INSERT INTO t (n, note) VALUES (3, 'Zoë');
+INSERT INTO t (n, note) VALUES (4, NULL);
+INSERT INTO callpipe_request (key_digest, format_version, request_digest, expires, answer_format, answer) VALUES ('0bafe22156d2698c143b86040446d366ead863ba600d5c924f3d15c786ef4057', 1, '50eb23612d9f77a60c9e356416328ee8bd2cc7646a275817b092ea590b568f16', {expires}, 'JSON', 'Wwp7Im4iOjMsIm5vdGUiOiJab8OrIiwiY29weSI6MSwicHJpY2UiOjMuNzUsImR1ZSI6IjIwMjAtMDItMjMiLCJsYWJlbCI6Ilpvw6shIn0sCnsibiI6NCwibm90ZSI6bnVsbCwiY29weSI6MSwicHJpY2UiOjUuMDAsImR1ZSI6IjIwMjAtMDItMjQiLCJsYWJlbCI6bnVsbH0sCnsibiI6NCwibm90ZSI6bnVsbCwiY29weSI6MiwicHJpY2UiOjUuMDAsImR1ZSI6IjIwMjAtMDItMjQiLCJsYWJlbCI6bnVsbH0KXQo=');

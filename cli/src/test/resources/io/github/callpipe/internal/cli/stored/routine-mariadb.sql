@@ -1,0 +1,2 @@
+CREATE TABLE t (n int, note varchar(20));
+CREATE PROCEDURE put(n int, note varchar(20)) BEGIN INSERT INTO t VALUES (n, note); IF n % 7 = 0 THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no sevens'; END IF; SELECT g AS copy, CAST(n * 1.25 AS decimal(9,2)) AS price, DATE '2020-02-20' + INTERVAL n DAY AS due, CONCAT(note, '!') AS label FROM (SELECT 1 AS g UNION SELECT 2) s WHERE n % 5 <> 0 AND (g = 1 OR n % 4 = 0) ORDER BY g; END;

@@ -1,0 +1,2 @@
+CREATE TABLE t (n int, note varchar(20));
+CREATE FUNCTION put(n int, note varchar(20)) RETURNS TABLE (copy int, price decimal(9,2), due date, label varchar(30)) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n, note); IF n % 7 = 0 THEN RAISE 'no sevens' USING ERRCODE = '45000'; END IF; RETURN QUERY SELECT g, (n * 1.25)::decimal(9,2), DATE '2020-02-20' + n, (note || '!')::varchar(30) FROM generate_series(1, 2) g WHERE n % 5 <> 0 AND (g = 1 OR n % 4 = 0) ORDER BY g; END $$;
