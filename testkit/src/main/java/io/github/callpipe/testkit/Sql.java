@@ -30,8 +30,16 @@ public record Sql(String url) {
     /** A query's rows, with | between the columns. */
     public List<String> rows(String query) {
         try (Connection connection = DriverManager.getConnection(url);
-                Statement statement = connection.createStatement();
-                ResultSet result = statement.executeQuery(query)) {
+                Statement statement = connection.createStatement()) {
+            return rows(statement, query);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** The same, on a connection that is open. */
+    public static List<String> rows(Statement statement, String query) throws SQLException {
+        try (ResultSet result = statement.executeQuery(query)) {
             List<String> rows = new ArrayList<>();
             while (result.next()) {
                 StringJoiner row = new StringJoiner("|");
@@ -41,8 +49,6 @@ public record Sql(String url) {
                 rows.add(row.toString());
             }
             return rows;
-        } catch (SQLException e) {
-            throw new IllegalStateException(e);
         }
     }
 

@@ -7,8 +7,8 @@ import java.util.Random;
 final class RandomFirebirdRoutine extends RandomRoutine {
     private static final String VARIABLES = " AS DECLARE x INTEGER = 0; ";
 
-    RandomFirebirdRoutine(Random random) {
-        super(random);
+    RandomFirebirdRoutine(Random random, RandomOptions options) {
+        super(random, options);
     }
 
     /** For an empty database. */
@@ -18,9 +18,12 @@ final class RandomFirebirdRoutine extends RandomRoutine {
                 "CREATE TABLE t (n INTEGER, seen BIGINT)",
                 "CREATE TABLE account (k INTEGER CONSTRAINT one PRIMARY KEY, v BIGINT)",
                 "CREATE TABLE results (n INTEGER CONSTRAINT other CHECK (n <> 61), total BIGINT)",
+                "CREATE TABLE moments (number BIGINT DEFAULT CURRENT_TRANSACTION)",
+                "CREATE SEQUENCE counter",
                 "CREATE EXCEPTION refused 'no'",
                 "CREATE GLOBAL TEMPORARY TABLE scratch (v INTEGER) ON COMMIT DELETE ROWS",
                 "CREATE GLOBAL TEMPORARY TABLE kept (v INTEGER) ON COMMIT PRESERVE ROWS"));
+        resets.addAll(List.of("DELETE FROM moments", "ALTER SEQUENCE counter RESTART WITH 0"));
     }
 
     @Override
@@ -34,6 +37,17 @@ final class RandomFirebirdRoutine extends RandomRoutine {
     }
 
     private String deed() {
+        if (options.outsideEffects && random.nextBoolean()) {
+            return "x = NEXT VALUE FOR counter;" + pick("", " INSERT INTO t VALUES (:n, :x);");
+        }
+        if (options.plainDeedsOnly()) {
+            return pick(
+                    "INSERT INTO t VALUES (:n, 0); x = n;",
+                    options.rowsMayFail ? "IF (MOD(n, 5) = 0) THEN EXCEPTION refused;" : "x = n;");
+        }
+        if (random.nextInt(16) == 0) {
+            return "INSERT INTO moments DEFAULT VALUES; SELECT COUNT(DISTINCT number) FROM moments INTO x;";
+        }
         String deed = switch (random.nextInt(16)) {
             case 0, 1 -> "SELECT COUNT(*) FROM t INTO x;";
             case 2, 3, 4, 5 -> "SELECT COUNT(*) FROM t INTO x; INSERT INTO t VALUES (:n, :x);";
@@ -57,7 +71,7 @@ final class RandomFirebirdRoutine extends RandomRoutine {
         String cover = "cover" + number;
         setup.add("CREATE FUNCTION " + name + " (n INTEGER) RETURNS INTEGER" + VARIABLES + "BEGIN " + deed
                 + " RETURN x; END");
-        return switch (random.nextInt(9)) {
+        return switch (random.nextInt(options.orderFree ? 8 : 9)) {
             case 0, 1 -> deed;
             case 2 -> "x = " + name + "(n);";
             case 3 -> {
@@ -98,8 +112,8 @@ final class RandomFirebirdRoutine extends RandomRoutine {
 
     @Override
     void define(String deeds) {
-        String body = "BEGIN total = 0; " + deeds
-                + pick("", "", "IF (MOD(n, 11) = 0 AND n > 40) THEN EXCEPTION refused; ") + "total = total + d; ";
+        String failing = pick("", "", "IF (MOD(n, 11) = 0 AND n > 40) THEN EXCEPTION refused; ");
+        String body = "BEGIN total = 0; " + deeds + (options.rowsMayFail ? failing : "") + "total = total + d; ";
         setup.add(
                 form == Form.FUNCTION
                         ? "CREATE FUNCTION work (n INTEGER, d NUMERIC(9, 3)) RETURNS BIGINT" + VARIABLES

@@ -53,12 +53,19 @@ final class RandomJob {
         if (grouped) {
             job.put("per", "n");
         }
+        Map<String, String> hooks = new LinkedHashMap<>();
         if (dice.random.nextInt(5) == 0) {
-            job.put(
-                    "hooks",
-                    Map.of(
-                            dice.pick("before-iteration", "after-iteration"),
-                            "INSERT INTO " + table() + " (n, seen) SELECT -1, COUNT(*) FROM results"));
+            hooks.put(
+                    dice.pick("before-iteration", "after-iteration"),
+                    "INSERT INTO " + table() + " (n, seen) SELECT -1, COUNT(*) FROM results");
+        }
+        for (String hook : List.of("before-loop", "after-loop")) {
+            if (dice.random.nextInt(4) == 0) {
+                hooks.put(hook, "INSERT INTO " + table() + " (n, seen) SELECT -2, COUNT(*) FROM " + table());
+            }
+        }
+        if (!hooks.isEmpty()) {
+            job.put("hooks", hooks);
         }
     }
 
@@ -75,14 +82,15 @@ final class RandomJob {
     String input() {
         int rarity = dice.pick(20, 100, 100_000);
         return IntStream.rangeClosed(1, dice.pick(3, 30, 70, 70, 140))
+                .map(dice.options::key)
                 .boxed()
                 .flatMap(n -> Collections.nCopies(
                         grouped ? 1 + dice.random.nextInt(3) : 1,
                         dice.random.nextInt(rarity) == 0 ? "x" + n : n.toString())
                         .stream())
                 .map(n -> n + "," + (dice.random.nextInt(rarity) == 0 ? dice.pick("", "1.234", "\"1,5\"", "2") : "1")
-                        + "\n")
-                .collect(joining("", "n,d\n", ""));
+                        + ",a\n")
+                .collect(joining("", "n,d," + RandomOptions.CONSTANT_FIELD + "\n", ""));
     }
 
     private String number() {

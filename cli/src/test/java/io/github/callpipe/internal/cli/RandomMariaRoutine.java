@@ -9,8 +9,8 @@ final class RandomMariaRoutine extends RandomRoutine {
     /** MySQL lacks Aria, sequences, EXECUTE IMMEDIATE and most of OR REPLACE. */
     private final boolean isMySql;
 
-    RandomMariaRoutine(Random random, boolean isMySql) {
-        super(random);
+    RandomMariaRoutine(Random random, RandomOptions options, boolean isMySql) {
+        super(random, options);
         this.isMySql = isMySql;
     }
 
@@ -24,6 +24,7 @@ final class RandomMariaRoutine extends RandomRoutine {
                 "CREATE TABLE IF NOT EXISTS t (n int, seen bigint, kind ENUM('a', 'b'))",
                 "CREATE TABLE IF NOT EXISTS account (k int PRIMARY KEY, v bigint)",
                 "CREATE TABLE IF NOT EXISTS results (n int CHECK (n <> 61), total bigint)",
+                "CREATE TABLE IF NOT EXISTS moments (k int, moment datetime(6))",
                 "DROP TABLE IF EXISTS lasting0, lasting1, lasting2, lasting3",
                 "DROP FUNCTION IF EXISTS work",
                 "DROP PROCEDURE IF EXISTS work"));
@@ -35,8 +36,43 @@ final class RandomMariaRoutine extends RandomRoutine {
     }
 
     private String deed(int number) {
+        if (options.outsideEffects && (number == 0 || random.nextInt(3) == 0)) {
+            return outsideEffect(number);
+        }
+        if (options.plainDeedsOnly()) {
+            return pick(
+                    "INSERT INTO t VALUES (n, 0, 'a'); SET x = n;",
+                    "SIGNAL SQLSTATE '01000';",
+                    options.rowsMayFail ? "IF n % 5 = 0 THEN SIGNAL SQLSTATE '45000'; END IF;" : "SET x = n;");
+        }
+        if (random.nextInt(10) == 0) {
+            resets.add("DELETE FROM moments");
+            // Only other rows count, since the statements of one call may or may not fall into one microsecond.
+            return "SELECT COUNT(*) INTO x FROM moments WHERE moment = NOW(6) AND k <> n; INSERT INTO moments VALUES (n, NOW(6));";
+        }
+        return ordinaryDeed(number);
+    }
+
+    /** A variable belongs to one connection, and a run on several may change connections once it knows its columns. */
+    private String outsideEffect(int number) {
+        String counter = "counter" + number;
+        String keep = pick("", " INSERT INTO t VALUES (n, x, 'a');");
+        if (!options.parallel && (isMySql || random.nextBoolean())) {
+            return "SET @%1$s = COALESCE(@%1$s, 0) + 1; SET x = @%1$s;".formatted(counter) + keep;
+        }
+        if (isMySql) {
+            return "SET x = n;" + keep;
+        }
+        setup.add("CREATE SEQUENCE IF NOT EXISTS " + counter);
+        resets.add("ALTER SEQUENCE " + counter + " RESTART");
+        return "SET x = NEXTVAL(" + counter + ");" + keep;
+    }
+
+    /** Beside outside effects there is no full disk and no table without transactions, which may cost a batch its work. */
+    private String ordinaryDeed(int number) {
+        String fullDisk = options.outsideEffects ? "'45000'" : "'HY000' SET MYSQL_ERRNO = 1114";
         String scratch = "scratch" + number;
-        String deed = switch (random.nextInt(14)) {
+        String deed = switch (random.nextInt(options.outsideEffects ? 13 : 14)) {
             case 0 -> "SELECT COUNT(*) INTO x FROM t;";
             case 1, 2, 3 -> "SELECT COUNT(*) INTO x FROM t; INSERT INTO t VALUES (n, x, 'a');";
             case 4 ->
@@ -44,7 +80,7 @@ final class RandomMariaRoutine extends RandomRoutine {
             case 5 -> "INSERT INTO account VALUES (n % 50, n);";
             case 6, 7 ->
                 "IF n % 5 = 0 THEN SIGNAL SQLSTATE "
-                        + pick("'45000'", "'45000'", "'02000'", "'42S02'", "'HY000' SET MYSQL_ERRNO = 1114")
+                        + pick("'45000'", "'45000'", "'02000'", "'42S02'", fullDisk)
                         + "; END IF;";
             case 8 ->
                 "INSERT INTO t VALUES (n, 0, 'b'); INSERT " + pick("", "", "IGNORE ")
@@ -75,7 +111,7 @@ final class RandomMariaRoutine extends RandomRoutine {
     @Override
     String covered(int number) {
         boolean isProcedure = form != Form.FUNCTION;
-        if (isProcedure && random.nextInt(12) == 0) {
+        if (isProcedure && !options.outsideEffects && !options.orderFree && random.nextInt(12) == 0) {
             String ending = pick("COMMIT", "COMMIT", "ROLLBACK");
             return "INSERT INTO t VALUES (n, -1, 'a'); "
                     + pick(
@@ -121,7 +157,7 @@ final class RandomMariaRoutine extends RandomRoutine {
     void define(String deeds) {
         String failing = pick("", "", "IF n % 11 = 0 AND n > 40 THEN SIGNAL SQLSTATE '45000'; END IF; ");
         String body = "DECLARE x int DEFAULT 0; SET total = 0; " + (random.nextInt(6) == 0 ? swallowing(deeds) : deeds)
-                + failing + "SET total = total + d;";
+                + (options.rowsMayFail ? failing : "") + "SET total = total + d;";
         setup.add(
                 switch (form) {
                     case FUNCTION ->

@@ -10,8 +10,8 @@ final class RandomPgRoutine extends RandomRoutine {
     /** A routine that only seems to read gets the quickest form. */
     private final boolean seemsToRead = random.nextInt(3) == 0;
 
-    RandomPgRoutine(Random random) {
-        super(random);
+    RandomPgRoutine(Random random, RandomOptions options) {
+        super(random, options);
     }
 
     @Override
@@ -27,6 +27,60 @@ final class RandomPgRoutine extends RandomRoutine {
     }
 
     private String deed(int number) {
+        if (options.outsideEffects && (number == 0 || random.nextInt(3) == 0)) {
+            return outsideEffect(number);
+        }
+        if (options.plainDeedsOnly()) {
+            return pick(
+                    "INSERT INTO public.t VALUES (n, 0); x := n;",
+                    "RAISE NOTICE 'at %', n;",
+                    options.rowsMayFail ? "IF n % 5 = 0 THEN RAISE 'no'; END IF;" : "x := n;");
+        }
+        return random.nextInt(4) == 0 ? boundToItsTransaction(number) : ordinaryDeed(number);
+    }
+
+    private String outsideEffect(int number) {
+        if (random.nextInt(3) > 0) {
+            String sequence = "public.counter" + number;
+            setup.add("CREATE SEQUENCE " + sequence);
+            resets.add("ALTER SEQUENCE " + sequence + " RESTART");
+            return "x := nextval('" + sequence + "');" + pick("", " INSERT INTO public.t VALUES (n, x);");
+        }
+        String sent = "public.sent" + number;
+        setup.add("CREATE SCHEMA IF NOT EXISTS links; CREATE EXTENSION IF NOT EXISTS dblink SCHEMA links;"
+                + " CREATE TABLE " + sent + " (k int)");
+        tables.add(sent);
+        return "IF links.dblink_get_connections() IS NULL THEN PERFORM links.dblink_connect('back', format("
+                + "'host=127.0.0.1 port=%s dbname=%s user=%s sslmode=disable', current_setting('port'), current_database(), session_user));"
+                + " END IF; PERFORM links.dblink_exec('back', format('INSERT INTO " + sent + " VALUES (%s)', n));";
+    }
+
+    /** A dry run has no commits for a deferred trigger to wait for, and a commit that is refused may repeat a call. */
+    private String boundToItsTransaction(int number) {
+        String table = "public.entries" + number;
+        int kind = random.nextInt(options.dryRun ? 1 : options.outsideEffects ? 2 : 3);
+        if (kind == 0) {
+            setup.add("CREATE TABLE " + table + " (at timestamptz DEFAULT now())");
+            resets.add("DELETE FROM " + table);
+            return "SELECT count(*) INTO x FROM " + table + " WHERE at = now(); INSERT INTO " + table
+                    + " DEFAULT VALUES;";
+        }
+        String writes = "INSERT INTO public.t SELECT -NEW.k, count(*) FROM " + table + ";";
+        String checksWhatTheNextRowRepairs = "IF NEW.k % 3 = 1 AND NOT EXISTS (SELECT FROM " + table
+                + " WHERE k > NEW.k) THEN RAISE 'left open'; END IF;";
+        setup.add("CREATE TABLE " + table + " (k int)");
+        tables.add(table);
+        function(
+                "settle" + number + "() RETURNS trigger",
+                "",
+                (kind == 1 ? writes : checksWhatTheNextRowRepairs) + " RETURN NULL;");
+        setup.add("CREATE CONSTRAINT TRIGGER settle AFTER INSERT ON " + table
+                + " DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION settle" + number + "()");
+        return "INSERT INTO " + table + " VALUES (n);";
+    }
+
+    private String ordinaryDeed(int number) {
+        String conflict = options.outsideEffects ? "P0001" : "40001";
         String scratch = "scratch" + number;
         String deed = switch (random.nextInt(15)) {
             case 0 -> "SELECT count(*) INTO x FROM public.t;";
@@ -36,7 +90,7 @@ final class RandomPgRoutine extends RandomRoutine {
             case 4 -> "INSERT INTO public.account VALUES (n % 50, n);";
             case 5 ->
                 "IF n % 5 = 0 THEN RAISE 'no' USING ERRCODE = '"
-                        + pick("P0001", "P0004", "22012", "42P01", "42P07", "40001", "53100") + "'; END IF;";
+                        + pick("P0001", "P0004", "22012", "42P01", "42P07", conflict, "53100") + "'; END IF;";
             case 6 -> "RAISE NOTICE 'at %', n;";
             case 7 ->
                 "DECLARE c CURSOR FOR SELECT n; BEGIN OPEN c; FETCH c INTO x; "
@@ -63,14 +117,14 @@ final class RandomPgRoutine extends RandomRoutine {
         return "BEGIN " + statements + " EXCEPTION WHEN OTHERS THEN x := -1; END;";
     }
 
-    private void function(String head, String options, String body) {
-        setup.add("CREATE FUNCTION " + head + " LANGUAGE plpgsql " + options + " AS $f$ DECLARE x int := 0; BEGIN "
+    private void function(String head, String attributes, String body) {
+        setup.add("CREATE FUNCTION " + head + " LANGUAGE plpgsql " + attributes + " AS $f$ DECLARE x int := 0; BEGIN "
                 + body + " END $f$");
     }
 
     @Override
     String covered(int number) {
-        if (form == Form.PROCEDURE && random.nextInt(10) == 0) {
+        if (form == Form.PROCEDURE && !options.plainDeedsOnly() && random.nextInt(10) == 0) {
             String ending = "INSERT INTO public.t VALUES (n, -1); " + pick("COMMIT;", "COMMIT;", "ROLLBACK;");
             setup.add("CREATE PROCEDURE hidden.finish" + number + "(n int) LANGUAGE plpgsql AS $f$ BEGIN " + ending
                     + " END $f$");
@@ -83,7 +137,7 @@ final class RandomPgRoutine extends RandomRoutine {
         String hidden = "hidden." + name;
         String cover = "cover" + number;
         function(hidden + "(n int) RETURNS int", "", deed + " RETURN coalesce(x, 0);");
-        return switch (seemsToRead ? 2 + random.nextInt(5) : random.nextInt(10)) {
+        return switch (seemsToRead ? 2 + random.nextInt(5) : random.nextInt(options.orderFree ? 9 : 10)) {
             case 0 -> deed;
             case 1 -> "x := " + hidden + "(n);";
             case 2 -> {
@@ -137,20 +191,22 @@ final class RandomPgRoutine extends RandomRoutine {
 
     @Override
     void define(String deeds) {
-        String body =
-                pick("", LOOK + " total := x; ", LOOK + " SELECT count(*) + x INTO total FROM public.t; ") + deeds;
+        String start = pick("", LOOK + " total := x; ", LOOK + " SELECT count(*) + x INTO total FROM public.t; ");
+        String body = (options.orderFree ? "" : start) + deeds;
         body = "total := 0; " + (random.nextInt(6) == 0 ? swallowing(body) + " total := total + x;" : body);
         if (form == Form.PROCEDURE) {
             setup.add(
                     "CREATE PROCEDURE work(n int, d numeric, OUT total bigint) LANGUAGE plpgsql AS $f$ DECLARE x int := 0; BEGIN "
                             + body + " total := total + d; END $f$");
         } else {
-            String options = seemsToRead ? pick("", "STABLE") : "";
+            // In a shared transaction, a function that is declared STABLE may be sent again.
+            boolean mayBeStable = seemsToRead && !(options.outsideEffects && options.sharedTransaction);
+            String attributes = mayBeStable ? pick("", "STABLE") : "";
             function(
                     form == Form.ROWS
                             ? "work(n int, d numeric) RETURNS TABLE (total bigint)"
                             : "work(n int, d numeric, OUT total bigint)",
-                    options,
+                    attributes,
                     body + " total := total + d;"
                             + (form == Form.ROWS ? " FOR i IN 1 .. n % 3 LOOP RETURN NEXT; END LOOP;" : ""));
         }

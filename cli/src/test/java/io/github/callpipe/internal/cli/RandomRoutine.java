@@ -8,8 +8,8 @@ import java.util.Random;
  * A routine named work that nobody chose. It does a few deeds, each for some of its rows, and each directly or behind a
  * cover that hides it from a reading of the source. A deed takes n and leaves a number in x, which adds to the result.
  *
- * <p>Nothing here depends on what docs/batching.md lists as differences: the clock, sequences, user variables, or what a
- * rollback leaves in a temporary table.
+ * <p>The options say which deeds may be drawn. None gives a value that differs between two equal runs: the clock is only
+ * compared with itself, and sequences start anew.
  */
 abstract class RandomRoutine {
     enum Form {
@@ -19,6 +19,7 @@ abstract class RandomRoutine {
     }
 
     final Random random;
+    final RandomOptions options;
     final Form form;
 
     /** Removes what the last routine made, and makes this one. */
@@ -27,8 +28,12 @@ abstract class RandomRoutine {
     /** Those that calls may change. */
     final List<String> tables = new ArrayList<>(List.of("t", "account", "results"));
 
-    RandomRoutine(Random random) {
+    /** Puts back, before each run, what is not compared and so is not among the tables. */
+    final List<String> resets = new ArrayList<>();
+
+    RandomRoutine(Random random, RandomOptions options) {
         this.random = random;
+        this.options = options;
         this.form = pick(Form.FUNCTION, Form.FUNCTION, Form.PROCEDURE, Form.PROCEDURE, Form.ROWS);
     }
 
@@ -39,7 +44,7 @@ abstract class RandomRoutine {
         StringBuilder body = new StringBuilder();
         for (int i = 0, deeds = 1 + random.nextInt(4); i < deeds; i++) {
             int every = routine.pick(1, 1, 2, 3, 7, 19, 47);
-            // A deed that starts late meets the quick forms, which only a smooth batch leads to.
+            // A deed that starts late meets a batch that is well under way.
             String when = "MOD(n, " + every + ") = " + random.nextInt(every) + routine.pick("", "", " AND n > 45");
             body.append(routine.conditional(
                     when, routine.covered(i) + " " + routine.assign("total", "total * 3 + COALESCE(x, 0)")));
