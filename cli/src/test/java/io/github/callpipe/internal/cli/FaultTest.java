@@ -10,9 +10,13 @@ import io.github.callpipe.testkit.PgBouncer;
 import io.github.callpipe.testkit.Server;
 import io.github.callpipe.testkit.Stalls;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -34,22 +38,47 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Crashes at any point. After going on, the database, the output and the rejects are those of an undisturbed run. */
 class FaultTest {
     private static final int ROWS = 1500;
-    private static final String LINE = "call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.jsonl --checkpoint c";
+    static final String LINE = "call put --in ~/in.csv --out ~/out.csv --rejects ~/bad.jsonl --checkpoint c";
     private static final List<String> MODES = List.of(" --batch 70", " --commit 250 --batch 60", " --commit 130", "");
 
     @TempDir
     Path folder;
 
     private Shell shell(Database database) {
+        return shell(folder, database);
+    }
+
+    static Shell shell(Path folder, Database database) {
         // With this, PostgreSQL's driver spells out each COMMIT, for the proxy to see.
         return Shell.on(folder, database.url() + database.engine().pick("&prepareThreshold=0", ""))
                 .write("in.csv", Shell.numbers(ROWS));
     }
 
+    /** The files are read first, so that a commit which is still under way has the least time to cover for them. */
+    static void assertTheOutputsHoldOnlyCommittedRows(Shell shell, Database database) {
+        List<String> output = shell.wholeLines("out.csv");
+        int lastReject = shell.wholeLines("bad.jsonl").stream()
+                .mapToInt(reject -> Integer.parseInt(reject.replaceFirst(".*\"error_row\":(\\d+).*", "$1")))
+                .max()
+                .orElse(0);
+        Set<String> committed = Set.copyOf(database.rows("SELECT CONCAT(n, ',', 2 * n) FROM t"));
+        assertThat(output.stream().skip(1).filter(row -> !committed.contains(row)))
+                .as("rows of the output that the database lacks")
+                .isEmpty();
+        // A reject leaves nothing in the database, but the rows before it must be there.
+        assertThat(IntStream.range(1, lastReject).filter(n -> n % 100 != 0 && !committed.contains(n + "," + 2 * n)))
+                .as("rows before the last reject that the database lacks")
+                .isEmpty();
+    }
+
     private void assertUndisturbed(Database database) {
+        assertUndisturbed(folder, database);
+    }
+
+    static void assertUndisturbed(Path folder, Database database) {
         List<Integer> good =
                 IntStream.rangeClosed(1, ROWS).filter(n -> n % 100 != 0).boxed().toList();
-        Shell shell = shell(database);
+        Shell shell = shell(folder, database);
         assertThat(database.rows("SELECT n FROM t ORDER BY n"))
                 .isEqualTo(good.stream().map(String::valueOf).toList());
         assertThat(shell.read("out.csv"))
@@ -136,18 +165,23 @@ class FaultTest {
         for (int kills = 0; kills < wanted; ) {
             Database database = GroupsTest.orders(engine).run("CREATE TABLE heads (id int, size int)");
             try (Network network = new Network(database.port())) {
-                Shell shell = Shell.on(folder, database.through(network.port()).url())
+                Shell shell = Shell.on(
+                                Files.createTempDirectory(folder, "job"),
+                                database.through(network.port()).url())
                         .write("in.csv", GroupsTest.lines(200))
                         .write("job.yaml", job);
                 String line = "run job.yaml --in in.csv --out out.csv --rejects bad.csv --checkpoint c"
                         + (kills % 2 == 0 ? " --batch 16" : " --commit 33");
                 for (Shell.Result result = null; result == null || result.exit() != 3; ) {
                     CompletableFuture<Process> victim = new CompletableFuture<>();
-                    network.decide(kills < wanted ? killer(random, victim, 1) : message -> Network.Fate.PASS);
+                    network.decide(kills < wanted ? Strike.onProcess(random, 1, victim) : message -> Network.Fate.PASS);
                     victim.complete(shell.start(line));
                     result = shell.finish(victim.get());
                     assertThat(result.exit()).as(result.err()).isIn(3, 137);
                     kills += result.exit() == 137 ? 1 : 0;
+                    assertThat(shell.wholeLines("out.csv").stream().skip(1))
+                            .as("the output after a kill")
+                            .isSubsetOf(database.rows("SELECT CONCAT(id, ',1,', size) FROM heads"));
                     assertThat(database.rows("SELECT COALESCE(SUM(size), 0) - (SELECT COUNT(*) FROM t) FROM heads"))
                             .as("lines without their order")
                             .containsExactly("0");
@@ -175,48 +209,97 @@ class FaultTest {
         int jobs = 0;
         for (; kills < wanted; jobs++) {
             Database database = Shell.puts(engine);
-
+            // In a shared folder, an early kill would leave the last job's output beside this job's database.
+            Path own = Files.createTempDirectory(folder, "job");
             try (Network network = new Network(way.apply(database).port())) {
-                Shell shell = shell(database.through(network.port()));
+                Shell shell = shell(own, database.through(network.port()));
                 for (Shell.Result result = null; result == null || result.exit() != 3; ) {
                     CompletableFuture<Process> victim = new CompletableFuture<>();
                     String line = LINE + flags.apply(jobs);
                     network.decide(
                             kills < wanted
-                                    ? killer(random, victim, line.contains("--parallel") ? 5 : 1)
+                                    ? Strike.onProcess(random, line.contains("--parallel") ? 5 : 1, victim)
                                     : message -> Network.Fate.PASS);
-                    victim.complete(shell.start(line, "-Dcallpipe.smoothCalls=20"));
+                    victim.complete(shell.start(line));
                     result = shell.finish(victim.get());
                     assertThat(result.exit()).as(result.err()).isIn(3, 137);
                     kills += result.exit() == 137 ? 1 : 0;
+                    assertTheOutputsHoldOnlyCommittedRows(shell, database);
                 }
             }
-            assertUndisturbed(database);
+            assertUndisturbed(own, database);
+            assertThat(own.resolve("tmp")).isEmptyDirectory();
         }
-        assertThat(folder.resolve("tmp")).isEmptyDirectory();
         System.out.println(where + ": " + kills + " kills in " + jobs + " jobs, each of which ended as if undisturbed");
     }
 
-    /** Kills with a message on its way, often a commit, which then arrives or not; or a moment after one.
-     *
-     * @param reach how many connections are at work, each of which sends messages before its first call
+    /**
+     * A row waits for a lock, so the kill is sure to land while the server is amid a batch. The server may then go on with
+     * that batch, beside the next run.
      */
-    static Function<String, Network.Fate> killer(Random random, CompletableFuture<Process> victim, int reach) {
-        boolean atCommit = random.nextBoolean();
-        int way = random.nextInt(3);
-        long micros = random.nextInt(8000);
-        return at(
-                1 + random.nextInt(reach * (atCommit ? 7 : 50)),
-                atCommit ? FaultTest::isCommit : message -> true,
-                () -> {
-                    if (way == 2) {
-                        CompletableFuture.delayedExecutor(micros, TimeUnit.MICROSECONDS)
-                                .execute(victim.join()::destroyForcibly);
-                        return Network.Fate.PASS;
-                    }
-                    victim.join().destroyForcibly().onExit().join();
-                    return way == 0 ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
-                });
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void theProcessIsKilledWhileTheServerIsAmidABatch(Engine engine) throws Exception {
+        Random random = new Random(Long.getLong("callpipe.seed", 1));
+        String waiting = engine.pick(
+                "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()",
+                "SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock' AND DB = DATABASE()");
+        for (int job = 0; job < Math.max(1, Integer.getInteger("callpipe.kills", 8) / 20); job++) {
+            Database database = holdingUpRow(1 + random.nextInt(ROWS), Shell.puts(engine));
+            Shell shell = shell(Files.createTempDirectory(folder, "job"), database);
+            String line = LINE + MODES.get(job % MODES.size());
+            try (Connection holder = database.connect();
+                    Statement statement = holder.createStatement()) {
+                statement.execute(engine.pick("SELECT pg_advisory_lock(1)", "DO GET_LOCK(DATABASE(), 0)"));
+                Process victim = shell.start(line);
+                try {
+                    Shell.await("the row waits", () -> !database.rows(waiting).isEmpty() || !victim.isAlive());
+                } finally {
+                    victim.destroyForcibly();
+                }
+                shell.finish(victim).exits(137);
+                assertTheOutputsHoldOnlyCommittedRows(shell, database);
+            }
+            shell.run(line).exits(3);
+            assertUndisturbed(shell.folder(), database);
+        }
+    }
+
+    private static Database holdingUpRow(int row, Database database) {
+        return database.run(database.engine()
+                .pick(
+                        "CREATE FUNCTION hold_up() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+                                + " PERFORM pg_advisory_lock(1); PERFORM pg_advisory_unlock(1); RETURN NULL; END $$;"
+                                + " CREATE TRIGGER hold_up AFTER INSERT ON t FOR EACH ROW WHEN (NEW.n = " + row
+                                + ") EXECUTE FUNCTION hold_up()",
+                        "CREATE TRIGGER hold_up AFTER INSERT ON t FOR EACH ROW IF NEW.n = " + row
+                                + " THEN DO GET_LOCK(DATABASE(), 120); DO RELEASE_LOCK(DATABASE()); END IF"));
+    }
+
+    /** Random kills seldom meet this moment, at which an output that is written ahead of its commit shows. */
+    @ParameterizedTest
+    @EnumSource
+    void aKillJustBeforeACommitLeavesNoneOfItsRowsInTheOutputs(Engine engine) throws Exception {
+        Database database = Shell.puts(engine);
+        try (Network network = new Network(database.port())) {
+            Shell shell = shell(database.through(network.port()));
+            CompletableFuture<Process> victim = new CompletableFuture<>();
+            AtomicBoolean sent = new AtomicBoolean();
+            network.decide(message -> {
+                sent.compareAndSet(false, carries(message, 777));
+                if (!sent.get() || !isCommit(message)) {
+                    return Network.Fate.PASS;
+                }
+                victim.join().destroyForcibly().onExit().join();
+                return Network.Fate.CUT_BEFORE;
+            });
+            victim.complete(shell.start(LINE + " --commit 250"));
+            shell.finish(victim.get()).exits(137);
+            assertTheOutputsHoldOnlyCommittedRows(shell, database);
+        }
+        shell(database).run(LINE).exits(3);
+        assertUndisturbed(database);
     }
 
     @ParameterizedTest
@@ -305,6 +388,7 @@ class FaultTest {
                     }));
                     shell.run(LINE + " --batch 70").exits(1).says("connection");
                     server.restart();
+                    assertTheOutputsHoldOnlyCommittedRows(shell, database);
                 }
                 shell.run(LINE).exits(3);
             }

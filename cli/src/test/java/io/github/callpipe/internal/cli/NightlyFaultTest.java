@@ -104,11 +104,12 @@ class NightlyFaultTest {
                         if (file > 0 && kills < wanted) {
                             CompletableFuture<Process> victim = new CompletableFuture<>();
                             String mode = MODES.get(random.nextInt(MODES.size()));
-                            network.decide(FaultTest.killer(random, victim, mode.contains("parallel") ? 3 : 1));
-                            victim.complete(shell.start(line + mode, "-Dcallpipe.smoothCalls=20"));
+                            network.decide(Strike.onProcess(random, mode.contains("parallel") ? 3 : 1, victim));
+                            victim.complete(shell.start(line + mode));
                             Shell.Result result = shell.finish(victim.get());
                             assertThat(result.exit()).as(result.err()).isIn(0, 3, 137);
                             kills += result.exit() == 137 ? 1 : 0;
+                            FaultTest.assertTheOutputsHoldOnlyCommittedRows(shell, database);
                         }
                     }
                 }

@@ -156,6 +156,12 @@ record Shell(Path folder, Map<String, String> environment) {
         }
     }
 
+    /** Without a last line that a kill has cut off. A run that was killed early has no file yet, and so no lines. */
+    List<String> wholeLines(String name) {
+        String text = Files.exists(folder.resolve(name)) ? read(name) : "";
+        return text.substring(0, text.lastIndexOf('\n') + 1).lines().toList();
+    }
+
     /** A CSV file with n from 1 to the count. */
     static String numbers(int count) {
         return IntStream.rangeClosed(1, count).mapToObj(n -> n + "\n").collect(joining("", "n\n", ""));
