@@ -46,8 +46,9 @@ class DifferentialTest {
     private static final boolean AGAINST_ITSELF = Boolean.getBoolean("callpipe.againstItself");
     private static final Pattern ROUND_TRIPS = Pattern.compile("([\\d,]+) round trip");
 
-    private static final List<Integer> TELLING_POSTGRESQL_CALLS = List.of(6, 7, 12, 16);
+    private static final List<Integer> TELLING_POSTGRESQL_CALLS = List.of(6, 7, 12, 16, 86);
     private static final List<Integer> TELLING_POSTGRESQL_JOBS = List.of(12, 18, 39);
+    private static final List<Integer> TELLING_MYSQL_CALLS = List.of(207);
     private static final List<Integer> TELLING_FIREBIRD_CALLS = List.of(27, 33);
     private static final List<Integer> TELLING_MARIADB_CALLS = List.of(51, 76);
 
@@ -131,7 +132,7 @@ class DifferentialTest {
         Place place = new Place(MySql.fresh("SET GLOBAL log_bin_trust_function_creators = 1"));
         compare(
                 "MySQL",
-                List.of(),
+                TELLING_MYSQL_CALLS,
                 () -> place,
                 random -> new RandomMariaRoutine(random, new RandomOptions(random, false, false), true),
                 this::oneCall);
