@@ -94,14 +94,14 @@ class HiddenWorkTest {
     }
 
     @Test
-    void aSettingThatCannotBeWatchedGetsATransactionForEachCall() {
+    void aLocalSettingWhoseNameIsComputedEndsWithItsCall() {
         Database database = behindASearchPath(
                 "x := length(coalesce(current_setting('app.' || 'who', true), '')); PERFORM set_config('app.' || 'who', 'a', true);");
         assertThat(on(database).call("f").messages(notes::add).list(numbers(40)))
                 .hasSize(40)
                 .extracting(row -> row.get("result"))
                 .containsOnly(0L);
-        assertThat(notes).singleElement().asString().contains("one at a time", "hidden.deed");
+        assertThat(notes).isEmpty();
     }
 
     @Test

@@ -69,8 +69,7 @@ class InnerCommitTest {
     @EnumSource
     void aPromiseThatCannotBeKeptIsRefused(Engine engine) {
         Database database = committing(engine);
-        List<UnaryOperator<Call>> promises =
-                List.of(Call::commitAtEnd, Call::dryRun, call -> call.commitEvery(2), call -> call.checkpoint("c"));
+        List<UnaryOperator<Call>> promises = List.of(Call::commitAtEnd, Call::dryRun, call -> call.commitEvery(2));
         for (UnaryOperator<Call> promise : promises) {
             assertThat(failure(() -> promise.apply(on(database).call("save")).run(numbers(2))))
                     .matches(CallpipeException::isRefused)
@@ -169,12 +168,11 @@ class InnerCommitTest {
                 Engine.MARIADB,
                 "CREATE TABLE t (n int) ENGINE = MyISAM",
                 "CREATE PROCEDURE save(n int) EXECUTE IMMEDIATE 'INSERT INTO t VALUES (?)' USING n");
-        for (int run = 1; run <= 2; run++) {
-            assertThat(failure(() -> on(database).call("save").checkpoint("c").run(numbers(5)))
-                            .row())
-                    .isEqualTo(run);
+        for (int rows : List.of(5, 0)) {
+            assertThat(on(database).call("save").checkpoint("c").run(numbers(5)).rowsRead())
+                    .isEqualTo(rows);
         }
-        assertThat(database.rows("SELECT n FROM t")).containsExactly("1", "2");
+        assertThat(database.rows("SELECT n FROM t")).containsExactly("1", "2", "3", "4", "5");
     }
 
     @Test

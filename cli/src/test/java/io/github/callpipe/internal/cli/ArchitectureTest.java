@@ -185,7 +185,10 @@ class ArchitectureTest {
         }
     }
 
-    /** A dialect says how. Firebird's scripts pass on the user's own COMMIT, which its driver takes only as a call. */
+    /**
+     * A dialect says how. Firebird's scripts pass on the user's own COMMIT, which its driver takes only as a call. A loop that commits
+     * in the server and breaks off is brought to its end by its own dialect.
+     */
     @Test
     void oneClassEndsTransactions() {
         noClasses()
@@ -194,7 +197,7 @@ class ArchitectureTest {
                 .and()
                 .areNotAssignableTo(Transactions.class)
                 .and()
-                .doNotHaveSimpleName("FirebirdScripts")
+                .haveNameNotMatching(".*[.](FirebirdScripts|PgBrokenBatch|MariaCommittingLoop)")
                 .should()
                 .accessTargetWhere(DescribedPredicate.describe(
                         "ends a transaction",

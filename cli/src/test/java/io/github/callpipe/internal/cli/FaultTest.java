@@ -99,7 +99,7 @@ class FaultTest {
             begun.compareAndSet(
                     false,
                     message.contains("callpipe_checkpoint")
-                            || message.contains("callpipe.data")
+                            || message.contains("callpipe.calls")
                             || message.contains("callpipe_fence"));
             return begun.get() && filter.test(message) && seen.incrementAndGet() == nth
                     ? fault.get()

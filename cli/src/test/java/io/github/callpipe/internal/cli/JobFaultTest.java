@@ -115,7 +115,7 @@ class JobFaultTest {
         "BZ001,--on-error BZ=retry --retries 2,3",
         "BZ001,--on-error BZ=retry --retries 1 --commit end,2",
         "55P03,--retries 2 --batch 1,3",
-        "55P03,--retries 1,3",
+        "55P03,--retries 1,2",
         "40001,--on-error 40=reject --batch 1,1"
     })
     void aRowIsTriedAgainAsOftenAsAsked(String state, String options, int tries) {

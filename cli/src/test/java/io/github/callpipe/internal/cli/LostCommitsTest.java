@@ -98,7 +98,7 @@ class LostCommitsTest {
                 replication.close();
                 Shell.Result result = run(database, flags, network -> promote(standby, network))
                         .exits(1);
-                assertThat(result.err()).contains(flags.isEmpty() ? CAUSE : "Reconnecting failed");
+                assertThat(result.err()).contains(CAUSE);
                 assertThat(standby.rows("SELECT n FROM t")).isEmpty();
             }
         }

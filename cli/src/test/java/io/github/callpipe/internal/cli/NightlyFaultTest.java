@@ -138,10 +138,9 @@ class NightlyFaultTest {
             statement.execute("SELECT pg_advisory_lock(7)");
             Process process = shell.start(FOLDER + " --parallel 3 " + flags);
             Shell.await(
-                    "two parts are stored",
+                    "two outcomes are stored",
                     () -> database.value("SELECT COUNT(*) FROM t").equals("1")
-                            && database.value(
-                                            "SELECT COUNT(*) FROM callpipe_checkpoint_part WHERE part NOT LIKE 'connection%'")
+                            && database.value("SELECT COUNT(*) FROM callpipe_journal WHERE entry > 1")
                                     .equals("2"));
             process.destroyForcibly().waitFor();
         }

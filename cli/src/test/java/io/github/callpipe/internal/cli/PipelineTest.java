@@ -155,7 +155,7 @@ class PipelineTest {
                         "Dummy "));
         both("p.hpl", "", result -> {
             // In batches, and not a row at a time.
-            assertThat(result.exits(0).err()).containsPattern(" 1?\\d commits");
+            assertThat(result.exits(0).err()).containsPattern(" \\d\\d round trips");
             assertThat(database.rows("SELECT v, count(*) FROM \"the log\" GROUP BY v"))
                     .containsExactly("14|500");
         });

@@ -107,7 +107,7 @@ class ResumeTest {
         shell.run(line + 3).exits(1).says("row 1", "same command");
         // A release that knows nothing of those rows refuses this version.
         assertThat(database.rows("SELECT format_version, last_row FROM callpipe_checkpoint"))
-                .containsExactly("2|0");
+                .containsExactly("3|0");
         String done = database.value("SELECT max(n) FROM t");
         shell.write("in.csv", Shell.numbers(150).replace("\n" + done + "\n", "\n999\n"))
                 .run(line + connections)
@@ -120,9 +120,8 @@ class ResumeTest {
         assertThat(shell.read("out.csv").lines().skip(2).map(row -> Integer.valueOf(row.replaceFirst(",.*", ""))))
                 .isSorted();
         assertThat(shell.read("bad.csv")).hasLineCount(2).contains("100,100,45000,no hundreds");
-        assertThat(
-                        database.rows(
-                                "SELECT format_version, (SELECT count(*) FROM callpipe_checkpoint_part) FROM callpipe_checkpoint"))
+        assertThat(database.rows(
+                        "SELECT format_version, (SELECT count(*) FROM callpipe_journal) FROM callpipe_checkpoint"))
                 .containsExactly("1|0");
     }
 
@@ -167,8 +166,8 @@ class ResumeTest {
                         + folder.resolve("out.csv") + "\"}}')");
         shell.run(CHECKPOINTED).exits(0);
         assertThat(shell.read("out.csv")).isEqualTo("n,twice\n1,2\n2,4\n3,6\n");
-        database.run("UPDATE callpipe_checkpoint SET format_version = 3");
-        shell.run(CHECKPOINTED).exits(2).says("format version 3");
+        database.run("UPDATE callpipe_checkpoint SET format_version = 4");
+        shell.run(CHECKPOINTED).exits(2).says("format version 4");
     }
 
     @ParameterizedTest

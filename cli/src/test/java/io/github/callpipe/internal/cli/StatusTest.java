@@ -86,12 +86,14 @@ class StatusTest {
     }
 
     @Test
-    void aUserWhoMayMakeNoTableStillRunsWithTheOneOfTheFirstRelease() {
+    void aUserWhoMayMakeNoTableNeedsOnlyTheCheckpointAndItsJournal() {
         Database database = Shell.puts(Engine.POSTGRESQL);
         Shell.on(folder, database.url()).write("in.csv", "n\n1\n").run(LINE).exits(0);
         String user = "loader_" + database.name();
         database.run(
-                "DROP TABLE callpipe_run", "CREATE USER " + user, "GRANT ALL ON callpipe_checkpoint, t TO " + user);
+                "DROP TABLE callpipe_run",
+                "CREATE USER " + user,
+                "GRANT ALL ON callpipe_checkpoint, callpipe_journal, t TO " + user);
         Shell.on(folder, database.url().replaceFirst("\\w+@", user + "@"))
                 .run(LINE + "2")
                 .exits(0)

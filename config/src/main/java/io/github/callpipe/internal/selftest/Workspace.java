@@ -28,8 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** The objects of one self-test, and the runs on them. Each run has a connection of its own, so that none suffers for another. */
 final class Workspace {
     /** Those that a checkpoint may make. */
-    static final List<String> CALLPIPES_TABLES =
-            List.of("callpipe_checkpoint", "callpipe_checkpoint_part", "callpipe_run");
+    static final List<String> CALLPIPES_TABLES = List.of("callpipe_checkpoint", "callpipe_journal", "callpipe_run");
 
     /** Short enough for names of 30 characters. */
     final String prefix = "callpipe_" + UUID.randomUUID().toString().substring(0, 6) + "_";

@@ -115,6 +115,7 @@ public final class JobConnection implements AutoCloseable {
     private JobConnection readied(boolean setZone, Notes notes) throws SQLException {
         try {
             link.holdToSession(dialect.connections().sessions());
+            link.mayOpen(replacement);
             cleanUp.push(transaction.takeOver());
             return link.remembering(second == null ? options.answers().at("connecting") : new Answers(), () -> {
                 cleanUp.push(dialect.connections().prepare(link));

@@ -46,6 +46,7 @@ public final class Link {
     final boolean releasesSavepoints;
     private final String counting;
     private volatile Connection connection;
+    private @Nullable Exchange<Connection> another;
     private int replacements;
     private final List<Statement> kept = new ArrayList<>();
     private final AtomicLong pulse = new AtomicLong();
@@ -134,6 +135,16 @@ public final class Link {
 
     private static SQLException lostSession(@Nullable SQLException cause) {
         return new SQLException("the driver lost the server's session, and opened another by itself", "08006", cause);
+    }
+
+    /** Names the way to a further connection, for asking what became of this one's work once it has ended. */
+    public void mayOpen(@Nullable Exchange<Connection> opening) {
+        another = opening;
+    }
+
+    /** @return null if none can be had */
+    public @Nullable Connection openAnother() throws SQLException {
+        return another == null ? null : another.run();
     }
 
     public int replacements() {

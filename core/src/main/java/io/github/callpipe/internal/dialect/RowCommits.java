@@ -47,7 +47,7 @@ public final class RowCommits implements Boundary {
         String deleteStarted(long row);
 
         /** Reads back the pieces of the reports that the batch has committed. */
-        void readReports(Consumer<String> reader) throws SQLException;
+        void readReports(Link link, Consumer<String> reader) throws SQLException;
     }
 
     /** The SQL with which the loop records each row's key. */
@@ -68,6 +68,7 @@ public final class RowCommits implements Boundary {
     private boolean begun;
     private boolean leftOpen;
     private boolean brokeOff;
+    private boolean settled;
 
     /** @param checksResultSets whether Callpipe must see a call's result sets before that call may be committed */
     public RowCommits(Kind kind, boolean checksResultSets) {
@@ -116,6 +117,15 @@ public final class RowCommits implements Boundary {
 
     public boolean isLeftOpen() {
         return leftOpen;
+    }
+
+    /** The connection is lost, but all rows that were committed have been reported, and the one under way has failed. */
+    public void settleAfterLoss() {
+        settled = true;
+    }
+
+    public boolean isSettledAfterLoss() {
+        return settled;
     }
 
     /** The last failure did not come from a call, but from between two calls or from a commit. */

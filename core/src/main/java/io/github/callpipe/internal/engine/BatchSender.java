@@ -116,7 +116,23 @@ final class BatchSender {
             throw doubting(EarlyEnd.of(e), batch);
         }
         Failure thrown = trip.thrown();
-        if (thrown != null) {
+        if (thrown != null && commits.isSettledAfterLoss()) {
+            EarlyEnd end = worker.broken(
+                    thrown,
+                    Text.of(
+                            "at ",
+                            Text.row(batch.rows()
+                                    .get(Math.min(
+                                            outcomes.handled(), batch.rows().size() - 1))
+                                    .number())));
+            Failure last = outcomes.pendingOfCall();
+            if (last != null && !last.undone()) {
+                Input row = batch.rows().get(outcomes.handled());
+                end.ofOwnCommit().unknown(row.number(), row.last());
+            }
+            unit.wasCommittedByServer(Long.MAX_VALUE);
+            throw committer.passOnBefore(end, unit);
+        } else if (thrown != null) {
             unit.cutTo(mark);
             if (link.isBroken(thrown)) {
                 throw lost(batch, thrown);
@@ -179,6 +195,10 @@ final class BatchSender {
         boolean causedByBatch = several && !timedOut && fault == Transactions.Fault.OF_COMPANY;
         if (whole == null && causedByBatch && !limits.isolate()) {
             whole = last;
+        } else if (whole != null && whole.ofValue() && outcomes.handled() > 0 && !limits.isolate()) {
+            // The row whose result is refused ends the run, so no call needs to be made again.
+            pending = whole;
+            whole = null;
         }
         if (whole == null) {
             if (untilWrite != null && untilWrite.isLeftOpen()) {

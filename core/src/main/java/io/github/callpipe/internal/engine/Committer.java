@@ -115,27 +115,41 @@ public final class Committer {
 
     /** Gives out rows that the server has committed. Nothing that fails here can take them back. */
     private void passOn(UnitOfWork unit) throws EarlyEnd {
-        EarlyEnd trouble = null;
         try {
             // This gives back the connection that a pooler has lent.
             worker.transaction().commit();
         } catch (SQLException e) {
-            trouble = worker.broken(worker.failure(e), "after a commit");
+            throw passOnBefore(worker.broken(worker.failure(e), "after a commit"), unit);
         }
+        giveOut(unit);
+    }
+
+    /** As {@link #passOn}, where the connection is lost. It returns the end that follows. */
+    EarlyEnd passOnBefore(EarlyEnd loss, UnitOfWork unit) {
+        worker.link().tear();
+        try {
+            if (!unit.isEmpty()) {
+                giveOut(unit);
+            }
+            return loss;
+        } catch (EarlyEnd e) {
+            return e.and(loss);
+        }
+    }
+
+    private void giveOut(UnitOfWork unit) throws EarlyEnd {
         participants.forEach(participant -> participant.expect(unit));
         try {
             tellAll(participants, participant -> prepareCommitted(participant, unit));
-        } catch (EarlyEnd e) {
-            trouble = trouble == null ? e : e.and(trouble);
+        } catch (EarlyEnd missing) {
+            try {
+                followCommit(unit);
+            } catch (EarlyEnd e) {
+                missing.and(e);
+            }
+            throw missing;
         }
-        try {
-            followCommit(unit);
-        } catch (EarlyEnd e) {
-            throw trouble == null ? e : trouble.and(e);
-        }
-        if (trouble != null) {
-            throw trouble;
-        }
+        followCommit(unit);
     }
 
     /** Prepares rows whose commit is behind them, so that a failure means that a sink lacks them. */

@@ -156,7 +156,7 @@ public final class LoopBuilder {
             if (!variables.contains(variable)) {
                 variables.add(variable);
             }
-            if (!given.converted() && loops.handsOverExactly(given.type(), type)) {
+            if (given.keepsText() && loops.handsOverExactly(given.type(), type)) {
                 // Converting it gives the words for a value that the server has refused.
                 action.handovers.add((row, trace) -> {
                     if (trace.hasFailed()) {

@@ -24,14 +24,17 @@ public sealed interface Origin {
      *
      * @param step which stands for its action
      * @param converted whether the field has the value as Callpipe has converted it since
+     * @param keepsText whether the field is sure to be written as the same text as the value that the server has
      */
-    record Given(Object step, int member, int attribute, Type type, boolean converted) implements Origin {
+    record Given(Object step, int member, int attribute, Type type, boolean converted, boolean keepsText)
+            implements Origin {
         public Given(Object step, int member, int attribute, Type type) {
-            this(step, member, attribute, type, false);
+            this(step, member, attribute, type, false, true);
         }
 
-        public Given asConverted() {
-            return new Given(step, member, attribute, type, true);
+        /** @param onlyWidened whether the value has only got a wider type */
+        public Given asConverted(boolean onlyWidened) {
+            return new Given(step, member, attribute, type, true, keepsText && onlyWidened);
         }
     }
 

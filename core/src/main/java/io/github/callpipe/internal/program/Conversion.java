@@ -40,6 +40,11 @@ final class Conversion {
     private final @Nullable String ifNull;
     private final boolean toText;
 
+    /** Whether every value stays what it is, and only gets a wider type. */
+    private final boolean onlyWidens;
+
+    private final boolean mayRefuse;
+
     Conversion(Map<String, String> keys, Field given, RoutineFinder types) throws SQLException {
         this.trim = switch (keys.getOrDefault("trim", "none")) {
             case "none" -> text -> text;
@@ -83,6 +88,8 @@ final class Conversion {
         this.width = keys.containsKey("width") ? width(keys.get("width")) : 0;
         this.ifNull = keys.get("if-null");
         this.toText = pattern != null || width > 0 || ifNull != null;
+        this.onlyWidens = !keys.containsKey("trim") && Converter.onlyWidens(given.type(), type);
+        this.mayRefuse = width > 0 || fallback != null || !Converter.takesAll(given.type(), type);
         Field made = toText ? new Field(given.name(), Type.TEXT) : name == null ? given : new Field(given.name(), type);
         this.field = made.renamed(keys.getOrDefault("as", given.name()));
     }
@@ -120,6 +127,10 @@ final class Conversion {
         }
     }
 
+    boolean mayRefuse() {
+        return mayRefuse;
+    }
+
     /** Where the value comes from, once it is converted. */
     Origin origin(Origin before) {
         if (before instanceof Origin.Known known) {
@@ -127,7 +138,7 @@ final class Conversion {
         }
         return toText || changesValues
                 ? new Origin.Hidden(toText ? "a fields step makes text of" : "a fields step makes of a result")
-                : before instanceof Origin.Given given ? given.asConverted() : before;
+                : before instanceof Origin.Given given ? given.asConverted(onlyWidens) : before;
     }
 
     private String padded(String text) {

@@ -70,7 +70,7 @@ final class Reshape {
             int place = place("convert", keys.getOrDefault("name", ""));
             Column before = columns.get(place);
             Conversion conversion = new Conversion(keys, before.field(), types);
-            converted = before.field().name();
+            converted = conversion.mayRefuse() ? before.field().name() : converted;
             Column made = new Column(
                     conversion.field,
                     row -> conversion.of(before.value().apply(row), row.number()),

@@ -21,6 +21,8 @@ import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.parallel.SharedRecord;
+import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.progress.entry.Recovered;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
@@ -129,7 +131,7 @@ public final class Checkpoint implements Progress, Participant {
         }
         if (record.stored() != null) {
             earlierEntries = journal.table().spans(connection.link());
-            backlog = Backlog.read(journal.table(), connection.link(), earlierEntries, marks.order());
+            backlog = journal.table().backlog(connection.link(), earlierEntries, marks.order());
         }
         return true;
     }

@@ -136,7 +136,8 @@ record CheckpointTable(Link link, String table, String name) {
     void update(Entry before, Entry after) throws SQLException, IOException {
         if (!after.equals(before)
                 && link.update(
-                                "UPDATE " + table + " SET format_version = " + OwnTable.THIRD_VERSION
+                                "UPDATE " + table + " SET format_version = "
+                                        + (after.finished() ? OwnTable.FORMAT_VERSION : OwnTable.THIRD_VERSION)
                                         + ", steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?,"
                                         + " finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
                                 after.steps(),

@@ -4,11 +4,14 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
@@ -105,6 +108,14 @@ record JournalTable(String table, long journal) {
                 "SELECT writer, MIN(entry), MAX(entry) FROM " + table + " WHERE journal = " + journal
                         + " AND entry > 0 GROUP BY writer",
                 row -> new Span(row.getLong(1), row.getLong(2), row.getLong(3)));
+    }
+
+    Backlog backlog(Link link, List<Span> spans, Comparator<RowMark> order) throws SQLException {
+        return Backlog.read(
+                spans.stream()
+                        .<Backlog.Entries>map(span -> reader -> read(link, span, reader))
+                        .toList(),
+                order);
     }
 
     /** Gives the content of each entry in order. */

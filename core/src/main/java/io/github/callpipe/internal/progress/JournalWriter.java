@@ -10,6 +10,10 @@ import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.progress.entry.JournalEntry;
+import io.github.callpipe.internal.progress.entry.JournalFormat;
+import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Words;
@@ -79,7 +83,7 @@ final class JournalWriter implements Participant {
         underWayFrom = nextSpan();
         JournalTable.Span span = new JournalTable.Span(id, underWayFrom, underWayFrom | SPAN);
         journal.pruneAfter(batch.get(batch.size() - 1).last(), span);
-        commits.recordIn(new ServerJournal(journal, span, Input.byNumber(batch), link));
+        commits.recordIn(new ServerJournal(journal, span, Input.byNumber(batch)));
     }
 
     @Override
@@ -174,6 +178,9 @@ final class JournalWriter implements Participant {
 
     /** Moves the checkpoint after the outputs, in a transaction of this connection's. */
     void move(CheckpointFollower follower) throws EarlyEnd {
+        if (link.isTorn()) {
+            return;
+        }
         try {
             long[] signed = {acknowledged};
             follower.move(worker.connection(), () -> signed[0] = sign());
@@ -243,7 +250,7 @@ final class JournalWriter implements Participant {
     private void learnOutcomes() throws SQLException {
         LongFunction<Input> rows = Input.byNumber(underWay);
         List<JournalTable.Span> spans = List.of(new JournalTable.Span(id, underWayFrom, underWayFrom | SPAN));
-        try (Backlog entries = Backlog.read(table, link, spans, RowMark.BY_NUMBER)) {
+        try (Backlog entries = table.backlog(link, spans, RowMark.BY_NUMBER)) {
             while (entries.peek() != null) {
                 JournalEntry entry = entries.take();
                 Input row = rows.apply(entry.mark().number());

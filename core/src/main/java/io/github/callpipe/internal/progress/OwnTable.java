@@ -24,7 +24,7 @@ final class OwnTable {
     /** Of marks and of the log of runs, and of checkpoints from before the journal that had parts or never finish. */
     static final int SECOND_VERSION = 2;
 
-    /** Of the journal, and of a checkpoint that has one. An earlier release would run the journal's rows again. */
+    /** Of the journal, and of a checkpoint that is not finished. An earlier release would run the journal's rows again. */
     static final int THIRD_VERSION = 3;
 
     private OwnTable() {}

@@ -7,6 +7,8 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.Rejects;
 import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.progress.entry.JournalFormat;
+import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.shared.Packing;
 import io.github.callpipe.internal.shared.Spool;
 import java.nio.ByteBuffer;

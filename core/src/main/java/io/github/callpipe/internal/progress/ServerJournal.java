@@ -2,6 +2,7 @@ package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.progress.entry.JournalFormat;
 import io.github.callpipe.internal.row.Input;
 import java.sql.SQLException;
 import java.util.function.Consumer;
@@ -12,8 +13,7 @@ import java.util.function.LongFunction;
  *
  * @param span the numbers that its entries may have
  */
-record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input> rows, Link link)
-        implements RowCommits.Journal {
+record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input> rows) implements RowCommits.Journal {
     @Override
     public long firstEntry() {
         return span.first();
@@ -45,7 +45,7 @@ record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input
     }
 
     @Override
-    public void readReports(Consumer<String> reader) throws SQLException {
+    public void readReports(Link link, Consumer<String> reader) throws SQLException {
         long[] pieces = {0};
         try (JournalFormat.Unpacker entries = new JournalFormat.Unpacker(record -> {
             if (pieces[0] > 0) {

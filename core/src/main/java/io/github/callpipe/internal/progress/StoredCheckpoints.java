@@ -3,6 +3,9 @@ package io.github.callpipe.internal.progress;
 import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.progress.entry.JournalEntry;
+import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
@@ -92,7 +95,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         JournalTable journal = JournalTable.of(table, name);
         Series series = entry.series();
         try (Backlog backlog =
-                Backlog.read(journal, connection.link(), journal.spans(connection.link()), RowMark.BY_NUMBER)) {
+                journal.backlog(connection.link(), journal.spans(connection.link()), RowMark.BY_NUMBER)) {
             backlog.skip(mark -> mark.number() <= (series == null ? entry.lastRow() : series.through()));
             while (backlog.peek() != null) {
                 JournalEntry next = backlog.take();

@@ -200,7 +200,8 @@ public final class OutputPlan {
 
         List<Origin> values = new ArrayList<>();
         if (keepsResult) {
-            values.add(new Origin.Given(step, 0, -1, requireNonNull(routine.returns()), resultConverter != null));
+            Origin.Given result = new Origin.Given(step, 0, -1, requireNonNull(routine.returns()));
+            values.add(converted(result, resultConverter));
         }
         List<Parameter> outs = outs();
         for (int i = 0; i < outs.size(); i++) {
@@ -218,17 +219,22 @@ public final class OutputPlan {
                 middle.add(
                         source < 0
                                 ? Origin.Known.constant(null)
-                                : new Origin.Given(
-                                        step,
-                                        ofAttribute ? 0 : source,
-                                        ofAttribute ? source : -1,
-                                        declared.get(source).type(),
-                                        picker.converters()[i] != null));
+                                : converted(
+                                        new Origin.Given(
+                                                step,
+                                                ofAttribute ? 0 : source,
+                                                ofAttribute ? source : -1,
+                                                declared.get(source).type()),
+                                        picker.converters()[i]));
             }
         }
         return Arrays.stream(layout.row(input.toArray(), middle.toArray(), values.toArray()))
                 .map(Origin.class::cast)
                 .toList();
+    }
+
+    private static Origin converted(Origin.Given given, @Nullable Converter converter) {
+        return converter == null ? given : given.asConverted(Converter.onlyWidens(given.type(), converter.target()));
     }
 
     /** The output row of a call that is not made. */

@@ -72,6 +72,15 @@ public final class Converter {
                 && (unlimited || (source.size() == target.size() && source.scale() == target.scale()));
     }
 
+    /** Whether every value fits, and is written as the same text afterwards. */
+    public static boolean onlyWidens(Type source, Type target) {
+        return takesAll(source, target) && (source.kind() == target.kind() || source.kind() == Kind.INTEGER);
+    }
+
+    public Type target() {
+        return target;
+    }
+
     /** The column's next value. */
     public @Nullable Object convert(@Nullable Object value) {
         return convert(value, ++lastRow);

@@ -71,17 +71,17 @@ class DecisionsTest {
     void aCostlyDeadlockKeepsCallsSingleForTwentyTimesItsCost() {
         Contention contention = new Contention();
         contention.deadlocked(400, 1000 * MILLI, 0);
-        contention.stalled(400, MILLI, 0);
+        contention.deadlocked(400, MILLI, 0);
         assertThat(LongStream.of(0, 19_999, 20_000, 20_050, 20_100).mapToInt(now -> contention.ceiling(now * MILLI)))
                 .containsExactly(1, 1, 2, 2, 4);
     }
 
     @Test
-    void aCheapDeadlockOrASlowCallOnlyShrinksTheBatch() {
+    void aCheapDeadlockOnlyShrinksTheBatch() {
         Contention contention = new Contention();
         contention.deadlocked(400, MILLI, 0);
         assertThat(contention.ceiling(0)).isEqualTo(100);
-        contention.stalled(60, 900 * MILLI, 0);
+        contention.deadlocked(120, 45 * MILLI, 0);
         assertThat(LongStream.of(899, 900).mapToInt(now -> contention.ceiling(now * MILLI)))
                 .containsExactly(30, 60);
     }

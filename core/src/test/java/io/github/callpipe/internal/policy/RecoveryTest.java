@@ -115,7 +115,9 @@ class RecoveryTest {
         auto             | 3       |       | true     | COMMITTED    |                             | KEEP_FOR_GOOD
         auto             | 1       |       | true     | UNKNOWN      | ALONE                       | KEEP_FOR_GOOD
         auto             | 3       |       | true     | UNKNOWN      |                             | END_IN_DOUBT
-        checkpoint       | 3       |       | true     | IRREVERSIBLE |                             | COMMIT_AND_END
+        keys             | 3       |       | true     | IRREVERSIBLE |                             | COMMIT_AND_END
+        checkpoint       | 3       |       | true     | IRREVERSIBLE |                             | KEEP_FOR_GOOD
+        auto             | 3       | 57014 | true     | INTACT       | CAUSED_BY_BATCH             | RETRY_ROW_ALONE
         keys             | 3       |       | true     | COMMITTED    |                             | COMMIT_AND_END
         end              | 3       |       | true     | IRREVERSIBLE |                             | END_IN_DOUBT
         dry              | 3       |       | true     | COMMITTED    |                             | END_IN_DOUBT
@@ -150,7 +152,7 @@ class RecoveryTest {
         auto         | 2D000 | REJECTS_LEFT                             | USE_AUTO_COMMIT
         auto         | 2D000 | REJECTS_LEFT AUTO_COMMIT                 | REJECT
         auto once    | 2D000 | REJECTS_LEFT                             | END_CANNOT_UNDO
-        checkpoint   | 2D000 | EARLIER_ROWS                             | COMMIT_EARLIER_ROWS
+        keys         | 2D000 | EARLIER_ROWS                             | COMMIT_EARLIER_ROWS
         end          | 2D000 | EARLIER_ROWS                             | END_CANNOT_UNDO
         """)
     void afterARowsFailure(String run, String error, String facts, Recovery.AfterFailure expected) {
@@ -181,27 +183,45 @@ class RecoveryTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-        auto          |                       | true  | BATCHED
-        auto          |                       | false | SINGLY
-        each          |                       | true  | SINGLY
-        auto          | OPAQUE                | true  | SINGLY
-        auto          | NEEDS_OWN_TRANSACTION | true  | SINGLY
-        end           | NEEDS_OWN_TRANSACTION | true  | BATCHED
-        auto          | COMMITS               | true  | SINGLY
-        auto postgres | COMMITS               | true  | AUTO_COMMIT
-        auto          | NEEDS_AUTO_COMMIT     | true  | AUTO_COMMIT
+        auto             |                       | shares    | SHARED
+        auto             |                       | never     | SINGLY
+        each             |                       | commits   | SINGLY
+        auto             | OPAQUE                | shares    | SINGLY
+        auto             | NEEDS_OWN_TRANSACTION | shares    | SINGLY
+        end              | NEEDS_OWN_TRANSACTION | shares    | SHARED
+        auto             | COMMITS               | shares    | SINGLY
+        auto             | CONVERTS_RESULTS      | shares    | SINGLY
+        auto             | OPAQUE                | carries   | ROUTINE_COMMITS
+        end              | OPAQUE                | carries   | SINGLY
+        auto             | WRITES_FOR_GOOD       | carries   | SINGLY
+        auto postgres    |                       | commits   | COMMIT_EACH
+        keys postgres    | NEEDS_OWN_TRANSACTION | commits   | COMMIT_EACH
+        auto postgres    | READS_ONLY            | commits   | UNTIL_WRITE
+        auto postgres    | NEEDS_OWN_STATEMENT   | commits   | SINGLY
+        auto postgres    | CONVERTS_RESULTS      | commits   | SINGLY
+        five postgres    | CONVERTS_RESULTS      | commits   | SHARED
+        dry postgres     |                       | commits   | SHARED
+        auto postgres    | COMMITS               | commits   | AUTO_COMMIT
+        auto postgres    | COMMITS               | carries   | ROUTINE_COMMITS
+        auto             | NEEDS_AUTO_COMMIT     | carries   | AUTO_COMMIT
         """)
-    void theWayToRun(String run, Hint hint, boolean batches, RunMode expected) {
+    void theWayToRun(String run, Hint hint, String loop, RunMode expected) {
+        Batching batching = switch (loop) {
+            case "shares" -> Batching.POSSIBLE;
+            case "commits" -> Batching.WITH_COMMITS;
+            case "carries" -> Batching.WITH_COMMITS.withInnerCommits();
+            default -> Batching.POINTLESS;
+        };
         assertThat(RunMode.choose(
                                 rules(run),
-                                hint == null ? Hints.NONE : Hints.NONE.with(hint, "it shows that"),
-                                batches ? Batching.POSSIBLE : Batching.POINTLESS)
+                                hint == null ? Hints.NONE : Hints.NONE.also(hint, "it shows that"),
+                                batching)
                         .mode())
                 .isEqualTo(expected);
     }
 
     @ParameterizedTest
-    @CsvSource({"end,commit", "dry,dry-run", "checkpoint five,checkpoint commit", "callers end,''", "keys,''"})
+    @CsvSource({"end,commit", "dry,dry-run", "checkpoint five,commit", "callers end,''", "keys,''"})
     void aRoutineThatCommitsIsRefusedWithWhatToLeaveOut(String run, String settings) {
         CallpipeException refusal = Fixtures.failure(
                 () -> RunMode.choose(rules(run), Hints.NONE.with(Hint.COMMITS, "it commits"), Batching.POSSIBLE));
@@ -220,7 +240,7 @@ class RecoveryTest {
         "1000,1000,200,false,1000"
     })
     void theNextBatchsSize(int sent, int handled, long millis, boolean failed, int expected) {
-        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.BATCHED);
+        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.SHARED);
         sizer.went(sent, handled, failed, millis * MILLI);
         assertThat(sizer.size(1, 0, 0)).isEqualTo(expected);
     }
@@ -228,15 +248,15 @@ class RecoveryTest {
     @ParameterizedTest
     @CsvSource({"auto,0,32", "fixed,0,7", "five,3,2", "five fixed,0,5"})
     void aBatchEndsWhereItsTransactionMust(String run, long rowsInTransaction, int expected) {
-        assertThat(new BatchSizer(rules(run).policy(), RunMode.BATCHED).size(1, rowsInTransaction, 0))
+        assertThat(new BatchSizer(rules(run).policy(), RunMode.SHARED).size(1, rowsInTransaction, 0))
                 .isEqualTo(expected);
     }
 
     @ParameterizedTest
-    @CsvSource({",1 1 1 32", "UNSAFE,1 1 1 32", "SHORTCUT,32 32 32 32", "OVERRUN,32 1 32 32", "DIVERGED,2 1 2 2"})
+    @CsvSource({",1 1 1 32", "SHORTCUT,32 32 32 32", "OVERRUN,32 1 32 32", "DIVERGED,2 1 2 2"})
     void theSizesAfterAnUndoneBatch(Unconfirmed.Reason reason, String expected) {
-        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.BATCHED);
-        sizer.wasUndone(List.of(1L, 2L, 3L), reason == null ? null : new BatchOutcome.Doubt(reason, 1), 0, 0);
+        BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.SHARED);
+        sizer.wasUndone(List.of(1L, 2L, 3L), reason == null ? null : new BatchOutcome.Doubt(reason, 1));
         assertThat(LongStream.rangeClosed(1, 4)
                         .mapToObj(row -> Integer.toString(sizer.size(row, 0, 0)))
                         .collect(joining(" ")))

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.mariadb.socket.MariaSockets;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;

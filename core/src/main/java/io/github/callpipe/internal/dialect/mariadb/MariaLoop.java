@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Parameter;
@@ -138,9 +139,7 @@ final class MariaLoop {
         try {
             sets.readAll(statement, link.execute(statement), rows -> read(rows, outcomes, results));
         } catch (SQLException e) {
-            Failure failure = sendsRows && e.getErrorCode() != MASKED
-                    ? undoFailedCall(MariaErrors.failure(e), outcomes.reported())
-                    : null;
+            Failure failure = sendsRows ? undoFailedCall(MariaErrors.failure(e), outcomes.reported()) : null;
             if (failure == null) {
                 throw e;
             }
@@ -153,8 +152,13 @@ final class MariaLoop {
     }
 
     /** @return null unless the error was that of the first call without a report, and that call is now rolled back */
-    private @Nullable Failure undoFailedCall(Failure failure, int reported) {
+    private @Nullable Failure undoFailedCall(Failure thrown, int reported) {
         try (Statement statement = link.plainStatement()) {
+            Failure failure = thrown;
+            if (thrown.vendorCode() == MASKED) {
+                MariaReport error = new MariaReport(requireNonNull(link.text("SELECT @callpipe_error")));
+                failure = new Failure(error.text(), Integer.parseInt(error.text()), error.text());
+            }
             link.execute(statement, UNDO);
             boolean kept = MariaStatus.of(link).keptWork(statement.getWarnings(), hints);
             link.execute("RELEASE SAVEPOINT callpipe_call");

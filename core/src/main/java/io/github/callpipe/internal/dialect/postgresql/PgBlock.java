@@ -42,17 +42,82 @@ final class PgBlock {
     /** Stands in a row's work where one round trip would have ended and the next begun. */
     static final String RESTORE_STYLES = "\0styles";
 
-    /** With this much to answer, the block starts no further call, and sends what it has of a call that goes on. */
+    /** With this much to answer, the block starts no further call. */
     static final int ENOUGH_BYTES = 2 << 20;
 
+    /** A call that goes on giving rows has them sent in pieces of this size. The driver copies each several times. */
+    private static final int PIECE_BYTES = 128 << 10;
+
     private static final int MOST_COPIES = 32;
+    /** No rollback of a batch could reopen a cursor of an earlier one that one of its calls has closed. */
+    private static final String ALONE_BESIDE_CURSORS =
+            "IF " + PgLeftovers.CURSORS + " IS NOT NULL THEN calls := 1; END IF;";
+
     private static final String ALL_ITEMS = "pg_catalog.array_to_string(%s, ';') || ';'";
+
+    /** The statements with which the block ends each row's transaction, or imitates that. Each method gives PL/pgSQL. */
+    interface RowEnd {
+        /** The names of further text arrays that the block is sent, with an element for each turn. */
+        default List<String> arrays() {
+            return List.of();
+        }
+
+        /** Whether each row's report leaves the server before its commit, and not with the others at the end. */
+        default boolean sendsEachRow() {
+            return false;
+        }
+
+        /** A routine cannot commit inside a block with a handler. */
+        default boolean allowsHandler() {
+            return true;
+        }
+
+        default String beforeRows() {
+            return "";
+        }
+
+        /** A condition, followed by OR, under which no further row may start. */
+        default String isShutOut() {
+            return "";
+        }
+
+        default String beforeCall() {
+            return "";
+        }
+
+        /** Makes the checks of a commit while a failure can still be the row's own. */
+        String check();
+
+        /** Keeps a piece of a long report. */
+        default String recordPiece(String piece) {
+            return "";
+        }
+
+        /** @param leaveStyles the expression that a round trip ends with */
+        default String afterCall(String leaveStyles) {
+            return "";
+        }
+
+        default String afterRows() {
+            return "";
+        }
+
+        /** Further SQL statements after the block, each after a semicolon. */
+        default String afterBlock() {
+            return "";
+        }
+
+        /** Text expressions, each after the operator ||, whose change ends the batch. */
+        default String watched() {
+            return "";
+        }
+    }
 
     private final PgCall call;
     private final PgLoop.@Nullable Work work;
     private final BatchLimits limits;
     private final PgStyles.Bracket bracket;
-    private final @Nullable PgRowEnd rowEnd;
+    private final @Nullable RowEnd rowEnd;
     private final int copies;
     private final String block;
     private final int firstLine;
@@ -67,7 +132,7 @@ final class PgBlock {
             PgLoop.@Nullable Work work,
             BatchLimits limits,
             PgStyles.Bracket bracket,
-            @Nullable PgRowEnd rowEnd,
+            @Nullable RowEnd rowEnd,
             int calls) {
         this.call = call;
         this.work = work;
@@ -157,7 +222,7 @@ final class PgBlock {
                                         + clearing
                                         + mark()
                                         + requireNonNull(rowEnd).beforeRows()
-                                : reading + "state := " + watched() + ";",
+                                : reading + "state := " + watched() + "; " + ALONE_BESIDE_CURSORS,
                         "turns",
                         "\0",
                         "mark",
@@ -199,7 +264,7 @@ final class PgBlock {
         boolean tellsCheck = work != null && !check.isEmpty();
         String late = "pg_catalog.clock_timestamp() > deadline OR bytes > " + ENOUGH_BYTES
                 + (commits() ? "" : " OR " + watched() + " <> state");
-        String spill = "IF bytes > sent_bytes + " + ENOUGH_BYTES + " THEN " + send("items || parts")
+        String spill = "IF bytes > sent_bytes + " + PIECE_BYTES + " THEN " + send("items || parts")
                 + (rowEnd == null ? "" : rowEnd.recordPiece(ALL_ITEMS.formatted("parts")))
                 + "items := '{}'; parts := '{}'; sent_bytes := bytes; END IF; ";
         return "EXIT batch WHEN turn = calls OR " + (rowEnd == null ? "" : rowEnd.isShutOut()) + "turn > 0 AND (" + late

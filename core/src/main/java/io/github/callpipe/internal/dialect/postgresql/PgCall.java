@@ -12,6 +12,8 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;

@@ -12,6 +12,8 @@ import io.github.callpipe.internal.dialect.Caller;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Text;

@@ -12,6 +12,7 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.shared.SqlTypes;
 import java.sql.ResultSet;

@@ -6,6 +6,8 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.jdbc.ResultSets;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import io.github.callpipe.internal.shared.Resources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

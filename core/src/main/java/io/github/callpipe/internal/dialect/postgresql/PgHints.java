@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.SourceWalk;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Token;
 import io.github.callpipe.io.Source;

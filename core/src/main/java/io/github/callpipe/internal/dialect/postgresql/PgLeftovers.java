@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;

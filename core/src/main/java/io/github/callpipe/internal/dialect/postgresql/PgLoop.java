@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.RowCommits;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -80,7 +81,7 @@ final class PgLoop {
             PgRowCommits rowEnd = new PgRowCommits(link, commits);
             return pooler.aroundCommittingLoop(() -> send(calls, limits, rowEnd, report, results));
         }
-        PgRowEnd rowEnd = commits != null
+        PgBlock.RowEnd rowEnd = commits != null
                 ? new PgRowCommits(link, commits)
                 : limits.boundary() == Boundary.Shared.REHEARSED ? PgRehearsal.inLoop(link) : null;
         return send(calls, limits, rowEnd, report, results);
@@ -89,7 +90,7 @@ final class PgLoop {
     private boolean send(
             List<@Nullable Object[]> calls,
             BatchLimits limits,
-            @Nullable PgRowEnd rowEnd,
+            PgBlock.@Nullable RowEnd rowEnd,
             PgReport report,
             Results results)
             throws SQLException {
@@ -105,22 +106,30 @@ final class PgLoop {
                 statement.setString(index++, value);
             }
             try {
-                if (keepsWork) {
-                    commits.setBegun(true);
+                if (commits != null) {
+                    commits.setBegun(keepsWork);
                 }
                 link.execute(statement);
             } catch (SQLException e) {
                 Failure failure = new PgTransactions().failure(e);
-                if (!keepsWork || link.isBroken(failure) || failure.sqlState().equals(PgBlock.TAKEN_OVER)) {
+                if (!keepsWork || failure.sqlState().equals(PgBlock.TAKEN_OVER)) {
                     throw e;
                 }
                 PgMessages seen = new PgMessages(notices, block, results);
-                commits.setBegun(seen.hasBegun());
-                if (!seen.hasBegun()) {
+                PgBrokenBatch broken = new PgBrokenBatch(
+                        requireNonNull(commits), failure, seen, report, calls.size(), limits.rowOfCall());
+                if (link.isBroken(failure)) {
+                    try {
+                        broken.reportAfterLossOf(link);
+                    } catch (SQLException unsettled) {
+                        e.addSuppressed(unsettled);
+                    }
+                    throw e;
+                } else if (!seen.hasBegun()) {
+                    commits.setBegun(false);
                     throw e;
                 }
-                ((PgRowCommits) requireNonNull(rowEnd))
-                        .recover(failure, seen, report, calls.size(), limits.rowOfCall());
+                broken.reportOn(link);
                 return false;
             }
             PgMessages seen = new PgMessages(notices, block, results);
@@ -133,7 +142,7 @@ final class PgLoop {
     }
 
     /** The values of the block's settings. */
-    private List<String> input(List<@Nullable Object[]> calls, BatchLimits limits, @Nullable PgRowEnd rowEnd) {
+    private List<String> input(List<@Nullable Object[]> calls, BatchLimits limits, PgBlock.@Nullable RowEnd rowEnd) {
         RowCommits.Journal journal = limits.boundary() instanceof RowCommits commits ? commits.journal() : null;
         List<String> values = new ArrayList<>(List.of(
                 Integer.toString(calls.size()),

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.Loops;
+import io.github.callpipe.internal.dialect.postgresql.text.PgHandover;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Verb;
 import java.math.BigDecimal;

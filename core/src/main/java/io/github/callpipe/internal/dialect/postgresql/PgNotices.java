@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Notices;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import io.github.callpipe.internal.shared.Spool;
 import java.sql.SQLException;
 import java.sql.SQLWarning;

@@ -14,6 +14,9 @@ import io.github.callpipe.internal.dialect.LoopProgram.Node;
 import io.github.callpipe.internal.dialect.LoopProgram.Operand;
 import io.github.callpipe.internal.dialect.LoopProgram.Variable;
 import io.github.callpipe.internal.dialect.Loops.Event;
+import io.github.callpipe.internal.dialect.postgresql.text.PgHandover;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import io.github.callpipe.internal.shared.SqlTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -287,7 +290,13 @@ final class PgProgram {
     private static String literal(LoopProgram.Held held) {
         Type type = held.type();
         if (PgLoops.isBare(type)) {
-            return "'(' || " + text(held) + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric") + "::text || ')'";
+            String bare = "'(' || " + text(held) + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric")
+                    + "::text || ')'";
+            // NaN and the infinities need their quotes.
+            return type.kind() != Kind.DECIMAL
+                    ? bare
+                    : "CASE WHEN " + text(held) + " ~ '[0-9]' THEN " + bare + " ELSE '(' || pg_catalog.quote_literal("
+                            + text(held) + ") || '::numeric)' END";
         }
         String quoted = "pg_catalog.quote_literal(" + text(held) + ")";
         return PgScripts.casts(type)

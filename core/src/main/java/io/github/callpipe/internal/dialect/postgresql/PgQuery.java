@@ -10,6 +10,8 @@ import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -49,7 +49,7 @@ final class PgRehearsal implements Transactions.Rehearsal {
     }
 
     /** Makes a commit's checks after each row of a batch, and ends the batch where {@link #commit} has something to clean up. */
-    static PgRowEnd inLoop(Link link) throws SQLException {
+    static PgBlock.RowEnd inLoop(Link link) throws SQLException {
         String checks = PgTransactions.deferredChecks(link) + "; ";
         PgLeftovers leftovers = PgLeftovers.of(link);
         // Nothing shows that a table which each commit empties has got rows, so with such a table each row ends its
@@ -57,7 +57,7 @@ final class PgRehearsal implements Transactions.Rehearsal {
         String emptied = leftovers.survey.emptiesTablesAtCommit()
                 ? ", CASE WHEN pg_catalog.pg_my_temp_schema() <> 0 THEN turn END"
                 : "";
-        return new PgRowEnd() {
+        return new PgBlock.RowEnd() {
             @Override
             public String check() {
                 return checks;

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
+import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,6 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.shared.Resources;
@@ -22,14 +21,14 @@ import org.jspecify.annotations.Nullable;
  * <p>An error outside a handler ends the block and takes its variables along. So each row's outcome has left them before
  * its commit: into the journal, or else in a notice.
  */
-final class PgRowCommits implements PgRowEnd {
+final class PgRowCommits implements PgBlock.RowEnd {
     private static final String ASYNCHRONOUS = "pg_catalog.set_config('synchronous_commit', 'off', true)";
     private static final String ID = "pg_catalog.txid_current_if_assigned()";
     private static final String MAY_FLUSH =
             "SELECT pg_catalog.bool_and(pg_catalog.has_function_privilege(oid, 'EXECUTE')) FROM pg_catalog.pg_proc WHERE proname = 'pg_logical_emit_message'";
 
     private final Link link;
-    private final RowCommits commits;
+
     private final RowCommits.@Nullable Journal journal;
     private final RowCommits.@Nullable Keys keys;
     private final boolean untilWrite;
@@ -41,7 +40,7 @@ final class PgRowCommits implements PgRowEnd {
 
     PgRowCommits(Link link, RowCommits commits) throws SQLException {
         this.link = link;
-        this.commits = commits;
+
         this.journal = commits.journal();
         this.keys = commits.keys();
         this.untilWrite = commits.kind() == RowCommits.Kind.UNTIL_WRITE;
@@ -94,7 +93,7 @@ final class PgRowCommits implements PgRowEnd {
         return journal == null ? "" : poolersState() + sign(journal, "next_entry");
     }
 
-    private static String sign(RowCommits.Journal journal, String entry) {
+    static String sign(RowCommits.Journal journal, String entry) {
         return journal.sign(entry)
                 + "; IF NOT FOUND THEN RAISE 'another run has taken over the checkpoint' USING ERRCODE = '"
                 + PgBlock.TAKEN_OVER + "'; END IF; ";
@@ -174,7 +173,7 @@ final class PgRowCommits implements PgRowEnd {
                 + "COMMIT; ";
     }
 
-    private static String flush() {
+    static String flush() {
         return Resources.fill(PostgresDialect.sql("flush.sql"), Map.of());
     }
 
@@ -182,49 +181,5 @@ final class PgRowCommits implements PgRowEnd {
     @Override
     public String afterBlock() {
         return untilWrite || link.pooler() != null ? "; BEGIN" + (readOnly ? " READ ONLY" : "") : "";
-    }
-
-    /**
-     * Reports what a block that ended in an error has committed, once that is on disk, and then the failure of the row under way.
-     *
-     * @param seen what the block has said until then
-     */
-    void recover(Failure failure, PgMessages seen, PgReport report, int calls, IntToLongFunction rowOfCall)
-            throws SQLException {
-        boolean lastIsCommitted = true;
-        String id = seen.lastTransaction();
-        if (id != null) {
-            lastIsCommitted = id.isEmpty()
-                    ? new PgTransactions().isCancel(failure)
-                    : "committed".equals(link.text("SELECT pg_catalog.txid_status(?::text::bigint)", id));
-        }
-        if (journal != null) {
-            journal.readReports(report::read);
-        } else {
-            seen.readItems(report::read, lastIsCommitted);
-        }
-        boolean wasCalling = byRoutine && seen.callsBegun() > report.rows();
-
-        boolean kept = wasCalling && PgAutoCommitGuard.mayHaveCommitted(link, seen.lastState(), 1);
-        StringBuilder tidying = new StringBuilder();
-        if (byRoutine && journal != null && !kept && report.rows() < calls) {
-            long row = rowOfCall.applyAsLong(report.rows());
-            tidying.append(journal.deleteStarted(row) + "; ");
-            // The key is there only if the entry was, which the loop committed before it said that it was calling.
-            tidying.append(keys == null ? "" : "IF FOUND THEN " + keys.delete(row) + "; END IF; ");
-        }
-        if (journal != null) {
-            tidying.append(sign(journal, Long.toString(journal.firstEntry() | RowCommits.Journal.SPAN)));
-        } else if (canFlush && seen.hasWritten()) {
-            tidying.append(flush());
-        }
-        link.execute("DO " + PostgresDialect.string("BEGIN " + tidying + " END"));
-        new PgTransactions().commit(link);
-        if (report.rows() < calls) {
-            if (!wasCalling) {
-                commits.breakOff();
-            }
-            report.failAsWhole(kept ? failure.notUndone() : failure);
-        }
     }
 }

@@ -21,6 +21,8 @@ import io.github.callpipe.internal.dialect.Rights;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
+import io.github.callpipe.internal.dialect.postgresql.text.PgLiterals;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Command;

@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
 import io.github.callpipe.internal.dialect.postgresql.probe.PgReceipts;
+import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -45,11 +46,6 @@ final class PgTransactions implements Transactions {
     public boolean isOfJob(Failure failure) {
         return Transactions.super.isOfJob(failure)
                 && !(failure.sqlState().equals("57014") && fault(failure) == Fault.OF_COMPANY);
-    }
-
-    /** Whether it is a cancel or a statement_timeout, either of which can strike anywhere. */
-    boolean isCancel(Failure failure) {
-        return failure.sqlState().equals("57014");
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Words;

@@ -5,6 +5,7 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.jdbc.Cell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.dialect.postgresql.text.PgText;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -8,6 +8,7 @@ import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.postgresql.text.PgLiterals;
 import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.shared.Resources;
 import io.github.callpipe.internal.sql.Syntax;

@@ -1,5 +1,4 @@
--- 1643 is a SIGNAL of class 02. A handler for NOT FOUND would also catch the routine's empty SELECT INTO.
-DECLARE EXIT HANDLER FOR SQLEXCEPTION, 1643 BEGIN
+DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN
   IF NOT masked THEN
     {condition}
   END IF;

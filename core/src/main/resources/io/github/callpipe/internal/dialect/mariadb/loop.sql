@@ -22,11 +22,12 @@ BEGIN NOT ATOMIC
           {variables}
           -- The count of a statement that warned, which the handler's own statements would wipe.
           DECLARE counted BIGINT;
-          DECLARE CONTINUE HANDLER FOR SQLWARNING BEGIN
+          DECLARE CONTINUE HANDLER FOR SQLWARNING, NOT FOUND BEGIN
             SET counted = ROW_COUNT(), masked = @@error_count > 0;
-            -- Some errors have the SQLSTATE of a warning.
+            -- Some errors have the SQLSTATE of a warning, or that of an empty SELECT INTO.
             IF masked THEN
               {condition}
+              SET @callpipe_error = CONCAT(QUOTE(state), QUOTE(code), QUOTE(message));
               SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = {masked};
             END IF;
             GET DIAGNOSTICS CONDITION 1 code = MYSQL_ERRNO, message = MESSAGE_TEXT;

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class PgSurveyTest {
     private static PgSurvey survey(String... sources) {
@@ -23,18 +21,11 @@ class PgSurveyTest {
                 .containsExactly("app.tenant", "app.who", "my.flag", "rls.id", "timezone", "work_mem");
     }
 
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '#',
-            quoteCharacter = '`',
-            value = {
-                "set_config('a.' || k, v, true) # current_setting(k) # true",
-                "format('SET LOCAL a.%I = 1', k) # current_setting('a.' || k) # true",
-                "set_config(k, v, true) # current_setting('a.b') # false",
-                "set_config('a.b', v, true) # current_setting(k) # false",
-                "set_config(k, v, false) # current_setting(k) # false"
-            })
-    void aSettingCannotBeWatchedIfNeitherSideNamesIt(String setter, String reader, boolean unnamed) {
-        assertThat(survey(setter, reader).setsUnnamed() != null).isEqualTo(unnamed);
+    @Test
+    void aTableThatEachCommitEmptiesIsNoticed() {
+        assertThat(survey("CREATE TEMP TABLE a (n int) ON\nCOMMIT DELETE ROWS").emptiesTablesAtCommit())
+                .isTrue();
+        assertThat(survey("CREATE TEMP TABLE a (n int) ON COMMIT DROP").emptiesTablesAtCommit())
+                .isFalse();
     }
 }

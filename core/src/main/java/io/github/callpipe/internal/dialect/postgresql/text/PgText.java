@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.postgresql;
+package io.github.callpipe.internal.dialect.postgresql.text;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
@@ -19,10 +19,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Values to and from the text that the server reads and prints. */
-final class PgText {
+public final class PgText {
     private PgText() {}
 
-    static String of(Object value, Type type) {
+    public static String of(Object value, Type type) {
         if (value instanceof List<?> items && type.kind() == Kind.ARRAY) {
             StringBuilder text = new StringBuilder();
             appendArray(text, items, type.element());
@@ -66,12 +66,12 @@ final class PgText {
         text.append('}');
     }
 
-    static char delimiter(Type element) {
+    public static char delimiter(Type element) {
         return element instanceof Type.Verbatim own ? own.delimiter() : ',';
     }
 
     /** As a member of an array or a record. */
-    static void appendQuoted(StringBuilder out, String text) {
+    public static void appendQuoted(StringBuilder out, String text) {
         out.append('"');
         if (text.indexOf('"') < 0 && text.indexOf('\\') < 0) {
             out.append(text);
@@ -81,7 +81,7 @@ final class PgText {
         out.append('"');
     }
 
-    static @Nullable Object read(@Nullable String text, Type type) {
+    public static @Nullable Object read(@Nullable String text, Type type) {
         if (text == null) {
             return null;
         }
@@ -98,7 +98,7 @@ final class PgText {
     }
 
     /** A record's values. */
-    static @Nullable Object[] read(List<@Nullable String> texts, List<Field> fields) {
+    public static @Nullable Object[] read(List<@Nullable String> texts, List<Field> fields) {
         if (texts.size() != fields.size()) {
             throw BadValue.of("the routine gave " + Words.count(texts.size(), "value") + " where its signature has "
                     + fields.size());
@@ -110,7 +110,7 @@ final class PgText {
         return values;
     }
 
-    static Map<String, @Nullable Object> named(@Nullable Object[] values, List<Field> fields) {
+    public static Map<String, @Nullable Object> named(@Nullable Object[] values, List<Field> fields) {
         Map<String, @Nullable Object> members = new LinkedHashMap<>();
         for (int i = 0; i < values.length; i++) {
             members.put(fields.get(i).name(), values[i]);

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.postgresql;
+package io.github.callpipe.internal.dialect.postgresql.text;
 
 import io.github.callpipe.internal.shared.BadValue;
 import java.util.ArrayList;
@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts array and record literals into the texts of their members. */
-final class PgScanner {
+public final class PgScanner {
     /** The server's own limit. */
     private static final int MAX_DIMENSIONS = 6;
 
@@ -15,27 +15,27 @@ final class PgScanner {
     private final String text;
     private int at;
 
-    PgScanner(String text) {
+    public PgScanner(String text) {
         this.text = text;
     }
 
-    boolean atEnd() {
+    public boolean atEnd() {
         return at >= text.length();
     }
 
-    boolean sees(char c) {
+    public boolean sees(char c) {
         return !atEnd() && text.charAt(at) == c;
     }
 
     /** Passes over the character, if it comes next. */
-    boolean skip(char c) {
+    public boolean skip(char c) {
         boolean there = sees(c);
         at += there ? 1 : 0;
         return there;
     }
 
     /** Passes over digits, and gives their number; 0 if there are none. */
-    long number() {
+    public long number() {
         long number = 0;
         for (; !atEnd() && text.charAt(at) >= '0' && text.charAt(at) <= '9'; at++) {
             number = 10 * number + text.charAt(at) - '0';
@@ -44,8 +44,7 @@ final class PgScanner {
     }
 
     /** A record of so many integers of up to 18 digits, read without making texts. Null, with nothing read, for any other. */
-    @Nullable
-    Object @Nullable [] wholes(int count) {
+    public @Nullable Object @Nullable [] wholes(int count) {
         int start = at;
         @Nullable Object[] values = new Object[count];
         for (int i = 0; i < count && skip(i == 0 ? '(' : ','); i++) {
@@ -70,7 +69,7 @@ final class PgScanner {
         }
     }
 
-    List<@Nullable String> record() {
+    public List<@Nullable String> record() {
         expect('(');
         List<@Nullable String> members = new ArrayList<>(4);
         do {
@@ -83,7 +82,7 @@ final class PgScanner {
     }
 
     /** Texts, nulls and, for further dimensions, lists. */
-    List<@Nullable Object> array(char delimiter) {
+    public List<@Nullable Object> array(char delimiter) {
         return array(delimiter, 1);
     }
 
@@ -157,7 +156,7 @@ final class PgScanner {
         return c == ' ' || (c >= '\t' && c <= '\r');
     }
 
-    BadValue malformed() {
+    public BadValue malformed() {
         return BadValue.unreadable(text, "is neither JSON nor a well-formed PostgreSQL literal");
     }
 }

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.mariadb;
+package io.github.callpipe.internal.dialect.mariadb.socket;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -14,7 +14,7 @@ public final class MariaSockets extends SocketFactory {
     private static final ThreadLocal<Socket> LAST = new ThreadLocal<>();
 
     /** The socket of the connection that this thread opened last, if it was made here. */
-    static @Nullable Socket takeLast() {
+    public static @Nullable Socket takeLast() {
         Socket socket = LAST.get();
         LAST.remove();
         return socket;

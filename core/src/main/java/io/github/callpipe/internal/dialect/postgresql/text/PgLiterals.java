@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.postgresql;
+package io.github.callpipe.internal.dialect.postgresql.text;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-final class PgLiterals implements Literals {
+public final class PgLiterals implements Literals {
     private static final int NAME_BYTES = 63;
 
     /** The type of the bounds, for the ranges whose bounds the server would read loosely. */

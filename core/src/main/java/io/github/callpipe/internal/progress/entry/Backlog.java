@@ -1,8 +1,7 @@
-package io.github.callpipe.internal.progress;
+package io.github.callpipe.internal.progress.entry;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.shared.Spool;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,7 +17,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that a journal holds, in the order of the input, each once. They wait in spools, so there may be any number of them. */
-final class Backlog implements AutoCloseable {
+public final class Backlog implements AutoCloseable {
     private final Comparator<RowMark> order;
     private final List<Spool> ascending = new ArrayList<>();
     private final Set<String> files = new HashSet<>();
@@ -34,16 +33,20 @@ final class Backlog implements AutoCloseable {
                         .thenComparing(cursor -> cursor.entry().isStart()));
     }
 
-    static Backlog empty() {
+    public static Backlog empty() {
         return new Backlog(RowMark.BY_NUMBER);
     }
 
-    static Backlog read(JournalTable table, Link link, List<JournalTable.Span> spans, Comparator<RowMark> order)
-            throws SQLException {
+    /** Gives the content of one writer's entries, in order. */
+    public interface Entries {
+        void readTo(Consumer<String> reader) throws SQLException;
+    }
+
+    public static Backlog read(List<Entries> writers, Comparator<RowMark> order) throws SQLException {
         Backlog backlog = new Backlog(order);
-        for (JournalTable.Span span : spans) {
+        for (Entries writer : writers) {
             try (JournalFormat.Unpacker entries = new JournalFormat.Unpacker(backlog.new Sorter())) {
-                table.read(link, span, entries);
+                writer.readTo(entries);
             }
         }
         backlog.ascending.forEach(spool -> backlog.advance(new Cursor(spool.iterator())));
@@ -120,23 +123,22 @@ final class Backlog implements AutoCloseable {
     }
 
     /** Whether the journal has any row, be it one that the outputs have too. */
-    boolean hasRows() {
+    public boolean hasRows() {
         return !ascending.isEmpty();
     }
 
     /** The files of its rows. */
-    Set<String> files() {
+    public Set<String> files() {
         return files;
     }
 
     /** Leaves out the rows that the outputs have already. It must come before the first row is looked at. */
-    void skip(Predicate<RowMark> written) {
+    public void skip(Predicate<RowMark> written) {
         isWritten = written;
     }
 
     /** The next row, which stays; null at the end. */
-    @Nullable
-    JournalEntry peek() {
+    public @Nullable JournalEntry peek() {
         while (next == null && !cursors.isEmpty()) {
             JournalEntry found = cursors.element().entry();
             while (!cursors.isEmpty() && order.compare(cursors.element().entry().mark(), found.mark()) == 0) {
@@ -149,7 +151,7 @@ final class Backlog implements AutoCloseable {
         return next;
     }
 
-    JournalEntry take() {
+    public JournalEntry take() {
         JournalEntry taken = requireNonNull(peek());
         next = null;
         return taken;

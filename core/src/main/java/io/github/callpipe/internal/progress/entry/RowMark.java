@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.progress;
+package io.github.callpipe.internal.progress.entry;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,22 +22,23 @@ import org.jspecify.annotations.Nullable;
  * @param rowInFile its number in that file, or else in the run
  * @param lines the values of its rows, each followed by its raw text; none where the input can give them again
  */
-record RowMark(long number, long span, long checksum, String file, long rowInFile, List<List<@Nullable Object>> lines) {
+public record RowMark(
+        long number, long span, long checksum, String file, long rowInFile, List<List<@Nullable Object>> lines) {
     /** The order in which a folder's rows are read. */
-    static final Comparator<RowMark> BY_FILE =
+    public static final Comparator<RowMark> BY_FILE =
             Comparator.comparing(RowMark::file).thenComparingLong(RowMark::rowInFile);
 
-    static final Comparator<RowMark> BY_NUMBER = Comparator.comparingLong(RowMark::number);
+    public static final Comparator<RowMark> BY_NUMBER = Comparator.comparingLong(RowMark::number);
 
     private static final int RADIX = Character.MAX_RADIX;
 
     /** For a row of an input that the next run reads again. */
-    static RowMark inPlace(Input row, long checksum) {
+    public static RowMark inPlace(Input row, long checksum) {
         return new RowMark(row.number(), row.last() - row.number(), checksum, "", row.number(), List.of());
     }
 
     /** For a row that the next run may not get. */
-    static RowMark selfContained(Input row, long checksum, Places places, boolean withValues) {
+    public static RowMark selfContained(Input row, long checksum, Places places, boolean withValues) {
         Places.Place place = places.of(row.number());
         return new RowMark(
                 row.number(),
@@ -55,7 +56,7 @@ record RowMark(long number, long span, long checksum, String file, long rowInFil
     }
 
     /** As text that needs no quoting in SQL or in an array's literal. */
-    String head() {
+    public String head() {
         String head =
                 Long.toString(number, RADIX) + "." + Long.toString(span, RADIX) + "." + Long.toString(checksum, RADIX);
         return file.isEmpty() && lines.isEmpty()
@@ -63,7 +64,7 @@ record RowMark(long number, long span, long checksum, String file, long rowInFil
                 : head + "." + JournalFormat.encode(new Object[] {file, rowInFile, lines});
     }
 
-    static RowMark parse(String head) {
+    public static RowMark parse(String head) {
         String[] parts = head.split("\\.", -1);
         long number = Long.parseLong(parts[0], RADIX);
         @Nullable
@@ -87,7 +88,7 @@ record RowMark(long number, long span, long checksum, String file, long rowInFil
      * @param from the names of the input's fields when it was stored
      * @param to their names now
      */
-    Input asInput(List<String> from, List<String> to) {
+    public Input asInput(List<String> from, List<String> to) {
         List<Input> rows = new ArrayList<>();
         for (int i = 0; i < (lines.isEmpty() ? span + 1 : lines.size()); i++) {
             List<@Nullable Object> line = lines.isEmpty() ? Collections.nCopies(from.size() + 1, null) : lines.get(i);

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.progress;
+package io.github.callpipe.internal.progress.entry;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.BatchLimits;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param record as {@link JournalFormat} describes it
  * @param followers its output rows, or the pieces of its report
  */
-record JournalEntry(
+public record JournalEntry(
         RowMark mark,
         List<String> outputNames,
         List<String> inputNames,
@@ -40,7 +40,7 @@ record JournalEntry(
     }
 
     /** Whether it only says that the call has started. */
-    boolean isStart() {
+    public boolean isStart() {
         return record.length == 1;
     }
 
@@ -49,12 +49,12 @@ record JournalEntry(
     }
 
     /** As far as that can be told without the job, which alone can read a loop's report. */
-    boolean isReject() {
+    public boolean isReject() {
         return record.length != 3;
     }
 
     /** @param program reads a report of the server's loop. It makes no call. */
-    KnownOutcomes.Outcome outcome(Input row, RowProgram program) throws SQLException {
+    public KnownOutcomes.Outcome outcome(Input row, RowProgram program) throws SQLException {
         if (isStart()) {
             return new KnownOutcomes.Rejected(UNDER_WAY);
         } else if (isReject()) {

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.engine;
+package io.github.callpipe.internal.engine.group;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.InputSpool;
+import io.github.callpipe.internal.engine.NumberedRows;
 import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.Range;

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.progress;
+package io.github.callpipe.internal.progress.entry;
 
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.UnitOfWork;
@@ -14,14 +14,15 @@ import java.util.List;
  * Takes the rows of an earlier run's journal to the outputs. Those that nothing has to come before are written at the start.
  * The others go through the run loop in their place, without being called.
  */
-final class Recovered implements AutoCloseable {
+public final class Recovered implements AutoCloseable {
     private final UnitOfWork first;
     private final KnownOutcomes inPlace;
     private final RowProgram program;
     private final List<String> inputNames;
     private final Worker worker;
 
-    Recovered(UnitOfWork.Form form, KnownOutcomes inPlace, RowProgram program, List<String> inputNames, Worker worker) {
+    public Recovered(
+            UnitOfWork.Form form, KnownOutcomes inPlace, RowProgram program, List<String> inputNames, Worker worker) {
         this.first = new UnitOfWork(form);
         this.inPlace = inPlace;
         this.program = program;
@@ -30,22 +31,22 @@ final class Recovered implements AutoCloseable {
     }
 
     /** What is to be written at the start. */
-    UnitOfWork first() {
+    public UnitOfWork first() {
         return first;
     }
 
     /** For a row of this run's input before which no row is left to run. */
-    void writeFirst(JournalEntry entry, Input row) throws SQLException {
+    public void writeFirst(JournalEntry entry, Input row) throws SQLException {
         first.restore(row, outcome(entry, row, Text.rows(row.number(), row.last())), null);
         entry.followers().close();
     }
 
-    void keepInPlace(JournalEntry entry, Input row) throws SQLException {
+    public void keepInPlace(JournalEntry entry, Input row) throws SQLException {
         inPlace.put(row, outcome(entry, row, Text.rows(row.number(), row.last())));
     }
 
     /** For a row that this run's input does not have, or not under the same number. */
-    void writeWithoutInput(JournalEntry entry) throws SQLException {
+    public void writeWithoutInput(JournalEntry entry) throws SQLException {
         RowMark mark = entry.mark();
         Input row = mark.asInput(entry.inputNames(), inputNames);
         String name = Words.rows(row.number(), row.last())

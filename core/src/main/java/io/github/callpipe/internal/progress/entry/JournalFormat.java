@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.progress;
+package io.github.callpipe.internal.progress.entry;
 
 import static java.util.Objects.requireNonNull;
 
@@ -30,51 +30,51 @@ import org.jspecify.annotations.Nullable;
  *   <li>nothing more, for a call that has started.
  * </ul>
  */
-final class JournalFormat {
+public final class JournalFormat {
     /** Once in Base64, well below the smallest packet limit that servers come with. */
     private static final int PIECE_BYTES = 256 << 10;
 
     private JournalFormat() {}
 
     /** Takes the content of each entry in turn. */
-    interface Pieces {
+    public interface Pieces {
         void add(String content) throws SQLException;
     }
 
-    static @Nullable Object[] names(List<String> output, List<String> input) {
+    public static @Nullable Object[] names(List<String> output, List<String> input) {
         return new Object[] {null, output, input};
     }
 
-    static @Nullable Object[] done(RowMark row, long outputRows, boolean gaveNone) {
+    public static @Nullable Object[] done(RowMark row, long outputRows, boolean gaveNone) {
         return new Object[] {row.head(), outputRows, gaveNone};
     }
 
-    static @Nullable Object[] failed(RowMark row, Failure failure) {
+    public static @Nullable Object[] failed(RowMark row, Failure failure) {
         return new Object[] {row.head(), failure.sqlState(), failure.message(), failure.undone()};
     }
 
-    static String started(RowMark row) {
+    public static String started(RowMark row) {
         return row.head() + RowCommits.Journal.STARTED;
     }
 
     /** Packs records into entries of a bounded size. */
-    static final class Packer {
+    public static final class Packer {
         private final Pieces pieces;
         private final GrowingBytes bytes = new GrowingBytes();
         private final DataOutputStream out = new DataOutputStream(bytes);
 
-        Packer(Pieces pieces) {
+        public Packer(Pieces pieces) {
             this.pieces = pieces;
         }
 
-        void add(@Nullable Object[] record) throws SQLException {
+        public void add(@Nullable Object[] record) throws SQLException {
             write(out, record);
             if (bytes.size() > PIECE_BYTES) {
                 finish();
             }
         }
 
-        void finish() throws SQLException {
+        public void finish() throws SQLException {
             if (bytes.size() > 0) {
                 pieces.add(bytes.base64());
                 bytes.reset();
@@ -106,22 +106,22 @@ final class JournalFormat {
         }
     }
 
-    static String encode(@Nullable Object[] record) {
+    public static String encode(@Nullable Object[] record) {
         GrowingBytes bytes = new GrowingBytes();
         write(new DataOutputStream(bytes), record);
         return bytes.base64();
     }
 
-    static ByteBuffer decode(String text) {
+    public static ByteBuffer decode(String text) {
         return ByteBuffer.wrap(Base64.getUrlDecoder().decode(text));
     }
 
     /** Turns the entries of one writer, given in order, into records. */
-    static final class Unpacker implements Consumer<String>, AutoCloseable {
+    public static final class Unpacker implements Consumer<String>, AutoCloseable {
         private final Consumer<@Nullable Object[]> records;
         private final Spool earlierPieces = new Spool();
 
-        Unpacker(Consumer<@Nullable Object[]> records) {
+        public Unpacker(Consumer<@Nullable Object[]> records) {
             this.records = records;
         }
 
@@ -155,7 +155,7 @@ final class JournalFormat {
     }
 
     /** How many records after this one belong to it. */
-    static long followers(@Nullable Object[] record) {
+    public static long followers(@Nullable Object[] record) {
         if (record[0] == null || record.length != 3) {
             return 0;
         }
@@ -163,7 +163,7 @@ final class JournalFormat {
     }
 
     /** The values under other fields, by name. Any past the fields stay at the end. */
-    static @Nullable Object[] rearranged(@Nullable Object[] values, List<String> from, List<String> to) {
+    public static @Nullable Object[] rearranged(@Nullable Object[] values, List<String> from, List<String> to) {
         if (from.equals(to)) {
             return values;
         }

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.postgresql;
+package io.github.callpipe.internal.dialect.postgresql.text;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
@@ -13,13 +13,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Errors and notices in the server's own words, the same from the driver as from a handler in the server. */
-final class PgErrors {
+public final class PgErrors {
     /** A guard fails by reading this as a number. */
-    static final String CHANGED = "callpipe: the routine has changed";
+    public static final String CHANGED = "callpipe: the routine has changed";
 
     private PgErrors() {}
 
-    static Failure failure(SQLException error) {
+    public static Failure failure(SQLException error) {
         Object fields = Reflected.call(error, "getServerErrorMessage");
         return fields == null
                 ? Failure.of(error)
@@ -30,7 +30,8 @@ final class PgErrors {
                         text(fields, "getHint"));
     }
 
-    static Failure failure(String sqlState, @Nullable String message, @Nullable String detail, @Nullable String hint) {
+    public static Failure failure(
+            String sqlState, @Nullable String message, @Nullable String detail, @Nullable String hint) {
         String words = Stream.of(message, detail, hint)
                 .filter(part -> part != null && !part.isEmpty())
                 .collect(joining("; "));
@@ -46,7 +47,7 @@ final class PgErrors {
                 : failure;
     }
 
-    static String notice(SQLWarning notice) {
+    public static String notice(SQLWarning notice) {
         Object fields = Reflected.call(notice, "getServerErrorMessage");
         return (fields == null ? "" : text(fields, "getSeverity") + ": ")
                 + failure(notice).message();

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.dialect.postgresql;
+package io.github.callpipe.internal.dialect.postgresql.text;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
@@ -7,14 +7,14 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Hands a result to a later step inside the loop. A row is committed before Callpipe sees it, so the loop must refuse what Callpipe would. */
-final class PgHandover {
+public final class PgHandover {
     /** Callpipe checks the values of these types by rules that the loop does not have. */
     private static final Pattern CHECKED_BY_CALLPIPE = Pattern.compile("name|char|bit|interval|.*range");
 
     private PgHandover() {}
 
     /** Whether {@link #sql} fails for just the values that Callpipe refuses, and gives what Callpipe would send for all others. */
-    static boolean isExact(Type from, Type to) {
+    public static boolean isExact(Type from, Type to) {
         if (from.equals(to)
                 || (from.sql().equals(to.sql())
                         && to.size() == Type.OPEN
@@ -48,7 +48,7 @@ final class PgHandover {
     }
 
     /** The text of the value, or an error where the server would round or cut it in silence. */
-    static String sql(LoopProgram.Held held) {
+    public static String sql(LoopProgram.Held held) {
         String value = held.variable().name();
         String text = held.needsWhole() ? "pg_catalog.regexp_replace(" + value + ", '[.]0*$', '')" : value;
         String misfit = held.variable().type().equals(held.type())

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.engine;
+package io.github.callpipe.internal.engine.group;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,0 +1,5 @@
+/** What the journal holds of each row, and how a later run takes that to the outputs. */
+@NullMarked
+package io.github.callpipe.internal.progress.entry;
+
+import org.jspecify.annotations.NullMarked;
