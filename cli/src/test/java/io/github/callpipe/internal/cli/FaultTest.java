@@ -313,7 +313,7 @@ class FaultTest {
                 Shell.Result result;
                 do {
                     Network.Fate fate = random.nextBoolean() ? Network.Fate.CUT_BEFORE : Network.Fate.CUT_AFTER;
-                    network.decide(at(1 + random.nextInt(60), message -> true, () -> fate));
+                    network.decide(at(1 + random.nextInt(100), message -> true, () -> fate));
                     result = shell.run(LINE + mode);
                     assertThat(result.exit()).as(result.err()).isIn(1, 3);
                 } while (result.exit() != 3);

@@ -33,7 +33,7 @@ public enum Hint {
     CONVERTS_RESULTS,
     /** Its result columns are known only once it has run, so a later call may bring one that the output lacks. */
     LEARNS_COLUMNS,
-    /** It prints messages, which the server keeps only if it is asked to beforehand. */
+    /** It prints messages, which some servers keep, or tell the row of, only if they are asked to beforehand. */
     PRINTS,
     /** It may send result sets that its signature does not show. */
     SENDS_ROWS

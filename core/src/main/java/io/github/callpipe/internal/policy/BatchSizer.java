@@ -7,12 +7,15 @@ import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.Policy;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Decides how many rows go next, from how the earlier batches went. Times are in nanoseconds. */
 public final class BatchSizer {
     /** Keeps locks short and progress moving. */
     private static final long BATCH_MILLIS = 250;
+
+    private static final long FILLED_NANOS = TimeUnit.MILLISECONDS.toNanos(BATCH_MILLIS * 9 / 10);
 
     private static final int FIRST = 32;
     private static final int MOST = Throughput.USUAL_SIZE;
@@ -111,6 +114,15 @@ public final class BatchSizer {
             return;
         }
         setbacks = 0;
+        if (mode.separatesRows() && handled == sent && !failed) {
+            // No lock outlasts its row, so a batch need only fit its time.
+            size = (int) Math.max(
+                    2,
+                    Math.min(
+                            Math.min((long) GROWTH * sent, Throughput.LARGEST_SIZE),
+                            sent * FILLED_NANOS / Math.max(1, nanos)));
+            return;
+        }
         wary = failed ? WARY_BATCHES : Math.max(0, wary - 1);
         grown = handled == sent && (grown || sent >= MOST);
         long next = handled < sent ? 2L * handled : grown ? throughput.after(sent, nanos) : (long) GROWTH * sent;

@@ -14,6 +14,8 @@ final class Throughput {
     /** The size to start from, and the largest for calls that each need a subtransaction. */
     static final int USUAL_SIZE = SIZES[USUAL];
 
+    static final int LARGEST_SIZE = SIZES[SIZES.length - 1];
+
     /** A batch above the usual size must be this quick, since its locks last as long. */
     private static final long QUICK = TimeUnit.MILLISECONDS.toNanos(120);
 

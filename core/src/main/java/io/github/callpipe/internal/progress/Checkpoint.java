@@ -116,7 +116,8 @@ public final class Checkpoint implements Progress, Participant {
         }
         this.record = new CheckpointRecord(table, marks, job.hooks().get(Hook.BEFORE_LOOP));
         this.journal = new Journal(JournalTable.open(connection, name), name, marks, files.hasOutput());
-        this.follower = new CheckpointFollower(record, journal);
+        this.follower =
+                new CheckpointFollower(record, journal, connection.link().pooler() != null);
         this.lock = new CheckpointLock(connection, table);
         lock.take();
         this.log = RunLog.begin(connection, name, worker.listener()::note);

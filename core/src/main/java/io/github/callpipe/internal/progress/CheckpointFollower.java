@@ -11,24 +11,29 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** Moves a checkpoint to the last row that the outputs have, a few times a second, and prunes the journal behind it. */
+/** Moves a checkpoint to the last row that the outputs have, twice a second, and prunes the journal behind it. */
 final class CheckpointFollower {
-    /** Shorter than the pulse by which a run behind a pooler shows that it lives. */
-    private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(150);
+    /** Each move waits for the disk twice. */
+    private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(500);
 
+    /** Shorter than the pulse by which a run behind a pooler shows that it lives. */
+    private static final long INTERVAL_BEHIND_POOLER = TimeUnit.MILLISECONDS.toNanos(150);
+
+    private final long interval;
     private final CheckpointRecord record;
     private final Journal journal;
     private final ReentrantLock moving = new ReentrantLock();
     private volatile long movedAt = System.nanoTime();
     private volatile CheckpointRecord.@Nullable Place reached;
 
-    CheckpointFollower(CheckpointRecord record, Journal journal) {
+    CheckpointFollower(CheckpointRecord record, Journal journal, boolean pooled) {
+        this.interval = pooled ? INTERVAL_BEHIND_POOLER : INTERVAL;
         this.record = record;
         this.journal = journal;
     }
 
     boolean isDue() {
-        return System.nanoTime() - movedAt > INTERVAL;
+        return System.nanoTime() - movedAt > interval;
     }
 
     /** The outputs are on disk up to here. */

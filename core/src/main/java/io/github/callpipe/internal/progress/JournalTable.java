@@ -123,7 +123,7 @@ record JournalTable(String table, long journal) {
         String sql = "SELECT entry, format_version, content FROM " + table + whereWriter(span.writer())
                 + " AND entry BETWEEN ? AND ? ORDER BY entry";
         long next = span.first();
-        for (long count = FIRST_READ; ; ) {
+        for (long count = FIRST_READ; next <= span.last(); ) {
             long[] length = {1};
             // The entries of a batch have neighbouring numbers, and a gap follows them.
             Long from = link.query(

@@ -94,6 +94,9 @@ final class MariaTransactions implements Transactions {
                 .keepsSnapshot()) {
             String level = "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE";
             if (MariaServer.isMySql(link)) {
+                if (isUnderWay(link)) {
+                    commit(link);
+                }
                 link.execute(level);
                 link.execute("START TRANSACTION");
             } else {

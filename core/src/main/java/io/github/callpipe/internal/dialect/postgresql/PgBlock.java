@@ -93,8 +93,7 @@ final class PgBlock {
             return "";
         }
 
-        /** @param leaveStyles the expression that a round trip ends with */
-        default String afterCall(String leaveStyles) {
+        default String afterCall() {
             return "";
         }
 
@@ -118,6 +117,7 @@ final class PgBlock {
     private final BatchLimits limits;
     private final PgStyles.Bracket bracket;
     private final @Nullable RowEnd rowEnd;
+    private final boolean hasMarks;
     private final int copies;
     private final String block;
     private final int firstLine;
@@ -126,6 +126,7 @@ final class PgBlock {
     /**
      * @param work null for the call
      * @param rowEnd null where nothing stands between the rows
+     * @param markedCalls the number of calls; or 0 if notices need not name their rows
      */
     PgBlock(
             PgCall call,
@@ -133,15 +134,17 @@ final class PgBlock {
             BatchLimits limits,
             PgStyles.Bracket bracket,
             @Nullable RowEnd rowEnd,
-            int calls) {
+            int markedCalls) {
+        this.hasMarks = markedCalls > 0;
         this.call = call;
         this.work = work;
         this.limits = limits;
         this.bracket = bracket;
         this.rowEnd = rowEnd;
         // The server plans each copy by itself, so the number balances that against the marks.
-        this.copies =
-                sendsEachRow() ? 1 : Math.min(MOST_COPIES, Integer.highestOneBit(1 + (int) Math.sqrt(calls / 4.0)));
+        this.copies = sendsEachRow()
+                ? 1
+                : Math.min(MOST_COPIES, Integer.highestOneBit(1 + (int) Math.sqrt(markedCalls / 4.0)));
         String turn = turn() + "\n";
         String[] frame = frame().split("\0", 2);
         this.block = frame[0] + turn.repeat(copies) + frame[1];
@@ -164,9 +167,9 @@ final class PgBlock {
                 + SPILL;
     }
 
-    /** How many rows after the last mark the row comes whose work stands on this line. */
-    int rowsSinceMark(int line) {
-        return Math.max(0, Math.min(copies - 1, (line - firstLine) / linesPerCopy));
+    /** The index of the call whose work stands on this line, after a mark for so many rows; -1 without marks. */
+    int callAt(int mark, int line) {
+        return hasMarks ? mark + Math.max(0, Math.min(copies - 1, (line - firstLine) / linesPerCopy)) : -1;
     }
 
     private boolean sendsEachRow() {
@@ -218,15 +221,13 @@ final class PgBlock {
                         "opening",
                         commits()
                                 ? evaluate(bracket.styles())
-                                        + reading
-                                        + clearing
-                                        + mark()
+                                        + reading + clearing + "state := " + watched() + "; " + mark()
                                         + requireNonNull(rowEnd).beforeRows()
                                 : reading + "state := " + watched() + "; " + ALONE_BESIDE_CURSORS,
                         "turns",
                         "\0",
                         "mark",
-                        sendsEachRow() ? "" : mark(),
+                        sendsEachRow() || !hasMarks ? "" : mark(),
                         "outer handler",
                         limits.isolate() ? "" : handler(),
                         "closing",
@@ -250,7 +251,7 @@ final class PgBlock {
         return expression == null ? "" : "ignored := " + expression + "; ";
     }
 
-    /** In a shared transaction, the batch ends after a call that changes this. */
+    /** The batch ends after a call that changes this, so that it is put back as it would be after a round trip. */
     private String watched() {
         return "(" + call.passingSettings() + (rowEnd == null ? "" : rowEnd.watched()) + ")";
     }
@@ -262,16 +263,15 @@ final class PgBlock {
         String check = rowEnd == null ? "" : rowEnd.check();
         // A script's or a job's failure names the statement, unless it was the check that failed.
         boolean tellsCheck = work != null && !check.isEmpty();
-        String late = "pg_catalog.clock_timestamp() > deadline OR bytes > " + ENOUGH_BYTES
-                + (commits() ? "" : " OR " + watched() + " <> state");
+        String late =
+                "pg_catalog.clock_timestamp() > deadline OR bytes > " + ENOUGH_BYTES + " OR " + watched() + " <> state";
         String spill = "IF bytes > sent_bytes + " + PIECE_BYTES + " THEN " + send("items || parts")
                 + (rowEnd == null ? "" : rowEnd.recordPiece(ALL_ITEMS.formatted("parts")))
                 + "items := '{}'; parts := '{}'; sent_bytes := bytes; END IF; ";
         return "EXIT batch WHEN turn = calls OR " + (rowEnd == null ? "" : rowEnd.isShutOut()) + "turn > 0 AND (" + late
                 + "); turn := turn + 1; "
                 + (rowEnd == null ? "" : rowEnd.beforeCall())
-                + (commits() ? evaluate(bracket.styles()) : "")
-                + (tellsCheck ? "checking := false; " : "")
+                + (commits() ? evaluate(bracket.styles()) : "") + (tellsCheck ? "checking := false; " : "")
                 + "BEGIN "
                 + (work == null ? body() : work.sql())
                         .replace(SPILL, spill)
@@ -280,7 +280,7 @@ final class PgBlock {
                 + (hasHandler ? handler() : "") + " END; "
                 + (hasParts ? "item := pg_catalog.array_to_string(parts || item, ';'); parts := '{}'; " : "")
                 + (sendsEachRow() ? "" : "items := pg_catalog.array_append(items, item); ")
-                + (rowEnd == null ? "" : rowEnd.afterCall(bracket.leave()));
+                + (rowEnd == null ? "" : rowEnd.afterCall());
     }
 
     private String handler() {

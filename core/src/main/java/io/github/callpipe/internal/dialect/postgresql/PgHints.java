@@ -52,6 +52,7 @@ final class PgHints extends SourceWalk {
     private final Link link;
     private boolean mayCommit;
     private boolean writes;
+    private boolean prints;
 
     PgHints(Link link) {
         this.link = link;
@@ -78,7 +79,11 @@ final class PgHints extends SourceWalk {
                 hints.put(Hint.CONSTANT, routine.qualifiedName() + " is IMMUTABLE");
             }
         }
-        return new Hints(hints);
+        return withPrinting(new Hints(hints));
+    }
+
+    private Hints withPrinting(Hints hints) {
+        return prints ? hints.also(Hint.PRINTS, "it may send notices") : hints;
     }
 
     /** The hints of a script's statements. Only those that it calls can commit. */
@@ -88,12 +93,13 @@ final class PgHints extends SourceWalk {
         boolean onlyReads = !writes
                 && found.evidence().isEmpty()
                 && !MAKES_TABLE.matcher(script).find();
-        return onlyReads ? new Hints(Map.of(Hint.READS_ONLY, "the script writes nothing")) : found;
+        return withPrinting(onlyReads ? found.also(Hint.READS_ONLY, "the script writes nothing") : found);
     }
 
     @Override
     protected List<Source> scan(Source source) throws SQLException {
         writes |= source.sql() == null;
+        prints |= source.sql() == null && !source.schema().equals("pg_catalog");
         Set<String> names = new TreeSet<>();
         scan(source, new Code(requireNonNullElse(source.sql(), ""), PostgresDialect.SYNTAX), names, true);
         if (names.isEmpty()) {
@@ -142,6 +148,8 @@ final class PgHints extends SourceWalk {
                         && code.at(i + 1).is("(")) {
                     found(Hint.NEEDS_OWN_STATEMENT, source, "uses " + stored(token) + "()");
                 }
+                prints |= token.isAny("CREATE", "DROP", "ALTER", "TRUNCATE", "EXECUTE")
+                        || (token.is("RAISE") && code.at(i + 1).isAny("DEBUG", "LOG", "INFO", "NOTICE", "WARNING"));
                 String lasting = lasting(code, i, starts);
                 if (lasting != null) {
                     found(Hint.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);

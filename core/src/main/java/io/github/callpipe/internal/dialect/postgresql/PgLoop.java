@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Boundary;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Results;
 import io.github.callpipe.internal.dialect.RowCommits;
@@ -28,6 +29,8 @@ final class PgLoop {
      */
     record Work(String sql, Function<PgScanner, @Nullable Object[]> rows) {}
 
+    private static final int LARGE_BATCH = 1000;
+
     private final Link link;
     private final @Nullable Work work;
     private final PgCall call;
@@ -35,6 +38,8 @@ final class PgLoop {
 
     /** How long the next batch may take as one query; 0 unless the last was quick, quiet, without error and without a write. */
     private long queryMillis;
+
+    private boolean hasSeenNotices;
 
     /** @param work null for the call */
     PgLoop(Link link, PgCall call, @Nullable Work work) {
@@ -98,7 +103,8 @@ final class PgLoop {
         boolean keepsWork = commits != null && commits.kind() != RowCommits.Kind.UNTIL_WRITE;
         PgStyles.Bracket bracket =
                 PgStyles.of(link).bracket(commits != null && commits.kind() == RowCommits.Kind.BY_ROUTINE);
-        PgBlock block = new PgBlock(call, work, limits, bracket, rowEnd, calls.size());
+        PgBlock block = new PgBlock(
+                call, work, limits, bracket, rowEnd, tellsRowsOfNotices(calls.size(), limits) ? calls.size() : 0);
         try (PreparedStatement statement = link.connection().prepareStatement(block.sql());
                 PgNotices notices = new PgNotices(link, statement)) {
             int index = 1;
@@ -133,12 +139,21 @@ final class PgLoop {
                 return false;
             }
             PgMessages seen = new PgMessages(notices, block, results);
+            hasSeenNotices |= seen.hasNotices();
             seen.readItems(report::read, true);
             if (commits != null && report.isLeftOpen()) {
                 commits.leaveOpen();
             }
             return !seen.hasNotices() && !report.hasFailures() && !report.isLeftOpen() && report.rows() == calls.size();
         }
+    }
+
+    /** Marks cost a large batch of quick calls in one transaction a sixth of its rate, so there they wait for a reason. No call is repeated for that. */
+    private boolean tellsRowsOfNotices(int calls, BatchLimits limits) {
+        return limits.boundary() != Boundary.Shared.PLAIN
+                || calls < LARGE_BATCH
+                || call.hints.has(Hint.PRINTS)
+                || hasSeenNotices;
     }
 
     /** The values of the block's settings. */

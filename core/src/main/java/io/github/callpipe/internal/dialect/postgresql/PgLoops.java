@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.LoopProgram;
@@ -67,7 +67,11 @@ record PgLoops(Link link) implements Loops {
         Routine row = new Routine(List.of("row"), Routine.Kind.FUNCTION, slots, Type.BIGINT, true, null, false);
         PgLoop loop = new PgLoop(
                 link,
-                new PgCall(new Invocation(row, slots, Hints.NONE, List.of())),
+                new PgCall(new Invocation(
+                        row,
+                        slots,
+                        program.hints().without(Hint.FREE_OF_EFFECTS).without(Hint.CONSTANT),
+                        List.of())),
                 new PgLoop.Work(written.sql, items -> new Object[] {written.read(items)}));
         return (rows, limits, results) -> {
             if (link.pooler() instanceof PgPooler pooler) {

@@ -42,7 +42,7 @@ final class PgMessages {
                 }
                 default -> {
                     noisy = true;
-                    results.notice(behind + block.rowsSinceMark(notice.line()), notice.text());
+                    results.notice(block.callAt(behind, notice.line()), notice.text());
                 }
             }
         }

@@ -144,18 +144,16 @@ final class PgRowCommits implements PgBlock.RowEnd {
     }
 
     @Override
-    public String afterCall(String leaveStyles) {
+    public String afterCall() {
         if (untilWrite) {
-            return "IF " + ID + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; "
-                    + PgBlock.evaluate(leaveStyles) + "COMMIT; ";
+            return "IF " + ID + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; " + "COMMIT; ";
         }
         String key = byRoutine || keys == null ? "" : "IF NOT failed THEN " + recordKey() + "END IF; ";
         if (journal != null) {
             return key + record(journal, "heads[turn] || '" + RowCommits.Journal.REPORT + "' || item || ';'")
-                    + PgBlock.evaluate("pg_catalog.concat(" + leaveStyles + ", " + ASYNCHRONOUS + ")") + "COMMIT; ";
+                    + PgBlock.evaluate(ASYNCHRONOUS) + "COMMIT; ";
         }
         return key + PgBlock.raise(PgBlock.ITEMS, "item || ';', DETAIL = pg_catalog.concat('.', " + ID + ")")
-                + PgBlock.evaluate(leaveStyles)
                 + (canFlush
                         ? "unflushed := CASE WHEN " + ID + " IS NULL THEN unflushed ELSE " + ASYNCHRONOUS + " END; "
                         : "")

@@ -11,6 +11,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.Link;
@@ -85,7 +86,11 @@ final class PgScripts extends JdbcScripts {
         this.cursors = new PgCursors(link, sets, batching.possible());
         this.loop = new PgLoop(
                 link,
-                new PgCall(new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of())),
+                new PgCall(new Invocation(
+                        AS_ROUTINE,
+                        AS_ROUTINE.parameters(),
+                        Hints.NONE.also(Hint.PRINTS, "any script may send notices"),
+                        List.of())),
                 new PgLoop.Work(WORK, items -> new Object[] {items.number()}));
     }
 
