@@ -32,7 +32,7 @@ class SparkTest {
     private static SparkSession spark;
 
     private final Database database = Database.fresh(Engine.POSTGRESQL, """
-            CREATE TABLE t (n bigint, pid int DEFAULT pg_backend_pid());
+            CREATE TABLE t (n bigint, pid int DEFAULT pg_backend_pid(), began timestamptz DEFAULT now());
             CREATE SEQUENCE attempts;
             CREATE TYPE pair AS (a int, b text[]);
             CREATE FUNCTION facts(id bigint, INOUT at timestamptz, OUT half numeric, OUT day date, OUT pair pair) LANGUAGE sql
@@ -136,6 +136,12 @@ class SparkTest {
         assertThat(stored()).isEqualTo("14000|14000");
         write(spark.range(0, 15_000, 1, 5), "run=march", "key=id");
         assertThat(stored()).isEqualTo("15000|15000");
+    }
+
+    @Test
+    void eachRowIsWrittenInATransactionOfItsOwn() {
+        write(spark.range(0, 500, 1, 1), "run=march", "key=id");
+        assertThat(database.value("SELECT count(DISTINCT began) FROM t")).isEqualTo("500");
     }
 
     @Test
@@ -285,9 +291,14 @@ class SparkTest {
         assertThatThrownBy(() -> write(spark.range(3).selectExpr("id", "id % 2 AS k"), "run=a", "key=k"))
                 .hasMessageContaining("k is 0 in 2 rows");
         assertThatThrownBy(() -> write(spark.range(3), "run=a", "kee=id")).hasMessageContaining("no option kee");
+        assertThat(stored()).isEqualTo("0|0");
+    }
+
+    @Test
+    void aFailingRowFailsTheJobAndItsRetriesRepeatNoEarlierRow() {
         assertThatThrownBy(() -> write(spark.range(3, -2, -1, 1), "run=a", "key=id"))
                 .hasMessageContainingAll("the row with key -1", "P0004");
-        assertThat(stored()).isEqualTo("0|0");
+        assertThat(stored()).isEqualTo("4|4");
     }
 
     @Test

@@ -139,7 +139,9 @@ final class PgQuery {
                 : " FROM (SELECT " + arrays + " OFFSET 0) r (" + names + ")";
         String made = call.call(parameter -> call.argument(parameter, index -> "r.a" + index));
         // A query cannot end early, but it can fail: it divides by zero before a call that must not be made.
-        String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT pg_catalog.clock_timestamp() + ?::text::interval)";
+        // No rollback could reopen a cursor that one of its calls had closed.
+        String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT CASE WHEN " + PgLeftovers.CURSORS
+                + " IS NULL THEN pg_catalog.clock_timestamp() + ?::text::interval ELSE '-infinity' END)";
         String calls = from + " WHERE 1 / (" + mayGoOn + ")::int = 1";
         String items = "SELECT " + (call.givesRows ? "n::text || " : "")
                 + (call.styled

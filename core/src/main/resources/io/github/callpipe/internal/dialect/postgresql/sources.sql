@@ -2,7 +2,9 @@
 WITH wanted AS (SELECT ?::text::text[] AS names, ?::text AS own_schema)
 SELECT n.nspname, p.proname, p.prokind = 'p' AS is_procedure,
        CASE WHEN l.lanname NOT IN ('sql', 'plpgsql') OR n.nspname = 'pg_catalog' THEN NULL
-            WHEN p.prosrc = '' THEN pg_catalog.pg_get_functiondef(p.oid) ELSE p.prosrc END AS source
+            -- The definition of a body in standard SQL begins with words that would pass for a write.
+            WHEN p.prosrc = '' THEN pg_catalog.regexp_replace(pg_catalog.pg_get_functiondef(p.oid), '^CREATE OR REPLACE', '')
+            ELSE p.prosrc END AS source
 FROM wanted, pg_catalog.pg_proc p
 JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
 JOIN pg_catalog.pg_language l ON l.oid = p.prolang
