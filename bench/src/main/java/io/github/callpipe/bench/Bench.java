@@ -3,6 +3,7 @@ package io.github.callpipe.bench;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -21,11 +22,13 @@ public final class Bench {
     /** @param arguments the path of the launcher, and that of the chart */
     public static void main(String[] arguments) throws Exception {
         Path folder = Files.createTempDirectory("callpipe-bench-");
-        WholeCommand callpipe = new WholeCommand(Path.of(arguments[0]), folder, SCALE);
+        WholeCommand callpipe = new WholeCommand(Path.of(arguments[0]), folder, SCALE, List.of());
         try {
             String other = System.getProperty("against");
             if (other != null) {
-                Comparison.print(callpipe, Path.of(other));
+                String flags = System.getProperty("flags");
+                Comparison.print(
+                        flags == null ? callpipe : callpipe.with(List.of(flags.split(" ", -1))), Path.of(other));
                 return;
             }
             if (wants("contention")) {
@@ -37,9 +40,7 @@ public final class Bench {
             if (wants("growth")) {
                 Growth.print(callpipe);
             }
-            if (wants("neighbours")) {
-                Neighbours.print(callpipe);
-            }
+
             if (wants("flags")) {
                 WithFlags.print(callpipe);
             }

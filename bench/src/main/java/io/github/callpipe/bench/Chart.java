@@ -12,8 +12,7 @@ final class Chart {
     private static final int WIDTH = 440;
     private static final int TOP = 56;
     private static final int LINE = 44;
-    private static final List<String> NAMES =
-            List.of("Callpipe", "the fastest other client", "floor, inside the server");
+    private static final List<String> NAMES = List.of("Callpipe", "with --commit 5000", "floor, inside the server");
     private static final List<String> COLOURS = List.of("#1f6feb", "#d9822b", "#b8c0c8");
 
     private final Map<String, double[]> rows = new LinkedHashMap<>();

@@ -12,7 +12,7 @@ final class Comparison {
     private Comparison() {}
 
     static void print(WholeCommand callpipe, Path otherLauncher) throws Exception {
-        WholeCommand other = new WholeCommand(otherLauncher, callpipe.folder(), callpipe.scale());
+        WholeCommand other = new WholeCommand(otherLauncher, callpipe.folder(), callpipe.scale(), callpipe.always());
         Figures.printHead("server", "workload", "distance", "this build's rate, as a share of the other's");
         for (Engine engine : Engine.values()) {
             for (Workload workload : Workload.all(engine)) {

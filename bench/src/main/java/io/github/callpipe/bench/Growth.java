@@ -12,28 +12,32 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
-/** Time and memory as the input grows. The memory is read from Linux's /proc. */
+/** The memory and the journal of a writing procedure with a checkpoint, as the input grows. The memory is read from Linux's /proc. */
 final class Growth {
     private Growth() {}
 
     static void print(WholeCommand callpipe) throws Exception {
-        Workload workload = Workload.of(Engine.POSTGRESQL, Workload.Form.SCALAR);
+        Workload workload = Workload.of(Engine.POSTGRESQL, Workload.Form.WRITES);
         Database database = workload.database();
-        Figures.printHead("rows", "seconds", "µs per row", "peak resident memory, MiB");
-        for (int millions : List.of(1, 3, 10)) {
+        Figures.printHead("rows", "peak resident memory, MiB", "most entries in the journal");
+        for (int millions : List.of(1, 10)) {
             int rows = (int) (millions * 1e6 * Bench.SCALE);
             AtomicLong peak = new AtomicLong();
-            Contender.Lap lap = workload.checked(
+            AtomicLong entries = new AtomicLong();
+            // A first run makes the tables.
+            callpipe.run(workload, database, 1, WholeCommand.CHECKPOINT, process -> {});
+            workload.checked(
                     database,
                     callpipe.name(),
-                    () -> callpipe.run(workload, database, rows, List.of(), notingPeak(peak)));
-            Figures.printRow(List.of(String.format(
-                    Locale.ROOT,
-                    "%,d | %.1f | %.2f | %d",
-                    rows,
-                    lap.nanos() / 1e9,
-                    1e6 / lap.rate(),
-                    peak.get() >> 10)));
+                    () -> callpipe.run(workload, database, rows, WholeCommand.CHECKPOINT, process -> {
+                        while (!process.waitFor(1, TimeUnit.SECONDS)) {
+                            peak.accumulateAndGet(kibibytes(process), Math::max);
+                            entries.accumulateAndGet(
+                                    Long.parseLong(database.value("SELECT count(*) FROM callpipe_journal")), Math::max);
+                        }
+                    }));
+            Figures.printRow(
+                    List.of(String.format(Locale.ROOT, "%,d | %d | %,d", rows, peak.get() >> 10, entries.get())));
         }
     }
 

@@ -24,14 +24,14 @@ final class Race {
 
     private final Contender base = new JdbcLoop(true, LOOP_TIME);
     private final Contender floor = new Floor(Bench.SCALE);
-    private final Contender callpipe;
+    private final WholeCommand plain;
     private final Contender psql;
     private final List<Contender> rivals =
             List.of(new JdbcLoop(false, LOOP_TIME), new SpringCall(LOOP_TIME), new AddBatch(LOOP_TIME));
     private final Chart chart = new Chart();
 
     Race(WholeCommand callpipe) {
-        this.callpipe = callpipe;
+        this.plain = callpipe;
         this.psql = new Psql(callpipe);
     }
 
@@ -52,12 +52,12 @@ final class Race {
                                 "distance",
                                 "JDBC loop, calls/s",
                                 "Callpipe",
+                                "`--commit 5000`",
                                 "one transaction",
                                 "Spring",
                                 "addBatch",
-                                "floor",
-                                "share of floor",
-                                "share of psql");
+                                "psql",
+                                "floor");
                     }
                     begun = true;
                     run(workload, label, distances);
@@ -71,7 +71,10 @@ final class Race {
 
     private void run(Workload workload, String label, List<String> distances) throws Exception {
         Database database = workload.database();
-        List<Contender> field = Stream.concat(Stream.of(base, callpipe, psql), rivals.stream())
+        WholeCommand callpipe = workload.form().writes() ? plain.with(WholeCommand.CHECKPOINT) : plain;
+        List<Contender> commands = List.of(callpipe, callpipe.with(List.of("--commit", "5000")));
+        List<Contender> field = Stream.of(List.of(base, psql), commands, rivals)
+                .flatMap(List::stream)
                 .filter(one -> one.suits(workload))
                 .toList();
         Map<String, Figures> rates = new HashMap<>();
@@ -80,7 +83,7 @@ final class Race {
             network.delay(Duration.ofMillis(1));
             // These run in this process, which must have compiled them before they are timed.
             for (Contender contender : field) {
-                if (!contender.equals(callpipe) && !contender.equals(psql)) {
+                if (!commands.contains(contender) && !contender.equals(psql)) {
                     rate(contender, workload, database, database.port());
                 }
             }
@@ -100,6 +103,7 @@ final class Race {
             report(
                     label,
                     distance,
+                    commands,
                     contender -> rates.getOrDefault(distance + contender.name(), new Figures()),
                     ofFloor);
         }
@@ -110,32 +114,33 @@ final class Race {
                 .rate();
     }
 
-    private void report(String label, String distance, Function<Contender, Figures> rates, Figures ofFloor) {
+    /** @param commands Callpipe with its default commits, and with long transactions */
+    private void report(
+            String label,
+            String distance,
+            List<Contender> commands,
+            Function<Contender, Figures> rates,
+            Figures ofFloor) {
         Figures loop = rates.apply(base);
-        Figures own = rates.apply(callpipe);
+        Figures own = rates.apply(commands.get(0));
+        Figures shared = rates.apply(commands.get(1));
         List<Figures> others =
                 rivals.stream().map(rival -> rates.apply(rival).over(loop)).toList();
         List<String> cells = new ArrayList<>(List.of(
                 label,
                 distance,
                 String.format(Locale.ROOT, "%,.0f", loop.median()),
-                "**" + own.over(loop).spread() + "**"));
+                "**" + own.over(loop).spread() + "**",
+                shared.over(loop).spread()));
         others.forEach(other -> cells.add(other.spread()));
         cells.addAll(List.of(
-                ofFloor.over(loop).spread(),
-                own.over(ofFloor).spread(),
-                own.over(rates.apply(psql)).spread()));
+                rates.apply(psql).over(loop).spread(), ofFloor.over(loop).spread()));
         Figures.printRow(cells);
         if (distance.equals("loopback")) {
-            double best = others.stream()
-                    .filter(other -> !other.rounds().isEmpty())
-                    .mapToDouble(Figures::median)
-                    .max()
-                    .orElse(1);
             chart.add(
                     label.replace(" |", ":"),
                     own.over(loop).median(),
-                    Math.max(1, best),
+                    shared.over(loop).median(),
                     ofFloor.over(loop).median());
         }
     }

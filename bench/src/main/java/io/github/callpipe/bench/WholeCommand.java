@@ -12,8 +12,22 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Callpipe with default options, from the start of its process to its exit, from file to file. */
-record WholeCommand(Path launcher, Path folder, double scale) implements Contender {
+/**
+ * Callpipe from the start of its process to its exit, from file to file.
+ *
+ * @param always the flags of every run
+ */
+record WholeCommand(Path launcher, Path folder, double scale, List<String> always) implements Contender {
+    static final List<String> CHECKPOINT = List.of("--checkpoint", "bench", "--start-over");
+
+    WholeCommand with(List<String> flags) {
+        return new WholeCommand(
+                launcher,
+                folder,
+                scale,
+                Stream.concat(always.stream(), flags.stream()).toList());
+    }
+
     /** Is told of the process while it runs. */
     interface Onlooker {
         void watch(Process process) throws Exception;
@@ -21,7 +35,7 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
 
     @Override
     public String name() {
-        return "Callpipe";
+        return "Callpipe " + String.join(" ", always);
     }
 
     @Override
@@ -38,6 +52,7 @@ record WholeCommand(Path launcher, Path folder, double scale) implements Contend
         List<String> command = new ArrayList<>(List.of(launcher.toString()));
         command.addAll(job(workload));
         command.addAll(List.of("--db", url, "--in", input(workload, rows).toString(), "--out", out.toString()));
+        command.addAll(always);
         command.addAll(flags);
         boolean fails = workload.form() == Workload.Form.WRITES_OR_FAILS;
         if (fails) {

@@ -52,7 +52,10 @@ final class WithFlags {
         for (int turn = 0; turn < 2 * Bench.ROUNDS; turn++) {
             boolean flagged = turn % 4 == 0 || turn % 4 == 3;
             // Starting over would delete the last round's keys, and that would be timed.
-            database.run("DROP TABLE IF EXISTS callpipe_mark", "DROP TABLE IF EXISTS callpipe_checkpoint");
+            database.run(
+                    "DROP TABLE IF EXISTS callpipe_mark",
+                    "DROP TABLE IF EXISTS callpipe_checkpoint",
+                    "DROP TABLE IF EXISTS callpipe_journal");
             (flagged ? with : without)
                     .rounds()
                     .add(workload.checked(

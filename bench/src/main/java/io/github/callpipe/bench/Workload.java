@@ -73,7 +73,18 @@ record Workload(
                         engine.pick(
                                 "SELECT sum(twice(n)) FROM generate_series(1, %d) n",
                                 "SELECT SUM(twice(seq)) FROM seq_1_to_%d"),
-                        3_000_000),
+                        500_000),
+                new Workload(
+                        "declared function",
+                        engine,
+                        Form.SCALAR,
+                        "twice",
+                        N,
+                        List.of(engine.pick(twice + " IMMUTABLE", twice.replace("bigint", "bigint NO SQL"))),
+                        engine.pick(
+                                "SELECT sum(twice(n)) FROM generate_series(1, %d) n",
+                                "SELECT SUM(twice(seq)) FROM seq_1_to_%d"),
+                        2_000_000),
                 new Workload(
                         "key look-up with OUT values",
                         engine,
@@ -95,7 +106,7 @@ record Workload(
                                 "DO $$ DECLARE label varchar(20); v bigint; total bigint := 0; BEGIN FOR n IN 1..%d LOOP CALL look(n, label, v); total := total + v; END LOOP;"
                                         + " PERFORM set_config('floor.total', total::text, true); END $$; SELECT current_setting('floor.total')::bigint",
                                 "BEGIN NOT ATOMIC DECLARE label varchar(20); DECLARE v, total bigint DEFAULT 0; FOR n IN 1..%d DO CALL look(n, label, v); SET total = total + v; END FOR; SELECT total; END"),
-                        300_000),
+                        200_000),
                 new Workload(
                         "table function",
                         engine,
@@ -110,7 +121,7 @@ record Workload(
                         engine.pick(
                                 "SELECT sum(v) FROM generate_series(1, %d) n, parts(n)",
                                 loop(engine, "x int", "CALL parts(n);")),
-                        engine.pick(500_000, 80_000)),
+                        engine.pick(200_000, 50_000)),
                 new Workload(
                         "writing procedure",
                         engine,
@@ -119,7 +130,7 @@ record Workload(
                         N,
                         List.of(table, procedure(engine, "put(n int)", insert)),
                         loop(engine, "x int", "CALL put(n);"),
-                        500_000),
+                        200_000),
                 new Workload(
                         "two steps",
                         engine,
@@ -131,7 +142,7 @@ record Workload(
                                 twice,
                                 procedure(engine, "put(n int, v bigint)", "INSERT INTO t VALUES (n, v);")),
                         loop(engine, "x int", "CALL put(n, twice(n));"),
-                        500_000),
+                        200_000),
                 new Workload(
                         "writing, 10% bad rows",
                         engine,
@@ -145,7 +156,7 @@ record Workload(
                                 engine.pick(
                                         "BEGIN CALL put(n); EXCEPTION WHEN OTHERS THEN NULL; END;",
                                         "SAVEPOINT s; BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION ROLLBACK TO s; CALL put(n); END;")),
-                        500_000),
+                        200_000),
                 new Workload(
                         "writing, 12 mixed arguments",
                         engine,
@@ -159,7 +170,7 @@ record Workload(
                                         "put(" + MIXED_TYPES + ")",
                                         "INSERT INTO t VALUES (2 * n, " + String.join(", ", MIXED) + ");")),
                         loop(engine, "x int", "CALL put(n, " + MIXED_VALUES + ");"),
-                        200_000),
+                        100_000),
                 new Workload(
                         "SQL per row",
                         engine,
@@ -173,7 +184,7 @@ record Workload(
                                 engine.pick(
                                         "EXECUTE 'INSERT INTO t VALUES (' || n || ', ' || 2 * n || ')';",
                                         "EXECUTE IMMEDIATE CONCAT('INSERT INTO t VALUES (', n, ', ', 2 * n, ')');")),
-                        300_000));
+                        150_000));
     }
 
     static String procedure(Engine engine, String head, String body) {

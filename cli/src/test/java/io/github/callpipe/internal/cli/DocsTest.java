@@ -95,7 +95,7 @@ class DocsTest {
     static List<Path> pages() throws IOException {
         try (Stream<Path> docs = Files.walk(Shell.PROJECT.resolve("docs"))) {
             return Stream.concat(
-                            Stream.of(Path.of("README.md"), Path.of("CONTRIBUTING.md")),
+                            Stream.of(Path.of("README.md"), Path.of("CONTRIBUTING.md"), Path.of("CHANGELOG.md")),
                             docs.filter(page -> page.toString().endsWith(".md")).map(Shell.PROJECT::relativize))
                     .sorted(Comparator.comparing(
                             page -> -COMMAND.matcher(read(page)).results().count()))

@@ -95,7 +95,8 @@ class LostCommitsTest {
                     .exits(1);
             try (Server second = new Server(new Standby(replication.port()))) {
                 Database standby = database.through(second.port());
-                replication.close();
+                replication.decide(message -> Network.Fate.CUT_BEFORE);
+                replication.cutAll();
                 Shell.Result result = run(database, flags, network -> promote(standby, network))
                         .exits(1);
                 assertThat(result.err()).contains(CAUSE);

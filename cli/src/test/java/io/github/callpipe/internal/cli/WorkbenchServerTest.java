@@ -114,6 +114,22 @@ class WorkbenchServerTest {
     }
 
     @Test
+    void aRoutineThatCommitsHasACheckpoint() throws Exception {
+        Database database = Shell.puts(Engine.POSTGRESQL)
+                .run(
+                        "CREATE PROCEDURE save(n int) LANGUAGE plpgsql AS $$ DECLARE twice int; BEGIN CALL put(n, twice); COMMIT; END $$");
+        try (Served served = new Served(Shell.on(folder, database.url()), "")) {
+            PageClient page = new PageClient(served);
+            Paused failed = page.run("'name': 'save', " + page.upload(Shell.numbers(120)));
+            assertThat(failed.message()).contains("no hundreds", "rows 1 to 99");
+            assertThat(database.rows("SELECT last_row FROM callpipe_checkpoint"))
+                    .containsExactly("99");
+            assertThat(failed.choose("set-aside").results()).hasLineCount(120);
+            assertThat(counts(database)).isEqualTo("119|119");
+        }
+    }
+
+    @Test
     void withoutACheckpointARunStillGoesOnExactly() throws Exception {
         String user = "clerk_" + UUID.randomUUID().toString().substring(0, 8);
         Database database = Shell.puts(Engine.POSTGRESQL)

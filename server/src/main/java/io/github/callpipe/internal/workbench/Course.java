@@ -82,29 +82,24 @@ final class Course {
         });
     }
 
-    /** Under a checkpoint, a call whose source is hidden and which then commits would lose its results. */
+    /** A single call whose result sets only a call can tell has no output that a checkpoint could follow. */
     private boolean canRecord(Session session) {
         if (work.isDry()) {
             return false;
-        } else if (work.target().isJob()) {
+        } else if (work.target().isJob() || work.upload() != null) {
             return true;
         }
         Description known = session.catalog()
                 .describe(session.catalog().findOne(work.target().name(), Jobs.kind(work.flags())));
-        return known.lastingWork() == null && (work.upload() != null || known.complete());
+        return known.complete();
     }
 
     /** Whether nothing is lost if the run goes on without one, and it may then succeed. */
     private boolean failsForCheckpoint(CallpipeException error, Session session) {
-        if (error.code() == Code.CANNOT_UNDO) {
-            return mustForget
-                    && place != null
-                    && error.nextRow() == Math.max(work.firstRow(), error.row())
-                    && !work.commitsOnce();
-        }
+
         boolean mayBe = error.code() == Code.NEEDS_ROLLBACK
                 || error.code() == Code.CANNOT_START
-                || (error.code() == Code.INVALID_JOB && Words.cause(error).contains("callpipe_checkpoint"));
+                || (error.code() == Code.INVALID_JOB && Words.cause(error).contains("callpipe_"));
         return isNew && place instanceof Place.Recorded && mayBe && session.isAlive();
     }
 
