@@ -114,6 +114,10 @@ class FaultTest {
                 .find();
     }
 
+    private static boolean isBatch(String message) {
+        return message.contains("callpipe.calls") || message.contains("BEGIN NOT ATOMIC");
+    }
+
     static boolean isCommit(String message) {
         return message.contains("COMMIT");
     }
@@ -382,7 +386,7 @@ class FaultTest {
             try (Network network = new Network(database.port())) {
                 Shell shell = shell(database.through(network.port()));
                 for (boolean atCommit : new boolean[] {true, false}) {
-                    network.decide(at(atCommit ? 4 : 32, message -> !atCommit || isCommit(message), () -> {
+                    network.decide(at(atCommit ? 4 : 1, atCommit ? FaultTest::isCommit : FaultTest::isBatch, () -> {
                         server.kill();
                         return Network.Fate.PASS;
                     }));
@@ -428,10 +432,9 @@ class FaultTest {
         Shell shell = shell(database);
         shell.finish(shell.startWithFileLimit(8, LINE + " --batch 70"))
                 .exits(1)
-                .says("Cannot write", "nothing of any later row");
-        assertThat(shell.read("out.csv").lines().skip(1))
-                .isNotEmpty()
-                .containsExactlyElementsOf(database.rows("SELECT n || ',' || 2 * n FROM t ORDER BY n"));
+                .says("Cannot write", "are missing from", "run the same command again");
+        assertThat(shell.wholeLines("out.csv")).hasSizeGreaterThan(1);
+        assertTheOutputsHoldOnlyCommittedRows(shell, database);
         shell.run(LINE).exits(3);
         assertUndisturbed(database);
     }

@@ -20,7 +20,6 @@ public final class Committer {
     private final Worker worker;
     private final List<? extends Participant> participants;
 
-    private final boolean needsPulse;
     private boolean notedTables;
 
     /** Whether the last attempt got as far as asking the database to commit, and whether it owes hook after-commit. */
@@ -38,7 +37,6 @@ public final class Committer {
         this.takesReceipts = mayReconnect && participants.stream().noneMatch(Participant::keepsRecord);
         this.worker = worker;
         this.participants = participants;
-        this.needsPulse = participants.stream().anyMatch(Participant::needsPulse);
     }
 
     /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
@@ -242,7 +240,8 @@ public final class Committer {
 
     /** An empty commit must not take the work that waits for the first rows.*/
     boolean needsPulse() {
-        return needsPulse && !worker.transaction().hasOpenPreparation();
+        return participants.stream().anyMatch(Participant::needsPulse)
+                && !worker.transaction().hasOpenPreparation();
     }
 
     /** Waits until the output of the last commit is written. */

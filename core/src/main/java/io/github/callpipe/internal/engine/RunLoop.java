@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * Rows that are given back come next. A row whose failure is known goes back carrying it, and is not called again.
  */
 final class RunLoop {
-    /** While it waits for input, a run that no lock shows to be alive says so at this interval. */
+    /** While the run waits, a participant that asks for it gets a commit without rows at this interval. */
     private static final Duration PULSE = Duration.ofMillis(200);
 
     private static final int RESTORED_AT_ONCE = 1000;

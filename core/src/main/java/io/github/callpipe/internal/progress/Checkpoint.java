@@ -243,7 +243,7 @@ public final class Checkpoint implements Progress, Participant {
 
         long id = Journal.newWriter();
         CheckpointRecord.Place place = place();
-        follower.reach(place);
+        follower.startAt(place);
         boolean isResumed = record.phase() == Series.Phase.WORKING || backlog.hasRows();
         connection.transaction().beginWith(() -> recordStart(place, id, isResumed));
         JournalWriter own = new JournalWriter(journal, id, worker, program);
@@ -380,6 +380,12 @@ public final class Checkpoint implements Progress, Participant {
         if (!hasEnded && (follower.isDue() || requireNonNull(writer).omitsRejects()) && reachSinks()) {
             requireNonNull(writer).move(follower);
         }
+    }
+
+    /** A run that waits still brings its record up to date. */
+    @Override
+    public boolean needsPulse() {
+        return journal.isOpen() && !isShared && !follower.hasRecorded(requireNonNull(reach));
     }
 
     /** @return false if a sink lacks rows, which then stay in the journal for the next run */

@@ -25,6 +25,7 @@ final class CheckpointFollower {
     private final ReentrantLock moving = new ReentrantLock();
     private volatile long movedAt = System.nanoTime();
     private volatile CheckpointRecord.@Nullable Place reached;
+    private volatile long rowsOnRecord;
 
     CheckpointFollower(CheckpointRecord record, Journal journal, boolean pooled) {
         this.interval = pooled ? INTERVAL_BEHIND_POOLER : INTERVAL;
@@ -34,6 +35,16 @@ final class CheckpointFollower {
 
     boolean isDue() {
         return System.nanoTime() - movedAt > interval;
+    }
+
+    /** The run's start is recorded with this place. */
+    void startAt(CheckpointRecord.Place place) {
+        reached = place;
+        rowsOnRecord = place.reach().rows();
+    }
+
+    boolean hasRecorded(CheckpointRecord.Reach reach) {
+        return rowsOnRecord == reach.rows();
     }
 
     /** The outputs are on disk up to here. */
@@ -64,6 +75,7 @@ final class CheckpointFollower {
             });
             record.adopt();
             journal.wasPruned(passed);
+            rowsOnRecord = place.reach().rows();
         } finally {
             movedAt = System.nanoTime();
             moving.unlock();

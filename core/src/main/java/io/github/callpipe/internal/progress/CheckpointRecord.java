@@ -48,6 +48,9 @@ final class CheckpointRecord {
     private volatile CheckpointTable.@Nullable Entry stored;
     private volatile @Nullable Move pending;
 
+    /** The run's start, until it is committed. A rollback either spares it, or is followed by writing it again. */
+    private volatile @Nullable Move openStart;
+
     CheckpointRecord(CheckpointTable table, Marks marks, @Nullable String beforeLoop) {
         this.table = table;
         this.marks = marks;
@@ -92,7 +95,8 @@ final class CheckpointRecord {
             table.update(before, start);
         }
         place.reach().tally().store(table.link());
-        pending = new Move(place.reach(), start);
+        openStart = new Move(place.reach(), start);
+        pending = openStart;
     }
 
     /** Writes the row, in the open transaction, which may also hold that of the start. */
@@ -135,11 +139,12 @@ final class CheckpointRecord {
             move.reach().tally().stored();
         }
         pending = null;
+        openStart = null;
     }
 
     /** What was last written has been rolled back. */
     void discard() {
-        pending = null;
+        pending = openStart;
     }
 
     /** Learns what became of a write whose commit gave no answer. */
