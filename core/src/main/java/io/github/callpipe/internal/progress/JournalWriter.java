@@ -139,7 +139,7 @@ final class JournalWriter implements Participant {
             public void succeeded(Input row, long outputRows, boolean gaveNone) throws SQLException {
                 boolean withOutput = journal.keepsOutput() && !unit.isCommitted(row);
                 if (!unit.isCommitted(row)) {
-                    records.add(JournalFormat.done(journal.mark(row, gaveNone), withOutput ? outputRows : 0, gaveNone));
+                    records.addDone(journal.mark(row, gaveNone), withOutput ? outputRows : 0, gaveNone);
                 }
                 for (long i = 0; i < outputRows; i++) {
                     @Nullable Object[] values = output.next();

@@ -126,7 +126,7 @@ final class PartMigration {
             journal.add(JournalFormat.failed(mark, Boolean.TRUE.equals(head[4]) ? failure : failure.notUndone()));
             return;
         }
-        journal.add(JournalFormat.done(mark, number(head[2]), Boolean.TRUE.equals(head[3])));
+        journal.addDone(mark, number(head[2]), Boolean.TRUE.equals(head[3]));
         for (long i = 0; i < number(head[2]); i++) {
             journal.add(part.next());
         }
@@ -156,10 +156,11 @@ final class PartMigration {
                 String.valueOf(isPlaced ? rejects.get(0)[width + ERROR_FILE] : head[1]),
                 isPlaced ? number(rejects.get(0)[width + ERROR_ROW]) : rows.first(),
                 lines);
-        journal.add(
-                rejects.isEmpty()
-                        ? JournalFormat.done(mark, output.size(), !withoutResult.isEmpty())
-                        : JournalFormat.failed(mark, Rejects.failure(rejects.get(0), width)));
+        if (rejects.isEmpty()) {
+            journal.addDone(mark, output.size(), !withoutResult.isEmpty());
+        } else {
+            journal.add(JournalFormat.failed(mark, Rejects.failure(rejects.get(0), width)));
+        }
         for (@Nullable Object[] row : output) {
             journal.add(row);
         }

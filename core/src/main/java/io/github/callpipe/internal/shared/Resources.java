@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -14,9 +16,15 @@ import java.util.regex.Pattern;
 public final class Resources {
     private static final Pattern SLOT = Pattern.compile("\\{([a-z ]+)}");
 
+    private static final Map<List<Object>, String> TEXTS = new ConcurrentHashMap<>();
+
     private Resources() {}
 
     public static String text(Class<?> owner, String name) {
+        return TEXTS.computeIfAbsent(List.of(owner, name), key -> read(owner, name));
+    }
+
+    private static String read(Class<?> owner, String name) {
         try (InputStream in = requireNonNull(owner.getResourceAsStream(name), name)) {
             return new String(in.readAllBytes(), StandardCharsets.UTF_8);
         } catch (IOException e) {

@@ -29,10 +29,16 @@ import org.jspecify.annotations.Nullable;
  *   <li>null, and the number of pieces of the loop's report, which follow as records;
  *   <li>nothing more, for a call that has started.
  * </ul>
+ *
+ * <p>The commonest record has a short form: a byte of flags, the row's number and its checksum. No other begins with an odd byte.
  */
 public final class JournalFormat {
     /** Once in Base64, well below the smallest packet limit that servers come with. */
     private static final int PIECE_BYTES = 256 << 10;
+
+    private static final int SHORT_FORM = 1;
+    private static final int HAS_OUTPUT = 2;
+    private static final int GAVE_NONE = 4;
 
     private JournalFormat() {}
 
@@ -45,7 +51,7 @@ public final class JournalFormat {
         return new Object[] {null, output, input};
     }
 
-    public static @Nullable Object[] done(RowMark row, long outputRows, boolean gaveNone) {
+    private static @Nullable Object[] done(RowMark row, long outputRows, boolean gaveNone) {
         return new Object[] {row.head(), outputRows, gaveNone};
     }
 
@@ -69,6 +75,24 @@ public final class JournalFormat {
 
         public void add(@Nullable Object[] record) throws SQLException {
             write(out, record);
+            finishIfFull();
+        }
+
+        /** Its output rows are to follow. */
+        public void addDone(RowMark row, long outputRows, boolean gaveNone) throws SQLException {
+            if (!row.isPlain() || outputRows > 1) {
+                add(done(row, outputRows, gaveNone));
+                return;
+            }
+            bytes.writeBytes(ByteBuffer.allocate(1 + 2 * Long.BYTES)
+                    .put((byte) (SHORT_FORM | (outputRows == 1 ? HAS_OUTPUT : 0) | (gaveNone ? GAVE_NONE : 0)))
+                    .putLong(row.number())
+                    .putLong(row.checksum())
+                    .array());
+            finishIfFull();
+        }
+
+        private void finishIfFull() throws SQLException {
             if (bytes.size() > PIECE_BYTES) {
                 finish();
             }
@@ -116,6 +140,18 @@ public final class JournalFormat {
         return ByteBuffer.wrap(Base64.getUrlDecoder().decode(text));
     }
 
+    private static @Nullable Object[] read(ByteBuffer bytes) {
+        if ((bytes.get(bytes.position()) & SHORT_FORM) == 0) {
+            return Packing.read(bytes);
+        }
+        int flags = bytes.get();
+        long number = bytes.getLong();
+        return done(
+                new RowMark(number, 0, bytes.getLong(), "", number, List.of()),
+                (flags & HAS_OUTPUT) == 0 ? 0 : 1,
+                (flags & GAVE_NONE) != 0);
+    }
+
     /** Turns the entries of one writer, given in order, into records. */
     public static final class Unpacker implements Consumer<String>, AutoCloseable {
         private final Consumer<@Nullable Object[]> records;
@@ -143,7 +179,7 @@ public final class JournalFormat {
                 records.accept(new Object[] {content.substring(0, content.length() - 1)});
             } else {
                 for (ByteBuffer bytes = decode(content); bytes.hasRemaining(); ) {
-                    records.accept(Packing.read(bytes));
+                    records.accept(read(bytes));
                 }
             }
         }

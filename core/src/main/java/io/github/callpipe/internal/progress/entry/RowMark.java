@@ -55,6 +55,11 @@ public record RowMark(
         return line;
     }
 
+    /** Whether its number and its checksum say all. */
+    boolean isPlain() {
+        return span == 0 && file.isEmpty() && lines.isEmpty();
+    }
+
     /** As text that needs no quoting in SQL or in an array's literal. */
     public String head() {
         String head =
