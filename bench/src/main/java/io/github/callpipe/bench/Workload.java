@@ -80,7 +80,8 @@ record Workload(
                         Form.SCALAR,
                         "twice",
                         N,
-                        List.of(engine.pick(twice + " IMMUTABLE", twice.replace("bigint", "bigint NO SQL"))),
+                        List.of(engine.pick(
+                                twice + " IMMUTABLE", twice.replace("bigint", "bigint DETERMINISTIC NO SQL"))),
                         engine.pick(
                                 "SELECT sum(twice(n)) FROM generate_series(1, %d) n",
                                 "SELECT SUM(twice(seq)) FROM seq_1_to_%d"),

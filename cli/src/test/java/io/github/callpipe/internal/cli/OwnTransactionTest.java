@@ -109,6 +109,33 @@ class OwnTransactionTest {
         assertThat(shell.read("out.csv")).endsWith("\n2000,2000\n");
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "MARIADB | datetime(6) NO SQL RETURN NOW(6)",
+                "MARIADB | datetime(6) DETERMINISTIC NO SQL RETURN CURRENT_TIMESTAMP(6)",
+                "MARIADB | datetime(6) READS SQL DATA RETURN (SELECT moment FROM clock)",
+                "POSTGRESQL | timestamptz STABLE RETURN (SELECT moment FROM clock)",
+                "POSTGRESQL | timestamptz IMMUTABLE RETURN now()"
+            })
+    void theClockMovesForAFunctionThatOnlyReads(Engine engine, String definition) {
+        Database database = Database.fresh(
+                engine,
+                "CREATE VIEW clock AS SELECT CURRENT_TIMESTAMP(6) AS moment",
+                "CREATE FUNCTION stamp(n int) RETURNS " + definition);
+        String out = withRows(database, 1000)
+                .run("call stamp --in ~/in.csv --format csv")
+                .exits(0)
+                .out();
+        // Two quick calls may fall into one microsecond, but the calls of one query would all have the same.
+        assertThat(out.lines()
+                        .map(line -> line.substring(line.indexOf(',')))
+                        .distinct()
+                        .count())
+                .isGreaterThan(500);
+    }
+
     @Test
     void aRoutineThatReadsTheStatementsTimeGetsAStatementForEachCall() {
         Database database = Database.fresh(

@@ -126,7 +126,8 @@ final class RandomMariaRoutine extends RandomRoutine {
                 "FUNCTION",
                 name,
                 "(n int) RETURNS int "
-                        + pick("", "DETERMINISTIC ", "READS SQL DATA ") + "BEGIN DECLARE x int DEFAULT 0; " + deed
+                        + pick("", "DETERMINISTIC ", "DETERMINISTIC READS SQL DATA ")
+                        + "BEGIN DECLARE x int DEFAULT 0; " + deed
                         + " RETURN x; END");
         return switch (seemsToRead ? 2 : random.nextInt(isProcedure && !isMySql ? 7 : 6)) {
             case 0, 1 -> deed;

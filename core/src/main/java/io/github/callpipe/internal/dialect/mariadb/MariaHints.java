@@ -50,6 +50,22 @@ final class MariaHints extends SourceWalk {
         "UNLOCK"
     };
 
+    /** These stand still for a whole query. */
+    private static final String[] CLOCKS = {
+        "NOW",
+        "CURRENT_TIMESTAMP",
+        "CURRENT_TIME",
+        "CURRENT_DATE",
+        "CURTIME",
+        "CURDATE",
+        "LOCALTIME",
+        "LOCALTIMESTAMP",
+        "UTC_TIMESTAMP",
+        "UTC_TIME",
+        "UTC_DATE",
+        "UNIX_TIMESTAMP"
+    };
+
     private final Link link;
     private final Map<Source, String> modes = new HashMap<>();
 
@@ -57,6 +73,7 @@ final class MariaHints extends SourceWalk {
     private final Map<String, List<String>> functions = new HashMap<>();
     private final Map<String, Map<String, String>> views = new HashMap<>();
     private boolean writes;
+    private boolean readsClock;
     private boolean beginsFirst;
     private @Nullable Source top;
 
@@ -70,12 +87,13 @@ final class MariaHints extends SourceWalk {
         Map<Hint, String> hints = new HashMap<>(walk(List.of(top)).evidence());
         if (!writes && Stream.of(Hint.OPAQUE, Hint.COMMITS, Hint.ROLLS_BACK).noneMatch(hints::containsKey)) {
             hints.put(Hint.READS_ONLY, top.label() + " writes nothing");
-            if (link.text(
-                            "SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION' AND SQL_DATA_ACCESS IN ('NO SQL', 'READS SQL DATA')",
-                            top.schema(),
-                            routine.name())
-                    != null) {
-                hints.put(Hint.FREE_OF_EFFECTS, top.label() + " is declared to modify no data");
+            if (!readsClock
+                    && link.text(
+                                    "SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION' AND IS_DETERMINISTIC = 'YES' AND SQL_DATA_ACCESS IN ('NO SQL', 'READS SQL DATA')",
+                                    top.schema(),
+                                    routine.name())
+                            != null) {
+                hints.put(Hint.CONSTANT, top.label() + " is declared to be deterministic and to modify no data");
             }
         }
         if (beginsFirst) {
@@ -128,6 +146,7 @@ final class MariaHints extends SourceWalk {
         List<Source> named = new ArrayList<>();
         for (int i = 0; i < code.size(); i++) {
             if (code.at(i).sort() == Token.Sort.WORD && !code.at(i - 1).isAny(".", "@")) {
+                readsClock |= code.at(i).isAny(CLOCKS);
                 transactionSigns(source, code, i);
                 resultSigns(source, code, i);
                 for (List<String> table : writtenTables(code, i)) {

@@ -15,7 +15,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Many calls of a function that the catalog declares free of effects, from the select list of one query. That needs no block, so MySQL can do it too. */
+/** Many calls of a function that the catalog declares deterministic and free of effects, from the select list of one query. That needs no block, so MySQL can do it too. */
 final class MariaSelect {
     /** The most characters that the query gives for each call. */
     private static final int LONGEST = 4000;
@@ -35,7 +35,7 @@ final class MariaSelect {
     }
 
     static boolean suits(Invocation invocation) {
-        return invocation.hints().has(Hint.FREE_OF_EFFECTS) && new MariaCall(invocation.routine()).fitsQuery();
+        return invocation.hints().has(Hint.CONSTANT) && new MariaCall(invocation.routine()).fitsQuery();
     }
 
     /** @throws Unconfirmed after an error, a warning or a long value, whose row it cannot tell */

@@ -47,12 +47,24 @@ final class PgHints extends SourceWalk {
         "EXECUTE"
     };
 
+    /** These stand still for a whole transaction. */
+    private static final String[] CLOCKS = {
+        "now",
+        "transaction_timestamp",
+        "CURRENT_TIMESTAMP",
+        "CURRENT_TIME",
+        "CURRENT_DATE",
+        "LOCALTIME",
+        "LOCALTIMESTAMP"
+    };
+
     private static final Pattern MAKES_TABLE = Pattern.compile("(?i)\\binto\\b");
 
     private final Link link;
     private boolean mayCommit;
     private boolean writes;
     private boolean prints;
+    private boolean readsClock;
 
     PgHints(Link link) {
         this.link = link;
@@ -75,7 +87,7 @@ final class PgHints extends SourceWalk {
             if ("i".equals(volatility) || "s".equals(volatility)) {
                 hints.put(Hint.FREE_OF_EFFECTS, routine.qualifiedName() + " is not VOLATILE");
             }
-            if ("i".equals(volatility)) {
+            if ("i".equals(volatility) && !readsClock) {
                 hints.put(Hint.CONSTANT, routine.qualifiedName() + " is IMMUTABLE");
             }
         }
@@ -140,6 +152,7 @@ final class PgHints extends SourceWalk {
                             source,
                             token.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
                 }
+                readsClock |= token.isAny(CLOCKS);
                 writes |= token.isAny(WRITERS) || (starts && token.isAny("SET", "RESET"));
                 if (code.reads(i, "ON", "COMMIT", "DROP")) {
                     found(Hint.DROPS_AT_COMMIT, source, "uses ON COMMIT DROP");
