@@ -70,7 +70,7 @@ public final class Job {
         return with(next -> next.outTable = table);
     }
 
-    /** Commits after each batch; a failure leaves every row before it committed. This is the default, unless a step is a written-out call. */
+    /** No routine can tell this from a commit after each row. A failure leaves every row before it committed. This is the default, unless a step is a written-out call. */
     public Job commitAuto() {
         return with(next -> next.commit = Commit.AUTO);
     }

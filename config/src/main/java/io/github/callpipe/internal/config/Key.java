@@ -127,7 +127,7 @@ public enum Key implements Text.Mention {
             Group.TRANSACTIONS,
             Form.TEXT,
             "auto|N|end",
-            "Commits after each batch, every N rows, or once. Default: auto."),
+            "Commits as if after each row, or after every N rows, or once. Default: auto."),
     DRY_RUN(Group.TRANSACTIONS, "Runs it all, shows the output and rolls back."),
     BATCH(Group.TRANSACTIONS, Form.NUMBER, "N", "Calls per round trip. Default: batches size themselves."),
     REJECTS(Group.TRANSACTIONS, Form.PATH, "FILE", "Receives failing rows, and the run goes on."),

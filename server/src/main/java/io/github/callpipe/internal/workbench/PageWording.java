@@ -67,7 +67,7 @@ enum PageWording implements Wording {
     private String remove(String setting) {
         return switch (setting) {
             case "dry-run" -> "press “Run”";
-            case "commit" -> "set “Commit” to “After each batch”";
+            case "commit" -> "set “Commit” to “After each row”";
             default -> CONTROLS.containsKey(setting) ? "clear " + name(setting) : "";
         };
     }
