@@ -40,8 +40,8 @@ public final class Callpipe {
     }
 
     /**
-     * Each run takes one connection, commits on it, and closes it. Runs may go on in several threads at once. If the
-     * connection comes with a transaction in progress, as from Spring's {@code TransactionAwareDataSourceProxy}, the run
+     * Each run takes one connection, commits on it, and closes it. Runs may go on in several threads at once. If Spring
+     * has a transaction for this data source on the thread, or the connection comes with one in progress, the run
      * works inside that, as with {@link #on(Connection)}.
      */
     public static Callpipe on(DataSource source) {

@@ -6,6 +6,7 @@ import io.github.callpipe.internal.connection.Drivers;
 import java.nio.file.Path;
 import java.sql.Driver;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,26 +17,47 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Database {
     private final Address address;
+    private final Map<String, String> environment;
     private final Supplier<Drivers> drivers;
     private final Function<String, @Nullable String> prompt;
 
-    private Database(Address address, Supplier<Drivers> drivers, Function<String, @Nullable String> prompt) {
+    private Database(
+            Address address,
+            Map<String, String> environment,
+            Supplier<Drivers> drivers,
+            Function<String, @Nullable String> prompt) {
         this.address = address;
+        this.environment = environment;
         this.drivers = drivers;
         this.prompt = prompt;
     }
 
-    /** @param url such as {@code postgresql://user@host:port/db}, or any that starts with {@code jdbc:} */
+    /**
+     * For PostgreSQL, variables such as {@code PGHOST} and {@code PGSSLMODE} fill in what the URL leaves open.
+     *
+     * @param url such as {@code postgresql://user@host:port/db}, or any that starts with {@code jdbc:}
+     */
     public static Database at(String url) {
-        return new Database(Address.parse(url), () -> new Drivers(List.of()), question -> null);
+        return at(url, System.getenv());
+    }
+
+    /** As {@link #at(String)}, with these variables in place of those of the process. */
+    public static Database at(String url, Map<String, String> environment) {
+        return new Database(
+                Address.parse(url), Map.copyOf(environment), () -> new Drivers(List.of()), question -> null);
+    }
+
+    /** The URL for the database that variables such as {@code PGHOST} and {@code PGDATABASE} name, or null if none is set. */
+    public static @Nullable String urlFrom(Map<String, String> environment) {
+        return Address.namedBy(environment);
     }
 
     public Database user(String user) {
-        return new Database(address.withUser(user), drivers, prompt);
+        return new Database(address.withUser(user), environment, drivers, prompt);
     }
 
     public Database password(String password) {
-        return new Database(address.withPassword(password), drivers, prompt);
+        return new Database(address.withPassword(password), environment, drivers, prompt);
     }
 
     /** Applies unless there is a password already, as in the URL. */
@@ -45,22 +67,22 @@ public final class Database {
 
     /** @param asking gives the password, or null, when the server wants one that was not given; it gets a question to show */
     public Database prompt(Function<String, @Nullable String> asking) {
-        return new Database(address, drivers, asking);
+        return new Database(address, environment, drivers, asking);
     }
 
     /** JDBC drivers, besides those on the class path. */
     public Database drivers(List<Path> files) {
         List<Path> jars = List.copyOf(files);
-        return new Database(address, () -> new Drivers(jars), prompt);
+        return new Database(address, environment, () -> new Drivers(jars), prompt);
     }
 
     /** The one to connect with, for a driver that Callpipe's class loader cannot see. It takes the place of {@link #drivers}. */
     public Database driver(Driver driver) {
-        return new Database(address, () -> new Drivers(driver), prompt);
+        return new Database(address, environment, () -> new Drivers(driver), prompt);
     }
 
     Connector connector() {
-        return new Connector(address, drivers.get(), prompt);
+        return new Connector(address.completedBy(environment), drivers.get(), prompt);
     }
 
     /** Without the password. */

@@ -26,6 +26,10 @@ public final class Main {
         Terminal terminal = Terminal.system();
         // Drivers take the JVM's zone wherever they are given no other, and log what Callpipe reports itself.
         TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+        // Java takes the home folder from the user's account, where other clients take it from this variable.
+        Optional.ofNullable(System.getenv("HOME"))
+                .filter(home -> !home.isEmpty())
+                .ifPresent(home -> System.setProperty("user.home", home));
         System.setProperty("mariadb.logging.disable", "true");
         System.setProperty("hsqldb.reconfig_logging", "false");
         // Every flag is read as text, so picocli need not look for other converters.

@@ -59,7 +59,8 @@ final class ConnectionBook {
         } else if (ofJob.has(db)) {
             return read(db, ofJob.get(db), findings);
         } else if (db.equals("demo") || db.contains(":")) {
-            return new ConnectionSpec(Secrets.remove(db), db, null, null, Map.of(), null, Node.NOTHING, findings);
+            return new ConnectionSpec(
+                    Secrets.removeFromAddress(db), db, null, null, Map.of(), null, Node.NOTHING, findings);
         }
         List<String> names = new ArrayList<>(ofJob.members().keySet());
         for (Path file : files()) {
@@ -72,7 +73,7 @@ final class ConnectionBook {
             }
             names.addAll(book.keySet());
         }
-        throw Problem.refused(Words.quoted(Secrets.hide(db)) + " names no database."
+        throw Problem.refused(Words.quoted(Secrets.hideInAddress(db)) + " names no database."
                 + (names.isEmpty() ? "" : " The connections are " + String.join(", ", names) + ".")
                 + " Write demo, a name from " + FILE
                 + ", postgresql://user@host:port/db, mariadb://user@host:port/db, or a jdbc: URL.");

@@ -3,19 +3,10 @@ package io.github.callpipe.internal.config;
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.Database;
 import io.github.callpipe.Session;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Words;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.ZonedDateTime;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The connections of one command, each opened when it is first needed. */
@@ -37,6 +28,10 @@ public final class Databases implements AutoCloseable {
     /** The way to that database, for a command that opens connections itself. */
     public Callpipe callpipe(Settings flags) {
         return callpipe(named(flags), flags);
+    }
+
+    public static boolean isDemo(Settings flags, Surroundings around) {
+        return JobReader.db(flags, around).equals("demo");
     }
 
     private ConnectionSpec named(Settings flags) {
@@ -64,7 +59,9 @@ public final class Databases implements AutoCloseable {
     Callpipe callpipe(ConnectionSpec spec, Settings settings) {
         return ways.computeIfAbsent(
                         spec.id(),
-                        id -> Callpipe.on(database(spec).drivers(jars(settings)).prompt(around::password))
+                        id -> Callpipe.on(database(spec)
+                                        .drivers(new DriverJars(around::note).of(settings))
+                                        .prompt(around::password))
                                 .listener(around))
                 .timeZone(settings.text(Key.TIME_ZONE));
     }
@@ -74,30 +71,11 @@ public final class Databases implements AutoCloseable {
             demo = demo != null ? demo : around.demo();
             return demo;
         }
-        Database database = Database.at(spec.url());
+        Database database = Database.at(spec.url(), around.environment());
         database = spec.user() == null ? database : database.user(spec.user());
         return spec.password() == null
                 ? database.defaultPassword(around.environment().get("CALLPIPE_PASSWORD"))
                 : database.password(spec.password());
-    }
-
-    /** Those that were named, and those in the folder drivers/ of the working folder and of the installation. */
-    private static List<Path> jars(Settings settings) {
-        List<Path> jars = new ArrayList<>(
-                settings.list(Key.DRIVER_JAR).stream().map(Settings::toPath).toList());
-        for (String home : new LinkedHashSet<>(List.of("", System.getProperty("callpipe.home", "")))) {
-            Path folder = Path.of(home, "drivers");
-            if (Files.isDirectory(folder)) {
-                try (Stream<Path> files = Files.list(folder)) {
-                    files.filter(file -> Words.lower(file.toString()).endsWith(".jar"))
-                            .sorted()
-                            .forEach(jars::add);
-                } catch (IOException e) {
-                    throw Problem.refused("Cannot list the drivers: " + Words.cause(e) + ".");
-                }
-            }
-        }
-        return jars;
     }
 
     @Override

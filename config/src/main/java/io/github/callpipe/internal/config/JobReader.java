@@ -2,6 +2,7 @@ package io.github.callpipe.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.Database;
 import io.github.callpipe.Job;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.SqlSyntax;
@@ -87,7 +88,9 @@ final class JobReader {
     }
 
     static String db(Settings settings, Surroundings around) {
-        return settings.text(Key.DB, around.environment().getOrDefault("CALLPIPE_DB", ""));
+        String named = around.environment().getOrDefault("CALLPIPE_DB", "");
+        return settings.text(
+                Key.DB, named.isBlank() ? requireNonNullElse(Database.urlFrom(around.environment()), "") : named);
     }
 
     /** The job keys that a flag takes the place of, besides its own. */
@@ -257,7 +260,7 @@ final class JobReader {
                 .findFirst()
                 .orElse(db(settings, around));
         if (facts == GUESSES && text.flags.has(Key.DB) && !chosen.equals(text.flags.text(Key.DB))) {
-            around.note("The job runs on " + Secrets.remove(chosen) + ", where its "
+            around.note("The job runs on " + Secrets.removeFromAddress(chosen) + ", where its "
                     + (sources.isEmpty() ? "targets" : "sources") + " are, not on --db.");
         }
         return chosen;

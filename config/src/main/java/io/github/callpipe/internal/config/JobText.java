@@ -215,7 +215,7 @@ public final class JobText {
             return members;
         }
         return value instanceof String url && !url.matches("(?s).*(:|password=)\\$\\{[\\w.]+}.*")
-                ? Secrets.remove(url)
+                ? Secrets.removeFromAddress(url)
                 : value;
     }
 

@@ -205,7 +205,11 @@ public final class Settings {
                             .toList();
                 case NAMES -> List.of(String.join(",", list(key)));
                 case TEXTS, PATHS -> list(key);
-                default -> List.of(key.label().equals("DB") ? Secrets.remove(value.toString()) : ValueText.of(value));
+                default ->
+                    List.of(
+                            key.label().equals("DB")
+                                    ? Secrets.removeFromAddress(value.toString())
+                                    : ValueText.of(value));
             };
             if (isOn(key)) {
                 words.add(key.flag());

@@ -68,8 +68,8 @@ public record Address(
             password = decoded(inQuery.group(1));
             place = inQuery.replaceFirst("").replaceFirst("[?&]$", "");
         }
-        place = place.replaceFirst("^([^/?]*)(?=\\?|$)", "$1/").replaceFirst("^(?=[:/])", "localhost");
         Connections connections = dialect.connections();
+        place = place.replaceFirst("^([^/?]*)(?=\\?|$)", "$1/").replaceFirst("^(?=[:/])", connections.defaultHost());
         String url =
                 connections.hasPlainUrls() ? "jdbc:" + scheme + "://" + place : connections.driverUrl(place(place));
         if (url == null) {
@@ -100,8 +100,22 @@ public record Address(
     }
 
     private static CallpipeException unknown(String written) {
-        return Problem.refused(Words.quoted(Secrets.hide(written)) + " names no database. Write"
+        return Problem.refused(Words.quoted(Secrets.hideInAddress(written)) + " names no database. Write"
                 + " postgresql://user@host:port/db, mariadb://user@host:port/db, or a jdbc: URL.");
+    }
+
+    /** The URL that the environment gives by itself, or null. */
+    public static @Nullable String namedBy(Map<String, String> environment) {
+        return Dialects.all().stream()
+                .flatMap(dialect -> Stream.ofNullable(dialect.connections().namedBy(environment)))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public Address completedBy(Map<String, String> environment) {
+        Connections.Login login =
+                dialect.connections().complete(new Connections.Login(url, user, password), environment);
+        return new Address(login.url(), login.user(), login.password(), dialect);
     }
 
     public Address withUser(String newUser) {

@@ -10,6 +10,8 @@ import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether a connection comes with a transaction in progress. That auto-commit is off does not: many pools hand out
@@ -17,6 +19,8 @@ import java.util.Map;
  */
 final class CallersTransaction {
     private static final String SPRING = "org.springframework.";
+
+    private static final String MANAGER = "transaction.support.TransactionSynchronizationManager";
 
     private CallersTransaction() {}
 
@@ -33,25 +37,56 @@ final class CallersTransaction {
         return underWay;
     }
 
+    /** The connection of the transaction that Spring has for this data source on this thread, or null. */
+    static @Nullable Connection springsConnection(DataSource source) throws SQLException {
+        try {
+            Class<?> manager = springClass(MANAGER);
+            return isActive(manager)
+                            && held(manager.getMethod("getResource", Object.class)
+                                            .invoke(null, source))
+                                    instanceof Connection connection
+                            && !connection.getAutoCommit()
+                    ? connection
+                    : null;
+        } catch (ReflectiveOperationException e) {
+            // There is no Spring.
+            return null;
+        }
+    }
+
+    private static Class<?> springClass(String name) throws ClassNotFoundException {
+        return Class.forName(
+                SPRING + name,
+                true,
+                requireNonNullElse(
+                        Thread.currentThread().getContextClassLoader(), CallersTransaction.class.getClassLoader()));
+    }
+
+    private static boolean isActive(Class<?> manager) throws ReflectiveOperationException {
+        return Boolean.TRUE.equals(
+                manager.getMethod("isActualTransactionActive").invoke(null));
+    }
+
+    /** The connection in a resource that Spring has bound to the thread; null if it is of another kind. */
+    private static @Nullable Object held(@Nullable Object resource) throws ClassNotFoundException {
+        return resource != null
+                        && springClass("jdbc.datasource.ConnectionHolder").isInstance(resource)
+                ? Reflected.call(resource, "getConnection")
+                : null;
+    }
+
     /** Until its first statement, only Spring knows of a transaction that it has begun. */
     private static boolean isSprings(Connection connection) {
         try {
-            ClassLoader loader = requireNonNullElse(
-                    Thread.currentThread().getContextClassLoader(), CallersTransaction.class.getClassLoader());
-            Class<?> manager =
-                    Class.forName(SPRING + "transaction.support.TransactionSynchronizationManager", true, loader);
-            Class<?> holder = Class.forName(SPRING + "jdbc.datasource.ConnectionHolder", true, loader);
-            Method target = Class.forName(SPRING + "jdbc.datasource.DataSourceUtils", true, loader)
-                    .getMethod("getTargetConnection", Connection.class);
-            if (!Boolean.TRUE.equals(
-                    manager.getMethod("isActualTransactionActive").invoke(null))) {
+            Class<?> manager = springClass(MANAGER);
+            Method target =
+                    springClass("jdbc.datasource.DataSourceUtils").getMethod("getTargetConnection", Connection.class);
+            if (!isActive(manager)) {
                 return false;
             }
             Object own = target.invoke(null, connection);
             for (Object bound : ((Map<?, ?>) manager.getMethod("getResourceMap").invoke(null)).values()) {
-                if (holder.isInstance(bound)
-                        && Reflected.call(bound, "getConnection") instanceof Connection held
-                        && own.equals(target.invoke(null, held))) {
+                if (held(bound) instanceof Connection held && own.equals(target.invoke(null, held))) {
                     return true;
                 }
             }

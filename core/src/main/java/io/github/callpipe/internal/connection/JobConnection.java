@@ -82,6 +82,10 @@ public final class JobConnection implements AutoCloseable {
 
     /** Takes one from the data source. A transaction that it comes with stays the caller's to end. */
     public static JobConnection from(DataSource source, Options options) throws SQLException {
+        Connection ofSpring = CallersTransaction.springsConnection(source);
+        if (ofSpring != null) {
+            return borrowing(ofSpring, options);
+        }
         Connection connection = source.getConnection();
         JobConnection made = closing(connection, () -> CallersTransaction.isOn(connection), options);
         made.another = made.callers ? null : () -> from(source, made.quiet());

@@ -53,6 +53,21 @@ public interface Connections {
     record Login(
             String url, @Nullable String user, @Nullable String password) {}
 
+    /** What stands in a plain URL that names no host. */
+    default String defaultHost() {
+        return "localhost";
+    }
+
+    /** Fills in what the URL leaves open, from the variables that the database's own client reads. */
+    default Login complete(Login given, Map<String, String> environment) {
+        return given;
+    }
+
+    /** The URL of the database that those variables name by themselves, or null. */
+    default @Nullable String namedBy(Map<String, String> environment) {
+        return null;
+    }
+
     /** The Maven coordinates, without a version, of the driver for URLs of this scheme; null if they are not known. */
     default @Nullable String artifact(String scheme) {
         return null;

@@ -4,16 +4,32 @@ import java.util.regex.Pattern;
 
 /** Takes the passwords out of URLs, wherever in a text they stand. */
 public final class Secrets {
-    private static final Pattern BEFORE_HOST =
-            Pattern.compile("(://[^\\s:/]*):(?!\\d+[/?;][^\\s@]*=)[^\\n]*@(?=[^\\s@]*(?:\\s|$))");
+    private static final Pattern BEFORE_HOST = Pattern.compile(
+            "(://[^\\s:/;?]*):(?!\\d+[/?][^\\s@]*=|\\d+;[^\\s@]*=(?!\\S*@[\\w.\\[\\]-]+[:/]))[^\\n]*@(?=[^\\s@]*(?:\\s|$))");
+
+    /** In a faulty address, whatever stands between a first word and the last @ may be a password. */
+    private static final Pattern WITHOUT_SCHEME = Pattern.compile("(?s)^(?!jdbc:|[\\w+:-]+://)(/*[^:/\\s]*)[:/].*@");
+
     private static final Pattern PROPERTY = Pattern.compile(
-            "(?i)((?:^|[?&;: ])[\\w.]*(?:password|pwd|secret|token)\\w*=)(?:'[^']*'|\\{(?:[^}]|}})*+}|[^&;\\s]*)");
+            "(?i)((?:^|[?&;: ])[\\w.]*(?:password|pwd|secret|token)\\w*=)"
+                    // After ? or &, only & ends a value. Elsewhere a semicolon does, if another option follows.
+                    + "(?:'[^']*'|\\{(?:[^}]|}})*+}|(?<=[?&][\\w.]{1,60}=)[^&\\s]*|(?:[^&;\\s]|;(?![\\w. ]+=|\\s|$))*+)");
     private static final Pattern AFTER_SLASH = Pattern.compile("(jdbc:\\w+:\\w+:[^\\s/:@]+)/(?!@/)\\S+@");
 
     private Secrets() {}
 
     public static String hide(String text) {
         return replace(text, "$1:***@", "$1***", "$1/***@");
+    }
+
+    /** For a text that is one address, and may lack its scheme. */
+    public static String hideInAddress(String address) {
+        return hide(WITHOUT_SCHEME.matcher(address.strip()).replaceFirst("$1:***@"));
+    }
+
+    /** As {@link #remove}, for an address that may lack its scheme. */
+    public static String removeFromAddress(String address) {
+        return remove(WITHOUT_SCHEME.matcher(address.strip()).replaceFirst("$1@"));
     }
 
     /** The URL as it would be written with the password given in another way. */

@@ -3,7 +3,14 @@ package io.github.callpipe.internal.connection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.internal.shared.Secrets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -32,7 +39,7 @@ class AddressTest {
             jdbc:db2://db:5/shop;user=app;a=b              | jdbc:db2://db:5/shop:a=b;               | app  |
             """)
     void theUserAndPasswordAreTakenOutOfTheUrl(String written, String url, String user, String password) {
-        Address address = Address.parse(written);
+        Address address = Address.parse(written).completedBy(Map.of());
         assertThat(Arrays.asList(address.url(), address.user(), address.password()))
                 .containsExactly(url, user, password);
     }
@@ -48,6 +55,10 @@ class AddressTest {
                 "jdbc:oracle:thin:scott/hunter2@db:1521/x",
                 "jdbc:db2://db:5/x:password=hunter2;",
                 "postgresql://db:5432/shop?sslpassword=hunter2",
+                "postgresql://app:12;a=hunter2@db/shop",
+                "postgresql://app:hun;ter2@db/shop",
+                "postgresql://db/shop?password=hun;x=ter2",
+                "jdbc:sqlserver://db;password=hun;ter2;a=b",
                 "host=db password='hun ter2' port=1"
             })
     void noPasswordShows(String url) {
@@ -56,5 +67,51 @@ class AddressTest {
                 .startsWith("cannot use ")
                 .endsWith(" now");
         assertThat(Secrets.remove(url)).doesNotContain("ter2", "***");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"app:hunter2@db:5432/shop", "//app:hun@ter2@db", "scott/hunter2@db", "postgresql:/app:hunter2@db"
+            })
+    void noPasswordShowsInAnAddressWithoutItsScheme(String address) {
+        assertThat(Secrets.hideInAddress(address)).doesNotContain("ter2").contains("@db");
+        assertThat(Secrets.removeFromAddress(address))
+                .doesNotContain("ter2", "***")
+                .contains("@db");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "jdbc:sqlserver://db:1433;user=me@corp;password=secret;encrypt=true, jdbc:sqlserver://db:1433;user=me@corp;encrypt=true",
+        "jdbc:sqlserver://db;note=a:b;user=me@corp, jdbc:sqlserver://db;note=a:b;user=me@corp",
+        "jdbc:oracle:thin:@db:1521:free, jdbc:oracle:thin:@db:1521:free"
+    })
+    void allButThePasswordStays(String address, String printed) {
+        assertThat(Secrets.removeFromAddress(address)).isEqualTo(printed);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            postgresql://            | PGHOST=db PGPORT=6543 PGDATABASE=a+b PGUSER=app | //db:6543/a%2Bb           | app
+            postgresql://me@own:1/x  | PGHOST=db PGPORT=6543 PGDATABASE=shop PGUSER=app | //own:1/x                | me
+            postgresql://own/x       | PGPORT=6543 PGSSLMODE=verify-full | //own:6543/x?sslmode=verify-full        |
+            postgresql:///x?sslmode=disable | PGSSLMODE=require PGHOST=/run/postgresql | //localhost/x?sslmode=disable |
+            postgresql:///x?ssl=true | PGSSLMODE=disable PGHOST=a,::1 PGPORT=1,2 | //a:1,[::1]:2/x?ssl=true        |
+            jdbc:postgresql:x        | PGAPPNAME=a&b PGOPTIONS=-cwork_mem=1 | //localhost/x?ApplicationName=a%26b&options=-cwork_mem%3D1 |
+            postgresql://            | PGSERVICE=shop PGHOST=db PGDATABASE=other | //db:7/sales?sslmode=require    | clerk
+            postgresql:///x?service=shop | PGSERVICE=absent PGPORT=8 | //localhost:7/x?sslmode=require             | clerk
+            """)
+    void theVariablesOfPsqlFillInWhatTheUrlLeavesOpen(
+            String written, String variables, String url, String user, @TempDir Path home) throws IOException {
+        Files.writeString(
+                home.resolve(".pg_service.conf"),
+                "[shop]\n# ours\nport=7\ndbname=sales\nuser=clerk\nsslmode=require\n[next]\nhost=elsewhere\n");
+        Map<String, String> environment = new HashMap<>(Map.of("HOME", home.toString()));
+        Stream.of(variables.split(" "))
+                .map(pair -> pair.split("=", 2))
+                .forEach(pair -> environment.put(pair[0], pair[1]));
+        Address address = Address.parse(written).completedBy(environment);
+        assertThat(address.url()).isEqualTo("jdbc:postgresql:" + url);
+        assertThat(address.user()).isEqualTo(user);
     }
 }

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.postgresql.client.PgEnvironment;
 import io.github.callpipe.internal.shared.Causes;
 import io.github.callpipe.internal.shared.Notes;
 import java.net.SocketTimeoutException;
@@ -22,6 +23,21 @@ final class PgConnections implements Connections {
     @Override
     public @Nullable String driverScheme(String scheme) {
         return scheme.equals("postgresql") || scheme.equals("postgres") ? "postgresql" : null;
+    }
+
+    @Override
+    public String defaultHost() {
+        return "";
+    }
+
+    @Override
+    public Login complete(Login given, Map<String, String> environment) {
+        return new PgEnvironment(environment).complete(given);
+    }
+
+    @Override
+    public @Nullable String namedBy(Map<String, String> environment) {
+        return new PgEnvironment(environment).namesDatabase() ? "postgresql://" : null;
     }
 
     @Override

@@ -1,0 +1,80 @@
+package io.github.callpipe.internal.config;
+
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.UserPrincipal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Finds the jars of further drivers: those that were named, and those in drivers/ of the working folder and of the installation. */
+record DriverJars(Notes notes) {
+    private static final String FOLDER = "drivers";
+    private static final Set<PosixFilePermission> OTHERS_WRITE =
+            Set.of(PosixFilePermission.GROUP_WRITE, PosixFilePermission.OTHERS_WRITE);
+
+    List<Path> of(Settings settings) {
+        List<Path> jars = new ArrayList<>(
+                settings.list(Key.DRIVER_JAR).stream().map(Settings::toPath).toList());
+        String home = System.getProperty("callpipe.home", "");
+        try {
+            List<Path> installed = home.isEmpty() ? List.of() : jarsIn(Path.of(home, FOLDER));
+            for (Path jar : jarsIn(Path.of(FOLDER))) {
+                if (installed.contains(jar.toAbsolutePath())) {
+                    continue;
+                } else if (isTrusted(Path.of(FOLDER)) && isTrusted(jar)) {
+                    jars.add(jar);
+                } else {
+                    notes.accept("Not loading " + jar
+                            + ", because another user owns it or its folder, or may write one of them. "
+                            + Key.DRIVER_JAR.flag() + " loads it all the same.");
+                }
+            }
+            jars.addAll(installed);
+        } catch (IOException e) {
+            throw Problem.refused("Cannot list the drivers: " + Words.cause(e) + ".");
+        }
+        return jars;
+    }
+
+    private static List<Path> jarsIn(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            return List.of();
+        }
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.filter(file -> Words.lower(file.toString()).endsWith(".jar"))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    /** A jar's code runs with the user's passwords. Without POSIX permissions, only the owner can be checked. */
+    private static boolean isTrusted(Path path) throws IOException {
+        UserPrincipal owner = Files.getOwner(path);
+        return (owner.getName().equals("root") || owner.equals(currentUser()))
+                && (Files.getFileAttributeView(path, PosixFileAttributeView.class) == null
+                        || Collections.disjoint(
+                                Files.readAttributes(path, PosixFileAttributes.class)
+                                        .permissions(),
+                                OTHERS_WRITE));
+    }
+
+    /** A user in a container may have no name to look up. */
+    private static UserPrincipal currentUser() throws IOException {
+        Path own = Files.createTempFile("callpipe-", null);
+        try {
+            return Files.getOwner(own);
+        } finally {
+            Files.delete(own);
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package io.github.callpipe.internal.dialect.postgresql.client;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.github.callpipe.internal.dialect.Connections.Login;
+import io.github.callpipe.internal.shared.Problem;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Fills in a URL as libpq would: the URL wins over a service's entry, and that over the variables. The driver reads PGPASSFILE itself. */
+public final class PgEnvironment {
+    private static final Pattern URL = Pattern.compile("(?s)jdbc:postgresql:(?://([^/?]*)/?)?([^?]*)(?:\\?(.*))?");
+
+    /** The keyword that libpq has for each variable. */
+    private static final Map<String, String> KEYWORDS = Map.ofEntries(
+            Map.entry("PGHOST", "host"),
+            Map.entry("PGPORT", "port"),
+            Map.entry("PGDATABASE", "dbname"),
+            Map.entry("PGUSER", "user"),
+            Map.entry("PGPASSWORD", "password"),
+            Map.entry("PGOPTIONS", "options"),
+            Map.entry("PGAPPNAME", "application_name"),
+            Map.entry("PGCHANNELBINDING", "channel_binding"),
+            Map.entry("PGSSLMODE", "sslmode"),
+            Map.entry("PGSSLNEGOTIATION", "sslnegotiation"),
+            Map.entry("PGSSLCERT", "sslcert"),
+            Map.entry("PGSSLKEY", "sslkey"),
+            Map.entry("PGSSLROOTCERT", "sslrootcert"),
+            Map.entry("PGSSLCRL", "sslcrl"),
+            Map.entry("PGSSLCRLDIR", "sslcrldir"),
+            Map.entry("PGSSLMINPROTOCOLVERSION", "ssl_min_protocol_version"));
+
+    /** The driver's option for each keyword that is passed on as one. */
+    private static final Map<String, String> OPTIONS = new TreeMap<>(Map.of(
+            "options", "options",
+            "application_name", "ApplicationName",
+            "channel_binding", "channelBinding",
+            "sslmode", "sslmode",
+            "sslnegotiation", "sslNegotiation",
+            "sslcert", "sslcert",
+            "sslkey", "sslkey",
+            "sslpassword", "sslpassword",
+            "sslrootcert", "sslrootcert"));
+
+    private final Map<String, String> variables = new HashMap<>();
+
+    public PgEnvironment(Map<String, String> environment) {
+        variables.putAll(environment);
+        variables.values().removeIf(String::isEmpty);
+    }
+
+    public boolean namesDatabase() {
+        return Stream.of("PGHOST", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
+                .anyMatch(variables::containsKey);
+    }
+
+    public Login complete(Login given) {
+        Matcher url = URL.matcher(given.url());
+        if (!url.matches()) {
+            return given;
+        }
+        Map<String, String> options = options(requireNonNullElse(url.group(3), ""));
+        String service = options.remove("service");
+        Map<String, String> settings = settings(
+                service == null
+                        ? variables.getOrDefault("PGSERVICE", "")
+                        : URLDecoder.decode(service, StandardCharsets.UTF_8));
+        addOptions(settings, options);
+        String database = url.group(2).isEmpty() ? encoded(settings.getOrDefault("dbname", "")) : url.group(2);
+        String query = options.entrySet().stream()
+                .map(option -> option.getKey() + (option.getValue().isEmpty() ? "" : "=" + option.getValue()))
+                .collect(joining("&"));
+        return new Login(
+                "jdbc:postgresql://" + hosts(requireNonNullElse(url.group(1), ""), settings) + "/" + database
+                        + (query.isEmpty() ? "" : "?" + query),
+                given.user() != null || options.containsKey("user") ? given.user() : settings.get("user"),
+                given.password() != null ? given.password() : settings.get("password"));
+    }
+
+    /** The values stay encoded. */
+    private static Map<String, String> options(String query) {
+        Map<String, String> options = new LinkedHashMap<>();
+        Stream.of(query.split("&", -1))
+                .filter(option -> !option.isEmpty())
+                .map(option -> option.split("=", 2))
+                .forEach(pair -> options.put(pair[0], pair.length > 1 ? pair[1] : ""));
+        return options;
+    }
+
+    private Map<String, String> settings(String service) {
+        Map<String, String> settings = new HashMap<>();
+        KEYWORDS.forEach((variable, keyword) -> {
+            if (variables.containsKey(variable)) {
+                settings.put(keyword, variables.get(variable));
+            }
+        });
+        if (!service.isEmpty()) {
+            settings.putAll(PgServiceFile.read(service, variables));
+        }
+        return settings;
+    }
+
+    private static void addOptions(Map<String, String> settings, Map<String, String> options) {
+        if (options.containsKey("ssl")) {
+            settings.remove("sslmode");
+        }
+        if (!options.containsKey("sslrootcert") && settings.remove("sslrootcert", "system")) {
+            options.putIfAbsent("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+            settings.putIfAbsent("sslmode", "verify-full");
+        }
+        OPTIONS.forEach((keyword, option) -> {
+            if (settings.containsKey(keyword)) {
+                options.putIfAbsent(option, encoded(settings.get(keyword)));
+            }
+        });
+        // Java refuses protocols before TLS 1.2 by itself.
+        settings.entrySet().removeIf(setting -> setting.getValue().matches("(?i)TLSv1(\\.[12])?"));
+        for (String keyword : List.of("sslcrl", "sslcrldir", "ssl_min_protocol_version")) {
+            Problem.require(
+                    !settings.containsKey(keyword) || "disable".equals(options.get("sslmode")),
+                    "The environment asks for " + keyword
+                            + ", which PostgreSQL's driver cannot check. To connect without that check, unset it.");
+        }
+    }
+
+    /** The driver has no Unix sockets, so a socket's folder stands for this machine. */
+    private static String hosts(String ofUrl, Map<String, String> settings) {
+        String[] ports =
+                (ofUrl.startsWith(":") ? ofUrl.substring(1) : settings.getOrDefault("port", "")).split(",", -1);
+        boolean isInUrl = !ofUrl.isEmpty() && !ofUrl.startsWith(":");
+        String[] hosts = (isInUrl ? ofUrl : settings.getOrDefault("host", "")).split(",", -1);
+        return IntStream.range(0, hosts.length)
+                .mapToObj(i -> {
+                    String host = hosts[i].isEmpty() || hosts[i].matches("[/@].*")
+                            ? "localhost"
+                            : !isInUrl && hosts[i].contains(":") ? "[" + hosts[i] + "]" : hosts[i];
+                    String port = ports[Math.min(i, ports.length - 1)];
+                    return port.isEmpty() || host.matches(".*:\\d+") ? host : host + ":" + port;
+                })
+                .collect(joining(","));
+    }
+
+    private static String encoded(String value) {
+        return URLEncoder.encode(value, StandardCharsets.UTF_8);
+    }
+}

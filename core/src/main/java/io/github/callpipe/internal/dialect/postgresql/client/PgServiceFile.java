@@ -1,0 +1,51 @@
+package io.github.callpipe.internal.dialect.postgresql.client;
+
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads a service's entry. The driver can do that too, but would rank it below the variables that Callpipe writes into the URL. */
+final class PgServiceFile {
+    private PgServiceFile() {}
+
+    /** The settings by libpq's keywords, from the user's file, or else from the system's. */
+    static Map<String, String> read(String service, Map<String, String> variables) {
+        String home = variables.getOrDefault("HOME", System.getProperty("user.home"));
+        List<Path> files =
+                new ArrayList<>(List.of(Path.of(variables.getOrDefault("PGSERVICEFILE", home + "/.pg_service.conf"))));
+        if (variables.containsKey("PGSYSCONFDIR")) {
+            files.add(Path.of(variables.get("PGSYSCONFDIR"), "pg_service.conf"));
+        }
+        for (Path file : files) {
+            List<String> lines = lines(file);
+            int head = lines.indexOf("[" + service + "]");
+            if (head >= 0) {
+                Map<String, String> settings = new HashMap<>();
+                lines.stream()
+                        .skip(head + 1L)
+                        .takeWhile(line -> !line.startsWith("["))
+                        .filter(line -> !line.startsWith("#") && line.contains("="))
+                        .map(line -> line.split("=", 2))
+                        .forEach(pair -> settings.putIfAbsent(pair[0].strip(), pair[1].strip()));
+                return settings;
+            }
+        }
+        throw Problem.refused("There is no service " + Words.quoted(service) + " in " + files.get(0) + ".");
+    }
+
+    private static List<String> lines(Path file) {
+        try {
+            return Files.exists(file)
+                    ? Files.readAllLines(file).stream().map(String::strip).toList()
+                    : List.of();
+        } catch (IOException e) {
+            throw Problem.refused("Cannot read " + file + ": " + Words.cause(e) + ".");
+        }
+    }
+}
