@@ -4,8 +4,6 @@ per: ref
 steps:
   - name: customer
     select: SELECT discount, credit FROM tpcc.customer WHERE warehouse = :warehouse AND district = :district AND id = :customer
-    keep-empty: true
-    fail-if: ":credit IS NULL"
   - call: tpcc.new_order
     fail-if: ":status <> 'ok'"
   - name: review

@@ -93,6 +93,11 @@ public final class Call {
         return this;
     }
 
+    public Call useDefault(String parameter) {
+        step = step.useDefault(parameter);
+        return this;
+    }
+
     public Call keepEmpty() {
         step = step.keepEmpty();
         return this;

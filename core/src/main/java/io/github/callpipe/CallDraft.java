@@ -17,6 +17,10 @@ final class CallDraft extends Drafts {
     Map<String, @Nullable Object> arg = Map.of();
     Map<String, String> as = Map.of();
     boolean matches = true;
+    List<String> defaults = List.of();
+
+    @Nullable
+    Boolean failsIfEmpty;
 
     @Nullable
     List<ParamSpec> params;
@@ -55,6 +59,7 @@ final class CallDraft extends Drafts {
                 values(arg),
                 as,
                 matches,
+                defaults,
                 types,
                 params,
                 new ResultSpec(result, resultType, resultSet, nest, fields, keepEmpty, unnest, outValuesLast));

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.progress.Keys;
 import io.github.callpipe.internal.run.Execution;
 import io.github.callpipe.internal.run.Report;
 import io.github.callpipe.internal.run.RunRequest;
+import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
@@ -105,8 +106,7 @@ public final class Run {
 
     /** As {@link #oncePer(String, String)}, for a key of several fields. Their order counts. */
     public Run oncePer(String name, List<String> keyFields) {
-        keys = new Keys.OfRows(name, List.copyOf(keyFields));
-        return this;
+        return recording(new Keys.OfRows(name, List.copyOf(keyFields)));
     }
 
     /**
@@ -116,7 +116,18 @@ public final class Run {
      * @param request text that differs if the key is used for other work, such as a digest of the input
      */
     public Run idempotencyKey(String key, String request) {
-        keys = new Keys.OfRequest(key, request);
+        return recording(new Keys.OfRequest(key, request));
+    }
+
+    private Run recording(Keys wanted) {
+        Problem.require(
+                keys == null || keys.getClass() == wanted.getClass(),
+                "A run takes either ",
+                Setting.ONCE_PER,
+                " or ",
+                Setting.IDEMPOTENCY_KEY,
+                ", not both.");
+        keys = wanted;
         return this;
     }
 

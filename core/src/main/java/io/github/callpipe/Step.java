@@ -196,6 +196,11 @@ public abstract sealed class Step {
             return with(next -> next.as = Drafts.plus(next.as, parameter, field));
         }
 
+        /** Gives a parameter, or an attribute of one, its default, or null if it has none. That settles a refusal for an unused field of a similar name. */
+        public OfCall useDefault(String parameter) {
+            return with(next -> next.defaults = Drafts.plus(next.defaults, parameter));
+        }
+
         /** Gives parameters only what {@link #map} and {@link #arg} say. */
         public OfCall noMatch() {
             return with(next -> next.matches = false);
@@ -361,9 +366,19 @@ public abstract sealed class Step {
             return like(OfCall::keepEmpty);
         }
 
+        /** A row for which the statement finds nothing ends here, with no output. That is the default for a job's last step. */
+        public OfSelect dropIfEmpty() {
+            return like(call -> call.with(next -> next.failsIfEmpty = false));
+        }
+
+        /** A row for which the statement finds nothing fails, with SQLSTATE 02000. That is the default where a step follows. */
+        public OfSelect failIfEmpty() {
+            return like(call -> call.with(next -> next.failsIfEmpty = true));
+        }
+
         @Override
         StepSpec spec() {
-            return new SelectSpec(sql, results.spec().results());
+            return new SelectSpec(sql, results.spec().results(), results.failsIfEmpty);
         }
     }
 

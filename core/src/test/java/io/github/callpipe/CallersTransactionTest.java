@@ -10,6 +10,7 @@ import io.github.callpipe.testkit.Engine;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -38,6 +39,34 @@ class CallersTransactionTest {
         pool.setMaximumPoolSize(1);
         pool.setSchema(database.engine().pick("public", null));
         return pool;
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aPlainDataSourceJoinsTheTransactionThatSpringHasForIt(Engine engine) {
+        Database database = puts(engine);
+        try (HikariDataSource pool = pool(database)) {
+            Callpipe callpipe = Callpipe.on(pool);
+            TransactionTemplate spring = new TransactionTemplate(new DataSourceTransactionManager(pool));
+            spring.executeWithoutResult(transaction -> {
+                callpipe.call("put").run(numbers(5));
+                assertThat(new JdbcTemplate(pool).queryForObject("SELECT COUNT(*) FROM t", Integer.class))
+                        .isEqualTo(5);
+                transaction.setRollbackOnly();
+            });
+            assertThat(database.rows("SELECT n FROM t")).isEmpty();
+            spring.executeWithoutResult(transaction -> callpipe.call("put").run(numbers(2)));
+            callpipe.call("put").run(numbers(1));
+            assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "1", "2");
+        }
+    }
+
+    @Test
+    void aRunTakesOneKindOfKey() {
+        Run run = Callpipe.on(io.github.callpipe.Database.at("postgresql://localhost/unused"))
+                .newRun(Job.of(Step.call("put")));
+        assertThat(failure(() -> run.oncePer("load", "n").idempotencyKey("key", "request")))
+                .hasMessageContaining("not both");
     }
 
     @ParameterizedTest

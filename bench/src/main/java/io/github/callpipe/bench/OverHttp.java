@@ -30,6 +30,7 @@ final class OverHttp {
             Process server = new ProcessBuilder(
                             callpipe.launcher().toString(),
                             "serve",
+                            "--no-token",
                             "--db",
                             database.url(),
                             "--port",

@@ -139,14 +139,20 @@ enum Action {
                         "--check", "Writes nothing, and exits with 1 if the files are not as they would be written."));
             case SERVE ->
                 new TreeMap<>(Map.of(
-                        "--port N", "The port; 0 for any that is free. Default: 8080.",
+                        "--port N",
+                        "The port; 0 for any that is free. Default: 8080.",
                         "--host ADDRESS",
-                                "Where to listen. Default: 127.0.0.1. Any other than loopback needs --expose and --token-file.",
+                        "Where to listen. Default: 127.0.0.1. Any other than loopback needs --expose.",
                         "--expose PATTERN...",
-                                "The routines that can be called, such as 'shop.*'. Default: those of the connection's own schemas.",
-                        "--job FILE...", "A job to serve, as /jobs/NAME.",
-                        "--token-file FILE", "Holds the bearer token that every request must send.",
-                        "--allow-host NAME...", "A further name by which clients or a proxy reach this server."));
+                        "The routines that can be called, such as 'shop.*'. Default: those of the connection's own schemas.",
+                        "--job FILE...",
+                        "A job to serve, as /jobs/NAME.",
+                        "--token-file FILE",
+                        "Holds the bearer token that every request must send. Default: a new one, which is printed.",
+                        "--no-token",
+                        "Lets every user of this machine call. Only for loopback.",
+                        "--allow-host NAME...",
+                        "A further name by which clients or a proxy reach this server."));
             case SELFTEST ->
                 new TreeMap<>(Map.of(
                         "--report FILE", "Receives the findings, for a bug report. Default: callpipe-selftest.txt.",

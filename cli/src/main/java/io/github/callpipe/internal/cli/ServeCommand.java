@@ -2,6 +2,7 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.config.Databases;
 import io.github.callpipe.internal.server.HttpServer;
 import io.github.callpipe.internal.server.Options;
 import io.github.callpipe.internal.shared.Problem;
@@ -11,11 +12,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
 import java.util.concurrent.Semaphore;
-import org.jspecify.annotations.Nullable;
 
 /** {@code serve}. */
 final class ServeCommand {
+
+    private static final int TOKEN_BYTES = 16;
 
     private ServeCommand() {}
 
@@ -26,6 +30,12 @@ final class ServeCommand {
                     "--port takes a number up to 65535, or 0 for any that is free; not " + Words.quoted(port) + ".");
         }
         String host = requireNonNullElse(request.option("--host"), "127.0.0.1");
+        String file = request.option("--token-file");
+        Problem.require(file == null || !request.has("--no-token"), "--no-token does not go with --token-file.");
+        boolean isDemo = Databases.isDemo(request.settings(), terminal)
+                && request.all("--job").isEmpty();
+        String made =
+                file != null || request.has("--no-token") || (isDemo && Options.isLoopback(host)) ? null : newToken();
         Options options = new Options(
                 host,
                 Integer.parseInt(port),
@@ -33,25 +43,29 @@ final class ServeCommand {
                 request.all("--expose"),
                 request.all("--job"),
                 request.all("--allow-host"),
-                token(request.option("--token-file")));
+                file == null ? made : readToken(file));
         try (HttpServer server = new HttpServer(options, terminal, Workbench::new)) {
             Semaphore stop = new Semaphore(0);
             signals.listen(stop::release, () -> {});
-            terminal.print(server.address() + "\n");
+            // A browser sends no part after # to a server, and standard error is what tends to be logged.
+            terminal.print(server.address() + (made == null ? "" : "/#token=" + made) + "\n");
             terminal.say("Serving at " + server.address() + ". Ctrl-C stops, once the running requests are done.");
             stop.acquireUninterruptibly();
         }
         return Main.STOPPED;
     }
 
-    private static @Nullable String token(@Nullable String file) {
+    private static String newToken() {
+        byte[] bytes = new byte[TOKEN_BYTES];
+        new SecureRandom().nextBytes(bytes);
+        return HexFormat.of().formatHex(bytes);
+    }
+
+    private static String readToken(String file) {
         try {
-            String token = file == null
-                    ? null
-                    : Files.readString(Path.of(file))
-                            .replaceFirst("^\uFEFF", "")
-                            .strip();
-            if (token != null && !token.matches("[!-~]+")) {
+            String token =
+                    Files.readString(Path.of(file)).replaceFirst("^\uFEFF", "").strip();
+            if (!token.matches("[!-~]+")) {
                 throw Problem.refused(file + " must hold the token alone: one word of ASCII characters.");
             }
             return token;

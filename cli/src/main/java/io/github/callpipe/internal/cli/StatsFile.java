@@ -3,6 +3,7 @@ package io.github.callpipe.internal.cli;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
 import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.files.Sinks;
 import io.github.callpipe.internal.report.Stats;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The file of --stats. Once a command names it, it holds that command's figures or none. */
 final class StatsFile {
     private final Terminal terminal;
+    private final boolean isDryRun;
     private @Nullable Path file;
 
     /** Whether the job has been read, so that the file is known to be none of its others. */
@@ -27,6 +29,7 @@ final class StatsFile {
     StatsFile(List<String> words, Terminal terminal) {
         this.terminal = terminal;
         List<String> split = Commands.split(words);
+        this.isDryRun = split.contains(Key.DRY_RUN.flag());
         String name = Commands.glimpse(Key.STATS, words);
         boolean runs = Stream.of(Action.CALL, Action.SELECT, Action.SCRIPT, Action.EXECUTE, Action.RUN)
                 .anyMatch(action -> split.indexOf(action.word()) == 0);
@@ -38,7 +41,9 @@ final class StatsFile {
     /** The job names it, unless a flag has. */
     void named(@Nullable String name) {
         try {
-            file = file != null || name == null || name.startsWith("-") ? file : Path.of(name);
+            file = file != null || name == null || name.startsWith("-")
+                    ? file
+                    : isDryRun ? Sinks.forDryRun(Path.of(name)) : Path.of(name);
         } catch (InvalidPathException e) {
             // The job's own check says so.
         }

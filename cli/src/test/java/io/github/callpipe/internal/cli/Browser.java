@@ -62,6 +62,21 @@ final class Browser implements AutoCloseable {
         }
     }
 
+    /** As the server prints it. The token must leave the address. */
+    void openWithToken(String address, String token) throws InterruptedException {
+        driver.get("about:blank");
+        driver.get(address + "/#token=" + token);
+        until(
+                "the token is taken",
+                () -> !String.valueOf(driver.getCurrentUrl()).contains(token));
+    }
+
+    void forgetToken() throws InterruptedException {
+        driver.executeScript("sessionStorage.clear()");
+        driver.navigate().refresh();
+        sees("#sign-in", "token");
+    }
+
     WebElement the(String selector) {
         return driver.findElement(By.cssSelector(selector));
     }

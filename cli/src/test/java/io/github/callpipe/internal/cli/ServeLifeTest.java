@@ -32,7 +32,8 @@ class ServeLifeTest {
 
     @ParameterizedTest
     @CsvSource({
-        "--host 0.0.0.0 --expose shop.*,--token-file",
+        "--host 0.0.0.0 --expose shop.* --no-token,--no-token",
+        "--no-token --token-file ~/token,does not go with",
         "--host 0.0.0.0 --token-file ~/token,--expose",
         "--token-file ~/empty,token alone",
         "--job ~/own-sql.yaml,would name the SQL",

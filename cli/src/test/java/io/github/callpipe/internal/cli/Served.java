@@ -35,7 +35,8 @@ final class Served implements AutoCloseable {
 
     Served(Shell shell, String flags, String... javaOptions) throws IOException, InterruptedException {
         this.shell = shell;
-        this.process = shell.start("serve --port 0 " + flags, javaOptions);
+        this.process = shell.start(
+                "serve --port 0 " + flags + (flags.contains("--token-file") ? "" : " --no-token"), javaOptions);
         Shell.await("the server listens", () -> shell.read("stdout").endsWith("\n") || !process.isAlive());
         this.address = shell.read("stdout").strip();
         assertThat(address).as(shell.read("stderr")).startsWith("http://127.0.0.1:");

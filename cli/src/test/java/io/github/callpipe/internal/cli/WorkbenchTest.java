@@ -99,6 +99,11 @@ class WorkbenchTest {
             page.open(guarded.address);
             page.sees("#sign-in", "token");
             page.shoot("token");
+            page.the("#token").sendKeys("wrong", Keys.ENTER);
+            page.sees("#sign-in", "That was not its token");
+            page.openWithToken(guarded.address, "word");
+            page.sees("#routines", "QUOTE");
+            page.forgetToken();
             page.the("#token").sendKeys("word", Keys.ENTER);
             page.sees("#routines", "QUOTE");
             page.shoot("welcome");

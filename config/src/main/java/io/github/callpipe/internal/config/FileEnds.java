@@ -56,6 +56,25 @@ public final class FileEnds {
         new FileEnds(settings, around).checkDistinct();
     }
 
+    /** Points a dry run's files away from those that have content. */
+    static void spareFiles(Settings settings, Notes notes) {
+        if (!settings.isOn(Key.DRY_RUN)) {
+            return;
+        }
+        // What an earlier dry run has left is replaced.
+        settings.remove(Key.APPEND);
+        for (Key key : FILES) {
+            Path path = STANDARD.equals(settings.text(key)) ? null : settings.path(key);
+            if (path != null && !Sinks.forDryRun(path).equals(path)) {
+                settings.add(key, Sinks.forDryRun(path).toString());
+                notes.accept("A dry run leaves " + path + " as it is, and writes " + settings.text(key) + " instead.");
+            } else if (key == Key.OUT && String.valueOf(path).contains("{")) {
+                notes.accept(
+                        "A dry run replaces no file. Where one has content, its rows go to NAME.dry-run.EXT beside it.");
+            }
+        }
+    }
+
     static void makeFolders(Settings settings) {
         for (Key key :
                 settings.isOn(Key.MAKE_FOLDERS) ? List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT) : List.<Key>of()) {
@@ -193,7 +212,10 @@ public final class FileEnds {
                 settings.list(Key.OUT_STYLE).stream().map(CsvStyle::of).collect(Collectors.toSet());
         if (path != null) {
             return Sinks.grouped(
-                    path, styled(format(format, path.toString()), style).by(grouping), others);
+                    path,
+                    styled(format(format, path.toString()), style).by(grouping),
+                    others,
+                    settings.isOn(Key.DRY_RUN));
         }
         boolean table = format == null
                 ? around.showsTables()

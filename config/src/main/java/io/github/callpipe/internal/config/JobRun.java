@@ -8,6 +8,7 @@ import io.github.callpipe.SqlSyntax;
 import io.github.callpipe.Summary;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -35,6 +36,8 @@ public final class JobRun {
         this.around = around;
         this.start = ZonedDateTime.now(around.zone());
         this.plan = plan(JobReader.GUESSES);
+        FileEnds.check(plan.settings(), around);
+        FileEnds.spareFiles(plan.settings(), Notes.NONE);
         FileEnds.check(plan.settings(), around);
     }
 
@@ -87,6 +90,7 @@ public final class JobRun {
     public Summary run(Consumer<Run> starting) {
         try (Databases databases = new Databases(around)) {
             plan = plan(facts(databases));
+            FileEnds.spareFiles(plan.settings(), around::note);
             Session session = databases.get(plan.db(), plan.settings());
             FileEnds.makeFolders(plan.settings());
             Run run = FileEnds.outputs(plan.settings(), around, otherTable(databases))

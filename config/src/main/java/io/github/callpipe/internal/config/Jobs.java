@@ -87,6 +87,9 @@ public final class Jobs {
                 Key.NEST,
                 " takes one name.");
         Step.OfSelect step = settings.isOn(Key.KEEP_EMPTY) ? Step.select(sql).keepEmpty() : Step.select(sql);
+        if (settings.has(Key.IF_EMPTY)) {
+            step = "drop".equals(settings.text(Key.IF_EMPTY)) ? step.dropIfEmpty() : step.failIfEmpty();
+        }
         for (String name : settings.list(Key.NEST)) {
             step = step.nest(name);
         }
@@ -124,6 +127,7 @@ public final class Jobs {
                         step,
                         settings.pairs(key),
                         (made, pair) -> made.as(pair.getKey(), String.valueOf(pair.getValue())));
+            case DEFAULT -> settings.list(key).stream().reduce(step, Step.OfCall::useDefault, (one, other) -> other);
             case NO_MATCH -> settings.isOn(key) ? step.noMatch() : step;
             case KIND -> kind(settings) == Routine.Kind.FUNCTION ? step.function() : step.procedure();
             case TYPES -> step.types(settings.array(key));

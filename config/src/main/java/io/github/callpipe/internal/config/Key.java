@@ -22,6 +22,7 @@ public enum Key implements Text.Mention {
             "PARAM=FIELD",
             "Gives a parameter, by name or position, this field. PARAM.ATTRIBUTE is a part of a composite, and * the whole row."),
     ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows."),
+    DEFAULT(Group.CALL, Form.NAMES, "PARAM,…", "Gives a parameter its default, or null if it has none."),
     NO_MATCH(Group.CALL, "Gives parameters only what --map and --arg say, and no field for its name."),
     AS(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Names the field for an OUT parameter's value."),
     KIND(Group.CALL, "Chooses between a procedure and a function of one name.", List.of("procedure", "function")),
@@ -41,6 +42,10 @@ public enum Key implements Text.Mention {
     NEST(Group.ROWS, Form.NAMES, "A,B", "One row per call, with each result set as an array in these fields."),
     FIELD(Group.ROWS, Form.TEXTS, "NAME[:TYPE[:FORMAT]]", "A result column to keep; '' keeps none."),
     KEEP_EMPTY(Group.ROWS, "An empty result set gives one row with nulls."),
+    IF_EMPTY(
+            Group.SELECT,
+            "What becomes of a row for which the select finds nothing. Default: fail if a step follows, else drop.",
+            List.of("fail", "drop")),
     UNNEST(Group.CALL, "A returned array gives a row per element."),
     OUT_VALUES(
             Group.CALL,
@@ -185,6 +190,7 @@ public enum Key implements Text.Mention {
         CALL,
         /** Those of the rows that a call or a select gives. */
         ROWS,
+        SELECT,
         SCRIPT,
         CONDITIONS,
         DATABASE,
@@ -195,7 +201,7 @@ public enum Key implements Text.Mention {
         TEMPLATES;
 
         public boolean isOfStep() {
-            return this == CALL || this == ROWS || this == SCRIPT || this == CONDITIONS;
+            return this == CALL || this == ROWS || this == SELECT || this == SCRIPT || this == CONDITIONS;
         }
 
         /** Whether its keys are those of a step of this kind, such as call. */
@@ -203,6 +209,7 @@ public enum Key implements Text.Mention {
             return switch (this) {
                 case CALL -> kind.equals("call");
                 case ROWS -> kind.equals("call") || kind.equals("select");
+                case SELECT -> kind.equals("select");
                 case SCRIPT -> kind.equals("script");
                 case CONDITIONS -> true;
                 default -> false;

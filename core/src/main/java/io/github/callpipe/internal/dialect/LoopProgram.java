@@ -21,6 +21,9 @@ public record LoopProgram(List<Type> slots, List<Node> nodes, List<Variable> var
     /** The SQLSTATE of a row for which a condition of failure is true. */
     public static final String FAILED_CONDITION = "45Z01";
 
+    /** The SQLSTATE of a row for which a select has found nothing. */
+    public static final String NO_DATA = "02000";
+
     /** A statement that inserts rows takes no further one once it is this long. */
     public static final int INSERT_LENGTH = 200_000;
 
@@ -86,6 +89,9 @@ public record LoopProgram(List<Type> slots, List<Node> nodes, List<Variable> var
 
     /** Fails the row for its condition. */
     public record Fail() implements Node {}
+
+    /** Fails the row if the action's query has given no row. */
+    public record FailIfEmpty(int action) implements Node {}
 
     public List<Variable> variablesOf(int action) {
         return variables.stream()

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param arg parameter (name or position) to a value for every row
  * @param as OUT parameter (name or position) to the name of its field
  * @param matches whether a parameter takes the field of its name
+ * @param defaults the parameters that are to go without a field. They are no part of {@link #keys}, so that a checkpoint resumes once they are added
  * @param types those of the arguments in turn, which choose among overloads; or null. They are no part of {@link #keys}
  * @param params a signature declared by hand, or null to ask the catalog
  */
@@ -24,6 +25,7 @@ public record CallSpec(
         Map<String, @Nullable Object> arg,
         Map<String, String> as,
         boolean matches,
+        List<String> defaults,
         @Nullable List<String> types,
         @Nullable List<ParamSpec> params,
         ResultSpec results)

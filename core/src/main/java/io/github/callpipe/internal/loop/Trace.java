@@ -103,6 +103,11 @@ public final class Trace {
         } while (!event.ends());
     }
 
+    /** The steps have found the row to fail here, for a reason that the loop checks too. */
+    public void failHere() {
+        metFailure = true;
+    }
+
     /** As {@link #play}, for an action that gives only a number. */
     public long count(Object owner) {
         long[] count = {0};

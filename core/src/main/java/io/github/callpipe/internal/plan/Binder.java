@@ -17,6 +17,7 @@ import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,6 +37,12 @@ final class Binder {
 
     /** What the user gave, by the parameter and then the names of the attributes that lead to the place. */
     private final Map<List<Object>, Argument> given = new HashMap<>();
+
+    /** The places that the user wants to go without a value. */
+    private final Set<List<Object>> defaulted = new HashSet<>();
+
+    /** The places that go without a value for lack of a field. */
+    private final List<Place> unmatched = new ArrayList<>();
 
     private final Map<Parameter, Argument> chosen = new HashMap<>();
     private final Map<Parameter, String> fieldNames = new HashMap<>();
@@ -75,6 +82,7 @@ final class Binder {
     private Match match() {
         spec.arg().forEach((key, value) -> give(Setting.ARG, key, new Argument.Constant(value)));
         spec.map().forEach((key, field) -> give(Setting.MAP, key, mapped(key, field)));
+        spec.defaults().forEach(this::leaveToDefault);
         spec.as().forEach((key, name) -> {
             List<Parameter> named = named(key, routine.outValues());
             if (named.size() == 1) {
@@ -93,22 +101,31 @@ final class Binder {
         for (Parameter parameter : routine.inputs()) {
             if (chosen.containsKey(parameter)) {
                 bindings.add(new Binding(parameter, chosen.get(parameter)));
+            } else if (defaulted.contains(Place.of(parameter).path())) {
+                if (parameter.fallback() == null) {
+                    bindings.add(new Binding(parameter, NULL));
+                }
             } else if (parameter.fallback() != null) {
-                notes.add(unmatched(parameter, "takes its default, " + parameter.fallback()));
+                unmatched.add(Place.of(parameter));
+                notes.add(noField(parameter, "takes its default, " + parameter.fallback()));
             } else if (parameter.type().kind() == Kind.CURSOR) {
                 // Its argument only names the cursor, and the server finds a name itself.
                 bindings.add(new Binding(parameter, NULL));
             } else if (parameter.direction() == Direction.INOUT) {
                 bindings.add(new Binding(parameter, NULL));
-                notes.add(unmatched(parameter, "is sent as null"));
+                unmatched.add(Place.of(parameter));
+                notes.add(noField(parameter, "is sent as null"));
             } else {
                 boolean takesLines = !inputs.grouped()
                         && parameter.type().kind() == Kind.ARRAY
                         && !parameter.type().attributes().isEmpty();
                 gaps.add(Text.of(
-                        unmatched(parameter, "has no default"),
+                        noField(parameter, "has no default") + suggestion(parameter.name()),
                         takesLines ? List.of(Setting.PER.set("make its elements of neighbouring rows")) : List.of()));
             }
+        }
+        if (spec.matches()) {
+            unmatched.forEach(this::refuseIfMisspelt);
         }
         return new Match(routine, bindings, fieldNames, supplied, fills, gaps, doubts, notes);
     }
@@ -119,6 +136,9 @@ final class Binder {
      * @return null if nothing supplies it
      */
     private @Nullable Argument argument(Place place, boolean matches, boolean mayFill) {
+        if (defaulted.contains(place.path())) {
+            return null;
+        }
         Argument own = given.get(place.path());
         boolean hasParts = given.keySet().stream()
                 .anyMatch(path -> path.size() > place.path().size()
@@ -168,25 +188,32 @@ final class Binder {
             return wanted ? NULL : null;
         }
         List<Argument> parts = new ArrayList<>();
-        List<String> missing = new ArrayList<>();
+        List<Place> missing = new ArrayList<>();
         for (Field attribute : place.type().attributes()) {
             Argument part = argument(place.attribute(attribute), matches, true);
             parts.add(requireNonNullElse(part, NULL));
             if (part == null) {
-                missing.add(attribute.name());
+                missing.add(place.attribute(attribute));
             }
         }
         if (missing.size() == parts.size()) {
             if (wanted) {
-                gaps.add(Text.of("No field matches an attribute of " + place.label() + ", which has "
-                        + String.join(", ", missing) + "."));
+                gaps.add(Text.of(
+                        "No field matches an attribute of " + place.label() + ", which has " + names(missing) + "."));
             }
             return wanted ? NULL : null;
-        } else if (!missing.isEmpty()) {
-            notes.add("In parameter " + place.label() + ", no field matches " + String.join(", ", missing)
-                    + ", which will be null.");
+        }
+        missing.removeIf(attribute -> defaulted.contains(attribute.path()));
+        if (!missing.isEmpty()) {
+            unmatched.addAll(missing);
+            notes.add(
+                    "In parameter " + place.label() + ", no field matches " + names(missing) + ", which will be null.");
         }
         return isArray ? new Argument.EachRow(new Argument.Attributes(parts)) : new Argument.Attributes(parts);
+    }
+
+    private static String names(List<Place> places) {
+        return places.stream().map(Place::name).collect(joining(", "));
     }
 
     /** By position or by name. */
@@ -201,6 +228,23 @@ final class Binder {
     }
 
     private void give(Setting setting, String key, Argument argument) {
+        Place place = find(setting, key);
+        if (place != null && given.put(place.path(), argument) != null) {
+            doubts.add(Text.of("Parameter " + place.label() + " is given twice."));
+        }
+    }
+
+    private void leaveToDefault(String key) {
+        Place place = find(Setting.DEFAULT, key);
+        if (place != null && given.containsKey(place.path())) {
+            doubts.add(Text.of("Parameter " + place.label() + " is given both a value and ", Setting.DEFAULT, "."));
+        } else if (place != null) {
+            defaulted.add(place.path());
+        }
+    }
+
+    /** The parameter or attribute that the user has named; null, and a complaint, if there is not exactly one. */
+    private @Nullable Place find(Setting setting, String key) {
         List<Parameter> parameters = routine.inputs();
         List<String> path = named(key, parameters).isEmpty() ? List.of(key.split("\\.", -1)) : List.of(key);
         List<Parameter> named = named(path.get(0), parameters);
@@ -211,10 +255,10 @@ final class Binder {
                             + (parameters.stream().anyMatch(Parameter::variadic)
                                     ? " A VARIADIC parameter takes all its values as one array, such as [\"a\",\"b\"]."
                                     : "")));
-            return;
+            return null;
         } else if (named.size() > 1) {
             doubts.add(Text.of(setting, " " + key + " fits several parameters. Write the exact name, or a position."));
-            return;
+            return null;
         }
         Place place = Place.of(named.get(0));
         for (String name : path.subList(1, path.size())) {
@@ -227,13 +271,11 @@ final class Binder {
                                 + (attributes.isEmpty()
                                         ? " is no composite."
                                         : " has the attributes " + String.join(", ", Field.names(attributes)) + ".")));
-                return;
+                return null;
             }
             place = place.attribute(attributes.get(found.get(0)));
         }
-        if (given.put(place.path(), argument) != null) {
-            doubts.add(Text.of("Parameter " + place.label() + " is given twice."));
-        }
+        return place;
     }
 
     private Argument mapped(String key, String name) {
@@ -259,14 +301,27 @@ final class Binder {
         return found.isEmpty() ? -1 : found.get(0);
     }
 
-    private String unmatched(Parameter parameter, String consequence) {
+    private static String noField(Parameter parameter, String consequence) {
+        return "Parameter " + parameter.label() + " matches no field and " + consequence + ".";
+    }
+
+    private void refuseIfMisspelt(Place place) {
+        String suggestion = suggestion(place.name());
+        if (!suggestion.isEmpty()) {
+            doubts.add(Text.of(
+                    "Parameter " + place.label() + " matches no field." + suggestion,
+                    Setting.DEFAULT.set("let it take its default or null", place.label())));
+        }
+    }
+
+    /** Empty unless an unused field has a similar name. */
+    private String suggestion(String name) {
         String similar = IntStream.range(0, fields.size())
                 .filter(i -> chosen.values().stream()
                         .noneMatch(argument -> argument.fields(fields.size()).contains(i)))
                 .mapToObj(fields::get)
-                .filter(field -> NameMatch.similar(parameter.name(), field))
+                .filter(field -> NameMatch.similar(name, field))
                 .collect(joining(" or "));
-        return "Parameter " + parameter.label() + " matches no field and " + consequence + "."
-                + (similar.isEmpty() ? "" : " Did you mean the unused field " + similar + "?");
+        return similar.isEmpty() ? "" : " Did you mean the unused field " + similar + "?";
     }
 }

@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.Node;
 import io.github.callpipe.internal.job.FieldsSpec;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.SelectSpec;
 import io.github.callpipe.internal.job.Sequel;
 import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
@@ -30,11 +31,13 @@ import org.jspecify.annotations.Nullable;
  * A step with its conditions.
  *
  * @param place what a message calls it
+ * @param needsRow whether a row for which the step gives nothing fails
  * @param outputs what the next step gets
  */
 public record Stage(
         String place,
         Part step,
+        boolean needsRow,
         @Nullable Condition when,
         Sequel sequel,
         @Nullable Condition failIf,
@@ -75,6 +78,7 @@ public record Stage(
         return new Stage(
                 "step " + named.name(),
                 step,
+                named.spec() instanceof SelectSpec select && select.needsRow(position.isLast()),
                 when,
                 sequel,
                 after(Setting.FAIL_IF, sequel.failIf(), step, given, position, context),
@@ -128,6 +132,9 @@ public record Stage(
     List<Node> inLoop(LoopBuilder loop) {
         Supplier<List<Node>> run = () -> {
             List<Node> nodes = new ArrayList<>(step.inLoop(loop));
+            if (needsRow) {
+                nodes.add(new LoopProgram.FailIfEmpty(loop.number(step)));
+            }
             if (failIf != null) {
                 nodes.addAll(
                         step.forEachRow(loop, failIf.inLoop(loop, () -> List.of(new LoopProgram.Fail()), List::of)));

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.program;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Boundary;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.loop.Trace;
 import io.github.callpipe.internal.row.Input;
@@ -16,6 +17,7 @@ import io.github.callpipe.internal.step.HookScript;
 import io.github.callpipe.internal.step.Part;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one row along a route. The answers come from the database, a statement at a time, or from the trace of its loop. */
@@ -102,6 +104,13 @@ final class Walk {
                 return true;
             });
             ranSome |= !(step instanceof FieldsStep);
+            if (stage.needsRow() && rows.size() == 0) {
+                Optional.ofNullable(trace).ifPresent(Trace::failHere);
+                throw failed(
+                        place(stage),
+                        new Failure(LoopProgram.NO_DATA, 0, "the select found no row"),
+                        StepFailure.Progress.NONE);
+            }
             if (stage.failIf() != null || stage.sequel().say() != null) {
                 for (@Nullable Object[] output : rows) {
                     judge(stage, row.with(step.shape().foreseen(output)));

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.progress;
 
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.StopRequest;
@@ -15,6 +16,7 @@ import io.github.callpipe.internal.progress.entry.Recovered;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import java.io.IOException;
@@ -25,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** All rows up to one position are done, and a digest shows that they are still the same. */
 record PositionMarks(CheckpointTable table, Range range) implements Marks {
+    private static final Remedy START_OVER = Setting.START_OVER.set("forget it and run every row again");
+
     private record Rows(Digest digest) implements Tally {
         @Override
         public Tally plus(Stream<Input> rows) {
@@ -94,9 +98,8 @@ record PositionMarks(CheckpointTable table, Range range) implements Marks {
         if (worker.stop().isRequested()) {
             return null;
         } else if (entry.finished()) {
-            worker.note(
-                    "Checkpoint " + table.name() + " is finished, so nothing was run. ",
-                    news(same, entry.lastRow(), queue.next()));
+            refuseNewInput(same, entry.lastRow(), queue.next());
+            worker.note("Checkpoint " + table.name() + " is finished, so nothing was run. ", START_OVER);
             return null;
         } else if (!same) {
             throw table.mismatch(
@@ -148,25 +151,32 @@ record PositionMarks(CheckpointTable table, Range range) implements Marks {
         }
     }
 
+    /** A finished checkpoint would pass over the new rows in silence. */
+    private void refuseNewInput(boolean same, long lastRow, @Nullable Input added) {
+        if (!same || added != null) {
+            throw Problem.of(
+                    CallpipeException.Code.PROGRESS_MISMATCH,
+                    "Checkpoint " + table.name() + " is finished, so nothing was run. ",
+                    news(same, lastRow, added));
+        }
+    }
+
     /** What has become of a finished run's input. */
     private static Text news(boolean same, long lastRow, @Nullable Input added) {
-        Remedy again = Setting.START_OVER.set("forget it and run every row again");
-        if (!same) {
+        if (!same || added == null) {
             return Text.of(
                     "Its input has changed: the rows up to ",
                     Text.row(lastRow),
                     " are not those that it ran",
                     added == null ? "." : Text.of(", and ", Text.row(added.number()), " is the first past them."),
-                    again);
+                    Setting.CHECKPOINT.set("run this input under another name"),
+                    START_OVER);
         }
-        return added == null
-                ? Text.of(again)
-                : Text.of(
-                        "Its input has grown: ",
-                        Text.row(added.number()),
-                        " is the first new one.",
-                        Setting.FROM_ROW.set(
-                                "run the new rows under another checkpoint's name", Long.toString(added.number())),
-                        Setting.APPEND.set("keep the earlier output"));
+        return Text.of(
+                "Its input has grown: ",
+                Text.row(added.number()),
+                " is the first new one.",
+                Setting.FROM_ROW.set("run the new rows under another checkpoint's name", Long.toString(added.number())),
+                Setting.APPEND.set("keep the earlier output"));
     }
 }

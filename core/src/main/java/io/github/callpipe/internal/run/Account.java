@@ -38,6 +38,11 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
                                 end.reason(),
                                 "\n",
                                 committed(),
+                                resume.stream()
+                                                .anyMatch(remedy ->
+                                                        remedy.setting().equals(Setting.ONCE_PER.key()))
+                                        ? "\nA query's rows have no fixed positions. Before you run it again, make sure that it leaves out those that are done."
+                                        : "",
                                 rejects.isEmpty() ? "" : "\n",
                                 rejects,
                                 resume.isEmpty() ? "" : "\n",
@@ -47,6 +52,10 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
                 failure == null ? end.getCause() : failure.exception(),
                 end.row(),
                 end.isUnknown() ? 0 : settled().firstOutside(totals.committedThrough + 1));
+    }
+
+    private boolean hasQuery() {
+        return request.query() != null || request.source() instanceof QuerySource;
     }
 
     /** The rows past the first uncommitted one that must not run again. */
@@ -108,6 +117,10 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
         } else if (rules.policy().dryRun() || !request.hasInput() || code == Code.EMPTY_INPUT) {
             return List.of();
         }
+        if (hasQuery()) {
+            return List.of(
+                    Setting.ONCE_PER.set("have later runs, under a checkpoint, skip the rows that they have done"));
+        }
         List<Remedy> remedies = new ArrayList<>();
         if (end.isUnknown()) {
             String[] known = settled().isEmpty()
@@ -124,7 +137,6 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
         long next = skipped.firstOutside(totals.committedThrough + 1);
         remedies.add(Setting.FROM_ROW.set(
                 "go on from " + request.places().name(next)
-                        + (request.query() == null ? "" : ", if the query still gives the same rows in the same order")
                         + (request.hooks().containsKey(Hook.BEFORE_LOOP) ? " (hook before-loop will run again)" : ""),
                 Long.toString(next)));
         if (!skipped.after(next).isEmpty()) {

@@ -53,7 +53,8 @@ final class BuiltIn {
         SelectSpec select = new SelectSpec(
                 "SELECT " + call + " AS " + Quotes.name(name, quote.strip())
                         + context.connection().scripts().fromNothing(),
-                new ResultSpec(ResultSpec.DEFAULT_NAME, null, 1, List.of(), result, false, false, false));
+                new ResultSpec(ResultSpec.DEFAULT_NAME, null, 1, List.of(), result, false, false, false),
+                null);
         try {
             return SelectStep.plan(select, inputs, false, context);
         } catch (CallpipeException e) {

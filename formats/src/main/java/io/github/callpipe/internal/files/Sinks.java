@@ -62,7 +62,7 @@ public final class Sinks {
      *
      * @param others the job's other files, which no group may be written to
      */
-    public static Sink grouped(Path path, Writing writing, List<Path> others) {
+    public static Sink grouped(Path path, Writing writing, List<Path> others, boolean isDryRun) {
         if (!SplitSink.FIELD.matcher(path.toString()).find()) {
             return file(path, writing);
         }
@@ -72,7 +72,15 @@ public final class Sinks {
                     Setting.GROUP.set("get a file for each input row", "always"),
                     Setting.GROUP.set("get one for each output row", "never"));
         }
-        return new SplitSink(path.toString(), writing, others);
+        return new SplitSink(path.toString(), writing, others, isDryRun);
+    }
+
+    /** The path itself, unless a file there has content. Then it is NAME.dry-run.EXT. */
+    public static Path forDryRun(Path path) {
+        return path.toFile().isFile() && path.toFile().length() > 0
+                ? path.resolveSibling(String.valueOf(path.getFileName())
+                        .replaceFirst("(?is)(?<=.)((\\.[^.]+)?\\.gz|\\.[^.]+)?$", ".dry-run$0"))
+                : path;
     }
 
     /** A pipe or device. /dev/stdout counts even where the shell has pointed it at a file. */

@@ -45,12 +45,14 @@ final class SplitSink implements Sink {
     private final String template;
     private final Writing writing;
     private final List<Path> others;
+    private final boolean isDryRun;
     private final Set<Path> written = new HashSet<>();
     private final Spool sizes = new Spool();
     private List<Field> fields = List.of();
     private Iterable<@Nullable Object[]> rows = List.of();
 
-    SplitSink(String template, Writing writing, List<Path> others) {
+    SplitSink(String template, Writing writing, List<Path> others, boolean isDryRun) {
+        this.isDryRun = isDryRun;
         this.template = template;
         this.writing = writing;
         this.others = others;
@@ -179,7 +181,7 @@ final class SplitSink implements Sink {
                     throw new IOException(Words.quoted(part.toString()) + " is too long for a file's name");
                 }
             }
-            return path;
+            return isDryRun && !written.contains(path) ? Sinks.forDryRun(path) : path;
         } catch (InvalidPathException e) {
             throw new IOException(Words.quoted(name) + " is no file name on this system", e);
         }

@@ -37,8 +37,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The routes that call a routine or run a job. */
 final class Calls {
-    static final List<Key> OF_ROUTINES =
-            List.of(Key.RESULT, Key.NEST, Key.RESULT_SET, Key.KEEP_EMPTY, Key.UNNEST, Key.KIND, Key.DRY_RUN);
+    static final List<Key> OF_ROUTINES = List.of(
+            Key.DEFAULT, Key.RESULT, Key.NEST, Key.RESULT_SET, Key.KEEP_EMPTY, Key.UNNEST, Key.KIND, Key.DRY_RUN);
     static final List<Key> OF_JOBS = List.of(Key.DRY_RUN);
 
     /** A larger body is not read twice to see whether it has only one row. */

@@ -7,6 +7,7 @@ import io.github.callpipe.internal.shared.Secrets;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.io.IOException;
+import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,13 +36,20 @@ public final class HttpProblem extends RuntimeException {
             case PROGRESS_IN_USE, PROGRESS_MISMATCH, OVERTAKEN -> 409;
             case DATABASE_ERROR, CANNOT_UNDO, EMPTY_INPUT -> 422;
             case OUTPUT_FAILED, UNEXPECTED -> 500;
-            case CANNOT_START, ROUTINE_CHANGED, CONFLICT, CONNECTION_LOST, STOPPED -> 503;
+            case CANNOT_START -> isRefusedForGood(error) ? 500 : 503;
+            case ROUTINE_CHANGED, CONFLICT, CONNECTION_LOST, STOPPED -> 503;
             case TIMED_OUT -> 504;
         };
         String detail = error.message().in(wording);
         boolean ran = !error.isRefused() && error.code() != CallpipeException.Code.CANNOT_START;
         return new HttpProblem(
                 status, ran ? detail.replace('\n', ' ') : detail, error.row(), ran ? error.sqlState() : null);
+    }
+
+    /** The class 42 has missing privileges and objects, which no retry brings about. */
+    private static boolean isRefusedForGood(CallpipeException error) {
+        return error.getCause() instanceof SQLException cause
+                && String.valueOf(cause.getSQLState()).startsWith("42");
     }
 
     void send(Context context) {

@@ -26,11 +26,11 @@ public record Options(
     public Options {
         if (!isLoopback(host) && (token == null || exposed.isEmpty())) {
             throw Problem.refused("On " + host
-                    + " other machines can call, so serve needs both --expose PATTERN and --token-file FILE.");
+                    + " other machines can call, so serve needs --expose PATTERN, and refuses --no-token.");
         }
     }
 
-    static boolean isLoopback(String host) {
+    public static boolean isLoopback(String host) {
         try {
             return InetAddress.getByName(host).isLoopbackAddress();
         } catch (UnknownHostException e) {

@@ -4,6 +4,18 @@ import {$, ask, element} from './dom.js';
 
 let signingIn = null;
 
+/** The address that the server prints has its token, which must not stay in the browser's history. */
+function takeTokenFromAddress() {
+  const token = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (token) {
+    sessionStorage.setItem('token', token);
+    history.replaceState(null, '', location.pathname);
+  }
+}
+
+takeTokenFromAddress();
+addEventListener('hashchange', takeTokenFromAddress);
+
 /** Requests that are turned away together share one question. */
 function signIn() {
   signingIn ??= (async () => {

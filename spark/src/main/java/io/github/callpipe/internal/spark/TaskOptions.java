@@ -36,6 +36,7 @@ public final class TaskOptions implements Serializable {
             "routine",
             "job",
             "kind",
+            "default",
             "result",
             "result-type",
             "field",
@@ -67,7 +68,8 @@ public final class TaskOptions implements Serializable {
             throw new IllegalArgumentException("Callpipe needs the option url, and either routine or job.");
         }
         for (String key : values.keySet()) {
-            if (file != null && key.matches("(?i)kind|result|result-type|field|keep-empty|unnest|(map|arg)\\..+")) {
+            if (file != null
+                    && key.matches("(?i)kind|default|result|result-type|field|keep-empty|unnest|(map|arg)\\..+")) {
                 throw new IllegalArgumentException(
                         "The option " + key + " is for a routine. In a job, give it to the step.");
             }
@@ -139,6 +141,11 @@ public final class TaskOptions implements Serializable {
         }
         for (Map.Entry<String, String> pair : pairs("arg").entrySet()) {
             step = step.arg(pair.getKey(), pair.getValue());
+        }
+        for (String parameter : get("default") == null
+                ? new String[0]
+                : requireNonNull(get("default")).split("\\s*,\\s*", -1)) {
+            step = step.useDefault(parameter);
         }
         String kind = checked("kind", "procedure|function");
         step = kind == null ? step : kind.equals("function") ? step.function() : step.procedure();

@@ -79,6 +79,10 @@ final class MariaProgram {
                     + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
         } else if (node instanceof LoopProgram.ForEach each) {
             return forEach(each);
+        } else if (node instanceof LoopProgram.FailIfEmpty check) {
+            // The class 02 would be taken for the end of a cursor.
+            return "IF n" + check.action() + " = 0 THEN SIGNAL SQLSTATE '" + LoopProgram.FAILED_CONDITION
+                    + "'; END IF; ";
         } else if (node instanceof LoopProgram.Echo echo) {
             return report(
                     echo.action(),

@@ -85,6 +85,9 @@ final class PgProgram {
                             each.action(),
                             variable -> variable.name() + " := " + column(variable) + "[" + index + "]; ")
                     + write(each.body()) + "END LOOP; ";
+        } else if (node instanceof LoopProgram.FailIfEmpty check) {
+            return "IF " + rowCount(check.action()) + " = 0 THEN RAISE SQLSTATE '" + LoopProgram.NO_DATA
+                    + "'; END IF; ";
         } else if (node instanceof LoopProgram.Echo echo) {
             return keep("'" + echo.action() + ":" + echo.variable() + "' || ROW("
                     + program.variables().get(echo.variable()).name() + ")::text");
