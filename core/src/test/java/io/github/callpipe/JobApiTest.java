@@ -122,6 +122,7 @@ class JobApiTest {
                         Step.class,
                         Step.OfCall.class,
                         Step.OfScript.class,
+                        Step.OfSelect.class,
                         Session.class,
                         Source.class,
                         Checkpoints.class,

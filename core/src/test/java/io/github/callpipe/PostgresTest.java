@@ -48,11 +48,11 @@ class PostgresTest {
             assertThat(callpipe.call("label")
                             .batch(batch)
                             .messages(notes::add)
-                            .list(Collections.nCopies(2, row("c", "z", "a", "x", "color", "red"))))
+                            .list(Collections.nCopies(2, row("c", "z", "a", "x", "size", "large"))))
                     .extracting(row -> row.get("colour"))
                     .containsExactly("xBz", "xBz");
         }
-        assertThat(notes.get(0)).contains("default", "unused field color");
+        assertThat(notes.get(0)).contains("colour", "takes its default");
     }
 
     @Test

@@ -28,10 +28,10 @@ record DriverJars(Notes notes) {
         String home = System.getProperty("callpipe.home", "");
         try {
             List<Path> installed = home.isEmpty() ? List.of() : jarsIn(Path.of(home, FOLDER));
-            for (Path jar : jarsIn(Path.of(FOLDER))) {
-                if (installed.contains(jar.toAbsolutePath())) {
-                    continue;
-                } else if (isTrusted(Path.of(FOLDER)) && isTrusted(jar)) {
+            List<Path> local = new ArrayList<>(jarsIn(Path.of(FOLDER)));
+            local.removeIf(jar -> installed.contains(jar.toAbsolutePath()));
+            for (Path jar : local) {
+                if (isTrusted(Path.of(FOLDER)) && isTrusted(jar)) {
                     jars.add(jar);
                 } else {
                     notes.accept("Not loading " + jar
