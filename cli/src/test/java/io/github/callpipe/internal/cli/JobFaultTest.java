@@ -145,11 +145,11 @@ class JobFaultTest {
         shell.run(LINE + " --checkpoint c").exits(0);
         shell.write("in.csv", Shell.numbers(302))
                 .run(LINE + " --checkpoint c")
-                .exits(0)
+                .exits(2)
                 .says("grown", "--from-row 301", "--append");
         shell.write("in.csv", Shell.numbers(7))
                 .run(LINE + " --checkpoint c")
-                .exits(0)
+                .exits(2)
                 .says("changed", "--start-over");
         assertDone(shell, 300, 0);
     }

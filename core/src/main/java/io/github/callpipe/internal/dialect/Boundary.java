@@ -6,6 +6,8 @@ public sealed interface Boundary permits Boundary.Shared, Boundary.Replay, RowCo
     enum Shared implements Boundary {
         /** Nothing stands between them. */
         PLAIN,
+        /** After a refused commit, each row is followed by the checks of a commit, to find the one at fault. */
+        CHECKED,
         /** In a dry run, each row is followed by the checks of a commit, and the batch ends where a commit would have cleaned up. */
         REHEARSED
     }

@@ -79,7 +79,7 @@ final class BatchSender {
         return new BatchLimits(failures, sizer.millis(), plan.rules().isolatesRows(), stops, boundary);
     }
 
-    /** @param checkDeferred whether to check after the batch what a commit would check */
+    /** @param checkDeferred whether to check after each row what a commit would check */
     BatchOutcome send(Batch batch, boolean checkDeferred) throws EarlyEnd {
         boolean autoCommit = batch.mode().forOneRow(plan.rules()) == RunMode.AUTO_COMMIT;
         Pooler pooler = link.pooler();
@@ -167,8 +167,9 @@ final class BatchSender {
         boolean autoCommit = batch.mode() == RunMode.AUTO_COMMIT;
         RowCommits untilWrite =
                 batch.mode() == RunMode.UNTIL_WRITE ? new RowCommits(RowCommits.Kind.UNTIL_WRITE, true) : null;
-        Boundary shared =
-                run.keepsEarlierRows() && run.policy().dryRun() ? Boundary.Shared.REHEARSED : Boundary.Shared.PLAIN;
+        Boundary shared = run.keepsEarlierRows() && run.policy().dryRun()
+                ? Boundary.Shared.REHEARSED
+                : checkDeferred ? Boundary.Shared.CHECKED : Boundary.Shared.PLAIN;
         BatchLimits limits = limits(batch, untilWrite == null ? shared : untilWrite);
         UnitOfWork.Mark mark = unit.mark();
         boolean savepoint = !unit.isEmpty() && (several || limits.isolate());

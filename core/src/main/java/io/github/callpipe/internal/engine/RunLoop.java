@@ -67,7 +67,7 @@ final class RunLoop {
     /** Whether the last batch ran outside a transaction. */
     private boolean autoCommit;
 
-    /** Up to this row, each batch is followed by the checks of a commit, to find the row that made one fail. */
+    /** Up to this row, each row is followed by the checks of a commit, to find the row that made one fail. */
     private long checkThrough;
 
     RunLoop(Worker worker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {

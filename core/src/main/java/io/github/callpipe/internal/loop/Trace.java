@@ -65,10 +65,11 @@ public final class Trace {
                 }
             }
         } catch (BadValue e) {
-            // Where the server ended the row at this very action, the row fails as it would have alone.
-            if (failure == null || events.hasNext()) {
+            // Where the server has rolled the row back too, the row fails as it would have alone.
+            if (failure == null) {
                 throw new Diverged();
             }
+            events.forEachRemaining(event -> {});
             metFailure = true;
             throw e;
         }

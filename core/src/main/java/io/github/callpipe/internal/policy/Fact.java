@@ -23,7 +23,7 @@ public enum Fact {
     REJECTS_LEFT,
     /** A rollback has shown that the table which allows no savepoint is only read. */
     PROBED,
-    /** The rows have already been run with the checks of a commit after each batch. */
+    /** The rows have already been run with the checks of a commit after each row. */
     CHECKED,
     /** The database has kept the transaction's work already. */
     IRREVOCABLE,

@@ -80,7 +80,7 @@ public record Recovery(RunRules rules) {
         FAIL_ROW,
         /** Run the rows again with a commit each, to find the one at fault. */
         GO_SINGLY,
-        /** Run them again with the checks of a commit after each batch, to find the one at fault. */
+        /** Run them again with the checks of a commit after each row, to find the one at fault. */
         REPLAY_WITH_CHECKS,
         END_IN_DOUBT,
         END

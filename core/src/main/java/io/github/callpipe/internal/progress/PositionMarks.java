@@ -176,7 +176,7 @@ record PositionMarks(CheckpointTable table, Range range) implements Marks {
                 "Its input has grown: ",
                 Text.row(added.number()),
                 " is the first new one.",
-                Setting.FROM_ROW.set("run the new rows under another checkpoint's name", Long.toString(added.number())),
-                Setting.APPEND.set("keep the earlier output"));
+                Setting.FROM_ROW.set("run only the new rows", Long.toString(added.number())),
+                START_OVER);
     }
 }

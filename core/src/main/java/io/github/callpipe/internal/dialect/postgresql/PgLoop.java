@@ -86,10 +86,17 @@ final class PgLoop {
             PgRowCommits rowEnd = new PgRowCommits(link, commits);
             return pooler.aroundCommittingLoop(() -> send(calls, limits, rowEnd, report, results));
         }
-        PgBlock.RowEnd rowEnd = commits != null
-                ? new PgRowCommits(link, commits)
-                : limits.boundary() == Boundary.Shared.REHEARSED ? PgRehearsal.inLoop(link) : null;
-        return send(calls, limits, rowEnd, report, results);
+        return send(calls, limits, rowEnd(limits.boundary()), report, results);
+    }
+
+    private PgBlock.@Nullable RowEnd rowEnd(Boundary boundary) throws SQLException {
+        if (boundary instanceof RowCommits commits) {
+            return new PgRowCommits(link, commits);
+        } else if (boundary == Boundary.Shared.CHECKED) {
+            String checks = PgTransactions.deferredChecks(link) + "; ";
+            return () -> checks;
+        }
+        return boundary == Boundary.Shared.REHEARSED ? PgRehearsal.inLoop(link) : null;
     }
 
     private boolean send(
