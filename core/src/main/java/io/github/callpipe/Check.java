@@ -26,6 +26,17 @@ public final class Check {
         return this;
     }
 
+    /**
+     * Looks for the privileges that the job's checkpoint needs on Callpipe's tables. It must come after {@link #job}.
+     *
+     * @param readsFiles whether its runs have a {@link Run#checkpointByInput checkpoint by their input}
+     * @param readsFolder whether that input is {@link Source#ofFolder a folder}
+     */
+    public Check checkpointTables(Job job, boolean readsFiles, boolean readsFolder) {
+        checker.checkpointTables(job.spec(), readsFiles, readsFolder);
+        return this;
+    }
+
     /** Whether the job's before-loop hook makes something. The SQL that comes after the hook then cannot be looked at. */
     public boolean waitsForHook(Job job) {
         return checker.makesTables(job.spec());

@@ -62,4 +62,15 @@ public interface Checkpoints {
 
     /** Forgets all of it. The next run under that name runs every row, and replaces its outputs. */
     void forget(String name);
+
+    /**
+     * Makes all of Callpipe's tables in a schema of their own, where runs in any schema find them. What is there already stays.
+     *
+     * @param schema null for {@code callpipe}
+     * @param roles those that are to use the tables
+     */
+    void createTables(@Nullable String schema, List<String> roles);
+
+    /** The statements that {@link #createTables} would run, for someone else to run. */
+    List<String> sqlToCreateTables(@Nullable String schema, List<String> roles);
 }

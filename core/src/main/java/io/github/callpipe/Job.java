@@ -122,9 +122,19 @@ public final class Job {
         return with(next -> next.onStop = OnStop.ABORT);
     }
 
-    /** Records progress under this name, so that the same job goes on where it stopped. Any sink must be {@link Sink.Resumable}. */
+    /** Records progress under this name, so that the same job resumes where it stopped. Each sink must be {@link Sink.Resumable}, or be {@link Sink#isRewritten rewritten}. */
     public Job checkpoint(String name) {
         return with(next -> next.checkpoint = name);
+    }
+
+    /** Resumes an unfinished run whose checkpoint is {@link Run#checkpointByInput known by its input}. A checkpoint with a name does so anyway. */
+    public Job resume() {
+        return with(next -> next.resume = true);
+    }
+
+    /** Runs the rows that the checkpoint's last run rejected, as the input has them now, and then any rows that it did not reach. */
+    public Job retryRejects() {
+        return with(next -> next.retryRejects = true);
     }
 
     /** Forgets the checkpoint first. */

@@ -10,7 +10,10 @@ import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.Pace;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.job.Rerun;
 import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.value.Spelling;
 import java.time.Duration;
 import java.util.HashSet;
@@ -52,6 +55,8 @@ final class JobDraft extends Drafts {
     String checkpoint;
 
     boolean startOver;
+    boolean resume;
+    boolean retryRejects;
     int parallel = 1;
 
     @Nullable
@@ -88,7 +93,7 @@ final class JobDraft extends Drafts {
                 OnError.parse(onError),
                 onStop,
                 checkpoint,
-                startOver,
+                rerun(),
                 parallel,
                 key);
         return new JobSpec(
@@ -102,5 +107,15 @@ final class JobDraft extends Drafts {
                 per,
                 oncePer,
                 pace);
+    }
+
+    /** A scheduler's job always asks to resume, so either of the others wins over that. */
+    private Rerun rerun() {
+        Problem.require(
+                !startOver || !retryRejects, "Give either ", Setting.START_OVER, " or ", Setting.RETRY_REJECTS, ".");
+        if (startOver || retryRejects) {
+            return startOver ? Rerun.START_OVER : Rerun.RETRY_REJECTS;
+        }
+        return resume ? Rerun.RESUME : Rerun.UNSAID;
     }
 }

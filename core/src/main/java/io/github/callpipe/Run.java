@@ -12,6 +12,7 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -35,6 +36,7 @@ public final class Run {
     private @Nullable Source source;
     private @Nullable String query;
     private @Nullable Keys keys;
+    private RunRequest.@Nullable Files files;
     private @Nullable Session session;
     private Listener listener;
     private Wording wording = Wording.java();
@@ -58,6 +60,20 @@ public final class Run {
     public Run fromQuery(String sql) {
         source = null;
         query = sql;
+        return this;
+    }
+
+    /**
+     * Gives a run that may write, and whose job names no checkpoint, one that is known by its steps, this path and its choice of rows. It
+     * is removed when the run ends without rejects, or has written nothing. Until then, the same job is refused unless it has
+     * {@link Job#resume}, {@link Job#retryRejects} or {@link Job#startOver}.
+     *
+     * @param path tells the input from any other
+     * @param reopen gives the input's rows once more, so that they can be compared with those of the last run
+     * @param localFolder where the checkpoint is kept if the database can have no table for it
+     */
+    public Run checkpointByInput(String path, Supplier<Source> reopen, Path localFolder) {
+        files = new RunRequest.Files(path, reopen, localFolder);
         return this;
     }
 
@@ -173,8 +189,8 @@ public final class Run {
         begun = true;
         Session given = session;
         Session used = given != null ? given : callpipe.open(answers, listener);
-        RunRequest request =
-                new RunRequest(job, source, query, sinks, keys, answers, new LoggingListener(listener), wording, stop);
+        RunRequest request = new RunRequest(
+                job, source, query, sinks, keys, files, answers, new LoggingListener(listener), wording, stop);
         return () -> {
             try {
                 return summary(Execution.execute(request, used.connection()));

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
-/** The memory and the journal of a writing procedure with a checkpoint, as the input grows. The memory is read from Linux's /proc. */
+/** The memory and the journal of a writing procedure under default options, as the input grows. The memory is read from Linux's /proc. */
 final class Growth {
     private Growth() {}
 
@@ -25,11 +25,12 @@ final class Growth {
             AtomicLong peak = new AtomicLong();
             AtomicLong entries = new AtomicLong();
             // A first run makes the tables.
-            callpipe.run(workload, database, 1, WholeCommand.CHECKPOINT, process -> {});
+            workload.checked(
+                    database, callpipe.name(), () -> callpipe.run(workload, database, 1, List.of(), process -> {}));
             workload.checked(
                     database,
                     callpipe.name(),
-                    () -> callpipe.run(workload, database, rows, WholeCommand.CHECKPOINT, process -> {
+                    () -> callpipe.run(workload, database, rows, List.of(), process -> {
                         while (!process.waitFor(1, TimeUnit.SECONDS)) {
                             peak.accumulateAndGet(kibibytes(process), Math::max);
                             entries.accumulateAndGet(

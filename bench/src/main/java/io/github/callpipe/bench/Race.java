@@ -71,8 +71,7 @@ final class Race {
 
     private void run(Workload workload, String label, List<String> distances) throws Exception {
         Database database = workload.database();
-        WholeCommand callpipe = workload.form().writes() ? plain.with(WholeCommand.CHECKPOINT) : plain;
-        List<Contender> commands = List.of(callpipe, callpipe.with(List.of("--commit", "5000")));
+        List<Contender> commands = List.of(plain, plain.with(List.of("--commit", "5000")));
         List<Contender> field = Stream.of(List.of(base, psql), commands, rivals)
                 .flatMap(List::stream)
                 .filter(one -> one.suits(workload))

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param always the flags of every run
  */
 record WholeCommand(Path launcher, Path folder, double scale, List<String> always) implements Contender {
-    static final List<String> CHECKPOINT = List.of("--checkpoint", "bench", "--start-over");
 
     WholeCommand with(List<String> flags) {
         return new WholeCommand(
@@ -56,7 +55,8 @@ record WholeCommand(Path launcher, Path folder, double scale, List<String> alway
         command.addAll(flags);
         boolean fails = workload.form() == Workload.Form.WRITES_OR_FAILS;
         if (fails) {
-            command.addAll(List.of("--rejects", folder.resolve("rejects.csv").toString()));
+            // The last round ended with rejects, so the same command would be refused.
+            command.addAll(List.of("--rejects", folder.resolve("rejects.csv").toString(), "--start-over"));
         }
         Path log = folder.resolve("log");
         long start = System.nanoTime();

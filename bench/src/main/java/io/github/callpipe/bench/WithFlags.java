@@ -3,25 +3,27 @@ package io.github.callpipe.bench;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Whole commands with some flags, beside the same without. They take turns in going first. */
 final class WithFlags {
-    private static final List<String> CHECKPOINT = List.of("--checkpoint", "bench");
 
     private WithFlags() {}
 
     static void print(WholeCommand callpipe) throws Exception {
         Figures.printHead("server", "workload", "flags", "rate, as a share of that without them");
         for (Engine engine : Engine.values()) {
-            compare(callpipe, Workload.of(engine, Workload.Form.WRITES), "`--checkpoint`", CHECKPOINT);
+            compare(
+                    callpipe,
+                    Workload.of(engine, Workload.Form.WRITES),
+                    "`--no-checkpoint`",
+                    List.of("--no-checkpoint"));
             compare(
                     callpipe,
                     Workload.of(engine, Workload.Form.WRITES),
                     "`--checkpoint --once-per`",
                     List.of("--checkpoint", "keys", "--once-per", "n"));
         }
-        compare(callpipe, Workload.of(Engine.POSTGRESQL, Workload.Form.SCALAR), "`--checkpoint`", CHECKPOINT);
+
         Workload waiting = new Workload(
                 "calls that wait 5 ms",
                 Engine.POSTGRESQL,
@@ -36,11 +38,7 @@ final class WithFlags {
                                 "PERFORM pg_sleep(0.005); INSERT INTO t VALUES (n, 2 * n);")),
                 "",
                 6000);
-        compare(
-                callpipe,
-                waiting,
-                "`--checkpoint --parallel 8`",
-                Stream.concat(CHECKPOINT.stream(), Stream.of("--parallel", "8")).toList());
+        compare(callpipe, waiting, "`--parallel 8`", List.of("--parallel", "8"));
     }
 
     private static void compare(WholeCommand callpipe, Workload workload, String label, List<String> flags)

@@ -90,6 +90,17 @@ public interface Sink {
 
     default void close() throws IOException {}
 
+    /**
+     * Whether each run makes the destination anew, as it does a workbook or standard output. A checkpoint then keeps a copy of
+     * the rows, and gives them again to a run that resumes. Otherwise rows are added to what the destination has.
+     */
+    default boolean isRewritten() {
+        return false;
+    }
+
+    /** Comes before {@link #open} if the run adds to the output of an earlier one. A sink that would replace that output refuses. */
+    default void resumeAtEnd() throws IOException {}
+
     /** A sink that a checkpoint can cut back to a mark. The rows after that mark are written again from the journal. */
     interface Resumable extends Sink {
         /** What tells this destination from any other, in a later run too. */
@@ -104,6 +115,7 @@ public interface Sink {
         void resumeAt(@Nullable String mark) throws IOException;
 
         /** As {@link #resumeAt}, to add to whatever the destination holds now. */
+        @Override
         void resumeAtEnd() throws IOException;
 
         /** Makes the rows that were committed so far survive a crash, and tells where they end. */

@@ -55,6 +55,12 @@ enum Action {
             "Forgets a checkpoint, or its older keys or files. Their rows could then run again.",
             "callpipe forget nightly --older-than 90d",
             "callpipe forget nightly --yes"),
+    INIT(
+            "",
+            false,
+            "Makes the tables in which Callpipe records what is done, for roles that may not create tables.",
+            "callpipe init --db postgresql://admin@localhost/shop --grant-to loader",
+            "callpipe init --schema etl --grant-to loader --print > for-the-dba.sql"),
     IMPORT(
             "PIPELINE",
             true,
@@ -114,7 +120,7 @@ enum Action {
             case RUN, CHECK -> true;
             case IMPORT -> key.group() == Key.Group.TEMPLATES;
             case SERVE -> key.group() == Key.Group.DATABASE || key == Key.TIMEOUT || key == Key.VAR || key == Key.LOG;
-            case STATUS, FORGET -> key.group() == Key.Group.DATABASE;
+            case STATUS, FORGET, INIT -> key.group() == Key.Group.DATABASE;
             case SELFTEST -> key == Key.DB || key == Key.DRIVER_JAR;
             case GENERATE -> key.group() == Key.Group.DATABASE || key == Key.KIND;
             case LIST, DESCRIBE -> key.group() == Key.Group.DATABASE || key == Key.KIND || key == Key.FORMAT;
@@ -157,6 +163,12 @@ enum Action {
                 new TreeMap<>(Map.of(
                         "--report FILE", "Receives the findings, for a bug report. Default: callpipe-selftest.txt.",
                         "--yes", "Runs without asking."));
+            case INIT ->
+                new TreeMap<>(Map.of(
+                        "--schema NAME",
+                                "The schema for the tables, which is made if it is missing. Default: callpipe.",
+                        "--grant-to ROLE...", "A role that may use them.",
+                        "--print", "Prints the SQL instead of running it."));
             case IMPORT -> Map.of();
             case LIST, STATUS -> Map.of("--json", "Prints JSON.");
             case FORGET ->

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@code status} and {@code forget}. */
+/** {@code status}, {@code forget} and {@code init}. */
 record CheckpointCommands(Request request, Terminal terminal) {
     private static final Pattern AGE =
             Pattern.compile("(\\d{1,6})\\s*(?:(d|days?)|(h|hours?)|(m|min|minutes?)|s|seconds?)");
@@ -96,6 +96,22 @@ record CheckpointCommands(Request request, Terminal terminal) {
                         .flatMap(String::lines)
                         .map(line -> "    " + Terminal.visible(line) + "\n")
                         .collect(Collectors.joining());
+    }
+
+    int init() {
+        String schema = request.option("--schema");
+        List<String> roles = request.all("--grant-to");
+        try (Databases databases = new Databases(terminal)) {
+            Checkpoints checkpoints = databases.open(request.settings()).checkpoints();
+            if (request.has("--print")) {
+                checkpoints.sqlToCreateTables(schema, roles).forEach(statement -> terminal.print(statement + ";\n"));
+            } else {
+                checkpoints.createTables(schema, roles);
+                terminal.say("Callpipe's tables are ready"
+                        + (roles.isEmpty() ? "." : ", and " + String.join(" and ", roles) + " may use them."));
+            }
+        }
+        return Main.DONE;
     }
 
     int forget() {

@@ -61,6 +61,7 @@ public final class Main {
                         case SELFTEST -> new SelfTestCommand(request, terminal, signals).run();
                         case STATUS -> new CheckpointCommands(request, terminal).status();
                         case FORGET -> new CheckpointCommands(request, terminal).forget();
+                        case INIT -> new CheckpointCommands(request, terminal).init();
                         case LIST -> new CatalogCommands(request, terminal).list();
                         case DESCRIBE -> new CatalogCommands(request, terminal).describe();
                     };

@@ -26,6 +26,11 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
     public String advice(Remedy remedy) {
         if (remedy.action() == Remedy.Action.RUN_AGAIN && settings.isOn(Key.START_OVER)) {
             return "To " + remedy.purpose() + ", run the same command again, without --start-over.";
+        } else if (sets(remedy, Key.RESUME) || sets(remedy, Key.RETRY_REJECTS)) {
+            Key flag = sets(remedy, Key.RESUME) ? Key.RESUME : Key.RETRY_REJECTS;
+            return remedies.indexOf(remedy) < remedies.size() - 1
+                    ? FlagWording.FLAGS.advice(remedy)
+                    : "To " + remedy.purpose() + ":\n  " + commandWith(flag);
         } else if (sets(remedy, Key.FROM_ROW)) {
             return "To " + remedy.purpose() + ":\n  "
                     + command(Long.parseLong(remedy.values().get(0)));
@@ -37,14 +42,32 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
         return remedy.action() == Remedy.Action.SET && remedy.setting().equals(key.word());
     }
 
-    private String command(long nextRow) {
+    private Settings withoutRerun() {
         Settings again = request.settings().copy();
+        List.of(Key.START_OVER, Key.RESUME, Key.RETRY_REJECTS).forEach(again::remove);
+        return again;
+    }
+
+    private String commandWith(Key flag) {
+        Settings again = withoutRerun();
+        again.add(flag, "true");
+        return line(again);
+    }
+
+    private String line(Settings flags) {
+        return flags.command(
+                System.getProperty("callpipe.command", "callpipe"),
+                request.command().word(),
+                request.operand());
+    }
+
+    private String command(long nextRow) {
+        Settings again = withoutRerun();
         if (code == CallpipeException.Code.CANNOT_UNDO) {
             again.add(Key.COMMIT, "auto");
             again.remove(Key.RETRIES);
         }
         again.remove(Key.CHECKPOINT);
-        again.remove(Key.START_OVER);
         again.remove(Key.ONCE_PER);
         again.add(Key.FROM_ROW, Long.toString(nextRow));
         again.remove(Key.SKIP_ROWS);
@@ -69,9 +92,6 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
                     Long.toString(
                             Math.max(0, requireNonNullElse(settings.number(Key.FROM_ROW), 1L) + limit - nextRow)));
         }
-        return again.command(
-                System.getProperty("callpipe.command", "callpipe"),
-                request.command().word(),
-                request.operand());
+        return line(again);
     }
 }

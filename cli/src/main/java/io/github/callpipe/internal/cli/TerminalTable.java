@@ -42,6 +42,11 @@ final class TerminalTable implements Sink {
     }
 
     @Override
+    public boolean isRewritten() {
+        return true;
+    }
+
+    @Override
     public String name() {
         return "standard output";
     }

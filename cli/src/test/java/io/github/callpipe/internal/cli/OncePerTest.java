@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Random;
@@ -150,5 +152,85 @@ class OncePerTest {
         assertThat(result.out() + result.err()).contains("nope names no field", "nonsense");
         assertThat(shell.run("call put --in in.csv --reconnect 30 --print-job").out())
                 .contains("in: in.csv\n", "reconnect: 30\n");
+    }
+
+    private static Database booking(Engine engine) {
+        String parameters = "(id int, day date, amount decimal(9, 3), code varchar(9))";
+        return Database.fresh(
+                engine,
+                "CREATE TABLE t " + parameters,
+                "CREATE PROCEDURE book" + parameters
+                        + engine.pick(
+                                " LANGUAGE sql AS 'INSERT INTO t VALUES (id, day, amount, code)'",
+                                " INSERT INTO t VALUES (id, day, amount, code)"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "POSTGRESQL, id, 1",
+        "POSTGRESQL, day, 1",
+        "MARIADB, amount, 1",
+        "POSTGRESQL, code, 2",
+        "MARIADB, 'id,day,amount', 1"
+    })
+    void aKeyIsComparedAsItsParametersType(Engine engine, String key, String booked) {
+        Database database = booking(engine);
+        Shell shell = Shell.on(folder, database.url());
+        String line = "call book --in ~/in.csv --checkpoint c --once-per " + key;
+        shell.write("in.csv", "id,day,amount,code\n007,2024-03-05,1.50,007\n")
+                .run(line)
+                .exits(0);
+        shell.write("in.csv", "id;day;amount;code\n7;05.03.2024;1,5;7\n")
+                .run(line)
+                .exits(0);
+        assertThat(database.value("SELECT count(*) FROM t")).isEqualTo(booked);
+    }
+
+    /** The first night's parameters are texts, so it stores its keys as an earlier release would. */
+    @ParameterizedTest
+    @CsvSource({"POSTGRESQL,''", "MARIADB,--commit end", "POSTGRESQL,--dry-run"})
+    void keysThatWereStoredAsTextStillCount(Engine engine, String flags) {
+        Database database = booking(engine);
+        Shell shell = Shell.on(folder, database.url());
+        String common = " --in ~/in.csv --checkpoint c --once-per id,day,amount --locale de ";
+        String longId = "0".repeat(70) + "9";
+        shell.write(
+                "in.csv",
+                "id;day;amount;code\n007;05.03.2024;1.234;a\n08;05.03.2024;1,234;b\n" + longId + ";05.03.2024;1;c\n");
+        database.run("CREATE PROCEDURE as_text(id text, day text, amount text)"
+                + engine.pick(" LANGUAGE sql AS 'SELECT 1'", " DO 1"));
+        shell.run("call as_text" + common).exits(0);
+        shell.run("forget c --steps --yes").exits(0);
+        shell.write(
+                "in.csv",
+                "id;day;amount;code\n7;2024-03-05;1234;a\n8;2024-03-05;1,2340;b\n" + longId
+                        + ";05.03.2024;1;c\n7;2024-03-05;1,234;new\n");
+        assertThat(shell.run("call book" + common + flags)
+                        .exits(0)
+                        .says("1 row read", "3 skipped")
+                        .out())
+                .contains("new");
+    }
+
+    @Test
+    void aRejectThatIsTriedAgainIsCountedOnce() {
+        Shell shell = Shell.on(folder, Shell.puts(Engine.POSTGRESQL).url()).write("in.csv", "k,n\na,1\nb,100\n,3\n");
+        shell.run(LINE).exits(3);
+        shell.run(LINE + " --retry-rejects").exits(3);
+        assertThat(shell.run("status c").out()).contains("1 row done, 2 rejects");
+        shell.write("in.csv", "k,n\nb,2\n").run(LINE).exits(0);
+        assertThat(shell.run("status c").out()).contains("2 rows done, 1 reject");
+    }
+
+    @Test
+    void anOutputThatLacksANewColumnMayBeMovedAwayAfterAFailedNight() throws IOException {
+        Shell shell = Shell.on(folder, Shell.puts(Engine.POSTGRESQL).url()).write("in.csv", "k,n\na,1\nb,100\n");
+        String line = LINE.replace("--rejects ~/bad.csv", "");
+        shell.run(line).exits(1);
+        shell.write("in.csv", "k,n,note\na,1,x\nb,2,y\n").run(line).exits(2).says("Move it away");
+        Files.move(folder.resolve("out.csv"), folder.resolve("earlier.csv"));
+        shell.run(line).exits(0);
+        assertThat(shell.read("earlier.csv") + shell.read("out.csv"))
+                .isEqualTo("k,n,twice\na,1,2\nk,n,note,twice\nb,2,y,4\n");
     }
 }

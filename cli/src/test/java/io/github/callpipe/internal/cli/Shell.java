@@ -17,6 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -48,6 +49,13 @@ record Shell(Path folder, Map<String, String> environment) {
     static final Path PROJECT = Path.of(System.getProperty("callpipe.project"));
 
     private static final Pattern WORD = Pattern.compile("(?:'[^']*'|\"[^\"]*\"|[^\\s'\"]++)+");
+
+    /** No test may leave a record in the home folder of whoever runs it. */
+    Shell {
+        environment = new HashMap<>(environment);
+        environment.putIfAbsent(
+                "XDG_STATE_HOME", folder.toAbsolutePath().resolve(".state").toString());
+    }
 
     static Shell on(Path folder, String db) {
         return new Shell(folder, Map.of("CALLPIPE_DB", db));
@@ -181,6 +189,13 @@ record Shell(Path folder, Map<String, String> environment) {
 
     static Database puts(Engine engine) {
         return puts(Server.shared(engine), engine);
+    }
+
+    /** The address of a PostgreSQL database from {@link #puts}, for a role that may do nothing but call. */
+    static String asCaller(Database database) {
+        String role = "caller_" + database.name();
+        database.run("CREATE ROLE " + role + " LOGIN", "ALTER PROCEDURE put SECURITY DEFINER");
+        return database.url().replaceFirst("//\\w+@", "//" + role + "@");
     }
 
     static void await(String what, BooleanSupplier condition) throws InterruptedException {

@@ -112,12 +112,12 @@ public final class FileEnds {
         };
     }
 
-    static Source source(Settings settings, Surroundings around) {
+    static Source source(Settings settings, Surroundings around, Notes notes) {
         FileEnds ends = new FileEnds(settings, around);
         InputFiles input = new InputFiles(settings);
         String nameField = settings.text(Key.FILE_FIELD);
         if (input.isOne() && nameField == null) {
-            return ends.source(Settings.toPath(settings.list(Key.IN).get(0)), around::note);
+            return ends.source(Settings.toPath(settings.list(Key.IN).get(0)), notes);
         }
         // Each file is opened twice, and says the same both times.
         Set<String> said = ConcurrentHashMap.newKeySet();
@@ -129,7 +129,7 @@ public final class FileEnds {
                                 ? Source.of(List.of())
                                 : ends.source(path, note -> {
                                     if (said.add(name + note)) {
-                                        around.note(Text.of(name + ": ", note));
+                                        notes.add(Text.of(name + ": ", note));
                                     }
                                 })));
         return input.grows() ? Source.ofFolder(input.folder(), sources, nameField) : Source.ofFiles(sources, nameField);

@@ -37,6 +37,9 @@ public enum FlagWording implements Wording {
         if (remedy.setting().equals(Setting.FORGET_STEPS.key())) {
             return "To " + remedy.purpose() + ", first run `callpipe forget "
                     + Words.forShell(remedy.values().get(0)) + " --steps`.";
+        } else if (remedy.setting().equals(Setting.INIT.key())) {
+            return "To " + remedy.purpose() + ", have an administrator run `callpipe init --grant-to "
+                    + remedy.values().stream().map(Words::forShell).findFirst().orElse("ROLE") + "`.";
         }
         String how = switch (remedy.action()) {
             case SET -> set(remedy);

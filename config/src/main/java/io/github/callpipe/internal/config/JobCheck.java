@@ -90,6 +90,10 @@ public final class JobCheck {
                 ? null
                 : fields(plan, databases);
         check.job(plan.job(), allRead ? fields : null);
+        findings.attempt(
+                0,
+                () -> check.checkpointTables(
+                        plan.job(), FileCheckpoints.apply(plan.settings()), new InputFiles(plan.settings()).grows()));
         check.findings()
                 .forEach(finding -> findings.add(
                         plan.lines().getOrDefault(finding.step(), 0),

@@ -106,6 +106,7 @@ public final class JobRun {
                 } else if (plan.settings().has(Key.QUERY)) {
                     run.fromQuery(query(plan, session));
                 }
+                FileCheckpoints.attach(run, plan.settings(), around);
                 starting.accept(run);
                 return run.execute();
             }
@@ -173,7 +174,7 @@ public final class JobRun {
         }
         List<Map<?, ?>> rows = plan.rows();
         if (plan.settings().has(Key.IN) || rows == null) {
-            return plan.settings().has(Key.IN) ? FileEnds.source(plan.settings(), around) : null;
+            return plan.settings().has(Key.IN) ? FileEnds.source(plan.settings(), around, around::note) : null;
         }
         KeyedRows keyed = new KeyedRows(Type.ANY);
         rows.forEach(keyed::learn);

@@ -31,11 +31,8 @@ public final class Jobs {
 
     /** Refuses a value that is wrong whatever the other keys say, so that its own line can be named. */
     static Settings checked(Key key, Settings settings) {
-        if (!key.group().isOfStep()
-                && key != Key.MAX_REJECTS
-                && key != Key.START_OVER
-                && key != Key.ONCE_PER
-                && key != Key.FILE_FIELD) {
+        if (!key.group().isOfStep() && key != Key.MAX_REJECTS && key != Key.ONCE_PER && key != Key.FILE_FIELD) {
+
             Settings alone = new Settings();
             alone.override(settings, key::equals);
             try {
@@ -176,6 +173,16 @@ public final class Jobs {
                 " takes a field's name, and needs files from ",
                 Key.IN,
                 ".");
+        for (Key needing : List.of(Key.CHECKPOINT, Key.RESUME, Key.RETRY_REJECTS)) {
+            Problem.require(
+                    !settings.isOn(Key.NO_CHECKPOINT)
+                            || !(needing == Key.CHECKPOINT ? settings.has(needing) : settings.isOn(needing)),
+                    "Give either ",
+                    Key.NO_CHECKPOINT,
+                    " or ",
+                    needing,
+                    ".");
+        }
         Job job = steps;
         for (Key key : settings.all().keySet()) {
             job = with(job, key, settings);
@@ -199,6 +206,8 @@ public final class Jobs {
             case ON_STOP -> "abort".equals(settings.text(key)) ? job.abortOnStop() : job;
             case CHECKPOINT -> job.checkpoint(settings.text(key, ""));
             case START_OVER -> settings.isOn(key) ? job.startOver() : job;
+            case RESUME -> settings.isOn(key) ? job.resume() : job;
+            case RETRY_REJECTS -> settings.isOn(key) ? job.retryRejects() : job;
             case PARALLEL -> job.parallel(requireNonNull(settings.count(key)));
             case KEY -> job.key(settings.text(key, ""));
             case RATE -> job.rate(requireNonNull(settings.decimal(key)).doubleValue());

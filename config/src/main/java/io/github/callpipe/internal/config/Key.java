@@ -156,13 +156,19 @@ public enum Key implements Text.Mention {
             Group.TRANSACTIONS,
             Form.TEXT,
             "NAME",
-            "Records progress in the database, so that the same command goes on after a crash."),
+            "Names the checkpoint, so that the same command resumes by itself, and does not run again once finished."),
+    NO_CHECKPOINT(
+            Group.TRANSACTIONS, "Keeps no record of a run over files, so that nothing stops it from running twice."),
+    RESUME(Group.TRANSACTIONS, "Runs the rest, if the last run of this command did not finish."),
+    RETRY_REJECTS(
+            Group.TRANSACTIONS,
+            "Runs the rows that the last run rejected, as the input has them now, and then any rest."),
     ONCE_PER(
             Group.TRANSACTIONS,
             Form.NAMES,
             "FIELD,…",
             "Has the checkpoint record these fields as a key, and pass over rows whose key it has."),
-    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first."),
+    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first, so that every row runs again."),
     RECONNECT(
             Group.TRANSACTIONS,
             Form.DECIMAL,

@@ -35,6 +35,9 @@ public final class Planner {
             Key.LOG,
             Key.MAX_REJECTS,
             Key.START_OVER,
+            Key.NO_CHECKPOINT,
+            Key.RESUME,
+            Key.RETRY_REJECTS,
             Key.KEY);
 
     /**

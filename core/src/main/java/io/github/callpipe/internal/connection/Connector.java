@@ -61,7 +61,8 @@ public final class Connector {
 
     private Connection connect() throws SQLException {
         Properties properties = new Properties();
-        address.dialect().connections().defaults().forEach((key, value) -> {
+        Driver driver = drivers.find(address);
+        address.dialect().connections().defaults(driver).forEach((key, value) -> {
             if (!Words.lower(address.url()).contains(Words.lower(key) + "=")) {
                 properties.setProperty(key, value);
             }
@@ -72,7 +73,7 @@ public final class Connector {
         if (address.password() != null) {
             properties.setProperty("password", address.password());
         }
-        Driver driver = drivers.find(address);
+
         try {
             return driver.connect(address.url(), properties);
         } catch (RuntimeException e) {

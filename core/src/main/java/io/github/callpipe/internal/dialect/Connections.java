@@ -10,6 +10,7 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
+import java.sql.Driver;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -79,7 +80,7 @@ public interface Connections {
     }
 
     /** Driver properties that apply unless the URL says otherwise. */
-    default Map<String, String> defaults() {
+    default Map<String, String> defaults(Driver driver) {
         return Map.of();
     }
 

@@ -15,5 +15,18 @@ public interface Rights {
         return true;
     }
 
+    /** True where the database cannot tell. */
+    default boolean mayCreateTables(@Nullable String user, String schema) throws SQLException {
+        return true;
+    }
+
     void grant(String user, List<String> privileges, String table) throws SQLException;
+
+    /** The statement that gives the privileges, for a table whose name is quoted already. */
+    String tableGrant(String user, List<String> privileges, String quotedTable);
+
+    /** The statements without which the user could reach no table of the schema. */
+    default List<String> schemaGrants(String user, String quotedSchema) {
+        return List.of();
+    }
 }

@@ -52,6 +52,11 @@ public interface Transactions {
         return JOB_STATES.stream().anyMatch(failure.sqlState()::startsWith);
     }
 
+    /** Whether the error says that this server, or this connection, takes no writes. */
+    default boolean isReadOnly(Failure failure) {
+        return failure.sqlState().equals("25006");
+    }
+
     /** Whether the error is of syntax, of a name or of a right, so that it may well be the job's and not the row's. */
     default boolean isOfAccess(Failure failure) {
         return failure.sqlState().startsWith("42");
@@ -85,6 +90,11 @@ public interface Transactions {
 
     /** A text that changes when the open transaction first writes, or null where the database cannot tell. */
     default @Nullable String writeMark(Link link) throws SQLException {
+        return null;
+    }
+
+    /** What {@link #writeMark} gives before that write. */
+    default @Nullable String markOfNoWrite() {
         return null;
     }
 

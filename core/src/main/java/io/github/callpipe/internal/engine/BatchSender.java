@@ -88,6 +88,10 @@ final class BatchSender {
             throw EarlyEnd.cannotUndo(
                     batch.first().number(), Text.of("the step must run outside a transaction, and " + obstacle));
         }
+        committer.aboutToSend(
+                unit.firstRowOr(batch.first()),
+                batch.range().last(),
+                batch.mode().commitsInServer() || batch.mayKeepWork());
         worker.transaction().runs(batch.hints());
         try {
             return batch.mode().commitsInServer() ? sendCommitting(batch) : sendUndoable(batch, checkDeferred);

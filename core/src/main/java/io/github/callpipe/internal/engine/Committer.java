@@ -159,6 +159,16 @@ public final class Committer {
         }
     }
 
+    void aboutToSend(long first, long last, boolean mayCommit) throws EarlyEnd {
+        try {
+            for (Participant participant : participants) {
+                participant.aboutToSend(first, last, mayCommit);
+            }
+        } catch (IOException e) {
+            throw EarlyEnd.ofOutput(Text.of("Cannot record the start of ", Text.rows(first, last)), e);
+        }
+    }
+
     void recordInServer(List<Input> batch, RowCommits commits) {
         participants.forEach(participant -> participant.recordInServer(batch, commits));
     }

@@ -22,7 +22,7 @@ public final class EarlyEnd extends Exception {
     private final long row;
     private boolean stopped;
     private @Nullable Text caveat;
-    private boolean unknown;
+    private transient RowSet unknown = RowSet.NONE;
     private transient RowSet kept = RowSet.NONE;
     private boolean noReject;
     private boolean ofOwnCommit;
@@ -162,7 +162,7 @@ public final class EarlyEnd extends Exception {
 
     /** Something else went wrong too. */
     public EarlyEnd and(EarlyEnd other) {
-        unknown |= other.unknown;
+        unknown = unknown.with(other.unknown);
         kept = kept.with(other.kept);
         if (!other.stopped) {
             but(Text.of("Also: ", other.reason, other.reason.plain().endsWith(".") ? "" : "."));
@@ -183,13 +183,13 @@ public final class EarlyEnd extends Exception {
 
     /** The last rollback was incomplete. */
     public EarlyEnd keptUnknown(long first) {
-        unknown = true;
+        unknown = unknown.with(RowSet.of(first, first));
         return but(Text.of(
                 "What was written from ", Text.row(first), " on to a table that cannot roll back is still there."));
     }
 
     EarlyEnd unknown(long first, long last) {
-        unknown = true;
+        unknown = unknown.with(RowSet.of(first, Math.max(first, last)));
         return but(Text.of(
                 "The outcome of ", Text.rows(first, last), " is unknown: the work may or may not be committed."));
     }
@@ -227,7 +227,12 @@ public final class EarlyEnd extends Exception {
     }
 
     public boolean isUnknown() {
-        return unknown;
+        return !unknown.isEmpty();
+    }
+
+    /** The rows that must not simply run again, though they are neither in the output nor among the rejects. */
+    public RowSet inDoubt() {
+        return unknown.with(kept);
     }
 
     public boolean isOfOwnCommit() {

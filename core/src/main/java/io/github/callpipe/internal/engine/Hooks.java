@@ -98,6 +98,12 @@ public final class Hooks {
         return true;
     }
 
+    /** Whether hook before-commit may commit the rows by itself. */
+    public boolean commitsBeforeCommit() throws SQLException {
+        HookScript script = script(Hook.BEFORE_COMMIT);
+        return script != null && script.hints().keepsWork() != null;
+    }
+
     /** Whether hook before-loop leaves something behind a rollback that would fail it the second time. */
     public boolean beforeLoopRunsOnlyOnce() throws SQLException {
         HookScript script = script(Hook.BEFORE_LOOP);

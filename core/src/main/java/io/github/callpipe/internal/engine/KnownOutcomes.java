@@ -30,9 +30,4 @@ public final class KnownOutcomes {
         Long next = rows.higherKey(first.number());
         return next == null ? Long.MAX_VALUE : next - 1;
     }
-
-    /** The number of the last row that it has, or 0. */
-    public long lastRow() {
-        return rows.isEmpty() ? 0 : rows.lastKey();
-    }
 }

@@ -31,6 +31,13 @@ public interface Participant {
 
     default void undone() throws IOException {}
 
+    /**
+     * The rows from the first to the last are about to be sent.
+     *
+     * @param mayCommit whether their work may be committed before {@link #prepare} comes
+     */
+    default void aboutToSend(long first, long last, boolean mayCommit) throws IOException {}
+
     /** The server is about to commit these rows by itself. Whatever must commit with each is added to what its loop does. */
     default void recordInServer(List<Input> batch, RowCommits commits) {}
 

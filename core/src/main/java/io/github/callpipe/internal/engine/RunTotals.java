@@ -23,6 +23,9 @@ public final class RunTotals {
     /** Whether an earlier run's output stood in for this one's. */
     public boolean replayed;
 
+    /** Whether the run takes up rejects, so that rows after {@link #committedThrough} may be done too. */
+    public boolean isRetry;
+
     /** The last input row whose work is committed. */
     public long committedThrough;
 

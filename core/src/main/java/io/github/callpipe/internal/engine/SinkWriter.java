@@ -34,6 +34,7 @@ public final class SinkWriter implements Participant {
     private final Function<UnitOfWork, Spool> rows;
     private final OutputFields shape;
     private boolean opened;
+    private @Nullable List<String> existingColumns;
     private boolean begun;
     private boolean prepared;
     private @Nullable List<Field> fields;
@@ -86,8 +87,13 @@ public final class SinkWriter implements Participant {
     }
 
     public void open() throws IOException {
-        List<String> existing = sink.open();
+        existingColumns = sink.open();
         opened = true;
+    }
+
+    /** Refuses to add rows to a destination that lacks one of their columns. */
+    public void checkColumns() {
+        List<String> existing = existingColumns;
         if (existing != null) {
             shape.settle(existing);
             List<String> missing = Field.names(shape.fields()).stream()

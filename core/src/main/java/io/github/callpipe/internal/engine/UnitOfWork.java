@@ -16,6 +16,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -251,7 +252,7 @@ public final class UnitOfWork implements AutoCloseable {
         return rows() == 0;
     }
 
-    long firstRow() {
+    public long firstRow() {
         return firstRow;
     }
 
@@ -290,6 +291,12 @@ public final class UnitOfWork implements AutoCloseable {
         add(row);
         rejected++;
         row.lines().forEach(line -> rejects.add(Rejects.row(line, failure, form.wording(), file)));
+    }
+
+    /** Tells of each row of the rejects its number and its failure. */
+    public void forEachReject(BiConsumer<Long, Failure> reader) {
+        rejects.forEach(
+                row -> reader.accept((Long) requireNonNull(row[form.width()]), Rejects.failure(row, form.width())));
     }
 
     public Stream<Input> inputs() {

@@ -22,7 +22,7 @@ public record Policy(
         OnError onError,
         OnStop onStop,
         @Nullable String checkpoint,
-        boolean startOver,
+        Rerun rerun,
         int parallel,
         @Nullable String key) {
     public static final int MAX_PARALLEL = 256;
@@ -43,18 +43,6 @@ public record Policy(
                 checkpoint == null || (!checkpoint.isBlank() && checkpoint.length() <= MAX_NAME),
                 Setting.CHECKPOINT,
                 " needs a name of 1 to " + MAX_NAME + " characters.");
-        Problem.require(
-                checkpoint != null || !startOver,
-                Setting.START_OVER,
-                " forgets a checkpoint, so it needs ",
-                Setting.CHECKPOINT,
-                ".");
-        Problem.require(
-                checkpoint == null || !dryRun,
-                Setting.DRY_RUN,
-                " commits nothing, so it cannot keep a ",
-                Setting.CHECKPOINT,
-                ".");
         Problem.require(
                 parallel >= 1 && parallel <= MAX_PARALLEL,
                 Setting.PARALLEL,

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.job;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.shared.Problem;
@@ -116,5 +117,22 @@ public final class RowSet {
                 .map(stretch -> stretch.getKey()
                         + (stretch.getKey().equals(stretch.getValue()) ? "" : "-" + stretch.getValue()))
                 .collect(joining(","));
+    }
+
+    /** Those of its rows that are not in the other set. */
+    public RowSet without(RowSet other) {
+        RowSet rest = new RowSet(new TreeMap<>());
+        stretches.forEach((first, last) -> {
+            for (long from = other.firstOutside(first); from <= last; ) {
+                long to = Math.min(last, requireNonNullElse(other.stretches.higherKey(from), Long.MAX_VALUE) - 1);
+                rest.add(from, to);
+                from = other.firstOutside(to + 1);
+            }
+        });
+        return rest;
+    }
+
+    public boolean contains(long row) {
+        return firstOutside(row) != row;
     }
 }

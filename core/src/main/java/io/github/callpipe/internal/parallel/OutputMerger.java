@@ -209,7 +209,7 @@ final class OutputMerger implements AutoCloseable {
         }
         try {
             if (!rows.isEmpty() && !ended) {
-                record.written(rows, merged.rejects.size());
+                record.written(rows, merged);
             }
         } catch (IOException e) {
             throw EarlyEnd.ofOutput("Cannot tell where the output ends", e);

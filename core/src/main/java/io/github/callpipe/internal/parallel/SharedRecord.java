@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.parallel;
 
 import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.step.RowProgram;
@@ -17,6 +18,10 @@ public interface SharedRecord {
         return List.of();
     }
 
-    /** These rows follow the last ones, and the sinks now end with them. No other thread writes to the sinks meanwhile. */
-    default void written(List<Input> rows, long rejects) throws IOException {}
+    /**
+     * These rows follow the last ones, and the sinks now end with them. No other thread writes to the sinks meanwhile.
+     *
+     * @param given what the rows gave
+     */
+    default void written(List<Input> rows, UnitOfWork given) throws IOException {}
 }

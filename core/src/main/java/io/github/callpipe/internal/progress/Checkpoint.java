@@ -2,13 +2,11 @@ package io.github.callpipe.internal.progress;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
+import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.connection.Threads;
-import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.engine.Committer;
+import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.Participant;
@@ -17,129 +15,115 @@ import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.parallel.SharedRecord;
-import io.github.callpipe.internal.progress.entry.Backlog;
 import io.github.callpipe.internal.progress.entry.Recovered;
-import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.step.RowProgram;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Progress under a name. Each row's outcome commits with its work, in the {@link Journal}. The outputs follow the commits, and
- * the checkpoint's own row follows the outputs, with {@link Marks} for the rows that they have. After a crash, the outputs are
- * cut back to that row and brought up to date from the journal. With marks by file or by key it is a {@link Series}, and never finishes.
+ * Progress that a later run can resume. Its {@link Marks} tell the rows that the outputs have, and its {@link CheckpointStore} keeps
+ * those and a journal of later rows. After a crash, the outputs are brought up to date from the journal. With marks by file or by
+ * key it is a {@link Series}, and never finishes.
  */
-public final class Checkpoint implements Progress, Participant {
-    /** From so many rows on, it pays to digest them while the journal is written. */
-    private static final int MANY_ROWS = 500;
-
+final class Checkpoint implements Progress {
+    private final CheckpointRequest request;
     private final JobSpec job;
     private final Worker worker;
-    private final JobConnection connection;
-    private final OutputFiles files;
-    private final CheckpointTable table;
-    private final CheckpointLock lock;
+    private final CheckpointName name;
     private final Marks marks;
-    private final CheckpointRecord record;
-    private final Journal journal;
-    private final CheckpointFollower follower;
+    private final CheckpointStore store;
     private final RunLog log;
-    private @Nullable JournalWriter writer;
+    private final OutputFiles files;
+    private final KnownOutcomes known = new KnownOutcomes();
 
-    private Backlog backlog = Backlog.empty();
-    private List<JournalTable.Span> earlierEntries = List.of();
-    private @Nullable Recovered recovered;
-    private OutputFields shape = List::of;
-    private List<SinkWriter> sinks = List.of();
-    private String steps = "";
+    /** A digest of hook before-loop, or null. */
+    private final @Nullable String hook;
 
-    /** Of the rows that the sinks have been given, and of those that they will have after the next commit. */
-    private CheckpointRecord.@Nullable Reach reach;
+    private EarlierRun earlier = EarlierRun.none();
+    private final Map<String, CheckpointEntry> continued = new TreeMap<>();
+    private @Nullable Resumption resumption;
+    private @Nullable OutputTracker outputs;
 
-    private CheckpointRecord.@Nullable Reach prepared;
-    private @Nullable CompletableFuture<Marks.Tally> expected;
-    private boolean endIsPrepared;
-    private boolean hasEnded;
+    /** Whether the run has been found to be an earlier one's, which is finished. */
+    private boolean isRepeat;
 
-    /** Whether the sinks may have rows that are out of order, so that the checkpoint can follow them no further. */
-    private boolean isShared;
+    private boolean hasEndedEarly;
 
-    /**
-     * Takes the name.
-     *
-     * @param folder the input, if it is one
-     */
-    public Checkpoint(JobSpec job, Worker worker, Map<Setting, Sink> sinks, @Nullable SeveralSources folder)
-            throws SQLException {
-        String name = requireNonNull(job.policy().checkpoint());
-        this.job = job;
-        this.worker = worker;
-        this.connection = worker.connection();
-        this.files = new OutputFiles(sinks);
-        this.table = CheckpointTable.open(connection, name);
-        if (!job.oncePer().isEmpty()) {
-            this.marks = new KeyMarks(job, MarkTable.open(connection, name), worker);
-        } else if (folder != null) {
-            Problem.require(
-                    job.range().equals(Range.ALL),
-                    "A ",
-                    Setting.CHECKPOINT,
-                    " over a folder finds its own place, so it goes with none of ",
-                    Setting.FROM_ROW,
-                    ", ",
-                    Setting.LIMIT,
-                    " and ",
-                    Setting.SKIP_ROWS,
-                    ".");
-            this.marks = new FileMarks(table, MarkTable.open(connection, name), folder);
-        } else {
-            this.marks = new PositionMarks(table, job.range());
-        }
-        this.record = new CheckpointRecord(table, marks, job.hooks().get(Hook.BEFORE_LOOP));
-        this.journal = new Journal(JournalTable.open(connection, name), name, marks, files.hasOutput());
-        this.follower =
-                new CheckpointFollower(record, journal, connection.link().pooler() != null);
-        this.lock = new CheckpointLock(connection, table);
-        lock.take();
-        this.log = RunLog.begin(connection, name, worker.listener()::note);
+    /** After an early end: whether work may be committed of which the checkpoint's own entry says nothing. */
+    private boolean mayHideWork;
+
+    private boolean isResumable = true;
+
+    /** What {@link #skipDone} leaves for {@link #begin}. */
+    private record Resumption(
+            Recovered recovered, EntryFormat format, UnitOfWork.Form form, Marks.@Nullable Reach reach) {}
+
+    Checkpoint(
+            CheckpointRequest request,
+            CheckpointName name,
+            OutputFiles files,
+            Marks marks,
+            CheckpointStore store,
+            RunLog log) {
+        this.request = request;
+        this.job = request.job();
+        this.worker = request.worker();
+        this.name = name;
+        this.files = files;
+        this.marks = marks;
+        this.store = store;
+        this.log = log;
+        this.hook = Optional.ofNullable(job.hooks().get(Hook.BEFORE_LOOP))
+                .map(Digest::of)
+                .orElse(null);
     }
 
     @Override
     public boolean read(RunTotals totals) throws SQLException {
-        journal.shutOutEarlierRuns(connection);
-        PartMigration.run(connection, table, journal.table());
-        if (!job.policy().startOver()) {
-            record.wasRead(table.read());
+        store.takeOver();
+        if (job.policy().rerun() == Rerun.START_OVER) {
+            return true;
         }
-        if (record.stored() != null) {
-            earlierEntries = journal.table().spans(connection.link());
-            backlog = journal.table().backlog(connection.link(), earlierEntries, marks.order());
+        earlier = store.read(marks.order());
+        if (!new RerunRules(name, request).resumes(earlier)) {
+            earlier.close();
+            earlier = EarlierRun.none();
+        }
+        if (name.mayContinue()) {
+            store.relatives().forEach((other, entry) -> {
+                if (!entry.finished() && entry.detail(CheckpointEntry.CONTINUED) == null) {
+                    continued.put(
+                            other,
+                            entry.with(
+                                    CheckpointEntry.CONTINUED,
+                                    Long.toString(job.range().from())));
+                }
+            });
         }
         return true;
     }
 
     @Override
     public List<String> earlierFields() {
-        CheckpointTable.Entry entry = record.stored();
+        CheckpointEntry entry = earlier.entry();
         return marks.neverFinishes() && entry != null && entry.series() != null
                 ? entry.series().input()
                 : List.of();
@@ -147,64 +131,78 @@ public final class Checkpoint implements Progress, Participant {
 
     @Override
     public boolean isBegun() {
-        CheckpointTable.Entry entry = record.stored();
-        return entry != null
-                && (record.hasRunHook()
-                        || backlog.hasRows()
-                        || (entry.series() != null
-                                ? record.phase() == Series.Phase.WORKING
-                                : entry.lastRow() > 0 || entry.finished()));
+        CheckpointEntry entry = earlier.entry();
+        if (entry == null) {
+            return false;
+        }
+        boolean hasRunHook =
+                hook != null && entry.phase() != Series.Phase.ENDED && hook.equals(entry.detail(CheckpointEntry.HOOK));
+        return hasRunHook
+                || (entry.series() == null
+                        ? earlier.hasRows()
+                        : earlier.backlog().hasRows() || entry.phase() == Series.Phase.WORKING);
     }
 
     @Override
     public KnownOutcomes known() {
-        return journal.known();
+        return known;
     }
 
     @Override
-    public boolean skipDone(RowQueue queue, List<Field> fields, RowProgram program, UnitOfWork.Form form)
+    public boolean keepsOutcomes() {
+        return true;
+    }
+
+    @Override
+    public boolean commitsWithWork() {
+        return store.commitsWithWork();
+    }
+
+    @Override
+    public boolean skipDone(RowQueue queue, PlannedInput input, RowProgram program, UnitOfWork.Form form)
             throws IOException, SQLException {
-        steps = Digest.of(JsonText.of(Stream.concat(marks.identity(fields).stream(), Stream.of(job.keys()))
-                .toList()));
-        record.describeRun(steps, Field.names(fields));
-        journal.setInputNames(Field.names(fields));
-        shape = program.shape();
-        CheckpointTable.Entry entry = record.stored();
-        CheckpointTable.Entry earlier =
-                entry != null && (entry.lastRow() > 0 || entry.finished() || backlog.hasRows()) ? entry : null;
-        if (earlier != null) {
-            checkSteps(earlier);
+        List<String> names = Field.names(input.fields());
+        String steps =
+                Digest.of(JsonText.of(Stream.concat(marks.identity(input.fields()).stream(), Stream.of(job.keys()))
+                        .toList()));
+        CheckpointEntry entry = earlier.entry();
+        if (entry != null && earlier.hasRows()) {
+            checkSteps(entry, steps);
+            boolean mayHaveOtherFields =
+                    entry.series() != null && isAtRest(entry) && !earlier.kept().hasCopies();
+            if (entry.detail("fields") instanceof List<?> fields
+                    && (entry.lastRow() > 0 || entry.series() == null)
+                    && !mayHaveOtherFields) {
+                program.shape().settle(fields.stream().map(String::valueOf).toList());
+            }
         }
-        Map<?, ?> outputs = entry == null ? Map.of() : entry.parsedOutputs();
-        boolean appends = marks.neverFinishes() && record.phase() == Series.Phase.ENDED;
-        if (outputs.get("fields") instanceof List<?> names && earlier != null && earlier.lastRow() > 0 && !appends) {
-            shape.settle(names.stream().map(String::valueOf).toList());
-        }
-        Recovered rows = new Recovered(form, journal.known(), program, Field.names(fields), worker);
-        recovered = rows;
-        Marks.Tally tally = marks.skipDone(queue, fields, earlier, backlog, rows, worker);
-        if (tally == null) {
+        Recovered recovered = new Recovered(form, known, program, names, worker);
+        Marks.Reach reach = marks.skipDone(queue, input, earlier, recovered);
+        resumption = new Resumption(recovered, new EntryFormat(marks, steps, names, hook), form, reach);
+        if (reach == null) {
+            isRepeat = !worker.stop().isRequested();
             return false;
         }
-        UnitOfWork first = rows.first();
-        long done = earlier == null ? 0 : earlier.lastRow();
-        reach = new CheckpointRecord.Reach(
-                marks.neverFinishes() ? 0 : first.isEmpty() ? done : first.lastRow(),
-                done + first.rows(),
-                (earlier == null ? 0 : earlier.rejected()) + first.rejects.size(),
-                tally);
-        if (appends) {
-            files.append();
+        refuseRowsThatMayBeWritten(recovered);
+        if (entry == null || job.policy().dryRun()) {
+            files.begin(!continued.isEmpty());
         } else {
-            files.resume(outputs, earlier != null, table);
+            files.resume(entry, earlier.hasRows(), isAtRest(entry), marks.replacesRejects());
         }
         return true;
     }
 
-    private void checkSteps(CheckpointTable.Entry entry) {
+    /** Whether the last run left nothing in the files past their recorded ends. */
+    private static boolean isAtRest(CheckpointEntry entry) {
+        return entry.finished()
+                || entry.phase() == Series.Phase.ENDED
+                || entry.detail(CheckpointEntry.CUT_BACK) != null;
+    }
+
+    private void checkSteps(CheckpointEntry entry, String steps) {
         String recorded = entry.series() == null ? "" : entry.rows();
         if (!marks.kind().equals(recorded)) {
-            throw table.mismatch(
+            throw name.mismatch(
                     recorded.startsWith(KeyMarks.KIND) && marks instanceof KeyMarks
                             ? Text.of("the fields of ", Setting.ONCE_PER, " are not those whose keys it records")
                             : "it records " + (recorded.isEmpty() ? "a position" : recorded.replaceFirst(" .*", ""))
@@ -212,242 +210,199 @@ public final class Checkpoint implements Progress, Participant {
         } else if (marks.neverFinishes()
                 && !entry.steps().equals(steps)
                 && !entry.steps().equals(CheckpointTable.ANY_STEPS)) {
-            throw table.mismatch(
+            throw name.mismatch(
                     "the steps are not those of the run that it records",
-                    Setting.FORGET_STEPS.set("go on with the new steps, and leave done what is done", table.name()));
+                    Setting.FORGET_STEPS.set("go on with the new steps, and leave done what is done", name.text()));
         } else if (!marks.neverFinishes() && !entry.steps().equals(steps)) {
-            throw table.mismatch(Text.of(
-                    "the steps, ",
-                    Setting.FROM_ROW,
-                    " or the input's fields are not those of the run that it records"));
+            throw name.mismatch(
+                    name.isGiven()
+                            ? Text.of(
+                                    "the steps, ",
+                                    Setting.FROM_ROW,
+                                    " or the input's fields are not those of the run that it records")
+                            : "the input's fields have changed");
         }
     }
 
-    /** Brings the outputs up to date, and records the start in the open transaction, so that it commits with the work of hook before-loop. */
+    /** Nothing can tell whether an output that is only added to got the last rows before a crash. */
+    private void refuseRowsThatMayBeWritten(Recovered recovered) {
+        UnitOfWork first = recovered.first();
+        Sink output = files.outputThatIsOnlyAddedTo().orElse(null);
+        if (output != null && earlier.inDoubt().isEmpty() && (first.output.size() > 0 || recovered.lastInPlace() > 0)) {
+            throw CheckpointName.refusal(
+                    name.subject() + " was cut off. The results of its last committed rows, up to ",
+                    Text.row(Math.max(first.lastRow(), recovered.lastInPlace())),
+                    ", may or may not be in " + output.name() + ".\n",
+                    recovered.lastInPlace() > 0
+                            ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "go on")
+                            : Setting.FROM_ROW.set("go on after those rows", Long.toString(first.lastRow() + 1)));
+        }
+    }
+
     @Override
-    public List<Participant> begin(List<SinkWriter> sinkWriters, RowProgram program)
+    public void repeatOutput(List<SinkWriter> writers) throws SQLException, IOException, EarlyEnd {
+        if (isRepeat && earlier.kept().hasCopies() && !job.policy().dryRun()) {
+            List<SinkWriter> rewritten = writers.stream()
+                    .filter(writer -> writer.sink().isRewritten() && hasCopyFor(writer))
+                    .toList();
+            for (SinkWriter writer : rewritten) {
+                writer.open();
+                writer.begin();
+            }
+            writeCopies(rewritten);
+        }
+    }
+
+    private boolean hasCopyFor(SinkWriter writer) {
+        return request.sinks().entrySet().stream()
+                .anyMatch(sink -> sink.getValue() == writer.sink()
+                        && OutputFiles.hasCopy(requireNonNull(earlier.entry()), sink.getKey(), writer.sink()));
+    }
+
+    /** Gives the sinks the rows of which earlier runs have kept a copy. */
+    private void writeCopies(List<SinkWriter> writers) throws SQLException, EarlyEnd {
+        try (UnitOfWork copies = new UnitOfWork(requireNonNull(resumption).form())) {
+            for (KeptRows.Kind copy : KeptRows.Kind.COPIES) {
+                earlier.kept().read(copy, OutputFiles.rowsFor(copy, copies)::add);
+            }
+            copies.spans(1, Math.max(1, worker.totals().committedThrough));
+            OutputTracker.write(copies, writers);
+        }
+    }
+
+    @Override
+    public List<Participant> begin(List<SinkWriter> writers, RowProgram program)
             throws SQLException, IOException, EarlyEnd {
-        sinks = sinkWriters;
-        UnitOfWork first = requireNonNull(recovered).first();
-        Committer.tellAll(sinks, sink -> Committer.prepareCommitted(sink, first));
-        Committer.tellAll(sinks, Participant::committed);
-        Committer.tellAll(sinks, Participant::catchUp);
-        if (marks.neverFinishes()) {
-            // No run has ended with these rows yet, so their rejects count for this one's exit code.
-            worker.totals().rowsRead += first.rows();
-            worker.totals().rowsRejected += first.rejects.size();
+        Resumption from = requireNonNull(resumption);
+        KeptRows kept = earlier.kept();
+        if (marks.replacesRejects()) {
+            kept.clear(KeptRows.Kind.REJECTS);
         }
-        first.close();
-        long lastInPlace = journal.known().lastRow();
-        earlierEntries.forEach(span -> journal.pruneAfter(lastInPlace, span));
-
-        long id = Journal.newWriter();
-        CheckpointRecord.Place place = place();
-        follower.startAt(place);
-        boolean isResumed = record.phase() == Series.Phase.WORKING || backlog.hasRows();
-        connection.transaction().beginWith(() -> recordStart(place, id, isResumed));
-        JournalWriter own = new JournalWriter(journal, id, worker, program);
-        writer = own;
-        return List.of(this, marks.on(worker), own);
+        OutputTracker tracker =
+                new OutputTracker(files, marks, kept, program.shape(), writers, requireNonNull(from.reach()));
+        if (!job.policy().dryRun()) {
+            writeCopies(writers);
+            KeptRows.Kind.COPIES.stream()
+                    .filter(copy -> !files.copies().contains(copy))
+                    .forEach(kept::clear);
+            tracker.writeRecovered(from.recovered().first());
+        }
+        if (!earlier.inDoubt().isEmpty()) {
+            throw inDoubt(from.recovered().first());
+        }
+        from.recovered().close();
+        if (job.policy().dryRun()) {
+            return List.of();
+        }
+        outputs = tracker;
+        List<Participant> participants = new ArrayList<>(List.of(tracker));
+        participants.addAll(store.begin(new CheckpointStore.Start(
+                earlier,
+                tracker,
+                from.format(),
+                known,
+                from.recovered().lastInPlace(),
+                continued,
+                files.hasOutput(),
+                program)));
+        return participants;
     }
 
-    private void recordStart(CheckpointRecord.Place place, long writer, boolean isResumed) throws SQLException {
-        Link link = connection.link();
-        if (record.stored() == null) {
-            table.forget();
-            marks.forget();
-        }
-        if (journal.known().lastRow() == 0) {
-            journal.table().deleteAll(link);
-        }
-        journal.admit(link, writer, 0);
-        try {
-            record.writeStart(place, isResumed);
-        } catch (IOException e) {
-            throw new SQLException(Words.cause(e), Failure.GENERAL, e);
-        }
+    /** @param done the rows that the outputs have just been given */
+    private CallpipeException inDoubt(UnitOfWork done) {
+        RowSet known =
+                RowSet.of(done.inputs().flatMap(row -> row.lines().stream()).mapToLong(Input::number));
+        RowSet rest = earlier.inDoubt().without(known);
+        RowSet rows = rest.isEmpty() ? earlier.inDoubt() : rest;
+        RowSet later = known.after(rows.first());
+        return CheckpointName.refusal(
+                name.subject() + " broke off, and the outcome of ",
+                Text.rows(rows.first(), rows.last()),
+                " is unknown: the work may or may not be committed. The outputs have the rows that are known to be done.\n",
+                job.policy().parallel() > 1 || !later.isEmpty()
+                        ? Setting.SKIP_ROWS.remedy(
+                                Remedy.Action.CHECK_DATABASE,
+                                "go on",
+                                later.isEmpty() ? new String[0] : new String[] {later.toString()})
+                        : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "go on"),
+                Setting.START_OVER.set("run every row again instead"));
     }
 
     @Override
-    public void startIsCommitted() {
-        record.adopt();
-        journal.setOpen(true);
-    }
-
-    private CheckpointRecord.Place place() throws IOException {
-        Map<String, Object> outputs = new LinkedHashMap<>();
-        if (shape.isSettled()) {
-            outputs.put("fields", Field.names(shape.fields()));
-        }
-        outputs.putAll(files.ends());
-        return new CheckpointRecord.Place(requireNonNull(reach), outputs);
+    public void startIsCommitted() throws IOException {
+        store.startIsCommitted();
     }
 
     @Override
     public SharedRecord share(int connections) throws SQLException {
-        marks.share();
-        List<Long> ids = Stream.generate(Journal::newWriter).limit(connections).toList();
-        connection.transaction().alone(false, () -> {
-            for (long id : ids) {
-                journal.admit(connection.link(), id, 0);
-            }
-        });
-        isShared = true;
-        return new Shared(ids);
+        return store.share(connections);
     }
 
-    /** Several connections commit in no order. The checkpoint follows the rows once they have been put in order and written. */
-    private final class Shared implements SharedRecord {
-        private final List<Long> ids;
-
-        Shared(List<Long> ids) {
-            this.ids = ids;
-        }
-
-        @Override
-        public List<Participant> of(int index, Worker share, RowProgram program) {
-            JournalWriter ofShare = new JournalWriter(journal, ids.get(index), share, program);
-            return List.of(
-                    new Participant() {
-                        @Override
-                        public boolean rejoin() throws SQLException {
-                            if (share.connection() == connection) {
-                                lock.takeAgain();
-                            }
-                            return false;
-                        }
-
-                        @Override
-                        public void committed() throws EarlyEnd {
-                            if (follower.isDue()) {
-                                ofShare.move(follower);
-                            }
-                        }
-                    },
-                    marks.on(share),
-                    ofShare);
-        }
-
-        @Override
-        public void written(List<Input> rows, long rejects) throws IOException {
-            CheckpointRecord.Reach before = requireNonNull(reach);
-            reach = new CheckpointRecord.Reach(
-                    rows.get(rows.size() - 1).last(),
-                    before.rows() + rows.stream().mapToLong(Input::size).sum(),
-                    before.rejected() + rejects,
-                    before.tally().plus(rows.stream()));
-            follower.reach(place());
+    @Override
+    public void afterRefusedColumns() {
+        if (marks.neverFinishes() && earlier.hasRows()) {
+            // The refusal asks for the file to be moved away, which the next run must then accept.
+            attempt(() -> store.amend(entry -> entry.with(CheckpointEntry.CUT_BACK, true)));
         }
     }
 
     @Override
-    public void expect(UnitOfWork unit) {
-        Marks.Tally before = requireNonNull(reach).tally();
-        expected = unit.rows() < MANY_ROWS
-                ? CompletableFuture.completedFuture(before.plus(unit.inputs()))
-                : Threads.meanwhile(() -> before.plus(unit.inputs()));
-    }
-
-    /** The last unit is empty, and the sinks have caught up with all before it. So the end can be recorded in its transaction. */
-    @Override
-    public void prepare(UnitOfWork unit) throws IOException, SQLException {
-        CheckpointRecord.Reach from = requireNonNull(reach);
-        prepared = new CheckpointRecord.Reach(
-                unit.isEmpty() ? from.lastRow() : unit.lastRow(),
-                from.rows() + unit.rows(),
-                from.rejected() + unit.rejects.size(),
-                from.tally());
-        if (unit.last) {
-            if (journal.isOpen()) {
-                record.settle(connection.link());
-            }
-            record.write(connection.link(), place(), true);
-            journal.table().deleteAll(connection.link());
-            endIsPrepared = true;
+    public void afterEarlyEnd(EarlyEnd end) {
+        boolean keptWorkUnseen = end.code() == CallpipeException.Code.CANNOT_UNDO
+                && (end.isUnknown() || !job.policy().commit().keepsEarlierRows());
+        RowSet inDoubt =
+                !store.commitsWithWork() || (keptWorkUnseen && !marks.neverFinishes()) ? end.inDoubt() : RowSet.NONE;
+        boolean isInOrder =
+                store.afterEarlyEnd(inDoubt) && worker.totals().later.isEmpty();
+        mayHideWork = !isInOrder || !end.inDoubt().isEmpty();
+        isResumable = inDoubt.isEmpty()
+                && (isInOrder || files.outputThatIsOnlyAddedTo().isEmpty());
+        if (marks.neverFinishes() && isInOrder && job.policy().workers() == 1) {
+            attempt(() -> store.amend(entry -> entry.with(CheckpointEntry.CUT_BACK, true)));
         }
+        hasEndedEarly = true;
     }
 
     @Override
-    public void committed() throws EarlyEnd {
-        CheckpointRecord.Reach to = requireNonNull(prepared);
-        reach = new CheckpointRecord.Reach(
-                to.lastRow(), to.rows(), to.rejected(), requireNonNull(expected).join());
-        if (endIsPrepared || !journal.isOpen()) {
-            record.adopt();
-            journal.setOpen(!endIsPrepared);
-            hasEnded = endIsPrepared;
-        }
-        if (!hasEnded && (follower.isDue() || requireNonNull(writer).omitsRejects()) && reachSinks()) {
-            requireNonNull(writer).move(follower);
-        }
-    }
-
-    /** A run that waits still brings its record up to date. */
-    @Override
-    public boolean needsPulse() {
-        return journal.isOpen() && !isShared && !follower.hasRecorded(requireNonNull(reach));
-    }
-
-    /** @return false if a sink lacks rows, which then stay in the journal for the next run */
-    private boolean reachSinks() throws EarlyEnd {
-        Committer.tellAll(sinks, Participant::catchUp);
-        if (sinks.stream().anyMatch(SinkWriter::lacksRows)) {
-            return false;
-        }
-        try {
-            follower.reach(place());
-            return true;
-        } catch (IOException e) {
-            throw EarlyEnd.ofOutput("Cannot tell where the output ends", e);
-        }
-    }
-
-    @Override
-    public void undone() {
-        if (endIsPrepared || !journal.isOpen()) {
-            record.discard();
-        }
-        endIsPrepared = false;
-        if (expected != null) {
-            expected.exceptionally(error -> requireNonNull(reach).tally()).join();
-        }
-    }
-
-    @Override
-    public boolean rejoin() throws IOException, SQLException {
-        lock.takeAgain();
-        boolean[] written = {false};
-        connection.transaction().alone(false, () -> written[0] = record.rejoin());
-        if (written[0]) {
-            record.adopt();
-            journal.setOpen(!endIsPrepared);
-        } else {
-            record.discard();
-        }
-        return written[0] && endIsPrepared;
-    }
-
-    /** Nothing rests on this. It spares the next run the work of reading the journal. */
-    @Override
-    public void afterEarlyEnd() {
-        try {
-            if (journal.isOpen() && (isShared || reachSinks())) {
-                requireNonNull(writer).move(follower);
-            }
-        } catch (EarlyEnd e) {
-            connection.tidy();
-        }
+    public boolean isResumable() {
+        return !job.policy().dryRun() && isResumable;
     }
 
     @Override
     public void ended(RunTotals totals, int exitCode, @Nullable String error) {
+        boolean isComplete = exitCode == ExitCodes.DONE || exitCode == ExitCodes.REJECTS;
+        if (!name.isGiven()
+                && (exitCode == ExitCodes.DONE || ((isComplete || hasEndedEarly) && hasWrittenNothing(isComplete)))) {
+            attempt(store::remove);
+        } else if ((exitCode == ExitCodes.DONE || (isComplete && marks.neverFinishes()))
+                && earlier.kept().hasCopies()) {
+            attempt(() -> store.amend(KeptRows::withoutCopies));
+        }
         log.end(totals, exitCode, error);
+    }
+
+    private boolean hasWrittenNothing(boolean isComplete) {
+        return outputs != null
+                && !outputs.reach().tally().hasWork()
+                && !mayHideWork
+                && (hook == null || isComplete)
+                && requireNonNull(resumption).recovered().lastInPlace() == 0;
+    }
+
+    /** No promise rests on such work: the next run copes with a checkpoint that lacks it. */
+    private void attempt(Transaction.Work<IOException> work) {
+        try {
+            work.run();
+        } catch (SQLException | IOException | UncheckedIOException e) {
+            worker.connection().tidy();
+        }
     }
 
     @Override
     public void close() {
-        backlog.close();
-        Optional.ofNullable(recovered).ifPresent(Recovered::close);
+        earlier.close();
+        Optional.ofNullable(resumption).ifPresent(from -> from.recovered().close());
         marks.close();
+        store.close();
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Moves a checkpoint to the last row that the outputs have, twice a second, and prunes the journal behind it. */
 final class CheckpointFollower {
     /** Each move waits for the disk twice. */
-    private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(500);
+    static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(500);
 
     /** Shorter than the pulse by which a run behind a pooler shows that it lives. */
     private static final long INTERVAL_BEHIND_POOLER = TimeUnit.MILLISECONDS.toNanos(150);
@@ -24,7 +24,7 @@ final class CheckpointFollower {
     private final Journal journal;
     private final ReentrantLock moving = new ReentrantLock();
     private volatile long movedAt = System.nanoTime();
-    private volatile CheckpointRecord.@Nullable Place reached;
+    private volatile OutputTracker.@Nullable Place reached;
     private volatile long rowsOnRecord;
 
     CheckpointFollower(CheckpointRecord record, Journal journal, boolean pooled) {
@@ -38,17 +38,17 @@ final class CheckpointFollower {
     }
 
     /** The run's start is recorded with this place. */
-    void startAt(CheckpointRecord.Place place) {
+    void startAt(OutputTracker.Place place) {
         reached = place;
         rowsOnRecord = place.reach().rows();
     }
 
-    boolean hasRecorded(CheckpointRecord.Reach reach) {
+    boolean hasRecorded(Marks.Reach reach) {
         return rowsOnRecord == reach.rows();
     }
 
     /** The outputs are on disk up to here. */
-    void reach(CheckpointRecord.Place place) {
+    void reach(OutputTracker.Place place) {
         reached = place;
     }
 
@@ -62,7 +62,7 @@ final class CheckpointFollower {
             return;
         }
         try {
-            CheckpointRecord.Place place = requireNonNull(reached);
+            OutputTracker.Place place = requireNonNull(reached);
             List<Journal.Prunable> passed = journal.passed(place.reach().lastRow());
             on.transaction().alone(false, () -> {
                 first.run();

@@ -1,16 +1,14 @@
 package io.github.callpipe.internal.progress;
 
-import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.shared.Problem;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a checkpoint to one run at a time. */
-record CheckpointLock(JobConnection connection, CheckpointTable table) {
+record CheckpointLock(JobConnection connection, CheckpointTable table, CheckpointName name) {
     /** Long enough for a server to notice that the run which holds the name was killed. */
     private static final Duration WAIT = Duration.ofSeconds(5);
 
@@ -26,7 +24,7 @@ record CheckpointLock(JobConnection connection, CheckpointTable table) {
 
     void take() throws SQLException {
         if (!connection.lock(table.identity(), WAIT) || (isPooled() && !staysStill(WAIT.dividedBy(STILL)))) {
-            throw inUse();
+            throw name.inUse();
         }
     }
 
@@ -34,7 +32,7 @@ record CheckpointLock(JobConnection connection, CheckpointTable table) {
     void takeAgain() throws SQLException {
         connection.transaction().alone(true, () -> {
             if (!connection.lock(table.identity(), STILL)) {
-                throw inUse();
+                throw name.inUse();
             }
         });
     }
@@ -47,22 +45,15 @@ record CheckpointLock(JobConnection connection, CheckpointTable table) {
         }
     }
 
-    private CallpipeException inUse() {
-        return Problem.of(
-                CallpipeException.Code.PROGRESS_IN_USE,
-                "Checkpoint " + table.name()
-                        + " is in use by another run. Wait for that run to end; if it is dead, end its connection on the server.");
-    }
-
     /** Behind a pooler a run holds the lock only during its transactions. Between them, its record shows that it lives. */
     private boolean staysStill(long looks) throws SQLException {
-        CheckpointTable.Entry seen = table.read();
+        CheckpointEntry seen = table.read();
         for (int look = 0; !isAtRest(seen) && look < looks; look++) {
             new StopRequest().await(STILL);
             if (!connection.lock(table.identity(), WAIT)) {
                 return false;
             }
-            CheckpointTable.Entry before = seen;
+            CheckpointEntry before = seen;
             seen = table.read();
             if (Objects.equals(seen, before)) {
                 return true;
@@ -71,9 +62,7 @@ record CheckpointLock(JobConnection connection, CheckpointTable table) {
         return isAtRest(seen);
     }
 
-    private static boolean isAtRest(CheckpointTable.@Nullable Entry entry) {
-        return entry == null
-                || entry.finished()
-                || (entry.series() != null && entry.series().phase() == Series.Phase.ENDED);
+    private static boolean isAtRest(@Nullable CheckpointEntry entry) {
+        return entry == null || entry.finished() || entry.phase() == Series.Phase.ENDED;
     }
 }

@@ -4,131 +4,80 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.Participant;
-import io.github.callpipe.internal.shared.Digest;
-import io.github.callpipe.internal.shared.JsonText;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One run's view of its checkpoint's row: what is stored there, and what a transaction that is still open, or was cut off, may store. */
 final class CheckpointRecord {
-    private static final String HOOK = "before-loop";
-
-    /**
-     * How far the outputs have got.
-     *
-     * @param lastRow in this run's numbers
-     * @param rows how many are done, in all runs
-     */
-    record Reach(long lastRow, long rows, long rejected, Marks.Tally tally) {}
-
-    /** @param outputs the output's fields, and where each file ends */
-    record Place(Reach reach, Map<String, Object> outputs) {}
-
-    private record Move(Reach reach, CheckpointTable.Entry entry) {}
+    private record Move(OutputTracker.Place place, CheckpointEntry entry) {}
 
     private final CheckpointTable table;
-    private final Marks marks;
+    private final JournalTable journal;
+    private final EntryFormat format;
+    private final KeptRows kept;
     private final boolean pooled;
-
-    /** A digest of hook before-loop, whose work is committed with the run's start; null without that hook. */
-    private final @Nullable String hook;
-
-    /** Makes this run's rows differ from those of any other. */
-    private final long run = Journal.newWriter();
-
-    private String steps = "";
-    private List<String> input = List.of();
     private long pulses;
-    private volatile CheckpointTable.@Nullable Entry stored;
+    private volatile @Nullable CheckpointEntry stored;
     private volatile @Nullable Move pending;
 
     /** The run's start, until it is committed. A rollback either spares it, or is followed by writing it again. */
     private volatile @Nullable Move openStart;
 
-    CheckpointRecord(CheckpointTable table, Marks marks, @Nullable String beforeLoop) {
+    /** @param stored null if the row is to be made anew */
+    CheckpointRecord(
+            CheckpointTable table,
+            JournalTable journal,
+            EntryFormat format,
+            KeptRows kept,
+            @Nullable CheckpointEntry stored) {
         this.table = table;
-        this.marks = marks;
+        this.journal = journal;
+        this.format = format;
+        this.kept = kept;
+        this.stored = stored;
         this.pooled = table.link().pooler() != null;
-        this.hook = beforeLoop == null ? null : Digest.of(beforeLoop);
-    }
-
-    CheckpointTable.@Nullable Entry stored() {
-        return stored;
-    }
-
-    void wasRead(CheckpointTable.@Nullable Entry entry) {
-        stored = entry;
-    }
-
-    void describeRun(String stepsDigest, List<String> inputNames) {
-        steps = stepsDigest;
-        input = inputNames;
-    }
-
-    Series.@Nullable Phase phase() {
-        CheckpointTable.Entry entry = stored;
-        return entry == null || entry.series() == null ? null : entry.series().phase();
-    }
-
-    /** Whether a run that has not come to its end has committed the work of this very hook. */
-    boolean hasRunHook() {
-        CheckpointTable.Entry entry = stored;
-        return entry != null
-                && hook != null
-                && phase() != Series.Phase.ENDED
-                && hook.equals(entry.parsedOutputs().get(HOOK));
     }
 
     /** Writes the row for a run's start, in the open transaction. */
-    void writeStart(Place place, boolean isResumed) throws SQLException, IOException {
-        CheckpointTable.Entry start = entry(place, isResumed ? Series.Phase.WORKING : Series.Phase.STARTED);
-        CheckpointTable.Entry before = stored;
+    void writeStart(OutputTracker.Place place, boolean isResumed) throws SQLException, IOException {
+        CheckpointEntry start = entry(place, isResumed ? Series.Phase.WORKING : Series.Phase.STARTED);
+        CheckpointEntry before = stored;
         if (before == null) {
             table.insert(start);
         } else {
             table.update(before, start);
         }
-        place.reach().tally().store(table.link());
-        openStart = new Move(place.reach(), start);
+        storeLists(table.link(), place);
+        openStart = new Move(place, start);
         pending = openStart;
     }
 
     /** Writes the row, in the open transaction, which may also hold that of the start. */
-    void write(Link link, Place place, boolean isEnd) throws SQLException, IOException {
+    void write(Link link, OutputTracker.Place place, boolean isEnd) throws SQLException, IOException {
         Move start = pending;
-        boolean hasRows = place.reach().lastRow() > 0 || phase() == Series.Phase.WORKING;
-        CheckpointTable.Entry entry =
+        CheckpointEntry before = start != null ? start.entry() : requireNonNull(stored);
+        boolean hasRows = place.reach().lastRow() > 0 || before.phase() == Series.Phase.WORKING;
+        CheckpointEntry entry =
                 entry(place, isEnd ? Series.Phase.ENDED : hasRows ? Series.Phase.WORKING : Series.Phase.STARTED);
-        table.on(link).update(start != null ? start.entry() : requireNonNull(stored), entry);
-        place.reach().tally().store(link);
-        pending = new Move(place.reach(), entry);
+        table.on(link).update(before, entry);
+        // An open start has had no rows after it, and has stored all there is.
+        if (start == null) {
+            storeLists(link, place);
+        }
+        pending = new Move(place, entry);
     }
 
-    private CheckpointTable.Entry entry(Place place, Series.Phase phase) {
-        Reach to = place.reach();
-        Series series = marks.neverFinishes() ? new Series(phase, false, to.lastRow(), input, marks.folder()) : null;
-        Map<String, Object> outputs = new LinkedHashMap<>(pooled ? Map.of("pulse", pulses++) : Map.of());
-        outputs.put("run", Long.toHexString(run));
-        Optional.ofNullable(hook).ifPresent(digest -> outputs.put(HOOK, digest));
-        outputs.putAll(place.outputs());
-        if (series != null) {
-            outputs.put("series", series.asJson());
-        }
-        return new CheckpointTable.Entry(
-                steps,
-                series != null ? to.rows() : to.lastRow(),
-                to.tally().summary(),
-                to.rejected(),
-                series == null && phase == Series.Phase.ENDED,
-                JsonText.of(outputs),
-                false,
-                series);
+    private void storeLists(Link link, OutputTracker.Place place) throws SQLException {
+        place.reach().tally().store(link);
+        kept.store(place.kept(), (id, number, piece) -> journal.insert(link, -id, number, piece));
+    }
+
+    /** Behind a pooler, a row that changes shows that its run lives. */
+    private CheckpointEntry entry(OutputTracker.Place place, Series.Phase phase) {
+        CheckpointEntry entry = format.entry(place, phase);
+        return pooled ? entry.with("pulse", pulses++) : entry;
     }
 
     /** What was last written, if anything was, is committed. */
@@ -136,7 +85,8 @@ final class CheckpointRecord {
         Move move = pending;
         if (move != null) {
             stored = move.entry();
-            move.reach().tally().stored();
+            move.place().reach().tally().stored();
+            kept.wasStored(move.place().kept());
         }
         pending = null;
         openStart = null;
@@ -163,7 +113,7 @@ final class CheckpointRecord {
      */
     boolean rejoin() throws SQLException, IOException {
         Move move = pending;
-        CheckpointTable.Entry found = table.read();
+        CheckpointEntry found = table.read();
         if (move != null && move.entry().equals(found)) {
             return true;
         } else if (!Objects.equals(stored, found)) {

@@ -4,14 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.InputSpool;
+import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.input.SeveralSources;
-import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.progress.entry.Backlog;
 import io.github.callpipe.internal.progress.entry.JournalEntry;
 import io.github.callpipe.internal.progress.entry.Recovered;
@@ -21,6 +20,7 @@ import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -36,7 +36,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,69 +43,57 @@ import org.jspecify.annotations.Nullable;
 final class FileMarks implements Marks {
     static final String KIND = "files";
 
-    /** @param sum of a checksum of each row, so that rows can be added in any order */
-    record Done(RowSet rows, long sum) {
-        static final Done NOTHING = new Done(RowSet.NONE, 0);
-
-        Done plus(Done more) {
-            return new Done(rows.with(more.rows), sum + more.sum);
-        }
-
-        boolean has(long row) {
-            return rows.firstOutside(row) != row;
-        }
-    }
-
-    private final CheckpointTable checkpoint;
+    private final CheckpointName name;
     private final MarkTable table;
     private final SeveralSources folder;
-
-    private final Map<String, Done> stored = new ConcurrentHashMap<>();
+    private final Worker worker;
+    private final boolean retries;
+    private final Map<String, FileProgress> stored = new ConcurrentHashMap<>();
+    private boolean retriesAll;
 
     /** The places of the input's fields by their plainest names, so that neither order nor spelling changes a checksum. */
     private final Map<String, Integer> columns = new TreeMap<>();
 
-    FileMarks(CheckpointTable checkpoint, MarkTable table, SeveralSources folder) {
-        this.checkpoint = checkpoint;
+    FileMarks(CheckpointName name, MarkTable table, SeveralSources folder, Worker worker, boolean retries) {
+        this.name = name;
         this.table = table;
         this.folder = folder;
+        this.worker = worker;
+        this.retries = retries;
     }
 
     private final class Files implements Tally {
         /** What may differ from the table. */
-        private final Map<String, Done> recent;
+        private final Map<String, FileProgress> recent;
 
-        Files(Map<String, Done> recent) {
+        Files(Map<String, FileProgress> recent) {
             this.recent = recent;
         }
 
-        @Override
-        public Tally plus(Stream<Input> rows) {
-            Map<Places.Place, LongStream.Builder> numbers = new HashMap<>();
-            Map<Places.Place, Long> sums = new HashMap<>();
+        FileProgress of(String file) {
+            return recent.getOrDefault(file, stored.getOrDefault(file, FileProgress.NOTHING));
+        }
 
+        @Override
+        public Tally plus(Stream<Input> rows, RejectedRows rejects) {
+            Map<String, FileProgress.Builder> more = new HashMap<>();
             rows.flatMap(row -> row.lines().stream()).forEach(line -> {
                 Places.Place place = placeOf(line);
-                numbers.computeIfAbsent(place, any -> LongStream.builder()).add(line.number() - place.before());
-                sums.merge(place, checksum(line, place), Long::sum);
+                long number = line.number() - place.before();
+                more.computeIfAbsent(place.name(), any -> new FileProgress.Builder())
+                        .add(number, number, checksum(line, place), rejects.mayRetry(line.number()));
             });
-            Map<String, Done> more = new HashMap<>();
-            numbers.forEach((place, own) ->
-                    more.put(place.name(), new Done(RowSet.of(own.build()), requireNonNull(sums.get(place)))));
             return plus(more);
         }
 
-        Files plus(Map<String, Done> more) {
-            Map<String, Done> next = unstored();
-            more.forEach((name, done) -> next.put(
-                    name,
-                    recent.getOrDefault(name, stored.getOrDefault(name, Done.NOTHING))
-                            .plus(done)));
+        Files plus(Map<String, FileProgress.Builder> more) {
+            Map<String, FileProgress> next = unstored();
+            more.forEach((file, rows) -> next.put(file, of(file).plus(rows.build())));
             return new Files(next);
         }
 
-        private Map<String, Done> unstored() {
-            Map<String, Done> changed = new HashMap<>(recent);
+        private Map<String, FileProgress> unstored() {
+            Map<String, FileProgress> changed = new HashMap<>(recent);
             changed.entrySet().removeIf(file -> file.getValue().equals(stored.get(file.getKey())));
             return changed;
         }
@@ -119,9 +106,7 @@ final class FileMarks implements Marks {
         @Override
         public void store(Link link) throws SQLException {
             Map<String, String> contents = new TreeMap<>();
-            unstored()
-                    .forEach((name, done) -> contents.put(
-                            idOf(name), JsonText.of(List.of(name, done.rows().toString(), Long.toString(done.sum())))));
+            unstored().forEach((file, done) -> contents.put(idOf(file), done.asContent(file)));
             table.replace(link, contents);
         }
 
@@ -145,9 +130,9 @@ final class FileMarks implements Marks {
         if (line.raw() != null) {
             content.add(line.raw());
         }
-        columns.forEach((name, column) -> {
+        columns.forEach((field, column) -> {
             if (line.raw() == null && line.values()[column] != null) {
-                content.add(name);
+                content.add(field);
                 content.add(line.values()[column]);
             }
         });
@@ -183,25 +168,28 @@ final class FileMarks implements Marks {
 
     @Override
     public void forget() throws SQLException {
-        table.forget(checkpoint.link(), Long.MAX_VALUE);
+        table.forget(worker.connection().link(), Long.MAX_VALUE);
+    }
+
+    /** The rejects of files that have gone must stay where they are. */
+    @Override
+    public boolean replacesRejects() {
+        return retriesAll;
     }
 
     @Override
-    public @Nullable Tally skipDone(
-            RowQueue queue,
-            List<Field> input,
-            CheckpointTable.@Nullable Entry entry,
-            Backlog backlog,
-            Recovered recovered,
-            Worker worker)
+    public @Nullable Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
             throws SQLException {
         Set<String> taken = new HashSet<>();
-        for (int i = 0; i < input.size(); i++) {
-            if (!input.get(i).name().equals(folder.places().nameField())) {
-                columns.put(Field.claim(NameMatch.plainest(input.get(i).name()), taken), i);
+        for (int i = 0; i < input.fields().size(); i++) {
+            String field = input.fields().get(i).name();
+            if (!field.equals(folder.places().nameField())) {
+                columns.put(Field.claim(NameMatch.plainest(field), taken), i);
             }
         }
+        Backlog backlog = earlier.backlog();
         NavigableSet<String> known = new TreeSet<>(backlog.files());
+        CheckpointEntry entry = earlier.entry();
         if (entry != null) {
             checkFolder(Path.of(requireNonNull(entry.series()).folder()));
             load(Stream.concat(folder.names().stream(), known.stream())
@@ -210,16 +198,44 @@ final class FileMarks implements Marks {
         }
         known.addAll(stored.keySet());
         known.retainAll(folder.names());
-        backlog.skip(mark -> stored.getOrDefault(mark.file(), Done.NOTHING).has(mark.rowInFile()));
+        backlog.skip(mark ->
+                stored.getOrDefault(mark.file(), FileProgress.NOTHING).rows().contains(mark.rowInFile()));
+        long retried = retries ? countRejects(backlog) : 0;
+        retriesAll = entry != null && retried > 0 && retried == entry.rejected();
+        Map<String, FileProgress> withoutRejects = new HashMap<>();
+        if (retries) {
+            stored.forEach((file, done) -> withoutRejects.put(file, done.withoutRejects()));
+        }
+        Files done = new Files(withoutRejects);
         FindingRows recovery = new FindingRows(backlog, recovered, known);
         if (!known.isEmpty()) {
-            readThrough(queue, known, recovery, worker.stop());
+            readThrough(queue, known, done, recovery);
         }
         if (worker.stop().isRequested()) {
             return null;
         }
         recovery.passRowsBefore(null);
-        return new Files(Map.of()).plus(recovery.writtenFirst());
+        // No run has ended with these rows yet, so their rejects count for this one's exit code.
+        worker.totals().rowsRead += recovered.first().rows();
+        worker.totals().rowsRejected += recovered.first().rejects.size();
+        Reach reach = Reach.ofSeries(earlier, recovered.first(), done.plus(recovery.writtenFirst));
+        return new Reach(0, reach.rows() - retried, reach.rejected() - retried, reach.tally());
+    }
+
+    private long countRejects(Backlog backlog) {
+        if (backlog.peek() != null) {
+            throw CheckpointName.refusal(
+                    name.subject() + " has rows that its outputs lack.",
+                    Setting.RETRY_REJECTS.remove("complete those first"));
+        }
+        long rejects = stored.values().stream()
+                .mapToLong(done -> done.rejects().size())
+                .sum();
+        if (rejects == 0) {
+            throw CheckpointName.refusal("There is nothing to retry. " + name.subject()
+                    + " knows of no reject in the files that are there.");
+        }
+        return rejects;
     }
 
     /** Finds the journal's rows in their files again. */
@@ -227,8 +243,7 @@ final class FileMarks implements Marks {
         private final Backlog backlog;
         private final Recovered recovered;
         private final Set<String> present;
-        private final Map<String, LongStream.Builder> rows = new HashMap<>();
-        private final Map<String, Long> sums = new HashMap<>();
+        private final Map<String, FileProgress.Builder> writtenFirst = new HashMap<>();
 
         FindingRows(Backlog backlog, Recovered recovered, Set<String> present) {
             this.backlog = backlog;
@@ -249,8 +264,7 @@ final class FileMarks implements Marks {
             } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
                 throw changed(now.file());
             } else if (nothingIsLeft) {
-                count(now);
-                recovered.writeFirst(backlog.take(), row);
+                count(now, recovered.writeFirst(backlog.take(), row));
             } else {
                 recovered.keepInPlace(backlog.take(), row);
             }
@@ -265,22 +279,16 @@ final class FileMarks implements Marks {
                 if (present.contains(entry.mark().file())) {
                     throw changed(entry.mark().file());
                 }
-                count(entry.mark());
-                recovered.writeWithoutInput(backlog.take());
+                count(entry.mark(), recovered.writeWithoutInput(backlog.take()));
             }
         }
 
-        private void count(RowMark mark) {
-            LongStream.rangeClosed(mark.rowInFile(), mark.rowInFile() + mark.span())
-                    .forEach(rows.computeIfAbsent(mark.file(), any -> LongStream.builder()));
-            sums.merge(mark.file(), mark.checksum(), Long::sum);
-        }
-
-        Map<String, Done> writtenFirst() {
-            Map<String, Done> done = new HashMap<>();
-            rows.forEach(
-                    (file, own) -> done.put(file, new Done(RowSet.of(own.build()), requireNonNull(sums.get(file)))));
-            return done;
+        private void count(RowMark mark, KnownOutcomes.Outcome outcome) {
+            boolean mayRetry = outcome instanceof KnownOutcomes.Rejected rejected
+                    && rejected.failure().undone();
+            writtenFirst
+                    .computeIfAbsent(mark.file(), any -> new FileProgress.Builder())
+                    .add(mark.rowInFile(), mark.rowInFile() + mark.span(), mark.checksum(), mayRetry);
         }
     }
 
@@ -288,36 +296,40 @@ final class FileMarks implements Marks {
     private void checkFolder(Path earlier) {
         Path now = folder.folder();
         if (!now.equals(earlier) && (now.startsWith(earlier) || earlier.startsWith(now))) {
-            throw checkpoint.mismatch("it knows files by their names below " + earlier + ", and below " + now
+            throw name.mismatch("it knows files by their names below " + earlier + ", and below " + now
                     + " they would all count as new");
         }
     }
 
     private void load(List<String> files) throws SQLException {
         for (String content : table.find(
-                        checkpoint.link(), files.stream().map(FileMarks::idOf).toList())
+                        worker.connection().link(),
+                        files.stream().map(FileMarks::idOf).toList())
                 .values()) {
             List<String> parts = ((List<?>) requireNonNull(JsonText.parse(content)))
                     .stream().map(String::valueOf).toList();
-            stored.put(parts.get(0), new Done(RowSet.parse(parts.get(1)), Long.parseLong(parts.get(2))));
+            stored.put(parts.get(0), FileProgress.of(parts));
         }
     }
 
     /** Reads up to the end of the last known file, so that a change is found before any row runs, and gives back what is not done. */
-    private void readThrough(RowQueue queue, NavigableSet<String> known, FindingRows recovery, StopRequest stop)
+    private void readThrough(RowQueue queue, NavigableSet<String> known, Files done, FindingRows recovery)
             throws SQLException {
         InputSpool left = new InputSpool();
         Map<String, Long> sums = new HashMap<>();
+        Map<String, Long> sumsOfRejects = new HashMap<>();
         try {
             for (Input row = next(queue); row != null; row = next(queue)) {
                 Places.Place place = placeOf(row);
-                Done done = stored.getOrDefault(place.name(), Done.NOTHING);
-                if (!done.has(row.number() - place.before())) {
+                FileProgress file = done.of(place.name());
+                if (!file.rows().contains(row.number() - place.before())) {
                     if (recovery.place(row, left.size() == 0)) {
                         left.add(row);
                     }
-                } else if (done.has(row.last() - place.before())) {
-                    row.lines().forEach(line -> sums.merge(place.name(), checksum(line, place), Long::sum));
+                } else if (file.rows().contains(row.last() - place.before())) {
+                    Map<String, Long> own =
+                            file.rejects().contains(row.number() - place.before()) ? sumsOfRejects : sums;
+                    row.lines().forEach(line -> own.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
                     throw refusal("the group of " + folder.places().name(row.number()) + ", which is done, has grown");
                 }
@@ -328,10 +340,14 @@ final class FileMarks implements Marks {
         } finally {
             queue.giveBack(left.stream().onClose(left::close));
         }
-
-        for (String file : known) {
-            if (!stop.isRequested() && stored.getOrDefault(file, Done.NOTHING).sum() != sums.getOrDefault(file, 0L)) {
+        for (String file : worker.stop().isRequested() ? Set.<String>of() : known) {
+            if (done.of(file).withoutRejects().sum() != sums.getOrDefault(file, 0L)) {
                 throw changed(file);
+            } else if (done.of(file).sumOfRejects() != sumsOfRejects.getOrDefault(file, 0L)) {
+                throw CheckpointName.refusal(
+                        "Cannot go on from checkpoint " + name.text() + ": rows of " + file
+                                + " that were rejected have changed.",
+                        Setting.RETRY_REJECTS.set("run them as they are now"));
             }
         }
     }
@@ -349,9 +365,7 @@ final class FileMarks implements Marks {
     }
 
     private CallpipeException refusal(String what) {
-        return Problem.of(
-                CallpipeException.Code.PROGRESS_MISMATCH,
-                "Cannot go on from checkpoint " + checkpoint.name() + ": " + what
-                        + ". Put the file back as it was, or move it away and bring its new rows in another.");
+        return CheckpointName.refusal("Cannot go on from checkpoint " + name.text() + ": " + what
+                + ". Put the file back as it was, or move it away and bring its new rows in another.");
     }
 }

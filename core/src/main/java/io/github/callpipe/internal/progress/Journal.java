@@ -5,8 +5,6 @@ import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.progress.entry.JournalFormat;
-import io.github.callpipe.internal.progress.entry.RowMark;
-import io.github.callpipe.internal.row.Input;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.sql.SQLException;
@@ -23,20 +21,17 @@ final class Journal {
     record Prunable(long row, JournalTable.Span span) {}
 
     private final JournalTable table;
-    private final String name;
-    private final Marks marks;
-    private final boolean keepsOutput;
-    private final KnownOutcomes known = new KnownOutcomes();
+    private final CheckpointName name;
+    private final OutcomeRecords records;
+    private final KnownOutcomes known;
     private final Queue<Prunable> prunable = new ConcurrentLinkedQueue<>();
-    private List<String> inputNames = List.of();
     private volatile boolean open;
 
-    /** @param keepsOutput false if the run has no output that could lack a row */
-    Journal(JournalTable table, String name, Marks marks, boolean keepsOutput) {
+    Journal(JournalTable table, CheckpointName name, OutcomeRecords records, KnownOutcomes known) {
         this.table = table;
         this.name = name;
-        this.marks = marks;
-        this.keepsOutput = keepsOutput;
+        this.records = records;
+        this.known = known;
     }
 
     static long newWriter() {
@@ -51,16 +46,8 @@ final class Journal {
         return known;
     }
 
-    boolean keepsOutput() {
-        return keepsOutput;
-    }
-
-    List<String> inputNames() {
-        return inputNames;
-    }
-
-    void setInputNames(List<String> names) {
-        inputNames = names;
+    OutcomeRecords records() {
+        return records;
     }
 
     /** Whether the run's writers are committed to be there: its start is recorded, and its end is not. */
@@ -72,36 +59,20 @@ final class Journal {
         open = isOpen;
     }
 
-    /** @param withValues whether the row's values are needed to make its output, or its reject */
-    RowMark mark(Input row, boolean withValues) {
-        return marks.mark(row, withValues);
-    }
-
     /** Adds a writer, in the open transaction. */
     void admit(Link link, long writer, long signature) throws SQLException {
         table.insert(link, writer, 0, Long.toString(signature));
-        table.insert(
-                link,
-                writer,
-                JournalTable.NAMES_ENTRY,
-                JournalFormat.encode(JournalFormat.names(List.of(), inputNames)));
-    }
-
-    /** Once this returns, no earlier run can commit another row. For use outside any transaction. */
-    void shutOutEarlierRuns(JobConnection connection) throws SQLException {
-        if (table.shutOutWriters(connection.link())) {
-            awaitLoops(connection);
-        }
+        table.insert(link, writer, JournalTable.NAMES_ENTRY, JournalFormat.encode(records.names(List.of())));
     }
 
     /** A loop in the server signs only as it begins, and goes on without its client. One that was shut out since then ends within its lease. */
-    void awaitLoops(JobConnection connection) throws SQLException {
+    static void awaitLoops(JobConnection connection, JournalTable table) throws SQLException {
         Transactions rules = connection.dialect().transactions();
         connection.transaction().alone(true, () -> rules.awaitLoops(connection.link(), table.journal()));
     }
 
     IOException takenOver() {
-        return new IOException("another run has taken over checkpoint " + name);
+        return new IOException("another run has taken over checkpoint " + name.text());
     }
 
     void pruneAfter(long row, JournalTable.Span span) {

@@ -1,16 +1,16 @@
 package io.github.callpipe.internal.progress;
 
+import static java.util.stream.Collectors.joining;
+
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.progress.entry.Backlog;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Setting;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
@@ -23,10 +23,11 @@ import org.jspecify.annotations.Nullable;
  * <p>A writer's entry 0 is its signature: the highest number that it has used. Each of its transactions, or batches, changes
  * that. A run that takes over deletes the signatures first, so it waits for a commit that is under way, and no later one succeeds.
  *
+ * <p>A negative writer is one of the lists of {@link KeptRows}.
+ *
  * @param journal tells the checkpoint's entries from those of others
  */
 record JournalTable(String table, long journal) {
-    static final String NAME = "callpipe_journal";
 
     /** The entry with the names of the input's fields, for rows that the server records. */
     static final long NAMES_ENTRY = 1;
@@ -40,21 +41,8 @@ record JournalTable(String table, long journal) {
     /** The entries of one writer from the first to the last, which need not all exist. */
     record Span(long writer, long first, long last) {}
 
-    /** Makes the table if it is missing. */
-    static JournalTable open(JobConnection connection, String name) throws SQLException {
-        Transactions rules = connection.dialect().transactions();
-        return of(
-                OwnTable.ensure(
-                        connection,
-                        NAME,
-                        "journal.sql",
-                        Setting.CHECKPOINT,
-                        table -> rules.tuneForShortLivedText(table, "content")),
-                name);
-    }
-
-    static JournalTable of(String table, String name) {
-        return new JournalTable(table, HexFormat.fromHexDigitsToLong(Digest.of(name), 0, 15));
+    static JournalTable of(OwnTable table, String name) {
+        return new JournalTable(table.fullName(), HexFormat.fromHexDigitsToLong(Digest.of(table.stored(name)), 0, 15));
     }
 
     private String whereWriter(long writer) {
@@ -106,7 +94,7 @@ record JournalTable(String table, long journal) {
     List<Span> spans(Link link) throws SQLException {
         return link.query(
                 "SELECT writer, MIN(entry), MAX(entry) FROM " + table + " WHERE journal = " + journal
-                        + " AND entry > 0 GROUP BY writer",
+                        + " AND writer >= 0 AND entry > 0 GROUP BY writer",
                 row -> new Span(row.getLong(1), row.getLong(2), row.getLong(3)));
     }
 
@@ -157,7 +145,7 @@ record JournalTable(String table, long journal) {
         if (version != OwnTable.THIRD_VERSION) {
             throw Problem.of(
                     CallpipeException.Code.PROGRESS_MISMATCH,
-                    "Table " + NAME + " has format version " + version
+                    "Table " + OwnTable.Kind.JOURNAL.tableName() + " has format version " + version
                             + ". Use the release that wrote it, or a newer one.");
         }
     }
@@ -193,7 +181,31 @@ record JournalTable(String table, long journal) {
         }
     }
 
+    /** Deletes all entries but those of these lists of kept rows. */
+    void deleteAllBut(Link link, Collection<KeptRows.Extent> kept) throws SQLException {
+        delete(link, "", kept);
+    }
+
+    /** Deletes the other lists of kept rows. */
+    void deleteListsBut(Link link, Collection<KeptRows.Extent> kept) throws SQLException {
+        delete(link, " AND writer < 0", kept);
+    }
+
+    private void delete(Link link, String condition, Collection<KeptRows.Extent> kept) throws SQLException {
+        link.update("DELETE FROM " + table + " WHERE journal = " + journal + condition
+                + kept.stream().map(list -> " AND writer <> " + -list.id()).collect(joining()));
+    }
+
+    EarlierRun earlierRun(Link link, CheckpointEntry entry, List<Span> spans, Comparator<RowMark> order)
+            throws SQLException {
+        return new EarlierRun(entry, backlog(link, spans, order), new KeptRows(entry, keptRows(link)), entry.inDoubt());
+    }
+
+    private KeptRows.Reader keptRows(Link link) {
+        return (list, reader) -> read(link, new Span(-list.id(), 1, list.count()), reader);
+    }
+
     void deleteAll(Link link) throws SQLException {
-        link.update("DELETE FROM " + table + " WHERE journal = " + journal);
+        deleteAllBut(link, List.of());
     }
 }

@@ -1,8 +1,6 @@
 package io.github.callpipe.internal.progress;
 
-import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.Transaction;
-import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.Transactions;
@@ -14,16 +12,13 @@ import io.github.callpipe.internal.progress.entry.Backlog;
 import io.github.callpipe.internal.progress.entry.JournalEntry;
 import io.github.callpipe.internal.progress.entry.JournalFormat;
 import io.github.callpipe.internal.progress.entry.RowMark;
-import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.Iterator;
 import java.util.List;
 import java.util.function.LongFunction;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps the journal for one connection: each transaction's outcomes commit with its work. */
 final class JournalWriter implements Participant {
@@ -91,7 +86,8 @@ final class JournalWriter implements Participant {
         underWay = List.of(row);
         underWayFrom = sign();
         journal.pruneAfter(row.last(), new JournalTable.Span(id, underWayFrom, underWayFrom));
-        table.insert(link, id, underWayFrom, JournalFormat.started(journal.mark(row, true)));
+        table.insert(
+                link, id, underWayFrom, JournalFormat.started(journal.records().markWithValues(row)));
     }
 
     @Override
@@ -109,10 +105,10 @@ final class JournalWriter implements Participant {
         try {
             prepared = sign();
             long[] next = {prepared};
-            write(unit, new JournalFormat.Packer(content -> {
+            journal.records().write(unit, program.shape(), unit::isCommitted, content -> {
                 journal.pruneAfter(unit.lastRow(), new JournalTable.Span(id, next[0], next[0]));
                 table.insert(link, id, next[0]++, content);
-            }));
+            });
         } catch (SQLException e) {
             if (isConflict(e)) {
                 throw e;
@@ -120,36 +116,6 @@ final class JournalWriter implements Participant {
             // No row is to blame, so the calls must not be made again to find one.
             throw new IOException("their outcomes cannot be recorded: " + Words.cause(e), e);
         }
-    }
-
-    /** A reject that may prove to be the job's fault is left out, and will run again. */
-    private void write(UnitOfWork unit, JournalFormat.Packer records) throws SQLException {
-        OutputFields shape = program.shape();
-        records.add(JournalFormat.names(Field.names(shape.fields()), journal.inputNames()));
-        Iterator<@Nullable Object[]> output = unit.output.iterator();
-        unit.outcomes(new UnitOfWork.Reader() {
-            @Override
-            public void failed(Input row, Failure failure) throws SQLException {
-                if (!unit.isCommitted(row) && !unit.suspects.contains(row.number())) {
-                    records.add(JournalFormat.failed(journal.mark(row, true), failure));
-                }
-            }
-
-            @Override
-            public void succeeded(Input row, long outputRows, boolean gaveNone) throws SQLException {
-                boolean withOutput = journal.keepsOutput() && !unit.isCommitted(row);
-                if (!unit.isCommitted(row)) {
-                    records.addDone(journal.mark(row, gaveNone), withOutput ? outputRows : 0, gaveNone);
-                }
-                for (long i = 0; i < outputRows; i++) {
-                    @Nullable Object[] values = output.next();
-                    if (withOutput) {
-                        records.add(shape.complete(values));
-                    }
-                }
-            }
-        });
-        records.finish();
     }
 
     private boolean isConflict(SQLException error) {
@@ -223,7 +189,7 @@ final class JournalWriter implements Participant {
         long[] found = {0};
         transaction.alone(false, () -> found[0] = passSignatureOn());
         if (!underWay.isEmpty()) {
-            journal.awaitLoops(worker.connection());
+            Journal.awaitLoops(worker.connection(), table);
             transaction.alone(false, this::learnOutcomes);
         }
         id = nextId;

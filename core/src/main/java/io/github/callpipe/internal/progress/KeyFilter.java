@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.progress;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Link;
@@ -14,13 +14,9 @@ import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -45,8 +41,8 @@ final class KeyFilter implements Sieve {
     private final KeyTable table;
     private final Worker worker;
     private final boolean replaysLater;
-    private final int[] columns;
-    private final List<String> names;
+    private final RowKeys rowKeys;
+    private final boolean mayBeStoredAsText;
     private Lookup lookup = this::lookUpBetweenBatches;
 
     /** Of the rows that were last looked at. */
@@ -58,17 +54,13 @@ final class KeyFilter implements Sieve {
     private final Queue<List<String>> committed = new ConcurrentLinkedQueue<>();
     private volatile boolean anyFailed;
 
-    /** Refuses a field that the input lacks. */
-    KeyFilter(KeyTable table, List<String> fields, List<Field> input, Policy policy, Worker worker) {
+    /** @param mayBeStoredAsText whether the table may have keys in their own spelling, from before they were compared by type */
+    KeyFilter(KeyTable table, RowKeys rowKeys, boolean mayBeStoredAsText, Policy policy, Worker worker) {
         this.table = table;
+        this.rowKeys = rowKeys;
+        this.mayBeStoredAsText = mayBeStoredAsText;
         this.worker = worker;
         this.replaysLater = !policy.commit().keepsEarlierRows();
-        this.columns = fields.stream()
-                .mapToInt(name -> NameMatch.field(Text.of(Setting.ONCE_PER, " " + name), name, input))
-                .toArray();
-        this.names = Arrays.stream(columns)
-                .mapToObj(column -> input.get(column).name())
-                .toList();
     }
 
     void lookUpBy(Lookup other) {
@@ -83,7 +75,7 @@ final class KeyFilter implements Sieve {
     }
 
     private @Nullable String key(Input row) {
-        return table.key(row.values(), columns);
+        return rowKeys.of(row);
     }
 
     private List<String> keys(Stream<Input> rows) {
@@ -99,7 +91,10 @@ final class KeyFilter implements Sieve {
     @Override
     public void lookAt(List<Input> rows) throws SQLException {
         forgetCommitted();
-        recorded = lookup.recorded(keys(rows.stream()));
+        Stream<@Nullable String> texts = mayBeStoredAsText ? rows.stream().map(rowKeys::asText) : Stream.empty();
+        recorded = lookup.recorded(Stream.concat(keys(rows.stream()).stream(), texts.filter(Objects::nonNull))
+                .distinct()
+                .toList());
     }
 
     /** Whether another run has recorded the key of a row that this one has let through, and has not committed. */
@@ -138,13 +133,16 @@ final class KeyFilter implements Sieve {
         if (key == null) {
             return row.fault() != null
                     ? row
-                    : row.failing(Failure.of(BadValue.of("its key " + String.join(" or ", names) + " is null")));
+                    : row.failing(Failure.of(
+                            BadValue.of("its key " + String.join(" or ", rowKeys.fieldNames()) + " is null")));
         } else if (row.size() > 1 && row.lines().stream().anyMatch(line -> !key.equals(key(line)))) {
             return row.fault() != null
                     ? row
-                    : row.failing(Failure.of(
-                            BadValue.of("the rows of the group differ in their key " + String.join(" and ", names))));
-        } else if (recorded.contains(key) || underWay.putIfAbsent(key, row.number()) != null) {
+                    : row.failing(Failure.of(BadValue.of("the rows of the group differ in their key "
+                            + String.join(" and ", rowKeys.fieldNames()))));
+        } else if (recorded.contains(key)
+                || (mayBeStoredAsText && recorded.contains(requireNonNullElse(rowKeys.asText(row), key)))
+                || underWay.putIfAbsent(key, row.number()) != null) {
             worker.totals().rowsSkipped += row.size();
             return null;
         }

@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A table of the keys of rows that are done. Its primary key stops a second attempt at a row. A key has no quotes, commas or spaces. */
 interface KeyTable {
-    /** A row's key as this table stores it; null if the row has none. */
+    /** The key of these parts as this table stores it; null if they make none. */
     @Nullable
-    String key(@Nullable Object[] values, int[] columns);
+    String key(@Nullable Object[] parts);
 
     /** Those of the keys that are there. */
     Set<String> recorded(Link link, List<String> keys) throws SQLException;

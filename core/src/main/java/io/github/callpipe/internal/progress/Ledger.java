@@ -3,9 +3,9 @@ package io.github.callpipe.internal.progress;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Numbers;
@@ -22,19 +22,19 @@ import org.jspecify.annotations.Nullable;
 /** Table {@code callpipe_ledger}: the keys of runs that share a name and have no checkpoint. */
 record Ledger(String table, String name, Scripts scripts) implements KeyTable {
     /** Makes the table if it is missing. */
-    static Ledger open(JobConnection connection, String name) throws SQLException {
+    static Ledger open(Worker worker, String name) throws SQLException {
+        OwnTables tables = new OwnTables(worker.connection());
+        OwnTable table = tables.ensure(OwnTable.Kind.LEDGER, Setting.ONCE_PER);
+        tables.announce(worker.listener()::note);
         return new Ledger(
-                OwnTable.ensure(connection, "callpipe_ledger", "ledger.sql", Setting.ONCE_PER),
-                name,
-                connection.scripts());
+                table.fullName(), table.stored(name), worker.connection().scripts());
     }
 
     /** A digest of the key's text; or for several fields, of their texts as a JSON array. */
     @Override
-    public @Nullable String key(@Nullable Object[] values, int[] columns) {
+    public @Nullable String key(@Nullable Object[] parts) {
         List<String> texts = new ArrayList<>();
-        for (int column : columns) {
-            Object value = values[column];
+        for (Object value : parts) {
             if (value == null) {
                 return null;
             }

@@ -6,7 +6,6 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.shared.Digest;
-import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.ValueText;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -14,32 +13,33 @@ import java.sql.Statement;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Table {@code callpipe_mark}: a row for each key and each file that a checkpoint has done. A mark has no spaces or quotes. */
 record MarkTable(String table, String prefix, Transactions rules) implements KeyTable {
-    static final String NAME = "callpipe_mark";
 
     /** Below the shortest list that a database allows after IN. */
     static final int AT_ONCE = 1000;
 
     private static final int PREFIX_LENGTH = 16;
+    private static final int PAGE = 50_000;
+    private static final Pattern ESCAPE = Pattern.compile("\\.([a-z])|_(\\p{XDigit}{4})");
 
     /** A longer key is recorded as its digest. Shorter ones keep their order, so that ascending keys touch few pages of the index. */
     private static final int LONGEST_KEY = 64;
 
-    /** Makes the table if it is missing. */
-    static MarkTable open(JobConnection connection, String name) throws SQLException {
-        return of(OwnTable.ensure(connection, NAME, "marks.sql", Setting.CHECKPOINT), connection, name);
-    }
-
-    static MarkTable of(String table, JobConnection connection, String name) {
+    static MarkTable of(OwnTable table, JobConnection connection, String name) {
         return new MarkTable(
-                table,
-                Digest.of(name).substring(0, PREFIX_LENGTH),
+                table.fullName(),
+                Digest.of(table.stored(name)).substring(0, PREFIX_LENGTH),
                 connection.dialect().transactions());
     }
 
@@ -68,10 +68,10 @@ record MarkTable(String table, String prefix, Transactions rules) implements Key
 
     /** Text that no database's collation takes for another key's; null if a part is null or blank. */
     @Override
-    public @Nullable String key(@Nullable Object[] values, int[] columns) {
+    public @Nullable String key(@Nullable Object[] parts) {
         StringBuilder mark = new StringBuilder();
-        for (int column : columns) {
-            String text = ValueText.asKey(values[column]);
+        for (Object part : parts) {
+            String text = ValueText.asKey(part);
             if (text.isEmpty()) {
                 return null;
             }
@@ -88,6 +88,43 @@ record MarkTable(String table, String prefix, Transactions rules) implements Key
             }
         }
         return mark.length() > LONGEST_KEY ? "=" + Digest.of(mark.toString()) : mark.toString();
+    }
+
+    /** The parts of a key; null for one that is stored as a digest. */
+    static @Nullable List<String> parts(String mark) {
+        return !mark.startsWith("+")
+                ? null
+                : Stream.of(mark.substring(1).split("\\+", -1))
+                        .map(part -> ESCAPE.matcher(part)
+                                .replaceAll(found -> Matcher.quoteReplacement(
+                                        found.group(1) != null
+                                                ? found.group(1).toUpperCase(Locale.ROOT)
+                                                : Character.toString(HexFormat.fromHexDigits(found.group(2))))))
+                        .toList();
+    }
+
+    /** Gives each mark with the time at which it was recorded, a page at a time. */
+    void forEach(Link link, BiConsumer<String, Long> reader) throws SQLException {
+        String sql = "SELECT id, done_at FROM " + table + " WHERE id LIKE '" + prefix + "%' AND id > ? ORDER BY id";
+        try (PreparedStatement page = link.connection().prepareStatement(sql)) {
+            page.setMaxRows(PAGE);
+            List<String> ids = List.of(prefix);
+            do {
+                page.setString(1, ids.get(ids.size() - 1));
+                link.execute(page);
+                ids = link.all(page.getResultSet(), row -> {
+                    String id = row.getString(1);
+                    reader.accept(id.substring(PREFIX_LENGTH), row.getLong(2));
+                    return id;
+                });
+            } while (ids.size() == PAGE);
+        }
+    }
+
+    void delete(Link link, List<String> marks) throws SQLException {
+        for (String list : lists(marks)) {
+            link.execute("DELETE FROM " + table + " WHERE id IN (" + list + ")");
+        }
     }
 
     @Override
@@ -108,7 +145,11 @@ record MarkTable(String table, String prefix, Transactions rules) implements Key
 
     @Override
     public void add(Link link, List<String> marks) throws SQLException {
-        long now = System.currentTimeMillis();
+        add(link, marks, System.currentTimeMillis());
+    }
+
+    /** @param now milliseconds since 1970 */
+    void add(Link link, List<String> marks, long now) throws SQLException {
         String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
         String words = rules.words();
         if (words != null) {
@@ -134,9 +175,7 @@ record MarkTable(String table, String prefix, Transactions rules) implements Key
         if (contents.isEmpty()) {
             return;
         }
-        for (String list : lists(List.copyOf(contents.keySet()))) {
-            link.execute("DELETE FROM " + table + " WHERE id IN (" + list + ")");
-        }
+        delete(link, List.copyOf(contents.keySet()));
         try (PreparedStatement each = link.connection()
                 .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "
                         + OwnTable.SECOND_VERSION + ", ?, ?)")) {

@@ -4,15 +4,17 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
+import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.progress.entry.Backlog;
 import io.github.callpipe.internal.progress.entry.Recovered;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.Spool;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,16 +22,49 @@ import org.jspecify.annotations.Nullable;
 interface Marks extends AutoCloseable {
     /** What is known of the rows whose output is written. It never changes, and may be made on any thread. */
     interface Tally {
-        Tally plus(Stream<Input> rows);
+        Tally plus(Stream<Input> rows, RejectedRows rejects);
 
-        /** For the checkpoint's own row. */
+        /** For {@link CheckpointEntry#rows}. */
         String summary();
+
+        /** What else the checkpoint's entry is to have. */
+        default Map<String, Object> details() {
+            return Map.of();
+        }
+
+        /** False if it is sure that no row has left work in the database. */
+        default boolean hasWork() {
+            return true;
+        }
+
+        /** The last row that had an outcome when the run began. A retry goes through earlier rows. */
+        default long through() {
+            return 0;
+        }
 
         /** Writes what else there is to record, in the open transaction. */
         default void store(Link link) throws SQLException {}
 
         /** That transaction is committed. */
         default void stored() {}
+    }
+
+    /**
+     * How far the outputs have got.
+     *
+     * @param lastRow in this run's numbers
+     * @param rows how many are done, in all runs
+     */
+    record Reach(long lastRow, long rows, long rejected, Tally tally) {
+        /** For a series whose outputs are given these rows at the start. */
+        static Reach ofSeries(EarlierRun earlier, UnitOfWork first, Tally tally) {
+            CheckpointEntry entry = earlier.entry();
+            return new Reach(
+                    0,
+                    (entry == null ? 0 : entry.lastRow()) + first.rows(),
+                    (entry == null ? 0 : entry.rejected()) + first.rejects.size(),
+                    tally);
+        }
     }
 
     /** What must be as it was for a run to go on, even with other steps; empty for a position. */
@@ -61,19 +96,22 @@ interface Marks extends AutoCloseable {
     /**
      * Sees to it that the queue gives no row that is done, but for those that must keep their place.
      *
-     * @param entry null if there is nothing to resume
-     * @param backlog all of whose rows go to {@code recovered}, unless the outputs have them
-     * @return the tally with the rows that are to be written first; null if there is nothing to run
+     * @param earlier the rows of whose journal all go to {@code recovered}, unless the outputs have them
+     * @return the reach with the rows that are to be written first; null if there is nothing to run
      */
     @Nullable
-    Tally skipDone(
-            RowQueue queue,
-            List<Field> input,
-            CheckpointTable.@Nullable Entry entry,
-            Backlog backlog,
-            Recovered recovered,
-            Worker worker)
+    Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
             throws IOException, SQLException;
+
+    /** After {@link #skipDone}: whether this run takes up all earlier rejects, so that its own are to replace them. */
+    default boolean replacesRejects() {
+        return false;
+    }
+
+    /** What the checkpoint's list of rejected rows gains from these rows. */
+    default Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
+        return new Spool();
+    }
 
     /** Deletes what an earlier checkpoint of the same name has left, in the open transaction. */
     default void forget() throws SQLException {}

@@ -47,15 +47,16 @@ final class PartMigration {
 
     /** For use outside any transaction, by the run that holds the checkpoint. */
     static void run(JobConnection connection, CheckpointTable checkpoint, JournalTable journal) throws SQLException {
-        String parts = checkpoint.mayHaveParts() ? OwnTable.find(connection, NAME) : null;
-        if (parts == null) {
+        OwnTable found = checkpoint.mayHaveParts() ? new OwnTables(connection).find(NAME) : null;
+        if (found == null) {
             return;
         }
+        String parts = found.fullName();
         Link link = connection.link();
         // Each connection of such a run has a row that its transactions change. Deleting it waits for a commit under
         // way, and fails any later one.
         link.update("DELETE FROM " + parts + " WHERE name = ? AND part LIKE 'connection %'", checkpoint.name());
-        CheckpointTable.Entry entry = checkpoint.read();
+        CheckpointEntry entry = checkpoint.read();
         if (entry == null || !entry.hasParts()) {
             return;
         }

@@ -3,55 +3,33 @@ package io.github.callpipe.internal.progress;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.engine.InputSpool;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.progress.entry.Backlog;
-import io.github.callpipe.internal.progress.entry.JournalEntry;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.Rerun;
 import io.github.callpipe.internal.progress.entry.Recovered;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Digest;
-import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All rows up to one position are done, and a digest shows that they are still the same. */
-record PositionMarks(CheckpointTable table, Range range) implements Marks {
+/** All rows up to one position have an outcome. Checksums show that they are still the same, and a list tells the rejects among them. */
+record PositionMarks(CheckpointName name, JobSpec job, Worker worker) implements Marks {
     private static final Remedy START_OVER = Setting.START_OVER.set("forget it and run every row again");
-
-    private record Rows(Digest digest) implements Tally {
-        @Override
-        public Tally plus(Stream<Input> rows) {
-            Digest next = digest.copy();
-            rows.forEachOrdered(row -> add(next, row));
-            return new Rows(next);
-        }
-
-        @Override
-        public String summary() {
-            return digest.hex();
-        }
-    }
-
-    private static void add(Digest digest, Input row) {
-        for (Input line : row.lines()) {
-            digest.add(line.raw() == null ? line.values() : new Object[] {line.raw()});
-        }
-    }
+    private static final Remedy RETRY = Setting.RETRY_REJECTS.set("run the rejected rows");
 
     @Override
     public List<Object> identity(List<Field> input) {
-        return List.of(Field.names(input), range.from());
+        return List.of(Field.names(input), job.range().from());
     }
 
     @Override
@@ -61,122 +39,125 @@ record PositionMarks(CheckpointTable table, Range range) implements Marks {
 
     @Override
     public RowMark mark(Input row, boolean withValues) {
-        return RowMark.inPlace(row, checksum(row));
-    }
-
-    private static long checksum(Input row) {
-        Digest digest = Digest.reused();
-        add(digest, row);
-        return digest.takeChecksum();
+        return RowMark.inPlace(row, RowSums.checksum(row));
     }
 
     @Override
-    public @Nullable Tally skipDone(
-            RowQueue queue,
-            List<Field> input,
-            CheckpointTable.@Nullable Entry entry,
-            Backlog backlog,
-            Recovered recovered,
-            Worker worker)
+    public boolean replacesRejects() {
+        return job.policy().rerun() == Rerun.RETRY_REJECTS;
+    }
+
+    @Override
+    public Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
+        return rejects.records();
+    }
+
+    @Override
+    public @Nullable Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
             throws IOException, SQLException {
-        Digest done = new Digest();
-        if (entry == null) {
-            return new Rows(done);
+        CheckpointEntry entry = earlier.entry();
+        if (entry == null || !earlier.hasRows()) {
+            return new Reach(0, 0, 0, new RowSums());
         }
-        for (long number = 0; number < entry.lastRow(); ) {
-            Input row = queue.next();
-            if (row == null) {
-                break;
-            }
-            number = row.last();
-            add(done, row);
+        RejectedRows rejects = RejectedRows.of(entry, earlier.kept());
+        if (replacesRejects() && rejects.size() < entry.rejected()) {
+            throw CheckpointName.refusal(
+                    name.subject()
+                            + " is from an earlier release, which did not record which rows it rejected. Give the file of rejects as the input instead.");
         }
+        InputComparison comparison = new InputComparison(entry, rejects);
+        DoneRows done = new DoneRows(name, earlier, rejects, replacesRejects(), recovered);
+        done.takeFrom(queue, comparison, worker.stop());
         RunTotals totals = worker.totals();
-        totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);
-        totals.rejectedEarlier = entry.rejected();
-        boolean same = done.hex().equals(entry.rows());
-        if (worker.stop().isRequested()) {
-            return null;
-        } else if (entry.finished()) {
-            refuseNewInput(same, entry.lastRow(), queue.next());
-            worker.note("Checkpoint " + table.name() + " is finished, so nothing was run. ", START_OVER);
-            return null;
-        } else if (!same) {
-            throw table.mismatch(
-                    Text.of("the input's rows up to ", Text.row(entry.lastRow()), ", which are done, have changed"));
+        totals.isRetry = replacesRejects() || comparison.through() > entry.lastRow();
+        if (!replacesRejects()) {
+            totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);
+            totals.rejectedEarlier = entry.rejected();
         }
-        backlog.skip(mark -> mark.number() <= entry.lastRow());
-        recover(queue, backlog, recovered, done, worker.stop());
         if (worker.stop().isRequested()) {
             return null;
+        } else if (entry.finished() && !replacesRejects()) {
+            endFinishedRun(entry, comparison, queue.next());
+            return null;
+        } else if (!comparison.hasSameSuccesses()) {
+            throw name.mismatch(comparison.change());
+        } else if (entry.finished() && name.isGiven() && done.isFollowedByRow()) {
+            throw grown(comparison.through() + 1);
         }
         UnitOfWork first = recovered.first();
+        RowSums sums = comparison.sums().plus(first.inputs(), RejectedRows.of(first));
+        if (replacesRejects()) {
+            worker.note(name.subject() + ": trying "
+                    + Words.count(done.rowsToRetry().size(), "row") + " again.");
+            earlier.kept().clear(KeptRows.Kind.REJECTED_ROWS);
+            earlier.kept().clear(KeptRows.Kind.ROWS_TO_RETRY);
+            earlier.kept().add(KeptRows.Kind.ROWS_TO_RETRY, done.rowsToRetry());
+            return new Reach(0, 0, 0, sums.withoutRejects(Math.max(comparison.through(), done.lastRow())));
+        }
         long lastRow = first.isEmpty() ? entry.lastRow() : first.lastRow();
         totals.committedThrough = Math.max(lastRow, totals.committedThrough);
         totals.rejectedEarlier += first.rejects.size();
-        if (lastRow > 0) {
-            worker.note("Checkpoint " + table.name() + ": going on after ", Text.row(lastRow), ".");
+        if (earlier.inDoubt().isEmpty()) {
+            announce(lastRow, totals);
         }
-        return new Rows(done);
+        return new Reach(lastRow, lastRow, totals.rejectedEarlier, sums);
     }
 
-    /** Reads the queue up to the journal's last row, and gives back all from the first row that is not done. */
-    private void recover(RowQueue queue, Backlog backlog, Recovered recovered, Digest done, StopRequest stop)
-            throws IOException, SQLException {
-        InputSpool left = new InputSpool();
-        try {
-            while (backlog.peek() != null) {
-                JournalEntry stored = backlog.take();
-                Input row = queue.next();
-                for (; row != null && row.number() < stored.mark().number(); row = queue.next()) {
-                    left.add(row);
-                }
-                if (stop.isRequested()) {
-                    return;
-                } else if (row == null
-                        || row.number() != stored.mark().number()
-                        || checksum(row) != stored.mark().checksum()) {
-                    throw table.mismatch(
-                            Text.of("the input's ", Text.row(stored.mark().number()), ", which is done, has changed"));
-                } else if (left.size() == 0) {
-                    add(done, row);
-                    recovered.writeFirst(stored, row);
-                } else {
-                    left.add(row);
-                    recovered.keepInPlace(stored, row);
-                }
-            }
-        } finally {
-            queue.giveBack(left.stream().onClose(left::close));
+    private void announce(long lastRow, RunTotals totals) {
+        if (!name.isGiven() && job.policy().rerun() == Rerun.UNSAID) {
+            Object done = totals.isRetry
+                    ? "It was trying rejected rows again"
+                    : lastRow < job.range().from()
+                            ? "Some of its work is committed"
+                            : Text.of("Committed: ", Text.rows(job.range().from(), lastRow));
+            throw CheckpointName.refusal(
+                    name.subject() + " did not finish, so running every row would repeat work. ",
+                    done,
+                    totals.rejectedEarlier > 0 ? ", but for " + Words.count(totals.rejectedEarlier, "reject") : "",
+                    ".\n",
+                    START_OVER,
+                    "\n",
+                    Setting.RESUME.set("run the rest"));
+        } else if (lastRow > 0) {
+            worker.note(
+                    name.isGiven() ? name.subject() + ": going on after " : "Resuming after ", Text.row(lastRow), ".");
         }
     }
 
-    /** A finished checkpoint would pass over the new rows in silence. */
-    private void refuseNewInput(boolean same, long lastRow, @Nullable Input added) {
-        if (!same || added != null) {
-            throw Problem.of(
-                    CallpipeException.Code.PROGRESS_MISMATCH,
-                    "Checkpoint " + table.name() + " is finished, so nothing was run. ",
-                    news(same, lastRow, added));
-        }
-    }
-
-    /** What has become of a finished run's input. */
-    private static Text news(boolean same, long lastRow, @Nullable Input added) {
-        if (!same || added == null) {
-            return Text.of(
-                    "Its input has changed: the rows up to ",
-                    Text.row(lastRow),
+    /** Refuses new rows, which a finished checkpoint would skip in silence. */
+    private void endFinishedRun(CheckpointEntry entry, InputComparison comparison, @Nullable Input added) {
+        String finished = name.subject() + " is finished, so nothing was run. ";
+        if (!comparison.hasSameSuccesses()) {
+            throw CheckpointName.refusal(
+                    finished + "Its input has changed: the rows up to ",
+                    Text.row(entry.lastRow()),
                     " are not those that it ran",
                     added == null ? "." : Text.of(", and ", Text.row(added.number()), " is the first past them."),
-                    Setting.CHECKPOINT.set("run this input under another name"),
+                    name.isGiven() ? List.of(Setting.CHECKPOINT.set("run this input under another name")) : List.of(),
                     START_OVER);
+        } else if (added != null) {
+            throw grown(added.number());
+        } else if (name.isGiven() && !comparison.hasSameRejects()) {
+            throw CheckpointName.refusal(
+                    finished + "Its input has changed, in rows that were rejected.", RETRY, START_OVER);
+        } else if (!name.isGiven() && job.policy().rerun() == Rerun.UNSAID) {
+            throw CheckpointName.refusal(
+                    name.subject() + " committed all rows, and was then cut off.\n",
+                    START_OVER,
+                    "\n",
+                    Setting.RESUME.set("complete it"));
         }
-        return Text.of(
-                "Its input has grown: ",
-                Text.row(added.number()),
+        worker.note(finished, entry.rejected() > 0 ? List.of(RETRY) : List.of(), START_OVER);
+    }
+
+    private CallpipeException grown(long firstNew) {
+        return CheckpointName.refusal(
+                name.subject() + " is finished, so nothing was run. Its input has grown: ",
+                Text.row(firstNew),
                 " is the first new one.",
-                Setting.FROM_ROW.set("run only the new rows", Long.toString(added.number())),
+                name.isGiven()
+                        ? Setting.FROM_ROW.set("run only the new rows", Long.toString(firstNew))
+                        : Setting.RETRY_REJECTS.set("run the rejected rows and the new ones"),
                 START_OVER);
     }
 }

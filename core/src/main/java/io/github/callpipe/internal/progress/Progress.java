@@ -1,6 +1,5 @@
 package io.github.callpipe.internal.progress;
 
-import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.Participant;
@@ -48,16 +47,32 @@ public interface Progress extends AutoCloseable {
         return new KnownOutcomes();
     }
 
+    /** Whether it needs to know which output rows each input row gave. */
+    default boolean keepsOutcomes() {
+        return false;
+    }
+
+    /** Whether it has a journal in the database, which can tell what became of a commit whose answer was lost. */
+    default boolean commitsWithWork() {
+        return false;
+    }
+
     /**
      * Takes the rows that are done out of the queue. No output is touched.
      *
      * @param form for the rows that the outputs lack
      * @return false if there is nothing to run
      */
-    default boolean skipDone(RowQueue queue, List<Field> input, RowProgram program, UnitOfWork.Form form)
+    default boolean skipDone(RowQueue queue, PlannedInput input, RowProgram program, UnitOfWork.Form form)
             throws IOException, SQLException {
         return true;
     }
+
+    /** There is nothing to run. Gives the earlier rows to the sinks that each run makes anew, which are not open yet. */
+    default void repeatOutput(List<SinkWriter> writers) throws IOException, SQLException, EarlyEnd {}
+
+    /** The sinks have been opened, and the run is refused because one lacks a column. */
+    default void afterRefusedColumns() {}
 
     /**
      * Comes once the sinks are open, before any row runs. What it writes is part of the first commit.
@@ -70,7 +85,7 @@ public interface Progress extends AutoCloseable {
     }
 
     /** That first commit has been made before any row. */
-    default void startIsCommitted() {}
+    default void startIsCommitted() throws IOException {}
 
     /** Lets several connections go on from here. */
     default SharedRecord share(int connections) throws SQLException {
@@ -78,7 +93,12 @@ public interface Progress extends AutoCloseable {
     }
 
     /** The run has ended early, and its open work is rolled back. Its sinks are still open. */
-    default void afterEarlyEnd() {}
+    default void afterEarlyEnd(EarlyEnd end) {}
+
+    /** After an early end: whether it is a checkpoint from which the next run can go on by itself. */
+    default boolean isResumable() {
+        return false;
+    }
 
     /** After a run that ended early: whether another has recorded some of the same marks in the meantime. */
     default boolean wasOvertaken() throws SQLException {

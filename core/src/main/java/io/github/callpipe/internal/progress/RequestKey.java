@@ -59,10 +59,11 @@ public final class RequestKey implements Progress, Participant {
     public RequestKey(JobConnection connection, String key, String request, Sink.@Nullable Replayable output)
             throws SQLException {
         this.link = connection.link();
-        this.key = Digest.of(key);
+        OwnTable found = new OwnTables(connection).ensure(OwnTable.Kind.REQUEST, Setting.IDEMPOTENCY_KEY);
+        this.key = Digest.of(found.stored(key));
         this.request = Digest.of(request);
         this.output = output;
-        this.table = OwnTable.ensure(connection, "callpipe_request", "requests.sql", Setting.IDEMPOTENCY_KEY);
+        this.table = found.fullName();
         if (!connection.lock(table + "/" + this.key, WAIT)) {
             throw Problem.of(
                     CallpipeException.Code.PROGRESS_IN_USE,

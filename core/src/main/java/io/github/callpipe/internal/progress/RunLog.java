@@ -14,15 +14,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Table {@code callpipe_run}: the last runs under each checkpoint. No promise rests on it, so a run goes on where it cannot be kept. */
 record RunLog(JobConnection connection, @Nullable String table, String name, long number) {
-    static final String NAME = "callpipe_run";
+
     private static final int KEPT = 20;
     private static final int LONGEST_ERROR = 2000;
 
     /** For the run that holds the checkpoint, outside any transaction. */
-    static RunLog begin(JobConnection connection, String name, Notes notes) throws SQLException {
+    static RunLog begin(JobConnection connection, OwnTables tables, String checkpoint, Notes notes)
+            throws SQLException {
         Link link = connection.link();
         try {
-            String table = OwnTable.ensure(connection, NAME, "runs.sql", Setting.CHECKPOINT);
+            OwnTable found = tables.ensure(OwnTable.Kind.RUN, Setting.CHECKPOINT);
+            String table = found.fullName();
+            String name = found.stored(checkpoint);
             long number = 1
                     + link.query(
                                     "SELECT MAX(run_number) FROM " + table + " WHERE name = ?",
@@ -43,10 +46,15 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
             if (link.connection().isClosed()) {
                 throw e;
             }
-            notes.accept(
-                    "This run will not show in the checkpoint's status: table " + NAME + " cannot be made or written.");
-            return new RunLog(connection, null, name, 0);
+            notes.accept("This run will not show in the checkpoint's status: table " + OwnTable.Kind.RUN.tableName()
+                    + " cannot be made or written.");
+            return none(connection);
         }
+    }
+
+    /** For a run that leaves no line in the log. */
+    static RunLog none(JobConnection connection) {
+        return new RunLog(connection, null, "", 0);
     }
 
     void end(RunTotals totals, int exitCode, @Nullable String error) {
@@ -81,10 +89,10 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
     }
 
     /** The newest comes first. */
-    static List<Checkpoints.PastRun> read(Link link, String table, String name) throws SQLException {
+    static List<Checkpoints.PastRun> read(Link link, OwnTable table, String name) throws SQLException {
         return link.query(
                 "SELECT started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message FROM "
-                        + table + " WHERE name = ? ORDER BY run_number DESC",
+                        + table.fullName() + " WHERE name = ? ORDER BY run_number DESC",
                 row -> new Checkpoints.PastRun(
                         Instant.ofEpochMilli(row.getLong(1)),
                         row.getLong(2) == 0
@@ -97,6 +105,6 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                                         row.getLong(6),
                                         row.getInt(7),
                                         row.getString(8))),
-                name);
+                table.stored(name));
     }
 }

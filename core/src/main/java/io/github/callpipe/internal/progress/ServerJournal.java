@@ -26,7 +26,7 @@ record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input
 
     @Override
     public String head(long row) {
-        return journal.mark(rows.apply(row), true).head();
+        return journal.records().markWithValues(rows.apply(row)).head();
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
@@ -14,7 +15,9 @@ import io.github.callpipe.internal.job.Policy;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as keys alone, in the {@link Ledger}. It takes no lock, so another run may do the same rows at the same time. */
@@ -29,17 +32,22 @@ final class SharedKeys implements Progress, Participant {
     private List<String> rejected = List.of();
 
     SharedKeys(Worker worker, Policy policy, String name, List<String> fields) throws SQLException {
-        this.ledger = Ledger.open(worker.connection(), name);
+        this.ledger = Ledger.open(worker, name);
         this.fields = fields;
         this.policy = policy;
         this.worker = worker;
     }
 
     @Override
-    public boolean skipDone(RowQueue queue, List<Field> input, RowProgram program, UnitOfWork.Form form) {
+    public boolean skipDone(RowQueue queue, PlannedInput input, RowProgram program, UnitOfWork.Form form) {
         // An input that is wholly empty has no fields.
-        if (!input.isEmpty()) {
-            filter = new KeyFilter(ledger, fields, input, policy, worker);
+        if (!input.fields().isEmpty()) {
+            // The ledger has only digests, which cannot be brought to a type. So one row's text could pass for
+            // another's fraction.
+            Map<Field, Type> types = new HashMap<>(input.parameterTypes());
+            types.values().removeIf(type -> type.kind().isNumber() && type.kind() != Type.Kind.INTEGER);
+            RowKeys keys = new RowKeys(ledger, fields, new PlannedInput(input.fields(), types, input.spelling()));
+            filter = new KeyFilter(ledger, keys, true, policy, worker);
             queue.siftBy(filter);
         }
         return true;

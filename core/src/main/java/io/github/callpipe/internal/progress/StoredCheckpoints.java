@@ -7,6 +7,7 @@ import io.github.callpipe.internal.progress.entry.Backlog;
 import io.github.callpipe.internal.progress.entry.JournalEntry;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -39,15 +40,58 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         });
     }
 
+    private OwnTables tables() throws SQLException {
+        return new OwnTables(connection);
+    }
+
     private Set<String> names() throws SQLException {
         Set<String> names = new TreeSet<>();
-        for (String own : List.of(CheckpointTable.NAME, RunLog.NAME)) {
-            String table = OwnTable.find(connection, own);
+        for (OwnTable.Kind kind : List.of(OwnTable.Kind.CHECKPOINT, OwnTable.Kind.RUN)) {
+            OwnTable table = tables().find(kind);
             if (table != null) {
-                names.addAll(connection.link().query("SELECT DISTINCT name FROM " + table, row -> row.getString(1)));
+                table.names(connection
+                                .link()
+                                .query("SELECT DISTINCT name FROM " + table.fullName(), row -> row.getString(1)))
+                        .forEach(names::add);
             }
         }
         return names;
+    }
+
+    private CheckpointTable open(String name) throws SQLException {
+        return new CheckpointTable(
+                connection.link(), tables().ensure(OwnTable.Kind.CHECKPOINT, Setting.CHECKPOINT), name);
+    }
+
+    private MarkTable marks(String name) throws SQLException {
+        return MarkTable.of(tables().ensure(OwnTable.Kind.MARK, Setting.CHECKPOINT), connection, name);
+    }
+
+    private CheckpointLock lock(CheckpointTable table) {
+        return new CheckpointLock(connection, table, CheckpointName.given(table.name()));
+    }
+
+    @Override
+    public List<String> sqlToCreateTables(@Nullable String schema, List<String> roles) {
+        return ask("look for Callpipe's tables", () -> new TableSetup(connection, schema).statements(roles));
+    }
+
+    @Override
+    public void createTables(@Nullable String schema, List<String> roles) {
+        List<String> statements = sqlToCreateTables(schema, roles);
+        ask("make Callpipe's tables", () -> {
+            connection
+                    .transaction()
+                    .alone(
+                            connection.link().connection().getMetaData().dataDefinitionCausesTransactionCommit()
+                                    || !tables().hasSchemas(),
+                            () -> {
+                                for (String statement : statements) {
+                                    connection.link().execute(statement);
+                                }
+                            });
+            return true;
+        });
     }
 
     private CheckpointTable table(String name) throws SQLException {
@@ -59,7 +103,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
                         .limit(1)
                         .map(near -> " Did you mean " + near + "?")
                         .toList());
-        return CheckpointTable.open(connection, name);
+        return open(name);
     }
 
     @Override
@@ -68,16 +112,16 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     }
 
     private Status read(String name) throws SQLException {
-        CheckpointTable table = CheckpointTable.open(connection, name);
-        boolean held = new CheckpointLock(connection, table).isHeld();
-        CheckpointTable.Entry entry = table.glance();
+        CheckpointTable table = open(name);
+        boolean held = lock(table).isHeld();
+        CheckpointEntry entry = table.glance();
         Counts counts = entry == null ? new Counts(0, 0) : count(name, entry);
-        String log = OwnTable.find(connection, RunLog.NAME);
+        OwnTable log = tables().find(OwnTable.Kind.RUN);
         List<PastRun> runs = log == null ? List.of() : RunLog.read(connection.link(), log, name);
         return new Status(
                 name,
                 held ? State.RUNNING : state(entry, runs.isEmpty() ? null : runs.get(0)),
-                counts.rows() - (entry != null && hasKeys(entry) ? counts.rejected() : 0),
+                counts.rows(),
                 counts.rejected(),
                 runs);
     }
@@ -85,17 +129,17 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     private record Counts(long rows, long rejected) {}
 
     /** With the rows that only the journal has so far. By position, those count up to the first row that is not done. */
-    private Counts count(String name, CheckpointTable.Entry entry) throws SQLException {
-        String table = OwnTable.find(connection, JournalTable.NAME);
+    private Counts count(String name, CheckpointEntry entry) throws SQLException {
+        OwnTable table = tables().find(OwnTable.Kind.JOURNAL);
+        JournalTable journal = table == null ? null : JournalTable.of(table, name);
+        Link link = connection.link();
         long rows = entry.lastRow();
         long rejected = entry.rejected();
-        if (table == null) {
-            return new Counts(rows, rejected);
-        }
-        JournalTable journal = JournalTable.of(table, name);
         Series series = entry.series();
-        try (Backlog backlog =
-                journal.backlog(connection.link(), journal.spans(connection.link()), RowMark.BY_NUMBER)) {
+        try (EarlierRun run = journal == null
+                ? EarlierRun.none()
+                : journal.earlierRun(link, entry, journal.spans(link), RowMark.BY_NUMBER)) {
+            Backlog backlog = run.backlog();
             backlog.skip(mark -> mark.number() <= (series == null ? entry.lastRow() : series.through()));
             while (backlog.peek() != null) {
                 JournalEntry next = backlog.take();
@@ -106,15 +150,17 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
                         + next.mark().span();
                 rejected += next.isReject() ? next.mark().span() + 1 : 0;
             }
+            return hasKeys(entry)
+                    ? new Counts(rows - rejected, KeyMarks.countRejects(entry, run.kept(), marks(name), link))
+                    : new Counts(rows, rejected);
         }
-        return new Counts(rows, rejected);
     }
 
-    private static boolean hasKeys(CheckpointTable.Entry entry) {
+    private static boolean hasKeys(CheckpointEntry entry) {
         return entry.rows().startsWith(KeyMarks.KIND);
     }
 
-    private static State state(CheckpointTable.@Nullable Entry entry, @Nullable PastRun last) {
+    private static State state(@Nullable CheckpointEntry entry, @Nullable PastRun last) {
         if (entry != null && entry.finished()) {
             return State.FINISHED;
         } else if (last == null) {
@@ -131,14 +177,14 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     @Override
     public Checkpoints.Marks doneBefore(String name, Instant time) {
         return ask("read the checkpoint", () -> {
-            CheckpointTable.Entry entry = series(table(name));
-            long count = MarkTable.open(connection, name).count(connection.link(), time.toEpochMilli());
+            CheckpointEntry entry = series(table(name));
+            long count = marks(name).count(connection.link(), time.toEpochMilli());
             return hasKeys(entry) ? new Checkpoints.Marks(count, 0) : new Checkpoints.Marks(0, count);
         });
     }
 
-    private static CheckpointTable.Entry series(CheckpointTable table) throws SQLException {
-        CheckpointTable.Entry entry = table.glance();
+    private static CheckpointEntry series(CheckpointTable table) throws SQLException {
+        CheckpointEntry entry = table.glance();
         if (entry == null || entry.series() == null) {
             throw Problem.refused("Checkpoint " + table.name()
                     + " records neither keys nor files, so it can only be forgotten as a whole.");
@@ -150,7 +196,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     public void forgetBefore(String name, Instant time) {
         change(name, table -> {
             series(table);
-            MarkTable marks = MarkTable.open(connection, name);
+            MarkTable marks = marks(name);
             return () -> marks.forget(connection.link(), time.toEpochMilli());
         });
     }
@@ -166,16 +212,15 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     @Override
     public void forget(String name) {
         change(name, table -> {
-            String marks = OwnTable.find(connection, MarkTable.NAME);
-            String journal = OwnTable.find(connection, JournalTable.NAME);
-            List<String> others = Stream.of(
-                            OwnTable.find(connection, PartMigration.NAME), OwnTable.find(connection, RunLog.NAME))
+            OwnTable marks = tables().find(OwnTable.Kind.MARK);
+            OwnTable journal = tables().find(OwnTable.Kind.JOURNAL);
+            List<OwnTable> others = Stream.of(tables().find(PartMigration.NAME), tables().find(OwnTable.Kind.RUN))
                     .filter(Objects::nonNull)
                     .toList();
             return () -> {
                 table.forget();
-                for (String other : others) {
-                    connection.link().update("DELETE FROM " + other + " WHERE name = ?", name);
+                for (OwnTable other : others) {
+                    connection.link().update("DELETE FROM " + other.fullName() + " WHERE name = ?", other.stored(name));
                 }
                 if (journal != null) {
                     JournalTable.of(journal, name).deleteAll(connection.link());
@@ -195,7 +240,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     private void change(String name, Change change) {
         ask("forget checkpoint " + name, () -> {
             CheckpointTable table = table(name);
-            new CheckpointLock(connection, table).take();
+            lock(table).take();
             connection.transaction().alone(false, change.of(table)::run);
             return true;
         });

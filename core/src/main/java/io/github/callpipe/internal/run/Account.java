@@ -8,6 +8,7 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.job.Rerun;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.shared.Setting;
@@ -17,8 +18,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** Says of a run that ended early why it did, what was committed, and how to go on. */
-record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd end, Besides besides) {
+/**
+ * Says of a run that ended early why it did, what was committed, and how to go on.
+ *
+ * @param isResumable whether it has a checkpoint from which the next run can go on by itself
+ */
+record Account(
+        RunRequest request, RunRules rules, RunTotals totals, EarlyEnd end, Besides besides, boolean isResumable) {
     /**
      * What is committed besides rows.
      *
@@ -73,7 +79,7 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
             rows = caveat == null ? "Nothing is committed: this was a dry run." : "This was a dry run.";
         } else if (totals.replayed) {
             rows = "The rows were committed by an earlier request with this key. Hook after-loop is still owed.";
-        } else if (request.isSeries()) {
+        } else if (request.isSeries() || totals.isRetry) {
             rows = "Committed in this run: " + Words.count(totals.rowsRead, "row")
                     + (totals.rowsRejected > 0 ? ", but for " + Words.count(totals.rowsRejected, "reject") + "." : ".");
         } else if (!totals.later.isEmpty()) {
@@ -105,16 +111,20 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
     }
 
     private List<Remedy> resume(Code code) {
-        boolean hasRecord = rules.policy().checkpoint() != null || request.keys() != null;
+        boolean hasRecord = isResumable || request.keys() != null;
         if (hasRecord
                 && (end.kept().isEmpty() || (request.keys() == null && rules.choosesTransactions()))
                 && code != Code.CANNOT_UNDO) {
-            return List.of(Setting.CHECKPOINT.remedy(
-                    Remedy.Action.RUN_AGAIN,
-                    end.isOfOwnCommit()
-                            ? "go on, which also settles that"
-                            : end.isUnknown() ? "go on, if the routine commits nothing by itself" : "go on"));
-        } else if (rules.policy().dryRun() || !request.hasInput() || code == Code.EMPTY_INPUT) {
+            String purpose = end.isOfOwnCommit()
+                    ? "go on, which also settles that"
+                    : end.isUnknown() ? "go on, if the routine commits nothing by itself" : "go on";
+            boolean resumesByItself = request.keys() != null
+                    || (rules.policy().checkpoint() != null && rules.policy().rerun() != Rerun.RETRY_REJECTS);
+            return List.of(
+                    resumesByItself
+                            ? Setting.CHECKPOINT.remedy(Remedy.Action.RUN_AGAIN, purpose)
+                            : Setting.RESUME.set(purpose));
+        } else if (rules.policy().dryRun() || !request.hasInput() || code == Code.EMPTY_INPUT || totals.isRetry) {
             return List.of();
         }
         if (hasQuery()) {
@@ -129,7 +139,8 @@ record Account(RunRequest request, RunRules rules, RunTotals totals, EarlyEnd en
             remedies.add((rules.policy().workers() > 1 ? Setting.SKIP_ROWS : Setting.FROM_ROW)
                     .remedy(Remedy.Action.CHECK_DATABASE, "go on", known));
             if (end.isOfOwnCommit() && rules.policy().workers() == 1) {
-                remedies.add(Setting.CHECKPOINT.set("have a later run settle such a doubt by itself"));
+                remedies.add((request.files() == null ? Setting.CHECKPOINT : Setting.INIT)
+                        .set("have a later run settle such a doubt by itself"));
             }
             return remedies;
         }

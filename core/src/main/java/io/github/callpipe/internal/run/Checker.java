@@ -6,6 +6,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.job.ExecuteSpec;
@@ -17,6 +18,7 @@ import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.program.Stage;
+import io.github.callpipe.internal.progress.TableCheck;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;
@@ -49,6 +51,9 @@ public final class Checker {
     private final @Nullable String user;
     private final Notes notes;
     private final List<Finding> findings = new ArrayList<>();
+
+    /** Of the steps that have been looked at. */
+    private boolean mayWrite;
 
     /** @param user who will run the job; null for the connection's own */
     public Checker(JobConnection connection, @Nullable String user, Notes notes) {
@@ -143,6 +148,7 @@ public final class Checker {
                         context(job))
                 : Stage.plan(named, given, position, context(job));
         chooseMode(job, connection, stage.hints(), stage.step().batching());
+        mayWrite |= !stage.hints().has(Hint.READS_ONLY);
         for (Routine routine : stage.step().routines()) {
             if (!connection.scripts().rights().mayCall(user, routine)) {
                 found(named.name(), who() + " may not call " + routine.qualifiedName() + ".");
@@ -196,6 +202,30 @@ public final class Checker {
                     null,
                     (isTarget ? "Target " : "Source ") + table + ": "
                             + connection.dialect().transactions().failure(e).describe());
+        }
+    }
+
+    /** For after the steps. Without any table, a checkpoint that has no name is kept on the machine that runs the job. */
+    public void checkpointTables(JobSpec job, boolean readsFiles, boolean readsFolder) {
+        boolean isNamed = job.policy().checkpoint() != null;
+        if (isNamed || (readsFiles && (mayWrite || job.outTable() != null))) {
+            attempt(null, "Cannot look at Callpipe's tables", () -> {
+                for (TableCheck.Lack lack : TableCheck.of(
+                        connection,
+                        user,
+                        who(),
+                        isNamed && (readsFolder || !job.oncePer().isEmpty()))) {
+                    if (isNamed || lack.exists()) {
+                        found(null, lack.message());
+                    } else {
+                        notes.add(
+                                Text.of(
+                                        lack.message(),
+                                        " Until then, runs keep their record on their own machine, where it cannot settle a kill."));
+                    }
+                }
+                return job;
+            });
         }
     }
 

@@ -20,7 +20,6 @@ import io.github.callpipe.internal.engine.Hooks;
 import io.github.callpipe.internal.engine.NumberedRows;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RejectLimit;
-import io.github.callpipe.internal.engine.Rejects;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunPlan;
 import io.github.callpipe.internal.engine.RunTotals;
@@ -30,16 +29,18 @@ import io.github.callpipe.internal.engine.SourceReader;
 import io.github.callpipe.internal.engine.Throttle;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.engine.group.Groups;
 import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.Rerun;
 import io.github.callpipe.internal.parallel.ParallelRun;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.program.Replanned;
-import io.github.callpipe.internal.progress.Checkpoint;
+import io.github.callpipe.internal.progress.CheckpointOpener;
+import io.github.callpipe.internal.progress.CheckpointRequest;
 import io.github.callpipe.internal.progress.ExitCodes;
+import io.github.callpipe.internal.progress.PlannedInput;
 import io.github.callpipe.internal.progress.Progress;
 import io.github.callpipe.internal.progress.RequestKey;
 import io.github.callpipe.internal.row.StepFailure;
@@ -58,6 +59,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a job: everything that comes before the first row and after the last. */
@@ -72,6 +74,7 @@ public final class Execution {
     private final Outputs outputs;
     private final RoutineCheck routines;
     private final Throttle throttle;
+    private final InputRows input;
     private Progress progress = Progress.NONE;
 
     /** Whether the open transaction has the work of hook before-loop. */
@@ -104,6 +107,7 @@ public final class Execution {
                         : request.listener(),
                 stop);
         this.outputs = new Outputs(request.sinks());
+        this.input = new InputRows(request, job);
         String pause = job.pace().pauseWhile();
         // A dry run's transaction lasts to its end, so there is no moment at which to wait.
         this.throttle =
@@ -172,7 +176,8 @@ public final class Execution {
             routines.explainFailure();
         }
         EarlyEnd last = stop.isRequested() ? end.asStop() : end;
-        return new Report(totals, new Account(request, rules, totals, last, besides()).of(code(last)));
+        return new Report(
+                totals, new Account(request, rules, totals, last, besides(), progress.isResumable()).of(code(last)));
     }
 
     private @Nullable EarlyEnd dryRun() throws SQLException {
@@ -197,6 +202,18 @@ public final class Execution {
                 job.pace().reconnect() == null || connection.hasSiblings(),
                 Setting.RECONNECT,
                 " needs a new connection, which a single connection or the caller's transaction cannot give.");
+        Rerun rerun = job.policy().rerun();
+        Problem.require(
+                !rerun.takesUpEarlierRun()
+                        || job.policy().checkpoint() != null
+                        || hasCheckpointByInput()
+                        || (rerun == Rerun.RESUME && !request.hasInput()),
+                rerun == Rerun.RESUME ? Setting.RESUME : Setting.RETRY_REJECTS,
+                " needs a checkpoint, and only a run that reads files has one unless it is named.",
+                Setting.CHECKPOINT.set("name one"),
+                request.query() == null
+                        ? List.of()
+                        : List.of(Setting.ONCE_PER.set("have it know a query's rows by their keys")));
         if (request.keys() != null) {
             // A request that is only repeated must fire no hook but those that it still owes.
             progress = request.keys().open(worker, job.policy(), request.sinks().get(Setting.OUT));
@@ -217,21 +234,50 @@ public final class Execution {
         if (!awaitTurn()) {
             return EarlyEnd.stop();
         }
-        if (job.policy().checkpoint() != null) {
-            connection.tidy();
-            progress = new Checkpoint(job, worker, request.sinks(), request.folder());
-        }
-        outputs.claim();
-        if (job.policy().checkpoint() != null) {
-            // Only now can no other run be adding to the files that the record describes.
-            progress.read(worker.totals());
-        }
+        openCheckpoint();
         // What the hook did before an earlier run's rows must not be done again after them.
         hookIsOpen = !progress.isBegun() && hooks.runBeforeLoop();
         return connection
                 .link()
                 .remembering(request.answers(), () -> Optional.ofNullable(runInput()))
                 .orElse(null);
+    }
+
+    /** Also claims the outputs. A checkpoint without a name waits for the plan, unless a hook may write. */
+    private void openCheckpoint() throws SQLException {
+        String name = job.policy().checkpoint();
+        if (!job.policy().dryRun() && (name != null || hasCheckpointByInput())) {
+            connection.tidy();
+        }
+        if (name != null) {
+            progress = checkpoints().withName(name);
+        }
+        outputs.claim();
+        if (name != null) {
+            // Only now can no other run be adding to the files that the record describes.
+            progress.read(worker.totals());
+        } else if (hasCheckpointByInput() && hasHooksBesideRows()) {
+            progress = checkpoints().withoutName(null);
+        }
+    }
+
+    private CheckpointOpener checkpoints() {
+        return new CheckpointOpener(
+                new CheckpointRequest(job, worker, request.sinks(), request.folder(), input.files()));
+    }
+
+    /** A dry run repeats no work, so it looks at the last run only if it is asked to. */
+    private boolean hasCheckpointByInput() {
+        return request.files() != null
+                && job.policy().checkpoint() == null
+                && request.keys() == null
+                && !connection.isCallers()
+                && (!job.policy().dryRun() || job.policy().rerun().takesUpEarlierRun());
+    }
+
+    private boolean hasHooksBesideRows() {
+        return Stream.of(Hook.BEFORE_LOOP, Hook.AFTER_LOOP, Hook.BEFORE_COMMIT, Hook.AFTER_COMMIT)
+                .anyMatch(worker.hooks()::has);
     }
 
     /** @return false if the run was stopped meanwhile */
@@ -285,10 +331,8 @@ public final class Execution {
         }
     }
 
-    private RowProgram plan(Source source, List<Field> fields) throws SQLException {
+    private RowProgram plan(Source source, List<Field> fields, PlanContext context) throws SQLException {
         boolean blank = source.isBlank();
-        PlanContext context =
-                new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
         Link.Exchange<RowProgram> planning =
                 () -> blank ? Programs.idle(job, context) : Programs.plan(job, fields, context);
         // Planning for the same fields again asks the database nothing, so it cannot spoil a transaction.
@@ -296,7 +340,7 @@ public final class Execution {
         RowProgram program = request.answers().has(planned) ? planning.run() : transaction.sparing(planning);
         request.answers().to(planned, () -> true);
         if (source instanceof SeveralSources files) {
-            NeededFields.check(files, fields, context.bound(), job, connection);
+            NeededFields.check(files, fields, context.bound().keySet(), job, connection);
         }
         return blank ? program : Replanned.of(program, job, fields, connection);
     }
@@ -317,13 +361,11 @@ public final class Execution {
     private @Nullable Text commitCheck(List<SinkWriter> writers) {
         if (job.hooks().containsKey(Hook.BEFORE_COMMIT)) {
             return Text.of("hook before-commit must run in each row's transaction");
-        } else if (job.pace().reconnect() != null && job.policy().checkpoint() == null) {
+        } else if (job.pace().reconnect() != null && !progress.commitsWithWork()) {
             return Text.of(
                     "under ",
                     Setting.RECONNECT,
-                    " without ",
-                    Setting.CHECKPOINT,
-                    " nothing could tell what a lost batch had committed");
+                    " without a checkpoint in the database, nothing could tell what a lost batch had committed");
         }
         return writers.stream()
                 .filter(SinkWriter::mayRefuseOutput)
@@ -337,14 +379,16 @@ public final class Execution {
         if (request.isSeries() && source.isBlank()) {
             return runOnNothing();
         }
-        NumberedRows rows = Rejects.fedBack(
-                NumberedRows.of(source, request.places(), progress.earlierFields()),
-                request.hasRejects(),
-                job.spelling(),
-                worker.listener()::note);
+        NumberedRows rows = input.numbered(source, progress.earlierFields(), worker.listener()::note);
         List<Field> fields = rows.fields();
-        RowProgram program = plan(source, fields);
+        PlanContext context =
+                new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
+        RowProgram program = plan(source, fields, context);
         List<SinkWriter> writers = outputs.check(fields, request.places(), program.shape());
+        if (hasCheckpointByInput() && !hasHooksBesideRows()) {
+            // What is run for each row may be the row's own SQL, and a blank input has no plan to tell.
+            progress = checkpoints().withoutName(program.variesByRow() || source.isBlank() ? null : program.hints());
+        }
         boolean checksColumns =
                 program.hints().has(Hint.LEARNS_COLUMNS) && writers.stream().noneMatch(SinkWriter::takesLateColumns);
         RunRules checked = rules.withChecks(commitCheck(writers), checksColumns);
@@ -360,9 +404,11 @@ public final class Execution {
                 progress.known());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
         try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
-                NumberedRows taken = grouped(rows, source);
+                NumberedRows taken = input.grouped(rows, source);
                 RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop)) {
-            if (!progress.skipDone(queue, fields, program, form(fields, null))) {
+            if (!progress.skipDone(
+                    queue, new PlannedInput(fields, context.bound(), job.spelling()), program, form(fields, null))) {
+                progress.repeatOutput(writers);
                 return stop.isRequested() ? EarlyEnd.stop() : null;
             }
             if (choice.note() != null && !fields.isEmpty()) {
@@ -373,7 +419,7 @@ public final class Execution {
             } else if (job.policy().parallel() > job.policy().workers()) {
                 worker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
             }
-            outputs.open();
+            outputs.open(progress::afterRefusedColumns);
             UnitOfWork.Form form = form(fields, queue.sieve());
             List<Participant> participants = new ArrayList<>(writers);
             participants.addAll(progress.begin(writers, program));
@@ -385,7 +431,7 @@ public final class Execution {
                     : null;
             end = end != null ? end : worker.loop(plan, queue, new UnitOfWork(form), participants);
             if (end != null) {
-                progress.afterEarlyEnd();
+                progress.afterEarlyEnd(end);
             }
             return end;
         } catch (EarlyEnd e) {
@@ -395,25 +441,15 @@ public final class Execution {
         }
     }
 
-    /** A file, or a list, is read through first. Another source may have no end, or be as costly to read as the run. */
-    private NumberedRows grouped(NumberedRows rows, Source source) throws IOException {
-        if (job.per().isEmpty() || source.isBlank()) {
-            return rows;
-        }
-        boolean isAtHand =
-                !source.isPipe() && !(source instanceof QuerySource) && (source.readsAhead() || source.progress() >= 0);
-        return isAtHand ? new Groups(rows, job).readThrough(stop) : new Groups(rows, job);
-    }
-
     private UnitOfWork.Form form(List<Field> fields, @Nullable Sieve sieve) {
-        return outputs.form(fields.size(), job.policy().checkpoint() != null, rules.errors(), request.wording(), sieve);
+        return outputs.form(fields.size(), progress.keepsOutcomes(), rules.errors(), request.wording(), sieve);
     }
 
     /**
      * Commits what came before the rows, unless the user has asked for it to share their transaction. There, work that the input was
      * read from must never be rolled back and done again, and neither can work that leaves something behind.
      */
-    private void endPreparation() throws SQLException {
+    private void endPreparation() throws SQLException, IOException {
         boolean hasQuery = request.query() != null;
         if (rules.keepsEarlierRows() || !(hookIsOpen || hasQuery)) {
             transaction.commit();

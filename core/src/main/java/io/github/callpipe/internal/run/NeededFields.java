@@ -22,11 +22,10 @@ final class NeededFields {
     private NeededFields() {}
 
     /** @param bound the fields that parameters take, of which even one with a default must not turn into null */
-    static void check(
-            SeveralSources files, List<Field> fields, Set<String> bound, JobSpec job, JobConnection connection)
+    static void check(SeveralSources files, List<Field> fields, Set<Field> bound, JobSpec job, JobConnection connection)
             throws SQLException {
         List<String> names = Field.names(fields);
-        Set<String> needed = new HashSet<>(bound);
+        Set<String> needed = new HashSet<>(Field.names(List.copyOf(bound)));
         Stream.concat(job.oncePer().stream(), Stream.ofNullable(job.policy().key()))
                 .forEach(name -> NameMatch.best(name, names).forEach(i -> needed.add(names.get(i))));
         for (Map.Entry<Set<String>, String> gap : files.gaps().entrySet()) {

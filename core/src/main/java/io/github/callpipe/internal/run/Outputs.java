@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.run;
 
+import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.engine.EarlyEnd;
@@ -62,8 +63,15 @@ final class Outputs {
                 sieve);
     }
 
-    void open() {
+    /** @param afterRefusal is run if a sink is refused for its columns. All have been opened by then. */
+    void open(Runnable afterRefusal) {
         each(SinkWriter::open);
+        try {
+            writers.forEach(SinkWriter::checkColumns);
+        } catch (CallpipeException e) {
+            afterRefusal.run();
+            throw e;
+        }
         each(SinkWriter::begin);
     }
 

@@ -12,8 +12,10 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +32,19 @@ public record RunRequest(
         @Nullable String query,
         Map<Setting, Sink> sinks,
         @Nullable Keys keys,
+        @Nullable Files files,
         Answers answers,
         Listener listener,
         Wording wording,
         StopRequest stop) {
+    /**
+     * The files that a checkpoint without a name is known by.
+     *
+     * @param reopen gives the same rows as the source, from their start
+     * @param localFolder where the checkpoint is kept if the database can have no table for it
+     */
+    public record Files(String path, Supplier<Source> reopen, Path localFolder) {}
+
     boolean hasInput() {
         return source != null || query != null;
     }

@@ -45,7 +45,7 @@ public enum JavaWording implements Wording {
         if (remedy.setting().equals(Setting.COMMIT.key())) {
             return remedy.values().contains("end") ? "commitAtEnd()" : "neither commitEvery() nor commitAtEnd()";
         }
-        return remedy.values().isEmpty()
+        return remedy.values().isEmpty() || remedy.setting().equals(Setting.INIT.key())
                 ? name(remedy.setting())
                 : remedy.values().stream()
                         .map(value -> isNumber ? value : JsonText.of(value))

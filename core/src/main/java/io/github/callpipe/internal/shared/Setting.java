@@ -27,6 +27,7 @@ public enum Setting implements Text.Mention {
     GRANT("grantOn"),
     IDEMPOTENCY_KEY("idempotencyKey"),
     IF_EMPTY("dropIfEmpty"),
+    INIT("createTables"),
     KEEP_EMPTY("keepEmpty"),
     KEEP_IF("keepIf"),
     KEY("key"),
@@ -53,6 +54,8 @@ public enum Setting implements Text.Mention {
     RECONNECT("reconnect"),
     REJECTS("rejects"),
     RESULT_SET("resultSet"),
+    RESUME("resume"),
+    RETRY_REJECTS("retryRejects"),
     RESULT_TYPE("resultType"),
     RETRIES("retries"),
     SKIP_ROWS("skipRows"),
@@ -70,6 +73,7 @@ public enum Setting implements Text.Mention {
     GROUP(""),
     HEADER_ROW(""),
     IN_FORMAT(""),
+    NO_CHECKPOINT(""),
     OUT_STYLE(""),
     SHEET("");
 

@@ -18,6 +18,7 @@ import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ResultSpec;
 import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Origin;
 import io.github.callpipe.internal.plan.Argument;
 import io.github.callpipe.internal.plan.Match;
 import io.github.callpipe.internal.plan.Overloads;
@@ -62,13 +63,9 @@ final class CallStep extends ResultStep {
         List<Field> listed = listed(results, finder);
         OutputPlan output = new OutputPlan(match, inputs.fields(), hints, results, resultType, listed, literals);
         Arguments arguments = new Arguments(match.bindings(), inputs, literals, context.spelling());
-        match.bindings().stream()
-                .flatMap(binding -> binding.argument().leaves())
-                .filter(Argument.OfField.class::isInstance)
-                .forEach(leaf -> context.bound()
-                        .add(inputs.fields()
-                                .get(((Argument.OfField) leaf).field())
-                                .name()));
+        match.bindings()
+                .forEach(binding ->
+                        noteTypes(binding.argument(), binding.parameter().type(), inputs, context));
         List<Field> columns = listed != null
                         && listed.stream().noneMatch(field -> field.type().kind() == Kind.ANY)
                 ? listed
@@ -182,6 +179,24 @@ final class CallStep extends ResultStep {
                 caller.callAll(calls, rows.limits(), results);
             }
             rows.end();
+        }
+    }
+
+    private static void noteTypes(Argument argument, Type type, Inputs inputs, PlanContext context) {
+        if (argument instanceof Argument.OfField one) {
+            boolean isOfInput = inputs.origins().get(one.field()) instanceof Origin.Known known && known.ofInput();
+            context.bound()
+                    .merge(
+                            inputs.fields().get(one.field()),
+                            isOfInput ? type : Type.ANY,
+                            (first, next) -> next.kind() == Kind.TEXT || first.kind() == Kind.ANY ? next : first);
+        } else if (argument instanceof Argument.Attributes composite) {
+            for (int i = 0; i < composite.attributes().size(); i++) {
+                noteTypes(
+                        composite.attributes().get(i), type.attributes().get(i).type(), inputs, context);
+            }
+        } else if (argument instanceof Argument.EachRow array) {
+            noteTypes(array.element(), type.element(), inputs, context);
         }
     }
 }

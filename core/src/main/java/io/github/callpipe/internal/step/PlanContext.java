@@ -1,24 +1,26 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.value.Spelling;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * What steps are planned with.
  *
  * @param mayCommit whether the run allows work that a rollback cannot undo
- * @param bound receives the names of the fields that parameters take
+ * @param bound receives each field that a parameter takes, with the type of that parameter. Of several, text wins.
  */
 public record PlanContext(
-        JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling, Set<String> bound) {
+        JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling, Map<Field, Type> bound) {
     public PlanContext(JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling) {
-        this(connection, notes, mayCommit, spelling, new HashSet<>());
+        this(connection, notes, mayCommit, spelling, new HashMap<>());
     }
 
     public Dialect dialect() {

@@ -19,6 +19,7 @@ import io.github.callpipe.internal.job.Commit;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.job.Rerun;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -52,7 +53,7 @@ class RecoveryTest {
                                 : words.contains("reject40") ? Map.of("40", "reject") : Map.of()),
                 OnStop.CANCEL,
                 words.contains("checkpoint") ? "nightly" : null,
-                false,
+                Rerun.UNSAID,
                 1,
                 null);
         Transactions database =

@@ -48,6 +48,7 @@ final class SplitSink implements Sink {
     private final boolean isDryRun;
     private final Set<Path> written = new HashSet<>();
     private final Spool sizes = new Spool();
+    private boolean followsEarlierRun;
     private List<Field> fields = List.of();
     private Iterable<@Nullable Object[]> rows = List.of();
 
@@ -83,6 +84,16 @@ final class SplitSink implements Sink {
     }
 
     @Override
+    public boolean isRewritten() {
+        return !writing.append();
+    }
+
+    @Override
+    public void resumeAtEnd() {
+        followsEarlierRun = true;
+    }
+
+    @Override
     public boolean takesLateColumns() {
         return writing.format() == Format.JSON || writing.format() == Format.JSONL;
     }
@@ -109,6 +120,9 @@ final class SplitSink implements Sink {
         }
         Set<Path> fresh = new HashSet<>();
         forEachGroup((path, group, size) -> {
+            if (followsEarlierRun && isRewritten() && !written.contains(path) && Files.exists(path)) {
+                throw new IOException(path + " has the rows of an earlier run. Move it away");
+            }
             if (!writing.format().isText()) {
                 if (written.contains(path) || !fresh.add(path) || (writing.append() && Files.exists(path))) {
                     throw new IOException("a second group would go to " + path + ", and "

@@ -32,6 +32,11 @@ public record TableAndFile(Sink table, Sink file) implements Sink {
     }
 
     @Override
+    public void resumeAtEnd() throws IOException {
+        file.resumeAtEnd();
+    }
+
+    @Override
     public void claim() throws IOException {
         table.claim();
         file.claim();

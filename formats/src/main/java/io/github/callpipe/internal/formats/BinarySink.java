@@ -40,6 +40,16 @@ public abstract class BinarySink implements Sink {
     }
 
     @Override
+    public boolean isRewritten() {
+        return true;
+    }
+
+    @Override
+    public void resumeAtEnd() throws IOException {
+        opener.requireEmpty();
+    }
+
+    @Override
     public void claim() throws IOException {
         opener.claim();
     }

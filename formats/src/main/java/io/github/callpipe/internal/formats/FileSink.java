@@ -50,6 +50,12 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         return path.toString();
     }
 
+    /** A JSON array is whole only once it is closed. */
+    @Override
+    public boolean isRewritten() {
+        return writing.format() == Format.JSON && !writing.append();
+    }
+
     @Override
     public String identity() {
         return real(path).toString();
@@ -57,11 +63,6 @@ public final class FileSink extends TextSink implements Sink.Resumable {
 
     @Override
     public void resumeAt(@Nullable String mark) throws IOException {
-        if (writing.format() == Format.JSON) {
-            throw Problem.refused(
-                    Setting.CHECKPOINT,
-                    " cannot keep the JSON array " + path + " whole across a crash. Use JSON Lines (.jsonl) or CSV.");
-        }
         resumable = true;
         if (mark == null) {
             return;
@@ -79,6 +80,9 @@ public final class FileSink extends TextSink implements Sink.Resumable {
 
     @Override
     public void resumeAtEnd() throws IOException {
+        if (isRewritten()) {
+            locked.requireEmpty();
+        }
         resumeAt(null);
         resumeLength = locked.channel().size();
     }

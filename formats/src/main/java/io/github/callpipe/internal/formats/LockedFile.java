@@ -3,6 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.callpipe.internal.shared.Problem;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -88,6 +89,14 @@ public final class LockedFile implements StreamSink.Opener {
     FileChannel channel() throws IOException {
         claim();
         return requireNonNull(channel);
+    }
+
+    @Override
+    public void requireEmpty() throws IOException {
+        Problem.require(
+                channel().size() == 0,
+                "Cannot add rows to " + path
+                        + ", which has those of an earlier run. Move it away, or name another file.");
     }
 
     /** The file is the run's output from now on. */

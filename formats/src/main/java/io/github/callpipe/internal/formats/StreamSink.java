@@ -16,6 +16,9 @@ public final class StreamSink extends TextSink {
         default void claim() throws IOException {}
 
         default void release() throws IOException {}
+
+        /** Refuses if opening would replace what an earlier run has written. */
+        default void requireEmpty() throws IOException {}
     }
 
     private final String name;
@@ -33,6 +36,11 @@ public final class StreamSink extends TextSink {
     @Override
     public String name() {
         return name;
+    }
+
+    @Override
+    public boolean isRewritten() {
+        return !append;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.dialect.db2;
 
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
+import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -59,7 +60,7 @@ final class Db2Connections extends JdbcConnections {
 
     /** Otherwise an error has only its code, and a timestamp's text is not ISO 8601. */
     @Override
-    public Map<String, String> defaults() {
+    public Map<String, String> defaults(Driver driver) {
         return Map.of("retrieveMessagesFromServerOnGetMessage", "true", "timestampFormat", "5");
     }
 

@@ -16,6 +16,7 @@ import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Quotes;
+import java.sql.Driver;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,7 @@ public final class FirebirdDialect extends JdbcDialect {
 
             /** Otherwise text passes in the JVM's character set. */
             @Override
-            public Map<String, String> defaults() {
+            public Map<String, String> defaults(Driver driver) {
                 return Map.of("encoding", "UTF8", "connectTimeout", "20");
             }
         };

@@ -24,6 +24,7 @@ import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Quotes;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.value.Literals;
+import java.sql.Driver;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -130,7 +131,7 @@ public final class HsqldbDialect implements Dialect {
 
         /** Under MVCC a lock wait obeys a cancel; without the delay a commit survives a kill. Both apply to a new database. */
         @Override
-        public Map<String, String> defaults() {
+        public Map<String, String> defaults(Driver driver) {
             return Map.of(
                     "hsqldb.tx", "mvcc", "hsqldb.write_delay", "false", "hsqldb.result_max_memory_rows", "100000");
         }

@@ -49,8 +49,13 @@ public class JdbcRights implements Rights {
 
     @Override
     public void grant(String user, List<String> privileges, String table) throws SQLException {
-        link.execute("GRANT " + String.join(", ", privileges) + " ON "
-                + path(table).stream().map(this::quoted).collect(joining(".")) + " TO " + grantee(user));
+        link.execute(tableGrant(
+                user, privileges, path(table).stream().map(this::quoted).collect(joining("."))));
+    }
+
+    @Override
+    public String tableGrant(String user, List<String> privileges, String quotedTable) {
+        return "GRANT " + String.join(", ", privileges) + " ON " + quotedTable + " TO " + grantee(user);
     }
 
     protected String grantee(String user) {

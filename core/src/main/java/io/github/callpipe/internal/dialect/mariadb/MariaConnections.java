@@ -10,6 +10,7 @@ import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.net.Socket;
+import java.sql.Driver;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.Map;
@@ -35,7 +36,7 @@ final class MariaConnections implements Connections {
 
     /** Only statements prepared in the server give every digit of a FLOAT column. */
     @Override
-    public Map<String, String> defaults() {
+    public Map<String, String> defaults(Driver driver) {
         return Map.of(
                 "useServerPrepStmts",
                 "true",

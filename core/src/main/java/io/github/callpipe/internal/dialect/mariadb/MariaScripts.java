@@ -201,6 +201,11 @@ final class MariaScripts extends JdbcScripts {
             }
 
             @Override
+            public boolean mayCreateTables(@Nullable String user, String schema) throws SQLException {
+                return has(user, "CREATE", quoted(schema) + ".callpipe_checkpoint");
+            }
+
+            @Override
             protected String grantee(String user) {
                 return Stream.of(user.split("@", 2)).map(this::quoted).collect(joining("@"));
             }

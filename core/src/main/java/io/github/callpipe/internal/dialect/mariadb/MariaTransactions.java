@@ -49,6 +49,12 @@ final class MariaTransactions implements Transactions {
         return OF_JOB.contains(failure.vendorCode()) || Transactions.super.isOfJob(failure);
     }
 
+    /** A table, the server or the transaction is read-only. */
+    @Override
+    public boolean isReadOnly(Failure failure) {
+        return Set.of(1036, 1290, 1792, 1836).contains(failure.vendorCode());
+    }
+
     /** MySQL has no such counter that every user may read. */
     @Override
     public long deadlocks(Link link) throws SQLException {

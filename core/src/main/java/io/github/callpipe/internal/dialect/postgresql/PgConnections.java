@@ -7,16 +7,21 @@ import io.github.callpipe.internal.dialect.Connections;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Reflected;
 import io.github.callpipe.internal.dialect.postgresql.client.PgEnvironment;
+import io.github.callpipe.internal.dialect.postgresql.socket.PlainSockets;
+import io.github.callpipe.internal.dialect.postgresql.socket.TlsSockets;
 import io.github.callpipe.internal.shared.Causes;
 import io.github.callpipe.internal.shared.Notes;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
+import java.sql.Driver;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
+import java.util.TimeZone;
 import org.jspecify.annotations.Nullable;
 
 final class PgConnections implements Connections {
@@ -51,8 +56,8 @@ final class PgConnections implements Connections {
     }
 
     @Override
-    public Map<String, String> defaults() {
-        return Map.of(
+    public Map<String, String> defaults(Driver driver) {
+        Map<String, String> options = new HashMap<>(Map.of(
                 "ApplicationName",
                 "callpipe",
                 "tcpKeepAlive",
@@ -60,7 +65,12 @@ final class PgConnections implements Connections {
                 "loginTimeout",
                 "20",
                 "assumeMinServerVersion",
-                "11");
+                "11"));
+        if (TlsSockets.suit(driver)) {
+            options.put("socketFactory", PlainSockets.class.getName());
+            options.put("sslfactory", TlsSockets.class.getName());
+        }
+        return options;
     }
 
     @Override
@@ -73,7 +83,7 @@ final class PgConnections implements Connections {
         return "3D000".equals(error.getSQLState()) ? "Check the database's name, after the last / of the URL." : null;
     }
 
-    /** The driver sends the JVM's zone and a date style as it connects, which hide those that the server would have chosen. */
+    /** The driver sends a date style as it connects, and over sockets that are not Callpipe's the JVM's zone. Those hide the server's own. */
     @Override
     public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
         String reported = PgStyles.reported(link, "TimeZone");
@@ -128,9 +138,10 @@ final class PgConnections implements Connections {
     private record Overridden(
             @Nullable String zone, @Nullable String dateStyle) {
         static Overridden read(Link link) throws SQLException {
-            record Setting(@Nullable String value, boolean readsFiles) {}
+            record Setting(@Nullable String value, boolean readsFiles, String source, String atStart) {}
             List<Setting> own = link.query(
-                    PostgresDialect.sql("overridden.sql"), row -> new Setting(row.getString(1), row.getBoolean(2)));
+                    PostgresDialect.sql("overridden.sql"),
+                    row -> new Setting(row.getString(1), row.getBoolean(2), row.getString(3), row.getString(4)));
             Map<String, String> files = new HashMap<>();
             if (own.get(0).readsFiles()) {
                 files.put("timezone", "UTC");
@@ -138,7 +149,16 @@ final class PgConnections implements Connections {
                         "SELECT pg_catalog.lower(name), setting FROM pg_catalog.pg_file_settings WHERE error IS NULL ORDER BY seqno",
                         row -> files.put(row.getString(1), row.getString(2)));
             }
-            String zone = own.get(0).value();
+            // A pooler's own connections begin with the server's zone. A client's zone that is not the JVM's came from
+            // the options.
+            Setting ofZone = own.get(0);
+            boolean isServers =
+                    link.pooler() != null || !Set.of("client", "session").contains(ofZone.source());
+            String ofJvm = TimeZone.getDefault().getID();
+            boolean isChosen = !ofZone.atStart().equalsIgnoreCase(ofJvm)
+                    && !ofJvm.startsWith("GMT")
+                    && ofZone.source().equals("client");
+            String zone = isServers || isChosen ? ofZone.atStart() : ofZone.value();
             String style = own.get(1).value();
             return new Overridden(
                     zone != null ? zone : files.get("timezone"), style != null ? style : files.get("datestyle"));

@@ -346,6 +346,25 @@ final class PgScripts extends JdbcScripts {
             }
 
             @Override
+            public boolean mayCreateTables(@Nullable String user, String schema) throws SQLException {
+                return "t"
+                        .equals(link.text(
+                                "SELECT pg_catalog.has_schema_privilege(coalesce(?::name, current_user), ?::text, 'CREATE')",
+                                user,
+                                schema));
+            }
+
+            @Override
+            public List<String> schemaGrants(String user, String quotedSchema) {
+                return List.of("GRANT USAGE ON SCHEMA " + quotedSchema + " TO " + grantee(user));
+            }
+
+            @Override
+            protected String grantee(String user) {
+                return quoted(user);
+            }
+
+            @Override
             public void grant(String user, List<String> privileges, String table) throws SQLException {
                 link.execute(requireNonNull(link.text(
                         "SELECT pg_catalog.format('GRANT %s ON %s TO %I; GRANT USAGE ON SCHEMA %s TO %3$I', ?::text, oid::regclass, ?::text, relnamespace::regnamespace)"

@@ -68,6 +68,11 @@ final class PgTransactions implements Transactions {
         return String.valueOf(link.text("SELECT pg_catalog.txid_current_if_assigned()"));
     }
 
+    @Override
+    public String markOfNoWrite() {
+        return "null";
+    }
+
     /** Compressing would take longer than the calls whose results it holds. */
     @Override
     public String tuneForShortLivedText(String table, String column) {

@@ -3,6 +3,7 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.shared.Causes;
 import java.security.cert.CertificateException;
+import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -42,7 +43,7 @@ final class SqlServerConnections extends JdbcConnections {
 
     /** As a datetime, a time would be rounded. */
     @Override
-    public Map<String, String> defaults() {
+    public Map<String, String> defaults(Driver driver) {
         return Map.of("sendTimeAsDatetime", "false", "applicationName", "callpipe");
     }
 

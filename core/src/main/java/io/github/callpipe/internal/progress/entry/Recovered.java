@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.progress.entry;
 
+import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
@@ -9,6 +10,7 @@ import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the rows of an earlier run's journal to the outputs. Those that nothing has to come before are written at the start.
@@ -20,6 +22,7 @@ public final class Recovered implements AutoCloseable {
     private final RowProgram program;
     private final List<String> inputNames;
     private final Worker worker;
+    private long lastInPlace;
 
     public Recovered(
             UnitOfWork.Form form, KnownOutcomes inPlace, RowProgram program, List<String> inputNames, Worker worker) {
@@ -36,27 +39,61 @@ public final class Recovered implements AutoCloseable {
     }
 
     /** For a row of this run's input before which no row is left to run. */
-    public void writeFirst(JournalEntry entry, Input row) throws SQLException {
-        first.restore(row, outcome(entry, row, Text.rows(row.number(), row.last())), null);
+    public KnownOutcomes.Outcome writeFirst(JournalEntry entry, Input row) throws SQLException {
+        return restore(entry, row, Text.rows(row.number(), row.last()), null);
+    }
+
+    private KnownOutcomes.Outcome restore(JournalEntry entry, Input row, Object name, @Nullable String file)
+            throws SQLException {
+        KnownOutcomes.Outcome outcome = outcome(entry, row, name);
+        first.restore(row, outcome, file);
         entry.followers().close();
+        return outcome;
     }
 
     public void keepInPlace(JournalEntry entry, Input row) throws SQLException {
         inPlace.put(row, outcome(entry, row, Text.rows(row.number(), row.last())));
+        lastInPlace = row.number();
+    }
+
+    /** For an earlier reject that has kept some of its work. */
+    public void rejectInPlace(Input row, Failure failure) {
+        inPlace.put(row, noted(new KnownOutcomes.Rejected(failure), Text.rows(row.number(), row.last())));
+    }
+
+    /** The last row that needs the earlier journal until the outputs have it, or 0. */
+    public long lastInPlace() {
+        return lastInPlace;
+    }
+
+    /** Null if the row succeeded. */
+    public @Nullable Failure failureOf(JournalEntry entry, Input row) throws SQLException {
+        return entry.outcome(row, program) instanceof KnownOutcomes.Rejected rejected ? rejected.failure() : null;
+    }
+
+    /** Whether the row failed, for a row that may have other values now. Those could make a report of success look like a failure. */
+    public boolean isSureReject(JournalEntry entry, Input row) throws SQLException {
+        if (entry.isReject() || program.hasParts()) {
+            return entry.isReject();
+        }
+        Failure failure = failureOf(entry, row);
+        return failure != null && failure.undone() && !failure.ofValue();
     }
 
     /** For a row that this run's input does not have, or not under the same number. */
-    public void writeWithoutInput(JournalEntry entry) throws SQLException {
+    public KnownOutcomes.Outcome writeWithoutInput(JournalEntry entry) throws SQLException {
         RowMark mark = entry.mark();
         Input row = mark.asInput(entry.inputNames(), inputNames);
         String name = Words.rows(row.number(), row.last())
                 + (mark.file().isEmpty() ? " of the last run" : " of " + mark.file());
-        first.restore(row, outcome(entry, row, name), mark.file().isEmpty() ? null : mark.file());
-        entry.followers().close();
+        return restore(entry, row, name, mark.file().isEmpty() ? null : mark.file());
     }
 
     private KnownOutcomes.Outcome outcome(JournalEntry entry, Input row, Object name) throws SQLException {
-        KnownOutcomes.Outcome outcome = entry.outcome(row, program);
+        return noted(entry.outcome(row, program), name);
+    }
+
+    private KnownOutcomes.Outcome noted(KnownOutcomes.Outcome outcome, Object name) {
         if (outcome instanceof KnownOutcomes.Rejected rejected
                 && !rejected.failure().undone()) {
             worker.note(

@@ -108,6 +108,12 @@ public final class PgEnvironment {
         if (!service.isEmpty()) {
             settings.putAll(PgServiceFile.read(service, variables));
         }
+        if (variables.containsKey("PGTZ")) {
+            settings.merge(
+                    "options",
+                    "-c TimeZone=" + variables.get("PGTZ").replaceAll("[\\\\ ]", "\\\\$0"),
+                    (options, zone) -> options + " " + zone);
+        }
         return settings;
     }
 

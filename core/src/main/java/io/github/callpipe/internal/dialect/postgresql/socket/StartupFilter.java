@@ -1,0 +1,54 @@
+package io.github.callpipe.internal.dialect.postgresql.socket;
+
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Takes the parameter TimeZone out of the startup message, and passes on all else. That message has its length, a protocol version
+ * whose first half is 3, and then names and values that each end in a zero byte. The driver writes it in one piece.
+ */
+final class StartupFilter extends FilterOutputStream {
+    private static final int HEAD_BYTES = 8;
+    private static final short PROTOCOL = 3;
+
+    /** Matches from the first name to the end of the parameter's value. */
+    private static final Pattern ZONE = Pattern.compile("((?:[^\0]++\0[^\0]*+\0)*?)TimeZone\0[^\0]*+\0");
+
+    private boolean awaitsStartup = true;
+
+    StartupFilter(OutputStream out) {
+        super(out);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        // A request for encryption is as long as a head, and may come first.
+        if (awaitsStartup && length > HEAD_BYTES) {
+            awaitsStartup = false;
+            ByteBuffer message = ByteBuffer.wrap(bytes, offset, length).slice();
+            if (message.getInt(0) == length && message.getShort(Integer.BYTES) == PROTOCOL) {
+                out.write(withoutZone(message));
+                return;
+            }
+        }
+        out.write(bytes, offset, length);
+    }
+
+    private static byte[] withoutZone(ByteBuffer message) {
+        String parameters =
+                StandardCharsets.ISO_8859_1.decode(message.position(HEAD_BYTES)).toString();
+        Matcher zone = ZONE.matcher(parameters);
+        byte[] rest = (zone.lookingAt() ? zone.group(1) + parameters.substring(zone.end()) : parameters)
+                .getBytes(StandardCharsets.ISO_8859_1);
+        return ByteBuffer.allocate(HEAD_BYTES + rest.length)
+                .putInt(HEAD_BYTES + rest.length)
+                .putInt(message.getInt(Integer.BYTES))
+                .put(rest)
+                .array();
+    }
+}

@@ -1,0 +1,94 @@
+package io.github.callpipe.internal.dialect.postgresql.socket;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.SocketException;
+import java.sql.Driver;
+import java.util.Properties;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.SSLSocketFactory;
+
+/** The driver's option sslfactory. The driver's own factory makes each socket, so certificates are checked as they would be without this one. */
+public final class TlsSockets extends SSLSocketFactory {
+    private static final String DRIVERS_OWN = "org.postgresql.ssl.LibPQFactory";
+
+    private final Properties options;
+
+    /** The driver calls this with the connection's options. */
+    public TlsSockets(Properties options) {
+        this.options = options;
+    }
+
+    /** Whether that driver can load this class, and this class that driver's. */
+    public static boolean suit(Driver driver) {
+        try {
+            ClassLoader ofDriver = driver.getClass().getClassLoader();
+            return Class.forName(TlsSockets.class.getName(), false, ofDriver) == TlsSockets.class
+                    && Class.forName(driver.getClass().getName(), false, TlsSockets.class.getClassLoader())
+                            == driver.getClass();
+        } catch (ClassNotFoundException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public Socket createSocket(Socket plain, String host, int port, boolean autoClose) throws IOException {
+        try {
+            SSLSocketFactory factory = Class.forName(DRIVERS_OWN)
+                    .asSubclass(SSLSocketFactory.class)
+                    .getConstructor(Properties.class)
+                    .newInstance(options);
+            return new FilteredTlsSocket(
+                    (SSLSocket) factory.createSocket(plain, host, port, autoClose), () -> checkKeys(factory));
+        } catch (ReflectiveOperationException e) {
+            throw unwrapped(e);
+        }
+    }
+
+    /** The driver's factory keeps an error in reading the client's key until after the handshake. */
+    private static void checkKeys(SSLSocketFactory factory) throws IOException {
+        try {
+            factory.getClass().getMethod("throwKeyManagerException").invoke(factory);
+        } catch (ReflectiveOperationException e) {
+            throw unwrapped(e);
+        }
+    }
+
+    private static IOException unwrapped(ReflectiveOperationException error) {
+        Throwable cause = requireNonNullElse(error.getCause(), error);
+        return new IOException(cause.getMessage(), cause);
+    }
+
+    @Override
+    public String[] getDefaultCipherSuites() {
+        return ((SSLSocketFactory) getDefault()).getDefaultCipherSuites();
+    }
+
+    @Override
+    public String[] getSupportedCipherSuites() {
+        return ((SSLSocketFactory) getDefault()).getSupportedCipherSuites();
+    }
+
+    @Override
+    public Socket createSocket(String host, int port) throws IOException {
+        throw new SocketException("the driver is expected to connect its sockets itself");
+    }
+
+    @Override
+    public Socket createSocket(String host, int port, InetAddress local, int localPort) throws IOException {
+        throw new SocketException("the driver is expected to connect its sockets itself");
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port) throws IOException {
+        throw new SocketException("the driver is expected to connect its sockets itself");
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) throws IOException {
+        throw new SocketException("the driver is expected to connect its sockets itself");
+    }
+}

@@ -1,0 +1,106 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.Remedy;
+import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+import java.sql.SQLException;
+
+/** Decides whether a run resumes what its checkpoint has, begins anew, or is refused. It comes before any hook that changes data. */
+record RerunRules(CheckpointName name, CheckpointRequest request) {
+    private static final Remedy START_OVER = Setting.START_OVER.set("run every row again");
+
+    /** @return false if the run is to begin anew */
+    boolean resumes(EarlierRun earlier) throws SQLException {
+        CheckpointEntry entry = earlier.entry();
+        if (entry == null || (!name.isGiven() && !hasWork(entry, earlier))) {
+            refuseRetry(name.isGiven() ? "has no run on record" : "has left no rejects on record");
+            return false;
+        } else if (entry.finished() && entry.rejected() == 0) {
+            refuseRetry("has no rejects");
+        }
+        return name.isGiven() || resumesWithoutName(entry, earlier);
+    }
+
+    /** Under keys, each run tries the rejects again anyway. */
+    void refuseRetry(String because) {
+        if (rerun() == Rerun.RETRY_REJECTS && request.job().oncePer().isEmpty()) {
+            throw CheckpointName.refusal("There is nothing to retry. " + name.subject() + " " + because + ".");
+        }
+    }
+
+    private Rerun rerun() {
+        return request.job().policy().rerun();
+    }
+
+    private static boolean hasWork(CheckpointEntry entry, EarlierRun earlier) {
+        RowSums sums = RowSums.of(entry);
+        if (sums == null || sums.hasWork()) {
+            return true;
+        }
+        // Without a row that is done, nothing could tell the input of a run that is over from another.
+        return !isOver(entry)
+                && (earlier.backlog().hasRows()
+                        || !earlier.inDoubt().isEmpty()
+                        || entry.detail(CheckpointEntry.HOOK) != null);
+    }
+
+    private static boolean isOver(CheckpointEntry entry) {
+        return entry.finished() || entry.detail(CheckpointEntry.CONTINUED) != null;
+    }
+
+    private boolean resumesWithoutName(CheckpointEntry entry, EarlierRun earlier) throws SQLException {
+        if (entry.detail(CheckpointEntry.UNRECORDED) != null) {
+            throw CheckpointName.refusal(
+                    name.subject()
+                            + " did not end with all rows done. It wrote to the database, though the source of its steps shows no write, so it has no record of its rows.",
+                    Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "go on"),
+                    START_OVER);
+        } else if (!isOver(entry)) {
+            return true;
+        }
+        InputComparison input = compare(entry, earlier);
+        Object continued = entry.detail(CheckpointEntry.CONTINUED);
+        boolean isSame = input.hasSameSuccesses() && (input.sums().hasSuccesses() || input.hasSameRejects());
+        boolean owesOutput =
+                entry.finished() && entry.rejected() == 0 && earlier.kept().hasCopies();
+        if (!isSame && !input.hasOnlyMoved() && !owesOutput) {
+            refuseRetry("had another input: the rows that succeeded are not the same");
+            return false;
+        } else if (continued != null) {
+            throw CheckpointName.refusal(
+                    name.subject() + " did not finish, and a run with ",
+                    Setting.FROM_ROW,
+                    " " + continued + " has gone on from it. That run has a checkpoint of its own.",
+                    START_OVER);
+        } else if (!isSame && input.hasOnlyMoved()) {
+            throw CheckpointName.refusal(
+                    name.subject()
+                            + " committed rows that this input still has, but in other places. Put each row back in its place, or give only the new rows in another file.",
+                    START_OVER);
+        } else if (entry.rejected() > 0 && rerun() == Rerun.UNSAID) {
+            throw CheckpointName.refusal(
+                    name.subject() + " ended with " + Words.count(entry.rejected(), "reject")
+                            + ", and the other rows are committed.\n",
+                    START_OVER,
+                    "\n",
+                    Setting.RETRY_REJECTS.set("run only the rejected rows, as the input has them now"));
+        }
+        return true;
+    }
+
+    private InputComparison compare(CheckpointEntry entry, EarlierRun earlier) throws SQLException {
+        InputComparison comparison = new InputComparison(entry, RejectedRows.of(entry, earlier.kept()));
+        try {
+            requireNonNull(request.files()).rows().forEachRow(comparison::see);
+        } catch (IOException e) {
+            throw Problem.refused("Cannot compare the input with that of the last run: ", Text.cause(e), ".");
+        }
+        return comparison;
+    }
+}

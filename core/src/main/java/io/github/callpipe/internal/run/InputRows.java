@@ -1,0 +1,59 @@
+package io.github.callpipe.internal.run;
+
+import io.github.callpipe.internal.engine.NumberedRows;
+import io.github.callpipe.internal.engine.Rejects;
+import io.github.callpipe.internal.engine.group.Groups;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.progress.CheckpointRequest;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a source's rows into those that a job takes: numbered, without the error fields of rejects, and in their groups. */
+record InputRows(RunRequest request, JobSpec job) {
+    /** @param spelt the names of the fields in an earlier run */
+    NumberedRows numbered(Source source, List<String> spelt, Notes notes) {
+        Places places = source instanceof SeveralSources files ? files.places() : Places.NONE;
+        return Rejects.fedBack(NumberedRows.of(source, places, spelt), request.hasRejects(), job.spelling(), notes);
+    }
+
+    /** A file, or a list, is read through first. Another source may have no end, or be as costly to read as the run. */
+    NumberedRows grouped(NumberedRows rows, Source source) throws IOException {
+        if (job.per().isEmpty() || source.isBlank()) {
+            return rows;
+        }
+        boolean isAtHand =
+                !source.isPipe() && !(source instanceof QuerySource) && (source.readsAhead() || source.progress() >= 0);
+        return isAtHand ? new Groups(rows, job).readThrough(request.stop()) : new Groups(rows, job);
+    }
+
+    /** The files by which a checkpoint without a name is known, or null. */
+    CheckpointRequest.@Nullable InputFiles files() {
+        RunRequest.Files files = request.files();
+        return files == null
+                ? null
+                : new CheckpointRequest.InputFiles(files.path(), files.localFolder(), reader -> reread(files, reader));
+    }
+
+    private void reread(RunRequest.Files files, Consumer<Input> reader) throws IOException {
+        try (Source source = files.reopen().get();
+                NumberedRows rows = grouped(numbered(source, List.of(), Notes.NONE), source)) {
+            for (Input row = rows.next();
+                    row != null && row.number() <= job.range().last();
+                    row = rows.next()) {
+                if (request.stop().isRequested()) {
+                    throw new InterruptedIOException("the run was stopped");
+                } else if (job.range().takes(row.number())) {
+                    reader.accept(row);
+                }
+            }
+        }
+    }
+}
