@@ -110,8 +110,8 @@ class JobApiTest {
                 .hasMessageContaining("use map()")
                 .extracting(CallpipeException::code)
                 .isEqualTo(CallpipeException.Code.UNMATCHED_PARAMETERS);
-        assertThat(Fixtures.failure(() -> BOOKING.startOver().validate()))
-                .hasMessage("startOver() forgets a checkpoint, so it needs checkpoint().");
+        assertThat(Fixtures.failure(() -> BOOKING.startOver().retryRejects().validate()))
+                .hasMessage("Give either startOver() or retryRejects().");
     }
 
     @Test

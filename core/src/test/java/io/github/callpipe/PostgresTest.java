@@ -176,7 +176,7 @@ class PostgresTest {
                 "CREATE PROCEDURE wander(n int) LANGUAGE plpgsql AS 'BEGIN SET search_path = other; END'");
         on(database).call("wander").checkpoint("c").run(numbers(50));
         assertThat(database.value("SELECT format_version, last_row, finished FROM public.callpipe_checkpoint"))
-                .isEqualTo("1|50|1");
+                .isEqualTo("3|50|1");
     }
 
     @Test

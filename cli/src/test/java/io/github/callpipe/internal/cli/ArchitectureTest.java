@@ -70,6 +70,7 @@ class ArchitectureTest {
                     "formats.parquet",
                     "formats.xlsx",
                     "config",
+                    "config.template",
                     "pipeline",
                     "report",
                     "selftest",

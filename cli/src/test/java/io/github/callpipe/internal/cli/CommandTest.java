@@ -54,7 +54,7 @@ class CommandTest {
             call shop.stock --in ~/in.csv --max-rejects 1           | --rejects
             call shop.stock --in ~/in.csv --rejects ~/./in.csv      | same file
             call shop.stock --in ~/in.csv --rejects ~/no/bad.csv    | no folder
-            call shop.stock --in ~/in.csv --checkpoint c --dry-run  | --dry-run
+            call shop.stock --in ~/in.csv --no-checkpoint --resume  | either
             call shop.stock --in ~/in.csv --db jdbc:nosuch:x        | --driver-jar
             call shop.stock --in ~/in.csv --db shop                 | names no database
             call shop.stock --in ~/in.csv --driver-jar ~/in.csv     | Cannot read the driver

@@ -212,9 +212,12 @@ class DifferentialTest {
             place.sql().run(routine.setup.toArray(String[]::new));
             String batch = routine.pick("", "", " --batch 6", " --batch 20");
             // With both at their least, Callpipe would promise to send no call twice, and so refuse some jobs.
-            String reference = line.replace("--retries 0", "--retries 1") + " --batch 1";
+            String reference = line.replace("--retries 0", "--retries 1") + " --batch 1"
+                    + (line.contains("--checkpoint") || LAUNCHER != null ? "" : " --no-checkpoint");
+            // Each job has the same input path, and its tables are emptied by hand.
+            String again = line.contains("--start-over") || LAUNCHER != null ? "" : " --start-over";
             Trial singly = run(place, routine, reference);
-            Trial together = run(place, routine, AGAINST_ITSELF ? reference : line + batch);
+            Trial together = run(place, routine, AGAINST_ITSELF ? reference : line + batch + again);
             refused += singly.outcome().exit() == 2 ? 1 : 0;
             assertThat(singly.said())
                     .as("seed " + seed)

@@ -39,11 +39,12 @@ import org.junit.jupiter.params.provider.MethodSource;
  *       summary line may be left out. It must exit with 0, unless the next command is {@code echo $?}.
  *   <li>A block that follows the words "as `NAME`:" is saved under that name.
  *   <li>The command of a {@code crontab} block is run once, and must succeed in silence.
- *   <li>{@link #DATABASE} stands for an empty PostgreSQL database, and {@link #PORT} for a free port.
+ *   <li>{@link #DATABASE} stands for an empty PostgreSQL database, {@link #AS_LOADER} for the same under another role, and {@link #PORT} for a free port.
  * </ul>
  */
 class DocsTest {
     private static final String DATABASE = "postgresql://app@localhost/shop";
+    private static final String AS_LOADER = "postgresql://loader@localhost/shop";
     private static final String PORT = "8321";
     private static final String SHOW_EXIT_CODE = "echo $?";
     private static final Path INDEX = Path.of("docs/README.md");
@@ -157,7 +158,10 @@ class DocsTest {
         String port = String.valueOf(Server.freePort());
         return examples.stream()
                 .map(example -> new Example(
-                        example.command().replace(PORT, port).replace(DATABASE, url),
+                        example.command()
+                                .replace(PORT, port)
+                                .replace(DATABASE, url)
+                                .replace(AS_LOADER, url.replaceFirst("//\\w+@", "//loader@")),
                         example.shown().replace(PORT, port)))
                 .toList();
     }
@@ -169,7 +173,7 @@ class DocsTest {
         StringBuilder script = new StringBuilder(
                 """
                 export HOME="$PWD" TZ=NOON%d
-                unset CALLPIPE_DB CALLPIPE_PASSWORD XDG_CONFIG_HOME
+                unset CALLPIPE_DB CALLPIPE_PASSWORD XDG_CONFIG_HOME XDG_STATE_HOME
                 mkdir callpipe && cd callpipe && cp -R '%s' '%s' . || exit
                 last=0
                 """.formatted(hoursWest, shared.resolve("callpipe"), Shell.PROJECT.resolve("examples")));

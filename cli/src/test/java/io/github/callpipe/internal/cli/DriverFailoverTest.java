@@ -72,7 +72,7 @@ class DriverFailoverTest {
     @CsvSource({"sequential,false", "sequential,true", "loadbalance,false", "loadbalance,true"})
     void aLostCommitIsUnknown(String mode, boolean replays) {
         cut("COMMIT", 3, Network.Fate.CUT_AFTER);
-        shell(mode, replays).run(CALL).exits(1).says("connection was lost", "unknown");
+        shell(mode, replays).run(CALL + " --no-checkpoint").exits(1).says("connection was lost", "unknown");
         assertThat(database.value("SELECT count(*), count(DISTINCT n) FROM t")).isEqualTo("30|30");
     }
 
@@ -154,7 +154,7 @@ class DriverFailoverTest {
                 "CREATE PROCEDURE odd(n int) IF n = 2 THEN SIGNAL SQLSTATE '" + state + "'; ELSE CALL put(n); END IF");
         Shell shell = shell("sequential", true);
         for (int batch : new int[] {1, 3}) {
-            shell.run("call odd --in ~/in.csv --limit 3 --rejects ~/bad.csv --batch " + batch)
+            shell.run("call odd --in ~/in.csv --limit 3 --rejects ~/bad.csv --start-over --batch " + batch)
                     .exits(3);
             assertThat(shell.read("bad.csv")).contains(state);
         }

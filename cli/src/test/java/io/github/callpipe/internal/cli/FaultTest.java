@@ -333,7 +333,7 @@ class FaultTest {
         try (Network network = new Network(database.port())) {
             Shell shell = shell(database.through(network.port()));
             network.decide(at(2, FaultTest::isCommit, () -> fate));
-            shell.run("call put --in ~/in.csv --out ~/out.csv --commit 30")
+            shell.run("call put --in ~/in.csv --out ~/out.csv --commit 30 --no-checkpoint")
                     .exits(1)
                     .says("during a commit", "rows 31 to 60 is unknown", "Committed: rows 1 to 30");
             assertThat(shell.read("out.csv")).hasLineCount(31);
@@ -422,7 +422,10 @@ class FaultTest {
             Thread.sleep(1500);
         }
         assertThat(database.rows(sleeping)).isEmpty();
-        shell.finish(process).exits(130).prints("n,twice\n1,2\n2,4\n").says("Stopped", "--from-row 3");
+        shell.finish(process)
+                .exits(130)
+                .prints("n,twice\n1,2\n2,4\n")
+                .says("Stopped", "Committed: rows 1 to 2", "--resume");
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "2");
     }
 

@@ -100,7 +100,7 @@ class FolderTest {
     void aFailureNamesItsFileAndRejectsCanBeFedBackAmongOtherFiles() {
         Database database = Shell.puts(Engine.POSTGRESQL);
         Shell shell = on(database).write("inbox/a.csv", "n\n1\n2\n").write("inbox/b.csv", "n\n3\n100\n5\n");
-        shell.run("call put --in ~/inbox")
+        shell.run("call put --in ~/inbox --no-checkpoint")
                 .exits(1)
                 .says(
                         "row 2 of b.csv failed",
@@ -136,7 +136,8 @@ class FolderTest {
                     .write("inbox/b.csv", changed)
                     .run(NIGHT)
                     .exits(2)
-                    .says("rows of b.csv that are done have changed");
+                    .says("rows of b.csv that " + (changed.contains("101") ? "were rejected" : "are done")
+                            + " have changed");
         }
         Files.delete(folder.resolve("inbox/b.csv"));
         shell.run(NIGHT).exits(0);

@@ -71,7 +71,7 @@ class GroupsTest {
     @Test
     void aRunEndsAndGoesOnBetweenGroups() {
         shell.write("in.csv", lines(12));
-        shell.run(BOOK + " --commit 4")
+        shell.run(BOOK + " --commit 4 --no-checkpoint")
                 .exits(1)
                 .says("rows 23 to 25 failed", "Committed: rows 1 to 19", "--from-row 20");
         shell.run(BOOK + " --from-row 21 --skip-rows 21-25").exits(0).says("2 written");

@@ -86,7 +86,7 @@ class JobFaultTest {
     @Test
     void severalConnectionsCountTheStreakInTheInputsOrder() {
         Shell shell = failing(Engine.POSTGRESQL, 41, 300, "42P01");
-        shell.run(LINE + " --parallel 3").exits(1).says("rows 41 to 140", "--from-row 41");
+        shell.run(LINE + " --parallel 3").exits(1).says("rows 41 to 140", "Committed: rows 1 to 40,", "--resume");
         assertDone(shell, 40, 0);
         assertThat(shell.read("s.json")).containsPattern("\"rows_rejected\" ?: 0");
     }
@@ -104,7 +104,7 @@ class JobFaultTest {
         Shell shell = failing(engine, 50, 50, state);
         assertThat(shell.run(LINE + " " + options)
                         .exits(1)
-                        .says("row 50", state, "--from-row 50")
+                        .says("row 50", state, "Committed: rows 1 to 49,", "--resume")
                         .err())
                 .doesNotContain("sets failing rows aside");
         assertDone(shell, 49, 0);
@@ -136,7 +136,7 @@ class JobFaultTest {
                 .run("run ~/job.yaml")
                 .exits(1)
                 .says("row 2");
-        shell.run("run ~/job.yaml --on-error 23505=reject").exits(3);
+        shell.run("run ~/job.yaml --on-error 23505=reject --resume").exits(3);
     }
 
     @Test
@@ -255,7 +255,9 @@ class JobFaultTest {
     @ValueSource(strings = {"1", "auto"})
     void rowsThatFailedAlikeAreRecordedWhenTheBoundEndsTheRun(String commit) {
         Shell shell = failing(Engine.POSTGRESQL, 1, 300, "42P01");
-        shell.run(LINE + " --max-rejects 2 --commit " + commit).exits(1).says("row 3 failed", "--from-row 3");
+        shell.run(LINE + " --max-rejects 2 --commit " + commit)
+                .exits(1)
+                .says("row 3 failed", "rows 1 to 2, but for 2 rejects");
         assertDone(shell, 0, 2);
     }
 }

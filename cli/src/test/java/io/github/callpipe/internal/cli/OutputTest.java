@@ -49,9 +49,9 @@ class OutputTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"json", "xlsx", "parquet"})
-    void aFileIsWholeAfterAFailureAndTheRunCanGoOn(String format) {
+    void aFileIsWholeAfterAFailureAndARunWithoutACheckpointCanGoOn(String format) {
         Shell shell = Shell.on(folder, Shell.puts(Engine.POSTGRESQL).url()).write("in.csv", Shell.numbers(120));
-        String message = shell.run("call put --in ~/in.csv --out ~/out." + format)
+        String message = shell.run("call put --no-checkpoint --in ~/in.csv --out ~/out." + format)
                 .exits(1)
                 .err();
         assertThat(shell.run("script --sql '' --counts '' --in ~/out." + format)

@@ -48,7 +48,12 @@ class ParallelTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"POSTGRESQL,--parallel 4", "MARIADB,--parallel 4 --key n"})
+    @CsvSource({
+        "POSTGRESQL,--parallel 4",
+        "POSTGRESQL,--parallel 4 --no-checkpoint",
+        "MARIADB,--parallel 4 --key n",
+        "MARIADB,--parallel 4 --key n --no-checkpoint"
+    })
     void afterFailuresTheGivenCommandsDoEachRowOnce(Engine engine, String flags) {
         Database database = Shell.puts(engine);
         Shell shell =
@@ -57,7 +62,9 @@ class ParallelTest {
         for (int row : List.of(1000, 1100)) {
             String message = shell.run(command)
                     .exits(1)
-                    .says("row " + row + " failed", "--from-row " + row)
+                    .says(
+                            "row " + row + " failed",
+                            flags.contains("--no-checkpoint") ? "--from-row " + row : "--resume")
                     .err();
             assertThat(shell.read("out.csv").lines().skip(1)).containsExactlyInAnyOrderElementsOf(stored(database));
             shell.write("in.csv", shell.read("in.csv").replace("\n" + 2 * row + "\n", "\n" + (2 * row - 1) + "\n"));
@@ -77,7 +84,7 @@ class ParallelTest {
                 "CREATE PROCEDURE put(n int, OUT twice int) LANGUAGE plpgsql AS $$ BEGIN twice := 2 * n; INSERT INTO t VALUES (n);"
                         + " WHILE n = 1 AND (SELECT count(*) FROM t) < 4 LOOP PERFORM pg_sleep(0.01); END LOOP; ASSERT n > 1; END $$");
         Shell shell = shell(database, Shell.numbers(6));
-        shell.run(PUT + "--parallel 2")
+        shell.run(PUT + "--parallel 2 --no-checkpoint")
                 .exits(1)
                 .says("row 1 failed", "3 later rows up to row 6", "--from-row 1 --skip-rows 2,4,6");
         assertThat(shell.read("out.csv")).isEqualTo("n,twice\n2,4\n4,8\n6,12\n");

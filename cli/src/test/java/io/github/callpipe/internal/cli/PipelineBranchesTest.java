@@ -68,7 +68,7 @@ class PipelineBranchesTest {
         return Stream.of("p.hpl --batch 9", "job.yaml --batch 1")
                 .map(way -> {
                     database.run("DELETE FROM t");
-                    return shell.run("run ~/" + way);
+                    return shell.run("run ~/" + way + " --start-over");
                 })
                 .toList();
     }

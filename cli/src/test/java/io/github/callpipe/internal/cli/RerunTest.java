@@ -356,6 +356,19 @@ class RerunTest {
     }
 
     @Test
+    void aRoutineThatChangesItsRoleKeepsItsRecordOnThisMachine() {
+        begin(Place.POSTGRESQL, 1, 100, 3);
+        Shell.asCaller(database);
+        database.run(
+                "CREATE PROCEDURE for_tenant(n int, OUT twice int) LANGUAGE plpgsql AS $$ BEGIN EXECUTE format('SET LOCAL ROLE %I', 'caller_' || current_database()); CALL put(n, twice); END $$");
+        String line = LOAD.replace("put", "for_tenant") + " --resume";
+        shell.run(line).exits(1).says("row 2 failed: no hundreds");
+        input(1, 2, 3);
+        shell.run(line).exits(0);
+        assertBooked(1, 2, 3);
+    }
+
+    @Test
     void theRecordOnThisMachineIsItsOwnersAlone() throws IOException {
         begin(Place.THIS_MACHINE, 1, 100);
         shell.run("call put --in ~/in.csv").exits(1);

@@ -43,10 +43,10 @@ class ResumeTest {
     }
 
     @Test
-    void theMessageGivesTheCommandThatGoesOn() {
+    void withoutACheckpointTheMessageGivesTheRowToGoOnFrom() {
         String url = database.url().replace("postgres@", "postgres:hunter2@");
         String message = shell.run("call put --db " + url
-                        + " --in ~/in.csv --out ~/out.csv --commit 30 --limit 140 --stats ~/stats.json")
+                        + " --in ~/in.csv --out ~/out.csv --commit 30 --limit 140 --no-checkpoint --stats ~/stats.json")
                 .exits(1)
                 .says("row 100", "45000", "rows 1 to 90", "--from-row 91", "--limit 50", "--append")
                 .err();
@@ -120,8 +120,9 @@ class ResumeTest {
         assertThat(shell.read("out.csv").lines().skip(2).map(row -> Integer.valueOf(row.replaceFirst(",.*", ""))))
                 .isSorted();
         assertThat(shell.read("bad.csv")).hasLineCount(2).contains("100,100,45000,no hundreds");
-        assertThat(database.rows(
-                        "SELECT format_version, (SELECT count(*) FROM callpipe_journal) FROM callpipe_checkpoint"))
+        assertThat(
+                        database.rows(
+                                "SELECT finished, (SELECT count(*) FROM callpipe_journal WHERE writer >= 0) FROM callpipe_checkpoint"))
                 .containsExactly("1|0");
     }
 
@@ -147,10 +148,9 @@ class ResumeTest {
 
     @Test
     void whatCannotBeExactlyOnceIsRefused() {
-        shell.run("call put --in ~/in.csv --checkpoint c").exits(2).says("standard output");
-        shell.run("call put --in ~/in.csv --checkpoint c --out ~/out.json")
+        shell.run("call put --in ~/in.csv --checkpoint c --append")
                 .exits(2)
-                .says("JSON Lines");
+                .says("standard output", "neither be cut back");
         assertThat(database.rows("SELECT * FROM t")).isEmpty();
     }
 

@@ -196,6 +196,7 @@ class ScriptTest {
                 .run("script --sql-field file --from-file --in ~/in.csv --counts inserted")
                 .exits(0)
                 .prints("file,inserted\ndump.sql,4\n");
+        copy.run("DROP TABLE callpipe_checkpoint", "DROP TABLE callpipe_journal");
         assertThat(withoutComments(dump(copy))).isEqualTo(withoutComments(dump));
     }
 

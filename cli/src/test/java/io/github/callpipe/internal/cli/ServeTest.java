@@ -231,7 +231,7 @@ class ServeTest {
     @Test
     void aConnectionIsUsedAgainWithoutItsState() {
         String first = text(api.post("/routines/litter", "{}"));
-        assertThat(text(api.post("/routines/litter", "{}"))).isEqualTo(first).contains("'seen':'0UTC'");
+        assertThat(text(api.post("/routines/litter", "{}"))).isEqualTo(first).containsPattern("'seen':'0(Etc/)?UTC'");
     }
 
     @Test

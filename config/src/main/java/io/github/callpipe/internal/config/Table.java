@@ -10,12 +10,12 @@ import java.util.List;
  * @param table as SQL names it
  */
 public record Table(String db, String table, int line) {
-    String schema() {
+    public String schema() {
         List<String> parts = parts();
         return parts.size() > 1 ? parts.get(parts.size() - 2) : "";
     }
 
-    String name() {
+    public String name() {
         List<String> parts = parts();
         return parts.isEmpty() ? table : parts.get(parts.size() - 1);
     }

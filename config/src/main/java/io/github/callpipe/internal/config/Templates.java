@@ -3,6 +3,7 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.internal.config.template.FreeMarker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

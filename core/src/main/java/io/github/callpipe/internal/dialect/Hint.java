@@ -21,6 +21,8 @@ public enum Hint {
     USES_SCRATCH_TABLE,
     /** It controls transactions itself, or has a statement that refuses one. */
     NEEDS_AUTO_COMMIT,
+    /** It changes its role or makes its transaction read-only, after which no journal could be written in that transaction. */
+    BARS_JOURNAL,
     /** It cannot share a round trip, and nobody would expect that. */
     RUNS_ALONE,
     /** It shows no write. That is a reason to try a quick form, and never one to trust it. */

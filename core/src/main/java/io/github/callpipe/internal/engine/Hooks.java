@@ -98,10 +98,17 @@ public final class Hooks {
         return true;
     }
 
-    /** Whether hook before-commit may commit the rows by itself. */
-    public boolean commitsBeforeCommit() throws SQLException {
-        HookScript script = script(Hook.BEFORE_COMMIT);
-        return script != null && script.hints().keepsWork() != null;
+    /** Whether a hook keeps a journal in the database from sharing the fate of the rows: it commits them itself, or changes its role. */
+    public boolean barJournal() throws SQLException {
+        for (Hook hook : List.of(Hook.BEFORE_LOOP, Hook.BEFORE_COMMIT, Hook.AFTER_COMMIT, Hook.AFTER_LOOP)) {
+            HookScript script = script(hook);
+            if (script != null
+                    && (script.hints().has(Hint.BARS_JOURNAL)
+                            || (hook == Hook.BEFORE_COMMIT && script.hints().keepsWork() != null))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether hook before-loop leaves something behind a rollback that would fail it the second time. */

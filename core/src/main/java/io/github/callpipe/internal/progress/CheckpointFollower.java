@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.progress.marks.Marks;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;

@@ -15,6 +15,15 @@ import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.keys.MarkTable;
+import io.github.callpipe.internal.progress.local.LocalRecords;
+import io.github.callpipe.internal.progress.marks.FileMarks;
+import io.github.callpipe.internal.progress.marks.KeyMarks;
+import io.github.callpipe.internal.progress.marks.Marks;
+import io.github.callpipe.internal.progress.marks.PositionMarks;
+import io.github.callpipe.internal.progress.tables.OwnTable;
+import io.github.callpipe.internal.progress.tables.OwnTables;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import java.io.IOException;
@@ -78,8 +87,7 @@ public record CheckpointOpener(CheckpointRequest request) {
                             || job().policy().dryRun()
                     ? Progress.NONE
                     : new WriteWatch(local.root(), name, worker(), unwritten);
-        } else if (worker().hooks().commitsBeforeCommit()) {
-            // No journal in the database could share the fate of rows that a hook commits.
+        } else if (worker().hooks().barJournal() || (hints != null && hints.has(Hint.BARS_JOURNAL))) {
             return read(onThisMachine(name, local));
         }
         try {

@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.KeptRows;
+import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.progress.tables.CheckpointTable;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Objects;

@@ -4,7 +4,14 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.entry.EarlierRun;
+import io.github.callpipe.internal.progress.entry.KeptRows;
 import io.github.callpipe.internal.progress.entry.RowMark;
+import io.github.callpipe.internal.progress.tables.CheckpointTable;
+import io.github.callpipe.internal.progress.tables.OwnTable;
+import io.github.callpipe.internal.progress.tables.OwnTables;
 import java.sql.SQLException;
 import java.util.Comparator;
 

@@ -1,5 +1,9 @@
 package io.github.callpipe.internal.progress;
 
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.KeptRows;
+import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.progress.marks.Marks;
 import io.github.callpipe.internal.shared.JsonText;
 import java.util.LinkedHashMap;
 import java.util.List;

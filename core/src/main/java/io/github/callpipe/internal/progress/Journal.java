@@ -4,6 +4,7 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.Transactions;
 import io.github.callpipe.internal.engine.KnownOutcomes;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.JournalFormat;
 import java.io.IOException;
 import java.security.SecureRandom;

@@ -5,6 +5,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.progress.entry.JournalFormat;
 import io.github.callpipe.internal.progress.entry.RowMark;
+import io.github.callpipe.internal.progress.marks.Marks;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import java.sql.SQLException;

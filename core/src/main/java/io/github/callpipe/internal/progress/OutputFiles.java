@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.entry.KeptRows;
+import io.github.callpipe.internal.progress.entry.Series;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;

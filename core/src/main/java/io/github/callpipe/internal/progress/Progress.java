@@ -8,6 +8,7 @@ import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.parallel.SharedRecord;
+import io.github.callpipe.internal.progress.keys.PlannedInput;
 import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;

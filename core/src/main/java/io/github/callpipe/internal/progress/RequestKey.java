@@ -11,6 +11,8 @@ import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.progress.tables.OwnTable;
+import io.github.callpipe.internal.progress.tables.OwnTables;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;

@@ -4,6 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.entry.EarlierRun;
+import io.github.callpipe.internal.progress.entry.RejectedRows;
+import io.github.callpipe.internal.progress.marks.InputComparison;
+import io.github.callpipe.internal.progress.marks.RowSums;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;

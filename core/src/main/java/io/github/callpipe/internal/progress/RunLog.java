@@ -5,6 +5,8 @@ import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.RunTotals;
+import io.github.callpipe.internal.progress.tables.OwnTable;
+import io.github.callpipe.internal.progress.tables.OwnTables;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;
 import java.sql.SQLException;

@@ -18,7 +18,7 @@ import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.program.Stage;
-import io.github.callpipe.internal.progress.TableCheck;
+import io.github.callpipe.internal.progress.tables.TableCheck;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;

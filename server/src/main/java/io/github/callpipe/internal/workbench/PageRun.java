@@ -134,7 +134,9 @@ final class PageRun {
     private synchronized void note(Message note) {
         String text = note.in(work.wording());
         Course begun = course;
-        if (notes.size() < NOTES && (begun == null || !text.contains(begun.checkpoint()))) {
+        if (notes.size() < NOTES
+                && !text.contains("callpipe_checkpoint")
+                && (begun == null || !text.contains(begun.checkpoint()))) {
             notes.add(text);
         }
     }

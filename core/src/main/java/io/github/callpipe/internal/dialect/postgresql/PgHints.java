@@ -9,6 +9,7 @@ import io.github.callpipe.internal.dialect.Hints;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.dialect.SourceWalk;
 import io.github.callpipe.internal.dialect.postgresql.text.PgText;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.Token;
 import io.github.callpipe.io.Source;
@@ -57,6 +58,9 @@ final class PgHints extends SourceWalk {
         "LOCALTIME",
         "LOCALTIMESTAMP"
     };
+
+    private static final Set<String> OF_PRIVILEGES =
+            Set.of("role", "session_authorization", "transaction_read_only", "default_transaction_read_only");
 
     private static final Pattern MAKES_TABLE = Pattern.compile("(?i)\\binto\\b");
 
@@ -163,6 +167,9 @@ final class PgHints extends SourceWalk {
                 }
                 prints |= token.isAny("CREATE", "DROP", "ALTER", "TRUNCATE", "EXECUTE")
                         || (token.is("RAISE") && code.at(i + 1).isAny("DEBUG", "LOG", "INFO", "NOTICE", "WARNING"));
+                if (barsJournal(code, i, starts)) {
+                    found(Hint.BARS_JOURNAL, source, "changes its role, or makes its transaction read-only");
+                }
                 String lasting = lasting(code, i, starts);
                 if (lasting != null) {
                     found(Hint.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);
@@ -170,6 +177,19 @@ final class PgHints extends SourceWalk {
                 noteName(code, i, names);
             }
         }
+    }
+
+    private static boolean barsJournal(Code code, int i, boolean starts) {
+        if (code.reads(i, "set_config", "(")) {
+            return code.at(i + 2).sort() == Token.Sort.STRING
+                    && OF_PRIVILEGES.contains(Words.lower(code.at(i + 2).content()));
+        }
+        int what = code.at(i + 1).isAny("LOCAL", "SESSION") ? i + 2 : i + 1;
+        boolean sets = starts
+                && code.at(i).is("SET")
+                && (OF_PRIVILEGES.contains(Words.lower(code.at(what).text()))
+                        || code.at(what).isAny("AUTHORIZATION", "SESSION"));
+        return sets || code.reads(i, "READ", "ONLY");
     }
 
     private static @Nullable String lasting(Code code, int i, boolean starts) {

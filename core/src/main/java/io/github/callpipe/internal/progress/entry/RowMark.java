@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param number its number in the run that did it
  * @param span how many rows after the first its last one comes
- * @param checksum of its values, as the checkpoint's {@link Marks} take it
+ * @param checksum of its values, as the checkpoint's marks take it
  * @param file empty unless a later run may have other files
  * @param rowInFile its number in that file, or else in the run
  * @param lines the values of its rows, each followed by its raw text; none where the input can give them again

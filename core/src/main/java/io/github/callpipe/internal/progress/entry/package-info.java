@@ -1,4 +1,4 @@
-/** What the journal holds of each row, and how a later run takes that to the outputs. */
+/** What a checkpoint and its journal hold, wherever they are stored, and how a later run takes that to the outputs. */
 @NullMarked
 package io.github.callpipe.internal.progress.entry;
 

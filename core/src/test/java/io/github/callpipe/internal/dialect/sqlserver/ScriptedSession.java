@@ -68,6 +68,10 @@ final class ScriptedSession implements StandIn.Script {
         }
         knowTransactions();
         on("EXEC sp_unprepare \\d+|DECLARE @status INT", match -> {});
+        on(
+                ".*sp_tables.*",
+                match -> answer.rows(
+                        List.of("TABLE_QUALIFIER", "TABLE_OWNER", "TABLE_NAME", "TABLE_TYPE", "REMARKS"), List.of()));
         on("SET NOCOUNT (ON|OFF)", match -> noCount = match.group(1).equals("ON"));
         on("SELECT SCHEMA_NAME\\(\\)", match -> row("", "dbo"));
         on("SELECT @status AS (\\w+)", match -> row(match.group(1), status));

@@ -1,0 +1,34 @@
+package io.github.callpipe.internal.progress.entry;
+
+import io.github.callpipe.internal.job.RowSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What earlier runs have left under a checkpoint.
+ *
+ * @param entry null if there is nothing to resume
+ * @param inDoubt rows whose outcome nobody has recorded
+ */
+public record EarlierRun(@Nullable CheckpointEntry entry, Backlog backlog, KeptRows kept, RowSet inDoubt)
+        implements AutoCloseable {
+
+    public static EarlierRun none() {
+        return new EarlierRun(null, Backlog.empty(), KeptRows.none(), RowSet.NONE);
+    }
+
+    /** Whether any row has an outcome, or may have. */
+    public boolean hasRows() {
+        return entry != null
+                && (entry.lastRow() > 0
+                        || entry.finished()
+                        || backlog.hasRows()
+                        || !inDoubt.isEmpty()
+                        || entry.detail(CheckpointEntry.THROUGH) != null);
+    }
+
+    @Override
+    public void close() {
+        backlog.close();
+        kept.close();
+    }
+}

@@ -1,0 +1,98 @@
+package io.github.callpipe.internal.progress.keys;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.shared.Spool;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Brings a checkpoint's stored keys to the types that their fields are compared as now, such as from the text 007 to the integer 7. */
+public final class KeyMigration implements AutoCloseable {
+    private final MarkTable table;
+
+    /** Each is the key as it was, as it is to be, and its time. */
+    private final Spool changes = new Spool();
+
+    private boolean leavesDigests;
+
+    private KeyMigration(MarkTable table) {
+        this.table = table;
+    }
+
+    /** Reads all keys, and changes nothing yet. */
+    public static KeyMigration plan(Link link, MarkTable table, RowKeys keys, List<String> storedKinds)
+            throws SQLException {
+        KeyMigration migration = new KeyMigration(table);
+        if (!storedKinds.equals(keys.kinds())) {
+            table.forEach(link, (mark, time) -> {
+                List<String> parts = MarkTable.parts(mark);
+                String typed = parts == null ? null : keys.ofStored(parts, storedKinds);
+                migration.leavesDigests |= parts == null;
+                if (typed != null && !typed.equals(mark)) {
+                    migration.changes.add(new Object[] {mark, typed, time});
+                }
+            });
+        }
+        return migration;
+    }
+
+    /** Whether some keys are so long that only their digests are stored. Those can be found only in their own spelling. */
+    public boolean leavesDigests() {
+        return leavesDigests;
+    }
+
+    public Set<String> newKeys() {
+        Set<String> keys = new HashSet<>();
+        changes.forEach(change -> keys.add(String.valueOf(change[1])));
+        return keys;
+    }
+
+    /** In the open transaction. All old keys go first, since one may read like the new form of another. */
+    public void apply(Link link) throws SQLException {
+        for (List<@Nullable Object[]> page : pages()) {
+            table.delete(
+                    link, page.stream().map(change -> String.valueOf(change[0])).toList());
+        }
+        for (List<@Nullable Object[]> page : pages()) {
+            Set<String> keys = page.stream()
+                    .map(change -> String.valueOf(change[1]))
+                    .collect(Collectors.toCollection(TreeSet::new));
+            keys.removeAll(table.recorded(link, List.copyOf(keys)));
+            // A key may be kept longer than its own time asks for, but never shorter.
+            long time = page.stream()
+                    .mapToLong(change -> (Long) requireNonNull(change[2]))
+                    .max()
+                    .orElseThrow();
+            if (!keys.isEmpty()) {
+                table.add(link, List.copyOf(keys), time);
+            }
+        }
+    }
+
+    private Iterable<List<@Nullable Object[]>> pages() {
+        Iterator<@Nullable Object[]> rest = changes.iterator();
+        return () -> Stream.generate(() -> {
+                    List<@Nullable Object[]> page = new ArrayList<>();
+                    while (page.size() < MarkTable.AT_ONCE && rest.hasNext()) {
+                        page.add(rest.next());
+                    }
+                    return page;
+                })
+                .takeWhile(page -> !page.isEmpty())
+                .iterator();
+    }
+
+    @Override
+    public void close() {
+        changes.close();
+    }
+}

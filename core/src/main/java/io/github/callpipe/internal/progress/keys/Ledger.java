@@ -1,0 +1,98 @@
+package io.github.callpipe.internal.progress.keys;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.progress.tables.OwnTable;
+import io.github.callpipe.internal.progress.tables.OwnTables;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.ValueText;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Table {@code callpipe_ledger}: the keys of runs that share a name and have no checkpoint. */
+public record Ledger(String table, String name, Scripts scripts) implements KeyTable {
+    /** Makes the table if it is missing. */
+    public static Ledger open(Worker worker, String name) throws SQLException {
+        OwnTables tables = new OwnTables(worker.connection());
+        OwnTable table = tables.ensure(OwnTable.Kind.LEDGER, Setting.ONCE_PER);
+        tables.announce(worker.listener()::note);
+        return new Ledger(
+                table.fullName(), table.stored(name), worker.connection().scripts());
+    }
+
+    /** A digest of the key's text; or for several fields, of their texts as a JSON array. */
+    @Override
+    public @Nullable String key(@Nullable Object[] parts) {
+        List<String> texts = new ArrayList<>();
+        for (Object value : parts) {
+            if (value == null) {
+                return null;
+            }
+            // A number is the same key whatever its type is in a later run.
+            texts.add(
+                    value instanceof Number number && Numbers.isFinite(number)
+                            ? ValueText.asKey(number)
+                            : ValueText.of(value));
+        }
+        return Digest.of(texts.size() == 1 ? texts.get(0) : JsonText.of(texts));
+    }
+
+    @Override
+    public Set<String> recorded(Link link, List<String> keys) throws SQLException {
+        Set<String> found = new HashSet<>();
+        for (int from = 0; from < keys.size(); from += MarkTable.AT_ONCE) {
+            String list = String.join("', '", keys.subList(from, Math.min(keys.size(), from + MarkTable.AT_ONCE)));
+            found.addAll(link.query(
+                    "SELECT key_digest FROM " + table + " WHERE run_name = ? AND key_digest IN ('" + list + "')",
+                    row -> row.getString(1),
+                    name));
+        }
+        return found;
+    }
+
+    /** In one order, so that two attempts wait for each other without a deadlock. */
+    @Override
+    public void add(Link link, List<String> keys) throws SQLException {
+        try (PreparedStatement insert =
+                link.connection().prepareStatement(insertSql("?", "?", OwnTable.FORMAT_VERSION))) {
+            for (String key : keys.stream().sorted().toList()) {
+                insert.setString(1, name);
+                insert.setString(2, key);
+                insert.addBatch();
+            }
+            link.ask(insert::executeBatch);
+        }
+    }
+
+    @Override
+    public String insertSql(String key, String time) {
+        return insertSql(constantName(), key, OwnTable.FORMAT_VERSION);
+    }
+
+    private String insertSql(String runName, String key, int version) {
+        return "INSERT INTO " + table + " (run_name, key_digest, format_version) VALUES (" + runName + ", " + key + ", "
+                + version + ")";
+    }
+
+    @Override
+    public String deleteSql(String key) {
+        return "DELETE FROM " + table + " WHERE run_name = " + constantName() + " AND key_digest = '" + key + "'";
+    }
+
+    /** Every database that has a loop in the server can take values as constants. */
+    private String constantName() {
+        return requireNonNull(scripts.constant(name, Type.TEXT));
+    }
+}

@@ -1,0 +1,206 @@
+package io.github.callpipe.internal.progress.keys;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.progress.tables.OwnTable;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.ValueText;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Table {@code callpipe_mark}: a row for each key and each file that a checkpoint has done. A mark has no spaces or quotes. */
+public record MarkTable(String table, String prefix, Transactions rules) implements KeyTable {
+
+    /** Below the shortest list that a database allows after IN. */
+    static final int AT_ONCE = 1000;
+
+    private static final int PREFIX_LENGTH = 16;
+    private static final int PAGE = 50_000;
+    private static final Pattern ESCAPE = Pattern.compile("\\.([a-z])|_(\\p{XDigit}{4})");
+
+    /** A longer key is recorded as its digest. Shorter ones keep their order, so that ascending keys touch few pages of the index. */
+    private static final int LONGEST_KEY = 64;
+
+    public static MarkTable of(OwnTable table, JobConnection connection, String name) {
+        return new MarkTable(
+                table.fullName(),
+                Digest.of(table.stored(name)).substring(0, PREFIX_LENGTH),
+                connection.dialect().transactions());
+    }
+
+    /** Those of the marks that are there, each with its content, or empty text. */
+    public Map<String, String> find(Link link, List<String> marks) throws SQLException {
+        Map<String, String> found = new HashMap<>();
+        for (String list : lists(marks)) {
+            try (Statement statement = link.plainStatement()) {
+                link.execute(statement, rules.selectByIds(table, "id, content", list));
+                link.all(
+                        statement.getResultSet(),
+                        row -> found.put(
+                                row.getString(1).substring(PREFIX_LENGTH), requireNonNullElse(row.getString(2), "")));
+            }
+        }
+        return found;
+    }
+
+    private List<String> lists(List<String> marks) {
+        return IntStream.iterate(0, from -> from < marks.size(), from -> from + AT_ONCE)
+                .mapToObj(from -> "'" + prefix
+                        + String.join("','" + prefix, marks.subList(from, Math.min(marks.size(), from + AT_ONCE)))
+                        + "'")
+                .toList();
+    }
+
+    /** Text that no database's collation takes for another key's; null if a part is null or blank. */
+    @Override
+    public @Nullable String key(@Nullable Object[] parts) {
+        StringBuilder mark = new StringBuilder();
+        for (Object part : parts) {
+            String text = ValueText.asKey(part);
+            if (text.isEmpty()) {
+                return null;
+            }
+            mark.append('+');
+            for (int i = 0; i < text.length(); i++) {
+                char letter = text.charAt(i);
+                if ((letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') || letter == '-') {
+                    mark.append(letter);
+                } else if (letter >= 'A' && letter <= 'Z') {
+                    mark.append('.').append(Character.toLowerCase(letter));
+                } else {
+                    mark.append('_').append(HexFormat.of().toHexDigits(letter));
+                }
+            }
+        }
+        return mark.length() > LONGEST_KEY ? "=" + Digest.of(mark.toString()) : mark.toString();
+    }
+
+    /** The parts of a key; null for one that is stored as a digest. */
+    static @Nullable List<String> parts(String mark) {
+        return !mark.startsWith("+")
+                ? null
+                : Stream.of(mark.substring(1).split("\\+", -1))
+                        .map(part -> ESCAPE.matcher(part)
+                                .replaceAll(found -> Matcher.quoteReplacement(
+                                        found.group(1) != null
+                                                ? found.group(1).toUpperCase(Locale.ROOT)
+                                                : Character.toString(HexFormat.fromHexDigits(found.group(2))))))
+                        .toList();
+    }
+
+    /** Gives each mark with the time at which it was recorded, a page at a time. */
+    void forEach(Link link, BiConsumer<String, Long> reader) throws SQLException {
+        String sql = "SELECT id, done_at FROM " + table + " WHERE id LIKE '" + prefix + "%' AND id > ? ORDER BY id";
+        try (PreparedStatement page = link.connection().prepareStatement(sql)) {
+            page.setMaxRows(PAGE);
+            List<String> ids = List.of(prefix);
+            do {
+                page.setString(1, ids.get(ids.size() - 1));
+                link.execute(page);
+                ids = link.all(page.getResultSet(), row -> {
+                    String id = row.getString(1);
+                    reader.accept(id.substring(PREFIX_LENGTH), row.getLong(2));
+                    return id;
+                });
+            } while (ids.size() == PAGE);
+        }
+    }
+
+    void delete(Link link, List<String> marks) throws SQLException {
+        for (String list : lists(marks)) {
+            link.execute("DELETE FROM " + table + " WHERE id IN (" + list + ")");
+        }
+    }
+
+    @Override
+    public Set<String> recorded(Link link, List<String> keys) throws SQLException {
+        return find(link, keys).keySet();
+    }
+
+    @Override
+    public String insertSql(String key, String time) {
+        return "INSERT INTO " + table + " (id, format_version, done_at) VALUES (CONCAT('" + prefix + "', " + key + "), "
+                + OwnTable.SECOND_VERSION + ", " + time + ")";
+    }
+
+    @Override
+    public String deleteSql(String key) {
+        return "DELETE FROM " + table + " WHERE id = '" + prefix + key + "'";
+    }
+
+    @Override
+    public void add(Link link, List<String> marks) throws SQLException {
+        add(link, marks, System.currentTimeMillis());
+    }
+
+    /** @param now milliseconds since 1970 */
+    void add(Link link, List<String> marks, long now) throws SQLException {
+        String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
+        String words = rules.words();
+        if (words != null) {
+            link.update(
+                    insert + "SELECT '" + prefix + "' || word, " + OwnTable.SECOND_VERSION + ", ? FROM " + words,
+                    now,
+                    String.join(" ", marks));
+            return;
+        }
+        try (PreparedStatement each =
+                link.connection().prepareStatement(insert + "VALUES (?, " + OwnTable.SECOND_VERSION + ", ?)")) {
+            for (String mark : marks) {
+                each.setString(1, prefix + mark);
+                each.setLong(2, now);
+                each.addBatch();
+            }
+            link.ask(each::executeBatch);
+        }
+    }
+
+    /** @param contents by mark */
+    public void replace(Link link, Map<String, String> contents) throws SQLException {
+        if (contents.isEmpty()) {
+            return;
+        }
+        delete(link, List.copyOf(contents.keySet()));
+        try (PreparedStatement each = link.connection()
+                .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "
+                        + OwnTable.SECOND_VERSION + ", ?, ?)")) {
+            for (Map.Entry<String, String> mark : contents.entrySet()) {
+                each.setString(1, prefix + mark.getKey());
+                each.setLong(2, System.currentTimeMillis());
+                each.setString(3, mark.getValue());
+                each.addBatch();
+            }
+            link.ask(each::executeBatch);
+        }
+    }
+
+    /** @param before milliseconds since 1970 */
+    public long count(Link link, long before) throws SQLException {
+        return link.query("SELECT COUNT(*)" + older(before), row -> row.getLong(1))
+                .get(0);
+    }
+
+    public void forget(Link link, long before) throws SQLException {
+        link.execute("DELETE" + older(before));
+    }
+
+    private String older(long before) {
+        return " FROM " + table + " WHERE id LIKE '" + prefix + "%' AND done_at < " + before;
+    }
+}

@@ -1,0 +1,129 @@
+package io.github.callpipe.internal.progress.keys;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.Spelling;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a row's key. A field that feeds a parameter counts as a value of that parameter's type, so that its spelling does not matter. */
+public final class RowKeys {
+    /** The kind of a part that is compared as it is written. */
+    public static final String TEXT = "text";
+
+    private static final Set<String> UUID_TYPES = Set.of("uuid", "uniqueidentifier");
+    private static final Pattern UUID_DIGITS =
+            Pattern.compile("(\\p{XDigit}{8})(\\p{XDigit}{4})(\\p{XDigit}{4})(\\p{XDigit}{4})(\\p{XDigit}{12})");
+
+    private final KeyTable table;
+    private final List<Part> parts;
+
+    /** Refuses a field that the input lacks. */
+    public RowKeys(KeyTable table, List<String> fields, PlannedInput input) {
+        this.table = table;
+        this.parts = fields.stream()
+                .map(name ->
+                        new Part(NameMatch.field(Text.of(Setting.ONCE_PER, " " + name), name, input.fields()), input))
+                .toList();
+    }
+
+    private static final class Part {
+        private final int column;
+        private final Field field;
+        private final String kind;
+        private final @Nullable Converter converter;
+
+        /** For keys that were stored as text, which come from no row of this input. */
+        private final @Nullable Converter ofStoredText;
+
+        Part(int column, PlannedInput input) {
+            this.column = column;
+            this.field = input.fields().get(column);
+            Type type = input.parameterTypes().getOrDefault(field, Type.TEXT);
+            boolean isTyped = type.kind().isNumber() || type.kind().isTemporal() || type.kind() == Type.Kind.BOOLEAN;
+            this.kind = isTyped
+                    ? Words.lower(type.kind().name())
+                    : UUID_TYPES.contains(Words.lower(type.name())) ? "uuid" : TEXT;
+            Spelling said = input.spelling();
+            Literals plain = new Literals() {};
+            this.converter = isTyped ? new Converter(field.type(), type, plain, said) : null;
+            Spelling ofText = field.type().kind().isNumber() ? null : said.in(Places.NONE);
+            this.ofStoredText = isTyped ? new Converter(Type.TEXT, type, plain, ofText) : null;
+        }
+
+        /** A value that has no such type stays as it is. Its row then fails, if it comes to the parameter. */
+        synchronized @Nullable Object typed(@Nullable Object value, @Nullable Converter by, long row) {
+            if (kind.equals("uuid") && value instanceof String text) {
+                Matcher digits = UUID_DIGITS.matcher(Words.lower(text).replaceAll("[\\s{}-]", ""));
+                return digits.matches() ? digits.replaceAll("$1-$2-$3-$4-$5") : value;
+            }
+            try {
+                Object typed = by == null ? value : by.convert(value, row);
+                return by != null && typed instanceof OffsetDateTime moment
+                        ? moment.withOffsetSameInstant(ZoneOffset.UTC)
+                        : typed;
+            } catch (BadValue e) {
+                return value;
+            }
+        }
+    }
+
+    List<String> fieldNames() {
+        return parts.stream().map(part -> part.field.name()).toList();
+    }
+
+    /** How each part is compared. */
+    public List<String> kinds() {
+        return parts.stream().map(part -> part.kind).toList();
+    }
+
+    /** Null if the row has none. */
+    @Nullable
+    public String of(Input row) {
+        @Nullable Object[] values = new Object[parts.size()];
+        for (int i = 0; i < values.length; i++) {
+            Part part = parts.get(i);
+            values[i] = part.typed(row.values()[part.column], part.converter, row.number());
+        }
+        return table.key(values);
+    }
+
+    /** The key that the row had while all parts were compared as text. */
+    @Nullable
+    String asText(Input row) {
+        return table.key(parts.stream().map(part -> row.values()[part.column]).toArray());
+    }
+
+    /**
+     * What a stored key is now.
+     *
+     * @param texts its parts
+     * @param storedKinds how they were compared
+     */
+    @Nullable
+    String ofStored(List<String> texts, List<String> storedKinds) {
+        @Nullable Object[] values = texts.toArray();
+        for (int i = 0; i < values.length; i++) {
+            Part part = parts.get(i);
+            // Only text is in the input's own spelling.
+            boolean isNumberAlready = !storedKinds.get(i).equals(TEXT) && Numbers.parse(texts.get(i)) != null;
+            values[i] = isNumberAlready ? values[i] : part.typed(values[i], part.ofStoredText, 0);
+        }
+        return table.key(values);
+    }
+}

@@ -1,0 +1,95 @@
+package io.github.callpipe.internal.progress.local;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.tables.OwnTables;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Secrets;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The folder on this machine in which checkpoints without a name are kept, where the database can have no table for them. */
+public record LocalRecords(Path root, JobConnection connection) {
+    /** A process loses its locks on a file when it closes any handle on it, so each file is opened once and stays open. */
+    private static final Map<Path, FileChannel> LOCK_FILES = new HashMap<>();
+
+    /** Asks the database nothing unless the command has a record for some database. */
+    public boolean has(String name) throws SQLException {
+        return Files.isDirectory(root.resolve(name)) && folder(name).hasRecord();
+    }
+
+    public RecordFolder folder(String name) throws SQLException {
+        return new RecordFolder(path(name));
+    }
+
+    /** The address counts without its options, which may hold a password or change from run to run. */
+    private Path path(String name) throws SQLException {
+        Connection jdbc = connection.link().connection();
+        String address = Secrets.removeFromAddress(
+                        String.valueOf(jdbc.getMetaData().getURL()))
+                .replaceFirst("(?s)[?;].*", "");
+        String database = address + " " + jdbc.getCatalog() + " " + new OwnTables(connection).currentSchema();
+        return root.resolve(name).resolve(Digest.of(database).substring(0, 16));
+    }
+
+    public List<String> names() throws IOException {
+        try (Stream<Path> folders = Files.isDirectory(root) ? Files.list(root) : Stream.empty()) {
+            return folders.map(folder -> String.valueOf(folder.getFileName())).toList();
+        }
+    }
+
+    /** Keeps other runs from the record, or refuses because one has it. */
+    public FileLock lock(CheckpointName name) throws SQLException, IOException {
+        RecordFolder.makePrivate(root);
+        long place = HexFormat.fromHexDigitsToLong(
+                Digest.of(root.relativize(path(name.text())).toString()), 0, 15);
+        try {
+            FileLock lock = lockFile(root.toRealPath().resolve("locks")).tryLock(place, 1, false);
+            if (lock == null) {
+                throw name.inUse();
+            }
+            return lock;
+        } catch (OverlappingFileLockException e) {
+            throw name.inUse();
+        }
+    }
+
+    private static synchronized FileChannel lockFile(Path file) throws IOException {
+        FileChannel channel = LOCK_FILES.get(file);
+        if (channel == null || !channel.isOpen()) {
+            channel = FileChannel.open(
+                    file,
+                    Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+                    RecordFolder.ownerOnly(file, "rw-------"));
+            LOCK_FILES.put(file, channel);
+        }
+        return channel;
+    }
+
+    public CallpipeException unusable(Exception cause) {
+        return Problem.refused(
+                "Cannot record this run's progress: the database has no tables for that which this user may write, and "
+                        + root + " cannot be used either: ",
+                Text.cause(cause),
+                ".",
+                Setting.INIT.set("make the tables"),
+                Setting.NO_CHECKPOINT.set("run without a record"));
+    }
+}

@@ -1,0 +1,147 @@
+package io.github.callpipe.internal.progress.tables;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.shared.JsonText;
+import java.io.IOException;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Table {@code callpipe_checkpoint}: a row for each name. */
+public record CheckpointTable(Link link, OwnTable table, String name) {
+    /** In place of the digest of the steps, once they have been forgotten. */
+    public static final String ANY_STEPS = "any";
+
+    public CheckpointTable on(Link other) {
+        return new CheckpointTable(other, table, name);
+    }
+
+    public CheckpointTable named(String other) {
+        return new CheckpointTable(link, table, other);
+    }
+
+    public List<String> names() throws SQLException {
+        return table.names(link.query("SELECT name FROM " + table.fullName(), row -> row.getString(1)))
+                .toList();
+    }
+
+    /** Without reading the row, which may be of any version. */
+    public boolean mayHaveParts() throws SQLException {
+        return link.text(
+                        "SELECT name FROM " + table.fullName() + " WHERE name = ? AND format_version = "
+                                + OwnTable.SECOND_VERSION,
+                        key())
+                != null;
+    }
+
+    private String key() {
+        return table.stored(name);
+    }
+
+    /** The same for every run that would use this row. */
+    String identity() {
+        return table.fullName() + "/" + key();
+    }
+
+    /** Waits for an earlier run's commit, should that still be under way. */
+    @Nullable
+    public CheckpointEntry read() throws SQLException {
+        set("name = name");
+        return glance();
+    }
+
+    private void set(String assignment) throws SQLException {
+        link.update("UPDATE " + table.fullName() + " SET " + assignment + " WHERE name = ?", key());
+    }
+
+    @Nullable
+    public CheckpointEntry glance() throws SQLException {
+        List<CheckpointEntry> entries =
+                link.query("SELECT * FROM " + table.fullName() + " WHERE name = ?", this::entry, key());
+        return entries.isEmpty() ? null : entries.get(0);
+    }
+
+    private CheckpointEntry entry(ResultSet row) throws SQLException {
+        int version = row.getInt("format_version");
+        if (version < OwnTable.FORMAT_VERSION || version > OwnTable.THIRD_VERSION) {
+            throw CheckpointName.refusal(
+                    "Checkpoint " + name + " has format version " + version + ", and this Callpipe reads up to "
+                            + OwnTable.THIRD_VERSION + ". Use the release that wrote it, or a newer one.");
+        }
+        String steps = row.getString("steps_digest");
+        long lastRow = row.getLong("last_row");
+        String rows = row.getString("rows_digest");
+        long rejected = row.getLong("rejected");
+        boolean finished = row.getInt("finished") != 0;
+        String outputs = row.getString("outputs");
+        Series series = Series.of(((Map<?, ?>) requireNonNull(JsonText.parse(outputs))).get("series"));
+        return new CheckpointEntry(
+                steps,
+                lastRow,
+                rows,
+                rejected,
+                finished,
+                outputs,
+                version == OwnTable.SECOND_VERSION && (series == null || series.hasParts()),
+                series);
+    }
+
+    public void forget() throws SQLException {
+        link.update("DELETE FROM " + table.fullName() + " WHERE name = ?", key());
+    }
+
+    /** From now on, a release from before the journal refuses it. */
+    public void raiseVersion() throws SQLException {
+        set("format_version = " + OwnTable.THIRD_VERSION);
+    }
+
+    public void forgetSteps() throws SQLException {
+        set("steps_digest = '" + ANY_STEPS + "'");
+    }
+
+    public void insert(CheckpointEntry entry) throws SQLException {
+        link.update(
+                "INSERT INTO " + table.fullName()
+                        + " (name, format_version, steps_digest, last_row, rows_digest, rejected, finished, outputs) VALUES (?, ?, ?, ?, ?, 0, 0, ?)",
+                key(),
+                OwnTable.THIRD_VERSION,
+                entry.steps(),
+                entry.lastRow(),
+                entry.rows(),
+                entry.outputs());
+    }
+
+    /** @throws IOException if the row is no longer as this run left it */
+    public void update(CheckpointEntry before, CheckpointEntry after) throws SQLException, IOException {
+        if (!after.equals(before) && !replace(before.lastRow(), after)) {
+            throw new IOException("something else has changed or removed checkpoint " + name);
+        }
+    }
+
+    /** Changes the details of a row that no run has moved since it was read. */
+    public void replace(CheckpointEntry entry) throws SQLException {
+        replace(entry.lastRow(), entry);
+    }
+
+    private boolean replace(long lastRow, CheckpointEntry after) throws SQLException {
+        return link.update(
+                        "UPDATE " + table.fullName() + " SET format_version = " + OwnTable.THIRD_VERSION
+                                + ", steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?, finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
+                        after.steps(),
+                        after.lastRow(),
+                        after.rows(),
+                        after.rejected(),
+                        after.finished() ? 1 : 0,
+                        after.outputs(),
+                        key(),
+                        lastRow)
+                == 1;
+    }
+}

@@ -1,0 +1,219 @@
+package io.github.callpipe.internal.progress.tables;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds Callpipe's tables, and makes those that are missing. A table in the current schema comes first, and then one in a schema that
+ * {@link TableSetup} has prepared.
+ */
+public final class OwnTables {
+    /** In table callpipe_home, for a database whose connections cannot leave it. */
+    private static final String ALL_SCHEMAS = "*";
+
+    private final JobConnection connection;
+    private final Link link;
+    private final DatabaseMetaData meta;
+    private final List<String> made = new ArrayList<>();
+    private @Nullable List<String> homes;
+
+    public OwnTables(JobConnection connection) throws SQLException {
+        this.connection = connection;
+        this.link = connection.link();
+        this.meta = link.connection().getMetaData();
+    }
+
+    /**
+     * Makes the table in the current schema, if there is none. For use outside any transaction.
+     *
+     * @param who what needs it, for messages
+     */
+    public OwnTable ensure(OwnTable.Kind kind, Setting who) throws SQLException {
+        Problem.require(
+                !connection.isCallers(), who, " needs to commit, so it cannot run inside the caller's transaction.");
+        // Asking first lets a user without the right to create tables use one that was made for them.
+        OwnTable found = readable(kind.tableName());
+        if (found != null) {
+            return found;
+        }
+        OwnTable table = inCurrentSchema(kind.tableName());
+        if (table == null) {
+            throw new CallpipeException(
+                    CallpipeException.Code.INVALID_JOB,
+                    Text.of(
+                            who,
+                            " needs a current schema or database, to keep " + kind.tableName() + " in.",
+                            Setting.INIT.set("give it a schema of its own")),
+                    new SQLException("there is no current schema", "3F000"));
+        }
+        try {
+            for (String statement : kind.creation(connection, table.fullName())) {
+                link.execute(statement);
+            }
+            made.add(kind.tableName());
+        } catch (SQLException e) {
+            // Another run may have made it in the meantime.
+            if (!canRead(table.fullName())) {
+                CallpipeException problem = connection.problem(
+                        Text.of("make or read table " + table.fullName() + ", which ", who, " needs"), e);
+                throw Problem.failed(
+                        Text.of(problem.message(), Setting.INIT.set("make the tables for a role that may not")), e);
+            }
+        }
+        return table;
+    }
+
+    /** Tells which tables have been made. */
+    public void announce(Notes notes) {
+        if (!made.isEmpty()) {
+            notes.accept("Made " + (made.size() == 1 ? "table " : "tables ") + String.join(", ", made)
+                    + ", in which Callpipe records what is done.");
+            made.clear();
+        }
+    }
+
+    /** Null if there is none. One that is there and cannot be read is returned too, so that using it gives the database's error. */
+    public @Nullable OwnTable find(String name) throws SQLException {
+        OwnTable found = readable(name);
+        if (found != null) {
+            return found;
+        }
+        List<String> schemas = schemasWith(name);
+        String current = requireNonNullElse(currentSchema(), "");
+        if (schemas.contains(current)) {
+            return inCurrentSchema(name);
+        }
+        for (String home : schemasWith(OwnTable.Kind.HOME.tableName())) {
+            if (schemas.contains(home) && (meta.supportsSchemasInTableDefinitions() || homes().contains(home))) {
+                return new OwnTable(fullName(home, name), current);
+            }
+        }
+        return null;
+    }
+
+    public @Nullable OwnTable find(OwnTable.Kind kind) throws SQLException {
+        return find(kind.tableName());
+    }
+
+    /** Null if there is none that this user may read. */
+    @Nullable
+    public OwnTable readable(String name) throws SQLException {
+        OwnTable near = inCurrentSchema(name);
+        if (near != null && canRead(near.fullName())) {
+            return near;
+        }
+        for (String home : homes()) {
+            if (canRead(fullName(home, name))) {
+                return new OwnTable(fullName(home, name), requireNonNullElse(currentSchema(), ""));
+            }
+        }
+        return null;
+    }
+
+    /** The prepared schemas that this user may read. The oldest comes first, so that a new one takes no run away from its records. */
+    private List<String> homes() throws SQLException {
+        if (homes == null) {
+            Map<String, Long> ages = new TreeMap<>();
+            for (String schema : hasSchemas() ? schemasWith(OwnTable.Kind.HOME.tableName()) : List.<String>of()) {
+                String table = fullName(schema, OwnTable.Kind.HOME.tableName());
+                if (canRead(table)) {
+                    link.query(
+                            "SELECT made FROM " + table + " WHERE serves = ?",
+                            row -> ages.put(schema, row.getLong(1)),
+                            served());
+                }
+            }
+            homes = ages.keySet().stream()
+                    .sorted(Comparator.comparing(ages::get))
+                    .toList();
+        }
+        return homes;
+    }
+
+    /** What table callpipe_home must list for its schema to serve this connection. */
+    String served() throws SQLException {
+        return meta.supportsSchemasInTableDefinitions()
+                ? ALL_SCHEMAS
+                : requireNonNullElse(currentSchema(), ALL_SCHEMAS);
+    }
+
+    /** The schemas in which the catalog lists a table of that name. Without schemas, that is the empty name. */
+    List<String> schemasWith(String name) throws SQLException {
+        String column = meta.supportsSchemasInTableDefinitions() ? "TABLE_SCHEM" : "TABLE_CAT";
+        String catalog =
+                meta.supportsSchemasInTableDefinitions() ? link.connection().getCatalog() : null;
+        ResultSet tables = link.ask(() -> meta.getTables(
+                catalog, null, meta.storesUpperCaseIdentifiers() ? name.toUpperCase(Locale.ROOT) : name, null));
+        return link
+                .all(
+                        tables,
+                        row -> name.equalsIgnoreCase(row.getString("TABLE_NAME"))
+                                ? Optional.of(hasSchemas() ? requireNonNullElse(row.getString(column), "") : "")
+                                : Optional.<String>empty())
+                .stream()
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    /** On MariaDB and its like, each database of the server is a schema. */
+    public boolean hasSchemas() throws SQLException {
+        return meta.supportsSchemasInTableDefinitions() || meta.supportsCatalogsInTableDefinitions();
+    }
+
+    @Nullable
+    public String currentSchema() throws SQLException {
+        return hasSchemas() ? connection.catalog().currentSchema() : "";
+    }
+
+    @Nullable
+    OwnTable inCurrentSchema(String name) throws SQLException {
+        String schema = currentSchema();
+        return schema == null ? null : new OwnTable(fullName(schema, name), "");
+    }
+
+    String fullName(String schema, String name) throws SQLException {
+        return schema.isEmpty() ? name : quoted(schema) + "." + name;
+    }
+
+    String quoted(String schema) throws SQLException {
+        return Quotes.name(schema, meta.getIdentifierQuoteString().strip());
+    }
+
+    boolean canRead(String table) throws SQLException {
+        try {
+            return connection.transaction().trying(() -> {
+                link.execute("SELECT 1 FROM " + table + " WHERE 1 = 0");
+                return true;
+            });
+        } catch (SQLException e) {
+            // A lock or a lost connection must not pass for a missing table, or the record in it would be overlooked.
+            Transactions rules = connection.dialect().transactions();
+            Failure failure = rules.failure(e);
+            if (link.isBroken(failure) || rules.fault(failure) != Transactions.Fault.OF_ROW || rules.isOfJob(failure)) {
+                throw e;
+            }
+            return false;
+        }
+    }
+}

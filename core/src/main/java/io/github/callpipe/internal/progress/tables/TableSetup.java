@@ -1,0 +1,96 @@
+package io.github.callpipe.internal.progress.tables;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Rights;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.sql.RoutineName;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The SQL that makes all of Callpipe's tables in a schema of their own, and lets roles use them. It leaves out what is there. */
+public final class TableSetup {
+    private static final String USUAL_SCHEMA = "callpipe";
+
+    private final JobConnection connection;
+    private final OwnTables tables;
+
+    /** As the database stores it. It is empty if the database has no schemas. */
+    private final String schema;
+
+    /** @param wanted as SQL would name it; null for the usual one */
+    public TableSetup(JobConnection connection, @Nullable String wanted) throws SQLException {
+        this.connection = connection;
+        this.tables = new OwnTables(connection);
+        Problem.require(
+                wanted == null || tables.hasSchemas(),
+                "This database has no schemas, so Callpipe's tables cannot be given one.");
+        List<String> path =
+                RoutineName.parse(requireNonNullElse(wanted, USUAL_SCHEMA)).folded(connection.catalog()::fold);
+        Problem.require(path.size() == 1, Words.quoted(String.valueOf(wanted)) + " is no name of a schema.");
+        this.schema = tables.hasSchemas() ? path.get(0) : "";
+    }
+
+    public List<String> statements(List<String> roles) throws SQLException {
+        List<String> statements = new ArrayList<>();
+        if (!schema.isEmpty() && !hasSchema()) {
+            statements.add("CREATE SCHEMA " + tables.quoted(schema));
+        }
+        List<String> names = new ArrayList<>();
+        for (OwnTable.Kind kind : OwnTable.Kind.values()) {
+            String name = tables.fullName(schema, kind.tableName());
+            if (kind != OwnTable.Kind.HOME) {
+                names.add(name);
+            }
+            if ((kind != OwnTable.Kind.HOME || !schema.isEmpty())
+                    && !tables.schemasWith(kind.tableName()).contains(schema)) {
+                statements.addAll(kind.creation(connection, name));
+            }
+        }
+        String home = tables.fullName(schema, OwnTable.Kind.HOME.tableName());
+        if (!schema.isEmpty() && !isListedIn(home)) {
+            statements.add(
+                    "INSERT INTO " + home + " (serves, format_version, made) VALUES (" + constant(tables.served())
+                            + ", " + OwnTable.THIRD_VERSION + ", " + System.currentTimeMillis() + ")");
+        }
+        Rights rights = connection.scripts().rights();
+        for (String role : roles) {
+            Problem.require(!role.isBlank(), "A role needs a name.");
+            if (!schema.isEmpty()) {
+                statements.addAll(rights.schemaGrants(role, tables.quoted(schema)));
+                statements.add(rights.tableGrant(role, List.of("SELECT"), home));
+            }
+            names.forEach(name -> statements.add(rights.tableGrant(role, OwnTable.PRIVILEGES, name)));
+        }
+        return statements;
+    }
+
+    /** Only the name of a database of MariaDB or its like can need more than quotes. */
+    private String constant(String text) throws SQLException {
+        return text.matches("[\\w*]+")
+                ? "'" + text + "'"
+                : requireNonNull(connection.scripts().constant(text, Type.TEXT));
+    }
+
+    private boolean hasSchema() throws SQLException {
+        Link link = connection.link();
+        DatabaseMetaData meta = link.connection().getMetaData();
+        return link.all(
+                        meta.supportsSchemasInTableDefinitions() ? meta.getSchemas() : meta.getCatalogs(),
+                        row -> row.getString(1))
+                .contains(schema);
+    }
+
+    private boolean isListedIn(String home) throws SQLException {
+        return tables.canRead(home)
+                && connection.link().text("SELECT serves FROM " + home + " WHERE serves = ?", tables.served()) != null;
+    }
+}
