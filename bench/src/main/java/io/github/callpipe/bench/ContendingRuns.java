@@ -74,6 +74,7 @@ final class ContendingRuns {
                     "hit",
                     "--db",
                     database.url(),
+                    "--no-checkpoint",
                     "--in",
                     callpipe.folder().resolve("keys" + run + ".csv").toString()));
             command.addAll(flags);

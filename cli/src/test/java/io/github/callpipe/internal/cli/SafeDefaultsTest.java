@@ -69,6 +69,18 @@ class SafeDefaultsTest {
                 .endsWith("JPY\n");
     }
 
+    @Test
+    void aMisspeltHeaderLeavesNoColumnOfTheOutputTableToItsDefault() {
+        Database database =
+                Database.fresh(Engine.POSTGRESQL, "CREATE TABLE paid (amount int, currency text DEFAULT 'EUR')");
+        Shell.on(folder, database.url())
+                .write("in.csv", "amount,curency\n5,JPY\n")
+                .run("script --sql 'SELECT 1' --in ~/in.csv --out-table paid")
+                .exits(2)
+                .says("Column currency", "field curency");
+        assertThat(database.rows("TABLE paid")).isEmpty();
+    }
+
     private Shell lookingUp(Database database, String keys) {
         database.run("CREATE TABLE known (n int, code int)", "INSERT INTO known VALUES (1, 11), (3, 33)");
         return Shell.on(folder, database.url())

@@ -8,6 +8,7 @@ import io.github.callpipe.Check;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.config.template.Table;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;

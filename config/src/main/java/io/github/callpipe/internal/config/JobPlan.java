@@ -2,6 +2,7 @@ package io.github.callpipe.internal.config;
 
 import io.github.callpipe.Job;
 import io.github.callpipe.Job.Hook;
+import io.github.callpipe.internal.config.template.Table;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -7,6 +7,7 @@ import io.github.callpipe.Job;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.SqlSyntax;
 import io.github.callpipe.Step;
+import io.github.callpipe.internal.config.template.Table;
 import io.github.callpipe.internal.shared.Secrets;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;

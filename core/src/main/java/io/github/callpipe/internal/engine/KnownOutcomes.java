@@ -20,8 +20,7 @@ public final class KnownOutcomes {
         rows.put(row.number(), outcome);
     }
 
-    @Nullable
-    Outcome of(Input row) {
+    public @Nullable Outcome of(Input row) {
         return rows.get(row.number());
     }
 

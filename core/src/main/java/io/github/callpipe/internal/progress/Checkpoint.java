@@ -29,7 +29,6 @@ import io.github.callpipe.internal.progress.keys.PlannedInput;
 import io.github.callpipe.internal.progress.marks.KeyMarks;
 import io.github.callpipe.internal.progress.marks.Marks;
 import io.github.callpipe.internal.progress.tables.CheckpointTable;
-import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Setting;
@@ -319,8 +318,7 @@ final class Checkpoint implements Progress {
 
     /** @param done the rows that the outputs have just been given */
     private CallpipeException inDoubt(UnitOfWork done) {
-        RowSet known =
-                RowSet.of(done.inputs().flatMap(row -> row.lines().stream()).mapToLong(Input::number));
+        RowSet known = OutputTracker.numbers(done);
         RowSet rest = earlier.inDoubt().without(known);
         RowSet rows = rest.isEmpty() ? earlier.inDoubt() : rest;
         RowSet later = known.after(rows.first());
@@ -361,8 +359,11 @@ final class Checkpoint implements Progress {
                 && (end.isUnknown() || !job.policy().commit().keepsEarlierRows());
         RowSet inDoubt =
                 !store.commitsWithWork() || (keptWorkUnseen && !marks.neverFinishes()) ? end.inDoubt() : RowSet.NONE;
-        boolean isInOrder =
-                store.afterEarlyEnd(inDoubt) && worker.totals().later.isEmpty();
+        boolean isMoved = store.afterEarlyEnd(inDoubt);
+        if (outputs != null) {
+            writeUnreached(outputs, end);
+        }
+        boolean isInOrder = isMoved && worker.totals().later.isEmpty();
         mayHideWork = !isInOrder || !end.inDoubt().isEmpty();
         isResumable = inDoubt.isEmpty()
                 && (isInOrder || files.outputThatIsOnlyAddedTo().isEmpty());
@@ -370,6 +371,19 @@ final class Checkpoint implements Progress {
             attempt(() -> store.amend(entry -> entry.with(CheckpointEntry.CUT_BACK, true)));
         }
         hasEndedEarly = true;
+    }
+
+    /** The files were cut back before rows that other connections of an earlier run had committed. They must not end without them. */
+    private void writeUnreached(OutputTracker tracker, EarlyEnd end) {
+        Resumption from = requireNonNull(resumption);
+        RunTotals totals = worker.totals();
+        try (UnitOfWork rows = new UnitOfWork(from.form())) {
+            from.recovered().restoreUnreached(rows, totals);
+            totals.later = totals.later.with(OutputTracker.numbers(rows));
+            tracker.writeOutOfTurn(rows);
+        } catch (EarlyEnd e) {
+            end.and(e);
+        }
     }
 
     @Override

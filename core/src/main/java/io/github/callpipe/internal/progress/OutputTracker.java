@@ -7,6 +7,7 @@ import io.github.callpipe.internal.engine.EarlyEnd;
 import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
+import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.progress.entry.KeptRows;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
 import io.github.callpipe.internal.progress.marks.Marks;
@@ -72,6 +73,17 @@ final class OutputTracker implements Participant {
         Committer.tellAll(sinks, sink -> Committer.prepareCommitted(sink, rows));
         Committer.tellAll(sinks, Participant::committed);
         Committer.tellAll(sinks, Participant::catchUp);
+    }
+
+    static RowSet numbers(UnitOfWork rows) {
+        return RowSet.of(rows.inputs().flatMap(row -> row.lines().stream()).mapToLong(Input::number));
+    }
+
+    /** For after the checkpoint's last move, so that the next run cuts these rows off again. */
+    void writeOutOfTurn(UnitOfWork rows) throws EarlyEnd {
+        if (!rows.isEmpty()) {
+            write(rows, sinks.stream().filter(sink -> !sink.lacksRows()).toList());
+        }
     }
 
     /** Gives the sinks the rows that only the journal had. The reach has them already. */

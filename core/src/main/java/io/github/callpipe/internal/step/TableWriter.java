@@ -103,8 +103,21 @@ public final class TableWriter {
             throw Problem.refused(
                     table + " has no column for any of the fields " + left + ". It has " + Field.names(columns) + ".");
         } else if (!left.isEmpty()) {
+            refuseSimilarNames(left);
             context.notes()
                     .accept(table + " has no column for " + String.join(", ", left) + ", which will not be stored.");
+        }
+    }
+
+    /** A column would get its default where a misspelt field was meant for it. */
+    private void refuseSimilarNames(List<String> unstored) {
+        for (Field column : columns) {
+            for (String field : unstored) {
+                Problem.require(
+                        targets.contains(column) || !NameMatch.similar(column.name(), field),
+                        "Column " + column.name() + " of " + table + " matches no field. Did you mean the field "
+                                + field + ", which matches no column? Rename that field, or drop it in a fields step.");
+            }
         }
     }
 

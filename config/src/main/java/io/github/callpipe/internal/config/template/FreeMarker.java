@@ -19,7 +19,6 @@ import freemarker.template.TemplateModelException;
 import freemarker.template.TemplateScalarModel;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.SqlSyntax;
-import io.github.callpipe.internal.config.Table;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.internal.shared.Words;

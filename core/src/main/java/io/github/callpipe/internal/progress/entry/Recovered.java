@@ -1,7 +1,10 @@
 package io.github.callpipe.internal.progress.entry;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.KnownOutcomes;
+import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.row.Input;
@@ -9,6 +12,7 @@ import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +26,7 @@ public final class Recovered implements AutoCloseable {
     private final RowProgram program;
     private final List<String> inputNames;
     private final Worker worker;
-    private long lastInPlace;
+    private final List<Input> rowsInPlace = new ArrayList<>();
 
     public Recovered(
             UnitOfWork.Form form, KnownOutcomes inPlace, RowProgram program, List<String> inputNames, Worker worker) {
@@ -53,7 +57,7 @@ public final class Recovered implements AutoCloseable {
 
     public void keepInPlace(JournalEntry entry, Input row) throws SQLException {
         inPlace.put(row, outcome(entry, row, Text.rows(row.number(), row.last())));
-        lastInPlace = row.number();
+        rowsInPlace.add(row);
     }
 
     /** For an earlier reject that has kept some of its work. */
@@ -63,7 +67,18 @@ public final class Recovered implements AutoCloseable {
 
     /** The last row that needs the earlier journal until the outputs have it, or 0. */
     public long lastInPlace() {
-        return lastInPlace;
+        return rowsInPlace.isEmpty()
+                ? 0
+                : rowsInPlace.get(rowsInPlace.size() - 1).number();
+    }
+
+    /** Adds to the unit the rows that were to pass through the run in their place, and that it has ended before. */
+    public void restoreUnreached(UnitOfWork unit, RunTotals totals) {
+        for (Input row : rowsInPlace) {
+            if (row.number() > totals.committedThrough && !totals.later.contains(row.number())) {
+                unit.restore(row, requireNonNull(inPlace.of(row)), null);
+            }
+        }
     }
 
     /** Null if the row succeeded. */

@@ -1,4 +1,4 @@
-package io.github.callpipe.internal.config;
+package io.github.callpipe.internal.config.template;
 
 import io.github.callpipe.SqlSyntax;
 import java.util.List;
