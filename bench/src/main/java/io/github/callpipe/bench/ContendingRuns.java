@@ -74,7 +74,6 @@ final class ContendingRuns {
                     "hit",
                     "--db",
                     database.url(),
-                    "--no-checkpoint",
                     "--in",
                     callpipe.folder().resolve("keys" + run + ".csv").toString()));
             command.addAll(flags);

@@ -45,6 +45,10 @@ public final class NameMatch {
         return Words.similar(bare(one), bare(other));
     }
 
+    public static boolean isTypo(String one, String other) {
+        return Words.isTypo(bare(one), bare(other));
+    }
+
     /** With the prefix too, because {@code in_stock} may well mean the field "In stock". */
     private static Set<String> looseForms(String name) {
         Set<String> forms = new HashSet<>(List.of(bare(name), joined(Words.lower(name))));

@@ -88,6 +88,13 @@ public final class Words {
         return shorter >= 2 && Math.abs(a.length() - b.length()) <= allowed && distance(a, b) <= allowed;
     }
 
+    /** Narrower than {@link #similar}: one slip of the keyboard turns the one word into the other. */
+    static boolean isTypo(String one, String other) {
+        return Math.min(one.length(), other.length()) >= 4
+                && Math.abs(one.length() - other.length()) <= 1
+                && distance(lower(one), lower(other)) <= 1;
+    }
+
     /** The candidates whose key is similar to the word, the nearest first. */
     public static <T> List<T> nearest(String word, Collection<T> candidates, Function<T, String> key) {
         return candidates.stream()

@@ -109,12 +109,12 @@ public final class TableWriter {
         }
     }
 
-    /** A column would get its default where a misspelt field was meant for it. */
+    /** A column would get its default where a misspelt field was meant for it. Names such as updated and updated_at are no sign of that. */
     private void refuseSimilarNames(List<String> unstored) {
         for (Field column : columns) {
             for (String field : unstored) {
                 Problem.require(
-                        targets.contains(column) || !NameMatch.similar(column.name(), field),
+                        targets.contains(column) || !NameMatch.isTypo(column.name(), field),
                         "Column " + column.name() + " of " + table + " matches no field. Did you mean the field "
                                 + field + ", which matches no column? Rename that field, or drop it in a fields step.");
             }

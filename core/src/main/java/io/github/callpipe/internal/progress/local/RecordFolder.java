@@ -101,6 +101,7 @@ public final class RecordFolder {
         return hasRecord() ? wholeLines().skip(1) : Stream.empty();
     }
 
+    @SuppressWarnings("StreamResourceLeak") // Each caller closes it.
     private Stream<String> wholeLines() throws IOException {
         return Files.lines(folder.resolve(RECORD), StandardCharsets.ISO_8859_1)
                 .filter(line -> line.endsWith(LINE_END))
