@@ -118,6 +118,16 @@ public interface Sink {
         @Override
         void resumeAtEnd() throws IOException;
 
+        /** Whether it keeps what the destination had before the run, so that other runs may share that. */
+        default boolean isShared() {
+            return false;
+        }
+
+        /** For a shared one: whether the destination has more than it had at this mark. */
+        default boolean hasRowsAfter(String mark) throws IOException {
+            return false;
+        }
+
         /** Makes the rows that were committed so far survive a crash, and tells where they end. */
         String mark() throws IOException;
     }

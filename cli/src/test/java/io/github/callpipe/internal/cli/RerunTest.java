@@ -271,6 +271,9 @@ class RerunTest {
         shell.run("call look --in ~/in.csv").exits(1);
         shell.run("call look --in ~/in.csv").exits(2).says("--start-over");
         assertBooked(7);
+        input(1, 2);
+        shell.run("call look --in ~/in.csv --from-row 2").exits(0);
+        shell.run("call look --in ~/in.csv").exits(0);
     }
 
     @ParameterizedTest
@@ -284,6 +287,98 @@ class RerunTest {
         input(8, 9);
         shell.run(LOAD + " --resume").exits(0);
         assertBooked(1, 3, 8, 9);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void goingOnByHandWithoutSuccessLeavesTheEarlierRunAsItWas(Place place) {
+        begin(place, 1, 100, 3);
+        shell.run(LOAD).exits(1);
+        shell.run(LOAD + " --from-row 2").exits(1);
+        shell.run(LOAD).exits(2).says("--resume");
+        input(1, 2, 3);
+        shell.run(LOAD + " --from-row 2 --resume").exits(0);
+        assertThat(shell.read("out.csv")).isEqualTo(output(1, 2, 3));
+    }
+
+    @Test
+    void goingOnByHandRepeatsNoRowThatAnotherConnectionCommitted() {
+        begin(Place.POSTGRESQL, 100, 2, 3, 4);
+        database.run(
+                "CREATE PROCEDURE late(n int, OUT twice int) LANGUAGE plpgsql AS $$ BEGIN"
+                        + " WHILE n = 100 AND NOT EXISTS (TABLE t) LOOP PERFORM pg_sleep(0.01); END LOOP; CALL put(n, twice); END $$");
+        String line = LOAD.replace("put", "late") + " --parallel 2";
+        shell.run(line).exits(1);
+        shell.run(line + " --from-row 2").exits(2).says("has also committed row 2", "--resume");
+    }
+
+    @Test
+    void filesThatOtherRunsAddToKeepTheirRows() {
+        begin(Place.POSTGRESQL, 1, 100, 200, 4);
+        String line = WITH_REJECTS + " --append";
+        shell.write("other.csv", "n\n7\n700\n")
+                .run(line.replace("in.csv", "other.csv"))
+                .exits(3);
+        shell.run(line + " --max-rejects 1").exits(1);
+        shell.write("third.csv", "n\n8\n")
+                .run(line.replace("in.csv", "third.csv"))
+                .exits(0);
+        shell.run(line + " --resume").exits(3);
+        input(1, 2, 200, 4);
+        shell.run(line + " --retry-rejects").exits(3);
+        assertThat(shell.read("out.csv")).isEqualTo(output(7, 1, 8, 4, 2));
+        assertThat(shell.wholeLines("bad.csv"))
+                .map(reject -> reject.replaceFirst(",.*", ""))
+                .containsExactly("n", "700", "200");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"A", "B"})
+    void aCorrectedKeyMayNotJoinAGroupThatIsDone(String key) {
+        begin(Place.POSTGRESQL);
+        database.run(
+                "CREATE PROCEDURE put_all(n int[]) LANGUAGE plpgsql AS $$ DECLARE x int; y int; BEGIN FOREACH x IN ARRAY n LOOP CALL put(x, y); END LOOP; END $$");
+        String line = WITH_REJECTS.replace("put", "put_all") + " --per k";
+        shell.write("in.csv", "k,n\nA,1\nX,100\nB,3\n").run(line).exits(3);
+        shell.write("in.csv", "k,n\nA,1\n" + key + ",2\nB,3\n")
+                .run(line + " --retry-rejects")
+                .exits(2)
+                .says("both rows that are done and rows that are not");
+        assertBooked(1, 3);
+    }
+
+    @Test
+    void aHookWhoseWorkIsCommittedIsNotSkippedInSilence() {
+        begin(Place.POSTGRESQL, 100);
+        shell.write("job.yaml", "{steps: [{call: put}], in: in.csv, hooks: {before-loop: INSERT INTO t VALUES (0)}}")
+                .run("run ~/job.yaml")
+                .exits(1);
+        input(1);
+        shell.run("run ~/job.yaml").exits(2).says("Some of its work is committed");
+        shell.run("run ~/job.yaml --resume").exits(0);
+        assertBooked(0, 1);
+    }
+
+    @Test
+    void aFailureBeforeTheCheckpointIsOpenedOffersNoFirstRow() {
+        begin(Place.POSTGRESQL, 1);
+        shell.write("job.yaml", "{steps: [{call: put}], in: in.csv, hooks: {after-open: SELECT 1 / 0}}");
+        assertThat(shell.run("run ~/job.yaml --checkpoint c")
+                        .exits(1)
+                        .says("same command")
+                        .err())
+                .doesNotContain("--from-row");
+    }
+
+    @Test
+    void aDryRunReadsTheRecordOnThisMachine() {
+        begin(Place.THIS_MACHINE, 1, 100, 3);
+        shell.run(LOAD).exits(1);
+        shell.run(LOAD + " --resume --dry-run").exits(1);
+        input(1, 2, 3);
+        shell.run(LOAD + " --resume --dry-run").exits(0);
+        shell.run(LOAD + " --resume").exits(0);
+        assertBooked(1, 2, 3);
     }
 
     @Test

@@ -40,9 +40,7 @@ import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +50,10 @@ import org.jspecify.annotations.Nullable;
  * key it is a {@link Series}, and never finishes.
  */
 final class Checkpoint implements Progress {
+    /** No first row would leave out the rows that succeeded before a retry. */
+    private static final String AFTER_RETRY =
+            "That run was trying rejected rows again, so only those are concerned. Look for them in the database, and run the missing ones from a file of their own.";
+
     private final CheckpointRequest request;
     private final JobSpec job;
     private final Worker worker;
@@ -66,7 +68,7 @@ final class Checkpoint implements Progress {
     private final @Nullable String hook;
 
     private EarlierRun earlier = EarlierRun.none();
-    private final Map<String, CheckpointEntry> continued = new TreeMap<>();
+    private final ContinuedRuns continued;
     private @Nullable Resumption resumption;
     private @Nullable OutputTracker outputs;
 
@@ -99,6 +101,7 @@ final class Checkpoint implements Progress {
         this.marks = marks;
         this.store = store;
         this.log = log;
+        this.continued = new ContinuedRuns(job.range());
         this.hook = Optional.ofNullable(job.hooks().get(Hook.BEFORE_LOOP))
                 .map(Digest::of)
                 .orElse(null);
@@ -116,15 +119,7 @@ final class Checkpoint implements Progress {
             earlier = EarlierRun.none();
         }
         if (name.mayContinue()) {
-            store.relatives().forEach((other, entry) -> {
-                if (!entry.finished() && entry.detail(CheckpointEntry.CONTINUED) == null) {
-                    continued.put(
-                            other,
-                            entry.with(
-                                    CheckpointEntry.CONTINUED,
-                                    Long.toString(job.range().from())));
-                }
-            });
+            continued.find(store, files.outputThatIsOnlyAddedTo().isEmpty());
         }
         return true;
     }
@@ -204,7 +199,7 @@ final class Checkpoint implements Progress {
     private static boolean isAtRest(CheckpointEntry entry) {
         return entry.finished()
                 || entry.phase() == Series.Phase.ENDED
-                || entry.detail(CheckpointEntry.CUT_BACK) != null;
+                || (entry.series() != null && entry.detail(CheckpointEntry.CUT_BACK) != null);
     }
 
     private void checkSteps(CheckpointEntry entry, String steps) {
@@ -241,9 +236,12 @@ final class Checkpoint implements Progress {
                     name.subject() + " was cut off. The results of its last committed rows, up to ",
                     Text.row(Math.max(first.lastRow(), recovered.lastInPlace())),
                     ", may or may not be in " + output.name() + ".\n",
-                    recovered.lastInPlace() > 0
-                            ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "go on")
-                            : Setting.FROM_ROW.set("go on after those rows", Long.toString(first.lastRow() + 1)));
+                    worker.totals().isRetry
+                            ? AFTER_RETRY
+                            : recovered.lastInPlace() > 0
+                                    ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "go on")
+                                    : Setting.FROM_ROW.set(
+                                            "go on after those rows", Long.toString(first.lastRow() + 1)));
         }
     }
 
@@ -310,7 +308,7 @@ final class Checkpoint implements Progress {
                 from.format(),
                 known,
                 from.recovered().lastInPlace(),
-                continued,
+                continued.marked(),
                 files.hasOutput(),
                 program)));
         return participants;
@@ -326,12 +324,14 @@ final class Checkpoint implements Progress {
                 name.subject() + " broke off, and the outcome of ",
                 Text.rows(rows.first(), rows.last()),
                 " is unknown: the work may or may not be committed. The outputs have the rows that are known to be done.\n",
-                job.policy().parallel() > 1 || !later.isEmpty()
-                        ? Setting.SKIP_ROWS.remedy(
-                                Remedy.Action.CHECK_DATABASE,
-                                "go on",
-                                later.isEmpty() ? new String[0] : new String[] {later.toString()})
-                        : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "go on"),
+                worker.totals().isRetry
+                        ? AFTER_RETRY
+                        : job.policy().parallel() > 1 || !later.isEmpty()
+                                ? Setting.SKIP_ROWS.remedy(
+                                        Remedy.Action.CHECK_DATABASE,
+                                        "go on",
+                                        later.isEmpty() ? new String[0] : new String[] {later.toString()})
+                                : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "go on"),
                 Setting.START_OVER.set("run every row again instead"));
     }
 
@@ -367,7 +367,7 @@ final class Checkpoint implements Progress {
         mayHideWork = !isInOrder || !end.inDoubt().isEmpty();
         isResumable = inDoubt.isEmpty()
                 && (isInOrder || files.outputThatIsOnlyAddedTo().isEmpty());
-        if (marks.neverFinishes() && isInOrder && job.policy().workers() == 1) {
+        if (isInOrder && job.policy().workers() == 1) {
             attempt(() -> store.amend(entry -> entry.with(CheckpointEntry.CUT_BACK, true)));
         }
         hasEndedEarly = true;
@@ -394,8 +394,11 @@ final class Checkpoint implements Progress {
     @Override
     public void ended(RunTotals totals, int exitCode, @Nullable String error) {
         boolean isComplete = exitCode == ExitCodes.DONE || exitCode == ExitCodes.REJECTS;
-        if (!name.isGiven()
-                && (exitCode == ExitCodes.DONE || ((isComplete || hasEndedEarly) && hasWrittenNothing(isComplete)))) {
+        boolean hasWrittenNothing = (isComplete || hasEndedEarly) && hasWrittenNothing(isComplete);
+        if (!continued.isEmpty() && outputs != null && (isComplete || hasWrittenNothing)) {
+            attempt(() -> store.replaceRelatives(isComplete ? continued.ended() : continued.unmarked()));
+        }
+        if (!name.isGiven() && (exitCode == ExitCodes.DONE || hasWrittenNothing)) {
             attempt(store::remove);
         } else if ((exitCode == ExitCodes.DONE || (isComplete && marks.neverFinishes()))
                 && earlier.kept().hasCopies()) {

@@ -41,10 +41,13 @@ interface CheckpointStore extends AutoCloseable {
 
     EarlierRun read(Comparator<RowMark> order) throws SQLException;
 
-    /** The entries of the checkpoints that this one {@link CheckpointName#continues}, by their names. */
-    default Map<String, CheckpointEntry> relatives() throws SQLException {
+    /** What the checkpoints that this one {@link CheckpointName#continues} have, by their names. */
+    default Map<String, EarlierRun> relatives() throws SQLException {
         return Map.of();
     }
+
+    /** For after the run. */
+    default void replaceRelatives(Map<String, CheckpointEntry> entries) throws SQLException, IOException {}
 
     /** Whether it shares the fate of each commit, and so can tell what became of one whose answer was lost. */
     default boolean commitsWithWork() {

@@ -33,8 +33,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -82,13 +82,16 @@ final class LocalStore implements CheckpointStore {
     }
 
     @Override
-    public Map<String, CheckpointEntry> relatives() throws SQLException {
-        Map<String, CheckpointEntry> found = new TreeMap<>();
+    public Map<String, EarlierRun> relatives() throws SQLException {
+        Map<String, EarlierRun> found = new TreeMap<>();
         try {
             for (String other : records.names().stream().filter(name::continues).toList()) {
-                Optional.ofNullable(records.folder(other).entry()).ifPresent(entry -> found.put(other, entry));
+                CheckpointEntry entry = records.folder(other).entry();
+                if (entry != null) {
+                    found.put(other, LocalJournal.read(records.folder(other), entry, RowMark.BY_NUMBER));
+                }
             }
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             throw records.unusable(e);
         }
         return found;
@@ -102,9 +105,7 @@ final class LocalStore implements CheckpointStore {
         startIsCommitted = earlier != null && earlier.detail(CheckpointEntry.HOOK) != null;
         store(Series.Phase.WORKING, begun.lastInPlace() > 0, RowSet.NONE);
         folder.deletePiecesBut(place.kept().values());
-        for (Map.Entry<String, CheckpointEntry> other : begun.continued().entrySet()) {
-            records.folder(other.getKey()).replace(other.getValue(), line -> true, List.of());
-        }
+        replaceRelatives(begun.continued());
         return List.of(new Writer(begun.program()), new Participant() {
             private boolean isEnd;
 
@@ -162,7 +163,7 @@ final class LocalStore implements CheckpointStore {
 
     @Override
     public void startIsCommitted() throws IOException {
-        if (!startIsCommitted && requireNonNull(start).format().hasHook()) {
+        if (!startIsCommitted && start != null && start.format().hasHook()) {
             startIsCommitted = true;
             store(Series.Phase.WORKING, true, RowSet.NONE);
         }
@@ -190,9 +191,11 @@ final class LocalStore implements CheckpointStore {
 
     @Override
     public boolean afterEarlyEnd(RowSet inDoubt) {
+        if (start == null) {
+            return false;
+        }
         try {
-            OutputTracker.Place reached =
-                    isShared ? place : requireNonNull(start).outputs().caughtUp();
+            OutputTracker.Place reached = isShared ? place : start.outputs().caughtUp();
             place = requireNonNullElse(reached, place);
             if (!lacksOutcomes) {
                 open.clear();
@@ -202,6 +205,21 @@ final class LocalStore implements CheckpointStore {
         } catch (EarlyEnd | IOException e) {
             // The journal's last lines then leave their rows in doubt.
             return false;
+        }
+    }
+
+    @Override
+    public void amend(UnaryOperator<CheckpointEntry> change) throws IOException {
+        CheckpointEntry entry = lock == null ? null : folder.entry();
+        if (entry != null) {
+            folder.replace(change.apply(entry), line -> true, List.of());
+        }
+    }
+
+    @Override
+    public void replaceRelatives(Map<String, CheckpointEntry> entries) throws SQLException, IOException {
+        for (Map.Entry<String, CheckpointEntry> other : entries.entrySet()) {
+            records.folder(other.getKey()).replace(other.getValue(), line -> true, List.of());
         }
     }
 

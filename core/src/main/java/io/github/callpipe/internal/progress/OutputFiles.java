@@ -31,12 +31,16 @@ final class OutputFiles {
     private static final List<Setting> ROLES = List.of(Setting.OUT, Setting.REJECTS, Setting.NO_RESULT_OUT);
     private static final String FILE = "file";
     private static final String END = "end";
+    private static final String START = "start";
 
     /** In place of the file, for an output of which there is a copy. It says whether the copy has the groups. */
     private static final String COPY = "copy";
 
     private final CheckpointName name;
     private final Map<Setting, Sink> sinks;
+
+    /** Where this checkpoint's rejects begin in a file that other runs share. */
+    private @Nullable String startOfRejects;
 
     OutputFiles(CheckpointName name, Map<Setting, Sink> sinks) {
         this.name = name;
@@ -131,8 +135,12 @@ final class OutputFiles {
         for (Setting role : ROLES) {
             Sink sink = sinks.get(role);
             Map<?, ?> earlier = recorded.get(role.key()) instanceof Map<?, ?> found ? found : Map.of();
+            boolean isOrderly = isAtRest || entry.detail(CheckpointEntry.CUT_BACK) != null;
+            if (role == Setting.REJECTS && sink != null && identity(sink).equals(earlier.get(FILE))) {
+                startOfRejects = (String) earlier.get(START);
+            }
             if (role == Setting.REJECTS && replacesRejects) {
-                beginAnew(sink);
+                removeRejects(sink, earlier, isOrderly);
             } else if (earlier.containsKey(COPY)
                     && (copied.contains(copyOf(role)) || entry.phase() != Series.Phase.ENDED)) {
                 if (begun && (sink == null || isOnlyAddedTo(sink) || !hasCopy(entry, role, sink))) {
@@ -142,12 +150,31 @@ final class OutputFiles {
             } else if (sink != null && isAtRest) {
                 sink.resumeAtEnd();
             } else if (!isAtRest) {
-                cutBack(role, sink, earlier, begun);
+                cutBack(role, sink, earlier, begun, isOrderly);
             }
         }
     }
 
-    private void cutBack(Setting role, @Nullable Sink sink, Map<?, ?> earlier, boolean begun) throws IOException {
+    /** In a shared file, they can go only while they are its last rows. */
+    private void removeRejects(@Nullable Sink sink, Map<?, ?> earlier, boolean isOrderly) throws IOException {
+        if (startOfRejects == null || !(sink instanceof Sink.Resumable file)) {
+            beginAnew(sink);
+        } else if (isOrderly && file.hasRowsAfter(String.valueOf(earlier.get(END)))) {
+            throw CheckpointName.refusal(
+                    "Another run has added to " + file.name()
+                            + ", so the rejects that are to be tried again cannot be taken out of it.",
+                    Setting.REJECTS.set("have those that still fail in another file"));
+        } else if (file.hasRowsAfter(startOfRejects)) {
+            file.resumeAt(startOfRejects);
+        } else {
+            startOfRejects = null;
+            beginAnew(file);
+        }
+    }
+
+    /** @param isOrderly whether the last run left nothing past its marks, so that any more rows are another run's */
+    private void cutBack(Setting role, @Nullable Sink sink, Map<?, ?> earlier, boolean begun, boolean isOrderly)
+            throws IOException {
         boolean same = sink != null && !sink.isRewritten() && identity(sink).equals(earlier.get(FILE));
         // Rejects may be added after a failure: no earlier row belongs in them.
         boolean mayDiffer = !begun || (earlier.isEmpty() && (sink == null || role == Setting.REJECTS));
@@ -156,7 +183,12 @@ final class OutputFiles {
         } else if (!same) {
             beginAnew(sink);
         } else if (sink instanceof Sink.Resumable file) {
-            file.resumeAt((String) earlier.get(END));
+            String mark = String.valueOf(earlier.get(END));
+            file.resumeAt(mark);
+            if (isOrderly && file.hasRowsAfter(mark)) {
+                file.resumeAtEnd();
+                startOfRejects = role == Setting.REJECTS ? null : startOfRejects;
+            }
         } else {
             requireNonNull(sink).resumeAtEnd();
         }
@@ -174,7 +206,12 @@ final class OutputFiles {
             Map<String, Object> end =
                     new TreeMap<>(sink.isRewritten() ? Map.of(COPY, sink.wantsGroups()) : Map.of(FILE, identity(sink)));
             if (sink instanceof Sink.Resumable file && !sink.isRewritten()) {
-                end.put(END, file.mark());
+                String mark = file.mark();
+                end.put(END, mark);
+                if (output.getKey() == Setting.REJECTS && file.isShared()) {
+                    startOfRejects = requireNonNullElse(startOfRejects, mark);
+                    end.put(START, startOfRejects);
+                }
             }
             ends.put(output.getKey().key(), end);
         }

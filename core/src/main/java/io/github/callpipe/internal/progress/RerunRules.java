@@ -82,7 +82,7 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
             throw CheckpointName.refusal(
                     name.subject() + " did not finish, and a run with ",
                     Setting.FROM_ROW,
-                    " " + continued + " has gone on from it. That run has a checkpoint of its own.",
+                    " " + continued + " has gone on from it. ",
                     START_OVER);
         } else if (!isSame && input.hasOnlyMoved()) {
             throw CheckpointName.refusal(

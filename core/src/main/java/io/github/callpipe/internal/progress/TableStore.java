@@ -44,6 +44,7 @@ final class TableStore implements CheckpointStore {
     private final JobConnection connection;
     private final CheckpointName name;
     private final CheckpointTable table;
+    private final OwnTable journalTable;
     private final JournalTable entries;
     private final CheckpointLock lock;
     private final Marks marks;
@@ -57,6 +58,7 @@ final class TableStore implements CheckpointStore {
         this.connection = worker.connection();
         this.name = name;
         this.table = new CheckpointTable(connection.link(), checkpoints, name.text());
+        this.journalTable = journal;
         this.entries = JournalTable.of(journal, name.text());
         this.marks = marks;
         this.lock = new CheckpointLock(connection, table, name);
@@ -84,14 +86,29 @@ final class TableStore implements CheckpointStore {
     }
 
     @Override
-    public Map<String, CheckpointEntry> relatives() throws SQLException {
-        Map<String, CheckpointEntry> found = new TreeMap<>();
+    public Map<String, EarlierRun> relatives() throws SQLException {
+        Map<String, EarlierRun> found = new TreeMap<>();
+        Link link = connection.link();
         for (String other : table.names()) {
-            if (name.continues(other)) {
-                Optional.ofNullable(table.named(other).glance()).ifPresent(entry -> found.put(other, entry));
+            CheckpointEntry entry = name.continues(other) ? table.named(other).glance() : null;
+            if (entry != null) {
+                JournalTable ofOther = JournalTable.of(journalTable, other);
+                found.put(other, ofOther.earlierRun(link, entry, ofOther.spans(link), RowMark.BY_NUMBER));
             }
         }
         return found;
+    }
+
+    @Override
+    public void replaceRelatives(Map<String, CheckpointEntry> changed) throws SQLException {
+        connection.transaction().alone(false, () -> writeRelatives(changed));
+        connection.tidy();
+    }
+
+    private void writeRelatives(Map<String, CheckpointEntry> changed) throws SQLException {
+        for (Map.Entry<String, CheckpointEntry> other : changed.entrySet()) {
+            table.named(other.getKey()).replace(other.getValue());
+        }
     }
 
     @Override
@@ -209,10 +226,7 @@ final class TableStore implements CheckpointStore {
                         earlier != null
                                 && (earlier.phase() == Series.Phase.WORKING
                                         || start.earlier().backlog().hasRows()));
-                for (Map.Entry<String, CheckpointEntry> other :
-                        start.continued().entrySet()) {
-                    table.named(other.getKey()).replace(other.getValue());
-                }
+                writeRelatives(start.continued());
             } catch (IOException e) {
                 throw new SQLException(Words.cause(e), Failure.GENERAL, e);
             }

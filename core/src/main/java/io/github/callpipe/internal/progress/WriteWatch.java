@@ -80,12 +80,23 @@ final class WriteWatch implements Progress {
 
     @Override
     public void ended(RunTotals totals, int exitCode, @Nullable String error) {
-        RecordFolder own = folder;
+        if (exitCode != ExitCodes.DONE) {
+            return;
+        }
         try {
-            if (own != null && exitCode == ExitCodes.DONE) {
+            LocalRecords records = new LocalRecords(localFolder, worker.connection());
+            for (String other : name.mayContinue() ? records.names() : List.<String>of()) {
+                CheckpointEntry entry =
+                        name.continues(other) ? records.folder(other).entry() : null;
+                if (entry != null && entry.detail(CheckpointEntry.UNRECORDED) != null) {
+                    records.folder(other).remove();
+                }
+            }
+            RecordFolder own = folder;
+            if (own != null) {
                 own.remove();
             }
-        } catch (IOException e) {
+        } catch (IOException | SQLException e) {
             worker.note("Cannot remove the record of this run from " + localFolder + ": ", Text.cause(e), ".");
         }
     }

@@ -84,6 +84,7 @@ public final class Execution {
     private boolean queryHasWritten;
 
     private boolean preparationIsCommitted;
+    private boolean hasChosenCheckpoint;
 
     private Execution(RunRequest request, JobConnection connection) {
         this.request = request;
@@ -177,7 +178,9 @@ public final class Execution {
         }
         EarlyEnd last = stop.isRequested() ? end.asStop() : end;
         return new Report(
-                totals, new Account(request, rules, totals, last, besides(), progress.isResumable()).of(code(last)));
+                totals,
+                new Account(request, rules, totals, last, besides(), progress.isResumable() || awaitsCheckpoint())
+                        .of(code(last)));
     }
 
     private @Nullable EarlyEnd dryRun() throws SQLException {
@@ -273,6 +276,13 @@ public final class Execution {
                 && request.keys() == null
                 && !connection.isCallers()
                 && (!job.policy().dryRun() || job.policy().rerun().takesUpEarlierRun());
+    }
+
+    /** Whether the run has ended before it came to the checkpoint that it is to have. */
+    private boolean awaitsCheckpoint() {
+        return !hasChosenCheckpoint
+                && !job.policy().dryRun()
+                && (job.policy().checkpoint() != null || hasCheckpointByInput());
     }
 
     private boolean hasHooksBesideRows() {
@@ -406,6 +416,7 @@ public final class Execution {
         try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
                 NumberedRows taken = input.grouped(rows, source);
                 RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop)) {
+            hasChosenCheckpoint = true;
             if (!progress.skipDone(
                     queue, new PlannedInput(fields, context.bound(), job.spelling()), program, form(fields, null))) {
                 progress.repeatOutput(writers);

@@ -67,7 +67,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         if (mark == null) {
             return;
         }
-        resumeLength = Long.parseLong(mark.substring(0, mark.indexOf(':')));
+        resumeLength = lengthAt(mark);
         FileChannel earlier = locked.channel();
         if (resumeLength > 0
                 && (earlier.size() < resumeLength
@@ -85,6 +85,22 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         }
         resumeAt(null);
         resumeLength = locked.channel().size();
+    }
+
+    @Override
+    public boolean isShared() {
+        return writing.append();
+    }
+
+    /** The end of a JSON array comes after its last mark. */
+    @Override
+    public boolean hasRowsAfter(String mark) throws IOException {
+        return writing.append()
+                && locked.channel().size() > lengthAt(mark) + (writing.format() == Format.JSON ? "\n]\n".length() : 0);
+    }
+
+    private static long lengthAt(String mark) {
+        return Long.parseLong(mark.substring(0, mark.indexOf(':')));
     }
 
     @Override

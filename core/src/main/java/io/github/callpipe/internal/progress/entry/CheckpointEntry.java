@@ -42,6 +42,9 @@ public record CheckpointEntry(
     /** The first row of a later run, with which the user went on by hand. */
     public static final String CONTINUED = "continued";
 
+    /** Present once that later run has come to the end of its input. */
+    public static final String CONTINUED_TO_END = "continued-to-end";
+
     /** Present if no output file has anything past its recorded end. */
     public static final String CUT_BACK = "cut-back";
 

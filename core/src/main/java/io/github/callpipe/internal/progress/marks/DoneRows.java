@@ -61,8 +61,7 @@ final class DoneRows {
                 }
                 lastRow = row.last();
                 comparison.see(row);
-                boolean hasSucceeded = row.number() <= comparison.through() && !rejects.has(row.number());
-                if (!hasSucceeded && (beginsRetry || row.number() > entry.lastRow())) {
+                if (isStillToRun(row, comparison.through())) {
                     take(row);
                 }
             }
@@ -79,6 +78,21 @@ final class DoneRows {
         } finally {
             queue.giveBack(left.stream().onClose(left::close));
         }
+    }
+
+    /** A corrected key may have joined a row to its neighbours' group, which can neither run again nor be left out. */
+    private boolean isStillToRun(Input row, long through) {
+        long toRun = row.lines().stream()
+                .mapToLong(Input::number)
+                .filter(line -> line > through || (rejects.has(line) && (beginsRetry || line > entry.lastRow())))
+                .count();
+        if (toRun > 0 && toRun < row.size()) {
+            throw name.mismatch(Text.of(
+                    "the group of ",
+                    Text.rows(row.number(), row.last()),
+                    " now has both rows that are done and rows that are not"));
+        }
+        return toRun > 0;
     }
 
     private void take(Input row) throws SQLException {

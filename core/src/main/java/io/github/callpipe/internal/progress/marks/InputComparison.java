@@ -42,15 +42,14 @@ public final class InputComparison {
 
     /** Takes a row of the input. Those after {@link #through} count only for {@link #hasOnlyMoved}. */
     public void see(Input row) {
-        boolean hasOutcome = row.number() <= through();
-        if (hasOutcome && stored == null) {
+        if (row.number() <= through() && stored == null) {
             RowSums.addTo(digest, row);
         }
         for (Input line : row.lines()) {
             long checksum = RowSums.checksum(line);
             unseen.remove(checksum);
             sampledAt.remove(line.number(), checksum);
-            if (hasOutcome) {
+            if (line.number() <= through()) {
                 found.add(line.number(), checksum, rejects);
             }
         }

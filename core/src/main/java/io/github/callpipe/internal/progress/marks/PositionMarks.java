@@ -63,6 +63,9 @@ public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) imp
             throws IOException, SQLException {
         CheckpointEntry entry = earlier.entry();
         if (entry == null || !earlier.hasRows()) {
+            if (entry != null) {
+                announce(0, worker.totals());
+            }
             return new Reach(0, 0, 0, new RowSums());
         }
         RejectedRows rejects = RejectedRows.of(entry, earlier.kept());

@@ -1,0 +1,96 @@
+package io.github.callpipe.internal.progress;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.job.Range;
+import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.progress.entry.CheckpointEntry;
+import io.github.callpipe.internal.progress.entry.CheckpointName;
+import io.github.callpipe.internal.progress.entry.EarlierRun;
+import io.github.callpipe.internal.progress.entry.JournalEntry;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.Text;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/**
+ * The unfinished runs of the same command that this one goes on from, because the user has given a later first row. Their outputs are
+ * added to, and they can no longer be resumed.
+ */
+final class ContinuedRuns {
+    private final Range range;
+    private final Map<String, CheckpointEntry> entries = new TreeMap<>();
+
+    ContinuedRuns(Range range) {
+        this.range = range;
+    }
+
+    /** @param canResume false if the outputs would keep a run from being resumed after a crash */
+    void find(CheckpointStore store, boolean canResume) throws SQLException {
+        store.relatives().forEach((name, run) -> {
+            try (run) {
+                CheckpointEntry entry = requireNonNull(run.entry());
+                Object continued = entry.detail(CheckpointEntry.CONTINUED);
+                if (!entry.finished() && continued == null) {
+                    refuseIfResumingIsRight(entry, run, canResume);
+                    entries.put(name, entry);
+                } else if (firstRow().equals(continued) && entry.detail(CheckpointEntry.CONTINUED_TO_END) == null) {
+                    entries.put(name, entry);
+                }
+            }
+        });
+    }
+
+    /** The journal may know of rows that the user does not: those that other connections committed, or that a kill kept from the output. */
+    private void refuseIfResumingIsRight(CheckpointEntry entry, EarlierRun run, boolean canResume) {
+        Backlog backlog = run.backlog();
+        backlog.skip(mark -> mark.number() <= entry.lastRow());
+        while (range.from() > entry.lastRow() && run.inDoubt().isEmpty() && backlog.peek() != null) {
+            JournalEntry done = backlog.take();
+            long row = done.mark().number();
+            if (!done.isReject()
+                    && (range.takes(row) || (canResume && range.skipped().isEmpty()))) {
+                throw CheckpointName.refusal(
+                        "The last run of this command has also committed ",
+                        Text.row(row),
+                        range.takes(row) ? ", which would run again." : ", whose result the output may lack.",
+                        " Resume that run instead: leave out ",
+                        Setting.FROM_ROW,
+                        ", and give ",
+                        Setting.RESUME,
+                        ".");
+            }
+        }
+    }
+
+    private String firstRow() {
+        return Long.toString(range.from());
+    }
+
+    boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    /** Their entries from this run's start on. */
+    Map<String, CheckpointEntry> marked() {
+        return changed(entry -> entry.with(CheckpointEntry.CONTINUED, firstRow()));
+    }
+
+    Map<String, CheckpointEntry> ended() {
+        return changed(entry ->
+                entry.with(CheckpointEntry.CONTINUED, firstRow()).with(CheckpointEntry.CONTINUED_TO_END, true));
+    }
+
+    /** For when this run has committed nothing. */
+    Map<String, CheckpointEntry> unmarked() {
+        return changed(entry -> entry.with(CheckpointEntry.CONTINUED, null));
+    }
+
+    private Map<String, CheckpointEntry> changed(UnaryOperator<CheckpointEntry> change) {
+        Map<String, CheckpointEntry> changed = new TreeMap<>(entries);
+        changed.replaceAll((name, entry) -> change.apply(entry));
+        return changed;
+    }
+}
