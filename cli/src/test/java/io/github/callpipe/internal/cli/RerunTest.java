@@ -9,7 +9,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -480,5 +485,35 @@ class RerunTest {
         begin(Place.THIS_MACHINE, 1);
         shell.write(".state", "no folder").run(LOAD).exits(2).says("callpipe init", "--no-checkpoint");
         assertBooked();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRESQL", "MARIADB"})
+    void runsOfOtherInputsDoNotStandInEachOthersWay(Place place) throws Exception {
+        begin(place, 1);
+        shell.run(LOAD).exits(0);
+        // Each hook keeps its run's start uncommitted while the other runs start.
+        String pause = place == Place.MARIADB ? "DO SLEEP(0.3)" : "SELECT pg_sleep(0.3)";
+        shell.write("job.yaml", "{steps: [{call: put}], hooks: {before-loop: '" + pause + "'}}");
+        List<Callable<Shell.Result>> runs = new ArrayList<>();
+        for (int n = 2; n <= 7; n++) {
+            String input = n + ".csv";
+            String line = "run ~/job.yaml --in ~/" + input + " --out ~/out" + input + " --rejects ~/bad" + input;
+            shell.write(input, "n\n" + n + "\n100\n");
+            runs.add(() -> {
+                shell.run(line).exits(3);
+                shell.run(line + " --retry-rejects").exits(3);
+                return shell.run(line + " --start-over").exits(3);
+            });
+        }
+        ExecutorService pool = Executors.newFixedThreadPool(runs.size());
+        try {
+            for (Future<Shell.Result> run : pool.invokeAll(runs)) {
+                run.get();
+            }
+        } finally {
+            pool.shutdown();
+        }
+        assertBooked(1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7);
     }
 }

@@ -185,19 +185,28 @@ record JournalTable(String table, long journal) {
         }
     }
 
-    /** Deletes all entries but those of these lists of kept rows. */
+    /** Deletes all entries but those of these lists of kept rows. It may lock a range, so nothing but the commit is to follow it. */
     void deleteAllBut(Link link, Collection<KeptRows.Extent> kept) throws SQLException {
-        delete(link, "", kept);
+        link.update("DELETE" + fromAllBut(kept));
     }
 
-    /** Deletes the other lists of kept rows. */
-    void deleteListsBut(Link link, Collection<KeptRows.Extent> kept) throws SQLException {
-        delete(link, " AND writer < 0", kept);
+    /**
+     * Deletes what an earlier run has left, but for these lists of kept rows. Each entry goes by its whole key, because InnoDB
+     * would otherwise lock the gaps in which other runs begin their journals, and two runs that start together would deadlock.
+     *
+     * @param onlyLists whether the writers' entries stay
+     */
+    void deleteLeftovers(Link link, Collection<KeptRows.Extent> kept, boolean onlyLists) throws SQLException {
+        delete(
+                link,
+                link.query(
+                        "SELECT writer, entry" + fromAllBut(kept) + (onlyLists ? " AND writer < 0" : ""),
+                        row -> new Span(row.getLong(1), row.getLong(2), row.getLong(2))));
     }
 
-    private void delete(Link link, String condition, Collection<KeptRows.Extent> kept) throws SQLException {
-        link.update("DELETE FROM " + table + " WHERE journal = " + journal + condition
-                + kept.stream().map(list -> " AND writer <> " + -list.id()).collect(joining()));
+    private String fromAllBut(Collection<KeptRows.Extent> kept) {
+        return " FROM " + table + " WHERE journal = " + journal
+                + kept.stream().map(list -> " AND writer <> " + -list.id()).collect(joining());
     }
 
     EarlierRun earlierRun(Link link, CheckpointEntry entry, List<Span> spans, Comparator<RowMark> order)

@@ -157,8 +157,8 @@ final class TableStore implements CheckpointStore {
             if (entry != null) {
                 CheckpointEntry changed = change.apply(entry);
                 table.update(entry, changed);
-                entries.deleteListsBut(
-                        connection.link(), KeptRows.extentsOf(changed).values());
+                entries.deleteLeftovers(
+                        connection.link(), KeptRows.extentsOf(changed).values(), true);
             }
         });
         connection.tidy();
@@ -214,11 +214,7 @@ final class TableStore implements CheckpointStore {
                 table.forget();
                 marks.forget();
             }
-            if (start.lastInPlace() == 0) {
-                entries.deleteAllBut(link, place.kept().values());
-            } else {
-                entries.deleteListsBut(link, place.kept().values());
-            }
+            entries.deleteLeftovers(link, place.kept().values(), start.lastInPlace() > 0);
             journal.admit(link, id, 0);
             try {
                 record.writeStart(

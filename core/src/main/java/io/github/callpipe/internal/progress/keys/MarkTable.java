@@ -197,7 +197,10 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
     }
 
     public void forget(Link link, long before) throws SQLException {
-        link.execute("DELETE" + older(before));
+        // InnoDB would lock the gap of marks that are not there, against the marks of other runs.
+        if (link.text("SELECT MIN(id)" + older(before)) != null) {
+            link.execute("DELETE" + older(before));
+        }
     }
 
     private String older(long before) {

@@ -93,8 +93,12 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
                 series);
     }
 
+    /** Looks first, because InnoDB locks the gap of a row that is not there, against the rows of other runs. */
     public void forget() throws SQLException {
-        link.update("DELETE FROM " + table.fullName() + " WHERE name = ?", key());
+        String row = " FROM " + table.fullName() + " WHERE name = ?";
+        if (link.text("SELECT name" + row, key()) != null) {
+            link.update("DELETE" + row, key());
+        }
     }
 
     /** From now on, a release from before the journal refuses it. */
