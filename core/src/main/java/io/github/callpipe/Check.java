@@ -30,7 +30,7 @@ public final class Check {
      * Looks for the privileges that the job's checkpoint needs on Callpipe's tables. It must come after {@link #job}.
      *
      * @param readsFiles whether its runs have a {@link Run#checkpointByInput checkpoint by their input}
-     * @param readsFolder whether that input is {@link Source#ofFolder a folder}
+     * @param readsFolder whether that input is a folder
      */
     public Check checkpointTables(Job job, boolean readsFiles, boolean readsFolder) {
         checker.checkpointTables(job.spec(), readsFiles, readsFolder);
