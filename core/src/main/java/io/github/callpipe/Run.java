@@ -190,7 +190,17 @@ public final class Run {
         Session given = session;
         Session used = given != null ? given : callpipe.open(answers, listener);
         RunRequest request = new RunRequest(
-                job, source, query, sinks, keys, files, answers, new LoggingListener(listener), wording, stop);
+                job,
+                source,
+                query,
+                sinks,
+                keys,
+                files,
+                answers,
+                new LoggingListener(listener),
+                wording,
+                stop,
+                RunRequest.placesOf(source, query));
         return () -> {
             try {
                 return summary(Execution.execute(request, used.connection()));

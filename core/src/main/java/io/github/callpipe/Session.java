@@ -8,6 +8,7 @@ import io.github.callpipe.internal.connection.Watchdog;
 import io.github.callpipe.internal.dialect.Answers;
 import io.github.callpipe.internal.dialect.Link;
 import io.github.callpipe.internal.engine.Hooks;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.program.Programs;
@@ -117,7 +118,8 @@ public final class Session implements AutoCloseable {
      */
     public Source arguments(Job job, Source input, Wording wording) {
         JobSpec spec = job.spec();
-        PlanContext context = new PlanContext(connection, Notes.NONE, true, spec.spelling());
+        PlanContext context =
+                new PlanContext(connection, Notes.NONE, true, spec.spelling().in(Places.of(input)));
         return aside("read the catalog", () -> new ArgumentSource(spec, input, context, wording));
     }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A named, typed place in a row.
  *
  * @param format a date or number pattern, for text output
- * @param origin the name of the table column behind a result column, which its label may hide
+ * @param origin the name of the column behind it, in a table or in a file's header, which a label or a new name may hide
  */
 public record Field(
         String name,

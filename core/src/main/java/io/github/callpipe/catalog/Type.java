@@ -98,8 +98,7 @@ public sealed interface Type {
         }
     }
 
-    /** @param decimalCommas whether its file gives reason to expect a decimal comma in numbers */
-    record Characters(Names names, int length, boolean decimalCommas) implements Type {
+    record Characters(Names names, int length) implements Type {
         @Override
         public Kind kind() {
             return Kind.TEXT;
@@ -194,7 +193,7 @@ public sealed interface Type {
             case BOOLEAN, JSON, CURSOR, ANY -> new Simple(names, kind);
             case INTEGER -> new Whole(names, OPEN, false);
             case DECIMAL, REAL, DOUBLE -> new Fractional(names, kind, OPEN, OPEN, false);
-            case TEXT -> new Characters(names, OPEN, false);
+            case TEXT -> new Characters(names, OPEN);
             case BINARY -> new Bytes(names, OPEN);
             case DATE, TIME, TIME_WITH_ZONE, TIMESTAMP, TIMESTAMP_WITH_ZONE, DATE_OR_TIMESTAMP ->
                 new DateOrTime(names, kind, OPEN);

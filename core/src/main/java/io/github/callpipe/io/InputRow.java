@@ -1,5 +1,7 @@
 package io.github.callpipe.io;
 
+import io.github.callpipe.Remedy;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,16 +10,22 @@ import org.jspecify.annotations.Nullable;
  * @param values one for each field, of the classes that {@link Source#of(Iterable)} takes
  * @param fault why the row could not be parsed, and so fails without being run; or null
  * @param raw the text of such a row, for the rejects
+ * @param remedies the settings under which such a row could be read
  */
 public record InputRow(
         @Nullable Object[] values,
         @Nullable String fault,
-        @Nullable String raw) {
+        @Nullable String raw,
+        List<Remedy> remedies) {
+    public InputRow(@Nullable Object[] values, @Nullable String fault, @Nullable String raw) {
+        this(values, fault, raw, List.of());
+    }
+
     public InputRow(@Nullable Object[] values) {
         this(values, null, null);
     }
 
-    public static InputRow unparsed(int fields, String fault, String raw) {
-        return new InputRow(new Object[fields], fault, raw);
+    public static InputRow unparsed(int fields, String fault, String raw, Remedy... remedies) {
+        return new InputRow(new Object[fields], fault, raw, List.of(remedies));
     }
 }

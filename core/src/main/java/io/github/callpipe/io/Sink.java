@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,13 @@ public interface Sink {
 
     /** Refuses fields that it could not take. Comes before any sink is opened, with the fields known by then. */
     default void check(List<Field> fields) {}
+
+    /**
+     * Comes before {@link #check}, for a sink that reads the input's text as numbers.
+     *
+     * @param inColumn whether the rows being prepared come from a file that shows a decimal comma in the column of this {@link Field#origin}
+     */
+    default void expectDecimalCommas(Predicate<String> inColumn) {}
 
     /** Whether a row may have one more value than there are fields: a map of the columns that first appeared after output had begun. */
     default boolean takesLateColumns() {

@@ -1,5 +1,6 @@
 package io.github.callpipe.io;
 
+import io.github.callpipe.Message;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.mapping.ObjectSource;
@@ -68,11 +69,11 @@ public interface Source extends Closeable {
      * Several sources, such as files, in the order of their names. Each may have its own fields, in its own order. Messages and
      * rejects then name the source, and count rows from its start.
      *
-     * @param sources each is opened twice, first for its fields
+     * @param sources each is opened more than once, first for its fields
      * @param nameField a field to add, which holds the name; or null
      */
     static Source ofFiles(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
-        return new SeveralSources(sources, nameField, null);
+        return new SeveralSources(sources, nameField, null, FolderOwner.NONE);
     }
 
     /** As {@link #ofFiles}, for sources that come, grow and go between runs. A checkpoint records each by its name, and never finishes.
@@ -80,7 +81,34 @@ public interface Source extends Closeable {
      * @param folder what the names are relative to. A checkpoint refuses a change to a folder above or below it, which would rename every file.
      */
     static Source ofFolder(Path folder, Map<String, Supplier<Source>> sources, @Nullable String nameField) {
-        return new SeveralSources(sources, nameField, folder.toAbsolutePath().normalize());
+        return ofFolder(folder, sources, nameField, FolderOwner.NONE);
+    }
+
+    /** As {@link #ofFolder(Path, Map, String)}, for a caller who moves files away. */
+    static Source ofFolder(
+            Path folder, Map<String, Supplier<Source>> sources, @Nullable String nameField, FolderOwner owner) {
+        return new SeveralSources(sources, nameField, folder.toAbsolutePath().normalize(), owner);
+    }
+
+    /** Whoever looks after a drop folder. */
+    interface FolderOwner {
+        FolderOwner NONE = new FolderOwner() {};
+
+        /** Whether a new file may run though it begins with all the rows of another. */
+        default boolean allowsDuplicates() {
+            return false;
+        }
+
+        /** Whether it wants to be told of files that are {@link #done}, to move them away. A later file with other rows may then bring the same name. */
+        default boolean archives() {
+            return false;
+        }
+
+        /** The run's named checkpoint has recorded all the rows that were read from this file. */
+        default void done(String name) {}
+
+        /** The run is about to be refused because of this file, and might go ahead without it. */
+        default void refused(String name, Message reason) {}
     }
 
     List<Field> fields();

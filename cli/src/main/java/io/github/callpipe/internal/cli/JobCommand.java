@@ -7,6 +7,7 @@ import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.pipeline.Pipeline;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 
 /** Runs a job, and says how it ended. */
@@ -71,10 +72,14 @@ final class JobCommand {
         boolean statsWritten = stats.write(summary, null);
         int exit = !statsWritten
                 ? Main.FAILED
-                : summary.rowsRejected() + summary.rowsRejectedEarlier() > 0 ? Main.REJECTS : Main.DONE;
+                : summary.rowsRejected() + summary.rowsRejectedEarlier() + run.quarantined() > 0
+                        ? Main.REJECTS
+                        : Main.DONE;
         terminal.say(
                 exit == Main.REJECTS ? Event.REJECTS : Event.SUMMARY,
-                summary + (run.settings().isOn(Key.DRY_RUN) ? "; dry run, rolled back" : ""),
+                summary
+                        + (run.quarantined() == 0 ? "" : "; " + Words.count(run.quarantined(), "file") + " quarantined")
+                        + (run.settings().isOn(Key.DRY_RUN) ? "; dry run, rolled back" : ""),
                 Main.counts(summary, exit));
         return exit;
     }

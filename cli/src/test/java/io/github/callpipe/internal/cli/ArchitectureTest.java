@@ -68,6 +68,7 @@ class ArchitectureTest {
                     "files",
                     "formats",
                     "formats.parquet",
+                    "formats.table",
                     "formats.xlsx",
                     "config",
                     "config.template",

@@ -1,17 +1,23 @@
 package io.github.callpipe.internal.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import java.io.BufferedOutputStream;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -242,5 +248,46 @@ class MemoryTest {
                     .contains(200)
                     .isSubsetOf(200, 503);
         }
+    }
+
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    void aWorkbookOfDistinctTexts() throws Exception {
+        int rows = size(600_000, 100_000);
+        try (ZipOutputStream zip = new ZipOutputStream(
+                        new BufferedOutputStream(Files.newOutputStream(folder.resolve("in.xlsx"))));
+                PrintWriter xml = new PrintWriter(zip, false, UTF_8)) {
+            Map<String, Stream<String>> parts = Map.of(
+                    "xl/workbook.xml", Stream.of("<sheets><sheet name='a' id='worksheet'/></sheets>"),
+                    "xl/_rels/workbook.xml.rels",
+                            Stream.of("worksheet", "sharedStrings")
+                                    .map(part -> "<Relationship Id='%s' Type='/%1$s' Target='%1$s'/>".formatted(part)),
+                    "xl/sharedStrings",
+                            IntStream.rangeClosed(0, rows)
+                                    .mapToObj(n -> "<si><t>" + (n == 0 ? "s" : "ü".repeat(300) + n) + "</t></si>"),
+                    "xl/worksheet",
+                            Stream.of(
+                                            Stream.of("<sheetData>"),
+                                            IntStream.rangeClosed(0, rows)
+                                                    .mapToObj(n -> "<row><c t='s'><v>" + n + "</v></c></row>"),
+                                            Stream.of("</sheetData>"))
+                                    .flatMap(piece -> piece));
+            for (Map.Entry<String, Stream<String>> part : parts.entrySet()) {
+                zip.putNextEntry(new ZipEntry(part.getKey()));
+                xml.write("<root>");
+                part.getValue().forEach(xml::write);
+                xml.append("</root>").flush();
+            }
+        }
+        Shell shell = Shell.on(
+                folder,
+                Database.fresh(
+                                Engine.POSTGRESQL,
+                                "CREATE FUNCTION tail(s text) RETURNS text LANGUAGE sql RETURN substr(s, 301)")
+                        .url());
+        shell.finish(shell.start("call tail --in in.xlsx --from-row " + rows, heap(128, 32)))
+                .exits(0);
+        assertThat(shell.read("stdout")).endsWith("ü" + rows + "," + rows + "\n");
+        assertThat(folder.resolve("tmp")).isEmptyDirectory();
     }
 }

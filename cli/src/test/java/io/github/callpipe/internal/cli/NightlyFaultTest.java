@@ -102,14 +102,7 @@ class NightlyFaultTest {
                     for (int rows : new int[] {ROWS / 2, ROWS}) {
                         deliver(shell, file, rows, byKeys);
                         if (file > 0 && kills < wanted) {
-                            CompletableFuture<Process> victim = new CompletableFuture<>();
-                            String mode = MODES.get(random.nextInt(MODES.size()));
-                            network.decide(Strike.onProcess(random, mode.contains("parallel") ? 3 : 1, victim));
-                            victim.complete(shell.start(line + mode));
-                            Shell.Result result = shell.finish(victim.get());
-                            assertThat(result.exit()).as(result.err()).isIn(0, 3, 137);
-                            kills += result.exit() == 137 ? 1 : 0;
-                            FaultTest.assertTheOutputsHoldOnlyCommittedRows(shell, database);
+                            kills += isKilled(shell, network, line, database) ? 1 : 0;
                         }
                     }
                 }
@@ -241,5 +234,57 @@ class NightlyFaultTest {
                     .exits(1)
                     .says("Reconnecting failed", "Committed: rows 1 to 40");
         }
+    }
+
+    /** A sender writes each file twice, the second time with more rows. Now and then it also sends a copy, or a file that cannot be read. */
+    @ParameterizedTest
+    @EnumSource
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void theProcessIsKilledWhileItMovesFiles(Engine engine) throws Exception {
+        int wanted = Math.max(2, Integer.getInteger("callpipe.kills", 8) / 20);
+        int kills = 0;
+        while (kills < wanted) {
+            Database database = Shell.puts(engine);
+            try (Network network = new Network(database.port())) {
+                Shell shell = shell(database, network);
+                String line = FOLDER.replace("--checkpoint c", "--archive ~/done --quarantine ~/faulty");
+                for (int file = 0; file < FILES; file++) {
+                    for (int rows : new int[] {ROWS / 2, ROWS}) {
+                        deliver(shell, file, rows, false);
+                        if (rows == ROWS && file % 2 == 1) {
+                            shell.write(
+                                    "inbox/copy of " + file + ".csv",
+                                    shell.read("inbox/" + (file * 5 % FILES) + ".csv"));
+                            shell.write("inbox/broken " + file + ".xlsx", "no workbook");
+                        }
+                        if (file > 0 && kills < wanted) {
+                            kills += isKilled(shell, network, line, database) ? 1 : 0;
+                        }
+                    }
+                }
+                network.decide(message -> Network.Fate.PASS);
+                assertThat(shell.run(line).exit()).isIn(0, 3);
+                assertEachOnce(database, shell, false);
+                assertThat(shell.folder().resolve("inbox")).isEmptyDirectory();
+                try (Stream<Path> faulty = Files.list(shell.folder().resolve("faulty"))) {
+                    assertThat(faulty.map(path -> path.getFileName().toString()))
+                            .hasSize(2 * FILES)
+                            .allMatch(name -> name.matches("(copy|broken) .*"));
+                }
+            }
+        }
+        System.out.println(
+                engine + " with an archive and a quarantine: " + kills + " kills, and each row took effect once");
+    }
+
+    private boolean isKilled(Shell shell, Network network, String line, Database database) throws Exception {
+        CompletableFuture<Process> victim = new CompletableFuture<>();
+        String mode = MODES.get(random.nextInt(MODES.size()));
+        network.decide(Strike.onProcess(random, mode.contains("parallel") ? 3 : 1, victim));
+        victim.complete(shell.start(line + mode));
+        Shell.Result result = shell.finish(victim.get());
+        assertThat(result.exit()).as(result.err()).isIn(0, 3, 137);
+        FaultTest.assertTheOutputsHoldOnlyCommittedRows(shell, database);
+        return result.exit() == 137;
     }
 }

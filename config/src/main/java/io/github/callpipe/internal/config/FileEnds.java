@@ -4,41 +4,33 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Run;
 import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.files.TableAndFile;
 import io.github.callpipe.internal.formats.CsvStyle;
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.Grouping;
-import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.formats.Writing;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Sink;
-import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Opens the input and makes the sinks that settings name. No output is touched yet. */
+/** Makes the sinks that settings name. No output is touched yet. */
 public final class FileEnds {
     private static final String STANDARD = "-";
     private static final List<Key> FILES = List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT, Key.STATS);
@@ -112,29 +104,6 @@ public final class FileEnds {
         };
     }
 
-    static Source source(Settings settings, Surroundings around, Notes notes) {
-        FileEnds ends = new FileEnds(settings, around);
-        InputFiles input = new InputFiles(settings);
-        String nameField = settings.text(Key.FILE_FIELD);
-        if (input.isOne() && nameField == null) {
-            return ends.source(Settings.toPath(settings.list(Key.IN).get(0)), notes);
-        }
-        // Each file is opened twice, and says the same both times.
-        Set<String> said = ConcurrentHashMap.newKeySet();
-        Map<String, Supplier<Source>> sources = new HashMap<>();
-        input.byName()
-                .forEach((name, path) -> sources.put(
-                        name,
-                        () -> input.grows() && Files.notExists(path)
-                                ? Source.of(List.of())
-                                : ends.source(path, note -> {
-                                    if (said.add(name + note)) {
-                                        notes.add(Text.of(name + ": ", note));
-                                    }
-                                })));
-        return input.grows() ? Source.ofFolder(input.folder(), sources, nameField) : Source.ofFiles(sources, nameField);
-    }
-
     private List<Path> checkDistinct() {
         InputFiles input = new InputFiles(settings);
         // The shell may have pointed standard input at the very file.
@@ -165,6 +134,7 @@ public final class FileEnds {
         if (stats != null) {
             Sinks.checkWritable(stats);
         }
+        DropFolder.check(settings, input);
         files.remove(Key.OUT);
         return Stream.concat(read.stream(), files.values().stream()).toList();
     }
@@ -175,29 +145,6 @@ public final class FileEnds {
                 key,
                 " and " + other.flag() + " are the same file, " + path
                         + ". Give each its own, so that nothing is overwritten.");
-    }
-
-    /** How the settings say that a file of this name is read. */
-    public static Reading reading(Settings settings, String name) {
-        if (settings.has(Key.HEADER_ROW)
-                && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(Key.HEADER_ROW), 0L))) {
-            throw Problem.refused(Key.HEADER_ROW, " takes a line from 1, and does not go with ", Key.NO_HEADER, ".");
-        }
-        return new Reading(
-                format(settings.text(Key.IN_FORMAT), name),
-                encoding(settings, Key.ENCODING),
-                character(settings, Key.DELIMITER),
-                settings.isOn(Key.NO_HEADER) ? Integer.valueOf(0) : settings.count(Key.HEADER_ROW),
-                Set.copyOf(settings.list(Key.NULL)),
-                settings.text(Key.SHEET),
-                quote(settings, Key.QUOTE));
-    }
-
-    private Source source(Path path, Notes notes) {
-        Reading reading = reading(settings, path.toString());
-        return path.toString().equals(STANDARD)
-                ? Sources.stream(around.in(), reading, notes)
-                : Sources.file(path, reading, notes);
     }
 
     /** @param others the files that a group's path must not lead to */
@@ -236,7 +183,11 @@ public final class FileEnds {
 
     private @Nullable Sink beside(Key key) {
         Path path = settings.path(key);
-        return path == null ? null : Sinks.file(path, writing(format(null, path.toString())));
+        if (path == null) {
+            return null;
+        }
+        Writing writing = writing(format(null, path.toString()));
+        return Sinks.file(path, key == Key.REJECTS ? writing.toBeReadAs(encoding(settings, Key.ENCODING)) : writing);
     }
 
     /** Only the output has these. The rejects keep one form, so that they can be fed back. */
@@ -254,7 +205,8 @@ public final class FileEnds {
         return writing(format).in(style, quote(settings, Key.OUT_QUOTE), encoding);
     }
 
-    private static char quote(Settings settings, Key key) {
+    /** Null for none. */
+    static @Nullable Character quote(Settings settings, Key key) {
         String text = settings.text(key, "\"");
         Problem.require(
                 text.matches("(?i)none|[\"'`~^]"),
@@ -262,7 +214,7 @@ public final class FileEnds {
                 " takes one of \" ' ` ~ ^, or the word none; not " + Words.quoted(text) + ".");
         Key delimiter = key == Key.QUOTE ? Key.DELIMITER : Key.OUT_DELIMITER;
         Problem.require(!text.equals(settings.text(delimiter)), key, " must differ from ", delimiter, ".");
-        return text.length() == 1 ? text.charAt(0) : Format.NO_QUOTE;
+        return text.length() == 1 ? Character.valueOf(text.charAt(0)) : null;
     }
 
     private Writing writing(Format format) {
@@ -274,13 +226,13 @@ public final class FileEnds {
                 settings.isOn(Key.SPREADSHEET_SAFE));
     }
 
-    private static Format format(@Nullable String given, String name) {
+    static Format format(@Nullable String given, String name) {
         return given != null
                 ? Format.valueOf(given.toUpperCase(Locale.ROOT))
                 : requireNonNullElse(Format.of(name), Format.CSV);
     }
 
-    private static Charset encoding(Settings settings, Key key) {
+    static Charset encoding(Settings settings, Key key) {
         String name = settings.text(key, "UTF-8");
         try {
             return Charset.forName(name);
@@ -292,7 +244,7 @@ public final class FileEnds {
         }
     }
 
-    private static @Nullable Character character(Settings settings, Key key) {
+    static @Nullable Character character(Settings settings, Key key) {
         String text = settings.text(key);
         if (text == null) {
             return null;

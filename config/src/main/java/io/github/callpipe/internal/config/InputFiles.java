@@ -27,8 +27,15 @@ import java.util.stream.StreamSupport;
 
 /** The files that the key in names: by themselves, by their folder, or by a pattern. */
 final class InputFiles {
-    /** Hidden files, Excel's lock files, and files that are still being written. */
-    private static final Pattern PASSED_OVER = Pattern.compile("(?is)(\\.|~\\$).*|.*\\.(tmp|part)");
+    /** Hidden files, and the files that programs keep beside the ones that they work on. */
+    private static final Pattern HIDDEN = Pattern.compile(
+            "(?is)(\\.|~\\$).*|.*~|Thumbs\\.db|desktop\\.ini|_SUCCESS|_temporary|(MD5|SHA\\d+)SUMS(\\.txt)?");
+
+    /** The extensions of unfinished uploads, of checksums, and of markers that say that a file is whole. */
+    private static final Pattern NO_DATA = Pattern.compile("(?is).*\\.("
+            + "tmp|temp|part|partial|filepart|crdownload|opdownload|download|downloading|uploading|inprogress|in-progress|incomplete|writing|_COPYING_|aria2|!ut|!qb|swp|lock|lck"
+            + "|md5|md5sum|sha\\d*|sha\\d+sum|crc|crc32|sfv|cksum|checksum|sig"
+            + "|done|ok|ready|rdy|complete|completed|success|flag|flg|trg|trigger|eof|eot)");
 
     /** @param pattern of the paths below the folder */
     private record Search(Path folder, String pattern) {
@@ -36,13 +43,20 @@ final class InputFiles {
             return pattern.contains("**") ? Integer.MAX_VALUE : Path.of(pattern).getNameCount();
         }
 
+        boolean reaches(Path subfolder) {
+            return new Search(folder, pattern.replaceFirst("/.*", "")).takes().test(subfolder);
+        }
+
         Predicate<Path> takes() {
             try {
                 PathMatcher matcher = folder.getFileSystem().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
+                // A pattern that ends in such an extension asks for those files.
+                boolean wantsAll = NO_DATA.matcher(pattern).matches();
                 return below -> matcher.matches(below)
                         && StreamSupport.stream(below.spliterator(), false)
-                                .noneMatch(part ->
-                                        PASSED_OVER.matcher(part.toString()).matches());
+                                .map(Path::toString)
+                                .noneMatch(part -> HIDDEN.matcher(part).matches()
+                                        || (!wantsAll && NO_DATA.matcher(part).matches()));
             } catch (PatternSyntaxException e) {
                 throw Problem.refused(
                         Key.IN, " " + Words.quoted(pattern) + " is no pattern: " + e.getDescription() + ".");
@@ -135,6 +149,19 @@ final class InputFiles {
         });
     }
 
+    /** Whether a search might find files that are moved into the folder. */
+    boolean looksInto(Path target) {
+        Path real = requireNonNull(FileSink.real(target.resolve("any")).getParent());
+        return searches.stream().anyMatch(search -> {
+            Path folder =
+                    requireNonNull(FileSink.real(search.folder().resolve("any")).getParent());
+            return real.equals(folder)
+                    || (real.startsWith(folder)
+                            && search.depth() > 1
+                            && search.reaches(folder.relativize(real).getName(0)));
+        });
+    }
+
     /** The files that are there now, by their paths below the folder. */
     Map<String, Path> byName() {
         Path folder = folder();
@@ -179,7 +206,10 @@ final class InputFiles {
         }
         // A night on which nothing arrives is no mistake.
         Problem.require(
-                !found.isEmpty() || search.pattern().equals("*") || settings.has(Key.CHECKPOINT),
+                !found.isEmpty()
+                        || search.pattern().equals("*")
+                        || settings.has(Key.CHECKPOINT)
+                        || settings.has(Key.ARCHIVE),
                 "No file in " + search.folder() + " matches " + search.pattern() + ".");
         return found;
     }

@@ -94,7 +94,7 @@ public final class JobCheck {
         findings.attempt(
                 0,
                 () -> check.checkpointTables(
-                        plan.job(), FileCheckpoints.apply(plan.settings()), new InputFiles(plan.settings()).grows()));
+                        plan.job(), FileInput.hasCheckpoint(plan.settings()), new InputFiles(plan.settings()).grows()));
         check.findings()
                 .forEach(finding -> findings.add(
                         plan.lines().getOrDefault(finding.step(), 0),

@@ -18,7 +18,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -162,7 +161,7 @@ final class JobReader {
         List<Map<?, ?>> rows = members.containsKey("rows") ? rows() : null;
         Job job = Jobs.each(Job.of(named), hooks, (made, hook) -> made.hook(hook.getKey(), hook.getValue()));
         boolean sound = findings.attempt(0, () -> Jobs.job(job, settings)) != null;
-        checkSpellingIsUsed(steps.used());
+
         String outDb = settings.text(Key.OUT_DB);
         ConnectionSpec ofTable =
                 outDb == null ? db : findings.attempt(root.get("out-db").line(), () -> book.get(outDb));
@@ -182,21 +181,6 @@ final class JobReader {
                         steps.lines(),
                         book::get,
                         this::hooks);
-    }
-
-    /** A script's field has no type to be read as, and the database would read it in its own way. */
-    private void checkSpellingIsUsed(Set<String> used) {
-        if ((settings.has(Key.LOCALE) || settings.has(Key.DATE_FORMAT))
-                && (used.contains(Key.SQL.word()) || used.contains("select"))) {
-            String message =
-                    "--locale and --date-format do not apply to a :field in a script or a select, which goes to the database as it is written. Convert it in the SQL, as with to_date.";
-            if (!settings.has(Key.OUT_TABLE)
-                    && Stream.of("call", "when", "fail-if").noneMatch(used::contains)) {
-                findings.add(0, message);
-            } else if (facts == GUESSES) {
-                around.note(message);
-            }
-        }
     }
 
     private SqlSyntax syntax(@Nullable ConnectionSpec db) {

@@ -29,6 +29,7 @@ public final class JobRun {
     private final Surroundings around;
     private final ZonedDateTime start;
     private JobPlan plan;
+    private int quarantined;
 
     /** Refuses a job that has faults, with all of them. Nothing is connected to yet. */
     public JobRun(JobText text, Surroundings around) {
@@ -91,27 +92,59 @@ public final class JobRun {
         try (Databases databases = new Databases(around)) {
             plan = plan(facts(databases));
             FileEnds.spareFiles(plan.settings(), around::note);
-            Session session = databases.get(plan.db(), plan.settings());
+            DropFolder folder = new DropFolder(plan.settings(), around::note, true);
             FileEnds.makeFolders(plan.settings());
-            Run run = FileEnds.outputs(plan.settings(), around, otherTable(databases))
-                    .apply(databases
-                            .callpipe(plan.db(), plan.settings())
-                            .newRun(plan.job())
-                            .on(session)
-                            .wording(FlagWording.FLAGS));
-            // The input is opened last, once every output is known to be in order.
-            try (Source source = input(databases)) {
-                if (source != null) {
-                    run.from(source);
-                } else if (plan.settings().has(Key.QUERY)) {
-                    run.fromQuery(query(plan, session));
+            folder.makeTargets();
+            while (true) {
+                try {
+                    Summary summary = attempt(databases, new FileInput(plan.settings(), around, folder), starting);
+                    folder.archiveDone();
+                    return summary;
+                } catch (CallpipeException e) {
+                    if (!e.isRefused() || !folder.quarantineRefused()) {
+                        archiveAfterFailure(folder);
+                        throw e;
+                    }
+                    quarantined = folder.quarantined();
                 }
-                FileCheckpoints.attach(run, plan.settings(), around);
-                starting.accept(run);
-                return run.execute();
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        }
+    }
+
+    /** How many files the last run has set aside. */
+    public int quarantined() {
+        return quarantined;
+    }
+
+    private Summary attempt(Databases databases, FileInput files, Consumer<Run> starting) throws IOException {
+        Session session = databases.get(plan.db(), plan.settings());
+        Run run = FileEnds.outputs(plan.settings(), around, otherTable(databases))
+                .apply(databases
+                        .callpipe(plan.db(), plan.settings())
+                        .newRun(plan.job())
+                        .on(session)
+                        .wording(FlagWording.FLAGS));
+        // The input is opened last, once every output is known to be in order.
+        try (Source source = input(databases, files)) {
+            if (source != null) {
+                run.from(source);
+            } else if (plan.settings().has(Key.QUERY)) {
+                run.fromQuery(query(plan, session));
+            }
+            files.attachCheckpoint(run);
+            starting.accept(run);
+            return run.execute();
+        }
+    }
+
+    /** The run's own error says more than one of moving. */
+    private void archiveAfterFailure(DropFolder folder) {
+        try {
+            folder.archiveDone();
+        } catch (CallpipeException e) {
+            around.note(e.message());
         }
     }
 
@@ -137,10 +170,10 @@ public final class JobRun {
     }
 
     /** Null also for a query on the job's own connection, which the run makes itself. */
-    private @Nullable Source input(Databases databases) {
+    private @Nullable Source input(Databases databases, FileInput files) {
         if (!plan.settings().has(Key.QUERY)
                 || plan.connection(Key.QUERY_DB).id().equals(plan.db().id())) {
-            return source(plan, around);
+            return source(plan, around, files);
         }
         String sql = query(plan, databases.get(plan.connection(Key.QUERY_DB), plan.settings()));
         return other(Key.QUERY_DB, databases).query(sql);
@@ -161,8 +194,15 @@ public final class JobRun {
                         plan.connection(Key.QUERY_DB).schemas());
     }
 
-    /** The input, unless it is a query or there is none. */
+    /** The input, to be looked at only; null if it is a query or there is none. */
     static @Nullable Source source(JobPlan plan, Surroundings around) {
+        return source(
+                plan,
+                around,
+                new FileInput(plan.settings(), around, new DropFolder(plan.settings(), around::note, false)));
+    }
+
+    private static @Nullable Source source(JobPlan plan, Surroundings around, FileInput files) {
         Long times = plan.settings().number(Key.TIMES);
         if (times != null) {
             return Source.of(
@@ -174,7 +214,7 @@ public final class JobRun {
         }
         List<Map<?, ?>> rows = plan.rows();
         if (plan.settings().has(Key.IN) || rows == null) {
-            return plan.settings().has(Key.IN) ? FileEnds.source(plan.settings(), around, around::note) : null;
+            return plan.settings().has(Key.IN) ? files.open(around::note) : null;
         }
         KeyedRows keyed = new KeyedRows(Type.ANY);
         rows.forEach(keyed::learn);

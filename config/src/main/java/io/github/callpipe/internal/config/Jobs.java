@@ -173,17 +173,19 @@ public final class Jobs {
                 " takes a field's name, and needs files from ",
                 Key.IN,
                 ".");
-        for (Key needing : List.of(Key.CHECKPOINT, Key.RESUME, Key.RETRY_REJECTS)) {
+        for (Key needing : List.of(Key.CHECKPOINT, Key.ARCHIVE, Key.RESUME, Key.RETRY_REJECTS)) {
             Problem.require(
                     !settings.isOn(Key.NO_CHECKPOINT)
-                            || !(needing == Key.CHECKPOINT ? settings.has(needing) : settings.isOn(needing)),
+                            || !(needing.form() == Key.Form.SWITCH ? settings.isOn(needing) : settings.has(needing)),
                     "Give either ",
                     Key.NO_CHECKPOINT,
                     " or ",
                     needing,
                     ".");
         }
-        Job job = steps;
+        Job job = settings.has(Key.ARCHIVE) && !settings.has(Key.CHECKPOINT)
+                ? steps.checkpoint(FileInput.checkpointForArchive(settings))
+                : steps;
         for (Key key : settings.all().keySet()) {
             job = with(job, key, settings);
         }

@@ -72,6 +72,25 @@ public interface Scripts {
     @Nullable
     List<Field> prepare(String sql) throws SQLException;
 
+    /** Whether {@link #parameterTypes} can be asked. */
+    default boolean infersTypes() {
+        return false;
+    }
+
+    /**
+     * The types that the database infers for parameters, without running the statement.
+     *
+     * @param pieces the statement's text before, between and after them
+     */
+    default List<Type> parameterTypes(List<String> pieces) throws SQLException {
+        throw new UnsupportedOperationException("this database tells no types");
+    }
+
+    /** How to send a value that has been read as the type of its place, so that the statement keeps its meaning. */
+    default Bound inPlace(Object value, Type place) {
+        return new Bound(value, place);
+    }
+
     /** A table's columns, with their sizes. */
     List<Field> columns(String table) throws SQLException;
 

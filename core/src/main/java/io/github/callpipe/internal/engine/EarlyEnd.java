@@ -85,7 +85,7 @@ public final class EarlyEnd extends Exception {
                 row.number(),
                 row.last(),
                 Text.of(
-                        Text.rows(row.number(), row.last()),
+                        Text.rowsWithLine(row.number(), row.last()),
                         " failed",
                         bound == null ? "" : Text.of(", and ", Setting.MAX_REJECTS, " " + bound + " allows no more")),
                 failure);
@@ -121,7 +121,7 @@ public final class EarlyEnd extends Exception {
                         Code.CANNOT_UNDO,
                         row,
                         row,
-                        Text.of("The run ends at ", Text.row(row)),
+                        Text.of("The run ends at ", Text.rowsWithLine(row, row)),
                         new Failure(Failure.INVALID_ENDING, 0, why.plain()).with(why.remedies()))
                 .noReject();
     }
@@ -132,7 +132,9 @@ public final class EarlyEnd extends Exception {
                         null,
                         row.number(),
                         row.last(),
-                        Text.of(Text.rows(row.number(), row.last()), " failed, with an error that stops the run"),
+                        Text.of(
+                                Text.rowsWithLine(row.number(), row.last()),
+                                " failed, with an error that stops the run"),
                         failure)
                 .noReject();
     }

@@ -4,6 +4,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
@@ -35,7 +36,11 @@ public interface NumberedRows extends AutoCloseable {
     /** @param spelt the names of the fields in an earlier run, which stay however this input writes them */
     static NumberedRows of(Source source, Places places, List<String> spelt) {
         Set<String> taken = new HashSet<>(Field.names(source.fields()));
+        SourceFile file = source instanceof SourceFile own ? own : null;
         List<Field> fields = source.fields().stream()
+                .map(field -> file == null || field.origin() != null
+                        ? field
+                        : new Field(field.name(), field.type(), field.format(), field.name()))
                 .map(field -> {
                     List<Integer> alike = NameMatch.best(field.name(), spelt);
                     return alike.size() == 1 && taken.add(spelt.get(alike.get(0)))
@@ -67,6 +72,9 @@ public interface NumberedRows extends AutoCloseable {
                 if (row != null && row.values().length != fields.size()) {
                     throw new IOException("it has " + Words.count(row.values().length, "value") + " for "
                             + Words.count(fields.size(), "field"));
+                }
+                if (row != null && file != null) {
+                    places.addLine(number + 1, file.line());
                 }
                 return row == null ? null : Input.of(++number, row);
             }

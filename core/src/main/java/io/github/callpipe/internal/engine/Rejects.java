@@ -1,31 +1,24 @@
 package io.github.callpipe.internal.engine;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.value.Spelling;
-import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The form of a rejected row, and the reading of rejects that are fed back as input. */
+/** The form of a rejected row. */
 public final class Rejects {
     private static final List<Field> ERROR_FIELDS = List.of(
             new Field("error_row", Type.BIGINT),
@@ -35,47 +28,82 @@ public final class Rejects {
             new Field("error_raw", Type.TEXT));
 
     private static final Field ERROR_FILE = new Field("error_file", Type.TEXT);
+    private static final Field ERROR_LINE = new Field("error_line", Type.BIGINT);
+    static final Field ERROR_TYPES = new Field("error_types", Type.TEXT);
 
     private Rejects() {}
 
-    /** Inside a run a reject has the row's number in the run. On its way out it gets its file, and its number in that. */
-    static OutputFields shape(List<Field> input, Places places) {
-        List<Field> errors = Stream.concat(
-                        ERROR_FIELDS.stream(), Stream.of(ERROR_FILE).filter(file -> places.hasFiles()))
-                .toList();
-        // The input's own fields give way, so that the file can be recognised when it is fed back.
-        Set<String> taken = new HashSet<>(Field.names(errors));
-        Stream<Field> own = input.stream()
-                .map(field -> Field.names(errors).contains(field.name())
-                        ? field.renamed(Field.claim(field.name(), taken))
-                        : field);
-        List<Field> fields = Stream.concat(own, errors.stream()).toList();
-        return new OutputFields() {
-            @Override
-            public List<Field> fields() {
-                return fields;
-            }
-
-            @Override
-            public @Nullable Object[] complete(@Nullable Object[] row) {
-                return row.length == fields.size()
-                        ? row
-                        : Arrays.copyOf(placed(row, input.size(), places), fields.size());
-            }
-        };
+    /** Whether the field of a file of rejects was added to the row. Those that not every such file has come after the others. */
+    static boolean isAdded(List<String> names, int field) {
+        String name = names.get(field);
+        return Field.names(ERROR_FIELDS).contains(name)
+                || (Field.names(List.of(ERROR_FILE, ERROR_LINE, ERROR_TYPES)).contains(name)
+                        && field > names.indexOf("error_raw"));
     }
 
-    /** The reject with its file as one more value, unless it has that or there is none. */
-    private static @Nullable Object[] placed(@Nullable Object[] row, int width, Places places) {
-        long number = (Long) requireNonNull(row[width]);
-        Places.Place place = row.length > width + ERROR_FIELDS.size() ? null : places.of(number);
-        if (place == null) {
-            return row;
+    static OutputFields shape(List<Field> input, Places places) {
+        return new Shape(input, places);
+    }
+
+    /** Inside a run a reject has the row's number in the run. On its way out it gets its file, its number and line in that, and its types. */
+    private static final class Shape implements OutputFields {
+        private final Places places;
+        private final List<Field> own;
+        private final List<Field> added = new ArrayList<>();
+
+        Shape(List<Field> input, Places places) {
+            this.places = places;
+            if (places.hasFiles()) {
+                added.add(ERROR_FILE);
+            }
+            if (places.hasLines()) {
+                added.add(ERROR_LINE);
+            }
+            if (places.isUsersInput()) {
+                added.add(ERROR_TYPES);
+            }
+            // The input's own fields give way, so that the file can be recognised when it is fed back.
+            List<String> errors = Field.names(
+                    Stream.concat(ERROR_FIELDS.stream(), added.stream()).toList());
+            Set<String> taken = new HashSet<>(errors);
+            this.own = input.stream()
+                    .map(field ->
+                            errors.contains(field.name()) ? field.renamed(Field.claim(field.name(), taken)) : field)
+                    .toList();
         }
-        @Nullable Object[] placed = Arrays.copyOf(row, row.length + 1);
-        placed[width] = number - place.before();
-        placed[row.length] = place.name();
-        return placed;
+
+        @Override
+        public List<Field> fields() {
+            return Stream.of(own, ERROR_FIELDS, added).flatMap(List::stream).toList();
+        }
+
+        /** A checkpoint's file of rejects may have been begun without these columns. */
+        @Override
+        public void settle(List<String> names) {
+            added.removeIf(field -> !field.equals(ERROR_FILE) && !names.contains(field.name()));
+        }
+
+        @Override
+        public @Nullable Object[] complete(@Nullable Object[] row) {
+            int width = own.size() + ERROR_FIELDS.size();
+            // A row whose file has gone comes with that file's name, and with its number in it.
+            boolean isPlaced = row.length > width;
+            long number = isPlaced ? 0 : (Long) requireNonNull(row[own.size()]);
+            @Nullable Object[] complete = Arrays.copyOf(row, width + added.size());
+            Places.Place place = places.of(number);
+            if (place != null) {
+                complete[own.size()] = number - place.before();
+                complete[width] = place.name();
+            }
+            if (added.contains(ERROR_LINE)) {
+                long line = places.line(number);
+                complete[width + added.indexOf(ERROR_LINE)] = line == 0 ? null : line;
+            }
+            if (added.contains(ERROR_TYPES)) {
+                complete[complete.length - 1] = CellTypes.describe(own, row, number, places);
+            }
+            return complete;
+        }
     }
 
     static @Nullable Object[] row(Input input, Failure failure, Wording wording, @Nullable String file) {
@@ -94,96 +122,5 @@ public final class Rejects {
     public static Failure failure(@Nullable Object[] row, int width) {
         Failure failure = new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
         return Boolean.FALSE.equals(row[width + 3]) ? failure.notUndone() : failure;
-    }
-
-    /**
-     * The rows themselves, unless they are rejects.
-     *
-     * @param keeping whether this run has rejects too, to which a row that must not run again can move on
-     */
-    public static NumberedRows fedBack(NumberedRows source, boolean keeping, Spelling spelling, Notes notes) {
-        List<String> names = Field.names(source.fields());
-        return names.contains("error_row") && names.contains("error_undone")
-                ? new FedBack(source, keeping, spelling, notes)
-                : source;
-    }
-
-    private static final class FedBack implements NumberedRows {
-        private final NumberedRows source;
-        private final boolean keeping;
-        private final Notes notes;
-        private final List<String> names;
-        private final int[] kept;
-
-        private final Spelling spelling;
-
-        FedBack(NumberedRows source, boolean keeping, Spelling spelling, Notes notes) {
-            this.spelling = spelling;
-            this.source = source;
-            this.keeping = keeping;
-            this.notes = notes;
-            this.names = Field.names(source.fields());
-            this.kept = IntStream.range(0, names.size())
-                    .filter(i -> !Field.names(ERROR_FIELDS).contains(names.get(i)))
-                    .filter(i -> !names.get(i).equals(ERROR_FILE.name()) || i < names.indexOf("error_raw"))
-                    .toArray();
-        }
-
-        @Override
-        public List<Field> fields() {
-            return Arrays.stream(kept).mapToObj(source.fields()::get).toList();
-        }
-
-        @Override
-        public double progress() {
-            return source.progress();
-        }
-
-        @Override
-        public Places places() {
-            return source.places();
-        }
-
-        @Override
-        public @Nullable Input next() throws IOException {
-            for (Input row = source.next(); row != null; row = source.next()) {
-                @Nullable Object[] all = row.values();
-                @Nullable
-                Object[] values = Arrays.stream(kept).mapToObj(i -> all[i]).toArray();
-                Places.Place place = places().of(row.number());
-                if (place != null && place.lacks().contains("error_undone")) {
-                    return new Input(row.number(), values, row.fault(), row.raw());
-                }
-                Failure earlier = new Failure(
-                        requireNonNullElse(text(row, "error_code"), Failure.GENERAL),
-                        0,
-                        requireNonNullElse(text(row, "error_message"), "it failed before"));
-                String undone = requireNonNullElse(text(row, "error_undone"), "");
-                String raw = text(row, "error_raw");
-                if (!Boolean.FALSE.equals(ValueText.read(undone.strip(), Kind.BOOLEAN))) {
-                    boolean stillUnparsed = raw != null
-                            && !raw.isEmpty()
-                            && Arrays.stream(values).allMatch(Objects::isNull);
-                    // The rejects are written with commas, so they no longer show why a number like 1.234 was in doubt.
-                    boolean stillInDoubt = Arrays.stream(values)
-                            .anyMatch(value ->
-                                    value instanceof String text && spelling.leavesInDoubt(text, earlier.message()));
-                    return stillUnparsed || stillInDoubt
-                            ? new Input(row.number(), values, earlier, raw)
-                            : new Input(row.number(), values, row.fault(), row.raw());
-                }
-                notes.accept("R" + places().name(row.number()).substring(1)
-                        + " is not run again, because its error_undone is false.");
-                if (keeping) {
-                    return new Input(row.number(), values, earlier.notUndone(), raw);
-                }
-            }
-            return null;
-        }
-
-        private @Nullable String text(Input row, String field) {
-            Object value = names.contains(field) ? row.values()[names.indexOf(field)] : null;
-            return value == null ? null : ValueText.of(value);
-        }
     }
 }

@@ -60,12 +60,18 @@ public final class SinkWriter implements Participant {
             Map<Setting, Sink> sinks, List<Field> input, Places places, OutputFields output) {
         return sinks.entrySet().stream()
                 .map(sink -> switch (sink.getKey()) {
-                    case OUT -> new SinkWriter(true, sink.getValue(), unit -> unit.output, output);
+                    case OUT -> ofOutput(sink.getValue(), output, places);
                     case REJECTS ->
                         new SinkWriter(false, sink.getValue(), unit -> unit.rejects, Rejects.shape(input, places));
                     default -> new SinkWriter(false, sink.getValue(), unit -> unit.noResult, () -> input);
                 })
                 .toList();
+    }
+
+    private static SinkWriter ofOutput(Sink sink, OutputFields output, Places places) {
+        SinkWriter writer = new SinkWriter(true, sink, unit -> unit.output, output);
+        sink.expectDecimalCommas(column -> places.expectsDecimalComma(writer.range, column));
+        return writer;
     }
 
     public Sink sink() {

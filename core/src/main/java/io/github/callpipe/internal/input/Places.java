@@ -1,52 +1,139 @@
 package io.github.callpipe.internal.input;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Source;
+import java.util.BitSet;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which file each row of a run comes from. A run counts its rows through all files, and people count them from the start of each.
- * The reader adds files as it reaches them, while other threads ask.
+ * Where each row of a run comes from: its file and line, and how that file writes numbers. A run counts its rows through all files,
+ * and people count them from the start of each. The reader adds files and lines as it reaches them, while other threads ask.
  */
 public final class Places {
-    /** For an input that is not made of several files. */
-    public static final Places NONE = new Places(null);
+    /** For rows that a program gives, of which nothing more is known or kept. */
+    public static final Places NONE = new Places(Kind.PROGRAM, null);
+
+    private enum Kind {
+        PROGRAM,
+        QUERY,
+        FILE,
+        FILES
+    }
 
     /**
      * @param before how many rows the earlier files have
      * @param lacks the fields that only other files have
-     * @param decimalCommas whether it gives reason to expect a decimal comma in numbers
      */
-    public record Place(String name, long before, Set<String> lacks, boolean decimalCommas) {}
+    public record Place(String name, long before, Set<String> lacks) {}
 
-    private final NavigableMap<Long, Place> byFirstRow = new ConcurrentSkipListMap<>();
+    /** @param decimalCommas whether a column shows any; null where only the rows so far can tell */
+    private record File(
+            Place place, long linesBefore, boolean isSheet, Function<String, @Nullable Boolean> decimalCommas) {}
+
+    private final Kind kind;
     private final @Nullable String nameField;
+    private final NavigableMap<Long, File> byFirstRow = new ConcurrentSkipListMap<>();
+    private final LineNumbers lines = new LineNumbers();
 
-    /** @param nameField the field that was added for the file's name, if any */
-    public Places(@Nullable String nameField) {
+    /** The cells whose decimal mark their file does not decide, by column. Each row has two bits, for a point and for a doubt. */
+    private final Map<String, BitSet> settledMarks = new HashMap<>();
+
+    private long linesBeforeFile;
+
+    private Places(Kind kind, @Nullable String nameField) {
+        this.kind = kind;
         this.nameField = nameField;
     }
 
+    /** @param nameField the field that was added for the file's name, if any */
+    static Places ofFiles(boolean areNamed, @Nullable String nameField) {
+        return new Places(areNamed ? Kind.FILES : Kind.FILE, nameField);
+    }
+
+    public static Places ofQuery() {
+        return new Places(Kind.QUERY, null);
+    }
+
+    /** For rows that have lost their numbers, of which only the columns are known. */
+    public static Places ofColumns(Predicate<String> hasDecimalCommas) {
+        Places places = new Places(Kind.PROGRAM, null);
+        places.add(new Place("", 0, Set.of()), false, column -> hasDecimalCommas.test(column) ? Boolean.TRUE : null);
+        return places;
+    }
+
+    /** To be asked once for a source. */
+    public static Places of(@Nullable Source source) {
+        if (source instanceof SeveralSources files) {
+            return files.places();
+        } else if (!(source instanceof SourceFile file)) {
+            return NONE;
+        } else {
+            Places places = new Places(Kind.FILE, null);
+            Map<String, Boolean> suggested = new ConcurrentHashMap<>();
+            DecimalCommas inFile = new DecimalCommas(() -> requireNonNull(file.again()));
+            places.add(
+                    new Place("", 0, Set.of()),
+                    file.isSheet(),
+                    file.isPipe()
+                            ? column ->
+                                    suggested.computeIfAbsent(column, file::suggestsDecimalComma) ? Boolean.TRUE : null
+                            : inFile::areIn);
+            return places;
+        }
+    }
+
+    /** Whether rows are named by their files. */
     public boolean hasFiles() {
-        return this != NONE;
+        return kind == Kind.FILES;
+    }
+
+    public boolean hasLines() {
+        return kind == Kind.FILE || kind == Kind.FILES;
+    }
+
+    /** Whether the user, and no program, is the one to feed rejects back. */
+    public boolean isUsersInput() {
+        return kind != Kind.PROGRAM;
     }
 
     public @Nullable String nameField() {
         return nameField;
     }
 
-    public void add(Place place) {
-        byFirstRow.put(place.before() + 1, place);
+    void add(Place place, boolean isSheet, Function<String, @Nullable Boolean> decimalCommas) {
+        linesBeforeFile = lines.lastLine();
+        byFirstRow.put(place.before() + 1, new File(place, linesBeforeFile, isSheet, decimalCommas));
+    }
+
+    /** @param line in the file that was added last */
+    public void addLine(long row, long line) {
+        if (hasLines()) {
+            lines.add(row, linesBeforeFile + line);
+        }
+    }
+
+    private @Nullable File file(long row) {
+        Map.Entry<Long, File> found = byFirstRow.floorEntry(row);
+        return found == null ? null : found.getValue();
     }
 
     /** Null if the input is not made of files. */
     public @Nullable Place of(long row) {
-        Map.Entry<Long, Place> found = hasFiles() ? byFirstRow.floorEntry(row) : null;
-        return found == null ? null : found.getValue();
+        File file = hasFiles() ? file(row) : null;
+        return file == null ? null : file.place();
     }
 
     public long rowInFile(long row) {
@@ -54,11 +141,67 @@ public final class Places {
         return place == null ? row : row - place.before();
     }
 
+    /** The row's line in its file, or its row on the sheet; 0 if that is not known. */
+    public long line(long row) {
+        File file = file(row);
+        return file == null ? 0 : Math.max(0, lines.of(row) - file.linesBefore());
+    }
+
+    /** Whether a dot in this cell may stand after the thousands; null if only the column's earlier values can tell. */
+    public @Nullable Boolean expectsDecimalComma(long row, String column) {
+        synchronized (settledMarks) {
+            BitSet settled = isCounted(row) ? settledMarks.get(column) : null;
+            if (settled != null && (settled.get(bit(row, true)) || settled.get(bit(row, false)))) {
+                return settled.get(bit(row, true));
+            }
+        }
+        File file = file(row);
+        return file == null ? null : file.decimalCommas().apply(column);
+    }
+
+    /** Whether that holds for any of these rows. */
+    public boolean expectsDecimalComma(Text.Rows rows, String column) {
+        return LongStream.concat(
+                        LongStream.of(rows.first()),
+                        byFirstRow.subMap(rows.first(), false, rows.last(), true).keySet().stream()
+                                .mapToLong(Long::longValue))
+                .anyMatch(row -> Boolean.TRUE.equals(expectsDecimalComma(row, column)));
+    }
+
+    /** Decides {@link #expectsDecimalComma} for one cell. */
+    public void settleDecimalComma(long row, String column, boolean isExpected) {
+        if (isUsersInput() && isCounted(row)) {
+            synchronized (settledMarks) {
+                settledMarks.computeIfAbsent(column, any -> new BitSet()).set(bit(row, isExpected));
+            }
+        }
+    }
+
+    private static boolean isCounted(long row) {
+        return row < Integer.MAX_VALUE / 2;
+    }
+
+    private static int bit(long row, boolean isExpected) {
+        return 2 * (int) row + (isExpected ? 1 : 0);
+    }
+
     public String name(long row) {
         return name(Text.row(row));
     }
 
+    public String nameWithLine(long row) {
+        return name(Text.rowsWithLine(row, row));
+    }
+
     public String name(Text.Rows rows) {
+        long line = rows.withLine() ? line(rows.first()) : 0;
+        return line == 0
+                ? nameInFile(rows)
+                : nameInFile(rows) + (rows.first() == rows.last() ? " (" : " (from ")
+                        + (requireNonNull(file(rows.first())).isSheet() ? "sheet row " : "line ") + line + ")";
+    }
+
+    private String nameInFile(Text.Rows rows) {
         Place first = of(rows.first());
         Place last = of(rows.last());
         if (first == null || last == null) {

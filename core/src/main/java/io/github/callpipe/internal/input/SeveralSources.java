@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.input;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
@@ -9,6 +10,7 @@ import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
@@ -27,6 +29,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -34,13 +37,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Files, or other named sources, read one after another in the order of their names. Its fields are all that any of them has.
- * Each is opened twice: all first for their fields, so that a bad one is refused before any row runs.
+ * All are first opened for their fields, so that a bad one is refused before any row runs.
  */
-public final class SeveralSources implements Source {
+public final class SeveralSources implements SourceFile {
     private final NavigableMap<String, Supplier<Source>> files;
     private final @Nullable Path folder;
     private final @Nullable String nameField;
+    private final FolderOwner owner;
     private final Places places;
+
+    /** Of each file that has been read to its end. */
+    private final Map<String, Long> rowCounts = new ConcurrentHashMap<>();
+
+    private @Nullable CallpipeException firstFault;
 
     /** Of each file that is not blank. */
     private final Map<String, Header> headers = new LinkedHashMap<>();
@@ -54,17 +63,20 @@ public final class SeveralSources implements Source {
     private int[] columns = {};
     private int opened;
     private long rows;
+    private long rowsBeforeFile;
 
     /** @param columns for each of the file's own fields, its place among all; or -1 for one that the file's name replaces */
     private record Header(List<Field> own, List<Integer> columns) {}
 
     /** @param folder null unless files and rows may be added between runs */
-    public SeveralSources(Map<String, Supplier<Source>> files, @Nullable String nameField, @Nullable Path folder) {
+    public SeveralSources(
+            Map<String, Supplier<Source>> files, @Nullable String nameField, @Nullable Path folder, FolderOwner owner) {
+        this.owner = owner;
         this.files = new TreeMap<>(Comparator.<String>naturalOrder());
         this.files.putAll(files);
         this.nameField = nameField;
         this.folder = folder;
-        this.places = folder != null || files.size() > 1 ? new Places(nameField) : Places.NONE;
+        this.places = Places.ofFiles(folder != null || files.size() > 1, nameField);
     }
 
     public boolean grows() {
@@ -87,13 +99,43 @@ public final class SeveralSources implements Source {
         return name;
     }
 
-    /** Each set of fields that some file lacks, with the first such file. */
-    public Map<Set<String>, String> gaps() {
+    public FolderOwner owner() {
+        return owner;
+    }
+
+    /** Opens one file by itself, with its own fields. */
+    public Source open(String file) {
+        return requireNonNull(files.get(file)).get();
+    }
+
+    /** Null unless the file has been read to its end. */
+    public @Nullable Long rowCount(String file) {
+        return rowCounts.get(file);
+    }
+
+    /** The files that are not blank, by the fields that each lacks. */
+    public Map<Set<String>, List<String>> byLackingFields() {
         fields();
-        Map<Set<String>, String> gaps = new LinkedHashMap<>();
-        headers.forEach((file, header) -> gaps.putIfAbsent(lacks(header), file));
-        gaps.remove(Set.of());
+        Map<Header, List<String>> alike = new LinkedHashMap<>();
+        headers.forEach((file, header) ->
+                alike.computeIfAbsent(header, any -> new ArrayList<>()).add(file));
+        Map<Set<String>, List<String>> gaps = new LinkedHashMap<>();
+        alike.forEach((header, names) ->
+                gaps.computeIfAbsent(lacks(header), any -> new ArrayList<>()).addAll(names));
         return gaps;
+    }
+
+    /** Records that the file keeps the run from starting. All such files are to be found before {@link #refuseIfFaulty}. */
+    public CallpipeException blame(String file, CallpipeException refusal) {
+        owner.refused(file, refusal.message());
+        firstFault = requireNonNullElse(firstFault, refusal);
+        return refusal;
+    }
+
+    public void refuseIfFaulty() {
+        if (firstFault != null) {
+            throw firstFault;
+        }
     }
 
     private Set<String> lacks(Header header) {
@@ -129,9 +171,12 @@ public final class SeveralSources implements Source {
                     readsAhead &= source.readsAhead();
                 }
             } catch (IOException e) {
-                throw Problem.refused("Cannot read " + file + ": ", Text.cause(e), ".");
+                blame(file, Problem.refused("Cannot read " + file + ": ", Text.cause(e), "."));
+            } catch (CallpipeException e) {
+                blame(file, e);
             }
         });
+        refuseIfFaulty();
         if (nameField != null && !headers.isEmpty()) {
             fields.add(new Field(nameField, Type.TEXT));
         }
@@ -176,6 +221,7 @@ public final class SeveralSources implements Source {
                 rows++;
                 return widened(row);
             }
+            rowCounts.put(name, rows - rowsBeforeFile);
             close();
         }
         return null;
@@ -190,21 +236,18 @@ public final class SeveralSources implements Source {
         name = file.getKey();
         opened++;
         columns = header.columns().stream().mapToInt(Integer::intValue).toArray();
-        if (places.hasFiles()) {
-            places.add(new Places.Place(
-                    name,
-                    rows,
-                    lacks(header),
-                    header.own().stream()
-                            .anyMatch(field -> field.type() instanceof Type.Characters text && text.decimalCommas())));
-        }
+        rowsBeforeFile = rows;
         Source source;
         try {
-            source = requireNonNull(files.get(name)).get();
+            source = open(name);
         } catch (CallpipeException e) {
             throw new BadFile(Text.of(e.message()));
         }
         current = source;
+        places.add(
+                new Places.Place(name, rows, lacks(header)),
+                source instanceof SourceFile own && own.isSheet(),
+                new DecimalCommas(() -> open(file.getKey()))::areIn);
         if (!source.isBlank() && !Field.names(source.fields()).equals(Field.names(header.own()))) {
             throw new IOException("the fields of " + name + " have changed since the run began");
         }
@@ -225,7 +268,12 @@ public final class SeveralSources implements Source {
         if (nameField != null && row.fault() == null) {
             values[values.length - 1] = name;
         }
-        return new InputRow(values, row.fault(), row.raw());
+        return new InputRow(values, row.fault(), row.raw(), row.remedies());
+    }
+
+    @Override
+    public long line() {
+        return current instanceof SourceFile file ? file.line() : 0;
     }
 
     @Override

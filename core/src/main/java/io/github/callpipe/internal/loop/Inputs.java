@@ -1,8 +1,10 @@
 package io.github.callpipe.internal.loop;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.row.Input;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,5 +46,27 @@ public record Inputs(List<Field> fields, List<Origin> origins, boolean grouped) 
                     origins.get(i) instanceof Origin.Known known ? known.read().apply(source) : null;
         }
         return source.with(values);
+    }
+
+    /** Another field that the input gave the same name as this one, and that has not been named anew since; or null. */
+    public @Nullable String namesake(int field) {
+        return IntStream.range(0, fields.size())
+                .filter(other -> other != field
+                        && fields.get(field)
+                                .name()
+                                .equalsIgnoreCase(fields.get(other).origin()))
+                .filter(other -> hasInputsName(field) && hasInputsName(other))
+                .mapToObj(other -> fields.get(other).name())
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** A repeated name has been given a number. */
+    private boolean hasInputsName(int field) {
+        Field own = fields.get(field);
+        return origins.get(field) instanceof Origin.Known
+                && own.origin() != null
+                && own.type().kind() != Type.Kind.ANY
+                && own.name().matches(Pattern.quote(own.origin()) + "(_\\d+)?");
     }
 }

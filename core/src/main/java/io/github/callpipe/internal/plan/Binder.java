@@ -156,8 +156,23 @@ final class Binder {
             fills |= filled != null && place.path().size() == 1;
             return filled;
         }
+        if (field >= 0) {
+            refuseIfRepeated(place, field);
+        }
         supplied++;
         return single(own == null ? new Argument.OfField(field) : own, place);
+    }
+
+    private void refuseIfRepeated(Place place, int field) {
+        String other = inputs.namesake(field);
+        if (other != null
+                && routine.inputs().stream()
+                        .noneMatch(parameter -> parameter.name().equals(other) && !other.equals(place.name()))) {
+            doubts.add(Text.of(
+                    "Parameter " + place.label() + " matches two columns of the input, whose fields are "
+                            + fields.get(field) + " and " + other + ".",
+                    Setting.MAP.set("choose one, such as the latter", place.label() + "=" + other)));
+        }
     }
 
     private Argument single(Argument argument, Place place) {

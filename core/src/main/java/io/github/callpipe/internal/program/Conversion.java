@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.loop.Origin;
 import io.github.callpipe.internal.plan.RoutineFinder;
 import io.github.callpipe.internal.shared.BadValue;
@@ -45,7 +46,7 @@ final class Conversion {
 
     private final boolean mayRefuse;
 
-    Conversion(Map<String, String> keys, Field given, RoutineFinder types) throws SQLException {
+    Conversion(Map<String, String> keys, Field given, RoutineFinder types, Places places) throws SQLException {
         this.trim = switch (keys.getOrDefault("trim", "none")) {
             case "none" -> text -> text;
             case "left" -> String::stripLeading;
@@ -74,10 +75,12 @@ final class Conversion {
         this.converter = name == null && fallback == null
                 ? null
                 : new Converter(
-                        given.type().kind() == Kind.ANY ? Type.TEXT : given.type(),
+                        given.type().kind() == Kind.ANY && type.kind() == Kind.JSON
+                                ? new Field(given.name(), Type.TEXT)
+                                : given,
                         type,
                         new Literals() {},
-                        new Spelling(locale, keys.get("read")));
+                        new Spelling(locale, keys.get("read"), places));
         String pattern = keys.get("format");
         this.format = pattern == null
                 ? null

@@ -4,6 +4,7 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.FieldsSpec;
 import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.loop.Origin;
@@ -37,7 +38,7 @@ final class Reshape {
     private @Nullable String converted;
 
     /** Refuses a name that means no field, and two fields of one name. */
-    Reshape(FieldsSpec spec, Inputs inputs, RoutineFinder types) throws SQLException {
+    Reshape(FieldsSpec spec, Inputs inputs, RoutineFinder types, Places places) throws SQLException {
         List<Field> input = inputs.fields();
         IntStream.range(0, input.size())
                 .forEach(i -> columns.add(new Column(
@@ -69,7 +70,7 @@ final class Reshape {
         for (Map<String, String> keys : spec.convert()) {
             int place = place("convert", keys.getOrDefault("name", ""));
             Column before = columns.get(place);
-            Conversion conversion = new Conversion(keys, before.field(), types);
+            Conversion conversion = new Conversion(keys, before.field(), types, places);
             converted = conversion.mayRefuse() ? before.field().name() : converted;
             Column made = new Column(
                     conversion.field,

@@ -64,7 +64,11 @@ public record Stage(
                 ? null
                 : new Condition(Setting.WHEN, named.when(), inputs, position.awaitsHook(), context);
         Part step = named.spec() instanceof FieldsSpec spec
-                ? new FieldsStep(new Reshape(spec, inputs, new RoutineFinder(context.catalog())))
+                ? new FieldsStep(new Reshape(
+                        spec,
+                        inputs,
+                        new RoutineFinder(context.catalog()),
+                        context.spelling().places()))
                 : Steps.plan(named.spec(), inputs, position.followsWrites() || position.awaitsHook(), context);
         if (!position.isLast() && !step.shape().isSettled()) {
             context.notes()

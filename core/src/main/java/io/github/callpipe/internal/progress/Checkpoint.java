@@ -15,7 +15,9 @@ import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
+import io.github.callpipe.internal.job.Range;
 import io.github.callpipe.internal.job.Rerun;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.parallel.SharedRecord;
@@ -26,8 +28,10 @@ import io.github.callpipe.internal.progress.entry.KeptRows;
 import io.github.callpipe.internal.progress.entry.Recovered;
 import io.github.callpipe.internal.progress.entry.Series;
 import io.github.callpipe.internal.progress.keys.PlannedInput;
+import io.github.callpipe.internal.progress.marks.FileMarks;
 import io.github.callpipe.internal.progress.marks.KeyMarks;
 import io.github.callpipe.internal.progress.marks.Marks;
+import io.github.callpipe.internal.progress.marks.NewFiles;
 import io.github.callpipe.internal.progress.tables.CheckpointTable;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
@@ -187,6 +191,10 @@ final class Checkpoint implements Progress {
             return false;
         }
         refuseRowsThatMayBeWritten(recovered);
+        SeveralSources folder = request.folder();
+        if (folder != null && !(marks instanceof FileMarks) && job.range().equals(Range.ALL)) {
+            new NewFiles(folder, worker.stop(), !job.oncePer().isEmpty()).checkAll();
+        }
         if (entry == null || job.policy().dryRun()) {
             files.begin(!continued.isEmpty());
         } else {
@@ -403,6 +411,14 @@ final class Checkpoint implements Progress {
         } else if ((exitCode == ExitCodes.DONE || (isComplete && marks.neverFinishes()))
                 && earlier.kept().hasCopies()) {
             attempt(() -> store.amend(KeptRows::withoutCopies));
+        }
+        SeveralSources folder = request.folder();
+        if (folder != null
+                && folder.owner().archives()
+                && name.isGiven()
+                && !job.policy().dryRun()
+                && (isComplete || hasEndedEarly)) {
+            attempt(() -> marks.filesToArchive(folder, isComplete).forEach(folder.owner()::done));
         }
         log.end(totals, exitCode, error);
     }

@@ -2,6 +2,7 @@ package io.github.callpipe.internal.row;
 
 import static java.util.Objects.requireNonNullElseGet;
 
+import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.JavaValues;
@@ -47,7 +48,7 @@ public record Input(
         @Nullable Object[] values = row.values();
         try {
             if (row.fault() != null) {
-                throw BadValue.of(row.fault());
+                throw BadValue.of(row.fault()).with(row.remedies().toArray(Remedy[]::new));
             }
             return new Input(number, JavaValues.ofRow(values));
         } catch (BadValue e) {

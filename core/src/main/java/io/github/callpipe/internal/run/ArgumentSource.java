@@ -3,10 +3,9 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.engine.FedBackRejects;
 import io.github.callpipe.internal.engine.NumberedRows;
-import io.github.callpipe.internal.engine.Rejects;
 import io.github.callpipe.internal.engine.group.Groups;
-import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.row.Input;
@@ -30,8 +29,8 @@ public final class ArgumentSource implements Source {
     private final Wording wording;
 
     public ArgumentSource(JobSpec job, Source input, PlanContext context, Wording wording) throws SQLException {
-        NumberedRows numbered =
-                Rejects.fedBack(NumberedRows.of(input, Places.NONE, List.of()), true, job.spelling(), context.notes());
+        NumberedRows numbered = FedBackRejects.of(
+                NumberedRows.of(input, context.spelling().places(), List.of()), true, context.notes());
         this.steps = input.isBlank() ? List.of() : Programs.knownArguments(job, numbered.fields(), context);
         this.rows = job.per().isEmpty() || input.isBlank() ? numbered : new Groups(numbered, job);
         this.fields = steps.stream().flatMap(step -> step.parameters().stream()).toList();

@@ -347,12 +347,25 @@ public final class Execution {
                 () -> blank ? Programs.idle(job, context) : Programs.plan(job, fields, context);
         // Planning for the same fields again asks the database nothing, so it cannot spoil a transaction.
         Object planned = List.of("planned", Field.names(fields));
-        RowProgram program = request.answers().has(planned) ? planning.run() : transaction.sparing(planning);
+        NeededFields files = neededFields(source, fields);
+        RowProgram program;
+        try {
+            program = request.answers().has(planned) ? planning.run() : transaction.sparing(planning);
+        } catch (CallpipeException e) {
+            if (files != null && e.isRefused()) {
+                files.explainRefusal(progress.earlierFields());
+            }
+            throw e;
+        }
         request.answers().to(planned, () -> true);
-        if (source instanceof SeveralSources files) {
-            NeededFields.check(files, fields, context.bound().keySet(), job, connection);
+        if (files != null) {
+            files.check(context.bound().keySet());
         }
         return blank ? program : Replanned.of(program, job, fields, connection);
+    }
+
+    private @Nullable NeededFields neededFields(Source source, List<Field> fields) {
+        return source instanceof SeveralSources files ? new NeededFields(files, fields, job, connection) : null;
     }
 
     /** A series adds to outputs that have the fields of earlier runs, so an empty folder must not begin them with none. */
@@ -389,7 +402,7 @@ public final class Execution {
         if (request.isSeries() && source.isBlank()) {
             return runOnNothing();
         }
-        NumberedRows rows = input.numbered(source, progress.earlierFields(), worker.listener()::note);
+        NumberedRows rows = input.numbered(source, request.places(), progress.earlierFields(), worker.listener()::note);
         List<Field> fields = rows.fields();
         PlanContext context =
                 new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
@@ -430,7 +443,11 @@ public final class Execution {
             } else if (job.policy().parallel() > job.policy().workers()) {
                 worker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
             }
-            outputs.open(progress::afterRefusedColumns);
+            outputs.open(refusal -> {
+                progress.afterRefusedColumns();
+                Optional.ofNullable(neededFields(source, fields))
+                        .ifPresent(files -> files.explainRefusedColumns(progress.earlierFields(), refusal));
+            });
             UnitOfWork.Form form = form(fields, queue.sieve());
             List<Participant> participants = new ArrayList<>(writers);
             participants.addAll(progress.begin(writers, program));

@@ -1,10 +1,9 @@
 package io.github.callpipe.internal.run;
 
+import io.github.callpipe.internal.engine.FedBackRejects;
 import io.github.callpipe.internal.engine.NumberedRows;
-import io.github.callpipe.internal.engine.Rejects;
 import io.github.callpipe.internal.engine.group.Groups;
 import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.progress.CheckpointRequest;
 import io.github.callpipe.internal.row.Input;
@@ -19,9 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Makes a source's rows into those that a job takes: numbered, without the error fields of rejects, and in their groups. */
 record InputRows(RunRequest request, JobSpec job) {
     /** @param spelt the names of the fields in an earlier run */
-    NumberedRows numbered(Source source, List<String> spelt, Notes notes) {
-        Places places = source instanceof SeveralSources files ? files.places() : Places.NONE;
-        return Rejects.fedBack(NumberedRows.of(source, places, spelt), request.hasRejects(), job.spelling(), notes);
+    NumberedRows numbered(Source source, Places places, List<String> spelt, Notes notes) {
+        return FedBackRejects.of(NumberedRows.of(source, places, spelt), request.hasRejects(), notes);
     }
 
     /** A file, or a list, is read through first. Another source may have no end, or be as costly to read as the run. */
@@ -44,7 +42,7 @@ record InputRows(RunRequest request, JobSpec job) {
 
     private void reread(RunRequest.Files files, Consumer<Input> reader) throws IOException {
         try (Source source = files.reopen().get();
-                NumberedRows rows = grouped(numbered(source, List.of(), Notes.NONE), source)) {
+                NumberedRows rows = grouped(numbered(source, Places.of(source), List.of(), Notes.NONE), source)) {
             for (Input row = rows.next();
                     row != null && row.number() <= job.range().last();
                     row = rows.next()) {

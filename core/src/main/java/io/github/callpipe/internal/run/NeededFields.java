@@ -2,6 +2,7 @@ package io.github.callpipe.internal.run;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.job.JobSpec;
@@ -9,54 +10,116 @@ import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.step.PlanContext;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Refuses a file that lacks a field which the job needs. Any other field that only other files have is null in its rows. */
-final class NeededFields {
-    private NeededFields() {}
-
+/** Finds the files whose fields do not suit the job. Any field that the job does not need, and that only other files have, is null in a file's rows. */
+record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobConnection connection) {
     /** @param bound the fields that parameters take, of which even one with a default must not turn into null */
-    static void check(SeveralSources files, List<Field> fields, Set<Field> bound, JobSpec job, JobConnection connection)
-            throws SQLException {
+    void check(Set<Field> bound) throws SQLException {
         List<String> names = Field.names(fields);
         Set<String> needed = new HashSet<>(Field.names(List.copyOf(bound)));
         Stream.concat(job.oncePer().stream(), Stream.ofNullable(job.policy().key()))
                 .forEach(name -> NameMatch.best(name, names).forEach(i -> needed.add(names.get(i))));
-        for (Map.Entry<Set<String>, String> gap : files.gaps().entrySet()) {
-            List<String> lacking = gap.getKey().stream()
-                    .flatMap(name -> NameMatch.best(name, names).stream())
-                    .map(names::get)
-                    .toList();
+        for (Map.Entry<Set<String>, List<String>> gap : files.byLackingFields().entrySet()) {
+            List<String> lacking = asInRun(gap.getKey());
             List<String> missed = lacking.stream().filter(needed::contains).toList();
+            CallpipeException refusal = lacking.isEmpty() || !missed.isEmpty() ? null : refusalWithout(lacking);
             if (!missed.isEmpty()) {
-                throw Problem.of(
+                blame(
+                        gap.getValue(),
                         CallpipeException.Code.UNMATCHED_PARAMETERS,
-                        gap.getValue() + " has no field " + String.join(" or ", missed)
-                                + ", which the job takes from the other files.");
+                        " has no field " + String.join(" or ", missed) + ", which the job takes from the other files.");
+            } else if (refusal != null) {
+                blame(
+                        gap.getValue(),
+                        refusal.code(),
+                        Text.of(" has no field " + String.join(" or ", lacking) + ". ", refusal.message()));
             }
-            try {
-                connection
-                        .transaction()
-                        .sparing(() -> Programs.plan(
-                                job,
-                                fields.stream()
-                                        .filter(field -> !lacking.contains(field.name()))
-                                        .toList(),
-                                new PlanContext(connection, Notes.NONE, true, job.spelling())));
-            } catch (CallpipeException e) {
-                throw !e.isRefused()
-                        ? e
-                        : Problem.of(
-                                e.code(),
-                                gap.getValue() + " has no field " + String.join(" or ", lacking) + ". ",
-                                e.message());
+        }
+        files.refuseIfFaulty();
+    }
+
+    /**
+     * The job could not be planned for all the fields together. That is the fault of some files only if it suits others.
+     *
+     * @param earlier the names of the fields in the last run
+     */
+    void explainRefusal(List<String> earlier) throws SQLException {
+        Map<List<String>, CallpipeException> refused = new LinkedHashMap<>();
+        Map<Set<String>, List<String>> gaps = files.byLackingFields();
+        for (Map.Entry<Set<String>, List<String>> gap : gaps.entrySet()) {
+            CallpipeException refusal = refusalWithout(asInRun(gap.getKey()));
+            if (refusal != null) {
+                refused.put(gap.getValue(), refusal);
             }
+        }
+        if (refused.size() < gaps.size()
+                || (!earlier.isEmpty()
+                        && refusalOf(earlier.stream()
+                                        .map(name -> new Field(name, Type.TEXT))
+                                        .toList())
+                                == null)) {
+            refused.forEach((names, refusal) -> blame(names, refusal.code(), Text.of(": ", refusal.message())));
+            files.refuseIfFaulty();
+        }
+    }
+
+    /** An output that is added to has no room for a column that is new. */
+    void explainRefusedColumns(List<String> earlier, CallpipeException refusal) {
+        files.byLackingFields().forEach((lacks, names) -> {
+            List<String> lacking = asInRun(lacks);
+            List<String> added = Field.names(fields).stream()
+                    .filter(name -> !lacking.contains(name) && !earlier.contains(name))
+                    .toList();
+            if (!earlier.isEmpty() && !added.isEmpty()) {
+                blame(
+                        names,
+                        refusal.code(),
+                        Text.of(" has the new field " + String.join(" and ", added) + ". ", refusal.message()));
+            }
+        });
+        files.refuseIfFaulty();
+    }
+
+    private void blame(List<String> names, CallpipeException.Code code, Object afterName) {
+        names.forEach(name -> files.blame(name, Problem.of(code, name, afterName)));
+    }
+
+    /** The run may spell a field as an earlier run did. */
+    private List<String> asInRun(Set<String> written) {
+        List<String> names = Field.names(fields);
+        return written.stream()
+                .flatMap(name -> NameMatch.best(name, names).stream())
+                .map(names::get)
+                .toList();
+    }
+
+    private @Nullable CallpipeException refusalWithout(List<String> lacking) throws SQLException {
+        return refusalOf(
+                fields.stream().filter(field -> !lacking.contains(field.name())).toList());
+    }
+
+    private @Nullable CallpipeException refusalOf(List<Field> own) throws SQLException {
+        try {
+            connection
+                    .transaction()
+                    .sparing(() ->
+                            Programs.plan(job, own, new PlanContext(connection, Notes.NONE, true, job.spelling())));
+            return null;
+        } catch (CallpipeException e) {
+            if (!e.isRefused()) {
+                throw e;
+            }
+            return e;
         }
     }
 }

@@ -19,6 +19,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A run's sinks, from claiming to closing. */
@@ -64,12 +65,12 @@ final class Outputs {
     }
 
     /** @param afterRefusal is run if a sink is refused for its columns. All have been opened by then. */
-    void open(Runnable afterRefusal) {
+    void open(Consumer<CallpipeException> afterRefusal) {
         each(SinkWriter::open);
         try {
             writers.forEach(SinkWriter::checkColumns);
         } catch (CallpipeException e) {
-            afterRefusal.run();
+            afterRefusal.accept(e);
             throw e;
         }
         each(SinkWriter::begin);

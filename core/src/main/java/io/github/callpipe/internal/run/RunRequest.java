@@ -36,7 +36,13 @@ public record RunRequest(
         Answers answers,
         Listener listener,
         Wording wording,
-        StopRequest stop) {
+        StopRequest stop,
+        Places places) {
+    /** @param query on the job's own connection */
+    public static Places placesOf(@Nullable Source source, @Nullable String query) {
+        return query != null || source instanceof QuerySource ? Places.ofQuery() : Places.of(source);
+    }
+
     /**
      * The files that a checkpoint without a name is known by.
      *
@@ -47,10 +53,6 @@ public record RunRequest(
 
     boolean hasInput() {
         return source != null || query != null;
-    }
-
-    Places places() {
-        return source instanceof SeveralSources files ? files.places() : Places.NONE;
     }
 
     /** Null unless the input is a folder, or the like. */

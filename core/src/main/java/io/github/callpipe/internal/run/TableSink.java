@@ -6,6 +6,7 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.Transaction;
 import io.github.callpipe.internal.dialect.Hint;
 import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.BadValue;
@@ -19,6 +20,7 @@ import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A table on another connection than the job's. Its rows are inserted before the job's commit, and committed right after it. */
@@ -29,6 +31,7 @@ public final class TableSink implements Sink {
     private final TableWriter writer;
     private final Transaction transaction;
     private final boolean dryRun;
+    private Predicate<String> hasDecimalCommas = column -> false;
     private long inserted;
     private long committed;
 
@@ -37,7 +40,13 @@ public final class TableSink implements Sink {
         this.connection = connection;
         this.dryRun = job.policy().dryRun();
         this.transaction = connection.transaction();
-        this.writer = new TableWriter(table, new PlanContext(connection, notes, true, job.spelling()));
+        this.writer = new TableWriter(
+                table,
+                new PlanContext(
+                        connection,
+                        notes,
+                        true,
+                        job.spelling().in(Places.ofColumns(column -> hasDecimalCommas.test(column)))));
         String lasting = writer.hints().first(Hint.WRITES_FOR_GOOD);
         if (lasting != null) {
             throw Problem.refused(
@@ -50,6 +59,11 @@ public final class TableSink implements Sink {
     @Override
     public String name() {
         return "table " + table + " on another connection";
+    }
+
+    @Override
+    public void expectDecimalCommas(Predicate<String> inColumn) {
+        hasDecimalCommas = inColumn;
     }
 
     @Override

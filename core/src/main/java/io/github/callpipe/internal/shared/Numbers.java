@@ -18,8 +18,11 @@ public final class Numbers {
     private static final int LONG_DIGITS = 18;
     private static final int PLAIN_EXPONENT = 21;
 
-    private static final Pattern DECIMAL_COMMA =
-            Pattern.compile("[+-]?(?:\\d{1,3}(?:\\.\\d{3})+,\\d+|\\d+,(?:\\d{1,2}|\\d{4,})|0,\\d+)");
+    private static final Pattern DECIMAL_COMMA = Pattern.compile("[(+\\-\u2212\\p{Sc}\\h]*"
+            + "(?:\\d{1,3}(?:[.'\u2019\\h]\\d{3})+,\\d+|[1-9]\\d{0,2}(?:\\.\\d{3}){2,}|\\d+,(?:\\d{1,2}|\\d{4,})|(?:0|\\d{4,}),\\d+)"
+            + "(?:[eE][+-]?\\d+)?[)\\-\\p{Sc}\\h]*");
+
+    private static final Pattern POINT_OR_THOUSANDS = Pattern.compile("\\D*[1-9]\\d{0,2}\\.\\d{3}\\D*");
 
     private Numbers() {}
 
@@ -188,10 +191,15 @@ public final class Numbers {
         return BadValue.outOfRange(number, "is out of range for " + type.name());
     }
 
-    /** Whether the text is a number that can only have a decimal comma. */
+    /** Whether the text is a number that can only have been written with decimal commas in mind. */
     public static boolean showsDecimalComma(String text) {
         return text.length() < 2000
-                && text.indexOf(',') > 0
-                && DECIMAL_COMMA.matcher(text.strip()).matches();
+                && (text.indexOf(',') > 0 || text.indexOf('.') != text.lastIndexOf('.'))
+                && DECIMAL_COMMA.matcher(text).matches();
+    }
+
+    /** Whether the text is like 1.200, which is a thousand times as much where decimal commas are used. */
+    public static boolean dependsOnDecimalMark(String text) {
+        return text.length() < 2000 && POINT_OR_THOUSANDS.matcher(text).matches();
     }
 }

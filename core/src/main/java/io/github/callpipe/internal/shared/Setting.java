@@ -5,6 +5,7 @@ import java.util.List;
 
 /** The settings that messages speak of. */
 public enum Setting implements Text.Mention {
+    ALLOW_DUPLICATES("allowsDuplicates"),
     ARG("arg"),
     AS("as"),
     BATCH("batch"),
@@ -69,13 +70,22 @@ public enum Setting implements Text.Mention {
     WHEN("when"),
     // These concern files, which the library does not read or write.
     APPEND(""),
+    DELIMITER(""),
     ENCODING(""),
+    ESCAPE(""),
     GROUP(""),
+    HEADER_LINES(""),
     HEADER_ROW(""),
+    HIDDEN_ROWS(""),
     IN_FORMAT(""),
     NO_CHECKPOINT(""),
+    NO_HEADER(""),
     OUT_STYLE(""),
-    SHEET("");
+    PAD_ROWS(""),
+    QUOTE(""),
+    ROW_NAMES(""),
+    SHEET(""),
+    SKIP_FOOTER("");
 
     /** What a conversion in a fields step may say. */
     public static final List<String> CONVERT_KEYS = List.of(

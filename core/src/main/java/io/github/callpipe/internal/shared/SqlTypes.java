@@ -20,8 +20,8 @@ public final class SqlTypes {
             return new Type.Fractional(names, type.kind(), size, scale, unsigned);
         } else if (type instanceof Type.Money money) {
             return new Type.Money(names, scale, money.point());
-        } else if (type instanceof Type.Characters text) {
-            return new Type.Characters(names, size, text.decimalCommas());
+        } else if (type instanceof Type.Characters) {
+            return new Type.Characters(names, size);
         } else if (type instanceof Type.Bytes) {
             return new Type.Bytes(names, size);
         } else if (type instanceof Type.DateOrTime) {
@@ -56,11 +56,6 @@ public final class SqlTypes {
                 type.size(),
                 type.scale(),
                 type.unsigned());
-    }
-
-    /** The text of a file's column. */
-    public static Type text(boolean decimalCommas) {
-        return new Type.Characters(Type.TEXT.names(), Type.OPEN, decimalCommas);
     }
 
     /** The rows of a routine that lists its own columns. */

@@ -26,7 +26,7 @@ public final class Text implements Message, Serializable {
     }
 
     /** Input rows, which {@link #placed} can name by their files. */
-    public record Rows(long first, long last) implements Serializable {
+    public record Rows(long first, long last, boolean withLine) implements Serializable {
         @Override
         public String toString() {
             return Words.rows(first, last);
@@ -57,11 +57,16 @@ public final class Text implements Message, Serializable {
     }
 
     public static Rows rows(long first, long last) {
-        return new Rows(first, last);
+        return new Rows(first, last, false);
+    }
+
+    /** Rows that the user is to look at, so that their line in the file is given too. */
+    public static Rows rowsWithLine(long first, long last) {
+        return new Rows(first, last, true);
     }
 
     public static Rows row(long number) {
-        return new Rows(number, number);
+        return rows(number, number);
     }
 
     public Text placed(Function<Rows, String> naming) {

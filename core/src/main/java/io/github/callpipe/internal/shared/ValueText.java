@@ -9,10 +9,14 @@ import java.time.temporal.TemporalAccessor;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A value's one form as text, and the reading of a server's text. */
 public final class ValueText {
+    private static final Pattern FORMULA = Pattern.compile("[\\t\\r\\n]|\\s*[=+@-]");
+    private static final Pattern SIGNED_NUMBER = Pattern.compile("[+-]?[\\d.,]+(?:[eE][+-]?\\d+)?");
+
     private ValueText() {}
 
     public static String of(Object value) {
@@ -84,5 +88,10 @@ public final class ValueText {
                 : value instanceof Number number && Numbers.isFinite(number)
                         ? Numbers.decimal(number).stripTrailingZeros().toPlainString()
                         : of(value).strip();
+    }
+
+    /** Whether a spreadsheet would run the text of a CSV cell as a formula. */
+    public static boolean looksLikeFormula(String text) {
+        return FORMULA.matcher(text).lookingAt() && !SIGNED_NUMBER.matcher(text).matches();
     }
 }

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -40,9 +41,9 @@ public record Binds(List<Piece> pieces) {
 
     /**
      * @param isCount whether it stands where only a whole number may, as after LIMIT
-     * @param token the place of its colon in the {@link Code}
+     * @param token the index of its colon in the {@link Code}
      */
-    public record Mark(String name, boolean isCount, int token) implements Piece {}
+    public record Mark(String name, boolean isCount, int token, MarkPlace place) implements Piece {}
 
     /** The code of a DO block, which is a string to the statement. */
     private record Body(Binds code) implements Piece {}
@@ -55,6 +56,7 @@ public record Binds(List<Piece> pieces) {
     private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isField, boolean inBlock) {
         List<Piece> pieces = new ArrayList<>();
         Code code = new Code(sql, syntax);
+        MarkPlaces places = new MarkPlaces(code);
         // Some databases write the variables of their own routines with a colon.
         boolean hasVariables = code.at(0).isAny("CREATE", "RECREATE", "ALTER") || code.reads(0, "EXECUTE", "BLOCK");
         Deque<Boolean> subscripts = new ArrayDeque<>(List.of(false));
@@ -77,7 +79,7 @@ public record Binds(List<Piece> pieces) {
                                 || (endsValue(code.at(i - 1)) && !code.at(i - 1).isAny(BEFORE_VALUES)));
                 piece = isSlice || ((inSubscript || hasVariables) && !isField.test(name))
                         ? null
-                        : new Mark(name, isCount(code, i), i);
+                        : new Mark(name, isCount(code, i), i, places.of(i));
             } else if (isBlock(code, i) && syntax.contains(Syntax.DOLLAR_QUOTES)) {
                 Binds body = of(token.content(), syntax, isField, true);
                 piece = body.marks().isEmpty() ? null : new Body(body);
@@ -130,6 +132,31 @@ public record Binds(List<Piece> pieces) {
         return body.sort() == Token.Sort.STRING
                 && follows
                 && (body.text().startsWith("$") || body.text().indexOf('\\') < 0);
+    }
+
+    /** The marks that a question mark could stand for, as those in the code of a block cannot. */
+    public List<Mark> outerMarks() {
+        return pieces.stream()
+                .filter(Mark.class::isInstance)
+                .map(Mark.class::cast)
+                .toList();
+    }
+
+    /** The statement's text before, between and after these of its {@link #outerMarks}. The others are filled as by {@link #fill}. */
+    public List<String> cutAt(List<Mark> cuts, Function<Mark, String> sql, UnaryOperator<String> quote) {
+        Set<Integer> tokens = cuts.stream().map(Mark::token).collect(Collectors.toSet());
+        List<String> texts = new ArrayList<>();
+        StringBuilder text = new StringBuilder();
+        for (Piece piece : pieces) {
+            if (piece instanceof Mark mark && tokens.contains(mark.token())) {
+                texts.add(text + " ");
+                text = new StringBuilder(" ");
+            } else {
+                text.append(new Binds(List.of(piece)).fill(sql, quote));
+            }
+        }
+        texts.add(text.toString());
+        return texts;
     }
 
     /** Each piece by itself: some text, a mark, or the code of a block. */

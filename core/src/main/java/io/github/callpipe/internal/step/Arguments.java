@@ -68,8 +68,7 @@ final class Arguments {
             Object value = new Converter(Type.TEXT, type, literals, spelling).convert(constant.value(), 0);
             return (row, line) -> value;
         } else if (argument instanceof Argument.OfField one) {
-            return ofField(
-                    one.field(), new Converter(inputs.fields().get(one.field()).type(), type, literals, spelling));
+            return ofField(one.field(), new Converter(inputs.fields().get(one.field()), type, literals, spelling));
         } else if (argument instanceof Argument.Attributes composite) {
             return composite(composite.attributes(), type.attributes());
         } else if (argument instanceof Argument.EachRow array) {
@@ -102,8 +101,8 @@ final class Arguments {
             if (!Objects.deepEquals(own, first) && !isSame(converter.convert(own, line.number()), value)) {
                 throw BadValue.of("it takes one value, but the rows of the group differ in "
                         + inputs.fields().get(field).name() + ": "
-                        + spelling.places().name(row.number()) + " has " + Words.value(first)
-                        + ", and " + spelling.places().name(line.number()) + " has " + Words.value(own));
+                        + spelling.places().nameWithLine(row.number()) + " has " + Words.value(first)
+                        + ", and " + spelling.places().nameWithLine(line.number()) + " has " + Words.value(own));
             }
         }
     }
@@ -137,7 +136,7 @@ final class Arguments {
             try {
                 elements.add(element.of(row, line));
             } catch (BadValue e) {
-                throw e.at(spelling.places().name(line.number()));
+                throw e.at(spelling.places().nameWithLine(line.number()));
             }
         }
         return elements;

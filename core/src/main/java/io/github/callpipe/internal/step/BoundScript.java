@@ -2,31 +2,32 @@ package io.github.callpipe.internal.step;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.LoopProgram;
 import io.github.callpipe.internal.dialect.LoopProgram.Operand;
 import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.loop.Inputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
+import io.github.callpipe.internal.loop.Obstacle;
+import io.github.callpipe.internal.loop.Origin;
 import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.sql.Binds;
 import io.github.callpipe.internal.sql.Code;
 import io.github.callpipe.internal.sql.NumberMarks;
-import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Literals;
-import io.github.callpipe.internal.value.Spelling;
 import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -48,51 +49,92 @@ final class BoundScript implements ScriptSource {
     /** The database can choose an operator for this null, and none for a bare one. */
     private static final String NULL_NUMBER = "NULLIF(0, 0)";
 
-    /**
-     * What a mark stands for.
-     *
-     * @param isText whether only text needs the converter, and any other value goes as it is
-     */
-    private record Value(int field, Type type, Converter converter, boolean isText) {}
-
     private final Script script;
     private final Scripts scripts;
     private final Use use;
+    private final Inputs inputs;
     private final List<Binds> statements;
-    private final Map<Binds.Mark, Value> values = new LinkedHashMap<>();
+    private final List<Binds.Mark> marks;
+
+    /** Equal marks of two statements may want different types. */
+    private final IdentityHashMap<Binds.Mark, MarkValue> values = new IdentityHashMap<>();
 
     /** Refuses a mark that names no field. */
-    BoundScript(Script script, List<Field> fields, Scripts scripts, Use use, Spelling spelling) {
+    BoundScript(Script script, Inputs inputs, Scripts scripts, Use use, PlanContext context) throws SQLException {
         this.script = script;
         this.scripts = scripts;
         this.use = use;
+        this.inputs = inputs;
         this.statements = script.sent().stream()
                 .map(text -> Binds.of(
                         text,
                         scripts.syntax(),
-                        name -> !NameMatch.best(name, Field.names(fields)).isEmpty()))
+                        name -> !NameMatch.best(name, inputs.names()).isEmpty()))
                 .toList();
-        Literals plain = new Literals() {};
-        for (Binds.Mark mark :
-                statements.stream().flatMap(binds -> binds.marks().stream()).toList()) {
-            int field = NameMatch.field(":" + mark.name(), mark.name(), fields);
-            Type type = fields.get(field).type();
+        this.marks =
+                statements.stream().flatMap(binds -> binds.marks().stream()).toList();
+        for (Binds.Mark mark : marks) {
+            int field = fieldOf(mark);
             values.put(
                     mark,
                     mark.isCount()
-                            ? new Value(field, Type.BIGINT, new Converter(Type.TEXT, Type.BIGINT, plain), false)
-                            : new Value(field, type, new Converter(type, Type.TEXT, plain), true));
+                            ? asNumber(mark, field, Type.BIGINT, context)
+                            : MarkValue.of(mark.name(), field, inputs.fields().get(field), scripts));
         }
         if (isCondition()) {
             Set<Integer> numbers = NumberMarks.find(
                     new Code(script.sent().get(0), scripts.syntax()),
                     tokens(kind -> kind == Kind.TEXT || kind == Kind.ANY),
                     tokens(Kind::isNumber));
-            Type decimal = Type.of(Kind.DECIMAL, "numeric");
             values.replaceAll((mark, value) -> numbers.contains(mark.token())
-                    ? new Value(value.field(), decimal, new Converter(value.type(), decimal, plain, spelling), false)
+                    ? asNumber(mark, value.field, Type.of(Kind.DECIMAL, "numeric"), context)
                     : value);
         }
+        findPlaces(context);
+    }
+
+    private int fieldOf(Binds.Mark mark) {
+        int field = NameMatch.field(":" + mark.name(), mark.name(), inputs.fields());
+        String other = inputs.namesake(field);
+        Problem.require(
+                other == null
+                        || marks.stream()
+                                .anyMatch(used -> used.name().equalsIgnoreCase(other)
+                                        && !used.name().equals(mark.name())),
+                ":" + mark.name() + " matches two columns of the input. Write :" + other
+                        + " for the other one, or rename one of them in the file or in a fields step.");
+        return field;
+    }
+
+    private MarkValue asNumber(Binds.Mark mark, int field, Type type, PlanContext context) {
+        return MarkValue.ofNumber(mark.name(), field, inputs.fields().get(field), type, context.spelling(), scripts);
+    }
+
+    private void findPlaces(PlanContext context) throws SQLException {
+        PlaceTypes types = new PlaceTypes(scripts, context);
+        for (Binds statement : statements) {
+            List<Binds.Mark> open = statement.marks().stream()
+                    .filter(mark -> !value(mark).isNumber())
+                    .toList();
+            IdentityHashMap<Binds.Mark, PlaceTypes.Wanted> wanted =
+                    types.of(statement, open, mark -> value(mark).mayBeText(), this::standIn);
+            for (Binds.Mark mark : open) {
+                MarkValue value = value(mark);
+                value.place(inputs.fields().get(value.field), wanted.get(mark), isInput(value), context);
+            }
+        }
+    }
+
+    private boolean isInput(MarkValue value) {
+        return inputs.origins().get(value.field) instanceof Origin.Known;
+    }
+
+    /** SQL that is typed as the mark's values are. */
+    private String standIn(Binds.Mark mark) {
+        Type type = value(mark).type;
+        return type.kind() == Kind.INTEGER
+                ? "1"
+                : type.kind().isNumber() ? "1.5" : requireNonNullElse(scripts.anyConstant(type), "NULL");
     }
 
     private boolean isCondition() {
@@ -100,33 +142,34 @@ final class BoundScript implements ScriptSource {
     }
 
     private Set<Integer> tokens(Predicate<Kind> wanted) {
-        return values.keySet().stream()
-                .filter(mark -> wanted.test(value(mark).type().kind()))
+        return marks.stream()
+                .filter(mark -> wanted.test(value(mark).type.kind()))
                 .map(Binds.Mark::token)
                 .collect(Collectors.toSet());
     }
 
-    private Value value(Binds.Mark mark) {
+    private MarkValue value(Binds.Mark mark) {
         return requireNonNull(values.get(mark));
     }
 
     /** The fields that it takes, each once. */
     List<Integer> fields() {
-        return values.values().stream().map(Value::field).distinct().toList();
+        return marks.stream().map(mark -> value(mark).field).distinct().toList();
     }
 
     /** The fields that it takes as this kind of value. */
     List<Integer> fields(Kind kind) {
-        return values.values().stream()
-                .filter(value -> value.type().kind() == kind)
-                .map(Value::field)
+        return marks.stream()
+                .map(this::value)
+                .filter(value -> value.type.kind() == kind)
+                .map(value -> value.field)
                 .distinct()
                 .toList();
     }
 
     /** The script for a row that stands for any, for the database to look at. */
     Script sample() {
-        return filled(mark -> mark.isCount() ? 1L : null, false);
+        return filled(mark -> new Scripts.Bound(mark.isCount() ? 1L : null, value(mark).type), false);
     }
 
     /**
@@ -138,16 +181,17 @@ final class BoundScript implements ScriptSource {
     Script sample(Collection<Integer> numbers, boolean fractions) {
         return filled(
                 mark -> {
-                    Kind kind = numbers.contains(value(mark).field()) && !mark.isCount()
+                    Kind kind = numbers.contains(value(mark).field) && !mark.isCount()
                             ? Kind.DECIMAL
-                            : value(mark).type().kind();
-                    return switch (kind) {
+                            : value(mark).type.kind();
+                    Object sample = switch (kind) {
                         case BOOLEAN -> true;
                         case INTEGER -> 1L;
                         case DECIMAL -> fractions ? new BigDecimal("1.5") : BigDecimal.ONE;
                         case REAL, DOUBLE -> 1.5;
                         default -> null;
                     };
+                    return new Scripts.Bound(sample, value(mark).type);
                 },
                 true);
     }
@@ -158,16 +202,12 @@ final class BoundScript implements ScriptSource {
     }
 
     /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
-    private synchronized @Nullable Object convert(Binds.Mark mark, Input row) {
-        Value value = value(mark);
-        Object given = row.values()[value.field()];
-        try {
-            return value.isText() && !(given instanceof String)
-                    ? given
-                    : value.converter().convert(given, row.number());
-        } catch (BadValue e) {
-            throw value.isText() ? e : e.at(":" + mark.name());
-        }
+    private synchronized Scripts.Bound convert(Binds.Mark mark, Input row) {
+        return value(mark).of(row);
+    }
+
+    private synchronized @Nullable Object asWanted(Binds.Mark mark, Input row) {
+        return value(mark).asWanted(row);
     }
 
     private String ifNull(Type type) {
@@ -175,24 +215,25 @@ final class BoundScript implements ScriptSource {
     }
 
     /** @param typed whether a null stands for any value of its type */
-    private Script filled(Function<Binds.Mark, @Nullable Object> valueOf, boolean typed) {
+    private Script filled(Function<Binds.Mark, Scripts.Bound> valueOf, boolean typed) {
         List<String> sent = new ArrayList<>(statements.size());
         List<List<Scripts.Bound>> bound = new ArrayList<>(statements.size());
         for (Binds statement : statements) {
-            List<Scripts.Bound> marks = new ArrayList<>();
+            List<Scripts.Bound> questions = new ArrayList<>();
             sent.add(statement.fill(
                     mark -> {
-                        Object value = valueOf.apply(mark);
-                        Type type = value(mark).type();
-                        String constant =
-                                typed && value == null ? scripts.anyConstant(type) : scripts.constant(value, type);
+                        Scripts.Bound made = valueOf.apply(mark);
+                        Object value = made.value();
+                        String constant = typed && value == null
+                                ? scripts.anyConstant(made.type())
+                                : scripts.constant(value, made.type());
                         if (constant == null) {
-                            return withoutConstants(value, type, marks);
+                            return withoutConstants(value, made.type(), questions);
                         }
-                        return value == null && !typed ? ifNull(type) : constant;
+                        return value == null && !typed ? ifNull(value(mark).type) : constant;
                     },
                     this::quoted));
-            bound.add(marks);
+            bound.add(questions);
         }
         return new Script(script.commands(), sent, bound, script.place());
     }
@@ -202,14 +243,14 @@ final class BoundScript implements ScriptSource {
     }
 
     /** A question mark takes the type of what it is compared with, and the value would be rounded or cut to that. */
-    private String withoutConstants(@Nullable Object value, Type type, List<Scripts.Bound> marks) {
+    private String withoutConstants(@Nullable Object value, Type type, List<Scripts.Bound> questions) {
         if (isCondition()
                 && (value == null
                         ? type.kind().isNumber()
                         : value instanceof Number number && Numbers.isFinite(number))) {
             return value == null ? NULL_NUMBER : "(" + ValueText.of(value) + ")";
         }
-        marks.add(new Scripts.Bound(value, type));
+        questions.add(new Scripts.Bound(value, type));
         String cast = switch (type.kind()) {
             case TEXT, ANY ->
                 value instanceof Boolean
@@ -219,6 +260,7 @@ final class BoundScript implements ScriptSource {
                                         1,
                                         value == null ? 0 : ValueText.of(value).getBytes(UTF_8).length) + ")";
             case BOOLEAN, DATE, TIMESTAMP -> type.kind().name();
+            case DATE_OR_TIMESTAMP -> value instanceof LocalDate ? "DATE" : "TIMESTAMP";
             default -> null;
         };
         return use == Use.TYPED_CONDITION && cast != null ? "CAST(? AS " + cast + ")" : "?";
@@ -228,25 +270,40 @@ final class BoundScript implements ScriptSource {
     List<Operand> inLoop(int statement, LoopBuilder.Operands operands) {
         return statements.get(statement).split().stream()
                 .map(piece -> {
-                    List<Binds.Mark> marks = piece.marks();
-                    if (marks.isEmpty()) {
+                    List<Binds.Mark> own = piece.marks();
+                    if (own.isEmpty()) {
                         return List.<Operand>of(new LoopProgram.Sql(piece.fill(mark -> "", this::quoted)));
-                    } else if (piece.pieces().get(0) instanceof Binds.Mark mark) {
-                        Type type = value(mark).type();
-                        return List.of(
-                                new LoopProgram.Sql(" "),
-                                operands.literal(value(mark).field(), type, ifNull(type), row -> convert(mark, row)),
-                                new LoopProgram.Sql(" "));
+                    } else if (piece.pieces().get(0) instanceof Binds.Mark mark && !isInput(value(mark))) {
+                        return List.of(new LoopProgram.Sql(" "), ofResult(mark, operands), new LoopProgram.Sql(" "));
                     }
                     return List.of(operands.made(
-                            marks.stream().map(mark -> value(mark).field()).toList(),
+                            own.stream().map(mark -> value(mark).field).toList(),
                             Type.TEXT,
                             row -> piece.fill(
-                                    mark -> operands.constant(
-                                            convert(mark, row), value(mark).type(), "NULL"),
+                                    mark -> {
+                                        Scripts.Bound made = convert(mark, row);
+                                        return operands.constant(made.value(), made.type(), ifNull(value(mark).type));
+                                    },
                                     this::quoted)));
                 })
                 .flatMap(List::stream)
                 .toList();
+    }
+
+    /** The server hands an earlier step's result on by itself. */
+    private Operand ofResult(Binds.Mark mark, LoopBuilder.Operands operands) {
+        MarkValue value = value(mark);
+        PlaceTypes.Wanted place = value.wanted();
+        if (place == null) {
+            return operands.literal(
+                    value.field,
+                    value.type,
+                    ifNull(value.type),
+                    row -> convert(mark, row).value());
+        } else if (place.hold() != PlaceTypes.Hold.STORED) {
+            throw new Obstacle("Callpipe must read the result " + mark.name() + " as "
+                    + place.type().name());
+        }
+        return operands.literal(value.field, place.type(), "NULL", row -> asWanted(mark, row));
     }
 }

@@ -88,9 +88,9 @@ public final class Condition {
                         + Words.quoted(text) + ".");
     }
 
-    private BoundScript bind(Script script, BoundScript.Use use, PlanContext context) {
+    private BoundScript bind(Script script, BoundScript.Use use, PlanContext context) throws SQLException {
         try {
-            return new BoundScript(script, inputs.fields(), scripts, use, context.spelling());
+            return new BoundScript(script, inputs, scripts, use, context);
         } catch (CallpipeException e) {
             throw Problem.refused("In the ", setting, " condition, ", e.message());
         }

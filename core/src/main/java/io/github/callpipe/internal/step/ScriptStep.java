@@ -101,11 +101,7 @@ final class ScriptStep implements Part {
             return step;
         }
         BoundScript source = new BoundScript(
-                parsed(spec.sql(), spec.single(), runner),
-                input.fields(),
-                runner.scripts,
-                BoundScript.Use.SCRIPT,
-                context.spelling());
+                parsed(spec.sql(), spec.single(), runner), input, runner.scripts, BoundScript.Use.SCRIPT, context);
         return new ScriptStep(runner, source, input, spec.counts(), !spec.single(), source.sample());
     }
 

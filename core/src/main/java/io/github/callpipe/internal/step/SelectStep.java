@@ -66,12 +66,8 @@ final class SelectStep extends ResultStep {
             throws SQLException {
 
         ScriptRunner runner = new ScriptRunner(context);
-        BoundScript statement = new BoundScript(
-                parsed(spec.sql(), runner),
-                inputs.fields(),
-                runner.scripts,
-                BoundScript.Use.SELECT,
-                context.spelling());
+        BoundScript statement =
+                new BoundScript(parsed(spec.sql(), runner), inputs, runner.scripts, BoundScript.Use.SELECT, context);
         Described described = Described.of(statement, runner.scripts, context);
         Failure refusal = described.refusal();
         if (refusal != null && !(mayLackTables && described.lacksTable())) {

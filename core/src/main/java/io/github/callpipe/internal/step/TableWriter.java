@@ -89,7 +89,7 @@ public final class TableWriter {
                 sources.add(found.get(0));
                 targets.add(column);
                 converters.add(new Converter(
-                        given.get(found.get(0)).type(),
+                        given.get(found.get(0)),
                         column.type(),
                         context.dialect().literals(),
                         context.spelling()));

@@ -12,6 +12,7 @@ import io.github.callpipe.internal.shared.Temporals;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Json;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -30,6 +31,9 @@ public final class Converter {
     private final Literals literals;
     private final boolean fromJson;
 
+    /** A number in a file's column of text is a spreadsheet's cell, whose binary noise only a floating-point type is to get. */
+    private final boolean dropsNoise;
+
     private final @Nullable NumberSpellings numbers;
     private final @Nullable DateSpellings dates;
     private long lastRow;
@@ -39,15 +43,20 @@ public final class Converter {
         this(source, target, literals, null);
     }
 
-    /** For the values of one column, in their order. With a spelling, it also reads them as people write them. */
+    /** For values that are no column's. With a spelling, it also reads them as people write them. */
     public Converter(Type source, Type target, Literals literals, @Nullable Spelling spelling) {
-        this.numbers = spelling == null || !target.kind().isNumber()
-                ? null
-                : new NumberSpellings(spelling, source instanceof Type.Characters text && text.decimalCommas());
+        this(new Field("", source), target, literals, spelling);
+    }
+
+    /** For the values of one column, in their order. */
+    public Converter(Field source, Type target, Literals literals, @Nullable Spelling spelling) {
+        this.numbers =
+                spelling == null || !target.kind().isNumber() ? null : new NumberSpellings(spelling, source.origin());
+        this.dropsNoise = source.origin() != null && source.type().kind() == Kind.TEXT && target.kind() != Kind.DOUBLE;
         this.dates = spelling == null || !target.kind().isTemporal() ? null : new DateSpellings(spelling);
         this.target = target;
         this.literals = literals;
-        this.fromJson = source.kind() == Kind.ANY;
+        this.fromJson = source.type().kind() == Kind.ANY;
     }
 
     /** Whether every value of the one type is sure to fit the other, where no database has rules of its own. */
@@ -91,7 +100,12 @@ public final class Converter {
         if (numbers != null) {
             numbers.moveTo(row);
         }
-        return convert(value, target, fromJson);
+        return convert(withoutNoise(value), target, fromJson);
+    }
+
+    /** The value, but a spreadsheet's number with only the digits that the spreadsheet shows. */
+    public @Nullable Object withoutNoise(@Nullable Object value) {
+        return dropsNoise ? SpreadsheetNumbers.withoutNoise(value) : value;
     }
 
     /** @param json whether the value stood in JSON, so that a string given to a JSON type is just a string */
@@ -144,6 +158,12 @@ public final class Converter {
         }
         if (number == null) {
             throw BadValue.unreadable(value, "is not a number");
+        }
+        if (numbers != null
+                && number instanceof BigDecimal exact
+                && value instanceof String text
+                && (type.kind() == Kind.INTEGER || type.scale() == 0)) {
+            SpreadsheetNumbers.refuseIfCut(text, exact);
         }
         return Numbers.fit(number, type);
     }

@@ -7,9 +7,7 @@ import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Setting;
 import java.text.DecimalFormatSymbols;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the numbers of one column as people write them, where that leaves no doubt. */
 final class NumberSpellings {
-    static final String IN_DOUBT = " may be about ";
 
     private static final int LONGEST = 2000;
     private static final Pattern DRESSED = Pattern.compile(
@@ -34,43 +31,48 @@ final class NumberSpellings {
     /** The locale's decimal mark, or 0. */
     private final char point;
 
-    /** The first row that showed a decimal comma. Only later rows are read with it in mind, also when they are read again. */
-    private long commaShownAt;
+    private final Places places;
+    private final @Nullable String column;
+
+    /** The first row that showed a decimal comma, for an input that cannot be read ahead. Only later rows are read with it in mind. */
+    private long commaShownAt = Long.MAX_VALUE;
 
     private long row;
 
-    private final Places places;
-    private Places.@Nullable Place place;
-
-    /** {@link #commaShownAt} of each other file in which it is known. */
-    private final Map<Places.Place, Long> ofOtherFiles = new HashMap<>();
-
-    NumberSpellings(Spelling spelling, boolean commaExpected) {
+    /** @param column its name in the input, if the values are a column's */
+    NumberSpellings(Spelling spelling, @Nullable String column) {
         this.point = spelling.locale() == null
                 ? 0
                 : DecimalFormatSymbols.getInstance(spelling.locale()).getDecimalSeparator();
-        this.commaShownAt = commaExpected ? Long.MIN_VALUE : Long.MAX_VALUE;
         this.places = spelling.places();
+        this.column = column;
     }
 
     /** The values that follow stand in this row. */
     void moveTo(long number) {
         row = number;
-        Places.Place next = places.of(number);
-        if (next != null && (place == null || next.before() != place.before())) {
-            if (place != null && commaShownAt != Long.MAX_VALUE) {
-                ofOtherFiles.put(place, commaShownAt);
-            }
-            commaShownAt = ofOtherFiles.getOrDefault(next, next.decimalCommas() ? Long.MIN_VALUE : Long.MAX_VALUE);
-            place = next;
+    }
+
+    private boolean expectsDecimalComma() {
+        Boolean known = column == null ? null : places.expectsDecimalComma(row, column);
+        if (known == null && column != null && commaShownAt < row) {
+            // The row's reject must keep the doubt, since it will not have the earlier rows beside it.
+            places.settleDecimalComma(row, column, true);
         }
+        return known != null ? known : commaShownAt < row;
     }
 
     /** @return null if the text is no number */
     @Nullable
     Number read(String text) {
-        boolean dotInDoubt = (point == ',' || (point == 0 && commaShownAt < row)) && text.indexOf('.') >= 0;
-        Number plain = dotInDoubt && text.length() < LONGEST ? null : Numbers.parse(text);
+        int dot = point == '.' || text.length() >= LONGEST ? -1 : text.indexOf('.');
+        boolean dotInDoubt = dot >= 0
+                && (point == ','
+                        || (dot == text.length() - ".000".length()
+                                && dot <= "-999".length()
+                                && text.charAt(0) != '0'
+                                && expectsDecimalComma()));
+        Number plain = dotInDoubt ? null : Numbers.parse(text);
         Matcher parts = plain == null && text.length() < LONGEST ? DRESSED.matcher(text) : null;
         if (parts == null || !parts.matches() || (parts.group(1) == null) != (parts.group(7) == null)) {
             return plain;
@@ -91,10 +93,9 @@ final class NumberSpellings {
         char mark = last < 0 ? 0 : digits.charAt(last);
         boolean isDecimal = last >= 0 && digits.indexOf(mark) == last;
         if (!hasExponent && EITHER.matcher(digits).matches()) {
-            if (point == 0 && (mark == ',' || commaShownAt < row)) {
+            if (point == 0 && (mark == ',' || expectsDecimalComma())) {
                 throw BadValue.unreadable(
-                                text,
-                                IN_DOUBT.stripLeading() + digits.substring(0, last) + ", or a thousand times that")
+                                text, "may be about " + digits.substring(0, last) + ", or a thousand times that")
                         .with(Setting.LOCALE.set("say which"));
             }
             isDecimal = point == 0 || mark == point;

@@ -41,9 +41,4 @@ public record Spelling(@Nullable Locale locale, @Nullable String dateFormat, Pla
         }
         return locale;
     }
-
-    /** Whether an earlier run refused this very text, with that message, for want of a locale that is still not given. */
-    public boolean leavesInDoubt(String text, String message) {
-        return locale == null && message.contains(Words.quoted(text.strip()) + NumberSpellings.IN_DOUBT);
-    }
 }

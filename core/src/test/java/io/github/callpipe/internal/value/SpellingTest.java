@@ -4,10 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.ValueText;
 import java.math.BigDecimal;
 import java.util.List;
@@ -19,7 +20,11 @@ class SpellingTest {
     private static String read(String text, String type, String locale, String dateFormat, boolean commas) {
         Spelling spelling = new Spelling(locale == null ? null : Spelling.locale(locale), dateFormat);
         try {
-            return ValueText.of(new Converter(SqlTypes.text(commas), TypeNames.parse(type), new Literals() {}, spelling)
+            return ValueText.of(new Converter(
+                            new Field("n", Type.TEXT, null, "n"),
+                            TypeNames.parse(type),
+                            new Literals() {},
+                            spelling.in(Places.ofColumns(column -> commas)))
                     .convert(text));
         } catch (BadValue e) {
             return e.remedies().isEmpty()
@@ -112,5 +117,34 @@ class SpellingTest {
         assertThatThrownBy(() -> JsonText.checked("{\"a\": [1, NaN]}")).hasMessageContaining("no NaN");
         assertThat(JsonText.checked("{\"a\": [1e999]}").text()).isEqualTo("{\"a\": [1e999]}");
         assertThatThrownBy(() -> JsonText.checked("[[1]")).hasMessageContaining("not JSON");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "4.01234E+12,bigint,refused",
+        "'4,01234E+12',numeric(13),refused",
+        "1E+11,bigint,refused",
+        "1E+10,bigint,10000000000",
+        "4.012345678901E+12,bigint,4012345678901",
+        "1e12,bigint,1000000000000",
+        "6.02E+12,double,6020000000000",
+        "4.01234E+12,numeric,4012340000000"
+    })
+    void aWholeNumberThatASpreadsheetHasCutIsRefused(String text, String type, String expected) {
+        assertThat(read(text, type, null, null, false)).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "3.3000000000000003,'numeric(10,2)',3.3",
+        "59.970000000000006,text,59.97",
+        "2.9999999999999996,int,3",
+        "0.30000000000000004,double,0.30000000000000004",
+        "12345678901234567,bigint,12345678901234567"
+    })
+    void aSheetsNumberHasTheDigitsThatExcelShows(BigDecimal cell, String type, String expected) {
+        Converter ofSheet = new Converter(
+                new Field("n", Type.TEXT, null, "n"), TypeNames.parse(type), new Literals() {}, Spelling.UNSAID);
+        assertThat(ValueText.of(ofSheet.convert(cell))).isEqualTo(expected);
     }
 }

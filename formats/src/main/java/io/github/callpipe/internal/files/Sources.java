@@ -1,7 +1,12 @@
 package io.github.callpipe.internal.files;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.CsvSource;
 import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.formats.JsonArrayReader;
 import io.github.callpipe.internal.formats.JsonLinesReader;
 import io.github.callpipe.internal.formats.JsonSource;
@@ -11,6 +16,7 @@ import io.github.callpipe.internal.formats.parquet.ParquetSource;
 import io.github.callpipe.internal.formats.xlsx.XlsxSource;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -18,62 +24,131 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Opens inputs. Whatever is wrong with the beginning of one is refused here, before any step runs. */
 public final class Sources {
     private interface Opener {
-        TextInput open() throws IOException;
+        SourceFile open() throws IOException;
     }
 
     private Sources() {}
 
-    public static Source file(Path path, Reading reading, Notes notes) {
-        if (!Files.exists(path)) {
+    public static SourceFile file(Path path, Reading reading, Notes notes) {
+        return file(InputFile.whole(path), reading, notes);
+    }
+
+    public static SourceFile file(InputFile file, Reading reading, Notes notes) {
+        if (!Files.exists(file.path())) {
             throw Problem.refused(
-                    "Cannot read " + path + ": there is no such file. Check the path; a relative one starts at "
+                    "Cannot read " + file.path() + ": there is no such file. Check the path; a relative one starts at "
                             + Path.of("").toAbsolutePath() + ".");
         }
-        if (!reading.format().isText() && Files.isRegularFile(path)) {
-            try {
-                return reading.format() == Format.XLSX
-                        ? XlsxSource.open(path, reading, notes)
-                        : new ParquetSource(path);
-            } catch (IOException e) {
-                throw Problem.refused("Cannot read " + path + ": ", Text.cause(e), ".");
-            }
-        }
-        return open(path.toString(), () -> TextInput.of(path, reading.encoding()), reading, notes);
+        return reopening(
+                refusing(file.path().toString(), () -> open(file, reading, notes)),
+                () -> file(file, reading, Notes.NONE));
     }
 
     /** @param name what a message calls them */
-    public static Source bytes(byte[] bytes, String name, Reading reading, Notes notes) {
-        return open(name, () -> TextInput.of(bytes, reading.encoding()), reading, notes);
+    public static SourceFile bytes(byte[] bytes, String name, Reading reading, Notes notes) {
+        return reopening(
+                refusing(
+                        name,
+                        () -> text(
+                                TextInput.of(bytes, reading.encoding()), textFormat(reading.format()), reading, notes)),
+                () -> bytes(bytes, name, reading, Notes.NONE));
     }
 
-    public static Source stream(InputStream in, Reading reading, Notes notes) {
-        return open("standard input", () -> TextInput.of(in, reading.encoding()), reading, notes);
+    public static SourceFile stream(InputStream in, Reading reading, Notes notes) {
+        return refusing("standard input", () -> {
+            Format format = textFormat(reading.format());
+            return text(TextInput.of(in, reading.encoding()), format, reading, notes);
+        });
     }
 
-    private static Source open(String name, Opener opener, Reading reading, Notes notes) {
-        if (!reading.format().isText()) {
-            throw Problem.refused(
-                    "Cannot read " + name + ": " + reading.format().word()
-                            + " is read from its end, so it must be one file, not a pipe or a folder.");
-        }
+    private static SourceFile refusing(String name, Opener opener) {
         try {
-            TextInput text = opener.open();
-            try {
-                return switch (reading.format()) {
-                    case JSON -> JsonSource.of(text, JsonArrayReader::new);
-                    case JSONL -> JsonSource.of(text, JsonLinesReader::new);
-                    default -> new CsvSource(text, reading, notes);
-                };
-            } catch (IOException | RuntimeException e) {
-                text.close();
-                throw e;
-            }
+            return opener.open();
         } catch (IOException | UncheckedIOException e) {
             throw Problem.refused("Cannot read " + name + ": ", Text.cause(e), ".");
+        } catch (CallpipeException e) {
+            throw Problem.of(e.code(), "Cannot read " + name + ". ", e.message());
+        }
+    }
+
+    private static SourceFile reopening(SourceFile file, Supplier<Source> reopen) {
+        return new SourceFile.Forwarding(file) {
+            @Override
+            public @Nullable Source again() {
+                return isPipe() ? null : reopen.get();
+            }
+        };
+    }
+
+    private static SourceFile open(InputFile file, Reading reading, Notes notes) throws IOException {
+        Format named = Format.of(file.contentName());
+        Format format = requireNonNullElse(reading.format(), requireNonNullElse(named, Format.CSV));
+        SourceFile rejects =
+                named == null || named == format || !Files.isRegularFile(file.path()) ? null : asRejects(file, named);
+        return rejects != null ? rejects : open(file, format, reading, notes);
+    }
+
+    /** Rejects have the format of their own name, though they are fed back under the format that was given for the first input. */
+    private static @Nullable SourceFile asRejects(InputFile file, Format named) throws IOException {
+        SourceFile source;
+        try {
+            source = open(file, named, Reading.of(named), Notes.NONE);
+        } catch (IOException | CallpipeException e) {
+            return null;
+        }
+        if (SourceFile.areRejects(Field.names(source.fields()))) {
+            return source;
+        }
+        source.close();
+        return null;
+    }
+
+    private static SourceFile open(InputFile file, Format format, Reading reading, Notes notes) throws IOException {
+        if (format.isText() || !Files.isRegularFile(file.path())) {
+            Format ofText = textFormat(format);
+            return text(TextInput.of(file, reading.encoding()), ofText, reading, notes);
+        } else if (!file.isArchive()) {
+            return binary(file.path(), format, reading, notes);
+        }
+        Path copy = file.unpack();
+        try {
+            return binary(copy, format, reading, notes);
+        } finally {
+            // Where a file that is open can be deleted, not even a kill leaves it behind.
+            if (!copy.toFile().delete()) {
+                copy.toFile().deleteOnExit();
+            }
+        }
+    }
+
+    private static SourceFile binary(Path path, Format format, Reading reading, Notes notes) throws IOException {
+        return format == Format.XLSX ? XlsxSource.open(path, reading, notes) : new ParquetSource(path);
+    }
+
+    private static Format textFormat(@Nullable Format format) throws IOException {
+        if (format != null && !format.isText()) {
+            throw new IOException(
+                    format.word() + " is read from its end, so it must be one file, not a pipe or a folder");
+        }
+        return requireNonNullElse(format, Format.CSV);
+    }
+
+    private static SourceFile text(TextInput text, Format format, Reading reading, Notes notes) throws IOException {
+        try {
+            return switch (format) {
+                case JSON -> JsonSource.of(text, JsonArrayReader::new);
+                case JSONL -> JsonSource.of(text, JsonLinesReader::new);
+                default -> new CsvSource(text, reading, notes);
+            };
+        } catch (IOException | RuntimeException e) {
+            text.close();
+            throw e;
         }
     }
 }

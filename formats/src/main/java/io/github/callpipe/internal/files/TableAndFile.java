@@ -6,6 +6,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A table on another connection and a file, which take the same rows. */
@@ -13,6 +14,11 @@ public record TableAndFile(Sink table, Sink file) implements Sink {
     @Override
     public String name() {
         return table.name() + " and " + file.name();
+    }
+
+    @Override
+    public void expectDecimalCommas(Predicate<String> inColumn) {
+        table.expectDecimalCommas(inColumn);
     }
 
     @Override

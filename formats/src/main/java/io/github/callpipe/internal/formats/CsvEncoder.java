@@ -1,26 +1,28 @@
 package io.github.callpipe.internal.formats;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategies;
 import de.siegmar.fastcsv.writer.QuoteStrategy;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.formats.table.Line;
 import io.github.callpipe.internal.shared.TextFormat;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.charset.CharsetEncoder;
 import java.util.List;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class CsvEncoder implements Encoder {
-    private static final Pattern FORMULA = Pattern.compile("[\\t\\r\\n]|\\s*[=+@-]");
-    private static final Pattern NUMBER = Pattern.compile("[+-]?[\\d.,]+(?:[eE][+-]?\\d+)?");
 
     private static final QuoteStrategy ALL_BUT_NULL = new QuoteStrategy() {
         @Override
@@ -53,7 +55,9 @@ final class CsvEncoder implements Encoder {
         hasHeader = true;
         if (earlier != null && !writing.style().contains(CsvStyle.NO_HEADER)) {
             try (TextInput text = earlier.read()) {
-                Line header = new CsvLines(text, writing.delimiterOrUsual(), writing.quote(), false).next();
+                Line header = new CsvLines(
+                                text, new CsvDialect(writing.delimiterOrUsual(), writing.quote(), null), false)
+                        .next();
                 existing = header == null
                         ? null
                         : Stream.of(header.cells())
@@ -71,9 +75,9 @@ final class CsvEncoder implements Encoder {
             for (Field field : fields) {
                 check(field.name(), field);
             }
-            writer(out)
-                    .writeRecord(Field.names(fields).stream().map(this::guarded).toList())
-                    .flush();
+            try (Records header = records(out)) {
+                header.write(Field.names(fields).stream().map(this::guarded).toArray(String[]::new));
+            }
         }
     }
 
@@ -96,15 +100,15 @@ final class CsvEncoder implements Encoder {
         }
         TextFormat[] formats = fields.stream().map(TextFormat::new).toArray(TextFormat[]::new);
         @Nullable String[] cells = new String[existing == null ? places.length : existing.size()];
-        CsvWriter csv = writer(out);
-        for (@Nullable Object[] row : rows) {
-            for (int i = 0; i < places.length; i++) {
-                Object value = formats[i].apply(row[i]);
-                cells[places[i]] = value == null ? null : guarded(check(ValueText.of(value), fields.get(i)));
+        try (Records csv = records(out)) {
+            for (@Nullable Object[] row : rows) {
+                for (int i = 0; i < places.length; i++) {
+                    Object value = formats[i].apply(row[i]);
+                    cells[places[i]] = value == null ? null : guarded(check(ValueText.of(value), fields.get(i)));
+                }
+                csv.write(cells);
             }
-            csv.writeRecord(cells);
         }
-        csv.flush();
     }
 
     private String check(String cell, Field field) throws IOException {
@@ -113,10 +117,8 @@ final class CsvEncoder implements Encoder {
         } else if (!charset.canEncode(cell)) {
             throw new IOException("field " + field.name() + " has " + Words.quoted(cell) + ", which "
                     + writing.encoding() + " cannot hold");
-        } else if (writing.quote() == Format.NO_QUOTE
-                && cell.chars()
-                        .anyMatch(c ->
-                                c == writing.delimiterOrUsual() || c == '\n' || c == '\r' || c == Format.NO_QUOTE)) {
+        } else if (writing.quote() == null
+                && cell.chars().anyMatch(c -> c == writing.delimiterOrUsual() || c == '\n' || c == '\r')) {
             throw new IOException("field " + field.name() + " has " + Words.quoted(cell)
                     + ", which needs quotes for its delimiter or line break");
         }
@@ -124,21 +126,41 @@ final class CsvEncoder implements Encoder {
     }
 
     private String guarded(String cell) {
-        return writing.spreadsheetSafe()
-                        && FORMULA.matcher(cell).lookingAt()
-                        && !NUMBER.matcher(cell).matches()
-                ? "'" + cell
-                : cell;
+        return writing.spreadsheetSafe() && ValueText.looksLikeFormula(cell) ? "'" + cell : cell;
     }
 
-    private CsvWriter writer(Writer out) {
-        boolean quotes = writing.quote() != Format.NO_QUOTE;
-        QuoteStrategy strategy = writing.style().contains(CsvStyle.QUOTE_ALL) ? ALL_BUT_NULL : QuoteStrategies.EMPTY;
-        return CsvWriter.builder()
-                .quoteCharacter(writing.quote())
+    /** Closing passes on what was written, and leaves the destination open. */
+    private interface Records extends Closeable {
+        void write(@Nullable String[] cells) throws IOException;
+
+        @Override
+        default void close() throws IOException {}
+    }
+
+    private Records records(Writer out) {
+        LineDelimiter lineEnd = writing.style().contains(CsvStyle.CRLF) ? LineDelimiter.CRLF : LineDelimiter.LF;
+        Character quote = writing.quote();
+        if (quote == null) {
+            return cells -> out.write(Stream.of(cells)
+                    .map(cell -> requireNonNullElse(cell, ""))
+                    .collect(joining(String.valueOf(writing.delimiterOrUsual()), "", lineEnd.toString())));
+        }
+        CsvWriter csv = CsvWriter.builder()
+                .quoteCharacter(quote)
                 .fieldSeparator(writing.delimiterOrUsual())
-                .lineDelimiter(writing.style().contains(CsvStyle.CRLF) ? LineDelimiter.CRLF : LineDelimiter.LF)
-                .quoteStrategy(quotes ? strategy : QuoteStrategies.REQUIRED)
+                .lineDelimiter(lineEnd)
+                .quoteStrategy(writing.style().contains(CsvStyle.QUOTE_ALL) ? ALL_BUT_NULL : QuoteStrategies.EMPTY)
                 .build(out);
+        return new Records() {
+            @Override
+            public void write(@Nullable String[] cells) {
+                csv.writeRecord(cells);
+            }
+
+            @Override
+            public void close() throws IOException {
+                csv.flush();
+            }
+        };
     }
 }

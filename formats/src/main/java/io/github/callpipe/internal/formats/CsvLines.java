@@ -1,92 +1,149 @@
 package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import de.siegmar.fastcsv.reader.AbstractBaseCsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import io.github.callpipe.internal.formats.table.Line;
+import io.github.callpipe.internal.formats.table.Lines;
+import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.io.FilterReader;
 import java.io.IOException;
 import java.io.Reader;
-import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.commons.csv.CSVException;
+import org.apache.commons.csv.CSVFormat;
+import org.apache.commons.csv.CSVParser;
+import org.apache.commons.csv.CSVRecord;
+import org.apache.commons.csv.QuoteMode;
 import org.jspecify.annotations.Nullable;
 
-/** The records of CSV text, with null told from empty text, and an unclosed quote noticed. */
-final class CsvLines implements TableRows.Lines {
-    /** The delimiter of a file that has none: not a character that text may hold. */
-    static final char NONE = '\uffff';
+/** The records of CSV text, with null told from empty text. FastCSV reads the usual kind, and Commons CSV that with escapes or without quotes. */
+final class CsvLines implements Lines {
+    /** Both parsers need a delimiter. Text of a single column is parsed with this one, and any line that has it is joined again. */
+    private static final char UNUSED_DELIMITER = '\0';
 
-    /** The parser takes an unclosed quote in silence. A last line of this shows one, by not coming back alone. */
-    private static final String END = "\ufffe";
+    /** More than a parser reads ahead of the record that it is at. */
+    private static final int READ_AHEAD = 16 << 10;
 
-    private final Cells cells;
-    private final Iterator<Line> records;
-    private boolean ended;
+    private final LimitedText text;
+    private final CsvDialect dialect;
+    private final Lines records;
+
+    /** The cells of the record that is being parsed. */
+    private final List<@Nullable String> cells = new ArrayList<>();
+
+    private long line;
 
     /** @param spaced whether a space after a delimiter belongs to that */
-    CsvLines(Reader text, char delimiter, char quote, boolean spaced) {
-        cells = new Cells(spaced);
-        records = CsvReader.builder()
+    CsvLines(Reader text, CsvDialect dialect, boolean spaced) throws IOException {
+        this.text = new LimitedText(text);
+        this.dialect = dialect;
+        char delimiter = requireNonNullElse(dialect.delimiter(), UNUSED_DELIMITER);
+        Character quote = dialect.quote();
+        this.records = quote != null && dialect.escape() == null
+                ? usual(delimiter, quote, spaced)
+                : unusual(delimiter, spaced);
+    }
+
+    private Lines usual(char delimiter, char quote, boolean spaced) {
+        Iterator<Line> parsed = CsvReader.builder()
                 .fieldSeparator(delimiter)
                 .quoteCharacter(quote)
                 .trimWhitespacesAroundQuotes(spaced)
                 .skipEmptyLines(false)
-                .allowExtraFields(true)
-                .allowMissingFields(true)
-                .maxBufferSize(TextInput.MAX_RECORD)
-                .build(cells, new Ended(text))
+                .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+                .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+                .allowUnclosedQuote(false)
+                .maxBufferSize(TextInput.MAX_RECORD + 4 * READ_AHEAD)
+                .build(new Cells(spaced), text)
                 .iterator();
+        return () -> parsed.hasNext() ? parsed.next() : null;
+    }
+
+    private Lines unusual(char delimiter, boolean spaced) throws IOException {
+        CSVParser parser = CSVFormat.DEFAULT
+                .builder()
+                .setDelimiter(delimiter)
+                .setQuote(dialect.quote())
+                .setEscape(dialect.escape())
+                .setIgnoreEmptyLines(false)
+                .setIgnoreSurroundingSpaces(spaced)
+                .setQuoteMode(QuoteMode.ALL_NON_NULL)
+                .get()
+                .parse(text);
+        Iterator<CSVRecord> parsed = parser.iterator();
+        return () -> {
+            line = parser.getCurrentLineNumber() + 1;
+            return parsed.hasNext() ? new Line(line, parsed.next().stream().toArray()) : null;
+        };
     }
 
     @Override
     public @Nullable Line next() throws IOException {
-        if (ended) {
-            return null;
-        }
-        Line line;
+        text.readInRecord = 0;
         try {
-            line = records.next();
+            Line next = records.next();
+            return next == null || dialect.delimiter() != null || next.cells().length <= 1
+                    ? next
+                    : next.with(new Object[] {joined(next, UNUSED_DELIMITER, UnaryOperator.identity())});
         } catch (UncheckedIOException e) {
-            throw requireNonNull(e.getCause());
+            throw e.getCause() instanceof CSVException ? misplacedQuote(e) : requireNonNull(e.getCause());
         } catch (CsvParseException e) {
-            boolean tooLong = cells.tooLong || String.valueOf(e.getCause()).contains("buffer size");
-            throw new IOException(
-                    "the record that starts on line " + cells.line
-                            + (tooLong
-                                    ? " is longer than " + Words.count(TextInput.MAX_RECORD, "character")
-                                            + ", or has a quote that is never closed"
-                                    : " has a quote that is not closed, or text after a closing quote; inside quotes, a quote is written twice"),
-                    e);
+            // The parser wraps whatever is thrown while it works, a lack of memory too.
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e.getCause() instanceof UncheckedIOException own ? requireNonNull(own.getCause()) : misplacedQuote(e);
         }
-        int last = line.cells().length - 1;
-        ended = last >= 0 && line.cells()[last] instanceof String text && text.endsWith(END);
-        if (ended && (last > 0 || !END.equals(line.cells()[0]))) {
-            long breaks = Stream.of(line.cells())
-                    .limit(last)
-                    .mapToLong(cell -> (cell + ".").lines().count() - 1)
-                    .sum();
-            throw new IOException("the quote that opens on line " + (line.number() + breaks) + " is never closed");
-        }
-        return ended ? null : line;
+    }
+
+    private IOException misplacedQuote(Exception cause) {
+        long breaks = cells.stream()
+                .mapToLong(cell -> (cell + ".").lines().count() - 1)
+                .sum();
+        BadFile fault = new BadFile(
+                text.ended
+                        ? "the quote that opens on line " + (line + breaks) + " is never closed"
+                        : "the record that starts on line " + line
+                                + " has a quote that is not closed, or text after a closing quote; inside quotes, a quote is written twice",
+                dialect.escape() == null && !text.ended
+                        ? List.of(Setting.ESCAPE.set("read quotes that have a backslash before them", "\\"))
+                        : List.of(),
+                dialect.delimiter() == null && !text.ended
+                        ? List.of(Setting.DELIMITER.set("name a delimiter such as a space"))
+                        : List.of(),
+                Setting.QUOTE.set("take quotes as ordinary text", "none"));
+        fault.initCause(cause);
+        return fault;
     }
 
     /** Where the last record started. */
     long line() {
-        return cells.line;
+        return line;
     }
 
     /** The line as it could have been written. */
-    static String text(Line line, char delimiter) {
+    static String text(Line line, CsvDialect dialect) {
+        char delimiter = requireNonNullElse(dialect.delimiter(), UNUSED_DELIMITER);
+        return joined(line, delimiter, cell -> quoted(cell, delimiter));
+    }
+
+    private static String joined(Line line, char delimiter, UnaryOperator<String> written) {
         return Stream.of(line.cells())
-                .map(cell -> cell == null ? "" : quoted(cell.toString(), delimiter))
+                .map(cell -> cell == null ? "" : written.apply(cell.toString()))
                 .collect(joining(String.valueOf(delimiter)));
     }
 
@@ -96,11 +153,12 @@ final class CsvLines implements TableRows.Lines {
         return bare ? cell : '"' + cell.replace("\"", "\"\"") + '"';
     }
 
-    private static final class Cells extends AbstractBaseCsvCallbackHandler<Line> {
-        private final List<@Nullable String> cells = new ArrayList<>();
-        private long line;
-        private long size;
-        private boolean tooLong;
+    @Override
+    public void close() throws IOException {
+        text.close();
+    }
+
+    private final class Cells extends AbstractBaseCsvCallbackHandler<Line> {
         private final boolean spaced;
 
         Cells(boolean spaced) {
@@ -111,15 +169,13 @@ final class CsvLines implements TableRows.Lines {
         protected void handleBegin(long startingLine) {
             cells.clear();
             line = startingLine;
-            size = 0;
         }
 
         @Override
         protected void handleField(int index, char[] buffer, int offset, int length, boolean quoted) {
-            size += length;
-            tooLong = size > TextInput.MAX_RECORD || index > 10 * KeyedRows.MAX_FIELDS;
-            if (tooLong) {
-                throw new CsvParseException("too long");
+            if (index > 10 * KeyedRows.MAX_FIELDS) {
+                throw new UncheckedIOException(new IOException(
+                        "line " + line + " has far more than " + Words.count(KeyedRows.MAX_FIELDS, "cell")));
             }
             int space = spaced && !quoted && index > 0 && length > 0 && buffer[offset] == ' ' ? 1 : 0;
             cells.add(length == space && !quoted ? null : new String(buffer, offset + space, length - space));
@@ -131,26 +187,25 @@ final class CsvLines implements TableRows.Lines {
         }
     }
 
-    /** The text, then {@link #END} on a line of its own. */
-    private static final class Ended extends FilterReader {
-        private @Nullable Reader tail;
-        private char last = '\n';
+    /** Refuses a record that is too long before the parser has taken it into memory. */
+    private final class LimitedText extends FilterReader {
+        private long readInRecord;
+        private boolean ended;
 
-        Ended(Reader text) {
+        LimitedText(Reader text) {
             super(text);
         }
 
         @Override
         public int read(char[] buffer, int offset, int length) throws IOException {
-            int count = tail == null ? in.read(buffer, offset, length) : -1;
-            if (count >= 0) {
-                last = count > 0 ? buffer[offset + count - 1] : last;
-                return count;
+            if (readInRecord > TextInput.MAX_RECORD + READ_AHEAD) {
+                throw new IOException("the record that starts on line " + line + " is longer than "
+                        + Words.count(TextInput.MAX_RECORD, "character"));
             }
-            if (tail == null) {
-                tail = new StringReader(last == '\n' || last == '\r' ? END : "\n" + END);
-            }
-            return tail.read(buffer, offset, length);
+            int count = in.read(buffer, offset, Math.min(length, READ_AHEAD));
+            ended = count < 0;
+            readInRecord += count;
+            return count;
         }
     }
 }

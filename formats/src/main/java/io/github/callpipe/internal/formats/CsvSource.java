@@ -1,12 +1,18 @@
 package io.github.callpipe.internal.formats;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.formats.table.Header;
+import io.github.callpipe.internal.formats.table.HeaderDoubts;
+import io.github.callpipe.internal.formats.table.Line;
+import io.github.callpipe.internal.formats.table.TableLayout;
+import io.github.callpipe.internal.formats.table.TableRows;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
-import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
@@ -16,56 +22,80 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** CSV and TSV. The delimiter and the header are found from the first lines. */
-public final class CsvSource implements Source {
+public final class CsvSource implements SourceFile {
     /** Of two that fit equally well, the rarer in ordinary text comes first. */
     private static final List<Character> DELIMITERS = List.of('\t', ';', '|', ',');
 
     private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=(.)\"?[,;\t]*\\R");
-    private static final int SAMPLE_LINES = 200;
 
-    private record Guess(char delimiter, Header header, List<Line> sample) {}
+    /** The end of the header of a file of rejects, which shows its delimiter. */
+    private static final Pattern REJECTS = Pattern.compile(
+            "error_row(.)error_code\\1error_message\\1error_undone\\1error_raw(\\1error_\\w+)*+(\\R|$)");
+
+    /** @param trouble what ended the sample early */
+    private record Guess(
+            CsvDialect dialect,
+            Header header,
+            List<Line> sample,
+            @Nullable IOException trouble) {}
 
     private final TextInput text;
     private final List<Field> fields;
+    private final Guess guess;
     private final CsvLines lines;
     private final TableRows rows;
 
     public CsvSource(TextInput text, Reading reading, Notes notes) throws IOException {
         this.text = text;
+        text.lengthenHead();
+        Matcher rejects = REJECTS.matcher(text.head().lines().findFirst().orElse(""));
         Matcher sep = SEP_LINE.matcher(text.head());
+        boolean areRejects = rejects.find();
         boolean hasSep = sep.lookingAt();
-        Character given = reading.delimiter() != null
-                ? reading.delimiter()
-                : hasSep ? Character.valueOf(sep.group(1).charAt(0)) : null;
+        TableLayout layout = areRejects ? TableLayout.OF_REJECTS : reading.layout();
+        CsvDialect given = areRejects
+                ? CsvDialect.USUAL.with(rejects.group(1).charAt(0))
+                : hasSep && reading.csv().delimiter() == null
+                        ? reading.csv().with(sep.group(1).charAt(0))
+                        : reading.csv();
         // The line still counts, so that messages agree with an editor.
         String head = hasSep ? "\n" + text.head().substring(sep.end()) : text.head();
-        Guess guess = given != null ? guess(head, given, reading) : find(head, reading);
-        if (guess.header().names().isEmpty() && !head.replaceAll("[,;|\"]", "").isBlank()) {
-            // Reading on shows what is wrong with the first record, if anything is.
-            new CsvLines(text, guess.delimiter(), reading.quote(), false).next();
-            throw new IOException("its header does not end within the first 64 KiB");
+        String wholeLines = text.isAllInHead()
+                ? head
+                : head.substring(0, Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1);
+        this.guess = given.delimiter() != null ? guess(wholeLines, given, layout) : find(wholeLines, given, layout);
+        if (guess.header().width() == 0 && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
+            throw requireNonNullElseGet(
+                    guess.trouble(),
+                    () -> new IOException("its header does not end within " + Words.count(head.length(), "character")));
         }
+        HeaderDoubts.check(guess.header(), guess.sample(), layout);
         boolean spaced = isSpaced(guess);
         if (spaced) {
             notes.accept("A space follows each delimiter, in the header too, and is taken to be part of it.");
         }
-        this.lines = new CsvLines(text, guess.delimiter(), reading.quote(), spaced);
+        this.lines = lines(text, guess.dialect(), spaced, hasSep);
+        this.fields = guess.header().fields();
+        this.rows = new TableRows(
+                lines,
+                text.isPipe() ? null : () -> lines(text.again(), guess.dialect(), spaced, hasSep),
+                guess.header(),
+                layout,
+                line -> CsvLines.text(line, guess.dialect()),
+                notes);
+    }
+
+    private static CsvLines lines(TextInput text, CsvDialect dialect, boolean spaced, boolean hasSep)
+            throws IOException {
+        CsvLines lines = new CsvLines(text, dialect, spaced);
         if (hasSep) {
             lines.next();
         }
-        List<String> names = guess.header().names();
-        this.fields = IntStream.range(0, names.size())
-                .mapToObj(i -> new Field(
-                        names.get(i),
-                        SqlTypes.text(guess.delimiter() == ';' || TableRows.showsDecimalComma(guess.sample(), i))))
-                .toList();
-        this.rows = new TableRows(
-                lines, guess.header(), reading.nulls(), line -> CsvLines.text(line, guess.delimiter()), notes);
+        return lines;
     }
 
     /** As in a file typed by hand: "id, name". */
@@ -84,39 +114,53 @@ public final class CsvSource implements Source {
                 && 4 * Collections.frequency(cells, true) >= 3 * cells.size();
     }
 
-    private Guess find(String head, Reading reading) {
+    private static Guess find(String head, CsvDialect dialect, TableLayout layout) throws IOException {
         Comparator<Guess> better = Comparator.<Guess>comparingDouble(
                         guess -> guess.header().fit())
-                .thenComparingInt(guess -> guess.header().names().size());
+                .thenComparingInt(guess -> guess.header().width());
         Guess best = null;
         for (char delimiter : DELIMITERS) {
-            Guess guess = guess(head, delimiter, reading);
-            if (guess.header().delimited() && (best == null || better.compare(guess, best) > 0)) {
+            Guess guess = head.indexOf(delimiter) < 0 ? null : guess(head, dialect.with(delimiter), layout);
+            if (guess != null && guess.header().delimited() && (best == null || better.compare(guess, best) > 0)) {
                 best = guess;
             }
         }
-        return best != null ? best : guess(head, CsvLines.NONE, reading);
+        return best != null ? best : guess(head, dialect, layout);
     }
 
-    private Guess guess(String head, char delimiter, Reading reading) {
+    private static Guess guess(String head, CsvDialect dialect, TableLayout layout) throws IOException {
         List<Line> sample = new ArrayList<>();
-        int lineEnd = Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1;
-        CsvLines first = new CsvLines(
-                new StringReader(text.isAllInHead() ? head : head.substring(0, lineEnd)),
-                delimiter,
-                reading.quote(),
-                false);
-        int most = SAMPLE_LINES + requireNonNullElse(reading.headerRow(), 0);
+        CsvLines first = new CsvLines(new StringReader(head), dialect, false);
         try {
-            for (Line line = first.next(); line != null && sample.size() < most; line = first.next()) {
+            for (Line line = first.next(); line != null && sample.size() < layout.sampleLines(); line = first.next()) {
                 sample.add(line);
             }
         } catch (IOException e) {
             // With a wrong delimiter quotes seem misplaced. With the right one, the fault is reported when its row is
             // reached.
-            return new Guess(delimiter, Header.find(sample, sample.isEmpty() ? null : reading.headerRow()), sample);
+            return new Guess(dialect, sample.isEmpty() ? Header.NONE : Header.find(sample, layout), sample, e);
         }
-        return new Guess(delimiter, Header.find(sample, reading.headerRow()), sample);
+        return new Guess(dialect, Header.find(sample, layout), sample, null);
+    }
+
+    /** Semicolons are what spreadsheets write where the comma is taken. */
+    @Override
+    public boolean suggestsDecimalComma(String field) {
+        if (Objects.equals(guess.dialect().delimiter(), ';')) {
+            return true;
+        }
+        // The whole of a file is searched, so the first lines matter only for a pipe.
+        int column = text.isPipe() ? guess.header().written().indexOf(field) : -1;
+        return column >= 0
+                && guess.sample().stream()
+                        .anyMatch(line -> column < line.cells().length
+                                && line.cells()[column] instanceof String cell
+                                && Numbers.showsDecimalComma(cell));
+    }
+
+    @Override
+    public long line() {
+        return rows.line();
     }
 
     @Override
@@ -131,7 +175,7 @@ public final class CsvSource implements Source {
 
     @Override
     public @Nullable InputRow next() throws IOException {
-        return fields.isEmpty() ? null : rows.next();
+        return rows.next();
     }
 
     @Override

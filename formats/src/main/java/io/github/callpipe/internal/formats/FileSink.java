@@ -158,7 +158,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     private long endOfElements(FileChannel channel) throws IOException {
         String tail = new String(tail(channel, length), StandardCharsets.ISO_8859_1);
         String elements = tail.replaceFirst("\\s*]?\\s*$", "");
-        if (!elements.endsWith("}") && !elements.strip().equals("[")) {
+        if (!elements.endsWith("}") && !elements.matches("(\u00ef\u00bb\u00bf)?\\s*(\\[\\s*)?")) {
             throw new BadFile(
                     path + " does not end like a JSON array of objects, so ", Setting.APPEND, " cannot add to it");
         }
@@ -172,6 +172,11 @@ public final class FileSink extends TextSink implements Sink.Resumable {
                 folder.force(true);
             }
         }
+    }
+
+    @Override
+    boolean isEmpty() {
+        return length == 0;
     }
 
     @Override

@@ -13,9 +13,6 @@ public enum Format {
     XLSX,
     PARQUET;
 
-    /** The quote of CSV that has none: not a character that text may hold. */
-    public static final char NO_QUOTE = '\ufdd0';
-
     /** Whether rows can be added to a file of it. */
     public boolean isText() {
         return this != XLSX && this != PARQUET;
@@ -46,5 +43,9 @@ public enum Format {
 
     public static boolean isZipped(String file) {
         return Words.lower(file).endsWith(".gz");
+    }
+
+    public static boolean isZipArchive(String file) {
+        return Words.lower(file).endsWith(".zip");
     }
 }

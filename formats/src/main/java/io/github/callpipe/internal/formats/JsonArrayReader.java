@@ -46,9 +46,11 @@ public final class JsonArrayReader implements JsonSource.Items {
                 return null;
             }
             itemStart = parser.currentTokenLocation().getCharOffset();
-            String place = "the value on line " + line();
+            long line = line();
+            String place = "the value on line " + line;
             Object value = JsonText.read(parser);
-            return JsonSource.Item.of(value, place, () -> JsonText.of(value));
+            // A whole array is often written on one line.
+            return JsonSource.Item.of(value, place, () -> JsonText.of(value), line == 1 ? 0 : line);
         } catch (JacksonException e) {
             throw e.getCause() instanceof IOException cause
                     ? cause

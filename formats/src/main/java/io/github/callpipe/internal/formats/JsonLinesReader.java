@@ -52,9 +52,9 @@ public final class JsonLinesReader implements JsonSource.Items {
 
     private JsonSource.Item item(String line) {
         try {
-            return JsonSource.Item.of(JsonText.parse(line), "line " + number, () -> line);
+            return JsonSource.Item.of(JsonText.parse(line), "line " + number, () -> line, number);
         } catch (BadValue e) {
-            return new JsonSource.Item(null, "line " + number + ": " + e.getMessage(), () -> line);
+            return new JsonSource.Item(null, "line " + number + ": " + e.getMessage(), () -> line, number);
         }
     }
 }

@@ -5,8 +5,8 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.KeyedRows;
 import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.io.InputRow;
-import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.ArrayDeque;
@@ -18,16 +18,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** JSON objects as rows. The fields are the keys of all objects of a file; of a pipe, those of the first. */
-public final class JsonSource implements Source {
+public final class JsonSource implements SourceFile {
     /**
      * @param object null if the text is not one
      * @param fault why not
+     * @param line where it begins; 0 where that would tell nothing
      */
-    record Item(@Nullable Map<?, ?> object, String fault, Supplier<String> raw) {
-        static Item of(@Nullable Object value, String place, Supplier<String> raw) {
+    record Item(@Nullable Map<?, ?> object, String fault, Supplier<String> raw, long line) {
+        static Item of(@Nullable Object value, String place, Supplier<String> raw, long line) {
             return value instanceof Map<?, ?> object
-                    ? new Item(object, "", raw)
-                    : new Item(null, place + " is not a JSON object", raw);
+                    ? new Item(object, "", raw, line)
+                    : new Item(null, place + " is not a JSON object", raw, line);
         }
     }
 
@@ -47,6 +48,7 @@ public final class JsonSource implements Source {
     private final KeyedRows rows = new KeyedRows(Type.ANY);
     private final Deque<Item> readAhead = new ArrayDeque<>();
     private boolean blank;
+    private long line;
 
     private JsonSource(TextInput text, Items items) {
         this.text = text;
@@ -105,9 +107,15 @@ public final class JsonSource implements Source {
         if (item == null) {
             return null;
         }
+        line = item.line();
         return item.object() == null
                 ? rows.unparsed(item.fault(), item.raw().get())
                 : rows.row(item.object(), item.raw());
+    }
+
+    @Override
+    public long line() {
+        return line;
     }
 
     @Override

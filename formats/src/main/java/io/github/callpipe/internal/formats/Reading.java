@@ -1,37 +1,29 @@
 package io.github.callpipe.internal.formats;
 
+import io.github.callpipe.internal.formats.table.TableLayout;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How to read an input.
  *
- * @param delimiter null to find it from the header
- * @param quote what encloses a cell; {@link Format#NO_QUOTE} if nothing does
- * @param headerRow the line of the header, from 1; 0 if there is none; null to find it
- * @param nulls the texts that mean null, besides a bare empty cell
+ * @param format null to tell it by the name of the file, or of the one file in a zip archive
+ * @param encoding of text that has no byte order mark
+ * @param takesHiddenRows null to refuse a sheet that has any
  */
 public record Reading(
-        Format format,
+        @Nullable Format format,
         Charset encoding,
-        @Nullable Character delimiter,
-        @Nullable Integer headerRow,
-        Set<String> nulls,
+        CsvDialect csv,
+        TableLayout layout,
         @Nullable String sheet,
-        char quote) {
-    public Reading(
-            Format format,
-            Charset encoding,
-            @Nullable Character delimiter,
-            @Nullable Integer headerRow,
-            Set<String> nulls,
-            @Nullable String sheet) {
-        this(format, encoding, delimiter, headerRow, nulls, sheet, '"');
+        @Nullable Boolean takesHiddenRows) {
+    public static Reading of(Format format) {
+        return of(format, StandardCharsets.UTF_8);
     }
 
-    public static Reading of(Format format) {
-        return new Reading(format, StandardCharsets.UTF_8, null, null, Set.of(), null);
+    public static Reading of(Format format, Charset encoding) {
+        return new Reading(format, encoding, CsvDialect.USUAL, TableLayout.USUAL, null, null);
     }
 }

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Setting;
+import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
-import java.io.FileInputStream;
-import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.PushbackReader;
 import java.io.Reader;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -19,7 +19,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.zip.GZIPInputStream;
+import java.util.function.DoubleSupplier;
+import java.util.function.Predicate;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** The text of a file or pipe, strictly decoded, whose beginning can be looked at before it is read. */
@@ -28,18 +32,29 @@ public final class TextInput extends Reader {
     static final int MAX_RECORD = 64 << 20;
 
     private static final int HEAD = 64 << 10;
+    private static final int BUFFER = 8 << 10;
 
     /** How long a pipe may be quiet before what it has sent is taken as its beginning. */
     private static final long QUIET_MILLIS = 50;
 
+    /** The most that is read ahead to find the end of a header. It is room for 20,000 long names. */
+    static final int MAX_HEAD = 16 << 20;
+
+    private static final int LINES_IN_HEAD = 4;
+    private static final int LONGEST_MARK = 4;
+
+    /** The end-of-file mark of DOS. */
+    private static final char CTRL_Z = '\u001a';
+
     /** Null for a pipe. */
     private final @Nullable Rereading rereading;
 
-    private final @Nullable FileChannel channel;
+    private final DoubleSupplier share;
     private final Charset encoding;
-    private final Reader decoded;
-    private final String head;
+    private final boolean hasMark;
+    private final PushbackReader decoded;
     private final boolean inMemory;
+    private String head = "";
     private int headRead;
     private long linesDecoded;
     private boolean ended;
@@ -48,72 +63,89 @@ public final class TextInput extends Reader {
         TextInput open() throws IOException;
     }
 
-    private TextInput(@Nullable Rereading rereading, @Nullable FileChannel channel, InputStream bytes, Charset encoding)
-            throws IOException {
+    /** @param given the encoding, unless a byte order mark tells another */
+    private TextInput(@Nullable Rereading rereading, InputFile.Content content, Charset given) throws IOException {
         this.rereading = rereading;
-        this.inMemory = bytes instanceof ByteArrayInputStream && rereading != null;
-        this.channel = channel;
-        this.encoding = encoding;
-        this.decoded = new InputStreamReader(bytes, encoding.newDecoder());
-        this.head = withoutMark(readHead());
+        this.inMemory = content.bytes() instanceof ByteArrayInputStream && rereading != null;
+        this.share = content.share();
+        InputStream bytes = inMemory ? content.bytes() : new BufferedInputStream(content.bytes());
+        ByteOrderMark mark = takeMark(bytes);
+        this.hasMark = mark != null;
+        this.encoding = mark == null ? given : Charset.forName(mark.getCharsetName());
+        this.decoded = new PushbackReader(new InputStreamReader(bytes, encoding.newDecoder()));
+        readHead(text -> text.length() < HEAD);
         if (head.lines().limit(1).anyMatch(line -> line.indexOf(0) >= 0)) {
             throw notText();
         }
     }
 
-    public static TextInput of(Path path, Charset encoding) throws IOException {
-        boolean regular = Files.isRegularFile(path);
-        FileChannel channel = regular ? FileChannel.open(path) : null;
-        InputStream bytes = channel != null ? Channels.newInputStream(channel) : new FileInputStream(path.toFile());
+    /** The library's stream would wait for a pipe to send more before it gave back the bytes that it has looked at. */
+    private static @Nullable ByteOrderMark takeMark(InputStream bytes) throws IOException {
+        bytes.mark(LONGEST_MARK);
+        ByteOrderMark mark = BOMInputStream.builder()
+                .setInputStream(bytes)
+                .setByteOrderMarks(
+                        ByteOrderMark.UTF_8,
+                        ByteOrderMark.UTF_16LE,
+                        ByteOrderMark.UTF_16BE,
+                        ByteOrderMark.UTF_32LE,
+                        ByteOrderMark.UTF_32BE)
+                .get()
+                .getBOM();
+        bytes.reset();
+        bytes.skipNBytes(mark == null ? 0 : mark.length());
+        return mark;
+    }
+
+    public static TextInput of(InputFile file, Charset encoding) throws IOException {
+        InputFile.Content content = file.open();
         try {
-            return new TextInput(
-                    regular ? () -> of(path, encoding) : null,
-                    channel,
-                    Format.isZipped(path.toString()) ? new GZIPInputStream(bytes, HEAD) : bytes,
-                    encoding);
+            return new TextInput(Files.isRegularFile(file.path()) ? () -> of(file, encoding) : null, content, encoding);
         } catch (IOException e) {
-            bytes.close();
+            content.bytes().close();
             throw e;
         }
     }
 
     /** Reads an output file from its start, through a handle that is left open. */
     static TextInput of(Path path, FileChannel open, Charset encoding) throws IOException {
-        InputStream bytes = new FilterInputStream(Channels.newInputStream(open.position(0))) {
-            @Override
-            public void close() {}
-        };
-        return new TextInput(
-                () -> of(path, open, encoding),
-                null,
-                Format.isZipped(path.toString()) ? new GZIPInputStream(bytes, HEAD) : bytes,
-                encoding);
+        InputStream bytes =
+                InputFile.unpacked(path, CloseShieldInputStream.wrap(Channels.newInputStream(open.position(0))));
+        return new TextInput(() -> of(path, open, encoding), new InputFile.Content(bytes, () -> -1), encoding);
     }
 
     public static TextInput of(InputStream pipe, Charset encoding) throws IOException {
-        return new TextInput(null, null, pipe, encoding);
+        return new TextInput(null, new InputFile.Content(pipe, () -> -1), encoding);
     }
 
     public static TextInput of(byte[] bytes, Charset encoding) throws IOException {
-        return new TextInput(() -> of(bytes, encoding), null, new ByteArrayInputStream(bytes), encoding);
+        return new TextInput(
+                () -> of(bytes, encoding), new InputFile.Content(new ByteArrayInputStream(bytes), () -> 1), encoding);
     }
 
-    private String readHead() throws IOException {
-        StringBuilder text = new StringBuilder();
-        char[] buffer = new char[inMemory ? 512 : HEAD];
-        while (!ended && text.length() < HEAD && !(isPipe() && hasLine(text) && isQuiet())) {
+    /** Where lines are long, as in a table of many columns, reads on until the head has a header and some rows. */
+    void lengthenHead() throws IOException {
+        long firstLines = head.lines()
+                .filter(line -> !line.isEmpty())
+                .limit(LINES_IN_HEAD + 1L)
+                .count();
+        if (head.length() >= HEAD && firstLines <= LINES_IN_HEAD) {
+            readHead(text -> text.length() < (linesDecoded == 0 ? MAX_HEAD : MAX_HEAD / 8));
+        }
+    }
+
+    private void readHead(Predicate<StringBuilder> wantsMore) throws IOException {
+        StringBuilder text = new StringBuilder(head);
+        char[] buffer = new char[inMemory ? 512 : BUFFER];
+        while (!ended && wantsMore.test(text) && !(isPipe() && hasLine(text) && isQuiet())) {
             int count = decode(buffer, 0, buffer.length);
             text.append(buffer, 0, Math.max(0, count));
         }
-        return text.toString();
-    }
-
-    private static String withoutMark(String text) {
-        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+        head = text.toString();
     }
 
     private static boolean hasLine(StringBuilder text) {
-        return text.toString().stripLeading().chars().anyMatch(c -> c == '\n' || c == '\r');
+        return text.chars().dropWhile(Character::isWhitespace).anyMatch(c -> c == '\n' || c == '\r');
     }
 
     private boolean isQuiet() throws IOException {
@@ -127,6 +159,9 @@ public final class TextInput extends Reader {
         try {
             int count = ended ? -1 : decoded.read(buffer, offset, length);
             ended = count < 0;
+            if (count > 0 && buffer[offset + count - 1] == CTRL_Z && isAtEnd()) {
+                return count == 1 ? -1 : count - 1;
+            }
             for (int i = offset; i < offset + count; i++) {
                 linesDecoded += buffer[i] == '\n' ? 1 : 0;
             }
@@ -136,9 +171,21 @@ public final class TextInput extends Reader {
         }
     }
 
+    private boolean isAtEnd() throws IOException {
+        int next = decoded.read();
+        ended = next < 0;
+        if (!ended) {
+            decoded.unread(next);
+        }
+        return ended;
+    }
+
     private IOException notText() {
-        return new BadFile(
-                "it holds bytes that are not " + encoding + " text", Setting.ENCODING.set("name its encoding"));
+        return hasMark
+                ? new IOException(
+                        "it begins with the byte order mark of " + encoding + ", but holds bytes that are no such text")
+                : new BadFile(
+                        "it holds bytes that are not " + encoding + " text", Setting.ENCODING.set("name its encoding"));
     }
 
     /** The first 64 KiB or so, which may end in the middle of a line. */
@@ -167,14 +214,8 @@ public final class TextInput extends Reader {
 
     /** The share that lies before a line. Far more has been read ahead, which in a small file is all of it. */
     double progress(long line) {
-        try {
-            double decodedShare = linesDecoded <= 1 ? 1 : Math.min(1, (double) line / linesDecoded);
-            return inMemory
-                    ? decodedShare
-                    : channel == null ? -1 : decodedShare * channel.position() / Math.max(1, channel.size());
-        } catch (IOException e) {
-            return -1;
-        }
+        double read = share.getAsDouble();
+        return read < 0 || linesDecoded <= 1 ? read : read * Math.min(1, (double) line / linesDecoded);
     }
 
     @Override

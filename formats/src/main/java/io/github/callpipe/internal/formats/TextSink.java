@@ -58,6 +58,11 @@ abstract class TextSink implements Sink {
         return !writing.holdsAnyText();
     }
 
+    /** Whether it is a file to which nothing has been written yet. */
+    boolean isEmpty() {
+        return false;
+    }
+
     /** Puts out what is pending. */
     abstract void write() throws IOException;
 
@@ -89,6 +94,9 @@ abstract class TextSink implements Sink {
             }
         };
         try (Writer out = new OutputStreamWriter(zipped ? new GZIPOutputStream(bytes) : bytes, writing.encoding())) {
+            if (writing.hasMark() && isEmpty()) {
+                out.write('\uFEFF');
+            }
             text.writeTo(out);
         }
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Source;
 import java.io.ByteArrayInputStream;
@@ -41,6 +42,14 @@ class SavedFilesTest {
         return ReadRows.of(file, reading, note -> notes.add(note.toString()));
     }
 
+    private static Reading laidOut(Format format, TableLayout layout) {
+        return new Reading(format, StandardCharsets.UTF_8, CsvDialect.USUAL, layout, null, null);
+    }
+
+    private static Reading ofSheet(String sheet) {
+        return new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, sheet, null);
+    }
+
     private List<String> read(String name, String text) throws IOException {
         return read(Files.writeString(folder.resolve(name), text), Reading.of(Format.of(name)));
     }
@@ -53,7 +62,11 @@ class SavedFilesTest {
                 "id\tname\r1\ta, b\r2\t",
                 "id|name\n\n1|a, b\n\n2|\n\n",
                 "sep=;\nid;name\n1;a, b\n2;",
-                " id , name \n1,\"a, b\"\n2",
+                " id , name \n1,\"a, b\"\n2,",
+                "id,name\r\n1,\"a, b\"\r\n2,\r\n\u001a",
+                "id,name\n1,\"a, b\"\n2,\u001a",
+                "id,name\n1,\"a, b\"\n\uFEFFID,Name\n2,\n",
+                "id,name\n=\"1\",\"a, b\"\n\"=\"\"2\"\"\",\n",
                 "Orders, March\n\nid;name\n1;a, b\n2;\n",
                 "Orders,,\n,,\nid,name,\n1,\"a, b\",\n2,,\n",
                 "Orders\nid,name\n1,\"a, b\"\n2,\n",
@@ -88,9 +101,9 @@ class SavedFilesTest {
         assertThat(read("in.csv", "Report\n\nid,v,2024\n1,a,2\n")).containsExactly("id|v|2024", "1|a|2");
         assertThat(read("in.csv", "Who,,What,\na,b,c,d\n1,2,3,4\n")).containsExactly("a|b|c|d", "1|2|3|4");
         Path file = Files.writeString(folder.resolve("in.csv"), "x,y\n1,NA\n3,4\n");
-        assertThat(read(file, new Reading(Format.CSV, StandardCharsets.UTF_8, null, 0, Set.of("NA"), null)))
+        assertThat(read(file, laidOut(Format.CSV, new TableLayout(0, null, 0, false, false, Set.of("NA")))))
                 .containsExactly("column1|column2", "x|y", "1|∅", "3|4");
-        assertThat(read(file, new Reading(Format.CSV, StandardCharsets.UTF_8, null, 2, Set.of(), null)))
+        assertThat(read(file, laidOut(Format.CSV, new TableLayout(2, null, 0, false, false, Set.of()))))
                 .containsExactly("1|NA", "3|4");
     }
 
@@ -101,15 +114,14 @@ class SavedFilesTest {
                 .hasMessageContaining("opens on line 4");
         assertThatThrownBy(() -> read("in.csv", "a,b\n1,\"open\n2,\"x\"\n")).hasMessageContaining("line 2");
         for (Charset encoding :
-                List.of(StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16, StandardCharsets.UTF_16LE)) {
+                List.of(StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16BE, StandardCharsets.UTF_16LE)) {
             Path file = Files.writeString(folder.resolve("in.csv"), "a\n" + "x\n".repeat(15_000) + "é\n", encoding);
             assertThatThrownBy(() -> Sources.file(file, Reading.of(Format.CSV), note -> notes.add(note.toString())))
                     .isInstanceOf(CallpipeException.class)
                     .satisfies(error -> assertThat(Text.cause(error).remedies())
                             .extracting(Remedy::setting)
                             .containsExactly("encoding"));
-            assertThat(read(file, new Reading(Format.CSV, encoding, null, null, Set.of(), null)))
-                    .endsWith("é");
+            assertThat(read(file, Reading.of(Format.CSV, encoding))).endsWith("é");
         }
         for (String name : List.of("in.xlsx", "in.parquet", "in.csv.gz", "in.json", "in.jsonl")) {
             assertThatThrownBy(() -> read(name, "a,b\n1,2\n"))
@@ -184,11 +196,9 @@ class SavedFilesTest {
             sheet.value(5, 1, "007");
             sheet.formula(6, 1, "B4*2");
         }
-        List<String> rows = read(file, new Reading(Format.XLSX, StandardCharsets.UTF_8, null, null, Set.of(), "data"));
+        List<String> rows = read(file, ofSheet("data"));
         assertThat(rows).hasSize(4).startsWith("due|amount", "2024-03-05|1.1", "∅|007");
         assertThat(rows.get(3)).contains("B7", "without a stored value");
-        assertThatThrownBy(
-                        () -> read(file, new Reading(Format.XLSX, StandardCharsets.UTF_8, null, null, Set.of(), "x")))
-                .hasMessageContaining("Cover, Data");
+        assertThatThrownBy(() -> read(file, ofSheet("x"))).hasMessageContaining("Cover, Data");
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.internal.formats.table.TableLayout;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -13,7 +14,6 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
@@ -183,7 +183,8 @@ class XlsxReadingTest {
                 workbook(
                         "<sheets><sheet name='Pie' r:id='chartsheet'/><sheet name='Data' r:id='worksheet'/></sheets>"));
         assertThat(cell("<c><v>1</v></c>")).isEqualTo("1");
-        Reading first = new Reading(Format.XLSX, StandardCharsets.UTF_8, null, null, Set.of(), "1");
+        Reading first =
+                new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, "1", null);
         assertThatThrownBy(() -> ReadRows.of(save(new byte[0]), first, note -> {}))
                 .hasMessageContaining("Pie is a chart");
     }
@@ -212,5 +213,98 @@ class XlsxReadingTest {
         parts.put("_rels/.rels", links(link("officeDocument", "xl/workbook.bin")));
         parts.put("xl/workbook.bin", "");
         assertThatThrownBy(this::read).hasMessageContaining(".xlsb");
+    }
+
+    /** A row of text cells and, for what begins with a digit, number cells. An empty text is no cell. */
+    private static String row(int number, String attributes, String... cells) {
+        StringBuilder xml = new StringBuilder("<row r='" + number + "' " + attributes + ">");
+        for (int i = 0; i < cells.length; i++) {
+            String start = "<c r='" + (char) ('A' + i) + number + "'";
+            xml.append(
+                    cells[i].isEmpty()
+                            ? start + "/>"
+                            : cells[i].startsWith("<")
+                                    ? start + ">" + cells[i] + "</c>"
+                                    : Character.isDigit(cells[i].charAt(0))
+                                            ? start + "><v>" + cells[i] + "</v></c>"
+                                            : start + " t='inlineStr'><is><t>" + cells[i] + "</t></is></c>");
+        }
+        return xml + "</row>";
+    }
+
+    @Test
+    void mergedCellsGiveEachRowTheirValueButMakeNoRow() throws IOException {
+        parts.put(
+                SHEET,
+                "<worksheet><sheetData>" + row(1, "", "who", "amount") + row(2, "", "Alder", "10")
+                        + row(3, "", "", "20")
+                        + row(4, "", "Birch", "5") + row(5, "", "", "") + row(6, "", "", "7")
+                        + "</sheetData><mergeCells><mergeCell ref='B4:B5'/><mergeCell ref='A4:A5'/><mergeCell ref='A2:A3'/></mergeCells></worksheet>");
+        assertThat(read()).containsExactly("who|amount", "Alder|10", "Alder|20", "Birch|5", "∅|7");
+    }
+
+    @Test
+    void hiddenRowsCountOnlyIfTheUserSaysSo() throws IOException {
+        String rows = row(1, "", "n")
+                + row(2, "", "1")
+                + row(3, "hidden='1'", "2")
+                + row(4, "", "3")
+                + row(5, "hidden='true'", "");
+        assertThatThrownBy(() -> rows(rows)).hasMessageContaining("hidden or filtered out, beginning with row 3");
+        for (boolean takes : List.of(true, false)) {
+            Reading reading =
+                    new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, null, takes);
+            assertThat(ReadRows.of(save(new byte[0]), reading, note -> {}))
+                    .isEqualTo(takes ? List.of("n", "1", "2", "3") : List.of("n", "1", "3"));
+        }
+        assertThat(rows(row(1, "", "n") + row(2, "", "1") + row(3, "hidden='1'", "")))
+                .containsExactly("n", "1");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "SUM(B2:B3)|true",
+                "ROUND(SUM($B$2:$B$3),2)|true",
+                "SUBTOTAL(109,Sales[amount])|true",
+                "SUM(A2:A3)|false",
+                "SUM(B2:B3)/2|false",
+                "A4*2|false"
+            })
+    void aFormulaThatSumsItsColumnFailsItsRow(String formula, boolean isTotal) throws IOException {
+        List<String> rows = rows(row(1, "", "n", "amount")
+                + row(2, "", "1", "10")
+                + row(3, "", "2", "20")
+                + row(4, "", "", "<f>" + formula + "</f><v>30</v>"));
+        assertThat(rows.get(3)).startsWith(isTotal ? "it is a row of totals" : "∅|30");
+    }
+
+    @Test
+    void theTotalsRowOfATableIsSkipped() throws IOException {
+        parts.put("xl/worksheets/_rels/sheet1.xml.rels", links(link("table", "../tables/table1.xml")));
+        parts.put("xl/tables/table1.xml", "<table ref='A1:B3' totalsRowCount='1'/>");
+        assertThat(rows(row(1, "", "who", "amount") + row(2, "", "Alder", "10") + row(3, "", "All", "10")))
+                .containsExactly("who|amount", "Alder|10");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "00000|1067|01067",
+                "00000|80331|80331",
+                "00000\\-0000|12345678|012345678",
+                "000;-0|7|007",
+                "0.00|7|7",
+                "#,##0|7|7",
+                "000|1.5|1.5"
+            })
+    void aFormatsLeadingZerosAreKept(String format, String stored, String read) throws IOException {
+        parts.put(
+                "xl/styles.xml",
+                "<styleSheet><numFmts><numFmt numFmtId='164' formatCode='" + format
+                        + "'/></numFmts><cellXfs><xf numFmtId='164'/></cellXfs></styleSheet>");
+        assertThat(cell("<c s='0'><v>" + stored + "</v></c>")).isEqualTo(read);
     }
 }

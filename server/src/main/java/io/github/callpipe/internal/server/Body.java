@@ -8,8 +8,8 @@ import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.io.Source;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
@@ -74,7 +74,7 @@ public record Body(byte[] head, @Nullable Path file, long size, Supplier<String>
     }
 
     /** @param name what a message calls it */
-    public Source rows(Reading reading, String name, Notes notes) {
+    public SourceFile rows(Reading reading, String name, Notes notes) {
         if (file == null) {
             return Sources.bytes(head, name, reading, notes);
         }

@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.server;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -25,7 +26,6 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
@@ -217,7 +217,7 @@ final class Calls {
         return JsonText.of(List.of(
                 context.path(),
                 new TreeMap<>(context.queryParamMap()),
-                reading(context).format().name(),
+                requireNonNull(reading(context).format()).name(),
                 body.digest().get()));
     }
 
@@ -236,13 +236,9 @@ final class Calls {
         String type = Words.lower(requireNonNullElse(context.contentType(), ""));
         Matcher charset = CHARSET.matcher(type);
         try {
-            return new Reading(
+            return Reading.of(
                     type.startsWith("text/csv") ? Format.CSV : Format.JSON,
-                    charset.find() ? Charset.forName(charset.group(1)) : StandardCharsets.UTF_8,
-                    null,
-                    null,
-                    Set.of(),
-                    null);
+                    charset.find() ? Charset.forName(charset.group(1)) : StandardCharsets.UTF_8);
         } catch (IllegalArgumentException e) {
             throw new HttpProblem(400, "The body's character set is unknown. Send UTF-8.");
         }

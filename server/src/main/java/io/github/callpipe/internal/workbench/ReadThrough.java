@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
@@ -46,7 +47,7 @@ final class ReadThrough {
     static ReadThrough of(Work work, LongPredicate goesOn) throws IOException {
         Upload upload = requireNonNull(work.upload());
         ReadThrough found = new ReadThrough();
-        try (Source file = upload.rows(work.plan().settings(), Notes.NONE);
+        try (SourceFile file = upload.rows(work.plan().settings(), Notes.NONE);
                 Source calls = calls(work, found.counted(file))) {
             found.read(calls, goesOn);
         } catch (IOException | UncheckedIOException e) {
@@ -96,20 +97,10 @@ final class ReadThrough {
         return marked;
     }
 
-    private Source counted(Source file) {
+    private Source counted(SourceFile file) {
         List<String> names = Field.names(file.fields());
-        errorRow = names.contains("error_undone") ? names.indexOf("error_row") : -1;
-        return new Source() {
-            @Override
-            public List<Field> fields() {
-                return file.fields();
-            }
-
-            @Override
-            public boolean isBlank() {
-                return file.isBlank();
-            }
-
+        errorRow = SourceFile.areRejects(names) ? names.indexOf("error_row") : -1;
+        return new SourceFile.Forwarding(file) {
             @Override
             public @Nullable InputRow next() throws IOException {
                 InputRow row = file.next();
@@ -119,6 +110,9 @@ final class ReadThrough {
                 }
                 return row;
             }
+
+            @Override
+            public void close() {}
         };
     }
 

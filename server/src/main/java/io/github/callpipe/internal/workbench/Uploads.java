@@ -29,7 +29,12 @@ final class Uploads {
     String add(Context context) throws IOException {
         String name =
                 requireNonNullElse(context.queryParam("name"), "input.csv").replaceFirst("(?s).*[/\\\\]", "");
-        Upload upload = new Upload(name, Body.read(context, MOST_BYTES, Format.isZipped(name) ? ".gz" : ".upload"));
+        Upload upload = new Upload(
+                name,
+                Body.read(
+                        context,
+                        MOST_BYTES,
+                        Format.isZipped(name) ? ".gz" : Format.isZipArchive(name) ? ".zip" : ".upload"));
         String id = UUID.randomUUID().toString();
         List<Map.Entry<String, Upload>> all;
         synchronized (this) {

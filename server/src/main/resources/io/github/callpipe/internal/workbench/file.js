@@ -5,7 +5,16 @@ import {api} from './api.js';
 import {$, count, element, rowsTable, say, showAll} from './dom.js';
 import {Question} from './editors.js';
 
-const READING = ['encoding', 'delimiter', 'sheet', 'header-row'];
+const READING = [
+  'encoding',
+  'delimiter',
+  'sheet',
+  'hidden-rows',
+  'header-row',
+  'header-lines',
+  'skip-footer',
+  'pad-rows',
+];
 const SETTINGS = [...READING, 'locale', 'date-format', 'per', 'from-row'];
 
 /** Null for the form. It has an id once it is uploaded, and fields while it can be read. */

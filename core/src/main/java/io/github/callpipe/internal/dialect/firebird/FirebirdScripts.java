@@ -77,4 +77,9 @@ final class FirebirdScripts extends JdbcScripts {
         }
         return counts;
     }
+
+    @Override
+    public boolean infersTypes() {
+        return true;
+    }
 }

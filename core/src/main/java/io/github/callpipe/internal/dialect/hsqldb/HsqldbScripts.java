@@ -34,4 +34,9 @@ final class HsqldbScripts extends JdbcScripts {
     protected boolean needsCallable(String sql) {
         return sql.regionMatches(true, 0, "CALL", 0, 4);
     }
+
+    @Override
+    public boolean infersTypes() {
+        return true;
+    }
 }

@@ -15,6 +15,7 @@ import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.sql.Command;
 import io.github.callpipe.internal.sql.Syntax;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -204,6 +205,22 @@ public class JdbcScripts implements Scripts {
             ResultSetMetaData columns =
                     sql.matches("(?is)\\s*(\\{|CALL\\b).*") ? null : link.await(statement::getMetaData);
             return columns == null || columns.getColumnCount() == 0 ? null : sets.columns(columns);
+        }
+    }
+
+    @Override
+    public List<Type> parameterTypes(List<String> pieces) throws SQLException {
+        try (PreparedStatement statement = link.connection().prepareStatement(String.join("?", pieces))) {
+            ParameterMetaData parameters = link.await(statement::getParameterMetaData);
+            List<Type> types = new ArrayList<>();
+            for (int i = 1; i <= parameters.getParameterCount(); i++) {
+                types.add(JdbcValues.type(
+                        parameters.getParameterType(i),
+                        parameters.getParameterTypeName(i),
+                        parameters.getPrecision(i),
+                        parameters.getScale(i)));
+            }
+            return types;
         }
     }
 

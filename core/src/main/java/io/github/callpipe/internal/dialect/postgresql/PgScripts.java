@@ -32,6 +32,7 @@ import io.github.callpipe.internal.sql.Syntax;
 import io.github.callpipe.internal.sql.Token;
 import io.github.callpipe.internal.sql.Verb;
 import java.math.BigDecimal;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -275,7 +276,18 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public @Nullable List<Field> prepare(String sql) throws SQLException {
-        // To the driver a question mark is a parameter, and two are the operator.
+        try (PreparedStatement statement = link.connection().prepareStatement(escaped(sql))) {
+            ResultSetMetaData columns = describe(statement::getMetaData);
+            List<Field> fields = columns == null ? List.of() : sets.columns(columns);
+            return fields.isEmpty()
+                            || fields.stream().anyMatch(field -> field.type().kind() == Kind.CURSOR)
+                    ? null
+                    : fields;
+        }
+    }
+
+    /** To the driver a question mark is a parameter, and two are the operator. */
+    private String escaped(String sql) {
         StringBuilder escaped = new StringBuilder(sql);
         List<Token> tokens = Lexer.code(sql, syntax());
         for (int i = tokens.size() - 1; i >= 0; i--) {
@@ -283,16 +295,36 @@ final class PgScripts extends JdbcScripts {
                 escaped.insert(tokens.get(i).start(), '?');
             }
         }
-        try (PreparedStatement statement = link.connection().prepareStatement(escaped.toString())) {
-            ResultSetMetaData columns = link.pooler() instanceof PgPooler pooler
-                    ? pooler.tidily(() -> link.ask(statement::getMetaData))
-                    : link.ask(statement::getMetaData);
-            List<Field> fields = columns == null ? List.of() : sets.columns(columns);
-            return fields.isEmpty()
-                            || fields.stream().anyMatch(field -> field.type().kind() == Kind.CURSOR)
-                    ? null
-                    : fields;
+        return escaped.toString();
+    }
+
+    private <T extends @Nullable Object> T describe(Link.Exchange<T> asking) throws SQLException {
+        return link.pooler() instanceof PgPooler pooler ? pooler.tidily(() -> link.ask(asking)) : link.ask(asking);
+    }
+
+    @Override
+    public boolean infersTypes() {
+        return true;
+    }
+
+    @Override
+    public List<Type> parameterTypes(List<String> pieces) throws SQLException {
+        try (PreparedStatement statement = link.connection()
+                .prepareStatement(pieces.stream().map(this::escaped).collect(joining("?")))) {
+            ParameterMetaData parameters = describe(statement::getParameterMetaData);
+            PgTypes types = new PgTypes(link);
+            List<Type> found = new ArrayList<>();
+            for (int i = 1; i <= parameters.getParameterCount(); i++) {
+                found.add(types.ofColumn(parameters.getParameterTypeName(i)));
+            }
+            return found;
         }
+    }
+
+    /** As text without a type, it gets the type that was inferred for it. */
+    @Override
+    public Bound inPlace(Object value, Type place) {
+        return new Bound(PgText.of(value, place), Type.TEXT);
     }
 
     @Override

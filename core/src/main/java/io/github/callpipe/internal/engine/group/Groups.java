@@ -112,7 +112,7 @@ public final class Groups implements NumberedRows {
     private @Nullable Failure faultOf(Input line) {
         Failure fault = line.fault();
         return fault != null && fault.ofValue()
-                ? fault.at(places().name(line.number()) + ", which may belong to the group")
+                ? fault.at(places().nameWithLine(line.number()) + ", which may belong to the group")
                 : fault;
     }
 
@@ -137,7 +137,8 @@ public final class Groups implements NumberedRows {
                 .mapToObj(field -> fields().get(field).name() + " " + Words.value(line.values()[field]))
                 .collect(joining(" and "));
         return new BadFile(Text.of(
-                places().name(line.number()) + " has " + values + ", as earlier rows have that are not next to it. ",
+                places().nameWithLine(line.number()) + " has " + values
+                        + ", as earlier rows have that are not next to it. ",
                 Setting.PER,
                 " needs the rows of a group together, so sort the input by " + names));
     }

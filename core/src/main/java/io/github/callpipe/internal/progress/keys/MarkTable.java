@@ -59,6 +59,12 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         return found;
     }
 
+    /** The content of every mark, which only those of files have. */
+    public List<String> contents(Link link) throws SQLException {
+        return link.query(
+                "SELECT content FROM " + table + " WHERE id LIKE '" + prefix + "/%'", row -> row.getString(1));
+    }
+
     private List<String> lists(List<String> marks) {
         return IntStream.iterate(0, from -> from < marks.size(), from -> from + AT_ONCE)
                 .mapToObj(from -> "'" + prefix
@@ -176,7 +182,8 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         if (contents.isEmpty()) {
             return;
         }
-        delete(link, List.copyOf(contents.keySet()));
+        // Only marks that are there are deleted, for the reason that forget gives.
+        delete(link, List.copyOf(find(link, List.copyOf(contents.keySet())).keySet()));
         try (PreparedStatement each = link.connection()
                 .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "
                         + OwnTable.SECOND_VERSION + ", ?, ?)")) {

@@ -61,7 +61,7 @@ public final class RowKeys {
                     : UUID_TYPES.contains(Words.lower(type.name())) ? "uuid" : TEXT;
             Spelling said = input.spelling();
             Literals plain = new Literals() {};
-            this.converter = isTyped ? new Converter(field.type(), type, plain, said) : null;
+            this.converter = isTyped ? new Converter(field, type, plain, said) : null;
             Spelling ofText = field.type().kind().isNumber() ? null : said.in(Places.NONE);
             this.ofStoredText = isTyped ? new Converter(Type.TEXT, type, plain, ofText) : null;
         }

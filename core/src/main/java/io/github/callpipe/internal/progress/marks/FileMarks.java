@@ -24,24 +24,25 @@ import io.github.callpipe.internal.progress.keys.PlannedInput;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,8 +58,12 @@ public final class FileMarks implements Marks {
     private final Map<String, FileProgress> stored = new ConcurrentHashMap<>();
     private boolean retriesAll;
 
-    /** The places of the input's fields by their plainest names, so that neither order nor spelling changes a checksum. */
-    private final Map<String, Integer> columns = new TreeMap<>();
+    private final ArchivedFiles archived;
+
+    /** The marks of archived files whose names have come again, until they are stored under other ids. Copies are still known by them. */
+    private final Map<String, String> displaced = new ConcurrentHashMap<>();
+
+    private FileChecksums checksums = new FileChecksums(List.of(), null);
 
     public FileMarks(CheckpointName name, MarkTable table, SeveralSources folder, Worker worker, boolean retries) {
         this.name = name;
@@ -66,6 +71,7 @@ public final class FileMarks implements Marks {
         this.folder = folder;
         this.worker = worker;
         this.retries = retries;
+        this.archived = new ArchivedFiles(folder);
     }
 
     private final class Files implements Tally {
@@ -111,14 +117,15 @@ public final class FileMarks implements Marks {
 
         @Override
         public void store(Link link) throws SQLException {
-            Map<String, String> contents = new TreeMap<>();
-            unstored().forEach((file, done) -> contents.put(idOf(file), done.asContent(file)));
+            Map<String, String> contents = new TreeMap<>(displaced);
+            unstored().forEach((file, done) -> contents.put(idOf(file), done.asContent(file, List.of())));
             table.replace(link, contents);
         }
 
         @Override
         public void stored() {
             stored.putAll(recent);
+            displaced.clear();
         }
     }
 
@@ -131,18 +138,9 @@ public final class FileMarks implements Marks {
     }
 
     private long checksum(Input line, Places.Place place) {
-        List<@Nullable Object> content = new ArrayList<>();
-        content.add(line.number() - place.before());
-        if (line.raw() != null) {
-            content.add(line.raw());
-        }
-        columns.forEach((field, column) -> {
-            if (line.raw() == null && line.values()[column] != null) {
-                content.add(field);
-                content.add(line.values()[column]);
-            }
-        });
-        return Digest.checksum(content.toArray());
+        long checksum = checksums.of(line, line.number() - place.before());
+        archived.saw(place.name(), line.number() - place.before(), checksum);
+        return checksum;
     }
 
     @Override
@@ -186,13 +184,7 @@ public final class FileMarks implements Marks {
     @Override
     public @Nullable Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
             throws SQLException {
-        Set<String> taken = new HashSet<>();
-        for (int i = 0; i < input.fields().size(); i++) {
-            String field = input.fields().get(i).name();
-            if (!field.equals(folder.places().nameField())) {
-                columns.put(Field.claim(NameMatch.plainest(field), taken), i);
-            }
-        }
+        checksums = new FileChecksums(input.fields(), folder.places().nameField());
         Backlog backlog = earlier.backlog();
         NavigableSet<String> known = new TreeSet<>(backlog.files());
         CheckpointEntry entry = earlier.entry();
@@ -202,17 +194,23 @@ public final class FileMarks implements Marks {
                     .distinct()
                     .toList());
         }
+        Map<String, FileProgress> changed = new HashMap<>();
+        for (String file : archived.namesakes(worker.stop())) {
+            FileProgress old = requireNonNull(stored.get(file));
+            displaced.put(idOf(file + "/" + old.sum()), old.asContent(file, List.of()));
+            changed.put(file, FileProgress.NOTHING);
+        }
+        folder.refuseIfFaulty();
+        Set<String> journaled = Set.copyOf(known);
         known.addAll(stored.keySet());
         known.retainAll(folder.names());
-        backlog.skip(mark ->
-                stored.getOrDefault(mark.file(), FileProgress.NOTHING).rows().contains(mark.rowInFile()));
-        long retried = retries ? countRejects(backlog) : 0;
+        Files done = new Files(changed);
+        backlog.skip(mark -> done.of(mark.file()).rows().contains(mark.rowInFile()));
+        long retried = retries ? countRejects(backlog, done) : 0;
         retriesAll = entry != null && retried > 0 && retried == entry.rejected();
-        Map<String, FileProgress> withoutRejects = new HashMap<>();
         if (retries) {
-            stored.forEach((file, done) -> withoutRejects.put(file, done.withoutRejects()));
+            stored.keySet().forEach(file -> changed.put(file, done.of(file).withoutRejects()));
         }
-        Files done = new Files(withoutRejects);
         FindingRows recovery = new FindingRows(backlog, recovered, known);
         if (!known.isEmpty()) {
             readThrough(queue, known, done, recovery);
@@ -221,21 +219,66 @@ public final class FileMarks implements Marks {
             return null;
         }
         recovery.passRowsBefore(null);
+        Files all = done.plus(recovery.writtenFirst);
+        checkNewFiles(done, all, journaled, entry != null);
         // No run has ended with these rows yet, so their rejects count for this one's exit code.
         worker.totals().rowsRead += recovered.first().rows();
         worker.totals().rowsRejected += recovered.first().rejects.size();
-        Reach reach = Reach.ofSeries(earlier, recovered.first(), done.plus(recovery.writtenFirst));
+        Reach reach = Reach.ofSeries(earlier, recovered.first(), all);
         return new Reach(0, reach.rows() - retried, reach.rejected() - retried, reach.tally());
     }
 
-    private long countRejects(Backlog backlog) {
+    /**
+     * @param marked what the marks say
+     * @param all the same with what the journal adds
+     */
+    private void checkNewFiles(Files marked, Files all, Set<String> journaled, boolean hasMarks) throws SQLException {
+        List<String> fresh = folder.names().stream()
+                .filter(file -> marked.of(file).rows().isEmpty())
+                .toList();
+        Map<NewFiles.Beginning, String> beginnings = new HashMap<>();
+        BiConsumer<String, FileProgress> know = (file, done) ->
+                Optional.ofNullable(done.beginning()).ifPresent(beginning -> beginnings.put(beginning, file));
+        if (hasMarks && !fresh.isEmpty()) {
+            table.contents(worker.connection().link()).stream()
+                    .map(FileMarks::parts)
+                    .forEach(parts -> know.accept(parts.get(0), FileProgress.of(parts)));
+        }
+        all.recent.forEach(know);
+        new NewFiles(folder, worker.stop(), false).check(fresh, journaled, beginnings);
+    }
+
+    /** A file's mark says that it is archived before it is moved, so that a crash in between changes nothing. */
+    @Override
+    public Collection<String> filesToArchive(SeveralSources files, boolean isComplete) throws SQLException {
+        List<String> done = files.names().stream()
+                .filter(file -> isComplete
+                        || Objects.equals(
+                                files.rowCount(file),
+                                stored.getOrDefault(file, FileProgress.NOTHING)
+                                        .rows()
+                                        .size()))
+                .toList();
+        Map<String, String> contents = new TreeMap<>();
+        done.stream()
+                .filter(stored::containsKey)
+                .forEach(file -> contents.put(
+                        idOf(file), requireNonNull(stored.get(file)).asContent(file, archived.firstRows(file))));
+        worker.connection()
+                .transaction()
+                .alone(false, () -> table.replace(worker.connection().link(), contents));
+        worker.connection().tidy();
+        return done;
+    }
+
+    private long countRejects(Backlog backlog, Files done) {
         if (backlog.peek() != null) {
             throw CheckpointName.refusal(
                     name.subject() + " has rows that its outputs lack.",
                     Setting.RETRY_REJECTS.remove("complete those first"));
         }
-        long rejects = stored.values().stream()
-                .mapToLong(done -> done.rejects().size())
+        long rejects = stored.keySet().stream()
+                .mapToLong(file -> done.of(file).rejects().size())
                 .sum();
         if (rejects == 0) {
             throw CheckpointName.refusal("There is nothing to retry. " + name.subject()
@@ -268,7 +311,7 @@ public final class FileMarks implements Marks {
             if (entry == null || RowMark.BY_FILE.compare(entry.mark(), now) != 0) {
                 return true;
             } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
-                throw changed(now.file());
+                throw blameChange(now.file());
             } else if (nothingIsLeft) {
                 count(now, recovered.writeFirst(backlog.take(), row));
             } else {
@@ -283,7 +326,7 @@ public final class FileMarks implements Marks {
                     entry != null && (now == null || RowMark.BY_FILE.compare(entry.mark(), now) < 0);
                     entry = backlog.peek()) {
                 if (present.contains(entry.mark().file())) {
-                    throw changed(entry.mark().file());
+                    throw blameChange(entry.mark().file());
                 }
                 count(entry.mark(), recovered.writeWithoutInput(backlog.take()));
             }
@@ -312,10 +355,15 @@ public final class FileMarks implements Marks {
                         worker.connection().link(),
                         files.stream().map(FileMarks::idOf).toList())
                 .values()) {
-            List<String> parts = ((List<?>) requireNonNull(JsonText.parse(content)))
-                    .stream().map(String::valueOf).toList();
+            List<String> parts = parts(content);
             stored.put(parts.get(0), FileProgress.of(parts));
+            archived.loaded(parts.get(0), FileProgress.firstRowsOf(parts));
         }
+    }
+
+    private static List<String> parts(String content) {
+        return ((List<?>) requireNonNull(JsonText.parse(content)))
+                .stream().map(String::valueOf).toList();
     }
 
     /** Reads up to the end of the last known file, so that a change is found before any row runs, and gives back what is not done. */
@@ -337,7 +385,9 @@ public final class FileMarks implements Marks {
                             file.rejects().contains(row.number() - place.before()) ? sumsOfRejects : sums;
                     row.lines().forEach(line -> own.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
-                    throw refusal("the group of " + folder.places().name(row.number()) + ", which is done, has grown");
+                    throw refusal(
+                            place.name(),
+                            "the group of " + folder.places().name(row.number()) + ", which is done, has grown");
                 }
                 if (place.name().compareTo(known.last()) > 0) {
                     break;
@@ -348,30 +398,37 @@ public final class FileMarks implements Marks {
         }
         for (String file : worker.stop().isRequested() ? Set.<String>of() : known) {
             if (done.of(file).withoutRejects().sum() != sums.getOrDefault(file, 0L)) {
-                throw changed(file);
+                blameChange(file);
             } else if (done.of(file).sumOfRejects() != sumsOfRejects.getOrDefault(file, 0L)) {
-                throw CheckpointName.refusal(
-                        "Cannot go on from checkpoint " + name.text() + ": rows of " + file
-                                + " that were rejected have changed.",
-                        Setting.RETRY_REJECTS.set("run them as they are now"));
+                folder.blame(
+                        file,
+                        CheckpointName.refusal(
+                                "Cannot go on from checkpoint " + name.text() + ": rows of " + file
+                                        + " that were rejected have changed.",
+                                Setting.RETRY_REJECTS.set("run them as they are now")));
             }
         }
+        folder.refuseIfFaulty();
     }
 
     private @Nullable Input next(RowQueue queue) {
         try {
             return queue.next();
         } catch (IOException e) {
-            throw Problem.refused("Cannot read " + folder.lastOpened() + ": ", Text.cause(e), ".");
+            throw folder.blame(
+                    folder.lastOpened(),
+                    Problem.refused("Cannot read " + folder.lastOpened() + ": ", Text.cause(e), "."));
         }
     }
 
-    private CallpipeException changed(String file) {
-        return refusal("rows of " + file + " that are done have changed");
+    private CallpipeException blameChange(String file) {
+        return refusal(file, "rows of " + file + " that are done have changed");
     }
 
-    private CallpipeException refusal(String what) {
-        return CheckpointName.refusal("Cannot go on from checkpoint " + name.text() + ": " + what
-                + ". Put the file back as it was, or move it away and bring its new rows in another.");
+    private CallpipeException refusal(String file, String what) {
+        return folder.blame(
+                file,
+                CheckpointName.refusal("Cannot go on from checkpoint " + name.text() + ": " + what
+                        + ". Put the file back as it was, or move it away and bring its new rows in another."));
     }
 }

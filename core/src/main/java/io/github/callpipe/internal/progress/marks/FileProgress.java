@@ -3,8 +3,12 @@ package io.github.callpipe.internal.progress.marks;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.shared.JsonText;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which rows of one file are done. Each sum is of a checksum of each row, so that rows can be added in any order.
@@ -14,6 +18,9 @@ import java.util.stream.LongStream;
  */
 record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
     static final FileProgress NOTHING = new FileProgress(RowSet.NONE, 0, RowSet.NONE, 0);
+
+    /** How many parts of a mark's content are the file's name and its progress. */
+    private static final int PARTS = 5;
 
     /** Gathers the rows of one file. */
     static final class Builder {
@@ -41,18 +48,35 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
     static FileProgress of(List<String> parts) {
         boolean hasRejects = parts.size() > 3;
         return new FileProgress(
-                parts.get(1).isEmpty() ? RowSet.NONE : RowSet.parse(parts.get(1)),
+                rowSet(parts.get(1)),
                 Long.parseLong(parts.get(2)),
-                hasRejects ? RowSet.parse(parts.get(3)) : RowSet.NONE,
+                hasRejects ? rowSet(parts.get(3)) : RowSet.NONE,
                 hasRejects ? Long.parseLong(parts.get(4)) : 0);
     }
 
-    String asContent(String file) {
+    private static RowSet rowSet(String text) {
+        return text.isEmpty() ? RowSet.NONE : RowSet.parse(text);
+    }
+
+    /** The checksums of the first rows, which only the mark of a file that was archived has. */
+    static Set<Long> firstRowsOf(List<String> parts) {
+        return parts.stream().skip(PARTS).map(Long::valueOf).collect(Collectors.toSet());
+    }
+
+    String asContent(String file, Collection<Long> firstRows) {
         List<String> parts = new ArrayList<>(List.of(file, rows.toString(), Long.toString(sum)));
-        if (!rejects.isEmpty()) {
+        if (!rejects.isEmpty() || !firstRows.isEmpty()) {
             parts.addAll(List.of(rejects.toString(), Long.toString(sumOfRejects)));
         }
+        firstRows.forEach(checksum -> parts.add(checksum.toString()));
         return JsonText.of(parts);
+    }
+
+    /** What a copy of the file would begin with; null if no row has done any work, or the rows have a gap. */
+    NewFiles.@Nullable Beginning beginning() {
+        return rows.size() > rejects.size() && rows.last() == rows.size()
+                ? new NewFiles.Beginning(rows.size(), sum)
+                : null;
     }
 
     FileProgress plus(FileProgress more) {

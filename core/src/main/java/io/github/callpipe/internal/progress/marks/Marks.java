@@ -6,6 +6,7 @@ import io.github.callpipe.internal.engine.Participant;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.input.SeveralSources;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
 import io.github.callpipe.internal.progress.entry.Recovered;
@@ -17,6 +18,7 @@ import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Spool;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -116,6 +118,11 @@ public interface Marks extends AutoCloseable {
     /** What the checkpoint's list of rejected rows gains from these rows. */
     default Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
         return new Spool();
+    }
+
+    /** Once a run over a folder is over: the files that no later run will need. */
+    default Collection<String> filesToArchive(SeveralSources files, boolean isComplete) throws SQLException {
+        return isComplete ? files.names() : List.of();
     }
 
     /** Deletes what an earlier checkpoint of the same name has left, in the open transaction. */

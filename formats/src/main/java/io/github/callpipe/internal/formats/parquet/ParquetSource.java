@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
-import io.github.callpipe.io.Source;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,7 +29,7 @@ import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
 /** A Parquet file, a row group at a time. */
-public final class ParquetSource implements Source {
+public final class ParquetSource implements SourceFile {
     private final ParquetFileReader file;
     private final MessageType schema;
     private final List<ParquetValues> columns;
@@ -67,7 +67,9 @@ public final class ParquetSource implements Source {
         return IntStream.range(0, columns.size())
                 .mapToObj(i -> new Field(
                         Field.claim(schema.getFieldName(i), taken),
-                        columns.get(i).type()))
+                        columns.get(i).type(),
+                        null,
+                        schema.getFieldName(i)))
                 .toList();
     }
 

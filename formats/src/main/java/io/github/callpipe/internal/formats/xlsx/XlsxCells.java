@@ -34,10 +34,10 @@ final class XlsxCells {
             Set.of("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!", "#ERROR!");
 
     private final boolean from1904;
-    private final List<String> strings;
+    private final SharedStrings strings;
     private final List<XlsxStyle> styles;
 
-    XlsxCells(boolean from1904, List<String> strings, List<XlsxStyle> styles) {
+    XlsxCells(boolean from1904, SharedStrings strings, List<XlsxStyle> styles) {
         this.from1904 = from1904;
         this.strings = strings;
         this.styles = styles;
@@ -74,19 +74,12 @@ final class XlsxCells {
             return unescape(stored);
         }
         return switch (type) {
-            case "s" -> shared(XlsxPart.whole(value));
+            case "s" -> strings.get(XlsxPart.whole(value));
             case "b" -> truth(value);
             case "d" -> isoDate(value);
-            case "n" -> number(value, style >= 0 && style < styles.size() ? styles.get(style) : XlsxStyle.NUMBER);
+            case "n" -> number(value, style >= 0 && style < styles.size() ? styles.get(style) : XlsxStyle.GENERAL);
             default -> throw BadValue.of("has the unknown type " + Words.quoted(type));
         };
-    }
-
-    private String shared(int index) throws IOException {
-        if (index < 0 || index >= strings.size()) {
-            throw XlsxPart.damaged("shared string " + index + " is missing");
-        }
-        return strings.get(index);
     }
 
     private static boolean truth(String stored) {
@@ -104,7 +97,8 @@ final class XlsxCells {
                 : value;
     }
 
-    private Object number(String text, XlsxStyle shown) {
+    private Object number(String text, XlsxStyle style) {
+        XlsxStyle.Shown shown = style.shown();
         Number number = Numbers.parse(text);
         if (number == null) {
             throw BadValue.of("holds " + Words.quoted(text) + ", which is no number");
@@ -113,15 +107,21 @@ final class XlsxCells {
         }
         BigDecimal stored = Numbers.decimal(number);
         double days = stored.doubleValue();
-        if (shown == XlsxStyle.NUMBER) {
+        if (shown == XlsxStyle.Shown.NUMBER) {
             // Files hold 1.1 as 1.1000000000000001, the seventeen digits of the same double.
             boolean exact = stored.scale() <= 0 || !Double.isFinite(days);
-            return requireNonNull(Numbers.parse(exact ? Numbers.text(stored) : Numbers.text(days)));
+            Number value = requireNonNull(Numbers.parse(exact ? Numbers.text(stored) : Numbers.text(days)));
+            // Zeros in front are part of a code, such as a postcode. As text they still give a numeric parameter the
+            // number.
+            int zeros = value instanceof Long whole && whole >= 0 && style.digits() > 1
+                    ? style.digits() - whole.toString().length()
+                    : 0;
+            return zeros > 0 ? "0".repeat(zeros) + value : value;
         }
         long millis = Math.round(days * DAY_MILLIS);
-        if (millis >= 0 && millis < DAY_MILLIS && shown != XlsxStyle.DATE) {
+        if (millis >= 0 && millis < DAY_MILLIS && shown != XlsxStyle.Shown.DATE) {
             return LocalTime.ofNanoOfDay(millis * 1_000_000);
-        } else if (shown == XlsxStyle.ELAPSED && millis >= 0) {
+        } else if (shown == XlsxStyle.Shown.ELAPSED && millis >= 0) {
             return millis / 3_600_000
                     + DateTimeFormatter.ISO_LOCAL_TIME
                             .format(LocalTime.ofNanoOfDay(millis % 3_600_000 * 1_000_000))

@@ -85,6 +85,10 @@ final class XlsxPart implements Closeable {
         return null;
     }
 
+    boolean isOn(String attribute) {
+        return "1".equals(attribute(attribute)) || "true".equalsIgnoreCase(attribute(attribute));
+    }
+
     int number(String attribute, int otherwise) throws IOException {
         String text = attribute(attribute);
         return text == null || text.isBlank() ? otherwise : whole(text);

@@ -2,73 +2,107 @@ package io.github.callpipe.internal.formats.xlsx;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.formats.Line;
+import io.github.callpipe.internal.formats.table.Line;
+import io.github.callpipe.internal.formats.table.Lines;
 import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows that a sheet stores. A row or cell without an address follows the one before it. */
-final class XlsxSheet {
+final class XlsxSheet implements Lines {
     private static final int MOST_ROWS = 1_048_576;
-    private static final int LETTERS = 26;
-    private static final int MOST_COLUMNS = 16_384;
+
+    /** A sum, perhaps rounded, over a table's column or over a range whose column and first row are the groups. */
+    private static final Pattern SUM = Pattern.compile(
+            "(?i)[\\s=+]*(?:ROUND\\()?(?:SUM\\(|SUBTOTAL\\(\\s*(?:10)?9\\s*,)\\s*"
+                    + "(?:\\$?([A-Z]{1,3})\\$?(\\d{1,7}):\\$?\\1\\$?\\d+|[\\w.]*\\[[^\\[\\]@]+])\\s*\\)(?:,\\s*\\d+\\))?\\s*");
+
+    /** A range of merged cells that the rows have reached, with the value of its first cell. */
+    private record Merged(CellRange range, @Nullable Object value) {}
 
     private final XlsxPart xml;
     private final XlsxCells cells;
-
-    /** By row, since rows are read ahead of their use. */
-    private final Map<Long, String> faults = new HashMap<>();
-
+    private final Deque<CellRange> mergedLater;
+    private final Map<Integer, Merged> mergedByColumn = new HashMap<>();
     private boolean more;
-    private long row;
+    private int row;
+    private @Nullable String fault;
+    private boolean sumsColumn;
 
-    XlsxSheet(XlsxPart xml, XlsxCells cells) throws IOException {
+    /** @param merged by their first rows */
+    XlsxSheet(XlsxPart xml, XlsxCells cells, List<CellRange> merged) throws IOException {
         this.xml = xml;
         this.cells = cells;
+        this.mergedLater = new ArrayDeque<>(merged);
         more = xml.enter("sheetData");
     }
 
-    @Nullable
-    Line next() throws IOException {
+    static int rowNumber(XlsxPart xml, int previous) throws IOException {
+        int number = xml.number("r", previous + 1);
+        if (number <= previous || number - previous > MOST_ROWS) {
+            throw XlsxPart.damaged("row " + number + " follows row " + previous);
+        }
+        return number;
+    }
+
+    @Override
+    public @Nullable Line next() throws IOException {
         more = more && xml.enter("row");
         if (!more) {
             return null;
         }
-        int number = xml.number("r", (int) row + 1);
-        if (number <= row || number > row + MOST_ROWS) {
-            throw XlsxPart.damaged("row " + number + " follows row " + row);
-        }
-        row = number;
+        row = rowNumber(xml, row);
+        fault = null;
+        sumsColumn = false;
         List<@Nullable Object> values = new ArrayList<>();
         int column = -1;
         while (xml.enter("c")) {
             String address = xml.attribute("r");
-            column = address == null ? column + 1 : column(address);
-            if (column >= MOST_COLUMNS) {
-                throw XlsxPart.damaged("row " + row + " has more than " + Words.count(MOST_COLUMNS, "cell"));
+            column = address == null ? column + 1 : CellRange.column(address);
+            if (column >= CellRange.MOST_COLUMNS) {
+                throw XlsxPart.damaged("row " + row + " has more than " + Words.count(CellRange.MOST_COLUMNS, "cell"));
             }
             Object value = cell(column);
-            if (value != null) {
-                while (values.size() <= column) {
-                    values.add(null);
-                }
-                if (values.set(column, value) != null) {
-                    faults.put(row, "cell " + letters(column) + row + " is stored twice");
-                }
+            if (value != null && put(values, column, value) != null) {
+                fault = "cell " + CellRange.letters(column) + row + " is stored twice";
             }
         }
-        return new Line(row, values.toArray());
+        fillMerged(values);
+        return new Line(row, values.toArray(), fault, sumsColumn);
     }
 
-    /** Why a row that was read must fail, if it must. It is told once. */
-    @Nullable
-    String takeFault(long number) {
-        return faults.remove(number);
+    private static @Nullable Object put(List<@Nullable Object> values, int column, @Nullable Object value) {
+        while (values.size() <= column) {
+            values.add(null);
+        }
+        return values.set(column, value);
+    }
+
+    /** A row with nothing of its own stays empty: it is only the lower half of a record that was made taller. */
+    private void fillMerged(List<@Nullable Object> values) {
+        mergedByColumn.values().removeIf(merged -> merged.range().lastRow() < row);
+        if (!mergedByColumn.isEmpty()) {
+            boolean hasOwn = IntStream.range(0, values.size())
+                    .anyMatch(column -> values.get(column) != null && !mergedByColumn.containsKey(column));
+            mergedByColumn.forEach((column, merged) -> put(values, column, hasOwn ? merged.value() : null));
+        }
+        while (!mergedLater.isEmpty() && mergedLater.getFirst().firstRow() <= row) {
+            CellRange range = mergedLater.removeFirst();
+            int column = range.firstColumn();
+            if (range.firstRow() == row && column < values.size()) {
+                mergedByColumn.put(column, new Merged(range, values.get(column)));
+            }
+        }
     }
 
     private @Nullable Object cell(int column) throws IOException {
@@ -85,32 +119,27 @@ final class XlsxSheet {
                 default -> xml.leave();
             }
         }
+        sumsColumn |= formula != null && isSumOfCellsAbove(formula, column);
         try {
             return inline != null && (stored == null || type.equals("inlineStr"))
                     ? inline
                     : cells.read(type, style, stored, formula != null);
         } catch (BadValue e) {
-            faults.put(row, "cell " + letters(column) + row + " " + e.getMessage());
+            fault = "cell " + CellRange.letters(column) + row + " " + e.getMessage();
             return stored == null || stored.isBlank() ? "=" + requireNonNullElse(formula, "") : stored;
         }
     }
 
-    private static int column(String address) throws IOException {
-        int column = 0;
-        for (int i = 0; i < address.length() && column <= MOST_COLUMNS; i++) {
-            int letter = Character.toUpperCase(address.charAt(i)) - 'A';
-            if (letter < 0 || letter >= LETTERS) {
-                break;
-            }
-            column = column * LETTERS + letter + 1;
-        }
-        if (column == 0) {
-            throw XlsxPart.damaged(Words.quoted(address) + " is no cell's address");
-        }
-        return column - 1;
+    /** A formula that does more than the sum, such as a row's share of it, is an ordinary cell. */
+    private boolean isSumOfCellsAbove(String formula, int column) throws IOException {
+        Matcher sum = SUM.matcher(formula);
+        return sum.matches()
+                && (sum.group(1) == null
+                        || (CellRange.column(sum.group(1)) == column && Integer.parseInt(sum.group(2)) < row));
     }
 
-    private static String letters(int column) {
-        return (column < LETTERS ? "" : letters(column / LETTERS - 1)) + (char) ('A' + column % LETTERS);
+    @Override
+    public void close() throws IOException {
+        xml.close();
     }
 }

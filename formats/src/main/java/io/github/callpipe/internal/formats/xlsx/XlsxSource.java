@@ -1,82 +1,129 @@
 package io.github.callpipe.internal.formats.xlsx;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.formats.Header;
-import io.github.callpipe.internal.formats.Line;
 import io.github.callpipe.internal.formats.Reading;
-import io.github.callpipe.internal.formats.TableRows;
+import io.github.callpipe.internal.formats.table.Header;
+import io.github.callpipe.internal.formats.table.HeaderDoubts;
+import io.github.callpipe.internal.formats.table.Line;
+import io.github.callpipe.internal.formats.table.Lines;
+import io.github.callpipe.internal.formats.table.TableLayout;
+import io.github.callpipe.internal.formats.table.TableRows;
+import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.SqlTypes;
+import io.github.callpipe.internal.shared.Setting;
+import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.io.InputRow;
-import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One sheet of a workbook. A cell keeps its type; a formula gives the value that was stored with it. */
-public final class XlsxSource implements Source {
-    private static final int SAMPLE_LINES = 200;
-
+public final class XlsxSource implements SourceFile {
     private final XlsxArchive archive;
-    private final XlsxSheet sheet;
-    private final Deque<Line> sample = new ArrayDeque<>();
+    private final SharedStrings strings;
+    private final XlsxCells cells;
+    private final String part;
+    private final SheetOutline outline;
+    private final Header header;
+    private final boolean skipsHidden;
     private final List<Field> fields;
     private final TableRows rows;
 
     public static XlsxSource open(Path path, Reading reading, Notes notes) throws IOException {
         XlsxArchive archive = new XlsxArchive(path);
+        SharedStrings strings = new SharedStrings();
         try {
-            return new XlsxSource(archive, reading, notes);
+            return new XlsxSource(archive, strings, reading, notes);
         } catch (IOException | RuntimeException e) {
-            archive.close();
-            throw e;
+            try (archive;
+                    strings) {
+                throw e;
+            }
         }
     }
 
-    private XlsxSource(XlsxArchive archive, Reading reading, Notes notes) throws IOException {
+    private XlsxSource(XlsxArchive archive, SharedStrings strings, Reading reading, Notes notes) throws IOException {
         this.archive = archive;
-        sheet = new XlsxWorkbook(archive).open(reading.sheet(), notes);
-        int most = SAMPLE_LINES + requireNonNullElse(reading.headerRow(), 0);
-        for (Line line = sheet.next(); line != null; line = sample.size() < most ? sheet.next() : null) {
-            sample.add(line);
+        this.strings = strings;
+        XlsxWorkbook workbook = new XlsxWorkbook(archive);
+        // Rejects are fed back under the settings of the first input, which may name a sheet that they do not have.
+        boolean mayBeRejects = workbook.hasOneSheet();
+        this.part = workbook.part(mayBeRejects ? null : reading.sheet(), notes);
+        this.cells = workbook.cells(strings);
+        this.outline = SheetOutline.read(archive, part);
+        List<Line> sample = sample(reading.layout().sampleLines());
+        boolean areRejects = !sample.isEmpty() && sample.get(0).headsRejects();
+        if (mayBeRejects && !areRejects) {
+            workbook.part(reading.sheet(), Notes.NONE);
         }
-        // A sheet stores no empty cell, so its rows are as wide as the widest.
+        TableLayout layout = areRejects ? TableLayout.OF_REJECTS : reading.layout();
+        this.header = Header.find(sample, layout);
+        HeaderDoubts.check(header, sample, layout);
+        int hidden = outline.hidden().nextSetBit((int) header.line() + 1);
+        if (hidden >= 0 && reading.takesHiddenRows() == null) {
+            throw new BadFile(
+                    "the sheet has rows that are hidden or filtered out, beginning with row " + hidden,
+                    Setting.HIDDEN_ROWS.set("say whether they count"));
+        }
+        this.skipsHidden = Boolean.FALSE.equals(reading.takesHiddenRows());
+        this.fields = header.fields();
+        this.rows = new TableRows(
+                new Body(), Body::new, header, layout, line -> JsonText.of(Arrays.asList(line.cells())), notes);
+    }
+
+    private XlsxSheet sheet() throws IOException {
+        return new XlsxSheet(archive.stream(part), cells, outline.merged());
+    }
+
+    /** A sheet stores no empty cell, so its rows are as wide as the widest. */
+    private List<Line> sample(int most) throws IOException {
+        List<Line> sample = new ArrayList<>();
+        try (XlsxSheet sheet = sheet()) {
+            for (Line line = sheet.next(); line != null && sample.size() < most; line = sheet.next()) {
+                sample.add(line);
+            }
+        }
         int width = sample.stream().mapToInt(Line::width).max().orElse(0);
-        Header header = Header.find(
-                sample.stream()
-                        .map(line -> new Line(line.number(), Arrays.copyOf(line.cells(), width)))
-                        .toList(),
-                reading.headerRow());
-        int names = header.names().size();
-        fields = IntStream.range(0, names)
-                .mapToObj(i -> new Field(header.names().get(i), SqlTypes.text(TableRows.showsDecimalComma(sample, i))))
+        return sample.stream()
+                .map(line -> line.with(Arrays.copyOf(line.cells(), width)))
                 .toList();
-        long[] last = {header.line()};
-        rows = new TableRows(
-                () -> {
-                    Line line = sample.isEmpty() ? sheet.next() : sample.remove();
-                    // Nor does it store an empty row, which in a single column is a null.
-                    if (line != null && line.number() > last[0] + 1) {
-                        sample.addFirst(line);
-                        return new Line(++last[0], new Object[names]);
+    }
+
+    /** The rows below the header that count, and also the empty ones, which a sheet does not store. */
+    private final class Body implements Lines {
+        private final XlsxSheet sheet = sheet();
+        private @Nullable Line stored;
+        private long last = header.line();
+
+        Body() throws IOException {}
+
+        @Override
+        public @Nullable Line next() throws IOException {
+            while (true) {
+                while (stored == null || stored.number() <= last) {
+                    stored = sheet.next();
+                    if (stored == null) {
+                        return null;
                     }
-                    last[0] = Math.max(last[0], line == null ? 0 : line.number());
-                    return line == null
-                            ? null
-                            : new Line(line.number(), Arrays.copyOf(line.cells(), Math.max(names, line.width())));
-                },
-                header,
-                reading.nulls(),
-                line -> JsonText.of(Arrays.asList(line.cells())),
-                notes);
+                }
+                last++;
+                if (stored.number() > last) {
+                    return new Line(last, new Object[header.width()]);
+                } else if (!outline.totals().contains(last)
+                        && !(skipsHidden && outline.hidden().get((int) last))) {
+                    return stored.with(Arrays.copyOf(stored.cells(), Math.max(header.width(), stored.width())));
+                }
+            }
+        }
+
+        @Override
+        public void close() throws IOException {
+            sheet.close();
+        }
     }
 
     @Override
@@ -91,11 +138,17 @@ public final class XlsxSource implements Source {
 
     @Override
     public @Nullable InputRow next() throws IOException {
-        InputRow row = fields.isEmpty() ? null : rows.next();
-        String fault = row == null ? null : sheet.takeFault(rows.line());
-        return row == null || fault == null
-                ? row
-                : InputRow.unparsed(fields.size(), fault, JsonText.of(Arrays.asList(row.values())));
+        return rows.next();
+    }
+
+    @Override
+    public long line() {
+        return rows.line();
+    }
+
+    @Override
+    public boolean isSheet() {
+        return true;
     }
 
     @Override
@@ -105,6 +158,8 @@ public final class XlsxSource implements Source {
 
     @Override
     public void close() throws IOException {
-        archive.close();
+        try (strings) {
+            archive.close();
+        }
     }
 }

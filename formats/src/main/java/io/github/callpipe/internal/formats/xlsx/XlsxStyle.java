@@ -9,12 +9,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What a cell's format shows its number as. Nothing else tells a date from other numbers. */
-enum XlsxStyle {
-    NUMBER,
-    DATE,
-    TIME,
-    ELAPSED;
+/**
+ * What a cell's format shows its number as. Nothing else tells a date from other numbers.
+ *
+ * @param digits to how many a whole number is filled with zeros
+ */
+record XlsxStyle(Shown shown, int digits) {
+    static final XlsxStyle GENERAL = new XlsxStyle(Shown.NUMBER, 0);
+
+    enum Shown {
+        NUMBER,
+        DATE,
+        TIME,
+        ELAPSED
+    }
 
     /** A styles part's cell styles, in the order by which cells refer to them. */
     static List<XlsxStyle> read(XlsxPart xml) throws IOException {
@@ -37,25 +45,33 @@ enum XlsxStyle {
                 default -> xml.leave();
             }
         }
-        return formats.stream().map(id -> spelled.getOrDefault(id, builtIn(id))).toList();
+        return formats.stream()
+                .map(id -> spelled.getOrDefault(id, new XlsxStyle(builtIn(id), 0)))
+                .toList();
     }
 
     /** Those from 27 to 36 and from 50 to 58 are East Asian, and those from 71 are Thai. */
-    private static XlsxStyle builtIn(int id) {
+    private static Shown builtIn(int id) {
         return switch (id) {
-            case 14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 71, 72, 73, 74, 77, 81 -> DATE;
-            case 18, 19, 20, 21, 32, 33, 34, 35, 45, 47, 75, 76, 78, 80 -> TIME;
-            case 46, 79 -> ELAPSED;
-            default -> id >= 50 && id <= 58 ? DATE : NUMBER;
+            case 14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 71, 72, 73, 74, 77, 81 -> Shown.DATE;
+            case 18, 19, 20, 21, 32, 33, 34, 35, 45, 47, 75, 76, 78, 80 -> Shown.TIME;
+            case 46, 79 -> Shown.ELAPSED;
+            default -> id >= 50 && id <= 58 ? Shown.DATE : Shown.NUMBER;
         };
     }
 
     private static XlsxStyle of(String code) {
         String format = Words.lower(code);
         if (format.matches(".*\\[(h+|m+|s+)].*")) {
-            return ELAPSED;
+            return new XlsxStyle(Shown.ELAPSED, 0);
         }
         String letters = format.replaceAll("\"[^\"]*\"|\\[[^]]*]|[\\\\_*].|general|standard", "");
-        return letters.matches(".*([yd]|mmm).*") ? DATE : letters.matches(".*[hs].*") ? TIME : NUMBER;
+        Shown shown = letters.matches(".*([yd]|mmm).*")
+                ? Shown.DATE
+                : letters.matches(".*[hs].*") ? Shown.TIME : Shown.NUMBER;
+        // The first section is for positive numbers, unless a condition says otherwise.
+        String positive = letters.replaceFirst(";.*", "");
+        boolean fills = positive.matches("[0# ()-]+") && !format.matches(".*\\[[<>=].*");
+        return new XlsxStyle(shown, fills ? positive.replaceAll("[^0]", "").length() : 0);
     }
 }

@@ -43,8 +43,7 @@ final class XlsxWorkbook {
                 if (xml.name().equals("sheets")) {
                     readTabs(xml);
                 } else {
-                    String flag = xml.attribute("date1904");
-                    from1904 |= "1".equals(flag) || "true".equalsIgnoreCase(flag);
+                    from1904 |= xml.isOn("date1904");
                     xml.leave();
                 }
             }
@@ -76,8 +75,27 @@ final class XlsxWorkbook {
         }
     }
 
-    /** @param wanted a sheet's name or number; null for the first visible one */
-    XlsxSheet open(@Nullable String wanted, Notes notes) throws IOException {
+    boolean hasOneSheet() {
+        return tabs.size() == 1;
+    }
+
+    /** @param strings receives those of the workbook */
+    XlsxCells cells(SharedStrings strings) throws IOException {
+        Optional<String> part = part(links, "sharedStrings");
+        if (part.isPresent()) {
+            try (XlsxPart xml = archive.hold(part.get())) {
+                strings.read(xml);
+            }
+        }
+        return new XlsxCells(from1904, strings, styles());
+    }
+
+    /**
+     * The part that holds a sheet.
+     *
+     * @param wanted its name or number; null for the first visible one
+     */
+    String part(@Nullable String wanted, Notes notes) throws IOException {
         Tab tab = wanted == null ? first(notes) : named(wanted);
         Link link = tab.link();
         if (link == null) {
@@ -85,8 +103,7 @@ final class XlsxWorkbook {
         } else if (tab.isChart()) {
             throw new IOException("sheet " + tab.name() + " is a chart, and has no cells");
         }
-        XlsxCells cells = new XlsxCells(from1904, strings(), styles());
-        return new XlsxSheet(archive.stream(link.part()), cells);
+        return link.part();
     }
 
     private Tab first(Notes notes) {
@@ -113,19 +130,6 @@ final class XlsxWorkbook {
 
     private String names() {
         return tabs.stream().map(Tab::name).collect(joining(", "));
-    }
-
-    private List<String> strings() throws IOException {
-        List<String> strings = new ArrayList<>();
-        Optional<String> part = part(links, "sharedStrings");
-        if (part.isPresent()) {
-            try (XlsxPart xml = archive.hold(part.get())) {
-                while (xml.enter("si")) {
-                    strings.add(xml.string());
-                }
-            }
-        }
-        return strings;
     }
 
     private List<XlsxStyle> styles() throws IOException {

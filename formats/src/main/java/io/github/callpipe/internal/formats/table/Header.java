@@ -1,38 +1,44 @@
-package io.github.callpipe.internal.formats;
+package io.github.callpipe.internal.formats.table;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.shared.KeyedRows;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The header of a table that people made.
  *
- * @param line its line, or 0 if there is none
+ * @param line its last line, or 0 if there is none
+ * @param written the name of each column as the header has it; two may be the same
  * @param cells how many cells a row may have; those past the names must be empty
  * @param delimited whether the header's own line has more than one cell
  * @param titles how many lines with text stand above it
  * @param fit the share of the following rows that have as many cells
+ * @param lines as the file has them
  */
-public record Header(long line, List<String> names, int cells, boolean delimited, int titles, double fit) {
-    private static final int MOST_TITLES = 20;
+public record Header(
+        long line, List<String> written, int cells, boolean delimited, int titles, double fit, List<Line> lines) {
+    public static final Header NONE = new Header(0, List.of(), 0, false, 0, 0, List.of());
+
+    private static final int MOST_TITLES = 50;
     private static final int LONGEST_NAME = 100;
     private static final Pattern NAME = Pattern.compile("(?s)\\s*[^\\d\\s+(-].*");
 
-    /**
-     * @param sample the first lines
-     * @param headerRow as the user said it: a line from 1, 0 for none, or null
-     */
-    public static Header find(List<Line> sample, @Nullable Integer headerRow) {
+    /** @param sample the first lines */
+    public static Header find(List<Line> sample, TableLayout layout) {
+        Integer headerRow = layout.headerRow();
         List<Line> lines = sample.stream()
                 .filter(line -> line.width() > 0 && (headerRow == null || line.number() >= headerRow))
                 .toList();
@@ -43,32 +49,54 @@ public record Header(long line, List<String> names, int cells, boolean delimited
                         Setting.HEADER_ROW,
                         " " + headerRow + " names a line that is empty, or not among the first of the input.");
             }
-            return new Header(0, List.of(), 0, false, 0, 0);
+            return NONE;
         }
         if (headerRow != null && headerRow == 0) {
             int width = lines.get(0).cells().length;
-            return new Header(0, names(new Object[width], width), width, width > 1, 0, fit(lines, width));
+            return new Header(0, names(List.of(), width), width, width > 1, 0, fit(lines, width), List.of());
         }
-        int titles = headerRow == null ? titles(lines) : 0;
-        Line header = lines.get(titles);
-        List<Line> rows = lines.subList(titles + 1, lines.size());
+        int titles = layout.seeksHeader() ? titles(lines) : 0;
+        int end = Math.min(lines.size(), titles + requireNonNullElse(layout.headerLines(), 1));
+        List<Line> own = lines.subList(titles, end);
+        List<Line> named =
+                layout.hasRowNames() ? own.stream().map(Header::afterEmptyCell).toList() : own;
+        List<Line> rows = lines.subList(end, lines.size());
+        int length = named.stream().mapToInt(line -> line.cells().length).max().orElse(0);
         // A spreadsheet also saves the empty columns beside the table, and some programs end each row with a delimiter.
-        int width = Math.max(
-                header.width(),
-                Math.min(
-                        header.cells().length,
-                        rows.stream().mapToInt(Line::width).max().orElse(0)));
-        int cells = rows.stream().allMatch(row -> row.width() <= width)
+        int width = Math.max(widest(named), Math.min(length, widest(rows)));
+        int cells = widest(rows) <= width
                 ? rows.stream().mapToInt(row -> row.cells().length).min().orElse(0)
                 : 0;
-        int allowed = Math.max(cells, header.cells().length);
+        int allowed = Math.max(cells, length);
         return new Header(
-                header.number(),
-                names(header.cells(), width),
+                own.get(own.size() - 1).number(),
+                names(named, width),
                 allowed,
-                header.cells().length > 1,
+                length > 1,
                 titles,
-                fit(rows, allowed));
+                fit(rows, allowed),
+                List.copyOf(own));
+    }
+
+    private static Line afterEmptyCell(Line line) {
+        return line.with(Stream.concat(Stream.of(""), Stream.of(line.cells())).toArray());
+    }
+
+    private static int widest(List<Line> lines) {
+        return lines.stream().mapToInt(Line::width).max().orElse(0);
+    }
+
+    public int width() {
+        return written.size();
+    }
+
+    /** A repeated name gets a number. A name that stands once keeps it, even if a repeated one would be numbered to the same. */
+    public List<Field> fields() {
+        Set<String> taken = new HashSet<>(written);
+        Set<String> seen = new HashSet<>();
+        return written.stream()
+                .map(name -> new Field(seen.add(name) ? name : Field.claim(name, taken), Type.TEXT, null, name))
+                .toList();
     }
 
     private static double fit(List<Line> rows, int cells) {
@@ -146,23 +174,30 @@ public record Header(long line, List<String> names, int cells, boolean delimited
                 .count();
     }
 
-    private static List<String> names(@Nullable Object[] cells, int width) {
+    /** Joins the names above each column. One in an upper line also stands for the empty cells after it, as a merged cell is saved. */
+    private static List<String> names(List<Line> lines, int width) {
         if (width > KeyedRows.MAX_FIELDS) {
             throw Problem.refused("The input has more than " + Words.count(KeyedRows.MAX_FIELDS, "field") + ".");
         }
         List<String> written = new ArrayList<>();
-        for (int i = 0; i < width; i++) {
-            Object cell = cells[i];
-            String name = cell == null
-                    ? ""
-                    : ValueText.of(cell).replace('\u00a0', ' ').strip();
-            written.add(name.isEmpty() ? "column" + (i + 1) : name);
+        List<String> parts = new ArrayList<>(Collections.nCopies(lines.size(), ""));
+        for (int column = 0; column < width; column++) {
+            boolean continues = true;
+            for (int i = 0; i < lines.size(); i++) {
+                String own = lines.get(i).name(column);
+                continues &= own.isEmpty() && hasNameBelow(lines, i, column);
+                parts.set(i, continues ? parts.get(i) : own);
+            }
+            String name =
+                    parts.stream().filter(part -> !part.isEmpty()).distinct().collect(joining(" "));
+            written.add(name.isEmpty() ? "column" + (column + 1) : name);
         }
-        // A name that stands once keeps it, even if a repeated one would be numbered to the same.
-        Set<String> taken = new HashSet<>(written);
-        Set<String> seen = new HashSet<>();
-        return written.stream()
-                .map(name -> seen.add(name) ? name : Field.claim(name, taken))
-                .toList();
+        return written;
+    }
+
+    private static boolean hasNameBelow(List<Line> lines, int line, int column) {
+        return lines.stream()
+                .skip(line + 1L)
+                .anyMatch(lower -> !lower.name(column).isEmpty());
     }
 }

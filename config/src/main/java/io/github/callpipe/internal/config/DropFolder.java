@@ -1,0 +1,243 @@
+package io.github.callpipe.internal.config;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.Message;
+import io.github.callpipe.internal.files.ArrivedFile;
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.InputFile;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the files of a folder that are ready to be read, and moves them to the archive or the quarantine afterwards. */
+final class DropFolder implements Source.FolderOwner {
+    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+    private static final String REASON = ".reason.txt";
+
+    private final Settings settings;
+    private final Notes notes;
+    private final boolean waits;
+    private @Nullable Map<String, InputFile> files;
+    private final Map<String, ArrivedFile> arrived = new HashMap<>();
+    private final Set<String> done = new TreeSet<>();
+    private final Map<String, Message> refused = new TreeMap<>();
+    private int quarantined;
+
+    /** @param waits false if no row will run, so that a file may be taken as it is */
+    DropFolder(Settings settings, Notes notes, boolean waits) {
+        this.settings = settings;
+        this.notes = notes;
+        this.waits = waits;
+    }
+
+    /** Refuses settings that need a folder and have none, and folders whose files would be read again. */
+    static void check(Settings settings, InputFiles input) {
+        for (Key key : List.of(Key.MIN_AGE, Key.ARCHIVE, Key.QUARANTINE)) {
+            Problem.require(
+                    !settings.has(key) || input.grows(), key, " needs a folder or a pattern from ", Key.IN, ".");
+        }
+        for (Key key : List.of(Key.ARCHIVE, Key.QUARANTINE)) {
+            Path target = settings.path(key);
+            if (target != null) {
+                Problem.require(
+                        !input.looksInto(target),
+                        key,
+                        " " + target + " is among the folders that ",
+                        Key.IN,
+                        " reads. Name another.");
+                Problem.require(
+                        !Files.exists(target) || Files.isDirectory(target),
+                        key,
+                        " takes a folder, and " + target + " is a file.");
+            }
+        }
+    }
+
+    /** By their names. The first call decides which they are. */
+    Map<String, InputFile> files() {
+        if (files == null) {
+            InputFiles input = new InputFiles(settings);
+            Map<String, InputFile> ready = new HashMap<>();
+            new TreeMap<>(input.byName()).forEach((name, path) -> {
+                InputFile file = input.named().contains(path) ? InputFile.whole(path) : whenReady(name, path);
+                if (file != null) {
+                    ready.put(name, file);
+                }
+            });
+            files = ready;
+        }
+        return files;
+    }
+
+    /** Null if the file has gone, or is left for the next run. */
+    private @Nullable InputFile whenReady(String name, Path path) {
+        try {
+            ArrivedFile file = ArrivedFile.of(path);
+            Duration minAge = requireNonNullElse(settings.seconds(Key.MIN_AGE), Duration.ZERO);
+            if (file != null && file.age().compareTo(minAge) < 0) {
+                notes.add(Text.of(name + " is younger than ", Key.MIN_AGE, ", and is left for the next run."));
+                return null;
+            }
+            file = file == null || !waits ? file : awaitLineEnd(name, file);
+            if (file == null) {
+                return null;
+            }
+            arrived.put(name, file);
+            return file.content();
+        } catch (IOException e) {
+            throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
+        }
+    }
+
+    private @Nullable ArrivedFile awaitLineEnd(String name, ArrivedFile found) throws IOException {
+        Format format = FileInput.reading(settings, name).format();
+        if (found.isQuiet() || !found.lacksLineEnd(format)) {
+            return found;
+        }
+        notes.accept(name
+                + " ends in the middle of a line, and may still be arriving. Waiting until it is whole, or has not changed for "
+                + ArrivedFile.QUIET.toSeconds() + " seconds.");
+        ArrivedFile file = found;
+        Instant seen = Instant.now();
+        // The file's own time may lie in the future, so the time since it was last seen to change counts too.
+        while (file != null
+                && !file.isQuiet()
+                && Instant.now().isBefore(seen.plus(ArrivedFile.QUIET))
+                && file.lacksLineEnd(format)) {
+            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+            ArrivedFile now = ArrivedFile.of(file.path());
+            seen = file.equals(now) ? seen : Instant.now();
+            file = now;
+        }
+        return file;
+    }
+
+    @Override
+    public boolean allowsDuplicates() {
+        return settings.isOn(Key.ALLOW_DUPLICATES);
+    }
+
+    @Override
+    public boolean archives() {
+        return settings.has(Key.ARCHIVE);
+    }
+
+    @Override
+    public void done(String name) {
+        done.add(name);
+    }
+
+    @Override
+    public void refused(String name, Message reason) {
+        refused.putIfAbsent(name, reason);
+    }
+
+    int quarantined() {
+        return quarantined;
+    }
+
+    /** Makes the folders before any row runs, so that a wrong name is refused in time. */
+    void makeTargets() {
+        for (Key key : settings.isOn(Key.DRY_RUN) ? List.<Key>of() : List.of(Key.ARCHIVE, Key.QUARANTINE)) {
+            Path target = settings.path(key);
+            try {
+                if (target != null && !Files.isDirectory(target)) {
+                    Files.createDirectories(target);
+                }
+            } catch (IOException e) {
+                throw Problem.refused("Cannot make the folder " + target + ": " + Words.cause(e) + ".");
+            }
+        }
+    }
+
+    /** A file that has changed since it was read stays for the next run. So does a new empty one, which its sender may have only just opened. */
+    void archiveDone() {
+        for (String name : done) {
+            ArrivedFile file = arrived.get(name);
+            try {
+                if (file != null && file.isUnchanged() && (file.size() > 0 || file.isQuiet())) {
+                    Files.move(file.path(), freePlace(Key.ARCHIVE, name));
+                }
+            } catch (IOException e) {
+                throw Problem.failed(
+                        "Cannot move " + name + " to " + settings.text(Key.ARCHIVE) + ": " + Words.cause(e)
+                                + ". Its rows are committed, and will not run again.",
+                        e);
+            }
+        }
+        done.clear();
+    }
+
+    /**
+     * Takes the files out of the input that a run was refused for.
+     *
+     * @return whether there were any, so that the run can be made again
+     */
+    boolean quarantineRefused() {
+        refused.keySet().retainAll(arrived.keySet());
+        if (!settings.has(Key.QUARANTINE) || refused.isEmpty()) {
+            return false;
+        }
+        refused.forEach((name, reason) -> {
+            files().remove(name);
+            quarantine(name, requireNonNull(arrived.remove(name)), reason);
+        });
+        refused.clear();
+        return true;
+    }
+
+    private void quarantine(String name, ArrivedFile file, Message reason) {
+        try {
+            if (!file.isUnchanged()) {
+                notes.accept(name + " is still changing, and is left for the next run.");
+                return;
+            }
+            quarantined++;
+            if (settings.isOn(Key.DRY_RUN)) {
+                notes.add(Text.of(name + " would be quarantined. ", reason));
+                return;
+            }
+            Path place = freePlace(Key.QUARANTINE, name);
+            // The reason comes first, so that not even a crash leaves a file there without one.
+            Files.writeString(place.resolveSibling(place.getFileName() + REASON), reason.in(FlagWording.FLAGS) + "\n");
+            Files.move(file.path(), place);
+            notes.add(Text.of(name + " is moved to " + place + ". ", reason));
+        } catch (IOException e) {
+            throw Problem.refused(
+                    "Cannot move " + name + " to " + settings.text(Key.QUARANTINE) + ": " + Words.cause(e) + ". ",
+                    reason);
+        }
+    }
+
+    /** No earlier file is replaced: a second mon.csv becomes mon-2.csv. */
+    private Path freePlace(Key folder, String name) throws IOException {
+        Path wanted = requireNonNull(settings.path(folder)).resolve(name);
+        if (!Files.isDirectory(requireNonNull(wanted.getParent()))) {
+            Files.createDirectories(wanted.getParent());
+        }
+        Path place = wanted;
+        for (int n = 2; Files.exists(place, LinkOption.NOFOLLOW_LINKS); n++) {
+            place = wanted.resolveSibling(
+                    wanted.getFileName().toString().replaceFirst("(?is)(\\.[^.]+(\\.gz)?)?$", "-" + n + "$0"));
+        }
+        return place;
+    }
+}

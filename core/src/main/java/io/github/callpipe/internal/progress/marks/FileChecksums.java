@@ -1,0 +1,82 @@
+package io.github.callpipe.internal.progress.marks;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.connection.StopRequest;
+import io.github.callpipe.internal.engine.FedBackRejects;
+import io.github.callpipe.internal.engine.NumberedRows;
+import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Checksums of the rows of files, which neither the order nor the spelling of their columns changes. */
+final class FileChecksums {
+    /** The places of the fields by their plainest names. */
+    private final Map<String, Integer> columns = new TreeMap<>();
+
+    /** @param nameField the field that holds the file's name, which does not count */
+    FileChecksums(List<Field> fields, @Nullable String nameField) {
+        Set<String> taken = new HashSet<>();
+        for (int i = 0; i < fields.size(); i++) {
+            String field = fields.get(i).name();
+            if (!field.equals(nameField)) {
+                columns.put(Field.claim(NameMatch.plainest(field), taken), i);
+            }
+        }
+    }
+
+    long of(Input line, long rowInFile) {
+        List<@Nullable Object> content = new ArrayList<>();
+        content.add(rowInFile);
+        if (line.raw() != null) {
+            content.add(line.raw());
+        }
+        columns.forEach((field, column) -> {
+            if (line.raw() == null && line.values()[column] != null) {
+                content.add(field);
+                content.add(line.values()[column]);
+            }
+        });
+        return Digest.checksum(content.toArray());
+    }
+
+    interface Visitor {
+        /** @param checksum is computed only if it is asked for */
+        void row(long number, LongSupplier checksum);
+    }
+
+    /**
+     * Reads one file of a folder by itself. A file that cannot be read is blamed.
+     *
+     * @return whether it was read to its end
+     */
+    static boolean read(SeveralSources folder, String file, StopRequest stop, Visitor visitor) {
+        try (Source source = folder.open(file)) {
+            NumberedRows rows = FedBackRejects.of(NumberedRows.of(source, Places.NONE, List.of()), true, Notes.NONE);
+            FileChecksums sums =
+                    new FileChecksums(rows.fields(), folder.places().nameField());
+            for (Input row = rows.next(); row != null && !stop.isRequested(); row = rows.next()) {
+                Input line = row;
+                visitor.row(line.number(), () -> sums.of(line, line.number()));
+            }
+            return !stop.isRequested();
+        } catch (IOException e) {
+            folder.blame(file, Problem.refused("Cannot read " + file + ": ", Text.cause(e), "."));
+            return false;
+        }
+    }
+}

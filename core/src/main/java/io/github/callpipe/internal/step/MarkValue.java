@@ -1,0 +1,131 @@
+package io.github.callpipe.internal.step;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.catalog.Type.Kind;
+import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.LooseText;
+import io.github.callpipe.internal.value.Spelling;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the value for one {@code :field} of a row, as a routine's argument is made. It learns from its column, so one thread at a time may use it. */
+final class MarkValue {
+    final int field;
+
+    /** The type of the field; or, for a mark that is a number whatever the field is, that of the number. */
+    final Type type;
+
+    private final String name;
+    private final Scripts scripts;
+    private final Converter asType;
+    private final boolean isNumber;
+    private PlaceTypes.@Nullable Wanted wanted;
+    private @Nullable Converter toPlace;
+    private @Nullable LooseText loose;
+
+    private MarkValue(String name, int field, Type type, Converter asType, boolean isNumber, Scripts scripts) {
+        this.name = name;
+        this.field = field;
+        this.type = type;
+        this.asType = asType;
+        this.isNumber = isNumber;
+        this.scripts = scripts;
+    }
+
+    /** The value goes as the field has it, until {@link #place} says more. */
+    static MarkValue of(String name, int field, Field source, Scripts scripts) {
+        return new MarkValue(
+                name, field, source.type(), new Converter(source, Type.TEXT, new Literals() {}, null), false, scripts);
+    }
+
+    static MarkValue ofNumber(String name, int field, Field source, Type number, Spelling spelling, Scripts scripts) {
+        return new MarkValue(
+                name, field, number, new Converter(source, number, new Literals() {}, spelling), true, scripts);
+    }
+
+    /** Whether a database would have to read the value from text. */
+    boolean mayBeText() {
+        return type.kind() == Kind.TEXT || type.kind() == Kind.ANY;
+    }
+
+    boolean isNumber() {
+        return isNumber;
+    }
+
+    /**
+     * @param place null if nothing is known of it
+     * @param isInput whether the value is known before any step runs. A result that needs no reading stays in the server.
+     */
+    void place(Field source, PlaceTypes.@Nullable Wanted place, boolean isInput, PlanContext context) {
+        boolean wantsText = place != null
+                && (place.type().kind() == Kind.TEXT || place.type().kind() == Kind.OTHER);
+        boolean needsReading = mayBeText() && (isInput || (place != null && !wantsText));
+        boolean mayNotFit = place != null
+                && place.hold() == PlaceTypes.Hold.STORED
+                && (isInput || !wantsText)
+                && !Converter.takesAll(type, place.type());
+        if (place != null && (needsReading || mayNotFit)) {
+            wanted = place;
+            toPlace = new Converter(source, place.type(), context.dialect().literals(), context.spelling());
+        }
+        if (needsReading && (place == null || place.hold() == PlaceTypes.Hold.LIKELY)) {
+            loose = new LooseText(source, context.spelling());
+        }
+    }
+
+    /** Null if the value is sent as the field has it. */
+    PlaceTypes.@Nullable Wanted wanted() {
+        return wanted;
+    }
+
+    /** The value as the type of its place, which must be known. */
+    @Nullable
+    Object asWanted(Input row) {
+        try {
+            return requireNonNull(toPlace).convert(row.values()[field], row.number());
+        } catch (BadValue e) {
+            throw e.at(":" + name + " (" + requireNonNull(wanted).type().name() + ")");
+        }
+    }
+
+    Scripts.Bound of(Input row) {
+        Object given = row.values()[field];
+        PlaceTypes.Wanted place = wanted;
+        if (place != null
+                && (place.hold() == PlaceTypes.Hold.STORED
+                        || (place.hold() == PlaceTypes.Hold.READ && given instanceof String))) {
+            Object value = asWanted(row);
+            return value == null ? new Scripts.Bound(null, place.type()) : scripts.inPlace(value, place.type());
+        } else if (given instanceof String text && loose != null && loose.isLoose(text, row.number())) {
+            return new Scripts.Bound(ValueText.sql(plainly(text, row)), Type.TEXT);
+        }
+        try {
+            return new Scripts.Bound(
+                    isNumber || given instanceof String
+                            ? asType.convert(given, row.number())
+                            : asType.withoutNoise(given),
+                    type);
+        } catch (BadValue e) {
+            throw isNumber ? e.at(":" + name) : e;
+        }
+    }
+
+    /** Text that may be misread is sent in a form that cannot be, if its place shows what it is. */
+    private Object plainly(String text, Input row) {
+        if (wanted == null) {
+            throw BadValue.unreadable(
+                            text,
+                            "may be a date or a number, which the database could misread, and the statement does not show what it is meant as. Write CAST(:"
+                                    + name + " AS DATE), or the same with a type of numbers or of text")
+                    .at(":" + name);
+        }
+        return requireNonNull(asWanted(row));
+    }
+}

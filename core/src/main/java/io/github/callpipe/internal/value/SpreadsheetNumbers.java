@@ -1,0 +1,42 @@
+package io.github.callpipe.internal.value;
+
+import io.github.callpipe.internal.shared.BadValue;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What spreadsheets do to numbers. */
+final class SpreadsheetNumbers {
+    private static final MathContext SHOWN_DIGITS = new MathContext(15);
+
+    /** Excel writes a number of twelve digits or more with an exponent, and with as few digits as fit the cell. */
+    private static final int FEWEST_DIGITS_CUT = 12;
+
+    private static final Pattern EXPONENT = Pattern.compile("[eE]\\+");
+
+    private SpreadsheetNumbers() {}
+
+    /** A cell's fraction with the 15 digits that Excel shows of it, such as 3.3 for 3.3000000000000003. Any other value stays. */
+    static @Nullable Object withoutNoise(@Nullable Object value) {
+        if (!(value instanceof BigDecimal number)
+                || number.precision() <= SHOWN_DIGITS.getPrecision()
+                || number.scale() <= 0
+                || number.precision() - number.scale() > SHOWN_DIGITS.getPrecision()) {
+            return value;
+        }
+        BigDecimal shown = number.round(SHOWN_DIGITS).stripTrailingZeros();
+        return shown.scale() < 0 ? shown.setScale(0) : shown;
+    }
+
+    /** Refuses a whole number whose last digits are only made up by its exponent. */
+    static void refuseIfCut(String text, BigDecimal number) {
+        if (number.scale() < 0
+                && number.precision() - number.scale() >= FEWEST_DIGITS_CUT
+                && EXPONENT.matcher(text).find()) {
+            throw BadValue.outOfRange(
+                    text,
+                    "lacks its last digits, which a spreadsheet has cut off; export the column as text, or with all its digits");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.github.callpipe.internal.files;
+
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.InputFile;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A file of a drop folder, as it was at one moment. */
+public record ArrivedFile(Path path, long size, FileTime changed) {
+    /** How long a file must have been left alone before an unfinished last line counts as finished. */
+    public static final Duration QUIET = Duration.ofSeconds(30);
+
+    private static final int TAIL_BYTES = 8;
+
+    /** A line end or a Ctrl-Z, also with the zero bytes that UTF-16 and UTF-32 put after it. */
+    private static final Pattern LINE_END = Pattern.compile("[\\n\\r\\x1a]\\x00{0,3}\\z");
+
+    private static final Pattern ARRAY_END = Pattern.compile("][\\s\\x00]*\\z");
+
+    /** Null if it has gone. */
+    public static @Nullable ArrivedFile of(Path path) throws IOException {
+        try {
+            BasicFileAttributes now = Files.readAttributes(path, BasicFileAttributes.class);
+            return new ArrivedFile(path, now.size(), now.lastModifiedTime());
+        } catch (NoSuchFileException e) {
+            return null;
+        }
+    }
+
+    /** A time in the future, from a sender whose clock is ahead, counts as now. */
+    public Duration age() {
+        Duration age = Duration.between(changed.toInstant(), Instant.now());
+        return age.isNegative() ? Duration.ZERO : age;
+    }
+
+    public boolean isQuiet() {
+        return age().compareTo(QUIET) >= 0;
+    }
+
+    public boolean isUnchanged() throws IOException {
+        return equals(of(path));
+    }
+
+    /** Whether it is plain text that stops in the middle of a line. Any other file that is cut off cannot be read at all. */
+    public boolean lacksLineEnd(@Nullable Format format) {
+        if (size == 0
+                || format == null
+                || !format.isText()
+                || Format.isZipped(path.toString())
+                || Format.isZipArchive(path.toString())) {
+            return false;
+        }
+        try (InputStream in = Files.newInputStream(path)) {
+            in.skipNBytes(Math.max(0, size - TAIL_BYTES));
+            String tail = new String(in.readNBytes((int) Math.min(size, TAIL_BYTES)), StandardCharsets.ISO_8859_1);
+            return !(format == Format.JSON ? ARRAY_END : LINE_END).matcher(tail).find();
+        } catch (IOException e) {
+            // Opening it as input says what is wrong with it.
+            return false;
+        }
+    }
+
+    /** Only what it held at that moment. */
+    public InputFile content() {
+        return new InputFile(path, size);
+    }
+}

@@ -1,0 +1,145 @@
+package io.github.callpipe.internal.formats.table;
+
+import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The lines below a header that stand for rows, with a view of the next few. Empty lines and repetitions of the header are left out. */
+final class BodyLines {
+    /** The end-of-file mark of DOS. */
+    private static final char CTRL_Z = '\u001a';
+
+    /** @param emptyBefore how many empty lines came before it, in a table of one column, where each is a null */
+    record Entry(Line line, long emptyBefore) {}
+
+    private final Lines lines;
+    private final Header header;
+    private final Notes notes;
+    private final Set<String> names = new HashSet<>();
+
+    /** A bit for the length that each name may be written with, which spares nearly every row a closer look. */
+    private long nameLengths;
+
+    private final Deque<Entry> ahead = new ArrayDeque<>();
+    private final Set<String> noted = new HashSet<>();
+    private boolean ended;
+
+    /** It is thrown once the lines before it have been taken. */
+    private @Nullable IOException trouble;
+
+    BodyLines(Lines lines, Header header, Notes notes) {
+        this.lines = lines;
+        this.header = header;
+        this.notes = notes;
+        for (Line line : header.lines()) {
+            for (int column = 0; column < line.cells().length; column++) {
+                names.add(Words.lower(line.name(column)));
+                nameLengths |= lengthBit(line.name(column))
+                        | lengthBit(line.cells()[column] instanceof String text ? text : "");
+            }
+        }
+    }
+
+    private static long lengthBit(String text) {
+        return 1L << text.length();
+    }
+
+    @Nullable
+    Entry next() throws IOException {
+        if (ahead.isEmpty() && !readOne() && trouble != null) {
+            throw trouble;
+        }
+        return ahead.poll();
+    }
+
+    /** Whether at most so many lines are left. */
+    boolean endsWithin(int count) {
+        boolean hasMore = true;
+        while (hasMore && ahead.size() <= count) {
+            hasMore = readOne();
+        }
+        return ahead.size() <= count && trouble == null;
+    }
+
+    /** How many lines of the file there are from this one to the last, once {@link #endsWithin} has found the end. */
+    long linesFrom(Line line) {
+        return ahead.isEmpty() ? 1 : ahead.getLast().line().number() - line.number() + 1;
+    }
+
+    private boolean readOne() {
+        try {
+            long empty = 0;
+            for (Line line = ended ? null : lines.next(); line != null; line = lines.next()) {
+                if (line.number() <= header.line()) {
+                    continue;
+                }
+                if (isEmpty(line)) {
+                    empty++;
+                    if (header.width() > 1) {
+                        noteOnce("empty", "Empty rows are skipped, the first at line " + line.number() + ".");
+                    }
+                } else if (!repeatsHeader(line)) {
+                    ahead.add(new Entry(line, header.width() == 1 ? empty : 0));
+                    return true;
+                }
+            }
+        } catch (IOException e) {
+            trouble = e;
+        }
+        ended = true;
+        return false;
+    }
+
+    private boolean isEmpty(Line line) {
+        Object first = line.cell(0);
+        if (line.cells().length == 1
+                && first instanceof String text
+                && text.indexOf(CTRL_Z) == 0
+                && text.chars().allMatch(c -> c == CTRL_Z)) {
+            return true;
+        }
+        return line.width() == 0 && (header.width() > 1 || first == null);
+    }
+
+    /** Files that were joined each bring their header, and perhaps a byte order mark before it. */
+    private boolean repeatsHeader(Line line) throws IOException {
+        String last = line.cell(line.width() - (line.width() > 0 ? 1 : 0)) instanceof String text ? text : null;
+        if (last == null
+                || ((nameLengths & lengthBit(last)) == 0 && last.indexOf('\ufeff') != 0)
+                || !names.contains(Words.lower(line.name(Math.max(0, line.width() - 1))))) {
+            return false;
+        }
+        List<String> cells = namesIn(line);
+        if (header.lines().stream().map(this::namesIn).anyMatch(cells::equals)) {
+            noteOnce("header", "The header is repeated at line " + line.number() + ". Such lines are skipped.");
+            return true;
+        } else if (header.width() > 1
+                && Set.copyOf(cells).equals(Set.copyOf(namesIn(header.lines().get(0))))) {
+            throw new IOException("line " + line.number()
+                    + " repeats the header with its columns in another order. Give each table a file of its own");
+        }
+        return false;
+    }
+
+    /** A lone word is the header only as it is spelt there. */
+    private List<String> namesIn(Line line) {
+        return IntStream.range(0, line.width())
+                .mapToObj(column -> header.width() == 1
+                        ? line.name(column)
+                        : Words.lower(line.name(column)).replace("\"", ""))
+                .toList();
+    }
+
+    private void noteOnce(String key, String note) {
+        if (noted.add(key)) {
+            notes.accept(note);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.github.callpipe.internal.formats.table;
+
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The sums of a table's columns so far, by which a row of totals is known. They only have to be close, so they are floating-point. */
+final class ColumnSums {
+    private static final Pattern LABEL =
+            Pattern.compile("(?iU)\\W*((grand|sub|overall|net|gross|sous|montant|importe|gran|zwischen|end)[ -]?)?"
+                    + "(tota(l|ls|le|les|ux)|sum|summe|somme|suma|(ins)?gesamt\\w*|ergebnis)\\b.{0,30}");
+
+    private static final int LONGEST_NUMBER = 30;
+
+    /** As many as a currency's code has. */
+    private static final int MOST_LETTERS = 3;
+
+    /** For each column, first as read with a decimal point and then as read with a decimal comma. */
+    private final double[] sums;
+
+    private final boolean[] hasAmounts;
+
+    ColumnSums(int width) {
+        sums = new double[2 * width];
+        hasAmounts = new boolean[sums.length];
+    }
+
+    /** Whether a cell calls the line a total, in English, German, French or Spanish. */
+    static boolean isLabelled(Line line) {
+        return Stream.of(line.cells())
+                .anyMatch(cell -> cell instanceof String text
+                        && LABEL.matcher(text.strip()).matches());
+    }
+
+    /** @return whether one of the line's numbers is the sum of those above it */
+    boolean add(Line line) {
+        boolean isSum = false;
+        for (int column = 0; column < Math.min(line.cells().length, sums.length / 2); column++) {
+            Object cell = line.cells()[column];
+            if (cell instanceof Number number) {
+                isSum |= add(2 * column, number.doubleValue(), 0);
+                isSum |= add(2 * column + 1, number.doubleValue(), 0);
+            } else if (cell instanceof String text && text.length() <= LONGEST_NUMBER) {
+                isSum |= add(column, text);
+            }
+        }
+        return isSum;
+    }
+
+    private boolean add(int column, String text) {
+        double digits = 0;
+        double pointScale = 0;
+        double commaScale = 0;
+        int letters = 0;
+        int signs = 0;
+        boolean hasDigits = false;
+        for (int i = 0; i < text.length() && letters <= MOST_LETTERS; i++) {
+            char c = text.charAt(i);
+            if (c >= '0' && c <= '9') {
+                digits = 10 * digits + (c - '0');
+                pointScale *= 10;
+                commaScale *= 10;
+                hasDigits = true;
+            } else if (c == '.') {
+                pointScale = 1;
+            } else if (c == ',') {
+                commaScale = 1;
+            } else if (c == '-' || c == '(' || c == '\u2212') {
+                signs++;
+            } else if (Character.isLetter(c)) {
+                letters++;
+            }
+        }
+        if (!hasDigits || letters > MOST_LETTERS || signs > 1) {
+            return false;
+        }
+        double signed = signs == 0 ? digits : -digits;
+        boolean isSumWithPoint = addScaled(2 * column, signed, pointScale);
+        return addScaled(2 * column + 1, signed, commaScale) || isSumWithPoint;
+    }
+
+    /** The rows may be shown rounded, so a total with a fraction may be off in its last digit. */
+    private boolean addScaled(int place, double digits, double scale) {
+        return scale > 1 ? add(place, digits / scale, 1 / scale) : add(place, digits, 0);
+    }
+
+    /** Where subtotals stand among the rows, the column adds up to twice the total. */
+    private boolean add(int place, double number, double slack) {
+        double tolerance = slack + 1e-9 * (1 + Math.abs(number));
+        boolean isSum = hasAmounts[place]
+                && (Math.abs(sums[place] - number) <= tolerance || Math.abs(sums[place] / 2 - number) <= tolerance);
+        sums[place] += number;
+        hasAmounts[place] |= number != 0;
+        return isSum;
+    }
+}

@@ -1,0 +1,45 @@
+package io.github.callpipe.internal.formats.xlsx;
+
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+
+/**
+ * A rectangle of cells, such as B2:D4.
+ *
+ * @param firstRow from 1
+ * @param firstColumn from 0
+ */
+record CellRange(int firstRow, int lastRow, int firstColumn, int lastColumn) {
+    static final int MOST_COLUMNS = 16_384;
+
+    private static final int LETTERS = 26;
+
+    static CellRange parse(String range) throws IOException {
+        String first = range.replaceFirst(":.*", "").replace("$", "");
+        String last = range.replaceFirst(".*:", "").replace("$", "");
+        return new CellRange(row(first), row(last), column(first), column(last));
+    }
+
+    private static int row(String address) throws IOException {
+        return XlsxPart.whole(address.replaceFirst("^\\p{Alpha}+", ""));
+    }
+
+    static int column(String address) throws IOException {
+        int column = 0;
+        for (int i = 0; i < address.length() && column <= MOST_COLUMNS; i++) {
+            int letter = Character.toUpperCase(address.charAt(i)) - 'A';
+            if (letter < 0 || letter >= LETTERS) {
+                break;
+            }
+            column = column * LETTERS + letter + 1;
+        }
+        if (column == 0) {
+            throw XlsxPart.damaged(Words.quoted(address) + " is no cell's address");
+        }
+        return column - 1;
+    }
+
+    static String letters(int column) {
+        return (column < LETTERS ? "" : letters(column / LETTERS - 1)) + (char) ('A' + column % LETTERS);
+    }
+}

@@ -1,0 +1,83 @@
+package io.github.callpipe.internal.formats.xlsx;
+
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The texts to which a workbook's cells refer by number. All but the first few are kept in a temporary file, since there may be millions. */
+final class SharedStrings implements Closeable {
+    private static final int CHARACTERS_IN_MEMORY = 1 << 20;
+
+    /** Roughly what a string takes besides its characters. */
+    private static final int OVERHEAD = 32;
+
+    private final List<String> first = new ArrayList<>();
+    private @Nullable FileChannel file;
+    private CharBuffer rest = CharBuffer.allocate(0);
+
+    /** Where each string of the rest begins, and then where the last one ends. */
+    private int[] starts = {0};
+
+    private int count;
+
+    void read(XlsxPart xml) throws IOException {
+        boolean more = xml.enter("si");
+        for (long held = 0; more && held < CHARACTERS_IN_MEMORY; more = xml.enter("si")) {
+            first.add(xml.string());
+            held += OVERHEAD + first.get(first.size() - 1).length();
+        }
+        if (more) {
+            readRest(xml);
+        }
+    }
+
+    /** Characters are stored as they are, as an encoder would replace half of a surrogate pair. */
+    private void readRest(XlsxPart xml) throws IOException {
+        FileChannel channel = FileChannel.open(
+                Files.createTempFile("callpipe-", ".strings"),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE,
+                StandardOpenOption.DELETE_ON_CLOSE);
+        file = channel;
+        OutputStream out = new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
+        do {
+            String text = xml.string();
+            ByteBuffer bytes = ByteBuffer.allocate(Character.BYTES * text.length());
+            bytes.asCharBuffer().put(text);
+            out.write(bytes.array());
+            starts = count + 1 < starts.length ? starts : Arrays.copyOf(starts, count + count / 2 + 2);
+            starts[count + 1] = starts[count] + text.length();
+            count++;
+        } while (xml.enter("si"));
+        out.flush();
+        rest = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()).asCharBuffer();
+    }
+
+    String get(int index) throws IOException {
+        if (index < 0 || index >= first.size() + count) {
+            throw XlsxPart.damaged("shared string " + index + " is missing");
+        }
+        int inRest = index - first.size();
+        return inRest < 0
+                ? first.get(index)
+                : rest.subSequence(starts[inRest], starts[inRest + 1]).toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (file != null) {
+            file.close();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.github.callpipe.internal.formats.xlsx;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What must be known of a sheet before its first row is taken. Merged cells are stored after the rows, so it takes a pass of its own.
+ *
+ * @param merged the ranges of more than one row, by their first row
+ * @param hidden the rows with a value that are hidden, by hand or by a filter
+ * @param totals the rows that a table declares to be its totals
+ */
+record SheetOutline(List<CellRange> merged, BitSet hidden, Set<Long> totals) {
+    static SheetOutline read(XlsxArchive archive, String sheet) throws IOException {
+        SheetOutline outline = new SheetOutline(new ArrayList<>(), new BitSet(), new HashSet<>());
+        try (XlsxPart xml = archive.stream(sheet)) {
+            while (xml.enter()) {
+                switch (xml.name()) {
+                    case "sheetData" -> outline.readRows(xml);
+                    case "mergeCells" -> outline.readMerged(xml);
+                    default -> xml.leave();
+                }
+            }
+        }
+        for (XlsxArchive.Link link : archive.links(sheet)) {
+            if (link.kind().equals("table") && archive.has(link.part())) {
+                try (XlsxPart table = archive.hold(link.part())) {
+                    if (table.number("totalsRowCount", 0) > 0) {
+                        outline.totals.add((long) CellRange.parse(requireNonNullElse(table.attribute("ref"), ""))
+                                .lastRow());
+                    }
+                }
+            }
+        }
+        return outline;
+    }
+
+    private void readRows(XlsxPart xml) throws IOException {
+        int row = 0;
+        while (xml.enter("row")) {
+            row = XlsxSheet.rowNumber(xml, row);
+            if (!xml.isOn("hidden") && !"0".equals(xml.attribute("ht"))) {
+                xml.leave();
+                continue;
+            }
+            while (xml.enter("c")) {
+                while (xml.enter()) {
+                    hidden.set(row);
+                    xml.leave();
+                }
+            }
+        }
+    }
+
+    private void readMerged(XlsxPart xml) throws IOException {
+        while (xml.enter("mergeCell")) {
+            CellRange range = CellRange.parse(requireNonNullElse(xml.attribute("ref"), ""));
+            if (range.lastRow() > range.firstRow()) {
+                merged.add(range);
+            }
+            xml.leave();
+        }
+        merged.sort(Comparator.comparingInt(CellRange::firstRow));
+    }
+}
