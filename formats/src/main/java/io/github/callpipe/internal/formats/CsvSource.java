@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.formats;
 
+import io.github.callpipe.internal.formats.table.Lines;
+
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.callpipe.catalog.Field;
@@ -67,8 +69,7 @@ public final class CsvSource implements SourceFile {
         String wholeLines = text.isAllInHead()
                 ? head
                 : head.substring(0, Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1);
-        this.guess = given.delimiter() != null ? guess(wholeLines, given, layout) : find(wholeLines, given, layout);
-        if (guess.header().width() == 0 && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
+        Guess guess = given.delimiter() != null ? guess(wholeLines, given, layout) : find(wholeLines, given, layout); if (guess.header().width() == 0 && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
             throw requireNonNullElseGet(
                     guess.trouble(),
                     () -> new IOException("its header does not end within " + Words.count(head.length(), "character")));
@@ -79,17 +80,31 @@ public final class CsvSource implements SourceFile {
             notes.accept("A space follows each delimiter, in the header too, and is taken to be part of it.");
         }
         this.lines = lines(text, guess.dialect(), spaced, hasSep);
-        this.fields = guess.header().fields();
-        this.rows = new TableRows(
-                lines,
-                text.isPipe() ? null : () -> lines(text.again(), guess.dialect(), spaced, hasSep),
-                guess.header(),
-                layout,
-                line -> CsvLines.text(line, guess.dialect()),
-                notes);
-    }
+        Lines.Opener again = text.isPipe() ? null : () -> lines(text.again(), guess.dialect(), spaced, hasSep);
+Header header = again == null ? guess.header() : withLateColumns(guess.header(), again);
+this.guess = guess;
+this.fields = header.fields();
+this.rows = new TableRows(lines, again, header, layout, line -> CsvLines.text(line, guess.dialect()), notes);
+}
 
-    private static CsvLines lines(TextInput text, CsvDialect dialect, boolean spaced, boolean hasSep)
+/** A spreadsheet saves every column that has a value anywhere. One without a name may have its first value far down. */
+private static Header withLateColumns(Header header, Lines.Opener again) {
+    int cells = header.lines().stream().mapToInt(line -> line.cells().length).max().orElse(0);
+    if (cells <= header.width()) {
+        return header;
+    }
+    int width = header.width();
+    try (Lines all = again.open()) {
+        for (Line line = all.next(); line != null && width < cells; line = all.next()) {
+            width = line.number() > header.line() && line.cells().length == cells ? Math.max(width, line.width()) : width;
+        }
+    } catch (IOException e) {
+        // The fault is reported when its row is reached.
+    }
+    return header.widenedTo(width);
+}
+
+private static CsvLines lines(TextInput text, CsvDialect dialect, boolean spaced, boolean hasSep)
             throws IOException {
         CsvLines lines = new CsvLines(text, dialect, spaced);
         if (hasSep) {
@@ -111,7 +126,8 @@ public final class CsvSource implements SourceFile {
         List<Boolean> cells = lines.stream().skip(1).flatMap(List::stream).toList();
         return !cells.isEmpty()
                 && !lines.get(0).contains(false)
-                && 4 * Collections.frequency(cells, true) >= 3 * cells.size();
+                && (4 * Collections.frequency(cells, true) >= 3 * cells.size()
+   || guess.sample().stream().flatMap(line -> Stream.of(line.cells())).anyMatch(cell -> cell instanceof String text && text.startsWith(" \"")));
     }
 
     private static Guess find(String head, CsvDialect dialect, TableLayout layout) throws IOException {

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.formats.table;
 
+import java.util.stream.IntStream;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -86,7 +88,15 @@ public record Header(
         return lines.stream().mapToInt(Line::width).max().orElse(0);
     }
 
-    public int width() {
+    /** With further columns that have no name. */
+public Header widenedTo(int width) {
+    Stream<String> more = IntStream.range(width(), width).mapToObj(Header::madeUpName);
+    return new Header(line, Stream.concat(written.stream(), more).toList(), cells, delimited, titles, fit, lines);
+}
+
+private static String madeUpName(int column) { return "column" + (column + 1); }
+
+public int width() {
         return written.size();
     }
 
@@ -190,7 +200,7 @@ public record Header(
             }
             String name =
                     parts.stream().filter(part -> !part.isEmpty()).distinct().collect(joining(" "));
-            written.add(name.isEmpty() ? "column" + (column + 1) : name);
+            written.add(name.isEmpty() ? madeUpName(column) : name);
         }
         return written;
     }

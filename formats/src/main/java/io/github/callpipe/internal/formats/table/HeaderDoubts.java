@@ -42,33 +42,37 @@ public final class HeaderDoubts {
             HeaderDoubts doubts = new HeaderDoubts(
                     header, sample.stream().filter(line -> line.width() > 0).toList(), layout.nulls());
             doubts.checkOneLine();
-            doubts.checkIsNoRow();
+            doubts.checkIsNoRow(); doubts.checkIsNoTitle();
         }
     }
 
     private void checkOneLine() throws BadFile {
         int below = subheaders();
-        Line upper = above.isEmpty() ? null : above.get(above.size() - 1);
-        boolean isUnderGroups = upper != null
-                && upper.number() + 1 == line.number()
-                && upper.filled() > 1
-                && Set.copyOf(header.written()).size() < header.width();
-        if (below > 0 || isUnderGroups) {
-            long first = (isUnderGroups ? requireNonNull(upper) : line).number();
-            long last = (below > 0 ? rows.get(below - 1) : line).number();
+        int upper = below > 0 || Set.copyOf(header.written()).size() < header.width() ? groupLines() : 0;
+if (below + upper > 0) {
+long first = (upper > 0 ? above.get(above.size() - upper) : line).number();
+long last = (below > 0 ? rows.get(below - 1) : line).number();
             throw new BadFile(
                     "its header seems to have several lines, from line " + first + " to line " + last
                             + ". If so, give ",
                     Setting.HEADER_ROW,
                     " " + first + " and ",
                     Setting.HEADER_LINES,
-                    " " + (1 + below + (isUnderGroups ? 1 : 0)) + ", which join their names",
+                    " " + (upper + 1 + below) + ", which join their names",
                     Setting.HEADER_ROW.set(
                             "take only line " + line.number() + " for the header", Long.toString(line.number())));
         }
     }
 
-    /** How many lines below the header have words over columns of numbers, as units and the names of subcolumns do. */
+    /** How many lines right above the header have several names, as those of groups of columns do. */
+private int groupLines() {
+    return (int) IntStream.rangeClosed(1, above.size()).takeWhile(distance -> {
+    Line upper = above.get(above.size() - distance);
+    return upper.number() + distance == line.number() && upper.filled() > 1;
+}).count();
+}
+
+/** How many lines below the header have words over columns of numbers, as units and the names of subcolumns do. */
     private int subheaders() {
         int wordy = (int) rows.stream()
                 .takeWhile(row -> Stream.of(row.cells()).noneMatch(HeaderDoubts::isData))
@@ -96,7 +100,17 @@ public final class HeaderDoubts {
         return (overData > 1 && later.size() > 1) || (overData > 0 && (fillsGap || lacksKey));
     }
 
-    /** A header may well have years or other rising numbers beside a name. */
+    /** A lone word above a line of words may be a title as well as a header that names only one column. */
+private void checkIsNoTitle() throws BadFile {
+    if (line.filled() == 1 && header.width() > 2 && !rows.isEmpty() && rows.get(0).filled() > 2 && columns().filter(column -> isWord(rows.get(0).cell(column))).count() == rows.get(0).filled()) {
+        throw new BadFile(
+                "line " + line.number() + " names only one column, so it may be a title",
+                Setting.HEADER_ROW.set("take the next line for the header", Long.toString(rows.get(0).number())),
+                Setting.HEADER_ROW.set("take this one", Long.toString(line.number())));
+    }
+}
+
+/** A header may well have years or other rising numbers beside a name. */
     private void checkIsNoRow() throws BadFile {
         List<String> data = columns()
                 .filter(column -> isData(line.cell(column)))

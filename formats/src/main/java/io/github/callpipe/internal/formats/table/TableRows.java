@@ -102,7 +102,9 @@ public final class TableRows {
             return failed(line, "it is a row of totals, which would count the rows above it twice", skipFooter(line));
         } else if (line.fault() != null) {
             return failed(line, line.fault(), Stream.empty());
-        } else if (cells.length > width && (cells.length > header.cells() || line.width() > width)) {
+        } else if (cells.length > width && cells.length <= header.cells() && line.width() > width) {
+    return failed(line, "line " + line.number() + " has a value in column " + line.width() + ", which has no name in the header", Stream.empty());
+} else if (cells.length > width && cells.length > header.cells()) {
             return misfit(
                     line,
                     "a cell that holds the delimiter needs double quotes around it",
