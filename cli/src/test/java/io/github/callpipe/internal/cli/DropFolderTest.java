@@ -2,7 +2,10 @@ package io.github.callpipe.internal.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.callpipe.internal.files.ArrivedFile;
+import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import java.io.IOException;
@@ -91,6 +94,7 @@ class DropFolderTest {
         Process run = shell.start(NIGHTLY);
         Shell.await("the run waits", () -> shell.read("stderr").contains("a.csv ends in the middle of a line"));
         Files.writeString(folder.resolve("inbox/a.csv"), "51\n", StandardOpenOption.APPEND);
+        age("inbox/a.csv", 29);
         shell.finish(run).exits(0);
         assertBooked(1, 3, 1251);
     }
@@ -161,6 +165,7 @@ class DropFolderTest {
                 .write("inbox/no.xlsx", "n\n6\n")
                 .write("inbox/quote.csv", "n\n" + "7\n".repeat(50_000) + "\"8\n")
                 .write("inbox/wider.csv", "n,note\n9,x\n");
+        age("inbox/no.xlsx", 60);
         shell.run(NIGHTLY).exits(2);
         shell.run(line).exits(3).says("6 files quarantined");
         assertThat(files("inbox")).containsExactly("a.csv", "good.csv");
@@ -200,7 +205,44 @@ class DropFolderTest {
                 .exits(2)
                 .says("among the folders");
         shell.run("call put --in ~/inbox/a.csv --archive ~/done").exits(2).says("needs a folder");
+        shell.run(TIDY + " --once-per n --limit 1").exits(2).says("whole files");
         shell.run(LOAD + " --archive ~/inbox/done").exits(0);
         assertBooked(1);
+    }
+
+    @Test
+    void aFileThatBringsAnOptionalFieldIsTheOneAtFault() throws IOException {
+        database.run("CREATE PROCEDURE noted(n int, note text DEFAULT '') LANGUAGE sql AS 'INSERT INTO t VALUES (n)'");
+        shell.write("job.yaml", "{steps: [{call: noted}], hooks: {after-open: CREATE TEMP TABLE own (n int)}}");
+        String line = "run ~/job.yaml --in ~/inbox --checkpoint night --quarantine ~/faulty";
+        shell.write("inbox/a.csv", "n\n1\n").run(line).exits(0);
+        shell.write("inbox/b.csv", "n\n2\n")
+                .write("inbox/c.csv", "n,note\n3,x\n")
+                .run(line)
+                .exits(3);
+        assertThat(files("inbox")).containsExactly("a.csv", "b.csv");
+        assertBooked(1, 2);
+    }
+
+    @Test
+    void aFileThatIsReplacedDuringTheRunIsNotCutOff() throws IOException {
+        shell.write("inbox/a.csv", "n\n12\n");
+        ArrivedFile listed = ArrivedFile.of(folder.resolve("inbox/a.csv"));
+        shell.write("inbox/a.csv", "n\n12\n13\n");
+        assertThat(listed.content(Format.CSV).length()).isEqualTo(5);
+        shell.write("inbox/a.csv", "n\n1250\n");
+        assertThatThrownBy(() -> listed.content(Format.CSV)).hasMessageContaining("has changed since the run began");
+    }
+
+    @Test
+    void rejectsThatAreWrittenAnewStillNameTheirArchivedFile() {
+        String line = TIDY + " --rejects ~/bad.json";
+        shell.write("inbox/a.csv", "n\n1\n100\n")
+                .write("inbox/b.csv", "n\n2\n3\n200\n")
+                .run(line + " --max-rejects 1")
+                .exits(1);
+        shell.run(line).exits(3);
+        assertThat(shell.read("bad.json"))
+                .contains("\"error_file\":\"a.csv\",\"error_line\":3", "\"error_file\":\"b.csv\",\"error_line\":4");
     }
 }

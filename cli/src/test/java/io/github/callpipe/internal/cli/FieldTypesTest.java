@@ -140,10 +140,14 @@ class FieldTypesTest {
                 "DO 'BEGIN INSERT INTO t (due) VALUES (:due); END'",
                 "INSERT INTO t (due) VALUES (NULLIF(:due, '')::date)",
                 "INSERT INTO t (due) SELECT date_smaller(:due, 'infinity') WHERE :ref IS NOT NULL",
+                "INSERT INTO t (due) VALUES ((CASE WHEN :due = '' THEN NULL ELSE :due END)::date)",
                 "INSERT INTO t (due) VALUES (to_date(:due, 'DD.MM.YYYY'))")) {
             run(sql, GERMAN, "").exits(0);
         }
-        assertThat(database.rows("SELECT due, count(*) FROM t GROUP BY 1")).containsExactly("2025-04-03|4");
+        assertThat(database.rows("SELECT due, count(*) FROM t GROUP BY 1")).containsExactly("2025-04-03|5");
+        run("WITH v AS (SELECT :due AS due) INSERT INTO t (due) SELECT due::date FROM v", GERMAN, "")
+                .exits(1)
+                .says("CAST(:due AS DATE)");
     }
 
     @ParameterizedTest
@@ -194,5 +198,29 @@ class FieldTypesTest {
         shell.run("script --sql 'SELECT 1' --in ~/c.csv --out-table u --out-db '" + other + "'")
                 .exits(1)
                 .says("--locale");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRESQL", "MARIADB"})
+    void aColumnGivesItsTypeOnlyToAValueThatGoesIntoIt(On on) {
+        begin(on);
+        database.run(
+                "INSERT INTO t VALUES ('a', '2025-01-01', 0, 0)",
+                "CREATE TABLE u (amount decimal(20,5), flag boolean, since date)",
+                "INSERT INTO u VALUES (0, false, '2024-01-01')");
+        String row = "mail,days,amount\nann@example.org,30,0.005\n";
+        for (String sql : List.of(
+                "UPDATE u SET flag = :mail IS NOT NULL",
+                "UPDATE u SET flag = :mail = 'x'",
+                "UPDATE u SET flag = :mail IN ('ann@example.org') WHERE EXISTS (SELECT 1 FROM t WHERE due - since > :days)")) {
+            run(sql, row, "--counts updated").exits(0).prints("mail,days,amount,updated\nann@example.org,30,0.005,1\n");
+        }
+        for (String sql : List.of(
+                "UPDATE t SET qty = CASE WHEN qty > 0 THEN 1 ELSE 2 END, amount = :amount",
+                "UPDATE t SET amount = CASE WHEN qty = 0 THEN :amount ELSE amount END",
+                "UPDATE t SET amount = :amount WHERE EXISTS (SELECT 1 FROM u)",
+                "INSERT INTO t (amount) VALUES (COALESCE(:amount, 0.0))")) {
+            run(sql, row, "").exits(1).says("would be rounded");
+        }
     }
 }

@@ -10,6 +10,7 @@ import io.github.callpipe.testkit.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.util.List;
@@ -256,6 +257,8 @@ class NightlyFaultTest {
                                     "inbox/copy of " + file + ".csv",
                                     shell.read("inbox/" + (file * 5 % FILES) + ".csv"));
                             shell.write("inbox/broken " + file + ".xlsx", "no workbook");
+                            Files.setLastModifiedTime(
+                                    shell.folder().resolve("inbox/broken " + file + ".xlsx"), FileTime.fromMillis(0));
                         }
                         if (file > 0 && kills < wanted) {
                             kills += isKilled(shell, network, line, database) ? 1 : 0;

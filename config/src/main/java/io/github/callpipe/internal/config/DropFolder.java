@@ -24,18 +24,22 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Picks the files of a folder that are ready to be read, and moves them to the archive or the quarantine afterwards. */
 final class DropFolder implements Source.FolderOwner {
-    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
+    private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
+
+    /** A workbook or a packed file that cannot be read may only be unfinished, so it is watched for so long before it is quarantined. */
+    private static final Duration QUIET_BEFORE_QUARANTINE = Duration.ofSeconds(5);
+
+    private static final String STILL_CHANGING = " is still changing, and is left for the next run.";
     private static final String REASON = ".reason.txt";
 
     private final Settings settings;
     private final Notes notes;
     private final boolean waits;
-    private @Nullable Map<String, InputFile> files;
+    private @Nullable Map<String, Path> files;
     private final Map<String, ArrivedFile> arrived = new HashMap<>();
     private final Set<String> done = new TreeSet<>();
     private final Map<String, Message> refused = new TreeMap<>();
@@ -53,6 +57,14 @@ final class DropFolder implements Source.FolderOwner {
         for (Key key : List.of(Key.MIN_AGE, Key.ARCHIVE, Key.QUARANTINE)) {
             Problem.require(
                     !settings.has(key) || input.grows(), key, " needs a folder or a pattern from ", Key.IN, ".");
+        }
+        for (Key key : List.of(Key.FROM_ROW, Key.LIMIT, Key.SKIP_ROWS)) {
+            Problem.require(
+                    !settings.has(Key.ARCHIVE) || !settings.has(key),
+                    Key.ARCHIVE,
+                    " takes whole files, so it does not go with ",
+                    key,
+                    ".");
         }
         for (Key key : List.of(Key.ARCHIVE, Key.QUARANTINE)) {
             Path target = settings.path(key);
@@ -72,60 +84,58 @@ final class DropFolder implements Source.FolderOwner {
     }
 
     /** By their names. The first call decides which they are. */
-    Map<String, InputFile> files() {
+    Map<String, Path> files() {
         if (files == null) {
             InputFiles input = new InputFiles(settings);
-            Map<String, InputFile> ready = new HashMap<>();
-            new TreeMap<>(input.byName()).forEach((name, path) -> {
-                InputFile file = input.named().contains(path) ? InputFile.whole(path) : whenReady(name, path);
-                if (file != null) {
-                    ready.put(name, file);
-                }
-            });
-            files = ready;
+            files = new TreeMap<>(input.byName());
+            files.entrySet()
+                    .removeIf(file ->
+                            !input.named().contains(file.getValue()) && !isReady(file.getKey(), file.getValue()));
         }
         return files;
     }
 
-    /** Null if the file has gone, or is left for the next run. */
-    private @Nullable InputFile whenReady(String name, Path path) {
+    /** What is to be read of one of the {@link #files}. */
+    InputFile content(String name, @Nullable Format format) {
+        ArrivedFile file = arrived.get(name);
+        return file == null ? InputFile.whole(requireNonNull(files().get(name))) : file.content(format);
+    }
+
+    /** False if the file has gone, or is left for the next run. */
+    private boolean isReady(String name, Path path) {
         try {
             ArrivedFile file = ArrivedFile.of(path);
             Duration minAge = requireNonNullElse(settings.seconds(Key.MIN_AGE), Duration.ZERO);
             if (file != null && file.age().compareTo(minAge) < 0) {
                 notes.add(Text.of(name + " is younger than ", Key.MIN_AGE, ", and is left for the next run."));
-                return null;
+                return false;
             }
             file = file == null || !waits ? file : awaitLineEnd(name, file);
-            if (file == null) {
-                return null;
+            if (file != null) {
+                arrived.put(name, file);
             }
-            arrived.put(name, file);
-            return file.content();
+            return file != null;
         } catch (IOException e) {
             throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
         }
     }
 
     private @Nullable ArrivedFile awaitLineEnd(String name, ArrivedFile found) throws IOException {
-        Format format = FileInput.reading(settings, name).format();
-        if (found.isQuiet() || !found.lacksLineEnd(format)) {
+        if (found.isQuiet()
+                || !found.lacksLineEnd(FileInput.reading(settings, name).format())) {
             return found;
         }
-        notes.accept(name
-                + " ends in the middle of a line, and may still be arriving. Waiting until it is whole, or has not changed for "
-                + ArrivedFile.QUIET.toSeconds() + " seconds.");
+        notes.accept(
+                name + " ends in the middle of a line, and may still be arriving. Waiting until it has not changed for "
+                        + ArrivedFile.QUIET.toSeconds() + " seconds.");
+        Instant limit = Instant.now().plus(LONGEST_WAIT);
         ArrivedFile file = found;
-        Instant seen = Instant.now();
-        // The file's own time may lie in the future, so the time since it was last seen to change counts too.
-        while (file != null
-                && !file.isQuiet()
-                && Instant.now().isBefore(seen.plus(ArrivedFile.QUIET))
-                && file.lacksLineEnd(format)) {
-            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
-            ArrivedFile now = ArrivedFile.of(file.path());
-            seen = file.equals(now) ? seen : Instant.now();
-            file = now;
+        while (file != null && !file.staysUnchangedFor(ArrivedFile.QUIET)) {
+            if (Instant.now().isAfter(limit)) {
+                notes.accept(name + STILL_CHANGING);
+                return null;
+            }
+            file = ArrivedFile.of(file.path());
         }
         return file;
     }
@@ -206,8 +216,11 @@ final class DropFolder implements Source.FolderOwner {
 
     private void quarantine(String name, ArrivedFile file, Message reason) {
         try {
-            if (!file.isUnchanged()) {
-                notes.accept(name + " is still changing, and is left for the next run.");
+            if (!file.staysUnchangedFor(
+                    file.isPlainText(FileInput.reading(settings, name).format())
+                            ? Duration.ZERO
+                            : QUIET_BEFORE_QUARANTINE)) {
+                notes.accept(name + STILL_CHANGING);
                 return;
             }
             quarantined++;

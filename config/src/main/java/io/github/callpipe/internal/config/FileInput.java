@@ -51,7 +51,7 @@ public final class FileInput {
         // Each file is opened more than once, and says the same each time.
         Set<String> said = ConcurrentHashMap.newKeySet();
         Map<String, Supplier<Source>> sources = new HashMap<>();
-        folder.files().forEach((name, file) -> {
+        folder.files().forEach((name, path) -> {
             // A fault of the settings must not count as one of the file.
             Reading reading = reading(settings, name);
             Notes ofFile = note -> {
@@ -61,9 +61,9 @@ public final class FileInput {
             };
             sources.put(
                     name,
-                    () -> input.grows() && Files.notExists(file.path())
+                    () -> input.grows() && Files.notExists(path)
                             ? Source.of(List.of())
-                            : Sources.file(file, reading, ofFile));
+                            : Sources.file(folder.content(name, reading.format()), reading, ofFile));
         });
         return input.grows()
                 ? Source.ofFolder(input.folder(), sources, nameField, folder)

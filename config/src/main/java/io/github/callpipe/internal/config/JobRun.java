@@ -89,28 +89,35 @@ public final class JobRun {
 
     /** @param starting is given the run when that is about to begin, to stop it at a signal */
     public Summary run(Consumer<Run> starting) {
-        try (Databases databases = new Databases(around)) {
-            plan = plan(facts(databases));
-            FileEnds.spareFiles(plan.settings(), around::note);
-            DropFolder folder = new DropFolder(plan.settings(), around::note, true);
-            FileEnds.makeFolders(plan.settings());
-            folder.makeTargets();
-            while (true) {
-                try {
-                    Summary summary = attempt(databases, new FileInput(plan.settings(), around, folder), starting);
-                    folder.archiveDone();
-                    return summary;
-                } catch (CallpipeException e) {
-                    if (!e.isRefused() || !folder.quarantineRefused()) {
-                        archiveAfterFailure(folder);
-                        throw e;
-                    }
-                    quarantined = folder.quarantined();
+        DropFolder folder = null;
+        while (true) {
+            // Each attempt has new connections, so that none finds what the hooks of an earlier one have left.
+            try (Databases databases = new Databases(around)) {
+                folder = folder != null ? folder : prepare(databases);
+                Summary summary = attempt(databases, new FileInput(plan.settings(), around, folder), starting);
+                folder.archiveDone();
+                return summary;
+            } catch (CallpipeException e) {
+                if (folder == null || !e.isRefused() || !folder.quarantineRefused()) {
+                    Optional.ofNullable(folder).ifPresent(this::archiveAfterFailure);
+                    throw e;
                 }
+                quarantined = folder.quarantined();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
+    }
+
+    private DropFolder prepare(Databases databases) {
+        plan = plan(facts(databases));
+        FileEnds.spareFiles(plan.settings(), around::note);
+        // No folder is made for a job that cannot connect.
+        databases.get(plan.db(), plan.settings());
+        FileEnds.makeFolders(plan.settings());
+        DropFolder folder = new DropFolder(plan.settings(), around::note, true);
+        folder.makeTargets();
+        return folder;
     }
 
     /** How many files the last run has set aside. */

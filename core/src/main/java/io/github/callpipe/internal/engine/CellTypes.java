@@ -55,7 +55,10 @@ final class CellTypes {
 
     private final Map<String, List<String>> wordsByField = new HashMap<>();
 
-    /** Null if the text of each cell says all. */
+    /**
+     * @param row 0 if its file has gone, so that nothing can show that a number is not ambiguous
+     * @return null if the text of each cell says all
+     */
     static @Nullable String describe(List<Field> fields, @Nullable Object[] values, long row, Places places) {
         Map<String, List<String>> namesByWord = new TreeMap<>();
         for (int i = 0; i < fields.size(); i++) {
@@ -68,7 +71,7 @@ final class CellTypes {
             Optional.ofNullable(word(values[i])).ifPresent(list);
             if (values[i] instanceof String text && field.origin() != null && Numbers.dependsOnDecimalMark(text)) {
                 list.accept(
-                        Boolean.TRUE.equals(places.expectsDecimalComma(row, field.origin()))
+                        row == 0 || Boolean.TRUE.equals(places.expectsDecimalComma(row, field.origin()))
                                 ? AMBIGUOUS
                                 : DECIMAL_POINT);
             }

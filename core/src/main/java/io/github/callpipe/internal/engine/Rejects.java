@@ -31,14 +31,16 @@ public final class Rejects {
     private static final Field ERROR_LINE = new Field("error_line", Type.BIGINT);
     static final Field ERROR_TYPES = new Field("error_types", Type.TEXT);
 
+    /** The fields that say where a reject comes from. Which of them an output has depends on the input. */
+    private static final List<Field> PLACE_FIELDS = List.of(ERROR_FILE, ERROR_LINE, ERROR_TYPES);
+
     private Rejects() {}
 
     /** Whether the field of a file of rejects was added to the row. Those that not every such file has come after the others. */
     static boolean isAdded(List<String> names, int field) {
         String name = names.get(field);
         return Field.names(ERROR_FIELDS).contains(name)
-                || (Field.names(List.of(ERROR_FILE, ERROR_LINE, ERROR_TYPES)).contains(name)
-                        && field > names.indexOf("error_raw"));
+                || (Field.names(PLACE_FIELDS).contains(name) && field > names.indexOf("error_raw"));
     }
 
     static OutputFields shape(List<Field> input, Places places) {
@@ -85,24 +87,34 @@ public final class Rejects {
 
         @Override
         public @Nullable Object[] complete(@Nullable Object[] row) {
+            @Nullable Object[] all = selfContained(row);
             int width = own.size() + ERROR_FIELDS.size();
-            // A row whose file has gone comes with that file's name, and with its number in it.
-            boolean isPlaced = row.length > width;
-            long number = isPlaced ? 0 : (Long) requireNonNull(row[own.size()]);
-            @Nullable Object[] complete = Arrays.copyOf(row, width + added.size());
-            Places.Place place = places.of(number);
-            if (place != null) {
-                complete[own.size()] = number - place.before();
-                complete[width] = place.name();
-            }
-            if (added.contains(ERROR_LINE)) {
-                long line = places.line(number);
-                complete[width + added.indexOf(ERROR_LINE)] = line == 0 ? null : line;
-            }
-            if (added.contains(ERROR_TYPES)) {
-                complete[complete.length - 1] = CellTypes.describe(own, row, number, places);
+            @Nullable Object[] complete = Arrays.copyOf(all, width + added.size());
+            for (int i = 0; i < added.size(); i++) {
+                complete[width + i] = all[width + PLACE_FIELDS.indexOf(added.get(i))];
             }
             return complete;
+        }
+
+        /** With a value for each of {@link #PLACE_FIELDS}. */
+        @Override
+        public @Nullable Object[] selfContained(@Nullable Object[] row) {
+            int width = own.size() + ERROR_FIELDS.size();
+            @Nullable Object[] all = Arrays.copyOf(row, width + PLACE_FIELDS.size());
+            if (row.length == all.length || !places.isUsersInput()) {
+                return all;
+            }
+            // A row whose file has gone comes with that file's name, and with its number in it.
+            long number = row.length > width ? 0 : (Long) requireNonNull(row[own.size()]);
+            Places.Place place = places.of(number);
+            if (place != null) {
+                all[own.size()] = number - place.before();
+                all[width] = place.name();
+            }
+            long line = places.line(number);
+            all[width + 1] = line == 0 ? null : line;
+            all[width + 2] = CellTypes.describe(own, row, number, places);
+            return all;
         }
     }
 

@@ -78,6 +78,11 @@ public final class SinkWriter implements Participant {
         return sink;
     }
 
+    /** A reject as {@link OutputFields#selfContained} gives it. Only the writer of the rejects changes it. */
+    public @Nullable Object[] selfContained(@Nullable Object[] reject) {
+        return shape.selfContained(reject);
+    }
+
     public void check() {
         offer(shape);
         if (shape.isSettled()) {

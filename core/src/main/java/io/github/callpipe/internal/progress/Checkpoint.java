@@ -416,6 +416,7 @@ final class Checkpoint implements Progress {
         if (folder != null
                 && folder.owner().archives()
                 && name.isGiven()
+                && job.range().equals(Range.ALL)
                 && !job.policy().dryRun()
                 && (isComplete || hasEndedEarly)) {
             attempt(() -> marks.filesToArchive(folder, isComplete).forEach(folder.owner()::done));

@@ -98,13 +98,26 @@ final class OutputTracker implements Participant {
         for (KeptRows.Kind copy : copies) {
             Spool own = new Spool();
             OutputFiles.rowsFor(copy, unit)
-                    .forEach(row -> own.add(copy == KeptRows.Kind.OUTPUT ? completed(row) : row));
+                    .forEach(row -> own.add(
+                            switch (copy) {
+                                case OUTPUT -> completed(row);
+                                case REJECTS -> selfContained(row);
+                                default -> row;
+                            }));
             records.put(copy, own);
         }
         if (rejects.size() > 0) {
             records.put(KeptRows.Kind.REJECTED_ROWS, marks.recordsOfRejects(rows, rejects));
         }
         return records;
+    }
+
+    private @Nullable Object[] selfContained(@Nullable Object[] reject) {
+        @Nullable Object[] row = reject;
+        for (SinkWriter sink : sinks) {
+            row = sink.selfContained(row);
+        }
+        return row;
     }
 
     private @Nullable Object[] completed(@Nullable Object[] row) {

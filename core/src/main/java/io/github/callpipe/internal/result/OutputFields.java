@@ -18,6 +18,11 @@ public interface OutputFields {
         return row;
     }
 
+    /** The row in a form that a later run can {@link #complete}, though it numbers its input otherwise. */
+    default @Nullable Object[] selfContained(@Nullable Object[] row) {
+        return row;
+    }
+
     /** An output row without the columns that only a result could tell. */
     default @Nullable Object[] foreseen(@Nullable Object[] row) {
         return row;

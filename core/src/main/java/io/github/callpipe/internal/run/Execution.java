@@ -359,7 +359,7 @@ public final class Execution {
         }
         request.answers().to(planned, () -> true);
         if (files != null) {
-            files.check(context.bound().keySet());
+            files.check(context.bound().keySet(), progress.earlierFields());
         }
         return blank ? program : Replanned.of(program, job, fields, connection);
     }
@@ -446,7 +446,7 @@ public final class Execution {
             outputs.open(refusal -> {
                 progress.afterRefusedColumns();
                 Optional.ofNullable(neededFields(source, fields))
-                        .ifPresent(files -> files.explainRefusedColumns(progress.earlierFields(), refusal));
+                        .ifPresent(files -> files.explainNewFields(progress.earlierFields(), refusal));
             });
             UnitOfWork.Form form = form(fields, queue.sieve());
             List<Participant> participants = new ArrayList<>(writers);

@@ -23,8 +23,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the files whose fields do not suit the job. Any field that the job does not need, and that only other files have, is null in a file's rows. */
 record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobConnection connection) {
-    /** @param bound the fields that parameters take, of which even one with a default must not turn into null */
-    void check(Set<Field> bound) throws SQLException {
+    /**
+     * @param bound the fields that parameters take, of which even one with a default must not turn into null
+     * @param earlier the names of the fields in the last run
+     */
+    void check(Set<Field> bound, List<String> earlier) throws SQLException {
         List<String> names = Field.names(fields);
         Set<String> needed = new HashSet<>(Field.names(List.copyOf(bound)));
         Stream.concat(job.oncePer().stream(), Stream.ofNullable(job.policy().key()))
@@ -32,12 +35,21 @@ record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobCo
         for (Map.Entry<Set<String>, List<String>> gap : files.byLackingFields().entrySet()) {
             List<String> lacking = asInRun(gap.getKey());
             List<String> missed = lacking.stream().filter(needed::contains).toList();
-            CallpipeException refusal = lacking.isEmpty() || !missed.isEmpty() ? null : refusalWithout(lacking);
+            CallpipeException refusal = lacking.isEmpty() ? null : refusalWithout(lacking);
             if (!missed.isEmpty()) {
-                blame(
-                        gap.getValue(),
-                        CallpipeException.Code.UNMATCHED_PARAMETERS,
-                        " has no field " + String.join(" or ", missed) + ", which the job takes from the other files.");
+                String lack =
+                        " has no field " + String.join(" or ", missed) + ", which the job takes from the other files.";
+                if (refusal != null || missed.stream().anyMatch(earlier::contains)) {
+                    blame(gap.getValue(), CallpipeException.Code.UNMATCHED_PARAMETERS, lack);
+                } else {
+                    // The job runs without the field. So the files that bring it are the odd ones, if earlier runs show
+                    // what is usual.
+                    CallpipeException conflict = Problem.of(
+                            CallpipeException.Code.UNMATCHED_PARAMETERS,
+                            gap.getValue().get(0) + lack);
+                    explainNewFields(earlier, conflict);
+                    throw conflict;
+                }
             } else if (refusal != null) {
                 blame(
                         gap.getValue(),
@@ -73,8 +85,8 @@ record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobCo
         }
     }
 
-    /** An output that is added to has no room for a column that is new. */
-    void explainRefusedColumns(List<String> earlier, CallpipeException refusal) {
+    /** Blames the files with a field that the last run did not have, such as one that an output has no column for. */
+    void explainNewFields(List<String> earlier, CallpipeException refusal) {
         files.byLackingFields().forEach((lacks, names) -> {
             List<String> lacking = asInRun(lacks);
             List<String> added = Field.names(fields).stream()

@@ -33,6 +33,8 @@ public sealed interface MarkPlace {
         TEXT,
         NUMBER,
         DATE,
+        /** The value is handed on without a type, as a column of a subquery is. A database calls it text, and may cast it later. */
+        UNTYPED,
         UNKNOWN
     }
 }

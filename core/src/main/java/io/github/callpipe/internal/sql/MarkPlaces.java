@@ -73,6 +73,8 @@ public final class MarkPlaces {
     };
     private static final String[] TEXT_OPERATORS = {"|", "LIKE", "ILIKE", "REGEXP", "RLIKE", "COLLATE"};
     private static final String[] COMPARISONS = {"=", "<", ">", "!"};
+    private static final String[] BEGIN_TEST = {"=", "<", ">", "!", "BETWEEN", "IN", "NOT"};
+    private static final String[] ARITHMETIC = {"+", "-", "*", "/", "%"};
     private static final String[] BEGIN_VALUE = {
         "(",
         ",",
@@ -100,7 +102,7 @@ public final class MarkPlaces {
 
     private final Code code;
 
-    /** For each token, the index of the bracket that it stands in, or -1. */
+    /** For each token, the index of the bracket or the CASE that it stands in, or -1. */
     private final int[] brackets;
 
     public MarkPlaces(Code code) {
@@ -108,9 +110,15 @@ public final class MarkPlaces {
         this.brackets = new int[code.size()];
         int open = -1;
         for (int i = 0; i < brackets.length; i++) {
-            open = code.at(i).is(")") && open >= 0 ? brackets[open] : open;
+            boolean closes = code.at(open).is("CASE")
+                    ? code.at(i).is("END") && !code.at(i + 1).isAny("IF", "LOOP")
+                    : code.at(i).is(")");
+            open = closes && open >= 0 ? brackets[open] : open;
             brackets[i] = open;
-            open = code.at(i).is("(") ? i : open;
+            open = code.at(i).is("(")
+                            || (code.at(i).is("CASE") && !code.at(i - 1).is("END"))
+                    ? i
+                    : open;
         }
     }
 
@@ -130,7 +138,7 @@ public final class MarkPlaces {
         } else if (before.isAny(TEXT_OPERATORS)
                 || after.isAny(TEXT_OPERATORS)
                 || code.reads(to, "NOT", "LIKE")
-                || (after.is("IS") && before.isAny(BEGIN_VALUE))) {
+                || (after.is("IS") && (before.isAny(BEGIN_VALUE) || before.is("=")))) {
             return Plain.TEXT;
         } else if (before.isAny("*", "/") || after.isAny("*", "/")) {
             return new MarkPlace.Indirect(Plain.NUMBER);
@@ -138,30 +146,44 @@ public final class MarkPlaces {
             return new MarkPlace.Indirect(summand(from, to));
         } else if (before.is("(") && after.is("AS") && code.at(from - 2).isAny("CAST", "TRY_CAST")) {
             return new MarkPlace.Cast(code.part(to + 1, code.closing(from - 1)).text());
-        } else if (before.isAny(COMPARISONS)) {
+        } else if (code.reads(from - 2, "=", ">") || code.reads(from - 2, ":", "=")) {
+            return Plain.UNKNOWN;
+        } else if (before.isAny("THEN", "ELSE")
+                && after.isAny("WHEN", "ELSE", "END")
+                && code.at(brackets[from]).is("CASE")) {
+            int end = to;
+            while (end < code.size() && brackets[end] >= brackets[from]) {
+                end++;
+            }
+            return indirect(of(brackets[from], end + 1));
+        } else if (before.isAny(COMPARISONS) && !after.isAny(BEGIN_TEST)) {
             int operator = from - 1;
             while (code.at(operator - 1).isAny(COMPARISONS)) {
                 operator--;
             }
-            return operandBefore(operator, operator == from - 1 && before.is("=") && !after.isAny(COMPARISONS));
+            return operandBefore(operator, operator == from - 1 && before.is("="));
         } else if (before.is("BETWEEN") || (before.is("AND") && between(from - 1) >= 0)) {
             int between = before.is("AND") ? between(from - 1) : from - 1;
             return operandBefore(code.at(between - 1).is("NOT") ? between - 1 : between, false);
-        } else if (before.isAny(BEGIN_VALUE) && after.isAny("=", "<", ">", "!", "BETWEEN", "IN", "NOT")) {
+        } else if ((before.isAny(BEGIN_VALUE) || before.is("=")) && after.isAny(BEGIN_TEST)) {
             int operand = to;
-            while (code.at(operand).isAny("=", "<", ">", "!", "BETWEEN", "IN", "NOT", "(")) {
+            while (code.at(operand).isAny(BEGIN_TEST) || code.at(operand).is("(")) {
                 operand++;
             }
             return operandAt(operand);
         } else if (before.isAny("(", ",")
                 && after.isAny(",", ")")
-                && brackets[from] >= 0
+                && code.at(brackets[from]).is("(")
                 && !code.at(brackets[from] + 1).is("SELECT")) {
             return listItem(from, brackets[from]);
         }
         return before.isAny("SELECT", "DISTINCT", ",") && (after.isName() || after.isAny(",", ")", ";"))
                 ? selected(from)
                 : Plain.UNKNOWN;
+    }
+
+    private static MarkPlace indirect(MarkPlace outer) {
+        return outer instanceof MarkPlace.Indirect || outer == Plain.UNTYPED ? outer : new MarkPlace.Indirect(outer);
     }
 
     /** Something that is added to a date is no date itself. */
@@ -196,7 +218,7 @@ public final class MarkPlaces {
         while (code.at(start - 1).is(".") && code.at(start - 2).isName()) {
             start -= 2;
         }
-        if (code.at(start - 1).isAny("@", ":", "|")) {
+        if (code.at(start - 1).isAny("@", ":", "|") || code.at(start - 1).isAny(ARITHMETIC)) {
             return Plain.UNKNOWN;
         }
         boolean isStored = mayAssign
@@ -210,7 +232,9 @@ public final class MarkPlaces {
             return new MarkPlace.Indirect(Plain.DATE);
         }
         int end = start + Math.max(1, 2 * code.name(start).size() - 1);
-        return code.at(end).is("(") ? Plain.UNKNOWN : operand(start, end, false);
+        return code.at(end).isAny("(", ":", "|") || code.at(end).isAny(ARITHMETIC)
+                ? Plain.UNKNOWN
+                : operand(start, end, false);
     }
 
     private MarkPlace operand(int start, int end, boolean isStored) {
@@ -224,35 +248,31 @@ public final class MarkPlaces {
             return new MarkPlace.Indirect(Plain.NUMBER);
         }
         String qualifier = end - start > 1 ? Words.lower(code.at(end - 3).content()) : null;
-        List<Table> tables = tables(start).stream()
+        List<Table> tables = tables(start, isStored).stream()
                 .filter(table -> qualifier == null || table.names().contains(qualifier))
                 .toList();
         return new MarkPlace.Column(tables, last, isStored);
     }
 
-    /** Of the statement that has this token. */
-    private List<Table> tables(int index) {
+    /**
+     * Of the statement that has this token.
+     *
+     * @param onlyTargets whether to leave out the tables that it only reads
+     */
+    private List<Table> tables(int index, boolean onlyTargets) {
         int start = index;
         while (!code.at(start - 1).is(";")) {
             start--;
         }
         List<Table> tables = new ArrayList<>();
         for (int i = start; !code.at(i).is(";"); i++) {
-            boolean listsTables = code.at(i).is(",")
-                    && code.at(previous(
-                                    i,
-                                    "FROM",
-                                    "UPDATE",
-                                    "USING",
-                                    "SET",
-                                    "WHERE",
-                                    "SELECT",
-                                    "BY",
-                                    "RETURNING",
-                                    "VALUES"))
-                            .isAny("FROM", "UPDATE", "USING");
-            if ((listsTables || code.at(i).isAny("FROM", "JOIN", "INTO", "UPDATE", "USING"))
-                    && !code.at(i + 1).is("SET")) {
+            Token clause = code.at(i).isAny(",", "JOIN")
+                    ? code.at(previous(
+                            i, "FROM", "UPDATE", "USING", "SET", "WHERE", "SELECT", "BY", "RETURNING", "VALUES"))
+                    : code.at(i);
+            boolean namesTable =
+                    clause.is("UPDATE") || code.at(i).is("INTO") || (!onlyTargets && clause.isAny("FROM", "USING"));
+            if (namesTable && !code.at(i + 1).is("SET")) {
                 Optional.ofNullable(table(i + 1)).ifPresent(tables::add);
             }
         }
@@ -296,8 +316,7 @@ public final class MarkPlaces {
                     .map(Code::text)
                     .orElse(""));
         } else if (owner.isAny(KEEP_TYPE)) {
-            MarkPlace outer = of(open - 1, close + 1);
-            return outer instanceof MarkPlace.Indirect ? outer : new MarkPlace.Indirect(outer);
+            return indirect(of(open - 1, close + 1));
         } else if (owner.isAny(OF_TEXT) || (index == 0 && owner.isAny(FIRST_OF_TEXT))) {
             return Plain.TEXT;
         } else if (owner.isAny(OF_NUMBERS)) {
@@ -317,8 +336,10 @@ public final class MarkPlaces {
     /** What a statement only gives back stays text. */
     private MarkPlace selected(int from) {
         int select = previous(from, "SELECT", "FROM", "WHERE", "BY", "INTO");
-        if (!code.at(select).is("SELECT") || brackets[from] >= 0) {
+        if (!code.at(select).is("SELECT")) {
             return Plain.UNKNOWN;
+        } else if (brackets[from] >= 0) {
+            return Plain.UNTYPED;
         }
         Code list = code.part(select + 1, code.find(select + 1, END_SELECT_LIST));
         boolean hasStar = list.split(",").stream()
@@ -332,7 +353,7 @@ public final class MarkPlaces {
                             list.split(",").size());
         }
         return code.statementHas(select, "INTO", "UNION") || previous(select, "CREATE", "UNION") >= 0
-                ? Plain.UNKNOWN
+                ? Plain.UNTYPED
                 : Plain.TEXT;
     }
 
@@ -342,7 +363,7 @@ public final class MarkPlaces {
         int merge = insert < 0 ? -1 : previous(insert, "MERGE");
         Table table = insert < 0 ? null : table((merge < 0 ? insert : merge) + 1);
         if (table == null) {
-            return Plain.UNKNOWN;
+            return Plain.UNTYPED;
         }
         int open = code.find(insert, "(");
         if (open > source) {

@@ -8,6 +8,7 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.value.Converter;
 import io.github.callpipe.internal.value.Literals;
@@ -105,6 +106,12 @@ final class MarkValue {
             return value == null ? new Scripts.Bound(null, place.type()) : scripts.inPlace(value, place.type());
         } else if (given instanceof String text && loose != null && loose.isLoose(text, row.number())) {
             return new Scripts.Bound(ValueText.sql(plainly(text, row)), Type.TEXT);
+        } else if (place != null
+                && place.hold() == PlaceTypes.Hold.LIKELY
+                && place.type().kind().isNumber()
+                && isPlainNumber(given)) {
+            // Converting it shows whether it fits. It is sent as it is, since it may first be compared with text.
+            Object unused = asWanted(row);
         }
         try {
             return new Scripts.Bound(
@@ -115,6 +122,11 @@ final class MarkValue {
         } catch (BadValue e) {
             throw isNumber ? e.at(":" + name) : e;
         }
+    }
+
+    private static boolean isPlainNumber(@Nullable Object value) {
+        Object number = value instanceof String text ? Numbers.parse(text) : value;
+        return number instanceof Number own && Numbers.isFinite(own);
     }
 
     /** Text that may be misread is sent in a form that cannot be, if its place shows what it is. */

@@ -61,7 +61,9 @@ final class PlaceTypes {
                 statement, statement.outerMarks().stream().filter(isText).toList(), standIn);
         IdentityHashMap<Binds.Mark, Wanted> wanted = new IdentityHashMap<>();
         for (Binds.Mark mark : asked) {
-            Type own = inferred.get(mark);
+            Type told = inferred.get(mark);
+            Type own =
+                    told != null && told.kind() == Kind.TEXT && mark.place() == MarkPlace.Plain.UNTYPED ? null : told;
             Wanted written = own != null && mark.place() instanceof MarkPlace.Argument ? null : written(mark.place());
             Wanted best = own == null ? written : better(own, written);
             if (best != null) {
@@ -75,6 +77,11 @@ final class PlaceTypes {
     private static Wanted better(Type inferred, @Nullable Wanted written) {
         if (written != null && written.hold() == Hold.STORED && written.type().kind() == inferred.kind()) {
             return written;
+        } else if (written != null
+                && written.hold() == Hold.LIKELY
+                && inferred.kind() == Kind.DECIMAL
+                && written.type().kind() == Kind.DECIMAL) {
+            return new Wanted(written.type(), Hold.READ);
         } else if (inferred.kind() == Kind.TEXT) {
             return written != null && written.type().kind() != Kind.TEXT
                     ? new Wanted(written.type(), Hold.LIKELY)
@@ -129,7 +136,7 @@ final class PlaceTypes {
             case TEXT -> new Wanted(Type.TEXT, Hold.READ);
             case NUMBER -> new Wanted(NUMBER, Hold.READ);
             case DATE -> new Wanted(MOMENT, Hold.READ);
-            case UNKNOWN -> null;
+            case UNTYPED, UNKNOWN -> null;
         };
     }
 

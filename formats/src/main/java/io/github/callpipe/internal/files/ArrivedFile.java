@@ -2,6 +2,8 @@ package io.github.callpipe.internal.files;
 
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.formats.InputFile;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -12,6 +14,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +23,7 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
     /** How long a file must have been left alone before an unfinished last line counts as finished. */
     public static final Duration QUIET = Duration.ofSeconds(30);
 
+    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
     private static final int TAIL_BYTES = 8;
 
     /** A line end or a Ctrl-Z, also with the zero bytes that UTF-16 and UTF-32 put after it. */
@@ -51,13 +55,29 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
         return equals(of(path));
     }
 
-    /** Whether it is plain text that stops in the middle of a line. Any other file that is cut off cannot be read at all. */
+    /** Waits until the file is so old, or has changed. Its own time may lie in the future, so the time of waiting counts too. */
+    public boolean staysUnchangedFor(Duration quiet) throws IOException {
+        Instant end = Instant.now().plus(quiet);
+        while (isUnchanged()) {
+            if (age().compareTo(quiet) >= 0 || Instant.now().isAfter(end)) {
+                return true;
+            }
+            LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+        }
+        return false;
+    }
+
+    /** Any other file that is cut off cannot be read at all. */
+    public boolean isPlainText(@Nullable Format format) {
+        return format != null
+                && format.isText()
+                && !Format.isZipped(path.toString())
+                && !Format.isZipArchive(path.toString());
+    }
+
+    /** Whether it is plain text whose first {@link #size} bytes stop in the middle of a line. */
     public boolean lacksLineEnd(@Nullable Format format) {
-        if (size == 0
-                || format == null
-                || !format.isText()
-                || Format.isZipped(path.toString())
-                || Format.isZipArchive(path.toString())) {
+        if (size == 0 || !isPlainText(format)) {
             return false;
         }
         try (InputStream in = Files.newInputStream(path)) {
@@ -70,8 +90,16 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
         }
     }
 
-    /** Only what it held at that moment. */
-    public InputFile content() {
-        return new InputFile(path, size);
+    /** Only what it held at that moment. Refuses a file that has since been written anew, so that this would end in half a line. */
+    public InputFile content(@Nullable Format format) {
+        try {
+            ArrivedFile now = of(path);
+            Problem.require(
+                    now == null || equals(now) || (now.size >= size && !lacksLineEnd(format)),
+                    "Cannot read " + path + ": it has changed since the run began. Run again.");
+            return new InputFile(path, size);
+        } catch (IOException e) {
+            throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
+        }
     }
 }

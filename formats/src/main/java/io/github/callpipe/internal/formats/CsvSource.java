@@ -1,13 +1,12 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.formats.table.Lines;
-
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.table.Header;
 import io.github.callpipe.internal.formats.table.HeaderDoubts;
 import io.github.callpipe.internal.formats.table.Line;
+import io.github.callpipe.internal.formats.table.Lines;
 import io.github.callpipe.internal.formats.table.TableLayout;
 import io.github.callpipe.internal.formats.table.TableRows;
 import io.github.callpipe.internal.shared.Notes;
@@ -54,7 +53,7 @@ public final class CsvSource implements SourceFile {
     public CsvSource(TextInput text, Reading reading, Notes notes) throws IOException {
         this.text = text;
         text.lengthenHead();
-        Matcher rejects = REJECTS.matcher(text.head().lines().findFirst().orElse(""));
+        Matcher rejects = REJECTS.matcher(firstRecord(text.head()));
         Matcher sep = SEP_LINE.matcher(text.head());
         boolean areRejects = rejects.find();
         boolean hasSep = sep.lookingAt();
@@ -69,7 +68,8 @@ public final class CsvSource implements SourceFile {
         String wholeLines = text.isAllInHead()
                 ? head
                 : head.substring(0, Math.max(head.lastIndexOf('\n'), head.lastIndexOf('\r')) + 1);
-        Guess guess = given.delimiter() != null ? guess(wholeLines, given, layout) : find(wholeLines, given, layout); if (guess.header().width() == 0 && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
+        Guess guess = given.delimiter() != null ? guess(wholeLines, given, layout) : find(wholeLines, given, layout);
+        if (guess.header().width() == 0 && !head.replaceAll("[,;|\"\\x1a]", "").isBlank()) {
             throw requireNonNullElseGet(
                     guess.trouble(),
                     () -> new IOException("its header does not end within " + Words.count(head.length(), "character")));
@@ -81,30 +81,44 @@ public final class CsvSource implements SourceFile {
         }
         this.lines = lines(text, guess.dialect(), spaced, hasSep);
         Lines.Opener again = text.isPipe() ? null : () -> lines(text.again(), guess.dialect(), spaced, hasSep);
-Header header = again == null ? guess.header() : withLateColumns(guess.header(), again);
-this.guess = guess;
-this.fields = header.fields();
-this.rows = new TableRows(lines, again, header, layout, line -> CsvLines.text(line, guess.dialect()), notes);
-}
-
-/** A spreadsheet saves every column that has a value anywhere. One without a name may have its first value far down. */
-private static Header withLateColumns(Header header, Lines.Opener again) {
-    int cells = header.lines().stream().mapToInt(line -> line.cells().length).max().orElse(0);
-    if (cells <= header.width()) {
-        return header;
+        Header header = again == null ? guess.header() : withLateColumns(guess.header(), again);
+        this.guess = guess;
+        this.fields = header.fields();
+        this.rows = new TableRows(lines, again, header, layout, line -> CsvLines.text(line, guess.dialect()), notes);
     }
-    int width = header.width();
-    try (Lines all = again.open()) {
-        for (Line line = all.next(); line != null && width < cells; line = all.next()) {
-            width = line.number() > header.line() && line.cells().length == cells ? Math.max(width, line.width()) : width;
+
+    /** A spreadsheet saves every column that has a value anywhere. One without a name may have its first value far down. */
+    private static Header withLateColumns(Header header, Lines.Opener again) {
+        int cells = header.lines().stream()
+                .mapToInt(line -> line.cells().length)
+                .max()
+                .orElse(0);
+        if (cells <= header.width()) {
+            return header;
         }
-    } catch (IOException e) {
-        // The fault is reported when its row is reached.
+        int width = header.width();
+        try (Lines all = again.open()) {
+            for (Line line = all.next(); line != null && width < cells; line = all.next()) {
+                width = line.number() > header.line() && line.cells().length == cells
+                        ? Math.max(width, line.width())
+                        : width;
+            }
+        } catch (IOException e) {
+            // The fault is reported when its row is reached.
+        }
+        return header.widenedTo(width);
     }
-    return header.widenedTo(width);
-}
 
-private static CsvLines lines(TextInput text, CsvDialect dialect, boolean spaced, boolean hasSep)
+    /** Up to the first line end outside double quotes. */
+    private static String firstRecord(String head) {
+        int end = 0;
+        for (boolean quoted = false; end < head.length() && (quoted || "\r\n".indexOf(head.charAt(end)) < 0); end++) {
+            quoted ^= head.charAt(end) == '"';
+        }
+        return head.substring(0, end);
+    }
+
+    private static CsvLines lines(TextInput text, CsvDialect dialect, boolean spaced, boolean hasSep)
             throws IOException {
         CsvLines lines = new CsvLines(text, dialect, spaced);
         if (hasSep) {
@@ -127,7 +141,9 @@ private static CsvLines lines(TextInput text, CsvDialect dialect, boolean spaced
         return !cells.isEmpty()
                 && !lines.get(0).contains(false)
                 && (4 * Collections.frequency(cells, true) >= 3 * cells.size()
-   || guess.sample().stream().flatMap(line -> Stream.of(line.cells())).anyMatch(cell -> cell instanceof String text && text.startsWith(" \"")));
+                        || guess.sample().stream()
+                                .flatMap(line -> Stream.of(line.cells()))
+                                .anyMatch(cell -> cell instanceof String text && text.startsWith(" \"")));
     }
 
     private static Guess find(String head, CsvDialect dialect, TableLayout layout) throws IOException {

@@ -242,4 +242,15 @@ class MisreadFilesTest {
             assertThat(source.next()).isNull();
         }
     }
+
+    @Test
+    void rejectsHaveTheirOwnLayout() throws IOException {
+        String rejects = "\"Amount/(EUR)\",error_row,error_code,error_message,error_undone,error_raw/NA,1,x,y,true,";
+        assertThat(read(
+                        rejects,
+                        new CsvDialect(';', null, null),
+                        new TableLayout(3, null, 1, false, false, Set.of("NA"))))
+                .hasSize(2)
+                .endsWith("NA|1|x|y|true|∅");
+    }
 }

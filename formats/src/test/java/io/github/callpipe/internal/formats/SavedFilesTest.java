@@ -92,9 +92,11 @@ class SavedFilesTest {
     void headersCanBeOddMissingOrNamedOutright() throws IOException {
         assertThat(read("in.csv", ",a,a,a_1\n0,1,2,3\n")).containsExactly("column1|a|a_2|a_1", "0|1|2|3");
         assertThat(read("in.csv", "name,,\nann,1,2\nbob,3,4\n")).hasSize(3).startsWith("name|column2|column3");
-assertThatThrownBy(() -> read("in.csv", "name,,\nann,a,b\nbob,c,d\n")).hasMessageContaining("may be a title");
-assertThat(read("in.csv", "n,,\n" + "1,,\n".repeat(300) + "2,late,\n")).startsWith("n|column2").endsWith("2|late");
-assertThat(read("in.csv", "a, b, c\n1,2, \"x, y\"\n3,4,z\n")).containsExactly("a|b|c", "1|2|x, y", "3|4|z");
+        assertThatThrownBy(() -> read("in.csv", "name,,\nann,a,b\nbob,c,d\n")).hasMessageContaining("may be a title");
+        assertThat(read("in.csv", "n,,\n" + "1,,\n".repeat(300) + "2,late,\n"))
+                .startsWith("n|column2")
+                .endsWith("2|late");
+        assertThat(read("in.csv", "a, b, c\n1,2, \"x, y\"\n3,4,z\n")).containsExactly("a|b|c", "1|2|x, y", "3|4|z");
         assertThat(read("in.csv", "id,name\nA1,Smith,Jo\nA2,Doe,Al\n"))
                 .hasSize(3)
                 .startsWith("id|name");

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
@@ -285,6 +286,12 @@ class XlsxReadingTest {
         parts.put("xl/worksheets/_rels/sheet1.xml.rels", links(link("table", "../tables/table1.xml")));
         parts.put("xl/tables/table1.xml", "<table ref='A1:B3' totalsRowCount='1'/>");
         assertThat(rows(row(1, "", "who", "amount") + row(2, "", "Alder", "10") + row(3, "", "All", "10")))
+                .containsExactly("who|amount", "Alder|10");
+        TableLayout footer = new TableLayout(null, null, 1, false, false, Set.of());
+        assertThat(ReadRows.of(
+                        save(new byte[0]),
+                        new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, footer, null, null),
+                        note -> {}))
                 .containsExactly("who|amount", "Alder|10");
     }
 

@@ -30,6 +30,7 @@ final class BodyLines {
     private final Deque<Entry> ahead = new ArrayDeque<>();
     private final Set<String> noted = new HashSet<>();
     private boolean ended;
+    private long lastWithText;
 
     /** It is thrown once the lines before it have been taken. */
     private @Nullable IOException trouble;
@@ -70,7 +71,7 @@ final class BodyLines {
 
     /** How many lines of the file there are from this one to the last, once {@link #endsWithin} has found the end. */
     long linesFrom(Line line) {
-        return ahead.isEmpty() ? 1 : ahead.getLast().line().number() - line.number() + 1;
+        return lastWithText - line.number() + 1;
     }
 
     private boolean readOne() {
@@ -80,7 +81,11 @@ final class BodyLines {
                 if (line.number() <= header.line()) {
                     continue;
                 }
-                if (isEmpty(line)) {
+                lastWithText = isEmpty(line) ? lastWithText : line.number();
+                if (line.role() == Line.Role.SKIPPED) {
+                    continue;
+                }
+                if (lastWithText < line.number()) {
                     empty++;
                     if (header.width() > 1) {
                         noteOnce("empty", "Empty rows are skipped, the first at line " + line.number() + ".");

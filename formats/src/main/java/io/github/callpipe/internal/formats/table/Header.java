@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.formats.table;
 
-import java.util.stream.IntStream;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -17,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -89,14 +88,16 @@ public record Header(
     }
 
     /** With further columns that have no name. */
-public Header widenedTo(int width) {
-    Stream<String> more = IntStream.range(width(), width).mapToObj(Header::madeUpName);
-    return new Header(line, Stream.concat(written.stream(), more).toList(), cells, delimited, titles, fit, lines);
-}
+    public Header widenedTo(int width) {
+        Stream<String> more = IntStream.range(width(), width).mapToObj(Header::madeUpName);
+        return new Header(line, Stream.concat(written.stream(), more).toList(), cells, delimited, titles, fit, lines);
+    }
 
-private static String madeUpName(int column) { return "column" + (column + 1); }
+    private static String madeUpName(int column) {
+        return "column" + (column + 1);
+    }
 
-public int width() {
+    public int width() {
         return written.size();
     }
 

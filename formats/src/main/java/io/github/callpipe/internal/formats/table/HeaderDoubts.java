@@ -1,7 +1,5 @@
 package io.github.callpipe.internal.formats.table;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.callpipe.internal.shared.BadFile;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
@@ -42,16 +40,17 @@ public final class HeaderDoubts {
             HeaderDoubts doubts = new HeaderDoubts(
                     header, sample.stream().filter(line -> line.width() > 0).toList(), layout.nulls());
             doubts.checkOneLine();
-            doubts.checkIsNoRow(); doubts.checkIsNoTitle();
+            doubts.checkIsNoRow();
+            doubts.checkIsNoTitle();
         }
     }
 
     private void checkOneLine() throws BadFile {
         int below = subheaders();
         int upper = below > 0 || Set.copyOf(header.written()).size() < header.width() ? groupLines() : 0;
-if (below + upper > 0) {
-long first = (upper > 0 ? above.get(above.size() - upper) : line).number();
-long last = (below > 0 ? rows.get(below - 1) : line).number();
+        if (below + upper > 0) {
+            long first = (upper > 0 ? above.get(above.size() - upper) : line).number();
+            long last = (below > 0 ? rows.get(below - 1) : line).number();
             throw new BadFile(
                     "its header seems to have several lines, from line " + first + " to line " + last
                             + ". If so, give ",
@@ -65,14 +64,16 @@ long last = (below > 0 ? rows.get(below - 1) : line).number();
     }
 
     /** How many lines right above the header have several names, as those of groups of columns do. */
-private int groupLines() {
-    return (int) IntStream.rangeClosed(1, above.size()).takeWhile(distance -> {
-    Line upper = above.get(above.size() - distance);
-    return upper.number() + distance == line.number() && upper.filled() > 1;
-}).count();
-}
+    private int groupLines() {
+        return (int) IntStream.rangeClosed(1, above.size())
+                .takeWhile(distance -> {
+                    Line upper = above.get(above.size() - distance);
+                    return upper.number() + distance == line.number() && upper.filled() > 1;
+                })
+                .count();
+    }
 
-/** How many lines below the header have words over columns of numbers, as units and the names of subcolumns do. */
+    /** How many lines below the header have words over columns of numbers, as units and the names of subcolumns do. */
     private int subheaders() {
         int wordy = (int) rows.stream()
                 .takeWhile(row -> Stream.of(row.cells()).noneMatch(HeaderDoubts::isData))
@@ -101,16 +102,23 @@ private int groupLines() {
     }
 
     /** A lone word above a line of words may be a title as well as a header that names only one column. */
-private void checkIsNoTitle() throws BadFile {
-    if (line.filled() == 1 && header.width() > 2 && !rows.isEmpty() && rows.get(0).filled() > 2 && columns().filter(column -> isWord(rows.get(0).cell(column))).count() == rows.get(0).filled()) {
-        throw new BadFile(
-                "line " + line.number() + " names only one column, so it may be a title",
-                Setting.HEADER_ROW.set("take the next line for the header", Long.toString(rows.get(0).number())),
-                Setting.HEADER_ROW.set("take this one", Long.toString(line.number())));
+    private void checkIsNoTitle() throws BadFile {
+        if (line.filled() == 1
+                && header.width() > 2
+                && !rows.isEmpty()
+                && rows.get(0).filled() > 2
+                && columns().filter(column -> isWord(rows.get(0).cell(column))).count()
+                        == rows.get(0).filled()) {
+            throw new BadFile(
+                    "line " + line.number() + " names only one column, so it may be a title",
+                    Setting.HEADER_ROW.set(
+                            "take the next line for the header",
+                            Long.toString(rows.get(0).number())),
+                    Setting.HEADER_ROW.set("take this one", Long.toString(line.number())));
+        }
     }
-}
 
-/** A header may well have years or other rising numbers beside a name. */
+    /** A header may well have years or other rising numbers beside a name. */
     private void checkIsNoRow() throws BadFile {
         List<String> data = columns()
                 .filter(column -> isData(line.cell(column)))

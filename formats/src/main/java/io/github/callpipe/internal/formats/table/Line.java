@@ -12,17 +12,24 @@ import org.jspecify.annotations.Nullable;
  * @param number the line on which it starts, from 1
  * @param cells null for a bare empty cell
  * @param fault why a cell cannot be read, if one cannot
- * @param sumsColumn whether it has a formula that adds up the cells above it
  */
 public record Line(
-        long number, @Nullable Object[] cells, @Nullable String fault, boolean sumsColumn) {
+        long number, @Nullable Object[] cells, @Nullable String fault, Role role) {
+    public enum Role {
+        ORDINARY,
+        /** It has a formula that adds up the cells above it. */
+        SUM,
+        /** It is no row, though it counts as a line of a footer. */
+        SKIPPED
+    }
+
     public Line(long number, @Nullable Object[] cells) {
-        this(number, cells, null, false);
+        this(number, cells, null, Role.ORDINARY);
     }
 
     /** The same line with other cells. */
     public Line with(@Nullable Object[] others) {
-        return new Line(number, others, fault, sumsColumn);
+        return new Line(number, others, fault, role);
     }
 
     static boolean isEmpty(@Nullable Object cell) {

@@ -98,13 +98,17 @@ public final class TableRows {
 
     private InputRow row(Line line) throws IOException {
         @Nullable Object[] cells = line.cells();
-        if (!areRejects && (isTotal(line) || line.sumsColumn())) {
+        if (!areRejects && (isTotal(line) || line.role() == Line.Role.SUM)) {
             return failed(line, "it is a row of totals, which would count the rows above it twice", skipFooter(line));
         } else if (line.fault() != null) {
             return failed(line, line.fault(), Stream.empty());
         } else if (cells.length > width && cells.length <= header.cells() && line.width() > width) {
-    return failed(line, "line " + line.number() + " has a value in column " + line.width() + ", which has no name in the header", Stream.empty());
-} else if (cells.length > width && cells.length > header.cells()) {
+            return failed(
+                    line,
+                    "line " + line.number() + " has a value in column " + line.width()
+                            + ", which has no name in the header",
+                    Stream.empty());
+        } else if (cells.length > width && cells.length > header.cells()) {
             return misfit(
                     line,
                     "a cell that holds the delimiter needs double quotes around it",
@@ -176,7 +180,7 @@ public final class TableRows {
         ColumnSums above = new ColumnSums(width);
         try (Lines all = requireNonNull(again).open()) {
             for (Line line = all.next(); line != null && line.number() < total.number(); line = all.next()) {
-                if (line.number() > header.line()) {
+                if (line.number() > header.line() && line.role() != Line.Role.SKIPPED) {
                     above.add(line);
                 }
             }

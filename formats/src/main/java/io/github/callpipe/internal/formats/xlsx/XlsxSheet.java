@@ -78,7 +78,7 @@ final class XlsxSheet implements Lines {
             }
         }
         fillMerged(values);
-        return new Line(row, values.toArray(), fault, sumsColumn);
+        return new Line(row, values.toArray(), fault, sumsColumn ? Line.Role.SUM : Line.Role.ORDINARY);
     }
 
     private static @Nullable Object put(List<@Nullable Object> values, int column, @Nullable Object value) {

@@ -93,7 +93,7 @@ public final class XlsxSource implements SourceFile {
                 .toList();
     }
 
-    /** The rows below the header that count, and also the empty ones, which a sheet does not store. */
+    /** The rows below the header, and also the empty ones, which a sheet does not store. */
     private final class Body implements Lines {
         private final XlsxSheet sheet = sheet();
         private @Nullable Line stored;
@@ -103,21 +103,20 @@ public final class XlsxSource implements SourceFile {
 
         @Override
         public @Nullable Line next() throws IOException {
-            while (true) {
-                while (stored == null || stored.number() <= last) {
-                    stored = sheet.next();
-                    if (stored == null) {
-                        return null;
-                    }
-                }
-                last++;
-                if (stored.number() > last) {
-                    return new Line(last, new Object[header.width()]);
-                } else if (!outline.totals().contains(last)
-                        && !(skipsHidden && outline.hidden().get((int) last))) {
-                    return stored.with(Arrays.copyOf(stored.cells(), Math.max(header.width(), stored.width())));
+            while (stored == null || stored.number() <= last) {
+                stored = sheet.next();
+                if (stored == null) {
+                    return null;
                 }
             }
+            last++;
+            if (stored.number() > last) {
+                return new Line(last, new Object[header.width()]);
+            } else if (outline.totals().contains(last)
+                    || (skipsHidden && outline.hidden().get((int) last))) {
+                return new Line(last, stored.cells(), null, Line.Role.SKIPPED);
+            }
+            return stored.with(Arrays.copyOf(stored.cells(), Math.max(header.width(), stored.width())));
         }
 
         @Override
