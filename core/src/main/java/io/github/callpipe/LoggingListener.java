@@ -22,4 +22,9 @@ record LoggingListener(Listener listener) implements Listener {
     public void progress(long rows, double share) {
         listener.progress(rows, share);
     }
+
+    @Override
+    public void finished() {
+        listener.finished();
+    }
 }

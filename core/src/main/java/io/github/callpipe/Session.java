@@ -2,6 +2,7 @@ package io.github.callpipe;
 
 import io.github.callpipe.catalog.Catalog;
 import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.Watchdog;
@@ -11,6 +12,7 @@ import io.github.callpipe.internal.engine.Hooks;
 import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
+import io.github.callpipe.internal.program.InputNeeds;
 import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.progress.StoredCheckpoints;
 import io.github.callpipe.internal.result.OutputFields;
@@ -116,11 +118,32 @@ public final class Session implements AutoCloseable {
      *
      * @param wording for the advice in those faults
      */
-    public Source arguments(Job job, Source input, Wording wording) {
+    public Source.Derived arguments(Job job, Source input, Wording wording) {
         JobSpec spec = job.spec();
         PlanContext context =
                 new PlanContext(connection, Notes.NONE, true, spec.spelling().in(Places.of(input)));
         return aside("read the catalog", () -> new ArgumentSource(spec, input, context, wording));
+    }
+
+    /**
+     * A field that a job takes from its input.
+     *
+     * @param label the name of what it is for, such as an attribute with its parameter; or the field's own
+     * @param type text for a field of SQL
+     * @param fallback the default that applies without the field, or null
+     * @param mayBeAbsent whether the job runs without it
+     */
+    public record NeededField(
+            String name, String label, Type type, @Nullable String fallback, boolean mayBeAbsent) {}
+
+    /** The fields that the job's steps take, and no earlier step gives. It runs nothing, and refuses a job whose routine has overloads. */
+    public List<NeededField> neededFields(Job job) {
+        PlanContext context =
+                new PlanContext(connection, Notes.NONE, true, job.spec().spelling());
+        return aside("read the catalog", () -> InputNeeds.of(job.spec(), context)).stream()
+                .map(need ->
+                        new NeededField(need.name(), need.label(), need.type(), need.fallback(), need.mayBeAbsent()))
+                .toList();
     }
 
     /** @param user who will run the jobs that are checked; null for the connection's own */

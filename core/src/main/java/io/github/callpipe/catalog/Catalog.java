@@ -32,6 +32,13 @@ public interface Catalog {
     /** The values of an enum, in their order; none for another type. */
     List<String> labels(Type type);
 
+    /**
+     * Why a parameter of the type would refuse the value, which is as {@link io.github.callpipe.io.Source#of(Iterable)} takes it; or null.
+     * The database is asked too, where only it knows the type's rules.
+     */
+    @Nullable
+    String refusalOf(Object value, Type type);
+
     /** Runs nothing. */
     Description describe(Routine routine);
 

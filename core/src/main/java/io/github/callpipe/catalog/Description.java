@@ -10,17 +10,19 @@ import org.jspecify.annotations.Nullable;
  * @param resultSets the columns of each, as far as they are known
  * @param complete false if only a call can tell of further result sets, or of their columns
  * @param lastingWork where its source shows that it ends transactions, or does work that a rollback would not undo, such as "shop.save has COMMIT"; or null
+ * @param onlyReads whether it is known to change nothing
  */
 public record Description(
         Routine routine,
         List<List<Field>> resultSets,
         boolean complete,
-        @Nullable String lastingWork) {
+        @Nullable String lastingWork,
+        boolean onlyReads) {
     /** What the signature alone tells. */
     public static Description of(Routine routine) {
         boolean open = routine.givesCursors() || routine.returnsOpenRows();
         return new Description(
-                routine, routine.returnsSet() && !open ? List.of(routine.columns()) : List.of(), !open, null);
+                routine, routine.returnsSet() && !open ? List.of(routine.columns()) : List.of(), !open, null, false);
     }
 
     /** The fields that a call adds to its input row, without any option. */

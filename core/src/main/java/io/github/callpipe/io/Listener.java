@@ -12,4 +12,10 @@ public interface Listener {
 
     /** @param share of the input, from 0 to 1, or -1 if its length is not known */
     default void progress(long rows, double share) {}
+
+    /**
+     * Every row is done, and the sinks are closed. A checkpoint without a name is removed next, so a caller that resumes runs by itself
+     * must record here that this one is over.
+     */
+    default void finished() {}
 }

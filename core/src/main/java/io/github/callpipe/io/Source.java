@@ -111,6 +111,14 @@ public interface Source extends Closeable {
         default void refused(String name, Message reason) {}
     }
 
+    /** A source whose rows each stand for some rows of another. */
+    interface Derived extends Source {
+        /** Of the other source's rows that the last row stands for, from 1. */
+        long firstRow();
+
+        long lastRow();
+    }
+
     List<Field> fields();
 
     /** The next row, or null at the end. An exception means that no further row can be read. */

@@ -118,6 +118,17 @@ final class Browser implements AutoCloseable {
         assertThat(the("main").getText()).doesNotContainPattern("--[a-z]").doesNotContain("heckpoint");
     }
 
+    /** Waits for a message about a value, which must stand right below its box, in view, while the box has the focus. */
+    void asks(String box, String text) throws InterruptedException {
+        sees("[aria-label='Value of " + box + "'] + #fault", text);
+        assertThat(focused()).isEqualTo(labelled("Value of " + box));
+        assertThat(the("#fault").getText()).contains(box).doesNotContainPattern("--[a-z]");
+        assertThat(driver.executeScript(
+                        "const {top, bottom, right} = document.getElementById('fault').getBoundingClientRect();"
+                                + " return top >= 0 && bottom <= innerHeight + 1 && right <= innerWidth"))
+                .isEqualTo(true);
+    }
+
     /** Waits first for a preview that is on its way, since that moves what stands below it. */
     void press(String selector) throws InterruptedException {
         until(
@@ -147,11 +158,15 @@ final class Browser implements AutoCloseable {
     }
 
     String download(String button, String name) throws IOException, InterruptedException {
+        return Files.readString(save(button, name));
+    }
+
+    Path save(String button, String name) throws IOException, InterruptedException {
         Path file = downloads.resolve(name);
         Files.deleteIfExists(file);
         press(button);
         until("the download arrives", () -> file.toFile().length() > 0);
-        return Files.readString(file);
+        return file;
     }
 
     String copied(String button) throws IOException, InterruptedException {

@@ -24,10 +24,15 @@ record PageClient(Served served) {
             String id = String.valueOf(view.get("id"));
             client.served
                     .post(
-                            "/workbench/runs/" + id + "/go-on",
+                            "/workbench/runs/" + id + "/resume",
                             "{'turn': " + view.get("turn") + ", 'offer': '" + offer + "'}")
                     .is(200);
             return client.await(id);
+        }
+
+        /** The unfinished run that this one asks about. */
+        Paused other() throws InterruptedException {
+            return client.await(String.valueOf(view.get("other_run")));
         }
 
         String results() {
@@ -47,14 +52,10 @@ record PageClient(Served served) {
                 + json(served.post("/workbench/files?name=in.csv", csv)).get("id") + "'";
     }
 
-    /** @param members of the work, with ' for " */
-    String request(String members) {
-        return "{'server': '" + json(served.get("/workbench/runs")).get("server") + "', " + members + "}";
-    }
-
+    /** @param members of the request, with ' for " */
     Paused run(String members) throws InterruptedException {
         String id = UUID.randomUUID().toString();
-        served.post("/workbench/runs/" + id, request(members)).is(200);
+        served.post("/workbench/runs/" + id, "{" + members + "}").is(200);
         return await(id);
     }
 

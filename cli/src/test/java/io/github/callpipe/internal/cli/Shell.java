@@ -79,6 +79,10 @@ record Shell(Path folder, Map<String, String> environment) {
         return run(line, new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8)));
     }
 
+    Result run(List<String> words) {
+        return run(words, InputStream.nullInputStream(), OutputStream.nullOutputStream());
+    }
+
     Result run(String line, InputStream in) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         Result result = run(line, in, out);
@@ -86,9 +90,13 @@ record Shell(Path folder, Map<String, String> environment) {
     }
 
     Result run(String line, InputStream in, OutputStream out) {
+        return run(words(line), in, out);
+    }
+
+    private Result run(List<String> words, InputStream in, OutputStream out) {
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         Terminal terminal = new Terminal(in, out, err, environment, Set.of());
-        int exit = Main.run(words(line).toArray(String[]::new), terminal, new Signals(terminal));
+        int exit = Main.run(words.toArray(String[]::new), terminal, new Signals(terminal));
         return new Result(exit, "", err.toString(StandardCharsets.UTF_8));
     }
 

@@ -124,7 +124,9 @@ class WorkbenchRunsTest {
     }
 
     private static void downloadHas(int count) throws IOException, InterruptedException {
-        assertThat(page.download("#download-results", "results.csv").lines().map(line -> line.replaceFirst(".*,", "")))
+        assertThat(page.download("#download-results-csv", "results.csv")
+                        .lines()
+                        .map(line -> line.replaceFirst(".*,", "")))
                 .containsExactlyElementsOf(IntStream.rangeClosed(0, count)
                         .mapToObj(row -> row == 0 ? "receipt" : "-" + (first + row))
                         .toList());
@@ -152,7 +154,7 @@ class WorkbenchRunsTest {
         bookedOnce(2);
         page.open(page.driver.getCurrentUrl());
         page.labelled("Value of id").sendKeys(first + "1", RUN);
-        page.ends("The same call has been run already.");
+        page.ends("The same call has been made already.");
         bookedOnce(2);
         page.press("#offer-again");
         page.ends("The call is committed.");
@@ -178,7 +180,7 @@ class WorkbenchRunsTest {
     }
 
     @Test
-    void aRunOutlivesAReloadAndLostRequestsAndGoesOnAfterAStop() throws Exception {
+    void aRunOutlivesAReloadAndLostRequestsAndResumesAfterAStop() throws Exception {
         try (Connection gate = shutGate()) {
             runGatedFile();
             toServer.decide(message -> Fate.CUT_BEFORE);
@@ -198,7 +200,7 @@ class WorkbenchRunsTest {
         downloadHas(1000);
         page.shoot("stopped");
         loseOnce(toServer, Fate.CUT_AFTER, "\"offer\"");
-        page.press("#offer-go-on");
+        page.press("#offer-resume");
         page.ends("Committed: 2,000 rows done.");
         bookedOnce(2000);
         downloadHas(2000);
@@ -209,14 +211,14 @@ class WorkbenchRunsTest {
         try (Connection gate = shutGate()) {
             runGatedFile();
             page.press("#stop");
-            page.press("#offer-go-on");
+            page.press("#offer-resume");
             page.sees("#recent", "running");
             toServer.decide(message -> message.contains("GET /workbench/runs/") ? Fate.CUT_BEFORE : Fate.PASS);
             page.open(page.driver.getCurrentUrl());
             page.sees("#silence", "keeps asking");
             page.the("#stop").sendKeys(Keys.ENTER);
             toServer.decide(message -> Fate.PASS);
-            page.sees("#offers", "Go on");
+            page.sees("#offers", "Resume");
             gate.rollback();
         }
         bookedOnce(1000);
@@ -226,7 +228,7 @@ class WorkbenchRunsTest {
     void aLostAnswerIsFoundOut() throws Exception {
         AtomicInteger asked = new AtomicInteger();
         toServer.decide(
-                message -> message.contains("\"server\"") && asked.incrementAndGet() <= 3 ? Fate.CUT_AFTER : Fate.PASS);
+                message -> message.contains("\"values\"") && asked.incrementAndGet() <= 3 ? Fate.CUT_AFTER : Fate.PASS);
         page.labelled("Value of id").sendKeys("" + first, RUN);
         page.ends("The call is committed.");
         page.sees("#results-part", "-" + first);
@@ -246,7 +248,7 @@ class WorkbenchRunsTest {
             page.sees("#offers", "Find out");
             page.shoot("doubt");
             downloadHas(1000);
-            page.press("#offer-go-on");
+            page.press("#offer-resume");
             page.ends("Committed: 2,000 rows done.");
             bookedOnce(2000);
             downloadHas(2000);
@@ -259,7 +261,7 @@ class WorkbenchRunsTest {
                 loseOnce(toDatabase, fate, "COMMIT");
                 gate.rollback();
             }
-            page.press("#offer-go-on");
+            page.press("#offer-resume");
             page.ends("The call is committed.");
             page.sees("#results-part", "-" + first);
             bookedOnce(1);
@@ -274,13 +276,13 @@ class WorkbenchRunsTest {
             server.kill();
         }
         try {
-            page.press("#offer-go-on");
+            page.press("#offer-resume");
             page.ends("Cannot connect");
             page.shoot("down");
         } finally {
             server.restart();
         }
-        page.press("#offer-go-on");
+        page.press("#offer-resume");
         page.ends("Committed: 2,000 rows done.");
         bookedOnce(2000);
         downloadHas(2000);
@@ -304,22 +306,22 @@ class WorkbenchRunsTest {
     }
 
     @Test
-    void aFileThatWasRunIsPointedOutAndACorrectedOneGoesOn() throws Exception {
+    void aFileThatWasRunIsPointedOutAndACorrectedOneRunsOnlyTheRest() throws Exception {
         page.upload(file(payments(9, row -> row == 4 ? "-1,Ann" : "1,Ann")));
         page.press("#run");
         page.ends("no negative amounts");
         String failed = page.driver.getCurrentUrl();
         page.upload(file(payments(9, row -> "1,Ann")));
         assertThat(page.the("#outcome").isDisplayed()).isFalse();
-        page.sees("#earlier", "A file that begins with the same row has been run in part: 3 rows are done.");
+        page.sees("#earlier", "An earlier run has made 3 of these 9 calls.");
         page.press("#run");
         page.press("#offer-rest");
-        page.ends("Committed: 9 rows done.");
+        page.ends("Committed: 6 rows done.");
         page.open(failed);
-        page.ends("A later run has taken this work over");
-        assertThat(page.all("#offers button")).isEmpty();
+        page.press("#offer-set-aside");
+        page.ends("An earlier run has made 5 of these 6 calls.");
         page.upload(folder.resolve("payments.csv"));
-        page.sees("#earlier", "This file has been run already: 9 rows.");
+        page.sees("#earlier", "Earlier runs have made 9 of these 9 calls.");
         page.press("#run");
         page.ends("Nothing has been run this time.");
         page.shoot("again");

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.callpipe.internal.cli.PageClient.Paused;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -34,7 +38,7 @@ class WorkbenchServerTest {
         String lastRequest;
         try (Served served = new Served(shell, "")) {
             PageClient page = new PageClient(served);
-            lastRequest = page.request(PUT + page.upload(Shell.numbers(150)));
+            lastRequest = "{" + PUT + page.upload(Shell.numbers(150)) + "}";
             List<String> ids =
                     Stream.generate(() -> UUID.randomUUID().toString()).limit(3).toList();
             List<CompletableFuture<Served.Reply>> replies = new ArrayList<>();
@@ -46,8 +50,6 @@ class WorkbenchServerTest {
                 page.await(id);
             }
             assertThat(counts(database)).isEqualTo("99|99");
-            served.post("/workbench/runs/" + ids.get(0), page.request("'name': 'save'"))
-                    .is(409, "other work");
 
             served.post("/workbench/describe", "{'name': 'save'}").is(200, "\"labels\":[\"a\",\"it's\"]");
             String call = "'name': 'save', 'values': {'n': {'number': '1000'}, 'mood': 'a'}";
@@ -55,62 +57,73 @@ class WorkbenchServerTest {
             assertThat(page.run(call).offers()).containsExactly("again");
         }
         try (Served served = new Served(shell, "")) {
-            served.post("/workbench/runs/" + UUID.randomUUID(), lastRequest).is(409, "has been restarted");
+            served.post("/workbench/runs/" + UUID.randomUUID(), lastRequest).is(404, "Choose it again");
             PageClient page = new PageClient(served);
-            Paused changed = page.run(PUT + page.upload(Shell.numbers(150).replace("\n7\n", "\n777\n")));
-            assertThat(changed.choose("rest").message()).contains("cannot go on from the earlier one");
             Paused asked = page.run(PUT + page.upload(Shell.numbers(150)));
-            assertThat(asked.message()).contains("99 rows are done");
-            Paused done = asked.choose("rest").choose("set-aside");
+            assertThat(asked.message()).contains("An earlier run has made 99 of these 150 calls.");
+            assertThat(asked.offers()).containsExactly("resume-other", "again");
+            Paused done = asked.other().choose("set-aside");
             assertThat(done.message()).contains("150 rows done, of which 1 failed");
-            assertThat(done.results()).startsWith("n,twice\n101,202\n").hasLineCount(51);
-            assertThat(asked.choose("again").view()).isEqualTo(done.view());
+            assertThat(done.results()).startsWith("n,twice\n1,2\n").hasLineCount(150);
+            assertThat(asked.choose("again").message())
+                    .as("an answer to a question that is out of date")
+                    .contains("149 of these 150 calls");
 
-            String numbers = Shell.numbers(150);
-            for (String copy : List.of(
-                    numbers.replaceAll("(\\d)\n", "$1.0\n"),
-                    numbers.replace("\n1\n", "\n1001\n"),
-                    "n\n150\n" + numbers.substring(2))) {
-                assertThat(page.run(PUT + page.upload(copy)).offers()).containsExactly("again");
-            }
-            String grown = PUT + page.upload(Shell.numbers(152));
-            assertThat(page.run(grown).message()).contains("set “Start at row” to 151");
-            assertThat(page.run(grown + ", 'from-row': '151'").choose("again").message())
-                    .isEqualTo("Committed: 2 rows done.");
-            assertThat(page.run(grown).message()).contains("has been run already: rows 151 to 152.");
+            Paused grown = page.run(PUT
+                    + page.upload(
+                            Shell.numbers(152).replace("\n100\n", "\n1001\n").replaceAll("(\\d)\n", "$1.0\n")));
+            assertThat(grown.message()).contains("149 of these 152 calls");
+            assertThat(grown.choose("rest").message()).isEqualTo("Committed: 3 rows done.");
         }
         assertThat(counts(database)).isEqualTo("152|152");
     }
 
     @Test
-    void aRunFromARowAndARunOfRejectsAreKnownAgainAlsoAfterARestart() throws Exception {
-        Database database = Shell.puts(Engine.POSTGRESQL);
-        Shell shell = Shell.on(folder, database.url());
-        String rejects = "n,error_row,error_undone\n7001,4,true\n7002,5,true\n7100,9,true\n7003,11,true\n";
-        try (Served served = new Served(shell, "")) {
+    void callsAreKnownByTheirOverloadAndNeverForAFunctionThatOnlyReads() throws Exception {
+        Database database = Shell.puts(Engine.POSTGRESQL)
+                .run(
+                        "CREATE PROCEDURE save(n int) BEGIN ATOMIC INSERT INTO t VALUES (n); END",
+                        "CREATE PROCEDURE save(n bigint) BEGIN ATOMIC INSERT INTO t VALUES (-n); END",
+                        "CREATE FUNCTION twice(n int) RETURNS int STABLE RETURN 2 * n");
+        try (Served served = new Served(Shell.on(folder, database.url()), "")) {
             PageClient page = new PageClient(served);
-            page.run(PUT + page.upload(Shell.numbers(10)));
-            Paused failed = page.run(PUT + page.upload(Shell.numbers(120)) + ", 'from-row': '11'")
-                    .choose("again");
-            assertThat(failed.message()).contains("rows 11 to 99");
-            assertThat(failed.view().get("rows") + " of " + failed.view().get("total"))
-                    .isEqualTo("89 of 110");
-            assertThat(page.run(PUT + page.upload(rejects)).message()).contains("rows 1 to 2");
-        }
-        try (Served served = new Served(shell, "")) {
-            PageClient page = new PageClient(served);
-            String corrected = PUT + page.upload(Shell.numbers(120).replace("\n100\n", "\n1001\n"));
-            Paused asked = page.run(corrected);
-            assertThat(asked.message()).contains("rows 11 to 99 are done", "set “Start at row” to 11 again");
-            assertThat(asked.offers()).containsExactly("again");
-            assertThat(page.run(corrected + ", 'from-row': '11'").choose("rest").message())
-                    .isEqualTo("Committed: 110 rows done.");
-            assertThat(page.run(PUT + page.upload(rejects.replace("7100", "7101")))
-                            .choose("rest")
+            String file = page.upload(Shell.numbers(10));
+            assertThat(page.run("'name': 'save(integer)', 'from-row': '4', " + file)
                             .message())
-                    .isEqualTo("Committed: 4 rows done.");
+                    .isEqualTo("Committed: 7 rows done.");
+            for (String routine : List.of("save(bigint)", "twice", "twice")) {
+                assertThat(page.run("'name': '" + routine + "', " + file).message())
+                        .isEqualTo("Committed: 10 rows done.");
+            }
+            Paused asked = page.run("'name': 'save(integer)', " + file);
+            assertThat(asked.message()).contains("7 of these 10 calls");
+            assertThat(asked.choose("rest").results()).isEqualTo("n\n1\n2\n3\n");
+            assertThat(page.run("'name': 'save(integer)', " + page.upload("n\n5\n5\n"))
+                            .message())
+                    .contains("1 of these 2 calls");
         }
-        assertThat(counts(database)).isEqualTo("124|124");
+        assertThat(counts(database)).isEqualTo("20|20");
+    }
+
+    @Test
+    void aRunExpiresWithItsCheckpoint() throws Exception {
+        Database database = Shell.puts(Engine.POSTGRESQL);
+        try (Served served = new Served(Shell.on(folder, database.url()), "")) {
+            PageClient page = new PageClient(served);
+            Object old = page.run(PUT + page.upload(Shell.numbers(120))).view().get("id");
+            assertThat(database.value("SELECT count(*) FROM callpipe_checkpoint"))
+                    .isEqualTo("1");
+            try (Stream<Path> files = Files.walk(folder.resolve(".state"))) {
+                Path record = files.filter(file -> file.endsWith(old + "/run.json"))
+                        .findFirst()
+                        .orElseThrow();
+                Files.setLastModifiedTime(record, FileTime.from(Instant.now().minus(Duration.ofDays(31))));
+            }
+            page.run(PUT + page.upload("n\n777\n"));
+            served.get("/workbench/runs/" + old).is(404, "30 days");
+            assertThat(database.value("SELECT count(*) FROM callpipe_checkpoint"))
+                    .isEqualTo("0");
+        }
     }
 
     @Test
@@ -130,7 +143,7 @@ class WorkbenchServerTest {
     }
 
     @Test
-    void withoutACheckpointARunStillGoesOnExactly() throws Exception {
+    void aRoleThatMayNotMakeTablesStillResumesExactly() throws Exception {
         String user = "clerk_" + UUID.randomUUID().toString().substring(0, 8);
         Database database = Shell.puts(Engine.POSTGRESQL)
                 .run(
@@ -146,9 +159,9 @@ class WorkbenchServerTest {
                 String work = "'name': '" + routine + "', " + page.upload(Shell.numbers(120));
                 Paused failed = page.run(work);
                 assertThat(failed.message()).contains("no hundreds", "rows 1 to 99");
-                assertThat(page.run(work).message()).contains("99 rows are done", "to 100");
-                failed = failed.choose("go-on");
-                assertThat(failed.message()).contains("this run had done rows 1 to 99");
+                assertThat(page.run(work).message()).contains("99 of these 120 calls");
+                failed = failed.choose("resume");
+                assertThat(failed.message()).contains("no hundreds");
                 Paused done = failed.choose("set-aside");
                 assertThat(done.message()).contains("120 rows done, of which 1 failed");
                 assertThat(done.results()).hasLineCount(120);

@@ -103,6 +103,10 @@ class WorkbenchTest {
             page.sees("#sign-in", "That was not its token");
             page.openWithToken(guarded.address, "word");
             page.sees("#routines", "QUOTE");
+            page.press("#openapi");
+            page.sees("body", "/SHOP.QUOTE");
+            page.driver.navigate().back();
+            page.sees("#routines", "QUOTE");
             page.forgetToken();
             page.the("#token").sendKeys("word", Keys.ENTER);
             page.sees("#routines", "QUOTE");
@@ -113,7 +117,7 @@ class WorkbenchTest {
             page.the("#search").sendKeys(CLEAR);
             page.upload(own.resolve("orders.csv"));
             page.press("#run");
-            page.sees("#question", "What should p_qty be?");
+            page.asks("p_qty", "What should p_qty be?");
             page.shoot("unmatched");
             choose(page.labelled("What p_qty takes"), "Field pieces");
             page.press("#rejects");
@@ -123,7 +127,7 @@ class WorkbenchTest {
             page.ends("Committed: 5 rows done, of which 1 failed and is set aside.");
             page.sees("#recent", "5 of 5 rows");
             page.shoot("rejects");
-            String rejects = page.download("#download-rejects", "rejects.csv");
+            String rejects = page.download("#download-rejects-csv", "rejects.csv");
             assertThat(rejects).contains("1004,1,MUG,30,4,45001,not enough in stock,true");
             demo.run(page.copied("#as-command").replaceFirst("callpipe ", "").replaceAll("\\w+\\.csv", "~/$0"))
                     .exits(3);
@@ -141,10 +145,10 @@ class WorkbenchTest {
     void anEmptyBoxIsAQuestionAndNullEmptyTextAndTheDefaultAreToldApart() throws Exception {
         page.open(served.address + "/#procedure=public.memo");
         page.labelled("Value of amount").sendKeys("1,5", RUN);
-        page.sees("#question", "What does 1,5 mean for amount?");
+        page.asks("amount", "What does 1,5 mean for amount?");
         page.labelled("Value of amount").sendKeys(CLEAR, "12345678901234567890.10", RUN);
-        page.sees("#question", "What should a be?");
-        assertThat(page.focused()).isEqualTo(page.labelled("Value of a"));
+        page.asks("a", "What should a be?");
+
         assertThat(held()).isEmpty();
         page.shoot("question");
         choose(page.labelled("What a takes"), "Null");
@@ -198,7 +202,7 @@ class WorkbenchTest {
                 .containsExactly("", "glad", "so so");
         type(Keys.TAB, Keys.TAB, Keys.TAB, "so", Keys.TAB, Keys.TAB, "f", Keys.TAB, Keys.TAB, "0229");
         page.focused().sendKeys(RUN);
-        page.sees("#question", "The value of day is not complete");
+        page.asks("day", "The value of day is not complete");
         page.labelled("Value of day").clear();
         page.labelled("Value of day").sendKeys("02292024");
         page.labelled("Value of l.sku").sendKeys("A,1");
@@ -290,9 +294,11 @@ class WorkbenchTest {
     void aServedJobTakesAFormOrAFile() throws Exception {
         page.open(served.address + "/#job=greet");
         page.labelled("Value of who").sendKeys("Ann");
-        page.press("#add-field");
-        type("amount", Keys.TAB, Keys.TAB, "1.250");
-        page.focused().sendKeys(RUN);
+        assertThat(page.all("#parameters .title .code"))
+                .extracting(WebElement::getText)
+                .containsExactly("who", "amount", "b");
+        assertThat(page.the("#add-field").isDisplayed()).isFalse();
+        page.labelled("Value of amount").sendKeys("1.250", RUN);
         page.ends("The call is committed.");
         page.shoot("job");
         page.upload(shell.write("who.csv", "who;amount\nBo;1.250\n").folder().resolve("who.csv"));

@@ -129,7 +129,7 @@ public final class FileInput {
     /** Gives a run over files the checkpoint that needs no name. */
     void attachCheckpoint(Run run) {
         if (hasCheckpoint(settings)) {
-            run.checkpointByInput(identity(settings), () -> open(Notes.NONE), localFolder(around.environment()));
+            run.checkpointByInput(identity(settings), () -> open(Notes.NONE), stateFolder(around.environment()));
         }
     }
 
@@ -149,8 +149,8 @@ public final class FileInput {
                 + (settings.has(Key.SHEET) ? "\n" + settings.text(Key.SHEET) : "");
     }
 
-    /** As the XDG specification has it, a variable that is empty or not absolute does not count. */
-    private static Path localFolder(Map<String, String> environment) {
+    /** Where Callpipe keeps its records on this machine. As the XDG specification has it, a variable that is empty or not absolute does not count. */
+    public static Path stateFolder(Map<String, String> environment) {
         Path state = Settings.toPath(environment.getOrDefault("XDG_STATE_HOME", ""));
         Path home = Settings.toPath(environment.getOrDefault("HOME", ""));
         return (state.isAbsolute()

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.config;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.shared.Problem;
@@ -9,10 +9,9 @@ import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +27,14 @@ public final class Findings {
     }
 
     private final @Nullable Path file;
-    private final Set<Finding> all;
+    /** Each with its words, in which a front end can name the settings as it does. */
+    private final Map<Finding, Text> all;
 
     Findings(@Nullable Path file) {
-        this(file, new LinkedHashSet<>());
+        this(file, new LinkedHashMap<>());
     }
 
-    private Findings(@Nullable Path file, Set<Finding> all) {
+    private Findings(@Nullable Path file, Map<Finding, Text> all) {
         this.file = file;
         this.all = all;
     }
@@ -46,8 +46,12 @@ public final class Findings {
 
     /** @param parts as for {@link Text#of}. On a line of a file, a setting is a key, and elsewhere a flag */
     void add(int line, Object... parts) {
-        all.add(new Finding(
-                file, line, Text.of(parts).in(file == null || line == 0 ? FlagWording.FLAGS : FlagWording.KEYS)));
+        all.put(
+                new Finding(
+                        file,
+                        line,
+                        Text.of(parts).in(file == null || line == 0 ? FlagWording.FLAGS : FlagWording.KEYS)),
+                Text.of(parts));
     }
 
     /** Runs something that may refuse, and notes its refusal. */
@@ -58,7 +62,7 @@ public final class Findings {
             if (!e.isRefused()) {
                 throw e;
             }
-            if (all.stream().noneMatch(known -> e.getMessage().contains(known.toString()))) {
+            if (all.keySet().stream().noneMatch(known -> e.getMessage().contains(known.toString()))) {
                 add(line, e.message());
             }
             return null;
@@ -91,7 +95,9 @@ public final class Findings {
     }
 
     public List<Finding> list() {
-        return all.stream().sorted(Comparator.comparingInt(Finding::line)).toList();
+        return all.keySet().stream()
+                .sorted(Comparator.comparingInt(Finding::line))
+                .toList();
     }
 
     /** Notes something after which nothing more can be found. */
@@ -101,7 +107,11 @@ public final class Findings {
     }
 
     CallpipeException refusal() {
-        String lines = list().stream().map(Finding::toString).collect(joining("\n"));
-        return Problem.refused(all.size() == 1 ? lines : "The job has " + all.size() + " problems:\n" + lines);
+        List<Text> lines = list().stream()
+                .map(finding -> Text.of(
+                        all.size() == 1 ? "" : "\n",
+                        finding.file() == null ? requireNonNull(all.get(finding)) : finding))
+                .toList();
+        return Problem.refused(all.size() == 1 ? "" : "The job has " + all.size() + " problems:", lines);
     }
 }

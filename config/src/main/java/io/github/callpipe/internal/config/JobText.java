@@ -14,8 +14,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A job as it was written: a file or a single step, and the flags that override it. Nothing in it is rendered yet. */
@@ -110,24 +108,6 @@ public final class JobText {
                 && !text.contains("<#")
                 && !has(Key.OUT_TABLE)
                 && root.get("steps").items().stream().noneMatch(step -> step.has("select"));
-    }
-
-    /**
-     * A job's first step, where that is a call.
-     *
-     * @param map the field that each of these parameters takes
-     * @param fixed the parameters that have a value of their own
-     */
-    public record FirstCall(String routine, Map<String, @Nullable Object> map, Set<String> fixed) {}
-
-    public Optional<FirstCall> firstCall() {
-        return root.get("steps").items().stream()
-                .findFirst()
-                .filter(step -> step.get("call").value() instanceof String)
-                .map(step -> new FirstCall(
-                        String.valueOf(step.get("call").value()),
-                        copy(step.get(Key.MAP.word()).data()),
-                        step.get(Key.ARG.word()).members().keySet()));
     }
 
     /** Whether the job itself has the key. */

@@ -4,6 +4,7 @@ import io.github.callpipe.Callpipe;
 import io.github.callpipe.Job;
 import io.github.callpipe.Session;
 import io.github.callpipe.SqlSyntax;
+import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.io.Listener;
 import java.time.ZonedDateTime;
 import java.util.HashMap;
@@ -48,11 +49,18 @@ public final class Planner {
      * @param steps with the hooks and the output table, and no other setting
      * @param settings those that are not a step's
      * @param database the same object for all plans on one connection and time zone
+     * @param databaseId tells that database from others, also after a restart
      * @param takesSql whether a row says which SQL is run
      * @param hasOtherTable whether the output goes into a table on another connection
      */
     public record Plan(
-            String name, Job steps, Settings settings, Callpipe database, boolean takesSql, boolean hasOtherTable) {
+            String name,
+            Job steps,
+            Settings settings,
+            Callpipe database,
+            String databaseId,
+            boolean takesSql,
+            boolean hasOtherTable) {
         public Job job() {
             return Jobs.job(steps, settings);
         }
@@ -60,14 +68,14 @@ public final class Planner {
         public Plan without(List<Key> keys) {
             Settings rest = settings.copy();
             keys.forEach(rest::remove);
-            return new Plan(name, steps, rest, database, takesSql, hasOtherTable);
+            return new Plan(name, steps, rest, database, databaseId, takesSql, hasOtherTable);
         }
 
         /** With these settings in place of its own. Those of a step do not count. */
         public Plan with(Settings others) {
             Settings both = settings.copy();
             both.override(others, key -> !key.group().isOfStep());
-            return new Plan(name, steps, both, database, takesSql, hasOtherTable);
+            return new Plan(name, steps, both, database, databaseId, takesSql, hasOtherTable);
         }
     }
 
@@ -105,6 +113,7 @@ public final class Planner {
                 ways.computeIfAbsent(
                         List.of(plan.db().id(), plan.settings().text(Key.TIME_ZONE, "")),
                         key -> databases.callpipe(plan.db(), plan.settings()).listener(new Listener() {})),
+                Digest.of(plan.db().id()),
                 plan.used().contains(Key.SQL_FIELD.word()),
                 plan.hasOtherTable());
     }

@@ -10,6 +10,7 @@ import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Temporals;
 import io.github.callpipe.internal.shared.ValueText;
+import io.github.callpipe.internal.value.Spelling;
 import io.github.callpipe.io.Json;
 import java.math.BigDecimal;
 import java.time.LocalDate;
@@ -18,6 +19,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -47,7 +49,7 @@ final class CellTypes {
     /** Text like 1.200, from a column without decimal commas. */
     private static final String DECIMAL_POINT = "decimal-point";
 
-    /** The same from a column with them. */
+    /** The same from a column with them, or read under a locale. A further word then names that locale. */
     private static final String AMBIGUOUS = "ambiguous";
 
     /** A sheet drops the zeros at the end of a fraction, so such a number says how many places it had. */
@@ -59,7 +61,8 @@ final class CellTypes {
      * @param row 0 if its file has gone, so that nothing can show that a number is not ambiguous
      * @return null if the text of each cell says all
      */
-    static @Nullable String describe(List<Field> fields, @Nullable Object[] values, long row, Places places) {
+    static @Nullable String describe(List<Field> fields, @Nullable Object[] values, long row, Spelling spelling) {
+        Locale locale = spelling.locale();
         Map<String, List<String>> namesByWord = new TreeMap<>();
         for (int i = 0; i < fields.size(); i++) {
             Field field = fields.get(i);
@@ -70,10 +73,11 @@ final class CellTypes {
             }
             Optional.ofNullable(word(values[i])).ifPresent(list);
             if (values[i] instanceof String text && field.origin() != null && Numbers.dependsOnDecimalMark(text)) {
-                list.accept(
-                        row == 0 || Boolean.TRUE.equals(places.expectsDecimalComma(row, field.origin()))
-                                ? AMBIGUOUS
-                                : DECIMAL_POINT);
+                boolean isAmbiguous = row == 0
+                        || locale != null
+                        || Boolean.TRUE.equals(spelling.places().expectsDecimalComma(row, field.origin()));
+                list.accept(isAmbiguous ? AMBIGUOUS : DECIMAL_POINT);
+                Optional.ofNullable(locale).ifPresent(own -> list.accept("locale(" + own.toLanguageTag() + ")"));
             }
         }
         return namesByWord.isEmpty() ? null : JsonText.of(namesByWord);

@@ -10,6 +10,7 @@ import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.value.Spelling;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -43,18 +44,20 @@ public final class Rejects {
                 || (Field.names(PLACE_FIELDS).contains(name) && field > names.indexOf("error_raw"));
     }
 
-    static OutputFields shape(List<Field> input, Places places) {
-        return new Shape(input, places);
+    static OutputFields shape(List<Field> input, Spelling spelling) {
+        return new Shape(input, spelling);
     }
 
     /** Inside a run a reject has the row's number in the run. On its way out it gets its file, its number and line in that, and its types. */
     private static final class Shape implements OutputFields {
+        private final Spelling spelling;
         private final Places places;
         private final List<Field> own;
         private final List<Field> added = new ArrayList<>();
 
-        Shape(List<Field> input, Places places) {
-            this.places = places;
+        Shape(List<Field> input, Spelling spelling) {
+            this.spelling = spelling;
+            this.places = spelling.places();
             if (places.hasFiles()) {
                 added.add(ERROR_FILE);
             }
@@ -113,7 +116,7 @@ public final class Rejects {
             }
             long line = places.line(number);
             all[width + 1] = line == 0 ? null : line;
-            all[width + 2] = CellTypes.describe(own, row, number, places);
+            all[width + 2] = CellTypes.describe(own, row, number, spelling);
             return all;
         }
     }

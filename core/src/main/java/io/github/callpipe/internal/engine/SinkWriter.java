@@ -10,6 +10,7 @@ import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.value.Spelling;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.Iterator;
@@ -57,12 +58,13 @@ public final class SinkWriter implements Participant {
 
     /** @param sinks by the setting that names each */
     public static List<SinkWriter> all(
-            Map<Setting, Sink> sinks, List<Field> input, Places places, OutputFields output) {
+            Map<Setting, Sink> sinks, List<Field> input, Spelling spelling, OutputFields output) {
+        Places places = spelling.places();
         return sinks.entrySet().stream()
                 .map(sink -> switch (sink.getKey()) {
                     case OUT -> ofOutput(sink.getValue(), output, places);
                     case REJECTS ->
-                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, Rejects.shape(input, places));
+                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, Rejects.shape(input, spelling));
                     default -> new SinkWriter(false, sink.getValue(), unit -> unit.noResult, () -> input);
                 })
                 .toList();

@@ -1,6 +1,7 @@
 package io.github.callpipe.internal.input;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Text;
@@ -8,6 +9,7 @@ import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Source;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
@@ -83,7 +85,8 @@ public final class Places {
         } else {
             Places places = new Places(Kind.FILE, null);
             Map<String, Boolean> suggested = new ConcurrentHashMap<>();
-            DecimalCommas inFile = new DecimalCommas(() -> requireNonNull(file.again()));
+            DecimalCommas inFile =
+                    new DecimalCommas(() -> requireNonNullElseGet(file.again(), () -> Source.of(List.of())));
             places.add(
                     new Place("", 0, Set.of()),
                     file.isSheet(),

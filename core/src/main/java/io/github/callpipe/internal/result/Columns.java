@@ -127,12 +127,16 @@ final class Columns {
         return new Picker(sources, converters, fields, late);
     }
 
-    /** By label before name, and exactly before ignoring case. Of equal labels, each takes the next unused. */
+    /** By label before name, and exactly before ignoring case. Of equal labels, each takes the next unused, or the one with its number, as in id_1. */
     private int find(String name, List<Field> given, BitSet used) {
+        Set<String> taken = new HashSet<>();
+        List<String> numbered =
+                given.stream().map(field -> Field.claim(field.name(), taken)).toList();
         List<IntPredicate> tiers = List.of(
                 i -> !used.get(i) && given.get(i).name().equals(name),
                 i -> !used.get(i) && given.get(i).name().equalsIgnoreCase(name),
                 i -> listed && given.get(i).name().equalsIgnoreCase(name),
+                i -> listed && numbered.get(i).equalsIgnoreCase(name),
                 i -> listed && name.equalsIgnoreCase(given.get(i).origin()));
         return tiers.stream()
                 .flatMapToInt(tier -> IntStream.range(0, given.size()).filter(tier))

@@ -6,6 +6,7 @@ import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.FedBackRejects;
 import io.github.callpipe.internal.engine.NumberedRows;
 import io.github.callpipe.internal.engine.group.Groups;
+import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.program.Programs;
 import io.github.callpipe.internal.row.Input;
@@ -22,11 +23,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The arguments that a job would make of each row of an input. Once it is made, it uses no connection. */
-public final class ArgumentSource implements Source {
+public final class ArgumentSource implements Source.Derived {
     private final NumberedRows rows;
     private final List<KnownArguments> steps;
     private final List<Field> fields;
     private final Wording wording;
+    private final Places places;
+    private long firstRow;
+    private long lastRow;
 
     public ArgumentSource(JobSpec job, Source input, PlanContext context, Wording wording) throws SQLException {
         NumberedRows numbered = FedBackRejects.of(
@@ -35,6 +39,7 @@ public final class ArgumentSource implements Source {
         this.rows = job.per().isEmpty() || input.isBlank() ? numbered : new Groups(numbered, job);
         this.fields = steps.stream().flatMap(step -> step.parameters().stream()).toList();
         this.wording = wording;
+        this.places = context.spelling().places();
     }
 
     @Override
@@ -48,6 +53,8 @@ public final class ArgumentSource implements Source {
         if (row == null) {
             return null;
         }
+        firstRow = row.number();
+        lastRow = row.last();
         Failure fault = row.fault();
         if (fault == null) {
             try {
@@ -60,9 +67,20 @@ public final class ArgumentSource implements Source {
         }
         return new InputRow(
                 new Object[fields.size()],
-                Text.of(Text.rows(row.number(), row.last()), ": ", fault.message(), fault.remedies())
+                Text.of(Text.rowsWithLine(firstRow, lastRow), ": ", fault.message(), fault.remedies())
+                        .placed(places::name)
                         .in(wording),
                 row.raw());
+    }
+
+    @Override
+    public long firstRow() {
+        return firstRow;
+    }
+
+    @Override
+    public long lastRow() {
+        return lastRow;
     }
 
     @Override

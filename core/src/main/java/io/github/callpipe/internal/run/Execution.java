@@ -124,6 +124,9 @@ public final class Execution {
         try {
             Report report = execution.execute();
             Report.Trouble trouble = report.trouble();
+            if (trouble == null) {
+                request.listener().finished();
+            }
             execution.progress.ended(
                     totals,
                     ExitCodes.of(totals, trouble == null ? null : trouble.code(), false),
@@ -407,7 +410,7 @@ public final class Execution {
         PlanContext context =
                 new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
         RowProgram program = plan(source, fields, context);
-        List<SinkWriter> writers = outputs.check(fields, request.places(), program.shape());
+        List<SinkWriter> writers = outputs.check(fields, job.spelling(), program.shape());
         if (hasCheckpointByInput() && !hasHooksBesideRows()) {
             // What is run for each row may be the row's own SQL, and a blank input has no plan to tell.
             progress = checkpoints().withoutName(program.variesByRow() || source.isBlank() ? null : program.hints());

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the library's questions about routines from one connection. */
@@ -58,6 +59,13 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
     }
 
     @Override
+    public @Nullable String refusalOf(Object value, Type type) {
+        return connection
+                .ask("check a value", () -> Optional.ofNullable(ValueCheck.refusalOf(value, type, connection)))
+                .orElse(null);
+    }
+
+    @Override
     public Description describe(Routine routine) {
         Hints hints = connection.ask(READING, () -> connection.catalog().hints(routine));
         boolean open = hints.leaveRowsOpen(routine);
@@ -65,7 +73,8 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
                 routine,
                 open ? List.of() : Description.of(routine).resultSets(),
                 !open,
-                hints.first(Hint.COMMITS, Hint.WRITES_FOR_GOOD, Hint.NEEDS_AUTO_COMMIT, Hint.ROLLS_BACK));
+                hints.first(Hint.COMMITS, Hint.WRITES_FOR_GOOD, Hint.NEEDS_AUTO_COMMIT, Hint.ROLLS_BACK),
+                hints.has(Hint.READS_ONLY));
     }
 
     @Override
@@ -77,13 +86,13 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
 
     @Override
     public Description probe(Routine routine, Map<String, ?> arguments) {
-        String lastingWork = describe(routine).lastingWork();
+        Description known = describe(routine);
         List<List<Field>> sets = connection.ask(
                 "probe " + routine.qualifiedName()
                         + (arguments.values().stream().allMatch(Objects::isNull) ? " with nulls" : ""),
                 () -> connection
                         .transaction()
                         .undoing(() -> Probe.resultSets(routine, arguments, connection.dialect(), connection.link())));
-        return new Description(routine, sets, true, lastingWork);
+        return new Description(routine, sets, true, known.lastingWork(), known.onlyReads());
     }
 }

@@ -8,12 +8,12 @@ import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.Sieve;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.policy.ErrorRules;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.value.Spelling;
 import io.github.callpipe.io.Sink;
 import java.io.Closeable;
 import java.io.IOException;
@@ -46,8 +46,8 @@ final class Outputs {
     }
 
     /** Refuses fields that a sink cannot take. Nothing is touched yet. */
-    List<SinkWriter> check(List<Field> input, Places places, OutputFields output) {
-        writers = SinkWriter.all(sinks, input, places, output);
+    List<SinkWriter> check(List<Field> input, Spelling spelling, OutputFields output) {
+        writers = SinkWriter.all(sinks, input, spelling, output);
         writers.forEach(SinkWriter::check);
         return writers;
     }

@@ -29,17 +29,21 @@ public interface SourceFile extends Source {
         return false;
     }
 
-    /** The same rows from their start, or null for a pipe. */
+    /** The same rows from their start, or null if they cannot be read again. */
     default @Nullable Source again() {
         return null;
     }
 
-    /** Leaves to another file whatever a subclass does not override. */
+    /** Leaves to another source whatever a subclass does not override. */
     class Forwarding implements SourceFile {
-        private final SourceFile file;
+        private final Source file;
 
-        protected Forwarding(SourceFile file) {
+        /** Null for a source that is no file. */
+        private final @Nullable SourceFile details;
+
+        protected Forwarding(Source file) {
             this.file = file;
+            this.details = file instanceof SourceFile own ? own : null;
         }
 
         @Override
@@ -74,22 +78,22 @@ public interface SourceFile extends Source {
 
         @Override
         public long line() {
-            return file.line();
+            return details == null ? 0 : details.line();
         }
 
         @Override
         public boolean isSheet() {
-            return file.isSheet();
+            return details != null && details.isSheet();
         }
 
         @Override
         public boolean suggestsDecimalComma(String field) {
-            return file.suggestsDecimalComma(field);
+            return details != null && details.suggestsDecimalComma(field);
         }
 
         @Override
         public @Nullable Source again() {
-            return file.again();
+            return details == null ? null : details.again();
         }
 
         @Override

@@ -97,7 +97,7 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
             Problem.require(
                     now == null || equals(now) || (now.size >= size && !lacksLineEnd(format)),
                     "Cannot read " + path + ": it has changed since the run began. Run again.");
-            return new InputFile(path, size);
+            return InputFile.upTo(path, size);
         } catch (IOException e) {
             throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
         }

@@ -24,6 +24,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,14 +41,13 @@ public final class Sources {
     }
 
     public static SourceFile file(InputFile file, Reading reading, Notes notes) {
-        if (!Files.exists(file.path())) {
+        if (file.path() != null && !Files.exists(file.path())) {
             throw Problem.refused(
                     "Cannot read " + file.path() + ": there is no such file. Check the path; a relative one starts at "
                             + Path.of("").toAbsolutePath() + ".");
         }
         return reopening(
-                refusing(file.path().toString(), () -> open(file, reading, notes)),
-                () -> file(file, reading, Notes.NONE));
+                refusing(file.name(), () -> open(file, reading, notes)), () -> file(file, reading, Notes.NONE));
     }
 
     /** @param name what a message calls them */
@@ -89,8 +89,7 @@ public final class Sources {
     private static SourceFile open(InputFile file, Reading reading, Notes notes) throws IOException {
         Format named = Format.of(file.contentName());
         Format format = requireNonNullElse(reading.format(), requireNonNullElse(named, Format.CSV));
-        SourceFile rejects =
-                named == null || named == format || !Files.isRegularFile(file.path()) ? null : asRejects(file, named);
+        SourceFile rejects = named == null || named == format || !file.isRegular() ? null : asRejects(file, named);
         return rejects != null ? rejects : open(file, format, reading, notes);
     }
 
@@ -110,25 +109,21 @@ public final class Sources {
     }
 
     private static SourceFile open(InputFile file, Format format, Reading reading, Notes notes) throws IOException {
-        if (format.isText() || !Files.isRegularFile(file.path())) {
+        if (format.isText() || !file.isRegular()) {
             Format ofText = textFormat(format);
             return text(TextInput.of(file, reading.encoding()), ofText, reading, notes);
-        } else if (!file.isArchive()) {
-            return binary(file.path(), format, reading, notes);
         }
-        Path copy = file.unpack();
-        try {
-            return binary(copy, format, reading, notes);
-        } finally {
-            // Where a file that is open can be deleted, not even a kill leaves it behind.
-            if (!copy.toFile().delete()) {
-                copy.toFile().deleteOnExit();
-            }
-        }
+        return file.openByPath(
+                path -> format == Format.XLSX ? XlsxSource.open(path, reading, notes) : new ParquetSource(path));
     }
 
-    private static SourceFile binary(Path path, Format format, Reading reading, Notes notes) throws IOException {
-        return format == Format.XLSX ? XlsxSource.open(path, reading, notes) : new ParquetSource(path);
+    /** The names of a workbook's sheets. Any other file, and one that cannot be read, has none. */
+    public static List<String> sheets(InputFile file) {
+        try {
+            return Format.of(file.contentName()) == Format.XLSX ? file.openByPath(XlsxSource::sheets) : List.of();
+        } catch (IOException e) {
+            return List.of();
+        }
     }
 
     private static Format textFormat(@Nullable Format format) throws IOException {

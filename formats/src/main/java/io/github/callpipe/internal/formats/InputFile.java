@@ -22,13 +22,20 @@ import java.util.zip.ZipFile;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.io.input.ChecksumInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file to read, which may be packed.
  *
+ * @param name what messages call it, which also tells its format
+ * @param path null for one that has no name on the disk
  * @param length how much of it counts. A file in a drop folder may grow while it is read, and then end in half a line.
  */
-public record InputFile(Path path, long length) {
+public record InputFile(String name, @Nullable Path path, long length, Bytes bytes) {
+    public interface Bytes {
+        InputStream open() throws IOException;
+    }
+
     private static final int BUFFER_BYTES = 64 << 10;
     private static final long MOST_UNPACKED = 4L << 30;
 
@@ -39,17 +46,30 @@ public record InputFile(Path path, long length) {
     record Content(InputStream bytes, DoubleSupplier share) {}
 
     public static InputFile whole(Path path) {
-        return new InputFile(path, Long.MAX_VALUE);
+        return upTo(path, Long.MAX_VALUE);
+    }
+
+    public static InputFile upTo(Path path, long length) {
+        return new InputFile(
+                path.toString(),
+                path,
+                length,
+                () -> Files.isRegularFile(path) ? Files.newInputStream(path) : new FileInputStream(path.toFile()));
+    }
+
+    /** Whether it can be read more than once, as a pipe cannot. */
+    public boolean isRegular() {
+        return path == null || Files.isRegularFile(path);
     }
 
     public boolean isArchive() {
-        return Format.isZipArchive(path.toString());
+        return Format.isZipArchive(name);
     }
 
     /** The name that tells its format: its own, or that of the file in it. */
     public String contentName() throws IOException {
         if (!isArchive()) {
-            return path.toString();
+            return name;
         }
         try (ZipFile zip = archive()) {
             return onlyFile(zip).getName();
@@ -57,11 +77,23 @@ public record InputFile(Path path, long length) {
     }
 
     private ZipFile archive() throws IOException {
+        Path file = path != null ? path : copy(bytes);
         try {
             // Any bytes are a name in this encoding. Names that are marked as UTF-8 are still read as that.
-            return new ZipFile(path.toFile(), StandardCharsets.ISO_8859_1);
+            return new ZipFile(file.toFile(), StandardCharsets.ISO_8859_1);
         } catch (ZipException e) {
             throw new IOException("it is no zip archive, only a part of one, or one with a password", e);
+        } finally {
+            if (path == null) {
+                unlink(file);
+            }
+        }
+    }
+
+    /** Deletes a temporary file that has been opened. Where an open file can be deleted, not even a kill then leaves it behind. */
+    public static void unlink(Path file) {
+        if (!file.toFile().delete()) {
+            file.toFile().deleteOnExit();
         }
     }
 
@@ -89,23 +121,23 @@ public record InputFile(Path path, long length) {
         if (isArchive()) {
             return openArchive();
         }
-        boolean isRegular = Files.isRegularFile(path);
-        long size = isRegular ? Math.max(1, Math.min(length, Files.size(path))) : 0;
+        boolean isRegular = isRegular();
+        long size = Math.max(1, path != null && isRegular ? Math.min(length, Files.size(path)) : length);
         BoundedInputStream stored = BoundedInputStream.builder()
-                .setInputStream(isRegular ? Files.newInputStream(path) : new FileInputStream(path.toFile()))
+                .setInputStream(bytes.open())
                 .setMaxCount(length)
                 .get();
         try {
             return new Content(
-                    unpacked(path, stored), () -> isRegular ? Math.min(1, (double) stored.getCount() / size) : -1);
+                    unpacked(name, stored), () -> isRegular ? Math.min(1, (double) stored.getCount() / size) : -1);
         } catch (IOException e) {
             stored.close();
             throw e;
         }
     }
 
-    static InputStream unpacked(Path path, InputStream stored) throws IOException {
-        return Format.isZipped(path.toString()) ? new GZIPInputStream(stored, BUFFER_BYTES) : stored;
+    static InputStream unpacked(String name, InputStream stored) throws IOException {
+        return Format.isZipped(name) ? new GZIPInputStream(stored, BUFFER_BYTES) : stored;
     }
 
     private Content openArchive() throws IOException {
@@ -120,23 +152,39 @@ public record InputFile(Path path, long length) {
                             .setExpectedChecksumValue(entry.getCrc())
                             .get())
                     .get();
-            InputStream bytes = new FilterInputStream(counted) {
+            InputStream content = new FilterInputStream(counted) {
                 @Override
                 public void close() throws IOException {
                     zip.close();
                 }
             };
-            return new Content(bytes, () -> Math.min(1, (double) counted.getCount() / Math.max(1, entry.getSize())));
+            return new Content(content, () -> Math.min(1, (double) counted.getCount() / Math.max(1, entry.getSize())));
         } catch (IOException e) {
             zip.close();
             throw e;
         }
     }
 
-    /** A temporary copy of what the archive holds, for a format that is read from its end. The caller deletes it. */
-    public Path unpack() throws IOException {
+    public interface Opener<T> {
+        T open(Path content) throws IOException;
+    }
+
+    /** For a format that is read from its end, and so needs its content in a file of its own. */
+    public <T> T openByPath(Opener<T> opener) throws IOException {
+        if (path != null && !isArchive()) {
+            return opener.open(path);
+        }
+        Path copy = copy(() -> open().bytes());
+        try {
+            return opener.open(copy);
+        } finally {
+            unlink(copy);
+        }
+    }
+
+    private static Path copy(Bytes content) throws IOException {
         Path copy = Files.createTempFile("callpipe-", ".unpacked");
-        try (InputStream in = open().bytes();
+        try (InputStream in = content.open();
                 OutputStream out = Files.newOutputStream(copy)) {
             if (IOUtils.copyLarge(in, out, 0, MOST_UNPACKED + 1) > MOST_UNPACKED) {
                 throw new IOException("unpacked, it is larger than 4 GiB");

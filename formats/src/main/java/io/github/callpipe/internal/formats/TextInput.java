@@ -15,7 +15,6 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -100,7 +99,7 @@ public final class TextInput extends Reader {
     public static TextInput of(InputFile file, Charset encoding) throws IOException {
         InputFile.Content content = file.open();
         try {
-            return new TextInput(Files.isRegularFile(file.path()) ? () -> of(file, encoding) : null, content, encoding);
+            return new TextInput(file.isRegular() ? () -> of(file, encoding) : null, content, encoding);
         } catch (IOException e) {
             content.bytes().close();
             throw e;
@@ -109,8 +108,8 @@ public final class TextInput extends Reader {
 
     /** Reads an output file from its start, through a handle that is left open. */
     static TextInput of(Path path, FileChannel open, Charset encoding) throws IOException {
-        InputStream bytes =
-                InputFile.unpacked(path, CloseShieldInputStream.wrap(Channels.newInputStream(open.position(0))));
+        InputStream bytes = InputFile.unpacked(
+                path.toString(), CloseShieldInputStream.wrap(Channels.newInputStream(open.position(0))));
         return new TextInput(() -> of(path, open, encoding), new InputFile.Content(bytes, () -> -1), encoding);
     }
 

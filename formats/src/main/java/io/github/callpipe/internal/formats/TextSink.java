@@ -24,6 +24,7 @@ abstract class TextSink implements Sink {
     private final boolean zipped;
     private final boolean wantsGroups;
     private final Writing writing;
+    private boolean hasWritten;
 
     TextSink(Writing writing, boolean zipped) {
         this.encoder = Encoder.of(writing);
@@ -58,9 +59,9 @@ abstract class TextSink implements Sink {
         return !writing.holdsAnyText();
     }
 
-    /** Whether it is a file to which nothing has been written yet. */
+    /** Whether nothing has been written to the destination yet. */
     boolean isEmpty() {
-        return false;
+        return !hasWritten;
     }
 
     /** Puts out what is pending. */
@@ -104,12 +105,14 @@ abstract class TextSink implements Sink {
     private void put(Text text) throws IOException {
         encode(text);
         write();
+        hasWritten = true;
         encoder.written();
     }
 
     @Override
     public void committed() throws IOException {
         write();
+        hasWritten = true;
         encoder.written();
     }
 

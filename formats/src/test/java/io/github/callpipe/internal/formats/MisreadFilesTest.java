@@ -237,7 +237,7 @@ class MisreadFilesTest {
     @Test
     void aFileIsReadOnlyAsFarAsItWent() throws IOException {
         try (Source source = Sources.file(
-                new InputFile(save("n/1250/12"), "n/1250/".length()), Reading.of(Format.CSV), note -> {})) {
+                InputFile.upTo(save("n/1250/12"), "n/1250/".length()), Reading.of(Format.CSV), note -> {})) {
             assertThat(source.next().values()).containsExactly("1250");
             assertThat(source.next()).isNull();
         }

@@ -2,14 +2,12 @@ package io.github.callpipe.internal.server;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.formats.Reading;
 import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.SourceFile;
-import io.github.callpipe.internal.shared.Text;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
@@ -49,7 +47,7 @@ public record Body(byte[] head, @Nullable Path file, long size, Supplier<String>
         }
     }
 
-    private static HttpProblem tooLarge(int most) {
+    public static HttpProblem tooLarge(int most) {
         return new HttpProblem(413, "The body is larger than " + (most >> 20) + " MiB. Nothing was run.");
     }
 
@@ -78,11 +76,7 @@ public record Body(byte[] head, @Nullable Path file, long size, Supplier<String>
         if (file == null) {
             return Sources.bytes(head, name, reading, notes);
         }
-        try {
-            return Sources.file(file, reading, notes);
-        } catch (CallpipeException e) {
-            throw Problem.refused(Text.of(e.message()).plain().replace(file.toString(), name), e.remedies());
-        }
+        return Sources.file(new InputFile(name, null, size, () -> Files.newInputStream(file)), reading, notes);
     }
 
     @Override

@@ -4,6 +4,8 @@ import io.github.callpipe.Callpipe;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.config.Databases;
+import io.github.callpipe.internal.config.FileInput;
 import io.github.callpipe.internal.config.JobText;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Planner;
@@ -12,6 +14,7 @@ import io.github.callpipe.internal.config.Surroundings;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +30,8 @@ public final class Site implements AutoCloseable {
     private final Options options;
     private final Planner planner;
     private final Callpipe home;
+    private final @Nullable String databaseId;
+    private final Path stateFolder;
     private final Map<String, JobText> jobs = new TreeMap<>();
     private final Set<String> fixed = new HashSet<>();
     private final Map<Callpipe, Pool> pools = new ConcurrentHashMap<>();
@@ -35,7 +40,10 @@ public final class Site implements AutoCloseable {
     Site(Options options, Surroundings around) {
         this.options = options;
         this.planner = new Planner(around);
-        this.home = planner.plan(JobText.ofStep("call", "any", options.flags())).database();
+        Planner.Plan any = planner.plan(JobText.ofStep("call", "any", options.flags()));
+        this.home = any.database();
+        this.databaseId = Databases.isDemo(options.flags(), around) ? null : any.databaseId();
+        this.stateFolder = FileInput.stateFolder(around.environment());
         options.jobs().forEach(file -> add(file, around));
     }
 
@@ -66,6 +74,16 @@ public final class Site implements AutoCloseable {
             around.note("A request is the input and the one transaction of " + plan.name()
                     + ", so these keys do not apply: " + String.join(", ", unused) + ".");
         }
+    }
+
+    /** Null for the demo, which forgets everything when the server stops. */
+    public @Nullable String databaseId() {
+        return databaseId;
+    }
+
+    /** Where Callpipe keeps its records on this machine. */
+    public Path stateFolder() {
+        return stateFolder;
     }
 
     /** The flags that every call starts from. */

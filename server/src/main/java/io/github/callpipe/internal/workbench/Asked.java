@@ -2,11 +2,9 @@ package io.github.callpipe.internal.workbench;
 
 import io.github.callpipe.internal.server.HttpProblem;
 import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Digest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Temporals;
-import io.github.callpipe.io.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON object of one of the page's requests. */
+/** A JSON object: one of the page's requests, or what is stored of a run. */
 record Asked(Map<?, ?> members) {
     static Asked of(@Nullable Object body) {
         if (body instanceof Map<?, ?> object) {
@@ -36,6 +34,23 @@ record Asked(Map<?, ?> members) {
         return Objects.equals(members.get(name), true);
     }
 
+    /** An empty one if the member is no object. */
+    Asked object(String name) {
+        return new Asked(members.get(name) instanceof Map<?, ?> object ? object : Map.of());
+    }
+
+    List<Asked> objects(String name) {
+        return members.get(name) instanceof List<?> items
+                ? items.stream().map(Asked::of).toList()
+                : List.of();
+    }
+
+    Asked without(String name) {
+        Map<?, ?> rest = new LinkedHashMap<>(members);
+        rest.remove(name);
+        return new Asked(rest);
+    }
+
     /** Anything but a list is a list of one. */
     List<String> texts(String name) {
         Object given = members.get(name);
@@ -43,7 +58,11 @@ record Asked(Map<?, ?> members) {
         return items.stream().map(String::valueOf).toList();
     }
 
-    /** An object of values from the page's editors. */
+    /**
+     * An object of values from the page's editors.
+     *
+     * @throws BadValue for JSON or a number that cannot be read
+     */
     Map<String, @Nullable Object> values(String name) {
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         if (members.get(name) instanceof Map<?, ?> given) {
@@ -53,7 +72,7 @@ record Asked(Map<?, ?> members) {
     }
 
     /** Numbers, times and JSON come marked as such. So they keep every digit, and no file's locale can give them another meaning. */
-    private static @Nullable Object value(@Nullable Object given) {
+    static @Nullable Object value(@Nullable Object given) {
         if (given instanceof List<?> items) {
             List<@Nullable Object> values = new ArrayList<>();
             items.forEach(item -> values.add(value(item)));
@@ -64,7 +83,7 @@ record Asked(Map<?, ?> members) {
             String time = marked.text("time");
             String json = marked.text("json");
             if (json != null) {
-                return checked(json);
+                return JsonText.checked(json);
             } else if (number != null) {
                 Number parsed = Numbers.parse(number);
                 return parsed != null && Numbers.isFinite(parsed) ? parsed : number;
@@ -72,17 +91,5 @@ record Asked(Map<?, ?> members) {
             return time != null ? Objects.requireNonNullElse(Temporals.parse(time), time) : marked.values("attributes");
         }
         return given;
-    }
-
-    private static Json checked(String json) {
-        try {
-            return JsonText.checked(json);
-        } catch (BadValue e) {
-            throw new HttpProblem(400, e.getMessage() + ".");
-        }
-    }
-
-    String digest() {
-        return Digest.of(JsonText.of(members));
     }
 }

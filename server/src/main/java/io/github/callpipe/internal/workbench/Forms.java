@@ -1,31 +1,29 @@
 package io.github.callpipe.internal.workbench;
 
-import static java.util.Objects.requireNonNullElseGet;
-
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Catalog;
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.config.JobText;
-import io.github.callpipe.internal.config.Jobs;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.config.Settings;
 import io.github.callpipe.internal.report.Descriptions;
 import io.github.callpipe.internal.server.HttpProblem;
 import io.github.callpipe.internal.server.Site;
+import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -58,15 +56,11 @@ record Forms(Site site) {
     Map<String, @Nullable Object> describe(Asked asked) throws IOException {
         Work.Target target = Work.Target.of(asked);
         if (target.isJob()) {
-            return ofJob(target.name());
+            return ofJob(target);
         }
-        Settings kind = new Settings();
-        asked.texts("kind").forEach(word -> kind.add(Key.KIND, word));
         return site.exposed(session -> {
-            // This says that a routine is unknown in words that suit a request.
-            Site.find(session, target.name(), Jobs.kind(kind));
             Catalog catalog = session.catalog();
-            Routine routine = catalog.findOne(target.name(), Jobs.kind(kind));
+            Routine routine = routine(target, session);
             Description known = catalog.describe(routine);
             Map<String, @Nullable Object> full = Descriptions.full(known);
             full.put("probe_warning", "This " + Descriptions.probeWarning(known, "the values of its first call"));
@@ -82,38 +76,82 @@ record Forms(Site site) {
         });
     }
 
-    /** The form begins with the fields that the job's first call takes. */
-    private Map<String, @Nullable Object> ofJob(String name) throws IOException {
-        List<Object> inputs = new ArrayList<>();
-        JobText.FirstCall first = site.jobText(name).firstCall().orElse(null);
-        if (first != null) {
-            site.pool(site.job(name).database()).use(session -> {
-                try {
-                    session.catalog().findOne(first.routine(), null).inputs().stream()
-                            .filter(input -> !input.name().isEmpty()
-                                    && first.fixed().stream().noneMatch(key -> names(key, input)))
-                            .forEach(input -> {
-                                Map<String, @Nullable Object> editor = input(input, session.catalog(), List.of());
-                                first.map().entrySet().stream()
-                                        .filter(pair -> names(pair.getKey(), input))
-                                        .forEach(pair -> editor.put("name", pair.getValue()));
-                                inputs.add(editor);
-                            });
-                } catch (CallpipeException e) {
-                    // An overloaded routine, or one that a template names, leaves the fields to the user.
-                    if (!e.isRefused()) {
-                        throw e;
-                    }
-                }
-                return true;
-            });
-        }
-        return new HashMap<>(Map.of("name", name, "kind", "job", "inputs", inputs));
+    private static Routine routine(Work.Target target, Session session) {
+        // This says that a routine is unknown in words that suit a request.
+        Site.find(session, target.name(), target.routineKind());
+        return session.catalog().findOne(target.name(), target.routineKind());
     }
 
-    private static boolean names(String key, Parameter parameter) {
-        return key.equals(Integer.toString(parameter.position()))
-                || !NameMatch.best(key, List.of(parameter.name())).isEmpty();
+    /** Where the job's fields cannot be told, the form is open, and the user adds them. */
+    private Map<String, @Nullable Object> ofJob(Work.Target job) throws IOException {
+        return job.inSession(site, session -> {
+            Optional<List<Session.NeededField>> needs = needs(job, session);
+            List<Object> inputs = new ArrayList<>();
+            for (Session.NeededField need : needs.orElse(List.of())) {
+                Map<String, @Nullable Object> editor =
+                        editor(new Field(need.label(), need.type()), session.catalog(), List.of());
+                editor.put("field", need.name());
+                editor.put("default", need.fallback());
+                editor.put("inout", need.mayBeAbsent() && need.fallback() == null);
+                inputs.add(editor);
+            }
+            return new HashMap<>(Map.of("name", job.name(), "kind", "job", "inputs", inputs, "open", needs.isEmpty()));
+        });
+    }
+
+    /** Empty if a routine has overloads, or only a hook makes it. */
+    private Optional<List<Session.NeededField>> needs(Work.Target job, Session session) {
+        try {
+            return Optional.of(session.neededFields(site.job(job.name()).job()));
+        } catch (CallpipeException e) {
+            if (!e.isRefused()) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    /**
+     * Tries what has been typed, box by box. A box has the index of its input, and then a path of attributes' names, with null for an element.
+     *
+     * @return for each box in turn, why its value would be refused, or null
+     */
+    List<@Nullable Object> check(Asked asked) throws IOException {
+        Work.Target target = Work.Target.of(asked);
+        return target.inSession(site, session -> {
+            List<Type> inputs = target.isJob()
+                    ? needs(target, session).orElse(List.of()).stream()
+                            .map(Session.NeededField::type)
+                            .toList()
+                    : routine(target, session).inputs().stream()
+                            .map(Parameter::type)
+                            .toList();
+            return asked.objects("boxes").stream()
+                    .<@Nullable Object>map(box -> refusalOf(box, inputs, session.catalog()))
+                    .toList();
+        });
+    }
+
+    private static @Nullable String refusalOf(Asked box, List<Type> inputs, Catalog catalog) {
+        long input = box.number("input");
+        Type type = input < 0 || input >= inputs.size() ? null : inputs.get((int) input);
+        for (Object step : box.members().get("path") instanceof List<?> path ? path : List.of()) {
+            type = type == null
+                    ? null
+                    : step == null && type.kind() == Type.Kind.ARRAY
+                            ? type.element()
+                            : type.attributes().stream()
+                                    .filter(part -> part.name().equals(step))
+                                    .map(Field::type)
+                                    .findFirst()
+                                    .orElse(null);
+        }
+        try {
+            Object value = Asked.value(box.members().get("value"));
+            return type == null || value == null ? null : catalog.refusalOf(value, type);
+        } catch (BadValue e) {
+            return e.getMessage();
+        }
     }
 
     private static Map<String, @Nullable Object> input(Parameter parameter, Catalog catalog, List<String> fields) {
@@ -148,7 +186,7 @@ record Forms(Site site) {
 
     /** Learns the result sets by the work's first call, and rolls that back. */
     Map<String, @Nullable Object> probe(Work work) throws IOException {
-        try (Source rows = requireNonNullElseGet(work.rows(Notes.NONE), () -> Source.of(List.of(Map.of())))) {
+        try (Source rows = work.rowsOrOneCall()) {
             return site.exposed(session -> {
                 Map<String, @Nullable Object> arguments = new HashMap<>();
                 try (Source calls = session.arguments(work.plan().job(), rows, work.wording())) {
@@ -162,9 +200,22 @@ record Forms(Site site) {
                         arguments.put(calls.fields().get(i).name(), first.values()[i]);
                     }
                 }
-                Routine routine = session.catalog().findOne(work.target().name(), Jobs.kind(work.flags()));
-                return Descriptions.full(session.catalog().probe(routine, arguments));
+                return Descriptions.full(
+                        withNumberedNames(session.catalog().probe(routine(work.target(), session), arguments)));
             });
         }
+    }
+
+    /** A second column of one name is chosen as id_1. */
+    private static Description withNumberedNames(Description found) {
+        List<List<Field>> sets = found.resultSets().stream()
+                .map(columns -> {
+                    Set<String> taken = new HashSet<>();
+                    return columns.stream()
+                            .map(column -> column.renamed(Field.claim(column.name(), taken)))
+                            .toList();
+                })
+                .toList();
+        return new Description(found.routine(), sets, found.complete(), found.lastingWork(), found.onlyReads());
     }
 }

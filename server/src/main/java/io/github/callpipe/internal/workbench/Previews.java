@@ -1,5 +1,6 @@
 package io.github.callpipe.internal.workbench;
 
+import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.server.HttpProblem;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
@@ -9,6 +10,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What the page shows of a file before it is run. */
@@ -16,34 +19,49 @@ final class Previews {
     /** The page asks at each change of its form. A run looks at all rows. */
     private static final int ROWS_CONVERTED = 100_000;
 
+    /** Rejects name the locale under which their numbers were read, where that matters. */
+    private static final Pattern LOCALE = Pattern.compile("\"locale\\(([\\w-]+)\\)\"");
+
     private Previews() {}
 
-    /** Its fields and its first rows. It is read to its end. */
+    /** Its fields, its first rows, and any locale that it names. It is read to its end. */
     static Map<String, Object> ofFile(Work work) {
         Upload upload = upload(work);
         List<String> notes = new ArrayList<>();
         ShownRows shown = new ShownRows(ReadThrough.SHOWN);
         try (Source source = upload.rows(work.plan().settings(), note -> notes.add(note.in(work.wording())))) {
+            int types = Field.names(source.fields()).indexOf("error_types");
+            String locale = "";
             long count = 0;
             for (InputRow row = source.next(); row != null; row = source.next()) {
                 shown.add(source.fields(), row.values());
+                Matcher named = LOCALE.matcher(types < 0 ? "" : String.valueOf(row.values()[types]));
+                locale = named.find() ? named.group(1) : locale;
                 count++;
             }
-            return Map.of("table", shown.asJson(source.fields(), count), "notes", notes);
+            return Map.of("table", shown.asJson(source.fields(), count), "notes", notes, "locale", locale);
         } catch (IOException | UncheckedIOException e) {
             throw upload.unreadable(e);
         }
     }
 
     /** The arguments of its first calls, and what a run would ask about. */
-    static Map<String, @Nullable Object> ofCalls(Work work, History history) throws IOException {
+    static Map<String, @Nullable Object> ofCalls(Work work, RunStore store) throws IOException {
         upload(work);
         ReadThrough read = ReadThrough.of(work, rows -> rows < ROWS_CONVERTED);
-        Earlier earlier = history.earlier(work, Likeness.ofFile(work, read), null);
+        Repeats repeats = Repeats.of(read.calls(), store.of(work.routine()));
         Map<String, @Nullable Object> preview = new HashMap<>();
         preview.put("table", read.firstCalls());
         preview.put("trouble", read.trouble());
-        preview.put("earlier", earlier == null ? null : earlier.asJson());
+        if (!repeats.runs().isEmpty()) {
+            preview.put(
+                    "earlier",
+                    Map.of(
+                            "text",
+                            repeats.text(true),
+                            "run",
+                            repeats.runs().get(0).folder().id()));
+        }
         return preview;
     }
 

@@ -1,82 +1,101 @@
 package io.github.callpipe.internal.workbench;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
+import io.github.callpipe.Step;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.Notes;
+import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.shared.JsonText;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a file as its run will, and calls nothing. */
+/** Reads an input as its run will, and calls nothing. */
 final class ReadThrough {
     static final int SHOWN = 5;
     private static final int FAULTS_SHOWN = 3;
 
+    private final Work work;
     private final ShownRows shown = new ShownRows(SHOWN);
-    private final Sample sample = new Sample();
     private final List<String> faults = new ArrayList<>();
+    private CallList calls = new CallList();
     private List<Field> parameters = List.of();
-    private long calls;
+    private long readableRows;
     private long unreadable;
     private long rows;
     private boolean isWhole;
 
-    /** The place of error_row in a file of rejects, or -1. */
-    private int errorRow = -1;
+    /** The rows that have been read and are in no call yet. A group is known to be over only at the row after it. */
+    private final Deque<Map<String, String>> waiting = new ArrayDeque<>();
 
-    private @Nullable Object[] lastRow = {};
-
-    private ReadThrough() {}
+    private ReadThrough(Work work) {
+        this.work = work;
+    }
 
     /**
-     * Refuses a file that cannot be read, or does not suit the routine.
+     * Refuses an input that cannot be read, or does not suit the routine.
      *
      * @param goesOn is asked after each call, with the number of rows read
      */
     static ReadThrough of(Work work, LongPredicate goesOn) throws IOException {
-        Upload upload = requireNonNull(work.upload());
-        ReadThrough found = new ReadThrough();
-        try (SourceFile file = upload.rows(work.plan().settings(), Notes.NONE);
-                Source calls = calls(work, found.counted(file))) {
-            found.read(calls, goesOn);
+        ReadThrough found = new ReadThrough(work);
+        try (Source input = work.rowsOrOneCall();
+                Source.Derived arguments = found.arguments(found.counted(input))) {
+            found.read(arguments, goesOn);
         } catch (IOException | UncheckedIOException e) {
-            throw upload.unreadable(e);
+            throw work.upload() == null
+                    ? Problem.failed(Words.cause(e), e)
+                    : work.upload().unreadable(e);
+        }
+        String condition = work.flags().text(Key.WHEN);
+        if (condition != null && work.upload() != null && found.rows > 0) {
+            BitSet holds = ConditionRows.of(work, condition, found.rows);
+            CallList all = found.calls;
+            found.calls = all.only(call -> holds.get(all.firstRow(call)));
         }
         return found;
     }
 
-    private static Source calls(Work work, Source rows) throws IOException {
-        try {
-            return work.inSession(session -> session.arguments(work.plan().job(), rows, work.wording()));
-        } catch (CallpipeException e) {
-            // A job's hooks, which do not run here, may make its routines.
-            if (work.target().isJob() && e.code() == CallpipeException.Code.UNKNOWN_ROUTINE) {
-                return rows;
+    private Source.Derived arguments(Source input) throws IOException {
+        return work.inSession(session -> {
+            try {
+                return session.arguments(work.plan().job(), input, work.wording());
+            } catch (CallpipeException e) {
+                // A job's hooks, which do not run here, may make its routines.
+                if (work.target().isJob() && e.code() == CallpipeException.Code.UNKNOWN_ROUTINE) {
+                    return session.arguments(Job.of(Step.reshape()), input, work.wording());
+                }
+                throw e;
             }
-            throw e;
-        }
+        });
     }
 
-    private void read(Source source, LongPredicate goesOn) throws IOException {
+    private void read(Source.Derived source, LongPredicate goesOn) throws IOException {
         parameters = source.fields();
         for (InputRow call = source.next(); call != null; call = source.next()) {
-            if (call.fault() == null) {
-                calls++;
-                sample.add(identity(call));
-                shown.add(parameters, call.values());
-            } else if (++unreadable <= FAULTS_SHOWN) {
-                faults.add(call.fault());
+            List<Object> ownRows = new ArrayList<>();
+            while (rows - waiting.size() < source.lastRow() && !waiting.isEmpty()) {
+                ownRows.add(JsonText.of(waiting.remove()));
+            }
+            if (source.firstRow() >= work.firstRow()) {
+                take(call, source, ownRows);
             }
             if (!goesOn.test(rows)) {
                 return;
@@ -85,28 +104,40 @@ final class ReadThrough {
         isWhole = true;
     }
 
-    /** A reject that is fed back is meant to be tried again, so it is not the call that it came from. */
-    private @Nullable Object[] identity(InputRow call) {
-        // A job's calls may take nothing straight from the file.
-        @Nullable Object[] values = parameters.isEmpty() ? lastRow : call.values();
-        if (errorRow < 0) {
-            return values;
+    /** A job's steps may take more of a row than its calls show, so there the whole row counts. */
+    private void take(InputRow call, Source.Derived source, List<Object> ownRows) {
+        if (call.fault() == null) {
+            readableRows += source.lastRow() - source.firstRow() + 1;
+            calls.add(
+                    source.firstRow(),
+                    source.lastRow(),
+                    CallList.checksumOf(work.target().isJob() ? ownRows.toArray() : named(call.values())));
+            shown.add(parameters, call.values());
+        } else if (++unreadable <= FAULTS_SHOWN) {
+            faults.add(work.upload() == null ? call.fault().replaceFirst("^row 1: ", "") : call.fault());
         }
-        @Nullable Object[] marked = Arrays.copyOf(values, values.length + 1);
-        marked[values.length] = String.valueOf(lastRow[errorRow]);
-        return marked;
     }
 
-    private Source counted(SourceFile file) {
-        List<String> names = Field.names(file.fields());
-        errorRow = SourceFile.areRejects(names) ? names.indexOf("error_row") : -1;
-        return new SourceFile.Forwarding(file) {
+    /** Parameters with defaults may be left out, so the values alone do not say which they are for. */
+    private @Nullable Object[] named(@Nullable Object[] arguments) {
+        return new Object[] {Field.names(parameters), Arrays.asList(arguments)};
+    }
+
+    private Source counted(Source input) {
+        List<String> names = Field.names(input.fields());
+        int own = SourceFile.areRejects(names) ? names.indexOf("error_row") : names.size();
+        return new SourceFile.Forwarding(input) {
             @Override
             public @Nullable InputRow next() throws IOException {
-                InputRow row = file.next();
-                if (row != null) {
-                    rows++;
-                    lastRow = row.values();
+                InputRow row = input.next();
+                rows += row == null ? 0 : 1;
+                if (row != null && work.target().isJob()) {
+                    Map<String, String> cells = new TreeMap<>();
+                    IntStream.range(0, own)
+                            .filter(i -> row.values()[i] != null)
+                            .forEach(
+                                    i -> cells.put(NameMatch.plainest(names.get(i)), ValueText.asKey(row.values()[i])));
+                    waiting.add(cells);
                 }
                 return row;
             }
@@ -116,34 +147,39 @@ final class ReadThrough {
         };
     }
 
-    long rows() {
-        return rows;
+    CallList calls() {
+        return calls;
     }
 
-    Sample sample() {
-        return sample;
+    long rowsToRun() {
+        return Math.max(0, rows - (work.firstRow() - 1));
+    }
+
+    /** The rows for which the call's condition does not hold. */
+    long rowsWithoutCall() {
+        return readableRows - calls.rows();
     }
 
     boolean isWhole() {
         return isWhole;
     }
 
-    boolean hasCalls() {
-        return calls > 0;
+    boolean hasReadableRows() {
+        return readableRows > 0;
     }
 
     /** What cannot be read, in words; null if all can. */
     @Nullable
     String trouble() {
-        if (unreadable == 0) {
-            return null;
+        if (unreadable == 0 || work.upload() == null) {
+            return faults.stream().findFirst().orElse(null);
         }
-        return Words.count(unreadable, calls + unreadable < rows - 1 ? "group" : "row")
+        return Words.count(unreadable, work.plan().settings().has(Key.PER) ? "group" : "row")
                 + (isWhole ? "" : " among the first " + Words.count(rows, "row"))
                 + " cannot be read:\n" + String.join("\n", faults) + (unreadable > faults.size() ? "\n…" : "");
     }
 
     Map<String, Object> firstCalls() {
-        return shown.asJson(parameters, calls);
+        return shown.asJson(parameters, readableRows);
     }
 }

@@ -1,104 +1,218 @@
 package io.github.callpipe.internal.workbench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Checkpoints;
+import io.github.callpipe.Session;
 import io.github.callpipe.internal.server.HttpProblem;
+import io.github.callpipe.internal.server.Site;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The recent runs, each under the id that the page chose for it. */
+/** Starts, resumes, stops and forgets runs, each under the id that the page chose for it. Every request can be repeated without harm. */
 final class Runs {
-    private static final int KEPT = 50;
+    private static final int LISTED = 50;
 
     /** Fewer than the pool has connections, so that the page can still ask. */
-    private static final int UNDER_WAY = 8;
+    private static final int MOST_UNDER_WAY = 8;
 
-    /** @param request a digest of what was asked */
-    private record Kept(PageRun run, String request) {}
+    private record UnderWay(Turn turn, long number, Thread thread) {}
 
-    private final Map<String, Kept> kept = new LinkedHashMap<>();
-    private final History history = new History();
+    private final Site site;
+    private final RunStore store;
+    private final Map<String, UnderWay> underWay = new ConcurrentHashMap<>();
 
-    History history() {
-        return history;
+    Runs(Site site) {
+        this.site = site;
+        this.store = new RunStore(site);
+        store.removeRunsOfDemos();
     }
 
-    /** Asking twice gives the same run. */
-    synchronized PageRun start(String id, String request, Supplier<Work> work) throws IOException {
-        Kept known = kept.get(id);
-        if (known != null && !known.request().equals(request)) {
-            throw new HttpProblem(409, "That id belongs to a run of other work.");
-        } else if (known != null) {
-            return known.run();
-        } else if (!id.matches("[\\w-]{16,64}")) {
-            throw new HttpProblem(400, "A run's id has 16 to 64 letters, digits or dashes.");
-        } else if (history.knows(id)) {
-            throw new HttpProblem(409, "That run is over, and its results are no longer kept.");
+    RunStore store() {
+        return store;
+    }
+
+    /** A request that names a run under "retry" is for that run's rejects: as they are, with edits, or as a corrected file. */
+    synchronized void start(String id, Asked asked, Uploads uploads) throws IOException {
+        if (store.folder(id).exists()) {
+            return;
         }
         checkRoom();
-        PageRun run = new PageRun(id, work.get(), history);
-        if (kept.size() == KEPT) {
-            all().stream()
-                    .filter(old -> !old.isUnderWay())
-                    .min(Comparator.comparing(PageRun::isHalfDone))
-                    .ifPresent(old -> {
-                        kept.remove(old.id);
-                        old.close();
-                    });
+        String retried = asked.text("retry");
+        Asked request = retried == null ? asked : entry(retried).state().request.without("from-row");
+        Upload given = uploads.of(asked);
+        try (Upload rejects = retried == null || given != null
+                ? null
+                : download(retried, "rejects.csv", asked.object("edits").members())) {
+            Upload upload = given != null ? given : rejects;
+            Work work = Work.of(request, site, upload);
+            RunState state = new RunState(request, System.currentTimeMillis(), upload == null ? null : upload.name());
+            state.input = retried == null
+                    ? work.input()
+                    : "the rejects of " + entry(retried).state().input.replaceFirst("^the rejects of ", "");
+            state.setsAside = work.setsAside() || retried != null;
+            RunFolder folder = store.create(id);
+            if (upload != null) {
+                folder.keepInput(upload);
+            }
+            if (store.take(folder)) {
+                begin(folder, state, Offer.Kind.RESUME);
+            }
         }
-        kept.put(id, new Kept(run, request));
-        run.start();
-        return run;
+        for (RunFolder old : store.expired()) {
+            remove(old);
+        }
     }
 
-    synchronized Map<String, @Nullable Object> goOn(PageRun run, long after, @Nullable String offer) {
-        if (!run.isUnderWay() && kept.containsKey(run.id)) {
-            checkRoom();
-            run.goOn(after, offer);
+    /** @param after the turn whose offer has been chosen */
+    synchronized void resume(String id, long after, Offer.@Nullable Kind answer) throws IOException {
+        RunFolder folder = entry(id).folder();
+        if (answer == null || answer == Offer.Kind.RESUME_OTHER || underWay.containsKey(id)) {
+            return;
         }
-        return run.view();
+        checkRoom();
+        if (store.take(folder)) {
+            RunState state = folder.state();
+            if (state.turn == after && state.pause != null && state.pause.offers(answer)) {
+                state.setsAside |= answer == Offer.Kind.SET_ASIDE;
+                begin(folder, state, answer);
+            } else {
+                store.release(folder);
+            }
+        }
+    }
+
+    /** The run's lock has been taken. */
+    private void begin(RunFolder folder, RunState state, Offer.Kind answer) throws IOException {
+        state.turn++;
+        state.pause = null;
+        try {
+            folder.save(state);
+        } catch (IOException e) {
+            store.release(folder);
+            throw e;
+        }
+        Turn turn = new Turn(site, store, folder, state, answer);
+        Thread thread = new Thread(() -> take(turn, folder), "callpipe-workbench");
+        underWay.put(folder.id(), new UnderWay(turn, state.turn, thread));
+        thread.start();
+    }
+
+    private void take(Turn turn, RunFolder folder) {
+        try {
+            turn.take();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } finally {
+            store.release(folder);
+            underWay.remove(folder.id());
+        }
     }
 
     private void checkRoom() {
-        if (all().stream().filter(PageRun::isUnderWay).count() >= UNDER_WAY) {
-            throw new HttpProblem(429, UNDER_WAY + " runs are under way. Wait for one, or stop it.");
+        if (underWay.size() >= MOST_UNDER_WAY) {
+            throw new HttpProblem(429, MOST_UNDER_WAY + " runs are under way. Wait for one, or stop it.");
         }
     }
 
-    synchronized PageRun get(String id) {
-        Kept known = kept.get(id);
-        if (known == null) {
-            throw new HttpProblem(
-                    404,
-                    "The server does not know this run. It keeps the last " + KEPT
-                            + ", until it stops. Look in the database before you run the same again.");
+    void stop(String id, long during, boolean atOnce) {
+        UnderWay run = underWay.get(id);
+        if (run != null && run.number() == during) {
+            run.turn().stop(atOnce);
         }
-        return known.run();
     }
 
-    /** The oldest comes first. */
-    private synchronized List<PageRun> all() {
-        return kept.values().stream().map(Kept::run).toList();
+    private RunStore.Entry entry(String id) throws IOException {
+        return store.get(store.folder(id));
     }
 
-    List<Object> recent() {
-        List<Object> recent = new ArrayList<>(all().stream().map(PageRun::brief).toList());
-        Collections.reverse(recent);
-        return recent;
+    Map<String, @Nullable Object> view(String id) throws IOException {
+        Turn turn = turnOf(id);
+        return new RunView(entry(id), turn).full();
     }
 
-    boolean needs(Upload upload) {
-        return all().stream()
-                .anyMatch(run -> upload.equals(run.work.upload())
-                        && (run.isUnderWay() || !run.offers().isEmpty()));
+    List<Object> recent() throws IOException {
+        return store.recent(LISTED).stream()
+                .<Object>map(entry -> new RunView(entry, turnOf(entry.folder().id())).brief())
+                .toList();
     }
 
+    private @Nullable Turn turnOf(String id) {
+        return Optional.ofNullable(underWay.get(id)).map(UnderWay::turn).orElse(null);
+    }
+
+    /** @param edits as for {@link Downloads#of} */
+    Upload download(String id, String name, Map<?, ?> edits) throws IOException {
+        if (!name.matches("(results|rejects)\\.(csv|xlsx)")) {
+            throw new HttpProblem(404, "A run has no such file.");
+        }
+        RunStore.Entry run = entry(id);
+        String table = name.substring(0, name.indexOf('.'));
+        // Any other encoding than UTF-8 calls for the same byte order mark.
+        boolean needsMark = table.equals("rejects")
+                && (run.state().request.text("encoding") != null
+                        || Work.Target.of(run.state().request).isJob());
+        return Downloads.of(run.folder().rows(table), name, needsMark ? StandardCharsets.UTF_16 : UTF_8, edits);
+    }
+
+    synchronized void forget(String id) throws IOException {
+        RunFolder folder = store.folder(id);
+        if (folder.exists() && !remove(folder)) {
+            throw new HttpProblem(409, "This run is under way. Stop it first.");
+        }
+    }
+
+    private boolean remove(RunFolder folder) throws IOException {
+        if (!store.take(folder)) {
+            return false;
+        }
+        try {
+            RunState state = folder.exists() ? folder.state() : null;
+            folder.delete();
+            if (state != null && state.hasBegun) {
+                Work.Target.of(state.request).inSession(site, session -> {
+                    forgetCheckpoint(folder, session);
+                    return true;
+                });
+            }
+        } catch (CallpipeException | HttpProblem e) {
+            // Nothing can resume the checkpoint that stays behind.
+        } finally {
+            store.release(folder);
+        }
+        return true;
+    }
+
+    /** The engine keeps the checkpoint of a run with rejects, which here are retried as a run of their own. */
+    static void forgetCheckpoint(RunFolder folder, Session session) {
+        try {
+            session.checkpoints().all().stream()
+                    .map(Checkpoints.Status::name)
+                    .filter(name -> name.contains(folder.checkpointKey()))
+                    .forEach(session.checkpoints()::forget);
+        } catch (CallpipeException e) {
+            // A user who may not read the tables has the checkpoint in the run's folder.
+        }
+    }
+
+    /** Stops the runs that are under way, which can be resumed later. */
     void close() {
-        all().forEach(PageRun::close);
+        List<UnderWay> running = List.copyOf(underWay.values());
+        running.forEach(run -> run.turn().stop(false));
+        try {
+            for (UnderWay run : running) {
+                run.thread().join();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        store.removeRunsOfDemos();
     }
 }

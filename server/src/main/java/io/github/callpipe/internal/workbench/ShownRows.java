@@ -31,10 +31,6 @@ final class ShownRows {
         }
     }
 
-    void cutTo(long count) {
-        rows.subList((int) Math.min(count, rows.size()), rows.size()).clear();
-    }
-
     /** @param count how many rows the whole table has */
     Map<String, Object> asJson(List<Field> fields, long count) {
         return Map.of(

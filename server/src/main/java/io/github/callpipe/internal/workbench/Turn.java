@@ -1,32 +1,200 @@
 package io.github.callpipe.internal.workbench;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.Job;
 import io.github.callpipe.Message;
 import io.github.callpipe.Run;
+import io.github.callpipe.internal.server.HttpProblem;
+import io.github.callpipe.internal.server.Site;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.workbench.Pause.State;
 import io.github.callpipe.io.Listener;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One stretch of a run, from a press of a button to the next standstill. Requests watch it and stop it. */
+/**
+ * One stretch of a run, from a press of a button to the next standstill. The first reads the input through and may ask the user. Which
+ * rows then run is the engine's business: each turn resumes the run's checkpoint. Requests watch a turn and stop it.
+ */
 final class Turn implements Listener {
-    private final Consumer<Message> notes;
-    private final CompletableFuture<Pause> end = new CompletableFuture<>();
+    private static final int MOST_NOTES = 100;
+    private static final String NO_ROW = "\nNo row has run.";
+
+    private final Site site;
+    private final RunStore store;
+    private final RunFolder folder;
+    private final RunState state;
+    private final Offer.Kind answer;
+    private final StoredRows results;
+    private final StoredRows rejects;
+    private final Set<String> notes = Collections.synchronizedSet(new LinkedHashSet<>());
     private @Nullable Run engine;
     private boolean stopping;
     private volatile boolean reading = true;
     private volatile long rows;
 
-    Turn(Consumer<Message> notes) {
-        this.notes = notes;
+    /** @param state is this turn's to change from now on */
+    Turn(Site site, RunStore store, RunFolder folder, RunState state, Offer.Kind answer) {
+        this.site = site;
+        this.store = store;
+        this.folder = folder;
+        this.state = state;
+        this.answer = answer;
+        this.results = folder.rows("results", state.results > 0 || state.rowsDone > state.rejects);
+        this.rejects = folder.rows("rejects");
+        notes.addAll(state.notes);
     }
 
-    /** @return whether to read on */
-    boolean read(long rowsRead) {
-        rows = rowsRead;
-        return !isStopping();
+    /** If the end cannot be recorded, the run will count as one that was cut off. */
+    void take() throws IOException {
+        Pause pause;
+        try (Upload upload = state.fileName == null ? null : folder.input(state.fileName)) {
+            Work work = Work.of(state.request, site, upload);
+            Pause question = state.routine == null ? readThrough(work) : null;
+            question = question != null ? question : store.exclusively(this::admit);
+            pause = question != null ? question : run(work);
+        } catch (CallpipeException e) {
+            pause = Endings.of(e, state);
+        } catch (IOException | UncheckedIOException | HttpProblem e) {
+            pause = Endings.of(Problem.failed(Words.cause(e), e), state);
+        }
+        end(state.pause != null ? state.pause : pause);
     }
 
-    synchronized void begins(Run run) {
+    private void end(Pause pause) throws IOException {
+        state.pause = pause;
+        state.notes.addAll(notes());
+        folder.save(state);
+        if (pause.offers().isEmpty()) {
+            folder.dropInput();
+        }
+    }
+
+    /** @return null if the run may begin */
+    private @Nullable Pause readThrough(Work work) throws IOException {
+        ReadThrough read = ReadThrough.of(work, count -> {
+            rows = count;
+            return !isStopping();
+        });
+        if (!read.isWhole()) {
+            return new Pause(State.STOPPED, "Stopped." + NO_ROW, new Offer(Offer.Kind.RESUME, "Resume"));
+        }
+        folder.save(read.calls());
+        state.routine = state.isDry() ? "" : work.routine();
+        state.total = read.rowsToRun();
+        state.withoutCall = read.rowsWithoutCall();
+        String trouble = read.trouble();
+        if (trouble == null || state.isDry()) {
+            return null;
+        }
+        return !read.hasReadableRows() || (work.commitsOnce() && !work.setsAside())
+                ? new Pause(State.REFUSED, trouble + NO_ROW)
+                : new Pause(
+                        State.ASKING,
+                        trouble + NO_ROW,
+                        new Offer(Offer.Kind.SET_ASIDE, "Set failing rows aside, and run the others"));
+    }
+
+    /**
+     * Compares the calls that are left with those of other runs. An answer holds only for the runs that the user was told of, as they were then.
+     *
+     * @return null if the run may go ahead, which other runs can then see
+     */
+    private @Nullable Pause admit() throws IOException {
+        CallList all = folder.calls();
+        BitSet skipped = CallList.rowsOf(state.skipped);
+        Repeats repeats = Repeats.of(
+                all.only(call -> all.firstRow(call) > state.through && !skipped.get(all.firstRow(call))),
+                store.of(requireNonNull(state.routine)).stream()
+                        .filter(other -> !other.folder().equals(folder))
+                        .toList());
+        boolean isAnswered = (answer == Offer.Kind.AGAIN || answer == Offer.Kind.REST)
+                && repeats.turns().equals(state.told);
+        if (!isAnswered && !state.accepted.containsAll(repeats.turns())) {
+            state.told = repeats.turns();
+            return repeats.question(state.fileName != null, !state.hasBegun);
+        }
+        if (isAnswered && answer == Offer.Kind.REST) {
+            CallList made = repeats.calls().only(repeats.made()::get);
+            state.skipped = made.rowNumbers();
+            state.total -= made.rows();
+        }
+        state.accepted = repeats.turns();
+        state.hasBegun = true;
+        boolean wasFurther = state.mayBeFurther;
+        state.mayBeFurther = !requireNonNull(state.routine).isEmpty();
+        folder.save(state);
+        state.mayBeFurther = wasFurther;
+        return null;
+    }
+
+    private Pause run(Work work) throws IOException {
+        Job job =
+                state.skipped.isEmpty() ? work.plan().job() : work.plan().job().skipRows(state.skipped);
+        results.recount();
+        rejects.recount();
+        return work.inSession(session -> {
+            Run run = work.plan()
+                    .database()
+                    .newRun(state.isDry() ? job : job.resume())
+                    .on(session)
+                    .wording(work.wording())
+                    .to(results);
+            try (Source input = work.rows(this::note)) {
+                Optional.ofNullable(input).ifPresent(run::from);
+                if (!state.isDry()) {
+                    run.checkpointByInput(folder.checkpointKey(), work::rowsOrOneCall, folder.path());
+                }
+                begins(state.setsAside ? run.rejects(rejects) : run);
+                run.execute();
+            } catch (CallpipeException e) {
+                count();
+                if (Endings.hasRun(e)) {
+                    state.rowsDone =
+                            Math.min(state.total, state.rowsDone + e.summary().rowsRead());
+                    state.through = Math.max(state.through, e.nextRow() - 1);
+                    state.mayBeFurther = e.nextRow() == 0 && !state.isDry();
+                }
+                throw e;
+            }
+            if (state.rejects > 0) {
+                Runs.forgetCheckpoint(folder, session);
+            }
+            return requireNonNull(state.pause);
+        });
+    }
+
+    private void count() {
+        state.results = results.count();
+        state.rejects = rejects.count();
+    }
+
+    @Override
+    public void finished() {
+        count();
+        state.rowsDone = state.total;
+        state.through = Integer.MAX_VALUE;
+        state.mayBeFurther = false;
+        try {
+            end(Endings.done(state));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private synchronized void begins(Run run) {
         engine = run.listener(this);
         rows = 0;
         reading = false;
@@ -48,33 +216,28 @@ final class Turn implements Listener {
         return stopping;
     }
 
-    /** Only the first end counts. */
-    void end(Pause pause) {
-        end.complete(pause);
-    }
-
-    /** Null while it is under way. */
-    @Nullable
-    Pause pause() {
-        return end.isDone() ? end.join() : null;
-    }
-
-    void await() {
-        end.join();
-    }
-
     boolean isReading() {
         return reading;
     }
 
-    /** Those that it has read, and later those that it has sent. */
+    /** How many rows it has read through, and later how many it has sent. */
     long rows() {
         return rows;
     }
 
+    Map<String, Long> counts() {
+        return Map.of("results", results.count(), "rejects", rejects.count());
+    }
+
+    List<String> notes() {
+        return List.of(notes.toArray(new String[0]));
+    }
+
     @Override
     public void note(Message note) {
-        notes.accept(note);
+        if (notes.size() < MOST_NOTES) {
+            notes.add(note.in(state.fileName == null ? PageWording.OF_FORM : PageWording.OF_FILE));
+        }
     }
 
     @Override

@@ -3,19 +3,90 @@ package io.github.callpipe.internal.workbench;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.config.FileInput;
 import io.github.callpipe.internal.config.Settings;
-import io.github.callpipe.internal.server.Body;
+import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.SourceFile;
 import io.github.callpipe.internal.shared.Text;
+import java.io.Closeable;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.io.output.CloseShieldOutputStream;
 
-/** @param name the file's own, on the user's machine */
-record Upload(String name, Body body) {
+/**
+ * A file that was dropped on the page. It is read through one handle, so that it needs no name on the disk. That is no channel,
+ * which would close for all readers if one of them were interrupted.
+ *
+ * @param name the file's own, on the user's machine
+ */
+record Upload(String name, RandomAccessFile content) implements Closeable {
+    /** An empty one, which not even a kill leaves behind. */
+    static Upload temporary(String name) throws IOException {
+        Path file = Files.createTempFile("callpipe-", ".upload");
+        try {
+            return new Upload(name, new RandomAccessFile(file.toFile(), "rw"));
+        } finally {
+            InputFile.unlink(file);
+        }
+    }
+
+    /** Adds to the content. It need not be closed. */
+    OutputStream output() throws IOException {
+        return CloseShieldOutputStream.wrap(new FileOutputStream(content.getFD()));
+    }
+
+    InputStream input() {
+        return new InputStream() {
+            private long position;
+
+            @Override
+            public int read() throws IOException {
+                byte[] one = new byte[1];
+                return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+            }
+
+            @Override
+            public int read(byte[] buffer, int offset, int length) throws IOException {
+                synchronized (content) {
+                    content.seek(position);
+                    int count = content.read(buffer, offset, length);
+                    position += Math.max(0, count);
+                    return count;
+                }
+            }
+
+            /** GZIPInputStream looks for a further member only if it is told of more bytes. */
+            @Override
+            public int available() throws IOException {
+                return (int) Math.min(Integer.MAX_VALUE, content.length() - position);
+            }
+        };
+    }
+
+    InputFile file() {
+        try {
+            return new InputFile(name, null, content.length(), this::input);
+        } catch (IOException e) {
+            throw unreadable(e);
+        }
+    }
+
     SourceFile rows(Settings settings, Notes notes) {
-        return body.rows(FileInput.reading(settings, name), name, notes);
+        return Sources.file(file(), FileInput.reading(settings, name), notes);
     }
 
     CallpipeException unreadable(Exception cause) {
         return Problem.refused("Cannot read " + name + ": ", Text.cause(cause), ".");
+    }
+
+    @Override
+    public void close() throws IOException {
+        content.close();
     }
 }

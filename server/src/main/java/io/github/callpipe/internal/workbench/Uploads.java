@@ -1,70 +1,66 @@
 package io.github.callpipe.internal.workbench;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.files.Sources;
 import io.github.callpipe.internal.server.Body;
 import io.github.callpipe.internal.server.HttpProblem;
 import io.javalin.http.Context;
+import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.Predicate;
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
 
-/** The last few files that were dropped on the page, and those that a run still needs. */
-final class Uploads {
+/** The last few files that were dropped on the page. A run takes a copy of its own. */
+final class Uploads implements Closeable {
     private static final int MOST = 8;
     private static final int MOST_BYTES = 1 << 30;
 
     private final Map<String, Upload> kept = new LinkedHashMap<>(MOST, 1, true);
-    private final Predicate<Upload> isNeeded;
 
-    Uploads(Predicate<Upload> isNeeded) {
-        this.isNeeded = isNeeded;
+    /** @return an id that cannot be guessed, and the names of a workbook's sheets */
+    Map<String, Object> add(Context context) throws IOException {
+        if (context.req().getContentLengthLong() > MOST_BYTES) {
+            throw Body.tooLarge(MOST_BYTES);
+        }
+        Upload upload = Upload.temporary(
+                requireNonNullElse(context.queryParam("name"), "input.csv").replaceFirst("(?s).*[/\\\\]", ""));
+        try (InputStream in = context.req().getInputStream()) {
+            if (IOUtils.copyLarge(in, upload.output(), 0, MOST_BYTES + 1L) > MOST_BYTES) {
+                throw Body.tooLarge(MOST_BYTES);
+            }
+            return Map.of("sheets", Sources.sheets(upload.file()), "id", keep(upload));
+        } catch (IOException | RuntimeException e) {
+            upload.close();
+            throw e;
+        }
     }
 
-    /** @return an id that cannot be guessed */
-    String add(Context context) throws IOException {
-        String name =
-                requireNonNullElse(context.queryParam("name"), "input.csv").replaceFirst("(?s).*[/\\\\]", "");
-        Upload upload = new Upload(
-                name,
-                Body.read(
-                        context,
-                        MOST_BYTES,
-                        Format.isZipped(name) ? ".gz" : Format.isZipArchive(name) ? ".zip" : ".upload"));
+    private synchronized String keep(Upload upload) throws IOException {
+        if (kept.size() == MOST) {
+            requireNonNull(kept.remove(kept.keySet().iterator().next())).close();
+        }
         String id = UUID.randomUUID().toString();
-        List<Map.Entry<String, Upload>> all;
-        synchronized (this) {
-            kept.put(id, upload);
-            all = List.copyOf(kept.entrySet());
-        }
-        for (Map.Entry<String, Upload> old : all.subList(0, Math.max(0, all.size() - MOST))) {
-            if (!isNeeded.test(old.getValue())) {
-                remove(old.getKey());
-            }
-        }
+        kept.put(id, upload);
         return id;
     }
 
-    synchronized Upload get(String id) {
-        Upload upload = kept.get(id);
-        if (upload == null) {
+    /** The one that a request names; null if it names none. */
+    synchronized @Nullable Upload of(Asked asked) {
+        String id = asked.text("file");
+        if (id != null && !kept.containsKey(id)) {
             throw new HttpProblem(404, "The server no longer has that file. Choose it again.");
         }
-        return upload;
+        return kept.get(id);
     }
 
-    private synchronized void remove(String id) {
-        Upload upload = kept.remove(id);
-        if (upload != null) {
-            TemporaryFiles.remove(upload.body()::close);
-        }
-    }
-
-    synchronized void close() {
-        List.copyOf(kept.keySet()).forEach(this::remove);
+    @Override
+    public synchronized void close() {
+        kept.values().forEach(IOUtils::closeQuietly);
     }
 }

@@ -1,7 +1,12 @@
 package io.github.callpipe.internal.workbench;
 
+import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
+import io.github.callpipe.catalog.Description;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.config.Key;
 import io.github.callpipe.internal.config.Planner;
 import io.github.callpipe.internal.config.Settings;
@@ -45,7 +50,7 @@ record Work(
             Key.RESULT_SET,
             Key.WHEN,
             Key.FAIL_IF);
-    private static final List<Key> OF_RUN = List.of(Key.TIMEOUT, Key.ON_STOP, Key.DRY_RUN, Key.SPREADSHEET_SAFE);
+    private static final List<Key> OF_RUN = List.of(Key.TIMEOUT, Key.ON_STOP, Key.DRY_RUN);
     static final List<Key> OF_FILE = List.of(
             Key.ENCODING,
             Key.DELIMITER,
@@ -74,12 +79,22 @@ record Work(
         boolean isJob() {
             return kind.equals("job");
         }
+
+        Routine.@Nullable Kind routineKind() {
+            return Stream.of(Routine.Kind.values())
+                    .filter(one -> one.word().equals(kind))
+                    .findFirst()
+                    .orElse(null);
+        }
+
+        /** A served job may call routines that are not exposed. */
+        <T> T inSession(Site site, Pool.Use<T> use) throws IOException {
+            return isJob() ? site.pool(site.job(name).database()).use(use) : site.exposed(use);
+        }
     }
 
-    static Work of(Asked asked, Site site, Uploads uploads) {
+    static Work of(Asked asked, Site site, @Nullable Upload upload) {
         Target target = Target.of(asked);
-        Upload upload =
-                Optional.ofNullable(asked.text("file")).map(uploads::get).orElse(null);
         Settings flags = target.isJob() ? new Settings() : site.defaults();
         Stream.of(OF_RUN, target.isJob() ? List.<Key>of() : OF_CALL, upload == null ? List.<Key>of() : OF_FILE)
                 .flatMap(List::stream)
@@ -121,14 +136,39 @@ record Work(
     /** @return null if the steps run once, without a row */
     @Nullable
     Source rows(Notes notes) {
-        return upload != null
-                ? upload.rows(plan.settings(), notes)
-                : target.isJob() && !values.isEmpty() ? Source.of(List.of(values)) : null;
+        if (upload != null || !target.isJob() || values.isEmpty()) {
+            return upload == null ? null : upload.rows(plan.settings(), notes);
+        }
+        // Typed text is as a CSV cell, and so may be the text of some JSON.
+        List<Field> fields = values.entrySet().stream()
+                .map(value -> new Field(value.getKey(), value.getValue() instanceof String ? Type.TEXT : Type.ANY))
+                .toList();
+        return Source.of(
+                fields, List.<@Nullable Object[]>of(values.values().toArray()).iterator(), 1);
     }
 
-    /** A served job may call routines that are not exposed. */
+    /** As {@link #rows}, but with one row that has no fields in place of none. */
+    Source rowsOrOneCall() {
+        return requireNonNullElseGet(
+                rows(Notes.NONE),
+                () -> Source.of(
+                        List.of(), List.<@Nullable Object[]>of(new Object[0]).iterator(), 1));
+    }
+
     <T> T inSession(Pool.Use<T> use) throws IOException {
-        return target.isJob() ? site.pool(plan.database()).use(use) : site.exposed(use);
+        return target.inSession(site, use);
+    }
+
+    /** What tells the job or the overload from any other; empty for a routine that only reads, whose calls may be repeated at will. */
+    String routine() throws IOException {
+        if (target.isJob()) {
+            return "job " + target.name();
+        }
+        Description known = inSession(
+                session -> session.catalog().describe(session.catalog().findOne(target.name(), target.routineKind())));
+        return known.onlyReads()
+                ? ""
+                : known.routine().kind().word() + " " + known.routine().exactName(true);
     }
 
     /** In a few words. */

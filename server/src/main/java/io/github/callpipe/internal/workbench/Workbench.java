@@ -17,7 +17,6 @@ import io.javalin.http.Handler;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
@@ -26,55 +25,77 @@ public final class Workbench implements HttpServer.Page {
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "css", "text/css", "svg", "image/svg+xml", "js", "text/javascript");
 
+    private interface Command {
+        void run(String id, Asked asked) throws IOException;
+    }
+
     private interface Answering {
         Object answer(Context context) throws IOException;
     }
 
-    /** A run's identity holds only for the server that it was chosen for: one that has been restarted would not know it again. */
-    private final String instance = UUID.randomUUID().toString();
-
     private final Site site;
-    private final Runs runs = new Runs();
-    private final Uploads uploads = new Uploads(runs::needs);
+    private final Runs runs;
+    private final Uploads uploads = new Uploads();
 
     public Workbench(Site site) {
         this.site = site;
+        this.runs = new Runs(site);
     }
 
     @Override
     public void addRoutes(RoutesConfig routes, UnaryOperator<Handler> guarded) {
         routes.get("/", context -> sendFile("index.html", context));
         routes.get("/workbench/page/{file}", context -> sendFile(context.pathParam("file"), context));
-        Function<Answering, Handler> json = route -> guarded.apply(context -> {
+        UnaryOperator<Handler> worded = route -> guarded.apply(context -> {
             try {
-                HttpServer.json(context, route.answer(context));
+                route.handle(context);
             } catch (CallpipeException e) {
                 throw HttpProblem.of(e, PageWording.OF_FILE);
+            } catch (BadValue e) {
+                throw new HttpProblem(400, e.getMessage() + ".");
             }
+        });
+        Function<Answering, Handler> json =
+                route -> worded.apply(context -> HttpServer.json(context, route.answer(context)));
+        Function<Command, Handler> onRun = command -> json.apply(context -> {
+            command.run(context.pathParam("id"), asked(context));
+            return runs.view(context.pathParam("id"));
         });
         Forms forms = new Forms(site);
         routes.get("/workbench/routines", json.apply(context -> forms.all()));
         routes.post("/workbench/describe", json.apply(context -> forms.describe(asked(context))));
-        routes.post("/workbench/fields", json.apply(context -> forms.probe(work(asked(context)))));
-        routes.post("/workbench/files", json.apply(context -> Map.of("id", uploads.add(context))));
-        routes.post("/workbench/read", json.apply(context -> Previews.ofFile(work(asked(context)))));
+        routes.post("/workbench/check", json.apply(context -> forms.check(asked(context))));
+        routes.post("/workbench/fields", json.apply(context -> forms.probe(work(context))));
+        routes.post("/workbench/files", json.apply(uploads::add));
+        routes.post("/workbench/read", json.apply(context -> Previews.ofFile(work(context))));
+        routes.post("/workbench/preview", json.apply(context -> Previews.ofCalls(work(context), runs.store())));
+        routes.post("/workbench/export", json.apply(context -> Exports.of(work(context))));
+        routes.get("/workbench/runs", json.apply(context -> runs.recent()));
+        routes.get("/workbench/runs/{id}", json.apply(context -> runs.view(context.pathParam("id"))));
+        routes.post("/workbench/runs/{id}", onRun.apply((id, asked) -> runs.start(id, asked, uploads)));
         routes.post(
-                "/workbench/preview", json.apply(context -> Previews.ofCalls(work(asked(context)), runs.history())));
-        routes.post("/workbench/export", json.apply(context -> Exports.of(work(asked(context)))));
-        routes.get("/workbench/runs", json.apply(context -> Map.of("server", instance, "runs", runs.recent())));
-        routes.post("/workbench/runs/{id}", json.apply(this::start));
-        routes.get("/workbench/runs/{id}", json.apply(context -> run(context).view()));
-        routes.post("/workbench/runs/{id}/stop", json.apply(context -> {
-            Asked asked = asked(context);
-            return run(context).stop(asked.number("turn"), asked.isOn("at-once"));
+                "/workbench/runs/{id}/stop",
+                onRun.apply((id, asked) -> runs.stop(id, asked.number("turn"), asked.isOn("at-once"))));
+        routes.post(
+                "/workbench/runs/{id}/resume",
+                onRun.apply((id, asked) -> runs.resume(id, asked.number("turn"), Offer.Kind.of(asked.text("offer")))));
+        routes.post("/workbench/runs/{id}/forget", json.apply(context -> {
+            runs.forget(context.pathParam("id"));
+            return Map.of();
         }));
-        routes.post("/workbench/runs/{id}/go-on", json.apply(context -> {
-            Asked asked = asked(context);
-            return runs.goOn(run(context), asked.number("turn"), asked.text("offer"));
-        }));
-        routes.get(
-                "/workbench/runs/{id}/{table}",
-                guarded.apply(context -> run(context).download(context.pathParam("table"), context)));
+        routes.get("/workbench/runs/{id}/{file}", worded.apply(this::download));
+    }
+
+    private void download(Context context) throws IOException {
+        String name = context.pathParam("file");
+        try (Upload file = runs.download(context.pathParam("id"), name, Map.of())) {
+            context.contentType(
+                            name.endsWith(".csv")
+                                    ? "text/csv; charset=utf-8"
+                                    : "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
+                    .header("Content-Disposition", "attachment; filename=" + name);
+            file.input().transferTo(context.res().getOutputStream());
+        }
     }
 
     private static void sendFile(String name, Context context) throws IOException {
@@ -85,30 +106,14 @@ public final class Workbench implements HttpServer.Page {
         HttpServer.send(context, type + "; charset=utf-8", Resources.text(Workbench.class, name));
     }
 
-    private PageRun run(Context context) {
-        return runs.get(context.pathParam("id"));
-    }
-
-    private Work work(Asked asked) {
-        return Work.of(asked, site, uploads);
-    }
-
-    private Object start(Context context) throws IOException {
+    private Work work(Context context) throws IOException {
         Asked asked = asked(context);
-        if (!instance.equals(asked.text("server"))) {
-            throw new HttpProblem(
-                    409,
-                    "The server has been restarted, and cannot tell what became of this run. Look in the database before you run it again.");
-        }
-        return runs.start(context.pathParam("id"), asked.digest(), () -> work(asked))
-                .view();
+        return Work.of(asked, site, uploads.of(asked));
     }
 
     private static Asked asked(Context context) throws IOException {
         try (Body body = Body.read(context, Limits.BODY_BYTES, ".body")) {
             return Asked.of(JsonText.parse(Files.readString(requireNonNull(body.file()))));
-        } catch (BadValue e) {
-            throw new HttpProblem(400, e.getMessage());
         }
     }
 

@@ -34,7 +34,7 @@ async function send(path, body, patience, read) {
   let response;
   let answer;
   try {
-    response = await fetch(`/workbench/${path}`, {
+    response = await fetch(path, {
       method: body === undefined ? 'GET' : 'POST',
       headers: token ? {Authorization: `Bearer ${token}`} : {},
       body: body instanceof File ? body : JSON.stringify(body),
@@ -55,13 +55,16 @@ async function send(path, body, patience, read) {
 }
 
 /** patience: the milliseconds after which a request counts as lost. */
-export const api = (path, body, patience) => send(path, body, patience, response => response.json());
+export const api = (path, body, patience) => send(`/workbench/${path}`, body, patience, response => response.json());
 
-/** A plain link could not send the token. */
+export const upload = file => api(`files?name=${encodeURIComponent(file.name)}`, file);
+
+/** A plain link could not send the token, so the answer is fetched first, and gets an address in the browser. */
+export const localAddress = async path =>
+  URL.createObjectURL(await send(path, undefined, undefined, response => response.blob()));
+
 export async function download(run, name) {
-  const href = URL.createObjectURL(
-    await send(`runs/${run}/${name}.csv`, undefined, undefined, response => response.blob()),
-  );
-  element('a', {href, download: `${name}.csv`}).click();
+  const href = await localAddress(`/workbench/runs/${run}/${name}`);
+  element('a', {href, download: name}).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -9,8 +9,11 @@ const EMPTY = {text: ['Empty text', ''], binary: ['No bytes', ''], array: ['Empt
 
 const attributesOf = spec => spec.attributes ?? spec.element?.attributes ?? [];
 
-function compositeEditor(spec, name, fields) {
-  const parts = attributesOf(spec).map(part => argument(part, `${name}.${part.name}`, fields));
+/** step: the name of an attribute, or null for an element. */
+const within = (box, suffix, step) => ({...box, name: box.name + suffix, path: [...box.path, step]});
+
+function compositeEditor(spec, box, fields) {
+  const parts = attributesOf(spec).map(part => argument(part, within(box, `.${part.name}`, part.name), fields));
   return {
     node: element('div', {className: 'nested'}, ...parts.map(part => part.node)),
     parts,
@@ -18,14 +21,15 @@ function compositeEditor(spec, name, fields) {
   };
 }
 
-function arrayEditor(spec, name) {
+function arrayEditor(spec, box) {
+  const {name} = box;
   const items = new Set();
   let made = 0;
   const add = button(
     'Add an element',
     () => {
       made++;
-      const item = argument({...spec.element, name: `#${made}`}, `${name} #${made}`, null);
+      const item = argument({...spec.element, name: `#${made}`}, within(box, ` #${made}`, null), null);
       const remove = () => {
         items.delete(item);
         item.node.remove();
@@ -49,18 +53,18 @@ function arrayEditor(spec, name) {
   };
 }
 
-function editorsOf(spec, name, fields) {
+function editorsOf(spec, box, fields) {
   const editors = {};
   if (spec.kind === 'array') {
-    editors.value = arrayEditor(spec, name);
+    editors.value = arrayEditor(spec, box);
   } else {
-    editors.value = attributesOf(spec).length > 0 ? compositeEditor(spec, name, fields) : simpleEditor(spec, name);
+    editors.value = attributesOf(spec).length > 0 ? compositeEditor(spec, box, fields) : simpleEditor(spec, box);
   }
   if (fields && spec.kind === 'array' && attributesOf(spec).length > 0) {
-    editors.lines = compositeEditor(spec, name, fields);
+    editors.lines = compositeEditor(spec, within(box, '', null), fields);
   }
   if (isTime(spec) || !editors.value.isBlank) {
-    editors.text = textEditor(`${name} as text`, 'as the database writes it');
+    editors.text = textEditor({...box, name: `${box.name} as text`}, 'as the database writes it');
   }
   return editors;
 }
@@ -91,9 +95,10 @@ function firstChoice(spec, editors, fields) {
   return spec.inout || spec.kind === 'cursor' ? 'null' : 'value';
 }
 
-/** fields: those of the file; null where only a value can be given. */
-export function argument(spec, name, fields) {
-  const editors = editorsOf(spec, name, fields);
+/** box: as for an editor. fields: the names of the file's fields, or null where only a value can be given. */
+export function argument(spec, box, fields) {
+  const {name} = box;
+  const editors = editorsOf(spec, box, fields);
   const source = select(`What ${name} takes`, choices(spec, editors, fields));
   const holder = element('div', {className: 'value'});
   const first = firstChoice(spec, editors, fields);

@@ -31,14 +31,19 @@ export function table(label, titles, rows) {
   );
 }
 
-export function rowsTable(label, {fields, rows, numbers}) {
+/** editorOf: gives the control that stands for a cell's text, if the cell has one. */
+export function rowsTable(label, {fields, rows, numbers}, editorOf = () => null) {
   const align = column => (numbers[column] ? 'number' : '');
-  const cell = (text, column) =>
-    element('td', {className: `code ${align(column)} ${text ? '' : 'null'}`}, text === '' ? 'empty' : (text ?? 'null'));
+  const cell = (text, row, column) =>
+    element(
+      'td',
+      {className: `code ${align(column)} ${text ? '' : 'null'}`},
+      editorOf(text, row, column) ?? (text === '' ? 'empty' : (text ?? 'null')),
+    );
   return table(
     label,
     fields.map((name, column) => element('th', {className: align(column)}, name)),
-    rows.map(row => row.map(cell)),
+    rows.map((texts, row) => texts.map((text, column) => cell(text, row, column))),
   );
 }
 
@@ -58,6 +63,26 @@ export function ask(id) {
   $(id).returnValue = '';
   $(id).showModal();
   return new Promise(resolve => $(id).addEventListener('close', () => resolve($(id).returnValue), {once: true}));
+}
+
+/** Resolves to whether the user has pressed the button that says yes. */
+export async function confirm(title, text, yes) {
+  $('confirm-title').textContent = title;
+  $('confirm-text').textContent = text;
+  $('confirm-yes').textContent = yes;
+  return (await ask('confirm')) === 'yes';
+}
+
+/** Lets a button open a hidden file input. The same file can be chosen twice. */
+export function onFileChosen(buttonId, inputId, use) {
+  $(buttonId).onclick = () => $(inputId).click();
+  $(inputId).onchange = () => {
+    const [file] = $(inputId).files;
+    $(inputId).value = '';
+    if (file) {
+      use(file);
+    }
+  };
 }
 
 export const count = (number, noun) => `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;

@@ -2,7 +2,7 @@
 
 import {api} from './api.js';
 import {$, ask} from './dom.js';
-import {clearQuestion, showQuestion, work} from './form.js';
+import {checkValues, clearQuestion, showQuestion, work} from './form.js';
 
 async function copy(form, title) {
   clearQuestion();
@@ -10,6 +10,7 @@ async function copy(form, title) {
   if (form === 'command' && asked.nullText) {
     throw new Error(`A command cannot give null to ${asked.nullText}, but a job can. Press “Copy as job”.`);
   }
+  await checkValues();
   const text = (await api('export', asked))[form];
   $('export-title').textContent = title;
   $('export-text').textContent = text;

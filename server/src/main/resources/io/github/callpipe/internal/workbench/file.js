@@ -1,8 +1,8 @@
 // The file that is the input, with the settings by which it is read. They come and go with it.
 
 import {current} from './address.js';
-import {api} from './api.js';
-import {$, count, element, rowsTable, say, showAll} from './dom.js';
+import {api, upload} from './api.js';
+import {$, count, element, onFileChosen, rowsTable, say, showAll} from './dom.js';
 import {Question} from './editors.js';
 
 const READING = [
@@ -16,6 +16,9 @@ const READING = [
   'pad-rows',
 ];
 const SETTINGS = [...READING, 'locale', 'date-format', 'per', 'from-row'];
+
+/** These name a file's fields, so they must not be left on for the next file. */
+const CONDITIONS = ['when', 'fail-if'];
 
 /** Null for the form. It has an id once it is uploaded, and fields while it can be read. */
 let file = null;
@@ -31,7 +34,9 @@ export const hasFile = () => file !== null;
 /** Null unless there is a file that can be read. */
 export const fileFields = () => file?.fields ?? null;
 
-const settings = ids => Object.fromEntries(ids.map(id => [id, $(id).value.trim() || undefined]));
+/** A choice from a list, such as a sheet's name, is exact as it is. */
+const setting = id => ($(id).matches('select') ? $(id).value : $(id).value.trim()) || undefined;
+const settings = ids => Object.fromEntries(ids.map(id => [id, setting(id)]));
 
 export function fileInput() {
   if (file === null) {
@@ -61,16 +66,27 @@ function show(text, tone) {
 }
 
 /** Only the last reading that was begun counts. Until it is over, nothing can run. */
-async function read(upload) {
+async function read(chosen) {
   const own = file;
   const reading = ++readings;
   Object.assign(own, {fields: null, trouble: null});
   show(`Reading ${own.name}…`);
   try {
-    own.id ??= (await api(`files?name=${encodeURIComponent(own.name)}`, upload)).id;
-    const {table, notes} = await api('read', {...current().target, file: own.id, ...settings(READING)});
+    if (chosen) {
+      const {id, sheets} = await upload(chosen);
+      own.id = id;
+      if (own !== file) {
+        return;
+      }
+      $('sheet').replaceChildren(
+        element('option', {value: ''}, 'The first'),
+        ...sheets.map(name => element('option', {value: name}, name)),
+      );
+    }
+    const {table, notes, locale} = await api('read', {...current().target, file: own.id, ...settings(READING)});
     if (reading === readings) {
       own.fields = table.fields;
+      $('locale').value ||= locale;
       $('sample-rows').replaceChildren(rowsTable('First rows of the file', table));
       $('file-fields').replaceChildren(...table.fields.map(name => element('option', {}, name)));
       show([`${count(table.count, 'row')}.`, ...notes].join(' '));
@@ -83,16 +99,16 @@ async function read(upload) {
   }
 }
 
-/** upload: null for the form. */
-export function useFile(upload) {
+/** chosen: null for the form. */
+export function useFile(chosen) {
   readings++;
-  for (const id of SETTINGS) {
+  for (const id of file === null && chosen ? SETTINGS : [...SETTINGS, ...CONDITIONS]) {
     $(id).value = '';
   }
-  file = upload && {name: upload.name};
+  file = chosen && {name: chosen.name};
   if (file) {
     $('work').dispatchEvent(new Event('newfile'));
-    read(upload);
+    read(chosen);
   } else {
     show('');
   }
@@ -101,15 +117,7 @@ export function useFile(upload) {
 for (const id of READING) {
   $(id).onchange = () => file?.id && read();
 }
-$('choose-file').onclick = () => $('file').click();
-$('file').onchange = () => {
-  const [upload] = $('file').files;
-  // The same file can then be chosen again.
-  $('file').value = '';
-  if (upload) {
-    useFile(upload);
-  }
-};
+onFileChosen('choose-file', 'file', useFile);
 $('drop-file').onclick = () => {
   useFile(null);
   $('choose-file').focus();

@@ -1,8 +1,8 @@
 // The form of one routine or job, and the work that its parts amount to.
 
 import {api} from './api.js';
-import {$, say, showAll} from './dom.js';
-import {Question} from './editors.js';
+import {$, element, say, showAll} from './dom.js';
+import {filledEditors, Question} from './editors.js';
 import {resultSettings, showResult} from './fields.js';
 import {fileFields, fileInput, hasFile, onFileChange, useFile} from './file.js';
 import {runSettings, showOptions} from './options.js';
@@ -51,8 +51,6 @@ export async function showForm(chosen) {
   $('name').textContent = described.name;
   $('kind').textContent = described.kind;
   $('comment').textContent = described.comment ?? '';
-  $('when').value = '';
-  $('fail-if').value = '';
   $('shaping').open = false;
   showAll('.for-routine', described.kind !== 'job');
   if (described.kind !== 'job') {
@@ -78,19 +76,39 @@ export function work() {
   return {...target, ...input, ...parameters(), ...ofRoutine, ...runSettings()};
 }
 
-/** Shows why nothing was done, and goes to the control that can mend it. */
-export function showQuestion(error, place = 'question') {
-  say(place, error.message, 'bad');
-  if (error.control) {
-    error.control.ariaInvalid = 'true';
-    error.control.focus();
+/** The server tries each typed value against its type, so that a fault can be shown at its own box. */
+export async function checkValues(patience) {
+  const editors = filledEditors($('parameters'));
+  const boxes = editors.map(editor => ({...editor.box, value: editor.value()}));
+  const reasons = await api('check', {...target, boxes}, patience);
+  const index = reasons.findIndex(reason => reason !== null);
+  if (index >= 0) {
+    throw new Question(`The value of ${boxes[index].name} does not fit: ${reasons[index]}.`, editors[index].node);
+  }
+}
+
+/** Shows why nothing was done, beside the value that is at fault if one is, and goes to the control that can mend it. */
+export function showQuestion({message, control}, place = 'question', consequence = '') {
+  clearQuestion();
+  const holder = control?.closest('.value');
+  if (holder) {
+    holder.append(element('p', {id: 'fault', className: 'bad', role: 'alert'}, message));
+    control.setAttribute('aria-describedby', 'fault');
+  }
+  say(place, [holder ? '' : message, consequence].filter(Boolean).join('\n'), 'bad');
+  if (control) {
+    control.ariaInvalid = 'true';
+    control.focus();
+    $('fault')?.scrollIntoView({block: 'nearest'});
   }
 }
 
 export function clearQuestion() {
   say('question', '');
+  $('fault')?.remove();
   for (const control of $('work').querySelectorAll('[aria-invalid]')) {
     control.ariaInvalid = null;
+    control.removeAttribute('aria-describedby');
   }
 }
 

@@ -22,7 +22,6 @@ export function runSettings() {
     rejects: hasFile() && $('rejects').checked,
     timeout: $('timeout').value.trim() || undefined,
     'on-stop': $('on-stop').value || undefined,
-    'spreadsheet-safe': $('spreadsheet-safe').checked || undefined,
   };
 }
 

@@ -2,7 +2,8 @@
 
 import {download} from './api.js';
 import {$, button, count, element, moment, rowsTable, say} from './dom.js';
-import {whereabouts} from './preview.js';
+import {linkToRun} from './preview.js';
+import {rejectsTable} from './rejects.js';
 
 /** A button that would do work twice appears under a pointer that may still be clicking. */
 const ARMING_MILLIS = 500;
@@ -30,6 +31,8 @@ function clear() {
   for (const id of ['silence', 'verdict', 'offers', 'offers-hint', 'notes', 'results-part', 'rejects-part']) {
     $(id).replaceChildren();
   }
+  $('forget').hidden = true;
+  $('retrying').hidden = true;
 }
 
 export function hideOutcome() {
@@ -60,20 +63,24 @@ export function showVerdict(text, tone) {
   say('verdict', text, tone);
 }
 
-function showRows(run, name, title) {
+function showRows(run, name, title, table) {
   const part = run[name];
   const isEmpty = part.count === 0 || part.fields.length === 0;
   const size = `${part.count > part.rows.length ? `The first ${part.rows.length} of ` : ''}${count(part.count, 'row')}`;
-  const save = () => download(run.id, name).catch(error => showSilence(error.message));
+  const save = format => () => download(run.id, `${name}.${format}`).catch(error => showSilence(error.message));
+  const downloads = [
+    button('Download xlsx', save('xlsx'), {id: `download-${name}`}),
+    button('CSV', save('csv'), {id: `download-${name}-csv`, ariaLabel: `Download the ${name} as CSV`}),
+  ];
   $(`${name}-part`).replaceChildren(
     element(
       'div',
       {className: 'bar'},
       element('h3', {}, title),
       element('span', {className: 'quiet'}, isEmpty ? 'There is nothing to show.' : size),
-      isEmpty ? null : button('Download CSV', save, {id: `download-${name}`}),
+      ...(isEmpty ? [] : downloads),
     ),
-    isEmpty ? '' : rowsTable(title, part),
+    isEmpty ? '' : table(title, part),
   );
 }
 
@@ -104,15 +111,17 @@ export function showRun(run, choose) {
   if (!run.dry && run.state !== 'asking' && run.state !== 'refused') {
     $('earlier').replaceChildren();
   }
-  $('verdict').append(...(run.earlier ? ['\n', ...whereabouts(run.earlier)] : []));
+  $('verdict').append(...(run.other_run ? [' ', linkToRun(run.other_run)] : []));
+  $('forget').hidden = false;
   $('offers').replaceChildren(...run.offers.map(offer => offerButton(offer, choose)));
   $('offers-hint').textContent =
     run.offers.length > 0 ? 'That uses the input and the settings of this run. To use later changes, press Run.' : '';
   if (run.state === 'done' || run.results.count > 0) {
-    showRows(run, 'results', 'Results');
+    showRows(run, 'results', 'Results', rowsTable);
   }
   if (run.rejects.count > 0) {
-    showRows(run, 'rejects', 'Rejects');
+    showRows(run, 'rejects', 'Rejects', run.dry ? rowsTable : rejectsTable);
+    $('retrying').hidden = run.dry;
   }
   if (document.activeElement === $('outcome-title') || $('outcome').getBoundingClientRect().top < innerHeight) {
     $('verdict').scrollIntoView({block: 'nearest'});

@@ -10,19 +10,20 @@ let isJob = false;
 /** fields: those of the file, or null. */
 export function showParameters(described, fields) {
   isJob = described.kind === 'job';
-  rows = isJob && fields ? [] : described.inputs.map(spec => argument(spec, spec.name, fields));
+  const inputs = isJob && fields ? [] : described.inputs;
+  rows = inputs.map((spec, input) => argument(spec, {name: spec.name, input, path: []}, fields));
   const titles = [isJob ? 'Field' : 'Parameter', 'Takes', 'Value'].map(title => element('span', {}, title));
   $('parameters').replaceChildren(
     ...(rows.length > 0 ? [element('div', {className: 'argument head'}, ...titles)] : []),
     ...rows.map(row => row.node),
   );
-  $('add-field').hidden = !isJob || fields !== null;
+  $('add-field').hidden = !described.open || fields !== null;
 }
 
 function rowOfJob() {
   const values = new Map();
   for (const row of rows) {
-    const name = row.box ? row.box.value.trim() : row.spec.name;
+    const name = row.box ? row.box.value.trim() : row.spec.field;
     if (values.has(name)) {
       throw new Question(`The field ${name} is given twice.`, row.box);
     }
@@ -55,7 +56,7 @@ export function parameters() {
 $('add-field').onclick = () => {
   const name = `field ${rows.length + 1}`;
   const row = {
-    ...argument({name, kind: 'text', type: '', labels: []}, name, null),
+    ...argument({name, kind: 'text', type: '', labels: []}, {name, input: -1, path: []}, null),
     box: input(`Name of ${name}`, {placeholder: 'name'}),
   };
   row.node.firstChild.replaceChildren(row.box);

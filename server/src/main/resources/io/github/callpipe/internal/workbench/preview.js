@@ -2,27 +2,22 @@
 
 import {current, href} from './address.js';
 import {api} from './api.js';
-import {$, element, moment, rowsTable, say} from './dom.js';
+import {$, element, rowsTable, say} from './dom.js';
 import {fileFields} from './file.js';
-import {description, work} from './form.js';
+import {checkValues, description, work} from './form.js';
 
 const PAUSE_MILLIS = 250;
 let timer;
 let requests = 0;
 
-/** When an earlier run was, and the way to it. */
-export function whereabouts({time, run}) {
-  const link =
-    run && run !== current().run ? [' ', element('a', {href: href(current().target, run)}, 'Show that run')] : [];
-  return [time === null ? '' : `That run began at ${moment(time)}.`, ...link];
-}
+export const linkToRun = run => element('a', {href: href(current().target, run)}, 'Show that run');
 
 function show({table, trouble, earlier}) {
   $('preview-rows').replaceChildren(
     table?.rows.length > 0 && table.fields.length > 0 ? rowsTable('First calls', table) : '',
   );
   say('preview-state', trouble ?? '', 'bad');
-  $('earlier').replaceChildren(...(earlier ? [`${earlier.text} `, ...whereabouts(earlier)] : []));
+  $('earlier').replaceChildren(...(earlier ? [`${earlier.text} `, linkToRun(earlier.run)] : []));
   $('preview').ariaBusy = null;
   $('preview').hidden = false;
 }
@@ -30,7 +25,9 @@ function show({table, trouble, earlier}) {
 async function load(request) {
   let preview;
   try {
-    preview = await api('preview', work());
+    const asked = work();
+    await checkValues();
+    preview = await api('preview', asked);
   } catch (error) {
     preview = {trouble: error.message};
   }

@@ -1,9 +1,9 @@
 // Get fields: from the catalog, or from a call with the form's values that is rolled back.
 
 import {api} from './api.js';
-import {$, ask, say} from './dom.js';
+import {$, confirm, say} from './dom.js';
 import {showFields} from './fields.js';
-import {description, showQuestion, work} from './form.js';
+import {checkValues, description, showQuestion, work} from './form.js';
 
 async function getFields() {
   const described = description();
@@ -13,8 +13,8 @@ async function getFields() {
   }
   // The call needs only its arguments, and the other settings may wait for these very fields.
   const asked = {...work(), field: undefined, 'fail-if': undefined, commit: undefined};
-  $('confirm-text').textContent = described.probe_warning;
-  if ((await ask('confirm')) !== 'yes') {
+  await checkValues();
+  if (!(await confirm('Call the routine to learn its fields?', described.probe_warning, 'Call and roll back'))) {
     return;
   }
   say('fields-state', 'Calling…');

@@ -11,7 +11,7 @@ let timer;
 let shown = '';
 
 function downloadButton(run, name) {
-  const save = () => download(run.id, name).catch(error => say('recent-state', error.message, 'bad'));
+  const save = () => download(run.id, `${name}.xlsx`).catch(error => say('recent-state', error.message, 'bad'));
   const text = count(run.counts[name], name.slice(0, -1));
   return run.counts[name] === 0 || (name === 'results' && !run.file && run.state !== 'done')
     ? null
@@ -50,7 +50,7 @@ function show(runs) {
 export async function refreshRecent() {
   let again = true;
   try {
-    const {runs} = await api('runs', undefined, 10 * POLL_MILLIS);
+    const runs = await api('runs', undefined, 10 * POLL_MILLIS);
     show(runs);
     again = runs.some(run => toneOf(run) === 'busy');
   } catch {

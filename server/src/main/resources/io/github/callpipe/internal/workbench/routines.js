@@ -1,7 +1,7 @@
 // The list of routines and jobs, and its search.
 
 import {current, href, isSame} from './address.js';
-import {api} from './api.js';
+import {api, localAddress} from './api.js';
 import {$, element, say} from './dom.js';
 
 const MOST_SHOWN = 300;
@@ -26,16 +26,28 @@ function remark(found) {
   return found.length > MOST_SHOWN ? `${found.length - MOST_SHOWN} more. Type to narrow them down.` : '';
 }
 
+/** The lower the better, and -1 if the routine does not match. */
+function rank(routine, typed) {
+  const name = routine.name.toLowerCase();
+  const holds = text => typed.split(/\s+/).every(word => text.toLowerCase().includes(word));
+  return [
+    name === typed,
+    name.endsWith(`.${typed}`),
+    holds(name),
+    holds(`${routine.signature} ${routine.comment ?? ''}`),
+  ].indexOf(true);
+}
+
 export function list() {
   if (routines === null) {
     return;
   }
-  const words = $('search').value.toLowerCase().split(/\s+/);
-  const holds = text => words.every(word => text.toLowerCase().includes(word));
-  const found = [
-    ...routines.filter(routine => holds(routine.name)),
-    ...routines.filter(routine => !holds(routine.name) && holds(`${routine.signature} ${routine.comment ?? ''}`)),
-  ];
+  const typed = $('search').value.trim().toLowerCase();
+  const found = routines
+    .map(routine => ({routine, rank: rank(routine, typed)}))
+    .filter(match => match.rank >= 0)
+    .sort((one, other) => one.rank - other.rank)
+    .map(match => match.routine);
   $('routines').replaceChildren(...found.slice(0, MOST_SHOWN).map(item));
   say('list-state', remark(found));
 }
@@ -52,6 +64,13 @@ export async function load() {
   }
 }
 
+$('openapi').onclick = event => {
+  event.preventDefault();
+  localAddress('/openapi.json').then(
+    address => location.assign(address),
+    error => say('list-state', error.message, 'bad'),
+  );
+};
 $('reload').onclick = load;
 $('search').oninput = list;
 document.querySelector('nav').onkeydown = event => {

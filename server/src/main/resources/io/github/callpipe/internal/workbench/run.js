@@ -1,15 +1,18 @@
 // Asking for a run, and following it. Every request here can be repeated without harm, so each is until it is answered.
 
 import {current, href} from './address.js';
-import {api} from './api.js';
-import {$} from './dom.js';
-import {clearQuestion, showQuestion, work} from './form.js';
+import {api, upload} from './api.js';
+import {$, confirm, onFileChosen} from './dom.js';
+import {checkValues, clearQuestion, showQuestion, work} from './form.js';
 import {hideOutcome, isOver, park, showRun, showSilence, showVerdict, showWaiting} from './outcome.js';
 import {refreshRecent} from './recent.js';
+import {corrections} from './rejects.js';
 
 const POLL_MILLIS = 150;
 const RETRY_MILLIS = 700;
 const PATIENCE_MILLIS = 5000;
+const CHECK_MILLIS = 30_000;
+const NOTHING_RUN = 'Nothing has been run.';
 
 /** Presses that follow each other so closely, for the same work, are one. */
 const SAME_PRESS_MILLIS = 1000;
@@ -32,9 +35,23 @@ function setBusy(busy) {
   $('dry-run').ariaDisabled = String(busy);
 }
 
+const resumption = (turn, offer) => ({path: '/resume', body: {turn, offer}});
+
+/** The run that asked has done nothing, and is not needed once the other is resumed. */
+async function resumeOther({id, other_run: otherId}) {
+  const other = await api(`runs/${otherId}`, undefined, PATIENCE_MILLIS);
+  await api(`runs/${id}/forget`, {}, PATIENCE_MILLIS);
+  history.replaceState(null, '', href(current().target, otherId));
+  follow(otherId, resumption(other.turn, 'resume'));
+}
+
 function choose(offer) {
   park();
-  follow(shown.id, {path: '/go-on', body: {turn: shown.view.turn, offer}});
+  if (offer === 'resume-other') {
+    resumeOther(shown.view).catch(error => showSilence(error.message));
+  } else {
+    follow(shown.id, resumption(shown.view.turn, offer));
+  }
 }
 
 /** A Stop that was pressed before the first answer waits for it, to learn which turn it means. */
@@ -73,12 +90,12 @@ function failed(own, error) {
   if (own !== shown) {
     return false;
   }
-  const wasRefused = own.requests[0]?.path === '' && error.status !== 409;
+  const wasRefused = own.requests[0]?.path === '';
   showSilence(
     isAnswer ? '' : `${error.message} The page keeps asking what became of this run. Do not run it again meanwhile.`,
   );
   if (isAnswer) {
-    showVerdict(error.message + (wasRefused ? '\nNothing has been run.' : ''), 'bad');
+    showVerdict(error.message + (wasRefused ? `\n${NOTHING_RUN}` : ''), 'bad');
   }
   if (isAnswer && wasRefused) {
     history.replaceState(null, '', href(current().target));
@@ -116,52 +133,83 @@ export function showRunAt(id) {
   }
 }
 
-async function start(dry) {
-  const asked = {...work(), 'dry-run': dry || undefined};
-  const press = {text: JSON.stringify(asked), time: performance.now()};
-  const isRepeat = press.text === lastPress.text && press.time - lastPress.time < SAME_PRESS_MILLIS;
-  lastPress = press;
-  if (isRepeat || isBusy) {
+/** prepare: resolves to the request for a new run. Meanwhile no other can be asked for. */
+async function start(prepare) {
+  if (isBusy) {
     return;
   }
   setBusy(true);
   const address = location.hash;
-  const {server} = await api('runs', undefined, PATIENCE_MILLIS).finally(() => setBusy(false));
+  const body = await prepare().finally(() => address === location.hash && setBusy(false));
   if (address !== location.hash) {
     return;
   }
   const id = newId();
-  const request = {path: '', body: {...asked, server}};
+  const request = {path: '', body};
   sessionStorage.setItem(`pending ${id}`, JSON.stringify({request, time: Date.now()}));
-  history.pushState(null, '', href(asked, id));
+  history.pushState(null, '', href(current().target, id));
   follow(id, request);
   park();
 }
 
-function press(dry) {
-  clearQuestion();
-  start(dry).catch(error => showQuestion({message: `${error.message}\nNothing has been run.`, control: error.control}));
+async function runForm(dry) {
+  const asked = {...work(), 'dry-run': dry || undefined};
+  const press = {text: JSON.stringify(asked), time: performance.now()};
+  const isRepeat = press.text === lastPress.text && press.time - lastPress.time < SAME_PRESS_MILLIS;
+  lastPress = press;
+  if (!isRepeat) {
+    await start(() => checkValues(CHECK_MILLIS).then(() => asked));
+  }
 }
 
-// The buttons of the last run would go on with the last file.
+function press(dry) {
+  clearQuestion();
+  runForm(dry).catch(error => showQuestion(error, 'question', NOTHING_RUN));
+}
+
+/** corrected: a file that takes the place of the rejects, or null. */
+function retry(corrected) {
+  const {id} = shown;
+  start(async () => ({
+    retry: id,
+    ...(corrected ? {file: (await upload(corrected)).id} : {edits: corrections()}),
+  })).catch(error => showSilence(`${error.message}\n${NOTHING_RUN}`));
+}
+
+function leaveRun() {
+  history.pushState(null, '', href(current().target));
+  showRunAt(null);
+}
+
+async function forget() {
+  const {id} = shown;
+  const text =
+    'Its results and rejects are deleted, and you will not be asked before its calls are made again. What it has committed stays committed.';
+  if (await confirm('Forget this run?', text, 'Forget it')) {
+    await api(`runs/${id}/forget`, {});
+    leaveRun();
+    refreshRecent();
+  }
+}
+
+// The buttons of the last run would resume the last file.
 $('work').addEventListener('newfile', () => {
   if (shown !== null && !isBusy) {
-    history.pushState(null, '', href(current().target));
-    showRunAt(null);
+    leaveRun();
   }
 });
+$('retry').onclick = () => retry(null);
+onFileChosen('retry-file', 'corrected', retry);
+$('forget').onclick = () => forget().catch(error => showSilence(error.message));
 $('run').onclick = () => press(false);
 $('dry-run').onclick = () => press(true);
 $('stop').onclick = () => {
   shown.requests.push({path: '/stop', body: {turn: shown.view?.turn, 'at-once': shown.view?.state === 'stopping'}});
 };
 addEventListener('keydown', event => {
-  if (
-    event.key === 'Enter' &&
-    (event.ctrlKey || event.metaKey) &&
-    !$('work').hidden &&
-    !event.target.closest('dialog, a')
-  ) {
+  // Anywhere else, such as in the search, the keys mean something other than this form.
+  const isAtForm = event.target.matches('body, #outcome-title, #work :not(a)') && !$('work').hidden;
+  if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && isAtForm) {
     event.preventDefault();
     press(false);
   }

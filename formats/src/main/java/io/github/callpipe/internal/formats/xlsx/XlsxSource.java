@@ -46,6 +46,12 @@ public final class XlsxSource implements SourceFile {
         }
     }
 
+    public static List<String> sheets(Path path) throws IOException {
+        try (XlsxArchive archive = new XlsxArchive(path)) {
+            return new XlsxWorkbook(archive).sheetNames();
+        }
+    }
+
     private XlsxSource(XlsxArchive archive, SharedStrings strings, Reading reading, Notes notes) throws IOException {
         this.archive = archive;
         this.strings = strings;

@@ -75,6 +75,10 @@ final class XlsxWorkbook {
         }
     }
 
+    List<String> sheetNames() {
+        return tabs.stream().filter(tab -> !tab.isChart()).map(Tab::name).toList();
+    }
+
     boolean hasOneSheet() {
         return tabs.size() == 1;
     }

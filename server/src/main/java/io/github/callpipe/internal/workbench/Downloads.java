@@ -1,0 +1,61 @@
+package io.github.callpipe.internal.workbench;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.files.Sinks;
+import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.formats.Writing;
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.io.Sink;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a run's results or rejects as a file for the user. */
+final class Downloads {
+    private static final int AT_ONCE = 100;
+
+    private Downloads() {}
+
+    /**
+     * @param readAs the encoding under which the file may be fed back
+     * @param edits new texts for cells, by the index of the row and the name of the field. Empty text is null.
+     */
+    static Upload of(StoredRows stored, String name, Charset readAs, Map<?, ?> edits) throws IOException {
+        Upload file = Upload.temporary(name);
+        Sink sink = Sinks.stream(
+                name, file.output(), Writing.of(requireNonNull(Format.of(name))).toBeReadAs(readAs));
+        try (StoredRows.Reader rows = stored.read()) {
+            sink.open();
+            sink.begin(rows.fields());
+            for (long index = 0; rows.hasNext(); ) {
+                List<@Nullable Object[]> some = new ArrayList<>();
+                for (; rows.hasNext() && some.size() < AT_ONCE; index++) {
+                    some.add(edited(rows.next(), rows.fields(), edits.get(Long.toString(index))));
+                }
+                sink.prepare(rows.fields(), some);
+                sink.committed();
+            }
+            sink.close();
+            return file;
+        } catch (IOException | RuntimeException e) {
+            file.close();
+            throw Problem.refused("Cannot write " + name + ": ", Text.cause(e), ".");
+        }
+    }
+
+    private static @Nullable Object[] edited(@Nullable Object[] row, List<Field> fields, @Nullable Object edits) {
+        Map<?, ?> cells = edits instanceof Map<?, ?> given ? given : Map.of();
+        for (int i = 0; i < row.length; i++) {
+            if (cells.get(fields.get(i).name()) instanceof String text) {
+                row[i] = text.isEmpty() ? null : text;
+            }
+        }
+        return row;
+    }
+}

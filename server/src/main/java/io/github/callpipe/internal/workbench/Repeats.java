@@ -1,0 +1,138 @@
+package io.github.callpipe.internal.workbench;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.Words;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * How many of some calls other runs have made. A call that stands twice counts twice only if it was made twice.
+ *
+ * @param made those of the calls that are known to have been made
+ * @param doubtful how many more may have been, by a run that was cut off or is under way
+ * @param runs the runs concerned, newest first
+ */
+record Repeats(CallList calls, BitSet made, int doubtful, List<RunStore.Entry> runs) {
+    /** @param others runs of the same routine that have begun, newest first */
+    static Repeats of(CallList calls, List<RunStore.Entry> others) throws IOException {
+        long[] checksums = others.isEmpty()
+                ? new long[0]
+                : IntStream.range(0, calls.size())
+                        .mapToLong(calls::checksum)
+                        .sorted()
+                        .toArray();
+        int[] timesMade = new int[checksums.length];
+        int[] timesInDoubt = new int[checksums.length];
+        List<RunStore.Entry> runs = new ArrayList<>();
+        for (RunStore.Entry other : others) {
+            CallList theirs = other.folder().calls();
+            BitSet undone = rowsWithoutWork(other);
+            boolean isConcerned = false;
+            for (int call = 0; call < theirs.size(); call++) {
+                int place = Arrays.binarySearch(checksums, theirs.checksum(call));
+                boolean isKnown = theirs.firstRow(call) <= other.state().through;
+                if (place >= 0 && !undone.get(theirs.firstRow(call)) && (isKnown || other.state().mayBeFurther)) {
+                    (isKnown ? timesMade : timesInDoubt)[place]++;
+                    isConcerned = true;
+                }
+            }
+            if (isConcerned) {
+                runs.add(other);
+            }
+        }
+        BitSet made = new BitSet();
+        int doubtful = 0;
+        for (int call = 0; !runs.isEmpty() && call < calls.size(); call++) {
+            int place = Arrays.binarySearch(checksums, calls.checksum(call));
+            if (timesMade[place] > 0) {
+                timesMade[place]--;
+                made.set(call);
+            } else if (timesInDoubt[place] > 0) {
+                timesInDoubt[place]--;
+                doubtful++;
+            }
+        }
+        return new Repeats(calls, made, doubtful, runs);
+    }
+
+    /** The rows that a run has left out, and its rejects that were rolled back. */
+    private static BitSet rowsWithoutWork(RunStore.Entry run) throws IOException {
+        BitSet undone = CallList.rowsOf(run.state().skipped);
+        try (StoredRows.Reader rejects = run.folder().rows("rejects").read()) {
+            int number = Field.names(rejects.fields()).indexOf("error_row");
+            int isUndone = Field.names(rejects.fields()).indexOf("error_undone");
+            rejects.forEachRemaining(row ->
+                    undone.set(((Number) requireNonNull(row[number])).intValue(), Boolean.TRUE.equals(row[isUndone])));
+        }
+        return undone;
+    }
+
+    /** Tells this state of the other runs from any later one. */
+    Set<String> turns() {
+        return runs.stream()
+                .map(run -> run.folder().id() + "/" + run.state().turn)
+                .collect(Collectors.toSet());
+    }
+
+    boolean isUnderWay() {
+        return runs.stream().anyMatch(run -> run.state().pause == null);
+    }
+
+    String text(boolean isFile) {
+
+        if (isUnderWay()) {
+            return "A run with " + (isFile ? share(made.cardinality() + doubtful) : "the same call")
+                    + " is under way now.";
+        } else if (!isFile) {
+            return made.isEmpty()
+                    ? "A run that was cut off may have made the same call."
+                    : "The same call has been made already.";
+        } else if (made.isEmpty()) {
+            return "A run that was cut off may have made " + share(doubtful) + ".";
+        }
+        return (runs.size() == 1 ? "An earlier run has" : "Earlier runs have") + " made " + share(made.cardinality())
+                + (doubtful == 0
+                        ? "."
+                        : ", and may have made " + String.format(Locale.ROOT, "%,d", doubtful) + " more.");
+    }
+
+    private String share(int count) {
+        return calls.size() == 1
+                ? "this one call"
+                : String.format(Locale.ROOT, "%,d of these %,d calls", count, calls.size());
+    }
+
+    /** @param maySkip whether the run can still leave rows out, as it can before it has begun */
+    Pause question(boolean isFile, boolean maySkip) throws IOException {
+        String other = runs.get(0).folder().id();
+        String text = text(isFile) + "\nNothing has been run this time.";
+        if (isUnderWay()) {
+            return new Pause(Pause.State.ASKING, text, List.of(new Offer(Offer.Kind.RESUME, "Check again")), other);
+        }
+        List<Offer> offers = new ArrayList<>();
+        Pause ofOther = requireNonNull(runs.get(0).state().pause);
+        int rest = calls.size() - made.cardinality();
+        if (maySkip
+                && ofOther.offers(Offer.Kind.RESUME)
+                && runs.size() == 1
+                && Arrays.equals(runs.get(0).folder().calls().bytes(), calls.bytes())) {
+            offers.add(new Offer(
+                    Offer.Kind.RESUME_OTHER,
+                    isFile ? "Resume that run, for the rest" : "Find out, by resuming that run"));
+        } else if (maySkip && doubtful == 0 && rest > 0) {
+            offers.add(new Offer(Offer.Kind.REST, "Make only the other " + Words.count(rest, "call")));
+        }
+        offers.add(new Offer(
+                Offer.Kind.AGAIN, isFile ? "Make all these calls, also those a second time" : "Call a second time"));
+        return new Pause(Pause.State.ASKING, text, offers, other);
+    }
+}

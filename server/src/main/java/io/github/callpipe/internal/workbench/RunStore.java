@@ -1,0 +1,172 @@
+package io.github.callpipe.internal.workbench;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.server.HttpProblem;
+import io.github.callpipe.internal.server.Site;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.file.PathUtils;
+import org.jspecify.annotations.Nullable;
+
+/** The folders of the runs on one database. Several servers may share them, so the disk is the only memory. */
+final class RunStore {
+    private static final Duration KEPT = Duration.ofDays(30);
+    private static final String OF_DEMO = "demo-";
+
+    /** @param state its pause is null only while the run is under way */
+    record Entry(RunFolder folder, RunState state) {}
+
+    interface Admission {
+        @Nullable
+        Pause decide() throws IOException;
+    }
+
+    private final Path root;
+    private final boolean isDemo;
+
+    /** The locks of the runs that this server has under way. */
+    private final Map<String, FileChannel> held = new HashMap<>();
+
+    RunStore(Site site) {
+        String database = site.databaseId();
+        this.isDemo = database == null;
+        this.root = site.stateFolder()
+                .resolve("workbench")
+                .resolve(database == null ? OF_DEMO + ProcessHandle.current().pid() : database.substring(0, 16));
+    }
+
+    RunFolder folder(String id) {
+        if (!id.matches("[\\w-]{16,64}")) {
+            throw new HttpProblem(400, "A run's id has 16 to 64 letters, digits or dashes.");
+        }
+        return new RunFolder(root.resolve(id));
+    }
+
+    /** Results are as private as the token, so only their owner may enter the folder. */
+    RunFolder create(String id) throws IOException {
+        RunFolder folder = folder(id);
+        if (root.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            Files.createDirectories(
+                    folder.path(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        } else {
+            Files.createDirectories(folder.path());
+        }
+        return folder;
+    }
+
+    /** No other thread or server admits a run meanwhile. */
+    synchronized @Nullable Pause exclusively(Admission admission) throws IOException {
+        try (FileChannel lock =
+                FileChannel.open(root.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            lock.lock();
+            return admission.decide();
+        }
+    }
+
+    /** @return false if the run is under way, here or in another server */
+    synchronized boolean take(RunFolder folder) throws IOException {
+        FileChannel lock = held.containsKey(folder.id()) ? null : folder.lock();
+        if (lock != null) {
+            held.put(folder.id(), lock);
+        }
+        return lock != null;
+    }
+
+    synchronized void release(RunFolder folder) {
+        IOUtils.closeQuietly(held.remove(folder.id()));
+    }
+
+    /** A run whose server was killed is found to be that here. */
+    synchronized Entry get(RunFolder folder) throws IOException {
+        if (!folder.exists()) {
+            throw new HttpProblem(
+                    404,
+                    "The server does not know this run. It never began, has been forgotten, or is more than "
+                            + KEPT.toDays() + " days old.");
+        }
+        RunState state = folder.state();
+        if (state.pause != null || !take(folder)) {
+            return new Entry(folder, state);
+        }
+        try {
+            state = folder.state();
+            if (state.pause == null) {
+                state.results = folder.rows("results").recount();
+                state.rejects = folder.rows("rejects").recount();
+                state.pause = Endings.ofKill(state);
+                folder.save(state);
+            }
+            return new Entry(folder, state);
+        } finally {
+            release(folder);
+        }
+    }
+
+    /** The newest comes first. */
+    synchronized List<Entry> recent(int most) throws IOException {
+        List<Entry> entries = new ArrayList<>();
+        for (RunFolder folder : folders().stream()
+                .filter(RunFolder::exists)
+                .sorted(Comparator.comparingLong(RunFolder::lastChanged).reversed())
+                .limit(most)
+                .toList()) {
+            entries.add(get(folder));
+        }
+        entries.sort(Comparator.comparingLong(entry -> -entry.state().time));
+        return entries;
+    }
+
+    /** The runs that may have made calls to the routine. */
+    List<Entry> of(String routine) throws IOException {
+        return routine.isEmpty()
+                ? List.of()
+                : recent(Integer.MAX_VALUE).stream()
+                        .filter(entry -> entry.state().hasBegun && routine.equals(entry.state().routine))
+                        .toList();
+    }
+
+    private List<RunFolder> folders() throws IOException {
+        return children(root).stream().map(RunFolder::new).toList();
+    }
+
+    private static List<Path> children(Path folder) throws IOException {
+        try (Stream<Path> paths = Files.isDirectory(folder) ? Files.list(folder) : Stream.empty()) {
+            return paths.filter(Files::isDirectory).toList();
+        }
+    }
+
+    List<RunFolder> expired() throws IOException {
+        long limit = System.currentTimeMillis() - KEPT.toMillis();
+        return folders().stream().filter(folder -> folder.lastChanged() < limit).toList();
+    }
+
+    /** The demo's database goes with its process, and so do its runs. */
+    void removeRunsOfDemos() {
+        try {
+            for (Path folder : children(requireNonNull(root.getParent()))) {
+                String name = String.valueOf(folder.getFileName());
+                if ((isDemo && folder.equals(root))
+                        || (name.matches(OF_DEMO + "\\d{1,18}")
+                                && ProcessHandle.of(Long.parseLong(name.substring(OF_DEMO.length())))
+                                        .isEmpty())) {
+                    PathUtils.deleteDirectory(folder);
+                }
+            }
+        } catch (IOException e) {
+            // The next server tries again.
+        }
+    }
+}
