@@ -124,8 +124,7 @@ class JobApiTest {
                         Step.OfScript.class,
                         Step.OfSelect.class,
                         Session.class,
-                        Source.class,
-                        Checkpoints.class,
+                        Source.class, Source.FolderOwner.class, Checkpoints.class,
                         Check.class,
                         Callpipe.class,
                         io.github.callpipe.Database.class)

@@ -114,10 +114,7 @@ public final class InputNeeds {
 
     private List<Need> marks(@Nullable String sql) throws SQLException {
         Set<Syntax> syntax = context.connection().scripts().syntax();
-        return Splitter.split(requireNonNullElse(sql, ""), syntax).stream()
-                .flatMap(command -> Binds.of(command.text(), syntax, name -> false).marks().stream())
-                .map(mark -> Need.ofText(mark.name()))
-                .toList();
+        return Binds.namesIn(Splitter.split(requireNonNullElse(sql, ""), syntax), syntax).stream().map(Need::ofText).toList();
     }
 
     private List<Need> takenBy(CallSpec call) throws SQLException {

@@ -53,7 +53,12 @@ public record Binds(List<Piece> pieces) {
         return of(sql, syntax, isField, false);
     }
 
-    private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isField, boolean inBlock) {
+    /** Returns each name that the statements surely use as a placeholder, once. */
+public static List<String> namesIn(List<Command> commands, Set<Syntax> syntax) {
+    return commands.stream().flatMap(command -> of(command.text(), syntax, name -> false).marks().stream()).map(Mark::name).distinct().toList();
+}
+
+private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isField, boolean inBlock) {
         List<Piece> pieces = new ArrayList<>();
         Code code = new Code(sql, syntax);
         MarkPlaces places = new MarkPlaces(code);

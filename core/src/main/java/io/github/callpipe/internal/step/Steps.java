@@ -54,8 +54,11 @@ public final class Steps {
             ScriptRunner runner = new ScriptRunner(context);
             runner.plannedHints(SelectStep.parsed(select.sql(), runner));
         } else if (spec instanceof ScriptSpec script && script.sql() != null) {
-            ScriptRunner runner = new ScriptRunner(context);
-            runner.plannedHints(ScriptStep.parsed(script.sql(), script.single(), runner));
+            // What the database says of each placeholder holds for any input whose fields may be text.
+ScriptRunner runner = new ScriptRunner(context);
+List<Command> commands = ScriptStep.parsed(script.sql(), script.single(), runner).commands();
+List<Field> fields = Binds.namesIn(commands, runner.scripts.syntax()).stream().map(name -> new Field(name, Type.ANY)).toList();
+ScriptStep.plan(script, Inputs.of(fields, false), context);
         }
     }
 
