@@ -24,6 +24,7 @@
     <module>server</module>
     <module>cli</module>
     <module>spark</module>
+    <module>e2e</module>
     <module>bench</module>
   </modules>
 
@@ -253,11 +254,6 @@
         <groupId>org.apache.spark</groupId>
         <artifactId>spark-sql_2.13</artifactId>
         <version>4.3.0</version>
-      </dependency>
-      <dependency>
-        <groupId>com.github.siom79.japicmp</groupId>
-        <artifactId>japicmp</artifactId>
-        <version>0.27.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

@@ -56,11 +56,6 @@
       <artifactId>HikariCP</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>com.github.siom79.japicmp</groupId>
-      <artifactId>japicmp</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

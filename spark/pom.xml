@@ -61,11 +61,6 @@
       <artifactId>callpipe-testkit</artifactId>
       <scope>test</scope>
     </dependency>
-    <dependency>
-      <groupId>com.github.siom79.japicmp</groupId>
-      <artifactId>japicmp</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

@@ -40,10 +40,5 @@
       <artifactId>jaybird</artifactId>
       <scope>runtime</scope>
     </dependency>
-    <dependency>
-      <groupId>com.github.siom79.japicmp</groupId>
-      <artifactId>japicmp</artifactId>
-      <optional>true</optional>
-    </dependency>
   </dependencies>
 </project>

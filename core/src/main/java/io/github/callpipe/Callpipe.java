@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Answers;
 import io.github.callpipe.internal.dialect.Failure;
@@ -28,15 +30,17 @@ public final class Callpipe {
     private final Opener opener;
     private final @Nullable String zone;
     private final Listener listener;
+private final Clock clock;
 
-    private Callpipe(Opener opener, @Nullable String zone, Listener listener) {
+    private Callpipe(Opener opener, @Nullable String zone, Listener listener, Clock clock) {
+this.clock = clock;
         this.opener = opener;
         this.zone = zone;
         this.listener = listener;
     }
 
     private static Callpipe opening(Opener opener) {
-        return new Callpipe(opener, null, new Listener() {});
+        return new Callpipe(opener, null, new Listener() {}, Clock.SYSTEM);
     }
 
     /**
@@ -63,13 +67,17 @@ public final class Callpipe {
 
     /** @param name such as {@code Europe/Berlin} or {@code +02:00}; null for the database's own zone */
     public Callpipe timeZone(@Nullable String name) {
-        return new Callpipe(opener, name, listener);
+        return new Callpipe(opener, name, listener, clock);
     }
 
     /** For all sessions, and for the runs that have no listener of their own. */
     public Callpipe listener(Listener newListener) {
-        return new Callpipe(opener, zone, newListener);
-    }
+        return new Callpipe(opener, zone, newListener, clock);
+}
+
+Callpipe withClock(Clock newClock) {
+return new Callpipe(opener, zone, listener, newClock);
+}
 
     /**
      * The short way to a job of one step.
@@ -102,7 +110,7 @@ public final class Callpipe {
     Session open(Answers answers, Listener told) {
         Listener logged = new LoggingListener(told);
         try {
-            return new Session(this, opener.open(new JobConnection.Options(zone, logged::note, answers)), logged);
+            return new Session(this, opener.open(new JobConnection.Options(zone, logged::note, answers, clock)), logged);
         } catch (SQLException e) {
             throw Problem.failed("Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
         }

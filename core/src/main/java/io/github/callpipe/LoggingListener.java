@@ -24,7 +24,7 @@ record LoggingListener(Listener listener) implements Listener {
     }
 
     @Override
-    public void finished() {
-        listener.finished();
+    public void finished(long rejects) {
+listener.finished(rejects);
     }
 }

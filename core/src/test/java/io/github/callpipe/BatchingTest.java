@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
 import static io.github.callpipe.Fixtures.numbers;
@@ -26,6 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Batches have the outcome of one call after another, and really are batches. */
+@Tag("server")
 class BatchingTest {
     private static final String[] PIECES = {
         "a", "é", "😀", "'", "\"", "\\", ",", ";", "(", ")", "{", "}", " ", "\n", "NULL", "!", ".", "=", "?", "$$"
@@ -78,7 +81,7 @@ class BatchingTest {
     }
 
     private static List<Object> outcome(
-            Database database, Call call, List<Map<String, Object>> rows, boolean rejecting) {
+            Database database, TestCall call, List<Map<String, Object>> rows, boolean rejecting) {
         database.run("DELETE FROM t");
         List<Row> output = new ArrayList<>();
         List<Row> rejects = new ArrayList<>();
@@ -103,12 +106,12 @@ class BatchingTest {
                     .limit(1 + random.nextInt(90))
                     .toList();
             boolean rejecting = random.nextInt(4) > 0;
-            Call batched = random.nextBoolean()
-                    ? on(database).call(routine)
-                    : on(database).call(routine).batch(2 + random.nextInt(30));
+            TestCall batched = random.nextBoolean()
+                    ? TestCall.of(on(database), routine)
+                    : TestCall.of(on(database), routine).batch(2 + random.nextInt(30));
             assertThat(outcome(database, batched, rows, rejecting))
                     .as("seed " + seed)
-                    .isEqualTo(outcome(database, on(database).call(routine).batch(1), rows, rejecting));
+                    .isEqualTo(outcome(database, TestCall.of(on(database), routine).batch(1), rows, rejecting));
         }
     }
 
@@ -130,8 +133,7 @@ class BatchingTest {
                 .mapToObj(i -> row("n", routine.equals("put") ? i : 2, "a", i, "b", 1, "balance", i, "amount", 1))
                 .toList();
         try (Network network = new Network(database.port())) {
-            Summary summary = on(database.through(network.port()))
-                    .call(routine)
+            Summary summary = TestCall.of(on(database.through(network.port())), routine)
                     .rejects(row -> {})
                     .run(rows);
             assertThat(summary.rowsRead()).isEqualTo(5000);
@@ -155,8 +157,7 @@ class BatchingTest {
         for (int batch : new int[] {1, 40}) {
             List<Object> seen = new ArrayList<>();
             List<String> notices = new ArrayList<>();
-            on(database)
-                    .call("f")
+            TestCall.of(on(database), "f")
                     .batch(batch)
                     .commitAtEnd()
                     .messages(notices::add)
@@ -172,8 +173,7 @@ class BatchingTest {
     void aResultThatDoesNotFitFailsOnlyItsRow(Engine engine) {
         Database database = Database.fresh(engine, Fixtures.script("suite-" + engine.scheme() + ".sql"));
         List<Row> output = new ArrayList<>();
-        CallpipeException failure = failure(() -> on(database)
-                .call("add_up")
+        CallpipeException failure = failure(() -> TestCall.of(on(database), "add_up")
                 .map("a", "n")
                 .arg("b", 0)
                 .resultType("numeric(2)")

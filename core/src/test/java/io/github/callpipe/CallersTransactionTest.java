@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +23,7 @@ import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Who ends the transaction of a connection from a data source. */
+@Tag("server")
 class CallersTransactionTest {
     private static Database puts(Engine engine) {
         return Database.fresh(
@@ -49,14 +52,14 @@ class CallersTransactionTest {
             Callpipe callpipe = Callpipe.on(pool);
             TransactionTemplate spring = new TransactionTemplate(new DataSourceTransactionManager(pool));
             spring.executeWithoutResult(transaction -> {
-                callpipe.call("put").run(numbers(5));
+                TestCall.of(callpipe, "put").run(numbers(5));
                 assertThat(new JdbcTemplate(pool).queryForObject("SELECT COUNT(*) FROM t", Integer.class))
                         .isEqualTo(5);
                 transaction.setRollbackOnly();
             });
             assertThat(database.rows("SELECT n FROM t")).isEmpty();
-            spring.executeWithoutResult(transaction -> callpipe.call("put").run(numbers(2)));
-            callpipe.call("put").run(numbers(1));
+            spring.executeWithoutResult(transaction -> TestCall.of(callpipe, "put").run(numbers(2)));
+            TestCall.of(callpipe, "put").run(numbers(1));
             assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("1", "1", "2");
         }
     }
@@ -82,19 +85,19 @@ class CallersTransactionTest {
                     if (writesFirst) {
                         sql.update("INSERT INTO t VALUES (0)");
                     }
-                    assertThat(callpipe.call("put").list(numbers(60))).hasSize(60);
+                    assertThat(TestCall.of(callpipe, "put").list(numbers(60))).hasSize(60);
                     transaction.setRollbackOnly();
                 });
                 assertThat(database.rows("SELECT n FROM t")).isEmpty();
             }
             spring.executeWithoutResult(transaction -> {
-                assertThat(failure(() -> callpipe.call("put").run(numbers(80))))
+                assertThat(failure(() -> TestCall.of(callpipe, "put").run(numbers(80))))
                         .hasMessageContaining("in the caller's transaction: rows 1 to 69");
                 sql.update("INSERT INTO t VALUES (0)");
                 assertThat(database.rows("SELECT n FROM t")).isEmpty();
             });
             assertThat(database.rows("SELECT n FROM t")).hasSize(70);
-            callpipe.call("put").run(numbers(5));
+            TestCall.of(callpipe, "put").run(numbers(5));
             assertThat(database.rows("SELECT n FROM t"))
                     .as("outside a transaction of Spring's")
                     .hasSize(75);
@@ -106,7 +109,7 @@ class CallersTransactionTest {
     void aPoolWithoutAutoCommitGetsItsCommits(Engine engine) {
         Database database = puts(engine);
         try (HikariDataSource pool = pool(database)) {
-            Callpipe.on(pool).call("put").run(numbers(60));
+            TestCall.of(Callpipe.on(pool), "put").run(numbers(60));
         }
         assertThat(database.rows("SELECT n FROM t")).hasSize(60);
     }
@@ -120,11 +123,11 @@ class CallersTransactionTest {
             Callpipe callpipe = Callpipe.on(new SingleConnectionDataSource(connection, true));
             statement.execute("BEGIN");
             statement.execute("INSERT INTO t VALUES (0)");
-            assertThat(failure(() -> callpipe.call("put").run(numbers(3)))).hasMessageContaining("begun by SQL");
+            assertThat(failure(() -> TestCall.of(callpipe, "put").run(numbers(3)))).hasMessageContaining("begun by SQL");
             statement.execute("ROLLBACK");
             connection.setAutoCommit(false);
             statement.execute("INSERT INTO t VALUES (0)");
-            callpipe.call("put").run(numbers(3));
+            TestCall.of(callpipe, "put").run(numbers(3));
             connection.rollback();
         }
         assertThat(database.rows("SELECT n FROM t")).isEmpty();
@@ -140,8 +143,7 @@ class CallersTransactionTest {
                 "CREATE PROCEDURE put(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); IF n = 3 AND nextval('tries') = 1 THEN RAISE lock_not_available; END IF; END $$");
         try (Connection connection = database.connect()) {
             connection.setAutoCommit(false);
-            assertThat(failure(() -> Callpipe.on(connection)
-                                    .call("put")
+            assertThat(failure(() -> TestCall.of(Callpipe.on(connection), "put")
                                     .batch(batch)
                                     .commitAtEnd()
                                     .run(numbers(5)))

@@ -77,8 +77,8 @@ abstract class DialectSuite {
     }
 
     /** A call of a procedure, without any status that it returns. */
-    Call procedure(String name) {
-        return callpipe.call(name);
+    TestCall procedure(String name) {
+        return TestCall.of(callpipe, name);
     }
 
     /** An empty database with the routines of a script, between whose statements stand empty lines. */
@@ -104,23 +104,23 @@ abstract class DialectSuite {
 
     @Test
     void aScalarFollowsTheUntouchedInput() {
-        assertThat(json(callpipe.call("add_up")
+        assertThat(json(TestCall.of(callpipe, "add_up")
                         .list(List.of(row("id", "x", "B", " 2", "a", "1"), row("id", "y", "B", null, "a", "5")))))
                 .containsExactly("{'id':'x','B':' 2','a':'1','result':3}", "{'id':'y','B':null,'a':'5','result':null}");
     }
 
     @Test
     void aScalarCanBeRenamedConvertedOrDropped() {
-        assertThat(json(callpipe.call("ADD_UP")
+        assertThat(json(TestCall.of(callpipe, "ADD_UP")
                         .arg("a", 1)
                         .arg("2", 2)
                         .result("sum")
                         .resultType("String")
                         .once()))
                 .containsExactly("{'sum':'3'}");
-        assertThat(json(callpipe.call("add_up").arg("b", 1).result("").list(column("a", 1))))
+        assertThat(json(TestCall.of(callpipe, "add_up").arg("b", 1).result("").list(column("a", 1))))
                 .containsExactly("{'a':1}");
-        assertThat(json(callpipe.call("add_up").arg("b", 1).map("a", "result").list(column("result", 1))))
+        assertThat(json(TestCall.of(callpipe, "add_up").arg("b", 1).map("a", "result").list(column("result", 1))))
                 .containsExactly("{'result':1,'result_1':2}");
     }
 
@@ -136,18 +136,18 @@ abstract class DialectSuite {
 
     @Test
     void eachResultRowIsAnOutputRow() {
-        assertThat(json(callpipe.call("upto").list(column("n", 2, 0, 1))))
+        assertThat(json(TestCall.of(callpipe, "upto").list(column("n", 2, 0, 1))))
                 .containsExactly("{'n':2,'i':1,'sq':1}", "{'n':2,'i':2,'sq':4}", "{'n':1,'i':1,'sq':1}");
     }
 
     @Test
     void aFieldListPicksAndConvertsColumns() {
-        assertThat(json(callpipe.call("upto")
+        assertThat(json(TestCall.of(callpipe, "upto")
                         .fields("SQ:varchar(5)", "absent")
                         .keepEmpty()
                         .list(column("n", 0, 1))))
                 .containsExactly("{'n':0,'SQ':null,'absent':null}", "{'n':1,'SQ':'1','absent':null}");
-        assertThat(json(callpipe.call("upto").fields().list(column("n", 2)))).containsExactly("{'n':2}", "{'n':2}");
+        assertThat(json(TestCall.of(callpipe, "upto").fields().list(column("n", 2)))).containsExactly("{'n':2}", "{'n':2}");
     }
 
     @Test
@@ -172,7 +172,7 @@ abstract class DialectSuite {
 
     @Test
     void aSignatureCanBeDeclaredByHand() {
-        assertThat(json(callpipe.call("add_up")
+        assertThat(json(TestCall.of(callpipe, "add_up")
                         .params("x:in:integer", "y:in:integer")
                         .resultType("integer")
                         .arg("y", 1)
@@ -193,16 +193,16 @@ abstract class DialectSuite {
     @Test
     void callsThatGiveNothingAreHandedOver() {
         List<Row> silent = new ArrayList<>();
-        callpipe.call("add_up").arg("b", 1).noResult(silent::add).list(column("a", 1, null, 3));
+        TestCall.of(callpipe, "add_up").arg("b", 1).noResult(silent::add).list(column("a", 1, null, 3));
         assertThat(json(silent)).containsExactly("{'a':null}");
     }
 
     @Test
     void whatCannotBeMatchedIsRefused() {
-        assertThat(failure(() -> callpipe.call("add_upp").once()))
+        assertThat(failure(() -> TestCall.of(callpipe, "add_upp").once()))
                 .matches(CallpipeException::isRefused)
                 .hasMessageFindingMatch("(?i)did you mean \\S*add_up");
-        assertThat(failure(() -> callpipe.call("pay").list(column("amuont", 1))))
+        assertThat(failure(() -> TestCall.of(callpipe, "pay").list(column("amuont", 1))))
                 .matches(CallpipeException::isRefused)
                 .hasMessageFindingMatch("(?is)p_amount.*amuont");
     }
@@ -210,7 +210,7 @@ abstract class DialectSuite {
     @Test
     void aFailureLeavesExactlyTheRowsBeforeIt() {
         List<Row> output = new ArrayList<>();
-        CallpipeException failure = failure(() -> callpipe.call("put").run(numbers(150), output::add));
+        CallpipeException failure = failure(() -> TestCall.of(callpipe, "put").run(numbers(150), output::add));
         assertThat(failure).hasMessageContainingAll("row 100", "no hundreds", raised(), "rows 1 to 99");
         assertThat(failure.nextRow()).isEqualTo(100);
         assertThat(output).hasSize(99);
@@ -221,7 +221,7 @@ abstract class DialectSuite {
     void aRejectedRowLeavesNothingEvenInALongTransaction() {
         List<Row> rejects = new ArrayList<>();
         Summary summary =
-                callpipe.call("put").commitAtEnd().rejects(rejects::add).run(numbers(250));
+                TestCall.of(callpipe, "put").commitAtEnd().rejects(rejects::add).run(numbers(250));
         assertThat(rejects)
                 .extracting(row -> row.get("error_row") + " " + row.get("error_code") + " " + row.get("error_undone"))
                 .containsExactly("100 " + raised() + " true", "200 " + raised() + " true");
@@ -232,7 +232,7 @@ abstract class DialectSuite {
     @Test
     void aDryRunGivesOutputAndKeepsNothing() {
         needs(Ability.SAVEPOINTS);
-        assertThat(callpipe.call("put").dryRun().rejects(row -> {}).list(numbers(120)))
+        assertThat(TestCall.of(callpipe, "put").dryRun().rejects(row -> {}).list(numbers(120)))
                 .hasSize(119);
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("0");
     }
@@ -240,12 +240,12 @@ abstract class DialectSuite {
     @Test
     void aCheckpointGoesOnAfterTheLastCommit() {
         List<Map<String, Object>> rows = new ArrayList<>(numbers(150));
-        failure(() -> callpipe.call("put").commitEvery(40).checkpoint("suite").run(rows));
+        failure(() -> TestCall.of(callpipe, "put").commitEvery(40).checkpoint("suite").run(rows));
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("80");
         rows.set(99, row("n", 1001));
-        assertThat(callpipe.call("put").checkpoint("suite").run(rows).rowsRead())
+        assertThat(TestCall.of(callpipe, "put").checkpoint("suite").run(rows).rowsRead())
                 .isEqualTo(70);
-        assertThat(callpipe.call("put").checkpoint("suite").run(rows).rowsRead())
+        assertThat(TestCall.of(callpipe, "put").checkpoint("suite").run(rows).rowsRead())
                 .isZero();
         assertThat(sql.rows("SELECT COUNT(*), COUNT(DISTINCT n) FROM t")).containsExactly("150|150");
     }
@@ -257,7 +257,7 @@ abstract class DialectSuite {
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             statement.execute("INSERT INTO t VALUES (-1)");
-            assertThat(failure(() -> Callpipe.on(connection).call("put").run(numbers(150)))
+            assertThat(failure(() -> TestCall.of(Callpipe.on(connection), "put").run(numbers(150)))
                             .row())
                     .isEqualTo(100);
             try (ResultSet count = statement.executeQuery("SELECT COUNT(*) FROM t")) {
@@ -296,8 +296,8 @@ abstract class DialectSuite {
         try (Connection connection = source().getConnection()) {
             for (int i = 0; i < routines.size(); i++) {
                 for (int batch : new int[] {1, 10}) {
-                    Call call =
-                            Callpipe.on(connection).call(name + i).batch(batch).timeZone(zone());
+                    TestCall call =
+                            TestCall.of(Callpipe.on(connection), name + i).batch(batch).timeZone(zone());
                     List<Map<String, Object>> rows = column("v", trip.in(), null, trip.in());
                     if (trip.out() == null) {
                         assertThat(failure(() -> call.list(rows)).sqlState())

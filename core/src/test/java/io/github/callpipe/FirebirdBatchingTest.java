@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Firebird;
@@ -17,6 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Firebird's calls share a block only where they give what single calls would, each with its own commit. */
+@Tag("server")
 class FirebirdBatchingTest {
     private static final int ROWS = 30;
 
@@ -32,7 +35,7 @@ class FirebirdBatchingTest {
     }
 
     private Summary put(Callpipe callpipe) {
-        return callpipe.call("put")
+        return TestCall.of(callpipe, "put")
                 .messages(notes::add)
                 .rejects(rejects::add)
                 .run(IntStream.rangeClosed(1, ROWS)

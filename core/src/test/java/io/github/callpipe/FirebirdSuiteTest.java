@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
@@ -13,6 +15,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+@Tag("server")
 class FirebirdSuiteTest extends DialectSuite {
     @Override
     Sql open() {
@@ -69,7 +72,7 @@ class FirebirdSuiteTest extends DialectSuite {
 
     @Test
     void anExecutableProcedureGivesOutValues() {
-        assertThat(json(callpipe.call("pay").arg("amount", "0.25").list(column("balance", "1.00", "0.10"))))
+        assertThat(json(TestCall.of(callpipe, "pay").arg("amount", "0.25").list(column("balance", "1.00", "0.10"))))
                 .containsExactly(
                         "{'balance':'1.00','left':0.75,'paid':1}", "{'balance':'0.10','left':null,'paid':null}");
     }
@@ -80,9 +83,9 @@ class FirebirdSuiteTest extends DialectSuite {
                 "CREATE PACKAGE tools AS BEGIN FUNCTION greet(a VARCHAR(9) = 'it''s ', b VARCHAR(9) DEFAULT 'me') RETURNS VARCHAR(20); PROCEDURE idle; END",
                 "CREATE PACKAGE BODY tools AS BEGIN FUNCTION hidden RETURNS INT AS BEGIN RETURN 1; END"
                         + " FUNCTION greet(a VARCHAR(9), b VARCHAR(9)) RETURNS VARCHAR(20) AS BEGIN RETURN a || b; END PROCEDURE idle AS BEGIN END END");
-        assertThat(callpipe.call("tools.greet").arg("b", "you").once().get(0)).containsEntry("result", "it's you");
-        assertThat(callpipe.call("tools.idle").once()).hasSize(1);
-        assertThat(failure(() -> callpipe.call("tools.hidden").once()).isRefused())
+        assertThat(TestCall.of(callpipe, "tools.greet").arg("b", "you").once().get(0)).containsEntry("result", "it's you");
+        assertThat(TestCall.of(callpipe, "tools.idle").once()).hasSize(1);
+        assertThat(failure(() -> TestCall.of(callpipe, "tools.hidden").once()).isRefused())
                 .isTrue();
     }
 
@@ -92,7 +95,7 @@ class FirebirdSuiteTest extends DialectSuite {
                 "CREATE PROCEDURE fill(n INT) RETURNS (i INT) AS BEGIN i = 0; WHILE (i < n) DO BEGIN i = i + 1; SUSPEND; INSERT INTO t VALUES (:i); END"
                         + " IF (n = 3) THEN EXCEPTION hundred; END");
         List<Row> rejects = new ArrayList<>();
-        assertThat(callpipe.call("fill").commitAtEnd().rejects(rejects::add).list(column("n", 2500, 3, 1)))
+        assertThat(TestCall.of(callpipe, "fill").commitAtEnd().rejects(rejects::add).list(column("n", 2500, 3, 1)))
                 .hasSize(2501);
         assertThat(rejects).hasSize(1);
         assertThat(sql.rows("SELECT COUNT(*) FROM t")).containsExactly("2501");

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
@@ -8,6 +10,7 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 
 /** The generic dialect, on a MariaDB server that goes by a name no dialect knows. */
+@Tag("server")
 class GenericSuiteTest extends DialectSuite {
     @Override
     Sql open() {

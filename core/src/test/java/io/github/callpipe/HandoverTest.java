@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * A result that the server hands to the next step must arrive as it would have by way of Callpipe: for each pair of
  * types, as an argument, inside SQL and in the output table.
  */
+@Tag("server")
 class HandoverTest {
     private static final List<String> TEXTS = List.of(
             "'12'",

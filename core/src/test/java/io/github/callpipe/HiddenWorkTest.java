@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
@@ -7,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
-import io.github.callpipe.testkit.Stalls;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What no reading of a routine's source shows. The answers are those of one call after another, each in its own transaction. */
+@Tag("server")
 class HiddenWorkTest {
     private final List<Row> rejects = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
@@ -35,7 +37,7 @@ class HiddenWorkTest {
     void aWriteThatStartsLateIsMadeOnce() {
         Database database = behindASearchPath(
                 "IF n > 500 THEN INSERT INTO t VALUES (n); END IF; IF n = 700 THEN RAISE NOTICE 'here'; END IF;");
-        on(database).call("f").messages(notes::add).run(numbers(1000));
+        TestCall.of(on(database), "f").messages(notes::add).run(numbers(1000));
         assertThat(database.value("SELECT count(*), count(DISTINCT n) FROM t")).isEqualTo("500|500");
         assertThat(notes).containsExactly("row 700: NOTICE: here");
     }
@@ -53,11 +55,11 @@ class HiddenWorkTest {
             })
     void whatACallLeavesInItsTransactionDoesNotReachTheNext(String statements) {
         Database database = behindASearchPath(statements);
-        assertThat(on(database).call("f").list(numbers(230)))
+        assertThat(TestCall.of(on(database), "f").list(numbers(230)))
                 .hasSize(230)
                 .extracting(row -> row.get("result"))
                 .containsOnly(0L);
-        assertThat(on(database).call("f").dryRun().list(numbers(230)))
+        assertThat(TestCall.of(on(database), "f").dryRun().list(numbers(230)))
                 .as("a dry run")
                 .hasSize(230)
                 .extracting(row -> row.get("result"))
@@ -69,7 +71,7 @@ class HiddenWorkTest {
         Database database = behindASearchPath(
                 "CREATE TEMP TABLE IF NOT EXISTS s (v int) ON COMMIT DELETE ROWS; SELECT count(*) INTO x FROM s; INSERT INTO s VALUES (1);"
                         + " IF n = 5 THEN RAISE undefined_table; END IF;");
-        assertThat(on(database).call("f").batch(10).rejects(rejects::add).list(numbers(20)))
+        assertThat(TestCall.of(on(database), "f").batch(10).rejects(rejects::add).list(numbers(20)))
                 .hasSize(19)
                 .extracting(row -> row.get("result"))
                 .containsOnly(0L);
@@ -82,8 +84,7 @@ class HiddenWorkTest {
         Database database = behindASearchPath(
                 "BEGIN OPEN c; EXCEPTION WHEN OTHERS THEN x := 1; CLOSE c; END; IF n = 5 THEN x := 99; END IF;");
         List<List<String>> outputs = Stream.of(1, 3)
-                .map(batch -> Fixtures.json(on(database)
-                        .call("f")
+                .map(batch -> Fixtures.json(TestCall.of(on(database), "f")
                         .resultType("numeric(1)")
                         .commitAtEnd()
                         .batch(batch)
@@ -97,7 +98,7 @@ class HiddenWorkTest {
     void aLocalSettingWhoseNameIsComputedEndsWithItsCall() {
         Database database = behindASearchPath(
                 "x := length(coalesce(current_setting('app.' || 'who', true), '')); PERFORM set_config('app.' || 'who', 'a', true);");
-        assertThat(on(database).call("f").messages(notes::add).list(numbers(40)))
+        assertThat(TestCall.of(on(database), "f").messages(notes::add).list(numbers(40)))
                 .hasSize(40)
                 .extracting(row -> row.get("result"))
                 .containsOnly(0L);
@@ -109,18 +110,18 @@ class HiddenWorkTest {
         Database database = behindASearchPath("x := length(current_setting('app.who', true));")
                 .run(
                         "CREATE FUNCTION other() RETURNS text LANGUAGE sql AS $$ SELECT set_config('app.who', 'a', true) $$");
-        assertThat(on(database).call("f").run(numbers(5000)).roundTrips()).isLessThan(100);
+        assertThat(TestCall.of(on(database), "f").run(numbers(5000)).roundTrips()).isLessThan(100);
     }
 
     @Test
     void aBatchDoesNotSpendACallsTime() {
         Database database = behindASearchPath(
-                "BEGIN PERFORM pg_sleep(CASE WHEN n % 5 = 0 THEN 0.32 ELSE 0.03 END); EXCEPTION WHEN query_canceled THEN x := 1; END;");
-        database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = 600");
-        Stalls.withstand(() -> assertThat(on(database).call("f").batch(50).list(numbers(11)))
+                "BEGIN PERFORM pg_sleep(CASE WHEN n % 5 = 0 THEN 1.6 ELSE 0.15 END); EXCEPTION WHEN query_canceled THEN x := 1; END;");
+        database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = 3000");
+        assertThat(TestCall.of(on(database), "f").batch(50).list(numbers(11)))
                 .hasSize(11)
                 .extracting(row -> row.get("result"))
-                .containsOnly(0L));
+                .containsOnly(0L);
     }
 
     @Test
@@ -128,7 +129,7 @@ class HiddenWorkTest {
         Database database = behindASearchPath(
                         "INSERT INTO t VALUES (n); PERFORM pg_sleep(CASE n WHEN 5 THEN 0.2 ELSE 0 END); x := txid_current() % 1000000;")
                 .findingDeadlocksAfter("200ms");
-        List<Object> transactions = on(database).call("f").batch(10).list(numbers(10)).stream()
+        List<Object> transactions = TestCall.of(on(database), "f").batch(10).list(numbers(10)).stream()
                 .map(row -> row.get("result"))
                 .toList();
         assertThat(transactions).containsOnlyOnce(transactions.get(4));
@@ -142,7 +143,7 @@ class HiddenWorkTest {
                 "CREATE SCHEMA hidden; CREATE TABLE t (n int)",
                 "CREATE PROCEDURE hidden.keep() LANGUAGE plpgsql AS $$ BEGIN COMMIT; END $$",
                 "CREATE PROCEDURE save(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); IF n = 1 THEN ROLLBACK; ELSE SET search_path = hidden, public; CALL keep(); END IF; RAISE 'no'; END $$");
-        on(database).call("save").rejects(rejects::add).run(numbers(2));
+        TestCall.of(on(database), "save").rejects(rejects::add).run(numbers(2));
         assertThat(rejects.get(1).get("error_undone")).isEqualTo(false);
         assertThat(database.rows("SELECT n FROM t")).containsExactly("2");
     }
@@ -156,7 +157,7 @@ class HiddenWorkTest {
                 "CREATE FUNCTION touch() RETURNS int BEGIN INSERT INTO t VALUES (1); RETURN 1; END",
                 "CREATE VIEW v AS SELECT touch() AS x",
                 "CREATE PROCEDURE p(n int, OUT x int) BEGIN SELECT v.x INTO x FROM v; IF n = 50 THEN SIGNAL SQLSTATE '45000'; END IF; END");
-        on(database).call("p").rejects(rejects::add).run(numbers(60));
+        TestCall.of(on(database), "p").rejects(rejects::add).run(numbers(60));
         boolean undone = storage.equals("InnoDB");
         assertThat(rejects).extracting(row -> row.get("error_undone")).containsExactly(undone);
         assertThat(database.rows("SELECT n FROM t")).hasSize(undone ? 59 : 60);
@@ -168,8 +169,7 @@ class HiddenWorkTest {
                 Engine.MARIADB,
                 "CREATE TABLE t (n int, kind ENUM('a'))",
                 "CREATE PROCEDURE pay(n int) BEGIN INSERT INTO t VALUES (n, 'a'); INSERT INTO t VALUES (n, IF(n % 10 = 0, 'z', 'a')); END");
-        assertThat(on(database)
-                        .call("pay")
+        assertThat(TestCall.of(on(database), "pay")
                         .rejects(rejects::add)
                         .run(numbers(500))
                         .roundTrips())
@@ -184,11 +184,11 @@ class HiddenWorkTest {
                 Engine.MARIADB,
                 "CREATE TABLE t (n int) ENGINE = Aria",
                 "CREATE PROCEDURE save(n int) BEGIN EXECUTE IMMEDIATE 'INSERT INTO t VALUES (?)' USING n; IF n % 10 = 0 THEN SIGNAL SQLSTATE '45000'; END IF; END");
-        List<UnaryOperator<Call>> promises =
-                List.of(Call::commitAtEnd, call -> call.dryRun().commitAtEnd());
-        for (UnaryOperator<Call> promise : promises) {
+        List<UnaryOperator<TestCall>> promises =
+                List.of(TestCall::commitAtEnd, call -> call.dryRun().commitAtEnd());
+        for (UnaryOperator<TestCall> promise : promises) {
             database.run("DELETE FROM t");
-            assertThat(failure(() -> promise.apply(on(database).call("save").rejects(rejects::add))
+            assertThat(failure(() -> promise.apply(TestCall.of(on(database), "save").rejects(rejects::add))
                             .run(numbers(300))))
                     .hasMessageContaining("cannot roll back");
             assertThat(database.rows("SELECT n FROM t")).containsExactly("1");
@@ -202,8 +202,7 @@ class HiddenWorkTest {
                 "CREATE TABLE known ENGINE = Aria SELECT 1 AS v",
                 "CREATE TABLE t (n int)",
                 "CREATE PROCEDURE save(n int) BEGIN IF n % 10 = 0 THEN SIGNAL SQLSTATE '45000'; END IF; INSERT INTO t SELECT n FROM known; END");
-        assertThat(on(database)
-                        .call("save")
+        assertThat(TestCall.of(on(database), "save")
                         .commitAtEnd()
                         .rejects(rejects::add)
                         .run(numbers(300))
@@ -221,8 +220,7 @@ class HiddenWorkTest {
                         "CREATE FUNCTION f(d numeric) RETURNS numeric LANGUAGE sql RETURN d",
                         "CREATE FUNCTION f(d decimal(9,3)) RETURNS decimal(9,3) RETURN d"));
         // The result that does not fit has the batch undone.
-        assertThat(on(database)
-                        .call("f")
+        assertThat(TestCall.of(on(database), "f")
                         .resultType("numeric(4,3)")
                         .rejects(rejects::add)
                         .list(Fixtures.column("d", "1.234", "1,5", "77", "1.234")))

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
@@ -7,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
-import io.github.callpipe.testkit.Stalls;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Routines that end transactions, and tables that have none: no row is lost, and none runs twice. */
+@Tag("server")
 class InnerCommitTest {
     private final List<Row> rejects = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
@@ -46,12 +48,12 @@ class InnerCommitTest {
     @EnumSource
     void aRejectSaysWhetherItsWorkWasUndone(Engine engine) {
         Database database = committing(engine);
-        on(database).call("save").rejects(rejects::add).run(numbers(6));
+        TestCall.of(on(database), "save").rejects(rejects::add).run(numbers(6));
         assertThat(rejected()).containsExactly("3 true", "5 false");
         assertThat(database.rows("SELECT n FROM t ORDER BY n"))
                 .containsExactly("-6", "-4", "-2", "-1", "1", "2", "4", "5", "6");
 
-        on(database).call("save").messages(notes::add).run(rejects.subList(1, 2));
+        TestCall.of(on(database), "save").messages(notes::add).run(rejects.subList(1, 2));
         assertThat(notes).anyMatch(note -> note.contains("not run again"));
         assertThat(database.value("SELECT COUNT(*) FROM t WHERE n = 5")).isEqualTo("1");
     }
@@ -60,7 +62,7 @@ class InnerCommitTest {
     @EnumSource
     void aRowThatKeptWorkIsPassedOverWhenGoingOn(Engine engine) {
         CallpipeException failure =
-                failure(() -> on(committing(engine)).call("save").fromRow(4).run(numbers(6)));
+                failure(() -> TestCall.of(on(committing(engine)), "save").fromRow(4).run(numbers(6)));
         assertThat(failure).hasMessageContaining("Part of the work of row 5 was kept");
         assertThat(failure.nextRow()).isEqualTo(6);
     }
@@ -69,9 +71,9 @@ class InnerCommitTest {
     @EnumSource
     void aPromiseThatCannotBeKeptIsRefused(Engine engine) {
         Database database = committing(engine);
-        List<UnaryOperator<Call>> promises = List.of(Call::commitAtEnd, Call::dryRun, call -> call.commitEvery(2));
-        for (UnaryOperator<Call> promise : promises) {
-            assertThat(failure(() -> promise.apply(on(database).call("save")).run(numbers(2))))
+        List<UnaryOperator<TestCall>> promises = List.of(TestCall::commitAtEnd, TestCall::dryRun, call -> call.commitEvery(2));
+        for (UnaryOperator<TestCall> promise : promises) {
+            assertThat(failure(() -> promise.apply(TestCall.of(on(database), "save")).run(numbers(2))))
                     .matches(CallpipeException::isRefused)
                     .hasMessageContaining("has COMMIT");
         }
@@ -97,7 +99,7 @@ class InnerCommitTest {
     @EnumSource
     void aHiddenCommitStillWorks(Engine engine) {
         Database database = hiding(engine);
-        assertThat(on(database).call("save").list(numbers(60))).hasSize(60);
+        assertThat(TestCall.of(on(database), "save").list(numbers(60))).hasSize(60);
         assertThat(database.value("SELECT COUNT(*), COUNT(DISTINCT n) FROM t")).isEqualTo("60|60");
     }
 
@@ -106,7 +108,7 @@ class InnerCommitTest {
     void aHiddenCommitEndsALongTransactionWithATrueOutput(Engine engine) {
         Database database = hiding(engine);
         List<Row> output = new ArrayList<>();
-        assertThat(failure(() -> on(database).call("save").commitAtEnd().run(numbers(60), output::add))
+        assertThat(failure(() -> TestCall.of(on(database), "save").commitAtEnd().run(numbers(60), output::add))
                         .row())
                 .isEqualTo(40);
         assertThat(output.stream().map(row -> String.valueOf(row.get("n"))))
@@ -120,7 +122,7 @@ class InnerCommitTest {
                 "CREATE TABLE t (n int CHECK (n <> -2))",
                 "CREATE PROCEDURE save(n int) BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN ROLLBACK; RESIGNAL; END;"
                         + " START TRANSACTION; INSERT INTO t VALUES (n); INSERT INTO t VALUES (-n); COMMIT; END");
-        on(database).call("save").rejects(rejects::add).run(numbers(3));
+        TestCall.of(on(database), "save").rejects(rejects::add).run(numbers(3));
         assertThat(rejected()).containsExactly("2 true");
         assertThat(database.rows("SELECT n FROM t ORDER BY n")).containsExactly("-3", "-1", "1", "3");
     }
@@ -132,7 +134,7 @@ class InnerCommitTest {
                 "CREATE TABLE t (n int)",
                 "CREATE PROCEDURE save(n int, OUT c refcursor) LANGUAGE plpgsql AS $$ BEGIN IF n = 2 THEN ROLLBACK; RETURN; END IF;"
                         + " INSERT INTO t VALUES (n); IF n = 4 THEN COMMIT; END IF; OPEN c FOR SELECT n AS v; END $$");
-        assertThat(on(database).call("save").rejects(rejects::add).list(numbers(5)))
+        assertThat(TestCall.of(on(database), "save").rejects(rejects::add).list(numbers(5)))
                 .extracting(row -> row.get("v"))
                 .containsExactly(1L, 3L, 5L);
         assertThat(rejected()).containsExactly("4 false");
@@ -152,8 +154,7 @@ class InnerCommitTest {
                 "CREATE TABLE aria ENGINE = Aria SELECT seq AS v FROM seq_1_to_9",
                 "CREATE PROCEDURE save(n int) BEGIN " + insert
                         + "; IF n = 3 THEN SIGNAL SQLSTATE '45000'; END IF; END");
-        assertThat(on(database)
-                        .call("save")
+        assertThat(TestCall.of(on(database), "save")
                         .commitEvery(every)
                         .rejects(rejects::add)
                         .list(numbers(6)))
@@ -169,7 +170,7 @@ class InnerCommitTest {
                 "CREATE TABLE t (n int) ENGINE = MyISAM",
                 "CREATE PROCEDURE save(n int) EXECUTE IMMEDIATE 'INSERT INTO t VALUES (?)' USING n");
         for (int rows : List.of(5, 0)) {
-            assertThat(on(database).call("save").checkpoint("c").run(numbers(5)).rowsRead())
+            assertThat(TestCall.of(on(database), "save").checkpoint("c").run(numbers(5)).rowsRead())
                     .isEqualTo(rows);
         }
         assertThat(database.rows("SELECT n FROM t")).containsExactly("1", "2", "3", "4", "5");
@@ -181,7 +182,7 @@ class InnerCommitTest {
                 Engine.MARIADB,
                 "CREATE TABLE t (n int CHECK (n <> 20))",
                 "CREATE PROCEDURE save(n int) BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION ROLLBACK; INSERT INTO t VALUES (n); END");
-        assertThat(on(database).call("save").list(numbers(40))).hasSize(40);
+        assertThat(TestCall.of(on(database), "save").list(numbers(40))).hasSize(40);
         assertThat(database.value("SELECT COUNT(*) FROM t")).isEqualTo("39");
     }
 
@@ -202,10 +203,10 @@ class InnerCommitTest {
                 "CREATE TRIGGER copy AFTER INSERT ON watched FOR EACH ROW INSERT INTO log VALUES (NEW.n)",
                 "CREATE PROCEDURE save(n int) BEGIN IF n = 2 THEN SIGNAL SQLSTATE '45000'; END IF; " + write
                         + "; IF n = 4 THEN SIGNAL SQLSTATE '45000'; END IF; END");
-        on(database).call("save").rejects(rejects::add).run(numbers(5));
+        TestCall.of(on(database), "save").rejects(rejects::add).run(numbers(5));
         assertThat(rejected()).containsExactly("2 true", "4 false");
         assertThat(database.rows("SELECT n FROM log")).containsExactly("1", "3", "4", "5");
-        assertThat(failure(() -> on(database).call("save").dryRun().run(numbers(1))))
+        assertThat(failure(() -> TestCall.of(on(database), "save").dryRun().run(numbers(1))))
                 .hasMessageContaining("cannot roll back");
     }
 
@@ -223,7 +224,7 @@ class InnerCommitTest {
                 Engine.POSTGRESQL,
                 "CREATE FUNCTION helper(n int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN " + statement + "; END $$",
                 "CREATE FUNCTION work(n int) RETURNS bigint LANGUAGE sql AS 'SELECT helper(n); SELECT txid_current()'");
-        assertThat(on(database).call("work").list(numbers(5)))
+        assertThat(TestCall.of(on(database), "work").list(numbers(5)))
                 .extracting(row -> row.get("result"))
                 .doesNotHaveDuplicates();
     }
@@ -244,7 +245,7 @@ class InnerCommitTest {
                 .findingDeadlocksAfter("100ms");
         List<String> seen = new CopyOnWriteArrayList<>();
         Function<Object[], List<Row>> run = keys ->
-                on(database).call("hit").commitAtEnd().messages(seen::add).list(Fixtures.column("k", keys));
+                TestCall.of(on(database), "hit").commitAtEnd().messages(seen::add).list(Fixtures.column("k", keys));
         CompletableFuture<List<Row>> other = CompletableFuture.supplyAsync(() -> run.apply(new Object[] {2, 1}));
         assertThat(run.apply(new Object[] {1, 2})).hasSize(2);
         assertThat(other.get()).hasSize(2);
@@ -255,22 +256,19 @@ class InnerCommitTest {
     @ParameterizedTest
     @EnumSource
     void aTimeoutFailsOnlyTheCallThatRanOut(Engine engine) {
-        Stalls.withstand(() -> {
-            rejects.clear();
+        
             Database database = Database.fresh(
                     engine,
                     "CREATE TABLE t (n int)",
                     engine.pick(
-                            "CREATE PROCEDURE nap(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); PERFORM pg_sleep(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.4 ELSE 0 END); END $$",
-                            "CREATE PROCEDURE nap(n int) BEGIN INSERT INTO t VALUES (n); DO SLEEP(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.4 ELSE 0 END); END"));
-            on(database)
-                    .call("nap")
-                    .timeout(Duration.ofMillis(1200))
+                            "CREATE PROCEDURE nap(n int) LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t VALUES (n); PERFORM pg_sleep(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.9 ELSE 0 END); END $$",
+                            "CREATE PROCEDURE nap(n int) BEGIN INSERT INTO t VALUES (n); DO SLEEP(CASE WHEN n = 50 THEN 60 WHEN n < 5 THEN 0.9 ELSE 0 END); END"));
+            TestCall.of(on(database), "nap")
+                    .timeout(Duration.ofSeconds(3))
                     .rejects(rejects::add)
                     .run(numbers(80));
             assertThat(rejected()).containsExactly("50 true");
             assertThat(database.value("SELECT COUNT(*), COUNT(DISTINCT n) FROM t"))
                     .isEqualTo("79|79");
-        });
     }
 }

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -12,7 +14,6 @@ import io.github.callpipe.io.Source;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Network;
-import io.github.callpipe.testkit.Stalls;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,6 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** All that the command can do, through the library. */
+@Tag("server")
 class JobApiTest {
     private record Order(int customerId, String sku, int qty) {}
 
@@ -89,8 +91,7 @@ class JobApiTest {
 
     @Test
     void anErrorFromInsideABatchHasACauseToo() {
-        CallpipeException failure = Fixtures.failure(() -> Fixtures.on(shop(Engine.POSTGRESQL))
-                .call("book")
+        CallpipeException failure = Fixtures.failure(() -> TestCall.of(Fixtures.on(shop(Engine.POSTGRESQL)), "book")
                 .map("p_price", "qty")
                 .list(orders(1, 0, 1), Row.class));
         assertThat(failure.getCause())
@@ -106,7 +107,7 @@ class JobApiTest {
                 .hasMessageContaining("Did you mean public.price?")
                 .extracting(CallpipeException::code)
                 .isEqualTo(CallpipeException.Code.UNKNOWN_ROUTINE);
-        assertThat(Fixtures.failure(() -> callpipe.call("book").list(orders(1), Row.class)))
+        assertThat(Fixtures.failure(() -> TestCall.of(callpipe, "book").list(orders(1), Row.class)))
                 .hasMessageContaining("use map()")
                 .extracting(CallpipeException::code)
                 .isEqualTo(CallpipeException.Code.UNMATCHED_PARAMETERS);
@@ -142,10 +143,7 @@ class JobApiTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 20})
     void aRunOfAPreparedJobCostsItsCallsAndItsCommit(int rows) throws Exception {
-        Stalls.withstand(() -> assertRoundTrips(rows));
-    }
-
-    private void assertRoundTrips(int rows) throws Exception {
+        
         Database database = shop(Engine.POSTGRESQL);
         database.run("ALTER DATABASE " + database.name() + " SET TimeZone = '"
                 + TimeZone.getDefault().getID() + "'");
@@ -156,8 +154,8 @@ class JobApiTest {
                     reading,
                     Step.call("book").map("p_price", "qty"),
                     Step.script("INSERT INTO booked VALUES (:customer_id, :qty)"))) {
-                PreparedJob job = Callpipe.on(pool).prepare(Job.of(step).batch(20));
-                for (int run = 0; run < 2; run++) {
+                PreparedJob job = Callpipe.on(pool).withClock(new ManualClock()).prepare(Job.of(step).batch(20));
+for (int run = 0; run < 2; run++) {
                     StringBuilder sent = new StringBuilder();
                     network.decide(message -> {
                         synchronized (sent) {
@@ -216,7 +214,7 @@ class JobApiTest {
             assertThat(List.of(job.newRun().list(String.class), job.newRun().list(String.class)))
                     .containsOnly(List.of("Asia/Tokyo"));
             try (Connection own = pool.getConnection()) {
-                assertThat(Callpipe.on(own).call("zone").once().get(0))
+                assertThat(TestCall.of(Callpipe.on(own), "zone").once().get(0))
                         .containsEntry("result", TimeZone.getDefault().getID());
             }
         }
@@ -310,8 +308,7 @@ class JobApiTest {
     @Test
     void aStreamGivesAllCommittedRowsBeforeItsFailure() {
         List<Integer> seen = new ArrayList<>();
-        Call call = Fixtures.on(shop(Engine.POSTGRESQL))
-                .call("book")
+        TestCall call = TestCall.of(Fixtures.on(shop(Engine.POSTGRESQL)), "book")
                 .map("p_price", "qty")
                 .commitEvery(2500);
         List<Order> orders = Stream.concat(many(2600), orders(0).stream()).toList();
@@ -328,8 +325,7 @@ class JobApiTest {
         record Small(byte customerId) {}
         record Other(String colour) {}
         Database database = shop(Engine.POSTGRESQL);
-        Call call = Fixtures.on(database)
-                .call("book")
+        TestCall call = TestCall.of(Fixtures.on(database), "book")
                 .map("p_price", "qty")
                 .batch(100)
                 .commitEvery(100);

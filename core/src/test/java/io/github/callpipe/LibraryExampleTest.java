@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.catalog.Parameter;
@@ -26,6 +28,7 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 
 /** The examples of docs/library.md. */
+@Tag("server")
 class LibraryExampleTest {
     private final Database database = Database.fresh(
             Engine.POSTGRESQL,
@@ -139,8 +142,8 @@ class LibraryExampleTest {
 
     @Test
     void anotherThreadCanCancelARun() {
-        Call call = Callpipe.on(dataSource).call("pg_sleep").arg("1", 60);
-        CompletableFuture<CallpipeException> run = CompletableFuture.supplyAsync(() -> Fixtures.failure(call::once));
+        Run call = Callpipe.on(dataSource).newRun(Job.of(Step.call("pg_sleep").arg("1", 60)));
+        CompletableFuture<CallpipeException> run = CompletableFuture.supplyAsync(() -> Fixtures.failure(call::execute));
         while (!run.isDone()
                 && database.rows("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
                         .isEmpty()) {

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
@@ -9,6 +11,7 @@ import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import org.junit.jupiter.api.Test;
 
+@Tag("server")
 class MariaPackageTest {
     @Test
     void membersAreFoundWithTheirSignatures() {
@@ -21,16 +24,16 @@ class MariaPackageTest {
                 "CREATE PACKAGE BODY shop AS " + price + " AS BEGIN RETURN LENGTH(sku) * qty * 1.25; END; " + pay
                         + " AS BEGIN balance := balance - 1; note := `on`; END; PROCEDURE idle AS BEGIN NULL; END; END");
         Callpipe callpipe = Fixtures.on(database);
-        assertThat(json(callpipe.call(database.name() + ".shop.price")
+        assertThat(json(TestCall.of(callpipe, database.name() + ".shop.price")
                         .arg("sku", "ab")
                         .list(column("qty", 1, 2))))
                 .containsExactly("{'qty':1,'result':2.50}", "{'qty':2,'result':5.00}");
-        assertThat(json(callpipe.call("SHOP.pay").arg("on", "2024-01-02 03:04").list(column("balance", "5.10", "1"))))
+        assertThat(json(TestCall.of(callpipe, "SHOP.pay").arg("on", "2024-01-02 03:04").list(column("balance", "5.10", "1"))))
                 .containsExactly(
                         "{'balance':4.10,'note':'2024-01-02 03:04:00'}",
                         "{'balance':0.00,'note':'2024-01-02 03:04:00'}");
-        assertThat(callpipe.call("shop.idle").once()).hasSize(1);
-        assertThat(failure(() -> callpipe.call("shop.price")
+        assertThat(TestCall.of(callpipe, "shop.idle").once()).hasSize(1);
+        assertThat(failure(() -> TestCall.of(callpipe, "shop.price")
                                 .arg("sku", "a")
                                 .arg("qty", "1.5")
                                 .once())

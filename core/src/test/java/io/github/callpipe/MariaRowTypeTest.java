@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
 import static io.github.callpipe.Fixtures.on;
@@ -21,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Anchored and row types, and functions with OUT parameters. */
+@Tag("server")
 class MariaRowTypeTest {
     private static Database shared;
 
@@ -56,7 +59,7 @@ class MariaRowTypeTest {
             })
     void valuesKeepTheirTypes(String routine, String input, String output) {
         for (int batch : new int[] {1, 2}) {
-            assertThat(json(on(shared).call(routine).batch(batch).list(Collections.nCopies(4, parsed(input)))))
+            assertThat(json(TestCall.of(on(shared), routine).batch(batch).list(Collections.nCopies(4, parsed(input)))))
                     .hasSize(4)
                     .containsOnly(output);
         }
@@ -75,7 +78,7 @@ class MariaRowTypeTest {
                 "listed | {'k':1,'r':{'the id':1.5}}"
             })
     void whatDoesNotFitIsRefused(String routine, String input) {
-        assertThat(failure(() -> on(shared).call(routine).list(List.of(parsed(input))))
+        assertThat(failure(() -> TestCall.of(on(shared), routine).list(List.of(parsed(input))))
                         .sqlState())
                 .startsWith("22");
     }
@@ -83,7 +86,7 @@ class MariaRowTypeTest {
     @Test
     void rowsWorkUnderOraclesSyntaxToo() {
         Callpipe callpipe = Callpipe.on(new Sql(shared.jdbcUrl() + "&sessionVariables=sql_mode=ORACLE").dataSource());
-        assertThat(json(callpipe.call("ora").arg("k", 4).once()))
+        assertThat(json(TestCall.of(callpipe, "ora").arg("k", 4).once()))
                 .containsExactly("{'r':{'id':4,'price':2.00,'name':null,'day':null}}");
     }
 
@@ -92,13 +95,13 @@ class MariaRowTypeTest {
         shared.run("CREATE USER caller@localhost", "GRANT EXECUTE ON " + shared.name() + ".* TO caller@localhost");
         Callpipe callpipe = Callpipe.on(new Sql(shared.jdbcUrl().replace("user=root", "user=caller")).dataSource());
         List<String> notes = new ArrayList<>();
-        assertThat(json(callpipe.call("anchored")
+        assertThat(json(TestCall.of(callpipe, "anchored")
                         .messages(notes::add)
                         .arg("k", 5)
                         .once()))
                 .containsExactly("{'p':'2.50'}");
         assertThat(notes).anyMatch(note -> note.contains("may round"));
-        assertThat(failure(() -> callpipe.call("total").arg("r", Map.of()).once()))
+        assertThat(failure(() -> TestCall.of(callpipe, "total").arg("r", Map.of()).once()))
                 .hasMessageContaining("may not see");
     }
 

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.MySql;
@@ -10,6 +12,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** MySQL, through MariaDB's driver. */
+@Tag("server")
 class MySqlSuiteTest extends MariaDbSuiteTest {
     @Override
     Sql open() {
@@ -32,7 +35,7 @@ class MySqlSuiteTest extends MariaDbSuiteTest {
                 "CREATE FUNCTION picky(n INT) RETURNS INT BEGIN IF n % 700 = 0 THEN SIGNAL SQLSTATE '45000'; END IF; RETURN 2 * n; END");
         List<Row> output = new ArrayList<>();
         List<Row> rejects = new ArrayList<>();
-        Summary summary = callpipe.call("picky").rejects(rejects::add).run(Fixtures.numbers(3000), output::add);
+        Summary summary = TestCall.of(callpipe, "picky").rejects(rejects::add).run(Fixtures.numbers(3000), output::add);
         assertThat(rejects).extracting(row -> row.get("error_row")).containsExactly(700L, 1400L, 2100L, 2800L);
         assertThat(output)
                 .extracting(row -> row.get("result"))
@@ -45,11 +48,10 @@ class MySqlSuiteTest extends MariaDbSuiteTest {
 
     @Test
     void aProcedureThatWritesSharesARoundTripIfTheUrlAllowsIt() {
-        assertThat(callpipe.call("put").run(Fixtures.numbers(90)).commits()).isLessThan(30);
+        assertThat(TestCall.of(callpipe, "put").run(Fixtures.numbers(90)).commits()).isLessThan(30);
         sql.run("DELETE FROM t");
         List<String> notes = new ArrayList<>();
-        assertThat(Callpipe.on(new Sql(sql.url().replace("&allowMultiQueries=true", "")).dataSource())
-                        .call("put")
+        assertThat(TestCall.of(Callpipe.on(new Sql(sql.url().replace("&allowMultiQueries=true", "")).dataSource()), "put")
                         .messages(notes::add)
                         .run(Fixtures.numbers(5))
                         .commits())

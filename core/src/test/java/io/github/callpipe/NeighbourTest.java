@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Other connections that want the same rows. */
+@Tag("server")
 class NeighbourTest {
     private static Database counters(Engine engine, String handler) {
         return Database.fresh(
@@ -45,8 +48,7 @@ class NeighbourTest {
         Database database = counters(engine, "").findingDeadlocksAfter("100ms");
         ExecutorService threads = Executors.newFixedThreadPool(3);
         List<Future<Summary>> runs = IntStream.range(0, 3)
-                .mapToObj(seed -> threads.submit(() -> on(database)
-                        .call("hit")
+                .mapToObj(seed -> threads.submit(() -> TestCall.of(on(database), "hit")
                         .retries(0)
                         .run(Fixtures.column(
                                 "n", new Random(seed).ints(1200, 1, 200).boxed().toArray()))))
@@ -70,9 +72,9 @@ class NeighbourTest {
             // PostgreSQL picks the one that looks first, and InnoDB the one that has done less.
             statement.execute(engine.pick("SET deadlock_timeout = '1min'", "UPDATE t SET hits = -1 WHERE k > 100"));
             statement.execute("UPDATE t SET hits = hits + 10 WHERE k = 3");
-            Call call = checkpoint
-                    ? on(database).call("hit").checkpoint("c")
-                    : on(database).call("hit");
+            TestCall call = checkpoint
+                    ? TestCall.of(on(database), "hit").checkpoint("c")
+                    : TestCall.of(on(database), "hit");
             CompletableFuture<Summary> run = CompletableFuture.supplyAsync(() -> call.run(numbers(5)));
             while (!run.isDone()
                     && database.rows(
@@ -106,7 +108,7 @@ class NeighbourTest {
                     LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(120));
                 })
                 .iterator();
-        on(database).call("hit").run(slow, row -> look.run());
+        TestCall.of(on(database), "hit").run(slow, row -> look.run());
         assertThat(open).hasSize(12).containsOnly("500");
         assertThat(commits.get(5)).as("rows committed before the last was read").isGreaterThanOrEqualTo(3);
     }

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.on;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Which row a notice of a batch is put down to. */
+@Tag("server")
 class NoticesTest {
     private static List<String> notices(Database database, Job job, int rows) {
         List<String> notices = new ArrayList<>();
@@ -41,7 +44,7 @@ class NoticesTest {
                         "CREATE PROCEDURE loud(n int) IF n % 2 = 0 THEN SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT = 'even'; END IF"));
         for (int batch : new int[] {1, 10}) {
             List<String> messages = new ArrayList<>();
-            on(database).call("loud").batch(batch).messages(messages::add).run(numbers(5));
+            TestCall.of(on(database), "loud").batch(batch).messages(messages::add).run(numbers(5));
             assertThat(messages).containsExactly("row 2: WARNING: even", "row 4: WARNING: even");
         }
     }

@@ -1,11 +1,14 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
 import java.util.List;
 import java.util.stream.Stream;
 
+@Tag("server")
 class PostgresSuiteTest extends DialectSuite {
     @Override
     Sql open() {

@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static io.github.callpipe.Fixtures.column;
 import static io.github.callpipe.Fixtures.failure;
 import static io.github.callpipe.Fixtures.json;
@@ -11,7 +13,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
-import io.github.callpipe.testkit.Stalls;
 import java.time.Instant;
 import java.time.LocalTime;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What only PostgreSQL has. */
+@Tag("server")
 class PostgresTest {
     private static Callpipe with(String... setup) {
         return on(Database.fresh(Engine.POSTGRESQL, setup));
@@ -32,11 +34,11 @@ class PostgresTest {
                 "CREATE FUNCTION area(w int) RETURNS text LANGUAGE sql RETURN 'square'",
                 "CREATE FUNCTION area(w date) RETURNS text LANGUAGE sql RETURN 'day'",
                 "CREATE FUNCTION area(w int, h int) RETURNS text LANGUAGE sql RETURN 'box'");
-        assertThat(callpipe.call("area").list(List.of(row("w", 1, "h", 2))).get(0))
+        assertThat(TestCall.of(callpipe, "area").list(List.of(row("w", 1, "h", 2))).get(0))
                 .containsEntry("result", "box");
-        assertThat(failure(() -> callpipe.call("area").list(column("w", 1))))
+        assertThat(failure(() -> TestCall.of(callpipe, "area").list(column("w", 1))))
                 .hasMessageContainingAll("w integer", "w date");
-        assertThat(callpipe.call("area(int4)").list(column("w", 1)).get(0)).containsEntry("result", "square");
+        assertThat(TestCall.of(callpipe, "area(int4)").list(column("w", 1)).get(0)).containsEntry("result", "square");
     }
 
     @Test
@@ -45,7 +47,7 @@ class PostgresTest {
         Callpipe callpipe = with(
                 "CREATE PROCEDURE label(a text, INOUT colour text DEFAULT 'B', c text DEFAULT 'C') LANGUAGE plpgsql AS $$ BEGIN colour := a || colour || c; END $$");
         for (int batch : new int[] {1, 5}) {
-            assertThat(callpipe.call("label")
+            assertThat(TestCall.of(callpipe, "label")
                             .batch(batch)
                             .messages(notes::add)
                             .list(Collections.nCopies(2, row("c", "z", "a", "x", "size", "large"))))
@@ -62,9 +64,9 @@ class PostgresTest {
                 "CREATE FUNCTION \"Sales $$ 'Team\".\"Get?\"(n int) RETURNS int LANGUAGE sql RETURN n",
                 "CREATE FUNCTION \"Pick\"() RETURNS text LANGUAGE sql RETURN 'quoted'",
                 "CREATE FUNCTION pick() RETURNS text LANGUAGE sql RETURN 'folded'");
-        assertThat(callpipe.call("\"Sales $$ 'Team\".get?").list(numbers(2))).hasSize(2);
-        assertThat(json(callpipe.call("Pick").once())).containsExactly("{'result':'folded'}");
-        assertThat(json(callpipe.call("\"Pick\"").once())).containsExactly("{'result':'quoted'}");
+        assertThat(TestCall.of(callpipe, "\"Sales $$ 'Team\".get?").list(numbers(2))).hasSize(2);
+        assertThat(json(TestCall.of(callpipe, "Pick").once())).containsExactly("{'result':'folded'}");
+        assertThat(json(TestCall.of(callpipe, "\"Pick\"").once())).containsExactly("{'result':'quoted'}");
     }
 
     @Test
@@ -75,17 +77,17 @@ class PostgresTest {
                 "CREATE FUNCTION homes(n int) RETURNS TABLE (p place) LANGUAGE sql AS 'SELECT home(n)'",
                 "CREATE FUNCTION maybe(n int) RETURNS SETOF place LANGUAGE sql AS 'SELECT home(n) UNION ALL SELECT NULL'",
                 "CREATE FUNCTION rev(VARIADIC xs int[]) RETURNS int[] LANGUAGE sql RETURN ARRAY[xs[2], xs[1]]");
-        assertThat(json(callpipe.call("home").list(column("n", 1, null))))
+        assertThat(json(TestCall.of(callpipe, "home").list(column("n", 1, null))))
                 .containsExactly("{'n':1,'city':'Bonn','zip':1}", "{'n':null,'city':null,'zip':null}");
-        assertThat(json(callpipe.call("homes").list(numbers(2)))).endsWith("{'n':2,'p':{'city':'Bonn','zip':2}}");
-        assertThat(json(callpipe.call("maybe").list(numbers(2))))
+        assertThat(json(TestCall.of(callpipe, "homes").list(numbers(2)))).endsWith("{'n':2,'p':{'city':'Bonn','zip':2}}");
+        assertThat(json(TestCall.of(callpipe, "maybe").list(numbers(2))))
                 .endsWith("{'n':2,'city':'Bonn','zip':2}", "{'n':2,'city':null,'zip':null}");
-        assertThat(json(callpipe.call("rev")
+        assertThat(json(TestCall.of(callpipe, "rev")
                         .arg("xs", new int[] {1, 2})
                         .unnest()
                         .once()))
                 .containsExactly("{'result':2}", "{'result':1}");
-        assertThat(json(callpipe.call("generate_series(int, int)")
+        assertThat(json(TestCall.of(callpipe, "generate_series(int, int)")
                         .arg("1", 1)
                         .map("2", "n")
                         .list(column("n", 0, 1))))
@@ -97,9 +99,9 @@ class PostgresTest {
         Callpipe callpipe = with(
                 "CREATE FUNCTION loose(n int) RETURNS SETOF record LANGUAGE sql AS 'SELECT n AS a, 2.50 AS b'",
                 "CREATE FUNCTION strict_(n int) RETURNS SETOF record LANGUAGE plpgsql AS 'BEGIN RETURN QUERY SELECT n; END'");
-        assertThat(json(callpipe.call("loose").list(numbers(2)))).endsWith("{'n':2,'a':2,'b':2.50}");
-        assertThat(failure(() -> callpipe.call("strict_").list(numbers(2)))).hasMessageContaining("use fields()");
-        assertThat(json(callpipe.call("strict_").fields("v:int").list(numbers(2))))
+        assertThat(json(TestCall.of(callpipe, "loose").list(numbers(2)))).endsWith("{'n':2,'a':2,'b':2.50}");
+        assertThat(failure(() -> TestCall.of(callpipe, "strict_").list(numbers(2)))).hasMessageContaining("use fields()");
+        assertThat(json(TestCall.of(callpipe, "strict_").fields("v:int").list(numbers(2))))
                 .endsWith("{'n':2,'v':2}");
     }
 
@@ -108,9 +110,9 @@ class PostgresTest {
         Callpipe callpipe = with(
                 "CREATE FUNCTION grow(n int) RETURNS refcursor LANGUAGE plpgsql AS $$ DECLARE c refcursor := 'same'; BEGIN"
                         + " IF n < 3 THEN OPEN c FOR SELECT 1 AS a; ELSE OPEN c FOR SELECT 1 AS a, 2 AS b; END IF; RETURN c; END $$");
-        assertThat(failure(() -> callpipe.call("grow").list(numbers(3))))
+        assertThat(failure(() -> TestCall.of(callpipe, "grow").list(numbers(3))))
                 .hasMessageContainingAll("row 3", "fields(\"a\", \"b\")");
-        assertThat(json(callpipe.call("grow").commitAtEnd().fields("a", "b").list(numbers(3))))
+        assertThat(json(TestCall.of(callpipe, "grow").commitAtEnd().fields("a", "b").list(numbers(3))))
                 .containsExactly("{'n':1,'a':1,'b':null}", "{'n':2,'a':1,'b':null}", "{'n':3,'a':1,'b':2}");
     }
 
@@ -119,7 +121,7 @@ class PostgresTest {
         Database database = Database.fresh(
                 Engine.POSTGRESQL, "CREATE FUNCTION clock(t timestamptz) RETURNS time LANGUAGE sql RETURN t::time");
         database.run("ALTER DATABASE " + database.name() + " SET timezone = 'Asia/Tokyo'");
-        Call call = on(database).call("clock").arg("t", Instant.parse("2024-06-01T00:00:00Z"));
+        TestCall call = TestCall.of(on(database), "clock").arg("t", Instant.parse("2024-06-01T00:00:00Z"));
         assertThat(call.once().get(0)).containsEntry("result", LocalTime.of(9, 0));
         assertThat(call.timeZone("UTC+2").once().get(0)).containsEntry("result", LocalTime.of(2, 0));
         assertThat(failure(() -> call.timeZone("Mars/Olympus").once())).matches(CallpipeException::isRefused);
@@ -136,7 +138,7 @@ class PostgresTest {
         List<String> notes = new ArrayList<>();
         Callpipe callpipe =
                 Callpipe.on(new Sql(database.jdbcUrl().replace("user=postgres", "user=reader")).dataSource());
-        assertThat(callpipe.call("neg").messages(notes::add).run(numbers(500)).roundTrips())
+        assertThat(TestCall.of(callpipe, "neg").messages(notes::add).run(numbers(500)).roundTrips())
                 .isLessThan(40);
         assertThat(notes).singleElement().asString().contains("UTC");
     }
@@ -152,20 +154,19 @@ class PostgresTest {
                 "REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC");
         Callpipe callpipe =
                 Callpipe.on(new Sql(database.jdbcUrl().replace("user=postgres", "user=limited")).dataSource());
-        assertThat(callpipe.call("spell").list(column("x", "a", null)))
+        assertThat(TestCall.of(callpipe, "spell").list(column("x", "a", null)))
                 .extracting(row -> row.get("result"))
                 .containsExactly("a", null);
-        assertThat(callpipe.call("md5(text)").map("1", "n").list(numbers(3))).hasSize(3);
+        assertThat(TestCall.of(callpipe, "md5(text)").map("1", "n").list(numbers(3))).hasSize(3);
     }
 
     @Test
     void aStatementTimeoutIsNotSpentByTheWholeBatch() {
         Database database = Database.fresh(
                 Engine.POSTGRESQL,
-                "CREATE FUNCTION nap(n int) RETURNS int LANGUAGE sql AS 'SELECT n FROM pg_sleep(0.1)'");
-        database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = '1s'");
-        Stalls.withstand(() ->
-                assertThat(on(database).call("nap").batch(12).list(numbers(12))).hasSize(12));
+                "CREATE FUNCTION nap(n int) RETURNS int LANGUAGE sql AS 'SELECT n FROM pg_sleep(0.3)'");
+database.run("ALTER DATABASE " + database.name() + " SET statement_timeout = '3s'");
+assertThat(TestCall.of(on(database), "nap").batch(12).list(numbers(12))).hasSize(12);
     }
 
     @Test
@@ -174,7 +175,7 @@ class PostgresTest {
                 Engine.POSTGRESQL,
                 "CREATE SCHEMA other",
                 "CREATE PROCEDURE wander(n int) LANGUAGE plpgsql AS 'BEGIN SET search_path = other; END'");
-        on(database).call("wander").checkpoint("c").run(numbers(50));
+        TestCall.of(on(database), "wander").checkpoint("c").run(numbers(50));
         assertThat(database.value("SELECT format_version, last_row, finished FROM public.callpipe_checkpoint"))
                 .isEqualTo("3|50|1");
     }
@@ -182,12 +183,12 @@ class PostgresTest {
     @Test
     void theServersOwnFunctionsCanBeCalled() {
         Callpipe callpipe = with();
-        assertThat(json(callpipe.call("jsonb_each_text")
+        assertThat(json(TestCall.of(callpipe, "jsonb_each_text")
                         .arg("1", Map.of("k", 1))
                         .once()))
                 .containsExactly("{'key':'k','value':'1'}");
-        assertThat(json(callpipe.call("make_interval").arg("days", 3).once())).containsExactly("{'result':'3 days'}");
-        assertThat(json(callpipe.call("concat_ws")
+        assertThat(json(TestCall.of(callpipe, "make_interval").arg("days", 3).once())).containsExactly("{'result':'3 days'}");
+        assertThat(json(TestCall.of(callpipe, "concat_ws")
                         .arg("1", "-")
                         .arg("2", List.of("a", "b"))
                         .once()))

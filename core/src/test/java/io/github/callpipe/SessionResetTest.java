@@ -1,5 +1,7 @@
 package io.github.callpipe;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.testkit.Engine;
@@ -7,6 +9,7 @@ import io.github.callpipe.testkit.MySql;
 import org.junit.jupiter.api.Test;
 
 /** A session that was reset is the same connection, with nothing of its last user and all that Callpipe had set. */
+@Tag("server")
 class SessionResetTest {
     private static Object value(String url, Session session, String query) {
         return Callpipe.on(Database.at(url))

@@ -16,6 +16,8 @@ public interface Listener {
     /**
      * Every row is done, and the sinks are closed. A checkpoint without a name is removed next, so a caller that resumes runs by itself
      * must record here that this one is over.
+     *
+     * @param rejects how many rows this run and the runs that it resumes have rejected, with or without a sink for them
      */
-    default void finished() {}
+default void finished(long rejects) {}
 }

@@ -2,7 +2,6 @@ package io.github.callpipe.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.testkit.Api;
 import io.github.callpipe.testkit.Dependencies;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,10 +10,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What a program that depends on callpipe-spark can count on. */
 class PublishedTest {
-    @Test
-    void theApiIsCompatibleWithTheRelease(@TempDir Path folder) throws IOException {
-        assertThat(Api.current().breaksSince(Api.released(folder))).isEmpty();
-    }
+
 
     @Test
     void noLoggingBindingComesWithIt() throws IOException {

@@ -1,5 +1,7 @@
 package io.github.callpipe.testkit;
 
+import java.io.UncheckedIOException;
+
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -16,22 +18,27 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
-/** Starts Java on the tests' class path. An archive of ready classes, made once for each build, shortens each start. */
+/** Starts Java on the product's class path. An archive of ready classes, made once for each build, shortens each start. */
 public final class Jvm {
     private static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     /** An archive can only be of jars, and they must lead the class path. */
-    private static final List<String> CLASS_PATH = Stream.of(
-                    System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .filter(entry -> !entry.isEmpty())
-            .sorted(Comparator.comparing(entry -> !entry.endsWith(".jar")))
-            .toList();
+    private static final List<String> CLASS_PATH = classPath().stream().sorted(Comparator.comparing(entry -> !entry.endsWith(".jar"))).toList();
 
-    private static final List<String> JARS =
+private static final List<String> JARS =
             CLASS_PATH.stream().filter(entry -> entry.endsWith(".jar")).toList();
 
     private Jvm() {}
+
+/** The libraries of the tests are left out, since their indexes would take up the small heaps that some tests allow. */
+public static List<String> classPath() {
+try {
+return List.of(Files.readString(Path.of(System.getProperty("callpipe.build"), "runtime-classpath")).strip().split(File.pathSeparator, -1));
+} catch (IOException e) {
+throw new UncheckedIOException(e);
+}
+}
 
     /**
      * The command, up to where further options and the main class follow.

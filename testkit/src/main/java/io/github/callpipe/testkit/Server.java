@@ -39,7 +39,10 @@ public final class Server implements AutoCloseable {
     }
 
     private Server(Recipe recipe, boolean syncs) {
-        this.recipe = recipe;
+        if (Boolean.getBoolean("callpipe.forbidServers")) {
+throw new IllegalStateException("A test that needs a server must have the tag \"server\", or lie in the module e2e.");
+}
+this.recipe = recipe;
         this.syncs = syncs;
         this.program = recipe.program()
                 .orElseThrow(() -> missing(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));

@@ -1,5 +1,8 @@
 package io.github.callpipe.internal.cli;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -27,7 +30,10 @@ import picocli.CommandLine.UnmatchedArgumentException;
 final class Commands {
     private static final int HELP_WIDTH = 110;
 
-    private Commands() {}
+    /** The help of a command that runs a job begins with these flags. */
+private static final List<Key> COMMON_KEYS = List.of(Key.DB, Key.IN, Key.OUT, Key.REJECTS, Key.SQL, Key.MAP, Key.ARG, Key.DRY_RUN, Key.RESUME, Key.RETRY_REJECTS);
+
+private Commands() {}
 
     /** @return null if the help or the version was asked for, and has been printed */
     static @Nullable Request parse(String[] arguments, Terminal terminal) {
@@ -140,43 +146,36 @@ final class Commands {
                     .hidden(grouped)
                     .build());
         }
-        action.options()
-                .forEach((usage, help) -> spec.addOption(option(
-                        usage.replaceFirst(" .*", ""),
-                        usage.replaceAll("^\\S+ ?|\\.{3}$", ""),
-                        usage.endsWith("..."),
-                        help)));
-        spec.addOption(OptionSpec.builder("--debug")
-                .type(boolean.class)
-                .description("Shows stack traces.")
-                .build());
-        spec.addOption(OptionSpec.builder("-h", "--help")
-                .usageHelp(true)
-                .description("Shows this help.")
-                .build());
-        for (Key.Group group : Key.Group.values()) {
-            List<OptionSpec> options = Stream.of(Key.values())
-                    .filter(key -> key.group() == group && action.takes(key))
-                    .map(Commands::option)
-                    .toList();
-            if (!grouped) {
-                options.forEach(spec::addOption);
-            } else if (!options.isEmpty()) {
-                String heading =
-                        group.name().charAt(0) + Words.lower(group.name().substring(1));
-                ArgGroupSpec.Builder section = ArgGroupSpec.builder()
-                        .validate(false)
-                        .order(List.of(Key.Group.values()).indexOf(group))
-                        .heading("%n" + heading + ":%n");
-                options.forEach(section::addArg);
-                spec.addArgGroup(section.build());
-            }
-        }
-        // Users' text stays text: neither @file nor ${name} is expanded.
+        List<OptionSpec> own = new ArrayList<>();
+action.options().forEach((usage, help) -> own.add(option(usage.replaceFirst(" .*", ""), usage.replaceAll("^\\S+ ?|\\.{3}$", ""), usage.endsWith("..."), help)));
+own.add(OptionSpec.builder("--debug").type(boolean.class).description("Shows stack traces.").build());
+own.add(OptionSpec.builder("-h", "--help").usageHelp(true).description("Shows this help.").build());
+List<Key> common = action.takes(Key.IN) ? COMMON_KEYS : List.of();
+Map<String, List<OptionSpec>> sections = new LinkedHashMap<>();
+sections.put(common.isEmpty() ? "Flags" : "Most runs need only these flags", common.isEmpty() ? own : options(action, common.stream()));
+for (Key.Group group : Key.Group.values()) {
+    sections.put(group.name().charAt(0) + Words.lower(group.name().substring(1)),
+        options(action, Stream.of(Key.values()).filter(key -> key.group() == group && !common.contains(key))));
+}
+sections.put("Other", common.isEmpty() ? List.of() : own);
+sections.forEach((heading, options) -> {
+    if (!grouped) {
+        options.forEach(spec::addOption);
+    } else if (!options.isEmpty()) {
+        ArgGroupSpec.Builder section = ArgGroupSpec.builder().validate(false).order(spec.argGroups().size()).heading((spec.argGroups().isEmpty() ? "" : "%n") + heading + ":%n");
+        options.forEach(section::addArg);
+        spec.addArgGroup(section.build());
+    }
+});
+// Users' text stays text: neither @file nor ${name} is expanded.
         return new CommandLine(spec).setExpandAtFiles(false).setInterpolateVariables(false);
     }
 
-    private static OptionSpec option(Key key) {
+    private static List<OptionSpec> options(Action action, Stream<Key> keys) {
+return keys.filter(action::takes).map(Commands::option).toList();
+}
+
+private static OptionSpec option(Key key) {
         return option(key.flag(), key.label(), key.form().repeats(), key.help());
     }
 

@@ -9,10 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A routine's description, for people. */
-final class DescriptionText {
+public final class DescriptionText {
     private DescriptionText() {}
 
-    static String of(Description description) {
+    public static String of(Description description) {
         Routine routine = description.routine();
         StringBuilder text =
                 new StringBuilder(routine.kind().word() + " " + Terminal.visible(routine.signature()) + "\n");

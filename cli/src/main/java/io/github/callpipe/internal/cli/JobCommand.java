@@ -69,7 +69,7 @@ final class JobCommand {
         } finally {
             terminal.endProgress();
         }
-        boolean statsWritten = stats.write(summary, null);
+        boolean statsWritten = stats.write(summary, run.quarantined(), null);
         int exit = !statsWritten
                 ? Main.FAILED
                 : summary.rowsRejected() + summary.rowsRejectedEarlier() + run.quarantined() > 0

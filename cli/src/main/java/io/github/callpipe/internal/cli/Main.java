@@ -1,5 +1,9 @@
 package io.github.callpipe.internal.cli;
 
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Set;
+
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
 import io.github.callpipe.Wording;
@@ -70,7 +74,7 @@ public final class Main {
         } catch (RuntimeException | Error e) {
             String words = "Cannot go on: " + (e instanceof Error ? Words.trouble(e) : Words.cause(e));
             CallpipeException failure = Problem.failed(words, e);
-            stats.write(failure.summary(), failure);
+            stats.write(failure.summary(), 0, failure);
             terminal.error(words + (debug ? "" : "\n--debug shows where this came from."));
             terminal.trace(debug ? e : null);
             return FAILED;
@@ -79,7 +83,7 @@ public final class Main {
 
     /** @return the exit code */
     static int report(CallpipeException error, Wording wording, boolean debug, Terminal terminal, StatsFile stats) {
-        stats.write(error.summary(), error);
+        stats.write(error.summary(), 0, error);
         int exit = error.isRefused() ? REFUSED : error.isStopped() ? STOPPED : FAILED;
         Map<String, Object> details = counts(error.summary(), exit);
         details.put("code", Words.lower(error.code().name()));
@@ -103,4 +107,10 @@ public final class Main {
                 "exit_code",
                 (long) exit));
     }
+
+/** Runs one command in this process, with these streams in place of a terminal, and returns its exit code. */
+public static int run(List<String> words, InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
+Terminal terminal = new Terminal(in, out, err, environment, Set.of());
+return run(words.toArray(String[]::new), terminal, new Signals(terminal));
+}
 }

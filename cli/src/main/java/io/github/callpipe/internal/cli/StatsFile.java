@@ -67,11 +67,11 @@ final class StatsFile {
     }
 
     /** @return false if it could not be written */
-    boolean write(Summary summary, @Nullable CallpipeException error) {
+    boolean write(Summary summary, int filesQuarantined, @Nullable CallpipeException error) {
         Path path = file;
         try {
             if (path != null && (checked || Stats.isExpendable(path))) {
-                Stats.write(summary, error, path);
+                Stats.write(summary, filesQuarantined, error, path);
             }
             return true;
         } catch (IOException e) {

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.config;
 
+import io.github.callpipe.internal.config.template.MissingFromEnvironment;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.shared.Problem;
@@ -54,8 +56,7 @@ final class ConnectionBook {
 
     private ConnectionSpec find(String db) {
         if (db.isBlank()) {
-            throw Problem.refused(
-                    "Which database? Give --db postgresql://user@host:port/db, or set $CALLPIPE_DB. To try Callpipe, give --db demo.");
+            throw MissingFromEnvironment.refusal("Which database? Give --db postgresql://user@host:port/db, or set $CALLPIPE_DB. To try Callpipe, give --db demo.");
         } else if (ofJob.has(db)) {
             return read(db, ofJob.get(db), findings);
         } else if (db.equals("demo") || db.contains(":")) {

@@ -1,5 +1,9 @@
 package io.github.callpipe.internal.config;
 
+import io.github.callpipe.internal.config.template.MissingFromEnvironment;
+import java.util.HashSet;
+import java.util.Set;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
@@ -27,34 +31,46 @@ public final class Findings {
     }
 
     private final @Nullable Path file;
-    /** Each with its words, in which a front end can name the settings as it does. */
-    private final Map<Finding, Text> all;
+    
+/** Each finding has its text, in which a front end can name the settings in its own way. */
+private final Map<Finding, Text> all;
 
-    Findings(@Nullable Path file) {
-        this(file, new LinkedHashMap<>());
+private final Set<Finding> ofEnvironment;
+
+/** The cause of a refusal whose findings are recorded already. */
+private static final class AlreadyRecorded extends Exception {
+private static final long serialVersionUID = 1L;
+}
+
+Findings(@Nullable Path file) {
+        this(file, new LinkedHashMap<>(), new HashSet<>());
     }
 
-    private Findings(@Nullable Path file, Map<Finding, Text> all) {
+    private Findings(@Nullable Path file, Map<Finding, Text> all, Set<Finding> ofEnvironment) {
+this.ofEnvironment = ofEnvironment;
         this.file = file;
         this.all = all;
     }
 
     /** The same findings, to which those of another file are added. */
     Findings in(Path other) {
-        return new Findings(other, all);
+        return new Findings(other, all, ofEnvironment);
     }
 
     /** @param parts as for {@link Text#of}. On a line of a file, a setting is a key, and elsewhere a flag */
     void add(int line, Object... parts) {
-        all.put(
-                new Finding(
-                        file,
-                        line,
-                        Text.of(parts).in(file == null || line == 0 ? FlagWording.FLAGS : FlagWording.KEYS)),
-                Text.of(parts));
-    }
+        all.put(finding(line, Text.of(parts)), Text.of(parts));
+}
 
-    /** Runs something that may refuse, and notes its refusal. */
+private Finding finding(int line, Text text) {
+return new Finding(file, line, text.in(file == null || line == 0 ? FlagWording.FLAGS : FlagWording.KEYS));
+}
+
+boolean hasFaultOfJobItself() {
+return !ofEnvironment.containsAll(all.keySet());
+}
+
+/** Runs something that may refuse, and notes its refusal. */
     <T> @Nullable T attempt(int line, Supplier<T> work) {
         try {
             return work.get();
@@ -62,10 +78,13 @@ public final class Findings {
             if (!e.isRefused()) {
                 throw e;
             }
-            if (all.keySet().stream().noneMatch(known -> e.getMessage().contains(known.toString()))) {
-                add(line, e.message());
-            }
-            return null;
+            if (!(e.getCause() instanceof AlreadyRecorded)) {
+add(line, e.message());
+}
+if (e.getCause() instanceof MissingFromEnvironment) {
+ofEnvironment.add(finding(line, Text.of(e.message())));
+}
+return null;
         }
     }
 
@@ -112,6 +131,6 @@ public final class Findings {
                         all.size() == 1 ? "" : "\n",
                         finding.file() == null ? requireNonNull(all.get(finding)) : finding))
                 .toList();
-        return Problem.refused(all.size() == 1 ? "" : "The job has " + all.size() + " problems:", lines);
+        return new CallpipeException(CallpipeException.Code.INVALID_JOB, Text.of(all.size() == 1 ? "" : "The job has " + all.size() + " problems:", lines), new AlreadyRecorded());
     }
 }

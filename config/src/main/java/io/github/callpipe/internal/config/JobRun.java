@@ -49,10 +49,8 @@ public final class JobRun {
     /** The job as YAML. Templates are left as they are, so their faults may be those of another machine's environment. */
     public static String print(JobText text, Surroundings around) {
         new JobReader(text, around, ZonedDateTime.now(around.zone()), -1, JobReader.GUESSES).read();
-        if (text.findings.list().stream()
-                .anyMatch(finding -> !finding.message().startsWith("Which database?")
-                        && !finding.message().contains("which is not set"))) {
-            throw text.findings.refusal();
+        if (text.findings.hasFaultOfJobItself()) {
+throw text.findings.refusal();
         }
         return text.yaml();
     }

@@ -168,9 +168,6 @@ public final class JobText {
             escaped.replaceAll((name, member) -> literal(key, member));
             return escaped;
         }
-        if (value instanceof BigDecimal number && number.scale() == 0) {
-            return number.toBigInteger();
-        }
         if (!(value instanceof String text)) {
             return value;
         } else if (key == Key.COMMIT && text.matches("[1-9]\\d{0,17}")) {

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.config;
 
+import java.util.function.Function;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -69,13 +71,13 @@ public final class Jobs {
         return settings.has(Key.COUNTS) ? step.counts(settings.array(Key.COUNTS)) : step;
     }
 
-    static Step conditioned(Step step, Settings settings) {
-        Step made = settings.has(Key.WHEN) ? step.when(settings.text(Key.WHEN, "")) : step;
-        made = settings.has(Key.FAIL_IF) ? made.failIf(settings.text(Key.FAIL_IF, "")) : made;
-        made = settings.has(Key.FAIL_MESSAGE) ? made.failMessage(settings.text(Key.FAIL_MESSAGE, "")) : made;
-        made = settings.has(Key.KEEP_IF) ? made.keepIf(settings.text(Key.KEEP_IF, "")) : made;
-        return settings.has(Key.SAY) ? made.say(settings.text(Key.SAY, "")) : made;
-    }
+static Step conditioned(Step step, Settings settings) {
+return apply(step, settings, KeyEffect::onStep);
+}
+
+private static <T> T apply(T start, Settings settings, Function<KeyEffect, KeyEffect.Change<T>> change) {
+return each(start, settings.all(), (changed, setting) -> change.apply(setting.getKey().effect).apply(changed, settings, setting.getKey()));
+}
 
     static Step select(String sql, Settings settings) {
         Problem.require(
@@ -103,48 +105,22 @@ public final class Jobs {
     }
 
     static Step call(String routine, Settings settings) {
-        Step.OfCall step = Step.call(routine);
-        for (Key key : settings.all().keySet()) {
-            step = with(step, key, settings);
-        }
-        Job.of(step).validate();
+        Step.OfCall step = apply(Step.call(routine), settings, KeyEffect::onCall);
+Job.of(step).validate();
         return step;
     }
 
-    private static Step.OfCall with(Step.OfCall step, Key key, Settings settings) {
-        return switch (key) {
-            case MAP ->
-                each(
-                        step,
-                        settings.pairs(key),
-                        (made, pair) -> made.map(pair.getKey(), String.valueOf(pair.getValue())));
-            case ARG -> each(step, settings.pairs(key), (made, pair) -> made.arg(pair.getKey(), pair.getValue()));
-            case AS ->
-                each(
-                        step,
-                        settings.pairs(key),
-                        (made, pair) -> made.as(pair.getKey(), String.valueOf(pair.getValue())));
-            case DEFAULT -> settings.list(key).stream().reduce(step, Step.OfCall::useDefault, (one, other) -> other);
-            case NO_MATCH -> settings.isOn(key) ? step.noMatch() : step;
-            case KIND -> kind(settings) == Routine.Kind.FUNCTION ? step.function() : step.procedure();
-            case TYPES -> step.types(settings.array(key));
-            case PARAM -> step.params(settings.array(key));
-            case RESULT -> step.result(settings.text(key, ""));
-            case RESULT_TYPE -> step.resultType(settings.text(key, ""));
-            case RESULT_SET -> step.resultSet(requireNonNull(settings.count(key)));
-            case NEST -> step.nest(settings.array(key));
-            case FIELD ->
-                columns(step.fields(), (List<?>) requireNonNull(settings.all().get(key)));
-            case KEEP_EMPTY -> settings.isOn(key) ? step.keepEmpty() : step;
-            case UNNEST -> settings.isOn(key) ? step.unnest() : step;
-            case OUT_VALUES -> "last".equals(settings.text(key)) ? step.outValuesLast() : step;
-            default -> step;
-        };
-    }
+static Step.OfCall withArguments(Step.OfCall step, Settings settings, Key key) {
+return each(step, settings.pairs(key), (changed, pair) -> changed.arg(pair.getKey(), pair.getValue()));
+}
 
-    private static Step.OfCall columns(Step.OfCall step, List<?> columns) {
-        Step.OfCall made = step;
-        for (Object item : columns) {
+static Step.OfCall withDefaults(Step.OfCall step, Settings settings, Key key) {
+return settings.list(key).stream().reduce(step, Step.OfCall::useDefault, (one, other) -> other);
+}
+
+    static Step.OfCall withColumns(Step.OfCall step, Settings settings, Key key) {
+Step.OfCall made = step.fields();
+for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
             made = item instanceof Column column
                     ? made.field(column.name(), column.type(), column.format(), column.length(), column.precision())
                     : made.field(String.valueOf(item));
@@ -186,48 +162,11 @@ public final class Jobs {
         Job job = settings.has(Key.ARCHIVE) && !settings.has(Key.CHECKPOINT)
                 ? steps.checkpoint(FileInput.checkpointForArchive(settings))
                 : steps;
-        for (Key key : settings.all().keySet()) {
-            job = with(job, key, settings);
-        }
-        return job.validate();
-    }
+        return apply(job, settings, KeyEffect::onJob).validate();
+}
 
-    private static Job with(Job job, Key key, Settings settings) {
-        return switch (key) {
-            case COMMIT -> commit(job, Words.lower(settings.text(key, "")));
-            case DRY_RUN -> settings.isOn(key) ? job.dryRun() : job;
-            case BATCH -> job.batch(requireNonNull(settings.count(key)));
-            case RETRIES -> job.retries(requireNonNull(settings.count(key)));
-            case TIMEOUT -> job.timeout(requireNonNull(settings.seconds(key)));
-            case MAX_REJECTS -> job.maxRejects(requireNonNull(settings.number(key)));
-            case ON_ERROR ->
-                each(
-                        job,
-                        settings.pairs(key),
-                        (made, pair) -> made.onError(pair.getKey(), String.valueOf(pair.getValue())));
-            case ON_STOP -> "abort".equals(settings.text(key)) ? job.abortOnStop() : job;
-            case CHECKPOINT -> job.checkpoint(settings.text(key, ""));
-            case START_OVER -> settings.isOn(key) ? job.startOver() : job;
-            case RESUME -> settings.isOn(key) ? job.resume() : job;
-            case RETRY_REJECTS -> settings.isOn(key) ? job.retryRejects() : job;
-            case PARALLEL -> job.parallel(requireNonNull(settings.count(key)));
-            case KEY -> job.key(settings.text(key, ""));
-            case RATE -> job.rate(requireNonNull(settings.decimal(key)).doubleValue());
-            case PAUSE_WHILE -> job.pauseWhile(settings.text(key, ""));
-            case RECONNECT -> job.reconnect(requireNonNull(settings.seconds(key)));
-            case ONCE_PER -> job.oncePer(settings.array(key));
-            case PER -> job.per(settings.array(key));
-            case FROM_ROW -> job.fromRow(requireNonNull(settings.number(key)));
-            case LIMIT -> job.limit(requireNonNull(settings.number(key)));
-            case SKIP_ROWS -> job.skipRows(settings.text(key, ""));
-            case ERROR_IF_EMPTY -> settings.isOn(key) ? job.errorIfEmpty() : job;
-            case LOCALE -> job.locale(settings.text(key, ""));
-            case DATE_FORMAT -> job.dateFormat(settings.text(key, ""));
-            default -> job;
-        };
-    }
-
-    private static Job commit(Job job, String word) {
+static Job withCommit(Job job, String given) {
+String word = Words.lower(given);
         Problem.require(
                 word.matches("auto|end|(?!0+$)\\d{1,18}"),
                 Key.COMMIT,

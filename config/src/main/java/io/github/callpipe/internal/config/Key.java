@@ -1,5 +1,17 @@
 package io.github.callpipe.internal.config;
 
+import io.github.callpipe.Step;
+import io.github.callpipe.Job;
+
+import static io.github.callpipe.internal.config.KeyEffect.ofJob;
+import static io.github.callpipe.internal.config.KeyEffect.ofStep;
+import static io.github.callpipe.internal.config.KeyEffect.ofCall;
+import static io.github.callpipe.internal.config.KeyEffect.passing;
+import static io.github.callpipe.internal.config.KeyEffect.passingText;
+import static io.github.callpipe.internal.config.KeyEffect.passingPairs;
+import static io.github.callpipe.internal.config.KeyEffect.ifOn;
+import static io.github.callpipe.internal.config.KeyEffect.ifChosen;
+
 import io.github.callpipe.internal.formats.Format;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
@@ -20,37 +32,37 @@ public enum Key implements Text.Mention {
             Group.CALL,
             Form.PAIRS,
             "PARAM=FIELD",
-            "Gives a parameter, by name or position, this field. PARAM.ATTRIBUTE is a part of a composite, and * the whole row."),
-    ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows."),
-    DEFAULT(Group.CALL, Form.NAMES, "PARAM,…", "Gives a parameter its default, or null if it has none."),
-    NO_MATCH(Group.CALL, "Gives parameters only what --map and --arg say, and no field for its name."),
-    AS(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Names the field for an OUT parameter's value."),
-    KIND(Group.CALL, "Chooses between a procedure and a function of one name.", List.of("procedure", "function")),
+            "Gives a parameter, by name or position, this field. PARAM.ATTRIBUTE is a part of a composite, and * the whole row.", ofCall(passingPairs(Step.OfCall::map))),
+    ARG(Group.CALL, Form.PAIRS, "PARAM=VALUE", "Gives a parameter one value for all rows.", ofCall(Jobs::withArguments)),
+    DEFAULT(Group.CALL, Form.NAMES, "PARAM,…", "Gives a parameter its default, or null if it has none.", ofCall(Jobs::withDefaults)),
+    NO_MATCH(Group.CALL, "Gives parameters only what --map and --arg say, and no field for its name.", ofCall(ifOn(Step.OfCall::noMatch))),
+    AS(Group.CALL, Form.PAIRS, "PARAM=FIELD", "Names the field for an OUT parameter's value.", ofCall(passingPairs(Step.OfCall::as))),
+    KIND(Group.CALL, "Chooses between a procedure and a function of one name.", List.of("procedure", "function"), ofCall(passingText((call, kind) -> kind.equals("function") ? call.function() : call.procedure()))),
     TYPES(
             Group.CALL,
             Form.NAMES,
             "TYPE,…",
-            "The types of the arguments in turn, which choose the nearest overload. * is that of the field."),
+            "The types of the arguments in turn, which choose the nearest overload. * is that of the field.", ofCall(passing(Settings::array, Step.OfCall::types))),
     PARAM(
             Group.CALL,
             Form.TEXTS,
             "NAME:DIRECTION:TYPE",
-            "Declares the next parameter by hand, where the catalog cannot."),
-    RESULT(Group.CALL, Form.TEXT, "NAME", "The field for a scalar result; '' drops it. Default: result."),
-    RESULT_TYPE(Group.CALL, Form.TEXT, "TYPE", "Converts a scalar result, or with --param declares it."),
-    RESULT_SET(Group.CALL, Form.NUMBER, "N", "Which result set gives the rows. Default: 1."),
-    NEST(Group.ROWS, Form.NAMES, "A,B", "One row per call, with each result set as an array in these fields."),
-    FIELD(Group.ROWS, Form.TEXTS, "NAME[:TYPE[:FORMAT]]", "A result column to keep; '' keeps none."),
-    KEEP_EMPTY(Group.ROWS, "An empty result set gives one row with nulls."),
+            "Declares the next parameter by hand, where the catalog cannot.", ofCall(passing(Settings::array, Step.OfCall::params))),
+    RESULT(Group.CALL, Form.TEXT, "NAME", "The field for a scalar result; '' drops it. Default: result.", ofCall(passingText(Step.OfCall::result))),
+    RESULT_TYPE(Group.CALL, Form.TEXT, "TYPE", "Converts a scalar result, or with --param declares it.", ofCall(passingText(Step.OfCall::resultType))),
+    RESULT_SET(Group.CALL, Form.NUMBER, "N", "Which result set gives the rows. Default: 1.", ofCall(passing(Settings::count, Step.OfCall::resultSet))),
+    NEST(Group.ROWS, Form.NAMES, "A,B", "One row per call, with each result set as an array in these fields.", ofCall(passing(Settings::array, Step.OfCall::nest))),
+    FIELD(Group.ROWS, Form.TEXTS, "NAME[:TYPE[:FORMAT]]", "A result column to keep; '' keeps none.", ofCall(Jobs::withColumns)),
+    KEEP_EMPTY(Group.ROWS, "An empty result set gives one row with nulls.", ofCall(ifOn(Step.OfCall::keepEmpty))),
     IF_EMPTY(
             Group.SELECT,
             "What becomes of a row for which the select finds nothing. Default: fail if a step follows, else drop.",
             List.of("fail", "drop")),
-    UNNEST(Group.CALL, "A returned array gives a row per element."),
+    UNNEST(Group.CALL, "A returned array gives a row per element.", ofCall(ifOn(Step.OfCall::unnest))),
     OUT_VALUES(
             Group.CALL,
             "OUT values go on each result row, or in one last row. Default: each.",
-            List.of("each", "last")),
+            List.of("each", "last"), ofCall(ifChosen("last", Step.OfCall::outValuesLast))),
 
     SQL(Group.SCRIPT, Form.SQL, "TEXT", "One script for all rows, with :field bound as a value."),
     SQL_FIELD(Group.SCRIPT, Form.TEXT, "FIELD", "The field that holds each row's script."),
@@ -63,11 +75,11 @@ public enum Key implements Text.Mention {
             "COUNT[=NAME],…",
             "Picks and renames the fields inserted, updated, deleted and read."),
 
-    WHEN(Group.CONDITIONS, Form.SQL, "CONDITION", "Runs the step only if this SQL, with :field, is true."),
-    FAIL_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Fails and undoes the row if this SQL is true after the step."),
-    FAIL_MESSAGE(Group.CONDITIONS, Form.TEXT, "TEXT", "The words of that failure, with {field} for a value."),
-    KEEP_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Lets a row go on after the step only if this SQL is true."),
-    SAY(Group.CONDITIONS, Form.TEXT, "TEXT", "Says this for each row that the step gives, with {field} for a value."),
+    WHEN(Group.CONDITIONS, Form.SQL, "CONDITION", "Runs the step only if this SQL, with :field, is true.", ofStep(passingText(Step::when))),
+    FAIL_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Fails and undoes the row if this SQL is true after the step.", ofStep(passingText(Step::failIf))),
+    FAIL_MESSAGE(Group.CONDITIONS, Form.TEXT, "TEXT", "The words of that failure, with {field} for a value.", ofStep(passingText(Step::failMessage))),
+    KEEP_IF(Group.CONDITIONS, Form.SQL, "CONDITION", "Lets a row go on after the step only if this SQL is true.", ofStep(passingText(Step::keepIf))),
+    SAY(Group.CONDITIONS, Form.TEXT, "TEXT", "Says this for each row that the step gives, with {field} for a value.", ofStep(passingText(Step::say))),
 
     IN(
             Group.INPUT,
@@ -90,7 +102,7 @@ public enum Key implements Text.Mention {
     QUERY(Group.INPUT, Form.SQL, "SQL", "A query, or a call that returns rows, as the input."),
     QUERY_DB(Group.INPUT, Form.TEXT, "DB", "Runs the query on another connection."),
     TIMES(Group.INPUT, Form.NUMBER, "N", "This many rows without fields, as the input."),
-    ERROR_IF_EMPTY(Group.INPUT, "Fails if the input has no rows."),
+    ERROR_IF_EMPTY(Group.INPUT, "Fails if the input has no rows.", ofJob(ifOn(Job::errorIfEmpty))),
     IN_FORMAT(Group.INPUT, "The input's format, where its name does not tell. Default: csv.", Format.words()),
     DELIMITER(Group.INPUT, Form.TEXT, "CHAR", "The CSV delimiter, such as ';' or tab. Default: found from the header."),
     QUOTE(Group.INPUT, Form.TEXT, "CHAR", "What encloses a CSV cell, or none. Default: a double quote."),
@@ -112,16 +124,16 @@ public enum Key implements Text.Mention {
             Group.INPUT,
             "What becomes of a sheet's hidden or filtered rows. Default: the workbook is refused.",
             List.of("take", "skip")),
-    LOCALE(Group.INPUT, Form.TEXT, "TAG", "How the input writes numbers and dates, such as de or en-US."),
-    DATE_FORMAT(Group.INPUT, Form.TEXT, "PATTERN", "How the input writes dates, such as dd/MM/yyyy."),
-    PER(Group.INPUT, Form.NAMES, "FIELD,…", "Makes one call for neighbouring rows that agree in these fields."),
-    FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1."),
-    LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows."),
+    LOCALE(Group.INPUT, Form.TEXT, "TAG", "How the input writes numbers and dates, such as de or en-US.", ofJob(passingText(Job::locale))),
+    DATE_FORMAT(Group.INPUT, Form.TEXT, "PATTERN", "How the input writes dates, such as dd/MM/yyyy.", ofJob(passingText(Job::dateFormat))),
+    PER(Group.INPUT, Form.NAMES, "FIELD,…", "Makes one call for neighbouring rows that agree in these fields.", ofJob(passing(Settings::array, Job::per))),
+    FROM_ROW(Group.INPUT, Form.NUMBER, "K", "Starts at this row. The first data row is 1.", ofJob(passing(Settings::number, Job::fromRow))),
+    LIMIT(Group.INPUT, Form.NUMBER, "N", "Takes at most this many rows.", ofJob(passing(Settings::number, Job::limit))),
     SKIP_ROWS(
             Group.INPUT,
             Form.TEXT,
             "K,K-L",
-            "Leaves out these rows, as the command after a failed --parallel run does."),
+            "Leaves out these rows, as the command after a failed --parallel run does.", ofJob(passingText(Job::skipRows))),
 
     OUT(Group.OUTPUT, Form.PATH, "FILE", "Where the rows go. Default: standard output."),
     FORMAT(
@@ -157,57 +169,57 @@ public enum Key implements Text.Mention {
             Group.TRANSACTIONS,
             Form.TEXT,
             "auto|N|end",
-            "Commits as if after each row, or after every N rows, or once. Default: auto."),
-    DRY_RUN(Group.TRANSACTIONS, "Runs it all, shows the output and rolls back."),
-    BATCH(Group.TRANSACTIONS, Form.NUMBER, "N", "Calls per round trip. Default: batches size themselves."),
+            "Commits as if after each row, or after every N rows, or once. Default: auto.", ofJob(passingText(Jobs::withCommit))),
+    DRY_RUN(Group.TRANSACTIONS, "Runs it all, shows the output and rolls back.", ofJob(ifOn(Job::dryRun))),
+    BATCH(Group.TRANSACTIONS, Form.NUMBER, "N", "Calls per round trip. Default: batches size themselves.", ofJob(passing(Settings::count, Job::batch))),
     REJECTS(Group.TRANSACTIONS, Form.PATH, "FILE", "Receives failing rows, and the run goes on."),
-    MAX_REJECTS(Group.TRANSACTIONS, Form.NUMBER, "N", "Stops at the first failing row past this many."),
+    MAX_REJECTS(Group.TRANSACTIONS, Form.NUMBER, "N", "Stops at the first failing row past this many.", ofJob(passing(Settings::number, Job::maxRejects))),
     ON_ERROR(
             Group.TRANSACTIONS,
             Form.PAIRS,
             "CODE=ACTION",
-            "What an error does, by SQLSTATE, class or the database's number: reject, retry or stop."),
+            "What an error does, by SQLSTATE, class or the database's number: reject, retry or stop.", ofJob(passingPairs(Job::onError))),
     RETRIES(
             Group.TRANSACTIONS,
             Form.NUMBER,
             "N",
-            "Further tries after a deadlock, a lock timeout or the like. Default: 3."),
-    TIMEOUT(Group.TRANSACTIONS, Form.DECIMAL, "SECONDS", "How long each call may take."),
+            "Further tries after a deadlock, a lock timeout or the like. Default: 3.", ofJob(passing(Settings::count, Job::retries))),
+    TIMEOUT(Group.TRANSACTIONS, Form.DECIMAL, "SECONDS", "How long each call may take.", ofJob(passing(Settings::seconds, Job::timeout))),
     ON_STOP(
             Group.TRANSACTIONS,
             "At Ctrl-C or SIGTERM: cancel and wait, or drop the connection. Default: cancel.",
-            List.of("cancel", "abort")),
+            List.of("cancel", "abort"), ofJob(ifChosen("abort", Job::abortOnStop))),
     CHECKPOINT(
             Group.TRANSACTIONS,
             Form.TEXT,
             "NAME",
-            "Names the checkpoint, so that the same command resumes by itself, and does not run again once finished."),
+            "Names the checkpoint, so that the same command resumes by itself, and does not run again once finished.", ofJob(passingText(Job::checkpoint))),
     NO_CHECKPOINT(
             Group.TRANSACTIONS, "Keeps no record of a run over files, so that nothing stops it from running twice."),
-    RESUME(Group.TRANSACTIONS, "Runs the rest, if the last run of this command did not finish."),
+    RESUME(Group.TRANSACTIONS, "Runs the rest, if the last run of this command did not finish.", ofJob(ifOn(Job::resume))),
     RETRY_REJECTS(
             Group.TRANSACTIONS,
-            "Runs the rows that the last run rejected, as the input has them now, and then any rest."),
+            "Runs the rows that the last run rejected, as the input has them now, and then any rest.", ofJob(ifOn(Job::retryRejects))),
     ONCE_PER(
             Group.TRANSACTIONS,
             Form.NAMES,
             "FIELD,…",
-            "Has the checkpoint record these fields as a key, and pass over rows whose key it has."),
-    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first, so that every row runs again."),
+            "Has the checkpoint record these fields as a key, and pass over rows whose key it has.", ofJob(passing(Settings::array, Job::oncePer))),
+    START_OVER(Group.TRANSACTIONS, "Forgets the checkpoint first, so that every row runs again.", ofJob(ifOn(Job::startOver))),
     RECONNECT(
             Group.TRANSACTIONS,
             Form.DECIMAL,
             "SECONDS",
-            "Tries for so long to replace a lost connection, and goes on."),
-    PARALLEL(Group.TRANSACTIONS, Form.NUMBER, "N", "Uses this many connections. The output keeps the input's order."),
+            "Tries for so long to replace a lost connection, and goes on.", ofJob(passing(Settings::seconds, Job::reconnect))),
+    PARALLEL(Group.TRANSACTIONS, Form.NUMBER, "N", "Uses this many connections. The output keeps the input's order.", ofJob(passing(Settings::count, Job::parallel))),
     KEY(
             Group.TRANSACTIONS,
             Form.TEXT,
             "FIELD",
-            "Under --parallel, rows with one value of this field run in order on one connection."),
+            "Under --parallel, rows with one value of this field run in order on one connection.", ofJob(passingText(Job::key))),
 
-    RATE(Group.TRANSACTIONS, Form.DECIMAL, "N", "Starts at most this many calls a second."),
-    PAUSE_WHILE(Group.TRANSACTIONS, Form.SQL, "SQL", "Waits between transactions while this query gives true."),
+    RATE(Group.TRANSACTIONS, Form.DECIMAL, "N", "Starts at most this many calls a second.", ofJob(passing(Settings::decimal, (job, rate) -> job.rate(rate.doubleValue())))),
+    PAUSE_WHILE(Group.TRANSACTIONS, Form.SQL, "SQL", "Waits between transactions while this query gives true.", ofJob(passingText(Job::pauseWhile))),
 
     VAR(Group.TEMPLATES, Form.PAIRS, "NAME=VALUE", "Sets a variable for the templates."),
     ENVIRONMENT(
@@ -274,22 +286,38 @@ public enum Key implements Text.Mention {
     private final String label;
     private final String help;
 
-    Key(Group group, Form form, String label, String help) {
-        this.group = group;
-        this.form = form;
-        this.label = label;
-        this.help = help;
-    }
+    @SuppressWarnings("ImmutableEnumChecker") // Its functions hold no state.
+final KeyEffect effect;
 
-    Key(Group group, String help) {
-        this(group, Form.SWITCH, "", help);
-    }
+Key(Group group, Form form, String label, String help, KeyEffect effect) {
+this.group = group;
+this.form = form;
+this.label = label;
+this.help = help;
+this.effect = effect;
+}
 
-    Key(Group group, String help, List<String> choices) {
-        this(group, Form.CHOICE, String.join("|", choices), help);
-    }
+Key(Group group, Form form, String label, String help) {
+this(group, form, label, help, KeyEffect.NONE);
+}
 
-    /** The job key. */
+Key(Group group, String help, KeyEffect effect) {
+this(group, Form.SWITCH, "", help, effect);
+}
+
+Key(Group group, String help) {
+this(group, help, KeyEffect.NONE);
+}
+
+Key(Group group, String help, List<String> choices, KeyEffect effect) {
+this(group, Form.CHOICE, String.join("|", choices), help, effect);
+}
+
+Key(Group group, String help, List<String> choices) {
+this(group, help, choices, KeyEffect.NONE);
+}
+
+/** The job key. */
     public String word() {
         return Words.lower(name()).replace('_', '-');
     }

@@ -43,12 +43,12 @@ public final class Stats {
     }
 
     /** @param error why the run ended early, or null */
-    public static void write(Summary run, @Nullable CallpipeException error, Path file) throws IOException {
+    public static void write(Summary run, int filesQuarantined, @Nullable CallpipeException error, Path file) throws IOException {
         Map<String, @Nullable Object> stats = new LinkedHashMap<>();
         stats.put(
                 "status",
                 error == null
-                        ? run.rowsRejected() + run.rowsRejectedEarlier() > 0 ? "rejects" : "done"
+                        ? run.rowsRejected() + run.rowsRejectedEarlier() + filesQuarantined > 0 ? "rejects" : "done"
                         : error.isRefused() ? "refused" : error.isStopped() ? "stopped" : "failed");
         stats.put("rows_read", run.rowsRead());
         stats.put("rows_written", run.rowsWritten());

@@ -196,7 +196,7 @@ final class Capabilities {
     /** The routine sleeps for 30 seconds. */
     private void timeout() {
         CallpipeException failure = failure(Job.of(space.call("slow")).timeout(Duration.ofSeconds(1)), column("n", 1));
-        if (!failure.getMessage().contains("timeout")) {
+        if (failure.code() != CallpipeException.Code.TIMED_OUT) {
             throw failure;
         }
     }

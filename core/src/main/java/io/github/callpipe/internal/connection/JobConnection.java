@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.connection;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -42,7 +44,7 @@ public final class JobConnection implements AutoCloseable {
      * @param zone null for the database's
      * @param answers what earlier connections of the same job have learned
      */
-    public record Options(@Nullable String zone, Notes notes, Answers answers) {}
+    public record Options(@Nullable String zone, Notes notes, Answers answers, Clock clock) {}
 
     private final Link link;
     private final Dialect dialect;
@@ -64,8 +66,8 @@ public final class JobConnection implements AutoCloseable {
 
     private JobConnection(Connection connection, boolean callers, Options options) throws SQLException {
         this.dialect = Dialects.of(connection);
-        this.link = new Link(connection, dialect.transactions());
-        this.callers = callers;
+        this.link = new Link(connection, dialect.transactions(), options.clock());
+this.callers = callers;
         this.transaction = new Transaction(link, dialect.transactions(), callers);
         this.options = options;
     }
@@ -113,7 +115,7 @@ public final class JobConnection implements AutoCloseable {
     }
 
     private Options quiet() {
-        return new Options(options.zone(), Notes.NONE, options.answers());
+        return new Options(options.zone(), Notes.NONE, options.answers(), options.clock());
     }
 
     private JobConnection readied(boolean setZone, Notes notes) throws SQLException {

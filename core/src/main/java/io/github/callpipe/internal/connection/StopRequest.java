@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.connection;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,12 +26,12 @@ public final class StopRequest {
     }
 
     /** Waits so long, or until a request. */
-    public void await(Duration most) {
-        long deadline = System.nanoTime() + most.toNanos();
+    public void await(Duration most, Clock clock) {
+        long deadline = clock.nanoTime() + most.toNanos();
         while (!isRequested()
-                && System.nanoTime() - deadline < 0
+                && clock.nanoTime() - deadline < 0
                 && !Thread.currentThread().isInterrupted()) {
-            LockSupport.parkNanos(Math.min(deadline - System.nanoTime(), TimeUnit.MILLISECONDS.toNanos(10)));
+            clock.sleep(Math.min(deadline - clock.nanoTime(), TimeUnit.MILLISECONDS.toNanos(10)));
         }
     }
 

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Why a row failed.
  *
  * @param undone false if part of the row's work was kept
- * @param ofValue whether Callpipe refused a value, and not the database the call
+ * @param raiser who found the fault
  * @param thrown what the driver threw, unless the error came in the answer of a batch
  */
 public record Failure(
@@ -24,7 +24,7 @@ public record Failure(
         int vendorCode,
         String message,
         boolean undone,
-        boolean ofValue,
+        Raiser raiser,
         List<Remedy> remedies,
         @Nullable SQLException thrown) {
     public static final String GENERAL = "HY000";
@@ -35,26 +35,36 @@ public record Failure(
     /** Something tried to end the transaction where it may not. */
     public static final String INVALID_ENDING = "2D000";
 
-    private static final String TIMED_OUT = "the call was cancelled, because it ran past the timeout of ";
+    public enum Raiser {
+DATABASE,
+/** Callpipe refused a value before or after the call. */
+VALUE_CHECK,
+/** Callpipe cancelled the call at its timeout. */
+WATCHDOG
+}
 
-    public Failure(String sqlState, int vendorCode, String message) {
-        this(sqlState, vendorCode, message, true, false, List.of(), null);
+public Failure(String sqlState, int vendorCode, String message) {
+        this(sqlState, vendorCode, message, true, Raiser.DATABASE, List.of(), null);
     }
 
     public static Failure of(BadValue refusal) {
-        return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, true, refusal.remedies(), null);
+        return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, Raiser.VALUE_CHECK, refusal.remedies(), null);
     }
 
     /** Of a call that Callpipe cancelled for taking too long. */
     public static Failure timeout(Duration limit) {
         String seconds =
                 BigDecimal.valueOf(limit.toMillis(), 3).stripTrailingZeros().toPlainString();
-        return new Failure("57014", 0, TIMED_OUT + seconds + " s");
+        return new Failure("57014", 0, "the call was cancelled, because it ran past the timeout of " + seconds + " s", true, Raiser.WATCHDOG, List.of(), null);
     }
 
     public boolean isTimeout() {
-        return message.startsWith(TIMED_OUT);
-    }
+        return raiser == Raiser.WATCHDOG;
+}
+
+public boolean ofValue() {
+return raiser == Raiser.VALUE_CHECK;
+}
 
     /** The error as the driver words it. */
     public static Failure of(SQLException error) {
@@ -63,11 +73,11 @@ public record Failure(
 
     /** The same failure, with the place where it was met in front. */
     public Failure at(String place) {
-        return new Failure(sqlState, vendorCode, place + ": " + message, undone, ofValue, remedies, thrown);
+        return new Failure(sqlState, vendorCode, place + ": " + message, undone, raiser, remedies, thrown);
     }
 
     public Failure notUndone() {
-        return new Failure(sqlState, vendorCode, message, false, ofValue, remedies, thrown);
+        return new Failure(sqlState, vendorCode, message, false, raiser, remedies, thrown);
     }
 
     public String describe() {
@@ -80,11 +90,11 @@ public record Failure(
     }
 
     public Failure with(List<Remedy> advised) {
-        return new Failure(sqlState, vendorCode, message, undone, ofValue, advised, thrown);
+        return new Failure(sqlState, vendorCode, message, undone, raiser, advised, thrown);
     }
 
     Failure thrownAs(SQLException error) {
-        return new Failure(sqlState, vendorCode, message, undone, ofValue, remedies, error);
+        return new Failure(sqlState, vendorCode, message, undone, raiser, remedies, error);
     }
 
     /** The driver's own exception, if that says the same; else one that does. */

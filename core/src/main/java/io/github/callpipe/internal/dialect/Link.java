@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.dialect;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -45,6 +47,7 @@ public final class Link {
 
     final boolean releasesSavepoints;
     private final String counting;
+private final Clock clock;
     private volatile Connection connection;
     private @Nullable Exchange<Connection> another;
     private int replacements;
@@ -65,16 +68,21 @@ public final class Link {
 
     /** For a few questions, outside any job. */
     public Link(Connection connection) {
-        this(connection, (link, hints, autoCommit) -> TransactionGuard.NONE);
+        this(connection, (link, hints, autoCommit) -> TransactionGuard.NONE, Clock.SYSTEM);
     }
 
-    public Link(Connection connection, Transactions rules) {
+    public Link(Connection connection, Transactions rules, Clock clock) {
+this.clock = clock;
         this.connection = connection;
         this.releasesSavepoints = rules.releasesSavepoints();
         this.counting = rules.counting();
     }
 
-    public Connection connection() {
+    public Clock clock() {
+return clock;
+}
+
+public Connection connection() {
         return connection;
     }
 
@@ -84,7 +92,8 @@ public final class Link {
         replacements++;
         kept.clear();
         learned.clear();
-        states.clear();
+states.clear();
+answers = answers == null ? null : new Answers();
         running = null;
         meanwhile = null;
         first = null;

@@ -40,7 +40,7 @@ final class BatchBuilder {
             return new Batch(List.of(first), RunMode.AUTO_COMMIT, hints);
         }
         RunMode mode = varies && sizer.mode() != RunMode.AUTO_COMMIT ? modeOfFirst(first, hints) : sizer.mode();
-        int size = Math.min(plan.throttle().mostCalls(), sizer.size(first.number(), unit.taken(), System.nanoTime()));
+        int size = Math.min(plan.throttle().mostCalls(), sizer.size(first.number(), unit.taken(), worker.clock().nanoTime()));
         // Failed rows that wait must be recorded before any later row is committed.
         if (!mode.isBatched() || (mode.separatesRows() && size > 1 && (unit.holdsRows() || !loopMayCommit()))) {
             size = 1;

@@ -270,7 +270,7 @@ final class BatchSender {
         StepFailure.Progress progress = StepFailure.Progress.UNKNOWN;
         Unconfirmed.Reason doubt = null;
         boolean timedOut;
-        long start = System.nanoTime();
+        long start = worker.clock().nanoTime();
         worker.watchdog()
                 .arm(timeout == null || batch.rows().size() == 1 ? timeout : timeout.plusMillis(limits.millis()));
         try {
@@ -295,7 +295,7 @@ final class BatchSender {
             progress = e.progress();
         } finally {
             timedOut = worker.watchdog().disarm();
-            long nanos = System.nanoTime() - start;
+            long nanos = worker.clock().nanoTime() - start;
             worker.totals().nanosInCalls += nanos;
             deadlocks.went(batch.rows().size(), nanos);
         }

@@ -17,7 +17,7 @@ final class DeadlockWatch {
     private long count;
 
     /** A short run is over before it would ask. */
-    private long askedAt = System.nanoTime();
+    private long askedAt;
 
     /** Of the batches since the last two times of asking, as a server may count a deadlock a little late. */
     private long longest;
@@ -27,6 +27,7 @@ final class DeadlockWatch {
 
     DeadlockWatch(Link link, Transactions rules, Contention contention) {
         this.link = link;
+this.askedAt = link.clock().nanoTime();
         this.rules = rules;
         this.contention = contention;
     }
@@ -40,7 +41,7 @@ final class DeadlockWatch {
 
     /** For the start of a batch's transaction. */
     void look() throws SQLException {
-        long now = System.nanoTime();
+        long now = link.clock().nanoTime();
         if (largest == 0 || count < 0 || now - askedAt < INTERVAL) {
             return;
         }

@@ -31,8 +31,7 @@ public final class Hooks {
     private final Watchdog watchdog;
     private final Listener listener;
 
-    /** Which of the link's connections the scripts were planned on. */
-    private int plannedAt;
+    
 
     public Hooks(Map<Hook, String> texts, PlanContext context, Answers answers, Watchdog watchdog, Listener listener) {
         this.texts = texts;
@@ -68,10 +67,6 @@ public final class Hooks {
     }
 
     private @Nullable HookScript script(@Nullable Hook hook) throws SQLException {
-        if (plannedAt != context.link().replacements()) {
-            plannedAt = context.link().replacements();
-            scripts.clear();
-        }
         if (hook != null && texts.containsKey(hook) && !scripts.containsKey(hook)) {
             String sql = texts.get(hook);
             scripts.put(

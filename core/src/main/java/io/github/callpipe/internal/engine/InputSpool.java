@@ -64,7 +64,7 @@ public final class InputSpool implements AutoCloseable {
                         (long) fault.vendorCode(),
                         fault.message(),
                         fault.undone(),
-                        fault.ofValue(),
+                        fault.raiser().name(),
                         fault.remedies().stream().map(InputSpool::words).toList());
         return packed;
     }
@@ -108,7 +108,7 @@ public final class InputSpool implements AutoCloseable {
                 ((Long) rest.get(3)).intValue(),
                 (String) rest.get(4),
                 (Boolean) rest.get(5),
-                (Boolean) rest.get(6),
+                Failure.Raiser.valueOf((String) rest.get(6)),
                 remedies,
                 null);
         return new Input((Long) rest.get(0), values, fault, (String) rest.get(1));

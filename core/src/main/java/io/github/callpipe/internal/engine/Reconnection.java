@@ -1,5 +1,13 @@
 package io.github.callpipe.internal.engine;
 
+import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.catalog.Routine;
+import io.github.callpipe.internal.dialect.CatalogReader;
+import io.github.callpipe.internal.connection.JobConnection;
+import io.github.callpipe.internal.step.RowProgram;
+
+import io.github.callpipe.internal.shared.Clock;
+
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.internal.connection.StopRequest;
@@ -19,29 +27,31 @@ public final class Reconnection {
 
     private final Duration patience;
     private final StopRequest stop;
+private final Clock clock;
     private long deadline;
     private Duration pause = FIRST_PAUSE;
 
     /** How far the run had got when the time began. It begins anew only after progress, or a row that ends each connection would run for ever. */
     private long progress = -1;
 
-    public Reconnection(Duration patience, StopRequest stop) {
+    public Reconnection(Duration patience, Worker worker) {
+this.clock = worker.clock();
         this.patience = patience;
-        this.stop = stop;
+        this.stop = worker.stop();
     }
 
     /** Waits before the next try, or says that there is to be none. */
     public boolean awaitTry(long progressSoFar) {
         if (progressSoFar != progress) {
             progress = progressSoFar;
-            deadline = System.nanoTime() + patience.toNanos();
+            deadline = clock.nanoTime() + patience.toNanos();
             pause = FIRST_PAUSE;
         }
-        Duration left = Duration.ofNanos(deadline - System.nanoTime());
-        if (left.isNegative() || patience.isZero()) {
+        Duration left = Duration.ofNanos(deadline - clock.nanoTime());
+        if (left.isNegative() || left.isZero()) {
             return false;
         }
-        stop.await(Collections.min(List.of(pause, left)));
+        stop.await(Collections.min(List.of(pause, left)), clock);
         pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
         return !stop.isRequested();
     }
@@ -73,7 +83,7 @@ public final class Reconnection {
                 }
                 worker.hooks().runAndCommit(Hook.AFTER_OPEN);
                 boolean committed = committer.rejoin();
-                worker.transaction().resume(committed, plan.program()::replan);
+                worker.transaction().resume(committed, () -> refuseChangedRoutines(plan.program(), worker.connection()));
                 committer.settle(unit, committed);
                 queue.restoreAfter(
                         unit.isEmpty() && !unit.holdsRows() ? worker.totals().committedThrough : unit.lastTaken());
@@ -108,4 +118,14 @@ public final class Reconnection {
         end.but(Text.of("Reconnecting failed: ", obstacle, obstacle.toString().endsWith(".") ? "" : "."));
         return false;
     }
+
+/** The run keeps its plan, and after a failover the new server may have other routines. */
+private static void refuseChangedRoutines(RowProgram program, JobConnection connection) throws SQLException {
+    CatalogReader catalog = connection.dialect().catalog(connection.link());
+    for (Routine routine : program.routines()) {
+        if (!routine.declared() && !catalog.routines(routine.name()).contains(routine)) {
+            throw Problem.of(CallpipeException.Code.ROUTINE_CHANGED, "The job's routines are no longer as they were when the run began.");
+        }
+    }
+}
 }

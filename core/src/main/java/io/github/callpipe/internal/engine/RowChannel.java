@@ -56,9 +56,9 @@ public final class RowChannel {
         notifyAll();
     }
 
-    /** Whether {@link #take} would return at once, after waiting for that until the deadline at most. */
-    boolean await(long deadline) throws InterruptedIOException {
-        return next < current.rows().size() || awaitChunk(deadline);
+    /** Whether {@link #take} would return at once, after waiting that many nanoseconds at most. */
+    boolean await(long nanos) throws InterruptedIOException {
+        return next < current.rows().size() || awaitChunk(System.nanoTime() + nanos);
     }
 
     private synchronized boolean awaitChunk(long deadline) throws InterruptedIOException {

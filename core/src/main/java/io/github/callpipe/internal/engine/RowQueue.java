@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.engine;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.StopRequest;
@@ -31,6 +33,7 @@ public final class RowQueue implements AutoCloseable {
     private final @Nullable SourceReader reader;
     private final @Nullable RowChannel channel;
     private final StopRequest stop;
+private final Clock clock;
     private final Deque<PeekingRows> returned = new ArrayDeque<>();
     private final SkippedRepeats repeats = new SkippedRepeats();
     private volatile long lastWanted = Long.MAX_VALUE;
@@ -51,14 +54,16 @@ public final class RowQueue implements AutoCloseable {
     private Runnable awaitEarlier = () -> {};
 
     /** Takes over the reader. */
-    public RowQueue(SourceReader reader, StopRequest stop) {
+    public RowQueue(SourceReader reader, StopRequest stop, Clock clock) {
+this.clock = clock;
         this.reader = reader;
         this.channel = reader.channel();
         this.stop = stop;
     }
 
     /** For rows that another thread deals out. */
-    public RowQueue(RowChannel channel, StopRequest stop) {
+    public RowQueue(RowChannel channel, StopRequest stop, Clock clock) {
+this.clock = clock;
         this.reader = null;
         this.channel = channel;
         this.stop = stop;
@@ -79,9 +84,9 @@ public final class RowQueue implements AutoCloseable {
 
     /** Whether {@link #next} would return now, after waiting so long for that. Only a source that is read ahead can say no. */
     boolean awaitNext(Duration most) throws IOException {
-        long deadline = System.nanoTime() + most.toNanos();
-        while (!stop.isRequested() && !isReady(System.nanoTime() + POLL_NANOS, true)) {
-            if (System.nanoTime() - deadline > 0) {
+        long deadline = clock.nanoTime() + most.toNanos();
+        while (!stop.isRequested() && !isReady(clock.nanoTime() + POLL_NANOS, true)) {
+            if (clock.nanoTime() - deadline > 0) {
                 return false;
             }
         }
@@ -92,7 +97,7 @@ public final class RowQueue implements AutoCloseable {
     public @Nullable Input next() throws IOException {
         recent.clear();
         while (!stop.isRequested() && lastWanted > 0) {
-            if (isReady(System.nanoTime() + POLL_NANOS, true)) {
+            if (isReady(clock.nanoTime() + POLL_NANOS, true)) {
                 return read();
             }
         }
@@ -102,7 +107,7 @@ public final class RowQueue implements AutoCloseable {
     /** The row and those after it that are at hand. If the input breaks off, {@link #next} says so afterwards. */
     public List<Input> batchFrom(Input first, int size, long lastAllowed) {
         List<Input> batch = new ArrayList<>();
-        long deadline = System.nanoTime() + (channel == null ? POLL_NANOS : channel.gatherNanos());
+        long deadline = clock.nanoTime() + (channel == null ? POLL_NANOS : channel.gatherNanos());
         long bytes = 0;
         try {
             Input row = first;
@@ -115,7 +120,7 @@ public final class RowQueue implements AutoCloseable {
                 batch.add(row);
                 bytes += weight;
                 // A source that is read on this thread cannot be left in the middle of a wait, only after it.
-                boolean slow = channel == null && returned.isEmpty() && System.nanoTime() - deadline > 0;
+                boolean slow = channel == null && returned.isEmpty() && clock.nanoTime() - deadline > 0;
                 row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline, false) ? read() : null;
             }
         } catch (IOException e) {
@@ -153,7 +158,7 @@ public final class RowQueue implements AutoCloseable {
     }
 
     private boolean hasNew(long deadline) throws IOException {
-        return channel == null || channel.await(deadline);
+        return channel == null || channel.await(deadline - clock.nanoTime());
     }
 
     /** Gives back the next row that passes. A batch ends before a row that waits for one of its own. */
@@ -181,7 +186,7 @@ public final class RowQueue implements AutoCloseable {
             if (admit(by, row)) {
                 return true;
             }
-            if (sifted == ahead.size() && System.nanoTime() - deadline > 0) {
+            if (sifted == ahead.size() && clock.nanoTime() - deadline > 0) {
                 return false;
             }
         }
@@ -191,7 +196,7 @@ public final class RowQueue implements AutoCloseable {
         ahead.clear();
         sifted = 0;
         lookedAt = false;
-        long deadline = System.nanoTime() + POLL_NANOS;
+        long deadline = clock.nanoTime() + POLL_NANOS;
         long bytes = 0;
         try {
             for (Input row = readNew(); row != null; row = readNew()) {
@@ -199,7 +204,7 @@ public final class RowQueue implements AutoCloseable {
                 bytes += row.weight();
                 if (ahead.size() == SIFTED_ROWS
                         || bytes > BATCH_BYTES
-                        || System.nanoTime() - deadline > 0
+                        || clock.nanoTime() - deadline > 0
                         || !hasNew(deadline)) {
                     return;
                 }

@@ -88,7 +88,7 @@ final class RunLoop {
     /** After an {@link EarlyEnd}, the open transaction is still to be rolled back. */
     void run() throws EarlyEnd, IOException, SQLException {
         while (true) {
-            worker.stop().await(tries.takePause());
+            worker.pause(tries.takePause());
             while (committer.needsPulse() && unit.isEmpty() && !queue.awaitNext(PULSE)) {
                 commit();
             }
@@ -159,7 +159,7 @@ final class RunLoop {
 
     private void idle(List<Input> rows, Duration time) throws EarlyEnd, SQLException {
         queue.giveBack(rows);
-        worker.stop().await(time.compareTo(PULSE) < 0 ? time : PULSE);
+        worker.pause(time.compareTo(PULSE) < 0 ? time : PULSE);
         if (committer.needsPulse() && unit.isEmpty()) {
             commit();
         }
@@ -197,10 +197,10 @@ final class RunLoop {
         }
         boolean recordsStart =
                 alone && batch.mayKeepWork() && batch.first().fault() == null && recordStart(batch.first());
-        long start = System.nanoTime();
+        long start = worker.clock().nanoTime();
         long rejects = unit.allRejects();
         BatchOutcome outcome = sender.send(batch, batch.first().number() <= checkThrough);
-        long nanos = System.nanoTime() - start;
+        long nanos = worker.clock().nanoTime() - start;
         if (recordsStart) {
             settleStart(batch.first(), outcome);
         }
@@ -416,9 +416,9 @@ final class RunLoop {
      * @return false if the database refused, and all the rows were given back
      */
     private boolean commitBefore(List<Input> following) throws EarlyEnd, SQLException {
-        long start = System.nanoTime();
+        long start = worker.clock().nanoTime();
         Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
-        commitNanos = rules.keepsEarlierRows() ? System.nanoTime() - start : 0;
+        commitNanos = rules.keepsEarlierRows() ? worker.clock().nanoTime() - start : 0;
         if (failure == null) {
             tries.committed();
             committed = true;
@@ -528,7 +528,7 @@ final class RunLoop {
     }
 
     private void shrink(int calls, long nanos) {
-        sizer.contention().deadlocked(calls, nanos, System.nanoTime());
+        sizer.contention().deadlocked(calls, nanos, worker.clock().nanoTime());
     }
 
     private void undo() throws EarlyEnd, SQLException {

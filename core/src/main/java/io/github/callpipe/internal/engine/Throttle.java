@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.engine;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import io.github.callpipe.internal.policy.RateLimit;
 import io.github.callpipe.internal.shared.Setting;
 import java.sql.SQLException;
@@ -22,10 +24,13 @@ public final class Throttle {
     private final @Nullable RateLimit rate;
     private final @Nullable Question pause;
     private final ReentrantLock asking = new ReentrantLock();
-    private long askedAt = System.nanoTime() - ASKING;
+    private final Clock clock;
+private long askedAt;
     private volatile boolean paused;
 
-    public Throttle(@Nullable Double rate, @Nullable Question pause) {
+    public Throttle(@Nullable Double rate, @Nullable Question pause, Clock clock) {
+this.clock = clock;
+this.askedAt = clock.nanoTime() - ASKING;
         this.rate = rate == null ? null : new RateLimit(rate);
         this.pause = pause;
     }
@@ -34,7 +39,7 @@ public final class Throttle {
     public boolean isPaused(Worker worker) throws SQLException {
         if (pause != null && asking.tryLock()) {
             try {
-                if (System.nanoTime() - askedAt >= ASKING) {
+                if (clock.nanoTime() - askedAt >= ASKING) {
                     boolean answer = pause.isTrue(worker);
                     if (answer != paused) {
                         worker.note(
@@ -43,7 +48,7 @@ public final class Throttle {
                                 " gives " + answer + ".");
                     }
                     paused = answer;
-                    askedAt = System.nanoTime();
+                    askedAt = clock.nanoTime();
                 }
             } finally {
                 asking.unlock();
@@ -58,7 +63,7 @@ public final class Throttle {
 
     /** @return zero if the calls may start now; else how long to wait before asking again */
     Duration admit(int calls) {
-        return rate == null ? Duration.ZERO : Duration.ofNanos(rate.admit(calls, System.nanoTime()));
+        return rate == null ? Duration.ZERO : Duration.ofNanos(rate.admit(calls, clock.nanoTime()));
     }
 
     void refund(int calls) {

@@ -1,5 +1,9 @@
 package io.github.callpipe.internal.engine;
 
+import java.time.Duration;
+
+import io.github.callpipe.internal.shared.Clock;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Job.Hook;
@@ -70,7 +74,7 @@ public record Worker(
     public @Nullable EarlyEnd loop(
             RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends Participant> participants) {
         Committer committer = new Committer(this, participants, plan.reconnect() != null);
-        Reconnection reconnection = plan.reconnect() == null ? null : new Reconnection(plan.reconnect(), stop);
+        Reconnection reconnection = plan.reconnect() == null ? null : new Reconnection(plan.reconnect(), this);
         EarlyEnd end;
         try (unit) {
             do {
@@ -129,7 +133,16 @@ public record Worker(
         }
     }
 
-    Link link() {
+    public Clock clock() {
+return link().clock();
+}
+
+/** Returns early if the run is asked to stop. */
+public void pause(Duration time) {
+stop.await(time, clock());
+}
+
+Link link() {
         return connection.link();
     }
 

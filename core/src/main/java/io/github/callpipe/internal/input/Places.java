@@ -139,10 +139,7 @@ public final class Places {
         return file == null ? null : file.place();
     }
 
-    public long rowInFile(long row) {
-        Place place = of(row);
-        return place == null ? row : row - place.before();
-    }
+
 
     /** The row's line in its file, or its row on the sheet; 0 if that is not known. */
     public long line(long row) {

@@ -1,5 +1,10 @@
 package io.github.callpipe.internal.loop;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+import java.sql.SQLException;
+import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.Dialect;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Type;
@@ -62,9 +67,9 @@ public final class LoopBuilder {
         return uncertainHandover;
     }
 
-    public ServerLoop build(List<Node> nodes, Hints hints) {
+    public ServerLoop build(List<Node> nodes, Hints hints, Link link, Dialect dialect) throws SQLException {
         LoopProgram program = new LoopProgram(List.copyOf(slots), nodes, List.copyOf(variables), hints);
-        return new ServerLoop(loops.loop(program), actions, slots.size());
+        return new ServerLoop(new PerConnection<>(link, () -> requireNonNull(dialect.scripts(link).loops()).loop(program)), actions, slots.size());
     }
 
     /** Makes the operands of one action. Each function is given the row as the action gets it. */

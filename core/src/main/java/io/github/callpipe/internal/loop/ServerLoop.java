@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.loop;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
@@ -42,12 +44,12 @@ public final class ServerLoop {
     private record Slots(@Nullable Object[] values, Map<Integer, RuntimeException> refusals, long weight)
             implements Input.Heavy {}
 
-    private final Loops.Loop loop;
+    private final PerConnection<Loops.Loop> loop;
     private final IdentityHashMap<Object, Action> actions;
     private final List<Action> withSlots;
     private final int width;
 
-    ServerLoop(Loops.Loop loop, IdentityHashMap<Object, Action> actions, int width) {
+    ServerLoop(PerConnection<Loops.Loop> loop, IdentityHashMap<Object, Action> actions, int width) {
         this.loop = loop;
         this.actions = actions;
         this.width = width;
@@ -87,7 +89,7 @@ public final class ServerLoop {
         });
         try {
             if (!sent.isEmpty()) {
-                loop.run(
+                loop.get().run(
                         sent.stream().map(Slots::values).toList(),
                         rows.limits(),
                         new Follower(sent.iterator(), rows, outcomes, replay));

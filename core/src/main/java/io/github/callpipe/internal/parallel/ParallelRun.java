@@ -15,7 +15,6 @@ import io.github.callpipe.internal.engine.UnitOfWork;
 import io.github.callpipe.internal.engine.Worker;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.program.Programs;
-import io.github.callpipe.internal.program.Replanned;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Notes;
@@ -95,12 +94,8 @@ public final class ParallelRun implements AutoCloseable {
         for (Worker other : others) {
             other.hooks().runAndCommit(Hook.AFTER_OPEN);
             // Not from the answers of the first connection, whose temporary objects this one lacks.
-            RowProgram own = Replanned.of(
-                    Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling())),
-                    job,
-                    fields,
-                    other.connection());
-            addShare(other, Programs.readiedBy(plan.program(), own), limit);
+            RowProgram own = Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
+addShare(other, Programs.readiedBy(plan.program(), own), limit);
         }
     }
 
@@ -110,7 +105,7 @@ public final class ParallelRun implements AutoCloseable {
                 worker.forShare(),
                 new RunPlan(plan.rules(), program, plan.mode(), limit, plan.throttle(), plan.reconnect(), plan.known()),
                 channel,
-                new RowQueue(channel, main.stop())));
+                new RowQueue(channel, main.stop(), main.clock())));
     }
 
     /** @return why not every row was done, or null */

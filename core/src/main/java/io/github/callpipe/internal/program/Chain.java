@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.program;
 
+import io.github.callpipe.catalog.Routine;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
@@ -47,7 +49,7 @@ final class Chain implements RowProgram {
             try {
                 LoopBuilder builder =
                         new LoopBuilder(scripts, loops, context.dialect().literals());
-                loop = builder.build(route.inLoop(builder), hints);
+                loop = builder.build(route.inLoop(builder), hints, context.link(), context.dialect());
                 takeCareOf(builder.uncertainHandover());
             } catch (Obstacle e) {
                 loop = null;
@@ -80,7 +82,12 @@ final class Chain implements RowProgram {
     }
 
     @Override
-    public boolean hasParts() {
+public List<Routine> routines() {
+    return route.stages().stream().flatMap(stage -> stage.step().routines().stream()).toList();
+}
+
+@Override
+public boolean hasParts() {
         return true;
     }
 

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.program;
 
+import io.github.callpipe.catalog.Routine;
+
 import io.github.callpipe.internal.dialect.Batching;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.Hints;
@@ -21,10 +23,10 @@ public abstract class ProgramWrapper implements RowProgram {
         this.step = step;
     }
 
-    @Override
-    public void replan() throws SQLException {
-        step.replan();
-    }
+@Override
+public List<Routine> routines() {
+    return step.routines();
+}
 
     @Override
     public OutputFields shape() {

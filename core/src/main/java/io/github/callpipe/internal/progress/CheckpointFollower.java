@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.progress;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.JobConnection;
@@ -24,18 +26,21 @@ final class CheckpointFollower {
     private final CheckpointRecord record;
     private final Journal journal;
     private final ReentrantLock moving = new ReentrantLock();
-    private volatile long movedAt = System.nanoTime();
-    private volatile OutputTracker.@Nullable Place reached;
+    private volatile long movedAt;
+private final Clock clock;
+private volatile OutputTracker.@Nullable Place reached;
     private volatile long rowsOnRecord;
 
-    CheckpointFollower(CheckpointRecord record, Journal journal, boolean pooled) {
+    CheckpointFollower(CheckpointRecord record, Journal journal, boolean pooled, Clock clock) {
+this.clock = clock;
+this.movedAt = clock.nanoTime();
         this.interval = pooled ? INTERVAL_BEHIND_POOLER : INTERVAL;
         this.record = record;
         this.journal = journal;
     }
 
     boolean isDue() {
-        return System.nanoTime() - movedAt > interval;
+        return clock.nanoTime() - movedAt > interval;
     }
 
     /** The run's start is recorded with this place. */
@@ -78,7 +83,7 @@ final class CheckpointFollower {
             journal.wasPruned(passed);
             rowsOnRecord = place.reach().rows();
         } finally {
-            movedAt = System.nanoTime();
+            movedAt = clock.nanoTime();
             moving.unlock();
         }
     }

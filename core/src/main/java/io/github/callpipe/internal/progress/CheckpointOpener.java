@@ -131,7 +131,7 @@ public record CheckpointOpener(CheckpointRequest request) {
                     name,
                     files(name),
                     marks,
-                    new LocalStore(local, name, job(), marks),
+                    new LocalStore(local, name, job(), marks, request.worker().clock()),
                     RunLog.none(connection()));
         } catch (IOException e) {
             throw local.unusable(e);

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.progress;
 
+import io.github.callpipe.internal.shared.Clock;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -60,9 +62,12 @@ final class LocalStore implements CheckpointStore {
     private boolean startIsCommitted;
     private boolean isShared;
     private boolean lacksOutcomes;
-    private long movedAt = System.nanoTime();
+    private final Clock clock;
+private long movedAt;
 
-    LocalStore(LocalRecords records, CheckpointName name, JobSpec job, Marks marks) throws SQLException, IOException {
+    LocalStore(LocalRecords records, CheckpointName name, JobSpec job, Marks marks, Clock clock) throws SQLException, IOException {
+this.clock = clock;
+this.movedAt = clock.nanoTime();
         this.records = records;
         this.name = name;
         this.marks = marks;
@@ -135,7 +140,7 @@ final class LocalStore implements CheckpointStore {
     }
 
     private boolean isDue() {
-        return System.nanoTime() - movedAt > CheckpointFollower.INTERVAL;
+        return clock.nanoTime() - movedAt > CheckpointFollower.INTERVAL;
     }
 
     /** Stores the place, and prunes the journal behind it. */
@@ -158,7 +163,7 @@ final class LocalStore implements CheckpointStore {
                         .map(rows -> LocalJournal.sent(rows.getKey(), rows.getValue()))
                         .toList());
         kept.wasStored(reached.kept());
-        movedAt = System.nanoTime();
+        movedAt = clock.nanoTime();
     }
 
     @Override

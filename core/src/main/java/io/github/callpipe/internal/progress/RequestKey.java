@@ -74,7 +74,7 @@ public final class RequestKey implements Progress, Participant {
                     " is still running. Send this one again later.");
         }
         if (RUNS.getAndIncrement() % SWEEP == 0) {
-            link.update("DELETE FROM " + table + " WHERE expires < ?", System.currentTimeMillis());
+            link.update("DELETE FROM " + table + " WHERE expires < ?", link.clock().epochMillis());
         }
     }
 
@@ -89,7 +89,7 @@ public final class RequestKey implements Progress, Participant {
     /** If the request was done before, the output gets what it held then. */
     @Override
     public boolean read(RunTotals totals) throws SQLException {
-        link.update("DELETE FROM " + table + " WHERE key_digest = ? AND expires < ?", key, System.currentTimeMillis());
+        link.update("DELETE FROM " + table + " WHERE key_digest = ? AND expires < ?", key, link.clock().epochMillis());
         for (Entry entry : find()) {
             unfinished = entry.version() == UNFINISHED;
             if ((entry.version() != OwnTable.FORMAT_VERSION && !unfinished)
@@ -144,7 +144,7 @@ public final class RequestKey implements Progress, Participant {
                 key,
                 preparedUnfinished ? UNFINISHED : OwnTable.FORMAT_VERSION,
                 request,
-                System.currentTimeMillis() + LIFE.toMillis(),
+                link.clock().epochMillis() + LIFE.toMillis(),
                 content.format(),
                 Base64.getEncoder().encodeToString(content.bytes()));
     }

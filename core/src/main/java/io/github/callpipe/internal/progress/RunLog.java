@@ -39,7 +39,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                             + OwnTable.SECOND_VERSION + ", ?)",
                     name,
                     number,
-                    System.currentTimeMillis());
+                    link.clock().epochMillis());
             if (number > KEPT) {
                 link.update("DELETE FROM " + table + " WHERE name = ? AND run_number <= ?", name, number - KEPT);
             }
@@ -67,7 +67,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                         .update(
                                 "UPDATE " + table
                                         + " SET ended = ?, rows_read = ?, rows_written = ?, rows_rejected = ?, rows_skipped = ?, exit_code = ?, error_message = ? WHERE name = ? AND run_number = ?",
-                                System.currentTimeMillis(),
+                                connection.link().clock().epochMillis(),
                                 totals.rowsRead,
                                 totals.rowsWritten,
                                 totals.rowsRejected,

@@ -196,8 +196,8 @@ final class TableStore implements CheckpointStore {
                     outputs.kept(),
                     start.earlier().entry());
             this.journal = new Journal(entries, name, new OutcomeRecords(marks, start), start.known());
-            this.follower = new CheckpointFollower(record, journal, lock.isPooled());
-            if (start.lastInPlace() > 0) {
+            this.follower = new CheckpointFollower(record, journal, lock.isPooled(), worker.clock());
+if (start.lastInPlace() > 0) {
                 earlierEntries.forEach(span -> journal.pruneAfter(start.lastInPlace(), span));
             }
             long id = Journal.newWriter();

@@ -36,7 +36,6 @@ import io.github.callpipe.internal.parallel.ParallelRun;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
 import io.github.callpipe.internal.program.Programs;
-import io.github.callpipe.internal.program.Replanned;
 import io.github.callpipe.internal.progress.CheckpointOpener;
 import io.github.callpipe.internal.progress.CheckpointRequest;
 import io.github.callpipe.internal.progress.ExitCodes;
@@ -112,7 +111,7 @@ public final class Execution {
         String pause = job.pace().pauseWhile();
         // A dry run's transaction lasts to its end, so there is no moment at which to wait.
         this.throttle =
-                new Throttle(job.pace().rate(), pause == null || job.policy().dryRun() ? null : new PauseQuery(pause));
+                new Throttle(job.pace().rate(), pause == null || job.policy().dryRun() ? null : new PauseQuery(pause), worker.clock());
         this.routines = new RoutineCheck(request.answers().stamps(), connection);
         worker.totals().committedThrough = job.range().from() - 1;
     }
@@ -125,7 +124,7 @@ public final class Execution {
             Report report = execution.execute();
             Report.Trouble trouble = report.trouble();
             if (trouble == null) {
-                request.listener().finished();
+                request.listener().finished(totals.rowsRejected + totals.rejectedEarlier);
             }
             execution.progress.ended(
                     totals,
@@ -145,7 +144,7 @@ public final class Execution {
     }
 
     private Report execute() {
-        long start = System.nanoTime();
+        long start = worker.clock().nanoTime();
         long roundTrips = connection.link().roundTrips();
         EarlyEnd end;
         try {
@@ -172,7 +171,7 @@ public final class Execution {
         RunTotals totals = worker.totals();
         end = outputs.close(end, totals);
         totals.roundTrips += connection.link().roundTrips() - roundTrips;
-        totals.nanos = System.nanoTime() - start;
+        totals.nanos = worker.clock().nanoTime() - start;
         if (end == null) {
             return new Report(totals, null);
         }
@@ -304,7 +303,7 @@ public final class Execution {
                 " waits outside any transaction, so it cannot run inside the caller's.");
         try {
             while (!stop.isRequested() && throttle.isPaused(worker)) {
-                stop.await(Throttle.GLANCE);
+                worker.pause(Throttle.GLANCE);
             }
         } catch (SQLException e) {
             Failure failure = worker.failure(e);
@@ -364,7 +363,7 @@ public final class Execution {
         if (files != null) {
             files.check(context.bound().keySet(), progress.earlierFields());
         }
-        return blank ? program : Replanned.of(program, job, fields, connection);
+        return program;
     }
 
     private @Nullable NeededFields neededFields(Source source, List<Field> fields) {
@@ -431,7 +430,7 @@ public final class Execution {
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
         try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
                 NumberedRows taken = input.grouped(rows, source);
-                RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop)) {
+                RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop, worker.clock())) {
             hasChosenCheckpoint = true;
             if (!progress.skipDone(
                     queue, new PlannedInput(fields, context.bound(), job.spelling()), program, form(fields, null))) {

@@ -80,7 +80,7 @@ public final class Numbers {
         if (number instanceof BigDecimal exact) {
             return exact.scale() < -PLAIN_EXPONENT ? exact.toString() : exact.toPlainString();
         }
-        if (number instanceof Long || !isFinite(number)) {
+        if (number instanceof Long || number instanceof BigInteger || !isFinite(number)) {
             return number.toString();
         }
         if (number.doubleValue() == 0) {

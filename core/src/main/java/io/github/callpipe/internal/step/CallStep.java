@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
@@ -38,7 +40,8 @@ import org.jspecify.annotations.Nullable;
 final class CallStep extends ResultStep {
     private final Invocation invocation;
     private final Hints hints;
-    private final Caller caller;
+    private final PerConnection<Caller> caller;
+private final Batching batching;
     private final Arguments arguments;
 
     private CallStep(Invocation invocation, Arguments arguments, Inputs inputs, OutputPlan output, PlanContext context)
@@ -47,7 +50,8 @@ final class CallStep extends ResultStep {
         this.invocation = invocation;
         this.hints = output.withChecks(invocation.hints());
         this.arguments = arguments;
-        this.caller = context.dialect().caller(context.link(), invocation);
+        this.caller = new PerConnection<>(context.link(), () -> context.dialect().caller(context.link(), invocation));
+this.batching = caller.get().batching();
     }
 
     /** Finds the routine and matches it to the input, or refuses. Runs nothing. */
@@ -73,7 +77,7 @@ final class CallStep extends ResultStep {
         CallStep step = new CallStep(
                 new Invocation(match.routine(), match.sent(), hints, columns), arguments, inputs, output, context);
         match.notes().forEach(context.notes());
-        step.caller.notes().forEach(context.notes()::add);
+        step.caller.get().notes().forEach(context.notes()::add);
         return step;
     }
 
@@ -115,7 +119,7 @@ final class CallStep extends ResultStep {
 
     @Override
     public Batching batching() {
-        return caller.batching();
+        return batching;
     }
 
     @Override
@@ -174,9 +178,9 @@ final class CallStep extends ResultStep {
         };
         try (assembler) {
             if (!limits.usesLoop(batch.size()) && calls.size() == 1) {
-                caller.call(calls.get(0), results);
+                caller.get().call(calls.get(0), results);
             } else if (!calls.isEmpty()) {
-                caller.callAll(calls, rows.limits(), results);
+                caller.get().callAll(calls, rows.limits(), results);
             }
             rows.end();
         }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.CallpipeException;
@@ -33,6 +35,7 @@ public final class Condition {
     private final String text;
     private final Inputs inputs;
     private final Scripts scripts;
+private final PerConnection<Scripts> sender;
     private final BoundScript query;
     private final Hints hints;
 
@@ -48,6 +51,7 @@ public final class Condition {
         this.inputs = inputs;
         ScriptRunner runner = new ScriptRunner(context);
         this.scripts = runner.scripts;
+this.sender = runner.sender;
         checkIsOneExpression();
         Script script = ScriptStep.parsed(
                 "SELECT CASE WHEN (" + this.text + "\n) THEN 1 ELSE 0 END" + scripts.fromNothing(), false, runner);
@@ -120,7 +124,7 @@ public final class Condition {
         }
         Script script = query.of(row);
         boolean[] truth = {false};
-        scripts.ask(script.sent().get(0), script.bound().get(0), new Results.Ignoring() {
+        sender.get().ask(script.sent().get(0), script.bound().get(0), new Results.Ignoring() {
             @Override
             public void row(@Nullable Object[] values) {
                 truth[0] = values[0] instanceof Number number && number.intValue() == 1;

@@ -45,8 +45,7 @@ public interface RowProgram {
     /** Has the database look at what would be run, without running it. */
     default void prepare() throws SQLException {}
 
-    /** The connection has been replaced, and with it is gone all that was prepared on it. */
-    default void replan() throws SQLException {}
+
 
     /**
      * Runs the rows in order and reports each one's outcome. It may stop early, but not before the first row. If it

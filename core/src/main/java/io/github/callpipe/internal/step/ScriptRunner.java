@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
@@ -45,7 +47,10 @@ final class ScriptRunner {
         }
     }
 
-    final Scripts scripts;
+    /** Any thread may ask these scripts for the database's syntax and constants. Statements go through {@link #sender}. */
+final Scripts scripts;
+
+final PerConnection<Scripts> sender;
     private final PlanContext context;
     private final Transactions rules;
 
@@ -54,7 +59,8 @@ final class ScriptRunner {
 
     ScriptRunner(PlanContext context) throws SQLException {
         this.context = context;
-        this.scripts = context.dialect().scripts(context.link());
+        this.sender = new PerConnection<>(context.link(), context.connection()::scripts);
+this.scripts = sender.get();
         this.rules = context.dialect().transactions();
     }
 
@@ -99,7 +105,7 @@ final class ScriptRunner {
             }
         }
         Set<String> seen = new HashSet<>();
-        Hints hints = scripts.hints(
+        Hints hints = sender.get().hints(
                 commands.stream().filter(command -> seen.add(command.outline())).toList());
         return commands.stream().allMatch(scripts::batches)
                 ? hints
@@ -125,7 +131,7 @@ final class ScriptRunner {
                         outcome,
                         script,
                         i,
-                        scripts.run(script.sent().get(i), script.bound().get(i), notices));
+                        sender.get().run(script.sent().get(i), script.bound().get(i), notices));
             } catch (SQLException | BadValue e) {
                 Failure failure = e instanceof SQLException error ? rules.failure(error) : Failure.of((BadValue) e);
                 boolean beganOne = inOwnTransaction

@@ -200,7 +200,7 @@ final class ScriptStep implements Part {
         } else if (scripts.stream().anyMatch(Script::hasBoundValues)) {
             throw BadValue.of("a value is too long to share a round trip");
         } else if (!scripts.isEmpty()) {
-            runner.scripts.runAll(
+            runner.sender.get().runAll(
                     scripts.stream().map(Script::sent).toList(), rows.limits(), new Counter(scripts, rows, outcomes));
         }
         rows.end();

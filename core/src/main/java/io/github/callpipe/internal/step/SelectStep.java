@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Field;
@@ -39,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 final class SelectStep extends ResultStep {
     private final BoundScript statement;
     private final Command command;
-    private final Scripts scripts;
+    private final PerConnection<Scripts> sender;
     private final Hints hints;
 
     /** None if only the first result can tell. */
@@ -55,7 +57,7 @@ final class SelectStep extends ResultStep {
             throws SQLException {
         super(inputs, output, notes);
         this.statement = statement;
-        this.scripts = runner.scripts;
+        this.sender = runner.sender;
         this.columns = columns;
         this.command = statement.sample().commands().get(0);
         this.hints = output.withChecks(runner.plannedHints(statement.sample()));
@@ -144,7 +146,7 @@ final class SelectStep extends ResultStep {
         }
         try (assembler) {
             Results results = new AsDescribed(row, outcomes);
-            scripts.select(script.sent().get(0), script.bound().get(0), results);
+            sender.get().select(script.sent().get(0), script.bound().get(0), results);
             results.done(null, new Object[0], 0);
         }
     }

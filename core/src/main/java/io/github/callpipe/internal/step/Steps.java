@@ -1,5 +1,9 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.catalog.Type;
+import io.github.callpipe.internal.sql.Binds;
+
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Scripts;
 import io.github.callpipe.internal.job.CallSpec;

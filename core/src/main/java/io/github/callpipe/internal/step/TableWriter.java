@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.dialect.PerConnection;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -35,6 +37,7 @@ public final class TableWriter {
 
     private final String table;
     private final Scripts scripts;
+private final PerConnection<Scripts> sender;
     private final PlanContext context;
     private final List<Field> columns;
     private List<Field> fields = List.of();
@@ -46,7 +49,8 @@ public final class TableWriter {
     public TableWriter(String table, PlanContext context) throws SQLException {
         this.table = table;
         this.context = context;
-        this.scripts = context.dialect().scripts(context.link());
+        this.sender = new PerConnection<>(context.link(), context.connection()::scripts);
+this.scripts = sender.get();
         Code name = new Code(table, scripts.syntax());
         if (!name.isOneName() || name.at(name.size() - 1).end() != table.length()) {
             throw Problem.refused(
@@ -186,7 +190,7 @@ public final class TableWriter {
 
     private void send(StringBuilder sql, List<Scripts.Bound> bound) throws SQLException {
         if (!sql.isEmpty()) {
-            scripts.run(sql.toString(), bound, context.notes());
+            sender.get().run(sql.toString(), bound, context.notes());
         }
         sql.setLength(0);
         bound.clear();

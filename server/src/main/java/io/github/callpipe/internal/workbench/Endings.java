@@ -13,8 +13,9 @@ import java.util.Locale;
 final class Endings {
     private Endings() {}
 
-    static Pause done(RunState run) {
-        String counts = Words.count(run.total, "row") + " done"
+    /** @param unknown how many calls were cut off in a routine that commits by itself, and are not among the rejects */
+static Pause done(RunState run, long unknown) {
+String counts = Words.count(run.total - unknown, "row") + " done"
                 + (run.rejects == 0
                         ? "."
                         : ", of which " + number(run.rejects) + " failed and " + (run.rejects == 1 ? "is" : "are")
@@ -26,7 +27,11 @@ final class Endings {
         if (run.isDry()) {
             return new Pause(State.DONE, "Dry run, rolled back" + (run.fileName == null ? "." : ": " + counts));
         }
-        return new Pause(State.DONE, run.fileName == null ? "The call is committed." : "Committed: " + counts);
+        if (unknown > 0) {
+String rows = run.fileName == null ? "The outcome of the call" : "Committed: " + counts + " The outcome of " + Words.count(unknown, "more row");
+return new Pause(State.FAILED, rows + " is unknown, since the routine commits by itself and was cut off. Look in the database for that work.");
+}
+return new Pause(State.DONE, run.fileName == null ? "The call is committed." : "Committed: " + counts);
     }
 
     private static String number(long count) {

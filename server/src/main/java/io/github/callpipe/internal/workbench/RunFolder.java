@@ -1,5 +1,9 @@
 package io.github.callpipe.internal.workbench;
 
+import io.github.callpipe.internal.shared.Words;
+
+import io.github.callpipe.internal.server.HttpProblem;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.callpipe.internal.shared.Digest;
@@ -34,7 +38,12 @@ record RunFolder(Path path) {
     }
 
     RunState state() throws IOException {
-        return RunState.of(Files.readString(path.resolve(STATE)));
+        String record = Files.readString(path.resolve(STATE));
+try {
+return RunState.of(record);
+} catch (IOException | RuntimeException e) {
+throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.cause(e) + ". Move that folder away to use the workbench without it.");
+}
     }
 
     void save(RunState state) throws IOException {

@@ -78,15 +78,22 @@ final class Runs {
             return;
         }
         checkRoom();
-        if (store.take(folder)) {
-            RunState state = folder.state();
-            if (state.turn == after && state.pause != null && state.pause.offers(answer)) {
-                state.setsAside |= answer == Offer.Kind.SET_ASIDE;
-                begin(folder, state, answer);
-            } else {
-                store.release(folder);
-            }
-        }
+        if (!store.take(folder)) {
+return;
+}
+boolean hasBegun = false;
+try {
+RunState state = folder.state();
+if (state.turn == after && state.pause != null && state.pause.offers(answer)) {
+state.setsAside |= answer == Offer.Kind.SET_ASIDE;
+begin(folder, state, answer);
+hasBegun = true;
+}
+} finally {
+if (!hasBegun) {
+store.release(folder);
+}
+}
     }
 
     /** The run's lock has been taken. */

@@ -67,7 +67,7 @@ final class Turn implements Listener {
             pause = question != null ? question : run(work);
         } catch (CallpipeException e) {
             pause = Endings.of(e, state);
-        } catch (IOException | UncheckedIOException | HttpProblem e) {
+        } catch (IOException | RuntimeException e) {
             pause = Endings.of(Problem.failed(Words.cause(e), e), state);
         }
         end(state.pause != null ? state.pause : pause);
@@ -182,13 +182,13 @@ final class Turn implements Listener {
     }
 
     @Override
-    public void finished() {
+    public void finished(long rejected) {
         count();
         state.rowsDone = state.total;
         state.through = Integer.MAX_VALUE;
         state.mayBeFurther = false;
         try {
-            end(Endings.done(state));
+            end(Endings.done(state, Math.max(0, rejected - state.rejects)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -96,7 +96,7 @@ public final class FreeMarker {
         } catch (InvalidReferenceException e) {
             String name = String.valueOf(e.getBlamedExpressionString());
             List<String> near = Words.nearest(name, variables.keySet(), Function.identity());
-            throw Problem.refused("The template of " + key + " uses " + name + ", which is not set."
+            throw MissingFromEnvironment.refusal("The template of " + key + " uses " + name + ", which is not set."
                     + (near.isEmpty() ? "" : " Did you mean " + near.get(0) + "?"));
         } catch (TemplateException e) {
             throw faulty(key, e.getMessageWithoutStackTop());

@@ -107,20 +107,20 @@ final class FirebirdCaller implements Caller {
 
     @Override
     public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
-        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(limits.millis());
+        long deadline = link.clock().nanoTime() + TimeUnit.MILLISECONDS.toNanos(limits.millis());
         long failures = limits.failures();
         int next = 0;
         do {
             List<@Nullable Object[]> calls = arguments.subList(next, Math.min(arguments.size(), next + places));
-            int made = run(calls, Math.max(0, deadline - System.nanoTime()), results);
+            int made = run(calls, Math.max(0, deadline - link.clock().nanoTime()), results);
             next += made;
-            if (made < calls.size() && (made == 0 || System.nanoTime() < deadline)) {
+            if (made < calls.size() && (made == 0 || link.clock().nanoTime() < deadline)) {
                 Failure failure = alone(arguments.get(next++), results);
                 if (failure != null && (failures-- == 0 || !mayPassOver(failure, limits))) {
                     return;
                 }
             }
-        } while (next < arguments.size() && System.nanoTime() < deadline);
+        } while (next < arguments.size() && link.clock().nanoTime() < deadline);
     }
 
     private static boolean mayPassOver(Failure failure, BatchLimits limits) {

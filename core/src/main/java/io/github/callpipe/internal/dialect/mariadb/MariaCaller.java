@@ -174,7 +174,7 @@ final class MariaCaller implements Caller {
         }
         // Without a loop in the server, a query that meets trouble is followed by a single call, and by smaller
         // queries.
-        long start = System.nanoTime();
+        long start = link.clock().nanoTime();
         int calls = (int) Math.min(affordable, arguments.size());
         affordable = 0;
         if (calls < 2 || (text != null && !text.isSafe(results))) {
@@ -186,7 +186,7 @@ final class MariaCaller implements Caller {
             select.run(json(arguments.subList(0, calls)), results);
         }
         affordable =
-                calls * TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3 / Math.max(1, System.nanoTime() - start);
+                calls * TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3 / Math.max(1, link.clock().nanoTime() - start);
     }
 
     private String json(List<@Nullable Object[]> arguments) {

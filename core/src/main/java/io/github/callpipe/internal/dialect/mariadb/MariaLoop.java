@@ -94,7 +94,7 @@ final class MariaLoop {
     }
 
     void run(String calls, BatchLimits limits, Results results) throws SQLException {
-        long start = System.nanoTime();
+        long start = link.clock().nanoTime();
         boolean first = nearLastingTables == null;
         if (nearLastingTables == null) {
             scratch = MariaStatus.of(link).blamesScratchTable(hints);
@@ -110,7 +110,7 @@ final class MariaLoop {
             smooth = loop(calls, new Form(sendsRows || limits.isolate(), wary), limits, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
-        smooth &= System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
+        smooth &= link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
     }
 
     private boolean hasLastingTables() throws SQLException {

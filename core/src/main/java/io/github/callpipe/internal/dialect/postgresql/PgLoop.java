@@ -65,7 +65,7 @@ final class PgLoop {
         }
         long millis = queryMillis;
         queryMillis = 0;
-        long start = System.nanoTime();
+        long start = link.clock().nanoTime();
         boolean smooth;
         if (millis > 0 && query.suits(limits.boundary())) {
             smooth = query.run(calls, millis, report, results);
@@ -73,7 +73,7 @@ final class PgLoop {
             smooth = loop(calls, limits, report, results);
         }
         // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
-        queryMillis = smooth && System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3
+        queryMillis = smooth && link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3
                 ? limits.millis()
                 : 0;
     }

@@ -344,10 +344,12 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
-        if (link.pooler() instanceof PgPooler pooler) {
-            scripts.forEach(statements -> statements.forEach(pooler::expectSettingsOf));
-        }
-        loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
+        for (List<String> statements : scripts) {
+for (String statement : statements) {
+expect(statement);
+}
+}
+loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
     }
 
     @Override

@@ -152,7 +152,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
 
     @Override
     public void add(Link link, List<String> marks) throws SQLException {
-        add(link, marks, System.currentTimeMillis());
+        add(link, marks, link.clock().epochMillis());
     }
 
     /** @param now milliseconds since 1970 */
@@ -189,7 +189,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
                         + OwnTable.SECOND_VERSION + ", ?, ?)")) {
             for (Map.Entry<String, String> mark : contents.entrySet()) {
                 each.setString(1, prefix + mark.getKey());
-                each.setLong(2, System.currentTimeMillis());
+                each.setLong(2, link.clock().epochMillis());
                 each.setString(3, mark.getValue());
                 each.addBatch();
             }

@@ -204,7 +204,7 @@ public final class KeyMarks implements Marks {
     }
 
     private Set<String> findOn(JobConnection other, List<String> wanted) throws SQLException {
-        Reconnection tries = new Reconnection(requireNonNullElse(job.pace().reconnect(), Duration.ZERO), worker.stop());
+        Reconnection tries = new Reconnection(requireNonNullElse(job.pace().reconnect(), Duration.ZERO), worker);
         for (boolean lost = false; ; lost = true) {
             try {
                 if (lost) {

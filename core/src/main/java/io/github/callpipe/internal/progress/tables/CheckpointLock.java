@@ -52,7 +52,7 @@ public record CheckpointLock(JobConnection connection, CheckpointTable table, Ch
     private boolean staysStill(long looks) throws SQLException {
         CheckpointEntry seen = table.read();
         for (int look = 0; !isAtRest(seen) && look < looks; look++) {
-            new StopRequest().await(STILL);
+            new StopRequest().await(STILL, connection.link().clock());
             if (!connection.lock(table.identity(), WAIT)) {
                 return false;
             }

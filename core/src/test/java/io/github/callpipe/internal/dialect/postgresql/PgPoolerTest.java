@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
+import org.junit.jupiter.api.Tag;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A loop that commits, on the only connection of a PgBouncer in transaction mode. */
+@Tag("server")
 class PgPoolerTest {
     private static final String SETTINGS =
             "concat_ws(' ', current_setting('lock_timeout'), current_setting('work_mem'), nullif(current_setting('app.who', true), ''))";

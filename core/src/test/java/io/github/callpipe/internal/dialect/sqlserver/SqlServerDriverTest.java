@@ -7,7 +7,7 @@ import static io.github.callpipe.Fixtures.numbers;
 import static io.github.callpipe.Fixtures.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.Call;
+import io.github.callpipe.TestCall;
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job;
@@ -72,10 +72,10 @@ class SqlServerDriverTest {
                 throw new SQLException("Uncommittable transaction is detected at the end of the batch.", "", 3998);
             });
 
-    private static final Map<String, UnaryOperator<Call>> MODES = Map.of(
+    private static final Map<String, UnaryOperator<TestCall>> MODES = Map.of(
             "auto", call -> call,
             "every 4", call -> call.commitEvery(4),
-            "end", Call::commitAtEnd);
+            "end", TestCall::commitAtEnd);
 
     @AutoClose
     private final Scripted server = new Scripted(null);
@@ -85,11 +85,11 @@ class SqlServerDriverTest {
 
     SqlServerDriverTest() throws IOException {}
 
-    private Call put(String source, Failing atThirds) {
+    private TestCall put(String source, Failing atThirds) {
         return put(server, source, atThirds);
     }
 
-    private Call put(Scripted where, String source, Failing atThirds) {
+    private TestCall put(Scripted where, String source, Failing atThirds) {
         where.define("put", source, (session, arguments) -> {
             session.sql("INSERT INTO t VALUES (@P0)");
             if ((Long) arguments.get(0) % 3 != 0) {
@@ -98,7 +98,7 @@ class SqlServerDriverTest {
             atThirds.run(session);
             return -1;
         });
-        return where.callpipe().call("put").messages(notes::add);
+        return TestCall.of(where.callpipe(), "put").messages(notes::add);
     }
 
     private List<String> rejected() {
@@ -114,7 +114,7 @@ class SqlServerDriverTest {
                         .map(mode -> DynamicTest.dynamicTest(way + " under " + mode, () -> {
                             rejects.clear();
                             try (Scripted own = new Scripted(null)) {
-                                Call call = MODES.get(mode).apply(put(own, "", WAYS.get(way)));
+                                TestCall call = MODES.get(mode).apply(put(own, "", WAYS.get(way)));
                                 assertThat(call.rejects(rejects::add).list(numbers(7)))
                                         .extracting(row -> row.get("n"))
                                         .containsExactly(1L, 2L, 4L, 5L, 7L);
@@ -127,7 +127,7 @@ class SqlServerDriverTest {
 
     @Test
     void withoutRejectsTheRunEndsWithWhatItsCommitsKept() {
-        Call call = put("", WAYS.get("ROLLBACK, RAISERROR"));
+        TestCall call = put("", WAYS.get("ROLLBACK, RAISERROR"));
         assertThat(failure(() -> call.commitEvery(2).run(column("n", 1, 2, 4, 3, 5))))
                 .hasMessageContainingAll("row 4", "Msg 50001: no thirds")
                 .matches(failure -> failure.nextRow() == 3);
@@ -171,18 +171,18 @@ class SqlServerDriverTest {
         put("", WAYS.get("THROW"));
         // Under auto, that holds for one that fails too.
         assertThat(furtherTrips(call -> call, 1)).isEqualTo(60);
-        assertThat(furtherTrips(Call::commitAtEnd, 3)).isEqualTo(60);
+        assertThat(furtherTrips(TestCall::commitAtEnd, 3)).isEqualTo(60);
         assertThat(furtherTrips(call -> call.commitEvery(5), 3)).isEqualTo(60);
-        assertThat(furtherTrips(Call::dryRun, 3)).isEqualTo(60);
+        assertThat(furtherTrips(TestCall::dryRun, 3)).isEqualTo(60);
     }
 
     /** For 30 rows more. */
-    private long furtherTrips(UnaryOperator<Call> mode, int step) {
-        Call call = mode.apply(server.callpipe().call("put").rejects(row -> {}));
+    private long furtherTrips(UnaryOperator<TestCall> mode, int step) {
+        TestCall call = mode.apply(TestCall.of(server.callpipe(), "put").rejects(row -> {}));
         return trips(call, 40, step) - trips(call, 10, step);
     }
 
-    private long trips(Call call, int rows, int step) {
+    private long trips(TestCall call, int rows, int step) {
         server.data.run("DELETE FROM t");
         server.requests.clear();
         call.run(Stream.iterate(1, n -> n + step)
@@ -209,7 +209,7 @@ class SqlServerDriverTest {
         put("", session -> ways.remove(0).run(session));
         try (Connection connection = server.sql().dataSource().getConnection()) {
             connection.setAutoCommit(false);
-            Call call = Callpipe.on(connection).call("put").rejects(rejects::add);
+            TestCall call = TestCall.of(Callpipe.on(connection), "put").rejects(rejects::add);
             call.run(numbers(4));
             connection.commit();
             assertThat(server.kept()).containsExactly("1", "2", "4");
@@ -219,7 +219,7 @@ class SqlServerDriverTest {
 
     @Test
     void aTimeoutThatRollsBackFailsItsRowAlone() {
-        Call call = put("", session -> {
+        TestCall call = put("", session -> {
             session.answer.awaitCancel();
             session.rollBack();
             throw new SQLException("", "", ScriptedSession.CANCELLED);
@@ -253,7 +253,7 @@ class SqlServerDriverTest {
 
     @Test
     void anErrorsNumberChoosesWhatBecomesOfItsRow() {
-        Call call = put("", WAYS.get("THROW")).rejects(rejects::add).onError("50001", "stop");
+        TestCall call = put("", WAYS.get("THROW")).rejects(rejects::add).onError("50001", "stop");
         assertThat(failure(() -> call.run(numbers(5))).row()).isEqualTo(3);
         assertThat(rejects).isEmpty();
     }
@@ -271,8 +271,8 @@ class SqlServerDriverTest {
             }
             return 0;
         });
-        Call call = server.callpipe().call("remote");
-        assertThat(failure(() -> server.callpipe().call("remote").dryRun().run(numbers(1))))
+        TestCall call = TestCall.of(server.callpipe(), "remote");
+        assertThat(failure(() -> TestCall.of(server.callpipe(), "remote").dryRun().run(numbers(1))))
                 .hasMessageContaining("Msg 3933");
         call.commitEvery(1).rejects(rejects::add).run(numbers(3));
         assertThat(rejected()).containsExactly("2 Msg 50003: half done false");
@@ -282,7 +282,7 @@ class SqlServerDriverTest {
     @Test
     void aSourceThatCommitsRefusesADryRun() {
         server.define("inner", "UPDATE t SET n = 1 COMMIT", (session, arguments) -> 0);
-        Call call = put("BEGIN TRAN EXEC @rc = inner 1 COMMIT", session -> {});
+        TestCall call = put("BEGIN TRAN EXEC @rc = inner 1 COMMIT", session -> {});
         assertThat(failure(() -> call.dryRun().run(numbers(1))))
                 .matches(CallpipeException::isRefused)
                 .hasMessageContaining("dbo.inner has a COMMIT");
@@ -293,7 +293,7 @@ class SqlServerDriverTest {
         put("", WAYS.get("XACT_ABORT"));
         try (Connection connection = server.sql().dataSource().getConnection()) {
             connection.createStatement().execute("SET NOCOUNT ON");
-            Call call = Callpipe.on(connection).call("put").checkpoint("c");
+            TestCall call = TestCall.of(Callpipe.on(connection), "put").checkpoint("c");
             assertThat(failure(() -> call.run(numbers(4))).nextRow()).isEqualTo(3);
             assertThat(call.run(column("n", 1, 2, 5, 4)).rowsRead()).isEqualTo(2);
         }
@@ -331,8 +331,7 @@ class SqlServerDriverTest {
                 "lines", "[{\"sku\":\"LAMP\",\"qty\":2,\"due\":\"2024-02-29\",\"price\":12.5},{\"qty\":1}]",
                 "total", "0.50",
                 "day", "2024-03-01");
-        assertThat(json(server.callpipe()
-                        .call("place")
+        assertThat(json(TestCall.of(server.callpipe(), "place")
                         .fields("line")
                         .messages(notes::add)
                         .list(List.of(order, order, order))))
@@ -364,8 +363,7 @@ class SqlServerDriverTest {
             session.answer.set(1, new Answer.Xml("<ä/>"));
             return 0;
         });
-        assertThat(json(server.callpipe()
-                        .call("grow")
+        assertThat(json(TestCall.of(server.callpipe(), "grow")
                         .list(List.of(row("words", "a", "doc", "<é/>"), row("words", null, "doc", null)))))
                 .containsExactly("{'words':'a','doc':'<ä/>','result':0}", "{'words':null,'doc':'<ä/>','result':0}");
         assertThat(server.requests)

@@ -1,0 +1,157 @@
+package io.github.callpipe;
+
+import io.github.callpipe.io.Sink;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.sql.SQLException;
+import org.junit.jupiter.api.Test;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.stream.IntStream;
+import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import static io.github.callpipe.EngineTest.WORK;
+import static io.github.callpipe.Fixtures.column;
+import static io.github.callpipe.Fixtures.failure;
+import static io.github.callpipe.Fixtures.numbers;
+import io.github.callpipe.FakeDatabase.CommitFate;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.io.Source;
+
+/** The journal on a fake database: whichever commit is lost, each row is done once and appears in the output once. */
+class JournalTest {
+    private FakeDatabase database = new FakeDatabase();
+
+    /** Keeps the first field of each committed row, and can be cut back as a file can. */
+    private static final class Output implements Sink.Resumable {
+        private final String name;
+        private final List<Object> values = new ArrayList<>();
+        private final List<Object> prepared = new ArrayList<>();
+        private List<String> names;
+        private int kept;
+
+        Output(String name) {
+            this.name = name;
+        }
+
+        @Override
+        public String name() {
+            return name;
+        }
+
+        @Override
+        public String identity() {
+            return name;
+        }
+
+        @Override
+        public void resumeAt(String mark) {
+            kept = mark == null ? 0 : Integer.parseInt(mark);
+        }
+
+        @Override
+        public void resumeAtEnd() {
+            kept = values.size();
+        }
+
+        @Override
+        public String mark() {
+            return Integer.toString(values.size());
+        }
+
+        @Override
+        public List<String> open() {
+            values.subList(kept, values.size()).clear();
+            prepared.clear();
+            return kept == 0 ? null : names;
+        }
+
+        @Override
+        public void prepare(List<Field> fields, Iterable<Object[]> rows) {
+            names = Field.names(fields);
+            rows.forEach(row -> prepared.add(((Number) row[0]).intValue()));
+        }
+
+        @Override
+        public void committed() {
+            values.addAll(prepared);
+            prepared.clear();
+        }
+
+        @Override
+        public void undone() {
+            prepared.clear();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"LOST_BEFORE, false", "LOST_AFTER, false", "LOST_BEFORE, true", "LOST_AFTER, true"})
+    void aRunResumesAfterTheLossOfAnyOneCommit(CommitFate fate, boolean byKey) {
+        Job job = (byKey ? WORK.oncePer("n") : WORK).batch(7).checkpoint("c");
+        List<Integer> good = IntStream.rangeClosed(1, 40).filter(n -> n % 9 != 0).boxed().toList();
+        int losses = 0;
+        for (int lost = 1; lost == losses + 1; lost++) {
+            database = new FakeDatabase();
+            database.body = (connection, n, fault) -> {
+                database.clock.advance(Duration.ofMillis(30));
+                long count = FakeDatabase.insert(connection, n, false);
+                if (n % 9 == 0) {
+                    throw new SQLException("no nines", "45000");
+                }
+                return count;
+            };
+            int doomed = lost;
+            AtomicBoolean wasLost = new AtomicBoolean();
+            database.commitFate = number -> number == doomed && !wasLost.getAndSet(true) ? fate : CommitFate.SUCCEEDS;
+            Output output = new Output("out");
+            Output rejects = new Output("rejects");
+            Runnable run = () -> database.callpipe().newRun(job).from(Source.of(numbers(40))).to(output).rejects(rejects).execute();
+            if (catchThrowableOfType(CallpipeException.class, run::run) != null) {
+                assertThat(output.values).isSubsetOf(database.stored().toArray());
+                run.run();
+            }
+            losses += wasLost.get() ? 1 : 0;
+            assertThat(database.stored()).as("commit " + lost).isEqualTo(good);
+            assertThat(output.values).as("commit " + lost).isEqualTo(good);
+            // A rejected key is not recorded, so each run tries it again.
+assertThat(byKey ? rejects.values.stream().distinct().toList() : rejects.values).as("commit " + lost).containsExactly(9, 18, 27, 36);
+        }
+        assertThat(losses).isGreaterThan(6);
+    }
+
+    @Test
+    void theJournalIsPrunedAsTimePasses() {
+        List<Long> entries = new ArrayList<>();
+        database.body = (connection, n, fault) -> {
+            database.clock.advance(Duration.ofMillis(20));
+            entries.add(FakeDatabase.count(connection, "callpipe_journal"));
+            return n;
+        };
+        database.callpipe().newRun(WORK.batch(5).checkpoint("c")).from(Source.of(numbers(500))).to(new Output("out")).execute();
+        assertThat(Collections.max(entries)).isBetween(1L, 10L);
+        assertThat(database.sql.rows("SELECT 1 FROM callpipe_journal")).isEmpty();
+    }
+
+    @Test
+    void aCheckpointRefusesAnInputWhoseDoneRowsHaveChanged() {
+        Job job = WORK.checkpoint("c");
+        failure(database.callpipe().newRun(job).from(Source.of(column("n", 1, 2, "x", 4)))::execute);
+        assertThat(failure(database.callpipe().newRun(job).from(Source.of(column("n", 1, 9, 3, 4)))::execute).isRefused()).isTrue();
+        database.callpipe().newRun(job).from(Source.of(column("n", 1, 2, 3, 4))).execute();
+        assertThat(database.stored()).containsExactly(1, 2, 3, 4);
+    }
+
+    @Test
+    void aRequestKeyHoldsForADay() {
+        for (int hours : new int[] {0, 23, 2}) {
+            database.clock.advance(Duration.ofHours(hours));
+            database.callpipe().newRun(WORK.commitAtEnd()).from(Source.of(numbers(1))).idempotencyKey("key", "request").execute();
+            assertThat(database.stored()).hasSize(hours == 2 ? 2 : 1);
+        }
+    }
+}

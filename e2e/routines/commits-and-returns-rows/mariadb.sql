@@ -1,0 +1,8 @@
+CREATE TABLE t (n int PRIMARY KEY)
+
+CREATE PROCEDURE put(n int)
+BEGIN
+  INSERT INTO t VALUES (n);
+  COMMIT;
+  IF n % 10 = 1 THEN SELECT 2 * n AS twice; END IF;
+END

@@ -1,0 +1,5 @@
+CREATE TABLE accounts (id int PRIMARY KEY)
+
+INSERT INTO accounts VALUES (7)
+
+CREATE TABLE payments (id int, account int REFERENCES accounts DEFERRABLE INITIALLY DEFERRED)

@@ -1,0 +1,11 @@
+# No call is repeated. A sequence counts the calls, since no rollback takes its numbers back.
+- command: call put --commit auto
+  rows: 7000
+  exit: 3
+  files: {bad.csv: [6500, late]}
+  queries: {SELECT last_value FROM calls: [7000]}
+- command: call put --commit 5000
+  rows: 7000
+  exit: 3
+  files: {bad.csv: [6500, late]}
+  queries: {SELECT last_value FROM calls: [7000]}

@@ -1,0 +1,1 @@
+CREATE TABLE t (difference int CHECK (difference = 0))
