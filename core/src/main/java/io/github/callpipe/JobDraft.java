@@ -112,7 +112,7 @@ final class JobDraft extends Drafts {
     /** A scheduler's job always asks to resume, so either of the others wins over that. */
     private Rerun rerun() {
         Problem.require(
-                !startOver || !retryRejects, "Give either ", Setting.START_OVER, " or ", Setting.RETRY_REJECTS, ".");
+                !startOver || !retryRejects, "Pass either ", Setting.START_OVER, " or ", Setting.RETRY_REJECTS, ".");
         if (startOver || retryRejects) {
             return startOver ? Rerun.START_OVER : Rerun.RETRY_REJECTS;
         }

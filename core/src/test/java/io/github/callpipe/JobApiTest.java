@@ -85,7 +85,7 @@ class JobApiTest {
                 .extracting(remedy -> remedy.setting() + remedy.values())
                 .containsExactly("rejects[]", "from-row[3]");
         assertThat(failure)
-                .hasMessageContainingAll("row 3 failed: step book", "To go on from row 3, use fromRow(3).")
+                .hasMessageContainingAll("row 3 failed: step book", "To resume from row 3, use fromRow(3).")
                 .hasMessageNotContaining("--");
     }
 
@@ -112,7 +112,7 @@ class JobApiTest {
                 .extracting(CallpipeException::code)
                 .isEqualTo(CallpipeException.Code.UNMATCHED_PARAMETERS);
         assertThat(Fixtures.failure(() -> BOOKING.startOver().retryRejects().validate()))
-                .hasMessage("Give either startOver() or retryRejects().");
+                .hasMessage("Pass either startOver() or retryRejects().");
     }
 
     @Test

@@ -222,7 +222,7 @@ class DifferentialTest {
             assertThat(singly.said())
                     .as("seed " + seed)
                     .doesNotContain(
-                            "Cannot go on",
+                            "Cannot continue",
                             "syntax error",
                             "SQL syntax",
                             "database refuses",

@@ -106,7 +106,7 @@ class JobFaultTest {
                         .exits(1)
                         .says("row 50", state, "Committed: rows 1 to 49,", "--resume")
                         .err())
-                .doesNotContain("sets failing rows aside");
+                .doesNotContain("reject failing rows");
         assertDone(shell, 49, 0);
     }
 
@@ -257,7 +257,7 @@ class JobFaultTest {
         Shell shell = failing(Engine.POSTGRESQL, 1, 300, "42P01");
         shell.run(LINE + " --max-rejects 2 --commit " + commit)
                 .exits(1)
-                .says("row 3 (line 4) failed", "rows 1 to 2, but for 2 rejects");
+                .says("row 3 (line 4) failed", "rows 1 to 2, except for 2 rejects");
         assertDone(shell, 0, 2);
     }
 }

@@ -27,7 +27,7 @@ class PaceTest {
         assertThat(Integer.parseInt(database.value("SELECT COUNT(*) FROM t"))).isBetween(3, 29);
         // This needs a lock that any open transaction of the run would hold.
         database.run("ALTER TABLE t ADD COLUMN other int", "ALTER TABLE t DROP COLUMN other", "UPDATE most SET n = 99");
-        assertThat(shell.finish(process).exits(0).says("Going on").out()).hasLineCount(31);
+        assertThat(shell.finish(process).exits(0).says("Continuing").out()).hasLineCount(31);
     }
 
     @ParameterizedTest

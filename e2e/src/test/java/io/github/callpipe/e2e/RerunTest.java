@@ -288,7 +288,7 @@ class RerunTest {
         shell.run(LOAD).exits(1);
         shell.run(LOAD + " --from-row 3").exits(0);
         assertThat(shell.read("out.csv")).isEqualTo(output(1, 3));
-        shell.run(LOAD + " --resume").exits(2).says("--from-row 3 has gone on from it");
+        shell.run(LOAD + " --resume").exits(2).says("--from-row 3 has continued it");
         input(8, 9);
         shell.run(LOAD + " --resume").exits(0);
         assertBooked(1, 3, 8, 9);

@@ -128,9 +128,9 @@ class SelfTestTest {
                 "GRANT CREATE, DROP, SELECT, INSERT, DELETE ON " + database.name() + ".* TO " + user + "@localhost");
         Shell shell = Shell.on(folder, database.url().replace("root@", user + ":hunter2@"));
         Shell.Result result = shell.run("selftest --yes --report ~/report.txt").exits(1);
-        result.says("0 failed", "Rights are missing", "CREATE ROUTINE", "Nothing is left");
+        result.says("0 failed", "Privileges are missing", "CREATE ROUTINE", "Nothing is left");
         assertThat(shell.read("report.txt"))
-                .contains("passed   a script", "lacks a right for CREATE FUNCTION")
+                .contains("passed   a script", "lacks a privilege for CREATE FUNCTION")
                 .doesNotContain("hunter2");
         assertThat(database.rows(IN_MARIADB)).isEmpty();
     }

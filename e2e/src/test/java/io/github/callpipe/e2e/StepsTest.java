@@ -193,7 +193,7 @@ class StepsTest {
                 "call: put, fail-if: ':n >'", "The database refuses the --fail-if condition",
                 "call: put, when: '1 = 1) OR (1 = 1'", "takes one condition",
                 "call: put, when: '1 = 1; DELETE FROM t'", "takes one condition",
-                "call: put, map: {n.zip: n}", "n is no composite",
+                "call: put, map: {n.zip: n}", "n is not a composite",
                 "call: put, map: {n: '*'}", "the whole row goes only to JSON",
                 "select: 'SELECT missing FROM t'", "The database refuses the statement",
                 "select: 'DELETE FROM t'", "a statement that gives rows",

@@ -300,7 +300,7 @@ class WorkbenchRunsTest {
         page.press("#run");
         page.ends("Committed: rows 1 to 1199");
         page.shoot("failed");
-        page.press("#offer-set-aside");
+        page.press("#offer-reject");
         page.ends("2,000 rows done, of which 1 failed");
         bookedOnce(1999);
     }
@@ -318,7 +318,7 @@ class WorkbenchRunsTest {
         page.press("#offer-rest");
         page.ends("Committed: 6 rows done.");
         page.open(failed);
-        page.press("#offer-set-aside");
+        page.press("#offer-reject");
         page.ends("An earlier run has made 5 of these 6 calls.");
         page.upload(folder.resolve("payments.csv"));
         page.sees("#earlier", "Earlier runs have made 9 of these 9 calls.");

@@ -62,7 +62,7 @@ class WorkbenchServerTest {
             Paused asked = page.run(PUT + page.upload(Shell.numbers(150)));
             assertThat(asked.message()).contains("An earlier run has made 99 of these 150 calls.");
             assertThat(asked.offers()).containsExactly("resume-other", "again");
-            Paused done = asked.other().choose("set-aside");
+            Paused done = asked.other().choose("reject");
             assertThat(done.message()).contains("150 rows done, of which 1 failed");
             assertThat(done.results()).startsWith("n,twice\n1,2\n").hasLineCount(150);
             assertThat(asked.choose("again").message())
@@ -137,7 +137,7 @@ class WorkbenchServerTest {
             assertThat(failed.message()).contains("no hundreds", "rows 1 to 99");
             assertThat(database.rows("SELECT last_row FROM callpipe_checkpoint"))
                     .containsExactly("99");
-            assertThat(failed.choose("set-aside").results()).hasLineCount(120);
+            assertThat(failed.choose("reject").results()).hasLineCount(120);
             assertThat(counts(database)).isEqualTo("119|119");
         }
     }
@@ -162,7 +162,7 @@ class WorkbenchServerTest {
                 assertThat(page.run(work).message()).contains("99 of these 120 calls");
                 failed = failed.choose("resume");
                 assertThat(failed.message()).contains("no hundreds");
-                Paused done = failed.choose("set-aside");
+                Paused done = failed.choose("reject");
                 assertThat(done.message()).contains("120 rows done, of which 1 failed");
                 assertThat(done.results()).hasLineCount(120);
                 assertThat(counts(database)).isEqualTo("119|119");

@@ -124,7 +124,7 @@ class WorkbenchTest {
             page.press("#dry-run");
             page.ends("Dry run, rolled back: 5 rows done, of which 1 failed");
             page.the("#run").sendKeys(RUN);
-            page.ends("Committed: 5 rows done, of which 1 failed and is set aside.");
+            page.ends("Committed: 5 rows done, of which 1 failed and is rejected.");
             page.sees("#recent", "5 of 5 rows");
             page.shoot("rejects");
             String rejects = page.download("#download-rejects-csv", "rejects.csv");

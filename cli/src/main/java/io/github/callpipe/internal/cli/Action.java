@@ -18,7 +18,7 @@ enum Action {
     SELECT(
             "'SQL'",
             true,
-            "Runs a statement that gives rows for every input row, with :field bound as a value.",
+            "Runs a query for every input row, with :field bound as a value.",
             "callpipe select 'SELECT name, stock FROM shop.products WHERE sku = :sku' --db demo --in examples/orders.csv"),
     SCRIPT(
             "",
@@ -46,7 +46,7 @@ enum Action {
     STATUS(
             "CHECKPOINT",
             false,
-            "Shows how far checkpoints have got, and their last runs.",
+            "Shows the progress of checkpoints, and their last runs.",
             "callpipe status --db demo",
             "callpipe status nightly --json"),
     FORGET(
@@ -58,13 +58,13 @@ enum Action {
     INIT(
             "",
             false,
-            "Makes the tables in which Callpipe records what is done, for roles that may not create tables.",
+            "Creates the tables in which Callpipe records what is done, for roles that may not create tables.",
             "callpipe init --db postgresql://admin@localhost/shop --grant-to loader",
             "callpipe init --schema etl --grant-to loader --print > for-the-dba.sql"),
     IMPORT(
             "PIPELINE",
             true,
-            "Prints the job that a pipeline of Hop or Kettle amounts to.",
+            "Converts a Hop or Kettle pipeline into a job file, and prints that.",
             "callpipe import examples/quotes.hpl"),
     LIST(
             "PATTERN",
@@ -135,7 +135,7 @@ enum Action {
             case CHECK ->
                 new TreeMap<>(Map.of(
                         "--json", "Prints the problems and the job's dependencies as JSON.",
-                        "--grant", "Gives each connection's runtime-user the missing rights on sources and targets."));
+                        "--grant", "Grants each connection's runtime-user the missing privileges on sources and targets."));
             case GENERATE ->
                 new TreeMap<>(Map.of(
                         "--package NAME", "The Java package.",
@@ -161,7 +161,7 @@ enum Action {
                         "A further name by which clients or a proxy reach this server."));
             case SELFTEST ->
                 new TreeMap<>(Map.of(
-                        "--report FILE", "Receives the findings, for a bug report. Default: callpipe-selftest.txt.",
+                        "--report FILE", "Writes the findings to this file, for a bug report. Default: callpipe-selftest.txt.",
                         "--yes", "Runs without asking."));
             case INIT ->
                 new TreeMap<>(Map.of(
@@ -176,7 +176,7 @@ enum Action {
                         "--older-than AGE",
                         "Forgets only the keys or files that were done so long ago, such as 90d or 12h.",
                         "--steps",
-                        "Forgets only which steps it ran, so that a changed job can go on with it.",
+                        "Forgets only which steps it ran, so that a changed job can resume it.",
                         "--yes",
                         "Forgets without asking."));
             case DESCRIBE ->

@@ -117,7 +117,7 @@ record CheckpointCommands(Request request, Terminal terminal) {
     int forget() {
         String name = request.operand();
         String age = request.option("--older-than");
-        Problem.require(age == null || !request.has("--steps"), "Give either --older-than or --steps.");
+        Problem.require(age == null || !request.has("--steps"), "Pass either --older-than or --steps.");
         Instant before = age == null ? null : Instant.now().minus(age(age));
         try (Databases databases = new Databases(terminal)) {
             Checkpoints checkpoints = databases.open(request.settings()).checkpoints();
@@ -134,7 +134,7 @@ record CheckpointCommands(Request request, Terminal terminal) {
                 checkpoints.forgetBefore(name, before);
             } else if (request.has("--steps")) {
                 confirm("the steps of checkpoint " + name
-                        + ". Its next run may have others, and would still pass over the " + Words.count(rows, "row")
+                        + ". Its next run may have others, and would still skip the " + Words.count(rows, "row")
                         + " done.");
                 checkpoints.forgetSteps(name);
             } else {

@@ -49,7 +49,7 @@ public final class DescriptionText {
             }
         }
         if (!description.complete()) {
-            text.append("\nIt may give rows whose columns only a call can tell. --probe makes one.\n");
+            text.append("\nIt may return rows whose columns are known only after a call. --probe makes such a call.\n");
         }
         return text.toString();
     }

@@ -72,7 +72,7 @@ public final class Main {
         } catch (CallpipeException e) {
             return report(e, FlagWording.FLAGS, debug, terminal, stats);
         } catch (RuntimeException | Error e) {
-            String words = "Cannot go on: " + (e instanceof Error ? Words.trouble(e) : Words.cause(e));
+            String words = "Cannot continue: " + (e instanceof Error ? Words.trouble(e) : Words.cause(e));
             CallpipeException failure = Problem.failed(words, e);
             stats.write(failure.summary(), 0, failure);
             terminal.error(words + (debug ? "" : "\n--debug shows where this came from."));

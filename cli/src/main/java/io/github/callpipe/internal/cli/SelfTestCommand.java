@@ -53,7 +53,7 @@ record SelfTestCommand(Request request, Terminal terminal, Signals signals) {
         long denied = result.count(Verdict.DENIED);
         return (result.stopped() ? "Stopped. " : "") + result.count(Verdict.PASSED) + " passed, "
                 + result.count(Verdict.FAILED) + " failed, " + (result.count(Verdict.SKIPPED) + denied) + " skipped."
-                + (denied == 0 ? "" : "\nRights are missing. The test needs " + kit.rights() + ".")
+                + (denied == 0 ? "" : "\nPrivileges are missing. The test needs " + kit.rights() + ".")
                 + (result.left().isEmpty()
                         ? "\nNothing is left in the database."
                         : Secrets.hide("\nThis is left in the database:\n" + String.join("\n", result.left())));

@@ -31,7 +31,7 @@ final class ServeCommand {
         }
         String host = requireNonNullElse(request.option("--host"), "127.0.0.1");
         String file = request.option("--token-file");
-        Problem.require(file == null || !request.has("--no-token"), "--no-token does not go with --token-file.");
+        Problem.require(file == null || !request.has("--no-token"), "--no-token cannot be used with --token-file.");
         boolean isDemo = Databases.isDemo(request.settings(), terminal)
                 && request.all("--job").isEmpty();
         String made =

@@ -42,7 +42,7 @@ final class Signals {
             }
         } catch (ReflectiveOperationException e) {
             terminal.note(
-                    "This Java lets no program handle signals, so Ctrl-C will end Callpipe without an account of what was committed.");
+                    "This Java lets no program handle signals, so Ctrl-C will end Callpipe without saying what was committed.");
         }
     }
 

@@ -76,7 +76,7 @@ final class StatsFile {
             return true;
         } catch (IOException e) {
             if (checked) {
-                terminal.error("Cannot write the figures to " + path + ": " + Words.cause(e) + ".");
+                terminal.error("Cannot write the statistics to " + path + ": " + Words.cause(e) + ".");
             }
             return false;
         }

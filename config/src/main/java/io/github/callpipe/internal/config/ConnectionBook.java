@@ -56,7 +56,7 @@ final class ConnectionBook {
 
     private ConnectionSpec find(String db) {
         if (db.isBlank()) {
-            throw MissingFromEnvironment.refusal("Which database? Give --db postgresql://user@host:port/db, or set $CALLPIPE_DB. To try Callpipe, give --db demo.");
+            throw MissingFromEnvironment.refusal("Which database? Pass --db postgresql://user@host:port/db, or set $CALLPIPE_DB. To try Callpipe, pass --db demo.");
         } else if (ofJob.has(db)) {
             return read(db, ofJob.get(db), findings);
         } else if (db.equals("demo") || db.contains(":")) {

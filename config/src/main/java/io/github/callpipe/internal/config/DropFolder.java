@@ -62,7 +62,7 @@ final class DropFolder implements Source.FolderOwner {
             Problem.require(
                     !settings.has(Key.ARCHIVE) || !settings.has(key),
                     Key.ARCHIVE,
-                    " takes whole files, so it does not go with ",
+                    " takes whole files, so it cannot be used with ",
                     key,
                     ".");
         }

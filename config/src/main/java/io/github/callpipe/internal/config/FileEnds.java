@@ -144,7 +144,7 @@ public final class FileEnds {
                 !Sinks.isSameFile(earlier, path),
                 key,
                 " and " + other.flag() + " are the same file, " + path
-                        + ". Give each its own, so that nothing is overwritten.");
+                        + ". Give each a file of its own, so that nothing is overwritten.");
     }
 
     /** @param others the files that a group's path must not lead to */
@@ -171,7 +171,7 @@ public final class FileEnds {
                         && style.isEmpty()
                 : format.equals("table");
         if (!table && around.showsTables() && !format(format, STANDARD).isText()) {
-            throw Problem.refused(Key.FORMAT, " " + format + " is not for a terminal. Give --out FILE.");
+            throw Problem.refused(Key.FORMAT, " " + format + " is not for a terminal. Pass --out FILE.");
         }
         return table
                 ? around.table()

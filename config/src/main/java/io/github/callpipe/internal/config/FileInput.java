@@ -104,7 +104,7 @@ public final class FileInput {
             if (settings.has(key) && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(key), 0L))) {
                 throw Problem.refused(
                         key,
-                        " takes a " + (key == Key.HEADER_ROW ? "line" : "number") + " from 1, and does not go with ",
+                        " takes a " + (key == Key.HEADER_ROW ? "line" : "number") + " from 1, and cannot be used with ",
                         Key.NO_HEADER,
                         ".");
             }

@@ -43,12 +43,12 @@ public enum FlagWording implements Wording {
         }
         String how = switch (remedy.action()) {
             case SET -> set(remedy);
-            case REMOVE -> "leave out " + (remedy.values().isEmpty() ? name(remedy.setting()) : written(remedy));
+            case REMOVE -> "remove " + (remedy.values().isEmpty() ? name(remedy.setting()) : written(remedy));
             case RUN_AGAIN -> "run the same command again";
             case CHECK_DATABASE ->
                 remedy.setting().equals(Key.FROM_ROW.word())
-                        ? "look in the database for that work, then give --from-row K --append, where K is the first row that is not there"
-                        : "look in the database for that work, then give --append, --from-row and --skip-rows, leaving out what is there"
+                        ? "look in the database for that work, then pass --from-row K --append, where K is the first row that is not there"
+                        : "look in the database for that work, then pass --append, --from-row and --skip-rows, leaving out what is there"
                                 + remedy.values().stream()
                                         .map(rows -> ". These later rows are known to be: " + rows)
                                         .collect(joining());
@@ -67,7 +67,7 @@ public enum FlagWording implements Wording {
                         + name("driver-jar");
             case "sql" -> "use `callpipe script --sql TEXT`";
             case "grant" -> "add --grant";
-            default -> "give " + written(remedy) + (example == null ? "" : ", such as " + example);
+            default -> "pass " + written(remedy) + (example == null ? "" : ", such as " + example);
         };
     }
 

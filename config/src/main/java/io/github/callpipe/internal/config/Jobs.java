@@ -53,7 +53,7 @@ public final class Jobs {
         Problem.require(
                 !settings.has(Key.SQL_DIR) || (settings.isOn(Key.FROM_FILE) && Files.isDirectory(allowed)),
                 Key.SQL_DIR,
-                " must be a folder, and goes with ",
+                " must be a folder, and needs ",
                 Key.FROM_FILE,
                 ".");
         Problem.require(
@@ -82,7 +82,7 @@ return each(start, settings.all(), (changed, setting) -> change.apply(setting.ge
     static Step select(String sql, Settings settings) {
         Problem.require(
                 settings.list(Key.NEST).size() <= 1,
-                "A select gives one result set, so ",
+                "A select returns one result set, so ",
                 Key.NEST,
                 " takes one name.");
         Step.OfSelect step = settings.isOn(Key.KEEP_EMPTY) ? Step.select(sql).keepEmpty() : Step.select(sql);
@@ -138,7 +138,7 @@ for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
         Problem.require(
                 !settings.has(Key.MAX_REJECTS) || settings.has(Key.REJECTS),
                 Key.MAX_REJECTS,
-                " bounds the rejects, so it needs ",
+                " limits the rejects, so it needs ",
                 Key.REJECTS,
                 ".");
         Problem.require(
@@ -153,7 +153,7 @@ for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
             Problem.require(
                     !settings.isOn(Key.NO_CHECKPOINT)
                             || !(needing.form() == Key.Form.SWITCH ? settings.isOn(needing) : settings.has(needing)),
-                    "Give either ",
+                    "Pass either ",
                     Key.NO_CHECKPOINT,
                     " or ",
                     needing,

@@ -171,7 +171,7 @@ public final class Settings {
         try {
             return Path.of(text);
         } catch (InvalidPathException e) {
-            throw Problem.refused(Words.quoted(text) + " is no file name on this system: " + e.getReason() + ".");
+            throw Problem.refused(Words.quoted(text) + " is not a file name on this system: " + e.getReason() + ".");
         }
     }
 

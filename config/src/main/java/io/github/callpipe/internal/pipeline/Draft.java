@@ -172,7 +172,7 @@ final class Draft {
     long number(String written, String option) {
         String text = attempt(() -> variables.value(written).strip(), "");
         if (!text.matches("\\d{0,18}")) {
-            return unsupported(option + " is no whole number: " + Words.quoted(text), 0L);
+            return unsupported(option + " is not a whole number: " + Words.quoted(text), 0L);
         }
         return text.isEmpty() ? 0 : Long.parseLong(text);
     }

@@ -22,7 +22,7 @@ final class LogTransforms {
 
     static void abort(Truth taken, List<String> words, Draft draft) {
         draft.note(
-                "A row that comes to an Abort fails the run with exit code 1, and all of that row's work is undone.");
+                "A row that comes to an Abort fails the run with exit code 1, and all of that row's work is rolled back.");
         draft.steps.failIf(
                 draft.guard,
                 taken,

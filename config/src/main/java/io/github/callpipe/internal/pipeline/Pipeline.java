@@ -51,7 +51,7 @@ public final class Pipeline {
         this.root = Xml.parse(file);
         this.setting = setting;
         if (!root.name.matches("pipeline|transformation")) {
-            throw Problem.refused("This is no pipeline: it starts with <" + root.name + ">.");
+            throw Problem.refused("This is not a pipeline: it starts with <" + root.name + ">.");
         }
         Path folder = requireNonNull(file.toAbsolutePath().normalize().getParent());
         Project project = Project.around(folder);

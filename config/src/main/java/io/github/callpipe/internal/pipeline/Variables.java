@@ -117,7 +117,7 @@ final class Variables {
             }
             return Optional.ofNullable(setting.environment().get(name))
                     .orElseThrow(
-                            () -> Problem.refused("variable " + name + " is not set. Give --var " + name + "=VALUE"));
+                            () -> Problem.refused("variable " + name + " is not set. Pass --var " + name + "=VALUE"));
         });
     }
 

@@ -55,7 +55,7 @@ final class Capabilities {
                 one("a procedure's own ROLLBACK fails its row alone", () -> rejects("undo"), "t", "undo"),
                 one("a procedure that commits runs, but not dry", this::commits, "t", "keep"),
                 one("a dry run keeps nothing", this::dryRun, "t", "put"),
-                one("a checkpoint goes on after the last commit", this::checkpoint, "t", "put"),
+                one("a checkpoint resumes after the last commit", this::checkpoint, "t", "put"),
                 one("a call that runs past its timeout is cancelled", this::timeout, "slow"));
         return Stream.concat(
                         shared, kit.calls().stream().map(call -> one(call.title(), () -> trial(call), call.routine())))

@@ -80,7 +80,7 @@ public record Kit(
         return new Kit(
                 text(kit, "version"),
                 texts(kit.get("denied")),
-                text(kit, "rights"),
+                text(kit, "privileges"),
                 texts(kit.get("lacks")),
                 objects,
                 text(kit, "after drop table"),

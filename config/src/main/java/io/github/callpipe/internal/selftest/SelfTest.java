@@ -112,7 +112,7 @@ public final class SelfTest {
         // That objects are created as by a hook is nothing to the reader.
         String words = Words.cause(error).replaceFirst("^A hook failed: [^:]*: ", "");
         return denied
-                ? new Finding(title, Verdict.DENIED, "the user lacks a right for " + what + ": " + words)
+                ? new Finding(title, Verdict.DENIED, "the user lacks a privilege for " + what + ": " + words)
                 : new Finding(title, Verdict.FAILED, what + " failed: " + words);
     }
 }

@@ -1,7 +1,7 @@
 product: DB2/.*
 version: SELECT SERVICE_LEVEL FROM SYSIBMADM.ENV_INST_INFO
 denied: [42501, 42502]
-rights: CREATETAB and BINDADD on the database, and CREATEIN on the current schema
+privileges: CREATETAB and BINDADD on the database, and CREATEIN on the current schema
 objects:
   t: CREATE TABLE {own}t (n INT)
   add_up: CREATE FUNCTION {own}add_up(a INT, b INT) RETURNS INT RETURN a + b

@@ -1,7 +1,7 @@
 product: (?i)EXASol.*
 version: SELECT PARAM_VALUE FROM EXA_METADATA WHERE PARAM_NAME = 'databaseProductVersion'
 denied: [42500]
-rights: an open schema of its own, CREATE TABLE, CREATE FUNCTION and CREATE SCRIPT
+privileges: an open schema of its own, CREATE TABLE, CREATE FUNCTION and CREATE SCRIPT
 lacks: [a dry run keeps nothing]
 objects:
   t: CREATE TABLE {own}t (n INT)

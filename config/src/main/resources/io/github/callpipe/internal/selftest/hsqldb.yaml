@@ -1,7 +1,7 @@
 product: HSQL Database Engine
 version: VALUES (DATABASE_VERSION())
 denied: [42507, 28501]
-rights: to own the current schema
+privileges: to own the current schema
 objects:
   t: CREATE TABLE {own}t (n INT)
   add_up: CREATE FUNCTION {own}add_up(a INT, b INT) RETURNS INT RETURN a + b

@@ -1,7 +1,7 @@
 product: Oracle
 version: SELECT BANNER FROM V$VERSION WHERE ROWNUM = 1
 denied: [1031, 1950]
-rights: CREATE TABLE with a quota, CREATE TYPE, CREATE PROCEDURE and CREATE SYNONYM
+privileges: CREATE TABLE with a quota, CREATE TYPE, CREATE PROCEDURE and CREATE SYNONYM
 after drop table: PURGE
 objects:
   t: CREATE TABLE {own}t (n NUMBER(10))

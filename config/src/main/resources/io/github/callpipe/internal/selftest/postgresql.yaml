@@ -1,7 +1,7 @@
 product: PostgreSQL
 version: SELECT current_setting('server_version')
 denied: [42501]
-rights: CREATE on the current schema
+privileges: CREATE on the current schema
 objects:
   t: CREATE TABLE {own}t (n int)
   add_up: CREATE FUNCTION {own}add_up(a int, b int) RETURNS int LANGUAGE sql AS 'SELECT a + b'

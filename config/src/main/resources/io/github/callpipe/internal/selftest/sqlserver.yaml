@@ -1,7 +1,7 @@
 product: Microsoft SQL Server
 version: SELECT @@VERSION AS version
 denied: [229, 262, 2760, 15247]
-rights: CREATE TABLE, CREATE TYPE, CREATE FUNCTION and CREATE PROCEDURE on the database, and CONTROL on the current schema
+privileges: CREATE TABLE, CREATE TYPE, CREATE FUNCTION and CREATE PROCEDURE on the database, and CONTROL on the current schema
 objects:
   t: CREATE TABLE {own}t (n INT)
   add_up: CREATE FUNCTION {own}add_up(@a INT, @b INT) RETURNS INT AS BEGIN RETURN @a + @b END

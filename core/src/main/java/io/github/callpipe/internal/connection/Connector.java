@@ -98,6 +98,6 @@ public final class Connector {
         return Text.of(
                 Secrets.hide(words.strip()) + " (SQLSTATE " + failure.sqlState() + ")\n"
                         + requireNonNullElse(advice, "Check the URL, and that the server can be reached from here."),
-                connections.lacksPassword(error) ? List.of(Setting.PASSWORD.set("give the password")) : List.of());
+                connections.lacksPassword(error) ? List.of(Setting.PASSWORD.set("supply the password")) : List.of());
     }
 }

@@ -100,7 +100,7 @@ final class BatchSender {
         } catch (StepFailure e) {
             throw worker.hookFailed(e);
         } catch (UncheckedIOException e) {
-            throw doubting(EarlyEnd.ofOutput(Text.of("Cannot go on at ", batch.range()), e), batch);
+            throw doubting(EarlyEnd.ofOutput(Text.of("Cannot continue at ", batch.range()), e), batch);
         }
     }
 

@@ -244,7 +244,7 @@ public final class Committer {
         try {
             tellUndone();
         } catch (IOException e) {
-            throw cannotCutBack(EarlyEnd.ofOutput("Cannot go on", e), e);
+            throw cannotCutBack(EarlyEnd.ofOutput("Cannot continue", e), e);
         }
     }
 

@@ -49,7 +49,7 @@ public final class EarlyEnd extends Exception {
 
     /** Something that nobody foresaw, such as a lack of memory. */
     public static EarlyEnd of(Throwable error) {
-        return of(Code.UNEXPECTED, "Cannot go on: " + Words.trouble(error), error);
+        return of(Code.UNEXPECTED, "Cannot continue: " + Words.trouble(error), error);
     }
 
     /** {@code what} is followed by the cause's own words. */
@@ -109,7 +109,7 @@ public final class EarlyEnd extends Exception {
         Object where = rules.needsRollback()
                 ? rules.rollbackReason()
                 : rules.policy().mayRepeat()
-                        ? "in a batch that must be undone"
+                        ? "in a batch that must be rolled back"
                         : Text.of(
                                 "in a run that may repeat no call",
                                 Setting.RETRIES.remove("let it try again outside a transaction"));

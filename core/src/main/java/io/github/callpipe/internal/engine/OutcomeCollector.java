@@ -15,7 +15,7 @@ final class OutcomeCollector implements Outcomes {
         private static final long serialVersionUID = 1L;
 
         Overrun() {
-            super("the batch went on after a failure that it should have stopped at", null, false, false);
+            super("the batch continued after a failure that it should have stopped at", null, false, false);
         }
     }
 

@@ -88,7 +88,7 @@ this.clock = worker.clock();
                 queue.restoreAfter(
                         unit.isEmpty() && !unit.holdsRows() ? worker.totals().committedThrough : unit.lastTaken());
                 queue.replay(unit.surrender());
-                worker.note("Reconnected, and going on.");
+                worker.note("Reconnected, and continuing.");
                 return true;
             } catch (EarlyEnd next) {
                 // What follows a commit may lose the connection again.
@@ -104,7 +104,7 @@ this.clock = worker.clock();
             } catch (StepFailure e) {
                 obstacle = e.failure().describe();
             } catch (Participant.RecordIsBehind e) {
-                end.but("The run did not go on, because " + e.getMessage() + ".")
+                end.but("The run did not continue, because " + e.getMessage() + ".")
                         .unknown(1, Math.max(1, worker.totals().committedThrough));
                 return false;
             } catch (IOException | CallpipeException e) {

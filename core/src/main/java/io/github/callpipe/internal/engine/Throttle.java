@@ -43,7 +43,7 @@ this.askedAt = clock.nanoTime() - ASKING;
                     boolean answer = pause.isTrue(worker);
                     if (answer != paused) {
                         worker.note(
-                                answer ? "Pausing, since " : "Going on, since ",
+                                answer ? "Pausing, since " : "Continuing, since ",
                                 Setting.PAUSE_WHILE,
                                 " gives " + answer + ".");
                     }

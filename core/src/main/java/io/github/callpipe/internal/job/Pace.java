@@ -28,7 +28,7 @@ public record Pace(
         Problem.require(
                 pauseWhile == null || !pauseWhile.isBlank(),
                 Setting.PAUSE_WHILE,
-                " needs a query that gives true or false.");
+                " needs a query that returns true or false.");
         Problem.require(
                 reconnect == null || (!reconnect.isNegative() && reconnect.compareTo(Policy.MAX_TIMEOUT) <= 0),
                 Setting.RECONNECT,

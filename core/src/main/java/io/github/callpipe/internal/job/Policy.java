@@ -50,7 +50,7 @@ public record Policy(
         Problem.require(
                 parallel == 1 || commit.keepsEarlierRows(),
                 Setting.PARALLEL,
-                " does not go with ",
+                " cannot be used with ",
                 Setting.COMMIT,
                 " " + commit.word() + ": several connections cannot share a transaction.");
     }

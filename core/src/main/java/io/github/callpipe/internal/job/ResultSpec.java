@@ -33,7 +33,7 @@ public record ResultSpec(
         if (!nest.isEmpty() && (set > 1 || outValuesLast)) {
             throw Problem.refused(
                     Setting.NEST,
-                    " gives one row per call, with every result set in it, so it goes with neither ",
+                    " gives one row per call, with every result set in it, so it can be used with neither ",
                     Setting.RESULT_SET,
                     " nor ",
                     Setting.OUT_VALUES,

@@ -16,7 +16,7 @@ public record SelectSpec(
         Problem.require(
                 failsIfEmpty == null || !alwaysGivesRow(results),
                 Setting.IF_EMPTY,
-                " goes with neither ",
+                " can be used with neither ",
                 Setting.KEEP_EMPTY,
                 " nor ",
                 Setting.NEST,

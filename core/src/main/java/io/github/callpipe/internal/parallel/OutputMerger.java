@@ -197,7 +197,7 @@ final class OutputMerger implements AutoCloseable {
                 record();
             }
         } catch (EarlyEnd e) {
-            unwritten = e.but("So are those of any later row.");
+            unwritten = e.but("The results of any later row are missing too.");
         }
     }
 

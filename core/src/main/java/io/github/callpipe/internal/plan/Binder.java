@@ -121,7 +121,7 @@ final class Binder {
                         && !parameter.type().attributes().isEmpty();
                 gaps.add(Text.of(
                         noField(parameter, "has no default") + suggestion(parameter.name()),
-                        takesLines ? List.of(Setting.PER.set("make its elements of neighbouring rows")) : List.of()));
+                        takesLines ? List.of(Setting.PER.set("build the array from neighbouring rows")) : List.of()));
             }
         }
         if (spec.matches()) {
@@ -171,7 +171,7 @@ final class Binder {
             doubts.add(Text.of(
                     "Parameter " + place.label() + " matches two columns of the input, whose fields are "
                             + fields.get(field) + " and " + other + ".",
-                    Setting.MAP.set("choose one, such as the latter", place.label() + "=" + other)));
+                    Setting.MAP.set("choose one, such as the second", place.label() + "=" + other)));
         }
     }
 
@@ -284,7 +284,7 @@ final class Binder {
                         setting,
                         " names " + key + ", but " + place.label()
                                 + (attributes.isEmpty()
-                                        ? " is no composite."
+                                        ? " is not a composite."
                                         : " has the attributes " + String.join(", ", Field.names(attributes)) + ".")));
                 return null;
             }

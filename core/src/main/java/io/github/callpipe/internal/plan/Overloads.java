@@ -70,8 +70,8 @@ public final class Overloads {
                 fields.isEmpty()
                         ? "There is no input.\n"
                         : "The input's fields are: " + String.join(", ", fields) + ".\n",
-                Setting.MAP.set("give a parameter a field"),
-                Setting.ARG.set("give it one value for all rows"));
+                Setting.MAP.set("pass a field to a parameter"),
+                Setting.ARG.set("pass one value for all rows"));
     }
 
     public static CallpipeException tie(List<Routine> routines) {

@@ -95,7 +95,7 @@ public final class Resolution {
                 CallpipeException.Code.UNKNOWN_ROUTINE,
                 "There is no routine " + name.dotted() + " that this connection can see."
                         + (nearest.isEmpty() ? "" : " Did you mean " + nearest + "?") + "\n",
-                Setting.CALL.remedy(Remedy.Action.LIST_ROUTINES, "see the routines, of which aggregates are none"),
+                Setting.CALL.remedy(Remedy.Action.LIST_ROUTINES, "list the routines (aggregates cannot be called)"),
                 Setting.PARAM.set("declare a signature that the catalog hides"));
     }
 }

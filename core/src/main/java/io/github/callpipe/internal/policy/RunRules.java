@@ -49,7 +49,7 @@ public record RunRules(
         if (commitCheck != null) {
             return commitCheck;
         } else if (withColumns && checksColumns) {
-            return "the output must be found to have each result's columns before its row is committed";
+            return "each result's columns must be checked against the output before its row is committed";
         }
         return hints.first(Hint.CONVERTS_RESULTS);
     }

@@ -56,7 +56,7 @@ import org.jspecify.annotations.Nullable;
 final class Checkpoint implements Progress {
     /** No first row would leave out the rows that succeeded before a retry. */
     private static final String AFTER_RETRY =
-            "That run was trying rejected rows again, so only those are concerned. Look for them in the database, and run the missing ones from a file of their own.";
+            "That run was trying rejected rows again, so only rejected rows are affected. Look for them in the database, and run the missing ones from a file of their own.";
 
     private final CheckpointRequest request;
     private final JobSpec job;
@@ -223,7 +223,7 @@ final class Checkpoint implements Progress {
                 && !entry.steps().equals(CheckpointTable.ANY_STEPS)) {
             throw name.mismatch(
                     "the steps are not those of the run that it records",
-                    Setting.FORGET_STEPS.set("go on with the new steps, and leave done what is done", name.text()));
+                    Setting.FORGET_STEPS.set("resume with the new steps, and skip the rows that are done", name.text()));
         } else if (!marks.neverFinishes() && !entry.steps().equals(steps)) {
             throw name.mismatch(
                     name.isGiven()
@@ -247,9 +247,9 @@ final class Checkpoint implements Progress {
                     worker.totals().isRetry
                             ? AFTER_RETRY
                             : recovered.lastInPlace() > 0
-                                    ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "go on")
+                                    ? Setting.SKIP_ROWS.remedy(Remedy.Action.CHECK_DATABASE, "resume")
                                     : Setting.FROM_ROW.set(
-                                            "go on after those rows", Long.toString(first.lastRow() + 1)));
+                                            "resume after those rows", Long.toString(first.lastRow() + 1)));
         }
     }
 
@@ -337,9 +337,9 @@ final class Checkpoint implements Progress {
                         : job.policy().parallel() > 1 || !later.isEmpty()
                                 ? Setting.SKIP_ROWS.remedy(
                                         Remedy.Action.CHECK_DATABASE,
-                                        "go on",
+                                        "resume",
                                         later.isEmpty() ? new String[0] : new String[] {later.toString()})
-                                : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "go on"),
+                                : Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "resume"),
                 Setting.START_OVER.set("run every row again instead"));
     }
 

@@ -54,7 +54,7 @@ public record CheckpointOpener(CheckpointRequest request) {
                         || job().range().equals(Range.ALL),
                 "A ",
                 Setting.CHECKPOINT,
-                " over a folder finds its own place, so it goes with none of ",
+                " over a folder knows where to resume, so it cannot be used with any of ",
                 Setting.FROM_ROW,
                 ", ",
                 Setting.LIMIT,

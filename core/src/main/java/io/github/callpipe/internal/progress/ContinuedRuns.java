@@ -56,9 +56,9 @@ final class ContinuedRuns {
                         "The last run of this command has also committed ",
                         Text.row(row),
                         range.takes(row) ? ", which would run again." : ", whose result the output may lack.",
-                        " Resume that run instead: leave out ",
+                        " Resume that run instead: remove ",
                         Setting.FROM_ROW,
-                        ", and give ",
+                        ", and pass ",
                         Setting.RESUME,
                         ".");
             }

@@ -152,10 +152,10 @@ final class JournalWriter implements Participant {
             follower.move(worker.connection(), () -> signed[0] = sign());
             acknowledged = signed[0];
         } catch (IOException e) {
-            throw EarlyEnd.ofOutput("Cannot move the checkpoint on", e);
+            throw EarlyEnd.ofOutput("Cannot advance the checkpoint", e);
         } catch (SQLException e) {
             if (!isConflict(e)) {
-                throw EarlyEnd.of("Cannot move the checkpoint on", worker.failure(e));
+                throw EarlyEnd.of("Cannot advance the checkpoint", worker.failure(e));
             }
             rollBack();
         }
@@ -165,7 +165,7 @@ final class JournalWriter implements Participant {
         try {
             worker.connection().transaction().rollback();
         } catch (SQLException e) {
-            throw EarlyEnd.of("Cannot move the checkpoint on", worker.failure(e));
+            throw EarlyEnd.of("Cannot advance the checkpoint", worker.failure(e));
         }
     }
 

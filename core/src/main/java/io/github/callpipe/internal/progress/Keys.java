@@ -44,8 +44,8 @@ public sealed interface Keys {
             Problem.require(
                     policy.commit().equals(Commit.END),
                     Setting.IDEMPOTENCY_KEY,
-                    " stands for one transaction.",
-                    Setting.COMMIT.set("make the run one", "end"));
+                    " needs the whole run to be one transaction.",
+                    Setting.COMMIT.set("make the run one transaction", "end"));
             Problem.require(
                     output == null || output instanceof Sink.Replayable,
                     Setting.IDEMPOTENCY_KEY,
@@ -60,7 +60,7 @@ public sealed interface Keys {
         Problem.require(
                 !policy.dryRun() && policy.checkpoint() == null && policy.parallel() == 1,
                 setting,
-                " goes with none of ",
+                " cannot be used with any of ",
                 Setting.DRY_RUN,
                 ", ",
                 Setting.CHECKPOINT,

@@ -134,7 +134,7 @@ this.movedAt = clock.nanoTime();
                 place = isEnd ? outputs.lastPlace() : requireNonNullElse(outputs.caughtUp(), place);
                 store(isEnd ? Series.Phase.ENDED : Series.Phase.WORKING, !isEnd, RowSet.NONE);
             } catch (IOException e) {
-                throw EarlyEnd.ofOutput("Cannot move the checkpoint on", e);
+                throw EarlyEnd.ofOutput("Cannot advance the checkpoint", e);
             }
         }
     }

@@ -65,7 +65,7 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
             throw CheckpointName.refusal(
                     name.subject()
                             + " did not end with all rows done. It wrote to the database, though the source of its steps shows no write, so it has no record of its rows.",
-                    Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "go on"),
+                    Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "resume"),
                     START_OVER);
         } else if (!isOver(entry)) {
             return true;
@@ -76,13 +76,13 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
         boolean owesOutput =
                 entry.finished() && entry.rejected() == 0 && earlier.kept().hasCopies();
         if (!isSame && !input.hasOnlyMoved() && !owesOutput) {
-            refuseRetry("had another input: the rows that succeeded are not the same");
+            refuseRetry("had a different input: the rows that succeeded are not the same");
             return false;
         } else if (continued != null) {
             throw CheckpointName.refusal(
                     name.subject() + " did not finish, and a run with ",
                     Setting.FROM_ROW,
-                    " " + continued + " has gone on from it. ",
+                    " " + continued + " has continued it. ",
                     START_OVER);
         } else if (!isSame && input.hasOnlyMoved()) {
             throw CheckpointName.refusal(

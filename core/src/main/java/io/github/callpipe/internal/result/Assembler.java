@@ -50,7 +50,7 @@ public final class Assembler implements AutoCloseable {
         } else if (picker == null && !notedExtraSets) {
             notedExtraSets = true;
             notes.add(Text.of(
-                    "The routine gives more result sets than are kept; the others are read and dropped.",
+                    "The routine returns more result sets than are kept; the others are read and dropped.",
                     Setting.RESULT_SET.set("pick one"),
                     Setting.NEST.set("keep several")));
         }

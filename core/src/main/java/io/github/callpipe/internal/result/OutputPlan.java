@@ -65,11 +65,11 @@ public final class OutputPlan {
         if (resultType != null && value == null && !scalarRows && resultType.kind() != Kind.CURSOR) {
             throw Problem.refused(
                     Setting.RESULT_TYPE,
-                    " converts a scalar result, and " + routine.signature() + " gives none.",
+                    " converts a scalar result, and " + routine.signature() + " returns none.",
                     Setting.FIELD.set("convert a result column"));
         }
         if (spec.set() > 1 && !open) {
-            throw Problem.refused(routine.signature() + " gives no result set " + spec.set() + ".");
+            throw Problem.refused(routine.signature() + " returns no result set " + spec.set() + ".");
         }
 
         Literals reading = withoutChecks(literals);
@@ -153,13 +153,13 @@ public final class OutputPlan {
         if (routine.declared() && routine.outValues().size() > 1) {
             return ofStep.also(
                     Hint.CONVERTS_RESULTS,
-                    "the results must be found to fit the declared signature before their row is committed");
+                    "the results must be checked against the declared signature before their row is committed");
         }
         return checkedField == null
                 ? ofStep
                 : ofStep.also(
                         Hint.CONVERTS_RESULTS,
-                        "each result must be found to fit field " + checkedField + " before its row is committed");
+                        "each result must be checked against field " + checkedField + " before its row is committed");
     }
 
     /** Whether a call gives an output row for each row of its result, however many those are. */

@@ -30,7 +30,7 @@ enum ResultForm {
         if (spec.unnest()) {
             if (value == null || value.kind() != Kind.ARRAY) {
                 throw Problem.refused(
-                        Setting.UNNEST, " needs a returned array, and " + routine.signature() + " gives none.");
+                        Setting.UNNEST, " needs a returned array, and " + routine.signature() + " returns none.");
             }
             return ELEMENTS;
         }

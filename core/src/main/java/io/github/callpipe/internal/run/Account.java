@@ -35,7 +35,7 @@ record Account(
     Report.Trouble of(Code code) {
         Failure failure = end.failure();
         List<Remedy> rejects = request.hasInput() && end.couldBeReject() && !request.hasRejects()
-                ? List.of(Setting.REJECTS.set("set failing rows aside and go on"))
+                ? List.of(Setting.REJECTS.set("reject failing rows and continue"))
                 : List.of();
         List<Remedy> resume = resume(code);
         return new Report.Trouble(
@@ -78,10 +78,10 @@ record Account(
         if (dryRun) {
             rows = caveat == null ? "Nothing is committed: this was a dry run." : "This was a dry run.";
         } else if (totals.replayed) {
-            rows = "The rows were committed by an earlier request with this key. Hook after-loop is still owed.";
+            rows = "The rows were committed by an earlier request with this key. Hook after-loop has yet to run.";
         } else if (request.isSeries() || totals.isRetry) {
             rows = "Committed in this run: " + Words.count(totals.rowsRead, "row")
-                    + (totals.rowsRejected > 0 ? ", but for " + Words.count(totals.rowsRejected, "reject") + "." : ".");
+                    + (totals.rowsRejected > 0 ? ", except for " + Words.count(totals.rowsRejected, "reject") + "." : ".");
         } else if (!totals.later.isEmpty()) {
             rows = "Committed, and in the output" + (totals.allRejected() > 0 ? " or the rejects: " : ": ")
                     + (last < first ? "" : request.places().name(Text.rows(first, last)) + ", and ")
@@ -95,7 +95,7 @@ record Account(
         } else {
             rows = (rules.inCallers() ? "Done, in the caller's transaction: " : "Committed: ")
                     + request.places().name(Text.rows(first, last))
-                    + (totals.allRejected() > 0 ? ", but for " + Words.count(totals.allRejected(), "reject") : "")
+                    + (totals.allRejected() > 0 ? ", except for " + Words.count(totals.allRejected(), "reject") : "")
                     + (caveat == null ? ", and nothing of any later row." : ".");
         }
         String hooks = besides.hooks().stream()
@@ -116,8 +116,8 @@ record Account(
                 && (end.kept().isEmpty() || (request.keys() == null && rules.choosesTransactions()))
                 && code != Code.CANNOT_UNDO) {
             String purpose = end.isOfOwnCommit()
-                    ? "go on, which also settles that"
-                    : end.isUnknown() ? "go on, if the routine commits nothing by itself" : "go on";
+                    ? "resume, which also finds out what was committed"
+                    : end.isUnknown() ? "resume, if the routine commits nothing by itself" : "resume";
             boolean resumesByItself = request.keys() != null
                     || (rules.policy().checkpoint() != null && rules.policy().rerun() != Rerun.RETRY_REJECTS);
             return List.of(
@@ -137,17 +137,17 @@ record Account(
                     ? new String[0]
                     : new String[] {settled().toString()};
             remedies.add((rules.policy().workers() > 1 ? Setting.SKIP_ROWS : Setting.FROM_ROW)
-                    .remedy(Remedy.Action.CHECK_DATABASE, "go on", known));
+                    .remedy(Remedy.Action.CHECK_DATABASE, "resume", known));
             if (end.isOfOwnCommit() && rules.policy().workers() == 1) {
                 remedies.add((request.files() == null ? Setting.CHECKPOINT : Setting.INIT)
-                        .set("have a later run settle such a doubt by itself"));
+                        .set("let a later run find out by itself what was committed"));
             }
             return remedies;
         }
         RowSet skipped = request.job().range().skipped().with(settled());
         long next = skipped.firstOutside(totals.committedThrough + 1);
         remedies.add(Setting.FROM_ROW.set(
-                "go on from " + request.places().name(next)
+                "resume from " + request.places().name(next)
                         + (request.hooks().containsKey(Hook.BEFORE_LOOP) ? " (hook before-loop will run again)" : ""),
                 Long.toString(next)));
         if (!skipped.after(next).isEmpty()) {

@@ -178,7 +178,7 @@ public final class Checker {
         try {
             Scripts scripts = connection.scripts();
             if (!new Code(table, scripts.syntax()).isOneName()) {
-                found(null, Words.quoted(table) + " is no table's name.");
+                found(null, Words.quoted(table) + " is not a table name.");
                 return;
             }
             scripts.prepare("SELECT 1 FROM " + table);
@@ -221,7 +221,7 @@ public final class Checker {
                         notes.add(
                                 Text.of(
                                         lack.message(),
-                                        " Until then, runs keep their record on their own machine, where it cannot settle a kill."));
+                                        " Until then, runs keep their record on their own machine, where it cannot tell what was committed just before a kill."));
                     }
                 }
                 return job;

@@ -200,7 +200,7 @@ public final class Execution {
         Problem.require(
                 job.policy().maxRejects() == null || request.hasRejects(),
                 Setting.MAX_REJECTS,
-                " bounds the rejects, so it needs ",
+                " limits the rejects, so it needs ",
                 Setting.REJECTS,
                 ".");
         Problem.require(
@@ -218,7 +218,7 @@ public final class Execution {
                 Setting.CHECKPOINT.set("name one"),
                 request.query() == null
                         ? List.of()
-                        : List.of(Setting.ONCE_PER.set("have it know a query's rows by their keys")));
+                        : List.of(Setting.ONCE_PER.set("recognise a query's rows by their keys")));
         if (request.keys() != null) {
             // A request that is only repeated must fire no hook but those that it still owes.
             progress = request.keys().open(worker, job.policy(), request.sinks().get(Setting.OUT));
@@ -395,7 +395,7 @@ public final class Execution {
         return writers.stream()
                 .filter(SinkWriter::mayRefuseOutput)
                 .map(writer -> Text.of(
-                        writer.sink().name() + " must be found to take each row's output before that row is committed"))
+                        writer.sink().name() + " might refuse a row's output, which must be checked before that row is committed"))
                 .findFirst()
                 .orElse(null);
     }

@@ -33,7 +33,7 @@ record PauseQuery(String sql) implements Throttle.Question {
                     rows.fields().size() == 1,
                     "The query of ",
                     Setting.PAUSE_WHILE,
-                    " must give one column, not " + rows.fields().size() + ".");
+                    " must return one column, not " + rows.fields().size() + ".");
             boolean any = false;
             for (InputRow row = rows.next(); row != null; row = rows.next()) {
                 any |= truth(row.values()[0]);
@@ -55,7 +55,7 @@ record PauseQuery(String sql) implements Throttle.Question {
                 truth instanceof Boolean,
                 "The query of ",
                 Setting.PAUSE_WHILE,
-                " must give true or false, not " + Words.value(value) + ".");
+                " must return true or false, not " + Words.value(value) + ".");
         return Boolean.TRUE.equals(truth);
     }
 }

@@ -37,7 +37,7 @@ public final class QuerySource implements Source {
             throw e;
         }
         if (fields == null) {
-            throw Problem.failed("The query ran, and gave no result set to take rows from.", null);
+            throw Problem.failed("The query ran, and returned no result set to take rows from.", null);
         }
         rows = Source.of(fields, spool.iterator(), spool.size());
     }
@@ -105,7 +105,7 @@ public final class QuerySource implements Source {
             if (++sets == 1) {
                 fields = distinct(columns);
             } else if (sets == 2) {
-                listener.note(Text.of("The query gives several result sets. The first is the input."));
+                listener.note(Text.of("The query returns several result sets. The first is the input."));
             }
         }
 

@@ -31,7 +31,7 @@ public enum JavaWording implements Wording {
             case REMOVE -> "leave out " + name(remedy.setting());
             case RUN_AGAIN -> "run the same job again, without startOver()";
             case CHECK_DATABASE ->
-                "look in the database for that work, and give fromRow() the first row that is not there"
+                "look in the database for that work, and pass fromRow() the first row that is not there"
                         + remedy.values().stream()
                                 .map(rows -> ", and skipRows() the later ones that are, among them " + rows)
                                 .collect(joining());

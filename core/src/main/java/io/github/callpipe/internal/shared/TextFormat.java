@@ -40,7 +40,7 @@ public final class TextFormat {
                     ? DateTimeFormatter.ofPattern(pattern, requireNonNullElse(locale, Locale.ENGLISH))
                     : null;
         } catch (IllegalArgumentException e) {
-            throw Problem.refused("The format of field " + field.name() + " is no Java pattern: " + e.getMessage());
+            throw Problem.refused("The format of field " + field.name() + " is not a Java pattern: " + e.getMessage());
         }
         if (pattern != null && numbers == null && dates == null) {
             throw Problem.refused("Field " + field.name() + " has a format, which needs a number or date type.");

@@ -83,7 +83,7 @@ public record RoutineName(List<Part> parts, @Nullable List<String> types) {
 
     private static CallpipeException malformed(String written) {
         return Problem.refused(Words.quoted(written)
-                + " is no routine name. Write name, schema.name or schema.package.name, and after it, to choose an"
+                + " is not a routine name. Write name, schema.name or schema.package.name, and after it, to choose an"
                 + " overload, the types: name(integer, text).");
     }
 

@@ -82,7 +82,7 @@ final class SelectStep extends ResultStep {
         Match match = new Match(routine, List.of(), Map.of(), 0, false, List.of(), List.of(), List.of());
         Problem.require(
                 !routine.givesCursors(),
-                "A select cannot give a cursor.",
+                "A select cannot return a cursor.",
                 Setting.CALL.set("read the rows of a routine's cursor"));
         OutputPlan output = new OutputPlan(
                 match,
@@ -106,7 +106,7 @@ final class SelectStep extends ResultStep {
                         || (command.verb() != Verb.OTHER && (command.has("RETURNING") || command.has("OUTPUT")));
         Problem.require(
                 givesRows,
-                "A select takes a statement that gives rows: a SELECT, or one with RETURNING.",
+                "A select takes a statement that returns rows: a SELECT, or one with RETURNING.",
                 Setting.SQL.set("run any other"));
         return script;
     }

@@ -88,7 +88,7 @@ ScriptStep.plan(script, Inputs.of(fields, false), context);
                     || (query.starts("WITH") && query.has("RETURNING"))) {
                 throw Problem.refused(
                         Setting.QUERY,
-                        " must not write, since its work could not be undone row by row. Select the rows, and change each in a step or a script.");
+                        " must not write, since its work could not be rolled back row by row. Select the rows, and change each in a step or a script.");
             }
             return query.text();
         } catch (BadValue e) {

@@ -55,7 +55,7 @@ this.scripts = sender.get();
         if (!name.isOneName() || name.at(name.size() - 1).end() != table.length()) {
             throw Problem.refused(
                     Setting.OUT_TABLE,
-                    " " + Words.quoted(table) + " is no table's name. Write table or schema.table, quoted as in SQL.");
+                    " " + Words.quoted(table) + " is not a table name. Write table or schema.table, quoted as in SQL.");
         }
         try {
             this.columns = context.link().remember(List.of("columns", table), () -> scripts.columns(table));

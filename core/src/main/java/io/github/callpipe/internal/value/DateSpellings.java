@@ -77,7 +77,7 @@ final class DateSpellings {
         } catch (IllegalArgumentException e) {
             throw Problem.refused(
                     Setting.DATE_FORMAT,
-                    " " + Words.quoted(pattern) + " is no Java date pattern, such as dd/MM/yyyy: " + e.getMessage()
+                    " " + Words.quoted(pattern) + " is not a Java date pattern, such as dd/MM/yyyy: " + e.getMessage()
                             + ".");
         }
     }

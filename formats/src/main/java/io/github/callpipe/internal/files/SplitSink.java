@@ -197,7 +197,7 @@ final class SplitSink implements Sink {
             }
             return isDryRun && !written.contains(path) ? Sinks.forDryRun(path) : path;
         } catch (InvalidPathException e) {
-            throw new IOException(Words.quoted(name) + " is no file name on this system", e);
+            throw new IOException(Words.quoted(name) + " is not a file name on this system", e);
         }
     }
 

@@ -129,7 +129,7 @@ public final class HttpServer implements AutoCloseable {
                         .send(context));
         routes.exception(Exception.class, (error, context) -> {
             around.note(context.method() + " " + context.path() + " failed: " + Secrets.hide(Words.cause(error)));
-            new HttpProblem(500, "The server could not go on: " + Words.cause(error)).send(context);
+            new HttpProblem(500, "The server could not continue: " + Words.cause(error)).send(context);
         });
     }
 

@@ -28,7 +28,7 @@ record HttpWording(List<Key> keys) implements Wording {
         String how = switch (remedy.action()) {
             case SET ->
                 taken
-                        ? "give " + setting
+                        ? "pass " + setting
                                 + (remedy.values().isEmpty() ? "" : " as " + String.join(", ", remedy.values()))
                         : "";
             case REMOVE -> taken ? "leave out " + setting : "";

@@ -18,8 +18,7 @@ static Pause done(RunState run, long unknown) {
 String counts = Words.count(run.total - unknown, "row") + " done"
                 + (run.rejects == 0
                         ? "."
-                        : ", of which " + number(run.rejects) + " failed and " + (run.rejects == 1 ? "is" : "are")
-                                + " set aside.")
+                        : ", of which " + number(run.rejects) + " failed and " + (run.rejects == 1 ? "is" : "are") + " rejected.")
                 + (run.withoutCall == 0
                         ? ""
                         : " " + PageWording.OF_FILE.name("when") + " held for " + number(run.total - run.withoutCall)
@@ -70,7 +69,7 @@ return new Pause(State.DONE, run.fileName == null ? "The call is committed." : "
             offers.add(new Offer(Offer.Kind.RESUME, resumeLabel(error, run)));
         }
         if (mayPass && isFile && !run.request.texts("commit").contains("end") && couldBeSetAside(error)) {
-            offers.add(new Offer(Offer.Kind.SET_ASIDE, "Set failing rows aside, and resume"));
+            offers.add(new Offer(Offer.Kind.REJECT, "Reject failing rows, and resume"));
         }
         return new Pause(
                 error.isStopped()

@@ -10,7 +10,7 @@ record Offer(Kind kind, String label) {
         /** From where it stands, or from its start. */
         RESUME,
         /** As that, with rejects from now on. */
-        SET_ASIDE,
+        REJECT,
         /** All rows, although an earlier run has done some. */
         AGAIN,
         /** Only the rows whose calls no other run has made. */

@@ -30,10 +30,10 @@ enum PageWording implements Wording {
             Map.entry("result-type", "Type"),
             Map.entry("result-set", "Result set"),
             Map.entry("field", "Get fields"),
-            Map.entry("keep-empty", "Keep rows that give none"),
+            Map.entry("keep-empty", "Keep rows without a result"),
             Map.entry("commit", "Commit"),
             Map.entry("timeout", "Timeout for a call"),
-            Map.entry("rejects", "Set failing rows aside"),
+            Map.entry("rejects", "Reject failing rows"),
             Map.entry("dry-run", "Dry run"));
 
     @Override

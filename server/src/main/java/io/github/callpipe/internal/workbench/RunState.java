@@ -80,7 +80,7 @@ final class RunState {
         json.put("turn", turn);
         json.put("pause", pause == null ? null : pause.asJson());
         json.put("notes", List.copyOf(notes));
-        json.put("sets_aside", setsAside);
+        json.put("takes_rejects", setsAside);
         json.put("routine", routine);
         json.put("total", total);
         json.put("without_call", withoutCall);
@@ -106,7 +106,7 @@ final class RunState {
         state.turn = json.number("turn");
         state.pause = json.members().get("pause") == null ? null : Pause.of(json.object("pause"));
         state.notes.addAll(json.texts("notes"));
-        state.setsAside = json.isOn("sets_aside");
+        state.setsAside = json.isOn("takes_rejects");
         state.routine = json.text("routine");
         state.total = json.number("total");
         state.withoutCall = json.number("without_call");

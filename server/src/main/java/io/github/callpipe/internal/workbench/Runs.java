@@ -85,7 +85,7 @@ boolean hasBegun = false;
 try {
 RunState state = folder.state();
 if (state.turn == after && state.pause != null && state.pause.offers(answer)) {
-state.setsAside |= answer == Offer.Kind.SET_ASIDE;
+state.setsAside |= answer == Offer.Kind.REJECT;
 begin(folder, state, answer);
 hasBegun = true;
 }

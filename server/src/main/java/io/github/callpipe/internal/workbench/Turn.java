@@ -104,7 +104,7 @@ final class Turn implements Listener {
                 : new Pause(
                         State.ASKING,
                         trouble + NO_ROW,
-                        new Offer(Offer.Kind.SET_ASIDE, "Set failing rows aside, and run the others"));
+                        new Offer(Offer.Kind.REJECT, "Reject those rows, and run the others"));
     }
 
     /**

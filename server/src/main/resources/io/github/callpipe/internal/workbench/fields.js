@@ -42,7 +42,7 @@ export function showFields(columns) {
   const givesRows = open || described.result_sets.length > 0;
   const known = described.result_fields.map(field => `${field.name} ${field.type}`);
   $('result-fields').textContent =
-    [...known, ...(open ? ['rows whose fields only a call can tell'] : [])].join(', ') || 'It gives nothing back.';
+    [...known, ...(open ? ['rows whose fields only a call can tell'] : [])].join(', ') || 'It returns nothing.';
   $('scalar').hidden = !described.scalar || columns !== null;
   $('sets').hidden = !givesRows;
   $('result-set-label').hidden = !open;

@@ -5,14 +5,14 @@ import {hasFile} from './file.js';
 
 const AFTER_FAILURE = {
   auto: 'A failing row stops the run. The rows before it stay committed.',
-  every: 'A failing row stops the run. The rows since the last commit are undone.',
+  every: 'A failing row stops the run. The rows since the last commit are rolled back.',
   end: 'All or nothing: if one row fails, no row is committed.',
 };
 
 export function showOptions() {
   $('every-label').hidden = !hasFile() || $('commit').value !== 'every';
   $('promise').textContent = $('rejects').checked
-    ? 'A failing row is set aside. All other rows are committed.'
+    ? 'A failing row is rejected. All other rows are committed.'
     : AFTER_FAILURE[$('commit').value];
 }
 

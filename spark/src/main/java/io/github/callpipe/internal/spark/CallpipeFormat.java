@@ -59,7 +59,7 @@ public final class CallpipeFormat implements CreatableRelationProvider, StreamSi
         TaskOptions given = new TaskOptions(own);
         if (!mode.equals(OutputMode.Append()) && given.get("key") != null) {
             throw new IllegalArgumentException(
-                    "A row whose key is recorded is passed over, and so would each update be. Use the output mode append, or repeatable=true without a key.");
+                    "A row whose key is recorded is skipped, and so each update would be skipped too. Use the output mode append, or repeatable=true without a key.");
         }
         return new StreamWriter(given);
     }

@@ -20,7 +20,7 @@ enum OptionWording implements Wording {
         }
         boolean pairs = remedy.setting().equals("map") || remedy.setting().equals("arg");
         return remedy.action() == Remedy.Action.SET && (pairs || TaskOptions.KEYS.contains(remedy.setting()))
-                ? "To " + remedy.purpose() + ", give " + name(remedy.setting()) + (pairs ? ".PARAM." : ".")
+                ? "To " + remedy.purpose() + ", pass " + name(remedy.setting()) + (pairs ? ".PARAM." : ".")
                 : "";
     }
 }

@@ -29,7 +29,7 @@ final class Writer {
         String columns = options.get("key");
         if ((run == null) != (columns == null) || (run == null && !options.isOn("repeatable"))) {
             throw new IllegalArgumentException(
-                    "Spark may run a task twice. Give the options run and key, so that each row takes effect once;"
+                    "Spark may run a task twice. Pass the options run and key, so that each row takes effect once;"
                             + " or repeatable=true, if repeated calls do no harm.");
         } else if (run != null && (run.isBlank() || run.length() > MAX_NAME)) {
             throw new IllegalArgumentException("The option run must have 1 to " + MAX_NAME + " characters.");

@@ -77,7 +77,7 @@ final class MariaCaller implements Caller {
                 throw Problem.refused(
                         "Parameter " + parameter.label() + " is a "
                                 + parameter.type().name()
-                                + ", whose fields this user may not see. It needs SELECT on the table, or for a ROW the right to SHOW CREATE the routine.");
+                                + ", whose fields this user may not see. It needs SELECT on the table, or for a ROW the privilege to SHOW CREATE the routine.");
             }
         }
         this.text = server.isMySql() && !(server.hasJsonTable() && MariaSelect.suits(invocation))

@@ -54,7 +54,7 @@ final class PgLoop {
                 "SELECT pg_catalog.has_language_privilege(oid, 'USAGE') FROM pg_catalog.pg_language WHERE lanname = 'plpgsql'";
         return link.remember(sql, () -> "t".equals(link.text(sql)))
                 ? Batching.WITH_COMMITS
-                : Batching.impossible("the loop in the server needs the right to use plpgsql");
+                : Batching.impossible("the loop in the server needs the privilege to use plpgsql");
     }
 
     void run(List<@Nullable Object[]> calls, BatchLimits limits, Results results) throws SQLException {

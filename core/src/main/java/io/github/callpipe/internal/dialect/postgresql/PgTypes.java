@@ -189,7 +189,7 @@ final class PgTypes {
             oid = link.text("SELECT pg_catalog.to_regtype(?)::oid", name);
         } catch (SQLException e) {
             if (String.valueOf(e.getSQLState()).matches("42601|22...|0A000")) {
-                throw Problem.refused(Words.quoted(name) + " is no type name: "
+                throw Problem.refused(Words.quoted(name) + " is not a type name: "
                         + PgErrors.failure(e).message() + ".");
             }
             throw e;

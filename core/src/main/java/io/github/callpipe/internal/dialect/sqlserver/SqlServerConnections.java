@@ -63,7 +63,7 @@ final class SqlServerConnections extends JdbcConnections {
                     + HOW;
         }
         return error.getErrorCode() == NO_SUCH_DATABASE
-                ? "Check the database's name, and the user's right to it."
+                ? "Check the database's name, and the user's privileges on it."
                 : null;
     }
 }

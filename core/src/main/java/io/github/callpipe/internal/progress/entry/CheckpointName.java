@@ -67,7 +67,7 @@ public record CheckpointName(String text, @Nullable String family) {
     public CallpipeException mismatch(Object what, Remedy... milder) {
         return refusal(
                 isGiven()
-                        ? "Cannot go on from checkpoint " + text + ": "
+                        ? "Cannot resume from checkpoint " + text + ": "
                         : "Cannot resume the last run of this command: ",
                 what,
                 ". Put that back.",

@@ -403,7 +403,7 @@ public final class FileMarks implements Marks {
                 folder.blame(
                         file,
                         CheckpointName.refusal(
-                                "Cannot go on from checkpoint " + name.text() + ": rows of " + file
+                                "Cannot resume from checkpoint " + name.text() + ": rows of " + file
                                         + " that were rejected have changed.",
                                 Setting.RETRY_REJECTS.set("run them as they are now")));
             }
@@ -428,7 +428,7 @@ public final class FileMarks implements Marks {
     private CallpipeException refusal(String file, String what) {
         return folder.blame(
                 file,
-                CheckpointName.refusal("Cannot go on from checkpoint " + name.text() + ": " + what
+                CheckpointName.refusal("Cannot resume from checkpoint " + name.text() + ": " + what
                         + ". Put the file back as it was, or move it away and bring its new rows in another."));
     }
 }

@@ -122,14 +122,14 @@ public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) imp
             throw CheckpointName.refusal(
                     name.subject() + " did not finish, so running every row would repeat work. ",
                     done,
-                    totals.rejectedEarlier > 0 ? ", but for " + Words.count(totals.rejectedEarlier, "reject") : "",
+                    totals.rejectedEarlier > 0 ? ", except for " + Words.count(totals.rejectedEarlier, "reject") : "",
                     ".\n",
                     START_OVER,
                     "\n",
                     Setting.RESUME.set("run the rest"));
         } else if (lastRow > 0) {
             worker.note(
-                    name.isGiven() ? name.subject() + ": going on after " : "Resuming after ", Text.row(lastRow), ".");
+                    name.isGiven() ? name.subject() + ": resuming after " : "Resuming after ", Text.row(lastRow), ".");
         }
     }
 

@@ -28,7 +28,7 @@ public final class TableCheck {
             throws SQLException {
         OwnTables tables = new OwnTables(connection);
         Rights rights = connection.scripts().rights();
-        Remedy init = Setting.INIT.set("give that", Stream.ofNullable(user).toArray(String[]::new));
+        Remedy init = Setting.INIT.set("grant that privilege", Stream.ofNullable(user).toArray(String[]::new));
         List<Lack> lacks = new ArrayList<>();
         List<String> absent = new ArrayList<>();
         for (OwnTable.Kind kind :

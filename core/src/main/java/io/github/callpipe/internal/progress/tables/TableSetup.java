@@ -35,7 +35,7 @@ public final class TableSetup {
                 "This database has no schemas, so Callpipe's tables cannot be given one.");
         List<String> path =
                 RoutineName.parse(requireNonNullElse(wanted, USUAL_SCHEMA)).folded(connection.catalog()::fold);
-        Problem.require(path.size() == 1, Words.quoted(String.valueOf(wanted)) + " is no name of a schema.");
+        Problem.require(path.size() == 1, Words.quoted(String.valueOf(wanted)) + " is not a schema name.");
         this.schema = tables.hasSchemas() ? path.get(0) : "";
     }
 

@@ -19,7 +19,7 @@ class Db2LoginTest {
             db2://app@PLACE/shop                                 | SQLSTATE 08001
             jdbc:db2://PLACE/shop:user=app;password=secret       | SQLSTATE 08001
             jdbc:db2://PLACE/shop:user=app;timestampFormat=1;    | SQLSTATE 08001
-            db2://app:@PLACE/shop                                | To give the password
+            db2://app:@PLACE/shop                                | To supply the password
             jdbc:db2://PLACE/shop                                | Name the user
             """)
     void theDriverTakesWhatItIsGiven(String url, String message) throws IOException {

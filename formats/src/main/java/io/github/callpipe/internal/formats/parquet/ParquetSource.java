@@ -57,7 +57,7 @@ public final class ParquetSource implements SourceFile {
         } catch (IllegalArgumentException e) {
             throw new IOException(e.getMessage(), e);
         } catch (RuntimeException | StackOverflowError e) {
-            throw new IOException("it is no Parquet file, or a damaged one", e);
+            throw new IOException("it is not a Parquet file, or it is damaged", e);
         }
     }
 

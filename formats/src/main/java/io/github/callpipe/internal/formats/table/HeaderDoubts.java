@@ -53,7 +53,7 @@ public final class HeaderDoubts {
             long last = (below > 0 ? rows.get(below - 1) : line).number();
             throw new BadFile(
                     "its header seems to have several lines, from line " + first + " to line " + last
-                            + ". If so, give ",
+                            + ". If so, pass ",
                     Setting.HEADER_ROW,
                     " " + first + " and ",
                     Setting.HEADER_LINES,

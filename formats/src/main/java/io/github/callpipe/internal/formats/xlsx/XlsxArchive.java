@@ -47,7 +47,7 @@ final class XlsxArchive implements Closeable {
             // Any bytes are a name in this encoding, so an oddly named picture does no harm.
             zip = new ZipFile(path.toFile(), StandardCharsets.ISO_8859_1);
         } catch (ZipException e) {
-            throw new IOException("it is no xlsx workbook, or only a part of one", e);
+            throw new IOException("it is not an xlsx workbook, or only a part of one", e);
         }
         zip.stream().forEach(entry -> parts.put(normal(entry.getName()), entry));
     }

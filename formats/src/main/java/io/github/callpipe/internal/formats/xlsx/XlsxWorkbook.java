@@ -35,7 +35,7 @@ final class XlsxWorkbook {
         this.archive = archive;
         String main = part(archive.links(""), "officeDocument").orElse("xl/workbook.xml");
         if (main.endsWith(".bin") || !archive.has(main)) {
-            throw new IOException("it is no xlsx workbook. An .xlsb or .ods must be saved again as .xlsx");
+            throw new IOException("it is not an xlsx workbook. An .xlsb or .ods must be saved again as .xlsx");
         }
         links = archive.links(main);
         try (XlsxPart xml = archive.hold(main)) {
@@ -49,7 +49,7 @@ final class XlsxWorkbook {
             }
         }
         if (tabs.isEmpty()) {
-            throw new IOException("it is no xlsx workbook, or one without sheets");
+            throw new IOException("it is not an xlsx workbook, or one without sheets");
         }
     }
 
