@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A call's settings, each by itself. */
+/** The mutable settings of a call step, from which a {@link CallSpec} is built. */
 final class CallDraft extends Drafts {
     private final String routine;
     Routine.@Nullable Kind kind;

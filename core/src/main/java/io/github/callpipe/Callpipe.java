@@ -44,33 +44,41 @@ this.clock = clock;
     }
 
     /**
-     * Each run takes one connection, commits on it, and closes it. Runs may go on in several threads at once. If Spring
-     * has a transaction for this data source on the thread, or the connection comes with one in progress, the run
-     * works inside that, as with {@link #on(Connection)}.
+     * Uses a data source. Each run takes one connection, commits on it, and closes it. Several threads may execute runs
+     * at once. If Spring has a transaction for this data source on the current thread, or the connection already has a
+     * transaction in progress, the run works inside that transaction, as with {@link #on(Connection)}.
      */
     public static Callpipe on(DataSource source) {
         return opening(options -> JobConnection.from(source, options));
     }
 
     /**
-     * Runs use this connection and leave it open. If auto-commit is off, they work inside the caller's transaction
-     * and never end it: what would be a commit only keeps the work, and a failure rolls back to a savepoint.
+     * Uses this connection for all runs, and leaves it open. If auto-commit is off, runs work inside the caller's
+     * transaction and never end it: where a run would commit, it only keeps its work, and a failure rolls back to a
+     * savepoint.
      */
     public static Callpipe on(Connection connection) {
         return opening(options -> JobConnection.borrowing(connection, options));
     }
 
-    /** Each run opens a connection, commits on it, and closes it. A password that was asked for is kept. */
+    /**
+     * Uses a database that Callpipe connects to itself. Each run opens a connection, commits on it, and closes it. A
+     * password entered at the prompt is remembered.
+     */
     public static Callpipe on(Database database) {
         return opening(database.connector()::open);
     }
 
-    /** @param name such as {@code Europe/Berlin} or {@code +02:00}; null for the database's own zone */
+    /**
+     * Returns a copy that uses this time zone.
+     *
+     * @param name a zone such as {@code Europe/Berlin} or {@code +02:00}, or null for the database's own zone
+     */
     public Callpipe timeZone(@Nullable String name) {
         return new Callpipe(opener, name, listener, clock);
     }
 
-    /** For all sessions, and for the runs that have no listener of their own. */
+    /** Returns a copy that uses this listener for all sessions, and for runs that have no listener of their own. */
     public Callpipe listener(Listener newListener) {
         return new Callpipe(opener, zone, newListener, clock);
 }
@@ -80,7 +88,7 @@ return new Callpipe(opener, zone, listener, newClock);
 }
 
     /**
-     * The short way to a job of one step.
+     * Starts building a job with a single call step.
      *
      * @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload
      */
@@ -97,12 +105,12 @@ return new Callpipe(opener, zone, listener, newClock);
         }
     }
 
-    /** A single run, which reads the catalog afresh. */
+    /** Creates a single run, which reads the catalog anew. */
     public Run newRun(Job job) {
         return new Run(this, job.spec(), new Answers(), listener);
     }
 
-    /** Takes a connection, for several runs or to look at the database. */
+    /** Opens a session on one connection, which can serve several runs or be used to inspect the database. */
     public Session open() {
         return open(new Answers(), listener);
     }

@@ -11,47 +11,53 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run that was refused, failed or was stopped. The message says why, what was committed, and what to try. Where the
- * database raised the error, the cause is an {@link SQLException}.
+ * Signals that a run was refused, failed or was stopped. The message says why, what was committed, and what to try. If
+ * the database raised the error, the cause is an {@link SQLException}.
  */
 public final class CallpipeException extends RuntimeException {
     private static final long serialVersionUID = 2L;
 
-    /** What went wrong. Later releases may add to these. */
+    /** The kind of error. Later releases may add constants. */
     public enum Code {
-        /** Refused: a setting, the input or the output does not suit the job. */
+        /** The run was refused because a setting, the input or the output does not suit the job. */
         INVALID_JOB(true),
-        /** Refused: the connection sees no such routine. */
+        /** The run was refused because no such routine is visible to the connection. */
         UNKNOWN_ROUTINE(true),
-        /** Refused: the fields do not supply the parameters of exactly one routine. */
+        /** The run was refused because the fields do not supply the parameters of exactly one routine. */
         UNMATCHED_PARAMETERS(true),
-        /** Refused: the job depends on undoing work, and a step keeps its own. */
+        /** The run was refused because the job depends on rolling back, and a step's work cannot be rolled back. */
         NEEDS_ROLLBACK(true),
-        /** Refused: another run has the checkpoint or the key. */
+        /** The run was refused because another run is using the checkpoint or the key. */
         PROGRESS_IN_USE(true),
-        /** Refused: the checkpoint or the key records another job or other rows. */
+        /** The run was refused because the checkpoint or the key was recorded for a different job or different rows. */
         PROGRESS_MISMATCH(true),
-        /** Refused: a routine is no longer as it was when the job was prepared by {@link Session#prepareChecked}. */
+        /**
+         * The run was refused because a routine has changed since the job was prepared by
+         * {@link Session#prepareChecked}.
+         */
         ROUTINE_CHANGED(true),
-        /** The database or an output could not be reached or made ready. No step has run. */
+        /** The database or an output could not be reached or set up. No step has run. */
         CANNOT_START(false),
         /** A value does not fit its parameter or its field. */
         BAD_VALUE(false),
         /** The database raised an error. */
         DATABASE_ERROR(false),
         TIMED_OUT(false),
-        /** A deadlock, a lock timeout or a serialization failure, for which no try was left. */
+        /** A deadlock, a lock timeout or a serialization failure occurred, and no retry was left. */
         CONFLICT(false),
         CONNECTION_LOST(false),
-        /** As it ran, a step kept work or ended the transaction, which the job's settings cannot allow. */
+        /**
+         * A step did work that cannot be rolled back, or ended the transaction, and the job's settings do not allow
+         * that.
+         */
         CANNOT_UNDO(false),
-        /** Another run recorded some of the same keys first. Running again does what is left. */
+        /** Another run recorded some of the same keys first. Running the job again processes the remaining rows. */
         OVERTAKEN(false),
         EMPTY_INPUT(false),
         INPUT_FAILED(false),
         OUTPUT_FAILED(false),
         STOPPED(false),
-        /** Something that nobody foresaw, such as a lack of memory. */
+        /** An unforeseen error occurred, such as running out of memory. */
         UNEXPECTED(false);
 
         private final boolean refusal;
@@ -68,7 +74,10 @@ public final class CallpipeException extends RuntimeException {
     private final long nextRow;
     private final transient Summary summary;
 
-    /** For an error before any row has run, such as that of a sink which cannot take the job's fields. */
+    /**
+     * Creates an exception for an error that occurs before any row has run, such as a sink that cannot accept the job's
+     * fields.
+     */
     public CallpipeException(Code code, Message message, @Nullable Throwable cause) {
         this(new Report.Trouble(code, Text.of(message), Text.of(message), cause, 0, 1), new Summary(new RunTotals()));
     }
@@ -87,12 +96,12 @@ public final class CallpipeException extends RuntimeException {
         return code;
     }
 
-    /** The message, for a front end to put into its own words. */
+    /** Returns the message in a form that a front end can render with its own {@link Wording}. */
     public Message message() {
         return text;
     }
 
-    /** Only what went wrong: without the row, what was committed, and how to go on. */
+    /** Returns only what went wrong, without the row number, what was committed, or how to resume. */
     public Message reason() {
         return reason;
     }
@@ -106,22 +115,25 @@ public final class CallpipeException extends RuntimeException {
         return text.remedies();
     }
 
-    /** Whether the call was turned down before any row ran. */
+    /** Returns whether the run was refused before any row ran. */
     public boolean isRefused() {
         return code.refusal;
     }
 
-    /** Whether the run ended because it was told to. */
+    /** Returns whether the run ended because it was asked to stop. */
     public boolean isStopped() {
         return code == Code.STOPPED;
     }
 
-    /** The input row that failed, from 1; or 0 if no row is to blame. */
+    /** Returns the 1-based number of the input row that failed, or 0 if no row caused the error. */
     public long row() {
         return row;
     }
 
-    /** The row for {@link Job#fromRow} to go on from; or 0 if the outcome of some rows is unknown. */
+    /**
+     * Returns the row number to pass to {@link Job#fromRow} in order to resume, or 0 if the outcome of some rows is
+     * unknown.
+     */
     public long nextRow() {
         return nextRow;
     }
@@ -132,12 +144,12 @@ public final class CallpipeException extends RuntimeException {
                 : null;
     }
 
-    /** The database's own number for the error, or 0. */
+    /** Returns the database's vendor error code, or 0 if there is none. */
     public int vendorCode() {
         return getCause() instanceof SQLException error ? error.getErrorCode() : 0;
     }
 
-    /** What was committed before the run ended. */
+    /** Returns a summary of what was committed before the run ended. */
     public Summary summary() {
         return summary;
     }

@@ -5,9 +5,13 @@ import io.github.callpipe.internal.run.Checker;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers all that would keep jobs from running on one connection. It runs no step and no hook. */
+/** Collects every problem that would prevent jobs from running on one connection. A check runs no step and no hook. */
 public final class Check {
-    /** @param step the name of the step that it concerns, or null */
+    /**
+     * A problem that the check found.
+     *
+     * @param step the name of the affected step, or null if the problem concerns no single step
+     */
     public record Finding(@Nullable String step, Message message) {}
 
     private final Checker checker;
@@ -17,9 +21,11 @@ public final class Check {
     }
 
     /**
-     * Resolves routines and fields, has the database look at the SQL, and asks for the right to call.
+     * Resolves the job's routines and fields, has the database validate its SQL, and checks the privileges needed to
+     * call the routines.
      *
-     * @param input null if the fields are not known, so that only the routines can be looked for
+     * @param input the input's fields, or null if they are unknown, in which case the routines can only be looked
+     *     up
      */
     public Check job(Job job, @Nullable List<Field> input) {
         checker.steps(job.spec(), input, waitsForHook(job));
@@ -27,9 +33,11 @@ public final class Check {
     }
 
     /**
-     * Looks for the privileges that the job's checkpoint needs on Callpipe's tables. It must come after {@link #job}.
+     * Checks the privileges that the job's checkpoint needs on Callpipe's tables. This must be called after
+     * {@link #job}.
      *
-     * @param readsFiles whether its runs have a {@link Run#checkpointByInput checkpoint by their input}
+     * @param readsFiles whether the job's runs have a
+     *     {@link Run#checkpointByInput checkpoint identified by their input}
      * @param readsFolder whether that input is a folder
      */
     public Check checkpointTables(Job job, boolean readsFiles, boolean readsFolder) {
@@ -37,23 +45,30 @@ public final class Check {
         return this;
     }
 
-    /** Whether the job's before-loop hook makes something. The SQL that comes after the hook then cannot be looked at. */
+    /**
+     * Returns whether the job's before-loop hook creates database objects. If so, the SQL that runs after the hook
+     * cannot be validated.
+     */
     public boolean waitsForHook(Job job) {
         return checker.makesTables(job.spec());
     }
 
-    /** @return the query's fields; or null if it is at fault, or only running it can tell */
+    /**
+     * Validates a query.
+     *
+     * @return the query's fields, or null if the query is invalid or its fields can be found only by running it
+     */
     public @Nullable List<Field> query(String sql) {
         return checker.query(sql);
     }
 
-    /** Looks for the table, and for the rights to read it or also to write it. */
+    /** Checks that the table exists, and that the user has the privilege to read it and, if requested, to write it. */
     public Check table(String name, boolean writes) {
         checker.table(name, writes, false);
         return this;
     }
 
-    /** As {@link #table}, and gives the user the rights that are missing. */
+    /** Works like {@link #table}, and also grants the user the missing privileges. */
     public Check grantOn(String table, boolean writes) {
         checker.table(table, writes, true);
         return this;

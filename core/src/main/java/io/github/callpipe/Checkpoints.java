@@ -4,30 +4,41 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The checkpoints in the current schema of a {@link Session}. Asking about them makes no table and changes nothing. */
+/** The checkpoints in the current schema of a {@link Session}. Querying them creates no table and changes nothing. */
 public interface Checkpoints {
-    /** Later releases may add to these. */
+    /** The state of a checkpoint. Later releases may add constants. */
     enum State {
         RUNNING,
-        /** Its last run was stopped or killed, or lost its connection. */
+        /** The checkpoint's last run was stopped or killed, or lost its connection. */
         INTERRUPTED,
-        /** Its last run failed or was refused. */
+        /** The checkpoint's last run failed or was refused. */
         FAILED,
         FINISHED,
-        /** It never finishes, and its last run came to the end of its input. */
+        /** The checkpoint is of a kind that never finishes, and its last run reached the end of its input. */
         OPEN
     }
 
     /**
-     * @param rowsDone in all its runs. Rejects count too, unless it records keys, and so tries them again.
-     * @param runs the last 20, of which the newest comes first
+     * The state and history of one checkpoint.
+     *
+     * @param rowsDone the number of rows done in all its runs. Rejected rows count too, unless the checkpoint
+     *     records keys and therefore retries them.
+     * @param runs the last 20 runs, newest first
      */
     record Status(String name, State state, long rowsDone, long rowsRejected, List<PastRun> runs) {}
 
-    /** @param end null while it runs, and if it was killed or lost its connection */
+    /**
+     * One run of a checkpoint.
+     *
+     * @param end how the run ended, or null if it is still running, was killed or lost its connection
+     */
     record PastRun(Instant started, @Nullable End end) {}
 
-    /** @param exitCode as the command has it: 0 done, 1 failed, 2 refused, 3 done with rejects, 130 stopped */
+    /**
+     * The outcome of a run that ended.
+     *
+     * @param exitCode the command's exit code: 0 done, 1 failed, 2 refused, 3 done with rejects, 130 stopped
+     */
     record End(
             Instant time,
             long rowsRead,
@@ -37,40 +48,50 @@ public interface Checkpoints {
             int exitCode,
             @Nullable String error) {}
 
-    /** The records of keys or of files that a checkpoint has. At most one of the two is above zero. */
+    /** The numbers of keys and of files that a checkpoint has recorded. At most one of the two is above zero. */
     record Marks(long keys, long files) {}
 
-    /** In the order of their names. */
+    /** Returns all checkpoints, sorted by name. */
     List<Status> all();
 
-    /** Those whose names begin so, in the order of their names. */
+    /** Returns the checkpoints whose names start with the prefix, sorted by name. */
     default List<Status> startingWith(String prefix) {
         return all().stream().filter(status -> status.name().startsWith(prefix)).toList();
     }
 
-    /** @throws CallpipeException if there is none of that name */
+    /**
+     * Returns the checkpoint with this name.
+     *
+     * @throws CallpipeException if there is no such checkpoint
+     */
     Status status(String name);
 
-    /** What {@link #forgetBefore} would forget. */
+    /** Counts the keys or files that {@link #forgetBefore} would forget. */
     Marks doneBefore(String name, Instant time);
 
-    /** Forgets the keys that were recorded, or the files that were last added to, before that time. Their rows could then run again. */
+    /**
+     * Forgets the keys that were recorded, or the files that were last appended to, before the given time. Their rows
+     * can then run again.
+     */
     void forgetBefore(String name, Instant time);
 
-    /** Lets the next run of a checkpoint that never finishes have other steps. What is done stays done. */
+    /**
+     * Allows the next run of a checkpoint that never finishes to have different steps. Rows that are done stay done.
+     */
     void forgetSteps(String name);
 
-    /** Forgets all of it. The next run under that name runs every row, and replaces its outputs. */
+    /** Forgets the whole checkpoint. The next run under that name runs every row, and replaces its outputs. */
     void forget(String name);
 
     /**
-     * Makes all of Callpipe's tables in a schema of their own, where runs in any schema find them. What is there already stays.
+     * Creates all of Callpipe's tables in a dedicated schema, where runs in any schema find them. Objects that already
+     * exist are kept.
      *
-     * @param schema null for {@code callpipe}
-     * @param roles those that are to use the tables
+     * @param schema the schema's name, or null for {@code callpipe}
+     * @param roles the roles that will use the tables
      */
     void createTables(@Nullable String schema, List<String> roles);
 
-    /** The statements that {@link #createTables} would run, for someone else to run. */
+    /** Returns the statements that {@link #createTables} would run, so that someone else can run them. */
     List<String> sqlToCreateTables(@Nullable String schema, List<String> roles);
 }

@@ -12,8 +12,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A database that Callpipe connects to by itself. Unlike with a data source, it can then tell a frozen connection from a
- * long call, and sets the driver's options as it needs them. Each method gives a new object.
+ * A database that Callpipe connects to itself. Unlike with a data source, Callpipe can then tell a frozen connection
+ * from a long call, and can set the driver options that it needs. The object is immutable: each setting returns a new
+ * one.
  */
 public final class Database {
     private final Address address;
@@ -33,21 +34,25 @@ public final class Database {
     }
 
     /**
-     * For PostgreSQL, variables such as {@code PGHOST} and {@code PGSSLMODE} fill in what the URL leaves open.
+     * Returns the database at this URL. For PostgreSQL, environment variables such as {@code PGHOST} and
+     * {@code PGSSLMODE} supply what the URL omits.
      *
-     * @param url such as {@code postgresql://user@host:port/db}, or any that starts with {@code jdbc:}
+     * @param url a URL such as {@code postgresql://user@host:port/db}, or any URL that starts with {@code jdbc:}
      */
     public static Database at(String url) {
         return at(url, System.getenv());
     }
 
-    /** As {@link #at(String)}, with these variables in place of those of the process. */
+    /** Works like {@link #at(String)}, but uses these variables instead of the process's environment. */
     public static Database at(String url, Map<String, String> environment) {
         return new Database(
                 Address.parse(url), Map.copyOf(environment), () -> new Drivers(List.of()), question -> null);
     }
 
-    /** The URL for the database that variables such as {@code PGHOST} and {@code PGDATABASE} name, or null if none is set. */
+    /**
+     * Returns the URL of the database named by variables such as {@code PGHOST} and {@code PGDATABASE}, or null if none
+     * of them is set.
+     */
     public static @Nullable String urlFrom(Map<String, String> environment) {
         return Address.namedBy(environment);
     }
@@ -60,23 +65,30 @@ public final class Database {
         return new Database(address.withPassword(password), environment, drivers, prompt);
     }
 
-    /** Applies unless there is a password already, as in the URL. */
+    /** Sets the password unless there already is one, for example in the URL. */
     public Database defaultPassword(@Nullable String password) {
         return password == null || address.hasPassword() ? this : password(password);
     }
 
-    /** @param asking gives the password, or null, when the server wants one that was not given; it gets a question to show */
+    /**
+     * Sets how to ask for a password when the server requires one and none was supplied.
+     *
+     * @param asking receives the question to show, and returns the password or null
+     */
     public Database prompt(Function<String, @Nullable String> asking) {
         return new Database(address, environment, drivers, asking);
     }
 
-    /** JDBC drivers, besides those on the class path. */
+    /** Sets the files from which JDBC drivers are loaded, in addition to the drivers on the class path. */
     public Database drivers(List<Path> files) {
         List<Path> jars = List.copyOf(files);
         return new Database(address, environment, () -> new Drivers(jars), prompt);
     }
 
-    /** The one to connect with, for a driver that Callpipe's class loader cannot see. It takes the place of {@link #drivers}. */
+    /**
+     * Sets the driver to connect with, for use when Callpipe's class loader cannot see the driver. This setting
+     * replaces {@link #drivers}.
+     */
     public Database driver(Driver driver) {
         return new Database(address, environment, () -> new Drivers(driver), prompt);
     }
@@ -85,7 +97,7 @@ public final class Database {
         return new Connector(address.completedBy(environment), drivers.get(), prompt);
     }
 
-    /** Without the password. */
+    /** Returns the database's address without the password. */
     @Override
     public String toString() {
         return address.toString();

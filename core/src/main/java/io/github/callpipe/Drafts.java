@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of a job or a step while a changed copy is made. No field is changed once the copy has been handed out. */
+/**
+ * The base class for the settings of a job or a step, which are changed by modifying a copy. No field changes once the
+ * copy has been published.
+ */
 abstract class Drafts implements Cloneable {
     final <T> T copy(Class<T> type) {
         try {
@@ -37,7 +40,7 @@ abstract class Drafts implements Cloneable {
         return Stream.concat(list.stream(), Stream.of(item)).toList();
     }
 
-    /** As the classes that rows hold. */
+    /** Converts the arguments to the Java classes that rows hold. */
     static Map<String, @Nullable Object> values(Map<String, @Nullable Object> given) {
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         try {

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * What to do with each row, and under which rules. Where rows come from and go to belongs to a {@link Run}. A job cannot be
- * changed: each method gives a new one. Its settings do what the job keys of the same names do.
+ * Defines what to do with each row, and under which rules. The input and the outputs belong to a {@link Run}. A job is
+ * immutable: each setting returns a new job. Each setting does the same as the job-file key of that name.
  */
 public final class Job {
     /** The moments at which a job can run SQL of its own. */
@@ -29,7 +29,7 @@ public final class Job {
         BEFORE_COMMIT,
         AFTER_COMMIT;
 
-        /** As a job file spells it. */
+        /** Returns the hook's name as it is spelled in a job file. */
         public String word() {
             return Words.lower(name()).replace('_', '-');
         }
@@ -41,7 +41,10 @@ public final class Job {
         this.draft = draft;
     }
 
-    /** A row goes through all steps before the next row starts, and its work is all or nothing. */
+    /**
+     * Creates a job from its steps. A row goes through all steps before the next row starts, and each row's work is
+     * atomic.
+     */
     public static Job of(Step... steps) {
         return of(List.of(steps));
     }
@@ -60,7 +63,10 @@ public final class Job {
         return with(next -> next.hooks = Drafts.plus(next.hooks, hook, sql));
     }
 
-    /** Makes neighbouring rows that agree in these fields one row to the steps. An array parameter takes a value from each. */
+    /**
+     * Groups consecutive rows that have the same values in these fields, so that the steps see each group as one row.
+     * An array parameter receives one value from each row of the group.
+     */
     public Job per(String... fields) {
         return with(next -> next.per = List.of(fields));
     }
@@ -70,7 +76,10 @@ public final class Job {
         return with(next -> next.outTable = table);
     }
 
-    /** No routine can tell this from a commit after each row. A failure leaves every row before it committed. This is the default, unless a step is a written-out call. */
+    /**
+     * Commits in a way that no routine can distinguish from a commit after each row. After a failure, all earlier rows
+     * are committed. This is the default, unless a step is a call written out as SQL.
+     */
     public Job commitAuto() {
         return with(next -> next.commit = Commit.AUTO);
     }
@@ -83,17 +92,17 @@ public final class Job {
         return with(next -> next.commit = Commit.END);
     }
 
-    /** Runs it all, gives the output, and rolls back. */
+    /** Runs the whole job, writes the output, and rolls back. */
     public Job dryRun() {
         return with(next -> next.dryRun = true);
     }
 
-    /** Fixes the calls per round trip. Otherwise batches size themselves. */
+    /** Sets a fixed number of calls per round trip. Otherwise the batch size adapts automatically. */
     public Job batch(int calls) {
         return with(next -> next.batch = calls);
     }
 
-    /** Further tries after a deadlock or the like. The default is 3. */
+    /** Sets the number of retries after a deadlock or a similar error. The default is 3. */
     public Job retries(int times) {
         return with(next -> next.retries = times);
     }
@@ -102,15 +111,15 @@ public final class Job {
         return with(next -> next.timeout = eachCall);
     }
 
-    /** Ends a run with {@link Run#rejects} at the first failing row past this many. */
+    /** Limits the number of rows sent to {@link Run#rejects}. The first failed row beyond the limit ends the run. */
     public Job maxRejects(long most) {
         return with(next -> next.maxRejects = most);
     }
 
     /**
-     * Says what an error does.
+     * Sets what happens when a call fails with a given error.
      *
-     * @param code an SQLSTATE, its class, or the database's own number; the narrowest wins
+     * @param code an SQLSTATE, an SQLSTATE class, or a vendor error code; the most specific match wins
      * @param action {@code reject}, {@code retry} or {@code stop}
      */
     public Job onError(String code, String action) {
@@ -127,17 +136,23 @@ public final class Job {
         return with(next -> next.checkpoint = name);
     }
 
-    /** Resumes an unfinished run whose checkpoint is {@link Run#checkpointByInput known by its input}. A checkpoint with a name does so anyway. */
+    /**
+     * Resumes an unfinished run whose checkpoint is {@link Run#checkpointByInput identified by its input}. A named
+     * checkpoint resumes without this setting.
+     */
     public Job resume() {
         return with(next -> next.resume = true);
     }
 
-    /** Runs the rows that the checkpoint's last run rejected, as the input has them now, and then any rows that it did not reach. */
+    /**
+     * Runs the rows that the checkpoint's last run rejected, with the values that the input has now, and then any rows
+     * that the last run did not reach.
+     */
     public Job retryRejects() {
         return with(next -> next.retryRejects = true);
     }
 
-    /** Forgets the checkpoint first. */
+    /** Forgets the checkpoint before the run starts. */
     public Job startOver() {
         return with(next -> next.startOver = true);
     }
@@ -147,32 +162,47 @@ public final class Job {
         return with(next -> next.parallel = connections);
     }
 
-    /** With several connections, rows with one value of this field run in order on one of them. */
+    /**
+     * Makes rows that have the same value in this field run in order on the same connection, when the job uses several
+     * connections.
+     */
     public Job key(String field) {
         return with(next -> next.key = field);
     }
 
-    /** Starts at most so many calls a second, on all connections together. A row of several steps counts once. */
+    /**
+     * Limits the number of calls started per second, across all connections. A row with several steps counts as one
+     * call.
+     */
     public Job rate(double callsPerSecond) {
         return with(next -> next.pace = new Pace(callsPerSecond, next.pace.pauseWhile(), next.pace.reconnect()));
     }
 
-    /** Waits while the query gives true. It is asked before the first row, and then between transactions, at most once a second. */
+    /**
+     * Pauses the run while the query returns true. The query runs before the first row, and then between transactions,
+     * at most once a second.
+     */
     public Job pauseWhile(String query) {
         return with(next -> next.pace = new Pace(next.pace.rate(), query, next.pace.reconnect()));
     }
 
-    /** After a lost connection, tries for so long to make a new one, runs hook after-open on it, and goes on. */
+    /**
+     * Sets how long to try to reconnect after the connection is lost. The run then executes the after-open hook on the
+     * new connection, and resumes.
+     */
     public Job reconnect(Duration patience) {
         return with(next -> next.pace = new Pace(next.pace.rate(), next.pace.pauseWhile(), patience));
     }
 
-    /** Has the checkpoint record these fields of each row that succeeds, instead of a position. It never finishes, and a row whose key is recorded is passed over. */
+    /**
+     * Makes the checkpoint record these fields as the key of each successful row, instead of a position. Such a
+     * checkpoint never finishes, and a row whose key is already recorded is skipped.
+     */
     public Job oncePer(String... fields) {
         return with(next -> next.oncePer = List.of(fields));
     }
 
-    /** Passes over the input before this row. The first row is 1. */
+    /** Skips the input before this row. The first row is 1. */
     public Job fromRow(long row) {
         return with(next -> next.fromRow = row);
     }
@@ -181,7 +211,7 @@ public final class Job {
         return with(next -> next.limit = rows);
     }
 
-    /** Leaves out rows by their numbers, such as {@code 7,12-40}. */
+    /** Skips the rows with these numbers, such as {@code 7,12-40}. */
     public Job skipRows(String rows) {
         return with(next -> next.skipped = RowSet.parse(rows));
     }
@@ -190,18 +220,21 @@ public final class Job {
         return with(next -> next.errorIfEmpty = true);
     }
 
-    /** How text in the input writes numbers and dates, as a language tag such as {@code de} or {@code en-US}. */
+    /**
+     * Sets the locale of numbers and dates in the input's text, as a language tag such as {@code de} or {@code en-US}.
+     */
     public Job locale(String tag) {
         return with(next -> next.spelling = new Spelling(Spelling.locale(tag), next.spelling.dateFormat()));
     }
 
-    /** How text in the input writes dates, as a pattern such as {@code dd/MM/yyyy}. */
+    /** Sets the format of dates in the input's text, as a pattern such as {@code dd/MM/yyyy}. */
     public Job dateFormat(String pattern) {
         return with(next -> next.spelling = new Spelling(next.spelling.locale(), pattern));
     }
 
     /**
-     * Refuses settings that are out of range or do not go together, as preparing or running would. It needs no database.
+     * Refuses settings that are out of range or incompatible, as preparing or running the job would. This needs no
+     * database.
      *
      * @return this job
      */

@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A job's settings, each by itself. Whether they go together shows in {@link #spec}. */
+/** The mutable settings of a job. Whether they are compatible is checked only in {@link #spec}. */
 final class JobDraft extends Drafts {
     private final List<Step> steps;
     Map<Job.Hook, String> hooks = Map.of();
@@ -80,7 +80,7 @@ final class JobDraft extends Drafts {
     JobSpec spec() {
         Set<String> names = new HashSet<>();
         List<JobSpec.Named> named = steps.stream().map(step -> step.spec(names)).toList();
-        // A written-out call is often a whole load by itself.
+        // A call written out as SQL is often a whole load in itself, so by default each one is committed separately.
         Commit usual =
                 named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec) ? Commit.every(1) : Commit.AUTO;
         Policy policy = new Policy(
@@ -109,7 +109,9 @@ final class JobDraft extends Drafts {
                 pace);
     }
 
-    /** A scheduler's job always asks to resume, so either of the others wins over that. */
+    /**
+     * A scheduled job always asks to resume, so starting over and retrying rejects both take precedence over resuming.
+     */
     private Rerun rerun() {
         Problem.require(
                 !startOver || !retryRejects, "Pass either ", Setting.START_OVER, " or ", Setting.RETRY_REJECTS, ".");

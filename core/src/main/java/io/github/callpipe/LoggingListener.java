@@ -2,7 +2,10 @@ package io.github.callpipe;
 
 import io.github.callpipe.io.Listener;
 
-/** Logs what a listener is told. All is at level DEBUG, since errors are thrown and nothing else needs a reader. */
+/**
+ * Logs the notes and notices that a listener receives. Everything is logged at level DEBUG, because errors are thrown
+ * and nothing else needs attention.
+ */
 record LoggingListener(Listener listener) implements Listener {
     static final System.Logger LOG = System.getLogger(Callpipe.class.getPackageName());
 

@@ -3,7 +3,10 @@ package io.github.callpipe;
 import io.github.callpipe.internal.shared.Text;
 import java.util.List;
 
-/** Words for a user. They leave it to a {@link Wording} to name settings and to advise; {@code toString} uses the library's. */
+/**
+ * A message for the user. A {@link Wording} supplies the names of settings and the advice; {@code toString} uses the
+ * wording of the Java library.
+ */
 public interface Message {
     static Message of(String text) {
         return Text.of(text);

@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A job with what the catalog said about it. It holds no connection, and any number of threads may run it at once. It does
- * not notice a change to its routines or to the database's settings: prepare the job again after one.
+ * A job together with the catalog information that it needs. It holds no connection, and any number of threads may run
+ * it at once. It does not notice changes to its routines or to the database's settings, so prepare the job again after
+ * such a change.
  */
 public final class PreparedJob {
     private final Callpipe callpipe;
@@ -22,12 +23,12 @@ public final class PreparedJob {
         this.answers = answers;
     }
 
-    /** Hands each output row to the sink once its work is committed. */
+    /** Runs the job, and passes each output row to the sink once its work is committed. */
     public Summary run(Source input, Sink output) {
         return newRun().from(input).to(output).execute();
     }
 
-    /** Drops the output. */
+    /** Runs the job, and discards the output. */
     public Summary run(Source input) {
         return newRun().from(input).execute();
     }
@@ -42,9 +43,13 @@ public final class PreparedJob {
         return newRun().from(input).stream(type);
     }
 
-    /** For a run with rejects, a listener, a query or no input, or one that can be stopped. */
+    /**
+     * Creates a run to configure further. Use this for rejects, a listener, a query as input or no input at all, or to
+     * be able to stop the run.
+     */
     public Run newRun() {
-        // What that hook makes may be the run's own, such as a temporary function.
+        // The before-loop hook may create objects that belong to one run, such as a temporary function, so the cached
+        // catalog is not reused.
         return new Run(
                 callpipe,
                 job,

@@ -4,24 +4,27 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * Something that a user can do about an error or a note. A {@link Wording} puts it into the terms of a front end.
+ * Something that a user can do about an error or a note. A {@link Wording} expresses it in the terms of a front end.
  *
- * @param setting the job key that it concerns, such as {@code from-row}
- * @param values those that are known, such as the row to go on from; else none
- * @param purpose what it achieves, as words that can follow "To"
+ * @param setting the job key concerned, such as {@code from-row}
+ * @param values the setting's values if they are known, such as the row to resume from; otherwise empty
+ * @param purpose what the remedy achieves, as a phrase that can follow "To"
  */
 public record Remedy(Action action, String setting, List<String> values, String purpose) implements Serializable {
-    /** Later releases may add to these. */
+    /** What the user should do. Later releases may add constants. */
     public enum Action {
-        /** Give the setting, with each of the values if there are any. */
+        /** Pass the setting, with each of the values if there are any. */
         SET,
-        /** Leave the setting out. */
+        /** Remove the setting. */
         REMOVE,
-        /** Run the same job again: its checkpoint knows where to go on. */
+        /** Run the same job again: its checkpoint knows where to resume. */
         RUN_AGAIN,
-        /** Find out from the database which rows are done, and go on after them. A value lists later rows that are known to be. */
+        /**
+         * Find out from the database which rows are done, and resume after them. A value, if present, lists later rows
+         * that are known to be done.
+         */
         CHECK_DATABASE,
-        /** Look at the routines that the connection can see. */
+        /** List the routines that the connection can see. */
         LIST_ROUTINES
     }
 

@@ -11,10 +11,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An output row: its fields by name, in order. It cannot be changed.
+ * An immutable output row, which maps field names to values in field order.
  *
  * <p>A value is null, or a String, Boolean, Long, BigDecimal, Float, Double, byte[], LocalDate, LocalTime, OffsetTime,
- * LocalDateTime, OffsetDateTime, or a List or Map of those. JSON comes as its text, as does what those cannot hold.
+ * LocalDateTime, OffsetDateTime, or a List or Map of such values. JSON is returned as text, and so is any value that
+ * these classes cannot hold.
  */
 public final class Row extends AbstractMap<String, @Nullable Object> {
     private final Map<String, @Nullable Object> values;
@@ -27,13 +28,14 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
         this.values = Collections.unmodifiableMap(named);
     }
 
-    /** A row as a sink is given it. */
+    /** Creates a row from the fields and values that a sink receives. */
     public static Row of(List<Field> fields, @Nullable Object[] values) {
         return new Row(fields, values);
     }
 
     /**
-     * The value as any type that holds it exactly: another number, text, an enum, a UUID, an Instant, an array, or for a composite a record.
+     * Returns a field's value, converted to any type that holds it exactly: another number type, text, an enum, a UUID,
+     * an Instant, an array, or a record if the value is a composite.
      *
      * @throws IllegalArgumentException if there is no such field
      * @throws ClassCastException if the value does not fit

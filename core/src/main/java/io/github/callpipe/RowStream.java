@@ -13,18 +13,19 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a run's output to a reader who pulls it. The run has a thread of its own, but the two take turns: no call is made
- * while the reader has rows at hand, so none is made that nobody asked for, and the reader may use the same connection.
+ * Delivers a run's output to a reader that pulls it. The run has its own thread, but the run and the reader take turns,
+ * and no call is made while the reader has buffered rows. As a result, no call is made before its output is requested,
+ * and the reader may use the same connection.
  */
 final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
-    /** The output of a longer transaction is handed over in parts. */
+    /** The output of a larger transaction is delivered in chunks of this size. */
     private static final int MOST_AT_HAND = 1000;
 
     private final Run run;
     private final Semaphore runsTurn = new Semaphore(0);
     private final Semaphore readersTurn = new Semaphore(0);
 
-    // Only the one whose turn it is touches these.
+    // Only the thread whose turn it is accesses the fields below.
     private final List<T> atHand = new ArrayList<>();
     private int next;
     private boolean started;

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of a job: where its rows come from and go to. Each setting changes this object, and it can be executed once.
- * Only {@link #cancel} and {@link #abort} may be called from another thread.
+ * One run of a job, with its input and its outputs. Each setting modifies this object, and the run can be executed only
+ * once. Only {@link #cancel} and {@link #abort} may be called from another thread.
  */
 public final class Run {
     private final Callpipe callpipe;
@@ -49,14 +49,17 @@ public final class Run {
         this.listener = listener;
     }
 
-    /** Without any input, the steps run once. */
+    /** Sets the input. If a run has no input, the steps run once. */
     public Run from(Source input) {
         source = input;
         query = null;
         return this;
     }
 
-    /** A query, or a call that gives rows, on the job's own connection. It sees what the hooks made, and not the steps' writes. */
+    /**
+     * Reads the input from a query, or from a call that returns rows, on the job's own connection. The query sees what
+     * the hooks created, but not what the steps write.
+     */
     public Run fromQuery(String sql) {
         source = null;
         query = sql;
@@ -64,32 +67,33 @@ public final class Run {
     }
 
     /**
-     * Gives a run that may write, and whose job names no checkpoint, one that is known by its steps, this path and its choice of rows. It
-     * is removed when the run ends without rejects, or has written nothing. Until then, the same job is refused unless it has
-     * {@link Job#resume}, {@link Job#retryRejects} or {@link Job#startOver}.
+     * Adds an automatic checkpoint if the run may write and its job names no checkpoint. The checkpoint is identified
+     * by the job's steps, this path and the selection of rows. It is removed when the run ends without rejects, or has
+     * written nothing. Until then, the same job is refused unless it has {@link Job#resume}, {@link Job#retryRejects}
+     * or {@link Job#startOver}.
      *
-     * @param path tells the input from any other
-     * @param reopen gives the input's rows once more, so that they can be compared with those of the last run
-     * @param localFolder where the checkpoint is kept if the database can have no table for it
+     * @param path distinguishes this input from any other
+     * @param reopen reads the input's rows again, so that they can be compared with the rows of the last run
+     * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
     public Run checkpointByInput(String path, Supplier<Source> reopen, Path localFolder) {
         files = new RunRequest.Files(path, reopen, localFolder);
         return this;
     }
 
-    /** Without one, the output is dropped. */
+    /** Sets the sink for the output. If a run has no such sink, its output is discarded. */
     public Run to(Sink output) {
         sinks.put(Setting.OUT, output);
         return this;
     }
 
-    /** Takes failing rows, with the {@code error_…} fields, so that the run goes on. */
+    /** Sends failed rows to the sink, with the {@code error_…} fields added, so that the run can continue. */
     public Run rejects(Sink sink) {
         sinks.put(Setting.REJECTS, sink);
         return this;
     }
 
-    /** Takes the input row of each call that gave nothing back. */
+    /** Sends the input row of each call that returned nothing to the sink. */
     public Run noResult(Sink sink) {
         sinks.put(Setting.NO_RESULT_OUT, sink);
         return this;
@@ -100,7 +104,7 @@ public final class Run {
         return this;
     }
 
-    /** For the advice in the messages of rejects. */
+    /** Sets the wording of the advice in the error messages of rejected rows. */
     public Run wording(Wording newWording) {
         wording = newWording;
         return this;
@@ -113,23 +117,27 @@ public final class Run {
     }
 
     /**
-     * Records each row's key with its work, and passes over the rows whose key is recorded under this name. A repeat within
-     * the input is skipped too. A rejected row's key is not recorded.
+     * Records each row's key together with its work, and skips rows whose key is already recorded under this name. A
+     * duplicate within the input is skipped too. A rejected row's key is not recorded.
      */
     public Run oncePer(String name, String keyField) {
         return oncePer(name, List.of(keyField));
     }
 
-    /** As {@link #oncePer(String, String)}, for a key of several fields. Their order counts. */
+    /**
+     * Works like {@link #oncePer(String, String)}, for a key that consists of several fields. The order of the fields
+     * matters.
+     */
     public Run oncePer(String name, List<String> keyFields) {
         return recording(new Keys.OfRows(name, List.copyOf(keyFields)));
     }
 
     /**
-     * Records the key with the work and the output, for 24 hours. A later run with the same key runs nothing, and its sink
-     * gets the first output. The job must commit at the end, and a sink must be {@link Sink.Replayable}.
+     * Records the key together with the work and the output, for 24 hours. A later run with the same key runs nothing,
+     * and its sink receives the first run's output. The job must commit at the end, and a sink must be
+     * {@link Sink.Replayable}.
      *
-     * @param request text that differs if the key is used for other work, such as a digest of the input
+     * @param request text that differs if the key is reused for different work, such as a checksum of the input
      */
     public Run idempotencyKey(String key, String request) {
         return recording(new Keys.OfRequest(key, request));
@@ -147,14 +155,18 @@ public final class Run {
         return this;
     }
 
-    /** @throws CallpipeException if the run was refused, failed or was stopped */
+    /**
+     * Executes the run, and waits for it to end.
+     *
+     * @throws CallpipeException if the run was refused, failed or was stopped
+     */
     public Summary execute() {
         return connect().get();
     }
 
     /**
-     * Executes the run, and collects the output as {@link Sink#of(Class, Consumer)} makes it. After a failure that is lost:
-     * to keep it, use a sink or a stream.
+     * Executes the run, and collects the output, converted as {@link Sink#of(Class, Consumer)} converts it. If the run
+     * fails, the collected output is lost; use a sink or a stream to keep it.
      */
     public <T> List<T> list(Class<T> type) {
         List<T> output = new ArrayList<>();
@@ -163,15 +175,15 @@ public final class Run {
     }
 
     /**
-     * Executes the run as the stream is read. Each batch is committed when its first row is asked for, and a failure is
-     * thrown after the last committed row. Close the stream, which stops the run: the rows of the last batch that were not
-     * read are committed all the same.
+     * Executes the run as the stream is read. Each batch is committed when its first row is requested, and a failure is
+     * thrown after the last committed row. Close the stream to stop the run; any unread rows of the last batch are
+     * still committed.
      */
     public <T> Stream<T> stream(Class<T> type) {
         return new RowStream<>(this, type).stream();
     }
 
-    /** Stops the run: cancels its statement, waits for it, and undoes what is not committed. */
+    /** Stops the run: cancels its statement, waits for the statement to end, and rolls back the uncommitted work. */
     public void cancel() {
         stop.request();
     }
@@ -181,7 +193,10 @@ public final class Run {
         stop.insist();
     }
 
-    /** Takes the connection on this thread, since a framework's transaction belongs to it. What is returned may run on another. */
+    /**
+     * Acquires the connection on the current thread, because a framework's transaction is bound to that thread. The
+     * returned supplier executes the run, and may be called on another thread.
+     */
     Supplier<Summary> connect() {
         if (begun) {
             throw new IllegalStateException("A run can be executed only once.");

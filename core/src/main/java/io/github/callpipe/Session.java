@@ -35,7 +35,10 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One connection, made ready for jobs. It serves one thread at a time. Closing it leaves the connection as it was found. */
+/**
+ * One connection that is set up for jobs. A session serves one thread at a time. Closing the session restores the
+ * connection's original state.
+ */
 public final class Session implements AutoCloseable {
     private final Callpipe callpipe;
     private final JobConnection connection;
@@ -59,35 +62,39 @@ public final class Session implements AutoCloseable {
         return new StoredCheckpoints(connection);
     }
 
-    /** As the driver calls the database. */
+    /** Returns the database's product name, as the driver reports it. */
     public String productName() {
         return connection.ask(
                 "read the database's name",
                 () -> connection.link().connection().getMetaData().getDatabaseProductName());
     }
 
-    /** How this connection reads SQL now. */
+    /** Returns the lexical rules that currently apply to SQL on this connection. */
     public SqlSyntax syntax() {
         return new SqlSyntax(connection.ask(
                 "read the connection's settings", () -> connection.scripts().syntax()));
     }
 
-    /** As {@link Callpipe#prepare}. Its runs use this session only if {@link Run#on} says so. */
+    /**
+     * Works like {@link Callpipe#prepare}. The prepared job's runs use this session only if it is passed to
+     * {@link Run#on}.
+     */
     public PreparedJob prepare(Job job) {
         return prepare(job.spec(), new Answers());
     }
 
     /**
-     * As {@link #prepare}, for a job that is kept while its routines may be replaced. Each of its runs checks that they are as
-     * they were, and is otherwise refused with {@link CallpipeException.Code#ROUTINE_CHANGED}. On PostgreSQL that takes no
-     * round trip of its own.
+     * Works like {@link #prepare}, for a long-lived job whose routines may be replaced. Each run checks that the
+     * routines are unchanged, and is otherwise refused with {@link CallpipeException.Code#ROUTINE_CHANGED}. On
+     * PostgreSQL the check needs no extra round trip.
      */
     public PreparedJob prepareChecked(Job job) {
         return prepare(job.spec(), new Answers(true));
     }
 
     PreparedJob prepare(JobSpec job, Answers answers) {
-        // These hooks may make routines, or change what their names mean, so then the first run asks.
+        // These hooks may create routines, or change what their names resolve to, so a job that has them reads the
+        // catalog in its first run instead.
         if (!job.hooks().containsKey(Job.Hook.AFTER_OPEN) && !job.hooks().containsKey(Job.Hook.BEFORE_LOOP)) {
             aside(
                     "prepare the job",
@@ -102,9 +109,10 @@ public final class Session implements AutoCloseable {
     }
 
     /**
-     * The fields that the job would give for this input. It refuses as a run would, and runs nothing, not even a hook.
+     * Returns the output fields that the job would have for this input. This method refuses the job as a run would, but
+     * runs nothing, not even a hook.
      *
-     * @return empty if only a call can tell
+     * @return empty if the fields can be found only by making a call
      */
     public Optional<List<Field>> outputFields(Job job, List<Field> input) {
         OutputFields output = aside("read the catalog", () -> Checker.shape(job.spec(), connection, input));
@@ -112,11 +120,13 @@ public final class Session implements AutoCloseable {
     }
 
     /**
-     * What the job's calls would be given for this input: a row for each row or group, and a field for each parameter that
-     * needs no earlier step's result. It refuses as {@link #outputFields} does, and calls nothing. A row that would fail for
-     * its values has a fault, which begins with its number. The source reads the input as it is read, also after this session is closed.
+     * Returns the arguments that the job's calls would receive for this input: one row for each input row or group, and
+     * one field for each parameter that does not depend on an earlier step's result. This method refuses the job as
+     * {@link #outputFields} does, and calls no routine. A row that would fail because of its values has a fault, which
+     * begins with the row's number. The returned source reads the input lazily, and still works after this session is
+     * closed.
      *
-     * @param wording for the advice in those faults
+     * @param wording the wording of the advice in those faults
      */
     public Source.Derived arguments(Job job, Source input, Wording wording) {
         JobSpec spec = job.spec();
@@ -126,17 +136,21 @@ public final class Session implements AutoCloseable {
     }
 
     /**
-     * A field that a job takes from its input.
+     * A field that a job reads from its input.
      *
-     * @param label the name of what it is for, such as an attribute with its parameter; or the field's own
-     * @param type text for a field of SQL
-     * @param fallback the default that applies without the field, or null
-     * @param mayBeAbsent whether the job runs without it
+     * @param label the name of what the field supplies, such as an attribute together with its parameter, or else
+     *     the field's own name
+     * @param type the field's type, which is text for a field that is used in SQL
+     * @param fallback the default that applies if the field is absent, or null
+     * @param mayBeAbsent whether the job can run without the field
      */
     public record NeededField(
             String name, String label, Type type, @Nullable String fallback, boolean mayBeAbsent) {}
 
-    /** The fields that the job's steps take, and no earlier step gives. It runs nothing, and refuses a job whose routine has overloads. */
+    /**
+     * Returns the fields that the job's steps need and that no earlier step provides. This method runs nothing, and
+     * refuses a job whose routine has overloads.
+     */
     public List<NeededField> neededFields(Job job) {
         PlanContext context =
                 new PlanContext(connection, Notes.NONE, true, job.spec().spelling());
@@ -146,12 +160,16 @@ public final class Session implements AutoCloseable {
                 .toList();
     }
 
-    /** @param user who will run the jobs that are checked; null for the connection's own */
+    /**
+     * Starts a check on this connection.
+     *
+     * @param user the user who will run the checked jobs, or null for the connection's own user
+     */
     public Check check(@Nullable String user) {
         return new Check(new Checker(connection, user, listener::note));
     }
 
-    /** Runs SQL as that hook of a job would, and commits. A run fires its job's hooks by itself. */
+    /** Runs SQL as the given hook of a job would, and commits. A run fires its own job's hooks automatically. */
     public void runHook(Job.Hook hook, String sql) {
         try (Watchdog watchdog = connection.watchdog(new StopRequest(), OnStop.CANCEL)) {
             aside("run hook " + hook.word(), () -> {
@@ -166,28 +184,35 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    /** The rows of a query, or of a call that gives rows, for a job on another connection. They are read to their end here. */
+    /**
+     * Returns the rows of a query, or of a call that returns rows, as the input for a job on another connection. This
+     * method reads all the rows before it returns.
+     */
     public Source query(String sql) {
         return QuerySource.of(sql, connection, listener);
     }
 
     /**
-     * A table for the output of a job on another connection. Its rows are inserted before the job's commit, and committed
-     * right after it.
+     * Returns a sink that writes the output of a job on another connection to a table. The rows are inserted before the
+     * job commits, and are committed immediately afterwards.
      */
     public Sink table(String name, Job job) {
         return aside("look at " + name, () -> new TableSink(name, connection, job.spec(), listener::note));
     }
 
     /**
-     * Until {@link #reset}, the catalog and the calls of jobs see only these routines. A pattern may have {@code *} and
-     * {@code ?}; one without a dot is about the connection's own schemas. No pattern at all means all routines of those.
+     * Restricts the catalog and the calls of jobs to the matching routines, until {@link #reset} is called. A pattern
+     * may contain {@code *} and {@code ?}. A pattern without a dot applies to the connection's own schemas, and an
+     * empty list exposes all routines in those schemas.
      */
     public void exposeOnly(List<String> patterns) {
         connection.exposeOnly(patterns);
     }
 
-    /** From now on the database refuses writes, where it can. Closing the session does not take that back. */
+    /**
+     * Makes the database refuse writes from now on, if the database supports that. Closing the session does not reverse
+     * this.
+     */
     public void readOnly() {
         aside("make the connection read-only", () -> {
             connection.makeReadOnly();
@@ -195,15 +220,15 @@ public final class Session implements AutoCloseable {
         });
     }
 
-    /** Asks the server, and waits two seconds at most. */
+    /** Returns whether the server responds within two seconds. */
     public boolean isAlive() {
         return connection.answers();
     }
 
     /**
-     * Makes the connection to a {@link Database} as good as new, for another user.
+     * Resets a connection to a {@link Database} to its initial state, so that another user can have it.
      *
-     * @return false if that cannot be done, so that the session is to be closed
+     * @return false if the connection cannot be reset, in which case the session must be closed
      */
     public boolean reset() {
         return connection.reset();

@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The rules by which a connection reads SQL: its quotes, escapes and comments. */
+/** The lexical rules by which a connection parses SQL: its quotes, escapes and comments. */
 public final class SqlSyntax {
-    /** Those of standard SQL, for when no database has been asked. */
+    /** The rules of standard SQL apply when no database has been consulted. */
     public static final SqlSyntax STANDARD = new SqlSyntax(Set.of());
 
-    /** Stands for a value in the SQL that is given to {@link #fill}. It is no real character. */
+    /** This placeholder stands for a value in the SQL that is passed to {@link #fill}. It is not a real character. */
     public static final char SLOT = Interpolation.SLOT;
 
     private final Set<Syntax> rules;
@@ -22,17 +22,23 @@ public final class SqlSyntax {
         this.rules = rules;
     }
 
-    /** Puts in a value for each {@link #SLOT}, so that one inside quotes or a comment stays there. Outside those, a value is SQL. */
+    /**
+     * Replaces each {@link #SLOT} with a value. A value inside quotes or a comment cannot break out of them; anywhere
+     * else, the value is inserted as SQL.
+     */
     public String fill(String sql, List<String> values) {
         return Interpolation.fill(sql, values.iterator(), rules);
     }
 
-    /** Replaces the names of schemas, wherever they stand before the name of something in them. */
+    /** Replaces schema names wherever they qualify the name of an object. */
     public String renameSchemas(String sql, Map<String, String> schemas) {
         return SchemaMap.apply(sql, schemas, rules);
     }
 
-    /** The parts of a dotted name, without their double quotes or backticks. None if it is no name. */
+    /**
+     * Returns the parts of a dotted name, without their double quotes or backticks. Returns an empty list if the text
+     * is not a name.
+     */
     public static List<String> nameParts(String name) {
         return new Code(name, Set.of(Syntax.BACKTICK_NAMES)).name(0);
     }

@@ -26,11 +26,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one row into any number of rows, by running something in the database. A step cannot be changed: each method
- * gives a new one. Its settings do what the job keys of the same names do.
+ * Turns one row into any number of rows by running something in the database. A step is immutable: each setting returns
+ * a new step. Each setting does the same as the job-file key of that name.
  */
 public abstract sealed class Step {
-    /** What any step can have. */
+    /** The settings that every kind of step has. */
     record Head(String name, @Nullable String runsWhen, Sequel sequel) {
         Head(String name) {
             this(name, null, Sequel.NONE);
@@ -59,66 +59,91 @@ public abstract sealed class Step {
         this.head = head;
     }
 
-    /** @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload */
+    /**
+     * Creates a step that calls a routine.
+     *
+     * @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload
+     */
     public static OfCall call(String routine) {
         return new OfCall(new Head(routine.replaceFirst("(?s)\\(.*", "").strip()), new CallDraft(routine));
     }
 
-    /** One statement that gives rows, such as a SELECT or an INSERT with RETURNING, with {@code :field} bound as a value. */
+    /**
+     * Creates a step that runs one statement that returns rows, such as a SELECT or an INSERT with RETURNING. Each
+     * {@code :field} placeholder is bound as a value.
+     */
     public static OfSelect select(String sql) {
         return new OfSelect(new Head("select"), sql, new CallDraft(""));
     }
 
-    /** One script for all rows, with {@code :field} bound as a value. */
+    /** Creates a step that runs the same script for every row. Each {@code :field} placeholder is bound as a value. */
     public static OfScript script(String sql) {
         return new OfScript(
                 new Head("script"), new ScriptSpec(sql, null, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
     }
 
-    /** Each row's own script, which this field holds. */
+    /** Creates a step that runs the script that each row holds in this field. */
     public static OfScript scriptIn(String field) {
         return new OfScript(
                 new Head("script"), new ScriptSpec(null, field, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
     }
 
-    /** A written-out call without its keyword, such as {@code staging.load('orders')}. It is the same for each row. */
+    /**
+     * Creates a step from a call that is written out without its keyword, such as {@code staging.load('orders')}. The
+     * call is the same for every row.
+     */
     public static Step execute(String call) {
         return new OfWrittenCall(new Head(call.replaceFirst("(?s)\\(.*", "").strip()), new ExecuteSpec(call));
     }
 
-    /** A job file's {@code fields} step: it picks, renames, adds and converts fields, and needs no database. */
+    /**
+     * Creates the step that a job file calls {@code fields}. It picks, renames, adds and converts fields, and needs no
+     * database.
+     */
     public static OfFields reshape() {
         return new OfFields(
                 new Head("fields"), new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
     }
 
-    /** What messages call the step. Without one, it has the name of its routine or its kind. */
+    /** Sets the step's name in messages. By default, a step is named after its routine or its kind. */
     public abstract Step named(String newName);
 
     /**
-     * Runs the step only if the database finds this true. Otherwise the row goes on with nulls for the step's results.
-     * A step that reshapes has none, and takes no such condition.
+     * Runs the step only if the database evaluates the condition to true. Otherwise the row continues with nulls for
+     * the step's results. A reshaping step has no results, and accepts no such condition.
      *
-     * @param condition SQL with {@code :field} bound as a value, such as {@code :qty > 0}
+     * @param condition SQL in which each {@code :field} is bound as a value, such as {@code :qty > 0}
      */
     public abstract Step when(String condition);
 
-    /** Fails and undoes the input row, with SQLSTATE 45Z01, if this is true for an output row of the step. */
+    /**
+     * Fails the input row with SQLSTATE 45Z01, and rolls back its work, if the condition is true for an output row of
+     * the step.
+     */
     public abstract Step failIf(String condition);
 
-    /** The words of a {@link #failIf} failure. {@code {field}} stands for a value of the row, and {@code {*}} for all. */
+    /**
+     * Sets the message of a {@link #failIf} failure. {@code {field}} stands for one value of the row, and {@code {*}}
+     * for all its values.
+     */
     public final Step failMessage(String text) {
         Sequel sequel = head.sequel();
         return with(head.then(new Sequel(sequel.say(), sequel.failIf(), text, sequel.keepIf())));
     }
 
-    /** Lets only those output rows of the step go on for which this is true. The work that gave the others stays. */
+    /**
+     * Keeps only the step's output rows for which the condition is true. The work that produced the other rows is not
+     * rolled back.
+     */
     public final Step keepIf(String condition) {
         Sequel sequel = head.sequel();
         return with(head.then(new Sequel(sequel.say(), sequel.failIf(), sequel.failMessage(), condition)));
     }
 
-    /** Gives the run's listener a notice for each output row of the step, with values as in {@link #failMessage}. */
+    /**
+     * Sends the run's listener a notice for each output row of the step. The text may contain the same placeholders as
+     * in {@link #failMessage}.
+     */
     public final Step say(String text) {
         Sequel sequel = head.sequel();
         return with(head.then(new Sequel(text, sequel.failIf(), sequel.failMessage(), sequel.keepIf())));
@@ -130,7 +155,11 @@ public abstract sealed class Step {
         return head;
     }
 
-    /** @param taken the names of the steps before it */
+    /**
+     * Builds the step's specification under a unique name.
+     *
+     * @param taken the names of the earlier steps
+     */
     JobSpec.Named spec(Set<String> taken) {
         return new JobSpec.Named(
                 Field.claim(head.name(), taken),
@@ -141,7 +170,7 @@ public abstract sealed class Step {
 
     abstract StepSpec spec();
 
-    /** Calls a routine. Its parameters take the fields of their names, and its results are added to the row. */
+    /** Calls a routine. Each parameter takes the field of the same name, and the results are added to the row. */
     public static final class OfCall extends Step {
         private final CallDraft draft;
 
@@ -177,16 +206,20 @@ public abstract sealed class Step {
         }
 
         /**
-         * Gives a parameter, by name or by position from 1, the value of this field.
+         * Passes the value of an input field to a parameter.
          *
-         * @param parameter with dots for an attribute of a composite, such as {@code address.zip}
-         * @param field {@code *} for the whole row as JSON
+         * @param parameter the parameter's name or 1-based position, with dots for an attribute of a composite,
+         *     such as {@code address.zip}
+         * @param field the field's name, or {@code *} for the whole row as JSON
          */
         public OfCall map(String parameter, String field) {
             return with(next -> next.map = Drafts.plus(next.map, parameter, field));
         }
 
-        /** Gives a parameter, by name or by position from 1, one value for all rows. */
+        /**
+         * Passes the same value to a parameter for all rows. The parameter is identified by its name or its 1-based
+         * position.
+         */
         public OfCall arg(String parameter, @Nullable Object value) {
             return with(next -> next.arg = Drafts.plusValue(next.arg, parameter, value));
         }
@@ -196,32 +229,36 @@ public abstract sealed class Step {
             return with(next -> next.as = Drafts.plus(next.as, parameter, field));
         }
 
-        /** Gives a parameter, or an attribute of one, its default, or null if it has none. That settles a refusal for an unused field of a similar name. */
+        /**
+         * Makes a parameter, or an attribute of a parameter, take its default, or null if it has no default. Use this
+         * when the job is refused because an unused field has a similar name.
+         */
         public OfCall useDefault(String parameter) {
             return with(next -> next.defaults = Drafts.plus(next.defaults, parameter));
         }
 
-        /** Gives parameters only what {@link #map} and {@link #arg} say. */
+        /** Turns off matching by name, so that parameters receive only what {@link #map} and {@link #arg} specify. */
         public OfCall noMatch() {
             return with(next -> next.matches = false);
         }
 
         /**
-         * Says which types the arguments have, in turn, so that the nearest overload is chosen. If the catalog lacks the
-         * routine and {@link #map} gives each position a field, it is called as one of the database's built-in functions.
+         * Declares the types of the arguments, in order, so that the closest overload is chosen. If the routine is not
+         * in the catalog and {@link #map} assigns a field to each position, the routine is called as one of the
+         * database's built-in functions.
          *
-         * @param types SQL's or Hop's names; {@code *} for the type of the argument's field
+         * @param types SQL or Hop type names, or {@code *} for the type of the argument's field
          */
         public OfCall types(String... types) {
             return with(next -> next.types = List.of(types));
         }
 
-        /** Chooses the procedure, where a function has the same name. */
+        /** Chooses the procedure when a function has the same name. */
         public OfCall procedure() {
             return with(next -> next.kind = Routine.Kind.PROCEDURE);
         }
 
-        /** Chooses the function, where a procedure has the same name. */
+        /** Chooses the function when a procedure has the same name. */
         public OfCall function() {
             return with(next -> next.kind = Routine.Kind.FUNCTION);
         }
@@ -231,7 +268,7 @@ public abstract sealed class Step {
             return with(next -> next.params = ParamSpec.parse(List.of(declarations)));
         }
 
-        /** Names the field for a scalar result. The empty name drops it. */
+        /** Names the output field for a scalar result. An empty name drops the result. */
         public OfCall result(String field) {
             return with(next -> next.result = field);
         }
@@ -240,12 +277,12 @@ public abstract sealed class Step {
             return with(next -> next.resultType = type);
         }
 
-        /** Takes the rows of this result set, from 1. */
+        /** Takes the output rows from the result set with this 1-based number. */
         public OfCall resultSet(int number) {
             return with(next -> next.resultSet = number);
         }
 
-        /** Gives one row per call, with each result set as a list in one of these fields. */
+        /** Returns one output row per call. Each of these fields holds one result set, as a list. */
         public OfCall nest(String... fields) {
             return with(next -> next.nest = List.of(fields));
         }
@@ -255,7 +292,7 @@ public abstract sealed class Step {
             return with(next -> next.fields = FieldSpec.parse(List.of(columns)));
         }
 
-        /** Adds a column to that list. The empty text adds none. */
+        /** Adds a column to the result columns to keep. An empty string adds no column. */
         public OfCall field(String column) {
             return with(next -> next.fields = Stream.concat(
                             requireNonNullElse(next.fields, List.<FieldSpec>of()).stream(),
@@ -264,10 +301,10 @@ public abstract sealed class Step {
         }
 
         /**
-         * Adds a column to that list, by its parts.
+         * Adds a column to the result columns to keep, with each property given separately.
          *
-         * @param length characters of text, or digits of a number
-         * @param precision decimal places
+         * @param length the number of characters of text, or of digits of a number
+         * @param precision the number of decimal places
          */
         public OfCall field(
                 String column,
@@ -280,17 +317,17 @@ public abstract sealed class Step {
                     new FieldSpec(column, type, format, length, precision)));
         }
 
-        /** An empty result set gives one row with nulls. */
+        /** Returns one row of nulls when the result set is empty. */
         public OfCall keepEmpty() {
             return with(next -> next.keepEmpty = true);
         }
 
-        /** A returned array gives a row for each element. */
+        /** Returns one row for each element of a returned array. */
         public OfCall unnest() {
             return with(next -> next.unnest = true);
         }
 
-        /** OUT values go in one last row, and not on each result row. */
+        /** Puts the OUT values in one final row, instead of on each result row. */
         public OfCall outValuesLast() {
             return with(next -> next.outValuesLast = true);
         }
@@ -301,7 +338,9 @@ public abstract sealed class Step {
         }
     }
 
-    /** Adds the columns of each row that a statement gives, as a call does those of a result set. */
+    /**
+     * Runs a statement, and adds the columns of each returned row to the input row, as a call does with a result set.
+     */
     public static final class OfSelect extends Step {
         private final String sql;
         private final CallDraft results;
@@ -336,22 +375,22 @@ public abstract sealed class Step {
             return new OfSelect(other, sql, results);
         }
 
-        /** Gives one row for each input row, with the statement's rows as a list in this field. */
+        /** Returns one row for each input row, with the statement's rows as a list in this field. */
         public OfSelect nest(String field) {
             return like(call -> call.nest(field));
         }
 
-        /** As {@link OfCall#fields}. */
+        /** Works like {@link OfCall#fields}. */
         public OfSelect fields(String... columns) {
             return like(call -> call.fields(columns));
         }
 
-        /** As {@link OfCall#field(String)}. */
+        /** Works like {@link OfCall#field(String)}. */
         public OfSelect field(String column) {
             return like(call -> call.field(column));
         }
 
-        /** As {@link OfCall#field(String, String, String, Integer, Integer)}. */
+        /** Works like {@link OfCall#field(String, String, String, Integer, Integer)}. */
         public OfSelect field(
                 String column,
                 @Nullable String type,
@@ -361,17 +400,23 @@ public abstract sealed class Step {
             return like(call -> call.field(column, type, format, length, precision));
         }
 
-        /** A statement without rows gives one row with nulls. */
+        /** Returns one row of nulls when the statement returns no rows. */
         public OfSelect keepEmpty() {
             return like(OfCall::keepEmpty);
         }
 
-        /** A row for which the statement finds nothing ends here, with no output. That is the default for a job's last step. */
+        /**
+         * Drops an input row for which the statement finds nothing, so that the row has no output. This is the default
+         * for a job's last step.
+         */
         public OfSelect dropIfEmpty() {
             return like(call -> call.with(next -> next.failsIfEmpty = false));
         }
 
-        /** A row for which the statement finds nothing fails, with SQLSTATE 02000. That is the default where a step follows. */
+        /**
+         * Fails an input row for which the statement finds nothing, with SQLSTATE 02000. This is the default when
+         * another step follows.
+         */
         public OfSelect failIfEmpty() {
             return like(call -> call.with(next -> next.failsIfEmpty = true));
         }
@@ -412,10 +457,10 @@ public abstract sealed class Step {
         }
 
         /**
-         * The field of {@link Step#scriptIn} holds the path of the script's file.
+         * Treats the field of {@link Step#scriptIn} as the path of a script file.
          *
-         * @param start where a relative path starts
-         * @param allowed no path may lead out of this folder
+         * @param start the folder against which relative paths are resolved
+         * @param allowed the folder that every path must stay inside
          */
         public OfScript fromFiles(Path start, Path allowed) {
             Problem.require(
@@ -429,12 +474,14 @@ public abstract sealed class Step {
                             null, spec.field(), new ScriptSpec.Folders(start, allowed), spec.single(), spec.counts()));
         }
 
-        /** Sends a script whole, and not a statement at a time. */
+        /** Sends the script as a whole, instead of one statement at a time. */
         public OfScript single() {
             return new OfScript(head(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
         }
 
-        /** Picks the counts: each as {@code COUNT}, or as {@code COUNT=FIELD} to rename it. */
+        /**
+         * Selects the counts to add to the row. Write each as {@code COUNT}, or as {@code COUNT=FIELD} to rename it.
+         */
         public OfScript counts(String... counts) {
             return new OfScript(
                     head(),
@@ -448,7 +495,10 @@ public abstract sealed class Step {
         }
     }
 
-    /** Its parts apply in the order in which they stand here, whatever the order of the calls. */
+    /**
+     * Picks, renames, adds and converts fields. The operations apply in the order in which this class declares them,
+     * regardless of the order in which they are called.
+     */
     public static final class OfFields extends Step {
         private final FieldsSpec spec;
 
@@ -485,7 +535,7 @@ public abstract sealed class Step {
                             List.of(fields), spec.keep(), spec.drop(), spec.rename(), spec.add(), spec.convert()));
         }
 
-        /** Once any is kept, only those that are kept stay, in that order. */
+        /** Keeps a field. Once any field is kept, only the kept fields remain, in the order in which they were kept. */
         public OfFields keep(String field, String as) {
             return new OfFields(
                     head(),
@@ -534,7 +584,11 @@ public abstract sealed class Step {
                             spec.convert()));
         }
 
-        /** @param how the keys of a conversion in a job file, such as trim, type and format */
+        /**
+         * Converts a field.
+         *
+         * @param how the keys of a conversion in a job file, such as trim, type and format
+         */
         public OfFields convert(String field, Map<String, String> how) {
             how.keySet()
                     .forEach(key -> Problem.require(

@@ -5,7 +5,7 @@ import io.github.callpipe.internal.shared.Words;
 import java.time.Duration;
 import java.util.Locale;
 
-/** What a run committed. */
+/** The totals of what a run committed. */
 public final class Summary {
     private final RunTotals totals;
 
@@ -13,7 +13,7 @@ public final class Summary {
         this.totals = totals;
     }
 
-    /** Input rows that are done, rejects included. */
+    /** Returns the number of input rows that are done, including rejected rows. */
     public long rowsRead() {
         return totals.rowsRead;
     }
@@ -26,17 +26,17 @@ public final class Summary {
         return totals.rowsRejected;
     }
 
-    /** The rejects of earlier runs under the same checkpoint. */
+    /** Returns the number of rows that earlier runs under the same checkpoint rejected. */
     public long rowsRejectedEarlier() {
         return totals.rejectedEarlier;
     }
 
-    /** Input rows that were passed over, because their key was recorded. */
+    /** Returns the number of input rows that were skipped because their key was already recorded. */
     public long rowsSkipped() {
         return totals.rowsSkipped;
     }
 
-    /** Whether nothing was run, because the idempotency key was that of an earlier run. */
+    /** Returns whether nothing was run because an earlier run had the same idempotency key. */
     public boolean isReplay() {
         return totals.replayed;
     }
@@ -49,7 +49,7 @@ public final class Summary {
         return totals.commits;
     }
 
-    /** The last call's update count, else 0. */
+    /** Returns the last call's update count, or 0 if there is none. */
     public long lastUpdateCount() {
         return totals.lastUpdateCount;
     }
@@ -62,7 +62,7 @@ public final class Summary {
         return totals.counts.inserted();
     }
 
-    /** The rows that scripts updated or deleted. */
+    /** Returns the number of rows that scripts updated or deleted. */
     public long scriptRowsChanged() {
         return totals.counts.updated() + totals.counts.deleted();
     }
@@ -75,7 +75,7 @@ public final class Summary {
         return Duration.ofNanos(totals.nanosInCalls);
     }
 
-    /** The totals in one line. */
+    /** Returns the totals on one line. */
     @Override
     public String toString() {
         double seconds = totals.nanos / 1e9;

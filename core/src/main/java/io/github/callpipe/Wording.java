@@ -2,16 +2,20 @@ package io.github.callpipe;
 
 import io.github.callpipe.internal.shared.JavaWording;
 
-/** How a front end speaks of settings and remedies: as flags, as query parameters, or as Java methods. */
+/** Defines how a front end refers to settings and remedies: as flags, as query parameters, or as Java methods. */
 public interface Wording {
-    /** Names the methods of this library. */
+    /** Returns the wording that refers to the methods of this library. */
     static Wording java() {
         return JavaWording.INSTANCE;
     }
 
-    /** @param setting a job key, such as {@code dry-run} */
+    /**
+     * Returns this front end's name for a setting.
+     *
+     * @param setting a job key, such as {@code dry-run}
+     */
     String name(String setting);
 
-    /** @return whole sentences; or empty text, if this front end's users cannot follow the remedy */
+    /** Returns advice in whole sentences, or an empty string if this front end's users cannot apply the remedy. */
     String advice(Remedy remedy);
 }

@@ -4,47 +4,54 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The routines that a connection can see. Each method asks the database anew. */
+/** The routines that a connection can see. Nothing is cached: each method queries the database. */
 public interface Catalog {
-    /** All of them, the database's own too. */
+    /** Returns all routines, including the database's built-in routines. */
     List<Routine> routines();
 
     /**
-     * Those whose name holds the pattern, in any letter case. With {@code *} or {@code ?} it must match the whole name,
-     * with or without the schema. The empty pattern leaves out the database's own.
+     * Returns the routines whose name contains the pattern, ignoring case. A pattern with {@code *} or {@code ?} must
+     * match the whole name, with or without the schema. An empty pattern returns all routines except the built-in ones.
      */
     List<Routine> matching(String pattern);
 
     /**
-     * What a name means, resolved as a call would resolve it. An unknown name is refused.
+     * Resolves a name as a call would. An unknown name is refused.
      *
-     * @param kind null for either
+     * @param kind the kind of routine, or null for either kind
      * @return one or more overloads
      */
     List<Routine> find(String name, Routine.@Nullable Kind kind);
 
-    /** As {@link #find}, but it refuses a name that means several overloads. */
+    /** Works like {@link #find}, but refuses a name that matches several overloads. */
     Routine findOne(String name, Routine.@Nullable Kind kind);
 
-    /** Whether another routine of the same kind has the same full name. */
+    /** Returns whether another routine of the same kind has the same qualified name. */
     boolean isOverloaded(Routine routine);
 
-    /** The values of an enum, in their order; none for another type. */
+    /** Returns the values of an enum type in order, or an empty list for any other type. */
     List<String> labels(Type type);
 
     /**
-     * Why a parameter of the type would refuse the value, which is as {@link io.github.callpipe.io.Source#of(Iterable)} takes it; or null.
-     * The database is asked too, where only it knows the type's rules.
+     * Returns the reason why a parameter of this type would refuse the value, or null if the value is acceptable. The
+     * value is interpreted as in {@link io.github.callpipe.io.Source#of(Iterable)}. The database is queried too when
+     * only the database knows the type's rules.
      */
     @Nullable
     String refusalOf(Object value, Type type);
 
-    /** Runs nothing. */
+    /** Describes a routine without calling it. */
     Description describe(Routine routine);
 
-    /** Learns the result sets by a call with nulls, which is rolled back. A routine that commits by itself can still change data. */
+    /**
+     * Discovers the routine's result sets by calling it with nulls and rolling back. A routine that commits by itself
+     * can still change data.
+     */
     Description probe(Routine routine);
 
-    /** As {@link #probe(Routine)}, with arguments by {@link Parameter#label}. Any other parameter takes its default, or else null. */
+    /**
+     * Works like {@link #probe(Routine)}, with arguments keyed by {@link Parameter#label}. Every other parameter takes
+     * its default, or null if it has no default.
+     */
     Description probe(Routine routine, Map<String, ?> arguments);
 }

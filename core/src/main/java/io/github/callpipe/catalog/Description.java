@@ -5,12 +5,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a routine takes and gives.
+ * A routine's inputs and outputs.
  *
- * @param resultSets the columns of each, as far as they are known
- * @param complete false if only a call can tell of further result sets, or of their columns
- * @param lastingWork where its source shows that it ends transactions, or does work that a rollback would not undo, such as "shop.save has COMMIT"; or null
- * @param onlyReads whether it is known to change nothing
+ * @param resultSets the columns of each result set, as far as they are known
+ * @param complete false if further result sets, or their columns, can be found only by calling the routine
+ * @param lastingWork evidence in the routine's source that it ends transactions or does work that cannot be rolled
+ *     back, such as "shop.save has COMMIT"; null if there is none
+ * @param onlyReads whether the routine is known to change nothing
  */
 public record Description(
         Routine routine,
@@ -18,14 +19,14 @@ public record Description(
         boolean complete,
         @Nullable String lastingWork,
         boolean onlyReads) {
-    /** What the signature alone tells. */
+    /** Describes a routine from its signature alone. */
     public static Description of(Routine routine) {
         boolean open = routine.givesCursors() || routine.returnsOpenRows();
         return new Description(
                 routine, routine.returnsSet() && !open ? List.of(routine.columns()) : List.of(), !open, null, false);
     }
 
-    /** The fields that a call adds to its input row, without any option. */
+    /** Returns the fields that a call with default settings adds to its input row. */
     public List<Field> resultFields() {
         List<Field> fields = new ArrayList<>(resultSets.isEmpty() ? List.of() : resultSets.get(0));
         if (routine.returnsValue()) {

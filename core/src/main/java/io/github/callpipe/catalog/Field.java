@@ -5,10 +5,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A named, typed place in a row.
+ * A named, typed column of a row.
  *
- * @param format a date or number pattern, for text output
- * @param origin the name of the column behind it, in a table or in a file's header, which a label or a new name may hide
+ * @param format a date or number pattern for text output
+ * @param origin the name of the underlying column in a table or in a file's header, which an alias or a renaming
+ *     may hide
  */
 public record Field(
         String name,
@@ -27,7 +28,10 @@ public record Field(
         return fields.stream().map(Field::name).toList();
     }
 
-    /** The name itself, or with {@code _1}, {@code _2}, … where it is taken. It is then added to {@code taken}. */
+    /**
+     * Returns a unique name, and adds it to {@code taken}. If the name is already taken, {@code _1}, {@code _2}, … is
+     * appended.
+     */
     public static String claim(String name, Set<String> taken) {
         String free = name;
         for (int n = 1; !taken.add(free); n++) {

@@ -3,9 +3,11 @@ package io.github.callpipe.catalog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * @param position in the signature, from 1
- * @param name empty if it has none
- * @param fallback the SQL of its default, if it has one
+ * A parameter of a routine.
+ *
+ * @param position the 1-based position in the signature
+ * @param name the name, or an empty string if the parameter has none
+ * @param fallback the SQL of the parameter's default, or null if it has none
  */
 public record Parameter(
         int position,
@@ -19,12 +21,12 @@ public record Parameter(
         this(position, name, direction, type, null, false);
     }
 
-    /** What a message calls it. */
+    /** Returns how messages refer to the parameter: by name, or by position if it has no name. */
     public String label() {
         return name.isEmpty() ? Integer.toString(position) : name;
     }
 
-    /** The output field for its value. */
+    /** Returns the output field that holds the parameter's value. */
     public Field field() {
         return new Field(name.isEmpty() ? "column" + position : name, type);
     }

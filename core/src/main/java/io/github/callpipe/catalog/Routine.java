@@ -11,11 +11,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stored procedure or function.
  *
- * @param path schema, package and name, as far as it has them
- * @param returns the return value's type, or that of each row; a composite without attributes if only the call tells
- * @param returnsSet whether it returns any number of those
- * @param system whether it comes with the database
- * @param declared whether the user gave the signature, so that its names may not be the true ones
+ * @param path the schema, package and name, as far as the routine has them
+ * @param returns the type of the return value, or of each returned row; a composite without attributes if the type
+ *     is known only after a call
+ * @param returnsSet whether the routine returns any number of values of that type
+ * @param system whether the routine is built into the database
+ * @param declared whether the user declared the signature, in which case its names may not be the real ones
  */
 public record Routine(
         List<String> path,
@@ -26,7 +27,7 @@ public record Routine(
         @Nullable String comment,
         boolean system,
         boolean declared) {
-    /** One from the catalog. */
+    /** Creates a routine whose signature comes from the catalog. */
     public Routine(
             List<String> path,
             Kind kind,
@@ -48,14 +49,14 @@ public record Routine(
         return path.size() > 1 ? path.get(0) : "";
     }
 
-    /** The name as a user can type it again. */
+    /** Returns the qualified name, quoted where necessary so that a user can type it back in. */
     public String qualifiedName() {
         return path.stream()
                 .map(part -> part.matches("[\\p{L}_][\\p{L}\\d_$]*") ? part : Quotes.name(part, "\""))
                 .collect(joining("."));
     }
 
-    /** The name with the types that choose this overload. */
+    /** Returns the qualified name, followed by the parameter types that select this overload. */
     public String overloadName() {
         return inputs().stream().map(input -> input.type().name()).collect(joining(", ", qualifiedName() + "(", ")"));
     }
@@ -69,7 +70,10 @@ public record Routine(
         return parameters.stream().filter(p -> p.direction().takes()).toList();
     }
 
-    /** The OUT and INOUT parameters that give a value. Those that give a cursor give a result set instead. */
+    /**
+     * Returns the OUT and INOUT parameters that return a value. Cursor parameters are left out, because they return a
+     * result set instead.
+     */
     public List<Parameter> outValues() {
         return parameters.stream()
                 .filter(p -> p.direction().gives() && !SqlTypes.isCursors(p.type()))
@@ -81,14 +85,14 @@ public record Routine(
                 || parameters.stream().anyMatch(p -> p.direction().gives() && SqlTypes.holdsCursors(p.type()));
     }
 
-    /** Whether it returns rows whose columns no catalog knows. */
+    /** Returns whether the routine returns rows whose columns are not in the catalog. */
     public boolean returnsOpenRows() {
         return returns != null
                 && returns.kind() == Type.Kind.COMPOSITE
                 && returns.attributes().isEmpty();
     }
 
-    /** What it returns, as the columns of a row. */
+    /** Returns the routine's return type as the columns of a row. */
     public List<Field> columns() {
         if (returns == null || SqlTypes.holdsCursors(returns)) {
             return List.of();
@@ -98,12 +102,12 @@ public record Routine(
                 : List.of(new Field(SCALAR_COLUMN, returns));
     }
 
-    /** Whether it returns one value of a known type, not rows. */
+    /** Returns whether the routine returns a single value of a known type, rather than rows. */
     public boolean returnsValue() {
         return returns != null && !returnsSet && !SqlTypes.holdsCursors(returns) && !returnsOpenRows();
     }
 
-    /** The name that means this routine and no other of its kind. */
+    /** Returns a name that matches this routine and no other routine of its kind. */
     public String exactName(boolean overloaded) {
         return Quotes.path(path)
                 + (overloaded ? overloadName().substring(qualifiedName().length()) : "");

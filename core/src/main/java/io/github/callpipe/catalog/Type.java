@@ -4,9 +4,9 @@ import io.github.callpipe.internal.shared.SqlTypes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The type of a field or parameter. Later releases may add to the family. */
+/** The type of a field or parameter. Later releases may add implementations. */
 public sealed interface Type {
-    /** No limit. Not -1, because a scale may be negative. */
+    /** This value means that there is no limit. It is not -1, because a scale may be negative. */
     int OPEN = Integer.MIN_VALUE;
 
     Type TEXT = of(Kind.TEXT, "text");
@@ -28,15 +28,15 @@ public sealed interface Type {
         TIME_WITH_ZONE,
         TIMESTAMP,
         TIMESTAMP_WITH_ZONE,
-        /** A date or a timestamp, whichever the value is: Hop's type Date. */
+        /** The value may be either a date or a timestamp. This corresponds to Hop's type Date. */
         DATE_OR_TIMESTAMP,
         JSON,
         ARRAY,
         COMPOSITE,
         CURSOR,
-        /** A type that travels as the server's own text. */
+        /** Values are transferred in the server's own text format. */
         OTHER,
-        /** Whatever a JSON file holds: here a string is a JSON string, not JSON text. */
+        /** The value may be anything that a JSON file holds. A string of this kind is a JSON string, not JSON text. */
         ANY;
 
         public boolean isNumber() {
@@ -57,17 +57,18 @@ public sealed interface Type {
     }
 
     /**
-     * What a type is called.
+     * The names of a type.
      *
-     * @param shown as the database shows it
-     * @param sql as it is written in a cast or a declaration; empty if it cannot be
-     * @param base the bare name of the built-in type that it is or stands on, such as {@code enum}; empty if not known
-     * @param jdbc the constant of {@link java.sql.Types} that the driver gave it, or null
+     * @param shown the name as the database displays it
+     * @param sql the name as it is written in a cast or a declaration, or empty if it cannot be written there
+     * @param base the bare name of the built-in type that the type is or is based on, such as {@code enum}, or
+     *     empty if unknown
+     * @param jdbc the constant of {@link java.sql.Types} that the driver reported, or null
      */
     record Names(
             String shown, String sql, String base, @Nullable Integer jdbc) {}
 
-    /** A truth value, JSON, a cursor, or whatever a JSON file holds. */
+    /** A boolean, JSON, a cursor, or any value of a JSON file. */
     record Simple(Names names, Kind kind) implements Type {}
 
     record Whole(Names names, int bits, boolean unsigned) implements Type {
@@ -90,7 +91,11 @@ public sealed interface Type {
         }
     }
 
-    /** @param point the decimal point of the server's locale */
+    /**
+     * A currency amount.
+     *
+     * @param point the decimal separator of the server's locale
+     */
     record Money(Names names, int scale, String point) implements Type {
         @Override
         public Kind kind() {
@@ -142,8 +147,10 @@ public sealed interface Type {
     }
 
     /**
-     * @param attributes none if only a call can tell
-     * @param bare whether a function returns the value of the one attribute in place of the row
+     * A row type.
+     *
+     * @param attributes the attributes, or an empty list if they are known only after a call
+     * @param bare whether a function returns the value of the only attribute instead of the row
      */
     record Composite(Names names, List<Field> attributes, boolean bare) implements Type {
         public Composite {
@@ -157,9 +164,9 @@ public sealed interface Type {
     }
 
     /**
-     * A type that travels as the server's own text, such as an interval or a bit string.
+     * A type that is transferred in the server's own text format, such as an interval or a bit string.
      *
-     * @param delimiter what sets such values apart in an array
+     * @param delimiter the character that separates such values in an array
      */
     record Verbatim(Names names, int length, int secondDigits, char delimiter) implements Type {
         @Override
@@ -178,7 +185,7 @@ public sealed interface Type {
         }
     }
 
-    /** A type that the user has no right to look up. Its values travel as text. */
+    /** A type that the user has no privilege to look up. Its values are transferred as text. */
     record Hidden(Names names) implements Type {
         @Override
         public Kind kind() {
@@ -186,7 +193,9 @@ public sealed interface Type {
         }
     }
 
-    /** A type of that kind without limits. An array holds anything, and a composite has no known attributes. */
+    /**
+     * Returns a type of this kind without limits. An array may hold anything, and a composite has no known attributes.
+     */
     static Type of(Kind kind, String name) {
         Names names = new Names(name, name, "", null);
         return switch (kind) {
@@ -223,12 +232,18 @@ public sealed interface Type {
         return names().sql();
     }
 
-    /** The bits of an integer, the digits of another number, or the length of text or bytes; else {@link #OPEN}. */
+    /**
+     * Returns the bits of an integer, the digits of another number, or the length of text or bytes. Returns
+     * {@link #OPEN} for other types.
+     */
     default int size() {
         return OPEN;
     }
 
-    /** The digits after the point, of a number or of seconds; else {@link #OPEN}. */
+    /**
+     * Returns the number of fractional digits of a number or of the seconds in a time. Returns {@link #OPEN} for other
+     * types.
+     */
     default int scale() {
         return OPEN;
     }
@@ -237,17 +252,24 @@ public sealed interface Type {
         return false;
     }
 
-    /** The attributes of a composite, or of an array's composite elements; else none. */
+    /**
+     * Returns the attributes of a composite, or of an array's composite elements. Returns an empty list for other
+     * types.
+     */
     default List<Field> attributes() {
         return List.of();
     }
 
-    /** @throws IllegalStateException if this is no array */
+    /**
+     * Returns the type of an array's elements.
+     *
+     * @throws IllegalStateException if this type is not an array
+     */
     default Type element() {
         throw new IllegalStateException(name() + " is no array");
     }
 
-    /** The same type with other limits, as far as its kind has any. */
+    /** Returns the same type with different limits, as far as its kind has limits. */
     default Type sized(int size, int scale) {
         return SqlTypes.copy(this, names(), size, scale, unsigned());
     }

@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row as a source gives it.
+ * A row as a source returns it.
  *
- * @param values one for each field, of the classes that {@link Source#of(Iterable)} takes
- * @param fault why the row could not be parsed, and so fails without being run; or null
- * @param raw the text of such a row, for the rejects
- * @param remedies the settings under which such a row could be read
+ * @param values one value for each field, of the classes that {@link Source#of(Iterable)} accepts
+ * @param fault why the row could not be parsed and therefore fails without being run, or null
+ * @param raw the text of an unparsed row, for the rejects
+ * @param remedies the settings with which an unparsed row could be read
  */
 public record InputRow(
         @Nullable Object[] values,

@@ -2,15 +2,25 @@ package io.github.callpipe.io;
 
 import io.github.callpipe.Message;
 
-/** Is told what happens while a job runs. With several connections, it is called from several threads. */
+/**
+ * Receives events while a job runs. If the job uses several connections, the listener is called from several threads.
+ */
 public interface Listener {
-    /** Something that Callpipe decided and the user may want to know. */
+    /** Receives a note about a decision that Callpipe made and that the user may want to know about. */
     default void note(Message note) {}
 
-    /** @param row the input row whose call made the server say this, or 0 if that is not known */
+    /**
+     * Receives a notice from the server.
+     *
+     * @param row the number of the input row whose call raised the notice, or 0 if it is unknown
+     */
     default void notice(long row, String text) {}
 
-    /** @param share of the input, from 0 to 1, or -1 if its length is not known */
+    /**
+     * Receives the run's progress.
+     *
+     * @param share the fraction of the input, from 0 to 1, or -1 if the input's length is unknown
+     */
     default void progress(long rows, double share) {}
 
     /**

@@ -11,82 +11,101 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes rows a transaction at a time: it prepares them, and is then told that their work was committed or undone. Rows
- * may show only once it is committed. A row's values are those of a {@link Row}, but that JSON is a {@link Json}.
+ * Receives rows one transaction at a time. A sink first prepares the rows, and is then told whether their work was
+ * committed or rolled back. The rows must not become visible before the commit. A row's values are the same as in a
+ * {@link Row}, except that JSON is a {@link Json}.
  */
 public interface Sink {
-    /** Hands each row to the consumer, once its work is committed. */
+    /** Returns a sink that passes each row to the consumer once the row's work is committed. */
     static Sink of(Consumer<? super Row> consumer) {
         return of(Row.class, consumer);
     }
 
     /**
-     * As {@link #of(Consumer)}, with each row made into the type. A record's components and a bean's properties take the
-     * fields of their names. A type for a single value, such as {@code Integer}, takes the last field. A value that does
-     * not fit ends the run before its work is committed.
+     * Works like {@link #of(Consumer)}, but converts each row to the type. A record's components and a bean's
+     * properties take the fields of the same names. A single-value type, such as {@code Integer}, takes the last field.
+     * A value that does not fit ends the run before its work is committed.
      */
     static <T> Sink of(Class<T> type, Consumer<? super T> consumer) {
         return new ObjectSink<>(type, consumer, () -> {});
     }
 
-    /** What messages call it. */
+    /** Returns how messages refer to the sink. */
     String name();
 
-    /** Refuses fields that it could not take. Comes before any sink is opened, with the fields known by then. */
+    /**
+     * Refuses fields that the sink could not accept. This is called before any sink is opened, with the fields that are
+     * known by then.
+     */
     default void check(List<Field> fields) {}
 
     /**
-     * Comes before {@link #check}, for a sink that reads the input's text as numbers.
+     * Tells a sink that parses the input's text as numbers where to expect decimal commas. This is called before
+     * {@link #check}.
      *
-     * @param inColumn whether the rows being prepared come from a file that shows a decimal comma in the column of this {@link Field#origin}
+     * @param inColumn tests whether the rows being prepared come from a file that uses a decimal comma in the
+     *     column with this {@link Field#origin}
      */
     default void expectDecimalCommas(Predicate<String> inColumn) {}
 
-    /** Whether a row may have one more value than there are fields: a map of the columns that first appeared after output had begun. */
+    /**
+     * Returns whether a row may have one more value than there are fields. The extra value is a map of the columns that
+     * first appeared after output had started.
+     */
     default boolean takesLateColumns() {
         return false;
     }
 
-    /** Whether it needs to know which rows came from one input row. */
+    /** Returns whether the sink needs to know which output rows came from the same input row. */
     default boolean wantsGroups() {
         return false;
     }
 
-    /** Comes before {@link #prepare} if wanted: how many of its rows each input row gave, leaving out those that gave none. */
+    /**
+     * Receives the number of output rows that each input row produced, omitting input rows that produced none. This is
+     * called before {@link #prepare}, and only if {@link #wantsGroups} returns true.
+     */
     default void groups(Iterator<Long> sizes) {}
 
-    /** Keeps other runs from the destination until {@link #release}, or refuses because another has it. */
+    /**
+     * Locks the destination against other runs until {@link #release}, or refuses the run if another run holds the
+     * lock.
+     */
     default void claim() throws IOException {}
 
-    /** Comes last, also if the sink was never opened. */
+    /** Releases the destination. This is called last, even if the sink was never opened. */
     default void release() throws IOException {}
 
     /**
-     * Makes or empties the destination. Nothing before this touches it.
+     * Creates or empties the destination. No earlier call modifies the destination.
      *
-     * @return the fields that it already has, if rows are added to earlier ones
+     * @return the fields that the destination already has if rows are appended to existing rows, and otherwise null
      */
     default @Nullable List<String> open() throws IOException {
         return null;
     }
 
-    /** Writes what comes before the rows, if that is not there yet. Not called while fields may still be learned. */
+    /**
+     * Writes whatever precedes the rows, such as a header, unless it is already there. This is not called while further
+     * fields may still be discovered.
+     */
     default void begin(List<Field> fields) throws IOException {}
 
     /** Encodes the rows of the transaction that is about to commit, so that no value can fail afterwards. */
     void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException;
 
     /**
-     * Whether another thread may prepare and write rows of these fields after their commit. The next commit waits for
-     * that, so no row may fail to be encoded, and writing may not wait for another program.
+     * Returns whether another thread may prepare and write rows with these fields after their commit. The next commit
+     * waits for that thread, so encoding must not fail for any row, and writing must not block on another program.
      */
     default boolean takesAnyRow(List<Field> fields) {
         return false;
     }
 
     /**
-     * Whether {@link #prepare} may refuse a row of these fields for its values. If so, Callpipe waits for it before it commits a
-     * row that has written, which can take a round trip for each. If not, rows may be prepared after their commit.
+     * Returns whether {@link #prepare} may refuse a row with these fields because of its values. If so, Callpipe waits
+     * for the sink before it commits a row that has written to the database, which can cost one round trip per row. If
+     * not, rows may be prepared after their commit.
      */
     default boolean mayRefuse(List<Field> fields) {
         return !takesAnyRow(fields);
@@ -99,56 +118,70 @@ public interface Sink {
     default void close() throws IOException {}
 
     /**
-     * Whether each run makes the destination anew, as it does a workbook or standard output. A checkpoint then keeps a copy of
-     * the rows, and gives them again to a run that resumes. Otherwise rows are added to what the destination has.
+     * Returns whether each run recreates the destination, as with a workbook or standard output. If so, a checkpoint
+     * keeps a copy of the rows, and writes them again when a run resumes. Otherwise rows are appended to the
+     * destination.
      */
     default boolean isRewritten() {
         return false;
     }
 
-    /** Comes before {@link #open} if the run adds to the output of an earlier one. A sink that would replace that output refuses. */
+    /**
+     * Announces that the run appends to the output of an earlier run. This is called before {@link #open}. A sink that
+     * would replace that output refuses the run.
+     */
     default void resumeAtEnd() throws IOException {}
 
-    /** A sink that a checkpoint can cut back to a mark. The rows after that mark are written again from the journal. */
+    /** A sink that a checkpoint can truncate to a mark. The rows after that mark are written again from the journal. */
     interface Resumable extends Sink {
-        /** What tells this destination from any other, in a later run too. */
+        /** Returns text that distinguishes this destination from any other, and that stays the same in later runs. */
         String identity();
 
         /**
-         * Refuses if the destination no
-         * longer reaches the mark. Touches nothing: {@link #open} then cuts back to it.
+         * Refuses the run if the destination no longer extends to the mark. This method modifies nothing; {@link #open}
+         * then truncates the destination to the mark.
          *
-         * @param mark from an earlier run, or null to begin
+         * @param mark a mark from an earlier run, or null to start from the beginning
          */
         void resumeAt(@Nullable String mark) throws IOException;
 
-        /** As {@link #resumeAt}, to add to whatever the destination holds now. */
+        /** Works like {@link #resumeAt}, but appends to whatever the destination holds now. */
         @Override
         void resumeAtEnd() throws IOException;
 
-        /** Whether it keeps what the destination had before the run, so that other runs may share that. */
+        /**
+         * Returns whether the sink keeps what the destination held before the run, so that other runs may share the
+         * destination.
+         */
         default boolean isShared() {
             return false;
         }
 
-        /** For a shared one: whether the destination has more than it had at this mark. */
+        /** Returns whether a shared destination holds more than it did at this mark. */
         default boolean hasRowsAfter(String mark) throws IOException {
             return false;
         }
 
-        /** Makes the rows that were committed so far survive a crash, and tells where they end. */
+        /** Makes the rows committed so far durable, and returns a mark for the position where they end. */
         String mark() throws IOException;
     }
 
-    /** A sink whose whole content is stored with an idempotency key, to be given again to a run that repeats the key. */
+    /**
+     * A sink whose whole content is stored with an idempotency key, so that it can be replayed to a run that repeats
+     * the key.
+     */
     interface Replayable extends Sink {
-        /** @param format the sink's own name for the form of the bytes, of at most 10 characters */
+        /**
+         * The stored content of a sink.
+         *
+         * @param format the sink's own name for the format of the bytes, at most 10 characters long
+         */
         record Content(String format, byte[] bytes) {}
 
-        /** All that has been prepared. An exception keeps it from being committed. */
+        /** Returns everything that has been prepared. An exception prevents the commit. */
         Content content() throws IOException;
 
-        /** Takes the content of the earlier run, in place of any rows. */
+        /** Receives the earlier run's content instead of any rows. */
         void replay(Content earlier);
     }
 }

@@ -14,26 +14,26 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Input rows, in order. A source serves one run, and whoever made it closes it. */
+/** Supplies input rows in order. A source serves one run, and must be closed by whoever created it. */
 public interface Source extends Closeable {
     /**
-     * Maps, records or beans as rows. The fields are the keys or properties of all items of a collection, else those of
-     * the first. A value is text, a number, a truth value, bytes, a {@code java.time} value, an enum, a UUID, {@link Json},
-     * or a list, array, map or record of those.
+     * Returns a source whose rows are maps, records or beans. For a collection, the fields are the keys or properties
+     * of all items; otherwise they are those of the first item. A value is text, a number, a boolean, bytes, a
+     * {@code java.time} value, an enum, a UUID, {@link Json}, or a list, array, map or record of such values.
      */
     static Source of(Iterable<?> items) {
         return new ObjectSource(items);
     }
 
-    /** As {@link #of(Iterable)}. Closing the source closes the stream. */
+    /** Works like {@link #of(Iterable)}. Closing the source closes the stream. */
     static Source of(Stream<?> items) {
         return new ObjectSource(items);
     }
 
     /**
-     * These rows, of which each has a value for every field.
+     * Returns a source of these rows, each of which must have a value for every field.
      *
-     * @param count how many there are
+     * @param count the number of rows
      */
     static Source of(List<Field> fields, Iterator<@Nullable Object[]> rows, long count) {
         return new Source() {
@@ -66,54 +66,60 @@ public interface Source extends Closeable {
     }
 
     /**
-     * Several sources, such as files, in the order of their names. Each may have its own fields, in its own order. Messages and
-     * rejects then name the source, and count rows from its start.
+     * Concatenates several sources, such as files, in the order of their names. Each source may have its own fields, in
+     * its own order. Messages and rejects then name the source, and count rows from its start.
      *
-     * @param sources each is opened more than once, first for its fields
-     * @param nameField a field to add, which holds the name; or null
+     * @param sources the sources by name; each is opened more than once, the first time to read its fields
+     * @param nameField the name of an extra field that holds the source's name, or null for no such field
      */
     static Source ofFiles(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
         return new SeveralSources(sources, nameField, null, FolderOwner.NONE);
     }
 
-    /** As {@link #ofFiles}, for sources that come, grow and go between runs. A checkpoint records each by its name, and never finishes.
+    /**
+     * Works like {@link #ofFiles}, for sources that appear, grow and disappear between runs. A checkpoint records each
+     * source by its name, and never finishes.
      *
-     * @param folder what the names are relative to. A checkpoint refuses a change to a folder above or below it, which would rename every file.
+     * @param folder the folder that the names are relative to. A checkpoint refuses a change to a folder above or
+     *     below this one, because that would rename every file.
      */
     static Source ofFolder(Path folder, Map<String, Supplier<Source>> sources, @Nullable String nameField) {
         return ofFolder(folder, sources, nameField, FolderOwner.NONE);
     }
 
-    /** As {@link #ofFolder(Path, Map, String)}, for a caller who moves files away. */
+    /** Works like {@link #ofFolder(Path, Map, String)}, for a caller that moves files out of the folder. */
     static Source ofFolder(
             Path folder, Map<String, Supplier<Source>> sources, @Nullable String nameField, FolderOwner owner) {
         return new SeveralSources(sources, nameField, folder.toAbsolutePath().normalize(), owner);
     }
 
-    /** Whoever looks after a drop folder. */
+    /** The callbacks of whoever manages a drop folder. */
     interface FolderOwner {
         FolderOwner NONE = new FolderOwner() {};
 
-        /** Whether a new file may run though it begins with all the rows of another. */
+        /** Returns whether a new file may run even though it begins with all the rows of another file. */
         default boolean allowsDuplicates() {
             return false;
         }
 
-        /** Whether it wants to be told of files that are {@link #done}, to move them away. A later file with other rows may then bring the same name. */
+        /**
+         * Returns whether the owner wants to be told which files are {@link #done}, in order to move them away. A later
+         * file with different rows may then reuse the same name.
+         */
         default boolean archives() {
             return false;
         }
 
-        /** The run's named checkpoint has recorded all the rows that were read from this file. */
+        /** Signals that the run's named checkpoint has recorded all the rows that were read from this file. */
         default void done(String name) {}
 
-        /** The run is about to be refused because of this file, and might go ahead without it. */
+        /** Signals that the run is about to be refused because of this file, and might proceed without the file. */
         default void refused(String name, Message reason) {}
     }
 
-    /** A source whose rows each stand for some rows of another. */
+    /** A source in which each row represents a range of rows of another source. */
     interface Derived extends Source {
-        /** Of the other source's rows that the last row stands for, from 1. */
+        /** Returns the 1-based number of the first row of the other source that the most recent row represents. */
         long firstRow();
 
         long lastRow();
@@ -121,26 +127,29 @@ public interface Source extends Closeable {
 
     List<Field> fields();
 
-    /** The next row, or null at the end. An exception means that no further row can be read. */
+    /** Returns the next row, or null at the end. An exception means that no further row can be read. */
     @Nullable
     InputRow next() throws IOException;
 
-    /** Whether there is nothing at all: no row, and nothing that tells the fields. */
+    /** Returns whether the source is completely empty: it has no rows, and nothing that defines its fields. */
     default boolean isBlank() {
         return false;
     }
 
-    /** Whether {@link #next} may wait for another program. No transaction stays open for such a wait, unless the job asks for that. */
+    /**
+     * Returns whether {@link #next} may block on another program. No transaction stays open during such a wait, unless
+     * the job asks for that.
+     */
     default boolean isPipe() {
         return false;
     }
 
-    /** Whether {@link #next} may be called from another thread, and is worth that. */
+    /** Returns whether {@link #next} may be called from another thread, and whether doing so is worthwhile. */
     default boolean readsAhead() {
         return isPipe();
     }
 
-    /** The share that has been read, from 0 to 1, or -1 if the length is not known. */
+    /** Returns the fraction that has been read, from 0 to 1, or -1 if the length is unknown. */
     default double progress() {
         return -1;
     }

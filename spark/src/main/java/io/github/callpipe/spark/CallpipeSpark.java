@@ -11,12 +11,12 @@ public final class CallpipeSpark {
     private CallpipeSpark() {}
 
     /**
-     * Gives the rows with the routine's results. Spark may compute them more than once, so the calls are read-only
-     * unless the option {@code repeatable} is true.
+     * Returns the rows with the routine's results added. Spark may compute the rows more than once, so the calls are
+     * read-only unless the option {@code repeatable} is true.
      *
-     * @param rows whose columns are matched to the routine's parameters
-     * @param options {@code url}, {@code routine} or {@code job}, and any others that the manual lists
-     * @return the input's columns, then those of the signature
+     * @param rows the input, whose columns are matched to the routine's parameters
+     * @param options {@code url}, {@code routine} or {@code job}, and any other options that the manual lists
+     * @return the input's columns, followed by the result columns of the routine's signature
      * @throws IllegalArgumentException if the options or the columns do not fit the routine
      */
     public static Dataset<Row> enrich(Dataset<Row> rows, Map<String, String> options) {

@@ -7,12 +7,12 @@ import java.util.List;
 
 /** One database on a test server. */
 public record Database(Engine engine, int port, String name) {
-    /** A new database on the shared server, after these statements. */
+    /** Creates a new database on the shared server, and runs these statements in it. */
     public static Database fresh(Engine engine, String... setup) {
         return Server.shared(engine).fresh().run(setup);
     }
 
-    /** As the command takes it. */
+    /** Returns the URL in the form that the command accepts. */
     public String url() {
         return engine.scheme() + "://" + engine.user + "@" + place();
     }
@@ -25,7 +25,7 @@ public record Database(Engine engine, int port, String name) {
         return "127.0.0.1:" + port + "/" + name + engine.pick("?sslmode=disable", "?sslMode=disable");
     }
 
-    /** The same database, reached through another port. */
+    /** Returns the same database, reached through another port. */
     public Database through(int otherPort) {
         return new Database(engine, otherPort, name);
     }
@@ -39,7 +39,7 @@ public record Database(Engine engine, int port, String name) {
         return this;
     }
 
-    /** A query's rows, with | between the columns. */
+    /** Returns a query's rows, with | between the columns. */
     public List<String> rows(String query) {
         return new Sql(jdbcUrl()).rows(query);
     }
@@ -48,7 +48,7 @@ public record Database(Engine engine, int port, String name) {
         return String.join("\n", rows(query));
     }
 
-    /** How long PostgreSQL waits before it looks for a deadlock. The other servers look at once. */
+    /** Sets how long PostgreSQL waits before it checks for a deadlock. The other servers check immediately. */
     public Database findingDeadlocksAfter(String time) {
         return engine == Engine.POSTGRESQL
                 ? run("ALTER DATABASE " + name() + " SET deadlock_timeout = '" + time + "'")

@@ -10,9 +10,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Jars and folders of classes. */
+/** A class path, which consists of jars and class folders. */
 public record Dependencies(List<Path> entries) {
-    /** By these SLF4J 2 and 1, Log4j 2 and 1, Commons Logging and the JDK find the library that does the logging. */
+    /**
+     * SLF4J 2 and 1, Log4j 2 and 1, Commons Logging and the JDK use these resources to find their logging
+     * implementation.
+     */
     private static final List<String> BINDINGS = List.of(
             "META-INF/services/org.slf4j.spi.SLF4JServiceProvider",
             "org/slf4j/impl/StaticLoggerBinder.class",
@@ -21,7 +24,10 @@ public record Dependencies(List<Path> entries) {
             "META-INF/services/org.apache.commons.logging.LogFactory",
             "META-INF/services/java.lang.System$LoggerFinder");
 
-    /** What the module under test brings into a user's program: itself, and what its build has listed. */
+    /**
+     * Returns what the module under test adds to a user's class path: the module itself, and the runtime dependencies
+     * that its build listed.
+     */
     public static Dependencies ofUsers() throws IOException {
         Path build = Path.of(System.getProperty("callpipe.build"));
         return of(build.resolve("classes") + File.pathSeparator + Files.readString(build.resolve("runtime-classpath")));
@@ -33,7 +39,7 @@ public record Dependencies(List<Path> entries) {
                 .toList());
     }
 
-    /** The entries that would decide how a program logs. */
+    /** Returns the entries that would determine how a program logs. */
     public List<Path> loggingBindings() throws IOException {
         List<Path> found = new ArrayList<>();
         for (Path entry : entries) {

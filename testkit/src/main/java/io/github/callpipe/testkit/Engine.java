@@ -11,7 +11,10 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A server that has a loop for batches, and how to run one from the system's packages. */
+/**
+ * The database servers that can run a batch in a server-side loop, with the commands to run each from the system's
+ * packages.
+ */
 public enum Engine implements Recipe {
     POSTGRESQL("postgres", "postgresql") {
         @Override
@@ -45,7 +48,8 @@ public enum Engine implements Recipe {
                     "-h127.0.0.1",
                     "-k",
                     folder.toString(),
-                    // A call that takes most of this ends its batch, which a stall of the machine should not cause.
+                    // A call that takes most of this timeout ends its batch. The timeout is long so that a stall of the
+                    // machine does not cause that.
                     "-cdeadlock_timeout=5s");
         }
     },
@@ -96,7 +100,7 @@ public enum Engine implements Recipe {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    /** Of two spellings of some SQL, this engine's. */
+    /** Returns this engine's choice of two alternatives, such as two spellings of the same SQL. */
     public <T> T pick(T postgresql, T mariadb) {
         return this == POSTGRESQL ? postgresql : mariadb;
     }

@@ -12,12 +12,12 @@ import java.util.stream.Stream;
 public enum Firebird implements Recipe {
     FIREBIRD;
 
-    /** The script of the example database that comes with it. */
+    /** This is the script for the example database that ships with Firebird. */
     public static final Path EXAMPLE = Path.of("/usr/share/doc/firebird3.0-common-doc/examples/employee.sql.gz");
 
     public static final String PASSWORD = "only-for-tests";
 
-    /** A new database, after these statements. */
+    /** Creates a new database, and runs these statements in it. */
     public static Sql fresh(String... setup) {
         Server server = Server.shared(FIREBIRD);
         String url = url(server.folder(), server.port(), server.freshName());

@@ -23,7 +23,7 @@ public final class Jvm {
     private static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
-    /** An archive can only be of jars, and they must lead the class path. */
+    /** The archive can cover only jars, and those jars must come first on the class path. */
     private static final List<String> CLASS_PATH = classPath().stream().sorted(Comparator.comparing(entry -> !entry.endsWith(".jar"))).toList();
 
 private static final List<String> JARS =
@@ -41,7 +41,7 @@ throw new UncheckedIOException(e);
 }
 
     /**
-     * The command, up to where further options and the main class follow.
+     * Returns the start of the command, to which further options and the main class are appended.
      *
      * @param sample a main class and the arguments of a typical run, whose classes go into the archive
      */

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** MySQL, from where scripts/install-servers puts conda-forge's build. */
+/** MySQL, as installed from conda-forge by scripts/install-servers. */
 public enum MySql implements Recipe {
     MYSQL;
 

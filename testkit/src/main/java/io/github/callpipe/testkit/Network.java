@@ -14,16 +14,16 @@ import java.util.function.Function;
 
 /** A loopback proxy in front of a server, which can delay, cut or freeze its connections. */
 public final class Network implements AutoCloseable {
-    /** What becomes of a message from the client. */
+    /** What happens to a message from the client. */
     public enum Fate {
         PASS,
         /** The connection is closed, and the server never gets the message. */
         CUT_BEFORE,
-        /** The server gets it, and the connection is closed in place of the answer. */
+        /** The server receives the message, and the connection is closed instead of delivering the response. */
         CUT_AFTER,
-        /** From here on nothing passes, either way, and nothing is closed. */
+        /** Starting with this message, nothing is forwarded in either direction, and nothing is closed. */
         FREEZE_BEFORE,
-        /** The server gets it, and then nothing passes. */
+        /** The server receives the message, and after that nothing is forwarded. */
         FREEZE_AFTER
     }
 
@@ -43,7 +43,11 @@ public final class Network implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    /** @param newRule is shown each message from a client, as Latin-1 text */
+    /**
+     * Sets the rule that decides what happens to each message.
+     *
+     * @param newRule receives each message from a client, as Latin-1 text
+     */
     public void decide(Function<String, Fate> newRule) {
         rule = newRule;
     }
@@ -53,12 +57,12 @@ public final class Network implements AutoCloseable {
         serverPort = otherPort;
     }
 
-    /** Holds back each request for so long. */
+    /** Delays each request by this duration. */
     public void delay(Duration delay) {
         delayNanos = delay.toNanos();
     }
 
-    /** How often clients have turned from listening to sending: their round trips. */
+    /** Returns the number of round trips, counted as the times that a client switched from receiving to sending. */
     public int roundTrips() {
         return messages.get();
     }
@@ -73,7 +77,7 @@ public final class Network implements AutoCloseable {
                     try {
                         task.run();
                     } catch (IOException e) {
-                        // A closed socket is how each of these threads ends.
+                        // Each of these threads normally ends when its socket is closed.
                     }
                 },
                 "network");

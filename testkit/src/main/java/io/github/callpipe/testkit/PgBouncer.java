@@ -7,9 +7,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** PgBouncer before the shared PostgreSQL, lending a connection for one transaction at a time, or for a session. */
+/** PgBouncer in front of the shared PostgreSQL server, in transaction or session pooling mode. */
 public record PgBouncer(int connections, String mode, String connectQuery) implements Recipe {
-    /** The same database, through a pooler that has so many connections to it and lends them in turn. */
+    /**
+     * Returns the same database, reached through a pooler that has this many server connections and hands them out
+     * round-robin.
+     */
     public static Database before(Database database, int connections) {
         return new PgBouncer(connections).before(database);
     }

@@ -10,15 +10,16 @@ import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loopback ports for tests that run side by side. A port that the system picked could be picked again while its server
- * starts or restarts. So these lie below the system's range, and each is claimed by a lock on one byte of a shared file.
+ * Allocates loopback ports for tests that run in parallel. A port that the system picked could be picked again while
+ * its server starts or restarts. These ports therefore lie below the system's ephemeral range, and each is claimed by
+ * locking one byte of a shared file.
  */
 final class Ports {
     private static final int END = 32_768;
 
     private static int next = 21_000;
 
-    /** Stays open, since the locks go with it. */
+    /** The file stays open, because closing it would release the locks. */
     private static @Nullable FileChannel claims;
 
     private Ports() {}

@@ -9,24 +9,27 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** How to run one kind of server from a folder. */
+/** Describes how to set up and run one kind of server in a folder. */
 public interface Recipe {
-    /** Runs a command in the folder, to its end. */
+    /** Runs a command in the server's folder, and waits for it to finish. */
     interface Runner {
         void run(List<String> command) throws IOException;
     }
 
     Optional<Path> program();
 
-    /** How to get it. */
+    /** Returns advice on how to install the server. */
     String advice();
 
-    /** Whether tests are skipped without it even where all servers are required. */
+    /** Returns whether tests are skipped if this server is missing, even when all servers are required. */
     default boolean isOptional() {
         return false;
     }
 
-    /** PostgreSQL refuses to run as root. Another user cannot read what is installed in root's home. */
+    /**
+     * Returns whether the server keeps running as root when the tests do. PostgreSQL refuses to run as root, but
+     * another user cannot read a server that is installed in root's home.
+     */
     default boolean runsAsRoot() {
         return false;
     }
@@ -35,17 +38,20 @@ public interface Recipe {
         return Map.of();
     }
 
-    /** Makes the server's files. */
+    /** Creates the server's files. */
     void create(Path program, Path folder, int port, Runner runner) throws IOException;
 
     List<String> start(Path program, Path folder, int port);
 
-    /** Further arguments to {@link #start}, for a server whose files need not last: it neither waits for the disk nor tidies them. */
+    /**
+     * Returns extra arguments for {@link #start} when the server's files need not be durable. They turn off disk syncs
+     * and background cleanup.
+     */
     default List<String> withoutSync() {
         return List.of();
     }
 
-    /** The JDBC URL of a database that is always there. */
+    /** Returns the JDBC URL of a database that always exists. */
     String maintenance(Path folder, int port);
 
     static Optional<Path> find(String name, Stream<String> usual) {

@@ -33,7 +33,9 @@ public final class Server implements AutoCloseable {
     private final AtomicInteger databases = new AtomicInteger();
     private Process process;
 
-    /** Where the server is not installed, this skips the test; or fails it, if callpipe.requireServers is set. */
+    /**
+     * Starts a server. If the server is not installed, the test is skipped, or fails if callpipe.requireServers is set.
+     */
     public Server(Recipe recipe) {
         this(recipe, true);
     }
@@ -62,7 +64,10 @@ this.recipe = recipe;
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
-    /** A program on the PATH. Without it, the test is skipped or fails, as without a server. */
+    /**
+     * Finds a program on the PATH. If the program is missing, the test is skipped or fails, just as for a missing
+     * server.
+     */
     public static Path program(String name) {
         return Recipe.find(name, Stream.empty())
                 .orElseThrow(() -> missing(name + " is not installed. scripts/install-servers gets it.", false));
@@ -76,9 +81,12 @@ this.recipe = recipe;
         return new TestAbortedException(message);
     }
 
-    /** The one server of this kind that all tests in this process share. With callpipe.skipSync, it would not survive a kill. */
+    /**
+     * Returns the server of this kind that all tests in this process share. If callpipe.skipSync is set, the server's
+     * data would not survive a kill.
+     */
     public static synchronized Server shared(Recipe recipe) {
-        // One server may need another, so this can come here again.
+        // One server may depend on another, so this method can be called recursively.
         Server server = SHARED.get(recipe);
         if (server == null) {
             server = new Server(recipe, !Boolean.getBoolean("callpipe.skipSync"));
@@ -87,7 +95,7 @@ this.recipe = recipe;
         return server;
     }
 
-    /** A port on which nothing listens, and that is given to no other test. */
+    /** Returns a port on which nothing listens, and that no other test will get. */
     public static int freePort() throws IOException {
         return Ports.claim();
     }
@@ -131,7 +139,7 @@ this.recipe = recipe;
         }
     }
 
-    /** A new, empty database. MySQL's is reached as MariaDB's is. */
+    /** Creates a new, empty database. A MySQL database is accessed in the same way as a MariaDB database. */
     public Database fresh() {
         String name = freshName();
         new Sql(recipe.maintenance(folder, port)).run("CREATE DATABASE " + name);
@@ -150,26 +158,27 @@ this.recipe = recipe;
         return port;
     }
 
-    /** The folder of the server's programs. */
+    /** Returns the folder that contains the server's executables. */
     public Path programs() {
         return requireNonNull(program.getParent());
     }
 
-    /** Ends the server as a crash would. */
+    /** Kills the server, as a crash would. */
     public void kill() {
         List<ProcessHandle> children = process.descendants().toList();
         process.destroyForcibly().onExit().join();
         children.forEach(ProcessHandle::destroyForcibly);
     }
 
-    /** Lets the server end in good order, once its clients have gone. */
+    /** Shuts the server down cleanly, once its clients have disconnected. */
     public void stop() {
         process.destroy();
         process.onExit().join();
     }
 
     public void restart() throws IOException {
-        // A killed PostgreSQL leaves this behind, and takes a child that has not been reaped yet for a running server.
+        // A killed PostgreSQL leaves this file behind, and on restart mistakes a child process that has not been reaped
+        // yet for a running server.
         Files.deleteIfExists(folder.resolve("data/postmaster.pid"));
         process = start();
     }
@@ -180,7 +189,7 @@ this.recipe = recipe;
             return;
         }
         try {
-            // Unlike a kill, this signal lets PostgreSQL give back its shared memory.
+            // Unlike a kill, this signal lets PostgreSQL release its shared memory.
             if ((recipe.equals(Engine.POSTGRESQL) || recipe instanceof Standby) && process.isAlive()) {
                 new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start();
                 process.onExit()

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import javax.sql.DataSource;
 
-/** Plain JDBC on any URL, a connection for each use. */
+/** Runs SQL over plain JDBC on any URL, with a new connection for each use. */
 public record Sql(String url) {
     public void run(String... statements) {
         try (Connection connection = DriverManager.getConnection(url);
@@ -27,7 +27,7 @@ public record Sql(String url) {
         }
     }
 
-    /** A query's rows, with | between the columns. */
+    /** Returns a query's rows, with | between the columns. */
     public List<String> rows(String query) {
         try (Connection connection = DriverManager.getConnection(url);
                 Statement statement = connection.createStatement()) {
@@ -37,7 +37,7 @@ public record Sql(String url) {
         }
     }
 
-    /** The same, on a connection that is open. */
+    /** Returns a query's rows, with | between the columns, using a connection that is already open. */
     public static List<String> rows(Statement statement, String query) throws SQLException {
         try (ResultSet result = statement.executeQuery(query)) {
             List<String> rows = new ArrayList<>();
@@ -52,7 +52,7 @@ public record Sql(String url) {
         }
     }
 
-    /** One that can only connect. */
+    /** Returns a minimal data source that supports only opening connections. */
     public DataSource dataSource() {
         return (DataSource) Proxy.newProxyInstance(
                 Sql.class.getClassLoader(),
@@ -62,7 +62,7 @@ public record Sql(String url) {
                         : method.invoke(this, arguments));
     }
 
-    /** The same, with the database going by another name. */
+    /** Returns a minimal data source whose connections report a different database product name. */
     public DataSource dataSourceOf(String product) {
         return disguised(DataSource.class, dataSource(), product);
     }

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** A PostgreSQL that begins as a copy of the one on this port, and follows it. */
+/** A PostgreSQL standby that starts as a copy of the primary on this port, and replicates from it. */
 public record Standby(int primaryPort) implements Recipe {
     @Override
     public Optional<Path> program() {

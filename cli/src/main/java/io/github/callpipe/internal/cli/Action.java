@@ -5,7 +5,7 @@ import io.github.callpipe.internal.shared.Words;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The commands. */
+/** A subcommand of the command line, with its operand, help text, examples and accepted flags. */
 enum Action {
     CALL(
             "ROUTINE",
@@ -127,7 +127,10 @@ enum Action {
         };
     }
 
-    /** The flags that are no part of a job: each with the label of its value, and dots if it may be repeated. */
+    /**
+     * Returns the flags that are not job settings, mapped to their help text. Each key is the flag, then the label of
+     * its value, then three dots if the flag may be repeated.
+     */
     Map<String, String> options() {
         return switch (this) {
             case CALL, SELECT, SCRIPT, EXECUTE, RUN ->

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** {@code list} and {@code describe}. */
+/** Implements the {@code list} and {@code describe} commands. */
 final class CatalogCommands {
     private final Request request;
     private final Terminal terminal;
@@ -62,7 +62,7 @@ final class CatalogCommands {
             for (Routine routine : catalog.find(request.operand(), kind)) {
                 Description known = catalog.describe(routine);
                 if (request.has("--probe") && !known.complete()) {
-                    // Of several overloads, none is called.
+                    // This throws if the name has several overloads, so that none of them is called.
                     catalog.findOne(request.operand(), kind);
                     known = probed(known, catalog);
                 }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** {@code check}. */
+/** Implements the {@code check} command. */
 final class CheckCommand {
     private CheckCommand() {}
 

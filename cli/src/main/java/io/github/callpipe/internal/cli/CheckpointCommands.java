@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@code status}, {@code forget} and {@code init}. */
+/** Implements the {@code status}, {@code forget} and {@code init} commands. */
 record CheckpointCommands(Request request, Terminal terminal) {
     private static final Pattern AGE =
             Pattern.compile("(\\d{1,6})\\s*(?:(d|days?)|(h|hours?)|(m|min|minutes?)|s|seconds?)");

@@ -35,7 +35,7 @@ private static final List<Key> COMMON_KEYS = List.of(Key.DB, Key.IN, Key.OUT, Ke
 
 private Commands() {}
 
-    /** @return null if the help or the version was asked for, and has been printed */
+    /** Returns null if the user asked for the help or the version, which has then been printed. */
     static @Nullable Request parse(String[] arguments, Terminal terminal) {
         String first = arguments.length == 0 ? "" : arguments[0];
         if (first.equals("--version") || first.equals("-V")) {
@@ -67,14 +67,14 @@ private Commands() {}
         return requireNonNullElse(Commands.class.getPackage().getImplementationVersion(), "(unpackaged)");
     }
 
-    /** A flag's last value among words that may not make a valid command; null if they have none. */
+    /** Returns the last value of a flag, or null if the flag is absent. The arguments need not form a valid command. */
     static @Nullable String glimpse(Key key, List<String> words) {
         List<String> split = split(words);
         int flag = split.lastIndexOf(key.flag());
         return flag >= 0 && flag + 1 < split.size() ? split.get(flag + 1) : null;
     }
 
-    /** The words, with each flag apart from its value. */
+    /** Returns the arguments with each {@code --flag=value} split into two arguments. */
     static List<String> split(List<String> words) {
         return words.stream()
                 .flatMap(word -> Stream.of(word.startsWith("--") ? word.split("=", 2) : new String[] {word}))
@@ -99,7 +99,7 @@ private Commands() {}
 
     private static String complaint(ParameterException error, Action action) {
         if (error instanceof UnmatchedArgumentException unmatched && unmatched.isUnknownOption()) {
-            // Only the flag is shown: what follows it might be a password.
+            // Only the flag is shown, because its value might be a password.
             String flag = unmatched.getUnmatched().get(0).replaceFirst("(?s)=.*", "");
             List<Key> near = Words.nearest(
                     flag.replaceFirst("^-+", ""),
@@ -133,7 +133,11 @@ private Commands() {}
                 options);
     }
 
-    /** @param grouped whether to put the flags under headings, which only the help needs */
+    /**
+     * Builds the picocli model of a subcommand.
+     *
+     * @param grouped whether to put the flags under headings, which only the help needs
+     */
     static CommandLine commandLine(Action action, boolean grouped) {
         CommandSpec spec = CommandSpec.create().name(action.word());
         if (!action.operand.isEmpty()) {
@@ -167,7 +171,7 @@ sections.forEach((heading, options) -> {
         spec.addArgGroup(section.build());
     }
 });
-// Users' text stays text: neither @file nor ${name} is expanded.
+// Arguments are taken literally: neither @file nor ${name} is expanded.
         return new CommandLine(spec).setExpandAtFiles(false).setInterpolateVariables(false);
     }
 
@@ -179,7 +183,7 @@ private static OptionSpec option(Key key) {
         return option(key.flag(), key.label(), key.form().repeats(), key.help());
     }
 
-    /** @param label empty for a switch */
+    /** Builds a picocli option. An empty label makes the option a switch, which takes no value. */
     private static OptionSpec option(String flag, String label, boolean repeats, String help) {
         OptionSpec.Builder option = OptionSpec.builder(flag).description(help);
         return (label.isEmpty()

@@ -11,7 +11,7 @@ import picocli.CommandLine;
 public final class Completion {
     private Completion() {}
 
-    /** @param arguments the file to write */
+    /** Writes the script to the file that the first argument names. */
     public static void main(String[] arguments) throws IOException {
         CommandLine all = new CommandLine(CommandLine.Model.CommandSpec.create().name("callpipe"));
         Stream.of(Action.values())

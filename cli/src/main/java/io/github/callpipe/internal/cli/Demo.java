@@ -7,7 +7,7 @@ import io.github.callpipe.Session;
 import io.github.callpipe.internal.shared.Resources;
 import java.util.List;
 
-/** A small shop in memory, made anew for each run. */
+/** Creates the demo database, a small shop in an in-memory HSQLDB that is rebuilt for each run. */
 final class Demo {
     private Demo() {}
 
@@ -18,7 +18,7 @@ final class Demo {
         Callpipe.on(database)
                 .newRun(Job.of().hook(Job.Hook.AFTER_OPEN, Resources.text(Demo.class, "demo.sql")))
                 .execute();
-        // Otherwise each run would tell of making them.
+        // The checkpoint tables are created now, because otherwise every run would print a note about creating them.
         try (Session session = Callpipe.on(database).open()) {
             session.checkpoints().createTables("PUBLIC", List.of());
         }

@@ -8,7 +8,7 @@ import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A routine's description, for people. */
+/** Formats the description of a routine as text for the terminal. */
 public final class DescriptionText {
     private DescriptionText() {}
 

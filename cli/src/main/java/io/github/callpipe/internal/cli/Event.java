@@ -9,13 +9,13 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a line on standard error is about. */
+/** The kind of a log line on standard error, with its log level. */
 enum Event {
     NOTE("info"),
     NOTICE("info"),
     PROGRESS("info"),
     SUMMARY("info"),
-    /** The summary of a run with rejects. */
+    /** This is the summary of a run that rejected rows. It is logged as a summary, at warning level. */
     REJECTS("warning"),
     ERROR("error"),
     TRACE("debug");
@@ -26,7 +26,11 @@ enum Event {
         this.level = level;
     }
 
-    /** @param details further keys */
+    /**
+     * Formats one JSON log line.
+     *
+     * @param details extra keys to add to the line
+     */
     String asJson(Instant time, String message, Map<String, ?> details) {
         Map<String, @Nullable Object> line = new LinkedHashMap<>();
         line.put("time", time.truncatedTo(ChronoUnit.MILLIS).toString());

@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
-/** {@code generate}. */
+/** Implements the {@code generate} command. */
 final class GenerateCommand {
     private GenerateCommand() {}
 

@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Tells at even intervals how far a run has got, also while it waits. */
+/** Logs a run's progress at fixed intervals, even while the run is waiting. */
 final class Heartbeat implements AutoCloseable {
     private static final long MILLIS = Long.getLong("callpipe.heartbeatMillis", 10_000);
 

@@ -10,7 +10,7 @@ import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
 
-/** Runs a job, and says how it ended. */
+/** Runs a job from the command line and reports how it ended. */
 final class JobCommand {
     private final Request request;
     private final Terminal terminal;

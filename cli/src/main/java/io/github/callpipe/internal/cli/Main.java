@@ -28,9 +28,10 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Terminal terminal = Terminal.system();
-        // Drivers take the JVM's zone wherever they are given no other, and log what Callpipe reports itself.
+        // Drivers use the JVM's time zone wherever they are given no other. Their logging is turned off below, because
+        // it repeats what Callpipe reports.
         TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
-        // Java takes the home folder from the user's account, where other clients take it from this variable.
+        // Java takes the home folder from the user's account, whereas other database clients take it from $HOME.
         Optional.ofNullable(System.getenv("HOME"))
                 .filter(home -> !home.isEmpty())
                 .ifPresent(home -> System.setProperty("user.home", home));
@@ -47,7 +48,7 @@ public final class Main {
         System.exit(run(arguments, terminal, signals));
     }
 
-    /** @return the exit code */
+    /** Runs a command line and returns the exit code. */
     static int run(String[] arguments, Terminal terminal, Signals signals) {
         boolean debug = List.of(arguments).contains("--debug");
         terminal.logAs(Commands.glimpse(Key.LOG, List.of(arguments)));
@@ -81,7 +82,7 @@ public final class Main {
         }
     }
 
-    /** @return the exit code */
+    /** Prints the error, writes the statistics file and returns the exit code. */
     static int report(CallpipeException error, Wording wording, boolean debug, Terminal terminal, StatsFile stats) {
         stats.write(error.summary(), 0, error);
         int exit = error.isRefused() ? REFUSED : error.isStopped() ? STOPPED : FAILED;
@@ -93,7 +94,7 @@ public final class Main {
         return exit;
     }
 
-    /** For the event that ends a run. */
+    /** Returns the row counts and the exit code for the last log event of a run. */
     static Map<String, Object> counts(Summary run, int exit) {
         return new HashMap<>(Map.of(
                 "rows_read",

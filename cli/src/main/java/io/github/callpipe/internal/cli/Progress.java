@@ -11,7 +11,7 @@ import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 
-/** A bar with the rate and the time left. A short run shows none. */
+/** Shows a progress bar with the rate and the time left. The bar appears after a delay, so a short run shows none. */
 final class Progress implements AutoCloseable {
     private static final Duration DELAY = Duration.ofMillis(400);
     private static final int WIDTH = 79;
@@ -25,7 +25,11 @@ final class Progress implements AutoCloseable {
         this.line = line;
     }
 
-    /** @param share of the input that has been read, or -1 */
+    /**
+     * Updates the bar.
+     *
+     * @param share the fraction of the input that has been read, or -1 if it is unknown
+     */
     void update(long rows, double share) {
         if (firstRows == 0) {
             firstUpdate = System.nanoTime();

@@ -6,12 +6,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A command line.
+ * A parsed command line.
  *
- * @param options the values of the flags that are no part of a job; none for a switch
+ * @param options the values of the flags that are not job settings; a switch has an empty list
  */
 record Request(Action command, List<String> operands, Settings settings, Map<String, List<String>> options) {
-    /** The first, or empty text. */
+    /** Returns the first operand, or an empty string if there is none. */
     String operand() {
         return operands.isEmpty() ? "" : operands.get(0);
     }

@@ -11,9 +11,9 @@ import io.github.callpipe.internal.config.Settings;
 import java.util.List;
 
 /**
- * Words the remedies of a run that ended early. The way to go on is a whole command.
+ * Formats the remedies of a run that ended early, printing the way to resume as a complete command.
  *
- * @param settings those of the job, from its file and the flags
+ * @param settings the job's settings, merged from its file and the flags
  */
 record ResumeWording(Request request, Settings settings, CallpipeException.Code code, List<Remedy> remedies)
         implements Wording {
@@ -76,7 +76,7 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
                 .forEach(remedy -> again.add(Key.SKIP_ROWS, remedy.values().get(0)));
         again.add(Key.APPEND, "true");
         for (Key key : List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT)) {
-            // What cannot be added to gets a second file.
+            // These formats cannot be appended to, so the resumed run writes a second file.
             String file = settings.text(key, "");
             if (file.matches("(?i)[^{]*\\.(xlsx|parquet|json\\.gz)")) {
                 again.add(

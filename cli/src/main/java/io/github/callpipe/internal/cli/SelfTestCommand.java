@@ -17,7 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** {@code selftest}. */
+/** Implements the {@code selftest} command. */
 record SelfTestCommand(Request request, Terminal terminal, Signals signals) {
     int run() {
         Path report = Settings.toPath(requireNonNullElse(request.option("--report"), "callpipe-selftest.txt"));
@@ -34,7 +34,7 @@ record SelfTestCommand(Request request, Terminal terminal, Signals signals) {
                 "Nothing was created. --yes runs the test without asking.");
         String head = "Callpipe " + Commands.version() + " on Java " + Runtime.version() + ", "
                 + System.getProperty("os.name") + "\n" + product + " " + test.version() + "\n\n";
-        // A report that cannot be written is refused before anything is created.
+        // Writing the heading now refuses an unwritable report file before anything is created in the database.
         write(report, head, true);
         signals.listen(test::stop, () -> terminal.error("Stopped at once. What the test created may be left."));
         SelfTest.Result result = test.run(finding -> terminal.print(Terminal.visible(finding.text()) + "\n"));

@@ -16,7 +16,7 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.concurrent.Semaphore;
 
-/** {@code serve}. */
+/** Implements the {@code serve} command. */
 final class ServeCommand {
 
     private static final int TOKEN_BYTES = 16;
@@ -47,7 +47,8 @@ final class ServeCommand {
         try (HttpServer server = new HttpServer(options, terminal, Workbench::new)) {
             Semaphore stop = new Semaphore(0);
             signals.listen(stop::release, () -> {});
-            // A browser sends no part after # to a server, and standard error is what tends to be logged.
+            // The token goes in the URL fragment, which browsers do not send to the server. It is printed on standard
+            // output, because standard error is often logged.
             terminal.print(server.address() + (made == null ? "" : "/#token=" + made) + "\n");
             terminal.say("Serving at " + server.address() + ". Ctrl-C stops, once the running requests are done.");
             stop.acquireUninterruptibly();

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns Ctrl-C and SIGTERM into requests to stop. */
 final class Signals {
-    /** After a second signal, how long the run has left to give its account. */
+    /** After a second signal, the run has this long to report what it committed before the JVM is halted. */
     private static final long LAST_SECONDS = 3;
 
     private record Handlers(Runnable first, Runnable further) {}
@@ -23,7 +23,10 @@ final class Signals {
         this.terminal = terminal;
     }
 
-    /** A shutdown hook would not see a second signal. The class that does is reached by reflection, since naming it is a warning. */
+    /**
+     * Installs the handlers with {@code sun.misc.Signal}, because a shutdown hook would not see a second signal. That
+     * class is reached by reflection, since naming it causes a compiler warning.
+     */
     void install() {
         try {
             Class<?> signal = Class.forName("sun.misc.Signal");
@@ -46,7 +49,7 @@ final class Signals {
         }
     }
 
-    /** From now on signals go to these. */
+    /** Sets the callbacks for the first signal and for every later signal. */
     void listen(Runnable first, Runnable further) {
         handlers = new Handlers(first, further);
     }
@@ -60,7 +63,7 @@ final class Signals {
             listening.first().run();
         } else {
             listening.further().run();
-            // The run may be stuck where it cannot be reached, as in a write to a full pipe.
+            // The run may be blocked where it cannot be interrupted, such as in a write to a full pipe.
             CompletableFuture.delayedExecutor(LAST_SECONDS, TimeUnit.SECONDS)
                     .execute(() -> Runtime.getRuntime().halt(Main.STOPPED));
         }

@@ -16,16 +16,21 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The file of --stats. Once a command names it, it holds that command's figures or none. */
+/**
+ * Owns the file that --stats names. Once a command names the file, it holds either that command's statistics or none,
+ * never those of an earlier run.
+ */
 final class StatsFile {
     private final Terminal terminal;
     private final boolean isDryRun;
     private @Nullable Path file;
 
-    /** Whether the job has been read, so that the file is known to be none of its others. */
+    /**
+     * This is true once the job has been read, which proves that the file is not also an input or output of the job.
+     */
     private boolean checked;
 
-    /** Looks for the flag in the words themselves, since they may not make a valid command. */
+    /** Looks for the flag in the raw arguments, since they may not form a valid command. */
     StatsFile(List<String> words, Terminal terminal) {
         this.terminal = terminal;
         List<String> split = Commands.split(words);
@@ -38,14 +43,14 @@ final class StatsFile {
         }
     }
 
-    /** The job names it, unless a flag has. */
+    /** Sets the path that the job names, unless a flag has already set one. */
     void named(@Nullable String name) {
         try {
             file = file != null || name == null || name.startsWith("-")
                     ? file
                     : isDryRun ? Sinks.forDryRun(Path.of(name)) : Path.of(name);
         } catch (InvalidPathException e) {
-            // The job's own check says so.
+            // The job's own validation reports the invalid path.
         }
     }
 
@@ -53,7 +58,10 @@ final class StatsFile {
         file = file == null || isInput.test(file) ? null : file;
     }
 
-    /** The run is about to begin. */
+    /**
+     * Adopts the job's statistics path and discards any earlier statistics there. It is called just before the run
+     * begins.
+     */
     void begin(@Nullable Path ofJob) {
         file = ofJob;
         checked = true;
@@ -66,7 +74,7 @@ final class StatsFile {
         }
     }
 
-    /** @return false if it could not be written */
+    /** Writes the statistics, and returns false if the write failed. */
     boolean write(Summary summary, int filesQuarantined, @Nullable CallpipeException error) {
         Path path = file;
         try {

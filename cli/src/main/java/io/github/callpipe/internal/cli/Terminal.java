@@ -30,7 +30,10 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The standard streams and the person behind them. Data goes to standard output, and all else to standard error. */
+/**
+ * Owns the standard streams and all interaction with the user. Data goes to standard output, and everything else to
+ * standard error.
+ */
 final class Terminal implements Surroundings {
     private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\u202a-\\u202e\\u2066-\\u2069]");
     private static final String CLEAR_LINE = "\r\033[K";
@@ -46,7 +49,11 @@ final class Terminal implements Surroundings {
     private volatile boolean logsJson;
     private final Heartbeat heartbeat = new Heartbeat(this);
 
-    /** @param terminals which of in, out and err are terminals */
+    /**
+     * Creates a terminal over the given streams.
+     *
+     * @param terminals the names of the streams that are attached to a terminal: any of "in", "out" and "err"
+     */
     Terminal(
             InputStream in,
             OutputStream out,
@@ -60,12 +67,15 @@ final class Terminal implements Surroundings {
         this.terminals = terminals;
     }
 
-    /** Java cannot ask a single stream whether it is a terminal, so the launcher tells. */
-    @SuppressWarnings("SystemConsoleNull") // Only the guess for a start without the launcher rests on it.
+    /**
+     * Returns the terminal of this process. Java cannot ask whether a single stream is a terminal, so the launcher
+     * script passes that in a system property.
+     */
+    @SuppressWarnings("SystemConsoleNull") // The console is only used to guess when Callpipe starts without the launcher.
     static Terminal system() {
         String told = System.getProperty("callpipe.terminals");
         String terminals = told != null ? told : System.console() == null ? "" : "in,out,err";
-        // Not System.out, which keeps a closed pipe and a full disk to itself.
+        // System.out is avoided because it swallows write errors, such as a closed pipe or a full disk.
         return new Terminal(
                 System.in,
                 new FileOutputStream(FileDescriptor.out),
@@ -74,7 +84,7 @@ final class Terminal implements Surroundings {
                 Set.copyOf(List.of(terminals.split(",", -1))));
     }
 
-    /** The text with nothing in it that a terminal would obey. */
+    /** Escapes the control characters and bidirectional controls that a terminal would interpret. */
     static String visible(String text) {
         return CONTROL.matcher(text).replaceAll(control -> switch (control.group()) {
             case "\n" -> "\\\\n";
@@ -98,7 +108,11 @@ final class Terminal implements Surroundings {
         out.flush();
     }
 
-    /** @param form that of the key log; null leaves it as it is */
+    /**
+     * Chooses between text and JSON logs.
+     *
+     * @param form the value of the {@code log} setting, or null to keep the current format
+     */
     void logAs(@Nullable String form) {
         logsJson = form == null ? logsJson : form.strip().equalsIgnoreCase("json");
     }
@@ -111,7 +125,11 @@ final class Terminal implements Surroundings {
         say(event, "", text, details);
     }
 
-    /** @param lead what tells people the kind of event */
+    /**
+     * Writes one event to standard error.
+     *
+     * @param lead the prefix that shows the kind of event in text logs
+     */
     private synchronized void say(Event event, String lead, String text, Map<String, ?> details) {
         clearStatus();
         String shown = text.lines().map(Terminal::visible).collect(joining("\n"));
@@ -194,7 +212,7 @@ final class Terminal implements Surroundings {
     }
 
     @Override
-    @SuppressWarnings("SystemConsoleNull") // Java 17 has no console where a stream is redirected.
+    @SuppressWarnings("SystemConsoleNull") // Java 17 has no console when a stream is redirected.
     public @Nullable String password(String question) {
         Console console = terminals.contains("in") ? System.console() : null;
         char[] password = console == null ? null : console.readPassword("%s", question);

@@ -14,12 +14,15 @@ import java.util.stream.IntStream;
 import org.jline.utils.WCWidth;
 import org.jspecify.annotations.Nullable;
 
-/** Rows as aligned columns. Nothing is cut. The first rows wait a moment for others, so that the widths suit them all. */
+/**
+ * Prints rows as aligned columns, without truncating any value. The first rows are buffered briefly, so that the column
+ * widths fit the rows that follow too.
+ */
 final class TerminalTable implements Sink {
     private static final int GATHER_ROWS = 1000;
     private static final long GATHER_MILLIS = 300;
 
-    /** A longer cell does not widen its column for the other rows. */
+    /** A cell longer than this does not widen its column any further for the other rows. */
     private static final int WIDEST = 60;
 
     private final Terminal terminal;

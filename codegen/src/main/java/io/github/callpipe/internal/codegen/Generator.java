@@ -28,22 +28,34 @@ import java.util.stream.Stream;
 import javax.lang.model.element.Modifier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the source files for routines: their records, and one client with two methods for each. */
+/**
+ * Generates the Java source files for a set of routines: their records, and one client class with two methods for each
+ * routine.
+ */
 public final class Generator {
-    /** The fields that the client asks for a return value and for rows in. */
+    /**
+     * These are the names of the output fields in which the generated client requests a return value and a result set.
+     */
     private static final String RESULT = "$result";
 
     private static final String ROWS = "$rows";
     private static final TypeName SETTINGS = ParameterizedTypeName.get(UnaryOperator.class, Call.class);
 
-    /** @param overloaded whether the database has another routine of its name and kind */
+    /**
+     * A routine for which client methods are generated.
+     *
+     * @param overloaded whether the database has another routine with the same name and kind
+     */
     public record Target(Description description, boolean overloaded) {
         Routine routine() {
             return description.routine();
         }
     }
 
-    /** What a method gives for one input, and the expression that makes that of an output row. */
+    /**
+     * The type that a generated method returns for one input, and the expression that converts an output row to that
+     * type.
+     */
     private record Answer(TypeName type, CodeBlock read) {}
 
     private final Style style;
@@ -76,10 +88,10 @@ public final class Generator {
                         .build());
     }
 
-    /** @return each file's text by its name */
+    /** Returns the text of each generated file, keyed by file name. */
     public static SortedMap<String, String> sources(List<Target> targets, Style style) {
         Generator generator = new Generator(style);
-        // In an order of their own, so that names which clash are numbered alike each time.
+        // The routines are sorted so that clashing names get the same numeric suffixes every time.
         targets.stream()
                 .sorted(Comparator.comparing(target ->
                         target.routine().signature() + target.routine().kind()))
@@ -161,10 +173,11 @@ public final class Generator {
     }
 
     /**
-     * Adds to the call what makes it give one output row.
+     * Defines the result type of a routine's methods, and adds the settings that make the call return exactly one
+     * output row.
      *
-     * @param taken the names of the fields before the results
-     * @return null if the routine gives nothing
+     * @param taken the names of the fields that precede the results in the output row
+     * @return null if the routine returns nothing
      */
     private @Nullable Answer answer(
             Description description, List<String> words, Set<String> taken, CodeBlock.Builder call) {

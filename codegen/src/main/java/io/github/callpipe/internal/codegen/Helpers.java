@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.function.Function;
 import javax.lang.model.element.Modifier;
 
-/** The conversions that all generated code shares. They are generated too, so that the library's API need not have them. */
+/**
+ * Defines the conversion methods that all generated code shares. They are generated too, so that they need not be part
+ * of the library's API.
+ */
 final class Helpers {
     static final TypeName MAP = ParameterizedTypeName.get(Map.class, String.class, Object.class);
 

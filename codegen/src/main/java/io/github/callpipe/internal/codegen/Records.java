@@ -28,16 +28,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 import javax.lang.model.element.Modifier;
 
-/** The records, with the Java type of each SQL type and the code that converts its values. */
+/**
+ * Generates the Java records. It chooses the Java type for each SQL type, and generates the code that converts the
+ * values.
+ */
 final class Records {
-    /** The JVM allows a constructor no more. */
+    /** The JVM does not allow a constructor to have more parameters than this. */
     private static final int MOST_COMPONENTS = 254;
 
-    /** Classes that the code refers to without a package, and so must not be hidden. */
+    /** Generated code uses these names without a package, so a generated type must not shadow them. */
     private static final List<String> JAVAS_OWN = List.of(
             "object", "string", "integer", "long", "float", "double", "boolean", "number", "class", "record", "var");
 
-    /** @param fields named by the keys that their values have in a row */
+    /**
+     * A generated record class.
+     *
+     * @param fields the record's fields, each named by the key that its value has in a row
+     */
     record Shape(ClassName name, List<Field> fields, List<String> components) {}
 
     private final Style style;
@@ -65,7 +72,10 @@ final class Records {
         return Stream.concat(specs.stream(), Stream.of(converters.build())).toList();
     }
 
-    /** The path of a type that has a name of its own in the database; none for a routine's own list of columns. */
+    /**
+     * Returns the parts of a composite type's name in the database. Returns an empty list for other types, such as a
+     * routine's anonymous list of columns.
+     */
     static List<String> path(Type type) {
         return type.kind() == Kind.COMPOSITE
                         && type.sql().matches("(?s)[\"\\[].*")
@@ -74,7 +84,7 @@ final class Records {
                 : List.of();
     }
 
-    /** The record of a user-defined type. */
+    /** Returns the record for a user-defined type, and generates the record on first use. */
     Shape of(Type composite) {
         Shape shape = defined.get(composite.sql());
         if (shape == null) {
@@ -88,7 +98,11 @@ final class Records {
         return shape;
     }
 
-    /** @param labels the SQL names that the components are named after */
+    /**
+     * Generates a record and the methods that convert it.
+     *
+     * @param labels the SQL names that the components are named after
+     */
     Shape add(String name, String about, List<Field> fields, List<String> labels) {
         if (fields.size() > MOST_COMPONENTS) {
             throw Problem.refused(
@@ -152,7 +166,7 @@ final class Records {
         return ParameterizedTypeName.get(ClassName.get(List.class), element);
     }
 
-    /** The expression that makes the Java value of one that a row holds. */
+    /** Returns the expression that converts a value in a row to its Java type. */
     private CodeBlock read(Type type, CodeBlock value, int depth) {
         if (type.kind() == Kind.ARRAY) {
             return CodeBlock.of(

@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** A package's folder. A file is the generator's own if its first line says so, with the prefix and the file's name. */
+/**
+ * The folder of the generated package. A file belongs to the generator if its first line is the generator's header,
+ * with the same prefix and the file's own name.
+ */
 public final class SourceFolder {
     /** What must happen to a file for the folder to be up to date. */
     public enum Change {
@@ -38,7 +41,10 @@ public final class SourceFolder {
         return wanted.size();
     }
 
-    /** Refuses if a file that is wanted is somebody else's. */
+    /**
+     * Compares the folder with the generated sources. Throws a refusal if a file that the generator does not own would
+     * be overwritten.
+     */
     public SortedMap<Path, Change> changes() throws IOException {
         SortedMap<Path, Change> changes = new TreeMap<>();
         wanted.keySet().forEach(name -> changes.put(folder.resolve(name), Change.ADDED));
@@ -48,7 +54,7 @@ public final class SourceFolder {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*.java")) {
             for (Path file : files) {
                 String name = String.valueOf(file.getFileName());
-                // Version control may have changed the ends of lines.
+                // Version control may have changed the line endings.
                 String text = Files.isRegularFile(file)
                         ? new String(Files.readAllBytes(file), StandardCharsets.UTF_8).replace("\r\n", "\n")
                         : "";

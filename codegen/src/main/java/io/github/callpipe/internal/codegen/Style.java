@@ -11,14 +11,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 import javax.lang.model.SourceVersion;
 
-/** How the generated code is named. */
+/** The rules for naming generated types and members. */
 public record Style(String packageName, String prefix, boolean keepNames) {
     public static final String DEFAULT_PREFIX = "Db";
 
-    /** Leaves room for a prefix and a suffix in a file name, even at three bytes for a letter. */
+    /** This limit leaves room for a prefix and a suffix in a file name, even if each letter takes three bytes. */
     private static final int LONGEST = 60;
 
-    /** What a record may not call a component, or a client a method. */
+    /** A record component or a client method must not have one of these names. */
     private static final Set<String> RESERVED = Set.of(
             "clone", "equals", "finalize", "getClass", "hashCode", "notify", "notifyAll", "toString", "wait", "yield");
 
@@ -32,12 +32,12 @@ public record Style(String packageName, String prefix, boolean keepNames) {
         }
     }
 
-    /** A type's name, from the parts of an SQL name. */
+    /** Builds a type name from the parts of an SQL name. */
     String type(List<String> parts, String suffix) {
         return legal(prefix + joined(parts) + suffix);
     }
 
-    /** The name of a component or a method. */
+    /** Builds the name of a record component or a method. */
     String member(List<String> parts) {
         String name = joined(parts);
         return legal(keepNames || name.isEmpty() ? name : Words.lower(name.substring(0, 1)) + name.substring(1));
@@ -59,7 +59,10 @@ public record Style(String packageName, String prefix, boolean keepNames) {
                 .collect(joining());
     }
 
-    /** A word in capitals alone is one that the database folded. */
+    /**
+     * A word that is all upper case is assumed to have been case-folded by the database, so it is converted to lower
+     * case first.
+     */
     private static String capital(String word) {
         String plain = word.equals(word.toUpperCase(Locale.ROOT)) ? Words.lower(word) : word;
         int first = plain.codePointAt(0);
@@ -72,7 +75,10 @@ public record Style(String packageName, String prefix, boolean keepNames) {
         return SourceVersion.isKeyword(begun) || RESERVED.contains(begun) ? begun + "_" : begun;
     }
 
-    /** The name, or with a number where it is taken. Letter case does not count, as in some file systems. */
+    /**
+     * Reserves and returns the name, with a number appended if the name is taken. The comparison ignores case, as some
+     * file systems do.
+     */
     static String claim(String name, Set<String> taken) {
         String free = name;
         for (int n = 2; !taken.add(Words.lower(free)); n++) {
@@ -81,7 +87,7 @@ public record Style(String packageName, String prefix, boolean keepNames) {
         return free;
     }
 
-    /** Text that can end no comment, start no tag and hold no Unicode escape. */
+    /** Escapes text so that it cannot end a comment, start a tag or contain a Unicode escape. */
     static String javadoc(String text) {
         return text.codePoints()
                 .mapToObj(c -> c < ' ' ? " " : "*/\\@<>&{}".indexOf(c) >= 0 ? "&#" + c + ";" : Character.toString(c))

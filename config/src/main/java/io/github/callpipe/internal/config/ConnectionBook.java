@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Finds what a connection's name means. Only a connection that is used has its templates rendered. */
+/**
+ * Resolves a connection's name or URL, using the job's connections and the connections.yaml files. Templates are
+ * rendered only for connections that are used.
+ */
 final class ConnectionBook {
     private static final String FILE = "connections.yaml";
 
@@ -44,7 +47,11 @@ final class ConnectionBook {
         }
     }
 
-    /** @throws CallpipeException if nothing has the name */
+    /**
+     * Returns the connection for a name or URL.
+     *
+     * @throws CallpipeException if no connection has that name
+     */
     ConnectionSpec get(String db) {
         ConnectionSpec known = found.get(db);
         if (known == null) {

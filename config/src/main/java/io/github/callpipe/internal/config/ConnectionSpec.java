@@ -5,11 +5,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A database, as a job or the user names it.
+ * A database connection as a job or the user defines it.
  *
- * @param id its name; or, if it has none, its URL without the password
- * @param hooks their templates
- * @param file where it is defined, for what is wrong with those
+ * @param id the connection's name, or its URL without the password if it has no name
+ * @param hooks the unrendered templates of the connection's hooks
+ * @param file collects problems in those hooks, under the file that defines the connection
  */
 record ConnectionSpec(
         String id,

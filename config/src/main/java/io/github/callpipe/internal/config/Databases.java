@@ -9,7 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The connections of one command, each opened when it is first needed. */
+/** Owns the database sessions of one command, and opens each when it is first needed. */
 public final class Databases implements AutoCloseable {
     private final Surroundings around;
     private final Map<String, Session> sessions = new LinkedHashMap<>();
@@ -20,12 +20,12 @@ public final class Databases implements AutoCloseable {
         this.around = around;
     }
 
-    /** The connection that flags name, for a command that runs no job. */
+    /** Opens the session that the flags name, for a command that runs no job. */
     public Session open(Settings flags) {
         return get(named(flags), flags);
     }
 
-    /** The way to that database, for a command that opens connections itself. */
+    /** Returns the entry point for the database that the flags name, for a command that opens its own connections. */
     public Callpipe callpipe(Settings flags) {
         return callpipe(named(flags), flags);
     }
@@ -55,7 +55,7 @@ public final class Databases implements AutoCloseable {
         return session;
     }
 
-    /** It keeps any password that was asked for. */
+    /** Returns the connection's entry point. It is cached, so that the user is prompted for a password only once. */
     Callpipe callpipe(ConnectionSpec spec, Settings settings) {
         return ways.computeIfAbsent(
                         spec.id(),

@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Finds the jars of further drivers: those that were named, and those in drivers/ of the working folder and of the installation. */
+/**
+ * Finds the jars of additional JDBC drivers: the jars named in the settings, and the jars in drivers/ under the working
+ * folder and the installation folder.
+ */
 record DriverJars(Notes notes) {
     private static final String FOLDER = "drivers";
     private static final Set<PosixFilePermission> OTHERS_WRITE =
@@ -57,7 +60,10 @@ record DriverJars(Notes notes) {
         }
     }
 
-    /** A jar's code runs with the user's passwords. Without POSIX permissions, only the owner can be checked. */
+    /**
+     * Returns whether a path is safe from other users, which matters because a jar's code can see the user's passwords.
+     * Without POSIX permissions, only the owner can be checked.
+     */
     private static boolean isTrusted(Path path) throws IOException {
         UserPrincipal owner = Files.getOwner(path);
         return (owner.getName().equals("root") || owner.equals(currentUser()))
@@ -68,7 +74,10 @@ record DriverJars(Notes notes) {
                                 OTHERS_WRITE));
     }
 
-    /** A user in a container may have no name to look up. */
+    /**
+     * Finds the current user as the owner of a new temporary file, because a user in a container may have no name to
+     * look up.
+     */
     private static UserPrincipal currentUser() throws IOException {
         Path own = Files.createTempFile("callpipe-", null);
         try {

@@ -30,7 +30,10 @@ import org.jspecify.annotations.Nullable;
 final class DropFolder implements Source.FolderOwner {
     private static final Duration LONGEST_WAIT = Duration.ofMinutes(10);
 
-    /** A workbook or a packed file that cannot be read may only be unfinished, so it is watched for so long before it is quarantined. */
+    /**
+     * An unreadable workbook or compressed file may just be incomplete, so it must stay unchanged for this long before
+     * it is quarantined.
+     */
     private static final Duration QUIET_BEFORE_QUARANTINE = Duration.ofSeconds(5);
 
     private static final String STILL_CHANGING = " is still changing, and is left for the next run.";
@@ -45,14 +48,21 @@ final class DropFolder implements Source.FolderOwner {
     private final Map<String, Message> refused = new TreeMap<>();
     private int quarantined;
 
-    /** @param waits false if no row will run, so that a file may be taken as it is */
+    /**
+     * Creates the folder for one job.
+     *
+     * @param waits whether to wait for files that are still arriving; false if no row will run
+     */
     DropFolder(Settings settings, Notes notes, boolean waits) {
         this.settings = settings;
         this.notes = notes;
         this.waits = waits;
     }
 
-    /** Refuses settings that need a folder and have none, and folders whose files would be read again. */
+    /**
+     * Refuses drop-folder settings when the input is not a folder or pattern, and refuses an archive or quarantine
+     * whose files would be read again as input.
+     */
     static void check(Settings settings, InputFiles input) {
         for (Key key : List.of(Key.MIN_AGE, Key.ARCHIVE, Key.QUARANTINE)) {
             Problem.require(
@@ -83,7 +93,7 @@ final class DropFolder implements Source.FolderOwner {
         }
     }
 
-    /** By their names. The first call decides which they are. */
+    /** Returns the files that are ready, by name. The first call fixes the set of files. */
     Map<String, Path> files() {
         if (files == null) {
             InputFiles input = new InputFiles(settings);
@@ -95,13 +105,13 @@ final class DropFolder implements Source.FolderOwner {
         return files;
     }
 
-    /** What is to be read of one of the {@link #files}. */
+    /** Returns the part to read of one of the {@link #files}. */
     InputFile content(String name, @Nullable Format format) {
         ArrivedFile file = arrived.get(name);
         return file == null ? InputFile.whole(requireNonNull(files().get(name))) : file.content(format);
     }
 
-    /** False if the file has gone, or is left for the next run. */
+    /** Returns false if the file has disappeared or must be left for the next run. */
     private boolean isReady(String name, Path path) {
         try {
             ArrivedFile file = ArrivedFile.of(path);
@@ -164,7 +174,7 @@ final class DropFolder implements Source.FolderOwner {
         return quarantined;
     }
 
-    /** Makes the folders before any row runs, so that a wrong name is refused in time. */
+    /** Creates the archive and quarantine folders before any row runs, so that a wrong path is refused early. */
     void makeTargets() {
         for (Key key : settings.isOn(Key.DRY_RUN) ? List.<Key>of() : List.of(Key.ARCHIVE, Key.QUARANTINE)) {
             Path target = settings.path(key);
@@ -178,7 +188,10 @@ final class DropFolder implements Source.FolderOwner {
         }
     }
 
-    /** A file that has changed since it was read stays for the next run. So does a new empty one, which its sender may have only just opened. */
+    /**
+     * Moves the finished files to the archive. A file that has changed since it was read stays for the next run, as
+     * does a new empty file, which its sender may have only just opened.
+     */
     void archiveDone() {
         for (String name : done) {
             ArrivedFile file = arrived.get(name);
@@ -197,9 +210,9 @@ final class DropFolder implements Source.FolderOwner {
     }
 
     /**
-     * Takes the files out of the input that a run was refused for.
+     * Quarantines the files that caused the run to be refused, and removes them from the input.
      *
-     * @return whether there were any, so that the run can be made again
+     * @return whether there were any such files, in which case the run can be tried again
      */
     boolean quarantineRefused() {
         refused.keySet().retainAll(arrived.keySet());
@@ -229,7 +242,7 @@ final class DropFolder implements Source.FolderOwner {
                 return;
             }
             Path place = freePlace(Key.QUARANTINE, name);
-            // The reason comes first, so that not even a crash leaves a file there without one.
+            // The reason is written first, so that even a crash cannot leave a quarantined file without its reason.
             Files.writeString(place.resolveSibling(place.getFileName() + REASON), reason.in(FlagWording.FLAGS) + "\n");
             Files.move(file.path(), place);
             notes.add(Text.of(name + " is moved to " + place + ". ", reason));
@@ -240,7 +253,7 @@ final class DropFolder implements Source.FolderOwner {
         }
     }
 
-    /** No earlier file is replaced: a second mon.csv becomes mon-2.csv. */
+    /** Returns a path in the folder that replaces no earlier file: a second mon.csv becomes mon-2.csv. */
     private Path freePlace(Key folder, String name) throws IOException {
         Path wanted = requireNonNull(settings.path(folder)).resolve(name);
         if (!Files.isDirectory(requireNonNull(wanted.getParent()))) {

@@ -30,7 +30,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the sinks that settings name. No output is touched yet. */
+/** Creates the sinks that a job's settings name, without touching any output yet. */
 public final class FileEnds {
     private static final String STANDARD = "-";
     private static final List<Key> FILES = List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT, Key.STATS);
@@ -48,12 +48,12 @@ public final class FileEnds {
         new FileEnds(settings, around).checkDistinct();
     }
 
-    /** Points a dry run's files away from those that have content. */
+    /** Redirects a dry run's outputs away from files that already have content. */
     static void spareFiles(Settings settings, Notes notes) {
         if (!settings.isOn(Key.DRY_RUN)) {
             return;
         }
-        // What an earlier dry run has left is replaced.
+        // The files of an earlier dry run are replaced rather than appended to.
         settings.remove(Key.APPEND);
         for (Key key : FILES) {
             Path path = STANDARD.equals(settings.text(key)) ? null : settings.path(key);
@@ -85,9 +85,9 @@ public final class FileEnds {
     }
 
     /**
-     * Makes the sinks, and refuses one that cannot be written.
+     * Creates the sinks and returns a function that attaches them to a run. A sink that cannot be written is refused.
      *
-     * @param table takes the output, if the job names a table on another connection
+     * @param table the sink for an output table on another connection, or null if the job has none
      */
     static UnaryOperator<Run> outputs(Settings settings, Surroundings around, @Nullable Sink table) {
         FileEnds ends = new FileEnds(settings, around);
@@ -106,7 +106,7 @@ public final class FileEnds {
 
     private List<Path> checkDistinct() {
         InputFiles input = new InputFiles(settings);
-        // The shell may have pointed standard input at the very file.
+        // The shell may have redirected standard input from the same file that an output names.
         List<Path> read = (InputFiles.isStandard(settings) ? Stream.of(Path.of("/dev/stdin")) : input.named().stream())
                 .filter(path -> !Files.exists(path) || Files.isRegularFile(path))
                 .toList();
@@ -147,7 +147,11 @@ public final class FileEnds {
                         + ". Give each a file of its own, so that nothing is overwritten.");
     }
 
-    /** @param others the files that a group's path must not lead to */
+    /**
+     * Creates the sink of the main output.
+     *
+     * @param others the files that no group's path may resolve to
+     */
     private Sink output(List<Path> others) {
         Path path = STANDARD.equals(settings.text(Key.OUT)) ? null : settings.path(Key.OUT);
         String format = settings.text(Key.FORMAT);
@@ -190,10 +194,13 @@ public final class FileEnds {
         return Sinks.file(path, key == Key.REJECTS ? writing.toBeReadAs(encoding(settings, Key.ENCODING)) : writing);
     }
 
-    /** Only the output has these. The rejects keep one form, so that they can be fed back. */
+    /**
+     * Adds the style, quote and encoding, which apply to the main output only. The rejects keep a fixed form, so that
+     * they can be fed back as input.
+     */
     private Writing styled(Format format, Set<CsvStyle> style) {
         Charset encoding = encoding(settings, Key.OUT_ENCODING);
-        // A file is written in pieces, and cut back at the end of a line.
+        // A file is written in chunks and truncated at a line end, so the encoding must be compatible with ASCII.
         Problem.require(
                 encoding.canEncode() && Arrays.equals("a\n".getBytes(encoding), "a\n".getBytes(StandardCharsets.UTF_8)),
                 Key.OUT_ENCODING,
@@ -205,7 +212,7 @@ public final class FileEnds {
         return writing(format).in(style, quote(settings, Key.OUT_QUOTE), encoding);
     }
 
-    /** Null for none. */
+    /** Returns the quote character, or null if the setting is "none". */
     static @Nullable Character quote(Settings settings, Key key) {
         String text = settings.text(key, "\"");
         Problem.require(

@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** The input that the key in names, and what a checkpoint knows it by. A folder is looked at once, so that every opening gives the same rows. */
+/**
+ * Opens the input that the {@code in} setting names, and supplies its identity for checkpoints. A folder is listed only
+ * once, so that reopening the input returns the same rows.
+ */
 public final class FileInput {
     private final Settings settings;
     private final Surroundings around;
@@ -48,11 +51,11 @@ public final class FileInput {
                     ? Sources.stream(around.in(), reading, notes)
                     : Sources.file(path, reading, notes);
         }
-        // Each file is opened more than once, and says the same each time.
+        // Each file is opened more than once and produces the same notes each time, so repeats are dropped.
         Set<String> said = ConcurrentHashMap.newKeySet();
         Map<String, Supplier<Source>> sources = new HashMap<>();
         folder.files().forEach((name, path) -> {
-            // A fault of the settings must not count as one of the file.
+            // The options are read outside the supplier, so that an error in the settings is not blamed on the file.
             Reading reading = reading(settings, name);
             Notes ofFile = note -> {
                 if (said.add(name + note)) {
@@ -70,7 +73,7 @@ public final class FileInput {
                 : Source.ofFiles(sources, nameField);
     }
 
-    /** How the settings say that a file of this name is read. */
+    /** Returns the options for reading a file of this name under the given settings. */
     public static Reading reading(Settings settings, String name) {
         String format = settings.text(Key.IN_FORMAT);
         String hiddenRows = settings.text(Key.HIDDEN_ROWS);
@@ -118,7 +121,10 @@ public final class FileInput {
                 Set.copyOf(settings.list(Key.NULL)));
     }
 
-    /** A pipe cannot be read again, so its rows could not be compared with those of the last run. */
+    /**
+     * Returns whether the input gets an automatic checkpoint. A pipe gets none, because it cannot be reread to compare
+     * its rows with those of the last run.
+     */
     static boolean hasCheckpoint(Settings settings) {
         return InputFiles.areGiven(settings)
                 && !settings.has(Key.QUERY)
@@ -126,19 +132,24 @@ public final class FileInput {
                 && new InputFiles(settings).named().stream().noneMatch(Sinks::isStream);
     }
 
-    /** Gives a run over files the checkpoint that needs no name. */
+    /** Attaches the automatic, unnamed checkpoint to a run that reads files. */
     void attachCheckpoint(Run run) {
         if (hasCheckpoint(settings)) {
             run.checkpointByInput(identity(settings), () -> open(Notes.NONE), stateFolder(around.environment()));
         }
     }
 
-    /** A checkpoint without a name is removed when its run ends, and a crash before the files were moved would then repeat them. */
+    /**
+     * Returns the checkpoint name for a job that archives its files. An unnamed checkpoint is removed when its run
+     * ends, so a crash before the files were moved would run them again.
+     */
     static String checkpointForArchive(Settings settings) {
         return "archive-" + Digest.of(identity(settings)).substring(0, 12);
     }
 
-    /** Each sheet of a workbook is an input of its own. */
+    /**
+     * Returns the text that identifies the input to a checkpoint. Each sheet of a workbook counts as a separate input.
+     */
     private static String identity(Settings settings) {
         return settings.list(Key.IN).stream()
                         .map(name -> FileSink.real(
@@ -149,7 +160,10 @@ public final class FileInput {
                 + (settings.has(Key.SHEET) ? "\n" + settings.text(Key.SHEET) : "");
     }
 
-    /** Where Callpipe keeps its records on this machine. As the XDG specification has it, a variable that is empty or not absolute does not count. */
+    /**
+     * Returns the folder for Callpipe's local state. Following the XDG specification, a variable that is empty or not
+     * absolute is ignored.
+     */
     public static Path stateFolder(Map<String, String> environment) {
         Path state = Settings.toPath(environment.getOrDefault("XDG_STATE_HOME", ""));
         Path home = Settings.toPath(environment.getOrDefault("HOME", ""));

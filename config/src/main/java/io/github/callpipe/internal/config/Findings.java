@@ -20,9 +20,13 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What is wrong with a job, gathered so that it can all be told at once. */
+/** Collects the problems of a job, so that they can all be reported at once. */
 public final class Findings {
-    /** @param file null for what flags gave */
+    /**
+     * One problem and its location.
+     *
+     * @param file the file that has the problem, or null if the problem is in the flags
+     */
     public record Finding(@Nullable Path file, int line, String message) {
         @Override
         public String toString() {
@@ -52,12 +56,17 @@ this.ofEnvironment = ofEnvironment;
         this.all = all;
     }
 
-    /** The same findings, to which those of another file are added. */
+    /** Returns a view of the same collection that attributes new problems to another file. */
     Findings in(Path other) {
         return new Findings(other, all, ofEnvironment);
     }
 
-    /** @param parts as for {@link Text#of}. On a line of a file, a setting is a key, and elsewhere a flag */
+    /**
+     * Records a problem. A setting is named as a job key if the problem is on a line of a file, and as a flag
+     * otherwise.
+     *
+     * @param parts the parts of the message, as for {@link Text#of}
+     */
     void add(int line, Object... parts) {
         all.put(finding(line, Text.of(parts)), Text.of(parts));
 }
@@ -70,7 +79,9 @@ boolean hasFaultOfJobItself() {
 return !ofEnvironment.containsAll(all.keySet());
 }
 
-/** Runs something that may refuse, and notes its refusal. */
+/**
+ * Runs an action and returns its result. If the action throws a refusal, records that as a problem and returns null.
+ */
     <T> @Nullable T attempt(int line, Supplier<T> work) {
         try {
             return work.get();
@@ -88,7 +99,10 @@ return null;
         }
     }
 
-    /** The members of a mapping that have one of the keys. Any other is noted, with the nearest key. */
+    /**
+     * Returns the members of a mapping that have an allowed key. Any other key is recorded as a problem, with the
+     * closest allowed key as a suggestion.
+     */
     Map<String, Node> members(Node node, String what, Collection<String> keys) {
         Map<String, Node> members = mapping(node, what);
         members.forEach((key, value) -> {
@@ -119,7 +133,7 @@ return null;
                 .toList();
     }
 
-    /** Notes something after which nothing more can be found. */
+    /** Records a problem that prevents any further checking, and returns the exception that reports all problems. */
     CallpipeException refusal(int line, String message) {
         add(line, message);
         return refusal();

@@ -10,12 +10,12 @@ import io.github.callpipe.internal.shared.Words;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Speaks of settings as the flags of the command line, or as the keys of a job file. */
+/** Names settings in messages as command-line flags or as job file keys. */
 public enum FlagWording implements Wording {
     FLAGS("--", " "),
     KEYS("", ": ");
 
-    /** What to write, where the label in the help does not tell. */
+    /** These example values are shown for settings whose label in the help does not say what to write. */
     private static final Map<String, String> EXAMPLES = Map.of(
             "locale", "de or en", "date-format", "dd/MM/yyyy or MM/dd/yyyy", "encoding", "windows-1252 or UTF-16");
 

@@ -25,19 +25,23 @@ import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
-/** The files that the key in names: by themselves, by their folder, or by a pattern. */
+/** Resolves the {@code in} setting to files, which it may name directly, by folder or by glob pattern. */
 final class InputFiles {
-    /** Hidden files, and the files that programs keep beside the ones that they work on. */
+    /** Matches hidden files, and the side files that programs keep next to the files they work on. */
     private static final Pattern HIDDEN = Pattern.compile(
             "(?is)(\\.|~\\$).*|.*~|Thumbs\\.db|desktop\\.ini|_SUCCESS|_temporary|(MD5|SHA\\d+)SUMS(\\.txt)?");
 
-    /** The extensions of unfinished uploads, of checksums, and of markers that say that a file is whole. */
+    /** Matches the extensions of unfinished uploads, checksum files and markers that signal a complete upload. */
     private static final Pattern NO_DATA = Pattern.compile("(?is).*\\.("
             + "tmp|temp|part|partial|filepart|crdownload|opdownload|download|downloading|uploading|inprogress|in-progress|incomplete|writing|_COPYING_|aria2|!ut|!qb|swp|lock|lck"
             + "|md5|md5sum|sha\\d*|sha\\d+sum|crc|crc32|sfv|cksum|checksum|sig"
             + "|done|ok|ready|rdy|complete|completed|success|flag|flg|trg|trigger|eof|eot)");
 
-    /** @param pattern of the paths below the folder */
+    /**
+     * A search for files in a folder.
+     *
+     * @param pattern a glob for paths relative to the folder
+     */
     private record Search(Path folder, String pattern) {
         int depth() {
             return pattern.contains("**") ? Integer.MAX_VALUE : Path.of(pattern).getNameCount();
@@ -50,7 +54,8 @@ final class InputFiles {
         Predicate<Path> takes() {
             try {
                 PathMatcher matcher = folder.getFileSystem().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
-                // A pattern that ends in such an extension asks for those files.
+                // A pattern that ends in a non-data extension asks for such files explicitly, so they are not filtered
+                // out.
                 boolean wantsAll = NO_DATA.matcher(pattern).matches();
                 return below -> matcher.matches(below)
                         && StreamSupport.stream(below.spliterator(), false)
@@ -88,7 +93,7 @@ final class InputFiles {
         return !settings.list(Key.IN).isEmpty() && !settings.list(Key.IN).contains("-");
     }
 
-    /** A file or folder that is there under the very name is no pattern. */
+    /** Adds a file, folder or pattern. A path that exists under exactly this name is never treated as a pattern. */
     private void add(Path path) {
         Path absolute = path.toAbsolutePath().normalize();
         Path folder = absolute;
@@ -109,7 +114,7 @@ final class InputFiles {
         }
     }
 
-    /** Those that are named by themselves. */
+    /** Returns the files that are named directly, rather than by folder or pattern. */
     List<Path> named() {
         return named;
     }
@@ -122,7 +127,7 @@ final class InputFiles {
         return !grows() && named.size() <= 1;
     }
 
-    /** The innermost folder that holds them all. */
+    /** Returns the deepest folder that contains all the inputs. */
     Path folder() {
         return Stream.concat(
                         named.stream()
@@ -139,7 +144,7 @@ final class InputFiles {
                 .orElseThrow();
     }
 
-    /** Whether a folder or a pattern would take the file, if it were there. */
+    /** Returns whether a folder or pattern of the input would match the file if it existed. */
     boolean wouldTake(Path file) {
         Path real = FileSink.real(file);
         return searches.stream().anyMatch(search -> {
@@ -149,7 +154,7 @@ final class InputFiles {
         });
     }
 
-    /** Whether a search might find files that are moved into the folder. */
+    /** Returns whether a search might find files that are moved into the target folder. */
     boolean looksInto(Path target) {
         Path real = requireNonNull(FileSink.real(target.resolve("any")).getParent());
         return searches.stream().anyMatch(search -> {
@@ -162,7 +167,7 @@ final class InputFiles {
         });
     }
 
-    /** The files that are there now, by their paths below the folder. */
+    /** Lists the files that exist now, keyed by their paths relative to the common folder. */
     Map<String, Path> byName() {
         Path folder = folder();
         Map<String, Path> files = new HashMap<>();
@@ -193,7 +198,7 @@ final class InputFiles {
                             return FileVisitResult.CONTINUE;
                         }
 
-                        /** One that was renamed or moved away a moment ago. */
+                        /** Skips a file that was renamed or moved away during the walk. */
                         @Override
                         public FileVisitResult visitFileFailed(Path file, IOException error) throws IOException {
                             return error instanceof NoSuchFileException
@@ -204,7 +209,7 @@ final class InputFiles {
         } catch (IOException e) {
             throw Problem.refused("Cannot read the folder " + search.folder() + ": " + Words.cause(e) + ".");
         }
-        // A night on which nothing arrives is no mistake.
+        // Finding no files is not an error for a plain folder or for a recurring job, since nothing may have arrived.
         Problem.require(
                 !found.isEmpty()
                         || search.pattern().equals("*")

@@ -38,7 +38,7 @@ public final class JobCheck {
         this.around = around;
         this.grant = grant;
         ZonedDateTime start = ZonedDateTime.now(around.zone());
-        // What could be read of a faulty job is checked too, so that all is told at once.
+        // The readable part of a faulty job is checked too, so that all problems are reported at once.
         JobPlan guessed = new JobReader(text, around, start, -1, JobReader.GUESSES).read();
         if (guessed != null && !guessed.db().url().isEmpty()) {
             try (Databases databases = new Databases(around)) {
@@ -57,7 +57,7 @@ public final class JobCheck {
         return findings.list();
     }
 
-    /** The sources, the targets, and the database itself: a routine may touch any of its tables. */
+    /** Returns the sources, the targets and the database itself, since a routine may touch any of its tables. */
     public List<Map<String, String>> dependencies() {
         return dependencies;
     }
@@ -142,7 +142,9 @@ public final class JobCheck {
         });
     }
 
-    /** The input's fields; null if they cannot be known without running something, or reading standard input. */
+    /**
+     * Returns the input's fields, or null if they cannot be known without running something or reading standard input.
+     */
     private @Nullable List<Field> fields(JobPlan plan, Databases databases) {
         if (plan.settings().has(Key.QUERY)) {
             Session session = open(plan, plan.connection(Key.QUERY_DB), databases);

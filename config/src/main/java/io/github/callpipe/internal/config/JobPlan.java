@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job with its templates rendered and its flags applied.
  *
- * @param steps with the hooks and the output table, and no other setting
+ * @param steps a job that has only the steps, the hooks and the output table, and no other setting
  * @param stepCount how many steps could be read
- * @param jobHooks those of the job and its connection
- * @param used the kinds of its steps, and the keys of their settings
- * @param settings those that are not a step's
- * @param rows those written in the job; null if there are none
- * @param lines the line of each step by its name
+ * @param jobHooks the hooks of the job and of its connection
+ * @param used the kinds of the job's steps, and the keys of the steps' settings
+ * @param settings the settings that do not belong to a step
+ * @param rows the input rows written in the job, or null if there are none
+ * @param lines the line number of each step, by step name
  */
 record JobPlan(
         Job steps,
@@ -34,7 +34,7 @@ record JobPlan(
         Function<String, ConnectionSpec> connections,
         Function<ConnectionSpec, Map<Hook, String>> hooks) {
 
-    /** The connection that a key names, else the job's. */
+    /** Returns the connection that a setting names, or the job's connection if the setting is absent. */
     ConnectionSpec connection(Key key) {
         String name = settings.text(key);
         return name == null ? db : connections.apply(name);
@@ -48,7 +48,7 @@ record JobPlan(
         return Jobs.job(steps, settings);
     }
 
-    /** Whether the output goes into a table on another connection, which cannot be part of a row's work. */
+    /** Returns whether the output goes to a table on another connection, which cannot share a row's transaction. */
     boolean hasOtherTable() {
         return settings.has(Key.OUT_TABLE) && !connection(Key.OUT_DB).id().equals(db.id());
     }

@@ -23,14 +23,17 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the plan of a job, noting all that is wrong with it. */
+/** Reads a job's text into a {@link JobPlan}, and records every problem that it finds. */
 final class JobReader {
     static final List<String> HOOKS = Stream.of(Hook.values()).map(Hook::word).toList();
     static final List<String> OWN_KEYS =
             List.of("name", "connections", "variables", "rows", "steps", "sources", "targets", "hooks");
     private static final List<String> INPUTS = List.of("in", "query", "rows", "times");
 
-    /** What only the database can tell. Before it is asked, a job is read with guesses, to find its faults. */
+    /**
+     * Supplies what only the database can tell. Before connecting, a job is read with placeholder values, to find its
+     * errors early.
+     */
     interface Facts {
         String productName(ConnectionSpec db, Settings settings);
 
@@ -81,7 +84,9 @@ final class JobReader {
                 "module_utc_start_timestamp", utc));
     }
 
-    /** Whether a template has the name already, as a variable or a word of its language. */
+    /**
+     * Returns whether the name is taken in templates, as a built-in variable or as a keyword of the template language.
+     */
     static boolean isReserved(String name) {
         return name.matches(
                 "env|action|batch_instance_id|schedule_date|module_\\w+|connection_id|database_product_name|sources|target\\w*|true|false|gte?|lte?|as|in|using");
@@ -93,7 +98,7 @@ final class JobReader {
                 Key.DB, named.isBlank() ? requireNonNullElse(Database.urlFrom(around.environment()), "") : named);
     }
 
-    /** The job keys that a flag takes the place of, besides its own. */
+    /** Returns the job keys that a flag overrides in addition to its own key. */
     static List<String> rivals(Key flag) {
         return switch (flag.word()) {
             case "in" -> List.of("query", "query-db", "rows", "times");
@@ -111,7 +116,7 @@ final class JobReader {
                 .toList();
     }
 
-    /** Refuses a job that has faults, with all of them. */
+    /** Reads a job, or throws a refusal that lists all of its problems. */
     static JobPlan sound(JobText text, Surroundings around, ZonedDateTime start, Facts facts) {
         JobPlan plan = new JobReader(text, around, start, start.toInstant().toEpochMilli(), facts).read();
         if (plan == null || !text.findings.list().isEmpty()) {
@@ -120,12 +125,12 @@ final class JobReader {
         return plan;
     }
 
-    /** What has been read so far. */
+    /** Returns the settings that have been read so far. */
     Settings settings() {
         return settings;
     }
 
-    /** @return null if the job has faults that leave no plan */
+    /** Returns null if the job's problems are too severe to build a plan. */
     @Nullable
     JobPlan read() {
         if (root.isNull() && !findings.list().isEmpty()) {
@@ -187,12 +192,12 @@ final class JobReader {
         return db == null ? SqlSyntax.STANDARD : facts.syntax(db, settings);
     }
 
-    /** A variable can use those before it. */
+    /** Reads the variables in order, so that each can use the earlier ones. */
     private void readVariables() {
         Map<String, @Nullable Object> given = text.flags.pairs(Key.VAR);
         given.forEach((name, value) -> variables.put(name, String.valueOf(value)));
         findings.mapping(root.get("variables"), "variables").forEach((name, node) -> {
-            // A number keeps its digits as they were written.
+            // A number other than a plain integer is read as text, so that it keeps its digits as written.
             Object value = given.containsKey(name)
                     ? null
                     : node.value() instanceof String word && !word.matches("true|false|0|-?[1-9]\\d{0,17}")
@@ -288,7 +293,7 @@ final class JobReader {
         return hooks;
     }
 
-    /** An empty hook takes an earlier one away. */
+    /** Adds hooks to the map. An empty hook removes an earlier hook of the same kind. */
     private void readHooks(Node node, Findings file, @Nullable ConnectionSpec db, Map<Hook, String> hooks) {
         file.members(node, "hooks", HOOKS).forEach((word, template) -> {
             Hook hook = List.of(Hook.values()).get(HOOKS.indexOf(word));

@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A job that has been read without fault, from connecting to its summary. */
+/** Runs a job that was read without problems, from connecting to the database to the final summary. */
 public final class JobRun {
     private final JobText text;
     private final Surroundings around;
@@ -31,7 +31,7 @@ public final class JobRun {
     private JobPlan plan;
     private int quarantined;
 
-    /** Refuses a job that has faults, with all of them. Nothing is connected to yet. */
+    /** Reads the job without connecting, and throws a refusal that lists all problems if there are any. */
     public JobRun(JobText text, Surroundings around) {
         this.text = text;
         this.around = around;
@@ -46,7 +46,10 @@ public final class JobRun {
         return JobReader.sound(text, around, start, facts);
     }
 
-    /** The job as YAML. Templates are left as they are, so their faults may be those of another machine's environment. */
+    /**
+     * Returns the job as YAML, with its templates unrendered. A missing database or unset variable is tolerated,
+     * because the job may be meant for another machine's environment.
+     */
     public static String print(JobText text, Surroundings around) {
         new JobReader(text, around, ZonedDateTime.now(around.zone()), -1, JobReader.GUESSES).read();
         if (text.findings.hasFaultOfJobItself()) {
@@ -55,7 +58,10 @@ throw text.findings.refusal();
         return text.yaml();
     }
 
-    /** The file for the figures of a job that may have faults, if that much can be read. */
+    /**
+     * Returns the statistics file of a job that may have problems. Returns null if that setting cannot be read, or if
+     * the file is also an input or output.
+     */
     public static @Nullable String statsOf(JobText text, Surroundings around) {
         JobReader reader =
                 new JobReader(text.afresh(), around, ZonedDateTime.now(around.zone()), -1, JobReader.GUESSES);
@@ -69,7 +75,7 @@ throw text.findings.refusal();
         return shared ? null : stats;
     }
 
-    /** Whether a folder or a pattern of a job that may have faults would take that file as input. */
+    /** Returns whether an input folder or pattern of the job would match the file. The job may have problems. */
     public static boolean wouldRead(JobText text, Surroundings around, Path file) {
         JobReader reader =
                 new JobReader(text.afresh(), around, ZonedDateTime.now(around.zone()), -1, JobReader.GUESSES);
@@ -85,11 +91,16 @@ throw text.findings.refusal();
         return plan.settings();
     }
 
-    /** @param starting is given the run when that is about to begin, to stop it at a signal */
+    /**
+     * Runs the job, and tries again without any input files that had to be quarantined.
+     *
+     * @param starting receives the run just before it begins, so that a signal can stop it
+     */
     public Summary run(Consumer<Run> starting) {
         DropFolder folder = null;
         while (true) {
-            // Each attempt has new connections, so that none finds what the hooks of an earlier one have left.
+            // Each attempt opens new connections, so that it sees no session state left by the hooks of an earlier
+            // attempt.
             try (Databases databases = new Databases(around)) {
                 folder = folder != null ? folder : prepare(databases);
                 Summary summary = attempt(databases, new FileInput(plan.settings(), around, folder), starting);
@@ -110,7 +121,7 @@ throw text.findings.refusal();
     private DropFolder prepare(Databases databases) {
         plan = plan(facts(databases));
         FileEnds.spareFiles(plan.settings(), around::note);
-        // No folder is made for a job that cannot connect.
+        // Connecting comes first, so that no folder is created for a job that cannot connect.
         databases.get(plan.db(), plan.settings());
         FileEnds.makeFolders(plan.settings());
         DropFolder folder = new DropFolder(plan.settings(), around::note, true);
@@ -118,7 +129,7 @@ throw text.findings.refusal();
         return folder;
     }
 
-    /** How many files the last run has set aside. */
+    /** Returns how many files the last run quarantined. */
     public int quarantined() {
         return quarantined;
     }
@@ -131,7 +142,7 @@ throw text.findings.refusal();
                         .newRun(plan.job())
                         .on(session)
                         .wording(FlagWording.FLAGS));
-        // The input is opened last, once every output is known to be in order.
+        // The input is opened last, after every output has been validated.
         try (Source source = input(databases, files)) {
             if (source != null) {
                 run.from(source);
@@ -144,7 +155,7 @@ throw text.findings.refusal();
         }
     }
 
-    /** The run's own error says more than one of moving. */
+    /** Archives the finished files. A failure to move them is only noted, because the run's own error matters more. */
     private void archiveAfterFailure(DropFolder folder) {
         try {
             folder.archiveDone();
@@ -167,14 +178,20 @@ throw text.findings.refusal();
         };
     }
 
-    /** A table on the job's own connection is no sink, but a part of the job. */
+    /**
+     * Returns the sink for an output table on another connection, or null. A table on the job's own connection is
+     * written by the job itself and needs no sink.
+     */
     private @Nullable Sink otherTable(Databases databases) {
         return plan.hasOtherTable()
                 ? other(Key.OUT_DB, databases).table(plan.settings().text(Key.OUT_TABLE, ""), plan.job())
                 : null;
     }
 
-    /** Null also for a query on the job's own connection, which the run makes itself. */
+    /**
+     * Returns null if there is no input, or if the input is a query on the job's own connection, which the run executes
+     * itself.
+     */
     private @Nullable Source input(Databases databases, FileInput files) {
         if (!plan.settings().has(Key.QUERY)
                 || plan.connection(Key.QUERY_DB).id().equals(plan.db().id())) {
@@ -184,7 +201,7 @@ throw text.findings.refusal();
         return other(Key.QUERY_DB, databases).query(sql);
     }
 
-    /** The connection that the key names, after its hook. */
+    /** Opens the connection that the setting names, and runs its after-open hook. */
     private Session other(Key key, Databases databases) {
         Session session = databases.get(plan.connection(key), plan.settings());
         Optional.ofNullable(plan.hooks().apply(plan.connection(key)).get(Hook.AFTER_OPEN))
@@ -199,7 +216,7 @@ throw text.findings.refusal();
                         plan.connection(Key.QUERY_DB).schemas());
     }
 
-    /** The input, to be looked at only; null if it is a query or there is none. */
+    /** Opens the input for inspection only. Returns null if the input is a query or the job has no input. */
     static @Nullable Source source(JobPlan plan, Surroundings around) {
         return source(
                 plan,

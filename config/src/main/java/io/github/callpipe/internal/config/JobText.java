@@ -30,12 +30,15 @@ public final class JobText {
         this.findings = findings;
     }
 
-    /** A file that cannot be read gives a job with nothing but that finding. */
+    /** Reads a job file or a pipeline. An unreadable file yields an empty job with that one problem. */
     public static JobText ofFile(String name, Settings flags, Surroundings around) {
         return ofFile(name, flags, around, true);
     }
 
-    /** As {@link #ofFile}, for printing: a pipeline's passwords are left to the environment. */
+    /**
+     * Works like {@link #ofFile}, but replaces a pipeline's passwords with references to environment variables, so that
+     * the job can be printed.
+     */
     public static JobText toPrint(String name, Settings flags, Surroundings around) {
         return ofFile(name, flags, around, false);
     }
@@ -55,7 +58,7 @@ public final class JobText {
         }
         Map<String, String> given = new HashMap<>();
         flags.pairs(Key.VAR).forEach((variable, value) -> given.put(variable, String.valueOf(value)));
-        // The pipeline has taken the variables in, and one of them may be a password.
+        // The pipeline substitutes the variables itself, and one may be a password, so they are removed from the flags.
         Settings others = flags.copy();
         others.remove(Key.VAR);
         others.remove(Key.ENVIRONMENT);
@@ -76,7 +79,11 @@ public final class JobText {
         }
     }
 
-    /** @param file where the text was read */
+    /**
+     * Parses a job from YAML text.
+     *
+     * @param file the file from which the text was read
+     */
     static JobText ofYaml(Path file, String yaml, Settings flags) {
         Findings findings = new Findings(file);
         return new JobText(
@@ -86,7 +93,11 @@ public final class JobText {
                 findings);
     }
 
-    /** @param kind call, select, script or execute; only the text of the last is a template */
+    /**
+     * Builds a job of one step.
+     *
+     * @param kind call, select, script or execute; the operand is a template only for execute
+     */
     public static JobText ofStep(String kind, String operand, Settings flags) {
         Object value = kind.equals("script") ? null : kind.equals("execute") ? operand : Templates.escape(operand);
         return new JobText(
@@ -96,12 +107,15 @@ public final class JobText {
                 new Findings(null));
     }
 
-    /** The same job, without what earlier readings of it found. One that could not be read at all stays as it is. */
+    /**
+     * Returns a copy with its own empty list of problems, for another reading. A job that already has problems, such as
+     * an unreadable file, is returned as it is.
+     */
     JobText afresh() {
         return findings.list().isEmpty() ? new JobText(root, file, flags, new Findings(file)) : this;
     }
 
-    /** Whether it is the same job whenever it is read, and takes no columns from a table. */
+    /** Returns whether the job is the same at every reading: it has no templates, and takes no columns from a table. */
     public boolean isFixed() {
         String text = JsonText.of(root.data());
         return !text.contains("${")
@@ -110,7 +124,7 @@ public final class JobText {
                 && root.get("steps").items().stream().noneMatch(step -> step.has("select"));
     }
 
-    /** Whether the job itself has the key. */
+    /** Returns whether the job's text sets the key, ignoring the flags. */
     public boolean has(Key key) {
         return root.has(key.word());
     }
@@ -119,12 +133,12 @@ public final class JobText {
         return file == null ? "callpipe" : String.valueOf(file.getFileName()).replaceFirst("\\.\\w+$", "");
     }
 
-    /** Where the job's own relative paths start. */
+    /** Returns the base folder of the job's relative paths. */
     Path folder() {
         return file == null ? Path.of("") : requireNonNullElse(file.getParent(), Path.of(""));
     }
 
-    /** The job with the flags in it, as YAML, without any password. */
+    /** Returns the job as YAML, with the flags merged in and all passwords removed. */
     public String yaml() {
         if (root.isNull() && !findings.list().isEmpty()) {
             throw findings.refusal();
@@ -135,7 +149,7 @@ public final class JobText {
                 .toList();
         flags.all().forEach((key, value) -> {
             if (key.group() == Key.Group.OUTPUT && file == null) {
-                // Where the rows go stands below the steps.
+                // The output settings are printed below the steps.
                 job.putIfAbsent("steps", steps);
             }
             Map<String, @Nullable Object> place = key.group().isOfStep() ? steps.get(0) : job;
@@ -179,7 +193,7 @@ public final class JobText {
         return Templates.escape(moved ? Settings.toPath(text).toAbsolutePath().toString() : text);
     }
 
-    /** One that a template fetches from elsewhere can stay. */
+    /** Removes literal passwords. A password that is only a template reference is kept. */
     private static @Nullable Object withoutPasswords(@Nullable Object value) {
         if (value instanceof List<?> items) {
             return items.stream().map(JobText::withoutPasswords).toList();

@@ -19,9 +19,9 @@ import java.util.Map;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the steps and the job that settings describe. */
+/** Builds the steps and the job that settings describe. */
 public final class Jobs {
-    /** A result column that a job file gives as a mapping. */
+    /** A result column that a job file declares as a mapping. */
     record Column(
             String name,
             @Nullable String type,
@@ -31,7 +31,9 @@ public final class Jobs {
 
     private Jobs() {}
 
-    /** Refuses a value that is wrong whatever the other keys say, so that its own line can be named. */
+    /**
+     * Refuses a value that is invalid regardless of the other keys, so that the error can name the value's own line.
+     */
     static Settings checked(Key key, Settings settings) {
         if (!key.group().isOfStep() && key != Key.MAX_REJECTS && key != Key.ONCE_PER && key != Key.FILE_FIELD) {
 
@@ -47,7 +49,11 @@ public final class Jobs {
         return settings;
     }
 
-    /** @param folder where the paths of script files start */
+    /**
+     * Builds a script step.
+     *
+     * @param folder the base folder of the paths of script files
+     */
     static Step script(Settings settings, Path folder) {
         Path allowed = requireNonNullElse(settings.path(Key.SQL_DIR), folder);
         Problem.require(
@@ -133,7 +139,7 @@ for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
         return kind == null ? null : Routine.Kind.valueOf(kind.toUpperCase(Locale.ROOT));
     }
 
-    /** The job with the settings that are not a step's, an input's or an output's. It refuses those that do not go together. */
+    /** Applies the settings that belong to no step, input or output, and refuses settings that conflict. */
     static Job job(Job steps, Settings settings) {
         Problem.require(
                 !settings.has(Key.MAX_REJECTS) || settings.has(Key.REJECTS),

@@ -18,7 +18,9 @@ import io.github.callpipe.internal.shared.Words;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Every setting of a job. A flag and its job key are one entry, so they cannot drift apart. */
+/**
+ * Lists every setting of a job. One constant defines both the flag and the job file key, so the two cannot drift apart.
+ */
 public enum Key implements Text.Mention {
     DB(
             Group.DATABASE,
@@ -228,10 +230,13 @@ public enum Key implements Text.Mention {
             "NAME|FILE",
             "Passes a pipeline the variables of a Hop environment, or of a .json or .properties file.");
 
-    /** Where a key belongs. */
+    /**
+     * The section to which a setting belongs, which decides its heading in the help and the commands and steps that
+     * accept it.
+     */
     public enum Group {
         CALL,
-        /** Those of the rows that a call or a select gives. */
+        /** These settings shape the result rows of a call or a select. */
         ROWS,
         SELECT,
         SCRIPT,
@@ -240,14 +245,14 @@ public enum Key implements Text.Mention {
         INPUT,
         OUTPUT,
         TRANSACTIONS,
-        /** They have no job key. A job file has its {@code variables}. */
+        /** These flags have no job key. A job file uses its {@code variables} section instead. */
         TEMPLATES;
 
         public boolean isOfStep() {
             return this == CALL || this == ROWS || this == SELECT || this == SCRIPT || this == CONDITIONS;
         }
 
-        /** Whether its keys are those of a step of this kind, such as call. */
+        /** Returns whether the group's keys apply to a step of this kind, such as "call". */
         public boolean isOf(String kind) {
             return switch (this) {
                 case CALL -> kind.equals("call");
@@ -260,11 +265,14 @@ public enum Key implements Text.Mention {
         }
     }
 
-    /** What a key's value looks like. */
+    /** The type of a setting's value. */
     public enum Form {
         SWITCH,
         TEXT,
-        /** Text in which a template's value stays inside the quotes that it stands in. */
+        /**
+         * The value is SQL text, in which each template value is escaped so that it stays inside the surrounding
+         * quotes.
+         */
         SQL,
         CHOICE,
         NUMBER,
@@ -272,7 +280,7 @@ public enum Key implements Text.Mention {
         PATH,
         PATHS,
         TEXTS,
-        /** A list, which a flag sets apart by commas. */
+        /** The value is a list, which a flag separates with commas. */
         NAMES,
         PAIRS;
 
@@ -317,7 +325,7 @@ Key(Group group, String help, List<String> choices) {
 this(group, help, choices, KeyEffect.NONE);
 }
 
-/** The job key. */
+/** Returns the name of the setting in a job file, which is also the flag without its dashes. */
     public String word() {
         return Words.lower(name()).replace('_', '-');
     }
@@ -339,7 +347,7 @@ this(group, help, choices, KeyEffect.NONE);
         return form;
     }
 
-    /** What stands for the value in the help. */
+    /** Returns the placeholder for the value in the help, such as FILE. */
     public String label() {
         return label;
     }

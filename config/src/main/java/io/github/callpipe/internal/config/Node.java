@@ -10,18 +10,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value of a YAML file, with its place.
+ * A value in a YAML file, with its line number.
  *
- * @param value text, a list of nodes, a map of nodes, or null
- * @param plain whether it is text that stood without quotes, and so may mean a number or a truth value
- * @param line from 1; for a mapping's value, that of its key; 0 if it comes from no file
+ * @param value a string, a list of nodes, a map of nodes, or null
+ * @param plain whether the value is unquoted text, which may therefore mean a number or a boolean
+ * @param line the line number, from 1; a mapping's value has the line of its key, and a node from no file has 0
  */
 record Node(@Nullable Object value, boolean plain, int line) {
     static final Node NOTHING = new Node(null, true, 0);
 
     private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d{1,4})?");
 
-    /** Plain Java values as nodes. */
+    /** Converts plain Java values to nodes. */
     static Node of(@Nullable Object value) {
         if (value instanceof List<?> items) {
             return new Node(items.stream().map(Node::of).toList(), false, 0);
@@ -37,7 +37,7 @@ record Node(@Nullable Object value, boolean plain, int line) {
         return value == null;
     }
 
-    /** The items of a list; anything else but null is a list of one. */
+    /** Returns the items of a list. A null value is an empty list, and any other value is a list of one item. */
     List<Node> items() {
         return value instanceof List<?> items
                 ? items.stream().map(Node.class::cast).toList()
@@ -60,7 +60,10 @@ record Node(@Nullable Object value, boolean plain, int line) {
         return value instanceof Map<?, ?> map && map.containsKey(key);
     }
 
-    /** As plain Java values. Only what JSON would read as a number or a truth value is one: 007 and no stay text. */
+    /**
+     * Converts the node to plain Java values. Only what JSON would read as a number or a boolean becomes one, so "007"
+     * and "no" stay text.
+     */
     @Nullable
     Object data(Function<Node, String> text) {
         if (value instanceof List) {

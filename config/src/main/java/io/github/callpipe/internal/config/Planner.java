@@ -11,9 +11,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads jobs again and again, for a front end that outlives them and holds its own connections. Any thread may use it. */
+/** Plans jobs repeatedly for a long-lived front end that holds its own connections. It is thread-safe. */
 public final class Planner {
-    /** The keys that do not apply where a front end brings the rows, takes the output and says when to commit. */
+    /** These keys do not apply where the front end supplies the rows, takes the output and decides when to commit. */
     public static final List<Key> OF_OWN_ROWS = List.of(
             Key.IN,
             Key.QUERY,
@@ -46,12 +46,15 @@ public final class Planner {
             Key.KEY);
 
     /**
-     * @param steps with the hooks and the output table, and no other setting
-     * @param settings those that are not a step's
-     * @param database the same object for all plans on one connection and time zone
-     * @param databaseId tells that database from others, also after a restart
-     * @param takesSql whether a row says which SQL is run
-     * @param hasOtherTable whether the output goes into a table on another connection
+     * A rendered job together with its database.
+     *
+     * @param steps a job that has only the steps, the hooks and the output table, and no other setting
+     * @param settings the settings that do not belong to a step
+     * @param database the entry point, which is the same object for all plans with the same connection and time
+     *     zone
+     * @param databaseId identifies the database, and stays the same after a restart
+     * @param takesSql whether the input rows supply the SQL to run
+     * @param hasOtherTable whether the output goes to a table on another connection
      */
     public record Plan(
             String name,
@@ -71,7 +74,7 @@ public final class Planner {
             return new Plan(name, steps, rest, database, databaseId, takesSql, hasOtherTable);
         }
 
-        /** With these settings in place of its own. Those of a step do not count. */
+        /** Returns a copy in which the given settings override the plan's own. Step settings are ignored. */
         public Plan with(Settings others) {
             Settings both = settings.copy();
             both.override(others, key -> !key.group().isOfStep());
@@ -91,7 +94,7 @@ public final class Planner {
         this.databases = new Databases(around);
     }
 
-    /** Renders the job's templates anew. A database is connected to when it is first named. */
+    /** Renders the job's templates again. The first plan that names a database connects to it. */
     public synchronized Plan plan(JobText written) {
         JobText text = written.afresh();
         JobReader.Facts facts = new JobReader.Facts() {

@@ -22,10 +22,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job file on its way to other machines, each of which brings its own rows and its own connection, a part at a time. It
- * carries all that its templates need, so that they give the same everywhere.
+ * A job file that is serialized to other machines, each of which runs it on one partition of the rows with its own
+ * connection. It carries everything that its templates need, so that they render the same everywhere.
  *
- * @param environment only the variables that the text names
+ * @param environment only the environment variables that the YAML text mentions
  */
 public record SentJob(
         String name, String yaml, Map<String, String> variables, Map<String, String> environment, ZonedDateTime start)
@@ -42,12 +42,15 @@ public record SentJob(
         }
     }
 
-    /** Its input, output, connections and way of committing do not apply. */
+    /** Returns the job for a session. The file's input, output, connections and commit mode are ignored. */
     public Job on(Session session) {
         return job(plan(session));
     }
 
-    /** The same for many runs on one session: the hook after-open runs now, and is left out of the job. */
+    /**
+     * Works like {@link #on}, for many runs on one session: the after-open hook runs once now and is left out of the
+     * job.
+     */
     public Job openOn(Session session) {
         JobPlan plan = plan(session);
         String hook = plan.jobHooks().get(Hook.AFTER_OPEN);
@@ -90,13 +93,13 @@ public record SentJob(
         return Jobs.job(plan.steps(), settings);
     }
 
-    /** Without the text and the variables, which may hold a password. */
+    /** Leaves out the YAML text and the variables, which may contain a password. */
     @Override
     public String toString() {
         return name;
     }
 
-    /** Reading a job needs no stream and no user. */
+    /** A host without streams or a user, neither of which is needed to read a job. */
     private record Nowhere(SentJob job) implements Surroundings {
         @Override
         public Map<String, String> environment() {

@@ -22,15 +22,15 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Values by key, each checked against its key's form. */
+/** Holds the values of settings by key, each validated against its key's value type. */
 public final class Settings {
-    /** More is as good as for ever. */
+    /** Longer durations are capped at this value, which is as good as unlimited. */
     private static final BigDecimal MOST_SECONDS =
             BigDecimal.valueOf(Duration.ofDays(365).toSeconds());
 
     private final Map<Key, Object> values = new EnumMap<>(Key.class);
 
-    /** Takes a flag's text. A key that repeats gathers them. */
+    /** Parses and stores the text of a flag. A repeatable key accumulates its values. */
     public void add(Key key, String text) {
         switch (key.form()) {
             case PAIRS -> {
@@ -57,7 +57,7 @@ public final class Settings {
         }
     }
 
-    /** For a key of pairs, whose value may be more than text. */
+    /** Sets one entry of a key that holds pairs. The value need not be text. */
     public void setPair(Key key, String name, @Nullable Object value) {
         Map<String, @Nullable Object> pairs = pairs(key);
         pairs.put(name, value);
@@ -90,12 +90,15 @@ public final class Settings {
         };
     }
 
-    /** Takes a job file's list or mapping, whose members may be more than text. */
+    /** Stores a list or mapping from a job file without parsing it. Its members need not be text. */
     void put(Key key, Object value) {
         values.put(key, value);
     }
 
-    /** Takes over the other's values of these keys. Pairs are added to those that are here. */
+    /**
+     * Copies the other settings' values for the wanted keys. Pairs are merged with the existing pairs instead of
+     * replacing them all.
+     */
     void override(Settings other, Predicate<Key> wanted) {
         other.values.forEach((key, value) -> {
             if (wanted.test(key) && key.form() == Key.Form.PAIRS) {
@@ -145,7 +148,7 @@ public final class Settings {
         return (Long) values.get(key);
     }
 
-    /** A number, of which anything past the largest int is as good as that. */
+    /** Returns a number capped at {@code Integer.MAX_VALUE}, or null if the key is not set. */
     public @Nullable Integer count(Key key) {
         Long number = number(key);
         return number == null ? null : (int) Math.min(number, Integer.MAX_VALUE);
@@ -193,7 +196,7 @@ public final class Settings {
         return pairs;
     }
 
-    /** The settings as the words of a command line, without any password. */
+    /** Returns the settings as command-line arguments, with passwords removed. */
     private List<String> flags() {
         List<String> words = new ArrayList<>();
         values.forEach((key, value) -> {
@@ -214,14 +217,15 @@ public final class Settings {
             if (isOn(key)) {
                 words.add(key.flag());
             }
-            // After a space, a value that starts with a dash would be taken for a flag.
+            // A value that starts with a dash is joined with "=", because as a separate argument it would be taken for
+            // a flag.
             texts.forEach(text -> words.addAll(
                     text.matches("(?s)-.+") ? List.of(key.flag() + "=" + text) : List.of(key.flag(), text)));
         });
         return words;
     }
 
-    /** A command line for a shell: these words, then the settings as flags. */
+    /** Returns a shell-quoted command line that has the given words followed by the settings as flags. */
     public String command(String... head) {
         return Stream.concat(Stream.of(head).filter(word -> !word.isEmpty()), flags().stream())
                 .map(Words::forShell)

@@ -19,7 +19,7 @@ record SettingsReader(JobText text, Templates templates, Supplier<SqlSyntax> syn
     void read(Key key, Node node, Settings into) {
         if (key.form() == Key.Form.PAIRS) {
             Map<String, @Nullable Object> pairs = new LinkedHashMap<>();
-            // A single value stays as it was written, since only its parameter tells how to read it.
+            // A scalar stays as it was written, since only its parameter's type decides how to parse it.
             text.findings
                     .mapping(node, key.word())
                     .forEach((name, value) -> pairs.put(

@@ -29,7 +29,7 @@ final class StepReader {
     private final Supplier<SqlSyntax> syntax;
     private final Map<String, Integer> lines = new HashMap<>();
 
-    /** The kinds of the steps that were read, and the keys of their settings. */
+    /** Holds the kinds of the steps that were read, and the keys of their settings. */
     private final Set<String> used = new HashSet<>();
 
     StepReader(JobText text, Templates templates, Settings job, Supplier<SqlSyntax> syntax) {
@@ -137,7 +137,9 @@ final class StepReader {
         return spec == null ? null : Jobs.conditioned(spec, settings).named(name);
     }
 
-    /** A name that the user gave must be unique. One that stands in for that gets a number. */
+    /**
+     * Returns a unique name for the step. An explicit name must be unique, while a repeated default name gets a number.
+     */
     private String name(Node step, String otherwise) {
         String given = templates.text(step.get("name"), "name");
         if (given != null && lines.containsKey(given)) {

@@ -10,9 +10,9 @@ import java.time.ZoneId;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a front end lends to a job: its streams, its environment, and its user. */
+/** The services that a front end provides to a job: standard streams, environment variables and access to the user. */
 public interface Surroundings extends Listener {
-    /** Asks the user. Null if there is nobody to ask. */
+    /** Prompts the user for a password. Returns null if there is no user to ask. */
     @Nullable
     String password(String question);
 
@@ -24,17 +24,15 @@ public interface Surroundings extends Listener {
 
     OutputStream out();
 
-    /** Whether standard output is a terminal. */
     boolean showsTables();
 
-    /** Rows as a table for people, on standard output. */
+    /** Returns a sink that prints rows to standard output as a human-readable table. */
     Sink table();
 
     Map<String, String> environment();
 
-    /** The user's own, for the dates in templates. */
+    /** Returns the user's time zone, which is used for the dates in templates. */
     ZoneId zone();
 
-    /** A new demo database. */
     Database demo();
 }

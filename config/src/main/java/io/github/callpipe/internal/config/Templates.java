@@ -12,14 +12,22 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Renders the texts of a job. One without any template mark is left as it is, and costs nothing. */
+/**
+ * Renders the templates in a job's values. Text without template markup is returned as it is, without using the
+ * template engine.
+ */
 final class Templates {
     private static final Pattern MARK = Pattern.compile("\\$(?=\\{)|<(?=/?[#@])");
 
     private final Map<String, Object> variables;
     private final Findings findings;
 
-    /** @param variables texts, numbers, LocalDate, LocalDateTime, tables, and lists and maps of those */
+    /**
+     * Creates a renderer.
+     *
+     * @param variables the values by name: strings, numbers, LocalDate, LocalDateTime, tables, and lists and maps
+     *     of these types
+     */
     Templates(Map<String, Object> variables, Findings findings) {
         this.variables = variables;
         this.findings = findings;
@@ -29,24 +37,24 @@ final class Templates {
         return new Templates(variables, other);
     }
 
-    /** The template that renders as this text. */
+    /** Returns a template that renders as exactly this text. */
     static String escape(String text) {
         return MARK.matcher(text).replaceAll(mark -> Matcher.quoteReplacement("${'" + mark.group() + "'}"));
     }
 
-    /** @return null if the node is null, or at fault, which is then noted */
+    /** Returns null if the node is null or invalid. An invalid node is recorded as a problem. */
     @Nullable
     String text(Node node, String key) {
         return render(node, key, null);
     }
 
-    /** As {@link #text}, but a value stays inside the quotes that it stands in. */
+    /** Works like {@link #text}, but escapes each value so that it stays inside the surrounding SQL quotes. */
     @Nullable
     String sql(Node node, String key, Supplier<SqlSyntax> syntax) {
         return render(node, key, syntax);
     }
 
-    /** With each text in it rendered. */
+    /** Converts the node to plain Java values, rendering every string in it. */
     @Nullable
     Object data(Node node, String key) {
         return node.data(text -> requireNonNullElse(text(text, key), ""));

@@ -33,7 +33,7 @@ final class Yaml {
     private static final int MAX_BYTES = 16 << 20;
     private static final int MAX_DEPTH = 100;
 
-    /** With each alias counted as all that it stands for. */
+    /** An alias counts toward this limit with all the values that it expands to. */
     private static final long MAX_VALUES = 2_000_000;
 
     private record Anchored(Node node, long size) {}
@@ -73,7 +73,7 @@ final class Yaml {
         try {
             return new Yaml(text.replaceFirst("^\uFEFF", ""), findings).document();
         } catch (MarkedYamlEngineException e) {
-            // The parser's own message quotes the line, which may hold a password.
+            // The parser's full message is not used, because it quotes the line, which may contain a password.
             throw findings.refusal(
                     line(e.getProblemMark().or(e::getContextMark)),
                     "This is not YAML: " + e.getProblem()
@@ -146,7 +146,7 @@ final class Yaml {
         while (events.next() instanceof NodeEvent start) {
             Node key = node(start, depth + 1);
             Node value = node((NodeEvent) events.next(), depth + 1);
-            // The job key null is a word like any other.
+            // The key's raw text is used, so that the job key "null" is read as a word rather than as a null value.
             String name = start instanceof ScalarEvent scalar ? scalar.getValue() : null;
             if (name == null) {
                 findings.add(

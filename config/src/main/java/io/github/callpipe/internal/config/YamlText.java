@@ -48,7 +48,7 @@ final class YamlText extends StandardRepresenter {
                 isStep ? style : styleOf(Stream.concat(members.keySet().stream(), members.values().stream())));
     }
 
-    /** A few short values stand on one line. */
+    /** Chooses flow style, on one line, for a few short scalars, and block style otherwise. */
     private static FlowStyle styleOf(Stream<?> parts) {
         long width = parts.mapToLong(part -> part instanceof Map
                                 || part instanceof Iterable

@@ -6,11 +6,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lays a pipeline's transforms out as one line of steps. After a filter, a branch that ends in Abort becomes {@code fail-if},
- * the steps of another get {@code when}, and {@code keep-if} drops the rows that never come to the output.
+ * Flattens a pipeline's transforms into one sequence of steps. After a filter, a branch that ends in Abort becomes
+ * {@code fail-if}, the steps of any other branch get {@code when}, and {@code keep-if} drops the rows that never reach
+ * the output.
  */
 final class Branches {
-    /** A transform is read once for each way that leads to it. */
+    /** This limits the total work, since a transform is read once for every path that leads to it. */
     private static final int MOST_READ = 5000;
 
     private final Flow flow;
@@ -32,7 +33,11 @@ final class Branches {
         follow(first, null);
     }
 
-    /** @param stop where two branches meet again */
+    /**
+     * Reads the transforms along a path.
+     *
+     * @param stop the transform where two branches rejoin, or null to read to the end
+     */
     private void follow(@Nullable Xml first, @Nullable Xml stop) {
         Xml transform = first;
         while (transform != null && !transform.equals(stop)) {
@@ -46,7 +51,7 @@ final class Branches {
         }
     }
 
-    /** @return where the line goes on */
+    /** Translates a filter and its branches, and returns the transform at which the main path continues. */
     private @Nullable Xml filter(Xml filter, @Nullable Xml stop) {
         Truth condition = transforms.condition(filter);
         boolean namesTargets = !(filter.text("send_true_to") + filter.text("send_false_to")).isEmpty();
@@ -83,13 +88,13 @@ final class Branches {
         return (dropsYes ? no : yes).first();
     }
 
-    /** Null also if the hop to it is disabled. */
+    /** Returns the filter's target for one side, or null if there is none or the hop to it is disabled. */
     private @Nullable Xml target(Xml filter, String side) {
         Xml target = filter.text(side).isEmpty() ? null : flow.named(filter.raw(side));
         return target != null && flow.next(filter).contains(target) ? target : null;
     }
 
-    /** @return the fields that it adds */
+    /** Reads a branch under its condition, and returns the fields that the branch adds. */
     private List<String> aside(Branch branch, @Nullable Xml stop) {
         return draft.under(branch.taken(), () -> follow(branch.first(), stop));
     }

@@ -20,11 +20,14 @@ import java.util.Set;
 import java.util.TimeZone;
 import java.util.stream.Stream;
 
-/** Makes SQL of a filter's condition. To Hop, empty text is null, null is less than any value, and letter case counts. */
+/**
+ * Translates a filter's condition into SQL with Hop's semantics: an empty string is null, null is less than any value,
+ * and comparisons are case-sensitive.
+ */
 record Conditions(Draft draft) {
     private static final Map<String, String> OPPOSITES = Map.of("=", "<>", "<", ">=", "<=", ">", ">", "<=", ">=", "<");
 
-    /** A field, as one side of a comparison. */
+    /** A field used as one operand of a comparison. */
     private record Side(String name, String sql, Mask mask) {
         Truth isNull() {
             String value = orNull();
@@ -43,7 +46,7 @@ record Conditions(Draft draft) {
         }
     }
 
-    /** The parts of a condition are taken from left to right, whatever their operators. */
+    /** Translates a condition. Its parts are combined from left to right, with no operator precedence. */
     Truth of(Xml condition) {
         List<Xml> parts = condition.all("conditions/condition");
         Truth truth = parts.isEmpty() ? draft.attempt(() -> simple(condition), Truth.ALWAYS) : of(parts.get(0));
@@ -94,7 +97,10 @@ record Conditions(Draft draft) {
         return new Side(name, mask.isText() ? exact(sql) : sql, mask);
     }
 
-    /** Hop compares by the field's type, and only the constant tells that of a query's field. */
+    /**
+     * Guesses the type of a query's field from the constant that it is compared with. Hop compares by the field's type,
+     * and the constant is the only hint at that type.
+     */
     private Mask guess(String name, Xml condition) {
         String function = condition.text("function");
         Mask mask = Mask.of(
@@ -119,7 +125,7 @@ record Conditions(Draft draft) {
         };
     }
 
-    /** These databases would compare text without regard to letter case. */
+    /** Forces a case-sensitive comparison on MySQL, MariaDB and SQL Server, which would otherwise ignore case. */
     private String exact(String field) {
         String binary = switch (draft.databaseType()) {
             case "MYSQL", "MARIADB" -> "BINARY ";
@@ -178,7 +184,7 @@ record Conditions(Draft draft) {
         String pattern = (operator.startsWith("STARTS") ? "" : "%")
                 + text.replaceAll("[!%_]", "!$0")
                 + (operator.startsWith("ENDS") ? "" : "%");
-        // Only SQL Server gives a bracket a meaning, and others refuse an escape that is not needed.
+        // Only SQL Server treats a bracket in LIKE as special, and other databases refuse an unnecessary escape.
         String escaped = Stream.of(pattern.split("\\[", -1))
                 .map(this::quoted)
                 .collect(joining(onSqlServer("!") + "[", opening(pattern), "'"));
@@ -203,7 +209,7 @@ record Conditions(Draft draft) {
                 + "'";
     }
 
-    @SuppressWarnings("JavaUtilDate") // The pattern is one of SimpleDateFormat.
+    @SuppressWarnings("JavaUtilDate") // The pipeline's date pattern has the syntax of SimpleDateFormat.
     private static LocalDateTime timestamp(String text, String pattern) {
         ParsePosition end = new ParsePosition(0);
         Date date;
@@ -225,12 +231,18 @@ record Conditions(Draft draft) {
         return opening(text) + quoted(text) + "'";
     }
 
-    /** SQL Server would lose the characters that its database's code page lacks. */
+    /**
+     * Returns the opening quote of a string literal. Non-ASCII text gets the N prefix on SQL Server, which would
+     * otherwise lose the characters that the database's code page lacks.
+     */
     private String opening(String text) {
         return (text.matches("\\p{ASCII}*") ? "" : onSqlServer("N")) + "'";
     }
 
-    /** Databases differ in what a backslash means, and a template's value is escaped as its database needs. */
+    /**
+     * Escapes the body of a string literal. Databases differ in what a backslash means, so each backslash becomes a
+     * template value, which is escaped as the target database requires.
+     */
     private String quoted(String text) {
         return draft.variables.literal(text.replace("'", "''")).replace("\\", "${\"\\\\\"}");
     }

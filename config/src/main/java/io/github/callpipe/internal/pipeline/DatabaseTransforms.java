@@ -7,14 +7,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The transforms that become steps in the database. */
+/** Translates the transforms that become database steps. */
 final class DatabaseTransforms {
-    /** Takes the rows of a procedure, which Hop does not pass on. */
+    /** This temporary field receives a procedure's result rows, which Hop does not pass on. */
     private static final String DROPPED = "dropped rows";
 
     private DatabaseTransforms() {}
 
-    /** Arguments go by position, and each name is that of a field. */
+    /**
+     * Translates a DBProc transform. Its arguments are matched by position, and each argument's name is the name of a
+     * field.
+     */
     static void procedure(Xml transform, Draft draft) {
         boolean commits = transform.has("auto_commit") ? transform.isOn("auto_commit") : draft.isKettle();
         draft.runsOn(transform, commits ? "auto" : "end");
@@ -53,7 +56,10 @@ final class DatabaseTransforms {
         }
     }
 
-    /** Hop reads a column of a type that it does not know as text. Lengths and precisions do not change values. */
+    /**
+     * Hop reads a column of an unknown type as text. Lengths and precisions are ignored, because they do not change
+     * values.
+     */
     private static void rows(Xml transform, Map<String, @Nullable Object> step, Draft draft) {
         List<Map<String, String>> columns = new ArrayList<>();
         for (Xml field : transform.all("result_fields/field")) {
@@ -72,7 +78,7 @@ final class DatabaseTransforms {
         step.put("field", columns);
     }
 
-    /** @return the conversions of the OUT values */
+    /** Adds the argument mappings to the step, and returns the conversions of the OUT values. */
     private static List<Map<String, String>> arguments(Xml transform, Map<String, @Nullable Object> step, Draft draft) {
         Map<String, String> map = new LinkedHashMap<>();
         Map<String, String> as = new LinkedHashMap<>();

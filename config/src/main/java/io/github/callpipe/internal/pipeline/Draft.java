@@ -18,41 +18,44 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The job as far as the transforms have been read, and what is known of the rows at that point. */
+/**
+ * Accumulates the job while a pipeline's transforms are read, and tracks what is known about the rows at the current
+ * transform.
+ */
 final class Draft {
     final Variables variables;
     final Project project;
     final Map<String, Object> keys = new LinkedHashMap<>();
     final Steps steps = new Steps();
 
-    /** The fields that are known by name, in order, each with the way that it is written to a file. */
+    /** Holds the fields whose names are known, in order, each with its type and text format. */
     final Map<String, Mask> fields = new LinkedHashMap<>();
 
-    /** False after a query, whose fields only the database knows. */
+    /** This is false after a query, whose fields only the database knows. */
     boolean knowsAllFields = true;
 
-    /** The connection that the steps run on. */
+    /** This is the name of the connection on which the steps run. */
     @Nullable
     String db;
 
-    /** What holds of the rows that come to this point. */
+    /** This condition is true for the rows that reach the current transform. */
     Truth guard = Truth.ALWAYS;
 
-    /** The fields that only another branch's rows have, and the names that this branch's own get in their place. */
+    /** These fields exist only in another branch's rows. A field of this branch with the same name gets an alias. */
     private final Set<String> foreign = new HashSet<>();
 
     private final Map<String, String> aliases = new HashMap<>();
 
     final Set<String> notes = new LinkedHashSet<>();
     private final List<String> faults = new ArrayList<>();
-    /** Those that may tell which database the job runs on. */
+    /** These transforms are searched to find out which kind of database the job runs on. */
     private final List<Xml> transforms;
 
     private final Path folder;
     private final Xml root;
     private final Map<String, StoredConnection> connections = new LinkedHashMap<>();
 
-    /** Null until it is asked for, which reads the project's files. */
+    /** This is null until first use, because computing it reads the project's files. */
     private @Nullable String databaseType;
 
     Draft(Xml root, List<Xml> transforms, Path folder, Project project, Variables variables) {
@@ -71,7 +74,10 @@ final class Draft {
         return connections;
     }
 
-    /** Of the transform that is being read. Reading goes on, so that all its faults are found. */
+    /**
+     * Records an unsupported feature of the current transform. Reading continues, so that all of the transform's
+     * problems are found.
+     */
     void unsupported(String reason) {
         faults.add(reason);
     }
@@ -95,12 +101,15 @@ final class Draft {
         return taken;
     }
 
-    /** Of a way in which the job differs from the pipeline. */
+    /** Records a way in which the job behaves differently from the pipeline. */
     void note(String difference) {
         notes.add(difference);
     }
 
-    /** For a transform whose job does, as Hop and Kettle do unless a variable says otherwise. */
+    /**
+     * Reports the transform as unsupported if a variable makes empty strings differ from null. The translated job
+     * treats an empty string as null, as Hop and Kettle do by default.
+     */
     void takesEmptyForNull() {
         String name = (isKettle() ? "KETTLE" : "HOP") + "_EMPTY_STRING_DIFFERS_FROM_NULL";
         if (variables
@@ -111,7 +120,10 @@ final class Draft {
         }
     }
 
-    /** The name of a transform's connection. One that the pipeline does not define is left to connections.yaml. */
+    /**
+     * Returns the name of a transform's connection, and remembers its definition. A connection that the pipeline does
+     * not define is left to connections.yaml.
+     */
     String connection(Xml transform) {
         String name = attempt(() -> variables.value(transform.text("connection")), "?");
         if (name.isEmpty()) {
@@ -135,7 +147,10 @@ final class Draft {
                                 .map(StoredConnection::of));
     }
 
-    /** Hop's id for the database that will judge conditions; GENERIC if only a run can tell. */
+    /**
+     * Returns Hop's id for the type of database that will evaluate conditions, or GENERIC if that is known only at run
+     * time.
+     */
     String databaseType() {
         if (databaseType == null) {
             databaseType = Stream.of("dbproc|execsqlrow", "tableoutput", "tableinput")
@@ -150,7 +165,10 @@ final class Draft {
         return databaseType;
     }
 
-    /** For a transform that becomes a step. Of several ways to commit, the first counts, unless one waits for the end. */
+    /**
+     * Sets the connection and commit mode for a transform that becomes a step. The first transform's commit mode wins,
+     * unless another commits only at the end.
+     */
     void runsOn(Xml transform, String commit) {
         String name = connection(transform);
         if (db != null && !db.equals(name)) {
@@ -163,7 +181,10 @@ final class Draft {
         db = name;
     }
 
-    /** Every so many rows, as a job writes it. Batches have the outcome of a commit for each row. */
+    /**
+     * Converts a commit size to the job's {@code commit} value. A size of 0 or 1 becomes "auto", whose batches have the
+     * same outcome as a commit after each row.
+     */
     String commitEvery(String written) {
         long rows = number(written, "commit");
         return rows <= 1 ? "auto" : Long.toString(rows);
@@ -177,7 +198,10 @@ final class Draft {
         return text.isEmpty() ? 0 : Long.parseLong(text);
     }
 
-    /** A relative one starts at the pipeline's folder, wherever the job is kept. */
+    /**
+     * Returns a file path as a template. A relative path is resolved against the pipeline's folder, wherever the job is
+     * stored.
+     */
     String path(String written) {
         String plain = written.replaceFirst("^file://", "");
         if (plain.isEmpty() || plain.matches("\\w{2,}:.*")) {
@@ -198,7 +222,7 @@ final class Draft {
         return separator.equals("\t") ? "tab" : separator;
     }
 
-    /** Empty for the usual one. */
+    /** Returns the transform's quote setting, or empty for the default double quote. */
     Optional<String> quote(Xml transform) {
         String enclosure = variables.value(transform.raw("enclosure"));
         if (!enclosure.matches("[\"'`~^]?")) {
@@ -219,7 +243,7 @@ final class Draft {
         return attempt(() -> mask.reading(name, trim), new LinkedHashMap<>());
     }
 
-    /** Adds a field, under the name that it gets if its own is taken. */
+    /** Adds a field and returns its name, which is changed if the requested name is taken. */
     String add(String name, Mask mask) {
         String free = Field.claim(name, new HashSet<>(fields.keySet()));
         if (foreign.stream().anyMatch(name::equalsIgnoreCase)) {
@@ -229,12 +253,12 @@ final class Draft {
         return free;
     }
 
-    /** What the job calls a field of this branch. */
+    /** Returns the name that the job uses for a field of this branch. */
     String alias(String name) {
         return aliases.getOrDefault(Words.lower(name), name);
     }
 
-    /** The known field that a name means, in any letter case; else the name. */
+    /** Returns the known field that a name refers to, ignoring case, or the name itself if there is none. */
     String field(String written) {
         String name = alias(written);
         return fields.containsKey(name)
@@ -250,9 +274,9 @@ final class Draft {
     }
 
     /**
-     * Reads a branch that only some rows take.
+     * Reads a branch that only the rows matching the condition take.
      *
-     * @return the fields that it adds
+     * @return the fields that the branch adds
      */
     List<String> under(Truth condition, Runnable reading) {
         Truth outer = guard;
@@ -266,7 +290,7 @@ final class Draft {
         return fields.keySet().stream().filter(name -> !before.contains(name)).toList();
     }
 
-    /** The rows of other branches do not have these fields. */
+    /** Records that the rows of other branches lack these fields. */
     void setApart(List<String> added) {
         foreign.addAll(added);
     }
@@ -277,7 +301,7 @@ final class Draft {
         reshape("drop", names.stream().map(variables::literal).toList());
     }
 
-    /** Keeps these fields: each a pair of its name and its new name. */
+    /** Keeps only these fields. Each entry holds a field's current name and its new name. */
     void keep(List<Map.Entry<String, String>> chosen) {
         Map<String, Mask> kept = new LinkedHashMap<>();
         List<Object> items = new ArrayList<>();
@@ -301,7 +325,7 @@ final class Draft {
         steps.reshape(key, value);
     }
 
-    /** Of conversions, those that do something. */
+    /** Adds the conversions to the job, skipping any that would change nothing. */
     void convert(List<Map<String, String>> conversions) {
         reshape(
                 "convert",

@@ -12,9 +12,15 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 
-/** The variables that come from outside a pipeline: Kettle's properties, Hop's configuration, and the environments that the user names. */
+/**
+ * Loads the variables that come from outside a pipeline: Kettle's properties, Hop's configuration, and the environments
+ * that the user names.
+ */
 record Environments(Pipeline.Setting setting, Project project) {
-    /** A later source wins: the program's own file, the project, and then each environment. */
+    /**
+     * Merges the variables in this order, with later sources winning: Kettle's or Hop's own file, the project, and then
+     * each environment.
+     */
     Map<String, String> variables(boolean isKettle) {
         Map<String, String> system = setting.environment();
         Map<String, String> values = new HashMap<>();

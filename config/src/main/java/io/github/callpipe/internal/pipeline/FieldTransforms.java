@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The transforms that change a row's fields without a database. */
+/** Translates the transforms that change a row's fields without a database. */
 final class FieldTransforms {
     private FieldTransforms() {}
 
@@ -15,7 +15,7 @@ final class FieldTransforms {
         List<Map<String, String>> copies = new ArrayList<>();
         List<Map<String, String>> inPlace = new ArrayList<>();
         for (Xml field : transform.all("fields/field")) {
-            // These count only under a padding_type, which is refused.
+            // These options matter only with a padding_type, which is refused.
             field.ignore("pad_char", "pad_len");
             Map<String, String> conversion =
                     new LinkedHashMap<>(Map.of("name", draft.field(field.text("in_stream_name"))));
@@ -34,7 +34,7 @@ final class FieldTransforms {
             }
             (copy.isEmpty() ? inPlace : copies).add(conversion);
         }
-        // Each operation starts from the value that came in.
+        // The copies are converted first, because each operation must start from the incoming value.
         copies.addAll(inPlace);
         draft.convert(copies);
     }
@@ -64,7 +64,7 @@ final class FieldTransforms {
                         replacing(name, transform, "replaceAllByValue", "replaceAllMask", "setEmptyStringAll", draft));
             }
         }
-        // Those of the ways that are not chosen are left over.
+        // The options of the modes that are not selected are leftovers with no effect.
         transform.ignore(
                 "fields", "valuetypes", "selectValuesType", "replaceAllByValue", "replaceAllMask", "setEmptyStringAll");
         draft.reshape(
@@ -74,7 +74,10 @@ final class FieldTransforms {
                         .toList());
     }
 
-    /** @return a conversion, as templates; empty if nothing replaces the null */
+    /**
+     * Returns the conversion that replaces a null, with templates as its values, or an empty map if there is no
+     * replacement.
+     */
     private static Map<String, String> replacing(
             String name, Xml place, String value, String pattern, String empty, Draft draft) {
         if (place.raw(value).isEmpty() && !place.isOn(empty)) {
@@ -126,7 +129,7 @@ final class FieldTransforms {
     }
 
     private static void meta(Xml field, Draft draft) {
-        // Leniency only lets through what is refused here.
+        // The leniency options only admit values that Callpipe refuses.
         field.ignore("storage_type", "encoding", "date_format_lenient", "lenient_string_to_number");
         String from = draft.field(field.text("name"));
         String name = newName(field, draft);
@@ -138,7 +141,7 @@ final class FieldTransforms {
         if (!mask.type().equals("String")) {
             draft.convert(List.of(draft.reading(before.isText() && !mask.type().isEmpty() ? after : mask, name, "")));
         } else if (before.type().isEmpty() && !mask.pattern().isEmpty()) {
-            // A query's field: only the pattern tells whether it is a number or a date.
+            // The field comes from a query, so only the pattern shows whether it is a number or a date.
             draft.convert(List.of(new Mask(
                             mask.pattern().matches(".*[#0].*") ? "BigNumber" : "Timestamp",
                             mask.pattern(),

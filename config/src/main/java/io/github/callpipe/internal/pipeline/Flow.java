@@ -19,16 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class Flow {
     private static final int MOST = 2000;
 
-    /** What is wrong with its shape. A job can be one line, which branches only at filters. */
+    /** These are the problems with the graph's shape. A job must be a single path that branches only at filters. */
     final List<String> faults = new ArrayList<>();
 
-    /** For each transform whose failing rows go elsewhere, the block that says so. */
+    /** This list has the error-handling element of each transform that sends its failing rows elsewhere. */
     final List<Xml> errors = new ArrayList<>();
 
-    /** The transforms that take those rows. */
+    /** These transforms receive the failing rows. */
     final Set<Xml> rejects = new LinkedHashSet<>();
 
-    /** The transforms that a disabled hop leads to. */
     final Set<Xml> cutOff = new HashSet<>();
 
     private final Map<String, Xml> byName = new LinkedHashMap<>();
@@ -49,7 +48,10 @@ final class Flow {
         }
     }
 
-    /** Two names may differ only in the spaces around them. */
+    /**
+     * Finds a transform by name, or returns null. An exact match comes first, because two names may differ only in
+     * their surrounding spaces.
+     */
     @Nullable
     Xml named(String name) {
         return byName.containsKey(name)
@@ -89,7 +91,7 @@ final class Flow {
                 next.computeIfAbsent(from, first -> new LinkedHashSet<>()).add(to);
             }
         }
-        // A transform whose hops are all disabled does not run. One that has none does.
+        // A transform whose hops are all disabled does not run, but a transform with no hops at all does.
         byName.values().stream()
                 .filter(transform -> inUse.contains(transform)
                         || (!hopped.contains(transform) && (byName.size() == 1 || !transform.isA("dummy"))))
@@ -135,7 +137,7 @@ final class Flow {
                 .toList();
     }
 
-    /** In the order of the file. */
+    /** Returns the transforms that would run, in file order, without the targets of error hops. */
     List<Xml> transforms() {
         return running.stream()
                 .filter(transform -> !rejects.contains(transform))
@@ -147,9 +149,9 @@ final class Flow {
     }
 
     /**
-     * All that a row may come to from there on, the nearest first.
+     * Returns all transforms that a row can reach from the first, nearest first.
      *
-     * @param last one that it does not get past
+     * @param last a transform at which the search stops, or null
      */
     Set<Xml> from(@Nullable Xml first, @Nullable Xml last) {
         Set<Xml> found = new LinkedHashSet<>();

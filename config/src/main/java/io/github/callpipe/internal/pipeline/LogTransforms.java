@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** WriteToLog and Abort. */
+/** Translates the WriteToLog and Abort transforms. */
 final class LogTransforms {
     private LogTransforms() {}
 
@@ -29,7 +29,7 @@ final class LogTransforms {
                 words.stream().filter(text -> !text.isEmpty()).collect(joining("; ")));
     }
 
-    /** What a passive transform says of a row, on one line, as a template. */
+    /** Returns the message that a passive transform logs for a row, as a one-line template. */
     static String words(Xml transform, Draft draft) {
         if (transform.isA("abort")) {
             transform.ignore("always_log_rows", "abort_option", "abort_with_error");
@@ -52,11 +52,14 @@ final class LogTransforms {
         String text = Stream.of(line(transform.text("logmessage"), draft), values.isEmpty() ? "{*}" : values)
                 .filter(part -> !part.isEmpty())
                 .collect(joining(": "));
-        // The other levels do not show unless a run asks for them.
+        // Hop shows the other log levels only when a run asks for them.
         return transform.text("loglevel").matches("(?i)(log_level_)?(|basic|minimal|error)") ? text : "";
     }
 
-    /** Without the rules of stars that frame many a message. Hop leaves a variable that is not set as it is, so none fails a run here. */
+    /**
+     * Joins a message into one line and removes the rows of asterisks that often frame it. Hop leaves an unset variable
+     * as it is written, so an unset variable does not fail the run here either.
+     */
     private static String line(String message, Draft draft) {
         return draft.variables.lenient(
                 message.replaceAll("[*=]{3,}", " ").strip().replaceAll("\\s+", " "));

@@ -6,13 +6,16 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * A field's type, and the way that its values are read from text and written to it.
+ * A field's type, and the format in which its values are parsed from text and written to text.
  *
- * @param declared the type, as Hop names it; empty if it is not known
- * @param locale stands for the decimal and grouping symbols; empty if they are not given
+ * @param declared the type as Hop names it, or empty if it is unknown
+ * @param locale a locale that stands for the decimal and grouping symbols, or empty if they are not given
  */
 record Mask(String declared, String pattern, String locale, String rounding) {
-    /** A Number is a double in Hop, to which a result would be rounded. Here it keeps every digit. */
+    /**
+     * Maps Hop's types to a job's types. Hop's Number is a double, which would round a result, so it maps to BigNumber
+     * and keeps every digit.
+     */
     private static final Map<String, String> TYPES = Map.ofEntries(
             Map.entry("", ""),
             Map.entry("-", ""),
@@ -43,24 +46,25 @@ record Mask(String declared, String pattern, String locale, String rounding) {
         return TYPES.containsKey(Words.lower(hopType));
     }
 
-    /** As a job names it; empty if it is not known. */
+    /** Returns the type as a job names it, or an empty string if it is unknown. */
     String type() {
         return TYPES.getOrDefault(Words.lower(declared), "");
     }
 
-    /** What Hop would send a value as, for the job key {@code types}. */
+    /** Returns the type as which Hop would send a value, for the job key {@code types}. */
     String argumentType() {
         return declared.equalsIgnoreCase("Number") ? "Number" : type().isEmpty() ? "*" : type();
     }
 
-    /** Of a field's element. */
+    /** Reads the type and format from a field's XML element. */
     static Mask of(Xml field) {
         field.ignore("length", "precision", "currency|currency_symbol");
         String decimal = field.raw("decimal|decimal_symbol");
         String group = field.raw("group|grouping_symbol");
         Mask mask = new Mask(
                 field.text("type"),
-                // Kettle's usual pattern for a whole number begins with a space, which is written.
+                // The pattern is not trimmed, because Kettle's default pattern for integers begins with a space that is
+                // part of the output.
                 field.text("format|conversion_mask").isEmpty() ? "" : field.raw("format|conversion_mask"),
                 decimal.equals(",") || (decimal.isEmpty() && group.equals("."))
                         ? "de"
@@ -87,7 +91,7 @@ record Mask(String declared, String pattern, String locale, String rounding) {
         return type().equals("Integer") || type().equals("BigNumber");
     }
 
-    /** The conversion of a field's values to this type. */
+    /** Returns the conversion that parses a field's values into this type. */
     Map<String, String> reading(String name, String trim) {
         if (isNumber() && !pattern.matches("[#0.,;E +-]*")) {
             throw Problem.refused("reading field " + name + " by the format " + pattern + " is not supported");
@@ -105,7 +109,7 @@ record Mask(String declared, String pattern, String locale, String rounding) {
                 isNumber() ? locale : "");
     }
 
-    /** The conversion of values of this type to text. */
+    /** Returns the conversion that formats values of this type as text. */
     Map<String, String> writing(String name, String trim, String ifNull) {
         String format = isNumber() && pattern.isEmpty() && locale.equals("de")
                 ? "0.##################"
@@ -126,7 +130,10 @@ record Mask(String declared, String pattern, String locale, String rounding) {
                 ifNull);
     }
 
-    /** What this leaves open is taken from the other. */
+    /**
+     * Returns a copy that takes a missing pattern or locale from the other format. The other format's type wins if it
+     * is known.
+     */
     Mask or(Mask other) {
         return new Mask(
                 other.type().isEmpty() ? declared : other.declared,
@@ -135,7 +142,10 @@ record Mask(String declared, String pattern, String locale, String rounding) {
                 rounding);
     }
 
-    /** A field that gets this type keeps its format and symbols, unless they are a date's for a number or the reverse. */
+    /**
+     * Returns the format of a field that is changed to this type. The field keeps its pattern and symbols, unless it
+     * changes from a date to a number or the reverse.
+     */
     Mask retyping(Mask before) {
         boolean clashes = (isDate() && before.isNumber()) || (isNumber() && before.isDate());
         return clashes ? this : or(new Mask(declared, before.pattern, before.locale, ""));

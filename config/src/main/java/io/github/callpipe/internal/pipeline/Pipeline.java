@@ -16,19 +16,24 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Reads a pipeline into a job, by the keys of a job file. What the job could not do alike is refused. */
+/**
+ * Translates a Hop or Kettle pipeline into a map with the keys of a job file. Anything that the job could not do in the
+ * same way is refused.
+ */
 public final class Pipeline {
     /** The parts of a fields step, in the order in which they apply. */
     public static final List<String> FIELDS_PARTS = List.of("names", "keep", "drop", "rename", "add", "convert");
 
     /**
+     * The options for importing a pipeline.
+     *
      * @param given the variables that the user set
-     * @param environments the names or files of those that the user chose
-     * @param environment the system's
-     * @param db what the user gave in place of the steps' connection; empty if nothing
-     * @param escape makes the template that renders as a text
-     * @param isReserved tells the names that a job's variable cannot have
-     * @param withPasswords false to refer to the environment for them
+     * @param environments the names or files of the Hop environments that the user chose
+     * @param environment the system's environment variables
+     * @param db the connection that the user gave to replace the steps' connection, or an empty string
+     * @param escape turns a text into a template that renders as that text
+     * @param isReserved tests for the names that a job's variable cannot have
+     * @param withPasswords false to replace passwords with references to environment variables
      */
     public record Setting(
             Map<String, String> given,
@@ -68,7 +73,8 @@ public final class Pipeline {
         for (Xml parameter : root.all("info/parameters/parameter")) {
             String name = parameter.text("name");
             String fallback = parameter.raw("default_value");
-            // In Hop a default, unless it is empty, gives way to a variable of the project or the environment.
+            // In Hop, a variable of the project or the environment overrides a parameter's default, unless that default
+            // is empty.
             if (isKettle || fallback.isEmpty() || values.getOrDefault(name, "").isEmpty()) {
                 values.put(name, fallback);
             }
@@ -89,7 +95,11 @@ public final class Pipeline {
         return file.toString().matches("(?is).*\\.(hpl|ktr)");
     }
 
-    /** @throws CallpipeException with a line for each thing that is not supported */
+    /**
+     * Translates a pipeline file into a job.
+     *
+     * @throws CallpipeException with one line for each unsupported feature
+     */
     public static Map<String, Object> read(Path file, Setting setting) {
         return new Pipeline(file, setting).job();
     }
@@ -118,7 +128,7 @@ public final class Pipeline {
             draft.keys.put("commit", "end");
         }
         List<String> fixed = draft.variables.fixed();
-        // A job that is not printed is read anew for each run.
+        // The note is only for a printed job, because a pipeline that is run directly is read again for each run.
         if (!setting.withPasswords() && !fixed.isEmpty()) {
             draft.note("The job has the present value of " + String.join(", ", fixed)
                     + " written in. To change that everywhere, import it again.");
@@ -153,7 +163,7 @@ public final class Pipeline {
             }
         });
         if (draft.steps.canFail()) {
-            // An Abort ends the run, where another failing row is set aside.
+            // An Abort must stop the run, whereas other failing rows are rejected.
             draft.keys.put("on-error", Map.of("45Z01", "stop"));
         }
         draft.note("The file of " + target.text("name")

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** The Hop project that a pipeline lies in: the nearest folder above it with a project's files, else its own. */
+/**
+ * The Hop project that contains a pipeline: the nearest enclosing folder with a project's files, or else the pipeline's
+ * own folder.
+ */
 record Project(Path home, Map<?, ?> config) {
     private static final String CONFIG = "project-config.json";
 
@@ -34,7 +37,7 @@ record Project(Path home, Map<?, ?> config) {
         return variables;
     }
 
-    /** As all of Hop's configuration files list them. */
+    /** Reads a {@code variables} list, which has the same form in all of Hop's configuration files. */
     static Map<String, String> variables(Map<?, ?> holder) {
         Map<String, String> variables = new HashMap<>();
         for (Object item : holder.get("variables") instanceof List<?> items ? items : List.of()) {
@@ -45,7 +48,10 @@ record Project(Path home, Map<?, ?> config) {
         return variables;
     }
 
-    /** The one entry under {@code rdbms} of the connection's file. */
+    /**
+     * Returns the single entry under {@code rdbms} in the connection's metadata file, or empty if there is no such
+     * file.
+     */
     Optional<Map.Entry<?, ?>> connection(String name, Variables variables) {
         Path folder = home.resolve(variables.value(Objects.toString(config.get("metadataBaseFolder"), "metadata")))
                 .resolve("rdbms");
@@ -67,7 +73,7 @@ record Project(Path home, Map<?, ?> config) {
         } catch (IOException e) {
             throw Problem.refused("cannot read " + file + ": " + Words.cause(e));
         } catch (BadValue e) {
-            // Its message would quote the text, which may hold a password.
+            // The parser's message is dropped, because it would quote the text, which may contain a password.
         }
         throw Problem.refused(file + " is not a JSON object");
     }

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The transforms that a pipeline's rows, and its rejects, go to. */
+/** Translates the transforms that receive a pipeline's output rows and its rejects. */
 final class SinkTransforms {
     private SinkTransforms() {}
 
@@ -60,7 +60,7 @@ final class SinkTransforms {
                             names.get(i),
                             field == null ? "" : field.text("trim_type"),
                             field == null ? "" : field.raw("nullif"));
-            // Text is brought to its length, whether or not the file's option pad is on.
+            // Hop fits text to its declared length, whether or not the file's pad option is on.
             if (formats
                     && field != null
                     && mask.type().equals("String")
@@ -74,7 +74,7 @@ final class SinkTransforms {
 
     private static String fileName(Xml transform, Draft draft) {
         transform.ignore("file/do_not_open_new_file_init", "file/add_to_result_filenames", "enclosure_fix_disabled");
-        // This counts only under a switch that is refused.
+        // This option matters only with a switch that is refused.
         transform.ignore("fileNameField");
         String compression = transform.text("compression");
         if (!compression.matches("(?i)|None|GZip")) {
@@ -90,7 +90,7 @@ final class SinkTransforms {
                 + (compression.equalsIgnoreCase("GZip") ? ".gz" : "");
     }
 
-    /** The date and time in a file's name, as a template. A template's patterns are Hop's. */
+    /** Returns the date and time suffix of a file name as a template. Templates use the same date patterns as Hop. */
     private static String stamp(Xml transform, Draft draft) {
         String usual = (transform.isOn("file/add_date") ? "_yyyyMMdd" : "")
                 + (transform.isOn("file/add_time") ? "_HHmmss" : "");
@@ -102,7 +102,10 @@ final class SinkTransforms {
         return pattern.isEmpty() ? "" : "${module_start_timestamp?string(\"" + pattern + "\")}";
     }
 
-    /** Rejects have one form, so that they can be fed back. */
+    /**
+     * Translates the target of an error hop. Its format options are ignored, because rejects have a fixed form so that
+     * they can be fed back as input.
+     */
     static void rejects(Xml transform, Draft draft) {
         transform.ignore("fields", "encoding", "separator", "enclosure", "enclosure_forced", "header", "format");
         draft.keys.put("rejects", fileName(transform, draft));
@@ -114,7 +117,7 @@ final class SinkTransforms {
     }
 
     static void table(Xml transform, Draft draft) {
-        // These count only under switches that are refused.
+        // These options matter only with switches that are refused.
         transform.ignore(
                 "use_batch",
                 "return_field",
@@ -146,7 +149,7 @@ final class SinkTransforms {
         } else if (connection.equals(draft.db) && !table.isEmpty()) {
             boolean hasInput = Stream.of("in", "query", "rows", "times").anyMatch(draft.keys::containsKey);
             draft.keys.putAll(hasInput ? Map.of() : Map.of("times", 1L));
-            // Unlike TRUNCATE, this can be undone everywhere.
+            // Unlike TRUNCATE, DELETE can be rolled back on every database.
             draft.keys.put("hooks", Map.of("before-loop", "DELETE FROM " + table));
         } else {
             draft.unsupported("the option truncate is not supported on another connection than the steps'");

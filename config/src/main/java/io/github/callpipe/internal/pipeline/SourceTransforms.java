@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The transforms that a pipeline's rows come from. */
+/** Translates the transforms that produce a pipeline's rows. */
 final class SourceTransforms {
     private SourceTransforms() {}
 
@@ -31,17 +31,17 @@ final class SourceTransforms {
         convert(fields, names, draft);
     }
 
-    /** Empty text is null, unless the field says otherwise. */
+    /** Returns null for empty text, unless the field says otherwise. */
     private static @Nullable String value(Xml field, String text) {
         return field.isOn("set_empty_string")
                 ? ""
                 : text.isEmpty() || text.equals(field.raw("field_null_if")) ? null : text;
     }
 
-    /** Columns go by their position, whatever the header calls them. */
+    /** Translates a CSVInput transform. Columns are matched by position, regardless of their names in the header. */
     static void csv(Xml transform, Draft draft) {
         transform.ignore("newline_possible", "lazy_conversion", "parallel", "buffer_size", "add_filename_result");
-        // Kettle's kind of line ends. Every kind is read.
+        // This is Kettle's option for the style of line endings. Callpipe reads every style.
         transform.ignore("format");
         draft.keys.put("in", draft.path(transform.text("filename")));
         draft.keys.put("in-format", "csv");
@@ -61,7 +61,7 @@ final class SourceTransforms {
     }
 
     static void table(Xml transform, Draft draft) {
-        // These count only under the switch specify_fields, which is refused.
+        // These options matter only with the switch specify_fields, which is refused.
         transform.ignore("fields", "validate_specified_fields");
         transform.ignore("lazy_conversion_active", "cached_row_meta_active", "row-meta");
         String sql = transform.text("sql");
@@ -81,13 +81,13 @@ final class SourceTransforms {
     }
 
     static void generator(Xml transform, Draft draft) {
-        // These count only for a generator that never ends, which is refused.
+        // These options matter only for an endless generator, which is refused.
         transform.ignore("interval_in_ms", "row_time_field", "last_time_field");
         draft.keys.put("times", draft.number(transform.text("limit"), "limit"));
         constants(transform, draft);
     }
 
-    /** Also the transform Constant. */
+    /** Translates the Constant transform, and the constant fields of a row generator. */
     static void constants(Xml transform, Draft draft) {
         List<Xml> fields = transform.all("fields/field");
         List<String> names = declare(fields, draft);
@@ -100,7 +100,10 @@ final class SourceTransforms {
         convert(fields, names, draft);
     }
 
-    /** GetVariable. Hop sends empty text as null, which is what an empty parameter is meant as. */
+    /**
+     * Translates the GetVariable transform. Hop sends empty text as null, which is also what an empty parameter is
+     * meant to be.
+     */
     static void variables(Xml transform, Draft draft) {
         List<Xml> fields = transform.all("fields/field");
         List<String> names = declare(fields, draft);
@@ -128,7 +131,10 @@ final class SourceTransforms {
                 .toList();
     }
 
-    /** Text needs no conversion to be text. */
+    /**
+     * Adds the conversions to the fields' types. String fields need no type conversion, since the values are already
+     * text.
+     */
     private static void convert(List<Xml> fields, List<String> names, Draft draft) {
         draft.convert(IntStream.range(0, names.size())
                 .mapToObj(i -> {

@@ -10,15 +10,18 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A job's steps, by the keys of a job file. What can join the last step does so, to keep the job short. */
+/**
+ * Collects a job's steps as maps with the keys of a job file. An operation is merged into the last step where possible,
+ * to keep the job short.
+ */
 final class Steps {
-    /** What follows a step, in the order in which it applies. */
+    /** These keys take effect after a step, in this order. */
     private static final List<String> SEQUEL = List.of("say", "fail-if", "keep-if");
 
     private final List<Map<String, @Nullable Object>> steps = new ArrayList<>();
     private final Set<String> names = new HashSet<>();
 
-    /** A job has at least one. */
+    /** Returns the steps, or one step that does nothing if there are none, since a job needs at least one. */
     List<Map<String, @Nullable Object>> all() {
         return steps.isEmpty() ? List.of(idle()) : steps;
     }
@@ -27,7 +30,11 @@ final class Steps {
         return Field.claim(name, names);
     }
 
-    /** @param guard which rows it is for */
+    /**
+     * Appends a step.
+     *
+     * @param guard the condition that selects the rows for which the step runs
+     */
     void add(Map<String, @Nullable Object> step, Truth guard) {
         if (!guard.isAlways()) {
             step.put("when", guard.holds());
@@ -43,7 +50,10 @@ final class Steps {
         return steps.get(steps.size() - 1);
     }
 
-    /** Adds a part to the last fields step, or begins another if that has a later part already. */
+    /**
+     * Adds an operation to the last fields step, or begins a new step if the last one already has this operation or a
+     * later one.
+     */
     void reshape(String key, Object value) {
         if (value.equals(List.of()) || value.equals(Map.of())) {
             return;

@@ -12,12 +12,15 @@ import java.util.Optional;
 
 /** A connection as Hop's metadata or a Kettle file holds it. */
 record StoredConnection(String type, Map<String, String> values, Map<String, String> attributes) {
-    /** The number that both programs obscure passwords with. It is no secret. */
+    /** Hop and Kettle both obfuscate passwords with this number, which is not a secret. */
     private static final String SEED = "0933910847463829827159347601486730416058";
 
     private static final String OBSCURED = "Encrypted ";
 
-    /** By the ids that the files have for databases, with places for the server and the database. */
+    /**
+     * These URL formats are keyed by the database type in the pipeline's files, and have placeholders for the server
+     * and the database.
+     */
     private static final Map<String, String> URLS = Map.ofEntries(
             Map.entry("POSTGRESQL", "jdbc:postgresql://%s/%s"),
             Map.entry("MARIADB", "jdbc:mariadb://%s/%s"),
@@ -76,7 +79,7 @@ record StoredConnection(String type, Map<String, String> values, Map<String, Str
         return attributes.getOrDefault("PREFERRED_SCHEMA_NAME", "").strip();
     }
 
-    /** By a job's keys, without the password. */
+    /** Returns the connection as the keys of a job file, without the password. */
     Map<String, Object> keys(Variables variables) {
         if (!get("accessType").matches("|0|Native") || get("sshTunnelEnabled").matches("(?i)true|y")) {
             throw Problem.refused(
@@ -109,10 +112,10 @@ record StoredConnection(String type, Map<String, String> values, Map<String, Str
             }
         });
         if (type.equals("MARIADB") && !options.containsKey("useSSL") && !options.containsKey("useSsl")) {
-            // The driver that Hop brings asks for no TLS, and ours demands it.
+            // The driver that ships with Hop does not ask for TLS, whereas Callpipe's driver demands it.
             options.putIfAbsent("sslMode", "disable");
         }
-        // Oracle's database is a service after a slash, and else a SID.
+        // An Oracle database name that starts with a slash is a service name, and any other is a SID.
         String form = !type.equals("ORACLE")
                 ? URLS.get(type)
                 : database.startsWith("/") ? "jdbc:oracle:thin:@//%s%s" : "jdbc:oracle:thin:@%s:%s";
@@ -133,7 +136,7 @@ record StoredConnection(String type, Map<String, String> values, Map<String, Str
         return !get("password").isEmpty() && !get("password").strip().equals(OBSCURED.strip());
     }
 
-    /** The template for it, if it comes wholly from the environment. */
+    /** Returns the password's template if the password comes entirely from one environment variable. */
     Optional<String> passwordReference(Variables variables) {
         return Optional.of(variables.inlined(get("password")))
                 .filter(template -> template.matches("\\$\\{env\\.\\w+}"));

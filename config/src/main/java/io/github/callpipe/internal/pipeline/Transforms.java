@@ -11,15 +11,15 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads transforms by their types, and gathers all in them that a job could not do alike. */
+/** Translates each transform according to its type, and collects everything that a job could not do in the same way. */
 final class Transforms {
     private enum Role {
         SOURCE,
-        /** It can be left out for some rows. */
+        /** The transform can be skipped for some rows. */
         STEP,
-        /** It changes the fields of every row. */
+        /** The transform changes the fields of every row. */
         RESHAPING,
-        /** It changes nothing. */
+        /** The transform changes nothing in a row. */
         PASSIVE,
         SINK
     }
@@ -79,7 +79,7 @@ final class Transforms {
         faults.add(label(transform) + ": " + reason + ".");
     }
 
-    /** As the next of the job's line. */
+    /** Translates a transform as the next one on the job's path, after checking that it may appear there. */
     void read(Xml transform, boolean isFirst) {
         if (has(transform, Role.SOURCE) && !isFirst) {
             faults.add(label(transform) + " is not supported with a hop into it.");
@@ -93,7 +93,10 @@ final class Transforms {
         sink = isSink(transform) ? transform : sink;
     }
 
-    /** Beside the sources, only two transforms make a row when none comes in. */
+    /**
+     * Checks that the first transform gets a row. Apart from the sources, only GetVariable and DBProc produce a row
+     * without any input.
+     */
     void checkStart(Xml first, boolean isCutOff) {
         if (reader(first) == null || has(first, Role.SOURCE) || first.isA("getvariable") || first.isA("dbproc")) {
             return;
@@ -111,7 +114,7 @@ final class Transforms {
         }
     }
 
-    /** For the faults of those that the line has not come to. */
+    /** Reads the transforms that the job's path has not reached, only to find their problems. */
     void readRest(List<Xml> transforms) {
         transforms.stream().filter(transform -> !seen.contains(transform)).forEach(this::readAlone);
     }
@@ -142,7 +145,11 @@ final class Transforms {
                 .orElseGet(() -> draft.unsupported("it has no condition", Truth.ALWAYS));
     }
 
-    /** @param branch passive transforms, of which one is an Abort */
+    /**
+     * Translates a branch that aborts.
+     *
+     * @param branch passive transforms, one of which is an Abort
+     */
     void abort(List<Xml> branch, Truth taken) {
         List<String> words = new ArrayList<>();
         branch.forEach(transform -> read(transform, (one, job) -> words.add(LogTransforms.words(one, job))));

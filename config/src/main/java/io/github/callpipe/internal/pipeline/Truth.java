@@ -4,11 +4,12 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * A condition that is true or false, as Hop's are. In SQL it may also be unknown, so each side has a text of its own.
+ * A condition that is either true or false, as in Hop. An SQL condition may also be unknown, so each outcome has its
+ * own SQL text.
  *
- * @param holds SQL that is true exactly when it is
- * @param fails SQL that is true exactly when it is not
- * @param fields those that it looks at
+ * @param holds SQL that is true exactly when the condition is true
+ * @param fails SQL that is true exactly when the condition is false
+ * @param fields the fields that the condition reads
  */
 record Truth(String holds, String fails, Set<String> fields) {
     static final Truth ALWAYS = new Truth("1 = 1", "1 = 0", Set.of());

@@ -16,7 +16,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A pipeline's variables. Its text becomes a job's template, or is filled in at once. */
+/**
+ * Holds a pipeline's variables, and either turns text that uses them into a job template or substitutes their values at
+ * once.
+ */
 final class Variables {
     private static final Pattern USE =
             Pattern.compile("\\$\\{([^}]+)}|%%([^%]+)%%|\\$\\[([\\p{XDigit}, ]+)]|#\\{([^}]*)}");
@@ -27,7 +30,7 @@ final class Variables {
     private final Pipeline.Setting setting;
     private final Map<String, Object> used = new LinkedHashMap<>();
 
-    /** Those whose values are written into the job. */
+    /** The values of these variables have been written into the job. */
     private final Set<String> fixed = new TreeSet<>();
 
     Variables(Map<String, String> values, Pipeline.Setting setting) {
@@ -35,19 +38,22 @@ final class Variables {
         this.setting = setting;
     }
 
-    /** The job's {@code variables}. */
+    /** Returns the content of the job's {@code variables} section. */
     Map<String, Object> used() {
         return used;
     }
 
-    /** Those of the user's own that {@code --var} cannot change everywhere, once the job is printed. */
+    /**
+     * Returns the user's variables whose values were written into the job, so that {@code --var} cannot change them
+     * everywhere once the job is printed.
+     */
     List<String> fixed() {
         return fixed.stream()
                 .filter(name -> !name.startsWith("Internal.") && !name.equals("PROJECT_HOME"))
                 .toList();
     }
 
-    /** Whether a variable in the text has a value with a quote. */
+    /** Returns whether a variable in the text has a value that contains a single quote. */
     boolean bringsQuote(String text) {
         return fill(text, plain -> "", name -> find(name).orElse("")).contains("'");
     }
@@ -56,7 +62,7 @@ final class Variables {
         return setting.escape().apply(text);
     }
 
-    /** With the pipeline's variables as those of the job, where a job can have their names. */
+    /** Returns a template in which the pipeline's variables become job variables, where a job allows their names. */
     String template(String text) {
         return fill(text, this::literal, this::reference);
     }
@@ -71,7 +77,7 @@ final class Variables {
         return "${" + name + "}";
     }
 
-    /** As {@link #template}, but a variable that nothing sets stays as it is written. */
+    /** Works like {@link #template}, but leaves an unset variable as it is written. */
     String lenient(String text) {
         return fill(
                 text,
@@ -81,7 +87,9 @@ final class Variables {
                         : literal("${" + name + "}"));
     }
 
-    /** A template that needs nothing but the environment. */
+    /**
+     * Returns a template with the pipeline's variables substituted, so that it refers only to environment variables.
+     */
     String inlined(String text) {
         return inlined(text, 0);
     }
@@ -104,7 +112,7 @@ final class Variables {
         return name.matches("[A-Za-z_]\\w*") ? "${env." + name + "}" : "${env['" + name + "']}";
     }
 
-    /** The text itself, for what decides the job's form. */
+    /** Returns the text with all variables substituted now, for values that determine the job's structure. */
     String value(String text) {
         return value(text, 0);
     }

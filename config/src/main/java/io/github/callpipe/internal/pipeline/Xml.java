@@ -20,12 +20,15 @@ import org.xml.sax.SAXException;
 import org.xml.sax.SAXParseException;
 import org.xml.sax.helpers.DefaultHandler;
 
-/** An element that knows which of its parts were read, so that an option which nobody looked at can be refused. */
+/**
+ * An XML element that tracks which of its children were read, so that any option that the import did not handle can be
+ * refused.
+ */
 final class Xml {
     private static final int MAX_BYTES = 32 << 20;
     private static final Xml ABSENT = new Xml("", "", List.of());
 
-    /** What an option holds when it is not used. */
+    /** Matches the values of an option that is not in use. */
     private static final Pattern NEUTRAL = Pattern.compile("(?i)|n|no|false|none|0|-1|-2");
 
     final String name;
@@ -39,7 +42,7 @@ final class Xml {
         this.children = children;
     }
 
-    /** A document type is refused, and with it every entity. */
+    /** Parses a file. A DOCTYPE is refused, which also rules out all entity declarations. */
     static Xml parse(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             if (Files.size(file) > MAX_BYTES) {
@@ -70,7 +73,12 @@ final class Xml {
         return new Xml(element.getTagName(), children.isEmpty() ? element.getTextContent() : "", children);
     }
 
-    /** @param path names with / between them; a name may have spellings with | between them */
+    /**
+     * Returns the elements at a path.
+     *
+     * @param path element names separated by /, each of which may list alternative spellings separated by a
+     *     vertical bar
+     */
     List<Xml> all(String path) {
         String[] parts = path.split("/", 2);
         List<String> names = List.of(parts[0].split("\\|", -1));
@@ -82,7 +90,7 @@ final class Xml {
         return !all(path).isEmpty();
     }
 
-    /** As it is written. */
+    /** Returns the element's untrimmed text, and marks the element as read. */
     String raw() {
         read = true;
         return text;
@@ -92,12 +100,11 @@ final class Xml {
         return all(path).stream().findFirst().orElse(ABSENT).raw();
     }
 
-    /** Without the space around it; empty if it is absent. */
+    /** Returns the trimmed text at a path, or an empty string if the element is absent. */
     String text(String path) {
         return raw(path).strip();
     }
 
-    /** Whether it is a transform of this type. */
     boolean isA(String type) {
         return text("type").equalsIgnoreCase(type);
     }
@@ -106,12 +113,12 @@ final class Xml {
         return text(path).matches("(?i)y|yes|t|true");
     }
 
-    /** Passes over what cannot change the result. */
+    /** Marks options as read, because they cannot change the result. */
     void ignore(String... paths) {
         Stream.of(paths).flatMap(path -> all(path).stream()).forEach(part -> part.read = true);
     }
 
-    /** The options that are set and were not read. */
+    /** Returns the paths of the options that are set but were never read. */
     Stream<String> unread() {
         return children.stream()
                 .filter(child -> !child.read)

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Routines as JSON objects. Their keys are part of what Callpipe promises to keep. */
+/** Describes routines as JSON objects. The keys are part of Callpipe's compatibility promise. */
 public final class Descriptions {
     private Descriptions() {}
 
@@ -69,7 +69,7 @@ public final class Descriptions {
         return object;
     }
 
-    /** What a probe does, for the user to agree to. */
+    /** Returns the warning that the user must accept before a routine is probed. */
     public static String probeWarning(Description known, String arguments) {
         return "calls " + known.routine().qualifiedName()
                 + " with " + arguments + " and rolls back. A routine that commits by itself can still change data"

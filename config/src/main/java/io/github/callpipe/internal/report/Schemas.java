@@ -15,11 +15,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** JSON Schemas, in the dialect of 2020-12, of what a routine takes and gives. */
+/** Builds JSON Schemas (draft 2020-12) for a routine's input and output. */
 public final class Schemas {
     private Schemas() {}
 
-    /** An input row. It may have further fields, which pass through. */
+    /** Returns the schema of an input row. A row may have additional fields, which pass through to the output. */
     public static Map<String, Object> input(Routine routine) {
         List<Parameter> named = routine.inputs().stream()
                 .filter(input -> !input.name().isEmpty())
@@ -36,7 +36,7 @@ public final class Schemas {
         return schema;
     }
 
-    /** The fields that a call adds to such a row. */
+    /** Returns the schema of the fields that a call adds to an input row. */
     public static Map<String, Object> output(Description description) {
         List<Parameter> inputs = description.routine().inputs();
         Set<String> taken = inputs.stream()

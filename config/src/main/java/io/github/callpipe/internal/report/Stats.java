@@ -16,14 +16,14 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a run's figures. */
+/** Writes a run's statistics to a JSON file. */
 public final class Stats {
     private static final int MOST_BYTES = 4096;
     private static final Pattern EARLIER = Pattern.compile("(?s)\\s*(\\{.*\"(rows_read|status)\".*)?");
 
     private Stats() {}
 
-    /** Removes the figures of an earlier run, so that they are not taken for this one's should it be killed. */
+    /** Removes the statistics of an earlier run, so that they are not mistaken for this run's if it is killed. */
     public static void forget(Path file) throws IOException {
         if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
                 && !Sinks.isStream(file)
@@ -34,7 +34,10 @@ public final class Stats {
         }
     }
 
-    /** Whether the file can be written without knowing the job: a refusal must not overwrite what may be its input. */
+    /**
+     * Returns whether the file can be overwritten before the job is known: it is absent, blank or holds earlier
+     * statistics. A refused job must not overwrite what may be its input.
+     */
     public static boolean isExpendable(Path file) throws IOException {
         return !Files.isRegularFile(file)
                 || (Files.size(file) < MOST_BYTES
@@ -42,7 +45,11 @@ public final class Stats {
                                 .matches());
     }
 
-    /** @param error why the run ended early, or null */
+    /**
+     * Writes the statistics file.
+     *
+     * @param error the reason why the run ended early, or null
+     */
     public static void write(Summary run, int filesQuarantined, @Nullable CallpipeException error, Path file) throws IOException {
         Map<String, @Nullable Object> stats = new LinkedHashMap<>();
         stats.put(

@@ -18,12 +18,19 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What every dialect must do. The procedure put writes its number into the table t, and then fails if that is a multiple of 10. */
+/**
+ * The checks that every dialect must pass. Many use the procedure {@code put}, which inserts its number into the table
+ * {@code t} and then fails if the number is a multiple of 10.
+ */
 final class Capabilities {
-    /** @param needs the objects that it uses */
+    /**
+     * One named check.
+     *
+     * @param needs the names of the database objects that the check uses
+     */
     record Capability(String title, List<String> needs, Runnable check) {}
 
-    /** The database gave something else than it should. */
+    /** Signals that the database returned something other than the expected result. */
     static final class Mismatch extends RuntimeException {
         private static final long serialVersionUID = 1L;
 

@@ -4,21 +4,21 @@ import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.internal.shared.Words;
 
 /**
- * How one capability fared.
+ * The outcome of one self-test check.
  *
- * @param why empty if it passed
+ * @param why the reason for the verdict, which is empty if the check passed
  */
 public record Finding(String capability, Verdict verdict, String why) {
     public enum Verdict {
         PASSED,
         FAILED,
-        /** The database has no such thing. */
+        /** The database does not have the feature. */
         SKIPPED,
-        /** Skipped, for want of a right. */
+        /** The check was skipped because the user lacks a privilege. */
         DENIED
     }
 
-    /** One line, without passwords. */
+    /** Returns the outcome as one line, with passwords hidden. */
     public String text() {
         String word = verdict == Verdict.DENIED ? "skipped" : Words.lower(verdict.name());
         return String.format("%-8s %s%s", word, capability, why.isEmpty() ? "" : ": ")

@@ -14,15 +14,16 @@ import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.schema.FailsafeSchema;
 
 /**
- * What the self-test needs on one kind of database. In its SQL, {own} stands before each name.
+ * Everything that the self-test needs on one kind of database. In the SQL, the placeholder {own} precedes each object
+ * name and becomes the test's prefix.
  *
  * @param version a query for the server's version
- * @param denied the SQLSTATEs and numbers of the errors for a missing right
- * @param rights those that the test needs, in the database's words
- * @param lacks the capabilities that the database cannot have
- * @param objects the statement that creates each, by its name. A capability whose object is not here is skipped
- * @param afterDropTable what must follow DROP TABLE for nothing to stay
- * @param calls further routines, with one parameter v
+ * @param denied the SQLSTATEs and vendor codes of the errors for a missing privilege
+ * @param rights the privileges that the test needs, in the database's own terms
+ * @param lacks the titles of the checks that the database cannot support
+ * @param objects the CREATE statement of each object, by name; a check whose object is missing here is skipped
+ * @param afterDropTable the clause that must follow DROP TABLE so that nothing is left behind
+ * @param calls the calls of additional routines, each with one parameter named v
  */
 public record Kit(
         String version,
@@ -35,10 +36,18 @@ public record Kit(
     private static final List<String> NAMES =
             List.of("postgresql", "mariadb", "firebird", "hsqldb", "sqlserver", "oracle", "db2", "exasol");
 
-    /** @param out what the routine must give in its field result, as text */
+    /**
+     * A call with its input and expected result.
+     *
+     * @param out the text that the routine must return in the field {@code result}
+     */
     record Trial(String title, String routine, String in, String out) {}
 
-    /** @param product as the driver calls the database */
+    /**
+     * Loads the fixture for a database.
+     *
+     * @param product the database's product name as the driver reports it
+     */
     public static Kit of(String product) {
         return NAMES.stream()
                 .map(name -> (Map<?, ?>) new Load(LoadSettings.builder()
@@ -52,7 +61,10 @@ public record Kit(
                         + ": Callpipe knows no more of it than JDBC tells, and cannot write routines for it."));
     }
 
-    /** Each of the values, a type with what goes in and what comes back, gets a routine after the pattern echo. */
+    /**
+     * Parses a fixture. Each entry of {@code values} has a type, an input and the expected output, and gets a routine
+     * built from the {@code echo} pattern.
+     */
     private static Kit read(Map<?, ?> kit) {
         Map<String, String> objects = new LinkedHashMap<>();
         ((Map<?, ?>) requireNonNull(kit.get("objects")))
@@ -103,7 +115,7 @@ public record Kit(
                 : List.of();
     }
 
-    /** Such as TABLE or FUNCTION. */
+    /** Returns the SQL type of an object, such as TABLE or FUNCTION. */
     String sort(String object) {
         return requireNonNull(objects.get(object)).replaceFirst("(?s)CREATE (\\w+) .*", "$1");
     }

@@ -15,9 +15,13 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 
-/** Creates routines under a name of its own, tries each capability on them, and drops them again. */
+/** Creates routines under a unique prefix, runs each check against them, and drops them again. */
 public final class SelfTest {
-    /** @param left what could not be dropped */
+    /**
+     * The outcome of a whole self-test.
+     *
+     * @param left the objects that could not be dropped
+     */
     public record Result(List<Finding> findings, boolean stopped, List<String> left) {
         public long count(Verdict verdict) {
             return findings.stream().filter(one -> one.verdict() == verdict).count();
@@ -32,7 +36,7 @@ public final class SelfTest {
         this.space = new Workspace(callpipe, kit);
     }
 
-    /** What it will create, for the user to agree to. */
+    /** Describes what the test will create, for the user to confirm. */
     public String plan() {
         String objects = kit.objects().keySet().stream()
                 .map(kit::sort)
@@ -48,7 +52,7 @@ public final class SelfTest {
                 + ".\nIt drops all that it created, and touches nothing else. It needs " + kit.rights() + ".";
     }
 
-    /** The server's, or why it cannot be told. */
+    /** Returns the server's version, or a phrase that says it cannot be read. */
     public String version() {
         try {
             return space.ask(kit.version()).lines().findFirst().orElse("");
@@ -65,7 +69,7 @@ public final class SelfTest {
             space.create();
             for (Capability capability : new Capabilities(space).all(kit)) {
                 Finding finding = attempt(capability);
-                // A run that was cancelled shows nothing.
+                // The outcome of a cancelled run proves nothing, so it is not recorded.
                 space.requireGoingOn();
                 findings.add(finding);
                 each.accept(finding);
@@ -78,7 +82,7 @@ public final class SelfTest {
         return new Result(findings, stopped, left);
     }
 
-    /** For another thread. What was created is still dropped. */
+    /** Stops the test from another thread. The objects that were created are still dropped. */
     public void stop() {
         space.stop();
     }
@@ -109,7 +113,7 @@ public final class SelfTest {
     private Finding refused(String title, String what, CallpipeException error) {
         boolean denied = kit.denied().contains(String.valueOf(error.sqlState()))
                 || kit.denied().contains(Integer.toString(error.vendorCode()));
-        // That objects are created as by a hook is nothing to the reader.
+        // The objects are created through a hook, which is a detail that the reader does not need.
         String words = Words.cause(error).replaceFirst("^A hook failed: [^:]*: ", "");
         return denied
                 ? new Finding(title, Verdict.DENIED, "the user lacks a privilege for " + what + ": " + words)

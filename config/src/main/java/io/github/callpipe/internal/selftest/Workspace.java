@@ -25,12 +25,15 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The objects of one self-test, and the runs on them. Each run has a connection of its own, so that none suffers for another. */
+/**
+ * Owns the database objects of one self-test, and runs jobs against them. Each run has its own connection, so that one
+ * run cannot affect another.
+ */
 final class Workspace {
-    /** Those that a checkpoint may make. */
+    /** A checkpoint may create these tables. */
     static final List<String> CALLPIPES_TABLES = List.of("callpipe_checkpoint", "callpipe_journal", "callpipe_run");
 
-    /** Short enough for names of 30 characters. */
+    /** The prefix is short enough for databases that limit names to 30 characters. */
     final String prefix = "callpipe_" + UUID.randomUUID().toString().substring(0, 6) + "_";
 
     private final Callpipe callpipe;
@@ -60,7 +63,7 @@ final class Workspace {
         }
     }
 
-    /** Why the object could not be created; null if it was. */
+    /** Returns the error that prevented the object's creation, or null if it was created. */
     @Nullable
     CallpipeException refusal(String object) {
         return refusals.get(object);
@@ -78,7 +81,10 @@ final class Workspace {
         return prefix + "t";
     }
 
-    /** The name of the test's checkpoint. From now on there is more to clear away. */
+    /**
+     * Returns the name of the test's checkpoint. The first call notes which checkpoint tables do not exist yet, so that
+     * cleanup can drop them.
+     */
     String checkpoint() {
         if (newTables == null) {
             newTables = CALLPIPES_TABLES.stream()
@@ -88,7 +94,11 @@ final class Workspace {
         return prefix + "checkpoint";
     }
 
-    /** @param more adds to the run */
+    /**
+     * Runs a job on the given rows.
+     *
+     * @param more configures the run further
+     */
     void run(Job job, List<Map<String, @Nullable Object>> input, UnaryOperator<Run> more) {
         Run run = more.apply(callpipe.newRun(job).from(Source.of(input)));
         running = run;
@@ -96,7 +106,10 @@ final class Workspace {
         run.execute();
     }
 
-    /** The output: of each row those fields, in any letter case, set apart by bars. */
+    /**
+     * Runs a job and returns each output row as the values of the given fields, separated by vertical bars. Field names
+     * are matched in any letter case.
+     */
     List<String> rows(Job job, List<Map<String, @Nullable Object>> input, String... fields) {
         List<String> rows = new ArrayList<>();
         run(job, input, run -> run.to(Sink.of(row -> rows.add(text(row, fields)))));
@@ -111,7 +124,6 @@ final class Workspace {
                 .collect(Collectors.joining("|"));
     }
 
-    /** The first value of a query. */
     String ask(String query) {
         List<String> values = new ArrayList<>();
         callpipe.newRun(Job.of(Step.select(query)))
@@ -121,7 +133,7 @@ final class Workspace {
         return values.isEmpty() ? "" : values.get(0);
     }
 
-    /** Null if the table cannot be read. */
+    /** Returns the table's row count, or null if the table cannot be read. */
     private @Nullable String count(String table) {
         try {
             return ask("SELECT COUNT(*) AS n FROM " + table);
@@ -136,7 +148,7 @@ final class Workspace {
         }
     }
 
-    /** For another thread. */
+    /** Cancels the current run and all later runs. It is called from another thread. */
     void stop() {
         stopped = true;
         Run run = running;
@@ -152,7 +164,8 @@ final class Workspace {
     }
 
     /**
-     * Drops all that was made. A table of Callpipe's goes only if it is new and no other job has written it since.
+     * Drops everything that the test created. A checkpoint table is dropped only if it is new and no other job has
+     * written to it since.
      *
      * @return the statements that failed, each with its error
      */
@@ -165,7 +178,7 @@ final class Workspace {
                     .forEach(table -> drop("TABLE", table, true, left));
         }
         for (String name : tried) {
-            // One whose statement failed may be there all the same, as an invalid routine is on some databases.
+            // An object may exist even though its CREATE failed, as an invalid routine does on some databases.
             drop(kit.sort(name), prefix + name, !refusals.containsKey(name), left);
         }
         return left;

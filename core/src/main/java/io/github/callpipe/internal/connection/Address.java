@@ -17,10 +17,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a database is, and as whom to connect.
+ * The location of a database, and the credentials to connect with.
  *
- * @param url for the driver
- * @param dialect the one that knows the URL's scheme, else the generic one
+ * @param url the JDBC URL that is passed to the driver
+ * @param dialect the dialect that recognises the URL's scheme, or else the generic dialect
  */
 public record Address(
         String url, @Nullable String user, @Nullable String password, Dialect dialect) {
@@ -54,7 +54,10 @@ public record Address(
         throw unknown(written);
     }
 
-    /** People paste passwords without escaping them, so the user's part ends at the first @ that a host follows. */
+    /**
+     * People paste passwords without escaping them, so the credentials end at the first @ that is followed by a valid
+     * host.
+     */
     private static Address server(String written, String scheme, String rest, Dialect dialect) {
         int at = -1;
         while (!PLACE.matcher(rest).region(at + 1, rest.length()).matches() && rest.indexOf('@', at + 1) >= 0) {
@@ -78,7 +81,7 @@ public record Address(
         return new Address(url, who.length > 0 && !who[0].isEmpty() ? decoded(who[0]) : null, password, dialect);
     }
 
-    /** People who know the driver's form set options apart with semicolons here too. */
+    /** Semicolons are accepted between options too, because people who know the driver's own URL syntax write them. */
     private static Connections.Place place(String written) {
         String[] parts = written.replaceFirst("(;[^/]*)/$", "$1").split("[?&;]", -1);
         Map<String, String> options = new LinkedHashMap<>();
@@ -94,7 +97,7 @@ public record Address(
         try {
             return URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
         } catch (IllegalArgumentException e) {
-            // A bare % was meant as itself.
+            // A % that starts no valid escape is taken literally.
             return text;
         }
     }
@@ -104,7 +107,7 @@ public record Address(
                 + " postgresql://user@host:port/db, mariadb://user@host:port/db, or a jdbc: URL.");
     }
 
-    /** The URL that the environment gives by itself, or null. */
+    /** Returns the URL that the environment variables alone define, or null if they define none. */
     public static @Nullable String namedBy(Map<String, String> environment) {
         return Dialects.all().stream()
                 .flatMap(dialect -> Stream.ofNullable(dialect.connections().namedBy(environment)))
@@ -126,12 +129,14 @@ public record Address(
         return new Address(url, user, newPassword, dialect);
     }
 
-    /** Whether a password was given, here or in a part of the URL that only the driver reads. */
+    /**
+     * Returns whether a password was supplied, either separately or in a part of the URL that only the driver parses.
+     */
     public boolean hasPassword() {
         return password != null || !Secrets.hide(url).equals(url);
     }
 
-    /** Without the password. */
+    /** Returns the address without the password. */
     @Override
     public String toString() {
         return Secrets.hide(url)

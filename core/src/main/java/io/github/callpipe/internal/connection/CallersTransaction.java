@@ -14,8 +14,8 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether a connection comes with a transaction in progress. That auto-commit is off does not: many pools hand out
- * all their connections so, and nobody else would commit the run's work.
+ * Detects whether a connection arrives with the caller's transaction in progress. Auto-commit being off is no proof:
+ * many pools hand out all their connections that way, and then nobody else would commit the run's work.
  */
 final class CallersTransaction {
     private static final String SPRING = "org.springframework.";
@@ -37,7 +37,10 @@ final class CallersTransaction {
         return underWay;
     }
 
-    /** The connection of the transaction that Spring has for this data source on this thread, or null. */
+    /**
+     * Returns the connection of Spring's transaction for this data source on this thread, or null if there is no such
+     * transaction.
+     */
     static @Nullable Connection springsConnection(DataSource source) throws SQLException {
         try {
             Class<?> manager = springClass(MANAGER);
@@ -49,7 +52,7 @@ final class CallersTransaction {
                     ? connection
                     : null;
         } catch (ReflectiveOperationException e) {
-            // There is no Spring.
+            // Spring is not on the class path.
             return null;
         }
     }
@@ -67,7 +70,10 @@ final class CallersTransaction {
                 manager.getMethod("isActualTransactionActive").invoke(null));
     }
 
-    /** The connection in a resource that Spring has bound to the thread; null if it is of another kind. */
+    /**
+     * Returns the connection in a resource that Spring has bound to the thread, or null if the resource is no
+     * connection holder.
+     */
     private static @Nullable Object held(@Nullable Object resource) throws ClassNotFoundException {
         return resource != null
                         && springClass("jdbc.datasource.ConnectionHolder").isInstance(resource)
@@ -75,7 +81,7 @@ final class CallersTransaction {
                 : null;
     }
 
-    /** Until its first statement, only Spring knows of a transaction that it has begun. */
+    /** Spring must be asked, because the database does not know of a transaction until its first statement. */
     private static boolean isSprings(Connection connection) {
         try {
             Class<?> manager = springClass(MANAGER);
@@ -92,7 +98,7 @@ final class CallersTransaction {
             }
             return false;
         } catch (ReflectiveOperationException e) {
-            // There is no Spring.
+            // Spring is not on the class path.
             return false;
         }
     }

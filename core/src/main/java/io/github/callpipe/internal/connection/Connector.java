@@ -28,14 +28,20 @@ public final class Connector {
 
     private final Function<String, @Nullable String> prompt;
 
-    /** @param prompt gives the password when asked a question; null if there is nobody to ask */
+    /**
+     * @param prompt shows a question to the user and returns the password, or returns null if there is nobody to
+     *     ask
+     */
     public Connector(Address address, Drivers drivers, Function<String, @Nullable String> prompt) {
         this.prompt = prompt;
         this.address = address;
         this.drivers = drivers;
     }
 
-    /** Connects, asking for the password if the server wants one that was not given. It is then kept. */
+    /**
+     * Connects, and prompts for a password if the server requires one and none was supplied. The password is kept for
+     * later connections.
+     */
     public JobConnection open(JobConnection.Options options) {
         try {
             return JobConnection.owning(connectOrAsk(), this::connect, options);

@@ -17,11 +17,10 @@ import java.util.function.Predicate;
 import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
 
-/** The JDBC drivers on the class path and in further jars. */
+/** Finds JDBC drivers on the class path and in additional jars. */
 public final class Drivers {
     private final ClassLoader loader;
 
-    /** The one that the user chose, if any. */
     private final @Nullable Driver chosen;
 
     public Drivers(Driver chosen) {
@@ -65,15 +64,15 @@ public final class Drivers {
                             .getConstructor()
                             .newInstance();
         } catch (ReflectiveOperationException | LinkageError e) {
-            // The search says what is wrong.
+            // The search through all drivers, which follows, reports the problem.
             return null;
         }
     }
 
-    /** This opens every driver's jar, and checking a signed one takes a tenth of a second. */
+    /** This search is slow: it opens every driver's jar, and verifying a signed jar takes a tenth of a second. */
     private Driver search(Address address) throws SQLException {
         String scheme = address.url().replaceFirst("(?s)^jdbc:([^:]*):.*", "$1");
-        // Starting a driver takes time, so the one whose name has the scheme in it is asked first.
+        // Initialising a driver takes time, so drivers whose class name contains the scheme are tried first.
         Predicate<ServiceLoader.Provider<Driver>> likely =
                 driver -> driver.type().getName().contains("." + scheme);
         boolean present = false;

@@ -14,8 +14,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells a long call from a frozen connection. Silence alone cannot, so during a silence a second connection asks the
- * server whether it is still working for the first.
+ * Distinguishes a long call from a frozen connection. Both are silent, so during a silence a second connection asks the
+ * server whether it is still working for the first connection.
  */
 final class FreezeDetector {
     private static final int QUESTIONS = 4;
@@ -29,17 +29,17 @@ final class FreezeDetector {
     private @Nullable Thread asking;
     private final AtomicLong aliveAt = new AtomicLong(System.nanoTime());
 
-    /** @param connector null where no second connection can be had, so that nothing counts as frozen */
+    /** @param connector opens the second connection; if it is null, the watched connection never counts as frozen */
     FreezeDetector(Link.@Nullable Exchange<Connection> connector, Connections.Presence presence, Duration patience) {
         this.connector = connector;
         this.presence = presence;
         this.patience = patience.toNanos();
     }
 
-    /** @return why the connection counts as frozen, or null */
+    /** Returns the reason why the connection counts as frozen, or null if it does not. */
     @Nullable
     String check(long newPulse, long now) {
-        // Time in which this process stood still, as after a suspend, says nothing about the server.
+        // Time during which this process was paused, as in a system suspend, says nothing about the server.
         boolean wokeUp = now - askedAt > patience;
         if (connector == null || newPulse % 2 == 0 || newPulse != pulse || wokeUp) {
             pulse = newPulse;
@@ -68,12 +68,13 @@ final class FreezeDetector {
             if (Causes.has(e, IOException.class)) {
                 throw e;
             }
-            // A refusal, such as too many connections, shows that the server is there and tells nothing else.
+            // A refusal, such as "too many connections", shows only that the server is alive, so it is no evidence of a
+            // freeze.
             aliveAt.set(System.nanoTime());
         }
     }
 
-    /** Ends a dropped connection on both sides. */
+    /** Closes the socket of a dropped connection, and terminates its session on the server. */
     void end() {
         Threads.tryTo("closing the socket", () -> {
             try {

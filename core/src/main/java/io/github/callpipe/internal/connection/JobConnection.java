@@ -33,16 +33,22 @@ import java.util.Optional;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** A connection made ready for jobs. Closing this leaves the connection as it was found. */
+/**
+ * A connection that has been set up for running jobs. Closing it restores the underlying connection to its original
+ * state.
+ */
 public final class JobConnection implements AutoCloseable {
-    /** How long a connection may be silent while the server shows no sign of working for it. */
+    /**
+     * A connection counts as frozen when it has been silent for this long and the server shows no sign of working for
+     * it.
+     */
     private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("callpipe.patience", 20));
 
     private static final int VALID_SECONDS = 2;
 
     /**
-     * @param zone null for the database's
-     * @param answers what earlier connections of the same job have learned
+     * @param zone the session's time zone, or null to use the database's
+     * @param answers the cache that is shared with earlier connections of the same job
      */
     public record Options(@Nullable String zone, Notes notes, Answers answers, Clock clock) {}
 
@@ -54,7 +60,10 @@ public final class JobConnection implements AutoCloseable {
     private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
     private final Deque<Link.Work> unlocks = new ArrayDeque<>();
 
-    /** Opens a connection at once, to ask after this one. Null where that might wait for a pool. */
+    /**
+     * Opens a second connection without delay, to check on this connection. It is null if opening might have to wait
+     * for a pool.
+     */
     private Link.@Nullable Exchange<Connection> second;
 
     private Link.@Nullable Exchange<JobConnection> another;
@@ -72,7 +81,6 @@ this.callers = callers;
         this.options = options;
     }
 
-    /** Takes over a connection that Callpipe has opened itself. */
     static JobConnection owning(Connection connection, Link.Exchange<Connection> second, Options options)
             throws SQLException {
         JobConnection made = closing(connection, () -> false, options);
@@ -82,7 +90,10 @@ this.callers = callers;
         return made.readied(true, options.notes());
     }
 
-    /** Takes one from the data source. A transaction that it comes with stays the caller's to end. */
+    /**
+     * Takes a connection from the data source. If the connection is already in a transaction, only the caller may end
+     * that transaction.
+     */
     public static JobConnection from(DataSource source, Options options) throws SQLException {
         Connection ofSpring = CallersTransaction.springsConnection(source);
         if (ofSpring != null) {
@@ -95,7 +106,10 @@ this.callers = callers;
         return made.readied(true, options.notes());
     }
 
-    /** Borrows a connection. If it is in a transaction, that is never ended. Its zone stays, unless one is given. */
+    /**
+     * Borrows the caller's connection. A transaction that is in progress on it is never ended, and its time zone
+     * changes only if the options name a zone.
+     */
     public static JobConnection borrowing(Connection connection, Options options) throws SQLException {
         return new JobConnection(
                         connection, !connection.getAutoCommit() || CallersTransaction.isOn(connection), options)
@@ -147,14 +161,14 @@ this.callers = callers;
         return another != null;
     }
 
-    /** A further connection like this one. */
+    /** Opens another connection to the same database, set up like this connection. */
     public JobConnection sibling() throws SQLException {
         JobConnection made = requireNonNull(another).run();
         made.patterns = patterns;
         return made;
     }
 
-    /** Gives up the connection, and makes a new one ready in its place. Its locks are not taken again. */
+    /** Drops the connection and sets up a replacement. The old connection's locks are not acquired again. */
     public void reconnect(@Nullable Watchdog watchdog) throws SQLException {
         Connection lost = link.connection();
         Optional.ofNullable(watchdog).ifPresent(Watchdog::awaitDropped);
@@ -176,7 +190,7 @@ this.callers = callers;
         }
     }
 
-    /** A driver that has reconnected by itself may have left its first session open, with all its locks. */
+    /** A driver that has reconnected by itself may have left its original session open, with all its locks. */
     private void cutFirstSocket() throws SQLException {
         try {
             presence.cut();
@@ -190,7 +204,7 @@ this.callers = callers;
         dialect.connections().readOnly(link);
     }
 
-    /** Ends what a run has left: its transaction and statements. */
+    /** Rolls back the transaction that a run has left open, closes the run's statements and removes its guards. */
     public void tidy() {
         Threads.tryTo("ending the transaction", transaction::leave);
         Threads.tryTo("closing statements", link::closeStatements);
@@ -225,16 +239,16 @@ this.callers = callers;
         return requireNonNullElse(exposed, whole);
     }
 
-    /** Until the connection is reset, its jobs see only these routines. */
+    /** Restricts the connection's jobs to the routines that match these patterns, until the connection is reset. */
     public void exposeOnly(List<String> wanted) {
         patterns = List.copyOf(wanted);
         exposed = null;
     }
 
     /**
-     * Takes a lock of that name until {@link #unlock}, where the database has such locks.
+     * Acquires the named lock and holds it until {@link #unlock}, if the database supports such locks.
      *
-     * @return false if another connection still held it after the wait
+     * @return false if another connection still held the lock after the wait
      */
     public boolean lock(String name, Duration wait) throws SQLException {
         Link.Work unlock =
@@ -252,9 +266,9 @@ this.callers = callers;
     }
 
     /**
-     * Makes a connection that Callpipe has opened as good as new, for another user.
+     * Resets a connection that Callpipe opened to its initial state, so that another user can reuse it.
      *
-     * @return false if it is not such a one, if the database cannot do that, or if it has gone
+     * @return false if Callpipe did not open the connection, if the database cannot reset it, or if it is broken
      */
     public boolean reset() {
         tidy();
@@ -284,7 +298,7 @@ this.callers = callers;
         }
     }
 
-    /** Whether a commit since the last time of asking had to drop temporary tables. */
+    /** Returns whether any commit had to drop temporary tables since this method was last called. */
     public boolean droppedTables() {
         Pooler pooler = link.pooler();
         return pooler != null && pooler.droppedTables();
@@ -294,7 +308,11 @@ this.callers = callers;
         return new Watchdog(link, new FreezeDetector(second, presence, PATIENCE), stop, onStop);
     }
 
-    /** Does work that is no part of a run. {@code doing} follows "Cannot" if it fails. */
+    /**
+     * Runs database work outside any run, and turns its failure into an error for the user.
+     *
+     * @param doing a verb phrase that follows "Cannot" in the error message
+     */
     public <T extends @Nullable Object> T ask(String doing, Link.Exchange<T> work) {
         try {
             return work.run();
@@ -303,7 +321,7 @@ this.callers = callers;
         }
     }
 
-    /** A database error outside any row, for the user. */
+    /** Builds the user's error for a database failure that belongs to no row. */
     public CallpipeException problem(Object doing, SQLException error) {
         return Problem.failed(
                 Text.of(
@@ -314,7 +332,7 @@ this.callers = callers;
                 error);
     }
 
-    /** Never throws: by now the outcome is settled, and a broken connection has been reported. */
+    /** This method never throws: by now the outcome is settled, and a broken connection has already been reported. */
     @Override
     public void close() {
         if (link.isTorn()) {

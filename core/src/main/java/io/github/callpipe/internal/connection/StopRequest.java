@@ -7,16 +7,16 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 
-/** A request, from any thread, that a run stop.  */
+/** A request to stop a run, which any thread may make. */
 public final class StopRequest {
     private final AtomicInteger requests = new AtomicInteger();
 
-    /** The running statement is to be cancelled and waited for. */
+    /** Requests a graceful stop, in which the running statement is cancelled and awaited. */
     public void request() {
         requests.compareAndSet(0, 1);
     }
 
-    /** The connection is to be dropped. */
+    /** Requests an immediate stop, in which the connection is dropped. */
     public void insist() {
         requests.set(2);
     }
@@ -25,7 +25,7 @@ public final class StopRequest {
         return requests.get() > 0;
     }
 
-    /** Waits so long, or until a request. */
+    /** Waits until a stop is requested or the time is up. */
     public void await(Duration most, Clock clock) {
         long deadline = clock.nanoTime() + most.toNanos();
         while (!isRequested()

@@ -12,7 +12,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Work beside the run's own thread. None of it keeps the program alive, since some may block for ever. */
+/** Runs work beside the run's own thread. All the threads are daemons, because some of the work may block forever. */
 public final class Threads {
     private static final System.Logger LOG = System.getLogger(Threads.class.getName());
 
@@ -29,7 +29,7 @@ public final class Threads {
 
     private Threads() {}
 
-    /** Starts the thread after so long, unless that is cancelled. */
+    /** Starts the thread after the delay, unless the returned future is cancelled first. */
     static Future<?> startLater(Thread thread, long nanos) {
         return TIMER.schedule(thread::start, nanos, TimeUnit.NANOSECONDS);
     }
@@ -40,7 +40,10 @@ public final class Threads {
         return thread;
     }
 
-    /** For work whose failure changes nothing: cancelling, dropping, asking after a connection. */
+    /**
+     * Starts a thread for work whose failure can be ignored, such as cancelling a statement, or dropping or probing a
+     * connection.
+     */
     public static Thread start(String name, Link.Work work) {
         Thread thread = daemon(name, () -> tryTo(name, work));
         thread.start();

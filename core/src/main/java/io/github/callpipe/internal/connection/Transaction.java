@@ -11,8 +11,9 @@ import java.sql.Savepoint;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Begins and ends all transactions of one connection. The run loop says when those of the rows end; any other work asks
- * for one of its own. Inside a transaction that is not Callpipe's to commit, the caller's or a dry run's, each is a savepoint.
+ * Begins and ends all transactions of one connection. The run loop decides when the rows' transactions end, and any
+ * other work asks for a separate transaction. Inside a transaction that Callpipe must not commit (the caller's, or a
+ * dry run's), savepoints take the place of transactions.
  */
 public final class Transaction {
     public interface Work<E extends Exception> {
@@ -26,20 +27,26 @@ public final class Transaction {
     private boolean leftWork;
     private @Nullable Savepoint start;
 
-    /** The link's pulse when the last transaction ended. While it is the same, there is nothing to end. */
+    /**
+     * This is the value of {@link Link#pulse} when the last transaction ended. While the counter is unchanged, there is
+     * nothing to commit or roll back.
+     */
     private long endedAt = -1;
 
-    /** What the first transaction begins with, until one has been committed. */
+    /** This work runs at the start of every transaction until one transaction commits. */
     private Link.@Nullable Work prologue;
 
     private boolean prologueHasRun;
 
-    /** Stands after work at the start of the first transaction that cannot be done again. Rollbacks go back only to here. */
+    /**
+     * This savepoint follows work at the start of the first transaction that cannot be repeated. Rollbacks go back only
+     * as far as this savepoint.
+     */
     private @Nullable Savepoint afterPreparation;
 
     private boolean lostPreparation;
 
-    /** Of what was run last. */
+    /** These hints describe the work that ran last. */
     private Hints hints = Hints.NONE;
 
     private Transactions.@Nullable Rehearsal rehearsal;
@@ -51,9 +58,10 @@ public final class Transaction {
     }
 
     /**
-     * Between runs, a connection has auto-commit on, unless it is in the caller's transaction.
+     * Turns auto-commit on, which is a connection's state between runs, unless the connection is in the caller's
+     * transaction.
      *
-     * @return what puts it back as it was found
+     * @return an action that restores the original mode
      */
     Link.Work takeOver() throws SQLException {
         Connection connection = link.connection();
@@ -95,7 +103,7 @@ public final class Transaction {
         }
     }
 
-    /** Does work that is part of the next transaction that commits: after a rollback it is done again. */
+    /** Runs work that becomes part of the next transaction to commit. After a rollback, the work is run again. */
     public void beginWith(Link.Work work) throws SQLException {
         begin(false);
         Link.Work earlier = prologue;
@@ -109,19 +117,22 @@ public final class Transaction {
         work.run();
     }
 
-    /** What the open transaction has done so far cannot be done again. If it is lost before a commit, no further transaction begins. */
+    /**
+     * Sets a savepoint after the open transaction's work so far, which cannot be repeated. If that work is lost before
+     * a commit, no further transaction can begin.
+     */
     public void protectPreparation() throws SQLException {
         afterPreparation = Savepoints.set(link);
     }
 
-    /** Whether work that came before the rows still waits for its commit. */
+    /** Returns whether work that preceded the rows is still uncommitted. */
     public boolean hasOpenPreparation() {
         return prologue != null || afterPreparation != null || lostPreparation;
     }
 
     public void commit() throws SQLException {
         if (afterPreparation != null && !isNested()) {
-            // A commit that is refused would take the preparation with it.
+            // A failed commit would roll back the preparation too, so the deferred checks run first.
             rules.checkDeferred(link);
         }
         Savepoint savepoint = start;
@@ -140,7 +151,7 @@ public final class Transaction {
         afterPreparation = null;
     }
 
-    /** @return false if the server said that some work stays */
+    /** @return false if the server reported that some work could not be rolled back */
     public boolean rollback() throws SQLException {
         Savepoint prepared = afterPreparation;
         if (prepared != null) {
@@ -172,7 +183,7 @@ public final class Transaction {
         return complete;
     }
 
-    /** The link has a new connection. */
+    /** Resets the state after the lost connection has been replaced. */
     void wasLost() {
         prologueHasRun = false;
         hints = Hints.NONE;
@@ -180,7 +191,7 @@ public final class Transaction {
     }
 
     /**
-     * Does what is needed to go on after a lost connection.
+     * Runs the work that is needed to resume after a lost connection.
      *
      * @param committed whether the transaction that was open is known to have been committed
      */
@@ -197,12 +208,15 @@ public final class Transaction {
         }
     }
 
-    /** Whether no transaction can begin any more, since work that came before the rows is lost. */
+    /**
+     * Returns whether unrepeatable work that preceded the rows has been lost, in which case no transaction can begin
+     * any more.
+     */
     public boolean hasLostPreparation() {
         return lostPreparation;
     }
 
-    /** Runs work that only reads: in the open transaction, or else so that it leaves none open. */
+    /** Runs read-only work in the open transaction. If no transaction is open, the work leaves none open. */
     public void reading(Link.Work work) throws SQLException {
         if (isOpen()) {
             work.run();
@@ -211,12 +225,12 @@ public final class Transaction {
         }
     }
 
-    /** A script has begun a transaction in SQL, and failed before its end. */
+    /** Rolls back a transaction that a failed script began in SQL and did not end. */
     public void rollBackScripts() throws SQLException {
         rules.rollBackScript(link);
     }
 
-    /** A routine or the server has ended the transaction, and with it the savepoint. */
+    /** Records that a routine or the server has ended the transaction, which also discards the savepoint. */
     public void wasEnded() {
         start = null;
     }
@@ -225,7 +239,10 @@ public final class Transaction {
         return !isNested() && !link.connection().getAutoCommit() && link.pulse() != endedAt;
     }
 
-    /** Commits the work by itself. What the open transaction began with is undone, and done again at the next begin. */
+    /**
+     * Runs the work and commits it separately. The prologue of the open transaction is rolled back first, and runs
+     * again at the next {@link #begin}.
+     */
     public <E extends Exception> void alone(boolean autoCommit, Work<E> work) throws SQLException, E {
         Link.Work kept = prologue;
         Savepoint prepared = afterPreparation;
@@ -244,7 +261,6 @@ public final class Transaction {
         }
     }
 
-    /** Runs work whose every effect is undone afterwards. */
     public <T extends @Nullable Object> T undoing(Link.Exchange<T> work) throws SQLException {
         link.connection().setAutoCommit(false);
         Savepoint before = callers ? Savepoints.set(link) : null;
@@ -262,7 +278,10 @@ public final class Transaction {
         }
     }
 
-    /** As {@link #undoing}, for work that commits: each commit only checks what a real one would. */
+    /**
+     * Runs work that commits, and rolls it all back like {@link #undoing}. Each of its commits only performs the checks
+     * of a real commit.
+     */
     public <T extends @Nullable Object> T asDryRun(Link.Exchange<T> work) throws SQLException {
         dryRun = true;
         leftWork = false;
@@ -276,17 +295,20 @@ public final class Transaction {
         }
     }
 
-    /** Whether the server said of the last dry run that some work stays. */
+    /** Returns whether the server reported that some of the last dry run's work could not be rolled back. */
     public boolean leftWork() {
         return leftWork;
     }
 
-    /** Runs work whose failure must not spoil the caller's transaction. */
+    /**
+     * Runs work whose failure must not abort the caller's transaction. Inside the caller's transaction, the work is
+     * always rolled back to a savepoint.
+     */
     public <T> T sparing(Link.Exchange<T> work) throws SQLException {
         return callers ? undoing(work) : work.run();
     }
 
-    /** Runs work that changes nothing, and whose failure must not spoil the open transaction. */
+    /** Runs work that changes nothing, and whose failure must not abort the open transaction. */
     public <T extends @Nullable Object> T trying(Link.Exchange<T> work) throws SQLException {
         if (link.connection().getAutoCommit()) {
             return work.run();
@@ -299,7 +321,7 @@ public final class Transaction {
         }
     }
 
-    /** Undoes what is still open, and goes back to auto-commit. */
+    /** Rolls back any open transaction, and returns to auto-commit. */
     void leave() throws SQLException {
         prologue = null;
         afterPreparation = null;

@@ -15,13 +15,19 @@ import org.jspecify.annotations.Nullable;
 public final class Watchdog implements AutoCloseable {
     private static final long TICK = TimeUnit.MILLISECONDS.toNanos(20);
 
-    /** Some servers lose a cancel now and then, and a routine may swallow one. */
+    /**
+     * A cancel is repeated at this interval, because some servers occasionally lose a cancel, and a routine may swallow
+     * one.
+     */
     private static final long CANCEL_AGAIN = TimeUnit.MILLISECONDS.toNanos(200);
 
-    /** How long a cancelled statement is waited for. */
+    /** The watchdog waits this long for a cancelled statement to end. */
     private static final long GRACE = TimeUnit.SECONDS.toNanos(5);
 
-    /** How long an abort spares a commit that is under way, whose outcome it would make unknown. */
+    /**
+     * An abort waits this long for a commit in progress, because dropping the connection would leave the commit's
+     * outcome unknown.
+     */
     private static final long COMMIT_GRACE = TimeUnit.SECONDS.toNanos(1);
 
     private final Link link;
@@ -30,7 +36,7 @@ public final class Watchdog implements AutoCloseable {
     private final OnStop onStop;
     private Thread thread = new Thread(this::watch, "callpipe-watchdog");
 
-    /** A run that is over within a tick needs no thread. */
+    /** The thread starts after a delay, because a run that ends within one poll interval does not need it. */
     private final Future<?> starting;
 
     private boolean calling;
@@ -53,7 +59,7 @@ public final class Watchdog implements AutoCloseable {
         this.starting = Threads.startLater(thread, TICK);
     }
 
-    /** Waits until a connection that was dropped is left alone. */
+    /** Waits until the watchdog's thread has finished with a connection that it dropped. */
     void awaitDropped() {
         if (dropped != null) {
             starting.cancel(false);
@@ -61,7 +67,7 @@ public final class Watchdog implements AutoCloseable {
         }
     }
 
-    /** The link has a new connection. */
+    /** Resumes watching after the connection has been replaced. */
     void watchAgain(FreezeDetector fresh) {
         freezes = fresh;
         if (dropped != null) {
@@ -70,7 +76,7 @@ public final class Watchdog implements AutoCloseable {
         }
     }
 
-    /** What runs from now on may be cancelled. */
+    /** Starts timing a call. Statements may be cancelled from now until {@link #disarm}. */
     public synchronized void arm(@Nullable Duration limit) {
         calling = true;
         callStart = System.nanoTime();
@@ -79,7 +85,7 @@ public final class Watchdog implements AutoCloseable {
         cancelling = false;
     }
 
-    /** @return whether time ran out */
+    /** @return whether the call timed out */
     public boolean disarm() {
         Thread underWay;
         boolean ranOut;
@@ -89,14 +95,14 @@ public final class Watchdog implements AutoCloseable {
             canceller = null;
             ranOut = timedOut;
         }
-        // A cancel that is still on its way would hit the next statement.
+        // A cancel that is still in flight would hit the next statement.
         if (underWay != null && dropped == null) {
             Threads.join(underWay, GRACE);
         }
         return ranOut;
     }
 
-    /** Why the connection was dropped, if it was. */
+    /** Returns the reason why the connection was dropped, or null if it was not. */
     public @Nullable String dropped() {
         return dropped;
     }
@@ -105,7 +111,7 @@ public final class Watchdog implements AutoCloseable {
         try {
             patrol();
         } catch (SQLException | RuntimeException | Error e) {
-            // Nothing could stop or time a call any more.
+            // Without the watchdog, calls could no longer be stopped or timed out.
             drop("it was dropped, because its watch failed: " + Words.trouble(e));
         }
     }
@@ -154,7 +160,7 @@ public final class Watchdog implements AutoCloseable {
 
     public void drop(String reason) {
         dropped = reason;
-        // Not every server notices a dropped connection while it works, so a cancel gets a head start.
+        // Not every server notices a dropped connection while it is busy, so a cancel is sent first.
         Threads.join(Threads.start("callpipe-cancel", link::cancel), CANCEL_AGAIN);
         Connection connection = link.connection();
         Threads.start("callpipe-abort", () -> connection.abort(Runnable::run));

@@ -5,12 +5,15 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** What the database has said about a job. A prepared job keeps it, so that its runs need not ask again. Any thread may use it. */
+/**
+ * Caches what the database has reported about a job. A prepared job keeps the cache, so that its runs need not query
+ * the catalog again. This class is thread-safe.
+ */
 public final class Answers {
     private final Map<Object, Object> known = new ConcurrentHashMap<>();
     private final Map<Object, Answers> moments = new ConcurrentHashMap<>();
 
-    /** By the name of the routines; null unless runs are to check that those have not changed. */
+    /** The key is the routine's name. The map is null unless runs must check that the routines have not changed. */
     private final @Nullable Map<String, CatalogReader.Stamp> stamps;
 
     public Answers() {
@@ -21,7 +24,10 @@ public final class Answers {
         this.stamps = stamped ? new ConcurrentHashMap<>() : null;
     }
 
-    /** Comes before the routines of that name are first read, so that no change can fall between the two unseen. */
+    /**
+     * Must be called before the routines of that name are first read, so that a change between the two reads cannot go
+     * unnoticed.
+     */
     void stamp(String name, CatalogReader database) throws SQLException {
         if (stamps != null && !stamps.containsKey(name)) {
             stamps.put(name, database.stamp(name));
@@ -32,7 +38,10 @@ public final class Answers {
         return stamps == null ? Map.of() : stamps;
     }
 
-    /** For questions at another moment of a run, when a hook may not yet have changed the answers. */
+    /**
+     * Returns a separate cache for another phase of a run, in which a hook may not yet have changed the database's
+     * answers.
+     */
     public Answers at(Object moment) {
         return moments.computeIfAbsent(moment, key -> new Answers());
     }
@@ -41,7 +50,7 @@ public final class Answers {
         return known.containsKey(question);
     }
 
-    @SuppressWarnings("unchecked") // A question always has one type of answer.
+    @SuppressWarnings("unchecked") // A key always maps to the same type of value.
     public <T> T to(Object question, Link.Exchange<T> asking) throws SQLException {
         Object answer = known.get(question);
         if (answer == null) {

@@ -5,14 +5,15 @@ import java.util.function.IntToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * How far a batch may go, and what stands between its rows.
+ * The limits at which a batch stops, and what happens between its rows.
  *
- * @param failures how many failing calls it may skip; it stops at the next one
- * @param millis after this long it starts no further call
- * @param isolate false where a failure rolls back the whole transaction anyway, so that it may take earlier calls with it
- * @param stops further errors that it may not skip: SQLSTATEs, their classes and the database's own numbers. They are the
- *     same for all batches of a run
- * @param rowOfCall gives the number of the input row for which the call with this index is made
+ * @param failures how many failing calls the batch may skip; it stops at the next failure
+ * @param millis the time after which the batch starts no further call
+ * @param isolate false if a failure rolls back the whole transaction anyway, so that earlier calls need no
+ *     protection from it
+ * @param stops additional errors that the batch must not skip, as SQLSTATEs, SQLSTATE classes or vendor codes. They
+ *     are the same for all batches of a run
+ * @param rowOfCall maps a call's index to the number of its input row
  */
 public record BatchLimits(
         long failures,
@@ -25,7 +26,7 @@ public record BatchLimits(
         this(failures, millis, isolate, stops, boundary, call -> 0);
     }
 
-    /** The limits for one row that goes a statement at a time, or whose stored report is read. */
+    /** Returns the limits for a single row that runs one statement at a time, or whose stored report is replayed. */
     public static BatchLimits ofOneRow(Boundary boundary) {
         return new BatchLimits(0, Long.MAX_VALUE, true, Set.of(), boundary);
     }
@@ -38,12 +39,15 @@ public record BatchLimits(
         return new BatchLimits(failures, millis, isolate, stops, boundary, numbers);
     }
 
-    /** Whether so many rows go through the dialect's loop, and not a statement at a time. */
+    /**
+     * Returns whether a batch of this many rows uses the dialect's server-side loop, rather than one statement at a
+     * time.
+     */
     public boolean usesLoop(int rows) {
         return rows > 1 || boundary instanceof Boundary.Replay;
     }
 
-    /** Whether the batch must end at this failure, since only the run loop can tell what follows from it. */
+    /** Returns whether the batch must end at this failure, because only the run loop can decide how to handle it. */
     public boolean stopsAt(Failure failure) {
         return Stream.concat(stops.stream(), Transactions.JOB_STATES.stream())
                 .anyMatch(code -> (code.length() != 3

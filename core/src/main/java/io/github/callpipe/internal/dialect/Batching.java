@@ -3,10 +3,11 @@ package io.github.callpipe.internal.dialect;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether calls can share a round trip, and in which transactions.
+ * Describes whether calls can share a round trip, and in which transactions.
  *
- * @param obstacle why they cannot, if users would expect that they could
- * @param commitsEachRow whether a routine could tell that rows share a transaction, so that the loop commits each
+ * @param obstacle the reason why calls cannot be batched, if users would expect that they could
+ * @param commitsEachRow whether the loop must commit each row, because a routine could notice that rows share a
+ *     transaction
  * @param carriesInnerCommits whether the loop can call a routine that ends transactions itself
  */
 public record Batching(

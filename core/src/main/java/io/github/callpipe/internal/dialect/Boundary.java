@@ -4,18 +4,18 @@ package io.github.callpipe.internal.dialect;
 public sealed interface Boundary permits Boundary.Shared, Boundary.Replay, RowCommits {
     /** The rows share the open transaction. */
     enum Shared implements Boundary {
-        /** Nothing stands between them. */
+        /** Nothing happens between the rows. */
         PLAIN,
-        /** After a refused commit, each row is followed by the checks of a commit, to find the one at fault. */
+        /** Each row is followed by the checks of a commit. This finds the row at fault after a commit has failed. */
         CHECKED,
         /** In a dry run, each row is followed by the checks of a commit, and the batch ends where a commit would have cleaned up. */
         REHEARSED
     }
 
     /**
-     * No call is made. The one row's outcome is read from what the loop wrote into the journal when it ran.
+     * Makes no call, but reads a single row's outcome from the report that the loop wrote into the journal earlier.
      *
-     * @param report its pieces, in order
+     * @param report the pieces of the report, in order
      */
     record Replay(Iterable<String> report) implements Boundary {}
 }

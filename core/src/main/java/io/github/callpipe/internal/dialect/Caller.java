@@ -7,20 +7,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Calls one routine. Arguments come already converted, in the order of {@link Invocation#sent}. */
 public interface Caller {
-    /** One call in one round trip. If it fails, its work is left for the run loop to undo. */
+    /** Makes one call in one round trip. If the call fails, the run loop must roll back its work. */
     void call(@Nullable Object[] arguments, Results results) throws SQLException;
 
     Batching batching();
 
-    /** What the user should know about how the routine is called. */
+    /** Returns notes for the user about how the routine is called. */
     default List<Text> notes() {
         return List.of();
     }
 
     /**
-     * Many calls in one round trip, one after another. It may stop after any call but must make the first, and it
-     * stops after a failure that is not {@link Transactions.Fault#OF_ROW}. A failure that it reports has been undone;
-     * one that it throws leaves the whole batch to be undone.
+     * Makes many calls, in order, in one round trip. It must make the first call and may stop after any call, and it
+     * stops after a failure that is not {@link Transactions.Fault#OF_ROW}. A failed call that it reports has already
+     * been rolled back. If it throws, the whole batch still has to be rolled back.
      */
     default void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
         throw new UnsupportedOperationException("this caller does not batch");

@@ -7,15 +7,16 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a database knows of its routines. */
+/** Reads routines and types from a database's catalog. */
 public interface CatalogReader {
-    /** The routines of that name in any letter case, in every schema; with null, all routines. */
+    /** Returns the routines of that name from every schema, ignoring case, or all routines if the name is null. */
     List<Routine> routines(@Nullable String name) throws SQLException;
 
     /**
-     * How the routines of one name are at some time. It is equal to a later one if they have not changed.
+     * A fingerprint of the routines of one name. Two fingerprints are equal if the routines did not change in between.
      *
-     * @param guard SQL that fails once they have, for {@link Connections#guard}; null if there is none
+     * @param guard SQL for {@link Connections#guard} that fails once the routines have changed, or null if there is
+     *     no such SQL
      */
     record Stamp(String text, @Nullable String guard) {}
 
@@ -23,40 +24,43 @@ public interface CatalogReader {
         return new Stamp(routines(name).toString(), null);
     }
 
-    /** The schemas in which a bare name is looked for, in order. */
+    /** Returns the schemas that are searched for an unqualified name, in order. */
     List<String> searchPath() throws SQLException;
 
-    /** The schema in which a table without one is made; null if there is none. */
+    /** Returns the schema in which a table with an unqualified name is created, or null if there is none. */
     default @Nullable String currentSchema() throws SQLException {
         return searchPath().stream().findFirst().orElse(null);
     }
 
-    /** Tells the routines of the connection's own schemas. */
+    /** Returns a test for whether a routine belongs to one of the connection's own schemas. */
     default Predicate<Routine> own() throws SQLException {
         List<String> schemas = searchPath();
         return routine -> !routine.system() && (routine.path().size() == 1 || schemas.contains(routine.schema()));
     }
 
-    /** An unquoted name as the database stores it. */
+    /** Returns an unquoted name in the letter case in which the database stores it. */
     String fold(String name);
 
-    /** The type of that name, or null if there is none. */
+    /** Returns the type of that name, or null if there is none. */
     @Nullable
     Type type(String name) throws SQLException;
 
-    /** The values of an enum, in their order; none for another type. */
+    /** Returns the labels of an enum type in order, or an empty list for any other type. */
     default List<String> labels(Type type) throws SQLException {
         return List.of();
     }
 
     Hints hints(Routine routine) throws SQLException;
 
-    /** Whether this kind of database can have routines at all. */
+    /** Returns whether this kind of database can have routines at all. */
     default boolean hasRoutines() throws SQLException {
         return true;
     }
 
-    /** Whether an unknown name surely names nothing, so that it can be refused before it is tried. */
+    /**
+     * Returns whether the catalog lists every routine, so that an unknown name can be refused without trying to call
+     * it.
+     */
     default boolean isComplete() {
         return true;
     }

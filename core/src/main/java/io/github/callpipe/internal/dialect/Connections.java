@@ -19,34 +19,43 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** How to reach this kind of database, and what a connection to it needs. */
+/** Describes how to connect to one kind of database, and how to set up, reset and monitor its connections. */
 public interface Connections {
     Message UNREADABLE_ZONE = Text.of(
             "The server's time zone cannot be read by this user, so the connection uses UTC.",
             Setting.TIME_ZONE.set("set another"));
 
-    /** The driver's scheme for a scheme that a user wrote, or null if that is not this database's. */
+    /**
+     * Returns the driver's URL scheme for a scheme that the user wrote, or null if the scheme belongs to another
+     * database.
+     */
     default @Nullable String driverScheme(String scheme) {
         return null;
     }
 
-    /** Whether its JDBC URLs read {@code //host:port/db?option=value}, so that a user and a password may stand in them. */
+    /**
+     * Returns whether the driver's URLs have the standard form {@code //host:port/db?option=value}, so that a user and
+     * a password may be written into them.
+     */
     default boolean hasPlainUrls() {
         return true;
     }
 
-    /** Where the driver's URLs are not plain: its URL for a place that was written plainly; null if there is none. */
+    /**
+     * Translates a location from the standard URL form for a driver that has its own URL syntax. Returns null if there
+     * is no translation.
+     */
     default @Nullable String driverUrl(Place place) {
         return null;
     }
 
     /**
-     * @param host with its port, if one was given
-     * @param database may be empty
+     * @param host the host, with its port if the URL has one
+     * @param database the database's name, which may be empty
      */
     record Place(String host, String database, Map<String, String> options) {}
 
-    /** A URL in the driver's own form, as the driver needs it if the password is to be given apart. */
+    /** Splits a URL in the driver's own syntax as the driver requires when the password is passed separately. */
     default Login login(String url) {
         return new Login(url, null, null);
     }
@@ -54,51 +63,53 @@ public interface Connections {
     record Login(
             String url, @Nullable String user, @Nullable String password) {}
 
-    /** What stands in a plain URL that names no host. */
+    /** Returns the host to use when a URL in the standard form names none. */
     default String defaultHost() {
         return "localhost";
     }
 
-    /** Fills in what the URL leaves open, from the variables that the database's own client reads. */
+    /** Fills in what the URL omits, from the environment variables that the database's own client reads. */
     default Login complete(Login given, Map<String, String> environment) {
         return given;
     }
 
-    /** The URL of the database that those variables name by themselves, or null. */
+    /** Returns the URL that the client's environment variables alone define, or null if they define none. */
     default @Nullable String namedBy(Map<String, String> environment) {
         return null;
     }
 
-    /** The Maven coordinates, without a version, of the driver for URLs of this scheme; null if they are not known. */
+    /**
+     * Returns the Maven coordinates, without a version, of the driver for this URL scheme, or null if they are unknown.
+     */
     default @Nullable String artifact(String scheme) {
         return null;
     }
 
-    /** The driver's class, where that spares the search through all jars. */
+    /** Returns the driver's class name, which avoids a search through all jars, or null if it is unknown. */
     default @Nullable String driverClass() {
         return null;
     }
 
-    /** Driver properties that apply unless the URL says otherwise. */
+    /** Returns the driver properties that apply unless the URL overrides them. */
     default Map<String, String> defaults(Driver driver) {
         return Map.of();
     }
 
-    /** Whether the server turned the connection down for a missing or wrong password. */
+    /** Returns whether the server refused the connection because the password was missing or wrong. */
     default boolean lacksPassword(SQLException error) {
         return String.valueOf(error.getSQLState()).startsWith("28");
     }
 
-    /** What to try after this failure to connect, where the database's own words do not say. */
+    /** Returns advice for a failure to connect whose own message does not say what to try, or null. */
     default @Nullable String advice(SQLException error) {
         return null;
     }
 
     /**
-     * Gives the connection the time zone that the job must run in.
+     * Sets the session's time zone for the job.
      *
-     * @param zone the user's choice, or null for the database's
-     * @return what puts the old zone back
+     * @param zone the user's choice, or null to use the database's zone
+     * @return an action that restores the previous zone
      */
     default Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
         if (zone != null) {
@@ -107,7 +118,10 @@ public interface Connections {
         return () -> {};
     }
 
-    /** The zone as a fixed offset, such as +02:00 or UTC+2, with east as plus; null if it is a region's name. */
+    /**
+     * Parses a fixed offset such as +02:00 or UTC+2, where plus means east. Returns null if the zone is a region's
+     * name.
+     */
     static @Nullable ZoneOffset offset(String zone) {
         Matcher offset = Pattern.compile("(?i)(?:UTC|GMT|Z)?(?:([+-])([01]?\\d)(?::?([0-5]\\d))?)?")
                 .matcher(zone);
@@ -129,58 +143,68 @@ public interface Connections {
                 " a name such as Europe/Berlin, or an offset such as +02:00." + advice);
     }
 
-    /** From now on the database refuses writes, where it can. */
+    /** Makes the database refuse writes on this connection, if it can. */
     default void readOnly(Link link) throws SQLException {
         link.connection().setReadOnly(true);
     }
 
     /**
-     * Sends the guards in the round trip of each call, until they are replaced. Where one fails, no call is made.
+     * Sends these guard statements in the round trip of every call, until other guards replace them. If a guard fails,
+     * the call is not made.
      *
-     * @return false if that cannot be done
+     * @return false if guards cannot be sent that way
      */
     default boolean guard(Link link, List<String> guards) throws SQLException {
         return false;
     }
 
-    /** As {@link #reset}, but quicker: the connection stays ready for jobs. False where that cannot be done now. */
+    /**
+     * Resets the connection like {@link #reset}, but faster, because the connection stays set up for jobs. Returns
+     * false if that is not possible now.
+     */
     default boolean wipe(Link link) throws SQLException {
         return false;
     }
 
-    /** Puts all that a connection remembers back as it was when it opened. False where only a new connection is sure to be so. */
+    /**
+     * Restores all session state to what it was when the connection opened. Returns false if only a new connection can
+     * guarantee that.
+     */
     default boolean reset(Link link) throws SQLException {
         return false;
     }
 
     /**
-     * Readies any connection for jobs, and finds out whether it goes through a pooler.
+     * Sets up any connection for jobs, and detects whether it goes through a pooler.
      *
-     * @return what puts it back as it was
+     * @return an action that restores the connection's previous state
      */
     default Link.Work prepare(Link link) throws SQLException {
         return () -> {};
     }
 
-    /** Null where no driver is known to tell which of the server's sessions it is on. */
+    /** Returns null if no driver for this database is known to reveal which server session it is using. */
     default Link.@Nullable SessionReader sessions() {
         return null;
     }
 
-    /** Readies a connection that Callpipe opened itself for being watched and dropped. */
+    /** Prepares a connection that Callpipe opened itself, so that it can be monitored and dropped. */
     default Presence watch(Link link) throws SQLException {
         return other -> true;
     }
 
-    /** How one connection looks from another. */
+    /** Observes and terminates one connection's session from outside that connection. */
     interface Presence {
-        /** False if the server has finished, or never got, what the watched connection waits for. */
+        /**
+         * Returns false if the server has finished, or never received, the request that the watched connection is
+         * waiting for.
+         */
         boolean isWorking(Link other) throws SQLException;
 
-        /** Closes the watched connection's socket, where the driver's abort might not. */
+        /** Closes the watched connection's socket, which the driver's abort might not do. */
         default void cut() throws IOException {}
 
-        /** Ends the watched connection on the server, so that its locks go. */
+        /** Terminates the watched connection's session on the server, which releases its locks. */
         default void end(Link other) throws SQLException {}
     }
 }

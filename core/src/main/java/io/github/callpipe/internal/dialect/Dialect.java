@@ -4,9 +4,9 @@ import io.github.callpipe.internal.value.Literals;
 import java.sql.SQLException;
 import java.util.ServiceLoader;
 
-/** What differs from one database to the next. Found by {@link ServiceLoader}. */
+/** Everything that differs from one database to the next. Implementations are found by {@link ServiceLoader}. */
 public interface Dialect {
-    /** Whether this is the dialect for a server that the driver calls by this product name. */
+    /** Returns whether this dialect serves a database for which the driver reports this product name. */
     boolean handles(String productName);
 
     Connections connections();
@@ -21,7 +21,9 @@ public interface Dialect {
 
     Scripts scripts(Link link) throws SQLException;
 
-    /** Asks now, through {@link Link#remember}, what callers and scripts would ask as they run. */
+    /**
+     * Loads and caches, through {@link Link#remember}, what callers and scripts would otherwise query while they run.
+     */
     default void lookAhead(Link link) throws SQLException {
         scripts(link);
     }

@@ -15,7 +15,7 @@ public final class Dialects {
 
     private Dialects() {}
 
-    /** The generic one, which handles any product, comes last. */
+    /** Returns all dialects. The generic dialect, which handles any product, comes last. */
     public static List<Dialect> all() {
         return ALL;
     }

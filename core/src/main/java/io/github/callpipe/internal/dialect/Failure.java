@@ -29,10 +29,10 @@ public record Failure(
         @Nullable SQLException thrown) {
     public static final String GENERAL = "HY000";
 
-    /** The vendor code for an input that had to have rows. */
+    /** This vendor code reports an empty input where rows were required. */
     public static final int EMPTY_INPUT = -119;
 
-    /** Something tried to end the transaction where it may not. */
+    /** This SQLSTATE reports an attempt to end the transaction where that is not allowed. */
     public static final String INVALID_ENDING = "2D000";
 
     public enum Raiser {
@@ -51,7 +51,7 @@ public Failure(String sqlState, int vendorCode, String message) {
         return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, Raiser.VALUE_CHECK, refusal.remedies(), null);
     }
 
-    /** Of a call that Callpipe cancelled for taking too long. */
+    /** Returns the failure of a call that Callpipe cancelled because it timed out. */
     public static Failure timeout(Duration limit) {
         String seconds =
                 BigDecimal.valueOf(limit.toMillis(), 3).stripTrailingZeros().toPlainString();
@@ -66,12 +66,12 @@ public boolean ofValue() {
 return raiser == Raiser.VALUE_CHECK;
 }
 
-    /** The error as the driver words it. */
+    /** Returns a failure with the driver's message unchanged. */
     public static Failure of(SQLException error) {
         return new Failure(requireNonNullElse(error.getSQLState(), GENERAL), error.getErrorCode(), Words.cause(error));
     }
 
-    /** The same failure, with the place where it was met in front. */
+    /** Returns a copy whose message is prefixed with the place where the failure occurred. */
     public Failure at(String place) {
         return new Failure(sqlState, vendorCode, place + ": " + message, undone, raiser, remedies, thrown);
     }
@@ -84,7 +84,7 @@ return raiser == Raiser.VALUE_CHECK;
         return message + " (SQLSTATE " + sqlState + ")";
     }
 
-    /** As {@link #describe}, with the remedies. */
+    /** Returns the text of {@link #describe}, together with the remedies. */
     public Text explain() {
         return Text.of(describe(), remedies);
     }
@@ -97,7 +97,10 @@ return raiser == Raiser.VALUE_CHECK;
         return new Failure(sqlState, vendorCode, message, undone, raiser, remedies, error);
     }
 
-    /** The driver's own exception, if that says the same; else one that does. */
+    /**
+     * Returns the driver's exception if its SQLSTATE and vendor code match this failure, and otherwise a new exception
+     * that matches.
+     */
     public SQLException exception() {
         return thrown != null && sqlState.equals(thrown.getSQLState()) && vendorCode == thrown.getErrorCode()
                 ? thrown

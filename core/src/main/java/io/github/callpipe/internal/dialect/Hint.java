@@ -1,42 +1,53 @@
 package io.github.callpipe.internal.dialect;
 
-/** What the source of a routine, and of those it names, shows. */
+/** A trait of a routine, inferred from its source and from the source of the routines that it references. */
 public enum Hint {
-    /** It commits, in so many words or by a statement that does. */
+    /** The routine commits, explicitly or through a statement that commits implicitly. */
     COMMITS,
     ROLLS_BACK,
-    /** It starts a transaction before it writes, so that this alone commits none of its work. */
+    /** The routine starts a transaction before it writes, so starting that transaction commits none of its work. */
     BEGINS_FIRST,
-    /** It might end the transaction: its source is hidden, or builds SQL as it runs. */
+    /** The routine might end the transaction: its source is hidden, or it runs dynamic SQL. */
     OPAQUE,
-    /** It does something that lasts until, or happens at, the end of the transaction. */
+    /** The routine does something that lasts until the end of the transaction, or that happens at its end. */
     NEEDS_OWN_TRANSACTION,
-    /** It reads something that stands still for a whole statement, and so for a whole loop. */
+    /** The routine reads a value that is fixed for a whole statement, and therefore for a whole server-side loop. */
     NEEDS_OWN_STATEMENT,
-    /** It makes a temporary table that the commit drops. */
+    /** The routine creates a temporary table that is dropped on commit. */
     DROPS_AT_COMMIT,
-    /** It writes a table that cannot roll back. */
+    /** The routine writes to a table that cannot roll back. */
     WRITES_FOR_GOOD,
-    /** It makes a temporary table that cannot roll back, which is no lasting work. */
+    /** The routine creates a temporary table that cannot roll back, which does not count as lasting work. */
     USES_SCRATCH_TABLE,
-    /** It controls transactions itself, or has a statement that refuses one. */
+    /** The routine controls transactions itself, or has a statement that cannot run in a transaction. */
     NEEDS_AUTO_COMMIT,
-    /** It changes its role or makes its transaction read-only, after which no journal could be written in that transaction. */
+    /**
+     * The routine changes its role or makes its transaction read-only, after which the journal cannot be written in
+     * that transaction.
+     */
     BARS_JOURNAL,
-    /** It cannot share a round trip, and nobody would expect that. */
+    /** The routine cannot be batched, and no user would expect it to be. */
     RUNS_ALONE,
-    /** It shows no write. That is a reason to try a quick form, and never one to trust it. */
+    /**
+     * The source shows no write. This justifies trying a faster way of calling, but never trusting that nothing is
+     * written.
+     */
     READS_ONLY,
-    /** The catalog declares it free of effects, so it may be called again. */
+    /** The catalog declares the routine free of side effects, so a call may be repeated. */
     FREE_OF_EFFECTS,
-    /** The catalog declares that its result depends on its arguments alone, so it cannot tell one transaction from another. */
+    /**
+     * The catalog declares that the result depends only on the arguments, so the routine cannot tell one transaction
+     * from another.
+     */
     CONSTANT,
-    /** Callpipe converts its results, and may then refuse one. */
+    /** Callpipe converts the routine's results, and may reject a value when it does. */
     CONVERTS_RESULTS,
-    /** Its result columns are known only once it has run, so a later call may bring one that the output lacks. */
+    /** The result columns are known only after a call, so a later call may return a column that the output lacks. */
     LEARNS_COLUMNS,
-    /** It prints messages, which some servers keep, or tell the row of, only if they are asked to beforehand. */
+    /**
+     * The routine prints messages. Some servers keep messages, or attribute them to a row, only if asked to in advance.
+     */
     PRINTS,
-    /** It may send result sets that its signature does not show. */
+    /** The routine may return result sets that its signature does not declare. */
     SENDS_ROWS
 }

@@ -7,7 +7,9 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the source of a step shows, each with words that say where: "shop.save has COMMIT". */
+/**
+ * The hints found in a step's source, each with evidence that can be shown to the user, such as "shop.save has COMMIT".
+ */
 public record Hints(Map<Hint, String> evidence) {
     public static final Hints NONE = new Hints(Map.of());
 
@@ -32,21 +34,24 @@ public record Hints(Map<Hint, String> evidence) {
         return new Hints(rest);
     }
 
-    /** As {@link #with}, for something that Callpipe does, which takes nothing from what the source shows. */
+    /**
+     * Adds a hint about something that Callpipe itself does. Unlike {@link #with}, this removes none of the hints found
+     * in the source.
+     */
     public Hints also(Hint hint, String why) {
         Map<Hint, String> all = new HashMap<>(evidence);
         all.putIfAbsent(hint, why);
         return new Hints(all);
     }
 
-    /** With the place in front of all evidence. */
+    /** Returns a copy in which all evidence is prefixed with the place. */
     public Hints at(String place) {
         Map<Hint, String> placed = new HashMap<>(evidence);
         placed.replaceAll((hint, why) -> "in " + place + ", " + why);
         return new Hints(placed);
     }
 
-    /** The hints of both. What must hold of all of a step is kept only if both have it. */
+    /** Combines two sets of hints. A hint that must hold for a whole step is kept only if both sets have it. */
     public Hints and(Hints other) {
         Map<Hint, String> all = new HashMap<>(other.evidence);
         all.putAll(evidence);
@@ -54,17 +59,17 @@ public record Hints(Map<Hint, String> evidence) {
         return new Hints(all);
     }
 
-    /** The evidence that some work may outlast a rollback, or null. */
+    /** Returns the evidence that some work may survive a rollback, or null if there is none. */
     public @Nullable String keepsWork() {
         return first(Hint.NEEDS_AUTO_COMMIT, Hint.COMMITS, Hint.ROLLS_BACK, Hint.WRITES_FOR_GOOD);
     }
 
-    /** Whether work may outlast a rollback, or the source is too well hidden to tell. */
+    /** Returns whether work may survive a rollback, or whether the source is too opaque to tell. */
     public boolean mayKeepWork() {
         return keepsWork() != null || has(Hint.OPAQUE);
     }
 
-    /** The evidence for the first of these hints that was found, or null. */
+    /** Returns the evidence for the first of these hints that is present, or null if none is. */
     public @Nullable String first(Hint... hints) {
         for (Hint hint : hints) {
             if (has(hint)) {
@@ -74,7 +79,7 @@ public record Hints(Map<Hint, String> evidence) {
         return null;
     }
 
-    /** Whether the routine may give rows whose columns are known only once it has run. */
+    /** Returns whether the routine may return rows whose columns are known only after a call. */
     public boolean leaveRowsOpen(Routine routine) {
         return routine.givesCursors() || routine.returnsOpenRows() || has(Hint.SENDS_ROWS);
     }

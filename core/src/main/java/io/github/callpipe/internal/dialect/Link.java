@@ -15,7 +15,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A connection, through which every exchange with the server passes, so that it can be counted, timed and cancelled. */
+/**
+ * Wraps a JDBC connection. Every exchange with the server passes through this class, so that it can be counted, timed
+ * and cancelled.
+ */
 public final class Link {
     private static final int VALID_SECONDS = 5;
 
@@ -32,15 +35,16 @@ public final class Link {
     }
 
     /**
-     * The server's session that a driver is on.
+     * Identifies the server session that a driver is using.
      *
-     * @param holder the driver's object for it, since another server, or a restarted one, may give out the same id
+     * @param holder the driver's object for the session, which is needed because another server, or a restarted
+     *     server, may assign the same id
      */
     public record ServerSession(String id, @Nullable Object holder) {}
 
-    /** Asks the driver alone, and costs no round trip. */
+    /** Reads the current session from the driver, without a round trip. */
     public interface SessionReader {
-        /** @return null if this driver does not tell */
+        /** @return null if this driver does not reveal its session */
         @Nullable
         ServerSession read(Connection driversOwn);
     }
@@ -66,7 +70,7 @@ private final Clock clock;
     private @Nullable ServerSession session;
     private boolean sessionLost;
 
-    /** For a few questions, outside any job. */
+    /** Wraps a connection for a few queries outside any job. */
     public Link(Connection connection) {
         this(connection, (link, hints, autoCommit) -> TransactionGuard.NONE, Clock.SYSTEM);
     }
@@ -86,7 +90,7 @@ public Connection connection() {
         return connection;
     }
 
-    /** Goes on with another connection, and forgets all that belonged to the last. */
+    /** Switches to a new connection, and discards all state that belonged to the previous connection. */
     public void replace(Connection fresh) {
         connection = fresh;
         replacements++;
@@ -104,8 +108,8 @@ answers = answers == null ? null : new Answers();
     }
 
     /**
-     * From now on, the connection counts as lost if its driver puts another of the server's sessions under it. That one
-     * lacks the settings, the locks and the transaction, and cannot tell what became of a commit.
+     * From now on, treats the connection as lost if the driver silently switches to another server session. The new
+     * session would lack the settings, the locks and the transaction, and could not tell the outcome of a commit.
      */
     public void holdToSession(@Nullable SessionReader reader) throws SQLException {
         if (reader != null) {
@@ -114,26 +118,32 @@ answers = answers == null ? null : new Answers();
         }
     }
 
-    /** The server's id of the session, as the driver knew it at connecting. Null if it did not, or a pooler made it up. */
+    /**
+     * Returns the server's id for the session, as the driver knew it on connecting. Returns null if the driver did not
+     * know the id, or if a pooler made it up.
+     */
     public @Nullable String sessionId() {
         return session == null || pooler != null ? null : session.id();
     }
 
-    /** Behind a pool's wrapper there may be one that fails over, which gives out the connection that it is on now. */
+    /** A pool's wrapper may hide a failover wrapper, which unwraps to the connection that it is currently using. */
     private @Nullable ServerSession currentSession() throws SQLException {
         Connection own = Reflected.driversOwn(connection);
         ServerSession found = sessions.read(own);
         return found != null ? found : sessions.read(own.unwrap(Connection.class));
     }
 
-    /** Drops a session that the driver has put in place of ours, which undoes whatever it has replayed there. */
+    /**
+     * If the driver has replaced the original session, this also drops the new session, which rolls back whatever the
+     * driver replayed there.
+     */
     private boolean hasLostSession() {
         try {
             if (session != null && !torn && !connection.isClosed() && !session.equals(currentSession())) {
                 sessionLost = true;
                 tear();
                 connection.abort(Runnable::run);
-                // A driver that fails over would take the aborted connection for a reason to do so again.
+                // A driver with failover would react to the aborted connection by failing over again.
                 connection.close();
             }
         } catch (SQLException e) {
@@ -146,12 +156,15 @@ answers = answers == null ? null : new Answers();
         return new SQLException("the driver lost the server's session, and opened another by itself", "08006", cause);
     }
 
-    /** Names the way to a further connection, for asking what became of this one's work once it has ended. */
+    /**
+     * Sets the way to open another connection, which is used to find out what became of this connection's work after it
+     * has ended.
+     */
     public void mayOpen(@Nullable Exchange<Connection> opening) {
         another = opening;
     }
 
-    /** @return null if none can be had */
+    /** @return null if no other connection can be opened */
     public @Nullable Connection openAnother() throws SQLException {
         return another == null ? null : another.run();
     }
@@ -160,18 +173,21 @@ answers = answers == null ? null : new Answers();
         return replacements;
     }
 
-    /** Takes over a statement that is used for many calls, to close it in {@link #closeStatements}. */
+    /** Registers a statement that is reused for many calls, so that {@link #closeStatements} closes it. */
     public <T extends Statement> T keep(T statement) {
         kept.add(statement);
         return statement;
     }
 
-    /** Lets go of one that has been closed early. */
+    /** Unregisters a statement that has been closed early. */
     public void forget(Statement statement) {
         kept.remove(statement);
     }
 
-    /** What a dialect has found out about the server, asked once and remembered until {@link #closeStatements}. */
+    /**
+     * Returns a fact that a dialect needs about the server. The fact is loaded once, and cached until
+     * {@link #closeStatements}.
+     */
     public <T> T learn(Class<T> subject, Exchange<T> question) throws SQLException {
         Object known = learned.get(subject);
         if (known == null) {
@@ -181,7 +197,7 @@ answers = answers == null ? null : new Answers();
         return subject.cast(known);
     }
 
-    /** While the work goes on, {@link #remember} uses these answers. */
+    /** Runs the work, during which {@link #remember} uses this cache. */
     public <T extends @Nullable Object> T remembering(Answers known, Exchange<T> work) throws SQLException {
         Answers before = answers;
         answers = known;
@@ -192,24 +208,27 @@ answers = answers == null ? null : new Answers();
         }
     }
 
-    /** Something that is the same for all runs of a job. The answer must not be changed, or hold on to the connection. */
+    /**
+     * Caches a value that is the same for all runs of a job. The value must not be modified, and must not refer to the
+     * connection.
+     */
     public <T> T remember(Object question, Exchange<T> asking) throws SQLException {
         return answers == null ? asking.run() : answers.to(question, asking);
     }
 
-    /** The routines of that name are about to be read, and remembered. */
+    /** Must be called just before the routines of that name are read and cached. */
     public void stamp(String name, CatalogReader database) throws SQLException {
         if (answers != null) {
             answers.stamp(name, database);
         }
     }
 
-    /** What a dialect keeps for as long as the connection lasts. */
+    /** Returns state that a dialect keeps for the lifetime of the connection, and creates it on first use. */
     public <T> T state(Class<T> subject, Supplier<T> first) {
         return subject.cast(states.computeIfAbsent(subject, key -> first.get()));
     }
 
-    /** Null for a connection that is the server's own. */
+    /** Returns null if the connection goes directly to the server. */
     public @Nullable Pooler pooler() {
         return pooler;
     }
@@ -218,12 +237,12 @@ answers = answers == null ? null : new Answers();
         pooler = found;
     }
 
-    /** Names work for {@link #tend} to do while an answer is awaited; null for none. */
+    /** Sets the work that {@link #tend} runs while a response is awaited. Null clears it. */
     public void meanwhile(@Nullable Work work) {
         meanwhile = work;
     }
 
-    /** For another thread, every few milliseconds. */
+    /** Another thread calls this method every few milliseconds. */
     public void tend() throws SQLException {
         Work work = meanwhile;
         if (work != null) {
@@ -239,7 +258,7 @@ answers = answers == null ? null : new Answers();
         kept.clear();
     }
 
-    /** A round trip that {@link #cancel} cannot reach and that begins no transaction, such as a commit. */
+    /** Makes a round trip, such as a commit, that begins no transaction and that {@link #cancel} cannot interrupt. */
     public void send(Work work) throws SQLException {
         roundTrip(null, () -> {
             work.run();
@@ -247,12 +266,12 @@ answers = answers == null ? null : new Answers();
         });
     }
 
-    /** A question to the driver, which {@link #cancel} cannot reach. */
+    /** Calls a driver method that {@link #cancel} cannot interrupt. */
     public <T extends @Nullable Object> T ask(Exchange<T> exchange) throws SQLException {
         return lent(null, exchange);
     }
 
-    /** Names what must be sent before the next statement, whichever that is; null for nothing. */
+    /** Sets work that must be sent before the next statement, whichever that is. Null clears it. */
     public void first(@Nullable Work work) {
         first = work;
     }
@@ -271,7 +290,7 @@ answers = answers == null ? null : new Answers();
             throws SQLException {
         running = statement;
         roundTrips++;
-        // The driver may also have reconnected in a call that did not pass through here.
+        // The driver may also have reconnected during a call that bypassed this class.
         if (hasLostSession()) {
             throw lostSession(null);
         }
@@ -282,7 +301,7 @@ answers = answers == null ? null : new Answers();
         return answer;
     }
 
-    /** Reads more of an answer, which may have to wait for the server. */
+    /** Reads more of a response, which may block until the server sends it. */
     public <T extends @Nullable Object> T await(Exchange<T> exchange) throws SQLException {
         if (torn) {
             throw new SQLException("the connection was given up in the middle of an answer", "08006");
@@ -300,12 +319,15 @@ answers = answers == null ? null : new Answers();
         }
     }
 
-    /** The driver may have stopped in the middle of a message, and would wait for ever on the next. */
+    /**
+     * Marks the connection as unusable: the driver may have stopped in the middle of a message, and would wait forever
+     * in the next exchange.
+     */
     public void tear() {
         torn = true;
     }
 
-    /** Whether an exchange broke off so that the connection can only be dropped. */
+    /** Returns whether an exchange was interrupted in such a way that the connection can only be dropped. */
     public boolean isTorn() {
         return torn;
     }
@@ -324,7 +346,7 @@ answers = answers == null ? null : new Answers();
         }
     }
 
-    /** A statement that sends its text as it is. */
+    /** Creates a statement that sends its SQL unchanged, without JDBC escape processing. */
     public Statement plainStatement() throws SQLException {
         Statement statement = connection.createStatement();
         statement.setEscapeProcessing(false);
@@ -346,7 +368,7 @@ answers = answers == null ? null : new Answers();
         }
     }
 
-    /** The first column of the first row. */
+    /** Returns the first column of the first row, or null if there is no row. */
     public @Nullable String text(String sql, @Nullable Object... arguments) throws SQLException {
         List<@Nullable String> rows = query(sql, row -> row.getString(1), arguments);
         return rows.isEmpty() ? null : rows.get(0);
@@ -383,7 +405,7 @@ answers = answers == null ? null : new Answers();
         return statement;
     }
 
-    /** For another thread. It can block for long. */
+    /** Cancels the running statement from another thread. This may block for a long time. */
     public void cancel() throws SQLException {
         Statement statement = running;
         if (statement != null) {
@@ -391,7 +413,9 @@ answers = answers == null ? null : new Answers();
         }
     }
 
-    /** Odd while an answer is awaited, and unchanged for as long as it does not come. */
+    /**
+     * Returns a counter that is odd while a response is awaited, and that does not change until the response arrives.
+     */
     public long pulse() {
         return pulse.get();
     }
@@ -400,12 +424,15 @@ answers = answers == null ? null : new Answers();
         return roundTrips;
     }
 
-    /** Whether the session is still there, which takes a round trip. */
+    /** Returns whether the session is still alive, which costs a round trip. */
     public boolean answers(int seconds) throws SQLException {
         return !torn && connection.isValid(seconds) && !hasLostSession();
     }
 
-    /** The one place that decides. An SQLSTATE cannot: a routine may raise 08006 for a link of its own. */
+    /**
+     * This is the only place that decides whether the connection is broken. The SQLSTATE alone cannot decide, because a
+     * routine may raise 08006 for a database link of its own.
+     */
     public boolean isBroken(Failure after) {
         try {
             if (!torn && !connection.isClosed() && after.sqlState().startsWith("08")) {
@@ -413,7 +440,7 @@ answers = answers == null ? null : new Answers();
             }
             return hasLostSession() || torn || connection.isClosed();
         } catch (SQLException | RuntimeException e) {
-            // A driver that has given up on a message takes the rest of it for the next answer.
+            // A driver that has abandoned a message would read the rest of it as the next response.
             torn = true;
             return true;
         }

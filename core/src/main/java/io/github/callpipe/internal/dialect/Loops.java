@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** How a database runs whole row programs inside the server. */
+/** Describes how a database runs whole row programs inside the server. */
 public interface Loops {
     /**
-     * Something that an action gave.
+     * A result that an action produced.
      *
-     * @param ends whether it is the last of this turn of the action
+     * @param ends whether this is the last event of this execution of the action
      */
     record Event(int action, boolean ends, Consumer<Results> report) {
         public static Event count(int action, long count) {
@@ -20,25 +20,31 @@ public interface Loops {
         }
     }
 
-    /** Runs rows as {@link Caller#callAll} makes calls. Each result row that it reports holds one {@link Event}. */
+    /**
+     * Runs a batch of rows under the same contract as {@link Caller#callAll}. Each result row that it reports holds one
+     * {@link Event}.
+     */
     interface Loop {
         void run(List<@Nullable Object[]> slots, BatchLimits limits, Results results) throws SQLException;
     }
 
-    /** Whether a script's statement can run in a loop. */
+    /** Returns whether a script's statement can run in a server-side loop. */
     boolean carries(Command command);
 
-    /** Why the call, or the query, cannot run in a loop; or null. */
+    /** Returns the reason why the call or query cannot run in a server-side loop, or null if it can. */
     @Nullable
     String obstacle(LoopProgram.Node node);
 
-    /** Whether the server can write values of this type into a statement. */
+    /** Returns whether the server can write values of this type into a statement as literals. */
     boolean writes(Type type);
 
-    /** Whether it writes this one just as {@link Scripts#constant} does. */
+    /** Returns whether the server formats this value exactly as {@link Scripts#constant} does. */
     boolean writesAlike(Object value, Type type);
 
-    /** Whether the loop itself fails a row for just those values of one type that Callpipe would refuse for the other, and hands on all others unchanged. */
+    /**
+     * Returns whether the loop, when it converts between these types, fails a row for exactly the values that Callpipe
+     * would reject, and passes all other values on unchanged.
+     */
     default boolean handsOverExactly(Type from, Type to) {
         return false;
     }

@@ -3,9 +3,9 @@ package io.github.callpipe.internal.dialect;
 import java.sql.SQLException;
 import java.util.function.BiConsumer;
 
-/** What the server says beside the results of a statement. */
+/** The messages that the server sends alongside the results of a statement. */
 public interface Notices extends AutoCloseable {
-    /** Gives out each notice so far: its SQLSTATE, and its text as it is shown. */
+    /** Passes each notice received so far to the consumer, as its SQLSTATE and its display text. */
     void drainTo(BiConsumer<String, String> taker) throws SQLException;
 
     @Override

@@ -5,20 +5,20 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A proxy that lends a server's connection for one transaction at a time. What a run has set on its connection must be
- * put there anew for each transaction, and taken away again before the next client gets it.
+ * A proxy that lends out a server connection for one transaction at a time. A run's session settings must be applied
+ * again for each transaction, and removed before the next client gets the server connection.
  */
 public interface Pooler {
-    /** Makes an exchange, on a server's connection that has the run's settings. */
+    /** Runs an exchange on a server connection that has the run's settings. */
     <T extends @Nullable Object> T around(Link.Exchange<T> exchange) throws SQLException;
 
-    /** Offers a way to become a second client of the pooler, by which its way of lending may be found out. */
+    /** Sets the way to open a second client connection to the pooler, which may be used to detect its pooling mode. */
     void mayOpen(Link.Exchange<Connection> another);
 
-    /** Why nothing can run outside a transaction now, or null. */
+    /** Returns the reason why nothing can run outside a transaction now, or null if auto-commit is possible. */
     @Nullable
     String obstacleToAutoCommit();
 
-    /** Whether a commit since the last time of asking had to drop temporary tables. */
+    /** Returns whether any commit had to drop temporary tables since this method was last called. */
     boolean droppedTables();
 }

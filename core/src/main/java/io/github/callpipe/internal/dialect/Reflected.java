@@ -18,7 +18,10 @@ public final class Reflected {
 
     private Reflected() {}
 
-    /** @return null if there is no such method */
+    /**
+     * Calls a public method that takes no argument or one int. Returns null if there is no such method, or if the
+     * method throws.
+     */
     public static @Nullable Object call(Object target, String method, Object... number) {
         try {
             Map<String, Method> known = METHODS.get(target.getClass());
@@ -35,7 +38,7 @@ public final class Reflected {
         }
     }
 
-    /** The driver's own connection, from behind those of pools and frameworks. */
+    /** Returns the driver's own connection, without the wrappers of pools and frameworks. */
     public static Connection driversOwn(Connection connection) throws SQLException {
         return connection.isClosed()
                 ? connection

@@ -5,10 +5,10 @@ import io.github.callpipe.catalog.Routine;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Takes what calls give, in order. Each call ends with {@link #done} or {@link #failed}. */
+/** Receives the results of calls, in order. Each call ends with {@link #done} or {@link #failed}. */
 public interface Results {
 
-    /** For one that needs only some of the results. */
+    /** A base class that ignores everything, for handlers that need only some of the results. */
     class Ignoring implements Results {
         @Override
         public void set(List<Field> columns) {}
@@ -26,25 +26,32 @@ public interface Results {
         public void notice(int call, String text) {}
     }
 
-    /** A result set begins. A cursor that is null has no columns. */
+    /** Starts a result set. A null cursor is reported as a result set without columns. */
     void set(List<Field> columns);
 
     void row(@Nullable Object[] values);
 
-    /** @param outValues in the order of {@link Routine#outValues} */
+    /** @param outValues the OUT values, in the order of {@link Routine#outValues} */
     void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount);
 
-    /** The call failed; the rows that it gave do not count. */
+    /** Reports that the call failed. Any rows that it has already returned must be discarded. */
     void failed(Failure failure);
 
-    /** As {@link #failed}, where no statement of the row is to blame: its commit was refused, or the loop broke off. */
+    /**
+     * Reports a failure like {@link #failed}, but one that none of the row's statements caused: the row's commit
+     * failed, or the loop was interrupted.
+     */
     default void failedAsWhole(Failure failure) {
         failed(failure);
     }
 
-    /** @param call its index among the calls sent, or -1 if that is not known */
+    /**
+     * Reports a message from the server.
+     *
+     * @param call the index of the call among the calls sent, or -1 if it is unknown
+     */
     void notice(int call, String text);
 
-    /** Something about the way of calling that the user may want to know. */
+    /** Reports a note for the user about how the calls are made. */
     default void note(String text) {}
 }

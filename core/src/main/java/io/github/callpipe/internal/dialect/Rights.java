@@ -5,27 +5,27 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Who may do what. A user is null for the connection's own. */
+/** Checks and grants database privileges. A null user means the connection's own user. */
 public interface Rights {
-    /** @param table as SQL names it */
+    /** @param table the table's name as it is written in SQL */
     boolean has(@Nullable String user, String privilege, String table) throws SQLException;
 
-    /** True where the database shows only the routines that may be called. */
+    /** The default is true, which suits a database whose catalog shows only the routines that the user may call. */
     default boolean mayCall(@Nullable String user, Routine routine) throws SQLException {
         return true;
     }
 
-    /** True where the database cannot tell. */
+    /** Returns true also if the database cannot tell. */
     default boolean mayCreateTables(@Nullable String user, String schema) throws SQLException {
         return true;
     }
 
     void grant(String user, List<String> privileges, String table) throws SQLException;
 
-    /** The statement that gives the privileges, for a table whose name is quoted already. */
+    /** Returns the statement that grants the privileges on a table whose name is already quoted. */
     String tableGrant(String user, List<String> privileges, String quotedTable);
 
-    /** The statements without which the user could reach no table of the schema. */
+    /** Returns the grants that the user needs in order to access any table of the schema. */
     default List<String> schemaGrants(String user, String quotedSchema) {
         return List.of();
     }

@@ -4,55 +4,74 @@ import java.sql.SQLException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the server's loop to commit after each row of one batch, and takes its word on how the batch ended. */
+/**
+ * Tells the server-side loop to commit after each row of one batch, and records the dialect's report of how the batch
+ * ended.
+ */
 public final class RowCommits implements Boundary {
     public enum Kind {
-        /** Rows that wrote nothing are committed. The first that writes ends the batch, and its transaction stays open. */
+        /**
+         * Rows that wrote nothing are committed. The first row that writes ends the batch, and its transaction stays
+         * open.
+         */
         UNTIL_WRITE,
         /** Each row is committed. When the batch returns, all of those commits are on disk. */
         EACH_ROW,
-        /** As {@link #EACH_ROW}, for a routine that may end transactions itself. A failure ends the batch. */
+        /**
+         * Each row is committed as with {@link #EACH_ROW}, but the routine may also end transactions itself. A failure
+         * ends the batch.
+         */
         BY_ROUTINE
     }
 
     /**
-     * The SQL with which the loop keeps the journal. Arguments are SQL expressions. Entries are numbered upwards from
-     * {@link #firstEntry}. An entry's content is a row's head, followed by {@link #REPORT} and the loop's report, or by
-     * {@link #STARTED}. A long report comes in pieces, of which only the last has the head.
+     * Supplies the SQL with which the loop writes the journal. Arguments are SQL expressions. Entries are numbered
+     * upwards from {@link #firstEntry}. An entry's content is a row's header, followed either by {@link #REPORT} and
+     * the loop's report, or by {@link #STARTED}. A long report is split into pieces, and only the last piece has the
+     * header.
      */
     public interface Journal {
         char REPORT = ':';
         char STARTED = '?';
 
-        /** A loop starts no call later than this after its own start, so whoever has shut it out need wait no longer. */
+        /**
+         * A loop starts no call later than this after its own start, so a run that has locked the loop out need not
+         * wait any longer.
+         */
         long LEASE_MILLIS = 250;
 
-        /** A batch's entries differ only in these bits. Signing with all of them set says that the batch is complete. */
+        /**
+         * The entry numbers of one batch differ only in these bits. Calling {@link #sign} with all of these bits set
+         * marks the batch as complete.
+         */
         long SPAN = (1 << 24) - 1;
 
         long firstEntry();
 
-        /** Each row's transaction holds this lock in shared mode, so that another run can wait for it. */
+        /**
+         * Returns the key of the lock that each row's transaction holds in shared mode, so that another run can wait
+         * for that transaction.
+         */
         long lockKey();
 
-        /** Text without quotes, commas or spaces that tells the row to a later run. */
+        /** Returns text, without quotes, commas or spaces, by which a later run identifies the row. */
         String head(long row);
 
-        /** A statement that changes one row, or none if another run has taken over. */
+        /** Returns a statement that updates one row, or no row if another run has taken over the checkpoint. */
         String sign(String entry);
 
         String insert(String entry, String content);
 
-        /** A statement that removes the entry which says that this row has started. */
+        /** Returns a statement that deletes the entry which marks this row as started. */
         String deleteStarted(long row);
 
         /** Reads back the pieces of the reports that the batch has committed. */
         void readReports(Link link, Consumer<String> reader) throws SQLException;
     }
 
-    /** The SQL with which the loop records each row's key. */
+    /** Supplies the SQL with which the loop records each row's key. */
     public interface Keys {
-        /** Text without quotes, commas or spaces. */
+        /** Returns the row's key, as text without quotes, commas or spaces. */
         String key(long row);
 
         /** Both arguments are SQL expressions. The time is in milliseconds since 1970. */
@@ -80,7 +99,10 @@ public final class RowCommits implements Boundary {
         return kind;
     }
 
-    /** Whether a call that sends a result set ends the batch, with its transaction open. No journal entry could hold that set. */
+    /**
+     * Returns whether a call that returns a result set ends the batch and leaves its transaction open. A journal entry
+     * could not hold the result set.
+     */
     public boolean holdsResultSets() {
         return checksResultSets || journal != null;
     }
@@ -101,7 +123,10 @@ public final class RowCommits implements Boundary {
         return keys;
     }
 
-    /** The dialect says whether the loop may have committed work. While it has not, an exception leaves all rows to be sent again. */
+    /**
+     * The dialect records here whether the loop may have committed any work. Until then, all rows can be sent again
+     * after an exception.
+     */
     public void setBegun(boolean mayHaveCommitted) {
         begun = mayHaveCommitted;
     }
@@ -110,7 +135,7 @@ public final class RowCommits implements Boundary {
         return begun;
     }
 
-    /** The last call has succeeded, and its transaction is still open. */
+    /** Records that the last call succeeded and that its transaction is still open. */
     public void leaveOpen() {
         leftOpen = true;
     }
@@ -119,7 +144,10 @@ public final class RowCommits implements Boundary {
         return leftOpen;
     }
 
-    /** The connection is lost, but all rows that were committed have been reported, and the one under way has failed. */
+    /**
+     * Records that the connection is lost but no outcome is in doubt: all committed rows have been reported, and the
+     * row in progress has failed.
+     */
     public void settleAfterLoss() {
         settled = true;
     }
@@ -128,7 +156,7 @@ public final class RowCommits implements Boundary {
         return settled;
     }
 
-    /** The last failure did not come from a call, but from between two calls or from a commit. */
+    /** Records that the last failure did not come from a call, but occurred between two calls or in a commit. */
     public void breakOff() {
         brokeOff = true;
     }

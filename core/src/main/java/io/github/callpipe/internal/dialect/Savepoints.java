@@ -4,7 +4,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Savepoint;
 
-/** JDBC's savepoints, evened out across drivers. */
+/** Sets, releases and rolls back to JDBC savepoints, and hides the differences between drivers. */
 public final class Savepoints {
     private Savepoints() {}
 
@@ -12,30 +12,33 @@ public final class Savepoints {
         return link.ask(link.connection()::setSavepoint);
     }
 
-    /** Where the database cannot release a savepoint, it stays until the transaction ends. */
+    /** If the database cannot release a savepoint, the savepoint remains until the transaction ends. */
     public static void release(Link link, Savepoint savepoint) throws SQLException {
         try {
             if (link.releasesSavepoints) {
                 link.send(() -> link.connection().releaseSavepoint(savepoint));
             }
         } catch (SQLFeatureNotSupportedException e) {
-            // A driver without a dialect has no other way of saying so.
+            // For a database without a dialect, this exception is the only sign that savepoints cannot be released.
         }
     }
 
-    /** Rolls back to the savepoint and lets go of it, so that savepoints do not pile up. */
+    /** Rolls back to the savepoint and releases it, so that savepoints do not pile up. */
     public static void undo(Link link, Savepoint savepoint) throws SQLException {
         undo(link, savepoint, () -> true);
     }
 
-    /** @param question asked straight after the rollback, while its warnings are at hand */
+    /**
+     * @param question a check that runs right after the rollback, while the rollback's warnings are still available
+     * @return the result of the check
+     */
     public static boolean undo(Link link, Savepoint savepoint, Link.Exchange<Boolean> question) throws SQLException {
         link.send(() -> link.connection().rollback(savepoint));
         boolean answer = question.run();
         try {
             release(link, savepoint);
         } catch (SQLException e) {
-            // Some databases drop a savepoint with the rollback to it.
+            // Some databases discard a savepoint when they roll back to it.
             if (link.connection().isClosed()) {
                 throw e;
             }

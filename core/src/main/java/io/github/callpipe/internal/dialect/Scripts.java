@@ -11,107 +11,129 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** How a database runs SQL that the user wrote. */
+/** Runs SQL that the user wrote, in the way that one kind of database requires. */
 public interface Scripts {
-    /** A value for a question mark. */
+    /** A value for a placeholder. */
     record Bound(@Nullable Object value, Type type) {}
 
-    /** The lexical rules of this connection. */
+    /** Returns the lexical rules that apply on this connection. */
     Set<Syntax> syntax();
 
-    /** What the statements show, with the routines and tables behind them. Their own transaction control is left out. */
+    /**
+     * Returns the hints for the statements and for the routines and tables that they use. The statements' own
+     * transaction control is left out.
+     */
     Hints hints(List<Command> commands) throws SQLException;
 
-    /** Whether the statement cannot be part of a transaction, or of one with the statements after it. */
+    /**
+     * Returns whether the statement cannot run in a transaction, or cannot share a transaction with the statements
+     * after it.
+     */
     default boolean refusesTransaction(Command command) {
         return false;
     }
 
-    /** Whether a script's statements are in a transaction without a BEGIN, so that its ROLLBACK undoes them. */
+    /**
+     * Returns whether a script's statements run in a transaction even without a BEGIN, so that a ROLLBACK in the script
+     * rolls them back.
+     */
     default boolean beginsUnasked() {
         return false;
     }
 
-    /** A value as SQL; null if values must be sent for question marks. */
+    /** Formats a value as a SQL literal. Returns null if values must be bound to placeholders instead. */
     default @Nullable String constant(@Nullable Object value, Type type) {
         return null;
     }
 
-    /** SQL that is typed as {@link #constant} would be for any value of a type that is no number or truth value. */
+    /**
+     * Returns SQL that has the same type as the result of {@link #constant} for any value of this type. The type must
+     * be neither numeric nor boolean.
+     */
     default @Nullable String anyConstant(Type type) {
         return null;
     }
 
-    /** What must follow the select list of a query that needs no table. */
+    /** Returns the text that must follow the select list of a query that needs no table. */
     default String fromNothing() {
         return "";
     }
 
-    /** The statement that makes a written-out call, such as {@code shop.load('x')}. */
+    /** Returns the statement that runs a call expression such as {@code shop.load('x')}. */
     String call(String written, Routine.Kind kind, boolean returnsSet);
 
-    /** @return for each of its results in turn, the number of rows, or the update count */
+    /** @return the number of rows or the update count of each result, in order */
     List<Long> run(String sql, List<Bound> values, Consumer<String> notices) throws SQLException;
 
-    /** Reports the result sets of a query or a call, streamed. */
+    /** Streams the result sets of a query or a call to the handler. */
     void query(String sql, Results results) throws SQLException;
 
     /** Reports the columns and the rows of one statement, which may write. */
     void select(String sql, List<Bound> values, Results results) throws SQLException;
 
-    /** As {@link #select}, for a query that gives one short row. */
+    /** Works like {@link #select}, for a query that returns one short row. */
     default void ask(String sql, List<Bound> values, Results results) throws SQLException {
         select(sql, values, results);
     }
 
     /**
-     * Has the database look at a statement without running it.
+     * Has the database check a statement without running it.
      *
-     * @return its result columns, or null if they are not known
+     * @return the statement's result columns, or null if they are unknown
      */
     @Nullable
     List<Field> prepare(String sql) throws SQLException;
 
-    /** Whether {@link #parameterTypes} can be asked. */
+    /** Returns whether {@link #parameterTypes} is supported. */
     default boolean infersTypes() {
         return false;
     }
 
     /**
-     * The types that the database infers for parameters, without running the statement.
+     * Returns the types that the database infers for a statement's parameters, without running the statement.
      *
-     * @param pieces the statement's text before, between and after them
+     * @param pieces the statement's text before, between and after the parameters
      */
     default List<Type> parameterTypes(List<String> pieces) throws SQLException {
         throw new UnsupportedOperationException("this database tells no types");
     }
 
-    /** How to send a value that has been read as the type of its place, so that the statement keeps its meaning. */
+    /**
+     * Returns how to bind a value that was converted to its placeholder's inferred type, so that the statement keeps
+     * its meaning.
+     */
     default Bound inPlace(Object value, Type place) {
         return new Bound(value, place);
     }
 
-    /** A table's columns, with their sizes. */
+    /** Returns a table's columns, with their sizes. */
     List<Field> columns(String table) throws SQLException;
 
     Batching batching();
 
-    /** Null for a database that has none. They can be used only where {@link #batching} is possible. */
+    /**
+     * Returns null if the database has no server-side loops. Loops can be used only if {@link #batching} is possible.
+     */
     default @Nullable Loops loops() {
         return null;
     }
 
-    /** Whether {@link #runAll} can carry the statement. */
+    /** Returns whether {@link #runAll} can run the statement. */
     default boolean batches(Command command) {
         return false;
     }
 
-    /** As {@link Caller#callAll}, for a script each. The last statement's count is the update count; each before it is reported as a row with its count. */
+    /**
+     * Runs one script per row, under the same contract as {@link Caller#callAll}. The last statement's count is
+     * reported as the update count, and each earlier statement's count as a result row.
+     */
     default void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
         throw new UnsupportedOperationException("these scripts do not batch");
     }
 
-    /** A script as the arguments of a call: its last statement, and those before it or null. */
+    /**
+     * Turns a script into the two arguments of a call: the last statement, and the list of earlier statements or null.
+     */
     static @Nullable Object[] asCall(List<String> script) {
         int last = script.size() - 1;
         return new Object[] {script.get(last), last == 0 ? null : script.subList(0, last)};

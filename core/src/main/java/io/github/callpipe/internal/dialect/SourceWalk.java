@@ -10,19 +10,22 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers hints from a routine's source and from the source of all that it names, each read once. */
+/**
+ * Collects hints from a routine's source and from the source of everything that it references. Each source is scanned
+ * once.
+ */
 public abstract class SourceWalk {
     /**
-     * @param label what a message calls it
-     * @param schema where names without one are looked for
-     * @param sql null if it cannot be read
+     * @param label the name that messages use for this source
+     * @param schema the schema in which unqualified names are resolved
+     * @param sql the source text, or null if it cannot be read
      */
     public record Source(
             String label, String schema, @Nullable String sql, boolean isProcedure) {}
 
     private final Map<Hint, String> evidence = new EnumMap<>(Hint.class);
 
-    /** Notes the hints in one source, and returns the sources that it names. */
+    /** Records the hints in one source, and returns the sources that it references. */
     protected abstract List<Source> scan(Source source) throws SQLException;
 
     protected final Hints walk(List<Source> start) throws SQLException {

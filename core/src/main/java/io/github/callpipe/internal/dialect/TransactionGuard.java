@@ -3,42 +3,53 @@ package io.github.callpipe.internal.dialect;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Stands around the calls of one batch: undoes them if asked, and tells whether they left the transaction alone. */
+/**
+ * Surrounds the calls of one batch. It rolls them back on request, and reports whether they left the transaction
+ * intact.
+ */
 public interface TransactionGuard {
-    /** What became of the transaction that was open before the calls. */
+    /** The state, after the calls, of the transaction that was open before them. */
     enum Ending {
         INTACT,
-        /** It was rolled back, and nothing was committed. */
+        /** The transaction was rolled back, and nothing was committed. */
         ROLLED_BACK,
-        /** The last call's failure took it along, as is the usual way to fail on this database. Nothing was committed. */
+        /**
+         * The last call's failure aborted the transaction, which is how calls normally fail on this database. Nothing
+         * was committed.
+         */
         ABORTED,
-        /** The server rolled it back, as it does after a deadlock, and a call swallowed that error. */
+        /** The server rolled the transaction back, as it does after a deadlock, and a call swallowed that error. */
         LOST,
-        /** It is intact, but has touched a table of which only a rollback can tell whether it was written for good. */
+        /**
+         * The transaction is intact, but it touched a table for which only a rollback can show whether the write is
+         * permanent.
+         */
         DOUBTFUL,
-        /** It is intact, with the work that was to be undone: only a rollback of all of it can undo that. */
+        /**
+         * The transaction is intact, but still holds the work that should have been rolled back. Only a full rollback
+         * can remove that work.
+         */
         SPOILED,
-        /** It was committed, with what the last call had done until then. */
+        /** The transaction was committed, including what the last call had done up to that point. */
         COMMITTED,
-        /** It is intact, but a table that cannot roll back was written. */
+        /** The transaction is intact, but a table that cannot roll back was written. */
         IRREVERSIBLE,
-        /** It was ended, and some work may have been committed. */
+        /** The transaction was ended, and some work may have been committed. */
         UNKNOWN;
 
         public boolean mayKeepWork() {
             return this == COMMITTED || this == IRREVERSIBLE || this == UNKNOWN;
         }
 
-        /** Whether the transaction that was open is no more. */
         public boolean isEnded() {
             return this == ROLLED_BACK || this == ABORTED || this == LOST || this == COMMITTED || this == UNKNOWN;
         }
     }
 
-    /** For auto-commit, where the step itself tells how far it came. */
+    /** This guard is for auto-commit mode when the step itself reports how far it got. */
     TransactionGuard NONE = absent(Ending.INTACT);
 
-    /** For auto-commit, where nothing tells. */
+    /** This guard is for auto-commit mode when nothing reports how far a failed step got. */
     TransactionGuard UNSURE = absent(Ending.UNKNOWN);
 
     private static TransactionGuard absent(Ending afterFailure) {
@@ -58,7 +69,7 @@ public interface TransactionGuard {
         };
     }
 
-    /** @param savepoint whether {@link #undo} must spare earlier work; otherwise a rollback follows it */
+    /** @param savepoint whether {@link #undo} must preserve earlier work; otherwise a full rollback follows it */
     void open(boolean savepoint) throws SQLException;
 
     /** @param last the failure that the calls ended with, if any */
@@ -66,7 +77,7 @@ public interface TransactionGuard {
 
     Ending undo(Failure cause) throws SQLException;
 
-    /** After {@link #close} has found the transaction intact: whether all of it can still be undone. */
+    /** Checks whether the whole transaction can still be rolled back, after {@link #close} has found it intact. */
     default Ending reversible() throws SQLException {
         return Ending.INTACT;
     }

@@ -8,29 +8,38 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How a database's transactions and errors behave. */
+/** Describes how a database's transactions and errors behave. */
 public interface Transactions {
-    /** Resources that have run out, an operator's intervention, a fault of the system, and a read-only transaction. */
+    /**
+     * These SQLSTATE prefixes stand for exhausted resources, operator intervention, a system error and a read-only
+     * transaction.
+     */
     List<String> JOB_STATES = List.of("53", "57", "58", "25006");
 
-    /** What an error says about who is to blame. */
+    /** The kind of cause that an error points to. */
     enum Fault {
         OF_ROW,
-        /** A deadlock, a lock timeout or a serialization failure: the transaction may well succeed if it is replayed. */
+        /**
+         * The error is a deadlock, a lock timeout or a serialization failure, so the transaction may well succeed if it
+         * is retried.
+         */
         OF_TIMING,
         /** The call might not have failed in a round trip or a transaction of its own. */
         OF_COMPANY,
         CANCELLED,
-        /** The routine did what it may only do under auto-commit, such as ending the transaction. Nothing was committed. */
+        /**
+         * The routine did something that is allowed only under auto-commit, such as ending the transaction. Nothing was
+         * committed.
+         */
         NEEDS_AUTO_COMMIT
     }
 
-    /** The error in the database's own words, without what the driver puts around them. */
+    /** Returns the error with the database's own message, without the text that the driver adds around it. */
     default Failure read(SQLException error) {
         return Failure.of(error);
     }
 
-    /** As {@link #read}, and it keeps the exception. */
+    /** Works like {@link #read}, and also keeps the exception in the result. */
     default Failure failure(SQLException error) {
         return read(error).thrownAs(error);
     }
@@ -47,65 +56,83 @@ public interface Transactions {
         };
     }
 
-    /** Whether the error is one that any row would meet, such as a full disk. Such a row is no reject. */
+    /**
+     * Returns whether any row would meet this error, as with a full disk. A row that fails with such an error is not
+     * rejected.
+     */
     default boolean isOfJob(Failure failure) {
         return JOB_STATES.stream().anyMatch(failure.sqlState()::startsWith);
     }
 
-    /** Whether the error says that this server, or this connection, takes no writes. */
+    /** Returns whether the error says that this server or this connection accepts no writes. */
     default boolean isReadOnly(Failure failure) {
         return failure.sqlState().equals("25006");
     }
 
-    /** Whether the error is of syntax, of a name or of a right, so that it may well be the job's and not the row's. */
+    /**
+     * Returns whether the error concerns syntax, a name or a privilege, so that the job rather than the row may be at
+     * fault.
+     */
     default boolean isOfAccess(Failure failure) {
         return failure.sqlState().startsWith("42");
     }
 
-    /** A count that grows with each deadlock that the server breaks, whoever loses it; or -1 if the server keeps none. */
+    /**
+     * Returns a counter of the deadlocks that the server has resolved in any session, or -1 if the server keeps no such
+     * counter.
+     */
     default long deadlocks(Link link) throws SQLException {
         return -1;
     }
 
-    /** Whether the connection has a transaction that has done work, as far as the database can tell. */
+    /** Returns whether the connection has an open transaction that has done work, as far as the database can tell. */
     default boolean isUnderWay(Link link) throws SQLException {
         return false;
     }
 
-    /** Whether a routine can commit only when it is called outside a transaction. */
+    /** Returns whether a routine can commit only when it is called outside a transaction. */
     default boolean innerCommitNeedsAutoCommit() {
         return false;
     }
 
-    /** Why the server's loop cannot commit on this connection just now, or null. */
+    /** Returns the reason why a server-side loop cannot commit on this connection right now, or null if it can. */
     default @Nullable String obstacleToCommitsInLoop(Link link) throws SQLException {
         return null;
     }
 
-    /** Begins a transaction whose rows Callpipe has put together, so that each sees and locks what it would in its own. */
+    /**
+     * Begins a transaction for rows that Callpipe chose to batch, such that each row sees and locks what it would in
+     * its own transaction.
+     */
     default void beginForSeveralRows(Link link) throws SQLException {}
 
-    /** Waits until every loop that has signed the journal by now has ended. {@link RowCommits.Journal#lockKey} names the lock. */
+    /**
+     * Waits until every server-side loop that has signed the journal so far has ended.
+     * {@link RowCommits.Journal#lockKey} names the lock.
+     */
     default void awaitLoops(Link link, long lockKey) throws SQLException {}
 
-    /** A text that changes when the open transaction first writes, or null where the database cannot tell. */
+    /** Returns a marker that changes when the open transaction first writes, or null if the database cannot tell. */
     default @Nullable String writeMark(Link link) throws SQLException {
         return null;
     }
 
-    /** What {@link #writeMark} gives before that write. */
+    /** Returns the value that {@link #writeMark} has before the transaction's first write. */
     default @Nullable String markOfNoWrite() {
         return null;
     }
 
-    /** A statement that readies a new table for long texts which are deleted again within moments, or null. */
+    /**
+     * Returns a statement that tunes a new table for long texts that are deleted again within moments, or null if there
+     * is no such statement.
+     */
     default @Nullable String tuneForShortLivedText(String table, String column) {
         return null;
     }
 
     TransactionGuard guard(Link link, Hints hints, boolean autoCommit) throws SQLException;
 
-    /** False where a savepoint lasts until its transaction ends, and the driver refuses to release it. */
+    /** Returns false if a savepoint lasts until its transaction ends and the driver refuses to release it. */
     default boolean releasesSavepoints() {
         return true;
     }
@@ -119,50 +146,55 @@ public interface Transactions {
     }
 
     /**
-     * Straight after a commit, with auto-commit on: a text by which {@link #holdsCommit} can look for it, and for all before.
+     * Returns a token with which {@link #holdsCommit} can later check for the last commit and all earlier commits. It
+     * must be called right after the commit, with auto-commit on.
      *
-     * @return null if the database has no such thing, or if nothing can have been written
+     * @return null if the database has no such token, or if nothing can have been written
      */
     default @Nullable String commitReceipt(Link link) throws SQLException {
         return null;
     }
 
-    /** On a new connection, with auto-commit on: whether its server shows that it has those commits. */
+    /**
+     * Returns whether the server shows that it has the commits that the receipt stands for. It is called on a new
+     * connection, with auto-commit on.
+     */
     default boolean holdsCommit(Link link, String receipt) throws SQLException {
         return false;
     }
 
-    /** Undoes a transaction that a script began in SQL, if it is still open. */
+    /** Rolls back a transaction that a script began in SQL, if it is still open. */
     default void rollBackScript(Link link) throws SQLException {
         link.execute("ROLLBACK");
     }
 
-    /** What must stand before a statement for the server to tell how many rows it changed. */
+    /** Returns the text that must precede a statement so that the server reports how many rows it changed. */
     default String counting() {
         return "";
     }
 
     /**
-     * Straight after a rollback, whole or to a savepoint: whether the server said that it left some work in place.
+     * Returns whether the server reported that it could not roll back some work. It must be called right after a full
+     * rollback or a rollback to a savepoint.
      *
-     * @param hints of what the transaction ran last
+     * @param hints the hints of what the transaction ran last
      */
     default boolean keptWork(Link link, Hints hints) throws SQLException {
         return false;
     }
 
     /**
-     * For a dry run, whose commits must not happen: comes where a transaction would begin.
+     * Takes the place of beginning a transaction in a dry run, which must not commit.
      *
-     * @return what stands in for its commit
+     * @return the substitute for that transaction's commit
      */
     default Rehearsal rehearse(Link link) throws SQLException {
         return hints -> checkDeferred(link);
     }
 
-    /** Does what a commit would do, short of keeping any work. */
+    /** Does what a commit would do, except that no work is kept. */
     interface Rehearsal {
-        /** @param hints of what the transaction ran last */
+        /** @param hints the hints of what the transaction ran last */
         void commit(Hints hints) throws SQLException;
     }
 
@@ -170,16 +202,16 @@ public interface Transactions {
     default void checkDeferred(Link link) throws SQLException {}
 
     /**
-     * Takes a lock that lasts as long as the connection, where the database has such locks. Behind a pooler, each
-     * later transaction holds it instead.
+     * Acquires a lock that lasts as long as the connection, if the database supports such locks. Behind a pooler, each
+     * later transaction holds the lock instead.
      *
-     * @return what releases it, or null if another connection still held it after the wait
+     * @return an action that releases the lock, or null if another connection still held it after the wait
      */
     default Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
         return () -> {};
     }
 
-    /** The type of a column for text of any length. */
+    /** Returns the column type for text of any length. */
     default String longText(Link link) throws SQLException {
         Map<Integer, String> names = new HashMap<>();
         link.all(
@@ -188,31 +220,39 @@ public interface Transactions {
         return names.getOrDefault(Types.CLOB, names.getOrDefault(Types.LONGVARCHAR, "VARCHAR(4000)"));
     }
 
-    /** What follows FROM to give a row, with the column word, for each word of a text parameter; or null. It is quicker than a batch. */
+    /**
+     * Returns a table expression that yields one row, with the column {@code word}, for each word of a text parameter,
+     * or null if the database has none. Using it is faster than a JDBC batch.
+     */
     default @Nullable String words() {
         return null;
     }
 
     /**
-     * A query for the rows of a table with these values of its primary key, id.
+     * Returns a query for the rows of a table whose primary key, {@code id}, has one of these values.
      *
-     * @param literals separated by commas
+     * @param literals the values as SQL literals, separated by commas
      */
     default String selectByIds(String table, String columns, String literals) {
         return "SELECT " + columns + " FROM " + table + " WHERE id IN (" + literals + ")";
     }
 
-    /** What follows the type of a text column so that its index compares bytes, where that is not so anyway. */
+    /**
+     * Returns the clause that follows a text column's type so that its index compares bytes. It is empty if the index
+     * does so anyway.
+     */
     default String bytewise() {
         return "";
     }
 
-    /** The type of a column for integers of 64 bits. */
+    /** Returns the column type for 64-bit integers. */
     default String bigint() {
         return "BIGINT";
     }
 
-    /** What must follow CREATE TABLE for the table to have transactions and exact keys. */
+    /**
+     * Returns the options that must follow CREATE TABLE so that the table is transactional and compares keys exactly.
+     */
     default String tableOptions() {
         return "";
     }

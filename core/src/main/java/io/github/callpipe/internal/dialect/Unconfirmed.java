@@ -3,18 +3,26 @@ package io.github.callpipe.internal.dialect;
 import java.sql.SQLException;
 
 /**
- * A batch may not have gone as one call after another would. It is to be undone, and sent again. No row is to blame, so
- * only a batch of several calls may throw this.
+ * Signals that a batch may not have behaved like its calls made one at a time, so it must be rolled back and sent
+ * again. No row is at fault, so only a batch of several calls may throw this exception.
  */
 public final class Unconfirmed extends SQLException {
     private static final long serialVersionUID = 1L;
 
     public enum Reason {
-        /** The one query over a function without effects met trouble. Whoever threw this uses the loop next. */
+        /**
+         * The single query that calls a function without side effects for all rows ran into a problem. The thrower uses
+         * the loop next time.
+         */
         SHORTCUT,
-        /** The server's loop did not take the first row that was not reported as one statement after another would have. */
+        /**
+         * The server-side loop handled the first unreported row differently from running its statements one at a time.
+         */
         DIVERGED,
-        /** The batch went on past the first row that was not taken, whose failure may not be passed over. */
+        /**
+         * The batch continued past the first row that was not accepted, although that row's failure must not be
+         * skipped.
+         */
         OVERRUN
     }
 

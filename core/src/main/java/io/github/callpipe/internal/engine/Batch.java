@@ -6,7 +6,10 @@ import io.github.callpipe.internal.row.Input;
 import io.github.callpipe.internal.shared.Text;
 import java.util.List;
 
-/** Rows that go to the server together, the way they go, and what is known of what they run. */
+/**
+ * A batch holds the rows that are sent to the server together, the mode in which they are sent, and the hints about the
+ * SQL that they run.
+ */
 record Batch(List<Input> rows, RunMode mode, Hints hints) {
     Input first() {
         return rows.get(0);
@@ -16,7 +19,9 @@ record Batch(List<Input> rows, RunMode mode, Hints hints) {
         return Text.rows(first().number(), rows.get(rows.size() - 1).last());
     }
 
-    /** Whether a call that goes alone may keep work whatever becomes of its transaction. */
+    /**
+     * Returns whether a call that is sent alone may leave work in the database even if its transaction is rolled back.
+     */
     boolean mayKeepWork() {
         return mode == RunMode.AUTO_COMMIT || hints.mayKeepWork();
     }

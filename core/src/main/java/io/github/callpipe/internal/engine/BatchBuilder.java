@@ -10,17 +10,26 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the next batch from the queue. Where each row has its own SQL, it ends before one that must go alone. */
+/**
+ * Builds the next batch from the queue. If each row has its own SQL, the batch ends before the first row that must be
+ * sent alone.
+ */
 final class BatchBuilder {
     private final Worker worker;
     private final RunPlan plan;
     private final BatchSizer sizer;
     private final RowQueue queue;
 
-    /** How many rows the last batch of scripts could have had, so that few are read only to be given back. */
+    /**
+     * Limits the rows read for a batch of per-row scripts, based on how many fitted into the last batch, so that few
+     * rows are read only to be returned to the queue.
+     */
     private int reach = Integer.MAX_VALUE;
 
-    /** The hints of the last row, and the mode that they lead to. The next row nearly always has the same. */
+    /**
+     * Caches the hints of the last row and the mode chosen for them, because the next row nearly always has the same
+     * hints.
+     */
     private @Nullable Hints lastHints;
 
     private RunMode lastMode = RunMode.SINGLY;
@@ -41,7 +50,7 @@ final class BatchBuilder {
         }
         RunMode mode = varies && sizer.mode() != RunMode.AUTO_COMMIT ? modeOfFirst(first, hints) : sizer.mode();
         int size = Math.min(plan.throttle().mostCalls(), sizer.size(first.number(), unit.taken(), worker.clock().nanoTime()));
-        // Failed rows that wait must be recorded before any later row is committed.
+        // Deferred rejects must be recorded before any later row is committed.
         if (!mode.isBatched() || (mode.separatesRows() && size > 1 && (unit.holdsRows() || !loopMayCommit()))) {
             size = 1;
         }
@@ -78,7 +87,7 @@ final class BatchBuilder {
         }
     }
 
-    /** A row that only reads may join rows that write. */
+    /** Returns whether the row can join a batch of the given mode. A row that only reads may join rows that write. */
     private boolean fits(Input row, RunMode ofBatch) throws EarlyEnd {
         Hints hints = hints(row);
         if (row.fault() != null || hints.keepsWork() != null) {

@@ -28,15 +28,18 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Sends one batch through the program, under the watchdog, and puts the outcomes in the unit. */
+/** Runs one batch through the row program under the watchdog, and adds the outcomes to the unit of work. */
 final class BatchSender {
-    /** The class of errors that are held back until it is known whether the job is at fault. */
+    /**
+     * Errors of this SQLSTATE class do not become rejects until it is known whether the job, rather than the row, is at
+     * fault.
+     */
     private static final String SUSPECT_CLASS = "42";
 
     /**
-     * What came of the round trip itself.
+     * The result of the round trip as a whole, apart from the outcomes of its rows.
      *
-     * @param thrown the failure that the program ended with, in place of an outcome
+     * @param thrown the failure that the program threw instead of reporting an outcome
      */
     private record Trip(
             @Nullable Failure thrown,
@@ -64,14 +67,17 @@ final class BatchSender {
         this.deadlocks = new DeadlockWatch(link, rules, sizer.contention());
     }
 
-    /** A loop may go on only after a failure that is sure to become a reject. */
+    /**
+     * Returns limits under which the server's loop continues only after a failure that is certain to become a reject.
+     */
     private BatchLimits limits(Batch batch, Boundary boundary) {
         Set<String> stops = new HashSet<>(plan.rules().policy().onError().stops());
         long room = plan.rejectLimit().inBatch(worker.totals().allRejected() + unit.allRejects());
         int largest = batch.first().group() == null
                 ? 1
                 : batch.rows().stream().mapToInt(Input::size).max().orElse(1);
-        // A job's failure may get another code once Callpipe has gone through its steps.
+        // In a job with several parts, a failure may get a different error code once Callpipe has walked through the
+        // steps itself.
         long failures = plan.program().hasParts() && !stops.isEmpty() ? 0 : room / largest;
         if (batch.mode().commitsInServer()) {
             stops.add(SUSPECT_CLASS);
@@ -79,7 +85,11 @@ final class BatchSender {
         return new BatchLimits(failures, sizer.millis(), plan.rules().isolatesRows(), stops, boundary);
     }
 
-    /** @param checkDeferred whether to check after each row what a commit would check */
+    /**
+     * Sends the batch and returns its outcome.
+     *
+     * @param checkDeferred whether to run after each row the checks that are otherwise deferred until the commit
+     */
     BatchOutcome send(Batch batch, boolean checkDeferred) throws EarlyEnd {
         boolean autoCommit = batch.mode().forOneRow(plan.rules()) == RunMode.AUTO_COMMIT;
         Pooler pooler = link.pooler();
@@ -104,7 +114,10 @@ final class BatchSender {
         }
     }
 
-    /** Whatever the server reports as done is committed, so nothing here may be taken back. */
+    /**
+     * Sends a batch whose rows the server commits itself. Every row that the server reports as done is already
+     * committed and cannot be rolled back.
+     */
     private BatchOutcome sendCommitting(Batch batch) throws EarlyEnd, SQLException {
         RowCommits commits = new RowCommits(
                 batch.mode() == RunMode.COMMIT_EACH ? RowCommits.Kind.EACH_ROW : RowCommits.Kind.BY_ROUTINE,
@@ -151,7 +164,7 @@ final class BatchSender {
         Failure last = outcomes.pendingOfCall();
         Transactions.Fault fault = last == null ? null : rules.fault(last);
         boolean cancelled = fault == Transactions.Fault.CANCELLED;
-        // Between two calls, the watchdog's cancel was meant for the one before.
+        // A cancel from the watchdog that arrives between two calls was meant for the earlier call.
         boolean strayCancel = cancelled && trip.timedOut() && commits.hasBrokenOff() && outcomes.handled() > 0;
         boolean causedByBatch = last != null
                 && last.undone()
@@ -164,7 +177,10 @@ final class BatchSender {
         return new BatchOutcome(outcomes.handled(), failure, true, TransactionGuard.Ending.INTACT, null, causedByBatch);
     }
 
-    /** Sends the batch inside a guard, which can undo it and tells whether the calls left the transaction alone. */
+    /**
+     * Sends the batch inside a transaction guard, which can roll the batch back and detects whether the calls ended the
+     * transaction.
+     */
     private BatchOutcome sendUndoable(Batch batch, boolean checkDeferred) throws EarlyEnd, SQLException {
         RunRules run = plan.rules();
         boolean several = batch.rows().size() > 1;
@@ -193,7 +209,8 @@ final class BatchSender {
         Failure whole = trip.thrown();
         boolean timedOut = trip.timedOut() && !(autoCommit && whole == null);
         if (timedOut) {
-            // A cancelled call may report success, so only the cancel's own error shows which call of a batch it hit.
+            // A cancelled call may still report success, so only the cancellation error itself shows which call of a
+            // batch was hit.
             pending = timeout();
             whole = whole == null && fault == Transactions.Fault.CANCELLED ? null : pending;
         }
@@ -201,7 +218,7 @@ final class BatchSender {
         if (whole == null && causedByBatch && !limits.isolate()) {
             whole = last;
         } else if (whole != null && whole.ofValue() && outcomes.handled() > 0 && !limits.isolate()) {
-            // The row whose result is refused ends the run, so no call needs to be made again.
+            // The row whose result is refused ends the run, so no call needs to be repeated.
             pending = whole;
             whole = null;
         }
@@ -237,7 +254,7 @@ final class BatchSender {
         TransactionGuard.Ending ending = batch.mode() == RunMode.AUTO_COMMIT && progress == StepFailure.Progress.SOME
                 ? TransactionGuard.Ending.COMMITTED
                 : noted(around.undo(cause));
-        // A statement that commits before it starts had nothing to commit.
+        // If the first statement failed in an empty transaction, its implicit commit had nothing to commit.
         boolean keptNothing = progress == StepFailure.Progress.NONE
                 && unit.isEmpty()
                 && ending.mayKeepWork()
@@ -288,7 +305,7 @@ final class BatchSender {
             thrown = rules.failure(e);
         } catch (BadValue e) {
             thrown = Failure.of(e);
-            // The call is over, and it is its result that we refuse.
+            // The call itself has completed. Callpipe is refusing its result.
             progress = StepFailure.Progress.SOME;
         } catch (StepFailure e) {
             thrown = e.failure();
@@ -306,7 +323,7 @@ final class BatchSender {
         return doubting(worker.broken(failure, Text.of("at ", batch.range())), batch);
     }
 
-    /** Nobody saw how the batch ended, and it may be of a kind that keeps work. */
+    /** Marks the rows as in doubt if the batch, whose end was not observed, may have committed work by itself. */
     private EarlyEnd doubting(EarlyEnd earlyEnd, Batch batch) {
         if (!batch.mode().commitsInServer() && !batch.mayKeepWork()) {
             return earlyEnd;

@@ -29,11 +29,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a reject's cells cannot show in every format, such as that 1.125 was a number and no text. It is stored as a JSON object
- * that lists fields under the words below, so that a reject which is fed back gives the arguments that its row gave.
+ * Records the type information that the cells of a reject cannot show in every file format, such as that 1.125 was a
+ * number and not text. The information is stored as a JSON object that lists field names under the tags below, so that
+ * a reject which is fed back as input produces the same arguments as its original row.
  */
 final class CellTypes {
-    /** The field is no column of text, so a string in it is a string, and not the text of some JSON. */
+    /** The field is not a text column, so a string in the field is a string value and not JSON source text. */
     private static final String ANY = "any";
 
     private static final String NUMBER = "number";
@@ -43,23 +44,34 @@ final class CellTypes {
     private static final String STRUCTURE = "structure";
     private static final String JSON = "json";
 
-    /** Text that an apostrophe may have been put before, to keep a spreadsheet from running it. */
+    /**
+     * The value is text that may have been prefixed with an apostrophe, to keep a spreadsheet from running it as a
+     * formula.
+     */
     private static final String FORMULA = "formula";
 
-    /** Text like 1.200, from a column without decimal commas. */
+    /** The value is text such as 1.200, from a column without decimal commas. */
     private static final String DECIMAL_POINT = "decimal-point";
 
-    /** The same from a column with them, or read under a locale. A further word then names that locale. */
+    /**
+     * The value is text such as 1.200, from a column that has decimal commas or was read under a locale. An additional
+     * tag names the locale, if there was one.
+     */
     private static final String AMBIGUOUS = "ambiguous";
 
-    /** A sheet drops the zeros at the end of a fraction, so such a number says how many places it had. */
+    /**
+     * A spreadsheet drops the trailing zeros of a fraction, so the tag of a number with trailing zeros includes its
+     * scale.
+     */
     private static final Pattern WITH_PLACES = Pattern.compile(NUMBER + "\\((\\d{1,4})\\)");
 
     private final Map<String, List<String>> wordsByField = new HashMap<>();
 
     /**
-     * @param row 0 if its file has gone, so that nothing can show that a number is not ambiguous
-     * @return null if the text of each cell says all
+     * Returns the JSON description of the row's types.
+     *
+     * @param row the row's number, or 0 if its file is gone, in which case nothing can prove a number unambiguous
+     * @return null if the text of the cells needs no type information
      */
     static @Nullable String describe(List<Field> fields, @Nullable Object[] values, long row, Spelling spelling) {
         Locale locale = spelling.locale();
@@ -99,7 +111,11 @@ final class CellTypes {
         return value instanceof Boolean ? BOOLEAN : value instanceof Json ? JSON : null;
     }
 
-    /** @throws BadValue if the text is not what {@link #describe} gives */
+    /**
+     * Parses a description.
+     *
+     * @throws BadValue if the text is not in the format that {@link #describe} returns
+     */
     CellTypes(@Nullable String described) {
         Object parsed = described == null || described.isBlank() ? Map.of() : JsonText.parse(described);
         if (!(parsed instanceof Map<?, ?> namesByWord)
@@ -116,15 +132,15 @@ final class CellTypes {
         return wordsByField.getOrDefault(field.name().strip(), List.of());
     }
 
-    /** The field as the first input had it, as far as that matters to its values. */
+    /** Returns the field with the type that it had in the original input, as far as the type affects its values. */
     Field retyped(Field field) {
         return new Field(field.name(), words(field).contains(ANY) ? Type.ANY : Type.TEXT, null, field.origin());
     }
 
     /**
-     * The value that the cell stands for. One that was edited into something else stays as it is written.
+     * Returns the original value of a cell. A cell that was edited and no longer fits its tags is returned as written.
      *
-     * @param field as the file of rejects gives it
+     * @param field the field as it was read from the rejects file
      */
     @Nullable
     Object restore(Field field, @Nullable Object cell, long row, Places places) {

@@ -15,19 +15,22 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Commits a unit together with its participants. */
+/** Commits a unit of work together with its participants. */
 public final class Committer {
     private final Worker worker;
     private final List<? extends Participant> participants;
 
     private boolean notedTables;
 
-    /** Whether the last attempt got as far as asking the database to commit, and whether it owes hook after-commit. */
+    /** Is true if the last commit was sent to the database and its outcome is not yet known. */
     private boolean cutOff;
 
     private boolean owesHook;
 
-    /** Without a record, only a receipt can show that a new connection's server has the commits. */
+    /**
+     * Without a journal, only a commit receipt can prove that the server behind a new connection has the earlier
+     * commits.
+     */
     private final boolean takesReceipts;
 
     private @Nullable String receipt;
@@ -39,14 +42,19 @@ public final class Committer {
         this.participants = participants;
     }
 
-    /** @return null once committed, with the unit emptied; else why the database refused, with the work undone */
+    /**
+     * Commits the unit of work.
+     *
+     * @return null if the unit was committed and emptied; otherwise the reason why the database refused, after the
+     *     work has been rolled back
+     */
     @Nullable
     Failure commit(UnitOfWork unit, boolean ranOutsideTransaction) throws EarlyEnd {
         if (unit.isCommitted()) {
             passOn(unit);
             return null;
         }
-        // A record is written whole or not at all, whatever the call did.
+        // A journal record must be written atomically, even if the call ran outside a transaction.
         boolean autoCommit = ranOutsideTransaction && !keepsRecord();
         try {
             catchUp();
@@ -106,15 +114,21 @@ public final class Committer {
         owesReceipt = false;
     }
 
-    /** On a new connection: whether its server may lack commits that the last one acknowledged. */
+    /**
+     * Returns whether the server behind a new connection may lack commits that were acknowledged on the previous
+     * connection.
+     */
     boolean missesCommits() throws SQLException {
         return receipt != null && !worker.connection().dialect().transactions().holdsCommit(worker.link(), receipt);
     }
 
-    /** Gives out rows that the server has committed. Nothing that fails here can take them back. */
+    /**
+     * Delivers rows that the server has already committed to the participants. No failure here can roll those rows
+     * back.
+     */
     private void passOn(UnitOfWork unit) throws EarlyEnd {
         try {
-            // This gives back the connection that a pooler has lent.
+            // This commit releases the connection that a pooler has lent.
             worker.transaction().commit();
         } catch (SQLException e) {
             throw passOnBefore(worker.broken(worker.failure(e), "after a commit"), unit);
@@ -122,7 +136,10 @@ public final class Committer {
         giveOut(unit);
     }
 
-    /** As {@link #passOn}, where the connection is lost. It returns the end that follows. */
+    /**
+     * Works like {@link #passOn}, but after the connection has been lost. Returns the exception to throw, which
+     * includes any failure to deliver the rows.
+     */
     EarlyEnd passOnBefore(EarlyEnd loss, UnitOfWork unit) {
         worker.link().tear();
         try {
@@ -150,7 +167,10 @@ public final class Committer {
         followCommit(unit);
     }
 
-    /** Prepares rows whose commit is behind them, so that a failure means that a sink lacks them. */
+    /**
+     * Prepares a participant with rows that are already committed, so a failure means that a sink is missing those
+     * rows.
+     */
     public static void prepareCommitted(Participant participant, UnitOfWork unit) throws EarlyEnd {
         try {
             participant.prepare(unit);
@@ -173,7 +193,10 @@ public final class Committer {
         participants.forEach(participant -> participant.recordInServer(batch, commits));
     }
 
-    /** Commits the record that this row's call is about to start, so that no later run repeats what it may keep. */
+    /**
+     * Commits a record that this row's call is about to start, so that no later run repeats work that the call may
+     * commit by itself.
+     */
     void recordStart(Input row) throws EarlyEnd {
         record(row, () -> {
             for (Participant participant : participants) {
@@ -219,13 +242,19 @@ public final class Committer {
         }
     }
 
-    /** After a lost connection: whether a new one could tell for certain what is committed. */
+    /**
+     * Returns whether a new connection could determine for certain what was committed before the connection was lost.
+     */
     boolean canSettle(UnitOfWork unit) {
         boolean inHook = owesHook || (unit.last && worker.hooks().has(Hook.AFTER_LOOP));
         return !inHook && !owesReceipt && (!cutOff || unit.isEmpty() || keepsRecord());
     }
 
-    /** @return whether the commit that was cut off took effect */
+    /**
+     * Lets the participants continue on a new connection.
+     *
+     * @return whether the interrupted commit took effect
+     */
     boolean rejoin() throws IOException, SQLException {
         boolean committed = false;
         for (Participant participant : participants) {
@@ -234,7 +263,7 @@ public final class Committer {
         return committed && cutOff;
     }
 
-    /** Tells the participants what {@link #rejoin} found. */
+    /** Tells the participants whether {@link #rejoin} found the interrupted commit to have taken effect. */
     void settle(UnitOfWork unit, boolean committed) throws EarlyEnd {
         cutOff = false;
         if (committed) {
@@ -248,13 +277,15 @@ public final class Committer {
         }
     }
 
-    /** An empty commit must not take the work that waits for the first rows.*/
+    /**
+     * Returns whether a participant wants empty commits. An empty commit is not allowed while the transaction holds
+     * setup work that must commit with the first rows.
+     */
     boolean needsPulse() {
         return participants.stream().anyMatch(Participant::needsPulse)
                 && !worker.transaction().hasOpenPreparation();
     }
 
-    /** Waits until the output of the last commit is written. */
     void catchUp() throws EarlyEnd {
         tellAll(participants, Participant::catchUp);
     }
@@ -263,7 +294,7 @@ public final class Committer {
         void to(Participant participant) throws EarlyEnd;
     }
 
-    /** One that fails keeps nothing from the others. */
+    /** Applies the callback to every participant, even if it fails for some, and then throws the combined failures. */
     public static void tellAll(List<? extends Participant> participants, Telling telling) throws EarlyEnd {
         EarlyEnd earlyEnd = null;
         for (Participant participant : participants) {
@@ -303,7 +334,7 @@ public final class Committer {
             throw cannotCutBack(EarlyEnd.of(Text.of("The commit of ", unit.range(), " failed"), failure), e);
         }
         EarlyEnd earlyEnd = worker.broken(lost, underWay ? "during a commit" : "before a commit");
-        // What was prepared stays, for the case that a new connection finds the commit to have gone through.
+        // The prepared output is kept, in case a new connection finds that the commit succeeded.
         if ((underWay && !worker.transaction().isNested()) || unit.irrevocable) {
             throw (unit.irrevocable ? earlyEnd : earlyEnd.ofOwnCommit()).unknown(unit.firstRow(), unit.lastRow());
         }

@@ -6,7 +6,10 @@ import io.github.callpipe.internal.policy.Contention;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 
-/** Notices deadlocks that another connection lost. A batch that wins them all would never learn to shrink. */
+/**
+ * Detects deadlocks in which another connection was the victim. Without this check, a run that wins every deadlock
+ * would never shrink its batches.
+ */
 final class DeadlockWatch {
     private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(200);
 
@@ -16,10 +19,13 @@ final class DeadlockWatch {
     private boolean asked;
     private long count;
 
-    /** A short run is over before it would ask. */
+    /** Starts at the current time, so that a short run ends before the first poll. */
     private long askedAt;
 
-    /** Of the batches since the last two times of asking, as a server may count a deadlock a little late. */
+    /**
+     * The longest batch duration is kept for the last two polling intervals, because a server may count a deadlock
+     * slightly late.
+     */
     private long longest;
 
     private long longestBefore;
@@ -39,7 +45,7 @@ this.askedAt = link.clock().nanoTime();
         }
     }
 
-    /** For the start of a batch's transaction. */
+    /** Reads the server's deadlock count if a poll is due. Call this at the start of a batch's transaction. */
     void look() throws SQLException {
         long now = link.clock().nanoTime();
         if (largest == 0 || count < 0 || now - askedAt < INTERVAL) {

@@ -10,11 +10,14 @@ import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.internal.shared.Words;
 import org.jspecify.annotations.Nullable;
 
-/** Ends a run before all its rows are done: why, and what is true beyond "the rows up to the last commit, and no others". */
+/**
+ * Ends a run before all its rows are done. It carries the reason, and any exception to the usual guarantee that exactly
+ * the rows up to the last commit took effect.
+ */
 public final class EarlyEnd extends Exception {
     private static final long serialVersionUID = 1L;
 
-    /** Null where the failure tells. */
+    /** Is null if the code follows from the failure. */
     private final @Nullable Code code;
 
     private final Text reason;
@@ -35,24 +38,24 @@ public final class EarlyEnd extends Exception {
         this.row = row;
     }
 
-    /** A failure for which no row is to blame. */
+    /** Creates the exception for a database failure that no particular row caused. */
     public static EarlyEnd of(Object what, Failure failure) {
         return new EarlyEnd(null, Text.of(what, ": ", failure.explain()), failure, 0);
     }
 
-    /** Trouble outside the database. */
+    /** Creates the exception for a problem outside the database. */
     public static EarlyEnd of(Code code, Object what, @Nullable Throwable cause) {
         EarlyEnd end = new EarlyEnd(code, Text.of(what), null, 0);
         end.initCause(cause);
         return end;
     }
 
-    /** Something that nobody foresaw, such as a lack of memory. */
+    /** Creates the exception for an unexpected error, such as running out of memory. */
     public static EarlyEnd of(Throwable error) {
         return of(Code.UNEXPECTED, "Cannot continue: " + Words.trouble(error), error);
     }
 
-    /** {@code what} is followed by the cause's own words. */
+    /** Creates the exception for a failed output. The message is {@code what}, followed by the message of the cause. */
     public static EarlyEnd ofOutput(Object what, Throwable cause) {
         return of(
                 Code.OUTPUT_FAILED,
@@ -78,7 +81,11 @@ public final class EarlyEnd extends Exception {
         return at(row, failure, null);
     }
 
-    /** @param bound the limit of rejects, if that is why the row is none */
+    /**
+     * Creates the exception for a failed row.
+     *
+     * @param bound the reject limit, if reaching that limit is why the row cannot be rejected
+     */
     static EarlyEnd at(Input row, Failure failure, @Nullable Long bound) {
         return at(
                 null,
@@ -104,7 +111,7 @@ public final class EarlyEnd extends Exception {
         return end;
     }
 
-    /** The row's step did something that the run's settings cannot allow. */
+    /** Creates the exception for a row whose step did something that the run's settings do not allow. */
     static EarlyEnd cannotUndo(long row, String deed, RunRules rules) {
         Object where = rules.needsRollback()
                 ? rules.rollbackReason()
@@ -126,7 +133,7 @@ public final class EarlyEnd extends Exception {
                 .noReject();
     }
 
-    /** The error is one that is never set aside. */
+    /** Creates the exception for an error that always stops the run and never becomes a reject. */
     static EarlyEnd ofJob(Input row, Failure failure) {
         return at(
                         null,
@@ -156,13 +163,16 @@ public final class EarlyEnd extends Exception {
         return this;
     }
 
-    /** The doubt is about a commit of the run's own, which a checkpoint shares the fate of. */
+    /**
+     * Marks the doubt as concerning a commit that the run itself issued, and with which a checkpoint commits
+     * atomically.
+     */
     EarlyEnd ofOwnCommit() {
         ofOwnCommit = true;
         return this;
     }
 
-    /** Something else went wrong too. */
+    /** Merges a further failure into this exception. */
     public EarlyEnd and(EarlyEnd other) {
         unknown = unknown.with(other.unknown);
         kept = kept.with(other.kept);
@@ -172,7 +182,7 @@ public final class EarlyEnd extends Exception {
         return other.caveat == null ? this : but(other.caveat);
     }
 
-    /** Whatever went wrong, it did so because the run was told to stop. */
+    /** Marks the failure as a consequence of a stop request. */
     public EarlyEnd asStop() {
         stopped = true;
         return this;
@@ -183,7 +193,7 @@ public final class EarlyEnd extends Exception {
         return this;
     }
 
-    /** The last rollback was incomplete. */
+    /** Records that the last rollback was incomplete, from the given row on. */
     public EarlyEnd keptUnknown(long first) {
         unknown = unknown.with(RowSet.of(first, first));
         return but(Text.of(
@@ -196,7 +206,7 @@ public final class EarlyEnd extends Exception {
                 "The outcome of ", Text.rows(first, last), " is unknown: the work may or may not be committed."));
     }
 
-    /** Null where the failure tells. */
+    /** Returns null if the code follows from the failure. */
     public @Nullable Code code() {
         return stopped ? Code.STOPPED : code;
     }
@@ -209,7 +219,7 @@ public final class EarlyEnd extends Exception {
         return caveat;
     }
 
-    /** The failing input row, or 0 if no row is to blame. */
+    /** Returns the number of the failing input row, or 0 if no row caused the failure. */
     public long row() {
         return row;
     }
@@ -218,12 +228,12 @@ public final class EarlyEnd extends Exception {
         return failure;
     }
 
-    /** The rows that failed but kept part of their work, and must not run again. */
+    /** Returns the rows that failed but left part of their work in the database, and so must not run again. */
     public RowSet kept() {
         return kept;
     }
 
-    /** Whether rejects would have let the run go on. */
+    /** Returns whether the run could have continued if rejects had been allowed. */
     public boolean couldBeReject() {
         return row > 0 && !noReject;
     }
@@ -232,7 +242,9 @@ public final class EarlyEnd extends Exception {
         return !unknown.isEmpty();
     }
 
-    /** The rows that must not simply run again, though they are neither in the output nor among the rejects. */
+    /**
+     * Returns the rows that must not simply run again, although they are neither in the output nor among the rejects.
+     */
     public RowSet inDoubt() {
         return unknown.with(kept);
     }

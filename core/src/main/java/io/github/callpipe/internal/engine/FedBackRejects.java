@@ -18,7 +18,10 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A file of rejects as input: its rows as the first input had them, without the fields that were added. */
+/**
+ * Reads a rejects file as input. It restores the rows as the original input had them, without the error fields that
+ * were added.
+ */
 public final class FedBackRejects implements NumberedRows {
     private final NumberedRows source;
     private final boolean keeping;
@@ -26,7 +29,7 @@ public final class FedBackRejects implements NumberedRows {
     private final List<String> names;
     private final int[] kept;
 
-    /** The fields that are kept, with the types that this file's format gives them. */
+    /** The retained fields have here the types that the format of the rejects file gives them. */
     private final List<Field> written;
 
     private final List<Field> fields;
@@ -34,9 +37,10 @@ public final class FedBackRejects implements NumberedRows {
     private @Nullable IOException troubleWithFirst;
 
     /**
-     * The rows themselves, unless they are rejects.
+     * Returns the source unchanged unless it is a rejects file.
      *
-     * @param keeping whether this run has rejects too, to which a row that must not run again can move on
+     * @param keeping whether this run also writes rejects, so that a row which must not run again can be carried
+     *     over to them
      */
     public static NumberedRows of(NumberedRows source, boolean keeping, Notes notes) {
         return SourceFile.areRejects(Field.names(source.fields()))
@@ -64,7 +68,7 @@ public final class FedBackRejects implements NumberedRows {
         return names.indexOf(Rejects.ERROR_TYPES.name()) > names.indexOf("error_raw");
     }
 
-    /** Any trouble is left for the row's turn. */
+    /** Reads the type tags of the first row. Any error is deferred until that row is requested. */
     private @Nullable CellTypes typesOfFirstRow() {
         try {
             first = hasTypes() ? source.next() : null;
@@ -101,7 +105,7 @@ public final class FedBackRejects implements NumberedRows {
         return row;
     }
 
-    /** Other files of the same input may be ordinary ones. */
+    /** Returns whether the row comes from a rejects file, since other files of the same input may be ordinary files. */
     private boolean isReject(Input row) {
         Places.Place place = places().of(row.number());
         return place == null || !place.lacks().contains("error_undone");

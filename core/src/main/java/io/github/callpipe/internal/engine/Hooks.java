@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the hooks that belong to no row. A failing one throws {@link StepFailure}. */
+/** Runs the hooks that do not belong to a row. A hook that fails throws {@link StepFailure}. */
 public final class Hooks {
     private final Map<Hook, String> texts;
     private final Map<Hook, HookScript> scripts = new EnumMap<>(Hook.class);
@@ -41,23 +41,25 @@ public final class Hooks {
         this.listener = listener;
     }
 
-    /** For a part of the rows, which the loop's hooks are not about. */
+    /**
+     * Returns a copy without the before-loop and after-loop hooks, for a connection that runs only a share of the rows.
+     */
     Hooks withoutLoop() {
         Map<Hook, String> others = new HashMap<>(texts);
         others.keySet().removeAll(List.of(Hook.BEFORE_LOOP, Hook.AFTER_LOOP));
         return new Hooks(others, context, answers, watchdog, listener);
     }
 
-    /** Whether the hook is there. */
     public boolean has(Hook hook) {
         return texts.containsKey(hook);
     }
 
-    /** Refuses a hook that cannot be read, or that would break the run's promise. */
+    /** Refuses a hook that cannot be parsed, or that would break the run's transaction guarantee. */
     public void check(Hook hook, RunRules rules) throws SQLException {
         HookScript script = script(hook);
         String keeps = script == null ? null : script.hints().keepsWork();
-        // The others are committed by themselves, which only a transaction around the run forbids.
+        // Every other hook is committed separately, which is a problem only if the run is nested in an outer
+        // transaction.
         if (keeps != null
                 && (hook == Hook.BEFORE_COMMIT
                         ? rules.needsRollback() || rules.policy().checkpoint() != null
@@ -79,9 +81,10 @@ public final class Hooks {
     }
 
     /**
-     * If a rollback would undo it, it stays in the open transaction, to be committed with the run's record or its first rows.
+     * Runs the before-loop hook. If its work can be rolled back, the work stays in the open transaction, to be
+     * committed with the run's checkpoint record or with the first rows.
      *
-     * @return whether its work is still open
+     * @return whether the hook's work is still uncommitted
      */
     public boolean runBeforeLoop() throws SQLException {
         HookScript script = script(Hook.BEFORE_LOOP);
@@ -93,7 +96,10 @@ public final class Hooks {
         return true;
     }
 
-    /** Whether a hook keeps a journal in the database from sharing the fate of the rows: it commits them itself, or changes its role. */
+    /**
+     * Returns whether a hook prevents a journal in the database from committing atomically with the rows, because the
+     * hook commits the rows itself or changes the session's role.
+     */
     public boolean barJournal() throws SQLException {
         for (Hook hook : List.of(Hook.BEFORE_LOOP, Hook.BEFORE_COMMIT, Hook.AFTER_COMMIT, Hook.AFTER_LOOP)) {
             HookScript script = script(hook);
@@ -106,18 +112,21 @@ public final class Hooks {
         return false;
     }
 
-    /** Whether hook before-loop leaves something behind a rollback that would fail it the second time. */
+    /**
+     * Returns whether the before-loop hook leaves something that survives a rollback and would make the hook fail the
+     * second time.
+     */
     public boolean beforeLoopRunsOnlyOnce() throws SQLException {
         HookScript script = script(Hook.BEFORE_LOOP);
         return script != null && script.hints().has(Hint.USES_SCRATCH_TABLE);
     }
 
-    /** The hooks whose work is committed, or may be in part. */
+    /** Returns the hooks whose work is committed, or may be partly committed. */
     public Set<Hook> committed() {
         return committed;
     }
 
-    /** In the open transaction. */
+    /** Runs the hook, if the job has it, in the open transaction. */
     void run(@Nullable Hook hook) throws SQLException {
         HookScript script = script(hook);
         if (script != null) {
@@ -130,7 +139,7 @@ public final class Hooks {
         }
     }
 
-    /** Whether the hook can run only outside a transaction. */
+    /** Returns whether the hook can run only outside a transaction. */
     boolean needsAutoCommit(Hook hook) throws SQLException {
         HookScript script = script(hook);
         return script != null
@@ -139,7 +148,7 @@ public final class Hooks {
                                 && context.connection().dialect().transactions().innerCommitNeedsAutoCommit()));
     }
 
-    /** Runs the hook, if it is there, and commits the further work with it. */
+    /** Runs the hook, if the job has it, and commits it together with the further work. */
     public void runAndCommitWith(Hook hook, Link.Work further) throws SQLException {
         context.connection().transaction().alone(needsAutoCommit(hook), () -> {
             run(hook);

@@ -13,14 +13,17 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Input rows with their numbers and known failures, in a spool. */
+/** Stores input rows in a spool, together with their numbers and known failures. */
 public final class InputSpool implements AutoCloseable {
     private final Spool spool = new Spool();
 
-    /** The last rows, which stay as they are until {@link #storeHeld}. */
+    /** The most recent rows stay in memory, unencoded, until {@link #storeHeld} is called. */
     private List<Input> held = new ArrayList<>();
 
-    /** Adds a row that is in memory anyway, as one of a batch. Most are never read again. */
+    /**
+     * Adds a row without encoding it, because the row is in memory anyway as part of a batch. Most such rows are never
+     * read again.
+     */
     void hold(Input row) {
         held.add(row);
     }
@@ -51,7 +54,10 @@ public final class InputSpool implements AutoCloseable {
                         });
     }
 
-    /** A row ends in its number, or in a list of that and its failure. A group ends in a truth value. */
+    /**
+     * Encodes a row as its values followed by its number, or by a list of its number and its failure. An encoded group
+     * ends in a boolean instead.
+     */
     private static @Nullable Object[] pack(Input row) {
         Failure fault = row.fault();
         @Nullable Object[] packed = Arrays.copyOf(row.values(), row.values().length + 1);

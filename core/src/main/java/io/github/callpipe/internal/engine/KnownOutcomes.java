@@ -6,7 +6,10 @@ import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 
-/** The outcomes of rows that the journal shows to be committed, and that the outputs do not have yet. Such a row is not called again. */
+/**
+ * Holds the outcomes of rows that the journal shows as committed but that have not reached the outputs yet. These rows
+ * are not called again.
+ */
 public final class KnownOutcomes {
     public sealed interface Outcome {}
 
@@ -24,7 +27,10 @@ public final class KnownOutcomes {
         return rows.get(row.number());
     }
 
-    /** The last row that a batch may hold, which begins with this one. */
+    /**
+     * Returns the highest row number that a batch starting at this row may include without reaching a row whose outcome
+     * is known.
+     */
     long lastBeforeNext(Input first) {
         Long next = rows.higherKey(first.number());
         return next == null ? Long.MAX_VALUE : next - 1;

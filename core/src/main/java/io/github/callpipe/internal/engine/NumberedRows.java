@@ -14,26 +14,30 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A source's rows as the engine takes them. */
+/** Supplies the rows of a source to the engine, each with its row number. */
 public interface NumberedRows extends AutoCloseable {
     List<Field> fields();
 
-    /** The next row, or null at the end. */
+    /** Returns the next row, or null at the end. */
     @Nullable
     Input next() throws IOException;
 
-    /** As {@link Source#progress}. */
+    /** See {@link Source#progress}. */
     double progress();
 
     default Places places() {
         return Places.NONE;
     }
 
-    /** The source stays open. */
+    /** Leaves the underlying source open. */
     @Override
     default void close() {}
 
-    /** @param spelt the names of the fields in an earlier run, which stay however this input writes them */
+    /**
+     * Numbers the rows of a source.
+     *
+     * @param spelt the field names of an earlier run, whose spelling is kept however this input spells them
+     */
     static NumberedRows of(Source source, Places places, List<String> spelt) {
         Set<String> taken = new HashSet<>(Field.names(source.fields()));
         SourceFile file = source instanceof SourceFile own ? own : null;

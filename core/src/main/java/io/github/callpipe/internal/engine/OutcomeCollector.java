@@ -8,9 +8,12 @@ import io.github.callpipe.internal.row.ScriptCounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the outcomes of a batch into the unit. A failure that another row follows is a reject. The last one is left pending, for the run loop to judge. */
+/**
+ * Adds the outcomes of a batch to the unit of work. A failure that is followed by another row becomes a reject. A
+ * failure of the last reported row is left pending, for the run loop to decide.
+ */
 final class OutcomeCollector implements Outcomes {
-    /** Another row follows a failure that is no simple reject. */
+    /** Signals that the batch continued past a failure that cannot simply become a reject. */
     static final class Overrun extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -35,23 +38,22 @@ final class OutcomeCollector implements Outcomes {
         this.plan = plan;
     }
 
-    /** How many rows are in the unit. */
+    /** Returns how many rows of the batch have been added to the unit of work. */
     int handled() {
         return handled;
     }
 
-    /** The number of the last row that succeeded. */
     long lastDone() {
         return lastDone;
     }
 
-    /** The failure of the row after the handled ones, or null. */
+    /** Returns the failure of the row that follows the handled rows, or null. */
     @Nullable
     Failure pending() {
         return pending;
     }
 
-    /** The same, unless the row came with that failure and was not called. */
+    /** Returns the pending failure, or null if the row already carried that failure and was not called. */
     @Nullable
     Failure pendingOfCall() {
         return pending == null || batch.get(handled).fault() != null ? null : pending;

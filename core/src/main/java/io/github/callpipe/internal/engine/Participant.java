@@ -6,13 +6,17 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Whatever must agree with a commit. */
+/** A component, such as a sink or a journal, whose state must stay consistent with the database's commits. */
 public interface Participant {
-    /** A new connection has found less on record than the run had been told was committed. */
+    /** Signals that a new connection found fewer commits on record than the server had acknowledged to the run. */
     final class RecordIsBehind extends IOException {
         private static final long serialVersionUID = 1L;
 
-        /** @param otherCause empty, or words that end in "or" */
+        /**
+         * Creates the exception.
+         *
+         * @param otherCause an empty string, or the text of an alternative cause that ends in "or"
+         */
         public RecordIsBehind(String otherCause) {
             super(
                     otherCause
@@ -20,53 +24,69 @@ public interface Participant {
         }
     }
 
-    /** Comes before any participant prepares, for work that can go on beside theirs. It must have ended when {@link #prepare} or {@link #undone} returns. */
+    /**
+     * Is called before any participant prepares, to start work that can run concurrently with the others. That work
+     * must have ended when {@link #prepare} or {@link #undone} returns.
+     */
     default void expect(UnitOfWork unit) {}
 
-    /** The unit is about to commit, and an exception keeps it from that; unless {@link UnitOfWork#isCommitted}. */
+    /**
+     * Is called just before the unit commits, and an exception prevents the commit. If {@link UnitOfWork#isCommitted}
+     * is true, the server has already committed the rows.
+     */
     default void prepare(UnitOfWork unit) throws IOException, SQLException {}
 
-    /** @throws EarlyEnd if what was prepared could not be given out */
+    /**
+     * Is called after the commit.
+     *
+     * @throws EarlyEnd if the prepared rows could not be written
+     */
     default void committed() throws EarlyEnd {}
 
     default void undone() throws IOException {}
 
     /**
-     * The rows from the first to the last are about to be sent.
+     * Is called before the rows from {@code first} to {@code last} are sent.
      *
-     * @param mayCommit whether their work may be committed before {@link #prepare} comes
+     * @param mayCommit whether their work may be committed before {@link #prepare} is called
      */
     default void aboutToSend(long first, long last, boolean mayCommit) throws IOException {}
 
-    /** The server is about to commit these rows by itself. Whatever must commit with each is added to what its loop does. */
+    /**
+     * Is called when the server is about to commit these rows itself. The participant adds to the server's loop
+     * whatever must commit with each row.
+     */
     default void recordInServer(List<Input> batch, RowCommits commits) {}
 
-    /** Records, in a transaction before the row's own, that a call which may keep work by itself is about to start. */
+    /**
+     * Records that a call which may commit work by itself is about to start. The record has its own transaction, before
+     * the row's.
+     */
     default void recordStart(Input row) throws IOException, SQLException {}
 
-    /** Takes that back, since the call has failed and kept nothing. */
+    /** Removes the record of a call's start, because the call failed and left no work behind. */
     default void retractStart(Input row) throws SQLException {}
 
-    /** Whether it wants an empty commit now and then, while the run waits for input. */
+    /** Returns whether the participant needs a periodic empty commit while the run waits for input. */
     default boolean needsPulse() {
         return false;
     }
 
-    /** Whether {@link #rejoin} can tell what became of a commit. */
+    /** Returns whether {@link #rejoin} can determine the outcome of a commit. */
     default boolean keepsRecord() {
         return false;
     }
 
     /**
-     * The connection was lost, and has been replaced.
+     * Is called after a lost connection has been replaced.
      *
-     * @return whether the record shows that what was last prepared is committed
-     * @throws IOException if another run has taken over meanwhile
+     * @return whether the participant's record shows that the last prepared unit is committed
+     * @throws IOException if another run has taken over in the meantime
      */
     default boolean rejoin() throws IOException, SQLException {
         return false;
     }
 
-    /** Waits for what {@link #committed} left to another thread. */
+    /** Waits for the writes that {@link #committed} handed to another thread. */
     default void catchUp() throws EarlyEnd {}
 }

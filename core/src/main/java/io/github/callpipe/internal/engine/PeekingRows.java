@@ -8,7 +8,7 @@ import java.util.Iterator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of which the next can be looked at without being taken. */
+/** Iterates over rows, and lets the caller peek at the next row without consuming it. */
 final class PeekingRows implements AutoCloseable {
     private final Stream<Input> rows;
     private final Iterator<Input> rest;
@@ -20,7 +20,10 @@ final class PeekingRows implements AutoCloseable {
         this.next = rest.hasNext() ? rest.next() : null;
     }
 
-    /** Closes and removes those that are used up. */
+    /**
+     * Closes and removes the exhausted elements at the head of the deque, and returns the first that has rows left, or
+     * null.
+     */
     static @Nullable PeekingRows firstWithRows(Deque<PeekingRows> all) {
         while (!all.isEmpty() && all.getFirst().next == null) {
             all.removeFirst().close();

@@ -20,7 +20,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 
-/** Replaces a lost connection, learns what was committed, and gives all other rows back to the queue. */
+/** Replaces a lost connection, determines what was committed, and returns all other rows to the queue. */
 public final class Reconnection {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
@@ -31,7 +31,10 @@ private final Clock clock;
     private long deadline;
     private Duration pause = FIRST_PAUSE;
 
-    /** How far the run had got when the time began. It begins anew only after progress, or a row that ends each connection would run for ever. */
+    /**
+     * The timeout restarts only when the run has advanced beyond this value. Otherwise a row that kills every
+     * connection would be retried forever.
+     */
     private long progress = -1;
 
     public Reconnection(Duration patience, Worker worker) {
@@ -40,7 +43,7 @@ this.clock = worker.clock();
         this.stop = worker.stop();
     }
 
-    /** Waits before the next try, or says that there is to be none. */
+    /** Waits before the next attempt. Returns false if the timeout has expired or a stop was requested. */
     public boolean awaitTry(long progressSoFar) {
         if (progressSoFar != progress) {
             progress = progressSoFar;
@@ -56,7 +59,11 @@ this.clock = worker.clock();
         return !stop.isRequested();
     }
 
-    /** @return false if the run ends after all */
+    /**
+     * Tries to recover from the failure by reconnecting.
+     *
+     * @return false if the run must end after all
+     */
     boolean mends(EarlyEnd end, Worker worker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer)
             throws EarlyEnd {
         Failure failure = end.failure();
@@ -91,7 +98,7 @@ this.clock = worker.clock();
                 worker.note("Reconnected, and continuing.");
                 return true;
             } catch (EarlyEnd next) {
-                // What follows a commit may lose the connection again.
+                // The work that follows a commit may lose the connection again.
                 if (mends(next, worker, plan, queue, unit, committer)) {
                     return true;
                 }

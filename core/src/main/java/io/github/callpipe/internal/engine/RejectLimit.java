@@ -8,31 +8,38 @@ import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** How many rows may become rejects. */
+/** Limits how many rows may become rejects. */
 public final class RejectLimit {
     private final long most;
 
-    /** The rows that have a place, where several connections share a bound; else null, as one connection can simply count. */
+    /**
+     * Holds the rows that count against a limit which several connections share. Is null otherwise, since a single
+     * connection can simply count.
+     */
     private final @Nullable Set<Long> shared;
 
-    /** @param earlier how many rejects of earlier runs the connections do not count themselves */
+    /**
+     * Creates the limit for a run.
+     *
+     * @param earlier the number of rejects from earlier runs that the connections do not count themselves
+     */
     public RejectLimit(RunRules rules, boolean severalConnections, long earlier) {
         Long bound = rules.policy().maxRejects();
         this.most = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) - earlier : 0;
         this.shared = severalConnections && bound != null ? new HashSet<>() : null;
     }
 
-    /** How many failures a batch may pass over without asking. */
+    /** Returns how many failed rows a batch may skip without consulting this limit again. */
     long inBatch(long used) {
         return shared == null ? Math.max(0, most - used) : 0;
     }
 
-    /** A group needs room for all its rows. */
+    /** Returns whether the row fits under the limit. Every row of a group counts. */
     boolean hasRoom(long used, Input row) {
         return used + row.size() <= most;
     }
 
-    /** Whether the row gets a place. A row that is replayed keeps its own. */
+    /** Reserves a slot for the row, and returns false if none is left. A row that is replayed keeps its slot. */
     synchronized boolean claim(Input row) {
         return shared == null
                 || shared.contains(row.number())

@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The form of a rejected row. */
+/** Defines the fields and values of a rejected row. */
 public final class Rejects {
     private static final List<Field> ERROR_FIELDS = List.of(
             new Field("error_row", Type.BIGINT),
@@ -32,12 +32,15 @@ public final class Rejects {
     private static final Field ERROR_LINE = new Field("error_line", Type.BIGINT);
     static final Field ERROR_TYPES = new Field("error_types", Type.TEXT);
 
-    /** The fields that say where a reject comes from. Which of them an output has depends on the input. */
+    /** These fields describe where a reject comes from. The input determines which of them an output has. */
     private static final List<Field> PLACE_FIELDS = List.of(ERROR_FILE, ERROR_LINE, ERROR_TYPES);
 
     private Rejects() {}
 
-    /** Whether the field of a file of rejects was added to the row. Those that not every such file has come after the others. */
+    /**
+     * Returns whether a field of a rejects file was added to the original row. The optional error fields count only if
+     * they come after the mandatory error fields.
+     */
     static boolean isAdded(List<String> names, int field) {
         String name = names.get(field);
         return Field.names(ERROR_FIELDS).contains(name)
@@ -48,7 +51,10 @@ public final class Rejects {
         return new Shape(input, spelling);
     }
 
-    /** Inside a run a reject has the row's number in the run. On its way out it gets its file, its number and line in that, and its types. */
+    /**
+     * Inside a run, a reject carries its row number in the run. On output it gets its file name, its row and line
+     * number in that file, and its type tags.
+     */
     private static final class Shape implements OutputFields {
         private final Spelling spelling;
         private final Places places;
@@ -67,7 +73,8 @@ public final class Rejects {
             if (places.isUsersInput()) {
                 added.add(ERROR_TYPES);
             }
-            // The input's own fields give way, so that the file can be recognised when it is fed back.
+            // An input field with a clashing name is renamed, so that the file is recognised as a rejects file when it
+            // is fed back.
             List<String> errors = Field.names(
                     Stream.concat(ERROR_FIELDS.stream(), added.stream()).toList());
             Set<String> taken = new HashSet<>(errors);
@@ -82,7 +89,7 @@ public final class Rejects {
             return Stream.of(own, ERROR_FIELDS, added).flatMap(List::stream).toList();
         }
 
-        /** A checkpoint's file of rejects may have been begun without these columns. */
+        /** A checkpoint's rejects file may have been started without the optional columns. */
         @Override
         public void settle(List<String> names) {
             added.removeIf(field -> !field.equals(ERROR_FILE) && !names.contains(field.name()));
@@ -99,7 +106,7 @@ public final class Rejects {
             return complete;
         }
 
-        /** With a value for each of {@link #PLACE_FIELDS}. */
+        /** Returns the row with a value for each of {@link #PLACE_FIELDS}. */
         @Override
         public @Nullable Object[] selfContained(@Nullable Object[] row) {
             int width = own.size() + ERROR_FIELDS.size();
@@ -107,7 +114,7 @@ public final class Rejects {
             if (row.length == all.length || !places.isUsersInput()) {
                 return all;
             }
-            // A row whose file has gone comes with that file's name, and with its number in it.
+            // A row whose file is gone already carries that file's name and its row number in that file.
             long number = row.length > width ? 0 : (Long) requireNonNull(row[own.size()]);
             Places.Place place = places.of(number);
             if (place != null) {
@@ -133,7 +140,7 @@ public final class Rejects {
         return row;
     }
 
-    /** The failure of a rejected row that has so many input fields. */
+    /** Returns the failure stored in a rejected row that has {@code width} input fields. */
     public static Failure failure(@Nullable Object[] row, int width) {
         Failure failure = new Failure(String.valueOf(row[width + 1]), 0, String.valueOf(row[width + 2]));
         return Boolean.FALSE.equals(row[width + 3]) ? failure.notUndone() : failure;

@@ -14,7 +14,11 @@ import org.jspecify.annotations.Nullable;
 public final class RowChannel {
     private static final long AHEAD_BYTES = 2 << 20;
 
-    /** @param progress the share of the input that had been read at its end, or -1 */
+    /**
+     * A group of rows that is handed over at once.
+     *
+     * @param progress the fraction of the input that had been read at the end of the chunk, or -1
+     */
     private record Chunk(List<Input> rows, long bytes, double progress) {}
 
     private final long gatherNanos;
@@ -23,11 +27,15 @@ public final class RowChannel {
     private boolean ended;
     private @Nullable IOException error;
 
-    // These belong to the thread that takes.
+    // Only the consuming thread uses these two fields.
     private Chunk current = new Chunk(List.of(), 0, -1);
     private int next;
 
-    /** @param gather how long a batch waits for further rows */
+    /**
+     * Creates an empty channel.
+     *
+     * @param gather how long a batch waits for further rows
+     */
     public RowChannel(Duration gather) {
         this.gatherNanos = gather.toNanos();
     }
@@ -77,7 +85,7 @@ public final class RowChannel {
         return true;
     }
 
-    /** The next row, or null at the end. */
+    /** Returns the next row, or null at the end. */
     @Nullable
     Input take() throws IOException {
         return next < current.rows().size() || takeChunk() ? current.rows().get(next++) : null;
@@ -100,7 +108,7 @@ public final class RowChannel {
         return true;
     }
 
-    /** The share of the input that has been taken, or -1. */
+    /** Returns the fraction of the input that has been consumed, or -1 if it is unknown. */
     double progress() {
         List<Input> rows = current.rows();
         return current.progress() < 0

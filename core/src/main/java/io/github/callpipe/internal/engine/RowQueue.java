@@ -19,15 +19,15 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows still to run: first those that were given back, then new ones. */
+/** Holds the rows that are still to run. Rows that were pushed back come first, followed by new rows. */
 public final class RowQueue implements AutoCloseable {
-    /** Far below the smallest packet limit that servers come with, even once escaped. */
+    /** This size is far below the smallest default packet limit of any server, even after escaping. */
     private static final long BATCH_BYTES = 1 << 20;
 
-    /** How often a wait for input looks for a request to stop. */
+    /** A wait for input checks for a stop request at this interval. */
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** How many rows a sieve is shown at once. Below the shortest list that a database allows after IN. */
+    /** The filter is shown this many rows at once, which is within the shortest IN list that any database allows. */
     private static final int SIFTED_ROWS = 1000;
 
     private final @Nullable SourceReader reader;
@@ -40,7 +40,7 @@ private final Clock clock;
     private boolean ended;
     private @Nullable IOException error;
 
-    /** What has been taken since the last call of {@link #next}, that row included. */
+    /** Holds the rows taken since the last call of {@link #next}, including the row that the call returned. */
     private final List<Input> recent = new ArrayList<>();
 
     private @Nullable Sieve sieve;
@@ -48,12 +48,12 @@ private final Clock clock;
     private int sifted;
     private boolean lookedAt;
 
-    /** The outcome of each row up to this one is known. */
+    /** The outcome of every row up to this row number is known. */
     private long ranThrough;
 
     private Runnable awaitEarlier = () -> {};
 
-    /** Takes over the reader. */
+    /** Takes ownership of the reader. */
     public RowQueue(SourceReader reader, StopRequest stop, Clock clock) {
 this.clock = clock;
         this.reader = reader;
@@ -61,7 +61,7 @@ this.clock = clock;
         this.stop = stop;
     }
 
-    /** For rows that another thread deals out. */
+    /** Creates a queue for rows that another thread distributes. */
     public RowQueue(RowChannel channel, StopRequest stop, Clock clock) {
 this.clock = clock;
         this.reader = null;
@@ -77,12 +77,18 @@ this.clock = clock;
         return sieve;
     }
 
-    /** For a reader that takes more rows before the earlier ones have run: how to wait until they have. */
+    /**
+     * Sets the action that waits until all earlier rows have run. A consumer needs this if it takes more rows before
+     * the earlier rows have run.
+     */
     public void awaitEarlierBy(Runnable waiting) {
         awaitEarlier = waiting;
     }
 
-    /** Whether {@link #next} would return now, after waiting so long for that. Only a source that is read ahead can say no. */
+    /**
+     * Waits until {@link #next} would return without blocking, and returns false on timeout. Only a source that is read
+     * ahead can time out.
+     */
     boolean awaitNext(Duration most) throws IOException {
         long deadline = clock.nanoTime() + most.toNanos();
         while (!stop.isRequested() && !isReady(clock.nanoTime() + POLL_NANOS, true)) {
@@ -93,7 +99,7 @@ this.clock = clock;
         return true;
     }
 
-    /** The next row, however long it takes; null at the end, or after a request to stop. */
+    /** Blocks until the next row is available. Returns null at the end of the input or after a stop request. */
     public @Nullable Input next() throws IOException {
         recent.clear();
         while (!stop.isRequested() && lastWanted > 0) {
@@ -104,7 +110,10 @@ this.clock = clock;
         return null;
     }
 
-    /** The row and those after it that are at hand. If the input breaks off, {@link #next} says so afterwards. */
+    /**
+     * Returns the first row and the following rows that are available. If reading the input fails, the next call of
+     * {@link #next} reports the error.
+     */
     public List<Input> batchFrom(Input first, int size, long lastAllowed) {
         List<Input> batch = new ArrayList<>();
         long deadline = clock.nanoTime() + (channel == null ? POLL_NANOS : channel.gatherNanos());
@@ -119,7 +128,8 @@ this.clock = clock;
                 }
                 batch.add(row);
                 bytes += weight;
-                // A source that is read on this thread cannot be left in the middle of a wait, only after it.
+                // A read on this thread cannot be abandoned while it blocks, so the deadline is checked only between
+                // reads.
                 boolean slow = channel == null && returned.isEmpty() && clock.nanoTime() - deadline > 0;
                 row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline, false) ? read() : null;
             }
@@ -145,7 +155,11 @@ this.clock = clock;
         return PeekingRows.firstWithRows(returned) != null;
     }
 
-    /** @return whether the row passes, and so comes next */
+    /**
+     * Applies the filter to the row.
+     *
+     * @return whether the row passed, in which case it is now at the head of the queue
+     */
     private boolean admit(Sieve by, Input row) {
         boolean mayBeNeeded = by.repeatsUncommittedRow(row);
         Input passed = by.sift(row);
@@ -161,7 +175,10 @@ this.clock = clock;
         return channel == null || channel.await(deadline - clock.nanoTime());
     }
 
-    /** Gives back the next row that passes. A batch ends before a row that waits for one of its own. */
+    /**
+     * Puts the next row that passes the filter at the head of the queue. A batch ends before a row that depends on the
+     * outcome of a row in the same batch.
+     */
     private boolean sift(Sieve by, long deadline, boolean startsBatch) throws IOException {
         while (true) {
             if (sifted == ahead.size()) {
@@ -214,7 +231,10 @@ this.clock = clock;
         }
     }
 
-    /** The failure is unchecked so that it ends a batch that is being made: the transaction may be spoiled. */
+    /**
+     * A failure is thrown unchecked so that it aborts the batch being built, because the failed lookup may have
+     * invalidated the transaction.
+     */
     private void lookAhead(Sieve by) {
         try {
             if (!lookedAt) {
@@ -235,7 +255,10 @@ this.clock = clock;
         return row;
     }
 
-    /** A batch has broken off. Its rows after this one come next, as far as they have not been given back already. */
+    /**
+     * Pushes back the rows of an interrupted batch that follow the given row, unless they have been pushed back
+     * already.
+     */
     void restoreAfter(long row) {
         List<Input> first = hasReturned() ? List.of(returned.getFirst().take()) : List.of();
         giveBack(first);
@@ -257,12 +280,12 @@ this.clock = clock;
         return row;
     }
 
-    /** The input ends with this row. For any thread. */
+    /** Makes the input end with this row. Any thread may call this method. */
     public synchronized void endAfter(long row) {
         lastWanted = Math.min(lastWanted, row);
     }
 
-    /** These rows come next. */
+    /** Puts the rows at the head of the queue. */
     void giveBack(List<Input> rows) {
         if (!rows.isEmpty()) {
             giveBack(rows.stream());
@@ -273,7 +296,10 @@ this.clock = clock;
         returned.addFirst(new PeekingRows(rows));
     }
 
-    /** The rows of a transaction that was rolled back come next. They may fail this time, and a repeat of their key must then run. */
+    /**
+     * Pushes back the rows of a transaction that was rolled back. They may fail this time, so the skipped rows that
+     * repeat their keys are filtered again.
+     */
     void replay(Stream<Input> rows) {
         giveBack(rows);
         if (sieve != null) {
@@ -282,7 +308,7 @@ this.clock = clock;
         }
     }
 
-    /** All rows that have run are committed. */
+    /** Tells the queue that all rows which have run are committed. */
     void committed() {
         repeats.confirm();
     }

@@ -27,14 +27,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes rows through a program with the outcome of one call after another. It sends a batch, asks {@link Recovery} what
- * follows, and does that.
+ * Runs rows through a program, with the same outcome as if the calls were made one after another. The loop sends a
+ * batch, asks {@link Recovery} what to do next, and does that.
  *
- * <p>There is one remedy for all trouble: undo the work, give its rows back to the queue, and go on in a more careful way.
- * Rows that are given back come next. A row whose failure is known goes back carrying it, and is not called again.
+ * <p>Every problem is handled the same way: roll back the work, return its rows to the head of the queue, and continue
+ * more carefully. A row whose failure is already known is requeued with that failure, and is not called again.
  */
 final class RunLoop {
-    /** While the run waits, a participant that asks for it gets a commit without rows at this interval. */
+    /** While the run waits, an empty commit is made at this interval if a participant needs it. */
     private static final Duration PULSE = Duration.ofMillis(200);
 
     private static final int RESTORED_AT_ONCE = 1000;
@@ -55,19 +55,19 @@ final class RunLoop {
     /** See {@link Fact#PROBED}. */
     private boolean probed;
 
-    /** Whether this loop has made a commit. */
     private boolean committed;
 
-    /** The row whose start is recorded, since its call may keep work by itself. */
+    /** Holds the number of the row whose start is recorded because its call may commit work by itself. */
     private long started;
 
-    /** How long the last commit took. */
     private long commitNanos;
 
-    /** Whether the last batch ran outside a transaction. */
+    /** Is true if the last batch ran outside a transaction. */
     private boolean autoCommit;
 
-    /** Up to this row, each row is followed by the checks of a commit, to find the row that made one fail. */
+    /**
+     * Up to this row number, deferred constraints are checked after each row, to find the row that made a commit fail.
+     */
     private long checkThrough;
 
     RunLoop(Worker worker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
@@ -85,7 +85,7 @@ final class RunLoop {
         this.tries = new RetryCounter(rules.policy().retries());
     }
 
-    /** After an {@link EarlyEnd}, the open transaction is still to be rolled back. */
+    /** Runs all rows. After an {@link EarlyEnd}, the caller must still roll back the open transaction. */
     void run() throws EarlyEnd, IOException, SQLException {
         while (true) {
             worker.pause(tries.takePause());
@@ -103,7 +103,10 @@ final class RunLoop {
         }
     }
 
-    /** A row that has to wait goes back to the queue, where a stop or a replay finds it in its place. */
+    /**
+     * A row that has to wait is returned to the queue, so that a stop or a replay finds the row in its original
+     * position.
+     */
     private void sendOrWait(Input next) throws EarlyEnd, SQLException {
         if (isPaused()) {
             idle(List.of(next), Throttle.GLANCE);
@@ -125,7 +128,10 @@ final class RunLoop {
         worker.listener().progress(worker.totals().rowsRead + unit.rows(), queue.progress());
     }
 
-    /** Takes this row and those after it whose outcomes the journal has. They are not called. */
+    /**
+     * Adds this row, and the following rows whose outcomes are in the journal, to the unit of work without calling
+     * them.
+     */
     private void restoreFrom(Input first) throws EarlyEnd, SQLException {
         if (unit.holdsRows() && rules.keepsEarlierRows()) {
             unit.release();
@@ -143,7 +149,10 @@ final class RunLoop {
         }
     }
 
-    /** Only between transactions. Until its first commit, one may hold the work of the query and of the before-loop hook. */
+    /**
+     * A run pauses only between transactions. Until the first commit, the transaction may hold the work of the input
+     * query and of the before-loop hook.
+     */
     private boolean isPaused() throws EarlyEnd {
         try {
             return unit.isEmpty()
@@ -176,7 +185,10 @@ final class RunLoop {
         }
     }
 
-    /** Commits the last rows, and on the next call the end itself, which comes after their hooks. */
+    /**
+     * Commits the last rows. The next call makes the final commit, which must follow the hooks of those rows, and
+     * returns true.
+     */
     private boolean finish() throws EarlyEnd, SQLException {
         if (queue.lacksRequiredRows()) {
             throw EarlyEnd.emptyInput();
@@ -192,7 +204,7 @@ final class RunLoop {
         autoCommit = batch.mode().forOneRow(rules) == RunMode.AUTO_COMMIT;
         boolean alone = unit.isEmpty() && rows.size() == 1;
         if (batch.mode() != RunMode.SHARED && batch.mode() != RunMode.UNTIL_WRITE) {
-            // Work that may not be undone must not follow output that may not have been written.
+            // Work that may be impossible to roll back must wait until the earlier output is known to be written.
             committer.catchUp();
         }
         boolean recordsStart =
@@ -213,7 +225,8 @@ final class RunLoop {
                     outcome.rowFailed() || unit.allRejects() > rejects,
                     nanos + commitNanos);
         }
-        // The rows that the outcome is about. If the last one failed, it is neither in the unit nor in the queue.
+        // These are the rows that the outcome covers. If the last of them failed, that row is neither in the unit nor
+        // in the queue.
         List<Input> sent = outcome.reached() == 0 ? rows : rows.subList(0, outcome.reached());
         if (!batch.mode().separatesRows() || outcome.reached() == 0) {
             decide(outcome, sent, alone, nanos);
@@ -223,7 +236,11 @@ final class RunLoop {
         unit.irrevocable |= recordsStart && outcome.failure() == null;
     }
 
-    /** @return false if there is no record in which to note it */
+    /**
+     * Records that the row's call is about to start.
+     *
+     * @return false if the run has no journal in which to record the start
+     */
     private boolean recordStart(Input row) throws EarlyEnd {
         if (!committer.keepsRecord() || !rules.choosesTransactions()) {
             return false;
@@ -243,7 +260,10 @@ final class RunLoop {
         }
     }
 
-    /** The row had a transaction of its own, so once the rows before it are given out, it is as if it had gone alone. */
+    /**
+     * The row had its own transaction, so once the earlier rows are delivered, its failure is handled as if the row had
+     * been sent alone.
+     */
     private void decideAsIfAlone(Batch batch, BatchOutcome outcome, Input row) throws EarlyEnd, SQLException {
         Failure failure = requireNonNull(outcome.failure());
         if (!unit.isEmpty() && !commitBefore(List.of(row))) {
@@ -365,7 +385,7 @@ final class RunLoop {
         }
     }
 
-    /** The row has failed, and is neither in the unit nor in the queue. */
+    /** Decides what happens to a failed row, which at this point is neither in the unit nor in the queue. */
     private void judge(Input row, Failure failure) throws EarlyEnd, SQLException {
         if (!failure.undone() && row.fault() == null && unit.isEmpty()) {
             recordStart(row);
@@ -412,8 +432,10 @@ final class RunLoop {
     }
 
     /**
-     * @param following rows that have been taken from the queue, and come after those of the unit
-     * @return false if the database refused, and all the rows were given back
+     * Commits the unit of work.
+     *
+     * @param following the rows after the unit's rows that have already been taken from the queue
+     * @return false if the database refused the commit, in which case all the rows are back in the queue
      */
     private boolean commitBefore(List<Input> following) throws EarlyEnd, SQLException {
         long start = worker.clock().nanoTime();
@@ -496,7 +518,7 @@ final class RunLoop {
         }
     }
 
-    /** What a failed call did after it had committed is undone. */
+    /** Marks the unit as irrevocable, and rolls back whatever a failed call did after its own commit. */
     private void markKept(BatchOutcome outcome, boolean alone) throws SQLException {
         if (outcome.failure() != null && (alone || outcome.ending() == TransactionGuard.Ending.COMMITTED)) {
             transaction.rollback();
@@ -504,7 +526,10 @@ final class RunLoop {
         unit.irrevocable = true;
     }
 
-    /** The pause comes before the row's next try, when the rows before it are committed or undone. */
+    /**
+     * The backoff pause comes just before the row's next attempt, when the earlier rows have been committed or rolled
+     * back.
+     */
     private void retry(Input row, Failure failure) throws SQLException {
         worker.note(
                 "Trying ",
@@ -536,9 +561,10 @@ final class RunLoop {
     }
 
     /**
-     * Rolls back, and gives the unit's rows back. Nothing runs again unless the server has found the rollback complete.
+     * Rolls back and returns the unit's rows to the queue. No row runs again unless the server reports the rollback as
+     * complete.
      *
-     * @param reached the last row that was called, if the unit does not hold it
+     * @param reached the last row that was called, if the unit does not hold that row
      */
     private void undoThrough(@Nullable Input reached) throws EarlyEnd, SQLException {
         if (!transaction.rollback() && (reached != null || !unit.isEmpty())) {

@@ -7,10 +7,10 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a run loop carries out.
+ * Everything that a run loop needs to know about the work it carries out.
  *
- * @param mode the way in which it begins
- * @param reconnect how long to try to replace a lost connection; null for not at all
+ * @param mode the mode in which the loop starts
+ * @param reconnect how long to try to replace a lost connection, or null to never reconnect
  */
 public record RunPlan(
         RunRules rules,

@@ -3,14 +3,17 @@ package io.github.callpipe.internal.engine;
 import io.github.callpipe.internal.job.RowSet;
 import io.github.callpipe.internal.row.ScriptCounts;
 
-/** The running totals of a job, which only its own thread changes. Only committed work counts as read, written or rejected. */
+/**
+ * Holds the running totals of a job, which only the job's own thread changes. Only committed work counts as read,
+ * written or rejected.
+ */
 public final class RunTotals {
     public long rowsRead;
     public long rowsWritten;
     public long rowsRejected;
     public long rowsSkipped;
 
-    /** By earlier runs under the same checkpoint. */
+    /** Counts the rows rejected by earlier runs under the same checkpoint. */
     public long rejectedEarlier;
 
     public long lastUpdateCount;
@@ -20,19 +23,21 @@ public final class RunTotals {
     public long nanos;
     public ScriptCounts counts = ScriptCounts.NONE;
 
-    /** Whether an earlier run's output stood in for this one's. */
+    /** Is true if the output of an earlier run was replayed in place of this run's output. */
     public boolean replayed;
 
-    /** Whether the run takes up rejects, so that rows after {@link #committedThrough} may be done too. */
+    /** Is true if the run retries rejects, so that rows after {@link #committedThrough} may be done as well. */
     public boolean isRetry;
 
-    /** The last input row whose work is committed. */
+    /** Holds the number of the last input row whose work is committed. */
     public long committedThrough;
 
-    /** With several connections, the committed rows past that. */
+    /**
+     * Holds the rows after {@link #committedThrough} that are also committed, which happens with several connections.
+     */
     public RowSet later = RowSet.NONE;
 
-    /** Takes in what another connection did at the same time. */
+    /** Adds the totals of another connection that ran concurrently. */
     public void add(RunTotals share) {
         rowsRead += share.rowsRead;
         rowsWritten += share.rowsWritten;
@@ -43,7 +48,7 @@ public final class RunTotals {
         lastUpdateCount = share.committedThrough == committedThrough ? share.lastUpdateCount : lastUpdateCount;
     }
 
-    /** So many rejects that connections have counted are not recorded after all. */
+    /** Subtracts rejects that the connections counted but that were not recorded after all. */
     public void forget(long rejects) {
         rowsRead -= rejects;
         rowsRejected -= rejects;

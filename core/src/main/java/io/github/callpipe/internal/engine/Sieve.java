@@ -5,24 +5,24 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Decides which rows of the input run at all. It sees each once, in order, on the thread that reads the queue. */
+/** Decides which input rows run at all. The filter sees each row once, in order, on the thread that reads the queue. */
 public interface Sieve {
-    /** These rows come next. */
+    /** Announces the rows that will be filtered next, so that they can be looked up together. */
     void lookAt(List<Input> rows) throws SQLException;
 
-    /** The number of the earlier row whose outcome decides about this one, or 0. */
+    /** Returns the number of the earlier row whose outcome decides whether this row runs, or 0. */
     long waitsFor(Input row);
 
-    /** @return the row as it is to run; null to pass over it */
+    /** Returns the row as it should run, or null to skip it. */
     @Nullable
     Input sift(Input row);
 
-    /** Whether the row has the key of one that has run, and may yet be rolled back. */
+    /** Returns whether the row has the same key as a row that has run but may still be rolled back. */
     boolean repeatsUncommittedRow(Input row);
 
-    /** So many rows that were skipped will be shown again. */
+    /** Announces that this many skipped rows will be filtered again. */
     void unskip(long rows);
 
-    /** For any thread. A row that is replayed is told of again. */
+    /** Reports the outcome of a row, again if the row is replayed. Any thread may call this method. */
     void ran(Input row, boolean succeeded);
 }

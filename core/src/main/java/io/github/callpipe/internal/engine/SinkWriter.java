@@ -22,12 +22,12 @@ import java.util.function.Function;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A sink, with the rows of a unit that it takes. */
+/** Writes one kind of a unit's rows to a sink: the output, the rejects, or the rows without a result. */
 public final class SinkWriter implements Participant {
-    /** From so many rows on, it pays to encode and write them while the next batch runs. */
+    /** From this many rows on, it pays to encode and write the rows while the next batch runs. */
     private static final int LATE_ROWS = 100;
 
-    /** Rows up to this weight are encoded without a temporary file, which might fail. */
+    /** Rows up to this total size are encoded without a temporary file, whose use might fail. */
     private static final long LATE_BYTES = 2 << 20;
 
     private final boolean isOutput;
@@ -44,7 +44,7 @@ public final class SinkWriter implements Participant {
     private long written;
     private boolean lacksRows;
 
-    /** The rows that are to be encoded after their commit. */
+    /** Holds the rows that will be encoded after their commit. */
     private @Nullable Spool late;
 
     private @Nullable CompletableFuture<?> writing;
@@ -56,7 +56,11 @@ public final class SinkWriter implements Participant {
         this.shape = shape;
     }
 
-    /** @param sinks by the setting that names each */
+    /**
+     * Creates a writer for each sink.
+     *
+     * @param sinks the sinks, keyed by the setting that names each sink
+     */
     public static List<SinkWriter> all(
             Map<Setting, Sink> sinks, List<Field> input, Spelling spelling, OutputFields output) {
         Places places = spelling.places();
@@ -80,7 +84,7 @@ public final class SinkWriter implements Participant {
         return sink;
     }
 
-    /** A reject as {@link OutputFields#selfContained} gives it. Only the writer of the rejects changes it. */
+    /** Returns a reject as {@link OutputFields#selfContained} does. Only the writer of the rejects changes the row. */
     public @Nullable Object[] selfContained(@Nullable Object[] reject) {
         return shape.selfContained(reject);
     }
@@ -92,7 +96,7 @@ public final class SinkWriter implements Participant {
         }
     }
 
-    /** Tells a step what this sink can take, if its rows go here. */
+    /** Tells a step whose rows go to this sink whether the sink accepts columns that appear later. */
     public void offer(OutputFields ofStep) {
         if (takesLateColumns()) {
             ofStep.takeLateColumns();
@@ -120,7 +124,7 @@ public final class SinkWriter implements Participant {
         }
     }
 
-    /** Comes once every sink is open, so that none is written to if another is refused. */
+    /** Must be called only when every sink is open, so that no sink is written to if another sink is refused. */
     public void begin() throws IOException {
         begun = shape.isSettled();
         if (begun) {
@@ -206,7 +210,10 @@ public final class SinkWriter implements Participant {
         }
     }
 
-    /** The rows that were last prepared are committed, and not in the sink. */
+    /**
+     * Records that the last prepared rows are committed but did not reach the sink, and returns the exception that
+     * reports this.
+     */
     public EarlyEnd missing(Throwable cause) {
         lacksRows = true;
         prepared = false;
@@ -215,12 +222,15 @@ public final class SinkWriter implements Participant {
                 .but(Text.of("The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
     }
 
-    /** Whether rows that are committed have failed to reach the sink. */
+    /** Returns whether committed rows have failed to reach the sink. */
     public boolean lacksRows() {
         return lacksRows;
     }
 
-    /** Whether the sink may refuse a row of the output. The other sinks take rows that have done no work. */
+    /**
+     * Returns whether the sink may refuse an output row. The other sinks do not matter, because they take only rows
+     * that have done no work.
+     */
     public boolean mayRefuseOutput() {
         return isOutput && sink.mayRefuse(shape.fields());
     }
@@ -229,7 +239,10 @@ public final class SinkWriter implements Participant {
         return isOutput && sink.takesLateColumns();
     }
 
-    /** If this takes the output, the rows that count as written are those that it has taken. */
+    /**
+     * If this writer takes the output, sets the total of written rows to the number that the sink has actually
+     * accepted.
+     */
     public void count(RunTotals totals) {
         totals.rowsWritten = isOutput ? written : totals.rowsWritten;
     }

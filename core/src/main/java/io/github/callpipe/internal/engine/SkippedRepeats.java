@@ -5,7 +5,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** Rows that were skipped for repeating the key of a row that is not committed yet. If that row's transaction is replayed, they are judged again. */
+/**
+ * Holds the rows that were skipped because they repeat the key of a row that is not committed yet. If that row's
+ * transaction is replayed, the skipped rows are filtered again.
+ */
 final class SkippedRepeats implements AutoCloseable {
     private InputSpool skipped = new InputSpool();
     private final Deque<PeekingRows> toJudge = new ArrayDeque<>();
@@ -14,12 +17,16 @@ final class SkippedRepeats implements AutoCloseable {
         skipped.add(row);
     }
 
-    /** The rows that they repeat are committed. */
+    /** Discards the skipped rows, because the rows that they repeat are now committed. */
     void confirm() {
         skipped.close();
     }
 
-    /** @return how many input rows are no longer skipped */
+    /**
+     * Queues the skipped rows to be filtered again.
+     *
+     * @return how many input rows are no longer skipped
+     */
     long reopen() {
         InputSpool rows = skipped;
         skipped = new InputSpool();
@@ -29,7 +36,7 @@ final class SkippedRepeats implements AutoCloseable {
         return lines;
     }
 
-    /** The rows that are to be judged again, beginning with the earliest; null if there is none. */
+    /** Returns the earliest rows that must be filtered again, or null if there are none. */
     @Nullable
     PeekingRows next() {
         return PeekingRows.firstWithRows(toJudge);

@@ -14,15 +14,18 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the wanted rows of a source. Where the source allows, a thread does so ahead, while the server works. */
+/**
+ * Reads the requested range of rows from a source. If the source allows it, a background thread reads ahead while the
+ * server works.
+ */
 public final class SourceReader implements AutoCloseable {
     private static final int CHUNK_ROWS = 256;
     private static final long CHUNK_BYTES = 256 << 10;
 
-    /** How long a batch waits for another program to fill it. */
+    /** A batch waits this long for further rows from a pipe. */
     private static final Duration GATHER = Duration.ofMillis(100);
 
-    /** A file's next row is always on its way. */
+    /** A batch waits without limit for a file, whose next row always arrives soon. */
     private static final Duration NO_LIMIT = Duration.ofDays(1);
 
     private final Source source;
@@ -34,8 +37,11 @@ public final class SourceReader implements AutoCloseable {
     private long lastRead;
 
     /**
-     * @param rows those of the source
-     * @param ready does what a row needs before it is sent */
+     * Creates the reader, and starts reading ahead if the source allows it.
+     *
+     * @param rows the rows of the source
+     * @param ready prepares a row for sending
+     */
     public SourceReader(Source source, NumberedRows rows, JobSpec job, UnaryOperator<Input> ready) {
         this.source = source;
         this.rows = rows;
@@ -46,13 +52,13 @@ public final class SourceReader implements AutoCloseable {
         this.reader = ahead == null ? null : Threads.start("callpipe-input", () -> fill(ahead, ready));
     }
 
-    /** Where the rows arrive, if they are read ahead. */
+    /** Returns the channel on which the rows arrive, or null if they are not read ahead. */
     @Nullable
     RowChannel channel() {
         return channel;
     }
 
-    /** The next row, or null at the end. */
+    /** Returns the next row, or null at the end. */
     @Nullable
     Input read() throws IOException {
         while (lastRead < range.last()) {
@@ -69,7 +75,7 @@ public final class SourceReader implements AutoCloseable {
     }
 
     private void fill(RowChannel ahead, UnaryOperator<Input> ready) {
-        // A row from another program is passed on at once, since the next may be long in coming.
+        // A row from a pipe is passed on at once, since the next row may take a long time to arrive.
         int most = source.isPipe() ? 1 : CHUNK_ROWS;
         List<Input> chunk = new ArrayList<>(most);
         long bytes = 0;
@@ -100,7 +106,10 @@ public final class SourceReader implements AutoCloseable {
         }
     }
 
-    /** Whether the source had to give a row, and has not. To be asked at its end. */
+    /**
+     * Returns whether the job requires at least one row and the source had none. Call this only at the end of the
+     * source.
+     */
     boolean lacksRequiredRows() {
         return requiresRows && lastRead == 0;
     }
@@ -113,7 +122,8 @@ public final class SourceReader implements AutoCloseable {
     public void close() {
         if (reader != null) {
             reader.interrupt();
-            // The source is closed next. Only a read from another program may never return.
+            // The source is closed next, so wait for the thread. A pipe is the exception, because its read may never
+            // return.
             Threads.join(reader, source.isPipe() ? 0 : TimeUnit.SECONDS.toNanos(1));
         }
     }

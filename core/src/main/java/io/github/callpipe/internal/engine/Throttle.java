@@ -9,14 +9,14 @@ import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** Holds back the batches of all connections of a run, for its rate and while its query says to pause. */
+/** Delays the batches of all connections of a run, to enforce the rate limit and while the pause query returns true. */
 public final class Throttle {
-    /** How often a paused connection looks whether it may go on. */
+    /** A paused connection checks at this interval whether it may resume. */
     public static final Duration GLANCE = Duration.ofMillis(100);
 
     private static final long ASKING = Duration.ofSeconds(1).toNanos();
 
-    /** Asked in a transaction of its own. */
+    /** The condition under which the run pauses. It is evaluated in a transaction of its own. */
     public interface Question {
         boolean isTrue(Worker worker) throws SQLException;
     }
@@ -35,7 +35,10 @@ this.askedAt = clock.nanoTime() - ASKING;
         this.pause = pause;
     }
 
-    /** For a connection without a transaction. While one asks, the others go by the last answer. */
+    /**
+     * Returns whether the run is paused. The worker must have no open transaction. While one connection runs the pause
+     * query, the others use the last result.
+     */
     public boolean isPaused(Worker worker) throws SQLException {
         if (pause != null && asking.tryLock()) {
             try {
@@ -61,7 +64,11 @@ this.askedAt = clock.nanoTime() - ASKING;
         return rate == null ? Integer.MAX_VALUE : rate.mostCalls();
     }
 
-    /** @return zero if the calls may start now; else how long to wait before asking again */
+    /**
+     * Asks for permission to make the calls.
+     *
+     * @return zero if the calls may start now; otherwise how long to wait before asking again
+     */
     Duration admit(int calls) {
         return rate == null ? Duration.ZERO : Duration.ofNanos(rate.admit(calls, clock.nanoTime()));
     }

@@ -22,15 +22,15 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** The work of the open transaction: its input rows, for a replay, and what they gave. */
+/** Holds the work of the open transaction: its input rows, which a replay needs, and their results. */
 public final class UnitOfWork implements AutoCloseable {
     /**
-     * What a run keeps of its rows.
+     * Says what a unit of work keeps about its rows.
      *
-     * @param width how many fields the input has
-     * @param isShare whether other connections do the rows in between
-     * @param wording for the advice in a reject's message
-     * @param sieve is told each row's outcome
+     * @param width the number of input fields
+     * @param isShare whether other connections process the rows in between
+     * @param wording the wording for the advice in a reject's message
+     * @param sieve the filter that is told each row's outcome
      */
     public record Form(
             int width,
@@ -41,7 +41,7 @@ public final class UnitOfWork implements AutoCloseable {
             Wording wording,
             @Nullable Sieve sieve) {
 
-        /** For one of several connections, whose output is put in order afterwards. */
+        /** Returns the options for one of several connections, whose output is put in order afterwards. */
         public Form forShare() {
             return new Form(width, wantsNoResult, true, true, errors, wording, sieve);
         }
@@ -60,48 +60,57 @@ public final class UnitOfWork implements AutoCloseable {
             List<Input> held,
             long released) {}
 
-    /** A journal may have more rows than fit in memory. */
+    /**
+     * Restored rows are flushed to the spool at this interval, because a journal may have more rows than fit in memory.
+     */
     private static final int HELD_RESTORED = 1000;
 
     public final Spool output = new Spool();
     public final Spool rejects = new Spool();
     public final Spool noResult = new Spool();
 
-    /** For each row that was done: how many output rows it gave, and whether it is in {@link #noResult}. Kept only if wanted. */
+    /**
+     * Holds, for each successful row, the number of its output rows and whether the row is in {@link #noResult}. It is
+     * filled only if the options ask for it.
+     */
     public final Spool groups = new Spool();
 
     ScriptCounts counts = ScriptCounts.NONE;
 
     private final Form form;
     private InputSpool inputs = new InputSpool();
-    /** How many rows of the input it holds, and how many of its entries are rejects. */
+    /** Counts the input rows in the unit, including every row of a group. */
     private long lines;
 
     private long rejected;
     private long firstRow;
     private long lastRow;
 
-    /** Whether the database has kept this work already, so that there is no way back. */
+    /** Is true if the database has already made this work permanent, so that it cannot be rolled back. */
     boolean irrevocable;
 
-    /** The rows up to this one are committed, each with its journal entry. */
+    /** The rows up to this row number are committed, each with its journal entry. */
     private long committedThrough;
 
     private boolean keysAreRecorded;
 
-    /** Whether the input ends with this unit. */
+    /** Is true if the input ends with this unit. */
     public boolean last;
 
-    /** Rejects that a connection among several has recorded, and whose neighbours in the input it does not know. */
+    /**
+     * Holds the rejects that may be part of a failure streak. One of several connections records them at once, because
+     * it does not see the neighbouring input rows.
+     */
     public final Set<Long> suspects = new HashSet<>();
 
     /**
-     * The last rows, if all failed with one error that may yet prove the job's. They did no work, so they can wait outside
-     * any transaction: they join the unit once another outcome follows.
+     * Holds the most recent rows if they all failed with the same error, which may yet prove to be the job's fault.
+     * They did no work, so they can wait outside any transaction, and they join the unit when a different outcome
+     * follows.
      */
     private List<Input> held = List.of();
 
-    /** How many rows were held when the transaction began, and how many have joined it since. */
+    /** Counts the deferred rejects that were waiting when the transaction began. */
     private long heldBefore;
 
     private long released;
@@ -110,7 +119,7 @@ public final class UnitOfWork implements AutoCloseable {
         this.form = form;
     }
 
-    /** How many rows have been run since the transaction began. */
+    /** Returns how many input rows have run since the transaction began. */
     long taken() {
         return lines + heldLines() - heldBefore;
     }
@@ -119,7 +128,10 @@ public final class UnitOfWork implements AutoCloseable {
         return held.isEmpty() ? 0 : held.stream().mapToLong(Input::size).sum();
     }
 
-    /** How many of its rows are there because of a call in this transaction that did not fail like its neighbours. */
+    /**
+     * Returns how many of the unit's entries come from calls in this transaction, not counting rejects that were
+     * deferred as part of a streak.
+     */
     long calls() {
         return entries() - released;
     }
@@ -128,7 +140,7 @@ public final class UnitOfWork implements AutoCloseable {
         return rejected - released;
     }
 
-    /** The last row that has been run. */
+    /** Returns the number of the last row that has run, including deferred rejects. */
     long lastTaken() {
         return held.isEmpty() ? lastRow : held.get(held.size() - 1).last();
     }
@@ -137,7 +149,7 @@ public final class UnitOfWork implements AutoCloseable {
         return rejects.size() + heldLines();
     }
 
-    /** The held rows, if they failed as this one did; else none. */
+    /** Returns the deferred rejects if they failed with the same error, and otherwise an empty list. */
     List<Input> streak(Failure failure) {
         return !held.isEmpty() && ErrorRules.isSame(requireNonNull(held.get(0).fault()), failure) ? held : List.of();
     }
@@ -150,9 +162,9 @@ public final class UnitOfWork implements AutoCloseable {
         return !held.isEmpty();
     }
 
-    /** Makes a row a reject, at once or when it is known not to be one of a streak. */
+    /** Rejects a row, either at once or as soon as the row is known not to be part of a failure streak. */
     void setAside(Input row, Failure failure) {
-        // A row that has kept work keeps its key too, so that no repeat of it runs.
+        // A row that left work in the database keeps its key as well, so that no duplicate of the row runs.
         tell(row, !failure.undone());
         if (!form.errors().isSuspect(failure)) {
             reject(row, failure);
@@ -167,7 +179,7 @@ public final class UnitOfWork implements AutoCloseable {
         }
     }
 
-    /** The row has succeeded, and its output has been added. */
+    /** Adds a successful row, whose output rows have already been added. */
     void done(Input row, long outputRows, boolean gaveResult) {
         tell(row, true);
         add(row);
@@ -187,9 +199,9 @@ public final class UnitOfWork implements AutoCloseable {
     }
 
     /**
-     * Adds a row whose outcome the journal has. No limit of rejects applies to it any more.
+     * Adds a row whose outcome is in the journal. The reject limit no longer applies to such a row.
      *
-     * @param file where the row stood, under the number that it has; null if that is its number in this run
+     * @param file the file that the row's number refers to, or null if the number is the row's number in this run
      */
     public void restore(Input row, KnownOutcomes.Outcome outcome, @Nullable String file) {
         if (outcome instanceof KnownOutcomes.Done done) {
@@ -206,7 +218,9 @@ public final class UnitOfWork implements AutoCloseable {
         }
     }
 
-    /** The server has committed its rows up to this one, and has recorded the keys of all. */
+    /**
+     * Records that the server has committed the unit's rows up to the given row, and has recorded the keys of all rows.
+     */
     void wasCommittedByServer(long row) {
         if (!isEmpty()) {
             committedThrough = Math.min(row, lastRow);
@@ -215,12 +229,12 @@ public final class UnitOfWork implements AutoCloseable {
         }
     }
 
-    /** The start of its one call was committed beforehand, with the key. */
+    /** Records that the start of the unit's only call was committed beforehand, together with the row's key. */
     void wasStarted() {
         keysAreRecorded = true;
     }
 
-    /** Whether the server has committed all its rows, so that they only need to reach the outputs. */
+    /** Returns whether the server has committed all the unit's rows, so that they only need to reach the outputs. */
     public boolean isCommitted() {
         return !isEmpty() && lastRow <= committedThrough;
     }
@@ -229,7 +243,7 @@ public final class UnitOfWork implements AutoCloseable {
         return row.number() <= committedThrough;
     }
 
-    /** The held rows become rejects. */
+    /** Turns the deferred rejects into actual rejects of this unit. */
     void release() {
         List<Input> rows = held;
         held = List.of();
@@ -243,7 +257,7 @@ public final class UnitOfWork implements AutoCloseable {
         return lines;
     }
 
-    /** As {@link #rows}, with a group counted once. */
+    /** Works like {@link #rows}, but counts a group once. */
     public long entries() {
         return inputs.size();
     }
@@ -268,7 +282,7 @@ public final class UnitOfWork implements AutoCloseable {
         return Text.rows(firstRow, lastRow);
     }
 
-    /** For a unit that holds only what rows gave. */
+    /** Sets the range of rows explicitly, for a unit that holds only results and no input rows. */
     public void spans(long first, long last) {
         firstRow = first;
         lastRow = last;
@@ -293,7 +307,7 @@ public final class UnitOfWork implements AutoCloseable {
         row.lines().forEach(line -> rejects.add(Rejects.row(line, failure, form.wording(), file)));
     }
 
-    /** Tells of each row of the rejects its number and its failure. */
+    /** Passes the row number and the failure of each reject to the reader. */
     public void forEachReject(BiConsumer<Long, Failure> reader) {
         rejects.forEach(
                 row -> reader.accept((Long) requireNonNull(row[form.width()]), Rejects.failure(row, form.width())));
@@ -303,14 +317,14 @@ public final class UnitOfWork implements AutoCloseable {
         return inputs.stream();
     }
 
-    /** Takes the outcome of each row. */
+    /** Receives the outcome of each row. */
     public interface Reader {
         void failed(Input row, Failure failure) throws SQLException;
 
         void succeeded(Input row, long outputRows, boolean gaveNone) throws SQLException;
     }
 
-    /** Tells the outcome of each row in turn, for a unit that keeps its {@link #groups}. */
+    /** Reports the outcome of each row in order. The unit must keep its {@link #groups}. */
     public void outcomes(Reader reader) throws SQLException {
         Iterator<@Nullable Object[]> failures = rejects.iterator();
         Iterator<@Nullable Object[]> results = groups.iterator();
@@ -329,12 +343,11 @@ public final class UnitOfWork implements AutoCloseable {
         }
     }
 
-    /** Whether the keys of its rows have been committed already. */
+    /** Returns whether the keys of the unit's rows have already been committed. */
     public boolean hasRecordedKeys() {
         return keysAreRecorded;
     }
 
-    /** The rows that are no rejects. */
     public Stream<Input> succeeded() {
         return inputs().filter(isReject().negate());
     }
@@ -349,7 +362,7 @@ public final class UnitOfWork implements AutoCloseable {
         return row -> failed.firstOutside(row.number()) != row.number();
     }
 
-    /** Empties the unit and hands over its input rows. Closing the stream frees them. */
+    /** Empties the unit and returns its input rows. Closing the stream frees them. */
     Stream<Input> surrender() {
 
         release();
@@ -360,7 +373,7 @@ public final class UnitOfWork implements AutoCloseable {
         return rows;
     }
 
-    /** For the start of a batch. */
+    /** Captures the unit's state at the start of a batch, for {@link #cutTo}. */
     Mark mark() {
         inputs.storeHeld();
         return new Mark(
@@ -391,7 +404,7 @@ public final class UnitOfWork implements AutoCloseable {
         released = mark.released();
     }
 
-    /** Empties the unit, for the next transaction. Held rows stay. */
+    /** Empties the unit for the next transaction. Deferred rejects are kept. */
     @Override
     public void close() {
         cutTo(new Mark(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));

@@ -27,11 +27,15 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One connection of a run, with what watches over it and counts its work. */
+/** One connection of a run, together with its watchdog, hooks, listener and totals. */
 public record Worker(
         JobConnection connection, Watchdog watchdog, Hooks hooks, StopRequest stop, Listener listener, RunTotals totals)
         implements AutoCloseable {
-    /** @param hooks those that this run fires */
+    /**
+     * Creates the worker for a connection.
+     *
+     * @param hooks the hooks that this run executes
+     */
     public static Worker on(
             JobConnection connection,
             JobSpec job,
@@ -54,7 +58,10 @@ public record Worker(
                 new RunTotals());
     }
 
-    /** The same connection for a share of the rows, which neither the loop's hooks nor the run's progress are about. */
+    /**
+     * Returns a worker on the same connection for a share of the rows. That worker neither runs the before-loop and
+     * after-loop hooks nor reports progress.
+     */
     public Worker forShare() {
         Listener quiet = new Listener() {
             @Override
@@ -70,7 +77,12 @@ public record Worker(
         return new Worker(connection, watchdog, hooks.withoutLoop(), stop, quiet, new RunTotals());
     }
 
-    /** @return why the rows were not all done, with what was open undone; null if they were */
+    /**
+     * Runs the rows, and reconnects if the plan allows it.
+     *
+     * @return null if all rows were done; otherwise the reason why not, after the open transaction has been rolled
+     *     back
+     */
     public @Nullable EarlyEnd loop(
             RunPlan plan, RowQueue queue, UnitOfWork unit, List<? extends Participant> participants) {
         Committer committer = new Committer(this, participants, plan.reconnect() != null);
@@ -154,7 +166,11 @@ Link link() {
         return connection.dialect().transactions().failure(error);
     }
 
-    /** @param parts as for {@link Text#of} */
+    /**
+     * Sends a note to the listener.
+     *
+     * @param parts the parts of the message, as for {@link Text#of}
+     */
     public void note(Object... parts) {
         listener.note(Text.of(parts));
     }
@@ -165,7 +181,7 @@ Link link() {
                 : EarlyEnd.of("A hook failed", error.failure());
     }
 
-    /** The end of a run that can no longer control its transaction. */
+    /** Returns the exception that ends a run which can no longer control its transaction. */
     EarlyEnd broken(Failure failure, Object when) {
         String dropped = watchdog.dropped();
         if (dropped != null) {

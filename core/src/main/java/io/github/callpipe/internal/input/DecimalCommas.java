@@ -17,7 +17,10 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Which columns of one file show a decimal comma anywhere. The file is read for that only once a value like 1.200 depends on it. */
+/**
+ * Finds the columns of one file that contain a decimal comma anywhere. The file is scanned only when a value such as
+ * 1.200 depends on the answer.
+ */
 final class DecimalCommas {
     private final Supplier<Source> reopen;
     private final Map<String, Boolean> answers = new HashMap<>();
@@ -27,14 +30,18 @@ final class DecimalCommas {
         this.reopen = reopen;
     }
 
-    /** @param column as this or another file of the input spells it */
+    /**
+     * Returns whether the column contains a decimal comma.
+     *
+     * @param column the column's name, as spelled in this file or in another file of the input
+     */
     synchronized boolean areIn(String column) {
         return answers.computeIfAbsent(column, name -> {
             try {
                 columns = columns != null ? columns : find();
                 return !NameMatch.best(name, columns).isEmpty();
             } catch (CallpipeException e) {
-                // Nothing is known of a file that cannot be opened again, so the doubt remains.
+                // A file that cannot be reopened cannot be scanned, so the value stays ambiguous.
                 return true;
             }
         });
@@ -57,7 +64,7 @@ final class DecimalCommas {
                 }
             }
         } catch (IOException e) {
-            // The run reports this fault when it comes to it, and takes no later row.
+            // The run reports this error when it reaches it, and takes no later row.
         }
         return IntStream.range(0, shows.length)
                 .filter(i -> shows[i])

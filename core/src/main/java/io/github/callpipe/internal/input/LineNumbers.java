@@ -3,19 +3,24 @@ package io.github.callpipe.internal.input;
 import java.util.Arrays;
 import java.util.BitSet;
 
-/** The line of each row, in about two bits a row: a clear bit stands for a line that is passed, and a set bit for a row. */
+/**
+ * Stores the line number of each row in about two bits per row. A clear bit advances the line, and a set bit stands for
+ * a row.
+ */
 final class LineNumbers {
     private static final int ROWS_PER_MARK = 64;
 
     private final BitSet bits = new BitSet();
 
-    /** The bit of every so many rows, from which the others are counted. */
+    /** Holds the bit index of every {@link #ROWS_PER_MARK}th row, from which the bits of the other rows are counted. */
     private int[] marks = new int[1];
 
     private int rows;
     private long lastLine;
 
-    /** Takes the rows in order. The lines of an endless input are recorded only as far as the bits can be counted. */
+    /**
+     * Rows must be added in order. For an endless input, lines are recorded only while the bit index fits in an int.
+     */
     synchronized void add(long row, long line) {
         lastLine = Math.max(lastLine, line);
         if (row != rows + 1 || row + lastLine >= Integer.MAX_VALUE) {
@@ -35,7 +40,7 @@ final class LineNumbers {
         return lastLine;
     }
 
-    /** 0 for a row that has not been added. */
+    /** Returns the row's line, or 0 if the row has not been added. */
     synchronized long of(long row) {
         if (row < 1 || row > rows) {
             return 0;

@@ -21,11 +21,12 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where each row of a run comes from: its file and line, and how that file writes numbers. A run counts its rows through all files,
- * and people count them from the start of each. The reader adds files and lines as it reaches them, while other threads ask.
+ * Records where each row of a run comes from: its file, its line, and how that file writes numbers. A run numbers its
+ * rows across all files, while users count from the start of each file. The reader adds files and lines as it reaches
+ * them, while other threads query them.
  */
 public final class Places {
-    /** For rows that a program gives, of which nothing more is known or kept. */
+    /** This instance serves rows that a program supplies, about which nothing more is known or stored. */
     public static final Places NONE = new Places(Kind.PROGRAM, null);
 
     private enum Kind {
@@ -36,12 +37,19 @@ public final class Places {
     }
 
     /**
-     * @param before how many rows the earlier files have
+     * One file of the input, and its position among the run's rows.
+     *
+     * @param before the number of rows in the earlier files
      * @param lacks the fields that only other files have
      */
     public record Place(String name, long before, Set<String> lacks) {}
 
-    /** @param decimalCommas whether a column shows any; null where only the rows so far can tell */
+    /**
+     * What is tracked about one file.
+     *
+     * @param decimalCommas returns whether a column contains a decimal comma, or null if only the rows read so far
+     *     can tell
+     */
     private record File(
             Place place, long linesBefore, boolean isSheet, Function<String, @Nullable Boolean> decimalCommas) {}
 
@@ -50,7 +58,10 @@ public final class Places {
     private final NavigableMap<Long, File> byFirstRow = new ConcurrentSkipListMap<>();
     private final LineNumbers lines = new LineNumbers();
 
-    /** The cells whose decimal mark their file does not decide, by column. Each row has two bits, for a point and for a doubt. */
+    /**
+     * Holds, by column, the cells whose decimal mark is set explicitly instead of by their file. Each row has two bits:
+     * one for a decimal point, and one for an ambiguous mark.
+     */
     private final Map<String, BitSet> settledMarks = new HashMap<>();
 
     private long linesBeforeFile;
@@ -60,7 +71,11 @@ public final class Places {
         this.nameField = nameField;
     }
 
-    /** @param nameField the field that was added for the file's name, if any */
+    /**
+     * Creates an instance for an input that is read from files.
+     *
+     * @param nameField the field that was added for the file's name, if any
+     */
     static Places ofFiles(boolean areNamed, @Nullable String nameField) {
         return new Places(areNamed ? Kind.FILES : Kind.FILE, nameField);
     }
@@ -69,14 +84,16 @@ public final class Places {
         return new Places(Kind.QUERY, null);
     }
 
-    /** For rows that have lost their numbers, of which only the columns are known. */
+    /**
+     * Creates an instance for rows whose numbers are no longer known, so that only facts about columns are available.
+     */
     public static Places ofColumns(Predicate<String> hasDecimalCommas) {
         Places places = new Places(Kind.PROGRAM, null);
         places.add(new Place("", 0, Set.of()), false, column -> hasDecimalCommas.test(column) ? Boolean.TRUE : null);
         return places;
     }
 
-    /** To be asked once for a source. */
+    /** Returns the locations for a source. Call this only once per source. */
     public static Places of(@Nullable Source source) {
         if (source instanceof SeveralSources files) {
             return files.places();
@@ -98,7 +115,7 @@ public final class Places {
         }
     }
 
-    /** Whether rows are named by their files. */
+    /** Returns whether rows are identified by file name as well as by number. */
     public boolean hasFiles() {
         return kind == Kind.FILES;
     }
@@ -107,7 +124,7 @@ public final class Places {
         return kind == Kind.FILE || kind == Kind.FILES;
     }
 
-    /** Whether the user, and no program, is the one to feed rejects back. */
+    /** Returns whether rejects would be fed back by the user rather than by a program. */
     public boolean isUsersInput() {
         return kind != Kind.PROGRAM;
     }
@@ -121,7 +138,11 @@ public final class Places {
         byFirstRow.put(place.before() + 1, new File(place, linesBeforeFile, isSheet, decimalCommas));
     }
 
-    /** @param line in the file that was added last */
+    /**
+     * Records the line of a row.
+     *
+     * @param line the line number in the file that was added last
+     */
     public void addLine(long row, long line) {
         if (hasLines()) {
             lines.add(row, linesBeforeFile + line);
@@ -133,7 +154,7 @@ public final class Places {
         return found == null ? null : found.getValue();
     }
 
-    /** Null if the input is not made of files. */
+    /** Returns the file of the row, or null if the input does not consist of named files. */
     public @Nullable Place of(long row) {
         File file = hasFiles() ? file(row) : null;
         return file == null ? null : file.place();
@@ -141,13 +162,16 @@ public final class Places {
 
 
 
-    /** The row's line in its file, or its row on the sheet; 0 if that is not known. */
+    /** Returns the row's line in its file or its row on the sheet, or 0 if that is unknown. */
     public long line(long row) {
         File file = file(row);
         return file == null ? 0 : Math.max(0, lines.of(row) - file.linesBefore());
     }
 
-    /** Whether a dot in this cell may stand after the thousands; null if only the column's earlier values can tell. */
+    /**
+     * Returns whether a dot in this cell may be a thousands separator, or null if only the column's earlier values can
+     * tell.
+     */
     public @Nullable Boolean expectsDecimalComma(long row, String column) {
         synchronized (settledMarks) {
             BitSet settled = isCounted(row) ? settledMarks.get(column) : null;
@@ -159,7 +183,7 @@ public final class Places {
         return file == null ? null : file.decimalCommas().apply(column);
     }
 
-    /** Whether that holds for any of these rows. */
+    /** Returns whether a dot may be a thousands separator in this column in any of the rows. */
     public boolean expectsDecimalComma(Text.Rows rows, String column) {
         return LongStream.concat(
                         LongStream.of(rows.first()),
@@ -168,7 +192,7 @@ public final class Places {
                 .anyMatch(row -> Boolean.TRUE.equals(expectsDecimalComma(row, column)));
     }
 
-    /** Decides {@link #expectsDecimalComma} for one cell. */
+    /** Overrides the result of {@link #expectsDecimalComma} for one cell. */
     public void settleDecimalComma(long row, String column, boolean isExpected) {
         if (isUsersInput() && isCounted(row)) {
             synchronized (settledMarks) {

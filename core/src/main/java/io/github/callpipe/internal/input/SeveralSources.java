@@ -36,8 +36,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Files, or other named sources, read one after another in the order of their names. Its fields are all that any of them has.
- * All are first opened for their fields, so that a bad one is refused before any row runs.
+ * Reads several files, or other named sources, one after another in the order of their names. Its fields are the union
+ * of their fields. Every file's header is read first, so that a bad file is refused before any row runs.
  */
 public final class SeveralSources implements SourceFile {
     private final NavigableMap<String, Supplier<Source>> files;
@@ -46,12 +46,12 @@ public final class SeveralSources implements SourceFile {
     private final FolderOwner owner;
     private final Places places;
 
-    /** Of each file that has been read to its end. */
+    /** Holds the row count of each file that has been read to its end. */
     private final Map<String, Long> rowCounts = new ConcurrentHashMap<>();
 
     private @Nullable CallpipeException firstFault;
 
-    /** Of each file that is not blank. */
+    /** Holds the header of each file that is not blank. */
     private final Map<String, Header> headers = new LinkedHashMap<>();
 
     private final List<Field> fields = new ArrayList<>();
@@ -65,10 +65,19 @@ public final class SeveralSources implements SourceFile {
     private long rows;
     private long rowsBeforeFile;
 
-    /** @param columns for each of the file's own fields, its place among all; or -1 for one that the file's name replaces */
+    /**
+     * The fields of one file.
+     *
+     * @param columns the index of each of the file's fields among all fields, or -1 for a field that the file's
+     *     name replaces
+     */
     private record Header(List<Field> own, List<Integer> columns) {}
 
-    /** @param folder null unless files and rows may be added between runs */
+    /**
+     * Creates the source without opening any file.
+     *
+     * @param folder the input folder if files and rows may be added between runs, and otherwise null
+     */
     public SeveralSources(
             Map<String, Supplier<Source>> files, @Nullable String nameField, @Nullable Path folder, FolderOwner owner) {
         this.owner = owner;
@@ -103,17 +112,17 @@ public final class SeveralSources implements SourceFile {
         return owner;
     }
 
-    /** Opens one file by itself, with its own fields. */
+    /** Opens a single file, with only its own fields. */
     public Source open(String file) {
         return requireNonNull(files.get(file)).get();
     }
 
-    /** Null unless the file has been read to its end. */
+    /** Returns null unless the file has been read to its end. */
     public @Nullable Long rowCount(String file) {
         return rowCounts.get(file);
     }
 
-    /** The files that are not blank, by the fields that each lacks. */
+    /** Returns the files that are not blank, grouped by the fields that they lack. */
     public Map<Set<String>, List<String>> byLackingFields() {
         fields();
         Map<Header, List<String>> alike = new LinkedHashMap<>();
@@ -125,7 +134,10 @@ public final class SeveralSources implements SourceFile {
         return gaps;
     }
 
-    /** Records that the file keeps the run from starting. All such files are to be found before {@link #refuseIfFaulty}. */
+    /**
+     * Records that the file prevents the run from starting. Report all such files before calling
+     * {@link #refuseIfFaulty}.
+     */
     public CallpipeException blame(String file, CallpipeException refusal) {
         owner.refused(file, refusal.message());
         firstFault = requireNonNullElse(firstFault, refusal);
@@ -162,7 +174,7 @@ public final class SeveralSources implements SourceFile {
             try (Source source = opener.get()) {
                 if (!source.isBlank()) {
                     List<String> own = Field.names(source.fields());
-                    // Rejects that are fed back have the field from their first run.
+                    // A rejects file that is fed back already has this field from its original run.
                     Problem.require(
                             nameField == null || !own.contains(nameField) || own.contains("error_row"),
                             Setting.FILE_FIELD,
@@ -182,7 +194,10 @@ public final class SeveralSources implements SourceFile {
         }
     }
 
-    /** A name that is written otherwise means the same field, unless the file has that one too. */
+    /**
+     * Merges a file's fields into the union. A differently spelled name means the same field, unless the file has both
+     * spellings.
+     */
     private Header join(List<Field> own) {
         List<String> earlier = Field.names(fields);
         Set<Integer> taken =

@@ -8,15 +8,16 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@code call} step as the user gave it.
+ * A {@code call} step as the user specified it.
  *
- * @param map parameter (name or position) to input field
- * @param arg parameter (name or position) to a value for every row
- * @param as OUT parameter (name or position) to the name of its field
- * @param matches whether a parameter takes the field of its name
- * @param defaults the parameters that are to go without a field. They are no part of {@link #keys}, so that a checkpoint resumes once they are added
- * @param types those of the arguments in turn, which choose among overloads; or null. They are no part of {@link #keys}
- * @param params a signature declared by hand, or null to ask the catalog
+ * @param map maps a parameter (by name or position) to an input field
+ * @param arg maps a parameter (by name or position) to a value for every row
+ * @param as maps an OUT parameter (by name or position) to the name of its output field
+ * @param matches whether a parameter takes the field of the same name
+ * @param defaults the parameters that take no field. They are left out of {@link #keys}, so that a checkpoint still
+ *     resumes after they are added
+ * @param types the argument types in order, which select an overload, or null. They are left out of {@link #keys}
+ * @param params a signature declared by hand, or null to read it from the catalog
  */
 public record CallSpec(
         String routine,

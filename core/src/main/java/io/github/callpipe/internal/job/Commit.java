@@ -3,7 +3,12 @@ package io.github.callpipe.internal.job;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 
-/** @param rows how many input rows make a transaction; 0 for a batch, however long */
+/**
+ * How often a run commits.
+ *
+ * @param rows the number of input rows in a transaction, or 0 for one transaction per batch, whatever the batch
+ *     size
+ */
 public record Commit(long rows) {
     public static final Commit AUTO = new Commit(0);
     public static final Commit END = new Commit(Long.MAX_VALUE);
@@ -15,7 +20,7 @@ public record Commit(long rows) {
         return new Commit(rows);
     }
 
-    /** Whether a failure leaves every row before it committed, as auto-commit would. */
+    /** Returns whether a failure leaves all earlier rows committed, as auto-commit would. */
     public boolean keepsEarlierRows() {
         return rows <= 1;
     }

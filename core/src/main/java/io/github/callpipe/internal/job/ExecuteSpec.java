@@ -2,7 +2,11 @@ package io.github.callpipe.internal.job;
 
 import java.util.Map;
 
-/** @param call written out, without its keyword: {@code staging.load('orders')} */
+/**
+ * An {@code execute} step as the user specified it.
+ *
+ * @param call the call, written out without its keyword, such as {@code staging.load('orders')}
+ */
 public record ExecuteSpec(String call) implements StepSpec {
     @Override
     public Map<String, Object> keys() {

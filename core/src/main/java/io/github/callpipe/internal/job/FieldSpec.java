@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A result column to keep.
  *
- * @param length characters of text, or digits of a number
- * @param precision decimal places
+ * @param length the number of characters of text, or of digits of a number
+ * @param precision the number of decimal places
  */
 public record FieldSpec(
         String name,
@@ -20,7 +20,7 @@ public record FieldSpec(
         @Nullable String format,
         @Nullable Integer length,
         @Nullable Integer precision) {
-    /** Reads each {@code NAME[:TYPE[:FORMAT]]}. An empty text stands for no field. */
+    /** Parses each {@code NAME[:TYPE[:FORMAT]]}, and ignores empty strings. */
     public static List<FieldSpec> parse(List<String> texts) {
         return texts.stream()
                 .filter(text -> !text.isEmpty())

@@ -6,10 +6,10 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@code fields} step, which needs no database. Its parts apply in this order.
+ * A {@code fields} step, which needs no database. Its operations apply in the order of these components.
  *
- * @param names names the first fields by their position, and drops the others
- * @param keep the fields to keep, in their new order; none for all
+ * @param names new names for the first fields, by position; the other fields are dropped
+ * @param keep the fields to keep, in their new order, or an empty list to keep all fields
  */
 public record FieldsSpec(
         List<String> names,
@@ -22,7 +22,10 @@ public record FieldsSpec(
 
     public record Kept(String field, String name) {}
 
-    /** Whether it leaves a row as it is, and is there only for what may come before or after any step. */
+    /**
+     * Returns whether the step leaves a row unchanged, and exists only to carry the conditions and messages that any
+     * step may have.
+     */
     public boolean isEmpty() {
         return names.isEmpty()
                 && keep.isEmpty()

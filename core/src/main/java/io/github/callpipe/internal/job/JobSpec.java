@@ -15,11 +15,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to do with each row, and under which rules. Where rows come from and go to is the front end's part.
+ * Defines what to do with each row, and under which rules. The front end decides where rows come from and go to.
  *
- * @param outTable a table on the job's own connection, which takes the output as part of each row's work
- * @param per the fields in which neighbouring rows agree that are one row to the steps; none if each row stands alone
- * @param oncePer the fields of the key that the checkpoint records; none if it records positions
+ * @param outTable a table on the job's own connection, which receives the output as part of each row's work
+ * @param per the fields by which consecutive rows are grouped into one row for the steps, or an empty list for no
+ *     grouping
+ * @param oncePer the fields of the key that the checkpoint records, or an empty list if the checkpoint records
+ *     positions
  */
 public record JobSpec(
         List<Named> steps,
@@ -46,10 +48,14 @@ public record JobSpec(
                 steps, hooks, policy, range, errorIfEmpty, spelling.in(places), outTable, per, oncePer, pace);
     }
 
-    /** @param when the condition under which the step runs */
+    /**
+     * A step with its unique name and its conditions.
+     *
+     * @param when the condition under which the step runs
+     */
     public record Named(
             String name, StepSpec spec, @Nullable String when, Sequel sequel) {
-        /** Whether anything comes before or after the step itself. */
+        /** Returns whether anything is evaluated before or after the step itself. */
         public boolean hasConditions() {
             return when != null || !sequel.equals(Sequel.NONE);
         }
@@ -65,7 +71,7 @@ public record JobSpec(
         }
     }
 
-    /** What is done to each row, by job keys. Stored checkpoints hold a digest of this. */
+    /** Returns what is done to each row, expressed as job keys. Stored checkpoints hold a checksum of the result. */
     public List<Map<String, Object>> keys() {
         Stream<Map<String, Object>> perRow = Stream.of(Hook.BEFORE_ITERATION, Hook.AFTER_ITERATION)
                 .filter(hooks::containsKey)

@@ -12,14 +12,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the user wants to become of a row that fails with some error, by SQLSTATE, class or the database's own number. */
+/** The user's rules for what happens to a failed row, keyed by SQLSTATE, SQLSTATE class or vendor error code. */
 public record OnError(Map<String, Action> rules) {
     public static final OnError NONE = new OnError(Map.of());
 
     public enum Action {
         /** The row goes to the rejects, if the run has any. */
         REJECT,
-        /** The row is undone and tried again. When its tries are used up, it is a reject. */
+        /** The row is rolled back and retried. When no retry is left, the row is rejected. */
         RETRY,
         /** The run ends at the row. */
         STOP
@@ -29,11 +29,15 @@ public record OnError(Map<String, Action> rules) {
         rules = Map.copyOf(rules);
     }
 
-    /** @param written each action's word by its code */
+    /**
+     * Parses the rules as the user wrote them.
+     *
+     * @param written maps each error code to the name of an action
+     */
     public static OnError parse(Map<String, ?> written) {
         Map<String, Action> rules = new HashMap<>();
         written.forEach((given, word) -> {
-            // A number may be written as its database shows it, such as XYZ-00054.
+            // A vendor code may be written as its database displays it, such as XYZ-00054.
             String code = given.strip().toUpperCase(Locale.ROOT).replaceFirst("^[A-Z]{3}[- ]0*(?=\\d+$)", "");
             if (!code.matches("[0-9A-Z]{2}|[0-9A-Z]{5}|-?[1-9]\\d{0,9}")) {
                 throw Problem.refused(
@@ -56,7 +60,10 @@ public record OnError(Map<String, Action> rules) {
         return new OnError(rules);
     }
 
-    /** The narrowest rule that fits, or null. A number of 0 is none; one that a driver gives without its minus fits too. */
+    /**
+     * Returns the action of the most specific matching rule, or null if no rule matches. A vendor code of 0 means that
+     * there is none. A negative code also matches if the driver reports it without its minus sign.
+     */
     public @Nullable Action of(String sqlState, int number) {
         if (rules.isEmpty()) {
             return null;
@@ -72,7 +79,7 @@ public record OnError(Map<String, Action> rules) {
                 .orElse(null);
     }
 
-    /** The codes that a batch may not simply pass over. */
+    /** Returns the error codes after which a batch must not simply continue with its next row. */
     public Set<String> stops() {
         return rules.keySet().stream()
                 .filter(code -> rules.get(code) != Action.REJECT)

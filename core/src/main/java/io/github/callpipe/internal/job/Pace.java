@@ -6,11 +6,11 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a job makes room for others in its database, and waits for it.
+ * How a job throttles itself, and how long it waits for its database.
  *
- * @param rate the most calls that start in a second, on all connections together; null for no limit
- * @param pauseWhile a query; no call starts while it gives true
- * @param reconnect how long it tries to replace a lost connection; null for not at all
+ * @param rate the maximum number of calls started per second, across all connections, or null for no limit
+ * @param pauseWhile a query; no call starts while it returns true
+ * @param reconnect how long to try to replace a lost connection, or null not to reconnect
  */
 public record Pace(
         @Nullable Double rate,

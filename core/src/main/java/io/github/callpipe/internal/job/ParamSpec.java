@@ -8,7 +8,7 @@ import java.util.List;
 
 /** A parameter declared by hand. */
 public record ParamSpec(String name, Direction direction, String type) {
-    /** Reads each {@code NAME:DIRECTION:TYPE}. An empty text stands for no parameter. */
+    /** Parses each {@code NAME:DIRECTION:TYPE}, and ignores empty strings. */
     public static List<ParamSpec> parse(List<String> texts) {
         return texts.stream()
                 .filter(text -> !text.isEmpty())

@@ -6,11 +6,11 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a job treats transactions and failures.
+ * How a job handles transactions and failures.
  *
- * @param batch calls per round trip; null to let batches size themselves
- * @param maxRejects null for no bound
- * @param key the field whose equal values keep rows on one connection
+ * @param batch the number of calls per round trip, or null to adapt the batch size automatically
+ * @param maxRejects the maximum number of rejected rows, or null for no limit
+ * @param key the field whose value keeps rows together on one connection
  */
 public record Policy(
         Commit commit,
@@ -55,12 +55,15 @@ public record Policy(
                 " " + commit.word() + ": several connections cannot share a transaction.");
     }
 
-    /** Whether a call whose work was undone may be sent again. */
+    /** Returns whether a call whose work was rolled back may be sent again. */
     public boolean mayRepeat() {
         return retries > 0 || batch == null || batch > 1;
     }
 
-    /** How many connections run rows. A dry run has one: several would wait for each other's locks for ever. */
+    /**
+     * Returns the number of connections that run rows. A dry run uses one, because several would wait for each other's
+     * locks forever.
+     */
     public int workers() {
         return dryRun ? 1 : parallel;
     }

@@ -3,7 +3,10 @@ package io.github.callpipe.internal.job;
 import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 
-/** The part of the input to take: {@code limit} rows, starting at row {@code from}, less those skipped. The first row is 1. */
+/**
+ * The part of the input to process: {@code limit} rows starting at row {@code from}, minus the skipped rows. The first
+ * row is 1.
+ */
 public record Range(long from, long limit, RowSet skipped) {
     public static final Range ALL = new Range(1, Long.MAX_VALUE, RowSet.NONE);
 

@@ -2,14 +2,14 @@ package io.github.callpipe.internal.job;
 
 /** What the user wants done about an earlier run under the same checkpoint. */
 public enum Rerun {
-    /** A checkpoint with a name resumes. One without a name refuses. */
+    /** The user did not say. A named checkpoint resumes, and an unnamed checkpoint refuses the run. */
     UNSAID,
     RESUME,
-    /** The rejected rows run again, and then the rest. */
+    /** The rejected rows run again, followed by the rows that were not reached. */
     RETRY_REJECTS,
     START_OVER;
 
-    /** Whether it has no meaning without a checkpoint. */
+    /** Returns whether this mode is meaningless without a checkpoint. */
     public boolean takesUpEarlierRun() {
         return this == RESUME || this == RETRY_REJECTS;
     }

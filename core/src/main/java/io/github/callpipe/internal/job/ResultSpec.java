@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a call's results become output.
  *
- * @param name of the scalar result; empty to drop it
- * @param set which result set gives the rows, from 1
- * @param fields the result columns to keep; null for all
+ * @param name the field name of the scalar result, or empty to drop the result
+ * @param set the 1-based number of the result set that supplies the rows
+ * @param fields the result columns to keep, or null to keep all columns
  */
 public record ResultSpec(
         String name,

@@ -14,13 +14,13 @@ import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers of input rows, as stretches: {@code 7,12-40}. */
+/** A set of input row numbers, stored as ranges such as {@code 7,12-40}. */
 public final class RowSet {
     public static final RowSet NONE = new RowSet(new TreeMap<>());
 
     private static final Pattern STRETCH = Pattern.compile("\\s*(\\d{1,18})(?:\\s*-\\s*(\\d{1,18}))?\\s*");
 
-    /** Each stretch's last row by its first. No two touch. */
+    /** Maps the first row of each range to its last row. Ranges never overlap or touch. */
     private final NavigableMap<Long, Long> stretches;
 
     private RowSet(NavigableMap<Long, Long> stretches) {
@@ -72,7 +72,6 @@ public final class RowSet {
         return both;
     }
 
-    /** The stretches that begin after the row. */
     public RowSet after(long row) {
         return new RowSet(new TreeMap<>(stretches.tailMap(row, false)));
     }
@@ -81,7 +80,7 @@ public final class RowSet {
         return stretches.isEmpty();
     }
 
-    /** This row, or the first after it, that is not in the set. */
+    /** Returns the first row number at or after this row that is not in the set. */
     public long firstOutside(long row) {
         Map.Entry<Long, Long> stretch = isEmpty() ? null : stretches.floorEntry(row);
         return stretch == null ? row : Math.max(row, stretch.getValue() + 1);
@@ -119,7 +118,7 @@ public final class RowSet {
                 .collect(joining(","));
     }
 
-    /** Those of its rows that are not in the other set. */
+    /** Returns the rows of this set that are not in the other set. */
     public RowSet without(RowSet other) {
         RowSet rest = new RowSet(new TreeMap<>());
         stretches.forEach((first, last) -> {

@@ -10,10 +10,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * @param sql one script for all rows; null if each row has its own
- * @param field the field that holds a row's script, or the path of its file
- * @param files where the files are; null if the field holds the script itself
- * @param counts for each count that is wanted, the name of its field
+ * A script step as the user specified it.
+ *
+ * @param sql the script for all rows, or null if each row has its own
+ * @param field the field that holds a row's script, or the path of its script file
+ * @param files where the script files are, or null if the field holds the script itself
+ * @param counts maps each requested count to the name of its output field
  */
 public record ScriptSpec(
         @Nullable String sql,
@@ -25,12 +27,14 @@ public record ScriptSpec(
     public static final List<String> COUNTS = List.of("inserted", "updated", "deleted", "read");
 
     /**
-     * @param start where a relative path starts
-     * @param allowed no path may lead out of this
+     * The folders for script files.
+     *
+     * @param start the folder against which relative paths are resolved
+     * @param allowed the folder that every path must stay inside
      */
     public record Folders(Path start, Path allowed) {}
 
-    /** Reads each {@code COUNT} or {@code COUNT=NAME}. An empty text stands for none. */
+    /** Parses each {@code COUNT} or {@code COUNT=NAME}, and ignores empty strings. */
     public static Map<String, String> counts(List<String> texts) {
         Map<String, String> counts = new LinkedHashMap<>();
         for (String text : texts) {

@@ -7,8 +7,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * @param sql one statement that gives rows, with {@code :field} bound as a value
- * @param failsIfEmpty null to fail only where a step follows. It is no part of {@link #keys}, so that a checkpoint resumes once it is added
+ * A {@code select} step as the user specified it.
+ *
+ * @param sql one statement that returns rows, in which each {@code :field} is bound as a value
+ * @param failsIfEmpty null to fail only if another step follows. It is left out of {@link #keys}, so that a
+ *     checkpoint still resumes after it is added
  */
 public record SelectSpec(
         String sql, ResultSpec results, @Nullable Boolean failsIfEmpty) implements StepSpec {
@@ -27,7 +30,7 @@ public record SelectSpec(
         return results.keepEmpty() || !results.nest().isEmpty();
     }
 
-    /** Whether a row for which it finds nothing fails. */
+    /** Returns whether an input row fails when the statement finds nothing for it. */
     public boolean needsRow(boolean isLastStep) {
         return failsIfEmpty == null ? !isLastStep && !alwaysGivesRow(results) : failsIfEmpty;
     }

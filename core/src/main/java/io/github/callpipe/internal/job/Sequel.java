@@ -5,12 +5,12 @@ import io.github.callpipe.internal.shared.Setting;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is done with each row that a step gives, in this order.
+ * What is done with each output row of a step, in the order of these components.
  *
- * @param say text for the listener, with {@code {field}} for a value
- * @param failIf the condition under which it fails its input row
- * @param failMessage such text, for that failure
- * @param keepIf the condition under which it goes on
+ * @param say a message for the listener, in which {@code {field}} stands for a value
+ * @param failIf the condition under which the output row fails its input row
+ * @param failMessage the message for that failure, with the same placeholders
+ * @param keepIf the condition under which the output row is kept
  */
 public record Sequel(
         @Nullable String say,

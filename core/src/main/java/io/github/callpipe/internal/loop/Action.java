@@ -8,16 +8,26 @@ import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What Callpipe does for one action of a loop: it makes values before the row is sent, and checks others afterwards. */
+/**
+ * Callpipe's share of one action in a server loop: the values to compute before a row is sent, and the checks to run
+ * afterwards.
+ */
 final class Action {
-    /** @param index among the slots of the whole program */
+    /**
+     * A value that Callpipe computes and sends.
+     *
+     * @param index the position among the slots of the whole program
+     */
     record Slot(int index, Function<Input, @Nullable Object> make) {}
 
     final int number;
     final Inputs inputs;
     final List<Slot> slots = new ArrayList<>();
 
-    /** For each value that the server handed to it: whether Callpipe would have sent the same. */
+    /**
+     * There is one check for each value that the server passed to this action. It tests whether Callpipe would have
+     * sent the same value.
+     */
     final List<BiPredicate<Input, Trace>> handovers = new ArrayList<>();
 
     final List<LoopProgram.Node> echoes = new ArrayList<>();

@@ -10,15 +10,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when the server may hand a value from one step to the next by itself. It reads the value's text as the other
- * type, where Callpipe would have converted the value. That is allowed only where both give the same.
+ * Decides when the server may pass a value from one step to the next by itself. The server parses the value's text as
+ * the target type, whereas Callpipe would have converted the value. This is allowed only when both produce the same
+ * result.
  */
 final class Handover {
     private static final Set<Kind> PLAIN = Set.of(Kind.INTEGER, Kind.DECIMAL, Kind.TEXT);
 
     private Handover() {}
 
-    /** Whether that is so for the usual values of the type. */
+    /** Returns whether the server's cast and Callpipe's conversion agree for the usual values of the source type. */
     static boolean isPossible(Type from, Type to) {
         Kind source = from.kind();
         Kind target = to.kind();
@@ -48,7 +49,7 @@ final class Handover {
                 || from.sql().equals(to.sql());
     }
 
-    /** Whether it is so for this value, of which Callpipe has made the other. */
+    /** Returns whether the server's cast of this particular value agrees with Callpipe's conversion of it. */
     static boolean isFaithful(Object value, Type from, @Nullable Object converted, Type to) {
         Kind source = from.kind();
         if (converted == null || source == to.kind()) {
@@ -64,7 +65,7 @@ final class Handover {
                 : ValueText.sql(converted).equals(ValueText.sql(value));
     }
 
-    /** Whether the type takes two values for the same one. */
+    /** Returns whether the two values are equal when stored in this type. */
     static boolean isSame(@Nullable Object one, Object other, Type type) {
         if (one instanceof BigDecimal a && other instanceof BigDecimal b) {
             return a.compareTo(b) == 0

@@ -9,12 +9,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fields that a step gets, and where each comes from.
+ * The fields that a step receives, and where each field comes from.
  *
- * @param grouped whether a row stands for a group of the input's rows
+ * @param grouped whether a row represents a group of input rows
  */
 public record Inputs(List<Field> fields, List<Origin> origins, boolean grouped) {
-    /** Those of the first step. */
     public static Inputs of(List<Field> fields, boolean grouped) {
         return new Inputs(
                 fields,
@@ -28,17 +27,17 @@ public record Inputs(List<Field> fields, List<Origin> origins, boolean grouped) 
         return Field.names(fields);
     }
 
-    /** Whether each row of a group has a value of its own in the field. */
+    /** Returns whether each row of a group has its own value in the field. */
     public boolean isPerLine(int field) {
         return grouped && origins.get(field) instanceof Origin.Known known && known.ofInput();
     }
 
-    /** The field's value in one row of the group. */
+    /** Returns the field's value in one row of the group. */
     public @Nullable Object value(Input row, Input line, int field) {
         return isPerLine(field) ? ((Origin.Known) origins.get(field)).read().apply(line) : row.values()[field];
     }
 
-    /** The row that the step will get, with nulls for what only the server can tell. */
+    /** Returns the row that the step will receive, with nulls for the values that only the server knows. */
     public Input known(Input source) {
         @Nullable Object[] values = new Object[origins.size()];
         for (int i = 0; i < values.length; i++) {
@@ -48,7 +47,10 @@ public record Inputs(List<Field> fields, List<Origin> origins, boolean grouped) 
         return source.with(values);
     }
 
-    /** Another field that the input gave the same name as this one, and that has not been named anew since; or null. */
+    /**
+     * Returns the name of another field that had the same name as this field in the input and has not been renamed
+     * since, or null if there is none.
+     */
     public @Nullable String namesake(int field) {
         return IntStream.range(0, fields.size())
                 .filter(other -> other != field
@@ -61,7 +63,7 @@ public record Inputs(List<Field> fields, List<Origin> origins, boolean grouped) 
                 .orElse(null);
     }
 
-    /** A repeated name has been given a number. */
+    /** A name that the input repeats has had a number appended, and still counts as the original name. */
     private boolean hasInputsName(int field) {
         Field own = fields.get(field);
         return origins.get(field) instanceof Origin.Known

@@ -28,7 +28,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers what the steps of a job need in order to be one loop. Whatever cannot be done throws {@link Obstacle}. */
+/**
+ * Collects what the steps of a job need in order to run as one loop in the server. Its methods throw {@link Obstacle}
+ * for anything that a loop cannot do.
+ */
 public final class LoopBuilder {
     private final Scripts scripts;
     private final Loops loops;
@@ -45,7 +48,11 @@ public final class LoopBuilder {
         this.loops = loops;
     }
 
-    /** @param owner the step, condition, hook or table, which stands for the action from now on */
+    /**
+     * Adds an action, and returns the factory for its operands.
+     *
+     * @param owner the step, condition, hook or table that identifies the action from now on
+     */
     public Operands action(Object owner, Inputs inputs) {
         Action action = new Action(actions.size(), inputs);
         actions.put(owner, action);
@@ -62,7 +69,10 @@ public final class LoopBuilder {
         }
     }
 
-    /** Names a value that the server might hand on otherwise than Callpipe would, so that only a later check can tell; or null. */
+    /**
+     * Describes a value that the server might pass on differently than Callpipe would, so that it can only be checked
+     * afterwards. Returns null if there is no such value.
+     */
     public @Nullable String uncertainHandover() {
         return uncertainHandover;
     }
@@ -72,7 +82,10 @@ public final class LoopBuilder {
         return new ServerLoop(new PerConnection<>(link, () -> requireNonNull(dialect.scripts(link).loops()).loop(program)), actions, slots.size());
     }
 
-    /** Makes the operands of one action. Each function is given the row as the action gets it. */
+    /**
+     * Creates the operands of one action. Each function passed to this class is called with the row as the action
+     * receives it.
+     */
     public final class Operands {
         private final Action action;
 
@@ -87,7 +100,9 @@ public final class LoopBuilder {
             return action.number;
         }
 
-        /** The nodes, after the check that Callpipe has refused none of the action's values. */
+        /**
+         * Returns the nodes, preceded by their echoes and by a check that Callpipe refused none of the action's values.
+         */
         public List<Node> admitting(List<Node> nodes) {
             nodes.stream().map(loops::obstacle).filter(Objects::nonNull).forEach(why -> {
                 throw new Obstacle(why);
@@ -99,12 +114,12 @@ public final class LoopBuilder {
                                     .toList());
         }
 
-        /** The nodes, after what {@link Trace#confirm} needs. */
+        /** Returns the nodes, preceded by the echoes that {@link Trace#confirm} needs. */
         public List<Node> confirming(List<Node> nodes) {
             return Stream.concat(action.echoes.stream(), nodes.stream()).toList();
         }
 
-        /** A value that Callpipe makes of these fields. */
+        /** Returns an operand that Callpipe computes from these fields and sends to the server. */
         public Operand made(Collection<Integer> fields, Type type, Function<Input, @Nullable Object> make) {
             for (int field : fields) {
                 if (!(action.inputs.origins().get(field) instanceof Origin.Known)) {
@@ -116,12 +131,12 @@ public final class LoopBuilder {
             return new LoopProgram.Slot(slots.size() - 1);
         }
 
-        /** A field's value, converted to the type. */
+        /** Returns an operand for a field's value, converted to the type. */
         public Operand value(int field, Type type, Function<Input, @Nullable Object> convert) {
             return isKnown(field) ? made(List.of(), type, convert) : held(field, type, convert, converted -> true);
         }
 
-        /** The same, as a constant in SQL. */
+        /** Returns an operand for a field's value, converted to the type and written as an SQL literal. */
         public Operand literal(int field, Type type, String ifNull, Function<Input, @Nullable Object> convert) {
             if (isKnown(field)) {
                 return made(List.of(), Type.TEXT, row -> constant(convert.apply(row), type, ifNull));
@@ -134,7 +149,10 @@ public final class LoopBuilder {
             return new LoopProgram.Literal(held, ifNull);
         }
 
-        /** For a function of {@link #made}. A value that is too long for that makes its row go alone. */
+        /**
+         * Formats a value for a function that is passed to {@link #made}. If the value is too long for a literal, its
+         * row runs alone.
+         */
         public String constant(@Nullable Object value, Type type, String ifNull) {
             String constant = value == null ? ifNull : scripts.constant(value, type);
             if (constant == null) {
@@ -162,7 +180,7 @@ public final class LoopBuilder {
                 variables.add(variable);
             }
             if (given.keepsText() && loops.handsOverExactly(given.type(), type)) {
-                // Converting it gives the words for a value that the server has refused.
+                // If the server refused the value, converting it here produces the error message.
                 action.handovers.add((row, trace) -> {
                     if (trace.hasFailed()) {
                         Object unused = convert.apply(row);
@@ -173,7 +191,7 @@ public final class LoopBuilder {
             }
             uncertainHandover =
                     "Callpipe must check the result " + name(field) + " before a later step takes it as " + type.name();
-            // Where the field no longer has the server's value, the server says what that was.
+            // If the field no longer holds the server's original value, the server reports that value in an echo.
             Converter directly = new Converter(given.type(), type, literals);
             if (given.converted()) {
                 action.echoes.add(new LoopProgram.Echo(action.number, variables.indexOf(variable)));

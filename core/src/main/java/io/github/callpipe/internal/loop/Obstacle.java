@@ -1,10 +1,14 @@
 package io.github.callpipe.internal.loop;
 
-/** Why a job cannot be one loop in the server. Its rows then go one at a time. */
+/** Signals that a job cannot run as one loop in the server. The job's rows then run one at a time. */
 public final class Obstacle extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    /** @param why a clause about the step, such as "it has a ROW parameter" */
+    /**
+     * Creates the exception.
+     *
+     * @param why a clause about the step, such as "it has a ROW parameter"
+     */
     public Obstacle(String why) {
         super(why, null, false, false);
     }

@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** Where the value of a field comes from, at some step of a job. */
 public sealed interface Origin {
     /**
-     * It is known before any step has run.
+     * A value that is known before any step has run.
      *
-     * @param read gives it from a row of the input
-     * @param ofInput false if it is the same for all rows
+     * @param read extracts the value from an input row
+     * @param ofInput false if the value is the same for all rows
      */
     record Known(Function<Input, @Nullable Object> read, boolean ofInput) implements Origin {
         public static Known constant(@Nullable Object value) {
@@ -20,11 +20,12 @@ public sealed interface Origin {
     }
 
     /**
-     * The server has it, from an earlier step. The other parts are those of {@link LoopProgram.Variable}.
+     * A value that the server holds from an earlier step. The components not listed here are the same as in
+     * {@link LoopProgram.Variable}.
      *
-     * @param step which stands for its action
-     * @param converted whether the field has the value as Callpipe has converted it since
-     * @param keepsText whether the field is sure to be written as the same text as the value that the server has
+     * @param step the step that identifies the action
+     * @param converted whether Callpipe has since converted the field's value
+     * @param keepsText whether the field is certain to have the same text form as the server's value
      */
     record Given(Object step, int member, int attribute, Type type, boolean converted, boolean keepsText)
             implements Origin {
@@ -32,12 +33,20 @@ public sealed interface Origin {
             this(step, member, attribute, type, false, true);
         }
 
-        /** @param onlyWidened whether the value has only got a wider type */
+        /**
+         * Returns this origin, marked as converted.
+         *
+         * @param onlyWidened whether the conversion only widened the value's type
+         */
         public Given asConverted(boolean onlyWidened) {
             return new Given(step, member, attribute, type, true, keepsText && onlyWidened);
         }
     }
 
-    /** @param why Callpipe makes it of a result, so that the server never has it */
+    /**
+     * A value that Callpipe derives from a result, so that the server never has it.
+     *
+     * @param why a clause that says how the value is derived
+     */
     record Hidden(String why) implements Origin {}
 }

@@ -26,20 +26,24 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes a batch through a whole job in one round trip. The server hands results from step to step, and reports all that
- * each step gave. Callpipe then takes each row through the steps again, with those answers in place of the database.
- * That makes the output, and shows whether the server did just what single statements would have done.
+ * Runs a batch through a whole job in one round trip. The server passes results from step to step, and reports
+ * everything that each step returned. Callpipe then replays each row through the steps, using those reports instead of
+ * the database. The replay produces the output, and verifies that the server did exactly what separate statements would
+ * have done.
  */
 public final class ServerLoop {
-    /** Takes a row through the steps. It throws {@link StepFailure}, or else ends the trace before it reports the row as done. */
+    /**
+     * Replays one row through the steps. An implementation either throws {@link StepFailure}, or ends the trace before
+     * it reports the row as done.
+     */
     public interface Replay {
         void of(Input row, Trace trace, Outcomes outcomes);
     }
 
     /**
-     * What is sent for a row.
+     * The values that are sent for one row.
      *
-     * @param refusals by the number of the action
+     * @param refusals the errors for values that could not be computed, keyed by action number
      */
     private record Slots(@Nullable Object[] values, Map<Integer, RuntimeException> refusals, long weight)
             implements Input.Heavy {}
@@ -59,7 +63,10 @@ public final class ServerLoop {
                 .toList();
     }
 
-    /** A value that is refused fails the row only if the row gets as far as its action. */
+    /**
+     * Computes the values to send for a row. A refused value fails the row only if the row reaches the action that
+     * needs the value.
+     */
     public Input ready(Input row) {
         if (row.ready() instanceof Slots) {
             return row;
@@ -138,7 +145,7 @@ public final class ServerLoop {
             rows.failed(failure);
         }
 
-        /** @return the row's failure as the steps word it */
+        /** Returns the row's failure as the steps describe it, or null if the replay did not fail. */
         private @Nullable Failure follow(@Nullable Failure failure, Outcomes taker) {
             Trace trace = new Trace(actions, sent.next().refusals(), events, failure);
             Failure found = null;

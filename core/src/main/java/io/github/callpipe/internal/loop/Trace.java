@@ -16,9 +16,14 @@ import java.util.Map;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** What the server's loop reported of one row. The steps go through it as they would have through their own answers. */
+/**
+ * What the server's loop reported for one row. The steps replay the trace in place of the results that they would have
+ * fetched themselves.
+ */
 public final class Trace {
-    /** The server did something else than the steps would have done, one statement after another. */
+    /**
+     * Signals that the server did something different from what the steps would have done with one statement at a time.
+     */
     static final class Diverged extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -33,7 +38,11 @@ public final class Trace {
     private final @Nullable Failure failure;
     private boolean metFailure;
 
-    /** @param failure with which the server undid the row, if it did */
+    /**
+     * Creates the trace of one row.
+     *
+     * @param failure the error for which the server rolled the row back, or null if it did not
+     */
     Trace(
             IdentityHashMap<Object, Action> actions,
             Map<Integer, RuntimeException> refusals,
@@ -45,18 +54,21 @@ public final class Trace {
         this.failure = failure;
     }
 
-    /** Whether the server rolled the row back. */
+    /** Returns whether the server rolled the row back. */
     boolean hasFailed() {
         return failure != null;
     }
 
-    /** Checks the values that the server handed to the action, and then {@link #admit}s it. */
+    /**
+     * Verifies the values that the server passed to the action, and then checks that Callpipe refused none of its own
+     * values for the action.
+     */
     public void begin(Object owner, Input row) {
         confirm(owner, row);
         admit(owner);
     }
 
-    /** Checks the values that the server handed to the action. */
+    /** Verifies that the server passed the action the same values as Callpipe would have sent. */
     public void confirm(Object owner, Input row) {
         try {
             for (BiPredicate<Input, Trace> handover : action(owner).handovers) {
@@ -65,7 +77,7 @@ public final class Trace {
                 }
             }
         } catch (BadValue e) {
-            // Where the server has rolled the row back too, the row fails as it would have alone.
+            // If the server rolled the row back too, the row fails just as it would have when run alone.
             if (failure == null) {
                 throw new Diverged();
             }
@@ -75,7 +87,11 @@ public final class Trace {
         }
     }
 
-    /** @throws BadValue if one of the values that Callpipe made for the action was refused */
+    /**
+     * Checks the values that Callpipe computed for the action.
+     *
+     * @throws BadValue if one of them was refused
+     */
     public void admit(Object owner) {
         RuntimeException refusal = refusals.get(action(owner).number);
         if (refusal != null) {
@@ -84,9 +100,9 @@ public final class Trace {
     }
 
     /**
-     * Reports what the action gave at its next turn.
+     * Reports the results of the action's next execution.
      *
-     * @throws StepFailure if it failed there
+     * @throws StepFailure if that execution failed
      */
     public void play(Object owner, Results results) {
         int number = action(owner).number;
@@ -104,12 +120,12 @@ public final class Trace {
         } while (!event.ends());
     }
 
-    /** The steps have found the row to fail here, for a reason that the loop checks too. */
+    /** Records that the steps found the row to fail at this point, for a reason that the loop also checks. */
     public void failHere() {
         metFailure = true;
     }
 
-    /** As {@link #play}, for an action that gives only a number. */
+    /** Works like {@link #play}, for an action that returns only a number. */
     public long count(Object owner) {
         long[] count = {0};
         play(owner, new Results.Ignoring() {
@@ -121,7 +137,7 @@ public final class Trace {
         return count[0];
     }
 
-    /** As {@link #play}, for the value of a variable. */
+    /** Works like {@link #play}, for the reported value of a variable. */
     @Nullable
     Object echo(Object owner) {
         @Nullable Object[] value = new Object[1];
@@ -138,16 +154,16 @@ public final class Trace {
         return requireNonNull(actions.get(owner));
     }
 
-    /** Whether the loop itself raised it, for a reason that the steps must find too. */
+    /** Returns whether the loop itself raised the failure, for a reason that the steps must also detect. */
     private static boolean isOwn(Failure failure) {
         return failure.sqlState().equals(LoopProgram.GAVE_UP)
                 || failure.sqlState().equals(LoopProgram.FAILED_CONDITION);
     }
 
     /**
-     * Checks that the steps ended where the server did.
+     * Checks that the steps ended at the same point as the server.
      *
-     * @param found the failure that they met, if any
+     * @param found the failure that the steps encountered, or null
      */
     public void end(@Nullable Failure found) {
         if (events.hasNext() || (failure == null ? found != null : found == null || !(metFailure || isOwn(failure)))) {

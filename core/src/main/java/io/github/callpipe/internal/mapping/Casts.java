@@ -28,7 +28,10 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a value as the Java type that is asked for, if that can hold it exactly. Otherwise it throws ClassCastException. */
+/**
+ * Converts a value to a requested Java type, if that type can hold the value exactly. Otherwise it throws
+ * ClassCastException.
+ */
 public final class Casts {
     private static final Map<Class<?>, Function<BigDecimal, Object>> NUMBERS = Map.of(
             Byte.class,
@@ -50,7 +53,7 @@ public final class Casts {
 
     private Casts() {}
 
-    /** What makes an object of each row with these fields. */
+    /** Returns a function that converts each row with these fields to an object of the type. */
     static <T> Function<@Nullable Object[], @Nullable T> ofRows(List<Field> fields, Class<T> type) {
         if (type.isAssignableFrom(Row.class)) {
             return row -> type.cast(Row.of(fields, row));
@@ -150,7 +153,7 @@ public final class Casts {
         return Collections.unmodifiableMap(copy);
     }
 
-    /** @return null if the value has no reading as that type */
+    /** @return null if the value cannot be converted to the type */
     private static @Nullable Object single(Object value, Class<?> type) {
         Function<BigDecimal, Object> numeric = NUMBERS.get(type);
         if (type == String.class) {

@@ -14,9 +14,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Makes records or beans of values with known names. It throws ClassCastException where it cannot. */
+/** Creates records or beans from named values. It throws ClassCastException if the values do not fit the type. */
 final class ObjectMaker {
-    /** @param setter null for a record's component */
+    /** @param setter the bean's setter, or null for a record component */
     private record Property(
             String name,
             java.lang.reflect.Type type,
@@ -33,7 +33,7 @@ final class ObjectMaker {
                         && !JavaProperties.setters(type).isEmpty());
     }
 
-    /** Each component of a record needs a value. A bean's property that has none is left alone. */
+    /** Every component of a record needs a value. A bean property without a value is left unset. */
     ObjectMaker(Class<?> type, List<String> names) {
         List<RecordComponent> components = type.isRecord() ? List.of(type.getRecordComponents()) : List.of();
         for (RecordComponent component : components) {

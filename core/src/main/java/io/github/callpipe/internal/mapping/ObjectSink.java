@@ -11,9 +11,12 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Hands rows to the caller's code once they are committed. They are made before that, so that none can fail afterwards. */
+/**
+ * Passes rows to the caller's code as objects once they are committed. The objects are created before the commit, so
+ * that no conversion can fail after it.
+ */
 public final class ObjectSink<T> implements Sink {
-    /** The objects of a longer transaction are made twice, and not held. */
+    /** The objects of a larger transaction are not held in memory, but created a second time after the commit. */
     private static final int MOST_HELD = 10_000;
 
     private final Class<T> type;
@@ -24,7 +27,7 @@ public final class ObjectSink<T> implements Sink {
     private Iterable<@Nullable Object[]> rows = List.of();
     private @Nullable List<@Nullable T> held;
 
-    /** @param afterEach comes after the rows of each transaction */
+    /** @param afterEach runs after the rows of each transaction have been delivered */
     public ObjectSink(Class<T> type, Consumer<? super T> consumer, Runnable afterEach) {
         this.afterEach = afterEach;
         this.type = type;
@@ -39,7 +42,7 @@ public final class ObjectSink<T> implements Sink {
     @Override
     public void check(List<Field> known) {
         try {
-            // An empty input has no fields, and gives no rows.
+            // An empty input has no fields, and produces no rows.
             if (!known.isEmpty()) {
                 maker(known);
             }

@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Maps, records or beans as rows. The fields are those of all items of a collection, else those of the first. */
+/**
+ * Reads maps, records or beans as input rows. The fields come from all items if the input is a collection, and
+ * otherwise from the first item.
+ */
 public final class ObjectSource implements Source {
     private final Iterator<?> rest;
     private final Runnable release;
@@ -31,7 +34,7 @@ public final class ObjectSource implements Source {
         this(items.iterator(), List.of(), items::close);
     }
 
-    /** @param known the items that can be looked at beforehand */
+    /** @param known the items that can be inspected in advance */
     private ObjectSource(Iterator<?> items, Collection<?> known, Runnable release) {
         this.rest = items;
         this.release = release;

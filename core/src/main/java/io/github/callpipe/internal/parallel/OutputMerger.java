@@ -26,14 +26,17 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts what several connections have committed into the input's order, and writes it. It bounds how far they drift apart. */
+/**
+ * Puts the rows that several connections have committed back into input order, and writes them. It also limits how far
+ * the connections can drift apart.
+ */
 final class OutputMerger implements AutoCloseable {
-    /** For each connection, how many rows may be dealt out and not yet written. */
+    /** This many rows per connection may be assigned and not yet written. */
     private static final int WINDOW_ROWS = 4000;
 
     private static final long WINDOW_BYTES = 8 << 20;
 
-    /** With so much output waiting for an earlier row, the other connections pause. */
+    /** When this much output is waiting for an earlier row, the other connections pause. */
     private static final long HELD_BYTES = 8 << 20;
 
     private record Dealt(Input input, int worker, long bytes) {}
@@ -43,7 +46,7 @@ final class OutputMerger implements AutoCloseable {
     private final int width;
     private final SharedRecord record;
 
-    /** The rows that have been put in order, and that the record does not know of yet. */
+    /** Holds the rows that have been put in order but not yet reported to the progress record. */
     private final Deque<Input> unrecorded = new ArrayDeque<>();
 
     private final Deque<Dealt> dealt = new ArrayDeque<>();
@@ -58,13 +61,16 @@ final class OutputMerger implements AutoCloseable {
     private double progress = -1;
     private @Nullable EarlyEnd unwritten;
 
-    /** The last rows, if all are rejects with one error that may yet prove the job's. */
+    /**
+     * Holds the most recent rows if they are all rejects with the same error, which may yet prove to be the job's
+     * fault.
+     */
     private final List<@Nullable Object[]> streak = new ArrayList<>();
 
-    /** The last row before those. */
+    /** Holds the number of the last row before the failure streak. */
     private long settled;
 
-    /** How many calls they were for. */
+    /** Counts the calls in the failure streak. */
     private int streakCalls;
 
     private @Nullable EarlyEnd ofStreak;
@@ -81,7 +87,7 @@ final class OutputMerger implements AutoCloseable {
         Stream.generate(ArrayDeque<Done>::new).limit(workers).forEach(done::add);
     }
 
-    /** Notes where rows go, which must come before they are sent there. */
+    /** Records which connection gets each row. This must happen before the rows are sent to the connections. */
     synchronized void deal(List<Input> chunk, int[] workers, double share) {
         for (int i = 0; i < workers.length; i++) {
             Input input = chunk.get(i);
@@ -93,7 +99,7 @@ final class OutputMerger implements AutoCloseable {
         progress = share < 0 ? -1 : share / dealtRows;
     }
 
-    /** Waits until more rows may be dealt. Each connection may have one, however large. */
+    /** Waits until more rows may be assigned. One row per connection is always allowed, however large. */
     synchronized void awaitRoom() throws InterruptedException {
         while (!released
                 && dealt.size() >= done.size()
@@ -102,7 +108,11 @@ final class OutputMerger implements AutoCloseable {
         }
     }
 
-    /** @return once every row that was dealt is written, whether there has been any output */
+    /**
+     * Waits until every assigned row has been written.
+     *
+     * @return whether there has been any output so far
+     */
     synchronized boolean awaitAll() throws InterruptedException {
         while (!released && !dealt.isEmpty()) {
             wait();
@@ -110,13 +120,13 @@ final class OutputMerger implements AutoCloseable {
         return sawOutput;
     }
 
-    /** A connection has given up, so nobody may wait for it any more. */
+    /** Ends all waiting, because a connection has given up and its rows will never arrive. */
     synchronized void release() {
         released = true;
         notifyAll();
     }
 
-    /** The first row that the connection was dealt and has not committed, or 0. */
+    /** Returns the first row that was assigned to the connection and is not committed, or 0. */
     synchronized long firstOpen(int worker) {
         long committed = done.get(worker).stream().mapToLong(unit -> unit.left).sum();
         return dealt.stream()
@@ -127,7 +137,7 @@ final class OutputMerger implements AutoCloseable {
                 .orElse(0);
     }
 
-    /** What takes a connection's units. */
+    /** Returns the participant that receives the committed units of a connection. */
     Participant of(int worker) {
         return new Participant() {
             private @Nullable UnitOfWork prepared;
@@ -201,7 +211,10 @@ final class OutputMerger implements AutoCloseable {
         }
     }
 
-    /** Rows past one that will never be committed are in no order that a record could tell. */
+    /**
+     * Reports the ordered rows to the progress record. Rows after a row that will never be committed are left out,
+     * because the record cannot describe a gap.
+     */
     private void record() throws EarlyEnd {
         List<Input> rows = new ArrayList<>();
         while (!unrecorded.isEmpty() && unrecorded.getFirst().last() <= settled) {
@@ -222,9 +235,9 @@ final class OutputMerger implements AutoCloseable {
     }
 
     /**
-     * Writes the rows that were committed past one that never will be. For when all connections have ended.
+     * Writes the rows that were committed after a row that never will be. Call this when all connections have ended.
      *
-     * @return why not all could be written, or null
+     * @return the reason why not all rows could be written, or null
      */
     synchronized @Nullable EarlyEnd finish() {
         if (ofStreak == null && !streak.isEmpty()) {
@@ -250,7 +263,11 @@ final class OutputMerger implements AutoCloseable {
         return unwritten;
     }
 
-    /** @param lines the rejects of one call */
+    /**
+     * Adds a failed call to the rejects or to the failure streak.
+     *
+     * @param lines the reject rows of the call
+     */
     private void reject(List<@Nullable Object[]> lines, boolean suspect) {
         @Nullable Object[] row = lines.get(lines.size() - 1);
         boolean alike = suspect
@@ -273,7 +290,7 @@ final class OutputMerger implements AutoCloseable {
         }
     }
 
-    /** Another outcome follows, so the rows are rejects after all. */
+    /** A different outcome follows, so the rows of the streak are ordinary rejects after all. */
     private void endStreak() {
         if (ofStreak == null && !streak.isEmpty()) {
             streak.forEach(merged.rejects::add);
@@ -291,7 +308,7 @@ final class OutputMerger implements AutoCloseable {
         done.forEach(units -> units.forEach(Done::close));
     }
 
-    /** What a committed unit gave, to be taken a row at a time. */
+    /** Holds the results of a committed unit, which are merged one row at a time. */
     private final class Done {
         private final List<Spool> spools;
         private final long weight;

@@ -39,10 +39,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a job's rows on several connections, each with a run loop of its own. */
 public final class ParallelRun implements AutoCloseable {
-    /** Rows are dealt out as soon as they can be, so a batch gains nothing by waiting for long. */
+    /** Rows are distributed as soon as possible, so a batch gains nothing by waiting longer. */
     private static final Duration GATHER = Duration.ofMillis(2);
 
-    /** One connection's part of the run. */
+    /** One connection's worker, plan and queue of rows. */
     private record Share(Worker worker, RunPlan plan, RowChannel channel, RowQueue queue) {}
 
     private final JobSpec job;
@@ -54,7 +54,11 @@ public final class ParallelRun implements AutoCloseable {
     private final List<Worker> others = new ArrayList<>();
     private final List<Share> shares = new ArrayList<>();
 
-    /** @param main the run's own connection, which the plan was made on */
+    /**
+     * Creates the run without opening further connections.
+     *
+     * @param main the run's own connection, on which the plan was made
+     */
     public ParallelRun(JobSpec job, Worker main, RunPlan plan, List<Field> fields, Answers answers) {
         this.job = job;
         this.main = main;
@@ -87,13 +91,17 @@ public final class ParallelRun implements AutoCloseable {
         }
     }
 
-    /** Comes once the before-loop hook is committed, since the steps may need what it made. */
+    /**
+     * Plans the job on the other connections. The before-loop hook must be committed first, since the steps may need
+     * what the hook created.
+     */
     private void plan() throws SQLException {
         RejectLimit limit = new RejectLimit(plan.rules(), true, main.totals().rejectedEarlier);
         addShare(main, plan.program(), limit);
         for (Worker other : others) {
             other.hooks().runAndCommit(Hook.AFTER_OPEN);
-            // Not from the answers of the first connection, whose temporary objects this one lacks.
+            // The first connection's catalog cache is not used, because this connection lacks the first connection's
+            // temporary objects.
             RowProgram own = Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
 addShare(other, Programs.readiedBy(plan.program(), own), limit);
         }
@@ -108,7 +116,11 @@ addShare(other, Programs.readiedBy(plan.program(), own), limit);
                 new RowQueue(channel, main.stop(), main.clock())));
     }
 
-    /** @return why not every row was done, or null */
+    /**
+     * Runs all rows.
+     *
+     * @return the reason why not every row was done, or null
+     */
     public @Nullable EarlyEnd run(RowQueue input, UnitOfWork.Form form, List<SinkWriter> writers, SharedRecord record) {
         try {
             plan();
@@ -150,7 +162,7 @@ addShare(other, Programs.readiedBy(plan.program(), own), limit);
                 .orElse(null);
     }
 
-    /** After a failure the other connections finish the rows before it, and begin none after it. */
+    /** After a failure, the other connections finish the rows before the failed row and start no row after it. */
     private @Nullable EarlyEnd loop(
             int index, RowQueue input, UnitOfWork.Form form, OutputMerger merger, SharedRecord record) {
         Share share = shares.get(index);
@@ -184,7 +196,8 @@ addShare(other, Programs.readiedBy(plan.program(), own), limit);
 
     private @Nullable EarlyEnd deal(RowQueue input, OutputMerger merger) {
         OutputFields shape = plan.program().shape();
-        // Columns that only a result can tell must be the same for all, so the first connection learns them alone.
+        // Columns that are known only from a result must be the same on all connections, so the first connection runs
+        // alone until they are known.
         boolean learning = !shape.isSettled();
         long last = main.totals().committedThrough;
         input.awaitEarlierBy(() -> {

@@ -28,7 +28,9 @@ final class RowDistributor {
                 : NameMatch.field(Text.of(Setting.KEY, " " + policy.key()), policy.key(), fields);
     }
 
-    /** Stretches grow with the rows seen, so that a short input is spread evenly and a long one fills batches. */
+    /**
+     * Chunks grow with the number of rows seen, so that a short input is spread evenly and a long input fills batches.
+     */
     int chunkSize() {
         return (int) Math.max(1, Math.min(MOST, dealt / (8L * workers)));
     }
@@ -41,13 +43,15 @@ final class RowDistributor {
                 .toArray();
     }
 
-    /** What a database may take for one key, such as 7 and 07.0, or 'a' and 'A ', stays together. */
+    /**
+     * Values that a database may treat as the same key, such as 7 and 07.0, or 'a' and 'A ', go to the same connection.
+     */
     private int workerOf(@Nullable Object value) {
         String text = value == null ? "" : Words.lower(ValueText.of(value).strip());
         Number number = Numbers.parse(text);
-        // Adding zero turns a negative zero into the other.
+        // Adding zero turns negative zero into positive zero.
         long hash = number == null ? text.hashCode() : Double.hashCode(number.doubleValue() + 0.0);
-        // Multiplying by the golden ratio spreads keys that come in steps.
+        // Multiplying by the golden ratio spreads keys that increase in regular steps.
         long spread = (hash * 0x9E3779B97F4A7C15L) >>> 32;
         return (int) ((spread * workers) >>> 32);
     }

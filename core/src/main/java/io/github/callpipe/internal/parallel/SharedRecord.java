@@ -8,20 +8,24 @@ import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.util.List;
 
-/** A record of progress that several connections keep together. */
+/** A progress record that several connections maintain together. */
 public interface SharedRecord {
-    /** For a run that keeps none. */
+    /** This instance serves a run that records no progress. */
     SharedRecord NONE = new SharedRecord() {};
 
-    /** What takes part in each commit of a connection, before its rows are put in order. */
+    /**
+     * Returns the participants in each commit of a connection, which happens before the connection's rows are put in
+     * order.
+     */
     default List<Participant> of(int index, Worker worker, RowProgram program) {
         return List.of();
     }
 
     /**
-     * These rows follow the last ones, and the sinks now end with them. No other thread writes to the sinks meanwhile.
+     * Reports that these rows, which follow the previously reported rows, are now the last rows in the sinks. No other
+     * thread writes to the sinks during the call.
      *
-     * @param given what the rows gave
+     * @param given the results of the rows
      */
     default void written(List<Input> rows, UnitOfWork given) throws IOException {}
 }

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each parameter of one routine its argument. */
+/** Chooses an argument for each parameter of one routine. */
 final class Binder {
     private static final String WHOLE_ROW = "*";
     private static final Argument NULL = new Argument.Constant(null);
@@ -35,13 +35,16 @@ final class Binder {
     private final Inputs inputs;
     private final List<String> fields;
 
-    /** What the user gave, by the parameter and then the names of the attributes that lead to the place. */
+    /**
+     * These are the arguments that the user specified. The key is the parameter, followed by the attribute names that
+     * lead to the target.
+     */
     private final Map<List<Object>, Argument> given = new HashMap<>();
 
-    /** The places that the user wants to go without a value. */
+    /** The user asked for these targets to get their default or null. */
     private final Set<List<Object>> defaulted = new HashSet<>();
 
-    /** The places that go without a value for lack of a field. */
+    /** These targets get no value, because no field matches them. */
     private final List<Place> unmatched = new ArrayList<>();
 
     private final Map<Parameter, Argument> chosen = new HashMap<>();
@@ -52,7 +55,7 @@ final class Binder {
     private int supplied;
     private boolean fills;
 
-    /** A parameter, or an attribute somewhere in one. */
+    /** A parameter, or an attribute at any depth inside a parameter. */
     private record Place(List<Object> path, String name, String label, Type type, boolean inElement) {
         static Place of(Parameter parameter) {
             return new Place(List.of(parameter), parameter.name(), parameter.label(), parameter.type(), false);
@@ -109,7 +112,7 @@ final class Binder {
                 unmatched.add(Place.of(parameter));
                 notes.add(noField(parameter, "takes its default, " + parameter.fallback()));
             } else if (parameter.type().kind() == Kind.CURSOR) {
-                // Its argument only names the cursor, and the server finds a name itself.
+                // A cursor's argument only names the cursor, and the server generates a name itself.
                 bindings.add(new Binding(parameter, NULL));
             } else if (parameter.direction() == Direction.INOUT) {
                 bindings.add(new Binding(parameter, NULL));
@@ -131,9 +134,10 @@ final class Binder {
     }
 
     /**
-     * @param matches whether it takes the field of its name
-     * @param mayFill whether a composite may be filled although the user has named none of its attributes
-     * @return null if nothing supplies it
+     * @param matches whether the target may take the input field with the same name
+     * @param mayFill whether a composite may be filled from fields although the user has named none of its
+     *     attributes
+     * @return null if nothing supplies the target
      */
     private @Nullable Argument argument(Place place, boolean matches, boolean mayFill) {
         if (defaulted.contains(place.path())) {
@@ -190,7 +194,7 @@ final class Binder {
         return takesLines && perLine ? new Argument.EachRow(argument) : argument;
     }
 
-    /** @param wanted whether the user has asked for it to be filled */
+    /** @param wanted whether the user explicitly asked for the composite to be filled */
     private @Nullable Argument filled(Place place, boolean matches, boolean wanted) {
         boolean isArray = place.type().kind() == Kind.ARRAY;
         if (isArray && (!inputs.grouped() || place.inElement())) {
@@ -231,7 +235,7 @@ final class Binder {
         return places.stream().map(Place::name).collect(joining(", "));
     }
 
-    /** By position or by name. */
+    /** The key is either a position or a name. */
     private static List<Parameter> named(String key, List<Parameter> among) {
         return key.matches("\\d{1,9}")
                 ? among.stream()
@@ -258,7 +262,10 @@ final class Binder {
         }
     }
 
-    /** The parameter or attribute that the user has named; null, and a complaint, if there is not exactly one. */
+    /**
+     * Returns the parameter or attribute that the user named. If there is not exactly one, it records a problem and
+     * returns null.
+     */
     private @Nullable Place find(Setting setting, String key) {
         List<Parameter> parameters = routine.inputs();
         List<String> path = named(key, parameters).isEmpty() ? List.of(key.split("\\.", -1)) : List.of(key);
@@ -329,7 +336,7 @@ final class Binder {
         }
     }
 
-    /** Empty unless an unused field has a similar name. */
+    /** Returns an empty string unless an unused field has a similar name. */
     private String suggestion(String name) {
         String similar = IntStream.range(0, fields.size())
                 .filter(i -> chosen.values().stream()

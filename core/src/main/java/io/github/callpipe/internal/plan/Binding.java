@@ -2,9 +2,11 @@ package io.github.callpipe.internal.plan;
 
 import io.github.callpipe.catalog.Parameter;
 
-/** Where a parameter's argument comes from. */
+/** A parameter, and where its argument comes from. */
 public record Binding(Parameter parameter, Argument argument) {
-    /** The index of the field whose value it is, or -1. */
+    /**
+     * Returns the index of the input field that is passed as the argument, or -1 if the argument is not a single field.
+     */
     public int field() {
         return argument instanceof Argument.OfField one ? one.field() : -1;
     }

@@ -13,7 +13,10 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A catalog in which only the exposed routines exist, so that no message can tell of another. It reads each name once. */
+/**
+ * A view of a catalog in which only the exposed routines exist, so that no message can reveal another routine. Each
+ * name is read only once.
+ */
 public final class ExposedCatalog implements CatalogReader {
     private final CatalogReader whole;
     private final List<String> patterns;
@@ -25,7 +28,7 @@ public final class ExposedCatalog implements CatalogReader {
         this.patterns = patterns.isEmpty() ? List.of("*") : patterns;
     }
 
-    /** A pattern without a dot is about the connection's own schemas. The system's must be named outright. */
+    /** A pattern without a dot applies to the connection's own schemas. A system schema must be named explicitly. */
     private static Predicate<Routine> matching(String pattern, Predicate<Routine> own) {
         Predicate<String> fits = RoutineFinder.glob(pattern);
         if (!pattern.contains(".")) {

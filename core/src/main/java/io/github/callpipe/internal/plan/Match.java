@@ -8,12 +8,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How well the input supplies one routine.
+ * The result of matching the input to one routine's parameters.
  *
- * @param supplied how many of the user's values it uses
- * @param fills whether a composite is filled from fields without the user having said so
- * @param gaps why it cannot be the routine that is meant
- * @param doubts why it cannot be called, even if it is
+ * @param supplied how many of the user's values the routine uses
+ * @param fills whether a composite is filled from fields without the user having asked for that
+ * @param gaps the reasons why this cannot be the intended routine
+ * @param doubts the reasons why the routine cannot be called even if it is the intended routine
  */
 public record Match(
         Routine routine,
@@ -25,7 +25,7 @@ public record Match(
         List<Text> doubts,
         List<String> notes) {
 
-    /** The index of the input field that supplies the parameter, or -1. */
+    /** Returns the index of the input field that supplies the parameter, or -1 if no single field does. */
     public int fieldOf(Parameter parameter) {
         return bindings.stream()
                 .filter(binding -> binding.parameter().equals(parameter))
@@ -34,7 +34,7 @@ public record Match(
                 .orElse(-1);
     }
 
-    /** The field for the value of an OUT parameter. */
+    /** Returns the output field for the value of an OUT parameter. */
     public Field outField(Parameter out) {
         return out.field().renamed(fieldNames.getOrDefault(out, out.field().name()));
     }

@@ -18,21 +18,22 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Chooses among routines of one name. */
+/** Chooses among routines that have the same name. */
 public final class Overloads {
     private Overloads() {}
 
     /**
-     * The one whose required parameters are all supplied and that uses the most supplied values.
+     * Returns the overload whose required parameters are all supplied and that uses the most supplied values.
      *
-     * @param types those of the arguments, which break a tie
+     * @param types the types of the arguments, which break a tie
      */
     public static Match choose(List<Routine> candidates, CallSpec spec, List<Type> types, Inputs inputs) {
         List<String> fields = inputs.names();
         List<Match> all = candidates.stream()
                 .map(routine -> Binder.match(routine, spec, inputs))
                 .toList();
-        // One that takes the fields as they are is meant before one that needs a composite made of them.
+        // An overload that takes the fields directly is preferred to an overload that needs a composite built from
+        // them.
         List<Match> plain = all.stream()
                 .filter(match -> match.gaps().isEmpty() && !match.fills())
                 .toList();

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A catalog that asks each question once for all runs of a job. */
+/** A catalog reader that caches its lookups for all runs of a job. */
 public record RememberedCatalog(CatalogReader database, Link link) implements CatalogReader {
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {

@@ -18,13 +18,13 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Finds what a name means, as the database would, and failing that in any letter case. */
+/** Resolves a routine's name as the database would. If that finds nothing, it tries again ignoring case. */
 public final class Resolution {
     private static final int SUGGESTIONS = 5;
 
     private Resolution() {}
 
-    /** @return the overloads that the name can mean; none if it is unknown */
+    /** @return the overloads that the name can refer to, or an empty list if the name is unknown */
     public static List<Routine> resolve(
             RoutineName name, List<Routine> routines, List<String> searchPath, UnaryOperator<String> fold) {
         List<String> wanted = name.folded(fold);
@@ -70,7 +70,7 @@ public final class Resolution {
         return routine.inputs().stream().map(input -> input.type().sql()).toList();
     }
 
-    /** Whether these are the types of the routine's inputs, or of all its parameters. Sizes do not count. */
+    /** Returns whether these are the types of the routine's inputs, or of all its parameters. Sizes are ignored. */
     public static boolean hasTypes(Routine routine, List<Type> types) {
         return sameTypes(routine.inputs(), types) || sameTypes(routine.parameters(), types);
     }

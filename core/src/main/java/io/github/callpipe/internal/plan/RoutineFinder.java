@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the catalog for the routines and types that a user named. */
+/** Looks up in the catalog the routines and types that a user named. */
 public final class RoutineFinder {
     private final CatalogReader catalog;
 
@@ -65,8 +65,8 @@ public final class RoutineFinder {
     }
 
     /**
-     * The routines whose name holds the pattern, in any letter case. With {@code *} or {@code ?} it must match the whole
-     * name, with or without the schema. The database's own routines are listed only for a pattern.
+     * Returns the routines whose name contains the pattern, ignoring case. A pattern with wildcards must match the
+     * whole name, with or without the schema. System routines are listed only if the pattern is not empty.
      */
     public static List<Routine> matching(String pattern, List<Routine> all) {
         Predicate<String> fits = glob(pattern.matches("(?s).*[*?%].*") ? pattern : "*" + pattern + "*");
@@ -76,7 +76,10 @@ public final class RoutineFinder {
                 .toList();
     }
 
-    /** Matches a whole text in any letter case, where {@code *} and {@code %} stand for any text and {@code ?} for a character. */
+    /**
+     * Returns a test that matches a whole text, ignoring case. In the pattern, {@code *} and {@code %} stand for any
+     * text, and {@code ?} stands for one character.
+     */
     public static Predicate<String> glob(String pattern) {
         String regex = pattern.replace("\"", "")
                 .replaceAll("[*%]+", "*")
@@ -87,7 +90,10 @@ public final class RoutineFinder {
                 .asMatchPredicate();
     }
 
-    /** The routine as the user declared it. It is a function if it has a result type. */
+    /**
+     * Builds the routine from the user's declaration. Unless the user states its kind, it is a function if it has a
+     * result type.
+     */
     public Routine declared(CallSpec spec, List<ParamSpec> params) throws SQLException {
         List<Parameter> parameters = new ArrayList<>();
         for (ParamSpec param : params) {
@@ -100,7 +106,7 @@ public final class RoutineFinder {
         return new Routine(path, kind, parameters, result == null ? null : type(result), false, null, false, true);
     }
 
-    /** A type by its SQL or Hop name. */
+    /** Looks up a type by its SQL name or its Hop name. */
     public Type type(String name) throws SQLException {
         Type hop = TypeNames.hop(name);
         if (hop != null) {

@@ -4,7 +4,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import java.util.List;
 
-/** How well arguments of known types suit an overload. */
+/** Scores how well arguments of known types suit an overload. */
 final class TypeFit {
     private static final int OTHER_SIZE = 1;
     private static final int PREFERRED = 2;
@@ -15,9 +15,10 @@ final class TypeFit {
     private TypeFit() {}
 
     /**
-     * Zero if each type is its parameter's; the more, the worse.
+     * Returns zero if each argument has its parameter's type. A higher number means a worse fit.
      *
-     * @param types of the arguments in turn; {@link Type#ANY} for that of the argument's field
+     * @param types the types of the arguments in order, where {@link Type#ANY} stands for the type of the
+     *     argument's field
      */
     static int distance(Match match, List<Type> types, List<Type> ofFields) {
         int sum = 0;

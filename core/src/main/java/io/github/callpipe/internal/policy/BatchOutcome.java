@@ -8,14 +8,14 @@ import io.github.callpipe.internal.dialect.Unconfirmed;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What came of sending a batch.
+ * The result of sending a batch.
  *
- * @param handled how many of its rows are now in the unit, as done or as rejected
- * @param failure what ended it, if anything did
- * @param ofNextRow whether that is the failure of the row after the handled ones; otherwise no row is known to be at
- *     fault, and the whole batch was undone
- * @param doubt why it was undone although nothing failed
- * @param causedByBatch whether the row that failed might not have failed alone
+ * @param handled how many of the batch's rows are now in the unit of work, as succeeded or rejected
+ * @param failure the failure that ended the batch, if any
+ * @param ofNextRow whether the failure belongs to the row after the handled rows; otherwise no row is known to be
+ *     at fault, and the whole batch was rolled back
+ * @param doubt why the batch was rolled back although nothing failed
+ * @param causedByBatch whether the failed row might have succeeded if it had been sent alone
  */
 public record BatchOutcome(
         int handled,
@@ -33,13 +33,17 @@ public record BatchOutcome(
         this(handled, failure, ofNextRow, ending, doubt, false);
     }
 
-    /** @param index of the row that the reason is about */
+    /**
+     * Says why a batch could not be confirmed.
+     *
+     * @param index the index in the batch of the row that the reason concerns
+     */
     public record Doubt(Unconfirmed.Reason reason, int index) {}
 
     private static final Failure SWALLOWED = new Failure(
             "40001", 0, "the server rolled the transaction back, as after a deadlock, and a routine caught that error");
 
-    /** How many rows have an outcome: the handled ones, and one that failed after them. */
+    /** Returns how many rows have an outcome: the handled rows, plus the next row if it failed. */
     public int reached() {
         return handled + (rowFailed() ? 1 : 0);
     }
@@ -48,7 +52,10 @@ public record BatchOutcome(
         return failure != null && ofNextRow;
     }
 
-    /** For a batch that did not simply succeed. */
+    /**
+     * Returns the failure, or a substitute if a routine swallowed the error that lost the transaction. Call this only
+     * for a batch that did not simply succeed.
+     */
     public Failure trouble() {
         return ending == TransactionGuard.Ending.LOST ? SWALLOWED : requireNonNull(failure);
     }

@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Decides how many rows go next, from how the earlier batches went. Times are in nanoseconds. */
+/** Chooses the size of the next batch from how the earlier batches went. Times are in nanoseconds. */
 public final class BatchSizer {
-    /** Keeps locks short and progress moving. */
+    /** This time limit keeps locks short and lets progress advance regularly. */
     private static final long BATCH_MILLIS = 250;
 
     private static final long FILLED_NANOS = TimeUnit.MILLISECONDS.toNanos(BATCH_MILLIS * 9 / 10);
@@ -21,10 +21,16 @@ public final class BatchSizer {
     private static final int MOST = Throughput.USUAL_SIZE;
     private static final int GROWTH = 4;
 
-    /** So many batches after one with a failure stay at the usual size, as their calls may need a subtransaction each. */
+    /**
+     * After a batch with a failure, this many batches stay within the default size, because each of their calls may
+     * need a subtransaction.
+     */
     private static final int WARY_BATCHES = 8;
 
-    /** A batch may start its last call this late, as a share of the timeout, and so let a call overrun by as much. */
+    /**
+     * A batch may start its last call as late as the timeout divided by this number, and so may let a call overrun the
+     * timeout by that much.
+     */
     private static final int TIMEOUT_SLACK = 10;
 
     private final Policy policy;
@@ -57,7 +63,7 @@ public final class BatchSizer {
         mode = next;
     }
 
-    /** Whether the row's step was found, as it ran, to need auto-commit. */
+    /** Returns whether the row's step turned out at run time to need auto-commit. */
     public boolean needsAutoCommit(long row) {
         return row == autoCommitRow;
     }
@@ -76,12 +82,15 @@ public final class BatchSizer {
         return (int) Math.min(untilCommit, requireNonNullElse(policy.batch(), Math.min(size, contention.ceiling(now))));
     }
 
-    /** The row gets a batch of its own. */
+    /** Makes the row run in a batch of its own. */
     public void isolate(long row) {
         loneRow = row;
     }
 
-    /** The last row at which a group may begin, in a batch that begins with this one. A commit is due after so many rows. */
+    /**
+     * Returns the last row at which a group may begin in a batch that starts at the given row, before the next commit
+     * is due.
+     */
     public long lastBeforeCommit(long nextRow, long rowsInTransaction) {
         long left = policy.commit().equals(Commit.AUTO)
                 ? Long.MAX_VALUE
@@ -89,12 +98,12 @@ public final class BatchSizer {
         return nextRow + Math.min(left, Long.MAX_VALUE - nextRow) - 1;
     }
 
-    /** The last row that a batch may hold, which begins with this one. */
+    /** Returns the last row that a batch starting at the given row may include. */
     public long lastAllowed(long nextRow) {
         return nextRow < loneRow ? loneRow - 1 : Long.MAX_VALUE;
     }
 
-    /** How long a batch may go on starting calls. */
+    /** Returns how long a batch may keep starting new calls. */
     public long millis() {
         long millis =
                 policy.batch() == null ? BATCH_MILLIS : Duration.ofMinutes(30).toMillis();
@@ -104,9 +113,11 @@ public final class BatchSizer {
     }
 
     /**
-     * @param handled how many of its rows the batch got to
-     * @param failed whether any of those failed
-     * @param nanos the time of the batch and of its commit
+     * Adjusts the size after a batch.
+     *
+     * @param handled how many rows of the batch were reached
+     * @param failed whether any of those rows failed
+     * @param nanos the duration of the batch and its commit
      */
     public void went(int sent, int handled, boolean failed, long nanos) {
 
@@ -115,7 +126,7 @@ public final class BatchSizer {
         }
         setbacks = 0;
         if (mode.separatesRows() && handled == sent && !failed) {
-            // No lock outlasts its row, so a batch need only fit its time.
+            // No lock outlasts its row, so the batch only needs to fit its time limit.
             size = (int) Math.max(
                     2,
                     Math.min(
@@ -129,7 +140,7 @@ public final class BatchSizer {
         size = (int) (grown && wary == 0 ? next : Math.min(MOST, next));
     }
 
-    /** The rows with these numbers were undone together, and no row is known to be at fault. */
+    /** Adjusts the sizes after these rows were rolled back together, with no row known to be at fault. */
     public void wasUndone(List<Long> rows, BatchOutcome.@Nullable Doubt doubt) {
         if (doubt == null) {
             goSinglyThrough(rows.get(rows.size() - 1));
@@ -144,7 +155,10 @@ public final class BatchSizer {
         }
     }
 
-    /** If this keeps happening, ever more of the next rows go singly too. */
+    /**
+     * Sends rows one at a time up to the given row. If this keeps happening, more and more of the following rows are
+     * sent singly too.
+     */
     public void goSinglyThrough(long lastRow) {
         singlyThrough = Math.max(singlyThrough, lastRow + Math.min(MOST, (1L << (2 * setbacks)) - 1));
         setbacks = Math.min(setbacks + 1, 5);

@@ -6,7 +6,10 @@ import io.github.callpipe.internal.job.OnError;
 
 /** Decides what a row's failure means for the run. */
 public record ErrorRules(OnError chosen, Transactions database) {
-    /** So many rows in a row with one and the same error of class 42 show a fault of the job, such as a missing table. */
+    /**
+     * This many consecutive rows with the same error of SQLSTATE class 42 indicate a fault of the job, such as a
+     * missing table.
+     */
     public static final int STREAK = 100;
 
     public OnError.Action action(Failure failure) {
@@ -21,7 +24,7 @@ public record ErrorRules(OnError chosen, Transactions database) {
         return database.isOfJob(failure) ? OnError.Action.STOP : OnError.Action.REJECT;
     }
 
-    /** Whether only the rows after it can tell if the failure is the row's or the job's. */
+    /** Returns whether only the following rows can show if the row or the job is at fault. */
     public boolean isSuspect(Failure failure) {
         return database.isOfAccess(failure)
                 && failure.undone()

@@ -1,11 +1,14 @@
 package io.github.callpipe.internal.policy;
 
-/** Spaces out the batches of all connections, so that no more than so many calls start in a second. Times are in nanoseconds. */
+/**
+ * Spaces out the batches of all connections, so that no more than the given number of calls start per second. Times are
+ * in nanoseconds.
+ */
 public final class RateLimit {
-    /** A batch's calls start at once, so it has only those of this part of a second. */
+    /** A batch's calls all start at once, so a batch may have only this fraction of one second's calls. */
     private static final int BATCHES_PER_SECOND = 20;
 
-    /** A batch that starts this much late, as after any sleep, does not put off those after it. */
+    /** A batch that starts up to this much late, as happens after any sleep, does not delay the following batches. */
     private static final long SLACK = 20_000_000;
 
     private final double rate;
@@ -20,7 +23,12 @@ public final class RateLimit {
         return (int) Math.max(1, rate / BATCHES_PER_SECOND);
     }
 
-    /** @return 0 if the calls may start now, and are counted; else how long to wait before asking again */
+    /**
+     * Asks for permission to make the calls.
+     *
+     * @return 0 if the calls may start now, in which case they are counted; otherwise how long to wait before
+     *     asking again
+     */
     public synchronized long admit(int calls, long now) {
         if (begun && nextTurn - now > 0) {
             return nextTurn - now;
@@ -30,7 +38,7 @@ public final class RateLimit {
         return 0;
     }
 
-    /** So many calls were admitted and never started. */
+    /** Credits back calls that were permitted but never started. */
     public synchronized void refund(int calls) {
         nextTurn -= timeOf(calls);
     }

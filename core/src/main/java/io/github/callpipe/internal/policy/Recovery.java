@@ -7,80 +7,95 @@ import io.github.callpipe.internal.job.OnError;
 import java.util.Set;
 
 /**
- * Says what follows a batch, a row's failure and a refused commit. It only decides; the run loop acts. In each method the
- * first rule that fits wins.
+ * Decides what happens after a batch, after a row's failure and after a refused commit. This class only decides, and
+ * the run loop acts. In each method, the first matching rule wins.
  *
- * <p>A conflict is a deadlock, a lock timeout or a serialization failure. Where Callpipe chose which rows share a
- * transaction, a conflict in company costs no try: the rows go again in smaller batches, or the loser goes alone. Only a
- * row that loses alone, or a transaction whose length the user chose, is replayed against the limit of retries.
+ * <p>A conflict is a deadlock, a lock timeout or a serialization failure. If Callpipe chose which rows share a
+ * transaction, a conflict in a shared transaction does not use up a retry: the rows run again in smaller batches, or
+ * the losing row runs alone. Only the replay of a row that loses alone, or of a transaction whose length the user
+ * chose, counts against the retry limit.
  */
 public record Recovery(RunRules rules) {
     public enum AfterBatch {
-        /** All went well. */
+        /** The batch succeeded. */
         KEEP,
-        /** The last row failed, and the rest is in order: ask {@link #afterFailure}. */
+        /** The last row failed and the other rows are unaffected. Ask {@link #afterFailure} about the failed row. */
         JUDGE_ROW,
-        /** The batch is undone and earlier rows are intact. Send its rows again, more carefully. */
+        /** The batch was rolled back and the earlier rows are intact. Send the batch's rows again, more carefully. */
         RESEND,
-        /** As RESEND, with the earlier rows of the transaction too. */
+        /** Works like {@link #RESEND}, but also rolls back and resends the earlier rows of the transaction. */
         UNDO_AND_RESEND,
-        /** A conflict at no known row. Undo, and go on in smaller batches. It costs no try. */
+        /**
+         * A conflict occurred at an unknown row. Roll back and continue in smaller batches, without using up a retry.
+         */
         UNDO_AND_SHRINK,
-        /** The last row lost a conflict, perhaps for its company. It gets a batch of its own, after the commit that is due for the rows before it. It costs no try. */
+        /**
+         * The last row lost a conflict, possibly because it shared a transaction. The row gets a batch of its own after
+         * the earlier rows are committed, without using up a retry.
+         */
         SEND_ROW_ALONE,
-        /** The last row might not have failed alone, so it gets a batch of its own. The rows before it are kept. */
+        /** The last row might have succeeded alone, so it gets a batch of its own. The earlier rows are kept. */
         RETRY_ROW_ALONE,
-        /** As SEND_ROW_ALONE, where the server has undone the earlier rows too. */
+        /** Works like {@link #SEND_ROW_ALONE}, when the server has rolled back the earlier rows too. */
         UNDO_AND_SEND_ROW_ALONE,
-        /** Undo the transaction, pause, and run it again. It costs one try. */
+        /** Roll back the transaction, pause, and run it again. This uses up one retry. */
         REPLAY,
-        /** Undo the transaction, and run it again without calling the last row, which keeps its failure and is judged when its turn comes again. */
+        /**
+         * Roll back the transaction and run it again without calling the last row. That row keeps its failure, which is
+         * handled when the row is reached again.
+         */
         UNDO_AND_FAIL_ROW,
-        /** Undo the transaction, and run it again with a further try for the last row. */
+        /** Roll back the transaction and run it again, using one of the last row's retries. */
         UNDO_AND_RETRY_ROW,
-        /** Only a rollback can tell whether a table was written for good. Undo, and run the rows again. */
+        /** Only a rollback can show whether a non-transactional table was written. Roll back and run the rows again. */
         UNDO_TO_PROBE,
-        /** The last call rolled back its company. Run the rows again, one call at a time from now on. */
+        /**
+         * The last call rolled back the other rows of its transaction. Run the rows again, one call at a time from now
+         * on.
+         */
         UNDO_AND_GO_SINGLY,
-        /** The last call kept its work. Record that, and go on one call at a time. */
+        /** The last call made its work permanent. Record that, and continue one call at a time. */
         KEEP_FOR_GOOD,
-        /** The last call kept its work, which the run cannot allow. Record it, and end. */
+        /** The last call made its work permanent, which the run cannot allow. Record the work and end the run. */
         COMMIT_AND_END,
-        /** End: nobody can tell what was kept. */
+        /** End the run, because it is unknown which work was kept. */
         END_IN_DOUBT,
-        /** End: a call rolled back what the run must keep together. */
+        /** End the run, because a call rolled back work that the run must keep together. */
         END_ROLLED_BACK,
-        /** End: the transaction is lost, and may not be replayed. */
+        /** End the run, because the transaction is lost and may not be replayed. */
         END_LOST,
-        /** End with the last row's failure. */
+        /** End the run with the last row's failure. */
         END_AT_ROW
     }
 
     public enum AfterFailure {
         REJECT,
-        /** Try the row again after a pause. */
+        /** Retry the row after a pause. */
         RETRY,
-        /** The step tried to end the transaction, so call it outside one. */
+        /** The step tried to end the transaction, so call the step outside a transaction. */
         USE_AUTO_COMMIT,
-        /** The run must end at this row. The rows before it are committed first, which may yet show one of them to fail. */
+        /**
+         * The run must end at this row. The earlier rows are committed first, and that commit may still reveal a
+         * failure in one of them.
+         */
         COMMIT_EARLIER_ROWS,
         END_STOPPED,
         END_CANNOT_UNDO,
         END_STREAK,
-        /** End: the error is not the row's fault. */
+        /** End the run, because the error is not the row's fault. */
         END_OF_JOB,
         END_AT_ROW
     }
 
     public enum AfterRefusedCommit {
-        /** A conflict among rows that Callpipe put together: run them again singly, and keep batches small. */
+        /** Rows that Callpipe chose to batch together had a conflict. Run them again singly, and keep batches small. */
         GO_SINGLY_AND_SHRINK,
         REPLAY,
-        /** There was one call, so the failure is its row's. */
+        /** The transaction had only one call, so the failure belongs to that call's row. */
         FAIL_ROW,
-        /** Run the rows again with a commit each, to find the one at fault. */
+        /** Run the rows again with a commit after each row, to find the row at fault. */
         GO_SINGLY,
-        /** Run them again with the checks of a commit after each row, to find the one at fault. */
+        /** Run the rows again and check deferred constraints after each row, to find the row at fault. */
         REPLAY_WITH_CHECKS,
         END_IN_DOUBT,
         END
@@ -141,14 +156,14 @@ public record Recovery(RunRules rules) {
         } else if (mayReplay(failure, facts)) {
             return AfterBatch.REPLAY;
         }
-        // The server may have undone the earlier rows too, so they can be kept only by running them again.
+        // The server may have rolled back the earlier rows too, so they can be kept only by running them again.
         boolean sparesEarlierRows = !rules.isNested()
                 && rules.outlivesFailure()
                 && (!facts.contains(Fact.EARLIER_ROWS) || rules.policy().mayRepeat());
         return sparesEarlierRows ? AfterBatch.UNDO_AND_FAIL_ROW : AfterBatch.END_AT_ROW;
     }
 
-    /** The earlier rows went with the transaction, so they can be kept only by running them again. */
+    /** The earlier rows were rolled back with the transaction, so they can be kept only by running them again. */
     private AfterBatch afterRowAborted(Failure failure, Set<Fact> facts) {
         if (rules.inCallers()) {
             return AfterBatch.END_LOST;
@@ -168,7 +183,7 @@ public record Recovery(RunRules rules) {
         } else if (!rules.needsRollback()) {
             return AfterBatch.KEEP_FOR_GOOD;
         }
-        // A checkpoint must record work that is there for good, or the next run would do it again.
+        // A checkpoint must record work that is permanent, or the next run would repeat that work.
         boolean recordable = ending == Ending.COMMITTED || (ending == Ending.IRREVERSIBLE && rules.keepsEarlierRows());
         return recordable && !rules.isNested() ? AfterBatch.COMMIT_AND_END : AfterBatch.END_IN_DOUBT;
     }
@@ -198,8 +213,10 @@ public record Recovery(RunRules rules) {
     }
 
     /**
+     * Decides what happens after the database refused a commit.
+     *
      * @param calls how many calls the transaction had made
-     * @param rejected how many of those had failed
+     * @param rejected how many of those calls had failed
      */
     public AfterRefusedCommit afterRefusedCommit(Failure failure, long calls, long rejected, Set<Fact> facts) {
         boolean conflict = rules.fault(failure) == Transactions.Fault.OF_TIMING;
@@ -221,14 +238,19 @@ public record Recovery(RunRules rules) {
                 : AfterRefusedCommit.REPLAY_WITH_CHECKS;
     }
 
-    /** Such a row has no failure of its own. */
+    /**
+     * Returns whether the row failed only because its step tried to end the transaction, which is not the row's fault.
+     */
     public boolean triedToEndTransaction(Failure failure, Set<Fact> facts) {
         return rules.fault(failure) == Transactions.Fault.NEEDS_AUTO_COMMIT
                 && !facts.contains(Fact.FAILURE_KNOWN)
                 && !facts.contains(Fact.AUTO_COMMIT);
     }
 
-    /** Inside a transaction that is not the run's own, a lock timeout that left it intact concerns only its row. */
+    /**
+     * Inside a transaction that the run does not own, a lock timeout that left the transaction intact affects only its
+     * own row.
+     */
     private boolean isConflict(Failure failure, Ending ending) {
         return rules.fault(failure) == Transactions.Fault.OF_TIMING
                 && !(rules.isNested()
@@ -236,7 +258,7 @@ public record Recovery(RunRules rules) {
                         && !failure.sqlState().startsWith("40"));
     }
 
-    /** A conflict may take the whole transaction with it, so for one a further try means a replay. */
+    /** A conflict may roll back the whole transaction, so retrying after a conflict means replaying the transaction. */
     private boolean mayReplay(Failure failure, Set<Fact> facts) {
         return facts.contains(Fact.TRANSACTION_TRIES_LEFT)
                 && !rules.isNested()

@@ -2,12 +2,12 @@ package io.github.callpipe.internal.policy;
 
 import java.time.Duration;
 
-/** Counts the further tries of a transaction and of a single row, and knows how long to wait before the next. */
+/** Counts the retries of a transaction and of a single row, and computes the backoff before the next attempt. */
 public final class RetryCounter {
     private final int most;
     private int replays;
 
-    /** The row that was last tried again by itself, and how often. */
+    /** Holds the number of the row that was most recently retried by itself. */
     private long row;
 
     private int ofRow;
@@ -22,9 +22,11 @@ public final class RetryCounter {
     }
 
     /**
-     * @param single whether the transaction is one row's, which must outwait the batch that it lost to; a long one takes
-     *     its time anyway
-     * @return which try this is, in words
+     * Counts a replay of the transaction and sets the backoff.
+     *
+     * @param single whether the transaction has a single row, which must outwait the batch that it lost to; a long
+     *     transaction takes time anyway
+     * @return the number of this retry as text, such as "1 of 3"
      */
     public String replay(boolean single) {
         replays++;
@@ -40,7 +42,11 @@ public final class RetryCounter {
         return (row == number ? ofRow : 0) < most;
     }
 
-    /** @return which try this is, in words */
+    /**
+     * Counts a retry of the row and sets the backoff.
+     *
+     * @return the number of this retry as text, such as "1 of 3"
+     */
     public String retry(long number) {
         ofRow = row == number ? ofRow + 1 : 1;
         row = number;
@@ -48,7 +54,7 @@ public final class RetryCounter {
         return ofRow + " of " + most;
     }
 
-    /** The wait that is due, once. Without it, the same two transactions would meet again. */
+    /** Returns the pending backoff and clears it. Without a backoff, the same two transactions would collide again. */
     public Duration takePause() {
         Duration due = pause;
         pause = Duration.ZERO;

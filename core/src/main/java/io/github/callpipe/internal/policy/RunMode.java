@@ -13,44 +13,50 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How rows go to the server, and who commits them. */
+/** Says how rows are sent to the server, and who commits them. */
 public enum RunMode {
-    /** Many calls per round trip, in a transaction that they share. */
+    /** One round trip makes many calls, which share a transaction. */
     SHARED,
 
-    /** Many calls per round trip, each in a transaction of its own. The first call that writes ends the batch, and Callpipe commits it. */
+    /**
+     * One round trip makes many calls, each in its own transaction. The first call that writes ends the batch, and
+     * Callpipe commits that call.
+     */
     UNTIL_WRITE,
 
-    /** Many calls per round trip, each of which the server commits. */
+    /** One round trip makes many calls, and the server commits each call. */
     COMMIT_EACH,
 
-    /** As {@link #COMMIT_EACH}, for a routine that may end transactions itself. */
+    /** Works like {@link #COMMIT_EACH}, for a routine that may end transactions itself. */
     ROUTINE_COMMITS,
 
-    /** A call per round trip; with automatic commits, a transaction each. */
+    /** Each call has its own round trip and, under the automatic commit setting, its own transaction. */
     SINGLY,
 
-    /** A call per round trip, outside any transaction. */
+    /** Each call has its own round trip, outside any transaction. */
     AUTO_COMMIT;
 
-    /** @param note why it is slower than users would expect */
+    /**
+     * The mode that was chosen for a run.
+     *
+     * @param note why the mode is slower than users would expect, or null
+     */
     public record Choice(RunMode mode, @Nullable Text note) {}
 
     public boolean isBatched() {
         return this != SINGLY && this != AUTO_COMMIT;
     }
 
-    /** Whether a batch's work is committed by the time that Callpipe learns of it. */
+    /** Returns whether a batch's work is already committed when Callpipe learns of its outcome. */
     public boolean commitsInServer() {
         return this == COMMIT_EACH || this == ROUTINE_COMMITS;
     }
 
-    /** Whether each row of a batch has a transaction of its own. */
     public boolean separatesRows() {
         return commitsInServer() || this == UNTIL_WRITE;
     }
 
-    /** The mode for a row that goes without company. */
+    /** Returns the mode to use for a batch of a single row. */
     public RunMode forOneRow(RunRules rules) {
         if (this == ROUTINE_COMMITS && rules.database().innerCommitNeedsAutoCommit()) {
             return AUTO_COMMIT;
@@ -58,7 +64,7 @@ public enum RunMode {
         return separatesRows() ? SINGLY : this;
     }
 
-    /** Chooses the way of running, or refuses. */
+    /** Chooses the mode, or refuses the job if no mode can keep the run's guarantees. */
     public static Choice choose(RunRules rules, Hints hints, Batching batching) {
         Policy policy = rules.policy();
         String keeps = hints.keepsWork();
@@ -91,7 +97,7 @@ public enum RunMode {
         } else if (hints.has(Hint.READS_ONLY) || !rules.choosesTransactions()) {
             return new Choice(separates ? UNTIL_WRITE : SHARED, null);
         }
-        // In a shared transaction, only a refused result would have the other calls sent again.
+        // In a shared transaction, only a refused result would force the other calls to be sent again.
         Object check = separates ? rules.checkBeforeCommit(hints, true) : hints.first(Hint.CONVERTS_RESULTS);
         return check != null
                 ? singly(check, Setting.COMMIT.set("let rows share transactions, which is faster", "1000"))

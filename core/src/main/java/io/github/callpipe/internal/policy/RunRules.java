@@ -15,12 +15,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What holds for a whole run, and what follows from it.
+ * The transaction rules that hold for a whole run, and their consequences.
  *
- * @param inCallers whether it runs inside the caller's transaction
- * @param keyed whether it records keys with its work, and has no journal in which to note that a call has started
- * @param commitCheck why Callpipe itself must make each commit of a write, or null
- * @param checksColumns whether a result may bring a column that the output cannot take
+ * @param inCallers whether the run is inside the caller's transaction
+ * @param keyed whether the run records keys with its work, and has no journal in which to note that a call has
+ *     started
+ * @param commitCheck why Callpipe itself must make every commit of a write, or null
+ * @param checksColumns whether a result may contain a column that the output cannot take
  */
 public record RunRules(
         Policy policy,
@@ -34,15 +35,15 @@ public record RunRules(
         this(policy, inCallers, hasRejects, keyed, database, null, false);
     }
 
-    /** The same rules, once the outputs are known. */
+    /** Returns a copy with the checks that are known only once the outputs are known. */
     public RunRules withChecks(@Nullable Text ofCommits, boolean ofColumns) {
         return new RunRules(policy, inCallers, hasRejects, keyed, database, ofCommits, ofColumns);
     }
 
     /**
-     * Why the server may not commit a row that has written before Callpipe has seen it, or null.
+     * Returns why the server may not commit a row's writes before Callpipe has seen the row's result, or null.
      *
-     * @param withColumns false where the loop stops for that by itself at a call that gives a result set
+     * @param withColumns false if the server's loop already stops by itself at a call that returns a result set
      */
     @Nullable
     Object checkBeforeCommit(Hints hints, boolean withColumns) {
@@ -54,37 +55,43 @@ public record RunRules(
         return hints.first(Hint.CONVERTS_RESULTS);
     }
 
-    /** Whether its transactions are savepoints in one that it may not end. */
+    /** Returns whether the run's transactions are savepoints inside a transaction that the run may not end. */
     public boolean isNested() {
         return inCallers || policy.dryRun();
     }
 
-    /** Whether a failure leaves every row before it committed, as auto-commit would. */
+    /** Returns whether a failure leaves all earlier rows committed, as auto-commit would. */
     public boolean keepsEarlierRows() {
         return policy.commit().keepsEarlierRows();
     }
 
-    /** Whether which rows share a transaction is Callpipe's own choice, so that no row may suffer for it. */
+    /**
+     * Returns whether Callpipe itself chooses which rows share a transaction, in which case that choice must not make
+     * any row fail.
+     */
     public boolean choosesTransactions() {
         return keepsEarlierRows() && !isNested();
     }
 
-    /** Whether the earlier rows of a transaction may be committed after one of its rows has failed. */
+    /** Returns whether the earlier rows of a transaction may still be committed after one of its rows has failed. */
     boolean outlivesFailure() {
         return keepsEarlierRows() || hasRejects;
     }
 
-    /** Whether a failing call is undone alone. Otherwise it takes the transaction with it. */
+    /** Returns whether a failing call is rolled back alone. Otherwise the whole transaction is rolled back. */
     public boolean isolatesRows() {
         return outlivesFailure() || policy.onError().retries();
     }
 
-    /** Whether it depends on undoing work after its call has ended. */
+    /** Returns whether the run relies on being able to roll back work after its call has ended. */
     public boolean needsRollback() {
         return isNested() || keyed || !keepsEarlierRows();
     }
 
-    /** Why it does, in words such as "in a dry run", with the settings that would have to go. */
+    /**
+     * Returns why the run relies on rollback, as a phrase such as "in a dry run", with the settings that would have to
+     * be removed.
+     */
     public Text rollbackReason() {
         String words = policy.dryRun()
                 ? "in a dry run"
@@ -104,7 +111,7 @@ public record RunRules(
         return Text.of(words, inCallers ? List.of() : remedies);
     }
 
-    /** Refuses a job in which something may outlast a rollback. */
+    /** Returns the exception that refuses a job whose work might survive a rollback. */
     public CallpipeException cannotKeepPromise(String because) {
         return Problem.of(
                 CallpipeException.Code.NEEDS_ROLLBACK,

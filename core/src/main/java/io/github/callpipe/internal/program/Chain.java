@@ -23,14 +23,14 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Several parts as one program: a row goes through all of them before the next row starts. */
+/** Combines several parts of a job into one program. A row goes through all the parts before the next row starts. */
 final class Chain implements RowProgram {
     private final Route route;
     private final Transactions rules;
     private Hints hints;
     private Batching batching;
 
-    /** Null if rows must go one at a time. */
+    /** The loop is null if rows must run one at a time. */
     private @Nullable ServerLoop loop;
 
     Chain(Route route, PlanContext context) throws SQLException {
@@ -59,8 +59,8 @@ final class Chain implements RowProgram {
     }
 
     /**
-     * Callpipe checks such a value only afterwards, and has the row run again if the server took it otherwise. A loop that
-     * commits its rows can therefore hand it on only where the steps write nothing.
+     * Callpipe verifies such a value only afterwards, and runs the row again if the server interpreted the value
+     * differently. A loop that commits each row may therefore pass the value on only if the steps write nothing.
      */
     private void takeCareOf(@Nullable String uncertainHandover) {
         if (uncertainHandover != null && batching.commitsEachRow()) {
@@ -119,7 +119,7 @@ public boolean hasParts() {
         } else if (first.fault() != null) {
             outcomes.failed(first.fault());
         } else {
-            // Readying it shows the converters the same values as if it had been in a batch.
+            // Preparing the row shows the converters the same values as they would have seen in a batch.
             new Walk(route, rules, ready(first), null, outcomes).run();
         }
     }

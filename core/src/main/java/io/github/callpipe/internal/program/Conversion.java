@@ -25,7 +25,10 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tidies a field's values, brings them to a type, and writes them as text by a pattern and to a width: each only if asked. */
+/**
+ * Converts one field in a {@code fields} step. It can clean up the values, convert them to a type, and format them as
+ * text with a pattern and a fixed width; each of these is optional.
+ */
 final class Conversion {
     private static final int MAX_WIDTH = 1_000_000;
 
@@ -41,7 +44,7 @@ final class Conversion {
     private final @Nullable String ifNull;
     private final boolean toText;
 
-    /** Whether every value stays what it is, and only gets a wider type. */
+    /** This is true if every value stays the same and only gets a wider type. */
     private final boolean onlyWidens;
 
     private final boolean mayRefuse;
@@ -71,7 +74,7 @@ final class Conversion {
                 Optional.ofNullable(keys.get("locale")).map(Spelling::locale).orElse(null);
         String name = keys.get("type");
         Type type = name == null ? given.type() : types.type(name);
-        // Text is JSON text here, also where it came from a JSON file.
+        // A string that is converted to JSON is treated as JSON text, even if it came from a JSON file.
         this.converter = name == null && fallback == null
                 ? null
                 : new Converter(
@@ -115,7 +118,10 @@ final class Conversion {
                                 + Words.quoted(word) + "."));
     }
 
-    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    /**
+     * This method is synchronized because rows are prepared on one thread and replayed on another, and a converter
+     * learns from the values in its column.
+     */
     synchronized @Nullable Object of(@Nullable Object given, long row) {
         Object value = given instanceof String text ? letterCase.apply(trim.apply(text)) : given;
         value = value == null || value.equals(nullIf) ? fallback : value;
@@ -134,7 +140,6 @@ final class Conversion {
         return mayRefuse;
     }
 
-    /** Where the value comes from, once it is converted. */
     Origin origin(Origin before) {
         if (before instanceof Origin.Known known) {
             return new Origin.Known(row -> of(known.read().apply(row), row.number()), known.ofInput());

@@ -15,7 +15,7 @@ import io.github.callpipe.internal.step.Part;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A {@code fields} step as a part of a chain. The server has nothing to do for it. */
+/** A {@code fields} step within a chain of steps. It needs no work from the server. */
 record FieldsStep(Reshape reshape) implements Part {
     @Override
     public OutputFields shape() {
@@ -39,7 +39,7 @@ record FieldsStep(Reshape reshape) implements Part {
 
     @Override
     public @Nullable Object[] passedOver(Input row) {
-        // Only one that changes nothing takes a condition.
+        // Only a fields step that changes nothing may have a condition.
         return row.values();
     }
 

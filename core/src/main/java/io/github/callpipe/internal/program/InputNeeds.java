@@ -33,9 +33,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the fields that a job takes from its input: those that a step names, and no step before it gives. */
+/** Finds the fields that a job needs from its input: the fields that a step uses and that no earlier step provides. */
 public final class InputNeeds {
-    /** As the public {@code Session.NeededField}. */
+    /** The internal counterpart of the public {@code Session.NeededField}. */
     public record Need(
             String name, String label, Type type, @Nullable String fallback, boolean mayBeAbsent) {
         static Need ofText(String name) {
@@ -66,7 +66,7 @@ public final class InputNeeds {
         return List.copyOf(found.needs);
     }
 
-    /** Adds those that are not there after these steps. */
+    /** Adds each wanted field that is still missing after the given steps. */
     private void add(List<Need> wanted, List<JobSpec.Named> after) throws SQLException {
         if (wanted.isEmpty()) {
             return;
@@ -146,7 +146,11 @@ public final class InputNeeds {
         return found;
     }
 
-    /** @param path tells the words that name the parameter, and then each attribute down to the place */
+    /**
+     * Collects the fields that supply a parameter or one of its attributes.
+     *
+     * @param path one name matcher for the parameter, followed by one for each attribute down to the target
+     */
     private static void collect(CallSpec call, List<Predicate<String>> path, Need place, List<Need> found) {
         List<String> keys = Stream.of(
                         call.arg().keySet(), call.defaults(), call.map().keySet())

@@ -18,7 +18,10 @@ import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 import java.util.stream.StreamSupport;
 
-/** The table that takes a job's output as part of each row's work. A row that it refuses fails like any other. */
+/**
+ * The table that receives a job's output as part of each row's work. A row that the table refuses fails like any other
+ * row.
+ */
 record OutputTable(TableWriter writer, Hints hints, OutputFields shape, Transactions rules) {
     static OutputTable plan(String name, OutputFields shape, PlanContext context) throws SQLException {
         TableWriter writer = new TableWriter(name, context);
@@ -33,7 +36,11 @@ record OutputTable(TableWriter writer, Hints hints, OutputFields shape, Transact
                 context.dialect().transactions());
     }
 
-    /** @param numbers gives each row's place in the input, in turn */
+    /**
+     * Inserts the rows.
+     *
+     * @param numbers supplies the input row number of each row, in order
+     */
     void store(Spool rows, LongSupplier numbers) {
         writer.match(shape.fields());
         try {
@@ -47,7 +54,10 @@ record OutputTable(TableWriter writer, Hints hints, OutputFields shape, Transact
         }
     }
 
-    /** For a program that runs nothing in the database, and so cannot tell when its rows are stored: a batch is one insert. */
+    /**
+     * Wraps a program so that each batch is stored with one insert. This suits a program that runs nothing in the
+     * database, and so cannot observe when its rows are stored.
+     */
     RowProgram after(RowProgram inner) {
         return new ProgramWrapper(inner) {
             @Override

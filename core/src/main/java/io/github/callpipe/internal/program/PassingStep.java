@@ -12,7 +12,7 @@ import io.github.callpipe.internal.row.Outcomes;
 import io.github.callpipe.internal.step.RowProgram;
 import java.util.List;
 
-/** Gives each row back as it is: for a job that calls nothing, and for an input that is wholly empty. */
+/** Returns each row unchanged. It is used for a job that calls nothing, and for a completely empty input. */
 record PassingStep(List<Field> fields) implements RowProgram {
     @Override
     public OutputFields shape() {

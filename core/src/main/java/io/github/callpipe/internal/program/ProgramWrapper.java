@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A step that does something more around another, and is otherwise like it. */
+/** The base class for a program that adds behaviour around another program, and delegates everything else to it. */
 public abstract class ProgramWrapper implements RowProgram {
     protected final RowProgram step;
 
@@ -63,7 +63,10 @@ public List<Routine> routines() {
         return step.ready(row);
     }
 
-    /** The outcomes of a batch, with each output row passed through a function first, under its input row's number. */
+    /**
+     * Wraps a batch's outcomes so that each output row first passes through a function. The function sees the row with
+     * its input row's number.
+     */
     static Outcomes passing(List<Input> batch, Outcomes outcomes, Function<Input, @Nullable Object[]> each) {
         return new Outcomes() {
             private int current;

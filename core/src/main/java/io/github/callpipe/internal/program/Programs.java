@@ -28,7 +28,7 @@ import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Plans all that a job does to a row. Nothing is run. */
+/** Plans everything that a job does to a row, without running anything. */
 public final class Programs {
     private Programs() {}
 
@@ -36,7 +36,11 @@ public final class Programs {
         return plan(job, input, false, context);
     }
 
-    /** @param awaitsHook whether hook before-loop, which may make what the job needs, has not run */
+    /**
+     * Plans the job's program.
+     *
+     * @param awaitsHook whether the before-loop hook, which may create objects that the job needs, has yet to run
+     */
     public static RowProgram plan(JobSpec job, List<Field> input, boolean awaitsHook, PlanContext context)
             throws SQLException {
         HookScript before = hook(job, Hook.BEFORE_ITERATION, context);
@@ -70,7 +74,7 @@ public final class Programs {
         return all;
     }
 
-    /** Those of each step in turn. It refuses as {@link #plan} does. */
+    /** Returns the known arguments of each step, in order. This method refuses a job as {@link #plan} does. */
     public static List<KnownArguments> knownArguments(JobSpec job, List<Field> input, PlanContext context)
             throws SQLException {
         List<KnownArguments> known = new ArrayList<>();
@@ -87,7 +91,7 @@ public final class Programs {
         return known;
     }
 
-    /** What the first step gets. Refuses a field to group by, or of a key, that is not there. */
+    /** Returns the inputs of the first step. Refuses the job if a grouping field or a key field is missing. */
     public static Inputs inputs(JobSpec job, List<Field> input) {
         job.per().forEach(name -> NameMatch.field(Text.of(Setting.PER, " " + name), name, input));
         job.oncePer().forEach(name -> NameMatch.field(Text.of(Setting.ONCE_PER, " " + name), name, input));
@@ -106,7 +110,7 @@ public final class Programs {
         }
     }
 
-    /** One call or script with nothing around it has quicker forms of its own. */
+    /** A single call or script without hooks or conditions has its own faster way to run. */
     private static boolean needsChain(JobSpec job, Route route) {
         long running = route.stages().stream()
                 .filter(stage -> !(stage.step() instanceof FieldsStep))
@@ -132,7 +136,10 @@ public final class Programs {
         return sql == null ? null : new HookScript(hook, sql, context);
     }
 
-    /** Asks all that planning will, as far as that does not depend on the input's fields. Refuses an unknown routine or table. */
+    /**
+     * Runs the catalog queries that planning will need, as far as they do not depend on the input's fields. Refuses an
+     * unknown routine or table.
+     */
     public static void lookAhead(JobSpec job, PlanContext context) throws SQLException {
         context.dialect().lookAhead(context.link());
         for (JobSpec.Named named : job.steps()) {
@@ -145,7 +152,7 @@ public final class Programs {
         }
     }
 
-    /** Stands in where the input is wholly empty. */
+    /** Returns a stand-in program for a completely empty input. */
     public static RowProgram idle(JobSpec job, PlanContext context) throws SQLException {
         for (JobSpec.Named named : job.steps()) {
             Steps.find(named.spec(), context);
@@ -154,7 +161,10 @@ public final class Programs {
         return new PassingStep(List.of());
     }
 
-    /** The step of a further connection. It reads a replayed row as the first one does, which has seen all rows. */
+    /**
+     * Returns the program for an additional connection. A replayed row is converted by the first connection's program,
+     * because that program has seen all rows.
+     */
     public static RowProgram readiedBy(RowProgram first, RowProgram own) {
         return new ProgramWrapper(own) {
             @Override

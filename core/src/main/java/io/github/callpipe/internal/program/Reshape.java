@@ -24,7 +24,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@code fields} step makes of a row. */
+/** Applies a {@code fields} step to a row. */
 final class Reshape {
     private record Column(Field field, Function<Input, @Nullable Object> value, Origin origin) {
         Column named(String name) {
@@ -34,10 +34,10 @@ final class Reshape {
 
     private final List<Column> columns = new ArrayList<>();
 
-    /** A field whose conversion may fail a row, or null. */
+    /** This names a field whose conversion may fail a row, or is null if there is no such field. */
     private @Nullable String converted;
 
-    /** Refuses a name that means no field, and two fields of one name. */
+    /** Refuses a name that matches no field, and two fields with the same name. */
     Reshape(FieldsSpec spec, Inputs inputs, RoutineFinder types, Places places) throws SQLException {
         List<Field> input = inputs.fields();
         IntStream.range(0, input.size())
@@ -57,7 +57,7 @@ final class Reshape {
                 })
                 .toList());
         spec.drop().forEach(name -> columns.remove(place("drop", name)));
-        // All are found before any is renamed, so that two can swap their names.
+        // All fields are looked up before any is renamed, so that two fields can swap names.
         Map<Integer, String> renamed = new HashMap<>();
         spec.rename().forEach((from, to) -> renamed.put(place("rename", from), to));
         renamed.forEach((place, name) -> columns.set(place, columns.get(place).named(name)));
@@ -85,7 +85,7 @@ final class Reshape {
         }
     }
 
-    /** The hints of what comes before it, which then also say whether it may refuse a value. */
+    /** Returns the preceding step's hints, with a hint added if a conversion may refuse a value. */
     Hints withChecks(Hints hints) {
         return converted == null
                 ? hints

@@ -11,11 +11,14 @@ import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
 import java.util.List;
 
-/** A step with a {@code fields} step before or after it. They are one step, so that its calls are still batched. */
+/**
+ * Wraps a step with a {@code fields} step before or after it. The two become one program, so that the step's calls are
+ * still batched.
+ */
 final class Reshaped {
     private Reshaped() {}
 
-    /** A value that cannot be converted fails the batch, and then its own row. */
+    /** A value that cannot be converted first fails the batch, and then fails only its own row. */
     static RowProgram after(RowProgram inner, Reshape reshape) {
         return new ProgramWrapper(inner) {
             @Override

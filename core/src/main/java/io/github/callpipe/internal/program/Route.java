@@ -16,10 +16,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way that each row goes: the hook before it, each stage for each row that the one before has given, the hook after
- * it, and then the output table.
+ * The parts that each row passes through: the before-iteration hook, the stages, the after-iteration hook, and then the
+ * output table. Each stage runs once for each row that the previous stage returned.
  *
- * @param outputs what the last stage gives
+ * @param outputs the fields that the last stage returns
  * @param namesSteps whether messages say at which step something happened
  */
 record Route(
@@ -31,7 +31,10 @@ record Route(
         OutputFields shape,
         boolean namesSteps) {
 
-    /** The loop says for itself which statements it can carry. */
+    /**
+     * The hint that a statement must run alone is dropped, because the loop decides for itself which statements it can
+     * run.
+     */
     Hints hints() {
         Stream<Hints> ofSteps =
                 stages.stream().map(stage -> namesSteps ? stage.hints().at(stage.place()) : stage.hints());
@@ -44,7 +47,11 @@ record Route(
                 .without(Hint.RUNS_ALONE);
     }
 
-    /** @throws Obstacle which names the part that cannot be in the loop */
+    /**
+     * Translates the route into the nodes of a server loop.
+     *
+     * @throws Obstacle if a part cannot be in the loop; the message names that part
+     */
     List<Node> inLoop(LoopBuilder loop) {
         List<Node> nodes = new ArrayList<>();
         if (before != null) {

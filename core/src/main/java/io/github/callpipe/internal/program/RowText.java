@@ -10,7 +10,10 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The user's words about a row. {@code {field}} stands for a value and {@code {*}} for all; other braces stay as they are. */
+/**
+ * A user-defined message about a row. {@code {field}} stands for one value and {@code {*}} for all values; other braces
+ * are left unchanged.
+ */
 record RowText(String text) {
     private static final Pattern SLOT = Pattern.compile("\\{([^{}]+)}");
 

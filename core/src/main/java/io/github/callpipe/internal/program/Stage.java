@@ -28,11 +28,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A step with its conditions.
+ * A planned step together with its conditions.
  *
- * @param place what a message calls it
- * @param needsRow whether a row for which the step gives nothing fails
- * @param outputs what the next step gets
+ * @param place how messages refer to the step
+ * @param needsRow whether an input row fails if the step returns nothing for it
+ * @param outputs the fields that the next step receives
  */
 public record Stage(
         String place,
@@ -44,15 +44,15 @@ public record Stage(
         @Nullable Condition keepIf,
         Inputs outputs) {
     /**
-     * What a step comes after and before.
+     * Describes what comes before and after a step.
      *
-     * @param isLast false if another step is to be planned on its fields, which must then be known now
-     * @param followsWrites whether an earlier step or hook of the row may make a table
-     * @param awaitsHook whether hook before-loop, which makes something, has not run
+     * @param isLast false if another step will be planned on this step's fields, which must then be known now
+     * @param followsWrites whether an earlier step or hook for the same row may create a table
+     * @param awaitsHook whether the before-loop hook, which creates objects, has yet to run
      */
     public record Position(boolean isLast, boolean followsWrites, boolean awaitsHook) {}
 
-    /** Refuses a step that cannot run on these fields. Runs nothing. */
+    /** Plans a step without running anything. Refuses a step that cannot run on these fields. */
     public static Stage plan(JobSpec.Named named, Inputs inputs, Position position, PlanContext context)
             throws SQLException {
         Problem.require(
@@ -105,7 +105,7 @@ public record Stage(
         }
     }
 
-    /** A field that an INOUT value replaces keeps its own if the step is passed over. */
+    /** A field that an INOUT value would replace keeps its original value when the step is skipped. */
     private static Inputs unlessPassedOver(Inputs given, Inputs before) {
         List<Origin> origins = new ArrayList<>(given.origins());
         for (int i = 0; i < before.origins().size(); i++) {
@@ -127,12 +127,15 @@ public record Stage(
                 .reduce(step.hints(), Hints::and);
     }
 
-    /** What does the rest for each row that it gives and keeps. A row for which the step is passed over is judged too. */
+    /**
+     * Returns the nodes that run the rest of the route for each row that the step returns and keeps. The keep-if
+     * condition also applies to a row for which the step is skipped.
+     */
     List<Node> forEachKept(LoopBuilder loop, Supplier<List<Node>> rest) {
         return step.forEachRow(loop, keepIf == null ? rest.get() : keepIf.inLoop(loop, rest, List::of));
     }
 
-    /** The step and its conditions, without what follows for each row that it gives. */
+    /** Returns the nodes for the step and its conditions, without the nodes that follow for each returned row. */
     List<Node> inLoop(LoopBuilder loop) {
         Supplier<List<Node>> run = () -> {
             List<Node> nodes = new ArrayList<>(step.inLoop(loop));

@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one row along a route. The answers come from the database, a statement at a time, or from the trace of its loop. */
+/**
+ * Takes one row through a route. The results come either from the database, one statement at a time, or from the trace
+ * of a server loop.
+ */
 final class Walk {
     private static final BatchLimits ONE_ROW = BatchLimits.ofOneRow(Boundary.Shared.PLAIN);
 
@@ -34,14 +37,18 @@ final class Walk {
     private final @Nullable Trace trace;
     private final Outcomes outcomes;
 
-    /** The rows for the output table; null without one. */
+    /** This spool collects the rows for the output table, and is null if the job has no such table. */
     private final @Nullable Spool stored;
 
     private boolean ranSome;
     private boolean gaveResult;
     private long updateCount;
 
-    /** @param trace null to ask the database */
+    /**
+     * Creates the walker for one row.
+     *
+     * @param trace the trace to replay, or null to run the statements on the database
+     */
     Walk(Route route, Transactions rules, Input input, @Nullable Trace trace, Outcomes outcomes) {
         this.route = route;
         this.rules = rules;
@@ -51,7 +58,11 @@ final class Walk {
         this.stored = route.table() == null ? null : new Spool();
     }
 
-    /** @throws StepFailure if any part fails */
+    /**
+     * Runs all parts for the row.
+     *
+     * @throws StepFailure if any part fails
+     */
     void run() {
         try (stored) {
             hook(route.before());
@@ -190,7 +201,11 @@ final class Walk {
         return route.namesSteps() ? stage.place() + ", " + condition.place() : condition.place();
     }
 
-    /** @param place what a message calls the part; may be empty */
+    /**
+     * Runs one part, and converts its errors to a {@link StepFailure}.
+     *
+     * @param place how messages refer to the part; may be empty
+     */
     private boolean attempt(String place, Work work) {
         try {
             return work.run();
@@ -208,7 +223,7 @@ final class Walk {
                 place.isEmpty() ? failure : failure.at(place), ranSome ? StepFailure.Progress.SOME : progress);
     }
 
-    /** Takes what one step gives for one row. */
+    /** Collects what one step returns for one row. */
     private final class Taker implements Outcomes {
         private final boolean isLast;
         private final Spool rows = new Spool();

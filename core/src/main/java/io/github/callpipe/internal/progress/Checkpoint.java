@@ -49,12 +49,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Progress that a later run can resume. Its {@link Marks} tell the rows that the outputs have, and its {@link CheckpointStore} keeps
- * those and a journal of later rows. After a crash, the outputs are brought up to date from the journal. With marks by file or by
- * key it is a {@link Series}, and never finishes.
+ * Records progress that a later run can resume. Its {@link Marks} identify the rows that the outputs contain, and its
+ * {@link CheckpointStore} stores them together with a journal of the later rows. After a crash, the outputs are brought
+ * up to date from the journal. A checkpoint that identifies rows by file or by key is a series, which never finishes
+ * (see {@link Series}).
  */
 final class Checkpoint implements Progress {
-    /** No first row would leave out the rows that succeeded before a retry. */
+    /**
+     * This advice replaces the advice to choose a first row, because no first row would exclude the rows that succeeded
+     * before a retry.
+     */
     private static final String AFTER_RETRY =
             "That run was trying rejected rows again, so only rejected rows are affected. Look for them in the database, and run the missing ones from a file of their own.";
 
@@ -68,7 +72,7 @@ final class Checkpoint implements Progress {
     private final OutputFiles files;
     private final KnownOutcomes known = new KnownOutcomes();
 
-    /** A digest of hook before-loop, or null. */
+    /** Holds a digest of the before-loop hook, or null if there is no such hook. */
     private final @Nullable String hook;
 
     private EarlierRun earlier = EarlierRun.none();
@@ -76,17 +80,17 @@ final class Checkpoint implements Progress {
     private @Nullable Resumption resumption;
     private @Nullable OutputTracker outputs;
 
-    /** Whether the run has been found to be an earlier one's, which is finished. */
+    /** Is true if the run turned out to repeat an earlier run that has finished. */
     private boolean isRepeat;
 
     private boolean hasEndedEarly;
 
-    /** After an early end: whether work may be committed of which the checkpoint's own entry says nothing. */
+    /** Is true after an early end if work may be committed that the checkpoint's own entry does not record. */
     private boolean mayHideWork;
 
     private boolean isResumable = true;
 
-    /** What {@link #skipDone} leaves for {@link #begin}. */
+    /** The state that {@link #skipDone} leaves for {@link #begin}. */
     private record Resumption(
             Recovered recovered, EntryFormat format, UnitOfWork.Form form, Marks.@Nullable Reach reach) {}
 
@@ -203,7 +207,7 @@ final class Checkpoint implements Progress {
         return true;
     }
 
-    /** Whether the last run left nothing in the files past their recorded ends. */
+    /** Returns whether the last run left nothing in the files beyond their recorded ends. */
     private static boolean isAtRest(CheckpointEntry entry) {
         return entry.finished()
                 || entry.phase() == Series.Phase.ENDED
@@ -235,7 +239,7 @@ final class Checkpoint implements Progress {
         }
     }
 
-    /** Nothing can tell whether an output that is only added to got the last rows before a crash. */
+    /** It is impossible to tell whether an append-only output received the last rows before a crash. */
     private void refuseRowsThatMayBeWritten(Recovered recovered) {
         UnitOfWork first = recovered.first();
         Sink output = files.outputThatIsOnlyAddedTo().orElse(null);
@@ -273,7 +277,7 @@ final class Checkpoint implements Progress {
                         && OutputFiles.hasCopy(requireNonNull(earlier.entry()), sink.getKey(), writer.sink()));
     }
 
-    /** Gives the sinks the rows of which earlier runs have kept a copy. */
+    /** Writes the rows that earlier runs have stored as copies to the sinks. */
     private void writeCopies(List<SinkWriter> writers) throws SQLException, EarlyEnd {
         try (UnitOfWork copies = new UnitOfWork(requireNonNull(resumption).form())) {
             for (KeptRows.Kind copy : KeptRows.Kind.COPIES) {
@@ -322,7 +326,11 @@ final class Checkpoint implements Progress {
         return participants;
     }
 
-    /** @param done the rows that the outputs have just been given */
+    /**
+     * Returns the refusal that reports the rows in doubt.
+     *
+     * @param done the rows that have just been written to the outputs
+     */
     private CallpipeException inDoubt(UnitOfWork done) {
         RowSet known = OutputTracker.numbers(done);
         RowSet rest = earlier.inDoubt().without(known);
@@ -356,7 +364,7 @@ final class Checkpoint implements Progress {
     @Override
     public void afterRefusedColumns() {
         if (marks.neverFinishes() && earlier.hasRows()) {
-            // The refusal asks for the file to be moved away, which the next run must then accept.
+            // The refusal asks the user to move the file away, so the next run must accept that the file is gone.
             attempt(() -> store.amend(entry -> entry.with(CheckpointEntry.CUT_BACK, true)));
         }
     }
@@ -381,7 +389,10 @@ final class Checkpoint implements Progress {
         hasEndedEarly = true;
     }
 
-    /** The files were cut back before rows that other connections of an earlier run had committed. They must not end without them. */
+    /**
+     * Writes the recovered rows that this run did not reach. Other connections of an earlier run had committed those
+     * rows, and the files were truncated before them, but must not end up without them.
+     */
     private void writeUnreached(OutputTracker tracker, EarlyEnd end) {
         Resumption from = requireNonNull(resumption);
         RunTotals totals = worker.totals();
@@ -432,7 +443,7 @@ final class Checkpoint implements Progress {
                 && requireNonNull(resumption).recovered().lastInPlace() == 0;
     }
 
-    /** No promise rests on such work: the next run copes with a checkpoint that lacks it. */
+    /** No guarantee depends on this work, and the next run copes with a checkpoint that lacks it. */
     private void attempt(Transaction.Work<IOException> work) {
         try {
             work.run();

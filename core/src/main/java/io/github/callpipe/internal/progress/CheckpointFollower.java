@@ -14,12 +14,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** Moves a checkpoint to the last row that the outputs have, twice a second, and prunes the journal behind it. */
+/**
+ * Advances a checkpoint twice a second to the last row that the outputs contain, and prunes the journal up to that row.
+ */
 final class CheckpointFollower {
-    /** Each move waits for the disk twice. */
+    /** Each advance waits for the disk twice. */
     static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(500);
 
-    /** Shorter than the pulse by which a run behind a pooler shows that it lives. */
+    /** This interval is shorter than the heartbeat by which a run behind a pooler shows that it is alive. */
     private static final long INTERVAL_BEHIND_POOLER = TimeUnit.MILLISECONDS.toNanos(150);
 
     private final long interval;
@@ -43,7 +45,7 @@ this.movedAt = clock.nanoTime();
         return clock.nanoTime() - movedAt > interval;
     }
 
-    /** The run's start is recorded with this place. */
+    /** Sets the position with which the run's start is recorded. */
     void startAt(OutputTracker.Place place) {
         reached = place;
         rowsOnRecord = place.reach().rows();
@@ -53,15 +55,15 @@ this.movedAt = clock.nanoTime();
         return rowsOnRecord == reach.rows();
     }
 
-    /** The outputs are on disk up to here. */
+    /** Reports that the outputs are on disk up to this position. */
     void reach(OutputTracker.Place place) {
         reached = place;
     }
 
     /**
-     * Does nothing while another connection is at it.
+     * Advances the checkpoint, unless another connection is doing so at the moment.
      *
-     * @param first what its transaction begins with
+     * @param first the work that begins the transaction
      */
     void move(JobConnection on, Transaction.Work<IOException> first) throws SQLException, IOException {
         if (!moving.tryLock()) {

@@ -31,7 +31,10 @@ import java.sql.SQLException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a run its checkpoint: in the database's tables if it can, and else, for one without a name, on this machine. */
+/**
+ * Opens a run's checkpoint. The checkpoint is stored in the database's tables if possible. An unnamed checkpoint falls
+ * back to files on this machine.
+ */
 public record CheckpointOpener(CheckpointRequest request) {
     private JobSpec job() {
         return request.job();
@@ -45,7 +48,7 @@ public record CheckpointOpener(CheckpointRequest request) {
         return request.worker().connection();
     }
 
-    /** Takes the name. The checkpoint is still to be read. */
+    /** Opens and locks the named checkpoint, without reading it yet. */
     public Progress withName(String given) throws SQLException {
         CheckpointName name = CheckpointName.given(given);
         Problem.require(
@@ -65,9 +68,9 @@ public record CheckpointOpener(CheckpointRequest request) {
     }
 
     /**
-     * For a run over files. The checkpoint has been read.
+     * Opens and reads the unnamed checkpoint of a run over files.
      *
-     * @param hints of all that the run does; null if it is known to write
+     * @param hints the hints about everything that the run does, or null if the run is known to write
      */
     public Progress withoutName(@Nullable Hints hints) throws SQLException {
         CheckpointRequest.InputFiles files = requireNonNull(request.files());
@@ -76,7 +79,7 @@ public record CheckpointOpener(CheckpointRequest request) {
         if (local.has(name.text())) {
             return read(onThisMachine(name, local));
         }
-        // Rows that reach such a sink twice are as bad as a call that is made twice.
+        // Writing rows twice to an append-only sink is as bad as making a call twice.
         if (hints != null
                 && hints.has(Hint.READS_ONLY)
                 && request.sinks().values().stream().noneMatch(OutputFiles::isOnlyAddedTo)) {
@@ -111,7 +114,7 @@ public record CheckpointOpener(CheckpointRequest request) {
         }
     }
 
-    /** Trouble that may pass must not count, since the record of the last run could be behind it. */
+    /** A transient error must not count as missing tables, since the tables could hold the record of the last run. */
     private boolean meansNoTables(Exception error) {
         if (!((error instanceof CallpipeException ? error.getCause() : error) instanceof SQLException cause)) {
             return false;

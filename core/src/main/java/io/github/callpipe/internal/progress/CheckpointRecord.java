@@ -13,7 +13,10 @@ import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One run's view of its checkpoint's row: what is stored there, and what a transaction that is still open, or was cut off, may store. */
+/**
+ * Tracks one run's view of its row in the checkpoint table: what is stored there, and what an open or interrupted
+ * transaction may store.
+ */
 final class CheckpointRecord {
     private record Move(OutputTracker.Place place, CheckpointEntry entry) {}
 
@@ -26,10 +29,17 @@ final class CheckpointRecord {
     private volatile @Nullable CheckpointEntry stored;
     private volatile @Nullable Move pending;
 
-    /** The run's start, until it is committed. A rollback either spares it, or is followed by writing it again. */
+    /**
+     * Holds the write of the run's start until it is committed. A rollback either leaves that write intact or is
+     * followed by repeating it.
+     */
     private volatile @Nullable Move openStart;
 
-    /** @param stored null if the row is to be made anew */
+    /**
+     * Creates the view of a row.
+     *
+     * @param stored the stored entry, or null if the row must be inserted
+     */
     CheckpointRecord(
             CheckpointTable table,
             JournalTable journal,
@@ -58,7 +68,7 @@ final class CheckpointRecord {
         pending = openStart;
     }
 
-    /** Writes the row, in the open transaction, which may also hold that of the start. */
+    /** Writes the row in the open transaction, which may also contain the write of the run's start. */
     void write(Link link, OutputTracker.Place place, boolean isEnd) throws SQLException, IOException {
         Move start = pending;
         CheckpointEntry before = start != null ? start.entry() : requireNonNull(stored);
@@ -66,7 +76,7 @@ final class CheckpointRecord {
         CheckpointEntry entry =
                 entry(place, isEnd ? Series.Phase.ENDED : hasRows ? Series.Phase.WORKING : Series.Phase.STARTED);
         table.on(link).update(before, entry);
-        // An open start has had no rows after it, and has stored all there is.
+        // No rows can have followed an uncommitted start, and the start has already stored all the lists.
         if (start == null) {
             storeLists(link, place);
         }
@@ -78,13 +88,13 @@ final class CheckpointRecord {
         kept.store(place.kept(), (id, number, piece) -> journal.insert(link, -id, number, piece));
     }
 
-    /** Behind a pooler, a row that changes shows that its run lives. */
+    /** Behind a pooler, a changing row shows that its run is alive. */
     private CheckpointEntry entry(OutputTracker.Place place, Series.Phase phase) {
         CheckpointEntry entry = format.entry(place, phase);
         return pooled ? entry.with("pulse", pulses++) : entry;
     }
 
-    /** What was last written, if anything was, is committed. */
+    /** Records that the last write, if there was any, is committed. */
     void adopt() {
         Move move = pending;
         if (move != null) {
@@ -96,12 +106,12 @@ final class CheckpointRecord {
         openStart = null;
     }
 
-    /** What was last written has been rolled back. */
+    /** Records that the last write was rolled back. */
     void discard() {
         pending = openStart;
     }
 
-    /** Learns what became of a write whose commit gave no answer. */
+    /** Determines the outcome of a write whose commit was not acknowledged. */
     void settle(Link link) throws SQLException {
         Move move = pending;
         if (move != null && move.entry().equals(table.on(link).read())) {
@@ -111,7 +121,7 @@ final class CheckpointRecord {
     }
 
     /**
-     * As {@link #settle}, on a new connection.
+     * Determines, on a new connection, the outcome of a write whose commit was not acknowledged.
      *
      * @return whether that write is committed
      */

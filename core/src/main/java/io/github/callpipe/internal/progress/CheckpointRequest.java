@@ -13,10 +13,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a run tells its checkpoint.
+ * The information about a run that its checkpoint needs.
  *
- * @param folder the input, if it is one
- * @param files null unless a checkpoint without a name is to be known by them
+ * @param folder the input, if it is a folder
+ * @param files the input files that identify an unnamed checkpoint, and otherwise null
  */
 public record CheckpointRequest(
         JobSpec job,
@@ -25,14 +25,16 @@ public record CheckpointRequest(
         @Nullable SeveralSources folder,
         @Nullable InputFiles files) {
 
-    /** Reads the input from its start, apart from the run, and gives each row that the job chooses. */
+    /** Reads the input again from the start, independently of the run, and passes on each row that the job selects. */
     public interface Rereading {
         void forEachRow(Consumer<Input> reader) throws IOException;
     }
 
     /**
-     * @param path tells these files from any others
-     * @param localFolder where the checkpoint is kept if the database can have no table for it
+     * The input files of a run with an unnamed checkpoint.
+     *
+     * @param path distinguishes these files from any others
+     * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
     public record InputFiles(String path, Path localFolder, Rereading rows) {}
 }

@@ -16,15 +16,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
-/** Where a checkpoint is kept. Making one keeps other runs from it. By default it is only read, as in a dry run. */
+/**
+ * Stores a checkpoint. Creating a store locks other runs out of the checkpoint. The default methods only read, as in a
+ * dry run.
+ */
 interface CheckpointStore extends AutoCloseable {
     /**
-     * What a run begins with.
+     * The state with which a run starts.
      *
-     * @param known takes the outcomes that a new connection finds in the journal
+     * @param known receives the outcomes that a new connection finds in the journal
      * @param lastInPlace the last row that still needs the earlier journal, or 0
-     * @param continued the new entries of the runs that this one continues, by their names
-     * @param keepsOutput false if the run has no output that could lack a row
+     * @param continued the updated entries of the runs that this run continues, by name
+     * @param keepsOutput false if the run has no output that could be missing a row
      */
     record Start(
             EarlierRun earlier,
@@ -41,20 +44,23 @@ interface CheckpointStore extends AutoCloseable {
 
     EarlierRun read(Comparator<RowMark> order) throws SQLException;
 
-    /** What the checkpoints that this one {@link CheckpointName#continues} have, by their names. */
+    /** Returns the state of the checkpoints that this checkpoint {@link CheckpointName#continues}, by name. */
     default Map<String, EarlierRun> relatives() throws SQLException {
         return Map.of();
     }
 
-    /** For after the run. */
+    /** Replaces the entries of the continued checkpoints. This is called after the run. */
     default void replaceRelatives(Map<String, CheckpointEntry> entries) throws SQLException, IOException {}
 
-    /** Whether it shares the fate of each commit, and so can tell what became of one whose answer was lost. */
+    /**
+     * Returns whether the store commits atomically with the rows, and so can determine the outcome of a commit whose
+     * acknowledgement was lost.
+     */
     default boolean commitsWithWork() {
         return false;
     }
 
-    /** As {@link Progress#begin}. */
+    /** See {@link Progress#begin}. */
     default List<Participant> begin(Start start) throws SQLException, IOException {
         return List.of();
     }
@@ -66,16 +72,16 @@ interface CheckpointStore extends AutoCloseable {
     }
 
     /**
-     * The run has ended early, and its open work is rolled back.
+     * Is called when the run has ended early and its open transaction has been rolled back.
      *
-     * @param inDoubt rows that the next run must not simply run again, and of which the journal says nothing
-     * @return whether the checkpoint has been moved to the last row that the outputs got in order
+     * @param inDoubt the rows that the next run must not simply run again, and that the journal does not mention
+     * @return whether the checkpoint has been advanced to the last row that the outputs received in order
      */
     default boolean afterEarlyEnd(RowSet inDoubt) {
         return false;
     }
 
-    /** Changes the stored entry, and deletes the kept rows that it no longer names. */
+    /** Changes the stored entry, and deletes the kept rows that the entry no longer refers to. */
     default void amend(UnaryOperator<CheckpointEntry> change) throws SQLException, IOException {}
 
     default void remove() throws SQLException, IOException {}

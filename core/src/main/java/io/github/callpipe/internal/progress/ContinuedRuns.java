@@ -16,8 +16,8 @@ import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 
 /**
- * The unfinished runs of the same command that this one goes on from, because the user has given a later first row. Their outputs are
- * added to, and they can no longer be resumed.
+ * Tracks the unfinished runs of the same command that this run continues, because the user has given a later first row.
+ * This run appends to their outputs, and they can no longer be resumed.
  */
 final class ContinuedRuns {
     private final Range range;
@@ -27,7 +27,11 @@ final class ContinuedRuns {
         this.range = range;
     }
 
-    /** @param canResume false if the outputs would keep a run from being resumed after a crash */
+    /**
+     * Finds the runs that this run continues.
+     *
+     * @param canResume false if the outputs would prevent resuming a run after a crash
+     */
     void find(CheckpointStore store, boolean canResume) throws SQLException {
         store.relatives().forEach((name, run) -> {
             try (run) {
@@ -43,7 +47,10 @@ final class ContinuedRuns {
         });
     }
 
-    /** The journal may know of rows that the user does not: those that other connections committed, or that a kill kept from the output. */
+    /**
+     * The journal may contain rows that the user does not know about: rows that other connections committed, or that
+     * did not reach the output because the process was killed.
+     */
     private void refuseIfResumingIsRight(CheckpointEntry entry, EarlierRun run, boolean canResume) {
         Backlog backlog = run.backlog();
         backlog.skip(mark -> mark.number() <= entry.lastRow());
@@ -73,7 +80,7 @@ final class ContinuedRuns {
         return entries.isEmpty();
     }
 
-    /** Their entries from this run's start on. */
+    /** Returns the entries as they must be stored from this run's start on. */
     Map<String, CheckpointEntry> marked() {
         return changed(entry -> entry.with(CheckpointEntry.CONTINUED, firstRow()));
     }
@@ -83,7 +90,7 @@ final class ContinuedRuns {
                 entry.with(CheckpointEntry.CONTINUED, firstRow()).with(CheckpointEntry.CONTINUED_TO_END, true));
     }
 
-    /** For when this run has committed nothing. */
+    /** Returns the entries to store if this run has committed nothing. */
     Map<String, CheckpointEntry> unmarked() {
         return changed(entry -> entry.with(CheckpointEntry.CONTINUED, null));
     }

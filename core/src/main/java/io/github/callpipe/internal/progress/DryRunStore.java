@@ -15,7 +15,9 @@ import io.github.callpipe.internal.progress.tables.OwnTables;
 import java.sql.SQLException;
 import java.util.Comparator;
 
-/** Reads a checkpoint from the database's tables. It takes no lock, makes no table and changes nothing. */
+/**
+ * Reads a checkpoint from the database's tables for a dry run. It takes no lock, creates no table and changes nothing.
+ */
 record DryRunStore(JobConnection connection, OwnTables tables, CheckpointName name) implements CheckpointStore {
     @Override
     public EarlierRun read(Comparator<RowMark> order) throws SQLException {

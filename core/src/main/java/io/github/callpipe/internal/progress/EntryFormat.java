@@ -11,19 +11,26 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Describes a run's progress as its checkpoint stores it. */
+/** Builds the checkpoint entries that describe a run's progress. */
 final class EntryFormat {
     private final Marks marks;
     private final String steps;
     private final List<String> input;
 
-    /** A digest of hook before-loop, whose work is committed with the run's start; null without that hook. */
+    /**
+     * Holds a digest of the before-loop hook, whose work is committed with the run's start, or null if there is no such
+     * hook.
+     */
     private final @Nullable String hook;
 
-    /** Makes this run's entries differ from those of any other. */
+    /** This random id makes the run's entries differ from those of any other run. */
     private final long run = Journal.newWriter();
 
-    /** @param input the names of the input's fields */
+    /**
+     * Creates the factory for one run.
+     *
+     * @param input the names of the input's fields
+     */
     EntryFormat(Marks marks, String steps, List<String> input, @Nullable String hook) {
         this.marks = marks;
         this.steps = steps;

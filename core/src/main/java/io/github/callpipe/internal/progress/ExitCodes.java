@@ -4,7 +4,7 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.engine.RunTotals;
 import org.jspecify.annotations.Nullable;
 
-/** How a run ended, as its record has it. */
+/** The exit codes with which a run's record says how the run ended. */
 public final class ExitCodes {
     static final int DONE = 0;
     static final int FAILED = 1;

@@ -14,11 +14,11 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** One run's use of its checkpoint's journal, which all its connections share. */
+/** Holds one run's state of its checkpoint's journal, which all the run's connections share. */
 final class Journal {
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    /** Entries that are needless once the outputs have this row. */
+    /** A range of journal entries that can be deleted once the outputs contain the given row. */
     record Prunable(long row, JournalTable.Span span) {}
 
     private final JournalTable table;
@@ -51,7 +51,10 @@ final class Journal {
         return records;
     }
 
-    /** Whether the run's writers are committed to be there: its start is recorded, and its end is not. */
+    /**
+     * Returns whether the run's writers are committed in the journal, which is the case after the run's start is
+     * recorded and until its end is recorded.
+     */
     boolean isOpen() {
         return open;
     }
@@ -60,13 +63,16 @@ final class Journal {
         open = isOpen;
     }
 
-    /** Adds a writer, in the open transaction. */
+    /** Registers a writer, in the open transaction. */
     void admit(Link link, long writer, long signature) throws SQLException {
         table.insert(link, writer, 0, Long.toString(signature));
         table.insert(link, writer, JournalTable.NAMES_ENTRY, JournalFormat.encode(records.names(List.of())));
     }
 
-    /** A loop in the server signs only as it begins, and goes on without its client. One that was shut out since then ends within its lease. */
+    /**
+     * A loop in the server checks its signature only when it starts, and keeps running without its client. A loop that
+     * was fenced off after its start ends within its lease.
+     */
     static void awaitLoops(JobConnection connection, JournalTable table) throws SQLException {
         Transactions rules = connection.dialect().transactions();
         connection.transaction().alone(true, () -> rules.awaitLoops(connection.link(), table.journal()));
@@ -80,7 +86,7 @@ final class Journal {
         prunable.add(new Prunable(row, span));
     }
 
-    /** What can be deleted once the outputs are on record up to this row. */
+    /** Returns the entries that can be deleted once the outputs are recorded up to this row. */
     List<Prunable> passed(long row) {
         return prunable.stream().filter(entries -> entries.row() <= row).toList();
     }

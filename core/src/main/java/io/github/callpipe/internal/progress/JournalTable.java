@@ -22,27 +22,31 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Table {@code callpipe_journal}. Each connection of a run is a writer, whose entries are numbered upwards.
+ * Accesses the table {@code callpipe_journal}. Each connection of a run is a writer, whose entries have ascending
+ * numbers.
  *
- * <p>A writer's entry 0 is its signature: the highest number that it has used. Each of its transactions, or batches, changes
- * that. A run that takes over deletes the signatures first, so it waits for a commit that is under way, and no later one succeeds.
+ * <p>A writer's entry 0 is its signature, which holds the highest entry number that the writer has used. Each of the
+ * writer's transactions or batches updates the signature. A run that takes over deletes the signatures first, so that
+ * it waits for any commit in progress and no later commit can succeed.
  *
- * <p>A negative writer is one of the lists of {@link KeptRows}.
+ * <p>A negative writer id stands for one of the lists of {@link KeptRows}.
  *
- * @param journal tells the checkpoint's entries from those of others
+ * @param journal the id that distinguishes this checkpoint's entries from those of other checkpoints
  */
 record JournalTable(String table, long journal) {
 
-    /** The entry with the names of the input's fields, for rows that the server records. */
+    /** This entry holds the names of the input's fields, for the rows that the server records. */
     static final long NAMES_ENTRY = 1;
 
-    /** Entries are read so many at a time, since one may be large and not every driver streams. */
+    /**
+     * Entries are read in pages of at most this many, since an entry may be large and not every driver streams results.
+     */
     private static final int MOST_READ = 1000;
 
     private static final int FIRST_READ = 8;
     private static final long PAGE_LENGTH = 2 << 20;
 
-    /** The entries of one writer from the first to the last, which need not all exist. */
+    /** An inclusive range of one writer's entry numbers, not all of which need to exist. */
     record Span(long writer, long first, long last) {}
 
     static JournalTable of(OwnTable table, String name) {
@@ -53,7 +57,7 @@ record JournalTable(String table, long journal) {
         return " WHERE journal = " + journal + " AND writer = " + writer;
     }
 
-    /** In this and the next two statements, what is given as text is an SQL expression. */
+    /** In this method and the next two, the string arguments are SQL expressions. */
     String insertSql(long writer, String entry, String content) {
         return "INSERT INTO " + table + " (journal, writer, entry, format_version, content) VALUES (" + journal + ", "
                 + writer + ", " + entry + ", " + OwnTable.THIRD_VERSION + ", " + content + ")";
@@ -71,12 +75,19 @@ record JournalTable(String table, long journal) {
         link.update(insertSql(writer, "?", "?"), entry, content);
     }
 
-    /** @return false if another run has taken over */
+    /**
+     * Updates the writer's signature.
+     *
+     * @return false if another run has taken over
+     */
     boolean sign(Link link, long writer, long entry) throws SQLException {
         return link.update(signSql(writer, "?"), Long.toString(entry)) == 1;
     }
 
-    /** The writer's signature, once a commit that is still under way has ended; null if it has none. */
+    /**
+     * Waits for any commit of the writer that is still in progress, and returns the writer's signature, or null if it
+     * has none.
+     */
     @Nullable
     Long signature(Link link, long writer) throws SQLException {
         String where = whereWriter(writer) + " AND entry = 0";
@@ -85,7 +96,11 @@ record JournalTable(String table, long journal) {
         return signed == null ? null : Long.valueOf(signed);
     }
 
-    /** @return whether there was any writer left to shut out */
+    /**
+     * Deletes all signatures, so that no earlier writer can commit.
+     *
+     * @return whether there was any signature to delete
+     */
     boolean shutOutWriters(Link link) throws SQLException {
         List<Long> writers = link.query(
                 "SELECT writer FROM " + table + " WHERE journal = " + journal + " AND entry = 0",
@@ -94,7 +109,7 @@ record JournalTable(String table, long journal) {
         return !writers.isEmpty();
     }
 
-    /** Each writer's entries, but for its signature. */
+    /** Returns the range of each writer's entries, excluding its signature. */
     List<Span> spans(Link link) throws SQLException {
         return link.query(
                 "SELECT writer, MIN(entry), MAX(entry) FROM " + table + " WHERE journal = " + journal
@@ -110,14 +125,14 @@ record JournalTable(String table, long journal) {
                 order);
     }
 
-    /** Gives the content of each entry in order. */
+    /** Passes the content of each entry to the reader, in order. */
     void read(Link link, Span span, Consumer<String> reader) throws SQLException {
         String sql = "SELECT entry, format_version, content FROM " + table + whereWriter(span.writer())
                 + " AND entry BETWEEN ? AND ? ORDER BY entry";
         long next = span.first();
         for (long count = FIRST_READ; next <= span.last(); ) {
             long[] length = {1};
-            // The entries of a batch have neighbouring numbers, and a gap follows them.
+            // The entries of a batch have consecutive numbers, and are followed by a gap.
             Long from = link.query(
                             "SELECT MIN(entry) FROM " + table + whereWriter(span.writer())
                                     + " AND entry BETWEEN ? AND ?",
@@ -154,7 +169,9 @@ record JournalTable(String table, long journal) {
         }
     }
 
-    /** A single entry goes by its whole key, so that no range is locked against the entries that others are adding. */
+    /**
+     * A single entry is deleted by its full key, so that no range lock blocks the entries that others are inserting.
+     */
     void delete(Link link, List<Span> spans) throws SQLException {
         delete(
                 link,
@@ -185,16 +202,20 @@ record JournalTable(String table, long journal) {
         }
     }
 
-    /** Deletes all entries but those of these lists of kept rows. It may lock a range, so nothing but the commit is to follow it. */
+    /**
+     * Deletes all entries except those of the given lists of kept rows. This may lock a range, so only the commit
+     * should follow.
+     */
     void deleteAllBut(Link link, Collection<KeptRows.Extent> kept) throws SQLException {
         link.update("DELETE" + fromAllBut(kept));
     }
 
     /**
-     * Deletes what an earlier run has left, but for these lists of kept rows. Each entry goes by its whole key, because InnoDB
-     * would otherwise lock the gaps in which other runs begin their journals, and two runs that start together would deadlock.
+     * Deletes what an earlier run has left, except the given lists of kept rows. Each entry is deleted by its full key,
+     * because InnoDB would otherwise lock the gaps in which other runs begin their journals, and two runs that start
+     * together would deadlock.
      *
-     * @param onlyLists whether the writers' entries stay
+     * @param onlyLists whether to keep the writers' entries
      */
     void deleteLeftovers(Link link, Collection<KeptRows.Extent> kept, boolean onlyLists) throws SQLException {
         delete(

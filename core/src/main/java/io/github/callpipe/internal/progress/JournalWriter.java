@@ -20,7 +20,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.function.LongFunction;
 
-/** Keeps the journal for one connection: each transaction's outcomes commit with its work. */
+/** Writes the journal for one connection, so that each transaction's outcomes commit together with its work. */
 final class JournalWriter implements Participant {
     private static final long SPAN = RowCommits.Journal.SPAN;
 
@@ -31,21 +31,27 @@ final class JournalWriter implements Participant {
     private final RowProgram program;
     private long id;
 
-    /** The id that it takes once its connection is lost, so that nothing which is still on its way there can commit. */
+    /**
+     * The writer switches to this id when its connection is lost, so that nothing still in flight on the old connection
+     * can commit.
+     */
     private long nextId = Journal.newWriter();
 
-    /** The number of the first entry of the last transaction or batch. Each gets a span of numbers of its own. */
+    /**
+     * Holds the first entry number of the last transaction or batch. Each transaction or batch gets its own range of
+     * numbers.
+     */
     private long lastSpan;
 
-    /** The signature of the last commit that the server has acknowledged. */
+    /** Holds the signature of the last commit that the server has acknowledged. */
     private long acknowledged;
 
-    /** The rows for which entries may be committed without the run having learned of it, and where those entries begin. */
+    /** Holds the rows whose entries may have been committed without the run knowing. */
     private List<Input> underWay = List.of();
 
     private long underWayFrom;
 
-    /** The signature that the next commit stores, or that the server's loop has stored; else 0. */
+    /** Holds the signature that the next commit stores or that the server's loop has stored, and otherwise 0. */
     private long prepared;
 
     private boolean omitsRejects;
@@ -113,7 +119,7 @@ final class JournalWriter implements Participant {
             if (isConflict(e)) {
                 throw e;
             }
-            // No row is to blame, so the calls must not be made again to find one.
+            // No row caused this failure, so the calls must not be repeated to look for a faulty row.
             throw new IOException("their outcomes cannot be recorded: " + Words.cause(e), e);
         }
     }
@@ -137,12 +143,15 @@ final class JournalWriter implements Participant {
         prepared = 0;
     }
 
-    /** Whether the last rows had rejects that may be in no entry: a loop in the server knows nothing of those that Callpipe kept from it. */
+    /**
+     * Returns whether the last unit had rejects that may be missing from the journal. A loop in the server knows
+     * nothing about the rows that Callpipe did not send to it.
+     */
     boolean omitsRejects() {
         return omitsRejects;
     }
 
-    /** Moves the checkpoint after the outputs, in a transaction of this connection's. */
+    /** Advances the checkpoint to the outputs' position, in a transaction on this connection. */
     void move(CheckpointFollower follower) throws EarlyEnd {
         if (link.isTorn()) {
             return;
@@ -179,7 +188,10 @@ final class JournalWriter implements Participant {
         return true;
     }
 
-    /** Shuts out what the lost connection may still be doing, and learns from the entries what it has committed. */
+    /**
+     * Fences off whatever the lost connection may still be doing, and reads from the journal what that connection has
+     * committed.
+     */
     @Override
     public boolean rejoin() throws IOException, SQLException {
         if (!journal.isOpen()) {
@@ -199,7 +211,10 @@ final class JournalWriter implements Participant {
         return prepared > 0 && found[0] == prepared;
     }
 
-    /** An earlier try may have done this, and lost its connection too. */
+    /**
+     * Moves the signature to the next writer id. An earlier attempt may have done so already, and then lost its
+     * connection too.
+     */
     private long passSignatureOn() throws SQLException, IOException {
         Long own = table.signature(link, id);
         Long signature = own != null ? own : table.signature(link, nextId);

@@ -10,9 +10,13 @@ import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that a run is asked to record. */
+/** Describes the keys that a run is asked to record, so that its work is not repeated. */
 public sealed interface Keys {
-    /** @param name under which the keys are kept */
+    /**
+     * Asks for a key for each row, made from the given fields.
+     *
+     * @param name the name under which the keys are stored
+     */
     record OfRows(String name, List<String> fields) implements Keys {
         public OfRows {
             Problem.require(!fields.isEmpty(), Setting.ONCE_PER, " needs a field.");
@@ -29,7 +33,11 @@ public sealed interface Keys {
         }
     }
 
-    /** @param request whatever tells this request from another one with the same key */
+    /**
+     * Asks for one key for the whole request.
+     *
+     * @param request text that distinguishes this request from another request with the same key
+     */
     record OfRequest(String key, String request) implements Keys {
         public OfRequest {
             Problem.require(

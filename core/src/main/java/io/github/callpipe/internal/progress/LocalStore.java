@@ -41,20 +41,26 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A checkpoint on this machine. It is exact after an orderly end. After any other, it tells which rows are in doubt. */
+/**
+ * Stores a checkpoint in files on this machine. The checkpoint is exact after an orderly end. After any other end, it
+ * says which rows are in doubt.
+ */
 final class LocalStore implements CheckpointStore {
     private final LocalRecords records;
     private final CheckpointName name;
     private final RecordFolder folder;
     private final Marks marks;
 
-    /** Whether something other than the rows' own commit may commit them, so that they are in doubt once they are sent. */
+    /**
+     * Is true if a hook may commit the rows before their regular commit, so that they are in doubt as soon as they are
+     * sent.
+     */
     private final boolean hasCommitHook;
 
-    /** Null in a dry run, which only reads. */
+    /** Is null in a dry run, which only reads. */
     private final @Nullable FileLock lock;
 
-    /** The rows of each connection whose outcome the journal does not have, though they may be committed. */
+    /** Holds, for each writer, the rows that may be committed but whose outcome is not in the journal. */
     private final Map<Long, RowSet> open = new HashMap<>();
 
     private @Nullable Start start;
@@ -143,7 +149,7 @@ this.movedAt = clock.nanoTime();
         return clock.nanoTime() - movedAt > CheckpointFollower.INTERVAL;
     }
 
-    /** Stores the place, and prunes the journal behind it. */
+    /** Stores the current position, and prunes the journal up to that position. */
     private synchronized void store(Series.Phase phase, boolean keepsJournal, RowSet inDoubt) throws IOException {
         OutputTracker.Place reached = requireNonNull(place);
         KeptRows kept = requireNonNull(start).outputs().kept();
@@ -242,18 +248,21 @@ this.movedAt = clock.nanoTime();
                 lock.release();
             }
         } catch (IOException e) {
-            // The lock has gone with its file's channel.
+            // The lock was already released when its file's channel was closed.
         }
     }
 
-    /** Keeps the journal for one connection. */
+    /** Writes the local journal for one connection. */
     private final class Writer implements Participant {
         private final long id = Journal.newWriter();
         private final OutcomeRecords outcomes = new OutcomeRecords(marks, requireNonNull(start));
         private final RowProgram program;
         private final Spool lines = new Spool();
 
-        /** The last row of the transaction whose lines are ready; 0 if it has no rows, and -1 if they could not be made. */
+        /**
+         * Holds the last row of the transaction whose journal lines are ready. Is 0 if the transaction has no rows, and
+         * -1 if the lines could not be built.
+         */
         private long prepared;
 
         Writer(RowProgram program) {

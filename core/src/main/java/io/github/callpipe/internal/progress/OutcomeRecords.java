@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the outcomes of a unit's rows into the records of a journal. */
+/** Encodes the outcomes of a unit's rows as journal records. */
 final class OutcomeRecords {
     private final Marks marks;
     private final List<String> inputNames;
@@ -26,21 +26,22 @@ final class OutcomeRecords {
         this.keepsOutput = start.keepsOutput();
     }
 
-    /** The record that tells the input's fields to those after it. */
+    /** Returns the record that holds the field names for the records that follow it. */
     @Nullable
     Object[] names(List<String> outputNames) {
         return JournalFormat.names(outputNames, inputNames);
     }
 
-    /** A mark that has all which is needed to make the row's reject. */
+    /** Returns a mark with everything that is needed to build the row's reject. */
     RowMark markWithValues(Input row) {
         return marks.mark(row, true);
     }
 
     /**
-     * A reject that may prove to be the job's fault is left out, and will run again.
+     * Encodes the unit's outcomes. A reject that may prove to be the job's fault is left out, so that its row will run
+     * again.
      *
-     * @param isRecorded whether a row has its record already
+     * @param isRecorded tests whether a row already has a record
      */
     void write(UnitOfWork unit, OutputFields shape, Predicate<Input> isRecorded, JournalFormat.Pieces pieces)
             throws SQLException {

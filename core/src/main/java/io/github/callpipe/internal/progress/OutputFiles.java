@@ -24,8 +24,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a checkpoint brings each output back in step. A text file is cut back to its recorded end. A sink that each run makes anew gets
- * its rows again, from a copy that the checkpoint keeps. Any other can only be added to, which is exact only after an orderly end.
+ * Brings each output back in line with a checkpoint. A text file is truncated to its recorded end. A sink that each run
+ * rewrites gets its rows again, from a copy that the checkpoint stores. Any other sink is append-only, which is exact
+ * only after an orderly end.
  */
 final class OutputFiles {
     private static final List<Setting> ROLES = List.of(Setting.OUT, Setting.REJECTS, Setting.NO_RESULT_OUT);
@@ -33,13 +34,16 @@ final class OutputFiles {
     private static final String END = "end";
     private static final String START = "start";
 
-    /** In place of the file, for an output of which there is a copy. It says whether the copy has the groups. */
+    /**
+     * This key replaces the file key for an output that has a stored copy. Its value says whether the copy includes the
+     * groups.
+     */
     private static final String COPY = "copy";
 
     private final CheckpointName name;
     private final Map<Setting, Sink> sinks;
 
-    /** Where this checkpoint's rejects begin in a file that other runs share. */
+    /** Holds the offset at which this checkpoint's rejects begin in a file that is shared with other runs. */
     private @Nullable String startOfRejects;
 
     OutputFiles(CheckpointName name, Map<Setting, Sink> sinks) {
@@ -65,12 +69,11 @@ final class OutputFiles {
         return sinks.containsKey(Setting.OUT);
     }
 
-    /** The output, if it can only be added to. */
     Optional<Sink> outputThatIsOnlyAddedTo() {
         return Optional.ofNullable(sinks.get(Setting.OUT)).filter(OutputFiles::isOnlyAddedTo);
     }
 
-    /** The lists that a run with these sinks has to keep. */
+    /** Returns the kinds of copy that a run with these sinks has to store. */
     Set<KeptRows.Kind> copies() {
         Set<KeptRows.Kind> kinds = EnumSet.noneOf(KeptRows.Kind.class);
         sinks.forEach((role, sink) -> {
@@ -90,14 +93,14 @@ final class OutputFiles {
                 : role == Setting.REJECTS ? KeptRows.Kind.REJECTS : KeptRows.Kind.NO_RESULT;
     }
 
-    /** Whether the entry has a copy of that output, with all that this sink needs. */
+    /** Returns whether the entry has a copy of the given output, with everything that this sink needs. */
     static boolean hasCopy(CheckpointEntry entry, Setting role, Sink sink) {
         return entry.detail(role.key()) instanceof Map<?, ?> earlier
                 && earlier.get(COPY) instanceof Boolean hasGroups
                 && (hasGroups || !sink.wantsGroups());
     }
 
-    /** The unit's rows that go into such a list. */
+    /** Returns the unit's rows that belong in the given kind of copy. */
     static Spool rowsFor(KeptRows.Kind copy, UnitOfWork unit) {
         return switch (copy) {
             case OUTPUT -> unit.output;
@@ -107,7 +110,11 @@ final class OutputFiles {
         };
     }
 
-    /** @param addsToEarlier whether the outputs have the rows of another run, which are to stay */
+    /**
+     * Positions the outputs for a new run.
+     *
+     * @param addsToEarlier whether the outputs contain rows of another run, which must be kept
+     */
     void begin(boolean addsToEarlier) throws IOException {
         for (Sink sink : sinks.values()) {
             if (addsToEarlier) {
@@ -125,9 +132,11 @@ final class OutputFiles {
     }
 
     /**
-     * @param begun whether the files hold rows that count
-     * @param isAtRest whether there is nothing to cut back, so that the files may have been moved away
-     * @param replacesRejects whether the earlier rejects are to go
+     * Positions the outputs for a resumed run.
+     *
+     * @param begun whether the files contain rows that must be kept
+     * @param isAtRest whether there is nothing to truncate, so that the files may have been moved away
+     * @param replacesRejects whether the earlier rejects must be removed
      */
     void resume(CheckpointEntry entry, boolean begun, boolean isAtRest, boolean replacesRejects) throws IOException {
         Map<?, ?> recorded = entry.parsedOutputs();
@@ -155,7 +164,7 @@ final class OutputFiles {
         }
     }
 
-    /** In a shared file, they can go only while they are its last rows. */
+    /** Rejects in a shared file can be removed only while they are the file's last rows. */
     private void removeRejects(@Nullable Sink sink, Map<?, ?> earlier, boolean isOrderly) throws IOException {
         if (startOfRejects == null || !(sink instanceof Sink.Resumable file)) {
             beginAnew(sink);
@@ -172,11 +181,16 @@ final class OutputFiles {
         }
     }
 
-    /** @param isOrderly whether the last run left nothing past its marks, so that any more rows are another run's */
+    /**
+     * Truncates an output to its recorded end.
+     *
+     * @param isOrderly whether the last run left nothing beyond its recorded ends, so that any further rows belong
+     *     to another run
+     */
     private void cutBack(Setting role, @Nullable Sink sink, Map<?, ?> earlier, boolean begun, boolean isOrderly)
             throws IOException {
         boolean same = sink != null && !sink.isRewritten() && identity(sink).equals(earlier.get(FILE));
-        // Rejects may be added after a failure: no earlier row belongs in them.
+        // A rejects output may be added after a failure, because no earlier row belongs in it.
         boolean mayDiffer = !begun || (earlier.isEmpty() && (sink == null || role == Setting.REJECTS));
         if (!same && !mayDiffer) {
             throw name.mismatch(Text.of("its ", role, " was " + requireNonNullElse(earlier.get(FILE), "not given")));
@@ -198,7 +212,7 @@ final class OutputFiles {
         return sink instanceof Sink.Resumable file ? file.identity() : sink.name();
     }
 
-    /** Makes the files survive a crash, and tells where each ends. */
+    /** Flushes the files to disk, and returns where each file ends. */
     Map<String, Object> ends() throws IOException {
         Map<String, Object> ends = new LinkedHashMap<>();
         for (Map.Entry<Setting, Sink> output : sinks.entrySet()) {

@@ -24,13 +24,16 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Follows how far a run's outputs have got, and describes that for its checkpoint. It takes part in commits after the sinks. */
+/**
+ * Tracks how far a run's outputs have been written, and describes that position for the checkpoint. It takes part in
+ * each commit after the sinks.
+ */
 final class OutputTracker implements Participant {
-    /** From so many rows on, it pays to digest them while the journal is written. */
+    /** From this many rows on, it pays to compute their checksums while the journal is being written. */
     private static final int MANY_ROWS = 500;
 
     /**
-     * A point to which the checkpoint can move.
+     * A position to which the checkpoint can advance.
      *
      * @param outputs the output's fields, and where each file ends
      */
@@ -43,7 +46,10 @@ final class OutputTracker implements Participant {
     private final List<SinkWriter> sinks;
     private final Set<KeptRows.Kind> copies;
 
-    /** Of the rows that the sinks have been given, and of those that they will have after the next commit. */
+    /**
+     * Describes the rows that the sinks have received. The next field describes the rows that they will have after the
+     * next commit.
+     */
     private Marks.Reach reach;
 
     private Marks.Reach prepared;
@@ -68,7 +74,7 @@ final class OutputTracker implements Participant {
         this.expected = CompletableFuture.completedFuture(start.tally());
     }
 
-    /** Writes rows whose commit is behind them. */
+    /** Writes rows that are already committed. */
     static void write(UnitOfWork rows, List<SinkWriter> sinks) throws EarlyEnd {
         Committer.tellAll(sinks, sink -> Committer.prepareCommitted(sink, rows));
         Committer.tellAll(sinks, Participant::committed);
@@ -79,14 +85,14 @@ final class OutputTracker implements Participant {
         return RowSet.of(rows.inputs().flatMap(row -> row.lines().stream()).mapToLong(Input::number));
     }
 
-    /** For after the checkpoint's last move, so that the next run cuts these rows off again. */
+    /** Call this after the checkpoint's last advance, so that the next run truncates these rows again. */
     void writeOutOfTurn(UnitOfWork rows) throws EarlyEnd {
         if (!rows.isEmpty()) {
             write(rows, sinks.stream().filter(sink -> !sink.lacksRows()).toList());
         }
     }
 
-    /** Gives the sinks the rows that only the journal had. The reach has them already. */
+    /** Writes the rows that only the journal had to the sinks. The tracked position already includes those rows. */
     void writeRecovered(UnitOfWork rows) throws EarlyEnd {
         Map<KeptRows.Kind, Spool> records = recordsOf(rows, rows.inputs(), RejectedRows.of(rows));
         write(rows, sinks);
@@ -133,7 +139,7 @@ final class OutputTracker implements Participant {
         return kept;
     }
 
-    /** For when the sinks have caught up. */
+    /** Returns the current position. The sinks must have finished their pending writes. */
     Place place() throws IOException {
         Map<String, Object> outputs = new LinkedHashMap<>();
         if (shape.isSettled()) {
@@ -143,7 +149,7 @@ final class OutputTracker implements Participant {
         return new Place(reach, outputs, kept.extents());
     }
 
-    /** For when the input has ended, so that no row is left to retry. */
+    /** Returns the position at the end of the input, where no row is left to retry. */
     Place lastPlace() throws IOException {
         Place place = place();
         place.kept().remove(KeptRows.Kind.ROWS_TO_RETRY);
@@ -152,7 +158,10 @@ final class OutputTracker implements Participant {
                 new Marks.Reach(lastRow, reach.rows(), reach.rejected(), reach.tally()), place.outputs(), place.kept());
     }
 
-    /** Waits for the sinks. It is null if one of them lacks rows, which then stay in the journal for the next run. */
+    /**
+     * Waits for the sinks and returns their position. Returns null if a sink is missing rows, which then stay in the
+     * journal for the next run.
+     */
     @Nullable
     Place caughtUp() throws EarlyEnd {
         Committer.tellAll(sinks, Participant::catchUp);
@@ -163,7 +172,7 @@ final class OutputTracker implements Participant {
         }
     }
 
-    /** Under several connections, the rows come here once they have been put in order and written. */
+    /** Tracks rows of a parallel run once they have been put in order and written. */
     Place written(List<Input> rows, UnitOfWork given) throws IOException {
         RejectedRows rejects = RejectedRows.of(given);
         recordsOf(given, rows.stream(), rejects).forEach(kept::add);

@@ -27,17 +27,19 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves what a parallel run of format version 2 left in table {@code callpipe_checkpoint_part} into the journal.
+ * Moves the data that a parallel run of format version 2 left in the table {@code callpipe_checkpoint_part} into the
+ * journal.
  *
- * <p>A part is records, packed and in Base64, which begin with the names of the output's fields. By position, each row then has its
- * number and digest, with either its error's SQLSTATE and message and whether it was undone, or how many output rows follow and whether it
- * gave nothing. In a series, the names of the input's fields come second. Each row then has its number, its file, its rows in that,
- * their checksum, and how many output rows, rejects and rows without a result follow.
+ * <p>A part is a sequence of records, packed and Base64-encoded, that begins with the names of the output's fields. In
+ * a checkpoint by position, each row then has its number and digest, followed either by its error's SQLSTATE, its
+ * message and whether it was rolled back, or by the number of output rows that follow and whether the call returned
+ * nothing. In a series, the names of the input's fields come second. Each row then has its number, its file, its rows
+ * in that file, their checksum, and the numbers of output rows, rejects and rows without a result that follow.
  */
 final class PartMigration {
     static final String NAME = "callpipe_checkpoint_part";
 
-    /** The place of a reject's error fields, after those of the input. */
+    /** These constants are the offsets of a reject's error fields after the input's fields. */
     private static final int ERROR_ROW = 0;
 
     private static final int ERROR_RAW = 4;
@@ -49,7 +51,7 @@ final class PartMigration {
         this.journal = journal;
     }
 
-    /** For use outside any transaction, by the run that holds the checkpoint. */
+    /** The run that holds the checkpoint calls this outside any transaction. */
     static void run(JobConnection connection, CheckpointTable checkpoint, JournalTable journal) throws SQLException {
         OwnTable found = checkpoint.mayHaveParts() ? new OwnTables(connection).find(NAME) : null;
         if (found == null) {
@@ -57,8 +59,8 @@ final class PartMigration {
         }
         String parts = found.fullName();
         Link link = connection.link();
-        // Each connection of such a run has a row that its transactions change. Deleting it waits for a commit under
-        // way, and fails any later one.
+        // Each connection of a version 2 run has a row that its transactions update. Deleting that row waits for any
+        // commit in progress, and makes any later commit fail.
         link.update("DELETE FROM " + parts + " WHERE name = ? AND part LIKE 'connection %'", checkpoint.name());
         CheckpointEntry entry = checkpoint.read();
         if (entry == null || !entry.hasParts()) {
@@ -152,7 +154,7 @@ final class PartMigration {
             values.add(rejects.isEmpty() ? null : line[width + ERROR_RAW]);
             lines.add(values);
         }
-        // By key, only a reject says in which file it stood.
+        // In a checkpoint by key, only a reject records which file it came from.
         boolean isPlaced = !rejects.isEmpty() && rejects.get(0).length > width + ERROR_FILE;
         RowMark mark = new RowMark(
                 number(head[0]),

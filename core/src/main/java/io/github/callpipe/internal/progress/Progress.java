@@ -16,52 +16,57 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of what is done, kept in the job's own database and written in the transaction of the work, so that the two
- * cannot disagree. It is a {@link Checkpoint}, or else only keys ({@link SharedKeys}, {@link RequestKey}). Making one makes its
- * tables if they are missing, and keeps other runs from the record. A run then calls these methods in their order here.
+ * Records which work is done. The record is normally stored in the job's own database and written in the same
+ * transaction as the work, so that the two cannot disagree. It is either a {@link Checkpoint} or only keys
+ * ({@link SharedKeys}, {@link RequestKey}). Creating an instance creates any missing tables and, except for
+ * {@link SharedKeys}, locks other runs out of the record. A run then calls the methods in the order in which they are
+ * declared.
  */
 public interface Progress extends AutoCloseable {
-    /** For a run that keeps no record. */
+    /** This instance serves a run that records no progress. */
     Progress NONE = new Progress() {};
 
     /**
-     * Reads the record, once no other run can be adding to the outputs.
+     * Reads the record. This is called once no other run can be appending to the outputs.
      *
-     * @return false if that settles the run, so that nothing is to be planned
+     * @return false if the record already answers the run, so that nothing needs to be planned
      */
     default boolean read(RunTotals totals) throws SQLException {
         return true;
     }
 
-    /** Whether the work of an earlier run's before-loop hook stands, with rows after it. */
+    /** Returns whether an earlier run has committed the work of the before-loop hook, and has rows after that hook. */
     default boolean isBegun() {
         return false;
     }
 
-    /** The names that the input's fields had in the last run, where a later one has other input. */
+    /** Returns the input's field names from the last run, if later runs may have different input. */
     default List<String> earlierFields() {
         return List.of();
     }
 
-    /** The rows that must pass through the run loop without being called. */
+    /** Returns the outcomes of the rows that must pass through the run loop without being called. */
     default KnownOutcomes known() {
         return new KnownOutcomes();
     }
 
-    /** Whether it needs to know which output rows each input row gave. */
+    /** Returns whether the record needs to know which output rows each input row produced. */
     default boolean keepsOutcomes() {
         return false;
     }
 
-    /** Whether it has a journal in the database, which can tell what became of a commit whose answer was lost. */
+    /**
+     * Returns whether the record has a journal in the database, which can determine the outcome of a commit whose
+     * acknowledgement was lost.
+     */
     default boolean commitsWithWork() {
         return false;
     }
 
     /**
-     * Takes the rows that are done out of the queue. No output is touched.
+     * Removes the rows that are already done from the queue, without touching any output.
      *
-     * @param form for the rows that the outputs lack
+     * @param form the options for the unit that collects the rows which the outputs lack
      * @return false if there is nothing to run
      */
     default boolean skipDone(RowQueue queue, PlannedInput input, RowProgram program, UnitOfWork.Form form)
@@ -69,44 +74,49 @@ public interface Progress extends AutoCloseable {
         return true;
     }
 
-    /** There is nothing to run. Gives the earlier rows to the sinks that each run makes anew, which are not open yet. */
+    /**
+     * Is called if there is nothing to run. Writes the earlier rows to the sinks that each run rewrites, which are not
+     * open yet.
+     */
     default void repeatOutput(List<SinkWriter> writers) throws IOException, SQLException, EarlyEnd {}
 
-    /** The sinks have been opened, and the run is refused because one lacks a column. */
+    /** Is called if the sinks have been opened and the run is refused because a sink lacks a column. */
     default void afterRefusedColumns() {}
 
     /**
-     * Comes once the sinks are open, before any row runs. What it writes is part of the first commit.
+     * Is called when the sinks are open, before any row runs. Whatever this method writes is part of the first commit.
      *
-     * @return what takes part in each commit of the run's own connection, after the sinks
+     * @return the participants that follow the sinks in each commit of the run's own connection
      */
     default List<Participant> begin(List<SinkWriter> writers, RowProgram program)
             throws IOException, SQLException, EarlyEnd {
         return List.of();
     }
 
-    /** That first commit has been made before any row. */
+    /** Is called if the first commit was made before any row ran. */
     default void startIsCommitted() throws IOException {}
 
-    /** Lets several connections go on from here. */
+    /** Lets several connections record their progress from here on. */
     default SharedRecord share(int connections) throws SQLException {
         return SharedRecord.NONE;
     }
 
-    /** The run has ended early, and its open work is rolled back. Its sinks are still open. */
+    /**
+     * Is called when the run has ended early and its open transaction has been rolled back. The sinks are still open.
+     */
     default void afterEarlyEnd(EarlyEnd end) {}
 
-    /** After an early end: whether it is a checkpoint from which the next run can go on by itself. */
+    /** Returns, after an early end, whether this is a checkpoint that the next run can resume automatically. */
     default boolean isResumable() {
         return false;
     }
 
-    /** After a run that ended early: whether another has recorded some of the same marks in the meantime. */
+    /** Returns, after an early end, whether another run has meanwhile recorded some of the same work as done. */
     default boolean wasOvertaken() throws SQLException {
         return false;
     }
 
-    /** The run is over, and its outputs are closed. It never throws. */
+    /** Is called when the run is over and its outputs are closed. This method never throws. */
     default void ended(RunTotals totals, int exitCode, @Nullable String error) {}
 
     @Override

@@ -27,17 +27,23 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Progress as one key for a whole run, stored with its output in table {@code callpipe_request}. */
+/**
+ * Records progress as one key for a whole run, which is stored with the run's output in the table
+ * {@code callpipe_request}.
+ */
 public final class RequestKey implements Progress, Participant {
     public static final int MAX_LENGTH = 255;
 
-    /** The format version of a request whose after-loop hook is still owed. An earlier release refuses it, and so replays no success. */
+    /**
+     * This format version marks a request whose after-loop hook has yet to run. An earlier release refuses this
+     * version, and so does not replay the request as a success.
+     */
     private static final int UNFINISHED = 3;
 
     private static final Duration LIFE = Duration.ofHours(24);
     private static final Duration WAIT = Duration.ofSeconds(10);
 
-    /** One run in so many removes all expired keys. */
+    /** One in this many runs deletes all expired keys. */
     private static final int SWEEP = 500;
 
     private static final AtomicLong RUNS = new AtomicLong();
@@ -52,12 +58,15 @@ public final class RequestKey implements Progress, Participant {
     private boolean recorded;
     private boolean hasAfterLoop;
 
-    /** Whether the key is stored as unfinished, and whether it will be once the open transaction commits. */
+    /**
+     * Is true if the key is stored as unfinished. The next field says whether it will be once the open transaction
+     * commits.
+     */
     private boolean unfinished;
 
     private boolean preparedUnfinished;
 
-    /** Waits for a run with the same key that is still going on. */
+    /** Waits for any run with the same key that is still in progress. */
     public RequestKey(JobConnection connection, String key, String request, Sink.@Nullable Replayable output)
             throws SQLException {
         this.link = connection.link();
@@ -86,7 +95,7 @@ public final class RequestKey implements Progress, Participant {
                 key);
     }
 
-    /** If the request was done before, the output gets what it held then. */
+    /** If the request has been done before, the stored output is replayed. */
     @Override
     public boolean read(RunTotals totals) throws SQLException {
         link.update("DELETE FROM " + table + " WHERE key_digest = ? AND expires < ?", key, link.clock().epochMillis());
@@ -110,7 +119,9 @@ public final class RequestKey implements Progress, Participant {
         return !totals.replayed;
     }
 
-    /** Comes after {@link #read}. If an earlier request with the key still owes its after-loop hook, this runs it. */
+    /**
+     * Runs the after-loop hook if an earlier request with the same key has not run it. Call this after {@link #read}.
+     */
     public void seeToAfterLoop(Hooks hooks) throws SQLException {
         hasAfterLoop = hooks.has(Hook.AFTER_LOOP);
         if (unfinished) {
@@ -119,7 +130,10 @@ public final class RequestKey implements Progress, Participant {
         }
     }
 
-    /** The first commit records the key even if it has no rows, since its hooks are work too. The last one has after-loop's. */
+    /**
+     * The first commit records the key even if it has no rows, since its hooks are work too. The last commit contains
+     * the work of the after-loop hook.
+     */
     @Override
     public void prepare(UnitOfWork unit) throws IOException {
         preparedUnfinished = hasAfterLoop && !unit.last;
@@ -130,7 +144,7 @@ public final class RequestKey implements Progress, Participant {
                 finish();
             }
         } catch (SQLException e) {
-            // No row is to blame, so the calls must not be made again to find one.
+            // No row caused this failure, so the calls must not be repeated to look for a faulty row.
             throw new IOException("its key cannot be recorded: " + Words.cause(e), e);
         }
     }
@@ -149,7 +163,7 @@ public final class RequestKey implements Progress, Participant {
                 Base64.getEncoder().encodeToString(content.bytes()));
     }
 
-    /** Where the database has no locks, a twin of this run may have run the hook meanwhile. */
+    /** If the database has no locks, a concurrent run with the same key may have run the hook in the meantime. */
     private void finish() throws SQLException {
         String sql = "UPDATE " + table + " SET format_version = ? WHERE key_digest = ? AND format_version = ?";
         if (link.update(sql, OwnTable.FORMAT_VERSION, key, UNFINISHED) == 0) {
@@ -168,7 +182,7 @@ public final class RequestKey implements Progress, Participant {
         return List.of(this);
     }
 
-    /** Where the database has no locks, a twin of this run may have committed first. */
+    /** If the database has no locks, a concurrent run with the same key may have committed first. */
     @Override
     public boolean wasOvertaken() throws SQLException {
         return !recorded && !find().isEmpty();

@@ -17,11 +17,14 @@ import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
 
-/** Decides whether a run resumes what its checkpoint has, begins anew, or is refused. It comes before any hook that changes data. */
+/**
+ * Decides whether a run resumes its checkpoint, starts over, or is refused. The decision is made before any hook that
+ * changes data.
+ */
 record RerunRules(CheckpointName name, CheckpointRequest request) {
     private static final Remedy START_OVER = Setting.START_OVER.set("run every row again");
 
-    /** @return false if the run is to begin anew */
+    /** Returns true if the run resumes, and false if it starts over. */
     boolean resumes(EarlierRun earlier) throws SQLException {
         CheckpointEntry entry = earlier.entry();
         if (entry == null || (!name.isGiven() && !hasWork(entry, earlier))) {
@@ -33,7 +36,10 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
         return name.isGiven() || resumesWithoutName(entry, earlier);
     }
 
-    /** Under keys, each run tries the rejects again anyway. */
+    /**
+     * Refuses a request to retry rejects. A checkpoint by key is exempt, because each of its runs retries the rejects
+     * anyway.
+     */
     void refuseRetry(String because) {
         if (rerun() == Rerun.RETRY_REJECTS && request.job().oncePer().isEmpty()) {
             throw CheckpointName.refusal("There is nothing to retry. " + name.subject() + " " + because + ".");
@@ -49,7 +55,7 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
         if (sums == null || sums.hasWork()) {
             return true;
         }
-        // Without a row that is done, nothing could tell the input of a run that is over from another.
+        // Without any completed row, nothing could distinguish the input of a finished run from another input.
         return !isOver(entry)
                 && (earlier.backlog().hasRows()
                         || !earlier.inDoubt().isEmpty()

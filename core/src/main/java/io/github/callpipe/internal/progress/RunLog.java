@@ -14,13 +14,16 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Table {@code callpipe_run}: the last runs under each checkpoint. No promise rests on it, so a run goes on where it cannot be kept. */
+/**
+ * Logs the most recent runs of each checkpoint in the table {@code callpipe_run}. No guarantee depends on the log, so a
+ * run continues if the log cannot be written.
+ */
 record RunLog(JobConnection connection, @Nullable String table, String name, long number) {
 
     private static final int KEPT = 20;
     private static final int LONGEST_ERROR = 2000;
 
-    /** For the run that holds the checkpoint, outside any transaction. */
+    /** Logs the start of a run. The run that holds the checkpoint calls this outside any transaction. */
     static RunLog begin(JobConnection connection, OwnTables tables, String checkpoint, Notes notes)
             throws SQLException {
         Link link = connection.link();
@@ -54,7 +57,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
         }
     }
 
-    /** For a run that leaves no line in the log. */
+    /** Returns a log that writes nothing. */
     static RunLog none(JobConnection connection) {
         return new RunLog(connection, null, "", 0);
     }
@@ -78,7 +81,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                                 number);
             }
         } catch (SQLException e) {
-            // Without its end, the run shows as interrupted, which it was.
+            // Without a recorded end, the run is shown as interrupted, which is accurate.
         }
     }
 
@@ -90,7 +93,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                 .toString();
     }
 
-    /** The newest comes first. */
+    /** Returns the logged runs, newest first. */
     static List<Checkpoints.PastRun> read(Link link, OwnTable table, String name) throws SQLException {
         return link.query(
                 "SELECT started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message FROM "

@@ -9,9 +9,9 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
 /**
- * The SQL with which a loop in the server keeps the journal for one batch.
+ * Supplies the SQL with which a loop in the server writes the journal for one batch.
  *
- * @param span the numbers that its entries may have
+ * @param span the entry numbers that the batch may use
  */
 record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input> rows) implements RowCommits.Journal {
     @Override

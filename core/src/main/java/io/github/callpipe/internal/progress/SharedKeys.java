@@ -24,7 +24,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Progress as keys alone, in the {@link Ledger}. It takes no lock, so another run may do the same rows at the same time. */
+/**
+ * Records progress only as keys, in the {@link Ledger}. It takes no lock, so another run may process the same rows at
+ * the same time.
+ */
 final class SharedKeys implements Progress, Participant {
     private final Ledger ledger;
     private final List<String> fields;
@@ -32,7 +35,7 @@ final class SharedKeys implements Progress, Participant {
     private final Worker worker;
     private @Nullable KeyFilter filter;
 
-    /** The keys of the rejects that are being committed. */
+    /** Holds the keys of the rejects that are being committed. */
     private List<String> rejected = List.of();
 
     SharedKeys(Worker worker, Policy policy, String name, List<String> fields) throws SQLException {
@@ -44,10 +47,10 @@ final class SharedKeys implements Progress, Participant {
 
     @Override
     public boolean skipDone(RowQueue queue, PlannedInput input, RowProgram program, UnitOfWork.Form form) {
-        // An input that is wholly empty has no fields.
+        // A completely empty input has no fields.
         if (!input.fields().isEmpty()) {
-            // The ledger has only digests, which cannot be brought to a type. So one row's text could pass for
-            // another's fraction.
+            // The ledger stores only digests, which cannot be converted to another type. So one row's text could be
+            // mistaken for another row's fractional number.
             Map<Field, Type> types = new HashMap<>(input.parameterTypes());
             types.values().removeIf(type -> type.kind().isNumber() && type.kind() != Type.Kind.INTEGER);
             RowKeys keys = new RowKeys(ledger, fields, new PlannedInput(input.fields(), types, input.spelling()));
@@ -69,7 +72,10 @@ final class SharedKeys implements Progress, Participant {
         rejected = requireNonNull(filter).keysOfRejects(unit);
     }
 
-    /** A row may have failed only because another attempt has done it, as with a unique column. It records no key that would show that. */
+    /**
+     * A row may have failed only because another attempt has already done it, for example by violating a unique
+     * constraint. A failed row inserts no key whose conflict would reveal that, so its key is looked up.
+     */
     @Override
     public void committed() throws EarlyEnd {
         boolean[] overtaken = {false};

@@ -31,7 +31,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells of checkpoints, and forgets them, from outside any run. */
+/** Reports on checkpoints and deletes them, from outside any run. */
 public record StoredCheckpoints(JobConnection connection) implements Checkpoints {
     @Override
     public List<Status> all() {
@@ -139,7 +139,10 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
 
     private record Counts(long rows, long rejected) {}
 
-    /** With the rows that only the journal has so far. By position, those count up to the first row that is not done. */
+    /**
+     * The counts include the rows that are only in the journal so far. In a checkpoint by position, those rows count
+     * only up to the first row that is not done.
+     */
     private Counts count(String name, CheckpointEntry entry) throws SQLException {
         OwnTable table = tables().find(OwnTable.Kind.JOURNAL);
         JournalTable journal = table == null ? null : JournalTable.of(table, name);
@@ -243,7 +246,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         });
     }
 
-    /** It looks at the tables outside any transaction, and gives the work for one. */
+    /** Inspects the tables outside any transaction, and returns the work to do inside a transaction. */
     private interface Change {
         Link.Work of(CheckpointTable table) throws SQLException;
     }

@@ -36,8 +36,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A checkpoint in the job's own database. Each row's outcome commits with its work, in the {@link Journal}. The outputs follow
- * the commits, and the checkpoint's own row follows the outputs.
+ * Stores a checkpoint in the job's own database. Each row's outcome is committed with its work, in the {@link Journal}.
+ * The outputs are written after the commits, and the checkpoint's own row is updated after the outputs.
  */
 final class TableStore implements CheckpointStore {
     private final Worker worker;
@@ -51,7 +51,7 @@ final class TableStore implements CheckpointStore {
     private List<JournalTable.Span> earlierEntries = List.of();
     private @Nullable Recording recording;
 
-    /** Takes the name. */
+    /** Locks the checkpoint's name. */
     TableStore(Worker worker, CheckpointName name, OwnTable checkpoints, OwnTable journal, Marks marks)
             throws SQLException {
         this.worker = worker;
@@ -116,7 +116,7 @@ final class TableStore implements CheckpointStore {
         return true;
     }
 
-    /** Records the start in the open transaction, so that it commits with the work of hook before-loop. */
+    /** Records the start in the open transaction, so that it commits with the work of the before-loop hook. */
     @Override
     public List<Participant> begin(Start start) throws SQLException, IOException {
         Recording own = new Recording(start);
@@ -173,7 +173,7 @@ final class TableStore implements CheckpointStore {
         connection.tidy();
     }
 
-    /** Keeps the checkpoint's row while rows run. */
+    /** Keeps the checkpoint's row up to date while the run's rows are processed. */
     private final class Recording implements Participant {
         private final Start start;
         private final OutputTracker outputs;
@@ -183,7 +183,10 @@ final class TableStore implements CheckpointStore {
         private final JournalWriter writer;
         private boolean endIsPrepared;
 
-        /** Whether the sinks may have rows that are out of order, so that the checkpoint can follow them no further. */
+        /**
+         * Is true if the sinks may contain rows that are out of order, so that the checkpoint can no longer advance to
+         * the sinks' ends.
+         */
         private boolean isShared;
 
         Recording(Start start) throws SQLException, IOException {
@@ -228,7 +231,10 @@ if (start.lastInPlace() > 0) {
             }
         }
 
-        /** Several connections commit in no order. The checkpoint follows the rows once they have been put in order and written. */
+        /**
+         * Several connections commit in no particular order. The checkpoint advances once their rows have been put in
+         * order and written.
+         */
         SharedRecord share(int connections) throws SQLException {
             List<Long> ids =
                     Stream.generate(Journal::newWriter).limit(connections).toList();
@@ -271,7 +277,10 @@ if (start.lastInPlace() > 0) {
             };
         }
 
-        /** The last unit is empty, and the sinks have caught up with all before it. So the end can be recorded in its transaction. */
+        /**
+         * The last unit is empty, and the sinks have written all earlier rows. So the run's end can be recorded in the
+         * last unit's transaction.
+         */
         @Override
         public void prepare(UnitOfWork unit) throws IOException, SQLException {
             if (unit.last) {
@@ -310,7 +319,7 @@ if (start.lastInPlace() > 0) {
             return false;
         }
 
-        /** A run that waits still brings its record up to date. */
+        /** A run that is waiting for input still brings its checkpoint up to date. */
         @Override
         public boolean needsPulse() {
             return journal.isOpen() && !isShared && !follower.hasRecorded(outputs.reach());

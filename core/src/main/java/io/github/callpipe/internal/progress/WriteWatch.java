@@ -20,15 +20,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For steps whose source shows no write, and which therefore have no checkpoint. Should the database show a write after all, this
- * leaves a record before the commit, so that the same command is refused unless this run ends with all rows done.
+ * Watches steps that have no checkpoint because their source code shows no write. If the database reports a write after
+ * all, this class leaves a record before the commit, so that the same command is refused later unless this run
+ * completes all its rows.
  */
 final class WriteWatch implements Progress {
     private final Path localFolder;
     private final CheckpointName name;
     private final Worker worker;
 
-    /** What the database says of a transaction that has not written. */
+    /** Holds the marker that the database reports for a transaction that has not written. */
     private final String unwritten;
 
     private volatile @Nullable RecordFolder folder;

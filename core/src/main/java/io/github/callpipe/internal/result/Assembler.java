@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers what one call gives, and makes its output rows once the call is known to have succeeded. */
+/** Collects the results of one call, and builds its output rows once the call is known to have succeeded. */
 public final class Assembler implements AutoCloseable {
     private static final Object[] NO_COLUMNS = {};
 
@@ -28,7 +28,7 @@ public final class Assembler implements AutoCloseable {
     private int setsSeen;
     private boolean gaveRows;
 
-    /** Whether each row that is kept is a pair: the list of its values, and its late columns. */
+    /** If this is true, each spooled row is a pair: the list of its values, and its late columns. */
     private boolean hasLate;
 
     private boolean notedExtraSets;
@@ -75,7 +75,7 @@ public final class Assembler implements AutoCloseable {
         nested.get(nested.size() - 1).add(object);
     }
 
-    /** @return whether the call gave any value or row */
+    /** Emits the call's output rows, and returns whether the call returned any value or row. */
     public boolean finish(
             @Nullable Object[] input,
             @Nullable Object returned,
@@ -136,7 +136,7 @@ public final class Assembler implements AutoCloseable {
         }
     }
 
-    /** Forgets the current call. */
+    /** Discards the results of the current call. */
     @Override
     public void close() {
         rows.close();

@@ -17,11 +17,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The columns kept from one result set: those listed, else the catalog's, else those of the first result. */
+/**
+ * The columns that are kept from one result set. These are the columns that the user listed, or else the catalog's
+ * columns, or else the columns of the first result.
+ */
 final class Columns {
     /**
-     * @param label what the result set calls it
-     * @param converted whether the user gave the field's type, so that values must be brought to it
+     * One column to keep.
+     *
+     * @param label the column's label in the result set
+     * @param converted whether the user specified the field's type, so that values must be converted to it
      */
     record Column(String label, Field field, boolean converted) {
         static List<Column> unchanged(List<Field> fields) {
@@ -36,7 +41,7 @@ final class Columns {
     private List<Column> kept;
     private boolean settled;
 
-    /** Whether the output can take a column that it did not begin with. */
+    /** This is true if the output can accept a column that it did not start with. */
     private boolean takesLate;
 
     private final Set<String> seenLate = new LinkedHashSet<>();
@@ -44,7 +49,11 @@ final class Columns {
     private @Nullable List<Field> lastSeen;
     private Picker lastPicker = new Picker(new int[0], new Converter[0], List.of(), Map.of());
 
-    /** @param kept null if the first result must tell */
+    /**
+     * Creates the column list.
+     *
+     * @param kept the columns, or null if the first result must determine them
+     */
     Columns(@Nullable List<Column> kept, boolean listed, Literals literals) {
         this.kept = kept == null ? List.of() : kept;
         this.settled = kept != null;
@@ -72,7 +81,7 @@ final class Columns {
         return settled;
     }
 
-    /** Fixes the columns, unless they are fixed already. */
+    /** Finalizes the columns, unless they are already final. */
     void settle(List<Field> fields) {
         if (!settled) {
             kept = Column.unchanged(fields);
@@ -80,8 +89,8 @@ final class Columns {
         }
     }
 
-    /** What takes the kept columns from rows of this result set. */
-    @SuppressWarnings("ReferenceEquality") // The same list object means the same columns, at no cost per call.
+    /** Returns the picker that extracts the kept columns from the rows of a result set with these columns. */
+    @SuppressWarnings("ReferenceEquality") // The same list object means the same columns, and comparing references costs nothing per call.
     Picker picker(List<Field> given) {
         if (given != lastSeen && !given.equals(lastSeen)) {
             if (!given.isEmpty()) {
@@ -127,7 +136,10 @@ final class Columns {
         return new Picker(sources, converters, fields, late);
     }
 
-    /** By label before name, and exactly before ignoring case. Of equal labels, each takes the next unused, or the one with its number, as in id_1. */
+    /**
+     * Matches a column's label before its underlying name, and matches exactly before ignoring case. If several columns
+     * share a label, each lookup takes the next unused column, or the column with the given number, as in id_1.
+     */
     private int find(String name, List<Field> given, BitSet used) {
         Set<String> taken = new HashSet<>();
         List<String> numbered =
@@ -144,7 +156,11 @@ final class Columns {
                 .orElse(-1);
     }
 
-    /** @param late the place of each column that is not among the fields, by its name */
+    /**
+     * Extracts the kept columns from a result row.
+     *
+     * @param late the index of each column that is not among the fields, keyed by its name
+     */
     record Picker(int[] sources, @Nullable Converter[] converters, List<Field> fields, Map<String, Integer> late) {
         Map<String, @Nullable Object> pickLate(@Nullable Object[] row) {
             Map<String, @Nullable Object> values = new LinkedHashMap<>();

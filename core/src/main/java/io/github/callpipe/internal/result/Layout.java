@@ -10,7 +10,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where things go in an output row: the input, then what came from result sets, then the call's single values. */
+/**
+ * Arranges an output row: first the input, then the values from result sets, then the call's return value and OUT
+ * values.
+ */
 public final class Layout implements OutputFields {
     private final List<Field> head;
     private final List<Field> tail = new ArrayList<>();
@@ -18,12 +21,19 @@ public final class Layout implements OutputFields {
     private final List<Columns> sets;
     private final Columns columns;
 
-    /** For each single value, its index in the head, or in the tail counted on from the head's end. */
+    /**
+     * This holds the index of each return or OUT value, as if the trailing fields came directly after the leading
+     * fields.
+     */
     private final int[] places;
 
     private final boolean beganOpen;
 
-    /** @param replaced for each single value, the index of the input field that it replaces, or -1 */
+    /**
+     * Creates the layout.
+     *
+     * @param replaced for each return or OUT value, the index of the input field that it replaces, or -1
+     */
     Layout(List<Field> input, List<String> nests, List<Columns> sets, List<Field> values, int[] replaced) {
         this.head = new ArrayList<>(input);
         this.nests = nests;
@@ -45,7 +55,11 @@ public final class Layout implements OutputFields {
         return nests.isEmpty() ? columns.width() : nests.size();
     }
 
-    /** @param values null to leave the single values out */
+    /**
+     * Builds one output row.
+     *
+     * @param values the return and OUT values, or null to leave them out
+     */
     @Nullable
     Object[] row(@Nullable Object[] input, @Nullable Object[] middle, @Nullable Object @Nullable [] values) {
         int width = middleWidth();
@@ -117,7 +131,7 @@ public final class Layout implements OutputFields {
         }
         List<Field> earlier = new ArrayList<>();
         for (int i = head.size(); i < names.size() - tail.size(); i++) {
-            // A name that was taken got a number, which the result's own label does not have.
+            // A duplicate name was given a numeric suffix, which the result's own label does not have.
             String label = names.get(i).replaceFirst("_\\d+$", "");
             boolean numbered = names.subList(0, i).contains(label);
             earlier.add(new Field(numbered ? label : names.get(i), Type.TEXT));

@@ -4,39 +4,41 @@ import io.github.callpipe.catalog.Field;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a step's output, some of which only the first result may reveal. */
+/** The fields of a step's output. Some of them may become known only with the first result. */
 public interface OutputFields {
     List<Field> fields();
 
-    /** Whether no field can be added any more. */
+    /** Returns whether the fields are final, so that no field can be added. */
     default boolean isSettled() {
         return true;
     }
 
-    /** An output row, widened if fields were learned since it was made. */
+    /** Returns the output row, widened if fields have been learned since the row was built. */
     default @Nullable Object[] complete(@Nullable Object[] row) {
         return row;
     }
 
-    /** The row in a form that a later run can {@link #complete}, though it numbers its input otherwise. */
+    /**
+     * Returns the row in a form that a later run can {@link #complete}, even if that run numbers its input differently.
+     */
     default @Nullable Object[] selfContained(@Nullable Object[] row) {
         return row;
     }
 
-    /** An output row without the columns that only a result could tell. */
+    /** Returns the output row without the columns that became known only from a result. */
     default @Nullable Object[] foreseen(@Nullable Object[] row) {
         return row;
     }
 
     /**
-     * From now on, a result column that is not among the fields does not fail its row. The row gets one more value instead,
-     * past those of its fields: a map of all such columns.
+     * Stops failing a row whose result has a column that is not among the fields. Such a row instead gets one extra
+     * value after its fields: a map of all those columns.
      */
     default void takeLateColumns() {}
 
-    /** Output has begun with the fields as they are now. */
+    /** Finalizes the current fields, because output has started with them. */
     default void settle() {}
 
-    /** Output began in an earlier run, with these fields. */
+    /** Finalizes the fields to match the names with which an earlier run started the output. */
     default void settle(List<String> names) {}
 }

@@ -25,15 +25,14 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How the results of one routine become output rows. Made once, before the first row. */
+/** Describes how the results of one routine become output rows. The plan is made once, before the first row. */
 public final class OutputPlan {
     final ResultSpec spec;
     final ResultForm form;
 
-    /** The columns of the result set that the signature shows. */
+    /** These are the result set's columns according to the routine's signature. */
     final List<Field> declared;
 
-    /** For each result set that is kept, its columns. */
     final List<Columns> sets = new ArrayList<>();
 
     public final Layout layout;
@@ -43,10 +42,17 @@ public final class OutputPlan {
     private final boolean keepsResult;
     private final @Nullable Converter resultConverter;
 
-    /** The field whose value may not fit the type that the user gave it, or null. */
+    /**
+     * This names a field whose value may not fit the type that the user specified, or is null if there is no such
+     * field.
+     */
     private @Nullable String checkedField;
 
-    /** @param listed the field list, with {@link Type#ANY} where it gives no type */
+    /**
+     * Creates the plan.
+     *
+     * @param listed the user's field list, with {@link Type#ANY} for each field that has no type
+     */
     public OutputPlan(
             Match match,
             List<Field> input,
@@ -135,7 +141,7 @@ public final class OutputPlan {
                 label, TextFormat.checked(new Field(field.name(), type, field.format(), null)), given != null);
     }
 
-    /** A result goes to no database, so only its type's own limits count. */
+    /** A result is not sent to a database, so only the limits of its own type apply. */
     private static Literals withoutChecks(Literals literals) {
         return new Literals() {
             @Override
@@ -145,7 +151,7 @@ public final class OutputPlan {
         };
     }
 
-    /** The step's hints, which also say whether Callpipe may refuse one of its results. */
+    /** Returns the step's hints, with hints added if Callpipe may refuse one of its results. */
     public Hints withChecks(Hints own) {
         Hints ofStep = !open || sets.get(0).isListed()
                 ? own
@@ -162,12 +168,12 @@ public final class OutputPlan {
                         "each result must be checked against field " + checkedField + " before its row is committed");
     }
 
-    /** Whether a call gives an output row for each row of its result, however many those are. */
+    /** Returns whether a call produces one output row for each row of its result, however many there are. */
     public boolean givesMany() {
         return routine.returnsSet() && spec.nest().isEmpty();
     }
 
-    /** Whether a result without rows still gives one. */
+    /** Returns whether an empty result still produces one output row. */
     public boolean pads() {
         return spec.keepEmpty() || !outs().isEmpty();
     }
@@ -176,7 +182,7 @@ public final class OutputPlan {
         return form == ResultForm.OUT_ROW ? List.of() : routine.outValues();
     }
 
-    /** Why the server cannot tell what rows come of a call; or null. */
+    /** Returns why the server cannot determine a call's output rows, or null if it can. */
     public @Nullable String obstacle() {
         if (open) {
             return "its result columns are known only once it has run";
@@ -192,9 +198,9 @@ public final class OutputPlan {
     }
 
     /**
-     * Where the value of each output field comes from.
+     * Returns where the value of each output field comes from.
      *
-     * @param step which stands for the call's action
+     * @param step the step that identifies the call's action
      */
     public List<Origin> origins(List<Origin> input, Object step) {
 
@@ -237,12 +243,11 @@ public final class OutputPlan {
         return converter == null ? given : given.asConverted(Converter.onlyWidens(given.type(), converter.target()));
     }
 
-    /** The output row of a call that is not made. */
     public @Nullable Object[] passedOver(@Nullable Object[] input) {
         return layout.row(input, new Object[0], null);
     }
 
-    /** A call's single values, as the layout places them. */
+    /** Returns a call's return value and OUT values, in the order that the layout expects. */
     @Nullable
     Object[] values(@Nullable Object returned, @Nullable Object[] outValues) {
         if (!keepsResult) {

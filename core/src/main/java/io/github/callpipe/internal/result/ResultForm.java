@@ -12,15 +12,15 @@ import io.github.callpipe.internal.shared.Problem;
 import io.github.callpipe.internal.shared.Setting;
 import java.util.List;
 
-/** What a routine's return value, or a function's OUT values, stand for in the output. */
+/** How a routine's return value, or a function's OUT values, appear in the output. */
 enum ResultForm {
-    /** The return value, if there is one, is a field; the OUT values are too. */
+    /** The return value, if there is one, and each OUT value become fields. */
     FIELDS,
-    /** The returned composite is the one row of a result set. */
+    /** The returned composite becomes the only row of a result set. */
     ATTRIBUTES,
-    /** The returned scalar is the one row of a result set, so that a field list can pick it. */
+    /** The returned scalar becomes the only row of a result set, so that a field list can select it. */
     SCALAR_ROW,
-    /** Likewise a function's OUT values. */
+    /** A function's OUT values become the only row of a result set, so that a field list can select them. */
     OUT_ROW,
     /** The returned array's elements are the rows of a result set. */
     ELEMENTS;
@@ -46,7 +46,7 @@ enum ResultForm {
         return routine.returns() == null && !routine.outValues().isEmpty() ? OUT_ROW : FIELDS;
     }
 
-    /** The columns of the routine's result set, as far as its signature tells. */
+    /** Returns the columns of the routine's result set, as far as its signature shows them. */
     List<Field> columns(Routine routine) {
         return switch (this) {
             case FIELDS -> routine.returnsSet() ? routine.columns() : List.of();

@@ -14,14 +14,14 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An input row, or a group of them that is one row to the steps.
+ * One unit of input for the steps: an input row, or a group of input rows that the steps see as one row.
  *
- * @param number the first data row is 1; a group has that of its first row
- * @param values a group has those of its first row
- * @param fault why the row fails without being run, if it does
+ * @param number the row number, where the first data row is 1; a group has the number of its first row
+ * @param values the row's values; a group has the values of its first row
+ * @param fault why the row fails without being run, or null
  * @param raw the text of a row that could not be parsed
- * @param ready what its program made of it ahead of time, if that was asked
- * @param group the rows of the input that it stands for; null if the job forms no groups
+ * @param ready what the program prepared from the row in advance, or null if the row has not been prepared
+ * @param group the input rows in the group, or null if the job does not group rows
  */
 public record Input(
         long number,
@@ -30,7 +30,7 @@ public record Input(
         @Nullable String raw,
         @Nullable Object ready,
         @Nullable List<Input> group) {
-    /** Something made of a row that may be far larger than the row. */
+    /** An object that is prepared from a row and may use far more memory than the row. */
     public interface Heavy {
         long weight();
     }
@@ -43,7 +43,7 @@ public record Input(
         this(number, values, null, null);
     }
 
-    /** A source's row under its number. Its values are brought to the classes that rows hold. */
+    /** Numbers a source's row, and converts its values to the Java classes that rows hold. */
     public static Input of(long number, InputRow row) {
         @Nullable Object[] values = row.values();
         try {
@@ -65,7 +65,7 @@ public record Input(
         return new Input(first.number, first.values, fault, first.raw, null, lines);
     }
 
-    /** Finds each of these rows, whose numbers ascend, by its number. */
+    /** Returns a function that finds a row by its number. The rows must be in ascending order of number. */
     public static LongFunction<Input> byNumber(List<Input> rows) {
         long[] numbers = rows.stream().mapToLong(Input::number).toArray();
         return number -> rows.get(Arrays.binarySearch(numbers, number));
@@ -79,12 +79,12 @@ public record Input(
         return new Input(number, values, failure, raw, null, group);
     }
 
-    /** The row as a later step gets it. */
+    /** Returns the row as a later step receives it. */
     public Input with(@Nullable Object[] output) {
         return new Input(number, output, null, null, null, group);
     }
 
-    /** The rows of its group; or else itself. */
+    /** Returns the rows of the group, or only this row if it is not a group. */
     public List<Input> lines() {
         return group == null ? List.of(this) : group;
     }
@@ -93,12 +93,11 @@ public record Input(
         return group == null ? 1 : group.size();
     }
 
-    /** The number of the last row that it stands for. */
     public long last() {
         return group == null ? number : group.get(group.size() - 1).number;
     }
 
-    /** Roughly how much memory it takes. */
+    /** Returns roughly how much memory the row uses. */
     public long weight() {
         long own = group == null
                 ? Packing.weigh(values)

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Of a batch, only the rows that are fit to run are sent. This reports the others' failures in their places among those. */
+/**
+ * Reports a batch's outcomes in input order. Only the rows that can run are sent, so this class inserts the failures of
+ * the unsent rows between the outcomes of the sent rows.
+ */
 public final class Interleaving {
     private final List<Input> rows;
     private final Outcomes outcomes;
@@ -18,7 +21,12 @@ public final class Interleaving {
     private boolean lastSentFailed;
     private long @Nullable [] sent;
 
-    /** @param ready readies a row to be sent, or says why it cannot be; it is asked in order, until too many have failed */
+    /**
+     * Determines which rows of the batch are sent.
+     *
+     * @param ready prepares a row to be sent, or returns why the row cannot be sent; it is called in row order
+     *     until too many rows have failed
+     */
     public Interleaving(
             List<Input> batch, BatchLimits given, Outcomes outcomes, Function<Input, @Nullable Failure> ready) {
         this.rows = new ArrayList<>(batch.size());
@@ -35,18 +43,18 @@ public final class Interleaving {
         this.limits = given.withFailures(Math.max(0, given.failures() - unsent)).withRows(this::numberOf);
     }
 
-    /** What is left for the rows that are sent. */
+    /** Returns the limits that remain for the rows that are sent. */
     public BatchLimits limits() {
         return limits;
     }
 
-    /** The next row that was sent, whose outcome is about to be reported. */
+    /** Returns the next sent row, whose outcome is about to be reported. */
     public Input peek() {
         reportUnsent();
         return rows.get(next);
     }
 
-    /** The next row that was sent has succeeded. Its output is to be reported now. */
+    /** Records that the next sent row succeeded, and returns that row. The caller must report the row's output next. */
     public Input succeeded() {
         reportUnsent();
         lastSentFailed = false;
@@ -60,7 +68,11 @@ public final class Interleaving {
         lastSentFailed = true;
     }
 
-    /** @param index among the rows that were sent, or -1 */
+    /**
+     * Reports a notice from the server.
+     *
+     * @param index the row's index among the sent rows, or -1 if it is unknown
+     */
     public void notice(int index, String text) {
         outcomes.notice(index < 0 ? 0 : numberOf(index), text);
     }
@@ -75,7 +87,10 @@ public final class Interleaving {
         return sent[Math.min(index, sent.length - 1)];
     }
 
-    /** Whatever made the calls stop is blamed on the last row reported, so no other row may follow that one. */
+    /**
+     * Reports the remaining unsent rows, unless the calls stopped early. The cause of such a stop is attributed to the
+     * last reported row, so no other row may follow it.
+     */
     public void end() {
         if (next == 0
                 || (!lastSentFailed && rows.subList(next, rows.size()).stream().allMatch(row -> row.fault() != null))) {

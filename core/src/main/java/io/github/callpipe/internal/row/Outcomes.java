@@ -3,9 +3,9 @@ package io.github.callpipe.internal.row;
 import io.github.callpipe.internal.dialect.Failure;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the outcome of each row of a batch, in order. */
+/** Receives the outcome of each row of a batch, in order. */
 public interface Outcomes {
-    /** For a row that is known to fail. */
+    /** This listener ignores everything, and is used for a row that is already known to fail. */
     Outcomes DISCARDED = new Outcomes() {
         @Override
         public void output(@Nullable Object[] row) {}
@@ -20,21 +20,29 @@ public interface Outcomes {
         public void notice(long row, String text) {}
     };
 
-    /** An output row of the current input row. */
+    /** Receives an output row of the current input row. */
     void output(@Nullable Object[] row);
 
-    /** @param gaveResult whether the call gave any value or result row */
+    /**
+     * Reports that the current row succeeded.
+     *
+     * @param gaveResult whether the call returned any value or result row
+     */
     void done(boolean gaveResult, long updateCount);
 
-    /** What the script of the current row did. */
+    /** Receives the row counts of the current row's script. */
     default void counted(ScriptCounts counts) {}
 
-    /** The current row failed, and its work has been undone. */
+    /** Reports that the current row failed, and that its work has been rolled back. */
     void failed(Failure failure);
 
-    /** @param row the input row's number, or 0 if that is not known */
+    /**
+     * Receives a notice.
+     *
+     * @param row the input row's number, or 0 if it is unknown
+     */
     void notice(long row, String text);
 
-    /** Something about the way of running that the user may want to know. */
+    /** Receives a note about how the rows are being run, which the user may want to know. */
     default void note(String text) {}
 }

@@ -4,7 +4,7 @@ import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.sql.Verb;
 import java.util.List;
 
-/** The rows that scripts touched, by verb. */
+/** The numbers of rows that scripts affected, by kind of statement. */
 public record ScriptCounts(long inserted, long updated, long deleted, long read) {
     public static final ScriptCounts NONE = new ScriptCounts(0, 0, 0, 0);
 
@@ -21,7 +21,7 @@ public record ScriptCounts(long inserted, long updated, long deleted, long read)
                 inserted + other.inserted, updated + other.updated, deleted + other.deleted, read + other.read);
     }
 
-    /** The place of a verb's count among {@link ScriptSpec#COUNTS}, or -1. */
+    /** Returns the index of the verb's count in {@link ScriptSpec#COUNTS}, or -1 if the verb has no count. */
     public static int place(Verb verb) {
         return List.of(Verb.INSERT, Verb.UPDATE, Verb.DELETE, Verb.SELECT).indexOf(verb);
     }

@@ -2,15 +2,15 @@ package io.github.callpipe.internal.row;
 
 import io.github.callpipe.internal.dialect.Failure;
 
-/** The failure of work that has several parts, with the part named in it. */
+/** Signals that work with several parts failed. The failure names the failing part. */
 public final class StepFailure extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    /** What would remain of the work if nothing were rolled back. */
+    /** How much of the work would remain if nothing were rolled back. */
     public enum Progress {
         NONE,
         SOME,
-        /** That depends on what the failing call did. */
+        /** The amount depends on what the failing call did. */
         UNKNOWN
     }
 

@@ -19,16 +19,16 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Says of a run that ended early why it did, what was committed, and how to go on.
+ * Explains why a run ended early, what was committed, and how to resume.
  *
- * @param isResumable whether it has a checkpoint from which the next run can go on by itself
+ * @param isResumable whether the run has a checkpoint that the next run can resume automatically
  */
 record Account(
         RunRequest request, RunRules rules, RunTotals totals, EarlyEnd end, Besides besides, boolean isResumable) {
     /**
-     * What is committed besides rows.
+     * The work that is committed apart from rows.
      *
-     * @param query whether the input's query may have written
+     * @param query whether the input query may have written
      */
     record Besides(Set<Hook> hooks, boolean query) {}
 
@@ -64,7 +64,7 @@ record Account(
         return request.query() != null || request.source() instanceof QuerySource;
     }
 
-    /** The rows past the first uncommitted one that must not run again. */
+    /** Returns the rows after the first uncommitted row that must not run again. */
     private RowSet settled() {
         return totals.later.with(end.kept());
     }

@@ -22,7 +22,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The arguments that a job would make of each row of an input. Once it is made, it uses no connection. */
+/**
+ * Supplies the arguments that a job would build from each row of an input. After construction, it uses no connection.
+ */
 public final class ArgumentSource implements Source.Derived {
     private final NumberedRows rows;
     private final List<KnownArguments> steps;

@@ -38,13 +38,17 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Looks for all that would keep a job from running, without running a step. */
+/** Finds everything that would prevent a job from running, without running any step. */
 public final class Checker {
     private static final Set<Hook> RUN_BY_CHECK = Set.of(Hook.AFTER_OPEN, Hook.BEFORE_VALIDATE, Hook.AFTER_VALIDATE);
     private static final List<String> READS = List.of("SELECT");
     private static final List<String> WRITES = List.of("SELECT", "INSERT", "UPDATE", "DELETE");
 
-    /** @param step the name of the step that it concerns, or null */
+    /**
+     * A problem that the check found.
+     *
+     * @param step the name of the step concerned, or null
+     */
     public record Finding(@Nullable String step, Text message) {}
 
     private final JobConnection connection;
@@ -52,10 +56,14 @@ public final class Checker {
     private final Notes notes;
     private final List<Finding> findings = new ArrayList<>();
 
-    /** Of the steps that have been looked at. */
+    /** Is true if any of the steps checked so far may write. */
     private boolean mayWrite;
 
-    /** @param user who will run the job; null for the connection's own */
+    /**
+     * Creates the checker.
+     *
+     * @param user the user who will run the job, or null for the connection's own user
+     */
     public Checker(JobConnection connection, @Nullable String user, Notes notes) {
         this.connection = connection;
         this.user = user;
@@ -66,7 +74,7 @@ public final class Checker {
         return new PlanContext(connection, notes, true, job.spelling());
     }
 
-    /** The fields that the job would give for this input. Refuses as a run would. */
+    /** Returns the output fields that the job would produce for this input, and refuses the job if a run would. */
     public static OutputFields shape(JobSpec job, JobConnection connection, List<Field> input) throws SQLException {
         RowProgram program = Programs.plan(
                 job,
@@ -89,7 +97,11 @@ public final class Checker {
         return findings;
     }
 
-    /** @return the query's fields, or null if they are not known */
+    /**
+     * Checks the input query.
+     *
+     * @return the query's fields, or null if they are unknown
+     */
     public @Nullable List<Field> query(String sql) {
         return attempt(null, "The database refuses the query", () -> {
             Scripts scripts = connection.scripts();
@@ -99,8 +111,11 @@ public final class Checker {
     }
 
     /**
-     * @param input null if the fields are not known, so that only the routines can be looked for
-     * @param makesTables what {@link #makesTables} said of the job
+     * Checks the job's steps, output table and hooks.
+     *
+     * @param input the input's fields, or null if they are unknown, in which case only the existence of the
+     *     routines is checked
+     * @param makesTables the result of {@link #makesTables} for the job
      */
     public void steps(JobSpec job, @Nullable List<Field> input, boolean makesTables) {
         PlanContext context = context(job);
@@ -133,7 +148,11 @@ public final class Checker {
                 }));
     }
 
-    /** @return what the next step gets; null if that, or what this one gets, is not known */
+    /**
+     * Checks one step.
+     *
+     * @return the next step's inputs, or null if they or this step's inputs are unknown
+     */
     private @Nullable Inputs step(JobSpec job, JobSpec.Named named, @Nullable Inputs given, Stage.Position position)
             throws SQLException {
         if (given == null && !(named.spec() instanceof ExecuteSpec)) {
@@ -163,7 +182,10 @@ public final class Checker {
         return given == null || waits ? null : stage.outputs();
     }
 
-    /** Whether hook before-loop, which is not run here, makes something that the job's SQL may need. */
+    /**
+     * Returns whether the before-loop hook, which the check does not run, creates something that the job's SQL may
+     * need.
+     */
     public boolean makesTables(JobSpec job) {
         String sql = job.hooks().get(Hook.BEFORE_LOOP);
         return sql != null
@@ -173,7 +195,11 @@ public final class Checker {
                         () -> new HookScript(Hook.BEFORE_LOOP, sql, context(job)).defines()));
     }
 
-    /** @param grant whether to give the user the rights that are missing */
+    /**
+     * Checks that a table exists and that the user has the necessary privileges.
+     *
+     * @param grant whether to grant the missing privileges to the user
+     */
     public void table(String table, boolean isTarget, boolean grant) {
         try {
             Scripts scripts = connection.scripts();
@@ -205,7 +231,10 @@ public final class Checker {
         }
     }
 
-    /** For after the steps. Without any table, a checkpoint that has no name is kept on the machine that runs the job. */
+    /**
+     * Checks access to the checkpoint tables, and must be called after the steps have been checked. If there are no
+     * tables, an unnamed checkpoint is stored on the machine that runs the job.
+     */
     public void checkpointTables(JobSpec job, boolean readsFiles, boolean readsFolder) {
         boolean isNamed = job.policy().checkpoint() != null;
         if (isNamed || (readsFiles && (mayWrite || job.outTable() != null))) {

@@ -61,7 +61,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a job: everything that comes before the first row and after the last. */
+/** Executes one run of a job, and owns everything that happens before the first row and after the last. */
 public final class Execution {
     private final RunRequest request;
     private final JobSpec job;
@@ -76,10 +76,10 @@ public final class Execution {
     private final InputRows input;
     private Progress progress = Progress.NONE;
 
-    /** Whether the open transaction has the work of hook before-loop. */
+    /** Is true if the open transaction holds the work of the before-loop hook. */
     private boolean hookIsOpen;
 
-    /** Whether it has work of the input's query, as far as that can be told. */
+    /** Is true if the open transaction holds writes of the input query, as far as that can be determined. */
     private boolean queryHasWritten;
 
     private boolean preparationIsCommitted;
@@ -109,14 +109,18 @@ public final class Execution {
         this.outputs = new Outputs(request.sinks());
         this.input = new InputRows(request, job);
         String pause = job.pace().pauseWhile();
-        // A dry run's transaction lasts to its end, so there is no moment at which to wait.
+        // A dry run's transaction lasts until the run ends, so there is no point at which it could pause.
         this.throttle =
                 new Throttle(job.pace().rate(), pause == null || job.policy().dryRun() ? null : new PauseQuery(pause), worker.clock());
         this.routines = new RoutineCheck(request.answers().stamps(), connection);
         worker.totals().committedThrough = job.range().from() - 1;
     }
 
-    /** @throws CallpipeException if no step ran */
+    /**
+     * Runs the job and reports how it ended.
+     *
+     * @throws CallpipeException if no step ran
+     */
     public static Report execute(RunRequest request, JobConnection connection) {
         Execution execution = new Execution(request, connection);
         RunTotals totals = execution.worker.totals();
@@ -195,7 +199,9 @@ public final class Execution {
         return end.isUnknown() ? end : end.keptUnknown(job.range().from());
     }
 
-    /** Hooks, progress and the input, in the order in which each may depend on the others. */
+    /**
+     * Sets up the hooks, the progress record and the input, in the order of their dependencies, and then runs the rows.
+     */
     private @Nullable EarlyEnd begin() throws SQLException {
         Problem.require(
                 job.policy().maxRejects() == null || request.hasRejects(),
@@ -220,7 +226,7 @@ public final class Execution {
                         ? List.of()
                         : List.of(Setting.ONCE_PER.set("recognise a query's rows by their keys")));
         if (request.keys() != null) {
-            // A request that is only repeated must fire no hook but those that it still owes.
+            // A repeated request must run only the hooks that the earlier request left pending.
             progress = request.keys().open(worker, job.policy(), request.sinks().get(Setting.OUT));
             boolean goesOn = progress.read(worker.totals());
             if (progress instanceof RequestKey key) {
@@ -240,7 +246,7 @@ public final class Execution {
             return EarlyEnd.stop();
         }
         openCheckpoint();
-        // What the hook did before an earlier run's rows must not be done again after them.
+        // Work that the hook did before an earlier run's rows must not be repeated after those rows.
         hookIsOpen = !progress.isBegun() && hooks.runBeforeLoop();
         return connection
                 .link()
@@ -248,7 +254,10 @@ public final class Execution {
                 .orElse(null);
     }
 
-    /** Also claims the outputs. A checkpoint without a name waits for the plan, unless a hook may write. */
+    /**
+     * Opens the checkpoint and claims the outputs. An unnamed checkpoint is opened only after planning, unless a hook
+     * may write.
+     */
     private void openCheckpoint() throws SQLException {
         String name = job.policy().checkpoint();
         if (!job.policy().dryRun() && (name != null || hasCheckpointByInput())) {
@@ -259,7 +268,7 @@ public final class Execution {
         }
         outputs.claim();
         if (name != null) {
-            // Only now can no other run be adding to the files that the record describes.
+            // Only now is it certain that no other run is appending to the files that the record describes.
             progress.read(worker.totals());
         } else if (hasCheckpointByInput() && hasHooksBesideRows()) {
             progress = checkpoints().withoutName(null);
@@ -271,7 +280,7 @@ public final class Execution {
                 new CheckpointRequest(job, worker, request.sinks(), request.folder(), input.files()));
     }
 
-    /** A dry run repeats no work, so it looks at the last run only if it is asked to. */
+    /** A dry run repeats no work, so it looks at the last run only if asked to. */
     private boolean hasCheckpointByInput() {
         return request.files() != null
                 && job.policy().checkpoint() == null
@@ -280,7 +289,7 @@ public final class Execution {
                 && (!job.policy().dryRun() || job.policy().rerun().takesUpEarlierRun());
     }
 
-    /** Whether the run has ended before it came to the checkpoint that it is to have. */
+    /** Returns whether the run should have a checkpoint but ended before reaching it. */
     private boolean awaitsCheckpoint() {
         return !hasChosenCheckpoint
                 && !job.policy().dryRun()
@@ -292,7 +301,11 @@ public final class Execution {
                 .anyMatch(worker.hooks()::has);
     }
 
-    /** @return false if the run was stopped meanwhile */
+    /**
+     * Waits while the pause query says so.
+     *
+     * @return false if the run was stopped in the meantime
+     */
     private boolean awaitTurn() {
         if (job.pace().pauseWhile() == null || job.policy().dryRun()) {
             return true;
@@ -347,7 +360,7 @@ public final class Execution {
         boolean blank = source.isBlank();
         Link.Exchange<RowProgram> planning =
                 () -> blank ? Programs.idle(job, context) : Programs.plan(job, fields, context);
-        // Planning for the same fields again asks the database nothing, so it cannot spoil a transaction.
+        // Planning again for the same fields sends no queries, so it cannot invalidate a transaction.
         Object planned = List.of("planned", Field.names(fields));
         NeededFields files = neededFields(source, fields);
         RowProgram program;
@@ -370,7 +383,10 @@ public final class Execution {
         return source instanceof SeveralSources files ? new NeededFields(files, fields, job, connection) : null;
     }
 
-    /** A series adds to outputs that have the fields of earlier runs, so an empty folder must not begin them with none. */
+    /**
+     * A series appends to outputs that have the fields of earlier runs, so an empty folder must not start those outputs
+     * without fields.
+     */
     private @Nullable EarlyEnd runOnNothing() throws SQLException {
         List<Field> earlier = progress.earlierFields().stream()
                 .map(name -> new Field(name, Type.TEXT))
@@ -382,7 +398,7 @@ public final class Execution {
         return job.errorIfEmpty() ? EarlyEnd.emptyInput() : null;
     }
 
-    /** Why the server may not commit a row that has written without waiting for Callpipe, or null. */
+    /** Returns why the server may not commit a row's writes without waiting for Callpipe, or null. */
     private @Nullable Text commitCheck(List<SinkWriter> writers) {
         if (job.hooks().containsKey(Hook.BEFORE_COMMIT)) {
             return Text.of("hook before-commit must run in each row's transaction");
@@ -411,7 +427,7 @@ public final class Execution {
         RowProgram program = plan(source, fields, context);
         List<SinkWriter> writers = outputs.check(fields, job.spelling(), program.shape());
         if (hasCheckpointByInput() && !hasHooksBesideRows()) {
-            // What is run for each row may be the row's own SQL, and a blank input has no plan to tell.
+            // Each row may bring its own SQL, and a blank input has no plan, so in both cases the hints are unknown.
             progress = checkpoints().withoutName(program.variesByRow() || source.isBlank() ? null : program.hints());
         }
         boolean checksColumns =
@@ -454,7 +470,7 @@ public final class Execution {
             List<Participant> participants = new ArrayList<>(writers);
             participants.addAll(progress.begin(writers, program));
             endPreparation();
-            // After a parallel run, the loop finds the input at its end, and does what comes then.
+            // After a parallel run, this loop finds the input exhausted and only does the final work.
             EarlyEnd end = spreads
                     ? parallel.run(
                             queue, form, writers, progress.share(job.policy().workers()))
@@ -476,8 +492,9 @@ public final class Execution {
     }
 
     /**
-     * Commits what came before the rows, unless the user has asked for it to share their transaction. There, work that the input was
-     * read from must never be rolled back and done again, and neither can work that leaves something behind.
+     * Commits the setup work that preceded the rows, unless the user has asked for it to share the rows' transaction.
+     * In that case, work that the input was read from must never be rolled back and repeated, and neither may work that
+     * leaves something behind after a rollback.
      */
     private void endPreparation() throws SQLException, IOException {
         boolean hasQuery = request.query() != null;
@@ -495,7 +512,6 @@ public final class Execution {
         }
     }
 
-    /** What is committed besides rows. */
     private Account.Besides besides() {
         Set<Hook> hooks = EnumSet.noneOf(Hook.class);
         hooks.addAll(worker.hooks().committed());
@@ -528,7 +544,7 @@ public final class Execution {
         try {
             return progress.wasOvertaken();
         } catch (SQLException e) {
-            // The run's own error says more.
+            // The run's own error is more informative.
             return false;
         }
     }

@@ -15,14 +15,21 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a source's rows into those that a job takes: numbered, without the error fields of rejects, and in their groups. */
+/** Turns a source's rows into the rows that a job takes: numbered, without the error fields of rejects, and grouped. */
 record InputRows(RunRequest request, JobSpec job) {
-    /** @param spelt the names of the fields in an earlier run */
+    /**
+     * Numbers the rows and removes the error fields.
+     *
+     * @param spelt the field names of an earlier run
+     */
     NumberedRows numbered(Source source, Places places, List<String> spelt, Notes notes) {
         return FedBackRejects.of(NumberedRows.of(source, places, spelt), request.hasRejects(), notes);
     }
 
-    /** A file, or a list, is read through first. Another source may have no end, or be as costly to read as the run. */
+    /**
+     * A file or a list is read completely first. Any other source may be endless, or as costly to read as the run
+     * itself.
+     */
     NumberedRows grouped(NumberedRows rows, Source source) throws IOException {
         if (job.per().isEmpty() || source.isBlank()) {
             return rows;
@@ -32,7 +39,7 @@ record InputRows(RunRequest request, JobSpec job) {
         return isAtHand ? new Groups(rows, job).readThrough(request.stop()) : new Groups(rows, job);
     }
 
-    /** The files by which a checkpoint without a name is known, or null. */
+    /** Returns the files that identify an unnamed checkpoint, or null. */
     CheckpointRequest.@Nullable InputFiles files() {
         RunRequest.Files files = request.files();
         return files == null

@@ -17,7 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Answers the library's questions about routines from one connection. */
+/** Implements the public catalog by querying one connection. */
 public record LiveCatalog(JobConnection connection) implements Catalog {
     private static final String READING = "read the catalog";
 

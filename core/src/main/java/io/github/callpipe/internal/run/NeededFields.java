@@ -21,11 +21,17 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the files whose fields do not suit the job. Any field that the job does not need, and that only other files have, is null in a file's rows. */
+/**
+ * Finds the input files whose fields do not suit the job. A field that the job does not need, and that only other files
+ * have, is null in a file's rows.
+ */
 record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobConnection connection) {
     /**
-     * @param bound the fields that parameters take, of which even one with a default must not turn into null
-     * @param earlier the names of the fields in the last run
+     * Refuses the files that lack a field which the job needs.
+     *
+     * @param bound the fields that are bound to parameters, none of which may become null, even if its parameter
+     *     has a default
+     * @param earlier the field names of the last run
      */
     void check(Set<Field> bound, List<String> earlier) throws SQLException {
         List<String> names = Field.names(fields);
@@ -42,8 +48,8 @@ record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobCo
                 if (refusal != null || missed.stream().anyMatch(earlier::contains)) {
                     blame(gap.getValue(), CallpipeException.Code.UNMATCHED_PARAMETERS, lack);
                 } else {
-                    // The job runs without the field. So the files that bring it are the odd ones, if earlier runs show
-                    // what is usual.
+                    // The job can run without the field. So the files that have the field are the outliers, if earlier
+                    // runs show which fields are usual.
                     CallpipeException conflict = Problem.of(
                             CallpipeException.Code.UNMATCHED_PARAMETERS,
                             gap.getValue().get(0) + lack);
@@ -61,9 +67,10 @@ record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobCo
     }
 
     /**
-     * The job could not be planned for all the fields together. That is the fault of some files only if it suits others.
+     * Is called if the job could not be planned for the union of all fields. Individual files are refused only if the
+     * job suits other files.
      *
-     * @param earlier the names of the fields in the last run
+     * @param earlier the field names of the last run
      */
     void explainRefusal(List<String> earlier) throws SQLException {
         Map<List<String>, CallpipeException> refused = new LinkedHashMap<>();
@@ -85,7 +92,9 @@ record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobCo
         }
     }
 
-    /** Blames the files with a field that the last run did not have, such as one that an output has no column for. */
+    /**
+     * Refuses the files with a field that the last run did not have, such as a field for which an output has no column.
+     */
     void explainNewFields(List<String> earlier, CallpipeException refusal) {
         files.byLackingFields().forEach((lacks, names) -> {
             List<String> lacking = asInRun(lacks);
@@ -106,7 +115,7 @@ record NeededFields(SeveralSources files, List<Field> fields, JobSpec job, JobCo
         names.forEach(name -> files.blame(name, Problem.of(code, name, afterName)));
     }
 
-    /** The run may spell a field as an earlier run did. */
+    /** The run may spell a field the way an earlier run did. */
     private List<String> asInRun(Set<String> written) {
         List<String> names = Field.names(fields);
         return written.stream()

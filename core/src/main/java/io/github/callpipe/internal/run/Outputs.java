@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A run's sinks, from claiming to closing. */
+/** Manages a run's sinks, from claiming them to closing them. */
 final class Outputs {
     private interface Opening {
         void of(SinkWriter writer) throws IOException;
@@ -45,7 +45,7 @@ final class Outputs {
         }
     }
 
-    /** Refuses fields that a sink cannot take. Nothing is touched yet. */
+    /** Refuses fields that a sink cannot take, without touching any sink yet. */
     List<SinkWriter> check(List<Field> input, Spelling spelling, OutputFields output) {
         writers = SinkWriter.all(sinks, input, spelling, output);
         writers.forEach(SinkWriter::check);
@@ -64,7 +64,12 @@ final class Outputs {
                 sieve);
     }
 
-    /** @param afterRefusal is run if a sink is refused for its columns. All have been opened by then. */
+    /**
+     * Opens the sinks.
+     *
+     * @param afterRefusal is run if a sink is refused because of its columns, by which time all sinks have been
+     *     opened
+     */
     void open(Consumer<CallpipeException> afterRefusal) {
         each(SinkWriter::open);
         try {
@@ -88,7 +93,11 @@ final class Outputs {
         }
     }
 
-    /** @return the given end, with any trouble that closing met */
+    /**
+     * Closes the sinks.
+     *
+     * @return the given failure, merged with any failure during closing
+     */
     @Nullable
     EarlyEnd close(@Nullable EarlyEnd end, RunTotals totals) {
         EarlyEnd result = end;

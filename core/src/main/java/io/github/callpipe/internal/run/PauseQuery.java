@@ -13,7 +13,7 @@ import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** The query that says whether a run is to wait: it is, if any of its rows holds true or a number other than zero. */
+/** The query that says whether a run must pause. The run pauses if any result row holds true or a non-zero number. */
 record PauseQuery(String sql) implements Throttle.Question {
     @Override
     public boolean isTrue(Worker worker) throws SQLException {

@@ -5,7 +5,7 @@ import io.github.callpipe.internal.input.Places;
 import io.github.callpipe.internal.shared.Text;
 import io.github.callpipe.io.Listener;
 
-/** Names rows by their files. */
+/** Rewrites the row numbers in messages so that they name each row's file. */
 record PlacingListener(Listener listener, Places places) implements Listener {
     @Override
     public void note(Message note) {

@@ -20,9 +20,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Learns a routine's result columns by calling it. Whoever calls this rolls back afterwards. */
+/** Discovers a routine's result columns by calling the routine. The caller must roll back afterwards. */
 public final class Probe implements Results {
-    /** A later result set lies behind the rows of the earlier ones; past this many it is not worth the wait. */
+    /**
+     * A later result set can be reached only by reading the rows of the earlier sets, which is not worth the wait
+     * beyond this many rows.
+     */
     private static final int MAX_ROWS = 1000;
 
     private final List<List<Field>> sets = new ArrayList<>();
@@ -30,7 +33,7 @@ public final class Probe implements Results {
 
     private Probe() {}
 
-    /** @return the columns of each result set */
+    /** Calls the routine and returns the columns of each result set. */
     public static List<List<Field>> resultSets(
             Routine routine, Map<String, ? extends @Nullable Object> given, Dialect dialect, Link link)
             throws SQLException {

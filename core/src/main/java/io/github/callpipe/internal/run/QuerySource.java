@@ -21,13 +21,16 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a query, read to the end into a spool. So they are as they were then, whatever the steps write. */
+/**
+ * Supplies the rows of a query, which are first read completely into a spool. The rows therefore stay as they were at
+ * that time, whatever the steps write.
+ */
 public final class QuerySource implements Source {
     private final Spool spool = new Spool();
     private @Nullable List<Field> fields;
     private final Source rows;
 
-    /** Runs in the open transaction. */
+    /** Runs the query in the open transaction. */
     QuerySource(String sql, JobConnection connection, Listener listener, StopRequest stop) throws SQLException {
         Scripts scripts = connection.scripts();
         try {
@@ -42,7 +45,7 @@ public final class QuerySource implements Source {
         rows = Source.of(fields, spool.iterator(), spool.size());
     }
 
-    /** Reads a query on a connection that runs no job, in a transaction of its own. */
+    /** Reads a query in its own transaction, on a connection that runs no job. */
     public static Source of(String sql, JobConnection connection, Listener listener) {
         List<Source> read = new ArrayList<>();
         try {
@@ -57,7 +60,6 @@ public final class QuerySource implements Source {
         }
     }
 
-    /** Each field gets a name of its own. */
     static List<Field> distinct(List<Field> columns) {
         Set<String> taken = new HashSet<>();
         return columns.stream()

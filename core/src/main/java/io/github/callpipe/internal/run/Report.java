@@ -6,12 +6,16 @@ import io.github.callpipe.internal.shared.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a run ended.
+ * Says how a run ended.
  *
- * @param trouble why it ended early, or null if every row was done
+ * @param trouble why the run ended early, or null if every row was done
  */
 public record Report(RunTotals totals, @Nullable Trouble trouble) {
-    /** @param nextRow the row from which the same job can go on, or 0 if only a look at the database can tell */
+    /**
+     * Says why a run ended early.
+     *
+     * @param nextRow the row from which the same job can resume, or 0 if only inspecting the database can tell
+     */
     public record Trouble(
             Code code, Text message, Text reason, @Nullable Throwable cause, long row, long nextRow) {}
 }

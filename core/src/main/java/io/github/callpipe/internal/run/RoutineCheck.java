@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Keeps a run from calling a routine with a plan that was made for an earlier form of it. */
+/** Prevents a run from calling a routine with a plan that was made for an earlier definition of the routine. */
 record RoutineCheck(Map<String, CatalogReader.Stamp> stamps, JobConnection connection) {
-    /** Leaves the check to the round trips of the calls where it can, and else makes it now. */
+    /** Attaches the check to the round trips of the calls if possible, and otherwise checks now. */
     void begin(RunMode mode) throws SQLException {
         List<String> guards = stamps.values().stream()
                 .map(CatalogReader.Stamp::guard)
@@ -28,11 +28,14 @@ record RoutineCheck(Map<String, CatalogReader.Stamp> stamps, JobConnection conne
         }
     }
 
-    /** A run that was refused or failed may have been so only for the old plan. For when it has left nothing behind. */
+    /**
+     * Throws if a routine has changed, since a stale plan may be the only reason why the run was refused or failed.
+     * Call this only if the run has left no work behind.
+     */
     void explainFailure() {
         try {
             refuseIfChanged();
-        } catch (SQLException e) { // The run's own error says more.
+        } catch (SQLException e) { // The run's own error is more informative.
         }
     }
 

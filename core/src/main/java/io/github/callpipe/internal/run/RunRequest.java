@@ -19,12 +19,15 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one run of a job is given.
+ * Everything that one run of a job is given.
  *
- * @param source null for a query, or for no input, with which the steps run once
- * @param query on the job's own connection, made after the hooks and read to its end before the first step
- * @param sinks by the setting that names each: the output, the rejects, and the rows that gave no result
- * @param answers what the database has said about the job so far
+ * @param source the input, or null if the input is a query or if there is no input, in which case the steps run
+ *     once
+ * @param query the input query, which runs on the job's own connection after the hooks, and is read completely
+ *     before the first step
+ * @param sinks the sinks for the output, the rejects and the rows without a result, keyed by the setting that names
+ *     each sink
+ * @param answers the cache of what the database has reported about the job so far
  */
 public record RunRequest(
         JobSpec job,
@@ -38,16 +41,20 @@ public record RunRequest(
         Wording wording,
         StopRequest stop,
         Places places) {
-    /** @param query on the job's own connection */
+    /**
+     * Returns the row locations for the input.
+     *
+     * @param query the input query on the job's own connection, or null
+     */
     public static Places placesOf(@Nullable Source source, @Nullable String query) {
         return query != null || source instanceof QuerySource ? Places.ofQuery() : Places.of(source);
     }
 
     /**
-     * The files that a checkpoint without a name is known by.
+     * The files that identify an unnamed checkpoint.
      *
-     * @param reopen gives the same rows as the source, from their start
-     * @param localFolder where the checkpoint is kept if the database can have no table for it
+     * @param reopen supplies the same rows as the source, from the start
+     * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
     public record Files(String path, Supplier<Source> reopen, Path localFolder) {}
 
@@ -55,13 +62,13 @@ public record RunRequest(
         return source != null || query != null;
     }
 
-    /** Null unless the input is a folder, or the like. */
+    /** Returns null unless the input is a folder or another set of files that can grow. */
     @Nullable
     SeveralSources folder() {
         return source instanceof SeveralSources files && files.grows() ? files : null;
     }
 
-    /** Whether it has a checkpoint that never finishes. */
+    /** Returns whether the run has a checkpoint that never finishes. */
     boolean isSeries() {
         return job.policy().checkpoint() != null
                 && (folder() != null || !job.oncePer().isEmpty());
@@ -71,7 +78,7 @@ public record RunRequest(
         return sinks.containsKey(Setting.REJECTS);
     }
 
-    /** Those that fire in the run. */
+    /** Returns the hooks that this run executes. */
     Map<Hook, String> hooks() {
         Map<Hook, String> texts = new HashMap<>(job.hooks());
         texts.keySet()

@@ -23,7 +23,10 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A table on another connection than the job's. Its rows are inserted before the job's commit, and committed right after it. */
+/**
+ * Writes to a table on a different connection from the job's. The rows are inserted before the job's commit, and
+ * committed right after it.
+ */
 public final class TableSink implements Sink {
 
     private final String table;

@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Tries one value against a type, without calling anything. */
+/** Checks one value against a type, without calling any routine. */
 final class ValueCheck {
-    /** The classes of SQLSTATE for a bad value, and for a domain's constraint. */
+    /** Matches the SQLSTATE classes for a bad value and for a violated domain constraint. */
     private static final Pattern OF_VALUE = Pattern.compile("2[23].*");
 
     private ValueCheck() {}
@@ -37,12 +37,12 @@ final class ValueCheck {
         }
     }
 
-    /** A database that cannot cast to the type leaves the verdict to the call. */
+    /** If the database cannot cast to the type, the value is accepted here and the call decides. */
     private static @Nullable String byCast(String sql, JobConnection connection) throws SQLException {
         List<String> warnings = new ArrayList<>();
         try {
             connection.transaction().trying(() -> connection.scripts().run(sql, List.of(), warnings::add));
-            // MariaDB only warns of a value that it cannot cast.
+            // MariaDB only issues a warning for a value that it cannot cast.
             return warnings.stream().findFirst().orElse(null);
         } catch (SQLException e) {
             Failure failure = connection.dialect().transactions().failure(e);

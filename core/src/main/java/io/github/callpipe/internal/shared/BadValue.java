@@ -3,7 +3,7 @@ package io.github.callpipe.internal.shared;
 import io.github.callpipe.Remedy;
 import java.util.List;
 
-/** A value that Callpipe refuses. It fails its row, with an SQLSTATE of class 22. */
+/** Signals that Callpipe refuses a value. The value's row fails with an SQLSTATE of class 22. */
 public final class BadValue extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -12,7 +12,7 @@ public final class BadValue extends RuntimeException {
     private final Remedy[] remedies;
 
     private BadValue(String sqlState, String message, Remedy... remedies) {
-        // No stack trace: a file may hold millions of these.
+        // The stack trace is omitted because a file may contain millions of bad values.
         super(message, null, false, false);
         this.sqlState = sqlState;
         this.remedies = remedies;
@@ -42,7 +42,7 @@ public final class BadValue extends RuntimeException {
         return new BadValue(sqlState, Words.quoted(ValueText.of(value)) + " " + reason);
     }
 
-    /** The same fault, with the place where it was met in front. */
+    /** Returns the same error, with its location prefixed to the message. */
     public BadValue at(String place) {
         return new BadValue(sqlState, place + ": " + getMessage(), remedies);
     }

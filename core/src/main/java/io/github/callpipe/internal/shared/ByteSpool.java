@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
 
-/** Bytes in order, in bounded memory. */
+/** A sequence of bytes that uses bounded memory, and spills to a temporary file. */
 public final class ByteSpool extends OutputStream {
     private static final int MEMORY_BYTES = 4 << 20;
 
@@ -42,7 +42,7 @@ public final class ByteSpool extends OutputStream {
         out.write(tail, 0, held);
     }
 
-    /** Empties the spool. It can be used again. */
+    /** Empties the spool, which can then be used again. */
     @Override
     public void close() {
         held = 0;

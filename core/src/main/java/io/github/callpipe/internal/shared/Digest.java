@@ -11,7 +11,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** A running SHA-256 of rows. */
+/** A running SHA-256 digest of rows. */
 public final class Digest {
     private static final ThreadLocal<Digest> REUSED = ThreadLocal.withInitial(Digest::new);
 
@@ -39,7 +39,10 @@ public final class Digest {
         return HexFormat.of().formatHex(sha256().digest(text.getBytes(StandardCharsets.UTF_8)));
     }
 
-    /** An empty digest that belongs to this thread, for {@link #takeChecksum}. Making one takes longer than digesting a row. */
+    /**
+     * Returns this thread's reusable digest, emptied, for use with {@link #takeChecksum}. Creating a digest takes
+     * longer than digesting a row.
+     */
     public static Digest reused() {
         Digest digest = REUSED.get();
         digest.buffer.flush();
@@ -47,13 +50,13 @@ public final class Digest {
         return digest;
     }
 
-    /** Its first 64 bits. It is empty afterwards. */
+    /** Returns the first 64 bits of the digest, and resets the digest. */
     public long takeChecksum() {
         buffer.flush();
         return ByteBuffer.wrap(sha.digest()).getLong();
     }
 
-    /** 64 bits of the digest of one row. */
+    /** Returns the first 64 bits of the digest of one row. */
     public static long checksum(@Nullable Object[] values) {
         Digest digest = reused();
         digest.add(values);
@@ -81,7 +84,10 @@ public final class Digest {
         return HexFormat.of().formatHex(copy().sha.digest());
     }
 
-    /** A digest is slow with single bytes, and BufferedOutputStream takes a lock for each. */
+    /**
+     * Buffers writes to the digest. A digest is slow when it is fed single bytes, and BufferedOutputStream takes a lock
+     * for each byte.
+     */
     private final class Buffer extends OutputStream {
         private final ByteBuffer bytes = ByteBuffer.allocate(1024);
 

@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The components of a record, or the properties of a bean. */
+/** Provides access to the components of a record, or the properties of a bean. */
 public final class JavaProperties {
     private static final Pattern GETTER = Pattern.compile("(?:get|is)(\\p{Lu}.*)");
     private static final Pattern SETTER = Pattern.compile("set(\\p{Lu}.*)");
@@ -34,7 +34,11 @@ public final class JavaProperties {
 
     private JavaProperties() {}
 
-    /** @throws BadValue if the object is neither, or a getter fails */
+    /**
+     * Returns the object's values by name.
+     *
+     * @throws BadValue if the object is neither a record nor a bean, or if a getter fails
+     */
     public static Map<String, @Nullable Object> read(Object item) {
         Map<String, Method> readers = READERS.get(item.getClass());
         if (item.getClass().getName().startsWith("java.") || (readers.isEmpty() && !(item instanceof Record))) {
@@ -55,7 +59,7 @@ public final class JavaProperties {
         return methods(bean, SETTER, 1);
     }
 
-    /** In the order of their names, since Java gives methods in none. */
+    /** The methods are sorted by name, because reflection returns them in no defined order. */
     private static Map<String, Method> methods(Class<?> type, Pattern form, int parameters) {
         Map<String, Method> found = new TreeMap<>();
         for (Method method : type.getMethods()) {

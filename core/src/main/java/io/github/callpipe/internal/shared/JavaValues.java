@@ -21,17 +21,21 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Java's many classes for a value, brought to the few that rows hold. */
+/** Converts Java's many value classes to the few classes that rows hold. */
 public final class JavaValues {
     private JavaValues() {}
 
-    /** @throws BadValue for a class that stands for no database value */
+    /**
+     * Converts one value.
+     *
+     * @throws BadValue if the value's class does not represent a database value
+     */
     public static @Nullable Object of(@Nullable Object value) {
         return of(value, 0);
     }
 
-    /** The same array, if all its values are of those classes already. */
-    @SuppressWarnings("ReferenceEquality") // An equal value of another class would not do.
+    /** Converts a row's values. Returns the same array if no value needs converting. */
+    @SuppressWarnings("ReferenceEquality") // An equal value of a different class must still count as changed.
     public static @Nullable Object[] ofRow(@Nullable Object[] row) {
         @Nullable Object[] plain = row;
         for (int i = 0; i < row.length; i++) {

@@ -6,7 +6,7 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
 import java.util.stream.Stream;
 
-/** Speaks of the library's methods. */
+/** Refers to settings by the names of the library's methods. */
 public enum JavaWording implements Wording {
     INSTANCE;
 

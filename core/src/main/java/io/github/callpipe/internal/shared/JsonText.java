@@ -26,12 +26,11 @@ import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
 import tools.jackson.core.util.Separators;
 
-/** Values to and from JSON, with every digit kept. */
+/** Converts values to and from JSON without losing any digit. */
 public final class JsonText {
-    /** How deep JSON may nest. */
     public static final int MAX_DEPTH = 1000;
 
-    /** It reads NaN and Infinity without quotes too, as Python writes them. */
+    /** The parser also accepts unquoted NaN and Infinity, as Python writes them. */
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .streamReadConstraints(StreamReadConstraints.builder()
@@ -60,12 +59,12 @@ public final class JsonText {
         return FACTORY.createGenerator(ObjectWriteContext.empty(), writer);
     }
 
-    /** The one value that the text holds. */
+    /** Parses text that contains exactly one JSON value. */
     public static @Nullable Object parse(String text) {
         return whole(text, JsonText::read);
     }
 
-    /** The text as a JSON value, unchanged, if it is one. */
+    /** Checks that the text is valid JSON, and wraps it unchanged as a JSON value. */
     public static Json checked(String text) {
         whole(text, parser -> {
             for (; !parser.isNaN(); parser.nextToken()) {
@@ -93,7 +92,7 @@ public final class JsonText {
         }
     }
 
-    /** The parser's complaint, without its advice to programmers. */
+    /** Returns the parser's error message, without its advice to programmers. */
     public static String reason(JacksonException error) {
         return String.valueOf(error.getOriginalMessage())
                 .replaceAll("(?s)( \\(start marker|, from `|: enable `).*", "");
@@ -141,7 +140,7 @@ public final class JsonText {
         return text.toString();
     }
 
-    /** As {@link #of}, laid out over several lines. */
+    /** Works like {@link #of}, but indents the JSON over several lines. */
     public static String pretty(@Nullable Object value) {
         DefaultPrettyPrinter printer = new DefaultPrettyPrinter(Separators.createDefaultInstance()
                         .withObjectNameValueSpacing(Separators.Spacing.AFTER)
@@ -188,7 +187,10 @@ public final class JsonText {
         }
     }
 
-    /** Valid JSON without its layout. Not parsed again, so that nothing the server accepted can fail here. */
+    /**
+     * Removes the whitespace between the tokens of valid JSON. The text is not parsed again, so that nothing the server
+     * accepted can fail here.
+     */
     private static String compact(String text) {
         StringBuilder out = new StringBuilder(text.length());
         boolean inString = false;

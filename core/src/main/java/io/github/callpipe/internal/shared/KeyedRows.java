@@ -14,8 +14,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes rows of objects whose keys may come in any order, or be missing. Keys that differ only in letter case are one
- * field, unless some object has both.
+ * Converts objects to rows. An object's keys may come in any order, or be missing. Keys that differ only in case are
+ * one field, unless a single object has both.
  */
 public final class KeyedRows {
     public static final int MAX_FIELDS = 20_000;
@@ -28,7 +28,7 @@ public final class KeyedRows {
         this.type = type;
     }
 
-    /** Makes fields of the keys. All are learned before the first row. */
+    /** Adds a field for each new key. All keys must be learned before the first row is converted. */
     public void learn(Map<?, ?> object) {
         Keys keys = new Keys(object);
         for (Object member : object.keySet()) {
@@ -47,7 +47,11 @@ public final class KeyedRows {
         return places.keySet().stream().map(key -> new Field(key, type)).toList();
     }
 
-    /** @param raw the object as text, should it fail */
+    /**
+     * Converts one object.
+     *
+     * @param raw supplies the object as text, in case its row fails
+     */
     public InputRow row(Map<?, ?> object, Supplier<String> raw) {
         @Nullable Object[] values = new Object[places.size()];
         Keys keys = new Keys(object);
@@ -69,11 +73,11 @@ public final class KeyedRows {
         return InputRow.unparsed(places.size(), reason, raw);
     }
 
-    /** The keys of one object. */
+    /** Maps the keys of one object to field indexes. */
     private final class Keys {
         private final Map<?, ?> object;
 
-        /** How many there are of each in lower case. Few objects need this. */
+        /** The counts are computed lazily, because few objects need them. */
         private @Nullable Map<String, Long> spellings;
 
         Keys(Map<?, ?> object) {

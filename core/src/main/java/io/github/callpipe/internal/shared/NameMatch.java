@@ -9,14 +9,16 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Matches names as people write them: exactly, else in any letter case, else also without prefix and separators. */
+/**
+ * Matches names as people write them: first exactly, then ignoring case, then also ignoring prefixes and separators.
+ */
 public final class NameMatch {
     private static final Pattern PREFIX = Pattern.compile("^(p_|in_|@)");
     private static final Pattern SEPARATORS = Pattern.compile("[\\s\\u00a0_-]");
 
     private NameMatch() {}
 
-    /** The indexes of the candidates that match best. More than one is a tie. */
+    /** Returns the indexes of the candidates that match best. More than one index means a tie. */
     public static List<Integer> best(String name, List<String> candidates) {
         if (name.isEmpty()) {
             return List.of();
@@ -36,7 +38,7 @@ public final class NameMatch {
         return List.of();
     }
 
-    /** The same for names that differ only in letter case and separators. */
+    /** Returns a form that is the same for names that differ only in case and separators. */
     public static String plainest(String name) {
         return joined(Words.lower(name));
     }
@@ -49,7 +51,7 @@ public final class NameMatch {
         return Words.isTypo(bare(one), bare(other));
     }
 
-    /** With the prefix too, because {@code in_stock} may well mean the field "In stock". */
+    /** One form keeps the prefix, because {@code in_stock} may well mean the field "In stock". */
     private static Set<String> looseForms(String name) {
         Set<String> forms = new HashSet<>(List.of(bare(name), joined(Words.lower(name))));
         forms.remove("");
@@ -64,7 +66,10 @@ public final class NameMatch {
         return SEPARATORS.matcher(name).replaceAll("");
     }
 
-    /** The place of the one field that a name means. {@code who}, words or a message, is what the refusal calls the name. */
+    /**
+     * Returns the index of the only field that matches the name, and refuses the job if none or several match.
+     * {@code who} is a string or a message that refers to the name in the refusal.
+     */
     public static int field(Object who, String name, List<Field> fields) {
         List<Integer> found = best(name, Field.names(fields));
         if (found.size() != 1) {

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.shared;
 import io.github.callpipe.Message;
 import java.util.function.Consumer;
 
-/** Takes what Callpipe decided and the user may want to know. */
+/** Receives notes about decisions that Callpipe made and that the user may want to know about. */
 public interface Notes extends Consumer<String> {
     Notes NONE = message -> {};
 

@@ -10,9 +10,11 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberOutput;
 
-/** Numbers to and from plain text, and whether one fits a type unchanged. */
+/** Converts numbers to and from plain text, and checks that a number fits a type without being changed. */
 public final class Numbers {
-    /** More digits than any database keeps. Reading a longer number would take quadratic time. */
+    /**
+     * No database stores this many digits, and the time needed to parse a number grows quadratically with its length.
+     */
     static final int MAX_DIGITS = 150_000;
 
     private static final int LONG_DIGITS = 18;
@@ -26,7 +28,7 @@ public final class Numbers {
 
     private Numbers() {}
 
-    /** A number as SQL and JSON write it, or null if the text is none. */
+    /** Parses a number as SQL and JSON write it. Returns null if the text is not a number. */
     public static @Nullable Number parse(String text) {
         int digits = 0;
         boolean whole = true;
@@ -75,7 +77,10 @@ public final class Numbers {
         return !(number instanceof Double || number instanceof Float) || Double.isFinite(number.doubleValue());
     }
 
-    /** Every digit of an exact number; of a floating-point one, the fewest that read back to it. */
+    /**
+     * Formats an exact number with all its digits, and a floating-point number with the fewest digits that parse back
+     * to the same value.
+     */
     public static String text(Number number) {
         if (number instanceof BigDecimal exact) {
             return exact.scale() < -PLAIN_EXPONENT ? exact.toString() : exact.toPlainString();
@@ -91,12 +96,14 @@ public final class Numbers {
         return Math.abs(exponent) < PLAIN_EXPONENT ? shortest.toPlainString() : shortest.toString();
     }
 
-    /** Whether servers print it as {@link #text} does: without an exponent, and with the same digits. */
+    /**
+     * Returns whether servers print the number as {@link #text} does: without an exponent, and with the same digits.
+     */
     public static boolean isPlainEverywhere(double number) {
         return Double.valueOf(number).equals(0.0) || (Math.abs(number) >= 1e-4 && Math.abs(number) < 1e15);
     }
 
-    /** A finite number as a decimal. */
+    /** Converts a number, which must be finite, to a decimal. */
     public static BigDecimal decimal(Number number) {
         if (number instanceof BigDecimal exact) {
             return exact;
@@ -104,14 +111,16 @@ public final class Numbers {
         if (number instanceof Long whole) {
             return BigDecimal.valueOf(whole);
         }
-        // Before Java 19, Double.toString may give more digits than the shortest form has.
+        // Before Java 19, Double.toString may return more digits than the shortest form has.
         String shortest = number instanceof Float single
                 ? NumberOutput.toString(single.floatValue(), true)
                 : NumberOutput.toString(number.doubleValue(), true);
         return new BigDecimal(shortest).stripTrailingZeros();
     }
 
-    /** The same number in the form of the type's kind. */
+    /**
+     * Returns the same number in the Java class for the type's kind, and refuses a number that the type would change.
+     */
     public static Number fit(Number number, Type type) {
         if (!isFinite(number)) {
             if (type.kind() == Kind.INTEGER) {
@@ -166,7 +175,10 @@ public final class Numbers {
                 || number.setScale(places, RoundingMode.DOWN).compareTo(number) == 0;
     }
 
-    /** A floating-point type holds a number if its nearest value, printed to as many digits, is that number. */
+    /**
+     * A number fits a floating-point type if the type's nearest value, printed with the same number of digits, equals
+     * the number.
+     */
     private static Number floating(Number number, Type type) {
         boolean single = type.kind() == Kind.REAL;
         if (number.doubleValue() == 0 && decimal(number).signum() == 0) {
@@ -191,14 +203,14 @@ public final class Numbers {
         return BadValue.outOfRange(number, "is out of range for " + type.name());
     }
 
-    /** Whether the text is a number that can only have been written with decimal commas in mind. */
+    /** Returns whether the text is a number that makes sense only in a locale with decimal commas. */
     public static boolean showsDecimalComma(String text) {
         return text.length() < 2000
                 && (text.indexOf(',') > 0 || text.indexOf('.') != text.lastIndexOf('.'))
                 && DECIMAL_COMMA.matcher(text).matches();
     }
 
-    /** Whether the text is like 1.200, which is a thousand times as much where decimal commas are used. */
+    /** Returns whether the text is like 1.200, which means a thousand times as much in a locale with decimal commas. */
     public static boolean dependsOnDecimalMark(String text) {
         return text.length() < 2000 && POINT_OR_THOUSANDS.matcher(text).matches();
     }

@@ -17,13 +17,16 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Values as bytes, for a temporary file or a digest. A stored checkpoint depends on this form: only add to it. */
+/**
+ * Encodes values as bytes, for a temporary file or a digest. Stored checkpoints depend on this format, so it may only
+ * be extended.
+ */
 public final class Packing {
     private static final int OBJECT_BYTES = 40;
 
     private Packing() {}
 
-    /** Roughly how much memory the values take. */
+    /** Returns roughly how many bytes of memory the values use. */
     public static long weigh(@Nullable Object[] values) {
         long bytes = OBJECT_BYTES;
         for (Object value : values) {
@@ -106,7 +109,7 @@ public final class Packing {
     }
 
     private static void writeText(DataOutput out, char tag, String text) throws IOException {
-        // UTF-8 cannot hold half of a surrogate pair, which a rejected row must keep.
+        // UTF-8 cannot encode an unpaired surrogate, and a rejected row must preserve it.
         for (int i = 0; tag == 's' && i < text.length(); i++) {
             if (Character.isSurrogate(text.charAt(i))) {
                 out.writeByte('u');

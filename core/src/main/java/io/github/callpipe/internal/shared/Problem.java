@@ -3,11 +3,11 @@ package io.github.callpipe.internal.shared;
 import io.github.callpipe.CallpipeException;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the errors that keep a job from starting. Their parts are those of {@link Text#of}. */
+/** Creates the exceptions that prevent a job from starting. Message parts are the same as for {@link Text#of}. */
 public final class Problem {
     private Problem() {}
 
-    /** The job itself is at fault, so trying it again unchanged will not help. */
+    /** Creates the error for a job that is itself invalid, so that running it again unchanged will not help. */
     public static CallpipeException refused(Object... parts) {
         return of(CallpipeException.Code.INVALID_JOB, parts);
     }
@@ -16,12 +16,12 @@ public final class Problem {
         return new CallpipeException(code, Text.of(parts), null);
     }
 
-    /** The job may be sound, but the database or the machine let it down. */
+    /** Creates the error for a job that may be valid, but cannot start because of the database or the machine. */
     public static CallpipeException failed(Object words, @Nullable Throwable cause) {
         return new CallpipeException(CallpipeException.Code.CANNOT_START, Text.of(words), cause);
     }
 
-    /** Refuses unless the condition holds. */
+    /** Refuses the job unless the condition is true. */
     public static void require(boolean condition, Object... parts) {
         if (!condition) {
             throw refused(parts);

@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the SQL that is kept beside a class. */
+/** Reads SQL from the resource files that are stored next to a class. */
 public final class Resources {
     private static final Pattern SLOT = Pattern.compile("\\{([a-z ]+)}");
 
@@ -32,7 +32,10 @@ public final class Resources {
         }
     }
 
-    /** The SQL without its comment lines, and with each {slot} filled. What is filled in is not looked at. */
+    /**
+     * Removes the SQL's comment lines, and replaces each {placeholder}. The inserted text is not scanned for further
+     * placeholders.
+     */
     public static String fill(String sql, Map<String, String> slots) {
         return SLOT.matcher(sql.replaceAll("(?m)^ *--.*\n", ""))
                 .replaceAll(slot -> Matcher.quoteReplacement(slots.get(slot.group(1))));

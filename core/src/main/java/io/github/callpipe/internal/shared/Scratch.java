@@ -10,7 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import org.jspecify.annotations.Nullable;
 
-/** A temporary file, made on first use. On Unix it has no name once open, so not even a kill leaves it behind. */
+/**
+ * A temporary file that is created on first use. On Unix the file is unlinked as soon as it is open, so even a killed
+ * process does not leave it behind.
+ */
 final class Scratch implements AutoCloseable {
     private @Nullable FileChannel file;
     private long length;
@@ -52,7 +55,7 @@ final class Scratch implements AutoCloseable {
         return bytes.flip();
     }
 
-    /** Forgets what lies past the position; later bytes overwrite it. */
+    /** Discards everything after the position. Later writes overwrite those bytes. */
     void cutTo(long position) {
         length = position;
     }

@@ -2,12 +2,12 @@ package io.github.callpipe.internal.shared;
 
 import java.util.regex.Pattern;
 
-/** Takes the passwords out of URLs, wherever in a text they stand. */
+/** Masks or removes the passwords in URLs, wherever the URLs appear in a text. */
 public final class Secrets {
     private static final Pattern BEFORE_HOST = Pattern.compile(
             "(://[^\\s:/;?]*):(?!\\d+[/?][^\\s@]*=|\\d+;[^\\s@]*=(?!\\S*@[\\w.\\[\\]-]+[:/]))[^\\n]*@(?=[^\\s@]*(?:\\s|$))");
 
-    /** In a faulty address, whatever stands between a first word and the last @ may be a password. */
+    /** In a malformed address, anything between the first word and the last @ may be a password. */
     private static final Pattern WITHOUT_SCHEME = Pattern.compile("(?s)^(?!jdbc:|[\\w+:-]+://)(/*[^:/\\s]*)[:/].*@");
 
     private static final Pattern PROPERTY = Pattern.compile(
@@ -22,17 +22,17 @@ public final class Secrets {
         return replace(text, "$1:***@", "$1***", "$1/***@");
     }
 
-    /** For a text that is one address, and may lack its scheme. */
+    /** Masks the password in text that consists of a single address, which may lack its scheme. */
     public static String hideInAddress(String address) {
         return hide(WITHOUT_SCHEME.matcher(address.strip()).replaceFirst("$1:***@"));
     }
 
-    /** As {@link #remove}, for an address that may lack its scheme. */
+    /** Works like {@link #remove}, for an address that may lack its scheme. */
     public static String removeFromAddress(String address) {
         return remove(WITHOUT_SCHEME.matcher(address.strip()).replaceFirst("$1@"));
     }
 
-    /** The URL as it would be written with the password given in another way. */
+    /** Returns the URL as it would be written if the password were supplied separately. */
     public static String remove(String url) {
         return replace(url, "$1@", "", "$1/@").replaceFirst("^([^?&]*)&", "$1?");
     }

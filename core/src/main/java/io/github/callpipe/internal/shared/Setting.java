@@ -3,7 +3,7 @@ package io.github.callpipe.internal.shared;
 import io.github.callpipe.Remedy;
 import java.util.List;
 
-/** The settings that messages speak of. */
+/** The settings that messages refer to. */
 public enum Setting implements Text.Mention {
     ALLOW_DUPLICATES("allowsDuplicates"),
     ARG("arg"),
@@ -68,7 +68,7 @@ public enum Setting implements Text.Mention {
     TIMEOUT("timeout"),
     UNNEST("unnest"),
     WHEN("when"),
-    // These concern files, which the library does not read or write.
+    // The settings below concern files, which the library does not read or write, so they have no Java method.
     APPEND(""),
     DELIMITER(""),
     ENCODING(""),
@@ -87,7 +87,7 @@ public enum Setting implements Text.Mention {
     SHEET(""),
     SKIP_FOOTER("");
 
-    /** What a conversion in a fields step may say. */
+    /** A conversion in a fields step may have these keys. */
     public static final List<String> CONVERT_KEYS = List.of(
             "name",
             "as",

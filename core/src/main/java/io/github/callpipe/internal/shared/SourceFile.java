@@ -8,14 +8,14 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A source that reads a file, and can tell more than its rows. */
+/** A source that reads a file, and can report details about the file in addition to its rows. */
 public interface SourceFile extends Source {
-    /** Whether these are the fields of a file of rejects, which is read as Callpipe wrote it. */
+    /** Returns whether these are the field names of a rejects file, which is read back exactly as Callpipe wrote it. */
     static boolean areRejects(Collection<?> names) {
         return names.contains("error_row") && names.contains("error_undone");
     }
 
-    /** The line on which the last row began, or its row on the sheet; 0 if it has none. */
+    /** Returns the line on which the last row began, or that row's number on the sheet, or 0 if there is neither. */
     default long line() {
         return 0;
     }
@@ -24,21 +24,21 @@ public interface SourceFile extends Source {
         return false;
     }
 
-    /** Whether the delimiter, or the first lines, give reason to expect decimal commas in the field. */
+    /** Returns whether the delimiter or the first lines suggest that the field uses decimal commas. */
     default boolean suggestsDecimalComma(String field) {
         return false;
     }
 
-    /** The same rows from their start, or null if they cannot be read again. */
+    /** Returns a source with the same rows from the beginning, or null if the rows cannot be read again. */
     default @Nullable Source again() {
         return null;
     }
 
-    /** Leaves to another source whatever a subclass does not override. */
+    /** Delegates every method that a subclass does not override to another source. */
     class Forwarding implements SourceFile {
         private final Source file;
 
-        /** Null for a source that is no file. */
+        /** This is null if the wrapped source is not a file. */
         private final @Nullable SourceFile details;
 
         protected Forwarding(Source file) {

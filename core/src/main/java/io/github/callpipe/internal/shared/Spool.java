@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
-/** Rows in order, in bounded memory. The last ones can be taken back. */
+/** A sequence of rows that uses bounded memory, and spills to a temporary file. Rows can be removed from its end. */
 public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable {
-    /** Above what one batch holds, so that only long transactions and large results reach the disk. */
+    /** This limit exceeds the size of one batch, so that only long transactions and large results spill to disk. */
     private static final long MEMORY_BYTES = 4 << 20;
 
     private record Block(long firstRow, long position, int length) {}
@@ -38,12 +38,11 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
         return size;
     }
 
-    /** Roughly how much memory the rows would take. */
+    /** Returns roughly how much memory the rows would use if none had been spilled. */
     public long weight() {
         return blocks.size() * memoryBytes + tailBytes;
     }
 
-    /** Moves all rows to a new spool. */
     public Spool take() {
         Spool taken = new Spool(memoryBytes);
         taken.scratch = scratch;
@@ -83,7 +82,7 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
         tailBytes = 0;
     }
 
-    /** Keeps only the first rows. */
+    /** Keeps only the given number of rows, counted from the start. */
     public void cutTo(long rows) {
         if (rows == 0) {
             close();
@@ -114,7 +113,7 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
         return blocks.isEmpty() ? tail.iterator() : new BlockByBlock();
     }
 
-    /** Empties the spool. It can be used again. */
+    /** Empties the spool, which can then be used again. */
     @Override
     public void close() {
         blocks.clear();

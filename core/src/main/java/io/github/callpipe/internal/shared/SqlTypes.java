@@ -8,11 +8,11 @@ import io.github.callpipe.catalog.Type.Kind;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What Callpipe does with types that its users have no need for. */
+/** Operations on types that Callpipe needs internally, and that do not belong in the public API. */
 public final class SqlTypes {
     private SqlTypes() {}
 
-    /** What the type's own record has no field for is left out. */
+    /** Copies a type with new properties. A property is ignored if the type's record has no component for it. */
     public static Type copy(Type type, Type.Names names, int size, int scale, boolean unsigned) {
         if (type instanceof Type.Whole) {
             return new Type.Whole(names, size, unsigned);
@@ -58,7 +58,7 @@ public final class SqlTypes {
                 type.unsigned());
     }
 
-    /** The rows of a routine that lists its own columns. */
+    /** Returns the row type of a routine that declares its own columns. */
     public static Type table(List<Field> columns, boolean bare) {
         String shown = columns.stream()
                 .map(column -> column.name() + " " + column.type().name())
@@ -66,12 +66,12 @@ public final class SqlTypes {
         return new Type.Composite(new Type.Names(shown, "", "", null), columns, bare);
     }
 
-    /** Whether it is a cursor or an array of them, and so gives result sets and no value. */
+    /** Returns whether the type is a cursor or an array of cursors, and so yields result sets instead of a value. */
     public static boolean isCursors(Type type) {
         return type.kind() == Kind.CURSOR || (type.kind() == Kind.ARRAY && isCursors(type.element()));
     }
 
-    /** Whether a cursor stands anywhere in it. */
+    /** Returns whether the type contains a cursor at any depth. */
     public static boolean holdsCursors(Type type) {
         return isCursors(type) || type.attributes().stream().anyMatch(part -> holdsCursors(part.type()));
     }

@@ -18,7 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Dates and times to and from ISO 8601, and whether one fits a type unchanged. */
+/** Converts dates and times to and from ISO 8601, and checks that a value fits a type without being changed. */
 public final class Temporals {
     private static final String CLOCK = "(?<h>\\d\\d?):(?<m>\\d\\d)(?::(?<s>\\d\\d)(?:[.,](?<f>\\d{1,9})0*)?)?"
             + "(?: ?(?<z>[Zz]|UTC|GMT|(?<sign>[+-])(?<zh>\\d\\d?)(?::?(?<zm>\\d\\d)(?::(?<zs>\\d\\d))?)?))?";
@@ -28,7 +28,10 @@ public final class Temporals {
 
     private Temporals() {}
 
-    /** A date, time or timestamp as ISO 8601 or SQL writes it; null if the text is none, or names no real day. */
+    /**
+     * Parses a date, time or timestamp as ISO 8601 or SQL writes it. Returns null if the text has another format, or
+     * names a day that does not exist.
+     */
     public static @Nullable Object parse(String text) {
         try {
             Matcher moment = MOMENT.matcher(text);
@@ -66,7 +69,7 @@ public final class Temporals {
         return digits == null ? 0 : Integer.parseInt(digits);
     }
 
-    /** Refuses the digits after the point of a second, if the type would round them. */
+    /** Refuses the value if the type would round these fractional digits of a second. */
     public static void checkFraction(String digits, Object value, Type type) {
         if (type.scale() != Type.OPEN && digits.replaceFirst("0+$", "").length() > type.scale()) {
             throw rounded(value, type);
@@ -77,7 +80,10 @@ public final class Temporals {
         return BadValue.badTime(value, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
     }
 
-    /** ISO 8601, with a timestamp that has a zone in UTC; null if the value is no date or time. */
+    /**
+     * Formats a value as ISO 8601, and converts a timestamp with a zone to UTC. Returns null if the value is not a date
+     * or time.
+     */
     static @Nullable String text(Object value) {
         if (value instanceof LocalDate day) {
             return day.toString();
@@ -94,8 +100,8 @@ public final class Temporals {
     }
 
     /**
-     * The same date or time in the form of the type's kind. A value without a zone stays without one, for the server
-     * to read in the connection's zone.
+     * Returns the same date or time in the Java class for the type's kind. A value without a zone is not given one, so
+     * that the server interprets it in the connection's zone.
      */
     public static Object fit(Object value, Type type) {
         boolean timeOnly = value instanceof LocalTime || value instanceof OffsetTime;

@@ -15,17 +15,20 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** A message made of words, settings and remedies. A remedy is worded at the end of the line in which it stands. */
+/**
+ * A message that consists of text, settings and remedies. The advice for a remedy appears at the end of the line that
+ * contains the remedy.
+ */
 public final class Text implements Message, Serializable {
     private static final long serialVersionUID = 1L;
 
     /** A setting, which each front end names in its own way. */
     public interface Mention extends Serializable {
-        /** The job key. */
+        /** Returns the setting's job key. */
         String key();
     }
 
-    /** Input rows, which {@link #placed} can name by their files. */
+    /** A range of input rows, which {@link #placed} can replace with a description that names their files. */
     public record Rows(long first, long last, boolean withLine) implements Serializable {
         @Override
         public String toString() {
@@ -39,7 +42,12 @@ public final class Text implements Message, Serializable {
         this.parts = parts;
     }
 
-    /** @param parts each a setting, a remedy, a message, a collection of parts, or anything that prints as words */
+    /**
+     * Builds a message.
+     *
+     * @param parts each part is a setting, a remedy, a message, a collection of parts, or any other object, which
+     *     is converted to a string
+     */
     public static Text of(Object... parts) {
         return new Text(Stream.of(parts).flatMap(Text::flat).toArray(Serializable[]::new));
     }
@@ -60,7 +68,7 @@ public final class Text implements Message, Serializable {
         return new Rows(first, last, false);
     }
 
-    /** Rows that the user is to look at, so that their line in the file is given too. */
+    /** Refers to rows that the user should look at, so that the message also shows their line in the file. */
     public static Rows rowsWithLine(long first, long last) {
         return new Rows(first, last, true);
     }
@@ -75,7 +83,7 @@ public final class Text implements Message, Serializable {
                 .toList());
     }
 
-    /** An exception's own words, with its remedies. */
+    /** Returns an exception's message, together with its remedies. */
     public static Text cause(Throwable error) {
         if (error instanceof UncheckedIOException unchecked) {
             return cause(requireNonNull(unchecked.getCause()));
@@ -119,13 +127,13 @@ public final class Text implements Message, Serializable {
             text.append(Character.isWhitespace(last) ? "" : last == '.' || last == '?' ? " " : ". ")
                     .append(advice);
         } else if (!due.isEmpty() && last == '\n') {
-            // The line was there for the advice alone.
+            // The line existed only for the advice, and there is no advice.
             text.setLength(text.length() - 1);
         }
         due.clear();
     }
 
-    /** The words without any advice, and with settings by their job keys. */
+    /** Returns the text without any advice, and with settings named by their job keys. */
     public String plain() {
         return Stream.of(parts)
                 .filter(part -> !(part instanceof Remedy))

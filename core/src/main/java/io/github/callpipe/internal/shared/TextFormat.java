@@ -17,7 +17,7 @@ import java.time.temporal.TemporalQueries;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** A field's values as text, by its date or number pattern if it has one. */
+/** Formats a field's values with the field's date or number pattern, if it has one. */
 public final class TextFormat {
     private final @Nullable DecimalFormat numbers;
     private final @Nullable DateTimeFormatter dates;
@@ -27,7 +27,11 @@ public final class TextFormat {
         this(field, null, RoundingMode.HALF_UP);
     }
 
-    /** @param locale null for a decimal point and English names */
+    /**
+     * Creates the format.
+     *
+     * @param locale the locale, or null for a decimal point and English names
+     */
     public TextFormat(Field field, @Nullable Locale locale, RoundingMode rounding) {
         String pattern = field.format();
         Kind kind = field.type().kind();
@@ -50,13 +54,13 @@ public final class TextFormat {
         }
     }
 
-    /** The field itself, if its pattern suits it. */
+    /** Returns the field unchanged, or refuses it if its pattern does not suit its type. */
     public static Field checked(Field field) {
         new TextFormat(field).apply(null);
         return field;
     }
 
-    /** The value as text if the pattern applies to it, else unchanged. */
+    /** Returns the value as text if the pattern applies to it, and otherwise returns it unchanged. */
     public @Nullable Object apply(@Nullable Object value) {
         if (numbers != null && value instanceof Number number && Numbers.isFinite(number)) {
             return numbers.format(Numbers.decimal(number));
@@ -64,7 +68,7 @@ public final class TextFormat {
         return dates != null && value instanceof TemporalAccessor temporal ? dates.format(complete(temporal)) : value;
     }
 
-    /** Fills in what the value lacks, so that no letter of a pattern can fail on it. */
+    /** Fills in the parts that the value lacks, so that no pattern letter can fail on it. */
     private static ZonedDateTime complete(TemporalAccessor value) {
         return ZonedDateTime.of(
                 requireNonNullElse(value.query(TemporalQueries.localDate()), LocalDate.EPOCH),

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A value's one form as text, and the reading of a server's text. */
+/** Converts a value to its canonical text, and parses the text that a server prints. */
 public final class ValueText {
     private static final Pattern FORMULA = Pattern.compile("[\\t\\r\\n]|\\s*[=+@-]");
     private static final Pattern SIGNED_NUMBER = Pattern.compile("[+-]?[\\d.,]+(?:[eE][+-]?\\d+)?");
@@ -35,13 +35,13 @@ public final class ValueText {
         return temporal != null ? temporal : value.toString();
     }
 
-    /** As {@link #of}, but a timestamp as SQL writes it, with a space and a numeric offset. */
+    /** Works like {@link #of}, but writes a timestamp as SQL does, with a space and a numeric offset. */
     public static String sql(Object value) {
         String text = of(value);
         return value instanceof TemporalAccessor ? text.replace('T', ' ').replace("Z", "+00:00") : text;
     }
 
-    /** The value of a simple type that a server printed. What has no other form stays that text. */
+    /** Parses a value of a simple type as a server printed it. Text that cannot be parsed is returned unchanged. */
     public static Object read(String text, Kind kind) {
         Object value = null;
         if (kind.isNumber()) {
@@ -81,7 +81,10 @@ public final class ValueText {
         };
     }
 
-    /** For telling whether two values are one key: without spaces around it, a number whatever its type, and empty for null. */
+    /**
+     * Returns the form in which values are compared as keys. Surrounding whitespace is removed, a number has the same
+     * form whatever its type, and null becomes an empty string.
+     */
     public static String asKey(@Nullable Object value) {
         return value == null
                 ? ""
@@ -90,7 +93,7 @@ public final class ValueText {
                         : of(value).strip();
     }
 
-    /** Whether a spreadsheet would run the text of a CSV cell as a formula. */
+    /** Returns whether a spreadsheet would evaluate this CSV cell as a formula. */
     public static boolean looksLikeFormula(String text) {
         return FORMULA.matcher(text).lookingAt() && !SIGNED_NUMBER.matcher(text).matches();
     }

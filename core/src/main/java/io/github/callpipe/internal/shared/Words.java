@@ -29,12 +29,12 @@ public final class Words {
         return first == last ? "row " + first : "rows " + first + " to " + last;
     }
 
-    /** A user's value, shortened, in quotes. */
+    /** Returns a user's value in quotes, truncated if it is long. */
     public static String quoted(String text) {
         return "'" + (text.length() > SHOWN ? text.substring(0, SHOWN) + "…" : text) + "'";
     }
 
-    /** Any value, shortened. */
+    /** Formats any value for a message, truncated if it is long. */
     public static String value(@Nullable Object value) {
         return value == null
                 ? "null"
@@ -43,7 +43,7 @@ public final class Words {
                         : quoted(ValueText.of(value));
     }
 
-    /** The text as one word of a command line. */
+    /** Quotes the text where necessary, so that a shell treats it as one argument. */
     public static String forShell(String text) {
         return text.matches("[\\w./:=@,+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
     }
@@ -52,7 +52,10 @@ public final class Words {
         return text.toLowerCase(Locale.ROOT);
     }
 
-    /** An exception's own words; the JDK's file exceptions often hold nothing but the path. */
+    /**
+     * Returns an exception's message. The JDK's file exceptions often contain only the path, so a description is added
+     * to them.
+     */
     public static String cause(Throwable error) {
         if (error instanceof UncheckedIOException unchecked) {
             return cause(requireNonNull(unchecked.getCause()));
@@ -69,14 +72,14 @@ public final class Words {
         return requireNonNullElse(error.getMessage(), error.getClass().getSimpleName());
     }
 
-    /** An error that nobody foresaw, as a sentence. */
+    /** Describes an unexpected error in a sentence. */
     public static String trouble(Throwable error) {
         return Causes.has(error, OutOfMemoryError.class)
                 ? "Java has run out of memory. JAVA_OPTS=-Xmx2g gives it more."
                 : error instanceof CallpipeException ? cause(error) : error.toString();
     }
 
-    /** Whether one word may be a misspelling or a shortening of the other. */
+    /** Returns whether one word may be a misspelling or an abbreviation of the other. */
     public static boolean similar(String one, String other) {
         String a = lower(one);
         String b = lower(other);
@@ -88,14 +91,16 @@ public final class Words {
         return shorter >= 2 && Math.abs(a.length() - b.length()) <= allowed && distance(a, b) <= allowed;
     }
 
-    /** Narrower than {@link #similar}: one slip of the keyboard turns the one word into the other. */
+    /**
+     * Returns whether a single typing error turns one word into the other. This test is stricter than {@link #similar}.
+     */
     static boolean isTypo(String one, String other) {
         return Math.min(one.length(), other.length()) >= 4
                 && Math.abs(one.length() - other.length()) <= 1
                 && distance(lower(one), lower(other)) <= 1;
     }
 
-    /** The candidates whose key is similar to the word, the nearest first. */
+    /** Returns the candidates whose key is similar to the word, closest first. */
     public static <T> List<T> nearest(String word, Collection<T> candidates, Function<T, String> key) {
         return candidates.stream()
                 .filter(candidate -> similar(word, key.apply(candidate)))
@@ -103,7 +108,7 @@ public final class Words {
                 .toList();
     }
 
-    /** Edit distance, in which swapping two neighbours is one edit. */
+    /** Swapping two adjacent characters counts as one edit. */
     private static int distance(String a, String b) {
         int[] before = new int[b.length() + 1];
         int[] previous = IntStream.rangeClosed(0, b.length()).toArray();

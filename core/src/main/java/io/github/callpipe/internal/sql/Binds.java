@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** A statement cut at its {@code :name} marks. */
+/** A statement that has been split at its {@code :name} placeholders. */
 public record Binds(List<Piece> pieces) {
     private static final String[] BEFORE_VALUES = {
         "CASE",
@@ -40,15 +40,18 @@ public record Binds(List<Piece> pieces) {
     private record Text(String sql) implements Piece {}
 
     /**
-     * @param isCount whether it stands where only a whole number may, as after LIMIT
-     * @param token the index of its colon in the {@link Code}
+     * @param isCount whether the placeholder is in a position that allows only an integer, as after LIMIT
+     * @param token the index of the placeholder's colon in the {@link Code}
      */
     public record Mark(String name, boolean isCount, int token, MarkPlace place) implements Piece {}
 
-    /** The code of a DO block, which is a string to the statement. */
+    /** The body of a DO block, which is a string literal within the statement. */
     private record Body(Binds code) implements Piece {}
 
-    /** @param isField decides where a colon before a name could also be SQL's own */
+    /**
+     * @param isField tests whether a name is a field, which decides the cases where a colon before a name could
+     *     also be SQL syntax
+     */
     public static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isField) {
         return of(sql, syntax, isField, false);
     }
@@ -62,7 +65,7 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
         List<Piece> pieces = new ArrayList<>();
         Code code = new Code(sql, syntax);
         MarkPlaces places = new MarkPlaces(code);
-        // Some databases write the variables of their own routines with a colon.
+        // Some databases prefix the variables of their own routines with a colon.
         boolean hasVariables = code.at(0).isAny("CREATE", "RECREATE", "ALTER") || code.reads(0, "EXECUTE", "BLOCK");
         Deque<Boolean> subscripts = new ArrayDeque<>(List.of(false));
         int from = 0;
@@ -99,7 +102,10 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
         return new Binds(pieces);
     }
 
-    /** Not a cast (a::text), a label (top:LOOP), a key ('k':v), a function (:f(x)) or a trigger's row (:new.x). */
+    /**
+     * This excludes a cast (a::text), a label (top:LOOP), a key ('k':v), a function (:f(x)) and a trigger's row
+     * (:new.x).
+     */
     private static boolean looksLikeMark(Code code, int i) {
         Token name = code.at(i + 1);
         boolean attached = i > 0
@@ -128,7 +134,10 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
                 || (code.at(i - 1).is("(") && code.at(i - 2).isAny("TOP", "NTILE"));
     }
 
-    /** A string with escapes is left alone, since its content is not its code. */
+    /**
+     * A string with backslash escapes is not treated as a block, because its raw content differs from the code that it
+     * stands for.
+     */
     private static boolean isBlock(Code code, int i) {
         Token body = code.at(i);
         boolean follows = code.at(i - 1).is("DO")
@@ -139,7 +148,7 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
                 && (body.text().startsWith("$") || body.text().indexOf('\\') < 0);
     }
 
-    /** The marks that a question mark could stand for, as those in the code of a block cannot. */
+    /** Returns the placeholders that could become JDBC parameters, which excludes placeholders inside a DO block. */
     public List<Mark> outerMarks() {
         return pieces.stream()
                 .filter(Mark.class::isInstance)
@@ -147,7 +156,10 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
                 .toList();
     }
 
-    /** The statement's text before, between and after these of its {@link #outerMarks}. The others are filled as by {@link #fill}. */
+    /**
+     * Returns the statement's text before, between and after the given placeholders, which must be among
+     * {@link #outerMarks}. The other placeholders are replaced as by {@link #fill}.
+     */
     public List<String> cutAt(List<Mark> cuts, Function<Mark, String> sql, UnaryOperator<String> quote) {
         Set<Integer> tokens = cuts.stream().map(Mark::token).collect(Collectors.toSet());
         List<String> texts = new ArrayList<>();
@@ -164,7 +176,7 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
         return texts;
     }
 
-    /** Each piece by itself: some text, a mark, or the code of a block. */
+    /** Returns each fragment separately. A fragment is plain text, a placeholder, or the body of a block. */
     public List<Binds> split() {
         return pieces.stream().map(piece -> new Binds(List.of(piece))).toList();
     }
@@ -178,9 +190,9 @@ private static Binds of(String sql, Set<Syntax> syntax, Predicate<String> isFiel
     }
 
     /**
-     * The statement with the given SQL in place of each mark, in the order of {@link #marks}.
+     * Returns the statement with the given SQL in place of each placeholder, in the order of {@link #marks}.
      *
-     * @param quote writes text as a string
+     * @param quote formats text as a string literal
      */
     public String fill(Function<Mark, String> sql, UnaryOperator<String> quote) {
         StringBuilder text = new StringBuilder();

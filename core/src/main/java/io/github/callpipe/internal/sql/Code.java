@@ -4,7 +4,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** SQL as tokens, for looking around a position without minding the ends. */
+/**
+ * The tokens of some SQL, without comments. Any index may be read, so callers can look around a position without
+ * checking bounds.
+ */
 public final class Code {
     private static final Token NOTHING = new Token(Token.Sort.SYMBOL, ";", 0, 1);
 
@@ -18,12 +21,15 @@ public final class Code {
         this.tokens = tokens;
     }
 
-    /** The tokens from one index up to another. */
+    /** Returns the tokens from index {@code from}, inclusive, to index {@code to}, exclusive. */
     public Code part(int from, int to) {
         return new Code(tokens.subList(Math.min(from, size()), Math.max(Math.min(from, size()), Math.min(to, size()))));
     }
 
-    /** The first index from there, outside brackets, of one of the keywords or symbols; else the end. */
+    /**
+     * Returns the first index at or after {@code from}, outside parentheses, that holds one of the keywords or symbols,
+     * or {@link #size} if there is none.
+     */
     public int find(int from, String... words) {
         int i = from;
         while (i < size() && !at(i).isAny(words)) {
@@ -32,7 +38,7 @@ public final class Code {
         return Math.min(i, size());
     }
 
-    /** The parts between those keywords or symbols that stand outside brackets. */
+    /** Splits the tokens at each occurrence of the keyword or symbol outside parentheses. */
     public List<Code> split(String separator) {
         List<Code> parts = new ArrayList<>();
         for (int from = 0; from < size(); from = find(from, separator) + 1) {
@@ -41,12 +47,15 @@ public final class Code {
         return parts;
     }
 
-    /** The items of the list whose bracket opens there; none if no bracket does. */
+    /**
+     * Returns the items of the list whose parenthesis opens at this index, or an empty list if no parenthesis opens
+     * there.
+     */
     public List<Code> list(int index) {
         return at(index).is("(") ? part(index + 1, closing(index)).split(",") : List.of();
     }
 
-    /** As it was written. */
+    /** Returns the SQL as it was written. */
     public String text() {
         return size() == 0
                 ? ""
@@ -57,12 +66,12 @@ public final class Code {
         return tokens.size();
     }
 
-    /** The token there; beyond either end, a semicolon. */
+    /** Returns the token at the index, or a semicolon if the index is out of range. */
     public Token at(int index) {
         return index < 0 || index >= tokens.size() ? NOTHING : tokens.get(index);
     }
 
-    /** Whether these keywords or symbols stand in a row from there. */
+    /** Returns whether these keywords or symbols appear in sequence, starting at the index. */
     public boolean reads(int index, String... words) {
         for (int i = 0; i < words.length; i++) {
             if (!at(index + i).is(words[i])) {
@@ -72,7 +81,7 @@ public final class Code {
         return true;
     }
 
-    /** Whether one of the keywords comes between there and the next semicolon. */
+    /** Returns whether one of the keywords appears between the index and the next semicolon. */
     public boolean statementHas(int index, String... words) {
         for (int i = index; !at(i).is(";"); i++) {
             if (at(i).isAny(words)) {
@@ -82,7 +91,10 @@ public final class Code {
         return false;
     }
 
-    /** The index of the bracket that closes the one there, or the end. */
+    /**
+     * Returns the index of the parenthesis that closes the parenthesis at this index, or {@link #size} if it is never
+     * closed.
+     */
     public int closing(int index) {
         int depth = 0;
         for (int i = index; i < tokens.size(); i++) {
@@ -94,12 +106,12 @@ public final class Code {
         return tokens.size();
     }
 
-    /** Whether all of it is one name, with or without dots. */
+    /** Returns whether the tokens form a single name, which may be qualified. */
     public boolean isOneName() {
         return 2 * name(0).size() - 1 == size();
     }
 
-    /** The parts of the dotted name that starts there; none if no name does. */
+    /** Returns the parts of the qualified name that starts at the index, or an empty list if no name starts there. */
     public List<String> name(int index) {
         List<String> parts = new ArrayList<>();
         for (int i = index; at(i).isName(); i += 2) {

@@ -5,11 +5,12 @@ import java.util.Locale;
 /**
  * One statement of a script.
  *
- * @param line where it starts, from 1
- * @param outline its tokens, set apart by spaces, without the values: much the same for statements that do the same
+ * @param line the line on which the statement starts, counted from 1
+ * @param outline the statement's tokens, separated by spaces and without literal values, so that statements which
+ *     do the same thing have much the same outline
  */
 public record Command(String text, int line, Verb verb, String outline) {
-    /** Whether it starts with one of the phrases, in any letter case. */
+    /** Returns whether the statement starts with one of the phrases, ignoring case. */
     public boolean starts(String... phrases) {
         for (String phrase : phrases) {
             if (outline.regionMatches(true, 0, phrase, 0, phrase.length())
@@ -20,7 +21,7 @@ public record Command(String text, int line, Verb verb, String outline) {
         return false;
     }
 
-    /** Whether the phrase stands anywhere after its first word. */
+    /** Returns whether the phrase appears anywhere after the statement's first word. */
     public boolean has(String phrase) {
         return outline.toUpperCase(Locale.ROOT).contains(" " + phrase + " ");
     }
@@ -48,7 +49,7 @@ public record Command(String text, int line, Verb verb, String outline) {
         return starts("COMMIT", "END", "PREPARE TRANSACTION");
     }
 
-    /** Whether it runs other code, of which a part may be kept when it fails. */
+    /** Returns whether the statement runs other code, so that part of its work may be kept when it fails. */
     public boolean calls() {
         return starts("CALL", "DO", "EXECUTE", "EXEC", "BEGIN", "DECLARE", "{");
     }

@@ -3,12 +3,12 @@ package io.github.callpipe.internal.sql;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Takes in the tokens of one statement, and knows whether a semicolon would end it. */
+/** Consumes the tokens of one statement, and tracks whether a semicolon would end the statement. */
 final class CommandReader {
-    /** A routine's kind is named within so many words of CREATE. */
+    /** A routine's kind appears within this many words after CREATE. */
     private static final int HEAD_WORDS = 16;
 
-    /** After one of these, begin or end is a column or a variable. */
+    /** After one of these tokens, BEGIN or END is the name of a column or a variable. */
     private static final String[] BEFORE_A_NAME = {
         ".", "@", ",", "=", "<", ">", "+", "-", "/", "SELECT", "RETURN", "WHERE", "AND", "OR", "BY", "SET"
     };
@@ -38,7 +38,9 @@ final class CommandReader {
         return blocks > 0 || (brackets > 0 && syntax.contains(Syntax.ATOMIC_BODIES));
     }
 
-    /** Whether the last word shows this to be a block, or the definition of something with a body. */
+    /**
+     * Returns whether the last word shows that the statement is a block, or the definition of an object with a body.
+     */
     boolean opensBlock() {
         if (first == null || previous == null) {
             return false;
@@ -63,7 +65,7 @@ final class CommandReader {
         brackets += token.is("(") ? 1 : token.is(")") && brackets > 0 ? -1 : 0;
         if (token.sort() == Token.Sort.WORD) {
             findVerb(token, first);
-            // Such a query returns no rows.
+            // SELECT INTO returns no rows.
             verb = verb == Verb.SELECT && brackets == 0 && token.is("INTO") ? Verb.OTHER : verb;
             followBlocks(token, first);
         }
@@ -71,7 +73,7 @@ final class CommandReader {
         previous = token;
     }
 
-    /** Behind WITH, the verb is the first outside brackets that does not name one of its queries. */
+    /** After WITH, the verb is the first verb outside parentheses that is not the name of a common table expression. */
     private void findVerb(Token word, Token head) {
         if (verb != null) {
             return;
@@ -104,7 +106,7 @@ final class CommandReader {
             blocks++;
         }
         if (previous.is("END") && word.isAny("IF", "LOOP", "WHILE", "REPEAT", "FOR") && mayHaveBody && !onlyAtomic) {
-            // That END closed something whose start was not counted.
+            // The preceding END closed a construct whose start was not counted.
             blocks++;
         } else if (mayHaveBody && (onlyAtomic ? previous.is("BEGIN") && word.is("ATOMIC") : word.is("BEGIN"))) {
             blocks++;
@@ -115,7 +117,10 @@ final class CommandReader {
         }
     }
 
-    /** The rows of a long INSERT differ in their nulls and signs, so only their words are kept, and the brackets after those. */
+    /**
+     * The rows of a long INSERT differ in their nulls and signs, so the outline keeps only their words, and the
+     * parentheses after those words.
+     */
     private void outline(Token token, Token head) {
         boolean isValue = (token.sort() == Token.Sort.STRING && !head.isAny("DO", "EXECUTE"))
                 || (token.sort() == Token.Sort.WORD

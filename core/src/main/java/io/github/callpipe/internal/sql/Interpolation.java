@@ -6,16 +6,22 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Puts values into SQL so that one inside quotes or a comment stays there. Outside those, a value is SQL. */
+/**
+ * Inserts values into SQL, so that a value inside quotes or a comment cannot break out of them. Anywhere else, a value
+ * is inserted as SQL.
+ */
 public final class Interpolation {
-    /** Stands for a value while the SQL around it is read. It is a letter to the lexer, and no real character. */
+    /**
+     * This character stands in for a value while the surrounding SQL is tokenized. The lexer treats it as a letter, and
+     * it is not a real Unicode character.
+     */
     public static final char SLOT = '\uffff';
 
     private static final Pattern SLOTS = Pattern.compile(String.valueOf(SLOT));
 
     private Interpolation() {}
 
-    /** @param sql with a {@link #SLOT} for each value */
+    /** @param sql the SQL, with a {@link #SLOT} in place of each value */
     public static String fill(String sql, Iterator<String> values, Set<Syntax> syntax) {
         StringBuilder filled = new StringBuilder();
         Lexer lexer = new Lexer(sql, syntax);
@@ -38,7 +44,7 @@ public final class Interpolation {
             String tag = text.substring(0, text.indexOf('$', 1) + 1);
             String content =
                     isBody ? fill(token.content(), values, syntax) : replace(token.content(), values, value -> value);
-            // A value must not end the string, so the tag gives way to one that the content lacks.
+            // A value must not end the string, so the tag is replaced by a tag that the content does not contain.
             String free = tag;
             for (int n = 0; (content + free).indexOf(free) < content.length() || free.indexOf(SLOT) >= 0; n++) {
                 free = "$v" + n + "$";
@@ -46,7 +52,7 @@ public final class Interpolation {
             return free + content + free;
         }
         if (token.sort() == Token.Sort.STRING && syntax.contains(Syntax.Q_STRINGS) && text.matches("(?is)n?q'.*")) {
-            // A value might hold the closing mark, so the string gives way to a plain one.
+            // A value might contain the closing delimiter, so the string is rewritten as an ordinary string literal.
             int open = text.indexOf('\'');
             String content = replace(text.substring(open + 2, text.length() - 2), values, value -> value);
             return text.substring(0, open - 1) + "'" + content.replace("'", "''") + "'";

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts SQL into tokens, in one pass. It knows quotes and comments, and no grammar. */
+/** Splits SQL into tokens in one pass. It understands quotes and comments, but no grammar. */
 public final class Lexer {
     private final String sql;
     private final Set<Syntax> syntax;
@@ -20,7 +20,6 @@ public final class Lexer {
         this.syntax = syntax;
     }
 
-    /** All tokens but the comments. */
     public static List<Token> code(String sql, Set<Syntax> syntax) {
         Lexer lexer = new Lexer(sql, syntax);
         List<Token> tokens = new ArrayList<>();
@@ -32,12 +31,12 @@ public final class Lexer {
         return tokens;
     }
 
-    /** From here on, this text is a token of its own wherever it stands outside quotes and comments. */
+    /** From now on, this text is a separate token wherever it appears outside quotes and comments. */
     void delimitBy(String text) {
         delimiter = text;
     }
 
-    /** Passes over the rest of the line, and returns it. */
+    /** Skips the rest of the line, and returns the skipped text. */
     String restOfLine() {
         int start = at;
         while (at < sql.length() && sql.charAt(at) != '\n' && sql.charAt(at) != '\r') {
@@ -46,7 +45,7 @@ public final class Lexer {
         return sql.substring(start, at);
     }
 
-    /** Passes over all text before the position, without reading it as SQL. */
+    /** Skips all text before the position, without tokenizing it. */
     void skipTo(int position) {
         at = position;
     }
@@ -55,7 +54,7 @@ public final class Lexer {
         return delimiter != null && sql.startsWith(delimiter, at);
     }
 
-    /** The next token, or null at the end. */
+    /** Returns the next token, or null at the end of the SQL. */
     public @Nullable Token next() {
         while (at < sql.length() && sql.charAt(at) <= ' ') {
             at++;
@@ -148,7 +147,7 @@ public final class Lexer {
                 && (peek(0) == '!' || (peek(0) == 'M' && peek(1) == '!'))
                 && !isForNoServer()) {
             inExecutable = true;
-            // Only the opening mark and its version number are a comment; the code inside is read as code.
+            // Only the opening marker and its version number are a comment. The code inside is tokenized normally.
             at = sql.indexOf('!', at) + 1;
             while (peek(0) >= '0' && peek(0) <= '9') {
                 at++;
@@ -172,7 +171,9 @@ public final class Lexer {
         return unclosed();
     }
 
-    /** A dump begins with such a comment, which holds a command for the client. */
+    /**
+     * A dump begins with a comment for version 999999, which no server runs and which holds a command for the client.
+     */
     private boolean isForNoServer() {
         return sql.startsWith("999999", sql.indexOf('!', at) + 1);
     }

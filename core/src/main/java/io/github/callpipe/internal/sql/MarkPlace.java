@@ -2,30 +2,30 @@ package io.github.callpipe.internal.sql;
 
 import java.util.List;
 
-/** What the words around a {@code :field} say of the value that stands there. */
+/** What the SQL around a {@code :field} placeholder implies about the value in that position. */
 public sealed interface MarkPlace {
     /** A table that a statement names. */
     record Table(String written, List<String> names) {}
 
     /**
-     * The value is stored in a column, or compared with one.
+     * The value is stored in a column, or compared with a column.
      *
-     * @param tables those that may have the column
+     * @param tables the tables that may have the column
      */
     record Column(List<Table> tables, Token name, boolean isStored) implements MarkPlace {}
 
-    /** The value is one of a row that is inserted without a list of columns. The index is from 0. */
+    /** The value is part of a row that is inserted without a column list. The index starts at 0. */
     record ColumnAt(Table table, int index, int count) implements MarkPlace {}
 
-    /** The index is from 0. The routine may as well be a built-in function. */
+    /** The value is an argument of a routine, which may be a built-in function. The index starts at 0. */
     record Argument(String routine, int index) implements MarkPlace {}
 
     /** The value is cast to the type of this name. */
     record Cast(String type) implements MarkPlace {}
 
     /**
-     * The value goes through something that leaves its type open, such as NULLIF, or is added to something. So it is probably, but not
-     * surely, read as the place further out wants it.
+     * The value passes through an expression that leaves its type open, such as NULLIF or an addition. It is therefore
+     * probably, but not certainly, read as the type that the outer context requires.
      */
     record Indirect(MarkPlace outer) implements MarkPlace {}
 
@@ -33,7 +33,10 @@ public sealed interface MarkPlace {
         TEXT,
         NUMBER,
         DATE,
-        /** The value is handed on without a type, as a column of a subquery is. A database calls it text, and may cast it later. */
+        /**
+         * The value is passed on without a type, as a column of a subquery is. A database treats it as text, and may
+         * cast it later.
+         */
         UNTYPED,
         UNKNOWN
     }

@@ -10,7 +10,9 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the {@link MarkPlace} of a mark. Whatever is not one of the common forms is unknown. */
+/**
+ * Finds the {@link MarkPlace} of a placeholder. Anything other than the common SQL patterns yields an unknown context.
+ */
 public final class MarkPlaces {
     private static final String[] KEEP_TYPE = {
         "COALESCE", "IFNULL", "NVL", "NULLIF", "GREATEST", "LEAST", "TRIM", "BTRIM", "LTRIM", "RTRIM"
@@ -102,7 +104,7 @@ public final class MarkPlaces {
 
     private final Code code;
 
-    /** For each token, the index of the bracket or the CASE that it stands in, or -1. */
+    /** This holds, for each token, the index of the enclosing parenthesis or CASE, or -1. */
     private final int[] brackets;
 
     public MarkPlaces(Code code) {
@@ -122,12 +124,12 @@ public final class MarkPlaces {
         }
     }
 
-    /** @param colon the mark's first token */
+    /** @param colon the index of the placeholder's colon */
     public MarkPlace of(int colon) {
         return of(colon, colon + 2);
     }
 
-    /** Of the expression from one token up to another. */
+    /** Returns the context of the expression between these token indexes, of which {@code to} is exclusive. */
     private MarkPlace of(int from, int to) {
         Token before = code.at(from - 1);
         Token after = code.at(to);
@@ -186,7 +188,7 @@ public final class MarkPlaces {
         return outer instanceof MarkPlace.Indirect || outer == Plain.UNTYPED ? outer : new MarkPlace.Indirect(outer);
     }
 
-    /** Something that is added to a date is no date itself. */
+    /** A value that is added to a date is not itself a date. */
     private MarkPlace summand(int from, int to) {
         if (code.at(to + 1).is("INTERVAL")) {
             return Plain.DATE;
@@ -196,13 +198,16 @@ public final class MarkPlaces {
                 : code.at(from - 1).isAny("+", "-") ? operandBefore(from - 1, false) : operandAt(to + 1);
     }
 
-    /** The BETWEEN that this AND belongs to, or -1. */
+    /** Returns the index of the BETWEEN that this AND belongs to, or -1. */
     private int between(int and) {
         int word = previous(and, "BETWEEN", "AND", "OR", "WHERE", "WHEN", "ON");
         return code.at(word).is("BETWEEN") ? word : -1;
     }
 
-    /** The nearest of the words before a token, in the same brackets and statement; or -1. */
+    /**
+     * Returns the index of the nearest of these words before the token, within the same parentheses and statement, or
+     * -1.
+     */
     private int previous(int index, String... words) {
         for (int i = index - 1; i > brackets[index] && !code.at(i).is(";"); i--) {
             if (brackets[i] == brackets[index] && code.at(i).isAny(words)) {
@@ -255,9 +260,9 @@ public final class MarkPlaces {
     }
 
     /**
-     * Of the statement that has this token.
+     * Returns the tables of the statement that contains this token.
      *
-     * @param onlyTargets whether to leave out the tables that it only reads
+     * @param onlyTargets whether to omit the tables that the statement only reads
      */
     private List<Table> tables(int index, boolean onlyTargets) {
         int start = index;
@@ -333,7 +338,7 @@ public final class MarkPlaces {
         return code.list(open).size() == 1 ? of(open, close + 1) : Plain.UNKNOWN;
     }
 
-    /** What a statement only gives back stays text. */
+    /** A value that the statement merely returns stays text. */
     private MarkPlace selected(int from) {
         int select = previous(from, "SELECT", "FROM", "WHERE", "BY", "INTO");
         if (!code.at(select).is("SELECT")) {
@@ -357,7 +362,7 @@ public final class MarkPlaces {
                 : Plain.TEXT;
     }
 
-    /** @param source the VALUES or SELECT that gives the rows */
+    /** @param source the index of the VALUES or SELECT that supplies the rows */
     private MarkPlace inserted(int source, int index, int count) {
         int insert = previous(source, "INSERT", "REPLACE");
         int merge = insert < 0 ? -1 : previous(insert, "MERGE");

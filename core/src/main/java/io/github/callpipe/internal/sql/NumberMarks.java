@@ -5,7 +5,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Finds the marks of a condition that stand for numbers: those that are computed with, or compared with a number. */
+/**
+ * Finds the placeholders of a condition that stand for numbers, because they are used in arithmetic or compared with a
+ * number.
+ */
 public final class NumberMarks {
     private static final String[] COMPARISONS = {
         "=", "<", ">", "!", "BETWEEN", "SYMMETRIC", "IN", "IS", "NOT", "DISTINCT", "FROM"
@@ -14,7 +17,7 @@ public final class NumberMarks {
         "AND", "OR", "XOR", "CASE", "WHEN", "THEN", "ELSE", "END", "SELECT", "WHERE", "ON", "HAVING", ","
     };
 
-    /** Functions whose result has the type of all their arguments. */
+    /** The result of these functions has the same type as all their arguments. */
     private static final String[] OF_ONE_TYPE = {"COALESCE", "IFNULL", "NVL", "NULLIF", "GREATEST", "LEAST"};
 
     private static final String[] OF_NUMBERS = {
@@ -22,7 +25,7 @@ public final class NumberMarks {
     };
     private static final int MOST_DEPTH = 100;
 
-    /** @param marks those that are numbers if it is one */
+    /** @param marks the placeholders that are numbers if this expression turns out to be a number */
     private record Value(boolean isNumber, List<Integer> marks) {
         static final Value OTHER = new Value(false, List.of());
     }
@@ -39,9 +42,9 @@ public final class NumberMarks {
     }
 
     /**
-     * All marks are given by {@link Binds.Mark#token}.
+     * Placeholders are identified by {@link Binds.Mark#token}.
      *
-     * @return those among the marks of text that stand for numbers
+     * @return the text placeholders that stand for numbers
      */
     public static Set<Integer> find(Code code, Set<Integer> ofText, Set<Integer> ofNumbers) {
         NumberMarks marks = new NumberMarks(code, ofText, ofNumbers);
@@ -49,7 +52,7 @@ public final class NumberMarks {
         return marks.found;
     }
 
-    /** @return the values that no comparison has taken */
+    /** @return the expressions that are not operands of a comparison */
     private List<Value> values(int from, int to, int depth) {
         List<Value> loose = new ArrayList<>();
         List<Value> compared = new ArrayList<>();
@@ -88,7 +91,7 @@ public final class NumberMarks {
         return new Value(true, List.of());
     }
 
-    /** Terms with arithmetic between them are a number if each is a number or a mark. */
+    /** Terms that are joined by arithmetic form a number if each term is a number or a placeholder. */
     private Value value(int from, int to, int depth) {
         List<Value> terms = new ArrayList<>();
         int start = from;

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A routine's name as the user wrote it.
  *
- * @param types those in {@code name(integer, text)}, or null if there were no brackets
+ * @param types the argument types in a name such as {@code name(integer, text)}, or null if the name has no
+ *     parentheses
  */
 public record RoutineName(List<Part> parts, @Nullable List<String> types) {
     private static final Pattern PART =
@@ -91,7 +92,7 @@ public record RoutineName(List<Part> parts, @Nullable List<String> types) {
         return parts.get(parts.size() - 1).text();
     }
 
-    /** The parts as the database would store them. */
+    /** Returns the name's parts as the database would store them. */
     public List<String> folded(UnaryOperator<String> fold) {
         return parts.stream()
                 .map(part -> part.quoted() ? part.text() : fold.apply(part.text()))

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the schemas in a query other names. Strings, comments, columns and aliases keep theirs. */
+/** Renames the schemas in a query. Strings, comments, columns and aliases are left unchanged. */
 public final class SchemaMap {
     private SchemaMap() {}
 
@@ -39,7 +39,8 @@ public final class SchemaMap {
             }
             String other =
                     token.isName() && code.at(i + 1).is(".") && !code.at(i - 1).is(".") ? other(token, schemas) : null;
-            // Where a table or alias has the schema's name, stage.x is a column unless a table must stand there.
+            // If a table or alias has the same name as the schema, then stage.x is a column, unless the position
+            // requires a table.
             boolean namesObject = code.at(i - 1).isAny("JOIN", "CALL", "ONLY", "INTO", "UPDATE", "TABLE", ":")
                     || (inFrom && code.at(i - 1).isAny("FROM", ",", "("))
                     || code.at(i + 3).isAny(".", "(");

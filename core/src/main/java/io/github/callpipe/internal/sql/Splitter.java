@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Cuts a script into statements as the database's own client would, in one pass. */
+/** Splits a script into statements in one pass, as the database's own client would. */
 public final class Splitter {
     private static final Pattern SET_TERM = Pattern.compile("(?is)SET\\s+TERM\\s+(\\S+)");
     private static final Pattern TERMINATOR = Pattern.compile("(?i)--#SET\\s+TERMINATOR\\s+(\\S+)\\s*");
@@ -37,7 +37,10 @@ public final class Splitter {
         lexer.delimitBy(delimiter);
     }
 
-    /** @throws BadValue for an unclosed quote or comment, or a command that only the client knows */
+    /**
+     * @throws BadValue if a quote or comment is not closed, or if the script has a command that only the database's
+     *     client understands
+     */
     public static List<Command> split(String script, Set<Syntax> syntax) {
         Splitter splitter = new Splitter(script, syntax);
         for (Token token = splitter.lexer.next(); token != null; token = splitter.lexer.next()) {
@@ -53,7 +56,7 @@ public final class Splitter {
             throw BadValue.of("the " + (token.text().startsWith("/*") ? "comment" : "quote") + " that opens on line "
                     + lineAt(token.start()) + " of the script is never closed");
         } else if (token.sort() == Token.Sort.COMMENT) {
-            // A hint, or a mark around code, belongs to the statement.
+            // An optimizer hint, or a marker of an executable comment, belongs to the statement.
             if (script.startsWith("/*+", token.start())
                     || (script.startsWith("*/", token.start()) || token.text().matches("/\\*M?!\\d*"))) {
                 extend(token);
@@ -92,7 +95,7 @@ public final class Splitter {
         }
     }
 
-    /** The clients do not read a block as SQL, and it may be in another language. */
+    /** The databases' own clients do not parse a block as SQL, and the block may be in another language. */
     private void block(Token last) {
         Matcher slash = SLASH_LINE.matcher(script);
         boolean closed = slash.find(last.end());
@@ -124,7 +127,7 @@ public final class Splitter {
 
     private void clientCommand(Token backslash) {
         String command = "\\" + lexer.restOfLine().replaceFirst("(?s)\\s.*", "");
-        // A dump has these, to guard the client against its own commands.
+        // These two commands are ignored. A dump has them only to protect the client from commands within the dump.
         if (!command.equals("\\restrict") && !command.equals("\\unrestrict")) {
             throw BadValue.of("line " + lineAt(backslash.start()) + " of the script has " + Words.quoted(command)
                     + ", a command of the database's own client, which is not SQL");
@@ -157,7 +160,7 @@ public final class Splitter {
         start = -1;
     }
 
-    /** Positions are asked for in rising order. */
+    /** Positions must be requested in ascending order. */
     private int lineAt(int position) {
         for (; lineCountedTo < position; lineCountedTo++) {
             char c = script.charAt(lineCountedTo);

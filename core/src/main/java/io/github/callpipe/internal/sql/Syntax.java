@@ -6,9 +6,9 @@ import java.util.Set;
 public enum Syntax {
     /** {@code $tag$ … $tag$} is a string. */
     DOLLAR_QUOTES,
-    /** A backslash escapes in {@code E'…'}. */
+    /** A backslash is an escape character in {@code E'…'} strings. */
     ESCAPE_STRINGS,
-    /** A backslash escapes in every string. */
+    /** A backslash is an escape character in every string. */
     BACKSLASH_ESCAPES,
     /** {@code "…"} is a string, not a name. */
     DOUBLE_QUOTED_STRINGS,
@@ -20,28 +20,30 @@ public enum Syntax {
     EXECUTABLE_COMMENTS,
     /** A backslash outside quotes starts a command for the database's client. */
     CLIENT_COMMANDS,
-    /** A line {@code DELIMITER x} changes what ends a statement. */
+    /** A line {@code DELIMITER x} changes the statement delimiter. */
     DELIMITER_LINES,
-    /** {@code SET TERM x} does so. */
+    /** {@code SET TERM x} changes the statement delimiter. */
     SET_TERM,
-    /** The comment {@code --#SET TERMINATOR x} does so. */
+    /** The comment {@code --#SET TERMINATOR x} changes the statement delimiter. */
     TERMINATOR_COMMENTS,
     /** A line of only {@code /} ends a statement. */
     SLASH_LINES,
-    /** Only such a line ends a block, or the definition of a routine, package, type or script. */
+    /**
+     * A block, or the definition of a routine, package, type or script, ends only at a line that holds just {@code /}.
+     */
     BLOCKS_TO_SLASH,
     /** A line {@code GO} ends a statement, and {@code GO n} runs it n times. */
     GO_LINES,
-    /** A semicolon ends nothing: the server takes several statements as one. */
+    /** A semicolon does not end a statement, because the server accepts several statements as one. */
     NO_SEMICOLONS,
     /** {@code [a b]} is a name. */
     BRACKET_NAMES,
-    /** {@code q'[…]'} is a string, with any mark in place of the brackets. */
+    /** {@code q'[…]'} is a string, and any delimiter may replace the brackets. */
     Q_STRINGS,
-    /** Only {@code BEGIN ATOMIC} opens a body, and a semicolon in brackets ends nothing. */
+    /** Only {@code BEGIN ATOMIC} opens a body, and a semicolon inside parentheses does not end a statement. */
     ATOMIC_BODIES;
 
-    /** The quote for names under these rules. */
+    /** Returns the character that quotes identifiers under these rules. */
     public static String nameQuote(Set<Syntax> syntax) {
         return syntax.contains(BACKTICK_NAMES) ? "`" : "\"";
     }

@@ -8,9 +8,9 @@ public record Token(Sort sort, String source, int start, int end) {
         STRING,
         SYMBOL,
         COMMENT,
-        /** What ends a statement in a script. */
+        /** The token ends a statement in a script. */
         DELIMITER,
-        /** A string, name or comment that the text ends in the middle of. */
+        /** The token is a string, quoted name or comment that is still open at the end of the text. */
         UNCLOSED
     }
 
@@ -18,7 +18,7 @@ public record Token(Sort sort, String source, int start, int end) {
         return source.substring(start, end);
     }
 
-    /** Whether this is the keyword or symbol, in any letter case. */
+    /** Returns whether this token is the keyword or symbol, ignoring case. */
     public boolean is(String word) {
         return (sort == Sort.WORD || sort == Sort.SYMBOL)
                 && end - start == word.length()
@@ -38,7 +38,7 @@ public record Token(Sort sort, String source, int start, int end) {
         return sort == Sort.WORD || sort == Sort.QUOTED_NAME;
     }
 
-    /** A name or string without its quotes. Backslash escapes are left as they are. */
+    /** Returns a name or string without its quotes. Backslash escapes are left as they are. */
     public String content() {
         if (sort != Sort.QUOTED_NAME && sort != Sort.STRING) {
             return text();

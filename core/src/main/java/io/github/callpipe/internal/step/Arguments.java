@@ -26,10 +26,17 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a row's arguments. Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+/**
+ * Builds the arguments of a call from a row. Building is synchronized, because rows are prepared on one thread and
+ * replayed on another, and a converter learns from the values in its column.
+ */
 final class Arguments {
     private interface Maker {
-        /** @param line the row of the group that an element is made of; null outside an element */
+        /**
+         * Builds one value.
+         *
+         * @param line the group's row from which an array element is built, or null outside an array element
+         */
         @Nullable
         Object of(Input row, @Nullable Input line);
     }
@@ -208,7 +215,10 @@ final class Arguments {
                 .toList();
     }
 
-    /** Gives each field that an INOUT value would have replaced the parameter's type, or null if it cannot have that. */
+    /**
+     * Converts each field that an INOUT value would have replaced to the parameter's type. A value that cannot be
+     * converted becomes null.
+     */
     void convertInOuts(Input row, @Nullable Object[] output) {
         for (int i = makers.length - 1; i >= 0; i--) {
             Binding binding = bindings.get(i);

@@ -34,19 +34,18 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One script for all rows, with their fields as values. */
+/** One script for all rows, whose placeholders are filled with each row's values. */
 final class BoundScript implements ScriptSource {
-    /** What the statement is for. */
     enum Use {
         SCRIPT,
         SELECT,
-        /** Text beside a number is a number. */
+        /** In a condition, text that appears next to a number is treated as a number. */
         CONDITION,
-        /** Likewise; and where values go as question marks, each says its type. */
+        /** This is like CONDITION, and each value that is sent as a bind parameter is also cast to its type. */
         TYPED_CONDITION
     }
 
-    /** The database can choose an operator for this null, and none for a bare one. */
+    /** The database can resolve an operator for this typed null, which it cannot do for a bare NULL. */
     private static final String NULL_NUMBER = "NULLIF(0, 0)";
 
     private final Script script;
@@ -56,10 +55,10 @@ final class BoundScript implements ScriptSource {
     private final List<Binds> statements;
     private final List<Binds.Mark> marks;
 
-    /** Equal marks of two statements may want different types. */
+    /** The map compares by identity, because equal placeholders in two statements may need different types. */
     private final IdentityHashMap<Binds.Mark, MarkValue> values = new IdentityHashMap<>();
 
-    /** Refuses a mark that names no field. */
+    /** Refuses a placeholder that matches no field. */
     BoundScript(Script script, Inputs inputs, Scripts scripts, Use use, PlanContext context) throws SQLException {
         this.script = script;
         this.scripts = scripts;
@@ -129,7 +128,7 @@ final class BoundScript implements ScriptSource {
         return inputs.origins().get(value.field) instanceof Origin.Known;
     }
 
-    /** SQL that is typed as the mark's values are. */
+    /** Returns SQL that has the same type as the placeholder's values. */
     private String standIn(Binds.Mark mark) {
         Type type = value(mark).type;
         return type.kind() == Kind.INTEGER
@@ -152,12 +151,12 @@ final class BoundScript implements ScriptSource {
         return requireNonNull(values.get(mark));
     }
 
-    /** The fields that it takes, each once. */
+    /** Returns the indexes of the fields that the script uses, without duplicates. */
     List<Integer> fields() {
         return marks.stream().map(mark -> value(mark).field).distinct().toList();
     }
 
-    /** The fields that it takes as this kind of value. */
+    /** Returns the indexes of the fields that the script uses as this kind of value. */
     List<Integer> fields(Kind kind) {
         return marks.stream()
                 .map(this::value)
@@ -167,16 +166,16 @@ final class BoundScript implements ScriptSource {
                 .toList();
     }
 
-    /** The script for a row that stands for any, for the database to look at. */
+    /** Returns the script for a generic sample row, so that the database can validate it. */
     Script sample() {
         return filled(mark -> new Scripts.Bound(mark.isCount() ? 1L : null, value(mark).type), false);
     }
 
     /**
-     * As {@link #sample()}, with constants that are typed as those of a row would be.
+     * Works like {@link #sample()}, but with literals that have the same types as a real row's values.
      *
-     * @param numbers the fields of no known type that hold a number
-     * @param fractions whether numbers that can have a fraction have one
+     * @param numbers the untyped fields to treat as numbers
+     * @param fractions whether numbers that can have a fractional part get one
      */
     Script sample(Collection<Integer> numbers, boolean fractions) {
         return filled(
@@ -201,7 +200,10 @@ final class BoundScript implements ScriptSource {
         return filled(mark -> convert(mark, row), false);
     }
 
-    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    /**
+     * This method is synchronized because rows are prepared on one thread and replayed on another, and a converter
+     * learns from the values in its column.
+     */
     private synchronized Scripts.Bound convert(Binds.Mark mark, Input row) {
         return value(mark).of(row);
     }
@@ -214,7 +216,11 @@ final class BoundScript implements ScriptSource {
         return use != Use.SCRIPT && type.kind().isNumber() ? NULL_NUMBER : "NULL";
     }
 
-    /** @param typed whether a null stands for any value of its type */
+    /**
+     * Builds the script with a value for each placeholder.
+     *
+     * @param typed whether a null stands for an arbitrary value of its type
+     */
     private Script filled(Function<Binds.Mark, Scripts.Bound> valueOf, boolean typed) {
         List<String> sent = new ArrayList<>(statements.size());
         List<List<Scripts.Bound>> bound = new ArrayList<>(statements.size());
@@ -242,7 +248,10 @@ final class BoundScript implements ScriptSource {
         return requireNonNull(scripts.constant(code, Type.TEXT));
     }
 
-    /** A question mark takes the type of what it is compared with, and the value would be rounded or cut to that. */
+    /**
+     * A bind parameter takes the type of whatever it is compared with, which would round or truncate the value. A
+     * condition therefore inlines numbers, and may cast other values.
+     */
     private String withoutConstants(@Nullable Object value, Type type, List<Scripts.Bound> questions) {
         if (isCondition()
                 && (value == null
@@ -266,7 +275,7 @@ final class BoundScript implements ScriptSource {
         return use == Use.TYPED_CONDITION && cast != null ? "CAST(? AS " + cast + ")" : "?";
     }
 
-    /** The pieces of a statement, for the server to put together. */
+    /** Returns the pieces of a statement, which the server concatenates. */
     List<Operand> inLoop(int statement, LoopBuilder.Operands operands) {
         return statements.get(statement).split().stream()
                 .map(piece -> {
@@ -290,7 +299,7 @@ final class BoundScript implements ScriptSource {
                 .toList();
     }
 
-    /** The server hands an earlier step's result on by itself. */
+    /** The server passes an earlier step's result to the statement by itself. */
     private Operand ofResult(Binds.Mark mark, LoopBuilder.Operands operands) {
         MarkValue value = value(mark);
         PlaceTypes.Wanted place = value.wanted();

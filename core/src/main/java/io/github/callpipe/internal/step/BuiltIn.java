@@ -16,11 +16,16 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A function of the database's own SQL, which no catalog lists. It is called by a select. */
+/**
+ * Calls a function that is built into the database's SQL, and so is not in any catalog. The call is made with a SELECT.
+ */
 final class BuiltIn {
     private BuiltIn() {}
 
-    /** Only a step that spells out all its arguments can mean one, and only if the catalog has nothing of the name. */
+    /**
+     * A step can refer to a built-in function only if it specifies all its arguments, and only if the catalog has no
+     * routine of that name.
+     */
     static boolean mayBe(CallSpec spec, PlanContext context) throws SQLException {
         List<String> types = spec.types();
         if (types == null

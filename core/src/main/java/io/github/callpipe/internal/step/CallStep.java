@@ -54,7 +54,7 @@ private final Batching batching;
 this.batching = caller.get().batching();
     }
 
-    /** Finds the routine and matches it to the input, or refuses. Runs nothing. */
+    /** Finds the routine and matches its parameters to the input, or refuses the job. Nothing is run. */
     static CallStep plan(CallSpec spec, Inputs inputs, PlanContext context) throws SQLException {
         Literals literals = context.dialect().literals();
         CatalogReader catalog = context.catalog();
@@ -92,7 +92,7 @@ this.batching = caller.get().batching();
         listed(spec.results(), finder);
     }
 
-    /** They are looked up only where there is a choice. */
+    /** The types are looked up only if there are several overloads to choose from. */
     private static List<Type> types(CallSpec spec, List<Routine> candidates, RoutineFinder finder) throws SQLException {
         List<Type> types = new ArrayList<>();
         for (String name : spec.types() == null || candidates.size() == 1 ? List.<String>of() : spec.types()) {

@@ -29,7 +29,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** SQL about a row, which the database finds true or not. */
+/** An SQL condition on a row, which the database evaluates. */
 public final class Condition {
     private final Setting setting;
     private final String text;
@@ -40,9 +40,9 @@ private final PerConnection<Scripts> sender;
     private final Hints hints;
 
     /**
-     * Refuses one that the database would.
+     * Refuses a condition that the database would refuse.
      *
-     * @param mayLackTables whether a hook that has not run may make a table that it reads
+     * @param mayLackTables whether a hook that has not run yet may create a table that the condition reads
      */
     public Condition(Setting setting, String text, Inputs inputs, boolean mayLackTables, PlanContext context)
             throws SQLException {
@@ -61,7 +61,8 @@ this.sender = runner.sender;
                 context);
         Described described = Described.of(bound, scripts, context);
         if (described.refusal() != null) {
-            // Text that is said to be text is not compared with a date everywhere.
+            // Some databases do not compare a date with a value that is explicitly cast to text, so the casts are
+            // dropped.
             bound = bind(script, BoundScript.Use.CONDITION, context);
             described = Described.of(bound, scripts, context);
         }
@@ -100,7 +101,7 @@ this.sender = runner.sender;
         }
     }
 
-    /** For the most common slip. */
+    /** Returns advice for the most common mistake: a field name without its colon. */
     private String advice() {
         Code code = new Code(text, scripts.syntax());
         return IntStream.range(0, code.size())
@@ -116,7 +117,11 @@ this.sender = runner.sender;
         return hints;
     }
 
-    /** @param trace null to ask the database */
+    /**
+     * Evaluates the condition for a row.
+     *
+     * @param trace the trace to replay, or null to query the database
+     */
     public boolean holds(Input row, @Nullable Trace trace, Outcomes outcomes) throws SQLException {
         if (trace != null) {
             trace.begin(this, row);
@@ -138,12 +143,12 @@ this.sender = runner.sender;
         return truth[0];
     }
 
-    /** What a message calls it. */
+    /** Returns how messages refer to the condition. */
     public String place() {
         return setting.key();
     }
 
-    /** That of a row for which it is true. */
+    /** Returns the failure of a row for which the condition is true. */
     public Failure failure(Input row) {
         String values = query.fields().stream()
                 .map(field -> inputs.fields().get(field).name() + " is " + Words.value(row.values()[field]))

@@ -16,14 +16,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the database says of a statement with marks, without running it.
+ * What the database reports about a statement with placeholders, without running it.
  *
- * @param columns null if it does not say, or refuses the statement
+ * @param columns the result columns, or null if the database does not report them or refuses the statement
  */
 record Described(@Nullable List<Field> columns, @Nullable Failure refusal) {
     /**
-     * A value is written into the statement, and a column's type may follow from it. Where a field has no type, as in
-     * JSON, the statement is looked at with a number there too. A column whose kind depends on that has no type either.
+     * Values are written into the statement, so a column's type may depend on them. If a field has no type, as in JSON,
+     * the statement is also described with a number in that field. A column whose kind differs between those
+     * descriptions is left untyped too.
      */
     static Described of(BoundScript statement, Scripts scripts, PlanContext context) throws SQLException {
         List<Integer> untyped = statement.fields(Kind.ANY);

@@ -32,7 +32,7 @@ public final class HookScript {
         return hints;
     }
 
-    /** Whether it makes something, which later SQL may refer to. */
+    /** Returns whether the hook creates database objects, which later SQL may refer to. */
     public boolean defines() {
         return script.commands().stream()
                 .anyMatch(command ->
@@ -52,7 +52,11 @@ public final class HookScript {
         ScriptRunner.replay(script, trace, this);
     }
 
-    /** @throws StepFailure if a statement fails */
+    /**
+     * Runs the hook.
+     *
+     * @throws StepFailure if a statement fails
+     */
     public void run(Consumer<String> notices) throws SQLException {
         runner.run(script, notices);
     }

@@ -8,9 +8,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Those arguments of a step that depend on no earlier step's result.
+ * The arguments of a step that do not depend on an earlier step's result.
  *
- * @param of makes them of a row of the job's input, or throws {@link BadValue}
+ * @param of computes the arguments from a row of the job's input, or throws {@link BadValue}
  */
 public record KnownArguments(List<Field> parameters, Function<Input, List<@Nullable Object>> of) {
     static final KnownArguments NONE = new KnownArguments(List.of(), row -> List.of());

@@ -16,11 +16,14 @@ import io.github.callpipe.internal.value.LooseText;
 import io.github.callpipe.internal.value.Spelling;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the value for one {@code :field} of a row, as a routine's argument is made. It learns from its column, so one thread at a time may use it. */
+/**
+ * Computes the value of one {@code :field} placeholder for a row, in the same way as a routine's argument. It learns
+ * from the values in its column, so only one thread may use it at a time.
+ */
 final class MarkValue {
     final int field;
 
-    /** The type of the field; or, for a mark that is a number whatever the field is, that of the number. */
+    /** This is the field's type, or the number type if the placeholder must be a number regardless of its field. */
     final Type type;
 
     private final String name;
@@ -40,7 +43,7 @@ final class MarkValue {
         this.scripts = scripts;
     }
 
-    /** The value goes as the field has it, until {@link #place} says more. */
+    /** Creates a binder that sends the field's value unchanged, until {@link #place} supplies an expected type. */
     static MarkValue of(String name, int field, Field source, Scripts scripts) {
         return new MarkValue(
                 name, field, source.type(), new Converter(source, Type.TEXT, new Literals() {}, null), false, scripts);
@@ -51,7 +54,7 @@ final class MarkValue {
                 name, field, number, new Converter(source, number, new Literals() {}, spelling), true, scripts);
     }
 
-    /** Whether a database would have to read the value from text. */
+    /** Returns whether the database would have to parse the value from text. */
     boolean mayBeText() {
         return type.kind() == Kind.TEXT || type.kind() == Kind.ANY;
     }
@@ -61,8 +64,11 @@ final class MarkValue {
     }
 
     /**
-     * @param place null if nothing is known of it
-     * @param isInput whether the value is known before any step runs. A result that needs no reading stays in the server.
+     * Records the type that the statement expects for this placeholder.
+     *
+     * @param place the expected type, or null if it is unknown
+     * @param isInput whether the value is known before any step runs. An earlier result that needs no parsing stays
+     *     in the server.
      */
     void place(Field source, PlaceTypes.@Nullable Wanted place, boolean isInput, PlanContext context) {
         boolean wantsText = place != null
@@ -81,12 +87,12 @@ final class MarkValue {
         }
     }
 
-    /** Null if the value is sent as the field has it. */
+    /** Returns null if the field's value is sent unchanged. */
     PlaceTypes.@Nullable Wanted wanted() {
         return wanted;
     }
 
-    /** The value as the type of its place, which must be known. */
+    /** Converts the value to the expected type, which must be known. */
     @Nullable
     Object asWanted(Input row) {
         try {
@@ -110,7 +116,8 @@ final class MarkValue {
                 && place.hold() == PlaceTypes.Hold.LIKELY
                 && place.type().kind().isNumber()
                 && isPlainNumber(given)) {
-            // Converting it shows whether it fits. It is sent as it is, since it may first be compared with text.
+            // The conversion only checks that the value fits. The value is sent unchanged, because it may first be
+            // compared with text.
             Object unused = asWanted(row);
         }
         try {
@@ -129,7 +136,10 @@ final class MarkValue {
         return number instanceof Number own && Numbers.isFinite(own);
     }
 
-    /** Text that may be misread is sent in a form that cannot be, if its place shows what it is. */
+    /**
+     * Converts ambiguous text to an unambiguous form if the statement shows which type is meant, and otherwise refuses
+     * the text.
+     */
     private Object plainly(String text, Input row) {
         if (wanted == null) {
             throw BadValue.unreadable(

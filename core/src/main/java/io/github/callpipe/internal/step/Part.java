@@ -9,27 +9,31 @@ import io.github.callpipe.internal.row.Outcomes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A step that can be one part of a longer program, also inside the server's loop. */
+/** A step that can be one part of a longer program, including a loop in the server. */
 public interface Part extends RowProgram {
-    /** Where each of its output fields comes from. */
+    /** Returns where each of the step's output fields comes from. */
     List<Origin> origins();
 
     default KnownArguments knownArguments() {
         return KnownArguments.NONE;
     }
 
-    /** The row that goes on if the step does not run. */
+    /** Returns the row that is passed on when the step does not run. */
     @Nullable
     Object[] passedOver(Input row);
 
-    /** @throws Obstacle if it cannot be a part of the loop */
+    /**
+     * Translates the step into the nodes of a server loop.
+     *
+     * @throws Obstacle if the step cannot be part of the loop
+     */
     List<Node> inLoop(LoopBuilder loop);
 
-    /** What does the rest for each row that the step has given. */
+    /** Returns the nodes that run the remaining nodes once for each row that the step returned. */
     default List<Node> forEachRow(LoopBuilder loop, List<Node> rest) {
         return rest;
     }
 
-    /** As {@link #run} for one row, with the server's answers taken from the trace. */
+    /** Works like {@link #run} for one row, but takes the server's results from the trace. */
     void replay(Input row, Trace trace, Outcomes outcomes);
 }

@@ -24,15 +24,18 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the type that a statement wants for each of its marks: from the database where it tells, and else from the columns and routines that the statement names. */
+/**
+ * Finds the type that a statement expects for each of its placeholders. The type comes from the database if the
+ * database infers types, and otherwise from the columns and routines that the statement names.
+ */
 final class PlaceTypes {
-    /** How firmly the type holds. */
+    /** How strictly the expected type applies to a value. */
     enum Hold {
-        /** The value is stored as that type, or passed as it, so it must fit. */
+        /** The value is stored or passed as this type, so it must fit. */
         STORED,
-        /** Text would be read as that type. */
+        /** The database would parse text as this type. */
         READ,
-        /** Text is probably read as that type in the end. */
+        /** The database probably parses text as this type eventually. */
         LIKELY
     }
 
@@ -50,9 +53,11 @@ final class PlaceTypes {
     }
 
     /**
-     * @param asked the marks whose types matter
-     * @param standIn the SQL for any other mark, typed as its values are
-     * @return nothing for a mark of which nothing is known
+     * Returns the expected type of each placeholder.
+     *
+     * @param asked the placeholders whose types matter
+     * @param standIn returns SQL for any other placeholder, with the same type as its values
+     * @return a map with no entry for a placeholder whose type is unknown
      */
     IdentityHashMap<Binds.Mark, Wanted> of(
             Binds statement, List<Binds.Mark> asked, Predicate<Binds.Mark> isText, Function<Binds.Mark, String> standIn)
@@ -73,7 +78,7 @@ final class PlaceTypes {
         return wanted;
     }
 
-    /** A database may leave out a column's size, and takes for text what it has no other type for. */
+    /** A database may omit a column's size, and infers text when it has no better type. */
     private static Wanted better(Type inferred, @Nullable Wanted written) {
         if (written != null && written.hold() == Hold.STORED && written.type().kind() == inferred.kind()) {
             return written;
@@ -90,7 +95,10 @@ final class PlaceTypes {
         return new Wanted(inferred, Hold.READ);
     }
 
-    /** One mark whose type is open, as in {@code :a IS NULL}, makes the database refuse all. Then each is asked about by itself. */
+    /**
+     * One placeholder whose type cannot be inferred, as in {@code :a IS NULL}, makes the database refuse the whole
+     * statement. Each placeholder is then inferred separately.
+     */
     private IdentityHashMap<Binds.Mark, Type> inferred(
             Binds statement, List<Binds.Mark> marks, Function<Binds.Mark, String> standIn) throws SQLException {
         IdentityHashMap<Binds.Mark, Type> types = new IdentityHashMap<>();
@@ -119,8 +127,8 @@ final class PlaceTypes {
         } else if (place instanceof MarkPlace.Column column) {
             return agreed(columnsNamed(column), column.isStored());
         } else if (place instanceof MarkPlace.ColumnAt at) {
-            // SQL Server leaves some columns out, and so only the same count shows that none is. PostgreSQL may take
-            // fewer values.
+            // SQL Server omits some columns, so only an equal count proves that none is omitted. PostgreSQL accepts
+            // fewer values than there are columns.
             List<Field> columns = columns(at.table());
             boolean fits = columns.size() == at.count() || (columns.size() > at.count() && scripts.infersTypes());
             return fits ? new Wanted(columns.get(at.index()).type(), Hold.STORED) : null;
@@ -140,7 +148,7 @@ final class PlaceTypes {
         };
     }
 
-    /** Where several columns or overloads may be meant, they must be of one kind. */
+    /** If several columns or overloads may be meant, their types must be of the same kind. */
     private static @Nullable Wanted agreed(List<Type> types, boolean isStored) {
         if (isStored && types.stream().distinct().count() == 1) {
             return new Wanted(types.get(0), Hold.STORED);
@@ -151,7 +159,7 @@ final class PlaceTypes {
         return wide.stream().map(Type::kind).distinct().count() == 1 ? new Wanted(wide.get(0), Hold.READ) : null;
     }
 
-    /** A value that is only compared, or that the user casts, need not fit a size. */
+    /** A value that is only compared, or that the user casts, need not fit the type's size. */
     private static Type widened(Type type) {
         return switch (type.kind()) {
             case DATE, TIMESTAMP -> MOMENT;
@@ -191,7 +199,10 @@ final class PlaceTypes {
                 .toList();
     }
 
-    /** Empty if the database refuses. An earlier statement of the script may make the table, or the user may not read it. */
+    /**
+     * Returns an empty list if the database refuses the query. An earlier statement of the script may create the table,
+     * or the user may lack the privilege to read it.
+     */
     private <T> List<T> ask(Object question, Link.Exchange<List<T>> asking) throws SQLException {
         return context.link().remember(question, () -> {
             try {

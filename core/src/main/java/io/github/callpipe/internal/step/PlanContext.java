@@ -12,10 +12,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * What steps are planned with.
+ * Everything that is needed to plan steps.
  *
- * @param mayCommit whether the run allows work that a rollback cannot undo
- * @param bound receives each field that a parameter takes, with the type of that parameter. Of several, text wins.
+ * @param mayCommit whether the run allows work that cannot be rolled back
+ * @param bound collects each field that a parameter takes, with that parameter's type. If several parameters take
+ *     the same field, a text type wins.
  */
 public record PlanContext(
         JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling, Map<Field, Type> bound) {

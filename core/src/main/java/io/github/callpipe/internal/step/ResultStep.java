@@ -40,7 +40,7 @@ abstract class ResultStep implements Part {
         this.assembler = new Assembler(output, notes);
     }
 
-    /** The fields that the user has listed, or null. */
+    /** Returns the fields that the user listed, or null if there is no list. */
     static @Nullable List<Field> listed(ResultSpec results, RoutineFinder finder) throws SQLException {
         if (results.fields() == null) {
             return null;
@@ -61,7 +61,7 @@ abstract class ResultStep implements Part {
             throw Problem.refused("Field " + spec.name()
                     + " has a length or a precision, which needs a text, binary or number type.");
         }
-        // An integer's size is its bits; with a number of digits it is a decimal without places.
+        // An integer's size is measured in bits, so an integer with a number of digits becomes a decimal with scale 0.
         Type base = type.kind() == Kind.INTEGER
                 ? Type.of(Kind.DECIMAL, type.name())
                         .named(type.name(), type.sql())
@@ -86,7 +86,6 @@ abstract class ResultStep implements Part {
         return output.passedOver(row.values());
     }
 
-    /** Its node in the loop. */
     abstract Node node(LoopBuilder.Operands operands);
 
     @Override
@@ -114,7 +113,7 @@ abstract class ResultStep implements Part {
         }
     }
 
-    /** Makes output rows of what is given for one row. */
+    /** Builds output rows from the results of one input row. */
     class Assembling extends Results.Ignoring {
         private final Input row;
         private final Outcomes outcomes;
@@ -124,7 +123,7 @@ abstract class ResultStep implements Part {
             this.outcomes = outcomes;
         }
 
-        /** The row whose results have now all come. */
+        /** Returns the input row whose results are now complete. */
         Input succeeded() {
             return row;
         }

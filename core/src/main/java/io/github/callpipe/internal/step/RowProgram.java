@@ -16,7 +16,7 @@ public interface RowProgram {
 
     Hints hints();
 
-    /** Whether what is run depends on the row, so that {@link #hints(Input)} must be asked. */
+    /** Returns whether the SQL depends on the row, in which case {@link #hints(Input)} must be called for each row. */
     default boolean variesByRow() {
         return false;
     }
@@ -27,29 +27,33 @@ public interface RowProgram {
 
     Batching batching();
 
-    /** Whether a row takes several statements, which only a transaction makes all or nothing. */
+    /** Returns whether a row needs several statements, so that only a transaction makes its work atomic. */
     default boolean hasParts() {
         return false;
     }
 
-    /** Does ahead of time, on another thread, what a row needs before it is sent. It must not use the connection. */
+    /**
+     * Does the work that a row needs before it is sent. This method runs in advance on another thread, and must not use
+     * the connection.
+     */
     default Input ready(Input row) {
         return row;
     }
 
-    /** The routines that it is known to call. */
+    /** Returns the routines that the program is known to call. */
     default List<Routine> routines() {
         return List.of();
     }
 
-    /** Has the database look at what would be run, without running it. */
+    /** Has the database validate the program's SQL without running it. */
     default void prepare() throws SQLException {}
 
 
 
     /**
-     * Runs the rows in order and reports each one's outcome. It may stop early, but not before the first row. If it
-     * throws, be it {@link BadValue} or {@link StepFailure}, all that it did and reported is to be undone.
+     * Runs the rows in order, and reports each row's outcome. The method may stop early, but not before the first row.
+     * If it throws anything, including {@link BadValue} or {@link StepFailure}, the caller must roll back everything
+     * that it did and reported.
      */
     void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException;
 }

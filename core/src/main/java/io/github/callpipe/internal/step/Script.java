@@ -18,12 +18,12 @@ import java.util.stream.Stream;
 /**
  * SQL that is ready to run.
  *
- * @param sent what is sent for each statement; or, for a script that is sent whole, its one text
- * @param bound for each text, the values of its question marks
- * @param place what a message calls it; may be empty
+ * @param sent the text to send for each statement, or a single text if the script is sent whole
+ * @param bound the values of the bind parameters for each text
+ * @param place how messages refer to the script; may be empty
  */
 record Script(List<Command> commands, List<String> sent, List<List<Scripts.Bound>> bound, String place) {
-    /** How many characters a script may have. */
+    /** The limit is in characters. */
     static final int MAX_LENGTH = 256 << 20;
 
     static Script of(List<Command> commands, String place) {
@@ -34,7 +34,11 @@ record Script(List<Command> commands, List<String> sent, List<List<Scripts.Bound
                 place);
     }
 
-    /** @throws BadValue if it cannot be split, or begins a transaction that it does not end */
+    /**
+     * Splits a script into statements.
+     *
+     * @throws BadValue if the script cannot be split, or begins a transaction that it does not end
+     */
     static Script parse(String text, boolean single, Set<Syntax> syntax, String place) {
         if (text.indexOf(0) >= 0 && syntax.contains(Syntax.DOLLAR_QUOTES)) {
             throw BadValue.of("the script holds a NUL character");
@@ -55,7 +59,7 @@ record Script(List<Command> commands, List<String> sent, List<List<Scripts.Bound
                 : of(commands, place);
     }
 
-    /** The pieces of a statement that has no marks. */
+    /** Returns the loop operands for a statement that has no placeholders. */
     List<Operand> plain(int statement) {
         return List.of(new LoopProgram.Sql(sent.get(statement)));
     }

@@ -34,11 +34,15 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 
-/** Runs scripts a statement at a time, and knows their hints. */
+/** Runs scripts one statement at a time, and determines their hints. */
 final class ScriptRunner {
     private static final int REMEMBERED = 1000;
 
-    /** @param last the count of the last statement that has one */
+    /**
+     * The row counts of a script.
+     *
+     * @param last the update count of the last statement, or 0 if that statement is a SELECT
+     */
     record Outcome(ScriptCounts counts, long last) {
         static final Outcome NOTHING = new Outcome(ScriptCounts.NONE, 0);
 
@@ -54,7 +58,10 @@ final PerConnection<Scripts> sender;
     private final PlanContext context;
     private final Transactions rules;
 
-    /** By the outline of the statements, since scripts that differ only in their values come in thousands. */
+    /**
+     * The cache is keyed by the outline of the statements, because thousands of scripts may differ only in their
+     * values.
+     */
     private final Map<String, Hints> known = new HashMap<>();
 
     ScriptRunner(PlanContext context) throws SQLException {
@@ -78,7 +85,7 @@ this.scripts = sender.get();
         return script.isWhole() ? hints.with(Hint.RUNS_ALONE, "the script is sent whole") : hints;
     }
 
-    /** For a script that all runs of a job share. */
+    /** Returns the hints for a script that all runs of a job share, and caches them across those runs. */
     Hints plannedHints(Script script) throws SQLException {
         List<Command> commands = script.commands();
         known.put(key(commands), context.link().remember(List.of("script", key(commands)), () -> read(commands)));
@@ -112,7 +119,11 @@ this.scripts = sender.get();
                 : hints.with(Hint.RUNS_ALONE, "the script does more than read and change rows");
     }
 
-    /** @throws StepFailure if a statement fails, or the script may not run here */
+    /**
+     * Runs a script.
+     *
+     * @throws StepFailure if a statement fails, or if the script is not allowed to run in this transaction mode
+     */
     Outcome run(Script script, Consumer<String> notices) throws SQLException {
         Hints hints = hints(script);
         boolean autoCommit = context.link().connection().getAutoCommit();
@@ -150,7 +161,8 @@ this.scripts = sender.get();
                                         : StepFailure.Progress.NONE);
             } finally {
                 if (command.verb() == Verb.OTHER && !command.calls()) {
-                    // It may have changed the tables, triggers and routines that the hints were read from.
+                    // The statement may have changed the tables, triggers and routines from which the cached hints were
+                    // read.
                     known.keySet().removeIf(key -> !key.equals(command.outline()));
                 }
             }
@@ -162,10 +174,10 @@ this.scripts = sender.get();
     }
 
     /**
-     * The script as a part of the server's loop.
+     * Translates the script into the nodes of a server loop.
      *
-     * @param pieces gives those of each statement
-     * @param counted whether the count of a statement with that verb is to be kept
+     * @param pieces returns the pieces of each statement
+     * @param counted whether to keep the count of a statement with the given verb
      */
     List<Node> inLoop(
             Script script,
@@ -190,7 +202,7 @@ this.scripts = sender.get();
         return operands.admitting(nodes);
     }
 
-    /** As {@link #run}, with the counts taken from the trace. */
+    /** Works like {@link #run}, but takes the counts from the trace. */
     static Outcome replay(Script script, Trace trace, Object owner) {
         Outcome outcome = Outcome.NOTHING;
         for (int i = 0; i < script.sent().size(); i++) {
@@ -218,7 +230,10 @@ this.scripts = sender.get();
         return outcome;
     }
 
-    /** Has the database look at the statements, up to the first that might change what later ones refer to. */
+    /**
+     * Has the database validate the statements, up to the first statement that might change what later statements refer
+     * to.
+     */
     void prepare(Script script) {
         for (int i = 0; i < script.sent().size() && !script.isWhole(); i++) {
             Command command = script.commands().get(i);
@@ -226,7 +241,7 @@ this.scripts = sender.get();
             try {
                 scripts.prepare(script.sent().get(i));
             } catch (SQLException e) {
-                // Not every statement can be prepared, so of those only a fault of syntax or name counts.
+                // Not every such statement can be prepared, so only a syntax error or an unknown name counts for it.
                 if (!isLast || String.valueOf(e.getSQLState()).startsWith("42")) {
                     throw Problem.refused("The database refuses "
                             + script.failure(rules.failure(e), i).describe() + ".");

@@ -22,12 +22,16 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 
-/** Gives each row its script. */
+/** Supplies the script for each row. */
 interface ScriptSource {
-    /** @throws BadValue if the row has none that can run */
+    /**
+     * Returns the row's script.
+     *
+     * @throws BadValue if the row has no script that can run
+     */
     Script of(Input row);
 
-    /** Each row's own script, in a field or in the file that it names. */
+    /** Returns a source that reads each row's own script from a field, or from the file that the field names. */
     static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {
         int place =
                 NameMatch.field(Text.of(Setting.SQL_FIELD, " " + spec.field()), String.valueOf(spec.field()), fields);
@@ -52,7 +56,8 @@ interface ScriptSource {
             Path file = (beside.startsWith(allowed) && Files.exists(beside)) || !Files.exists(allowed.resolve(name))
                     ? beside
                     : allowed.resolve(name).normalize();
-            // Asked before and after following links, so that nothing is told of what lies outside.
+            // The path is checked both before and after links are followed, so that nothing is revealed about files
+            // outside the folder.
             if (!file.startsWith(allowed) || !file.toRealPath().startsWith(allowed)) {
                 throw BadValue.of("the file is outside " + allowed).with(Setting.SQL_DIR.set("allow another folder"));
             }

@@ -39,12 +39,12 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The step that runs SQL: a row's script, one script with bound fields, or a written-out call. */
+/** The step that runs SQL: each row's own script, one script with placeholders, or a written-out call. */
 final class ScriptStep implements Part {
-    /** A longer script from a file runs alone: a batch is sized by its rows, which hold only the names. */
+    /** A longer script from a file runs alone, because a batch is sized by its rows, which hold only the file names. */
     private static final int SHORT_FILE = 4096;
 
-    /** A script, or why the row has none. */
+    /** A row's script, or the reason why the row has none. */
     private record Made(@Nullable Script script, @Nullable Failure fault) {}
 
     private final ScriptRunner runner;
@@ -57,13 +57,20 @@ final class ScriptStep implements Part {
     private final Hints hints;
     private List<Routine> routines = List.of();
 
-    /** Only a script that the row itself holds is made ahead: any other could be far larger than its row. */
+    /**
+     * A script is built in advance only if the row itself contains it. Any other script could be far larger than its
+     * row.
+     */
     private boolean readies;
 
-    /** The scripts of the rows that were asked about and have not run yet. */
+    /** This holds the scripts of rows whose hints were requested and that have not run yet. */
     private final IdentityHashMap<Input, Made> made = new IdentityHashMap<>();
 
-    /** @param fixed the script with nulls for its fields, unless each row has its own */
+    /**
+     * Creates the step.
+     *
+     * @param fixed the script with nulls for its placeholders, or null if each row has its own script
+     */
     private ScriptStep(
             ScriptRunner runner,
             ScriptSource source,
@@ -254,7 +261,7 @@ final class ScriptStep implements Part {
         outcomes.done(false, outcome.last());
     }
 
-    /** Takes the counts of a batch's statements. */
+    /** Collects the update counts of a batch's statements. */
     private final class Counter implements Results {
         private final List<Script> scripts;
         private final Interleaving rows;

@@ -37,14 +37,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The step that runs one statement which gives rows. */
+/** The step that runs one statement that returns rows. */
 final class SelectStep extends ResultStep {
     private final BoundScript statement;
     private final Command command;
     private final PerConnection<Scripts> sender;
     private final Hints hints;
 
-    /** None if only the first result can tell. */
+    /** The list is empty if the columns become known only with the first result. */
     private final List<Field> columns;
 
     private SelectStep(
@@ -63,7 +63,11 @@ final class SelectStep extends ResultStep {
         this.hints = output.withChecks(runner.plannedHints(statement.sample()));
     }
 
-    /** @param mayLackTables whether something that has not run yet may make a table that it reads */
+    /**
+     * Plans the step.
+     *
+     * @param mayLackTables whether something that has not run yet may create a table that the statement reads
+     */
     static SelectStep plan(SelectSpec spec, Inputs inputs, boolean mayLackTables, PlanContext context)
             throws SQLException {
 
@@ -76,7 +80,7 @@ final class SelectStep extends ResultStep {
             throw Problem.refused("The database refuses the statement: " + refusal.describe() + ".");
         }
         List<Field> columns = requireNonNullElse(described.columns(), List.of());
-        // To the output, it is a function that returns a set.
+        // The output plan treats the statement as a set-returning function.
         Routine routine = new Routine(
                 List.of("select"), Routine.Kind.FUNCTION, List.of(), SqlTypes.table(columns, false), true, null, false);
         Match match = new Match(routine, List.of(), Map.of(), 0, false, List.of(), List.of(), List.of());
@@ -116,7 +120,7 @@ final class SelectStep extends ResultStep {
         return hints;
     }
 
-    /** Its batches are those of the whole program. */
+    /** A select is batched only as part of the whole program, which decides whether batching is possible. */
     @Override
     public Batching batching() {
         return Batching.POSSIBLE;
@@ -151,7 +155,10 @@ final class SelectStep extends ResultStep {
         }
     }
 
-    /** A column's name and type may follow from a row's values. All rows get those that were planned with. */
+    /**
+     * Gives every row the columns that the step was planned with, because a column's actual name and type may depend on
+     * the row's values.
+     */
     private final class AsDescribed extends Assembling {
         private List<Field> given = List.of();
 

@@ -22,11 +22,15 @@ import io.github.callpipe.internal.sql.Verb;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Plans the steps that run something in the database. Nothing is run. */
+/** Plans the steps that run something in the database, without running anything. */
 public final class Steps {
     private Steps() {}
 
-    /** @param mayLackTables whether something that has not run yet may make a table that the step reads */
+    /**
+     * Plans one step.
+     *
+     * @param mayLackTables whether something that has not run yet may create a table that the step reads
+     */
     public static Part plan(StepSpec spec, Inputs inputs, boolean mayLackTables, PlanContext context)
             throws SQLException {
         if (spec instanceof CallSpec call) {
@@ -41,14 +45,17 @@ public final class Steps {
                 : ScriptStep.plan((ExecuteSpec) spec, inputs, context);
     }
 
-    /** For an input whose fields nobody knows: refuses only a routine that does not exist. */
+    /**
+     * Refuses a step whose routine does not exist. This is the only check that is possible when the input's fields are
+     * unknown.
+     */
     public static void find(StepSpec spec, PlanContext context) throws SQLException {
         if (spec instanceof CallSpec call && call.params() == null && !BuiltIn.mayBe(call, context)) {
             new RoutineFinder(context.catalog()).routines(call.routine(), call.kind());
         }
     }
 
-    /** Asks all that planning will, as far as that does not depend on the input's fields. */
+    /** Runs the catalog queries that planning will need, as far as they do not depend on the input's fields. */
     public static void lookAhead(StepSpec spec, PlanContext context) throws SQLException {
         if (spec instanceof CallSpec call && !BuiltIn.mayBe(call, context)) {
             CallStep.lookAhead(call, context);
@@ -70,7 +77,7 @@ ScriptStep.plan(script, Inputs.of(fields, false), context);
         return WrittenCall.isWrapped(query);
     }
 
-    /** The statement for an input query, which may be a call. */
+    /** Returns the statement to send for an input query, which may be a call. */
     public static String query(String sql, Scripts scripts, CatalogReader catalog) throws SQLException {
         if (WrittenCall.isWrapped(sql)) {
             return WrittenCall.of(sql, scripts, catalog).sql();
@@ -83,7 +90,8 @@ ScriptStep.plan(script, Inputs.of(fields, false), context);
                         " takes one statement, not " + commands.size() + ". A before-loop hook can run others first.");
             }
             Command query = commands.get(0);
-            // It would be committed with the first row, and its work on the later ones lost after a failure.
+            // A query that writes would be committed with the first row, so after a failure its work on the later rows
+            // would be lost.
             if ((query.verb() != Verb.SELECT && query.verb() != Verb.OTHER)
                     || (query.starts("WITH") && query.has("RETURNING"))) {
                 throw Problem.refused(

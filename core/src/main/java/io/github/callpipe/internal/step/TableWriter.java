@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Inserts rows into an existing table, by column name, in the open transaction. */
+/** Inserts rows into an existing table within the open transaction, matching fields to columns by name. */
 public final class TableWriter {
 
     private final String table;
@@ -45,7 +45,7 @@ private final PerConnection<Scripts> sender;
     private final List<Field> targets = new ArrayList<>();
     private final List<Converter> converters = new ArrayList<>();
 
-    /** Refuses a table that is not there. */
+    /** Refuses a table that does not exist. */
     public TableWriter(String table, PlanContext context) throws SQLException {
         this.table = table;
         this.context = context;
@@ -74,7 +74,7 @@ this.scripts = sender.get();
                         () -> scripts.hints(Splitter.split("INSERT INTO " + table + " VALUES (0)", scripts.syntax())));
     }
 
-    /** Gives each field its column. */
+    /** Matches each field to its column. */
     public void match(List<Field> given) {
         if (given.equals(fields)) {
             return;
@@ -113,7 +113,10 @@ this.scripts = sender.get();
         }
     }
 
-    /** A column would get its default where a misspelt field was meant for it. Names such as updated and updated_at are no sign of that. */
+    /**
+     * If a misspelled field was meant for a column, that column would silently get its default. Names such as updated
+     * and updated_at do not count as misspellings.
+     */
     private void refuseSimilarNames(List<String> unstored) {
         for (Field column : columns) {
             for (String field : unstored) {
@@ -126,7 +129,9 @@ this.scripts = sender.get();
     }
 
     /**
-     * @param numbers gives each row's place in the input, in turn
+     * Inserts the rows.
+     *
+     * @param numbers supplies the input row number of each row, in order
      * @throws BadValue if a value does not fit its column
      */
     public void insert(Iterable<@Nullable Object[]> rows, LongSupplier numbers) throws SQLException {
@@ -145,7 +150,7 @@ this.scripts = sender.get();
                     bound.add(new Scripts.Bound(value, type));
                 }
             }
-            // Not every database that needs question marks takes several rows of them.
+            // Some databases that need bind parameters do not accept them in a multi-row INSERT.
             if (sql.append(')').length() > LoopProgram.INSERT_LENGTH || !bound.isEmpty()) {
                 send(sql, bound);
             }
@@ -160,7 +165,10 @@ this.scripts = sender.get();
                 .collect(joining(", ", "INSERT INTO " + table + " (", ") VALUES "));
     }
 
-    /** In the server's loop: keeps a row, once the fields are matched, for {@link #insertInLoop}. */
+    /**
+     * Returns the loop nodes that collect one row for {@link #insertInLoop}. The fields must already be matched to the
+     * columns.
+     */
     public List<Node> gatherInLoop(LoopBuilder loop, Inputs inputs) {
         LoopBuilder.Operands operands = loop.action(this, inputs);
         List<Operand> pieces = new ArrayList<>();
@@ -179,7 +187,10 @@ this.scripts = sender.get();
         return new LoopProgram.Insert(loop.number(this), head());
     }
 
-    /** Rows are readied ahead on one thread and replayed on another, and a converter learns from its column. */
+    /**
+     * This method is synchronized because rows are prepared on one thread and replayed on another, and a converter
+     * learns from the values in its column.
+     */
     private synchronized @Nullable Object convert(int index, @Nullable Object value, long row) {
         try {
             return converters.get(index).convert(value, row);

@@ -15,15 +15,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A call that the user wrote out, as the statement that makes it.
+ * A call that the user wrote out, translated into the statement that executes it.
  *
- * @param routines those that its name may mean
+ * @param routines the routine that the call's name resolves to, or an empty list if the name is ambiguous or was
+ *     not resolved
  */
 record WrittenCall(String sql, List<Routine> routines) {
     private static final Pattern WRAPPED =
             Pattern.compile("(?is)\\s*(?:\\{\\s*(?:\\?\\s*=\\s*)?call\\s+(.*)}|call\\s+(.*?))[\\s;]*");
 
-    /** @param written without its keyword, or with CALL or JDBC's braces around it */
+    /**
+     * Parses a written-out call.
+     *
+     * @param written the call without its keyword, or with CALL or JDBC's escape braces around it
+     */
     static WrittenCall of(String written, Scripts scripts, CatalogReader catalog) throws SQLException {
         Matcher wrapped = WRAPPED.matcher(written);
         String bare = (wrapped.matches()

@@ -22,33 +22,39 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a value into one of a given type, or refuses it. Nothing is rounded, cut or guessed. */
+/** Converts a value to a given type, or rejects it. Nothing is rounded, truncated or guessed. */
 public final class Converter {
-    /** Integers of up to this many bits are what databases without a boolean type use for one. */
+    /** Databases without a boolean type use integers of up to this many bits instead. */
     private static final int FLAG_BITS = 8;
 
     private final Type target;
     private final Literals literals;
     private final boolean fromJson;
 
-    /** A number in a file's column of text is a spreadsheet's cell, whose binary noise only a floating-point type is to get. */
+    /**
+     * A number in a file's text column comes from a spreadsheet cell. Its floating-point noise is removed, unless the
+     * target type is a double.
+     */
     private final boolean dropsNoise;
 
     private final @Nullable NumberSpellings numbers;
     private final @Nullable DateSpellings dates;
     private long lastRow;
 
-    /** For values that a program wrote. */
+    /** Creates a converter for machine-formatted values. */
     public Converter(Type source, Type target, Literals literals) {
         this(source, target, literals, null);
     }
 
-    /** For values that are no column's. With a spelling, it also reads them as people write them. */
+    /**
+     * Creates a converter for values that belong to no column. With a spelling, it also accepts the formats that people
+     * write.
+     */
     public Converter(Type source, Type target, Literals literals, @Nullable Spelling spelling) {
         this(new Field("", source), target, literals, spelling);
     }
 
-    /** For the values of one column, in their order. */
+    /** Creates a converter for the values of one column, which are converted in row order. */
     public Converter(Field source, Type target, Literals literals, @Nullable Spelling spelling) {
         this.numbers =
                 spelling == null || !target.kind().isNumber() ? null : new NumberSpellings(spelling, source.origin());
@@ -59,7 +65,10 @@ public final class Converter {
         this.fromJson = source.type().kind() == Kind.ANY;
     }
 
-    /** Whether every value of the one type is sure to fit the other, where no database has rules of its own. */
+    /**
+     * Returns whether every value of the source type is sure to fit the target type, apart from any database's own
+     * rules.
+     */
     public static boolean takesAll(Type source, Type target) {
         boolean unlimited = target.size() == Type.OPEN && target.scale() == Type.OPEN;
         if (source.equals(target) || (target.kind() == Kind.TEXT && unlimited)) {
@@ -81,7 +90,9 @@ public final class Converter {
                 && (unlimited || (source.size() == target.size() && source.scale() == target.scale()));
     }
 
-    /** Whether every value fits, and is written as the same text afterwards. */
+    /**
+     * Returns whether every value of the source type fits the target type, and has the same text after the conversion.
+     */
     public static boolean onlyWidens(Type source, Type target) {
         return takesAll(source, target) && (source.kind() == target.kind() || source.kind() == Kind.INTEGER);
     }
@@ -90,12 +101,12 @@ public final class Converter {
         return target;
     }
 
-    /** The column's next value. */
+    /** Converts the column's next value. */
     public @Nullable Object convert(@Nullable Object value) {
         return convert(value, ++lastRow);
     }
 
-    /** The value of this row, which reads the same however many later rows have been read by now. */
+    /** Converts the value of this row. The result is the same however many later rows have been converted already. */
     public @Nullable Object convert(@Nullable Object value, long row) {
         if (numbers != null) {
             numbers.moveTo(row);
@@ -103,12 +114,17 @@ public final class Converter {
         return convert(withoutNoise(value), target, fromJson);
     }
 
-    /** The value, but a spreadsheet's number with only the digits that the spreadsheet shows. */
+    /**
+     * Rounds a spreadsheet's number to the digits that the spreadsheet shows, and returns any other value unchanged.
+     */
     public @Nullable Object withoutNoise(@Nullable Object value) {
         return dropsNoise ? SpreadsheetNumbers.withoutNoise(value) : value;
     }
 
-    /** @param json whether the value stood in JSON, so that a string given to a JSON type is just a string */
+    /**
+     * @param json whether the value came from JSON, in which case a string for a JSON type is a JSON string and is
+     *     not parsed
+     */
     private @Nullable Object convert(@Nullable Object value, Type type, boolean json) {
         if (value == null) {
             return null;
@@ -178,7 +194,7 @@ public final class Converter {
         return text;
     }
 
-    /** Drivers send half of a surrogate pair as a question mark. */
+    /** An unpaired surrogate is rejected, because drivers would send it as a question mark. */
     private static String wellFormed(String text) {
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);

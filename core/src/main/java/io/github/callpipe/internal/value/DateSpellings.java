@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads dates and times as people write them, where that leaves no doubt. */
+/** Parses dates and times in the formats that people write, as long as the text is unambiguous. */
 final class DateSpellings {
     private static final int LONGEST = 100;
     private static final String THEN_TIME = "(?:(?:[T ]|, ?| at ) *(?<time>\\d\\d?:.*))?";
@@ -55,7 +55,9 @@ final class DateSpellings {
         this.given = pattern == null ? null : formatter(pattern, requireNonNullElse(locale, Locale.ENGLISH));
     }
 
-    /** A day or month may lack its leading zero where a mark sets it apart. A year of two digits is from 1950 to 2049. */
+    /**
+     * A day or month may omit its leading zero if a separator delimits it. A two-digit year lies between 1950 and 2049.
+     */
     static DateTimeFormatter formatter(String pattern, Locale locale) {
         if (pattern.replaceAll("'[^']*'", "").matches(".*[YD].*") || pattern.matches("[^Hh:]*mm[^:]*")) {
             throw Problem.refused(
@@ -82,7 +84,7 @@ final class DateSpellings {
         }
     }
 
-    /** @return null if the text is no date or time */
+    /** @return null if the text is not a date or time */
     @Nullable
     Object read(String written) {
         Object value = given == null ? null : byPattern(written, given);
@@ -105,7 +107,7 @@ final class DateSpellings {
             LocalDate day = parsed.query(TemporalQueries.localDate());
             LocalTime time = parsed.query(TemporalQueries.localTime());
             if (time == null) {
-                // An hour without its half of the day resolves to no time, and must not be dropped.
+                // A 12-hour time without AM or PM resolves to no time, and must not be dropped silently.
                 return parsed.isSupported(ChronoField.HOUR_OF_AMPM) ? null : day;
             } else if (day == null) {
                 return parsed.isSupported(ChronoField.DAY_OF_MONTH) ? null : time;
@@ -156,7 +158,7 @@ final class DateSpellings {
                 ? "y"
                 : DateTimeFormatterBuilder.getLocalizedDateTimePattern(
                         FormatStyle.SHORT, null, IsoChronology.INSTANCE, locale);
-        // English is written both ways, so it needs its country.
+        // English is written in both orders, so an English locale needs a country to decide.
         if (!usual.startsWith("y") && locale != null && !locale.equals(Locale.ENGLISH)) {
             return usual.startsWith("d");
         }
@@ -167,7 +169,7 @@ final class DateSpellings {
         return one > 12;
     }
 
-    /** Its number, or 0. */
+    /** Returns the month's number, or "0" if the name does not identify exactly one month. */
     private String month(String name) {
         for (Locale language : List.of(requireNonNullElse(locale, Locale.ENGLISH), Locale.ENGLISH)) {
             List<Month> fitting = Stream.of(Month.values())
@@ -191,7 +193,7 @@ final class DateSpellings {
         return Temporals.parse(found.group("year") + "-" + month + "-" + day + (time == null ? "" : " " + clock(time)));
     }
 
-    /** A time with AM or PM on the 24-hour clock; anything else as it is. */
+    /** Converts a time with AM or PM to the 24-hour clock, and returns any other text unchanged. */
     private static String clock(String time) {
         Matcher half = HALF_DAY.matcher(time);
         if (!half.matches()) {

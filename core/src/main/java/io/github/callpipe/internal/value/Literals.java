@@ -4,18 +4,20 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.shared.BadValue;
 import org.jspecify.annotations.Nullable;
 
-/** A database's own way of writing values, which input may use too. */
+/** A database's own literal syntax, which the input may use too, and its limits on values. */
 public interface Literals {
     /**
-     * Reads text that is neither JSON nor ISO 8601.
+     * Parses text that is neither JSON nor ISO 8601.
      *
-     * @return a List or Map of texts for an array or composite; the text itself to have it sent as it is; or null if
-     *     this is no literal of the type
+     * @return a List or Map of texts for an array or composite, the text itself if it is to be sent unchanged, or
+     *     null if the text is not a literal of the type
      */
     default @Nullable Object read(String text, Type type) {
         return null;
     }
 
-    /** Throws {@link BadValue} if this database would bend the value, or cannot be sent it. */
+    /**
+     * Throws {@link BadValue} if this database would silently alter the value, or if the value cannot be sent to it.
+     */
     default void check(Object value, Type type) {}
 }

@@ -5,7 +5,10 @@ import io.github.callpipe.internal.shared.BadValue;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Temporals;
 
-/** Tells the text that a database might read as another date or number than Callpipe would, from text that means the same everywhere. */
+/**
+ * Detects text that a database might read as a different date or number than Callpipe would, as opposed to text that
+ * means the same everywhere.
+ */
 public final class LooseText {
     private static final int LONGEST = 100;
 
@@ -17,7 +20,7 @@ public final class LooseText {
         this.dates = new DateSpellings(spelling);
     }
 
-    /** Whether the text is like 03.04.25, 1,5 or a German 1.200. */
+    /** Returns whether the text's meaning depends on the locale, as with 03.04.25, 1,5 or a German 1.200. */
     public boolean isLoose(String written, long row) {
         if (written.length() > LONGEST || written.chars().noneMatch(Character::isDigit)) {
             return false;
@@ -32,7 +35,8 @@ public final class LooseText {
             Object date = dates.read(text);
             return date != null && !date.equals(Temporals.parse(text));
         } catch (BadValue e) {
-            // Either it is ambiguous, or it is a plain number beyond any range, which only looks like one.
+            // The text is either ambiguous, which comes with a remedy, or a plain number beyond any range, which only
+            // looks ambiguous.
             return !e.remedies().isEmpty();
         }
     }

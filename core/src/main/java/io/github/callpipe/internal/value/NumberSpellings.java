@@ -14,32 +14,35 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the numbers of one column as people write them, where that leaves no doubt. */
+/** Parses the numbers of one column in the formats that people write, as long as the text is unambiguous. */
 final class NumberSpellings {
 
     private static final int LONGEST = 2000;
     private static final Pattern DRESSED = Pattern.compile(
             "(\\()?([+\\-\u2212])?\\h?(?:\\p{Sc}\\h?)?([+\\-\u2212])?([\\d.,][\\d.,'\u2019\\h]*?)([eE][+-]?\\d+)?(?:\\h?\\p{Sc})?(-)?(\\))?");
 
-    /** A mark with three digits after it may be a decimal one, or stand after the thousands. */
+    /** A separator that is followed by three digits may be either a decimal separator or a thousands separator. */
     private static final Pattern EITHER = Pattern.compile("[1-9]\\d{0,2}[.,]\\d{3}");
 
-    /** In threes, or in India's twos before the last three. */
+    /** Digits are grouped in threes or, as in India, in twos before the last three. */
     private static final Pattern GROUPED =
             Pattern.compile("[1-9]\\d{0,2}([.,'\u2019\\h])(?:(?:\\d{3}\\1)*|(?:\\d\\d\\1)*)\\d{3}");
 
-    /** The locale's decimal mark, or 0. */
+    /** This is the locale's decimal separator, or 0 if no locale is set. */
     private final char point;
 
     private final Places places;
     private final @Nullable String column;
 
-    /** The first row that showed a decimal comma, for an input that cannot be read ahead. Only later rows are read with it in mind. */
+    /**
+     * This is the first row that showed a decimal comma, which is tracked for an input that cannot be read ahead. It
+     * affects only later rows.
+     */
     private long commaShownAt = Long.MAX_VALUE;
 
     private long row;
 
-    /** @param column its name in the input, if the values are a column's */
+    /** @param column the column's name in the input, or null if the values belong to no column */
     NumberSpellings(Spelling spelling, @Nullable String column) {
         this.point = spelling.locale() == null
                 ? 0
@@ -48,7 +51,7 @@ final class NumberSpellings {
         this.column = column;
     }
 
-    /** The values that follow stand in this row. */
+    /** Sets the row that the following values belong to. */
     void moveTo(long number) {
         row = number;
     }
@@ -56,13 +59,14 @@ final class NumberSpellings {
     private boolean expectsDecimalComma() {
         Boolean known = column == null ? null : places.expectsDecimalComma(row, column);
         if (known == null && column != null && commaShownAt < row) {
-            // The row's reject must keep the doubt, since it will not have the earlier rows beside it.
+            // If the row is rejected, the reject must record the decimal comma, because it will be read again without
+            // the earlier rows.
             places.settleDecimalComma(row, column, true);
         }
         return known != null ? known : commaShownAt < row;
     }
 
-    /** @return null if the text is no number */
+    /** @return null if the text is not a number */
     @Nullable
     Number read(String text) {
         int dot = point == '.' || text.length() >= LONGEST ? -1 : text.indexOf('.');

@@ -9,10 +9,10 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the user said of how the input writes numbers and dates.
+ * The user's settings for how the input formats numbers and dates.
  *
- * @param dateFormat a Java pattern
- * @param places the input's files, each of which may write them in its own way
+ * @param dateFormat a Java date pattern
+ * @param places the input's files, each of which may format values in its own way
  */
 public record Spelling(@Nullable Locale locale, @Nullable String dateFormat, Places places) {
     public static final Spelling UNSAID = new Spelling(null, null);
@@ -31,7 +31,7 @@ public record Spelling(@Nullable Locale locale, @Nullable String dateFormat, Pla
         return new Spelling(locale, dateFormat, files);
     }
 
-    /** A language tag such as de or en-US, also as POSIX writes it. */
+    /** Parses a language tag such as de or en-US. The POSIX form, such as en_US.UTF-8, is accepted too. */
     public static Locale locale(String tag) {
         Locale locale = Locale.forLanguageTag(tag.replaceFirst("[.@].*", "").replace('_', '-'));
         if (!List.of(Locale.getISOLanguages()).contains(locale.getLanguage())) {

@@ -6,7 +6,7 @@ import java.math.MathContext;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What spreadsheets do to numbers. */
+/** Handles the ways in which spreadsheets distort numbers. */
 final class SpreadsheetNumbers {
     private static final MathContext SHOWN_DIGITS = new MathContext(15);
 
@@ -17,7 +17,10 @@ final class SpreadsheetNumbers {
 
     private SpreadsheetNumbers() {}
 
-    /** A cell's fraction with the 15 digits that Excel shows of it, such as 3.3 for 3.3000000000000003. Any other value stays. */
+    /**
+     * Rounds a cell's fractional number to the 15 digits that Excel shows, such as 3.3 for 3.3000000000000003. Any
+     * other value is returned unchanged.
+     */
     static @Nullable Object withoutNoise(@Nullable Object value) {
         if (!(value instanceof BigDecimal number)
                 || number.precision() <= SHOWN_DIGITS.getPrecision()
@@ -29,7 +32,7 @@ final class SpreadsheetNumbers {
         return shown.scale() < 0 ? shown.setScale(0) : shown;
     }
 
-    /** Refuses a whole number whose last digits are only made up by its exponent. */
+    /** Rejects an integer whose last digits are merely zeros implied by its exponent. */
     static void refuseIfCut(String text, BigDecimal number) {
         if (number.scale() < 0
                 && number.precision() - number.scale() >= FEWEST_DIGITS_CUT

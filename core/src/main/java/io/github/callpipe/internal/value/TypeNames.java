@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the type names of standard SQL, their common synonyms, and Hop's. */
+/** Parses the type names of standard SQL, their common synonyms, and Hop's type names. */
 public final class TypeNames {
     private static final Pattern NAME = Pattern.compile(
             "([a-z][a-z0-9 ]*?) ?(?:\\( ?(\\d{1,9}) ?(?:, ?(-?\\d{1,9}) ?)?\\))?((?: [a-z]+)*?)( unsigned)?( zerofill)?");
@@ -17,7 +17,10 @@ public final class TypeNames {
 
     private TypeNames() {}
 
-    /** Hop's names that mean something else in SQL, or nothing. They count only in Hop's own letter case. */
+    /**
+     * Parses the Hop type names that mean something else in SQL, or nothing at all. They are recognised only in Hop's
+     * own letter case.
+     */
     public static @Nullable Type hop(String name) {
         return switch (name) {
             case "String" -> Type.TEXT;
@@ -30,7 +33,7 @@ public final class TypeNames {
         };
     }
 
-    /** The type, or null if the name is not one of the common ones. */
+    /** Returns null if the name is not a common type name. */
     public static @Nullable Type parse(String written) {
         String name = written.strip().replaceAll("\\s+", " ");
         if (name.length() > MAX_LENGTH) {

@@ -18,20 +18,20 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A file of a drop folder, as it was at one moment. */
+/** The size and modification time of a drop folder's file at one moment. */
 public record ArrivedFile(Path path, long size, FileTime changed) {
-    /** How long a file must have been left alone before an unfinished last line counts as finished. */
+    /** A file must be unchanged for this long before a last line without a line ending counts as complete. */
     public static final Duration QUIET = Duration.ofSeconds(30);
 
     private static final Duration BETWEEN_LOOKS = Duration.ofMillis(200);
     private static final int TAIL_BYTES = 8;
 
-    /** A line end or a Ctrl-Z, also with the zero bytes that UTF-16 and UTF-32 put after it. */
+    /** Matches a final line ending or Ctrl-Z, including the zero bytes that follow it in UTF-16 and UTF-32. */
     private static final Pattern LINE_END = Pattern.compile("[\\n\\r\\x1a]\\x00{0,3}\\z");
 
     private static final Pattern ARRAY_END = Pattern.compile("][\\s\\x00]*\\z");
 
-    /** Null if it has gone. */
+    /** Returns null if the file no longer exists. */
     public static @Nullable ArrivedFile of(Path path) throws IOException {
         try {
             BasicFileAttributes now = Files.readAttributes(path, BasicFileAttributes.class);
@@ -41,7 +41,10 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
         }
     }
 
-    /** A time in the future, from a sender whose clock is ahead, counts as now. */
+    /**
+     * Returns the time since the last change. A modification time in the future, from a sender whose clock is ahead,
+     * counts as now.
+     */
     public Duration age() {
         Duration age = Duration.between(changed.toInstant(), Instant.now());
         return age.isNegative() ? Duration.ZERO : age;
@@ -55,7 +58,10 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
         return equals(of(path));
     }
 
-    /** Waits until the file is so old, or has changed. Its own time may lie in the future, so the time of waiting counts too. */
+    /**
+     * Waits until the file reaches the given age and returns true, or returns false as soon as it changes. The time
+     * spent waiting counts too, because the modification time may be in the future.
+     */
     public boolean staysUnchangedFor(Duration quiet) throws IOException {
         Instant end = Instant.now().plus(quiet);
         while (isUnchanged()) {
@@ -67,7 +73,10 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
         return false;
     }
 
-    /** Any other file that is cut off cannot be read at all. */
+    /**
+     * Returns whether the file is uncompressed text. Any other kind of file cannot be read at all while it is
+     * incomplete.
+     */
     public boolean isPlainText(@Nullable Format format) {
         return format != null
                 && format.isText()
@@ -75,7 +84,7 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
                 && !Format.isZipArchive(path.toString());
     }
 
-    /** Whether it is plain text whose first {@link #size} bytes stop in the middle of a line. */
+    /** Returns whether the file is plain text whose first {@link #size} bytes end in the middle of a line. */
     public boolean lacksLineEnd(@Nullable Format format) {
         if (size == 0 || !isPlainText(format)) {
             return false;
@@ -85,12 +94,15 @@ public record ArrivedFile(Path path, long size, FileTime changed) {
             String tail = new String(in.readNBytes((int) Math.min(size, TAIL_BYTES)), StandardCharsets.ISO_8859_1);
             return !(format == Format.JSON ? ARRAY_END : LINE_END).matcher(tail).find();
         } catch (IOException e) {
-            // Opening it as input says what is wrong with it.
+            // The error is reported when the file is opened as input.
             return false;
         }
     }
 
-    /** Only what it held at that moment. Refuses a file that has since been written anew, so that this would end in half a line. */
+    /**
+     * Returns only the bytes that the file had at the snapshot. Refuses a file that has been rewritten since, if those
+     * bytes would now end in the middle of a line.
+     */
     public InputFile content(@Nullable Format format) {
         try {
             ArrivedFile now = of(path);

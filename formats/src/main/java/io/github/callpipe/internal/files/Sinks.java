@@ -19,7 +19,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Makes sinks. A destination that cannot be written is refused here, before any is touched. */
+/**
+ * Creates sinks for files and streams. A destination that cannot be written is refused here, before any destination is
+ * touched.
+ */
 public final class Sinks {
     private Sinks() {}
 
@@ -58,9 +61,9 @@ public final class Sinks {
     }
 
     /**
-     * A file for each group if the path has a {field}, else one file.
+     * Returns a sink that writes one file per group if the path contains a {field}, and a single file otherwise.
      *
-     * @param others the job's other files, which no group may be written to
+     * @param others the job's other files, to which no group may be written
      */
     public static Sink grouped(Path path, Writing writing, List<Path> others, boolean isDryRun) {
         if (!SplitSink.FIELD.matcher(path.toString()).find()) {
@@ -75,7 +78,7 @@ public final class Sinks {
         return new SplitSink(path.toString(), writing, others, isDryRun);
     }
 
-    /** The path itself, unless a file there has content. Then it is NAME.dry-run.EXT. */
+    /** Returns NAME.dry-run.EXT if the file at the path has content, and otherwise the path itself. */
     public static Path forDryRun(Path path) {
         return path.toFile().isFile() && path.toFile().length() > 0
                 ? path.resolveSibling(String.valueOf(path.getFileName())
@@ -83,7 +86,9 @@ public final class Sinks {
                 : path;
     }
 
-    /** A pipe or device. /dev/stdout counts even where the shell has pointed it at a file. */
+    /**
+     * Returns whether the path is a pipe or a device. /dev/stdout counts even if the shell has redirected it to a file.
+     */
     public static boolean isStream(Path path) {
         return (Files.exists(path) && !Files.isRegularFile(path))
                 || path.startsWith("/dev/fd")
@@ -105,7 +110,7 @@ public final class Sinks {
         }
     }
 
-    /** Whether the paths lead to one file, be it one that does not exist yet. */
+    /** Returns whether two paths refer to the same file, even if that file does not exist yet. */
     public static boolean isSameFile(Path one, Path other) {
         try {
             return (Files.exists(one) && Files.exists(other))

@@ -28,7 +28,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Opens inputs. Whatever is wrong with the beginning of one is refused here, before any step runs. */
+/** Opens files and streams as sources. Any error at the start of an input is refused here, before any step runs. */
 public final class Sources {
     private interface Opener {
         SourceFile open() throws IOException;
@@ -50,7 +50,11 @@ public final class Sources {
                 refusing(file.name(), () -> open(file, reading, notes)), () -> file(file, reading, Notes.NONE));
     }
 
-    /** @param name what a message calls them */
+    /**
+     * Opens bytes in memory as a source.
+     *
+     * @param name the name of the input in messages
+     */
     public static SourceFile bytes(byte[] bytes, String name, Reading reading, Notes notes) {
         return reopening(
                 refusing(
@@ -93,7 +97,10 @@ public final class Sources {
         return rejects != null ? rejects : open(file, format, reading, notes);
     }
 
-    /** Rejects have the format of their own name, though they are fed back under the format that was given for the first input. */
+    /**
+     * Returns the file as a source if it is a rejects file, and otherwise null. A rejects file has the format of its
+     * own extension, even when it is fed back with the format setting of the original input.
+     */
     private static @Nullable SourceFile asRejects(InputFile file, Format named) throws IOException {
         SourceFile source;
         try {
@@ -117,7 +124,10 @@ public final class Sources {
                 path -> format == Format.XLSX ? XlsxSource.open(path, reading, notes) : new ParquetSource(path));
     }
 
-    /** The names of a workbook's sheets. Any other file, and one that cannot be read, has none. */
+    /**
+     * Returns the names of a workbook's sheets. The list is empty for any other file, and for a file that cannot be
+     * read.
+     */
     public static List<String> sheets(InputFile file) {
         try {
             return Format.of(file.contentName()) == Format.XLSX ? file.openByPath(XlsxSource::sheets) : List.of();

@@ -29,11 +29,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A file for each group, named from the group's first row. Groups with the same path are added to each other. */
+/**
+ * Writes one file per group of rows, named from the group's first row. Groups with the same path are appended to one
+ * file.
+ */
 final class SplitSink implements Sink {
     static final Pattern FIELD = Pattern.compile("\\{([^{}/]+)}");
 
-    /** What could lead out of a folder, or is no part of a file's name on some system; and the sign that escapes those. */
+    /**
+     * Matches characters that could escape the folder or are illegal in file names on some system, and the percent sign
+     * that escapes them.
+     */
     private static final Pattern UNSAFE = Pattern.compile("[/\\\\:*?\"<>|%\\p{Cc}]|^\\.|\\.$");
 
     private static final int NAME_BYTES = 255;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A table on another connection and a file, which take the same rows. */
+/** Writes the same rows both to a table on another connection and to a file. */
 public record TableAndFile(Sink table, Sink file) implements Sink {
     @Override
     public String name() {
@@ -86,7 +86,7 @@ public record TableAndFile(Sink table, Sink file) implements Sink {
         both(table::close, file::close);
     }
 
-    /** The second is done also if the first fails. */
+    /** Runs both actions, the second even if the first fails. */
     private static void both(Closeable first, Closeable second) throws IOException {
         try (second) {
             first.close();

@@ -11,7 +11,10 @@ import java.io.OutputStream;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A format whose file is whole only once it is closed, and cannot be added to. Values are checked before each commit. */
+/**
+ * A sink for a format whose file is complete only after it is closed, and cannot be appended to. Values are validated
+ * before each commit.
+ */
 public abstract class BinarySink implements Sink {
     private final String name;
     private final StreamSink.Opener opener;
@@ -25,7 +28,11 @@ public abstract class BinarySink implements Sink {
         this.opener = opener;
     }
 
-    /** @throws BadValue if the rows cannot be added to those written so far */
+    /**
+     * Validates rows before their commit.
+     *
+     * @throws BadValue if the rows cannot be added to the rows written so far
+     */
     protected abstract void check(List<Field> columns, Iterable<@Nullable Object[]> rows);
 
     protected abstract void start(List<Field> columns, OutputStream stream) throws IOException;

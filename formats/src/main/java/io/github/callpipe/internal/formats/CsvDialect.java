@@ -5,9 +5,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The characters that give CSV text its structure.
  *
- * @param delimiter null if it is still to be found, or if the text has a single column
- * @param quote what encloses a cell; null if nothing does
- * @param escape what takes the meaning from the character after it; null if a quote is written twice instead
+ * @param delimiter the delimiter, or null if it is yet to be detected or the text has a single column
+ * @param quote the character that encloses a cell, or null if there is none
+ * @param escape the character that escapes the next character, or null if a quote is doubled instead
  */
 public record CsvDialect(
         @Nullable Character delimiter,

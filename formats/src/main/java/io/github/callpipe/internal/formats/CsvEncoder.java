@@ -41,7 +41,7 @@ final class CsvEncoder implements Encoder {
     private boolean hasHeader;
     private boolean headerPending;
 
-    /** The columns of the file that rows are added to. */
+    /** These are the columns of the file that is being appended to, or null for a new file. */
     private @Nullable List<String> existing;
 
     CsvEncoder(Writing writing) {
@@ -129,7 +129,7 @@ final class CsvEncoder implements Encoder {
         return writing.spreadsheetSafe() && ValueText.looksLikeFormula(cell) ? "'" + cell : cell;
     }
 
-    /** Closing passes on what was written, and leaves the destination open. */
+    /** Writes CSV records. Closing it flushes them and leaves the destination open. */
     private interface Records extends Closeable {
         void write(@Nullable String[] cells) throws IOException;
 

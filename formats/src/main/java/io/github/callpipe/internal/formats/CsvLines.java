@@ -30,24 +30,34 @@ import org.apache.commons.csv.CSVRecord;
 import org.apache.commons.csv.QuoteMode;
 import org.jspecify.annotations.Nullable;
 
-/** The records of CSV text, with null told from empty text. FastCSV reads the usual kind, and Commons CSV that with escapes or without quotes. */
+/**
+ * Parses the records of CSV text, distinguishing null from an empty string. FastCSV parses ordinary CSV, and Commons
+ * CSV parses text with an escape character or without quotes.
+ */
 final class CsvLines implements Lines {
-    /** Both parsers need a delimiter. Text of a single column is parsed with this one, and any line that has it is joined again. */
+    /**
+     * Both parsers need a delimiter. Single-column text is parsed with this character, and any line that contains it is
+     * joined again.
+     */
     private static final char UNUSED_DELIMITER = '\0';
 
-    /** More than a parser reads ahead of the record that it is at. */
+    /** This is more than either parser reads beyond its current record. */
     private static final int READ_AHEAD = 16 << 10;
 
     private final LimitedText text;
     private final CsvDialect dialect;
     private final Lines records;
 
-    /** The cells of the record that is being parsed. */
+    /** This list collects the cells of the record that is being parsed. */
     private final List<@Nullable String> cells = new ArrayList<>();
 
     private long line;
 
-    /** @param spaced whether a space after a delimiter belongs to that */
+    /**
+     * Creates a reader.
+     *
+     * @param spaced whether a space after a delimiter is part of the delimiter
+     */
     CsvLines(Reader text, CsvDialect dialect, boolean spaced) throws IOException {
         this.text = new LimitedText(text);
         this.dialect = dialect;
@@ -102,7 +112,7 @@ final class CsvLines implements Lines {
         } catch (UncheckedIOException e) {
             throw e.getCause() instanceof CSVException ? misplacedQuote(e) : requireNonNull(e.getCause());
         } catch (CsvParseException e) {
-            // The parser wraps whatever is thrown while it works, a lack of memory too.
+            // The parser wraps everything that is thrown while it runs, even an OutOfMemoryError.
             if (e.getCause() instanceof Error error) {
                 throw error;
             }
@@ -130,12 +140,12 @@ final class CsvLines implements Lines {
         return fault;
     }
 
-    /** Where the last record started. */
+    /** Returns the line number on which the last record started. */
     long line() {
         return line;
     }
 
-    /** The line as it could have been written. */
+    /** Reconstructs a possible CSV text of a parsed line. */
     static String text(Line line, CsvDialect dialect) {
         char delimiter = requireNonNullElse(dialect.delimiter(), UNUSED_DELIMITER);
         return joined(line, delimiter, cell -> quoted(cell, delimiter));
@@ -187,7 +197,7 @@ final class CsvLines implements Lines {
         }
     }
 
-    /** Refuses a record that is too long before the parser has taken it into memory. */
+    /** Refuses a record that is too long before the parser has loaded it into memory. */
     private final class LimitedText extends FilterReader {
         private long readInRecord;
         private boolean ended;

@@ -26,18 +26,22 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** CSV and TSV. The delimiter and the header are found from the first lines. */
+/** Reads CSV and TSV. The delimiter and the header are detected from the first lines. */
 public final class CsvSource implements SourceFile {
-    /** Of two that fit equally well, the rarer in ordinary text comes first. */
+    /** If two delimiters fit equally well, the earlier in this list wins, which is the rarer in ordinary text. */
     private static final List<Character> DELIMITERS = List.of('\t', ';', '|', ',');
 
     private static final Pattern SEP_LINE = Pattern.compile("(?i)\"?sep=(.)\"?[,;\t]*\\R");
 
-    /** The end of the header of a file of rejects, which shows its delimiter. */
+    /** Matches the end of a rejects file's header, and captures its delimiter. */
     private static final Pattern REJECTS = Pattern.compile(
             "error_row(.)error_code\\1error_message\\1error_undone\\1error_raw(\\1error_\\w+)*+(\\R|$)");
 
-    /** @param trouble what ended the sample early */
+    /**
+     * A candidate dialect with the header and sample lines that it yields.
+     *
+     * @param trouble the error that ended the sample early, or null
+     */
     private record Guess(
             CsvDialect dialect,
             Header header,
@@ -63,7 +67,7 @@ public final class CsvSource implements SourceFile {
                 : hasSep && reading.csv().delimiter() == null
                         ? reading.csv().with(sep.group(1).charAt(0))
                         : reading.csv();
-        // The line still counts, so that messages agree with an editor.
+        // The sep= line is replaced by an empty line, so that line numbers in messages match an editor's.
         String head = hasSep ? "\n" + text.head().substring(sep.end()) : text.head();
         String wholeLines = text.isAllInHead()
                 ? head
@@ -87,7 +91,10 @@ public final class CsvSource implements SourceFile {
         this.rows = new TableRows(lines, again, header, layout, line -> CsvLines.text(line, guess.dialect()), notes);
     }
 
-    /** A spreadsheet saves every column that has a value anywhere. One without a name may have its first value far down. */
+    /**
+     * Widens the header for unnamed columns that have data. A spreadsheet saves every column that has a value anywhere,
+     * and an unnamed column's first value may be far down.
+     */
     private static Header withLateColumns(Header header, Lines.Opener again) {
         int cells = header.lines().stream()
                 .mapToInt(line -> line.cells().length)
@@ -104,12 +111,12 @@ public final class CsvSource implements SourceFile {
                         : width;
             }
         } catch (IOException e) {
-            // The fault is reported when its row is reached.
+            // The error is reported when its row is reached.
         }
         return header.widenedTo(width);
     }
 
-    /** Up to the first line end outside double quotes. */
+    /** Returns the text up to the first line ending outside double quotes. */
     private static String firstRecord(String head) {
         int end = 0;
         for (boolean quoted = false; end < head.length() && (quoted || "\r\n".indexOf(head.charAt(end)) < 0); end++) {
@@ -127,7 +134,7 @@ public final class CsvSource implements SourceFile {
         return lines;
     }
 
-    /** As in a file typed by hand: "id, name". */
+    /** Returns whether a space follows each delimiter, as in the hand-typed "id, name". */
     private static boolean isSpaced(Guess guess) {
         List<List<Boolean>> lines = guess.sample().stream()
                 .filter(line -> line.number() >= guess.header().line() && line.width() > 1)
@@ -168,20 +175,20 @@ public final class CsvSource implements SourceFile {
                 sample.add(line);
             }
         } catch (IOException e) {
-            // With a wrong delimiter quotes seem misplaced. With the right one, the fault is reported when its row is
-            // reached.
+            // With a wrong delimiter, quotes appear misplaced. With the right delimiter, the error is reported when its
+            // row is reached.
             return new Guess(dialect, sample.isEmpty() ? Header.NONE : Header.find(sample, layout), sample, e);
         }
         return new Guess(dialect, Header.find(sample, layout), sample, null);
     }
 
-    /** Semicolons are what spreadsheets write where the comma is taken. */
+    /** Spreadsheets use semicolons as the delimiter in locales where the comma is the decimal mark. */
     @Override
     public boolean suggestsDecimalComma(String field) {
         if (Objects.equals(guess.dialect().delimiter(), ';')) {
             return true;
         }
-        // The whole of a file is searched, so the first lines matter only for a pipe.
+        // A file is searched in full elsewhere, so the sample matters only for a pipe.
         int column = text.isPipe() ? guess.header().written().indexOf(field) : -1;
         return column >= 0
                 && guess.sample().stream()

@@ -5,11 +5,11 @@ import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.util.stream.Stream;
 
-/** A way in which CSV output differs from the usual. */
+/** An option that makes CSV output differ from the default. */
 public enum CsvStyle {
     CRLF,
     NO_HEADER,
-    /** Every cell but a null. */
+    /** Quotes every cell except nulls. */
     QUOTE_ALL;
 
     public static CsvStyle of(String word) {

@@ -7,29 +7,29 @@ import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Rows as the text of one format. */
+/** Encodes rows as the text of one format. */
 interface Encoder {
     /**
-     * Rows will follow others that are there already.
+     * Prepares to append to existing rows.
      *
-     * @param earlier those, if they can be read
-     * @return the fields that they fix, or null
+     * @param earlier the existing content, or null if it cannot be read
+     * @return the field names that the existing content dictates, or null
      */
     @Nullable
     List<String> continues(@Nullable Earlier earlier) throws IOException;
 
-    /** What comes before the first row, unless that is there already. */
+    /** Writes whatever precedes the first row, unless it has been written already. */
     void begin(List<Field> fields, Writer out) throws IOException;
 
     void rows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) throws IOException;
 
-    /** How many of the next rows belong together, in turn. */
+    /** Sets the sizes of the consecutive groups into which the next rows fall. */
     default void groups(Iterator<Long> sizes) {}
 
-    /** What was encoded last has been written for good. */
+    /** Records that the last encoded text has been permanently written. */
     default void written() {}
 
-    /** What comes after the last row. */
+    /** Returns the text that follows the last row. */
     default String end() {
         return "";
     }
@@ -43,7 +43,7 @@ interface Encoder {
         };
     }
 
-    /** What a file holds already. */
+    /** Opens the content that a file already has. */
     interface Earlier {
         TextInput read() throws IOException;
     }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
-/** A text file. It always ends with a whole row: a write that fails midway is cut off again. */
+/** Writes a text file that always ends with a complete row: a write that fails midway is truncated away. */
 public final class FileSink extends TextSink implements Sink.Resumable {
     private static final int TAIL_BYTES = 4096;
 
@@ -50,7 +50,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         return path.toString();
     }
 
-    /** A JSON array is whole only once it is closed. */
+    /** A JSON array is complete only after it is closed. */
     @Override
     public boolean isRewritten() {
         return writing.format() == Format.JSON && !writing.append();
@@ -92,7 +92,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         return writing.append();
     }
 
-    /** The end of a JSON array comes after its last mark. */
+    /** The closing bracket of a JSON array comes after the last mark, and does not count as rows. */
     @Override
     public boolean hasRowsAfter(String mark) throws IOException {
         return writing.append()
@@ -112,7 +112,10 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         return mark(requireNonNull(file), length);
     }
 
-    /** The length, and a checksum of the last bytes: an edit further up nearly always moves those. */
+    /**
+     * Returns the length and a checksum of the last bytes. That is enough, because an edit earlier in the file nearly
+     * always shifts those bytes.
+     */
     private static String mark(FileChannel channel, long end) throws IOException {
         CRC32 checksum = new CRC32();
         checksum.update(tail(channel, end));
@@ -154,7 +157,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
                 : encoder.continues(() -> TextInput.of(path, requireNonNull(file), writing.encoding()));
     }
 
-    /** Where the array's last element ends; 0 if it has none. */
+    /** Returns the offset at which the JSON array's last element ends, or 0 if the array is empty. */
     private long endOfElements(FileChannel channel) throws IOException {
         String tail = new String(tail(channel, length), StandardCharsets.ISO_8859_1);
         String elements = tail.replaceFirst("\\s*]?\\s*$", "");
@@ -165,7 +168,10 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         return elements.endsWith("}") ? length - tail.length() + elements.length() : 0;
     }
 
-    /** A new file survives a power cut only once its folder does. Not every system can open a folder. */
+    /**
+     * Syncs the folder, because a new file survives a power failure only after its directory entry is on disk. Not
+     * every system can open a folder.
+     */
     private void syncFolder() throws IOException {
         if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
             try (FileChannel folder = FileChannel.open(requireNonNull(real(path).getParent()))) {
@@ -207,7 +213,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         }
     }
 
-    /** The path without links or dots in its folder. */
+    /** Returns the path with symbolic links and dot segments resolved in its folder part. */
     public static Path real(Path path) {
         Path absolute = path.toAbsolutePath();
         try {

@@ -13,7 +13,7 @@ public enum Format {
     XLSX,
     PARQUET;
 
-    /** Whether rows can be added to a file of it. */
+    /** Returns whether this is a text format, whose files can be appended to. */
     public boolean isText() {
         return this != XLSX && this != PARQUET;
     }
@@ -26,7 +26,10 @@ public enum Format {
         return Stream.of(values()).map(Format::word).toList();
     }
 
-    /** The format that a file's name tells, with or without {@code .gz}; or null. */
+    /**
+     * Returns the format that a file's extension indicates, ignoring a final {@code .gz}, or null if it is not
+     * recognised.
+     */
     public static @Nullable Format of(String file) {
         String extension = Words.lower(file).replaceFirst("\\.gz$", "").replaceFirst("(?s).*\\.", "");
         return switch (extension) {

@@ -2,10 +2,10 @@ package io.github.callpipe.internal.formats;
 
 /** Which output rows belong together. */
 public enum Grouping {
-    /** All of the run's. */
+    /** All rows of the run form one group. */
     AUTO,
-    /** Those of one input row. */
+    /** The output rows of one input row form a group. */
     ALWAYS,
-    /** Each is alone. */
+    /** Each output row is its own group. */
     NEVER
 }

@@ -25,11 +25,12 @@ import org.apache.commons.io.input.ChecksumInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file to read, which may be packed.
+ * A file to read, which may be compressed.
  *
- * @param name what messages call it, which also tells its format
- * @param path null for one that has no name on the disk
- * @param length how much of it counts. A file in a drop folder may grow while it is read, and then end in half a line.
+ * @param name the file's name in messages, which also indicates its format
+ * @param path the file's path, or null if it has no name on disk
+ * @param length how many bytes to read. A file in a drop folder may grow while it is read, and would then end in a
+ *     partial line.
  */
 public record InputFile(String name, @Nullable Path path, long length, Bytes bytes) {
     public interface Bytes {
@@ -39,10 +40,14 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
     private static final int BUFFER_BYTES = 64 << 10;
     private static final long MOST_UNPACKED = 4L << 30;
 
-    /** What macOS and Windows put into an archive unasked. */
+    /** Matches the files that macOS and Windows add to an archive automatically. */
     private static final Pattern SYSTEM_FILE = Pattern.compile("(?is)(.*/)?(__MACOSX/.*|\\.DS_Store|Thumbs\\.db)");
 
-    /** @param share how much of the file has been read, from 0 to 1; or -1 if that is not known */
+    /**
+     * An open stream with its progress.
+     *
+     * @param share the fraction of the file that has been read, from 0 to 1, or -1 if it is unknown
+     */
     record Content(InputStream bytes, DoubleSupplier share) {}
 
     public static InputFile whole(Path path) {
@@ -57,7 +62,7 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
                 () -> Files.isRegularFile(path) ? Files.newInputStream(path) : new FileInputStream(path.toFile()));
     }
 
-    /** Whether it can be read more than once, as a pipe cannot. */
+    /** Returns whether the file can be read more than once, which a pipe cannot. */
     public boolean isRegular() {
         return path == null || Files.isRegularFile(path);
     }
@@ -66,7 +71,9 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
         return Format.isZipArchive(name);
     }
 
-    /** The name that tells its format: its own, or that of the file in it. */
+    /**
+     * Returns the name that indicates the format: the file's own name, or the name of the file inside a zip archive.
+     */
     public String contentName() throws IOException {
         if (!isArchive()) {
             return name;
@@ -79,7 +86,8 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
     private ZipFile archive() throws IOException {
         Path file = path != null ? path : copy(bytes);
         try {
-            // Any bytes are a name in this encoding. Names that are marked as UTF-8 are still read as that.
+            // Every byte sequence is a valid name in this encoding. Names that are flagged as UTF-8 are still read as
+            // UTF-8.
             return new ZipFile(file.toFile(), StandardCharsets.ISO_8859_1);
         } catch (ZipException e) {
             throw new IOException("it is no zip archive, only a part of one, or one with a password", e);
@@ -90,7 +98,10 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
         }
     }
 
-    /** Deletes a temporary file that has been opened. Where an open file can be deleted, not even a kill then leaves it behind. */
+    /**
+     * Deletes a temporary file that is already open. On systems that can delete an open file, not even a killed process
+     * then leaves it behind.
+     */
     public static void unlink(Path file) {
         if (!file.toFile().delete()) {
             file.toFile().deleteOnExit();
@@ -116,7 +127,7 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
         return files.get(0);
     }
 
-    /** Its bytes, unpacked. */
+    /** Opens the file's decompressed bytes. */
     Content open() throws IOException {
         if (isArchive()) {
             return openArchive();
@@ -144,7 +155,7 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
         ZipFile zip = archive();
         try {
             ZipEntry entry = onlyFile(zip);
-            // ZipFile itself compares no checksum.
+            // ZipFile itself does not verify the checksum.
             BoundedInputStream counted = BoundedInputStream.builder()
                     .setInputStream(ChecksumInputStream.builder()
                             .setInputStream(zip.getInputStream(entry))
@@ -169,7 +180,10 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
         T open(Path content) throws IOException;
     }
 
-    /** For a format that is read from its end, and so needs its content in a file of its own. */
+    /**
+     * Opens a format that is read from its end and therefore needs a real file. Content that is not a plain file is
+     * first copied to a temporary file.
+     */
     public <T> T openByPath(Opener<T> opener) throws IOException {
         if (path != null && !isArchive()) {
             return opener.open(path);

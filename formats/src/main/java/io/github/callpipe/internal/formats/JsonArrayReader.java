@@ -11,7 +11,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** An item for each element of an array, or for each of several values in a row. */
+/** Reads one item for each element of a JSON array, or for each of several consecutive JSON values. */
 public final class JsonArrayReader implements JsonSource.Items {
     private final JsonParser parser;
     private long itemStart;
@@ -49,7 +49,7 @@ public final class JsonArrayReader implements JsonSource.Items {
             long line = line();
             String place = "the value on line " + line;
             Object value = JsonText.read(parser);
-            // A whole array is often written on one line.
+            // A whole array is often written on one line, so line 1 is reported as unknown.
             return JsonSource.Item.of(value, place, () -> JsonText.of(value), line == 1 ? 0 : line);
         } catch (JacksonException e) {
             throw e.getCause() instanceof IOException cause

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 
-/** An object on each line, bare or as the elements of one array. */
+/** Encodes one JSON object per line, either as JSON Lines or as the elements of one array. */
 final class JsonEncoder implements Encoder {
     private final boolean array;
     private @Nullable Iterator<Long> groups;

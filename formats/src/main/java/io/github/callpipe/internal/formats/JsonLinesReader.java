@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.io.Reader;
 import org.jspecify.annotations.Nullable;
 
-/** An item for each line that is not blank. One that is malformed spoils no other. */
+/** Reads one item for each non-blank line. A malformed line does not affect the other lines. */
 public final class JsonLinesReader implements JsonSource.Items {
     private final BufferedReader lines;
     private long number;

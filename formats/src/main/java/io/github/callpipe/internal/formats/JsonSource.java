@@ -17,12 +17,17 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** JSON objects as rows. The fields are the keys of all objects of a file; of a pipe, those of the first. */
+/**
+ * Reads JSON objects as rows. The fields are the keys of all objects in a file, or the keys of the first object in a
+ * pipe.
+ */
 public final class JsonSource implements SourceFile {
     /**
-     * @param object null if the text is not one
-     * @param fault why not
-     * @param line where it begins; 0 where that would tell nothing
+     * One value of the input.
+     *
+     * @param object the parsed object, or null if the text is not a JSON object
+     * @param fault the reason why the text is not an object
+     * @param line the line on which the value begins, or 0 if the line number would not help
      */
     record Item(@Nullable Map<?, ?> object, String fault, Supplier<String> raw, long line) {
         static Item of(@Nullable Object value, String place, Supplier<String> raw, long line) {
@@ -36,11 +41,11 @@ public final class JsonSource implements SourceFile {
         @Nullable
         Item next() throws IOException;
 
-        /** How far the reading has come. */
+        /** Returns the line that the reader has reached. */
         long line();
     }
 
-    /** How many items may fail before the first object, which gives the fields. */
+    /** At most this many items may be invalid before the first object, which supplies the fields. */
     private static final int MOST_BAD_AT_START = 1000;
 
     private final TextInput text;

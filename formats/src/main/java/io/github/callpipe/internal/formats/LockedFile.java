@@ -17,21 +17,24 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An output file that no other run may write. On Unix a process loses its locks on a file when it closes any handle on
- * it, so all reading and writing goes through this one.
+ * An output file that is locked against other runs. On Unix a process loses its locks on a file when it closes any
+ * handle to it, so all reads and writes go through this one channel.
  */
 public final class LockedFile implements StreamSink.Opener {
-    /** Past all content, because on Windows a lock keeps readers out too. */
+    /** The lock is placed beyond all content, because on Windows a lock also blocks readers. */
     private static final long PLACE = Long.MAX_VALUE - 1;
 
-    /** Those of this process, which the system would let it lock twice. */
+    /**
+     * These are the keys of the files that this process has locked, because the operating system would let the same
+     * process lock a file twice.
+     */
     private static final Set<Object> HELD = ConcurrentHashMap.newKeySet();
 
     private final Path path;
     private @Nullable FileChannel channel;
     private @Nullable Object key;
 
-    /** Whether the file was made only to be locked, and so must not outlast a run that never begins. */
+    /** This is true if the file was created only to be locked, and so must be deleted if the run never begins. */
     private boolean provisional;
 
     public LockedFile(Path path) {
@@ -55,7 +58,7 @@ public final class LockedFile implements StreamSink.Opener {
         key = found;
         try {
             channel = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
-            // The run that had the lock may have removed its provisional file in the meantime.
+            // The run that held the lock may have deleted its provisional file in the meantime.
             if (isTaken(channel) || !found.equals(key())) {
                 throw inUse();
             }
@@ -66,12 +69,12 @@ public final class LockedFile implements StreamSink.Opener {
         }
     }
 
-    /** Takes the lock, if it is free. */
+    /** Tries to acquire the lock, and returns true if another process holds it. */
     private static boolean isTaken(FileChannel file) {
         try {
             return file.tryLock(PLACE, 1, false) == null;
         } catch (IOException e) {
-            // Some network file systems have no locks, and can be written all the same.
+            // Some network file systems do not support locks, but can still be written.
             return false;
         }
     }
@@ -85,7 +88,7 @@ public final class LockedFile implements StreamSink.Opener {
         return new IOException("it is in use by another run. Wait for that run to end, or name another file");
     }
 
-    /** To look at the file, without beginning to write it. */
+    /** Returns the channel for inspecting the file, without making the file the run's output yet. */
     FileChannel channel() throws IOException {
         claim();
         return requireNonNull(channel);
@@ -99,7 +102,7 @@ public final class LockedFile implements StreamSink.Opener {
                         + ", which has those of an earlier run. Move it away, or name another file.");
     }
 
-    /** The file is the run's output from now on. */
+    /** Returns the channel and makes the file the run's output, so that it is no longer deleted on release. */
     FileChannel keep() throws IOException {
         FileChannel kept = channel();
         provisional = false;

@@ -6,11 +6,11 @@ import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to read an input.
+ * The options for reading an input.
  *
- * @param format null to tell it by the name of the file, or of the one file in a zip archive
- * @param encoding of text that has no byte order mark
- * @param takesHiddenRows null to refuse a sheet that has any
+ * @param format the format, or null to infer it from the name of the file or of the single file in a zip archive
+ * @param encoding the encoding of text that has no byte order mark
+ * @param takesHiddenRows whether a sheet's hidden rows are read, or null to refuse a sheet that has any
  */
 public record Reading(
         @Nullable Format format,

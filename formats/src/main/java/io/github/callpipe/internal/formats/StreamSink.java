@@ -7,17 +7,17 @@ import java.io.OutputStream;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Standard output, a pipe or a device: what has been written cannot be taken back. */
+/** Writes text to standard output, a pipe or a device, where nothing that was written can be taken back. */
 public final class StreamSink extends TextSink {
     public interface Opener {
         OutputStream open() throws IOException;
 
-        /** As {@link Sink#claim}. */
+        /** Works like {@link Sink#claim}. */
         default void claim() throws IOException {}
 
         default void release() throws IOException {}
 
-        /** Refuses if opening would replace what an earlier run has written. */
+        /** Throws a refusal if opening would overwrite the output of an earlier run. */
         default void requireEmpty() throws IOException {}
     }
 
@@ -49,7 +49,9 @@ public final class StreamSink extends TextSink {
         return append ? encoder.continues(null) : null;
     }
 
-    /** Its reader may be slow, and a transaction would stay open while the next commit waited for that. */
+    /**
+     * The stream's reader may be slow, and a transaction would stay open while the next commit waited for that reader.
+     */
     @Override
     public boolean takesAnyRow(List<Field> fields) {
         return false;

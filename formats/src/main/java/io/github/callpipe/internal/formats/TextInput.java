@@ -25,27 +25,28 @@ import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The text of a file or pipe, strictly decoded, whose beginning can be looked at before it is read. */
+/**
+ * Reads the text of a file or pipe with strict decoding. Its beginning, the head, can be inspected before it is read.
+ */
 public final class TextInput extends Reader {
-    /** How many characters one record may have. */
     static final int MAX_RECORD = 64 << 20;
 
     private static final int HEAD = 64 << 10;
     private static final int BUFFER = 8 << 10;
 
-    /** How long a pipe may be quiet before what it has sent is taken as its beginning. */
+    /** When a pipe sends nothing for this long, the text received so far is used as the head. */
     private static final long QUIET_MILLIS = 50;
 
-    /** The most that is read ahead to find the end of a header. It is room for 20,000 long names. */
+    /** At most this much is read ahead to find the end of a header. It is enough for 20,000 long column names. */
     static final int MAX_HEAD = 16 << 20;
 
     private static final int LINES_IN_HEAD = 4;
     private static final int LONGEST_MARK = 4;
 
-    /** The end-of-file mark of DOS. */
+    /** DOS uses this character as an end-of-file marker. */
     private static final char CTRL_Z = '\u001a';
 
-    /** Null for a pipe. */
+    /** This is null for a pipe, which cannot be read again. */
     private final @Nullable Rereading rereading;
 
     private final DoubleSupplier share;
@@ -62,7 +63,11 @@ public final class TextInput extends Reader {
         TextInput open() throws IOException;
     }
 
-    /** @param given the encoding, unless a byte order mark tells another */
+    /**
+     * Opens the text and reads its head.
+     *
+     * @param given the encoding, unless a byte order mark indicates another
+     */
     private TextInput(@Nullable Rereading rereading, InputFile.Content content, Charset given) throws IOException {
         this.rereading = rereading;
         this.inMemory = content.bytes() instanceof ByteArrayInputStream && rereading != null;
@@ -78,7 +83,10 @@ public final class TextInput extends Reader {
         }
     }
 
-    /** The library's stream would wait for a pipe to send more before it gave back the bytes that it has looked at. */
+    /**
+     * Consumes the byte order mark, if there is one. BOMInputStream is used only to peek, because it would wait for a
+     * pipe to send more before returning the bytes that it has examined.
+     */
     private static @Nullable ByteOrderMark takeMark(InputStream bytes) throws IOException {
         bytes.mark(LONGEST_MARK);
         ByteOrderMark mark = BOMInputStream.builder()
@@ -106,7 +114,7 @@ public final class TextInput extends Reader {
         }
     }
 
-    /** Reads an output file from its start, through a handle that is left open. */
+    /** Reads an output file from its start, through a channel that is left open. */
     static TextInput of(Path path, FileChannel open, Charset encoding) throws IOException {
         InputStream bytes = InputFile.unpacked(
                 path.toString(), CloseShieldInputStream.wrap(Channels.newInputStream(open.position(0))));
@@ -122,7 +130,10 @@ public final class TextInput extends Reader {
                 () -> of(bytes, encoding), new InputFile.Content(new ByteArrayInputStream(bytes), () -> 1), encoding);
     }
 
-    /** Where lines are long, as in a table of many columns, reads on until the head has a header and some rows. */
+    /**
+     * Extends the head until it has a header and some rows. This is needed when lines are long, as in a table of many
+     * columns.
+     */
     void lengthenHead() throws IOException {
         long firstLines = head.lines()
                 .filter(line -> !line.isEmpty())
@@ -187,12 +198,12 @@ public final class TextInput extends Reader {
                         "it holds bytes that are not " + encoding + " text", Setting.ENCODING.set("name its encoding"));
     }
 
-    /** The first 64 KiB or so, which may end in the middle of a line. */
+    /** Returns roughly the first 64 KiB of the text, which may end in the middle of a line. */
     String head() {
         return head;
     }
 
-    /** Whether the head is all there is. */
+    /** Returns whether the head contains the whole text. */
     boolean isAllInHead() {
         return ended;
     }
@@ -201,17 +212,20 @@ public final class TextInput extends Reader {
         return rereading == null;
     }
 
-    /** Whether reading it is worth a thread of its own. */
+    /** Returns whether the text is worth reading on a separate thread. */
     boolean readsAhead() {
         return !inMemory;
     }
 
-    /** A second reading of a file, from its start. */
+    /** Opens the file a second time, from its start. */
     TextInput again() throws IOException {
         return requireNonNull(rereading).open();
     }
 
-    /** The share that lies before a line. Far more has been read ahead, which in a small file is all of it. */
+    /**
+     * Estimates the fraction of the input that precedes a line. The bytes read would overstate it, because far more has
+     * been read ahead, which in a small file is everything.
+     */
     double progress(long line) {
         double read = share.getAsDouble();
         return read < 0 || linesDecoded <= 1 ? read : read * Math.min(1, (double) line / linesDecoded);
@@ -228,7 +242,7 @@ public final class TextInput extends Reader {
         return count;
     }
 
-    /** A pipe is left alone: closing it would wait for whichever thread is reading it. */
+    /** A pipe is not closed, because closing would block until the thread that is reading it returns. */
     @Override
     public void close() throws IOException {
         if (!isPipe()) {

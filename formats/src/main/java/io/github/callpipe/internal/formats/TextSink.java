@@ -53,18 +53,21 @@ abstract class TextSink implements Sink {
         return !wantsGroups && !mayRefuse(fields);
     }
 
-    /** JSON can be written twice as deep as any value may nest, so only the encoding or a lack of quotes can refuse one. */
+    /**
+     * The JSON writer allows twice the nesting depth that any value may have, so only the encoding or the absence of
+     * quotes can cause a value to be refused.
+     */
     @Override
     public boolean mayRefuse(List<Field> fields) {
         return !writing.holdsAnyText();
     }
 
-    /** Whether nothing has been written to the destination yet. */
+    /** Returns whether nothing has been written to the destination yet. */
     boolean isEmpty() {
         return !hasWritten;
     }
 
-    /** Puts out what is pending. */
+    /** Writes the pending bytes to the destination. */
     abstract void write() throws IOException;
 
     @Override

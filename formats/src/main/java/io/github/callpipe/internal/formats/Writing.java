@@ -8,11 +8,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to write an output.
+ * The options for writing an output.
  *
- * @param spreadsheetSafe whether CSV text that a spreadsheet would take for a formula gets an apostrophe in front
- * @param quote what encloses a cell; null if nothing does
- * @param hasMark whether a file of UTF-8 begins with a byte order mark
+ * @param spreadsheetSafe whether an apostrophe is put before CSV text that a spreadsheet would treat as a formula
+ * @param quote the character that encloses a cell, or null if there is none
+ * @param hasMark whether a UTF-8 file begins with a byte order mark
  */
 public record Writing(
         Format format,
@@ -46,7 +46,10 @@ public record Writing(
         return new Writing(format, delimiter, other, grouping, spreadsheetSafe, style, quote, encoding, hasMark);
     }
 
-    /** For a file that will be read under the input's encoding, where only a byte order mark can say otherwise. */
+    /**
+     * Returns options for a file that will be read back with the input's encoding setting. If the encodings differ, the
+     * file gets a byte order mark, which is the only way to override that setting.
+     */
     public Writing toBeReadAs(Charset inputEncoding) {
         return new Writing(
                 format,
@@ -60,12 +63,12 @@ public record Writing(
                 !inputEncoding.equals(encoding));
     }
 
-    /** Whether each line is an array of the rows that one input row gave. */
+    /** Returns whether each line is a JSON array of the rows that one input row produced. */
     boolean hasArrayLines() {
         return format == Format.JSONL && grouping == Grouping.ALWAYS;
     }
 
-    /** Whether there is no text that it cannot write. */
+    /** Returns whether every possible text value can be written with these options. */
     boolean holdsAnyText() {
         return quote != null && encoding.equals(StandardCharsets.UTF_8);
     }

@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The output of a request's one transaction. It is encoded before the commit, and sent after it. */
+/** Buffers the output of a request's single transaction. The rows are encoded before the commit and sent after it. */
 final class Answer implements Sink.Replayable {
     private final ByteSpool bytes = new ByteSpool();
     private Format format;
@@ -58,7 +58,7 @@ final class Answer implements Sink.Replayable {
         encoded = false;
     }
 
-    /** Whole, also if there were no rows. */
+    /** Returns the complete response body, even if there were no rows. */
     ByteSpool bytes() throws IOException {
         if (!encoded) {
             prepare(fields, List.of());
@@ -77,7 +77,7 @@ final class Answer implements Sink.Replayable {
         return new Content(format.name(), whole.toByteArray());
     }
 
-    /** Whether it could not be kept for a key. */
+    /** Returns whether the response was too large to store for an idempotency key. */
     boolean wasTooLarge() {
         return tooLarge;
     }

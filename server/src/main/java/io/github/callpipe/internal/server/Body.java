@@ -20,15 +20,21 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request's body. A large one is in a temporary file, so that neither its size nor a slow sender holds memory or a connection.
+ * A request's body. A large body is stored in a temporary file, so that neither its size nor a slow client ties up
+ * memory or a database connection.
  *
- * @param head all of it, if there is no file
+ * @param head the whole body if there is no file
  */
-@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+@SuppressWarnings("ArrayRecordComponent") // Instances are never compared.
 public record Body(byte[] head, @Nullable Path file, long size, Supplier<String> digest) implements AutoCloseable {
     private static final int IN_MEMORY = 16 << 10;
 
-    /** @param suffix that of a file which it must be read as; null for text */
+    /**
+     * Reads a request's body.
+     *
+     * @param suffix the suffix of the temporary file if the body must be stored in one, or null for text that may
+     *     stay in memory
+     */
     public static Body read(Context context, int most, @Nullable String suffix) throws IOException {
         long announced = context.req().getContentLengthLong();
         if (announced > most) {
@@ -71,7 +77,11 @@ public record Body(byte[] head, @Nullable Path file, long size, Supplier<String>
         }
     }
 
-    /** @param name what a message calls it */
+    /**
+     * Opens the body as input rows.
+     *
+     * @param name the name of the body in messages
+     */
     public SourceFile rows(Reading reading, String name, Notes notes) {
         if (file == null) {
             return Sources.bytes(head, name, reading, notes);

@@ -35,32 +35,32 @@ import java.util.regex.Pattern;
 import org.eclipse.jetty.http.QuotedQualityCSV;
 import org.jspecify.annotations.Nullable;
 
-/** The routes that call a routine or run a job. */
+/** Handles the routes that call a routine or run a job. */
 final class Calls {
     static final List<Key> OF_ROUTINES = List.of(
             Key.DEFAULT, Key.RESULT, Key.NEST, Key.RESULT_SET, Key.KEEP_EMPTY, Key.UNNEST, Key.KIND, Key.DRY_RUN);
     static final List<Key> OF_JOBS = List.of(Key.DRY_RUN);
 
-    /** A larger body is not read twice to see whether it has only one row. */
+    /** A larger body is not parsed a second time to check whether it has only one row. */
     private static final int SMALL_BODY = 1 << 20;
 
     private static final int TRIES = 3;
     private static final Pattern CHARSET = Pattern.compile("charset=\"?([\\w.:-]+)");
 
     /**
-     * What a request is to run.
+     * The job that a request runs.
      *
-     * @param isFixed whether the same address means the same job for the next request
-     * @param look refuses a job that cannot be found, before it is prepared
+     * @param isFixed whether the same URL means the same job for the next request
+     * @param look refuses a job that cannot be found, before the job is prepared
      */
     private record Target(Planner.Plan plan, boolean dryRun, boolean isFixed, Lender lender, Consumer<Session> look) {}
 
-    /** Lends a session to a request's work. */
+    /** Lends a database session to a request. */
     private interface Lender {
         Boolean lend(Pool.Use<Boolean> use) throws IOException;
     }
 
-    /** A route with its query, and what else of a request decides the job. */
+    /** The parts of a request that determine its job: the route, the query string and whether it is a single call. */
     private record Asked(String path, @Nullable String query, boolean oneCall) {}
 
     private final Recent<Asked, Planner.Plan> plans = new Recent<>();
@@ -75,7 +75,7 @@ final class Calls {
         this.site = site;
         this.metrics = metrics;
         this.timer = timer;
-        // Notes would be the same for each request.
+        // Only notices are logged, because notes would be the same for every request.
         this.log = new Listener() {
             @Override
             public void notice(long row, String text) {
@@ -84,7 +84,7 @@ final class Calls {
         };
     }
 
-    /** Adds the query's parameters to the settings. */
+    /** Adds the request's query parameters to the settings, and refuses any that is not allowed. */
     static Settings query(Context context, List<Key> allowed, Settings settings) {
         context.queryParamMap().forEach((name, values) -> {
             Key key = allowed.stream()
@@ -142,7 +142,7 @@ final class Calls {
             boolean undone = target.dryRun() || target.plan().settings().isOn(Key.DRY_RUN);
             String key = undone ? null : context.header("Idempotency-Key");
             Reading reading = reading(context);
-            // A routine that commits by itself cannot be part of a longer transaction, but can be called once.
+            // A routine that commits internally cannot be part of a longer transaction, but can run as a single call.
             Asked asked =
                     new Asked(context.path(), context.queryString(), isOneCall(context, body, reading) && key == null);
             Supplier<Job> job = () -> {
@@ -186,7 +186,7 @@ final class Calls {
         return body.size() == 0 ? null : body.rows(reading, "the body", note -> {});
     }
 
-    /** @return whether the answer is that of an earlier request */
+    /** Runs the request with retries, and returns whether the response was replayed from an earlier request. */
     private boolean execute(Lender lender, Pool.Use<Boolean> attempt, Asked asked, Answer answer) throws IOException {
         for (int tries = 1; ; tries++) {
             try {
@@ -201,7 +201,7 @@ final class Calls {
                 } else if (e.isRefused()) {
                     prepared.forget(asked);
                 }
-                // Where a twin of this request has committed first, the next try finds its answer.
+                // If a duplicate of this request committed first, the next attempt finds its stored response.
                 if (tries == TRIES
                         || (e.code() != CallpipeException.Code.OVERTAKEN
                                 && e.code() != CallpipeException.Code.ROUTINE_CHANGED)) {
@@ -212,7 +212,7 @@ final class Calls {
         }
     }
 
-    /** What tells a request from another. Stored keys hold a digest of this. */
+    /** Returns the text that identifies a request. A stored idempotency key holds a digest of this text. */
     private static String request(Context context, Body body) {
         return JsonText.of(List.of(
                 context.path(),

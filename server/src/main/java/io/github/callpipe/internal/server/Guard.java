@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps out callers without the token, and pages of other sites that a user's browser has open. */
+/** Refuses callers without the token, and requests from other sites' pages in a user's browser. */
 final class Guard {
     private static final Pattern PORT = Pattern.compile(":\\d+$");
 
@@ -27,7 +27,10 @@ final class Guard {
         this.token = options.token();
     }
 
-    /** A foreign name may have been pointed at this machine, so that its pages count as this server's own. */
+    /**
+     * Checks the Host and Origin headers. The Host check prevents DNS rebinding, in which a foreign name is pointed at
+     * this machine so that its pages count as this server's own.
+     */
     void checkOrigin(Context context) {
         String host = Words.lower(requireNonNullElse(context.header("Host"), ""));
         String name = PORT.matcher(host).replaceFirst("");

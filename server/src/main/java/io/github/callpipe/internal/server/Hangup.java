@@ -12,7 +12,10 @@ import org.eclipse.jetty.io.EndPoint;
 import org.eclipse.jetty.util.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Stops a run whose client has gone. The server notices that only when it reads, so this keeps trying to. */
+/**
+ * Cancels a run whose client has disconnected. The server notices a disconnect only when it reads, so this class polls
+ * the socket.
+ */
 final class Hangup implements AutoCloseable {
     private static final long POLL_MILLIS = 100;
 
@@ -25,7 +28,7 @@ final class Hangup implements AutoCloseable {
     private boolean watching = true;
     private boolean readMore;
 
-    /** For a request whose body has been read. */
+    /** Starts polling. The request's body must already have been read. */
     Hangup(Context context, ScheduledExecutorService timer) {
         this.context = context;
         this.socket = ServletContextRequest.getServletContextRequest(context.req())
@@ -37,7 +40,7 @@ final class Hangup implements AutoCloseable {
         this.polling = timer.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    /** The run is stopped if the client has gone, or when it goes. */
+    /** Cancels the run when the client disconnects, or at once if it already has. */
     synchronized Run watch(Run next) {
         run = next;
         if (gone) {
@@ -67,7 +70,7 @@ final class Hangup implements AutoCloseable {
         polling.cancel(false);
         socket.setIdleTimeout(idleTimeout);
         if (readMore) {
-            // That was the start of a pipelined request, which its client sends again on a new connection.
+            // The poll consumed the start of a pipelined request, which the client will resend on a new connection.
             context.header("Connection", "close");
         }
     }

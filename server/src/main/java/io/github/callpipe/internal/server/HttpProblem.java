@@ -12,7 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An error, as RFC 9457 has it. */
+/** An error that is sent as an RFC 9457 problem details response. */
 public final class HttpProblem extends RuntimeException {
     private static final long serialVersionUID = 1L;
     final int status;
@@ -46,7 +46,7 @@ public final class HttpProblem extends RuntimeException {
                 status, ran ? detail.replace('\n', ' ') : detail, error.row(), ran ? error.sqlState() : null);
     }
 
-    /** The class 42 has missing privileges and objects, which no retry brings about. */
+    /** SQLSTATE class 42 covers missing privileges and objects, which a retry cannot fix. */
     private static boolean isRefusedForGood(CallpipeException error) {
         return error.getCause() instanceof SQLException cause
                 && String.valueOf(cause.getSQLState()).startsWith("42");
@@ -72,7 +72,7 @@ public final class HttpProblem extends RuntimeException {
         try {
             HttpServer.send(context.status(status), "application/problem+json", JsonText.of(body));
         } catch (IOException e) {
-            // The client has gone.
+            // The client has disconnected.
         }
     }
 }

@@ -29,7 +29,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.eclipse.jetty.http.UriCompliance;
 
-/** The server: its routes, whom it admits, and how it stops. */
+/** The HTTP server, which owns the routes, the admission of requests and the graceful shutdown. */
 public final class HttpServer implements AutoCloseable {
     private static final int PLACES = Limits.CONNECTIONS + Limits.WAITING;
 
@@ -44,15 +44,19 @@ public final class HttpServer implements AutoCloseable {
     private final Javalin javalin;
     private volatile boolean stopping;
 
-    /** What a browser gets, on a loopback address. */
+    /** The user interface for browsers, which is served only on a loopback address. */
     public interface Page {
-        /** @param guarded asks for the token, and counts the request */
+        /**
+         * Registers the routes.
+         *
+         * @param guarded wraps a handler so that it requires the token and counts the request
+         */
         void addRoutes(RoutesConfig routes, UnaryOperator<Handler> guarded);
 
         void close();
     }
 
-    /** Starts to listen. */
+    /** Creates the server and starts listening. */
     public HttpServer(Options options, Surroundings around, Function<Site, Page> page) {
         if (!options.flags().has(Key.TIMEOUT)) {
             options.flags().add(Key.TIMEOUT, Limits.TIMEOUT_SECONDS);
@@ -91,13 +95,13 @@ public final class HttpServer implements AutoCloseable {
             guard.checkOrigin(context);
         });
         Calls calls = new Calls(site, timer, around, metrics);
-        // It needs no place, so that a server that is too busy can be seen to be.
+        // This route bypasses admission control, so that an overloaded server can still be monitored.
         routes.get("/metrics", context -> {
             guard.checkToken(context);
             metrics.send(context);
         });
         routes.get("/health", counted(admitted(this::health)));
-        // Javalin would answer HEAD with 200 by itself, which a load balancer would believe.
+        // Otherwise Javalin would answer HEAD with 200 by itself, and a load balancer would believe it.
         routes.head("/health", counted(admitted(this::health)));
         routes.get(
                 "/routines",
@@ -173,7 +177,7 @@ public final class HttpServer implements AutoCloseable {
                                 : (HttpProblem) e)
                         .send(context);
             } catch (Error e) {
-                // The web server would answer with an empty page.
+                // The web server would answer an Error with an empty page.
                 throw new IllegalStateException(Words.trouble(e), e);
             } finally {
                 places.release();
@@ -185,14 +189,14 @@ public final class HttpServer implements AutoCloseable {
         send(context, "application/json", JsonText.of(value));
     }
 
-    /** At once, and not when the handler has returned: by then the server may have stopped. */
+    /** Writes the response immediately, because the server may already have stopped by the time the handler returns. */
     public static void send(Context context, String type, String text) throws IOException {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
         context.contentType(type).res().setContentLength(bytes.length);
         context.res().getOutputStream().write(bytes);
     }
 
-    /** Anyone may ask, so the answer names no address. */
+    /** This route needs no token, so its response must not reveal a database address. */
     private void health(Context context) throws IOException {
         try {
             site.checkHealth();
@@ -213,7 +217,7 @@ public final class HttpServer implements AutoCloseable {
         }));
     }
 
-    /** Turns new requests away, and waits for those that were admitted. */
+    /** Refuses new requests, and waits for the admitted requests to finish. */
     @Override
     public void close() {
         stopping = true;

@@ -7,9 +7,9 @@ import io.javalin.http.Context;
 import java.util.List;
 
 /**
- * Speaks of settings as a request can give them. It leaves out the remedies that a request cannot follow.
+ * Names settings as a request supplies them, and omits the remedies that a request cannot follow.
  *
- * @param keys what the route takes
+ * @param keys the settings that the route accepts
  */
 record HttpWording(List<Key> keys) implements Wording {
     static HttpWording of(Context context) {

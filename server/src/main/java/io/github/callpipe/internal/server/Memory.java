@@ -3,9 +3,14 @@ package io.github.callpipe.internal.server;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** Shares the heap among requests, by the size of their bodies. One that finds no room waits for it. */
+/**
+ * Divides the heap among requests according to the size of their bodies. A request waits if too little memory is free.
+ */
 final class Memory {
-    /** A body's rows are held as read, as arguments, as results and as the answer, and a single value may fill it. */
+    /**
+     * A body's rows are held as parsed input, as arguments, as results and as the response, and a single value may be
+     * as large as the whole body.
+     */
     private static final int TIMES_THE_BODY = 8;
 
     private static final int KIB = 1024;
@@ -25,7 +30,7 @@ final class Memory {
     Share take(long bodyBytes) {
         int wanted = (int) Math.min(all, TIMES_THE_BODY * bodyBytes / KIB);
         try {
-            // A small request need not stand behind the large ones that are waiting.
+            // A small request reserves nothing, so that it does not queue behind large requests.
             if (wanted > KIB && !free.tryAcquire(wanted, Limits.WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
                 throw new HttpProblem(
                         503,

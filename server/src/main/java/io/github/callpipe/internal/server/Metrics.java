@@ -14,7 +14,10 @@ import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 
-/** What the server has done, for Prometheus. No label holds a client's text, so their number is fixed and no name shows. */
+/**
+ * Collects the server's metrics for Prometheus. No label contains text from a client, so the number of series is
+ * bounded and no name is exposed.
+ */
 final class Metrics {
     private final PrometheusRegistry registry = new PrometheusRegistry();
     private final Counter requests = counter("requests", "Requests that were answered.", "route", "status");
@@ -57,7 +60,11 @@ final class Metrics {
                 .register(registry);
     }
 
-    /** @param route as it was registered, with a placeholder for any name */
+    /**
+     * Records an answered request.
+     *
+     * @param route the route as it was registered, with a placeholder for any name
+     */
     void answered(String route, int status, long nanos) {
         requests.labelValues(route, Integer.toString(status)).inc();
         durations.labelValues(route).observe(nanos / 1e9);

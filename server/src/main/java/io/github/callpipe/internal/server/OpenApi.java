@@ -21,7 +21,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The OpenAPI 3.1 document. What does not depend on the signatures is in openapi.json. */
+/**
+ * Builds the OpenAPI 3.1 document. The parts that do not depend on routine signatures are in the resource openapi.json.
+ */
 final class OpenApi {
     private OpenApi() {}
 

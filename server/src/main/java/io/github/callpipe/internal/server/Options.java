@@ -9,11 +9,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to serve, and to whom.
+ * The options of {@code serve}: what to serve, and to whom.
  *
- * @param flags the database and the defaults for every request
- * @param exposed patterns of routines; none for those of the connection's own schemas
- * @param hosts further names by which the server may be reached
+ * @param flags the database and the default settings for every request
+ * @param exposed the name patterns of the callable routines; if empty, the routines of the connection's own schemas
+ *     are exposed
+ * @param hosts additional host names by which the server may be reached
  */
 public record Options(
         String host,
@@ -39,7 +40,7 @@ public record Options(
         }
     }
 
-    /** Without the token. */
+    /** Returns only the host and port, so that the token is never printed. */
     @Override
     public String toString() {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;

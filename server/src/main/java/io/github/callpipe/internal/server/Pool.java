@@ -9,15 +9,16 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Sessions on one database. A general pool would not do: a session must be reset or replaced after each use, and be
- * opened on the thread that may have to cut its socket; and while the database is down, a request should fail at once.
+ * A pool of sessions on one database. A general-purpose pool would not work: a session must be reset or replaced after
+ * each use, it must be opened on the thread that may have to close its socket, and a request should fail at once while
+ * the database is down.
  */
 public final class Pool implements AutoCloseable {
     public interface Use<T> {
         T of(Session session) throws IOException;
     }
 
-    /** A session that answered so lately is not asked whether it lives. */
+    /** A session that was used this recently is not checked for liveness. */
     private static final long FRESH = TimeUnit.MILLISECONDS.toNanos(50);
 
     private record Idle(Session session, long since) {}
@@ -80,7 +81,10 @@ public final class Pool implements AutoCloseable {
         return database.open();
     }
 
-    /** Busy connections say nothing about the database, so this does not wait for one. */
+    /**
+     * Checks that the database answers. It does not wait for a pooled connection, because a busy pool says nothing
+     * about the database's health.
+     */
     void checkHealth() throws IOException {
         if (free.availablePermits() > 0) {
             if (!use(Session::isAlive)) {

@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
-/** Things that are costly to make, each kept for a short while. Any thread may use it. */
+/** A thread-safe cache that keeps expensive values for a short time. */
 final class Recent<K, V> {
     private static final int MOST = 1000;
 

@@ -25,7 +25,10 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What is served: the exposed routines of one database, and the jobs. */
+/**
+ * Owns what the server offers, the exposed routines of one database and the served jobs, together with their session
+ * pools.
+ */
 public final class Site implements AutoCloseable {
     private final Options options;
     private final Planner planner;
@@ -36,7 +39,7 @@ public final class Site implements AutoCloseable {
     private final Set<String> fixed = new HashSet<>();
     private final Map<Callpipe, Pool> pools = new ConcurrentHashMap<>();
 
-    /** Connects once to each database, so that a fault shows at the start. */
+    /** Connects once to each database, so that errors appear at startup. */
     Site(Options options, Surroundings around) {
         this.options = options;
         this.planner = new Planner(around);
@@ -49,7 +52,7 @@ public final class Site implements AutoCloseable {
 
     private void add(String file, Surroundings around) {
         Settings flags = options.flags().copy();
-        // What serve was given is only a default here.
+        // The flags of serve are only defaults here, so the job's own values take precedence.
         Stream.of(Key.DB, Key.TIME_ZONE, Key.TIMEOUT)
                 .filter(JobText.ofFile(file, flags, around)::has)
                 .forEach(flags::remove);
@@ -76,17 +79,17 @@ public final class Site implements AutoCloseable {
         }
     }
 
-    /** Null for the demo, which forgets everything when the server stops. */
+    /** Returns null for the demo database, which loses everything when the server stops. */
     public @Nullable String databaseId() {
         return databaseId;
     }
 
-    /** Where Callpipe keeps its records on this machine. */
+    /** Returns the folder for Callpipe's local state. */
     public Path stateFolder() {
         return stateFolder;
     }
 
-    /** The flags that every call starts from. */
+    /** Returns a copy of the flags from which every call starts. */
     public Settings defaults() {
         return options.flags().copy();
     }
@@ -111,7 +114,7 @@ public final class Site implements AutoCloseable {
         return text;
     }
 
-    /** Whether what was made of the job for one request will do for the next. */
+    /** Returns whether the job's plan from one request can be reused for the next. */
     boolean isFixed(String name) {
         return fixed.contains(name);
     }
@@ -120,7 +123,7 @@ public final class Site implements AutoCloseable {
         return pools.computeIfAbsent(database, Pool::new);
     }
 
-    /** With a session that sees only the exposed routines. */
+    /** Runs the callback with a session that sees only the exposed routines. */
     public <T> T exposed(Pool.Use<T> use) throws IOException {
         return pool(home).use(session -> {
             session.exposeOnly(options.exposed());
@@ -128,7 +131,6 @@ public final class Site implements AutoCloseable {
         });
     }
 
-    /** Over all databases. */
     int count(ToIntFunction<Pool> figure) {
         return pools.values().stream().mapToInt(figure).sum();
     }
@@ -137,7 +139,7 @@ public final class Site implements AutoCloseable {
         pool(home).checkHealth();
     }
 
-    /** @return the overloads */
+    /** Returns a routine's overloads, or throws a 404 problem if there is no such routine. */
     public static List<Routine> find(Session session, String name, Routine.@Nullable Kind kind) {
         try {
             return session.catalog().find(name, kind);
@@ -146,7 +148,7 @@ public final class Site implements AutoCloseable {
         }
     }
 
-    /** The plan for rows that a client brings: on one connection, without files, rejects or a checkpoint. */
+    /** Adapts a plan to rows that a client sends: one connection, and no files, rejects or checkpoint. */
     public static Planner.Plan forRequest(Planner.Plan plan) {
         return plan.without(Planner.OF_OWN_ROWS);
     }

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A JSON object: one of the page's requests, or what is stored of a run. */
+/** Gives typed access to a JSON object, which is a request from the page or the stored state of a run. */
 record Asked(Map<?, ?> members) {
     static Asked of(@Nullable Object body) {
         if (body instanceof Map<?, ?> object) {
@@ -34,7 +34,7 @@ record Asked(Map<?, ?> members) {
         return Objects.equals(members.get(name), true);
     }
 
-    /** An empty one if the member is no object. */
+    /** Returns an empty object if the member is not an object. */
     Asked object(String name) {
         return new Asked(members.get(name) instanceof Map<?, ?> object ? object : Map.of());
     }
@@ -51,7 +51,7 @@ record Asked(Map<?, ?> members) {
         return new Asked(rest);
     }
 
-    /** Anything but a list is a list of one. */
+    /** Returns a member as a list of strings. A value that is not a list counts as a list of one item. */
     List<String> texts(String name) {
         Object given = members.get(name);
         List<?> items = given == null ? List.of() : given instanceof List<?> several ? several : List.of(given);
@@ -59,9 +59,9 @@ record Asked(Map<?, ?> members) {
     }
 
     /**
-     * An object of values from the page's editors.
+     * Decodes an object of values from the page's editors.
      *
-     * @throws BadValue for JSON or a number that cannot be read
+     * @throws BadValue if a JSON value or a number cannot be parsed
      */
     Map<String, @Nullable Object> values(String name) {
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
@@ -71,7 +71,10 @@ record Asked(Map<?, ?> members) {
         return values;
     }
 
-    /** Numbers, times and JSON come marked as such. So they keep every digit, and no file's locale can give them another meaning. */
+    /**
+     * Decodes a value from an editor. Numbers, times and JSON arrive tagged with their type, so that they keep every
+     * digit and a file's locale cannot change their meaning.
+     */
     static @Nullable Object value(@Nullable Object given) {
         if (given instanceof List<?> items) {
             List<@Nullable Object> values = new ArrayList<>();

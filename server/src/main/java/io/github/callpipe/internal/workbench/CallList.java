@@ -15,7 +15,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The calls that an input makes, in its order: for each, its rows and a checksum of its typed arguments. */
+/**
+ * Lists the calls that an input makes, in input order, each with its row range and a checksum of its typed arguments.
+ */
 final class CallList {
     private static final int CALL_BYTES = 2 * Integer.BYTES + Long.BYTES;
 
@@ -31,7 +33,7 @@ final class CallList {
         return Arrays.copyOf(calls.array(), calls.position());
     }
 
-    /** The same for 7 and 7.0, whichever way a file has written them. */
+    /** Returns a checksum that does not depend on how a file writes a value, so 7 and 7.0 have the same checksum. */
     static long checksumOf(@Nullable Object[] arguments) {
         return Digest.checksum(Stream.of(arguments).map(CallList::plain).toArray());
     }
@@ -74,7 +76,7 @@ final class CallList {
                 .sum();
     }
 
-    /** The calls whose index passes the test, which is asked in their order. */
+    /** Returns the calls whose index passes the test. The test is applied in call order. */
     CallList only(IntPredicate keeps) {
         CallList kept = new CallList();
         for (int call = 0; call < size(); call++) {
@@ -85,7 +87,7 @@ final class CallList {
         return kept;
     }
 
-    /** As a job's skip-rows takes them. */
+    /** Returns the row ranges in the syntax of a job's skip-rows setting. */
     String rowNumbers() {
         StringJoiner ranges = new StringJoiner(",");
         for (int call = 0, first = 0; call < size(); call++) {
@@ -97,7 +99,11 @@ final class CallList {
         return ranges.toString();
     }
 
-    /** @param numbers as {@link #rowNumbers} gives them */
+    /**
+     * Parses row ranges.
+     *
+     * @param numbers the ranges in the form that {@link #rowNumbers} returns
+     */
     static BitSet rowsOf(String numbers) {
         BitSet rows = new BitSet();
         Pattern.compile("(\\d+)-(\\d+)")

@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the rows of a file for which a call's condition holds. The page's conditions depend on the row alone, so that can be asked beforehand. */
+/**
+ * Finds the rows of a file that satisfy a call's condition. The page's conditions depend only on the row, so they can
+ * be evaluated before the run.
+ */
 final class ConditionRows {
     private ConditionRows() {}
 

@@ -23,8 +23,10 @@ final class Downloads {
     private Downloads() {}
 
     /**
-     * @param readAs the encoding under which the file may be fed back
-     * @param edits new texts for cells, by the index of the row and the name of the field. Empty text is null.
+     * Writes the stored rows to a temporary file.
+     *
+     * @param readAs the encoding with which the file may be read when it is fed back
+     * @param edits replacement texts for cells, by row index and field name; an empty text means null
      */
     static Upload of(StoredRows stored, String name, Charset readAs, Map<?, ?> edits) throws IOException {
         Upload file = Upload.temporary(name);

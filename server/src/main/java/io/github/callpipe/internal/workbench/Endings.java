@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
-/** What the page says when a turn is over, and what it offers next. */
+/** Builds the message and the buttons that the page shows when an attempt ends. */
 final class Endings {
     private Endings() {}
 
@@ -45,7 +45,7 @@ return new Pause(State.DONE, run.fileName == null ? "The call is committed." : "
         return new Pause(State.STOPPED, message, new Offer(Offer.Kind.RESUME, "Resume"));
     }
 
-    /** Whether the engine came as far as the rows. */
+    /** Returns whether the engine got as far as running rows. */
     static boolean hasRun(CallpipeException error) {
         return !error.isRefused() && error.code() != CallpipeException.Code.CANNOT_START;
     }

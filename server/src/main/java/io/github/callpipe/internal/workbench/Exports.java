@@ -9,7 +9,7 @@ import java.text.DecimalFormatSymbols;
 import java.util.Locale;
 import java.util.Map;
 
-/** The page's work as a command, and as a job file. */
+/** Exports the page's request as a command line and as a job file. */
 final class Exports {
     private Exports() {}
 
@@ -26,7 +26,8 @@ final class Exports {
                 flags.add(Key.REJECTS, beside(upload, "rejects"));
             }
         }
-        // There, an argument is text, which is read as the file's is.
+        // In a command or job file an argument is text that is parsed with the file's locale, so numbers need that
+        // locale's decimal mark.
         if (flags.has(Key.LOCALE)) {
             Locale locale = Locale.forLanguageTag(flags.text(Key.LOCALE, "").replace('_', '-'));
             char point = DecimalFormatSymbols.getInstance(locale).getDecimalSeparator() == ',' ? ',' : '.';

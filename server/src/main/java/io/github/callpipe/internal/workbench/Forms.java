@@ -27,9 +27,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What the page needs to know of a routine or a job to make its form. */
+/** Supplies what the page needs to know about a routine or a job to build its form. */
 record Forms(Site site) {
-    /** The served jobs, and the routines. The id of each means it and no other. */
+    /** Lists the served jobs and the exposed routines, each with an id that identifies it unambiguously. */
     List<Object> all() throws IOException {
         List<Routine> routines = site.exposed(session -> session.catalog().routines());
         Map<List<String>, Long> namesakes =
@@ -52,7 +52,9 @@ record Forms(Site site) {
         return all;
     }
 
-    /** With an editor for each input, and the one of a file's fields that it would take. */
+    /**
+     * Describes a routine or job, with an editor for each input and the file field that would be matched to that input.
+     */
     Map<String, @Nullable Object> describe(Asked asked) throws IOException {
         Work.Target target = Work.Target.of(asked);
         if (target.isJob()) {
@@ -77,12 +79,12 @@ record Forms(Site site) {
     }
 
     private static Routine routine(Work.Target target, Session session) {
-        // This says that a routine is unknown in words that suit a request.
+        // This reports an unknown routine in words that suit an HTTP request.
         Site.find(session, target.name(), target.routineKind());
         return session.catalog().findOne(target.name(), target.routineKind());
     }
 
-    /** Where the job's fields cannot be told, the form is open, and the user adds them. */
+    /** Describes a job. If its input fields cannot be determined, the form is open-ended and the user adds them. */
     private Map<String, @Nullable Object> ofJob(Work.Target job) throws IOException {
         return job.inSession(site, session -> {
             Optional<List<Session.NeededField>> needs = needs(job, session);
@@ -99,7 +101,10 @@ record Forms(Site site) {
         });
     }
 
-    /** Empty if a routine has overloads, or only a hook makes it. */
+    /**
+     * Returns the fields that a job needs, or empty if they are unknown because a routine is overloaded or is created
+     * only by a hook.
+     */
     private Optional<List<Session.NeededField>> needs(Work.Target job, Session session) {
         try {
             return Optional.of(session.neededFields(site.job(job.name()).job()));
@@ -112,9 +117,10 @@ record Forms(Site site) {
     }
 
     /**
-     * Tries what has been typed, box by box. A box has the index of its input, and then a path of attributes' names, with null for an element.
+     * Validates the typed values box by box. Each box has the index of its input and a path of attribute names, in
+     * which null stands for an array element.
      *
-     * @return for each box in turn, why its value would be refused, or null
+     * @return for each box in order, the reason why its value would be refused, or null if it is valid
      */
     List<@Nullable Object> check(Asked asked) throws IOException {
         Work.Target target = Work.Target.of(asked);
@@ -184,7 +190,7 @@ record Forms(Site site) {
         return editor;
     }
 
-    /** Learns the result sets by the work's first call, and rolls that back. */
+    /** Discovers the result sets by making the request's first call and rolling it back. */
     Map<String, @Nullable Object> probe(Work work) throws IOException {
         try (Source rows = work.rowsOrOneCall()) {
             return site.exposed(session -> {
@@ -206,7 +212,7 @@ record Forms(Site site) {
         }
     }
 
-    /** A second column of one name is chosen as id_1. */
+    /** Numbers repeated column names, so that a second column named id can be chosen as id_1. */
     private static Description withNumberedNames(Description found) {
         List<List<Field>> sets = found.resultSets().stream()
                 .map(columns -> {

@@ -4,18 +4,18 @@ import io.github.callpipe.internal.shared.Words;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A way in which a run that stands still can go on. The page shows it as a button. */
+/** A way to continue a paused run, which the page shows as a button. */
 record Offer(Kind kind, String label) {
     enum Kind {
-        /** From where it stands, or from its start. */
+        /** Resumes the run where it stopped, or starts it if it has not begun. */
         RESUME,
-        /** As that, with rejects from now on. */
+        /** Resumes the run, and rejects failing rows from now on. */
         REJECT,
-        /** All rows, although an earlier run has done some. */
+        /** Runs all rows, although an earlier run has already done some. */
         AGAIN,
-        /** Only the rows whose calls no other run has made. */
+        /** Runs only the rows whose calls no other run has made. */
         REST,
-        /** Not this run, but the unfinished one of the same file. The page goes there. */
+        /** Resumes the unfinished run of the same file instead of this run. The page switches to that run. */
         RESUME_OTHER;
 
         static @Nullable Kind of(@Nullable String word) {

@@ -4,7 +4,7 @@ import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
 import java.util.Map;
 
-/** Speaks of settings as the page's controls. It leaves out the remedies that no control can follow. */
+/** Names settings by the labels of the page's controls, and omits the remedies that no control can follow. */
 enum PageWording implements Wording {
     OF_FILE,
     OF_FORM;
@@ -50,7 +50,7 @@ enum PageWording implements Wording {
             case CHECK_DATABASE ->
                 "look in the database for that work, then set " + name("from-row")
                         + " to the first row that is not there";
-            // A run offers the ways to go on as buttons.
+            // A run offers the ways to resume as buttons, so no advice is needed.
             case RUN_AGAIN, LIST_ROUTINES -> "";
         };
         return how.isEmpty() ? "" : "To " + remedy.purpose() + ", " + how + ".";

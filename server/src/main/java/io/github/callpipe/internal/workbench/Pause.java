@@ -10,9 +10,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a turn of a run has ended.
+ * How an attempt of a run ended, and how the run can continue.
  *
- * @param otherRun the id of the run that the message speaks of, if it does
+ * @param otherRun the id of another run that the message refers to, or null
  */
 record Pause(
         State state,

@@ -6,9 +6,15 @@ import io.github.callpipe.internal.shared.Words;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A condition is SQL, and one from the page must reach no table, and no routine that is not exposed. */
+/**
+ * Restricts a condition from the page to simple comparisons. A condition is SQL, and must not reach any table or any
+ * routine that is not exposed.
+ */
 final class PlainCondition {
-    /** Only what all databases split alike: no backslash, no comment, and no prefix on a string. */
+    /**
+     * Matches only the tokens that all databases lex in the same way: no backslashes, no comments and no string
+     * prefixes.
+     */
     private static final Pattern PART = Pattern.compile(
             "\\G\\s*+(?::[\\p{L}_][\\p{L}\\d_]*+(?!\\s*[.(])|:\"[^\"'\\\\]*+\"(?!\\s*[.(])|'[^'\\\\]*+'|\\d++(?:\\.\\d++)?(?![\\p{L}_])"
                     + "|[<>=!+%(),]|-(?!-)|/(?![*/])|\\*(?!/)"

@@ -14,17 +14,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What the page shows of a file before it is run. */
+/** Builds the previews that the page shows of a file before it is run. */
 final class Previews {
-    /** The page asks at each change of its form. A run looks at all rows. */
+    /** The preview is limited because the page requests it at every change to the form. A run checks all rows. */
     private static final int ROWS_CONVERTED = 100_000;
 
-    /** Rejects name the locale under which their numbers were read, where that matters. */
+    /** A rejects file records the locale in which its numbers were read, where that matters. */
     private static final Pattern LOCALE = Pattern.compile("\"locale\\(([\\w-]+)\\)\"");
 
     private Previews() {}
 
-    /** Its fields, its first rows, and any locale that it names. It is read to its end. */
+    /** Returns the file's fields, its first rows and any locale that it records. The whole file is read. */
     static Map<String, Object> ofFile(Work work) {
         Upload upload = upload(work);
         List<String> notes = new ArrayList<>();
@@ -45,7 +45,7 @@ final class Previews {
         }
     }
 
-    /** The arguments of its first calls, and what a run would ask about. */
+    /** Returns the arguments of the file's first calls, and anything that a run would ask the user about. */
     static Map<String, @Nullable Object> ofCalls(Work work, RunStore store) throws IOException {
         upload(work);
         ReadThrough read = ReadThrough.of(work, rows -> rows < ROWS_CONVERTED);

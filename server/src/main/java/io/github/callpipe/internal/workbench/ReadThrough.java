@@ -27,7 +27,7 @@ import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an input as its run will, and calls nothing. */
+/** Reads and converts an input exactly as its run will, without making any call. */
 final class ReadThrough {
     static final int SHOWN = 5;
     private static final int FAULTS_SHOWN = 3;
@@ -42,7 +42,10 @@ final class ReadThrough {
     private long rows;
     private boolean isWhole;
 
-    /** The rows that have been read and are in no call yet. A group is known to be over only at the row after it. */
+    /**
+     * These rows have been read but belong to no call yet, because the end of a group is known only at the row after
+     * it.
+     */
     private final Deque<Map<String, String>> waiting = new ArrayDeque<>();
 
     private ReadThrough(Work work) {
@@ -50,9 +53,9 @@ final class ReadThrough {
     }
 
     /**
-     * Refuses an input that cannot be read, or does not suit the routine.
+     * Scans the input, and refuses it if it cannot be read or does not suit the routine.
      *
-     * @param goesOn is asked after each call, with the number of rows read
+     * @param goesOn receives the number of rows read after each call, and returns false to stop the scan
      */
     static ReadThrough of(Work work, LongPredicate goesOn) throws IOException {
         ReadThrough found = new ReadThrough(work);
@@ -104,7 +107,10 @@ final class ReadThrough {
         isWhole = true;
     }
 
-    /** A job's steps may take more of a row than its calls show, so there the whole row counts. */
+    /**
+     * Records a call. For a job the checksum covers the whole row, because its steps may use more of the row than the
+     * calls show.
+     */
     private void take(InputRow call, Source.Derived source, List<Object> ownRows) {
         if (call.fault() == null) {
             readableRows += source.lastRow() - source.firstRow() + 1;
@@ -118,7 +124,10 @@ final class ReadThrough {
         }
     }
 
-    /** Parameters with defaults may be left out, so the values alone do not say which they are for. */
+    /**
+     * Pairs the values with the parameter names. Parameters with defaults may be omitted, so the values alone are
+     * ambiguous.
+     */
     private @Nullable Object[] named(@Nullable Object[] arguments) {
         return new Object[] {Field.names(parameters), Arrays.asList(arguments)};
     }
@@ -155,7 +164,7 @@ final class ReadThrough {
         return Math.max(0, rows - (work.firstRow() - 1));
     }
 
-    /** The rows for which the call's condition does not hold. */
+    /** Returns how many rows do not satisfy the call's condition. */
     long rowsWithoutCall() {
         return readableRows - calls.rows();
     }
@@ -168,7 +177,7 @@ final class ReadThrough {
         return readableRows > 0;
     }
 
-    /** What cannot be read, in words; null if all can. */
+    /** Describes the rows that cannot be read, or returns null if all rows can be read. */
     @Nullable
     String trouble() {
         if (unreadable == 0 || work.upload() == null) {

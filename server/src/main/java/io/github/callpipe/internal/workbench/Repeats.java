@@ -15,14 +15,19 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * How many of some calls other runs have made. A call that stands twice counts twice only if it was made twice.
+ * Identifies which of a list of calls other runs have already made. A call that appears twice counts twice only if it
+ * was made twice.
  *
- * @param made those of the calls that are known to have been made
- * @param doubtful how many more may have been, by a run that was cut off or is under way
- * @param runs the runs concerned, newest first
+ * @param made the indexes of the calls that are known to have been made
+ * @param doubtful how many more calls may have been made, by a run that was interrupted or is still running
+ * @param runs the other runs that are involved, newest first
  */
 record Repeats(CallList calls, BitSet made, int doubtful, List<RunStore.Entry> runs) {
-    /** @param others runs of the same routine that have begun, newest first */
+    /**
+     * Compares the calls with those of other runs.
+     *
+     * @param others the runs of the same routine that have begun, newest first
+     */
     static Repeats of(CallList calls, List<RunStore.Entry> others) throws IOException {
         long[] checksums = others.isEmpty()
                 ? new long[0]
@@ -64,7 +69,7 @@ record Repeats(CallList calls, BitSet made, int doubtful, List<RunStore.Entry> r
         return new Repeats(calls, made, doubtful, runs);
     }
 
-    /** The rows that a run has left out, and its rejects that were rolled back. */
+    /** Returns the rows that a run skipped, and its rejected rows that were rolled back. */
     private static BitSet rowsWithoutWork(RunStore.Entry run) throws IOException {
         BitSet undone = CallList.rowsOf(run.state().skipped);
         try (StoredRows.Reader rejects = run.folder().rows("rejects").read()) {
@@ -76,7 +81,9 @@ record Repeats(CallList calls, BitSet made, int doubtful, List<RunStore.Entry> r
         return undone;
     }
 
-    /** Tells this state of the other runs from any later one. */
+    /**
+     * Returns the id and attempt number of each run involved, which distinguish their current state from any later one.
+     */
     Set<String> turns() {
         return runs.stream()
                 .map(run -> run.folder().id() + "/" + run.state().turn)
@@ -111,7 +118,11 @@ record Repeats(CallList calls, BitSet made, int doubtful, List<RunStore.Entry> r
                 : String.format(Locale.ROOT, "%,d of these %,d calls", count, calls.size());
     }
 
-    /** @param maySkip whether the run can still leave rows out, as it can before it has begun */
+    /**
+     * Builds the question for the user.
+     *
+     * @param maySkip whether the run can still skip rows, which is true until it has begun
+     */
     Pause question(boolean isFile, boolean maySkip) throws IOException {
         String other = runs.get(0).folder().id();
         String text = text(isFile) + "\nNothing has been run this time.";

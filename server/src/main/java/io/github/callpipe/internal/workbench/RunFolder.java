@@ -20,7 +20,10 @@ import java.nio.file.StandardOpenOption;
 import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 
-/** What the disk has of one run. The engine's checkpoint says which rows are done; this has all else, so that the run outlives its server. */
+/**
+ * The folder on disk that holds one run. The engine's checkpoint records which rows are done, and this folder holds
+ * everything else, so that the run outlives its server.
+ */
 record RunFolder(Path path) {
     private static final String STATE = "run.json";
 
@@ -28,7 +31,7 @@ record RunFolder(Path path) {
         return String.valueOf(path.getFileName());
     }
 
-    /** A folder without its state is one whose making was cut off. */
+    /** A folder without a state file does not count, because its creation was interrupted. */
     boolean exists() {
         return Files.exists(path.resolve(STATE));
     }
@@ -70,7 +73,7 @@ throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.ca
         Files.deleteIfExists(path.resolve("input"));
     }
 
-    /** A crash leaves the old content or the new. */
+    /** Replaces a file atomically, so that a crash leaves either the old content or the new. */
     private void replace(String name, InputStream content) throws IOException {
         Path next = path.resolve(name + ".new");
         try (FileOutputStream out = new FileOutputStream(next.toFile())) {
@@ -85,7 +88,11 @@ throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.ca
         }
     }
 
-    /** @param name results or rejects */
+    /**
+     * Returns the run's stored rows.
+     *
+     * @param name "results" or "rejects"
+     */
     StoredRows rows(String name) {
         return rows(name, false);
     }
@@ -94,16 +101,16 @@ throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.ca
         return new StoredRows(name, path.resolve(name), mustResume);
     }
 
-    /** What the engine knows the run's checkpoint by. */
+    /** Returns the key by which the engine identifies the run's checkpoint. */
     String checkpointKey() {
         return "workbench-" + Digest.of(id()).substring(0, 16);
     }
 
     /**
-     * Keeps other servers from the run, for as long as the channel is open. It must not be asked for while this server holds it, since
-     * closing any channel of a file gives up a process's lock on it.
+     * Locks the run against other servers for as long as the returned channel is open. It must not be called while this
+     * server holds the lock, because closing any channel to a file releases the process's lock on that file.
      *
-     * @return null if another server has it
+     * @return null if another server holds the lock
      */
     @Nullable
     FileChannel lock() throws IOException {

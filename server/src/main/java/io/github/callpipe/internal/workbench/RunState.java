@@ -11,48 +11,56 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** All that is known of a run, as its folder keeps it. Only whoever holds the run's lock changes it. */
+/** The persistent state of a run, as stored in its folder. Only the holder of the run's lock may change it. */
 final class RunState {
     private static final long FORMAT_VERSION = 1;
 
     final Asked request;
     final long time;
 
-    /** Null for one call from the form. */
+    /** This is null for a single call from the form. */
     final @Nullable String fileName;
 
-    /** A few words for the input. */
+    /** This is a short description of the input, for display. */
     String input = "";
 
-    /** Requests name the turn that they mean, so that one which comes twice or late does nothing. */
+    /** Requests name the attempt that they refer to, so that a duplicate or late request does nothing. */
     long turn;
 
-    /** Null while a turn is under way, and after a kill. */
+    /** This is null while an attempt is running, and after the server was killed. */
     @Nullable
     Pause pause;
 
     final Set<String> notes = new LinkedHashSet<>();
     boolean setsAside;
 
-    /** The overload or the job that its calls go to; empty for work that leaves nothing behind, and null until the input has been read. */
+    /**
+     * This identifies the overload or job that the run calls. It is empty for a run that changes nothing, and null
+     * until the input has been read.
+     */
     @Nullable
     String routine;
 
-    /** How many rows it is to run, and for how many of them its condition makes no call. */
+    /** This is the number of rows to run, including the rows that get no call because their condition is false. */
     long total;
 
     long withoutCall;
 
-    /** The rows that it leaves out, because earlier runs have made their calls. */
+    /** The run skips these row ranges, because earlier runs have already made their calls. */
     String skipped = "";
 
-    /** The turns of other runs that the user has last been told of, and those that the user has answered for. */
+    /**
+     * The user was last warned about these attempts of other runs. The next field holds the attempts that the user has
+     * accepted.
+     */
     Set<String> told = Set.of();
 
     Set<String> accepted = Set.of();
     boolean hasBegun;
 
-    /** Up to which row every outcome is known, and whether calls past that may have been made too. */
+    /**
+     * The outcome of every row up to this one is known. The next field says whether later calls may have been made too.
+     */
     long through;
 
     boolean mayBeFurther;

@@ -21,12 +21,18 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The folders of the runs on one database. Several servers may share them, so the disk is the only memory. */
+/**
+ * Owns the folders of all runs on one database. Several servers may share the folders, so all state is read from disk.
+ */
 final class RunStore {
     private static final Duration KEPT = Duration.ofDays(30);
     private static final String OF_DEMO = "demo-";
 
-    /** @param state its pause is null only while the run is under way */
+    /**
+     * A run's folder with its state.
+     *
+     * @param state the state, whose last outcome is null only while the run is active
+     */
     record Entry(RunFolder folder, RunState state) {}
 
     interface Admission {
@@ -37,7 +43,7 @@ final class RunStore {
     private final Path root;
     private final boolean isDemo;
 
-    /** The locks of the runs that this server has under way. */
+    /** This map holds the locks of the runs that are active in this server. */
     private final Map<String, FileChannel> held = new HashMap<>();
 
     RunStore(Site site) {
@@ -55,7 +61,7 @@ final class RunStore {
         return new RunFolder(root.resolve(id));
     }
 
-    /** Results are as private as the token, so only their owner may enter the folder. */
+    /** Creates a run's folder, accessible only to its owner, because results are as confidential as the token. */
     RunFolder create(String id) throws IOException {
         RunFolder folder = folder(id);
         if (root.getFileSystem().supportedFileAttributeViews().contains("posix")) {
@@ -67,7 +73,7 @@ final class RunStore {
         return folder;
     }
 
-    /** No other thread or server admits a run meanwhile. */
+    /** Makes the decision under a lock, so that no other thread or server admits a run at the same time. */
     synchronized @Nullable Pause exclusively(Admission admission) throws IOException {
         try (FileChannel lock =
                 FileChannel.open(root.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
@@ -76,7 +82,7 @@ final class RunStore {
         }
     }
 
-    /** @return false if the run is under way, here or in another server */
+    /** Locks a run. Returns false if the run is active in this server or another. */
     synchronized boolean take(RunFolder folder) throws IOException {
         FileChannel lock = held.containsKey(folder.id()) ? null : folder.lock();
         if (lock != null) {
@@ -89,7 +95,7 @@ final class RunStore {
         IOUtils.closeQuietly(held.remove(folder.id()));
     }
 
-    /** A run whose server was killed is found to be that here. */
+    /** Loads a run. If its server was killed during an attempt, this detects that and records the run as stopped. */
     synchronized Entry get(RunFolder folder) throws IOException {
         if (!folder.exists()) {
             throw new HttpProblem(
@@ -115,7 +121,7 @@ final class RunStore {
         }
     }
 
-    /** The newest comes first. */
+    /** Returns the most recent runs, newest first. */
     synchronized List<Entry> recent(int most) throws IOException {
         List<Entry> entries = new ArrayList<>();
         for (RunFolder folder : folders().stream()
@@ -129,7 +135,7 @@ final class RunStore {
         return entries;
     }
 
-    /** The runs that may have made calls to the routine. */
+    /** Returns the runs that may have called the routine. */
     List<Entry> of(String routine) throws IOException {
         return routine.isEmpty()
                 ? List.of()
@@ -153,7 +159,7 @@ final class RunStore {
         return folders().stream().filter(folder -> folder.lastChanged() < limit).toList();
     }
 
-    /** The demo's database goes with its process, and so do its runs. */
+    /** Removes the runs of demo databases that no longer exist. A demo database disappears with its process. */
     void removeRunsOfDemos() {
         try {
             for (Path folder : children(requireNonNull(root.getParent()))) {
@@ -166,7 +172,7 @@ final class RunStore {
                 }
             }
         } catch (IOException e) {
-            // The next server tries again.
+            // The next server to start tries again.
         }
     }
 }

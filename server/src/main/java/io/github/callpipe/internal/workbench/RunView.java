@@ -10,19 +10,22 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run as the page gets it.
+ * Presents a run as JSON for the page.
  *
- * @param turn null unless this server has the run under way
+ * @param turn the current attempt, or null unless the run is active in this server
  */
 record RunView(RunStore.Entry run, @Nullable Turn turn) {
     private static final int ROWS_SHOWN = 200;
 
-    /** A turn records its end a moment before it lets go of the run. */
+    /**
+     * Returns null while the attempt is active, because an attempt records its outcome shortly before it releases the
+     * run.
+     */
     private @Nullable Pause pause() {
         return turn == null ? run.state().pause : null;
     }
 
-    /** For the list of runs. */
+    /** Returns the summary for the list of runs. */
     Map<String, @Nullable Object> brief() {
         RunState state = run.state();
         Pause pause = pause();
@@ -52,7 +55,7 @@ record RunView(RunStore.Entry run, @Nullable Turn turn) {
         return json;
     }
 
-    /** The page takes the run as standing still only once there is a message. */
+    /** Returns the full view. The page treats the run as paused only once the view has a message. */
     Map<String, @Nullable Object> full() throws IOException {
         Map<String, @Nullable Object> json = brief();
         json.put("turn", run.state().turn);

@@ -16,11 +16,13 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Starts, resumes, stops and forgets runs, each under the id that the page chose for it. Every request can be repeated without harm. */
+/**
+ * Starts, resumes, stops and deletes runs, each under the id that the page chose for it. Every request is idempotent.
+ */
 final class Runs {
     private static final int LISTED = 50;
 
-    /** Fewer than the pool has connections, so that the page can still ask. */
+    /** This is less than the pool size, so that connections remain for the page's other requests. */
     private static final int MOST_UNDER_WAY = 8;
 
     private record UnderWay(Turn turn, long number, Thread thread) {}
@@ -39,7 +41,10 @@ final class Runs {
         return store;
     }
 
-    /** A request that names a run under "retry" is for that run's rejects: as they are, with edits, or as a corrected file. */
+    /**
+     * Starts a run. A request that names another run under "retry" runs that run's rejects: unchanged, with edits, or
+     * from a corrected file.
+     */
     synchronized void start(String id, Asked asked, Uploads uploads) throws IOException {
         if (store.folder(id).exists()) {
             return;
@@ -71,7 +76,11 @@ final class Runs {
         }
     }
 
-    /** @param after the turn whose offer has been chosen */
+    /**
+     * Resumes a run.
+     *
+     * @param after the number of the attempt whose offer the user chose
+     */
     synchronized void resume(String id, long after, Offer.@Nullable Kind answer) throws IOException {
         RunFolder folder = entry(id).folder();
         if (answer == null || answer == Offer.Kind.RESUME_OTHER || underWay.containsKey(id)) {
@@ -96,7 +105,7 @@ store.release(folder);
 }
     }
 
-    /** The run's lock has been taken. */
+    /** Starts the next attempt on a new thread. The caller must hold the run's lock. */
     private void begin(RunFolder folder, RunState state, Offer.Kind answer) throws IOException {
         state.turn++;
         state.pause = null;
@@ -155,14 +164,18 @@ store.release(folder);
         return Optional.ofNullable(underWay.get(id)).map(UnderWay::turn).orElse(null);
     }
 
-    /** @param edits as for {@link Downloads#of} */
+    /**
+     * Writes a run's results or rejects to a temporary file.
+     *
+     * @param edits the cell edits, as for {@link Downloads#of}
+     */
     Upload download(String id, String name, Map<?, ?> edits) throws IOException {
         if (!name.matches("(results|rejects)\\.(csv|xlsx)")) {
             throw new HttpProblem(404, "A run has no such file.");
         }
         RunStore.Entry run = entry(id);
         String table = name.substring(0, name.indexOf('.'));
-        // Any other encoding than UTF-8 calls for the same byte order mark.
+        // Every encoding other than UTF-8 requires the same byte order mark, so UTF-16 stands for them all.
         boolean needsMark = table.equals("rejects")
                 && (run.state().request.text("encoding") != null
                         || Work.Target.of(run.state().request).isJob());
@@ -190,14 +203,17 @@ store.release(folder);
                 });
             }
         } catch (CallpipeException | HttpProblem e) {
-            // Nothing can resume the checkpoint that stays behind.
+            // A checkpoint that is left behind is harmless, because nothing can resume it.
         } finally {
             store.release(folder);
         }
         return true;
     }
 
-    /** The engine keeps the checkpoint of a run with rejects, which here are retried as a run of their own. */
+    /**
+     * Deletes the run's checkpoint. The engine keeps the checkpoint of a run with rejects, but the workbench retries
+     * rejects as a separate run.
+     */
     static void forgetCheckpoint(RunFolder folder, Session session) {
         try {
             session.checkpoints().all().stream()
@@ -205,11 +221,11 @@ store.release(folder);
                     .filter(name -> name.contains(folder.checkpointKey()))
                     .forEach(session.checkpoints()::forget);
         } catch (CallpipeException e) {
-            // A user who may not read the tables has the checkpoint in the run's folder.
+            // If the user may not read the checkpoint tables, the checkpoint is in the run's folder instead.
         }
     }
 
-    /** Stops the runs that are under way, which can be resumed later. */
+    /** Stops the active runs, which can be resumed later. */
     void close() {
         List<UnderWay> running = List.copyOf(underWay.values());
         running.forEach(run -> run.turn().stop(false));

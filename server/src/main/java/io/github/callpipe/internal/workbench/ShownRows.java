@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The first rows of a table, as text, since a page's numbers would lose digits. */
+/** Collects the first rows of a table as text, because JavaScript numbers would lose digits. */
 final class ShownRows {
     private static final int CELL_LENGTH = 500;
 
@@ -31,7 +31,11 @@ final class ShownRows {
         }
     }
 
-    /** @param count how many rows the whole table has */
+    /**
+     * Returns the table for the page.
+     *
+     * @param count the number of rows in the whole table
+     */
     Map<String, Object> asJson(List<Field> fields, long count) {
         return Map.of(
                 "fields",

@@ -30,11 +30,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run's results or rejects, in a file that keeps each value's type. It is a series of packed records: rows, and before them
- * their fields. Only committed rows are written, and a record that a kill has cut off does not count.
+ * Stores a run's results or rejects in a file that preserves each value's type. The file is a series of packed records:
+ * rows, preceded by a record of their fields. Only committed rows are written, and a record that was truncated by a
+ * kill is ignored.
  */
 final class StoredRows implements Sink.Resumable {
-    /** A record ends in one of these. */
+    /** The last value of each record is one of these two tags. */
     private static final Boolean IS_ROW = true;
 
     private static final Boolean IS_FIELDS = false;
@@ -50,14 +51,18 @@ final class StoredRows implements Sink.Resumable {
     private long keptLength;
     private @Nullable FileOutputStream out;
 
-    /** @param mustResume whether the run has done work, so that an engine which begins anew would repeat that */
+    /**
+     * Creates the sink.
+     *
+     * @param mustResume whether the run has already done work, which the engine would repeat if it started over
+     */
     StoredRows(String name, Path path, boolean mustResume) {
         this.name = name;
         this.path = path;
         this.mustResume = mustResume;
     }
 
-    /** What the file holds. Closing it closes the file. */
+    /** Iterates over the rows in the file. Closing it closes the file. */
     static final class Reader implements Iterator<@Nullable Object[]>, Closeable {
         private final DataInputStream in;
         private List<Field> fields = List.of();
@@ -90,7 +95,7 @@ final class StoredRows implements Sink.Resumable {
                     }
                 }
             } catch (EOFException e) {
-                // This is the end of the last whole record.
+                // The file ends here, after the last complete record.
             }
         }
 
@@ -126,7 +131,7 @@ final class StoredRows implements Sink.Resumable {
         return new Reader(path);
     }
 
-    /** As last counted, with the rows that have been committed since. */
+    /** Returns the last counted number of rows plus the rows committed since. */
     long count() {
         return count.get();
     }
@@ -233,7 +238,7 @@ final class StoredRows implements Sink.Resumable {
         pendingRows = 0;
     }
 
-    /** The run's own record will say that it is done, so its rows must be on the disk first. */
+    /** Syncs the file, because the rows must be on disk before the run's state says that it is done. */
     @Override
     public void close() throws IOException {
         undone();

@@ -25,8 +25,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stretch of a run, from a press of a button to the next standstill. The first reads the input through and may ask the user. Which
- * rows then run is the engine's business: each turn resumes the run's checkpoint. Requests watch a turn and stop it.
+ * One stretch of a run, from the press of a button to the next pause. The first attempt scans the input and may ask the
+ * user a question. The engine decides which rows then run, because each attempt resumes the run's checkpoint. Requests
+ * can watch an attempt and stop it.
  */
 final class Turn implements Listener {
     private static final int MOST_NOTES = 100;
@@ -45,7 +46,11 @@ final class Turn implements Listener {
     private volatile boolean reading = true;
     private volatile long rows;
 
-    /** @param state is this turn's to change from now on */
+    /**
+     * Creates an attempt.
+     *
+     * @param state the run's state, which only this attempt may change from now on
+     */
     Turn(Site site, RunStore store, RunFolder folder, RunState state, Offer.Kind answer) {
         this.site = site;
         this.store = store;
@@ -57,7 +62,9 @@ final class Turn implements Listener {
         notes.addAll(state.notes);
     }
 
-    /** If the end cannot be recorded, the run will count as one that was cut off. */
+    /**
+     * Runs the attempt and records its outcome. If the outcome cannot be recorded, the run later counts as interrupted.
+     */
     void take() throws IOException {
         Pause pause;
         try (Upload upload = state.fileName == null ? null : folder.input(state.fileName)) {
@@ -82,7 +89,7 @@ final class Turn implements Listener {
         }
     }
 
-    /** @return null if the run may begin */
+    /** Scans the input. Returns null if the run may begin, and otherwise the question or refusal for the user. */
     private @Nullable Pause readThrough(Work work) throws IOException {
         ReadThrough read = ReadThrough.of(work, count -> {
             rows = count;
@@ -108,9 +115,10 @@ final class Turn implements Listener {
     }
 
     /**
-     * Compares the calls that are left with those of other runs. An answer holds only for the runs that the user was told of, as they were then.
+     * Compares the remaining calls with those of other runs. The user's answer applies only to the runs that the user
+     * was warned about, in the state that they had then.
      *
-     * @return null if the run may go ahead, which other runs can then see
+     * @return null if the run may proceed, in which case other runs can now see it
      */
     private @Nullable Pause admit() throws IOException {
         CallList all = folder.calls();
@@ -220,7 +228,7 @@ final class Turn implements Listener {
         return reading;
     }
 
-    /** How many rows it has read through, and later how many it has sent. */
+    /** Returns the number of rows scanned so far or, once the run has begun, the number of rows sent. */
     long rows() {
         return rows;
     }

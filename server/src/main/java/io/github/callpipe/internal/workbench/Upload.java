@@ -20,13 +20,13 @@ import java.nio.file.Path;
 import org.apache.commons.io.output.CloseShieldOutputStream;
 
 /**
- * A file that was dropped on the page. It is read through one handle, so that it needs no name on the disk. That is no channel,
- * which would close for all readers if one of them were interrupted.
+ * A file that was dropped on the page. It is read through one open handle, so it needs no name on disk. The handle is
+ * not a channel, which would close for all readers if one of them were interrupted.
  *
- * @param name the file's own, on the user's machine
+ * @param name the file's name on the user's machine
  */
 record Upload(String name, RandomAccessFile content) implements Closeable {
-    /** An empty one, which not even a kill leaves behind. */
+    /** Creates an empty temporary file that is not left behind even if the process is killed. */
     static Upload temporary(String name) throws IOException {
         Path file = Files.createTempFile("callpipe-", ".upload");
         try {
@@ -36,7 +36,7 @@ record Upload(String name, RandomAccessFile content) implements Closeable {
         }
     }
 
-    /** Adds to the content. It need not be closed. */
+    /** Returns a stream that appends to the content. The stream need not be closed. */
     OutputStream output() throws IOException {
         return CloseShieldOutputStream.wrap(new FileOutputStream(content.getFD()));
     }
@@ -61,7 +61,7 @@ record Upload(String name, RandomAccessFile content) implements Closeable {
                 }
             }
 
-            /** GZIPInputStream looks for a further member only if it is told of more bytes. */
+            /** GZIPInputStream looks for another member only if this reports more bytes. */
             @Override
             public int available() throws IOException {
                 return (int) Math.min(Integer.MAX_VALUE, content.length() - position);

@@ -16,14 +16,16 @@ import java.util.UUID;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The last few files that were dropped on the page. A run takes a copy of its own. */
+/** Keeps the last few files that were dropped on the page. Each run makes its own copy. */
 final class Uploads implements Closeable {
     private static final int MOST = 8;
     private static final int MOST_BYTES = 1 << 30;
 
     private final Map<String, Upload> kept = new LinkedHashMap<>(MOST, 1, true);
 
-    /** @return an id that cannot be guessed, and the names of a workbook's sheets */
+    /**
+     * Stores the request's body, and returns an unguessable id and the names of the sheets if the file is a workbook.
+     */
     Map<String, Object> add(Context context) throws IOException {
         if (context.req().getContentLengthLong() > MOST_BYTES) {
             throw Body.tooLarge(MOST_BYTES);
@@ -50,7 +52,7 @@ final class Uploads implements Closeable {
         return id;
     }
 
-    /** The one that a request names; null if it names none. */
+    /** Returns the upload that a request names, or null if it names none. */
     synchronized @Nullable Upload of(Asked asked) {
         String id = asked.text("file");
         if (id != null && !kept.containsKey(id)) {

@@ -25,11 +25,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the page asks to have run.
+ * What the page asks to run.
  *
- * @param flags the same as those of a command
- * @param upload null for one call from the form
- * @param values what the form gives: a routine's arguments, or the fields of a job's one row
+ * @param flags the settings, in the same form as a command's flags
+ * @param upload the input file, or null for a single call from the form
+ * @param values the form's values: a routine's arguments, or the fields of a job's single row
  */
 record Work(
         Site site,
@@ -39,7 +39,7 @@ record Work(
         @Nullable Upload upload,
         Map<String, @Nullable Object> values,
         boolean setsAside) {
-    // What the page may set. None of these names a file or a connection.
+    // The page may set only these keys, none of which names a file or a connection.
     private static final List<Key> OF_CALL = List.of(
             Key.KIND,
             Key.NO_MATCH,
@@ -66,7 +66,11 @@ record Work(
             Key.FROM_ROW,
             Key.COMMIT);
 
-    /** @param kind procedure, function or job */
+    /**
+     * The routine or job to run.
+     *
+     * @param kind "procedure", "function" or "job"
+     */
     record Target(String name, String kind) {
         static Target of(Asked asked) {
             String name = asked.text("name");
@@ -87,7 +91,10 @@ record Work(
                     .orElse(null);
         }
 
-        /** A served job may call routines that are not exposed. */
+        /**
+         * Runs the callback with a session. A job's session is not restricted, because a served job may call routines
+         * that are not exposed.
+         */
         <T> T inSession(Site site, Pool.Use<T> use) throws IOException {
             return isJob() ? site.pool(site.job(name).database()).use(use) : site.exposed(use);
         }
@@ -102,7 +109,7 @@ record Work(
         Map<String, @Nullable Object> values = asked.values("values");
         Planner.Plan plan;
         if (target.isJob()) {
-            // What is typed in a form is not written as the job's files are.
+            // Values typed in a form do not follow the locale and date format of the job's files.
             plan = Site.forRequest(site.job(target.name()))
                     .without(upload == null ? List.of(Key.LOCALE, Key.DATE_FORMAT) : List.of(Key.IN_FORMAT))
                     .with(flags);
@@ -133,13 +140,13 @@ record Work(
         return upload == null ? PageWording.OF_FORM : PageWording.OF_FILE;
     }
 
-    /** @return null if the steps run once, without a row */
+    /** Opens the input rows. Returns null if the steps run once, without a row. */
     @Nullable
     Source rows(Notes notes) {
         if (upload != null || !target.isJob() || values.isEmpty()) {
             return upload == null ? null : upload.rows(plan.settings(), notes);
         }
-        // Typed text is as a CSV cell, and so may be the text of some JSON.
+        // Typed text is treated like a CSV cell, so it may be the text of a JSON value.
         List<Field> fields = values.entrySet().stream()
                 .map(value -> new Field(value.getKey(), value.getValue() instanceof String ? Type.TEXT : Type.ANY))
                 .toList();
@@ -147,7 +154,7 @@ record Work(
                 fields, List.<@Nullable Object[]>of(values.values().toArray()).iterator(), 1);
     }
 
-    /** As {@link #rows}, but with one row that has no fields in place of none. */
+    /** Works like {@link #rows}, but returns one row with no fields instead of null. */
     Source rowsOrOneCall() {
         return requireNonNullElseGet(
                 rows(Notes.NONE),
@@ -159,7 +166,10 @@ record Work(
         return target.inSession(site, use);
     }
 
-    /** What tells the job or the overload from any other; empty for a routine that only reads, whose calls may be repeated at will. */
+    /**
+     * Returns a text that identifies the job or overload. It is empty for a read-only routine, whose calls may be
+     * repeated freely.
+     */
     String routine() throws IOException {
         if (target.isJob()) {
             return "job " + target.name();
@@ -171,7 +181,7 @@ record Work(
                 : known.routine().kind().word() + " " + known.routine().exactName(true);
     }
 
-    /** In a few words. */
+    /** Returns a short description of the input, for display. */
     String input() {
         return upload != null
                 ? upload.name()

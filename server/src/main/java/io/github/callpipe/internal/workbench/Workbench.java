@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** The workbench's page, and the routes behind it. Those are the page's own, and may change with it. */
+/** Serves the workbench's page and the routes behind it. The routes are private to the page, and may change with it. */
 public final class Workbench implements HttpServer.Page {
     private static final Map<String, String> TYPES =
             Map.of("html", "text/html", "css", "text/css", "svg", "image/svg+xml", "js", "text/javascript");

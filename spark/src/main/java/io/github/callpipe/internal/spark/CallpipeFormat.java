@@ -17,7 +17,10 @@ import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
-/** {@code format("callpipe")}, for a Dataset and for a stream. Spark hides the options url and password in what it prints of a plan. */
+/**
+ * Implements {@code format("callpipe")} for Datasets and streams. Spark hides the options url and password when it
+ * prints a plan.
+ */
 public final class CallpipeFormat implements CreatableRelationProvider, StreamSinkProvider, DataSourceRegister {
     @Override
     public String shortName() {
@@ -64,7 +67,7 @@ public final class CallpipeFormat implements CreatableRelationProvider, StreamSi
         return new StreamWriter(given);
     }
 
-    /** Spark hands the names over in lower case, and a variable's has its own. */
+    /** Spark passes option names in lower case, but a variable's name is case-sensitive. */
     private static Map<String, String> asWritten(scala.collection.immutable.Map<String, String> options) {
         return CollectionConverters.asJava(
                 options instanceof CaseInsensitiveMap<String> folded ? folded.originalMap() : options);

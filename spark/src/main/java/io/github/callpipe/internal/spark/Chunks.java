@@ -21,14 +21,17 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a partition through the run loop, a part at a time. */
+/** Passes a partition through the run loop, one chunk at a time. */
 final class Chunks {
     private static final int MOST_ROWS = 5000;
     private static final long MOST_BYTES = 8 << 20;
 
-    /** @param values the row as Callpipe takes it */
+    /**
+     * One Spark row of a chunk.
+     *
+     * @param values the row's values, converted for Callpipe
+     */
     record Entry(Row row, @Nullable Object[] values) {
-        /** As Spark has them. */
         @Nullable
         Object[] own() {
             return IntStream.range(0, row.size()).mapToObj(row::get).toArray();
@@ -36,16 +39,20 @@ final class Chunks {
     }
 
     interface Work {
-        /** @param before how many rows the earlier chunks had */
+        /**
+         * Processes one chunk.
+         *
+         * @param before the number of rows in the earlier chunks
+         */
         Iterator<Row> of(List<Entry> chunk, long before);
     }
 
     private Chunks() {}
 
     /**
-     * What the work gives for each chunk in turn.
+     * Returns the processor's output for each chunk in turn.
      *
-     * @param width how many values each row gets, with room for the caller's own after the columns
+     * @param width the number of values in each row, including room for the caller's own values after the columns
      */
     static Iterator<Row> through(Iterator<Row> rows, int width, Work work) {
         return new Iterator<>() {
@@ -81,7 +88,7 @@ final class Chunks {
         return chunk;
     }
 
-    /** A task that Spark has killed stops after its batch. */
+    /** Creates the run for one chunk. If Spark kills the task, the run stops after its current batch. */
     static Run newRun(PreparedJob job, Session session, List<Field> fields, List<Entry> chunk) {
         Run run = job.newRun()
                 .on(session)
@@ -98,7 +105,10 @@ final class Chunks {
         });
     }
 
-    /** The job's output as planned on the driver, if no call is needed to tell it. Refuses what the tasks would all refuse. */
+    /**
+     * Plans the job on the driver, and refuses what every task would refuse. Returns the output fields, unless they can
+     * be found only by making a call.
+     */
     static Optional<List<Field>> plan(TaskOptions options, Function<Session, Job> job, List<Field> fields) {
         return worded(() -> {
             try (Session session = options.open()) {

@@ -37,17 +37,17 @@ import org.jspecify.annotations.Nullable;
 public final class Enricher implements MapPartitionsFunction<Row, Row> {
     private static final long serialVersionUID = 2L;
 
-    /** A field after the columns, by which each output row finds its input row. */
+    /** This extra field follows the columns, and links each output row to its input row. */
     private static final Field INDEX = new Field("callpipe row", Type.BIGINT);
 
     private final TaskOptions options;
     private final StructType input;
     private final StructType output;
 
-    /** Where {@link #INDEX} stands among the job's output fields. */
+    /** This is the position of {@link #INDEX} among the job's output fields. */
     private final int index;
 
-    /** For each output column, the input column that it is; or -1. */
+    /** This holds the index of the input column that each output column passes through, or -1 if there is none. */
     private final int[] origins;
 
     private Enricher(TaskOptions options, StructType input, List<Field> planned) {
@@ -81,7 +81,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
                     "To enrich, a job's fields steps cannot have keep or names. Use drop, or select from the Dataset.");
         }
         Enricher enricher = new Enricher(options, rows.schema(), planned);
-        // A lenient encoder takes dates both as java.sql and as java.time, whatever the session prefers.
+        // A lenient encoder accepts dates as both java.sql and java.time values, whichever the session prefers.
         return options.capped(rows)
                 .mapPartitions(
                         enricher,
@@ -89,7 +89,10 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
                                 options.isOn("rejects") ? Rejected.after(enricher.output) : enricher.output, true));
     }
 
-    /** The name of its type tells a column from any other, and from a text parameter that has replaced it. */
+    /**
+     * Each column gets a unique type name. That name distinguishes the column from all others, and from a text
+     * parameter that has replaced it.
+     */
     private static List<Field> fields(StructType schema) {
         return Stream.concat(
                         IntStream.range(0, schema.size())
@@ -98,7 +101,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
                 .toList();
     }
 
-    /** Rolling back also covers a database that cannot refuse writes. */
+    /** A job that is not repeatable is rolled back, which also protects a database that cannot refuse writes. */
     private static Job job(TaskOptions options, Session session) {
         return options.isOn("repeatable")
                 ? options.job(session)
@@ -114,7 +117,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
         if (!options.isOn("repeatable")) {
             session.readOnly();
         }
-        // In a job that is rolled back, so is its hook, which each chunk then needs anew.
+        // If the job is rolled back, its hook is rolled back too, so each chunk must run the hook again.
         Job job = options.isOn("repeatable") ? options.openJob(session) : job(options, session);
         PreparedJob prepared = session.prepare(job);
         Results results = new Results();
@@ -142,7 +145,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
         @Nullable Object[] values = new Object[origins.length];
         for (int i = 0; i < values.length; i++) {
             Object value = made[i < index ? i : i + 1];
-            // Only a job's fields step can change a value and leave its type.
+            // Only a job's fields step can change a value without changing its type.
             boolean isOwn = origins[i] >= 0
                     && (options.get("job") == null || Objects.deepEquals(value, from.values()[origins[i]]));
             StructField column = output.fields()[i];
@@ -164,7 +167,7 @@ public final class Enricher implements MapPartitionsFunction<Row, Row> {
                 .toArray();
     }
 
-    /** The output of one chunk. */
+    /** Collects the output of one chunk. */
     private final class Results implements Sink {
         private final Spool spool = new Spool();
         private long committed;

@@ -21,12 +21,19 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** Words a task's failure for a user of Spark, whose arithmetic gives numbers of many digits that nobody asked for. */
+/**
+ * Describes a task's failure for a Spark user. It adds advice on casts, because Spark's arithmetic produces numbers
+ * with more digits than the user asked for.
+ */
 record Failures(TaskOptions options, StructType schema) {
-    /** Arithmetic on decimals gives at least so many places. */
+    /** Spark's decimal arithmetic produces at least this many decimal places. */
     private static final int COMPUTED_SCALE = 6;
 
-    /** @param row names the failing row, given its index in the chunk */
+    /**
+     * Builds the exception that fails the task.
+     *
+     * @param row describes the failing row, given its index in the chunk
+     */
     IllegalStateException of(CallpipeException error, IntFunction<String> row, Session session, Job job) {
         String reason = error.reason().in(OptionWording.INSTANCE);
         return new IllegalStateException("Callpipe failed in partition " + TaskContext.getPartitionId()
@@ -44,7 +51,7 @@ record Failures(TaskOptions options, StructType schema) {
                     .map(this::castFor)
                     .orElse("");
         } catch (IOException | CallpipeException e) {
-            // The failure itself says more.
+            // The advice is optional, and the original failure is more informative than this error.
             return "";
         }
     }
@@ -57,7 +64,7 @@ record Failures(TaskOptions options, StructType schema) {
                 .filter(column -> column.dataType() instanceof NumericType)
                 .toList();
         String target = SparkValues.field(parameter).dataType().simpleString();
-        // A cast to a whole number would cut, where any other rounds.
+        // A cast to an integer truncates, whereas a cast to any other number type rounds.
         return casts(
                 columns,
                 type.kind() == Type.Kind.INTEGER ? "CAST(ROUND(%s) AS " + target + ")" : "CAST(%s AS " + target + ")");
@@ -78,7 +85,7 @@ record Failures(TaskOptions options, StructType schema) {
                 || (type instanceof DecimalType decimal && decimal.scale() >= COMPUTED_SCALE);
     }
 
-    /** For a result with more places than its column has. */
+    /** Returns advice for a result that has more decimal places than its column. */
     String castForResult() {
         return casts(computed().toList(), "CAST(%s AS decimal(18,4))");
     }

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.spark;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
 
-/** Speaks of settings as Spark's options. It leaves out the remedies that no option offers. */
+/** Refers to settings as Spark options, and omits the remedies that no option offers. */
 enum OptionWording implements Wording {
     INSTANCE;
 

@@ -19,14 +19,17 @@ import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
-/** Calls a routine for each of a partition's rows, a chunk at a time. It gives the rejects, and works as they are asked for. */
+/**
+ * Calls a routine for each row of a partition, one chunk at a time. It returns the rejected rows, and does its work
+ * lazily as they are consumed.
+ */
 final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
     private static final long serialVersionUID = 2L;
 
     private final TaskOptions options;
     private final StructType schema;
 
-    /** Its columns; none if rows may be repeated. */
+    /** The array is empty if calls may be repeated. */
     private final String[] key;
 
     PartitionWriter(TaskOptions options, StructType schema, List<String> key) {
@@ -61,7 +64,7 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
         return key.length == 0 ? "its row " + (rowsBefore + 1) : "the row with key " + String.join(", ", keyOf(row));
     }
 
-    /** As the ledger tells keys apart. */
+    /** Formats the row's key in the same way as the ledger compares keys. */
     private List<String> keyOf(Chunks.Entry row) {
         return List.of(key).stream()
                 .map(column -> requireNonNullElse(row.values()[schema.fieldIndex(column)], "null"))

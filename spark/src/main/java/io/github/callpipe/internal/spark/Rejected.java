@@ -17,13 +17,13 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/** Why a row failed, as the two columns that follow it. */
+/** The reason why a row failed, in the form of two columns that are appended to the row. */
 record Rejected(@Nullable String code, @Nullable String message) {
     static final Rejected NOT = new Rejected(null, null);
 
     private static final List<String> COLUMNS = List.of("error_code", "error_message");
 
-    /** Columns that have these names already give way, as in the command's rejects. */
+    /** Existing columns with the same names are renamed, as in the command's rejects. */
     static StructType after(StructType schema) {
         Set<String> taken = new HashSet<>(COLUMNS);
         Stream.of(schema.fieldNames()).map(Words::lower).forEach(taken::add);
@@ -35,7 +35,11 @@ record Rejected(@Nullable String code, @Nullable String message) {
         return all.add(COLUMNS.get(0), DataTypes.StringType).add(COLUMNS.get(1), DataTypes.StringType);
     }
 
-    /** @param found takes each by the index of its row in the chunk, once the chunk's work is committed */
+    /**
+     * Returns a sink for rejected rows.
+     *
+     * @param found receives each reason under the index of its row in the chunk, once the chunk's work is committed
+     */
     static Sink sink(Map<Integer, Rejected> found) {
         return Sink.of(row -> found.put(
                 requireNonNull(row.get("error_row", Integer.class)) - 1,

@@ -27,11 +27,11 @@ import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.jdk.javaapi.CollectionConverters;
 
-/** Types and values to and from Spark's. */
+/** Converts types and values between Callpipe and Spark. */
 final class SparkValues {
     private static final int MOST_DIGITS = 38;
 
-    /** What Spark's own JDBC source takes for a decimal of any size. */
+    /** Spark's own JDBC source uses this type for a decimal of unlimited size. */
     private static final DataType ANY_DECIMAL = DataTypes.createDecimalType(MOST_DIGITS, 18);
 
     private SparkValues() {}
@@ -68,12 +68,15 @@ final class SparkValues {
         try {
             return JavaValues.of(modern(value));
         } catch (BadValue e) {
-            // Such as an interval, which a database may read from its text.
+            // A value such as an interval is sent as text, which the database may be able to parse.
             return String.valueOf(value);
         }
     }
 
-    /** Spark has moved these into the Julian calendar and into the offsets of an old time zone class, so it must move them back. */
+    /**
+     * Spark rebased these values to the Julian calendar and to the offsets of the legacy time zone class, so Spark's
+     * own utilities must convert them back.
+     */
     private static @Nullable Object modern(@Nullable Object value) {
         if (value instanceof java.sql.Timestamp instant) {
             return DateTimeUtils.microsToInstant(DateTimeUtils.fromJavaTimestamp(instant));
@@ -117,7 +120,7 @@ final class SparkValues {
         };
     }
 
-    /** Fails for a value that Spark would round or could not hold. */
+    /** Throws for a value that Spark would round or could not hold. */
     static @Nullable Object forSpark(@Nullable Object value, DataType type, String column) {
         if (value == null || type.equals(DataTypes.StringType)) {
             return value == null ? null : ValueText.of(value);

@@ -6,13 +6,16 @@ import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.execution.streaming.Sink;
 import org.jspecify.annotations.Nullable;
 
-/** Writes each micro-batch as a Dataset is written. After a restart Spark gives a batch again, and its keys are then passed over. */
+/**
+ * Writes each micro-batch in the same way as a Dataset. After a restart Spark delivers a batch again, and the rows
+ * whose keys are recorded are then skipped.
+ */
 final class StreamWriter implements Sink {
     private static final String QUERY_ID = "sql.streaming.queryId";
 
     private final TaskOptions options;
 
-    /** Spark tells the schema only with the first batch. */
+    /** The writer is created lazily, because Spark provides the schema only with the first batch. */
     private @Nullable Writer writer;
 
     StreamWriter(TaskOptions options) {
@@ -22,7 +25,7 @@ final class StreamWriter implements Sink {
     @Override
     public void addBatch(long batch, Dataset<Row> data) {
         SparkSession spark = (SparkSession) data.sparkSession();
-        // What a sink is given still counts as a stream, on which nothing else can be run.
+        // The Dataset that a sink receives still counts as a stream, on which no other operation can run.
         Dataset<Row> rows = spark.internalCreateDataFrame(data.queryExecution().toRdd(), data.schema(), false);
         if (writer == null) {
             writer = new Writer(options, rows.schema());

@@ -23,7 +23,9 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
-/** The user's options, which travel to the tasks. Nothing prints them, since they may hold a password. */
+/**
+ * The user's options, which are serialized to the tasks. They are never printed, because they may contain a password.
+ */
 public final class TaskOptions implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final int DEFAULT_CONNECTIONS = 8;
@@ -54,7 +56,7 @@ public final class TaskOptions implements Serializable {
 
     private final @Nullable SentJob job;
 
-    /** Made on the driver, which reads the job file. */
+    /** This constructor runs on the driver, and reads the job file there. */
     public TaskOptions(Map<String, String> given) {
         values.putAll(given);
         for (String key : values.keySet()) {
@@ -98,7 +100,7 @@ public final class TaskOptions implements Serializable {
         return Optional.ofNullable(checked(key, "[1-9]\\d{0,8}")).map(Integer::valueOf);
     }
 
-    /** A partition takes a connection, so there may be no more of them than the cap. */
+    /** Each partition uses one connection, so the number of partitions must not exceed the connection limit. */
     Dataset<Row> capped(Dataset<Row> rows) {
         return rows.coalesce(count("connections").orElse(DEFAULT_CONNECTIONS));
     }
@@ -110,7 +112,7 @@ public final class TaskOptions implements Serializable {
         return pairs;
     }
 
-    /** What the column that the parameter takes is called, give or take its spelling. */
+    /** Returns the name of the column that the parameter takes, possibly with a different spelling. */
     String columnOf(String parameter) {
         return pairs("map").entrySet().stream()
                 .filter(pair ->
@@ -124,7 +126,7 @@ public final class TaskOptions implements Serializable {
         return tuned(job == null ? Job.of(call()) : job.on(session));
     }
 
-    /** For all the chunks of a task: its hook after-open has run, and does not run again. */
+    /** Runs the after-open hook, and returns a job for all chunks of a task that does not run the hook again. */
     Job openJob(Session session) {
         return job == null ? job(session) : tuned(Chunks.worded(() -> job.openOn(session)));
     }
@@ -151,7 +153,7 @@ public final class TaskOptions implements Serializable {
         step = kind == null ? step : kind.equals("function") ? step.function() : step.procedure();
         step = Optional.ofNullable(get("result")).map(step::result).orElse(step);
         step = Optional.ofNullable(get("result-type")).map(step::resultType).orElse(step);
-        // The commas of a type's size set no fields apart.
+        // Commas inside a type's size do not separate fields.
         step = Optional.ofNullable(get("field"))
                 .map(fields -> fields.split("\\s*,(?![^(]*\\))\\s*", -1))
                 .map(step::fields)
@@ -160,7 +162,7 @@ public final class TaskOptions implements Serializable {
         return isOn("unnest") ? step.unnest() : step;
     }
 
-    /** Spark's loader also sees the jars that came after Callpipe's. */
+    /** Spark's class loader is used because it also sees the jars that were added after Callpipe's. */
     private static Driver driver(String name) {
         try {
             return Class.forName(name, true, Thread.currentThread().getContextClassLoader())
@@ -188,7 +190,7 @@ public final class TaskOptions implements Serializable {
         return Callpipe.on(database).timeZone(get("time-zone")).open();
     }
 
-    /** A session that ends with the task. */
+    /** Opens a session that is closed when the task ends. */
     Session openForTask() {
         Session session = open();
         TaskContext.get().addTaskCompletionListener((TaskCompletionListener) context -> session.close());

@@ -16,9 +16,9 @@ import org.apache.spark.sql.catalyst.encoders.RowEncoder;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 
-/** The driver's part in writing a Dataset or a stream. It refuses what the tasks would all refuse. */
+/** The driver's part in writing a Dataset or a stream. It refuses up front what every task would refuse. */
 final class Writer {
-    /** The length of the column that holds the name of a run. */
+    /** This is the length of the column that stores the name of a run. */
     private static final int MAX_NAME = 200;
 
     private final TaskOptions options;
@@ -42,7 +42,10 @@ final class Writer {
         Chunks.plan(options, options::job, fields);
     }
 
-    /** One column's name may have a comma in it. They are sorted, since the ledger would take another order for other keys. */
+    /**
+     * A single column's name may contain a comma. The columns are sorted, because the ledger would treat a different
+     * order as different keys.
+     */
     private static List<String> key(String written, List<String> columns) {
         return (NameMatch.best(written, columns).isEmpty() ? Stream.of(written.split(",", -1)) : Stream.of(written))
                 .map(name -> {
@@ -65,9 +68,10 @@ final class Writer {
     }
 
     /**
-     * One micro-batch of a stream, in which a key may come again, as it may in a later one.
+     * Writes one micro-batch of a stream. A key may repeat within the batch, just as it may in a later batch.
      *
-     * @param part the folder for its rejects, below that of all. A batch that is run again replaces them
+     * @param part the subfolder of the rejects folder for this batch's rejects, which are replaced if the batch
+     *     runs again
      */
     void writeBatch(Dataset<Row> rows, String part) {
         write(rows, "/" + part, SaveMode.Overwrite);
@@ -81,8 +85,8 @@ final class Writer {
             rows.foreachPartition((ForeachPartitionFunction<Row>)
                     partition -> writer.call(partition).forEachRemaining(none -> {}));
         } else {
-            // Spark keeps the files of one attempt of each task. A reject's key is not recorded, so a later attempt
-            // meets it again.
+            // Spark keeps the files of only one attempt of each task. A rejected row's key is not recorded, so a later
+            // attempt processes that row again.
             rows.mapPartitions(writer, RowEncoder.encoderFor(Rejected.after(rows.schema()), true))
                     .write()
                     .mode(mode)
@@ -90,7 +94,7 @@ final class Writer {
         }
     }
 
-    /** Of two rows with one key, the second would be taken for a repeat, and be lost. */
+    /** If two rows had the same key, the second would be mistaken for a retry, and be lost. */
     private void checkKeys(Dataset<Row> rows) {
         Column[] parts = IntStream.range(0, key.size())
                 .mapToObj(i -> functions.col("key" + i))

@@ -12,20 +12,23 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The tokens of one answer, in the order in which they are added. A value is a whole number, a decimal, text or XML. */
+/**
+ * Builds the TDS tokens of one response, in the order in which they are added. A value is an integer, a decimal, text
+ * or XML.
+ */
 public final class Answer {
     public record Xml(String text) {}
 
-    /** Latin1_General_CI_AS. */
+    /** These bytes encode the collation Latin1_General_CI_AS. */
     static final byte[] COLLATION = {0x09, 0x04, (byte) 0xD0, 0x00, 0x34};
 
-    // The bits of a DONE token's status.
+    // These are the status bits of a DONE token.
     private static final int MORE = 1;
     private static final int ERROR = 2;
     private static final int COUNT = 16;
     private static final int ATTENTION = 32;
 
-    // The kinds of statement that it names.
+    // These are the kinds of statement that a DONE token can name.
     private static final int SELECT = 0xC1;
     private static final int UPDATE = 0xC5;
 
@@ -36,7 +39,11 @@ public final class Answer {
 
     private boolean cancelled;
 
-    /** @param nextMessage waits for one */
+    /**
+     * Creates an empty response.
+     *
+     * @param nextMessage waits for the driver's next message
+     */
     Answer(boolean isOfProcedure, StandIn.Work nextMessage) {
         this.nextMessage = nextMessage;
         this.isOfProcedure = isOfProcedure;
@@ -78,7 +85,9 @@ public final class Answer {
         message(0xAB, 0, 0, message);
     }
 
-    /** Sends nothing until the driver cancels, which is all that it can say meanwhile. */
+    /**
+     * Sends nothing until the driver cancels. A cancel is the only message that the driver can send in the meantime.
+     */
     public void awaitCancel() {
         try {
             nextMessage.run();
@@ -105,7 +114,7 @@ public final class Answer {
         });
     }
 
-    /** An OUTPUT argument that is not set comes back as it was sent. */
+    /** Sets the value of an OUTPUT argument. An OUTPUT argument that is not set is returned as it was sent. */
     public void set(int argument, @Nullable Object value) {
         outValues.put(argument, value);
     }
@@ -121,14 +130,18 @@ public final class Answer {
             out.write(0);
         });
         sized(0xAD, () -> {
-            // The language, and version 7.4 of the protocol.
+            // These bytes are the SQL language and version 7.4 of the protocol.
             out.writeBytes(new byte[] {1, 0x74, 0, 0, 4});
             text("Stand-in", 1);
             out.writeBytes(new byte[] {16, 0, 0, 0});
         });
     }
 
-    /** @param own how many of the arguments come before the statement's */
+    /**
+     * Completes the response, and returns its bytes.
+     *
+     * @param own the number of arguments that precede the statement's own arguments
+     */
     byte[] end(List<Request.Argument> arguments, int own) {
         if (isOfProcedure && !cancelled) {
             out.write(0x79);
@@ -144,7 +157,7 @@ public final class Answer {
         return out.toByteArray();
     }
 
-    /** The message of its own that confirms a cancel; empty if there was none. */
+    /** Returns the separate message that acknowledges a cancel, or no bytes if there was no cancel. */
     byte[] confirmation() {
         return cancelled ? Arrays.copyOf(new byte[] {(byte) 0xFD, ATTENTION}, 13) : new byte[0];
     }
@@ -190,7 +203,7 @@ public final class Answer {
             number(whole.longValue(), width(sample));
         } else if (value instanceof Xml xml) {
             byte[] bytes = xml.text().getBytes(StandardCharsets.UTF_16LE);
-            // The whole length, the one chunk, and an empty one to end them.
+            // XML is sent as its total length, a single chunk, and an empty chunk as the terminator.
             number(bytes.length, 8);
             number(bytes.length, 4);
             out.writeBytes(bytes);

@@ -12,22 +12,26 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * SQL as the driver sent it.
+ * An SQL request as the driver sent it.
  *
- * @param arguments those of @P0, @P1 and so on
- * @param transaction the one that the driver believes to be open, or 0
- * @param isPrepared whether it runs in a scope of its own
+ * @param arguments the values of {@code @P0}, {@code @P1} and so on
+ * @param transaction the transaction that the driver believes to be open, or 0
+ * @param isPrepared whether the SQL runs in its own scope
  */
 public record Request(String sql, List<Argument> arguments, long transaction, boolean isPrepared) {
     private static final int BY_DEFAULT = 0x200;
 
-    /** @param type as the driver described it */
+    /**
+     * One argument of a request.
+     *
+     * @param type the type as the driver described it
+     */
     public record Argument(@Nullable Object value, String type, boolean isOutput) {}
 
     /**
      * A table-valued parameter.
      *
-     * @param columns the type of each as it was described, or "default"
+     * @param columns the type of each column as the driver described it, or "default"
      */
     public record Table(String type, List<String> columns, List<List<@Nullable Object>> rows) {}
 
@@ -61,7 +65,7 @@ public record Request(String sql, List<Argument> arguments, long transaction, bo
                 });
             case 0xE7, 0xA5 -> varying(in, code == 0xE7);
             case 0xF1 -> {
-                // Whether a schema follows, which the driver never sends.
+                // This byte says whether a schema follows. The driver never sends one.
                 in.get();
                 yield new Type("xml", () -> varyingValue(in, true, true));
             }

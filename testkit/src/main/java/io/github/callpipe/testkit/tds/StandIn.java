@@ -13,21 +13,24 @@ import java.util.function.Function;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a real driver log in on loopback, and has a script answer each of its requests. */
+/**
+ * A fake SQL Server that lets a real driver log in over loopback, and has a script answer each of the driver's
+ * requests.
+ */
 public final class StandIn implements AutoCloseable {
     private static final int SQL_BATCH = 1;
     private static final int PRELOGIN = 18;
 
-    // The procedures that a request names by number.
+    // A request identifies these procedures by number.
     private static final int EXECUTE_SQL = 10;
     private static final int EXECUTE = 12;
     private static final int PREPARE_AND_EXECUTE = 13;
 
     public record Login(String user, String password, String database) {}
 
-    /** What one connection is told. */
+    /** Produces the responses for one connection. */
     public interface Script {
-        /** @return whether to let the user in; if not, the answer has the error */
+        /** Returns whether the login is accepted. If it is not, the script must add the error to the answer. */
         boolean admit(Login login, Answer answer);
 
         void answer(Request request, Answer answer);
@@ -38,7 +41,11 @@ public final class StandIn implements AutoCloseable {
     private final Function<Login, Script> scripts;
     private final List<Wire> wires = new CopyOnWriteArrayList<>();
 
-    /** @param tls null for one that cannot encrypt */
+    /**
+     * Starts listening.
+     *
+     * @param tls the TLS context, or null for a server that cannot encrypt
+     */
     public StandIn(@Nullable SSLContext tls, Function<Login, Script> scripts) throws IOException {
         this.listener = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
         this.tls = tls;
@@ -65,7 +72,7 @@ public final class StandIn implements AutoCloseable {
             try {
                 work.run();
             } catch (IOException e) {
-                // Either side has closed.
+                // One side has closed the connection.
             }
         });
         thread.setDaemon(true);
@@ -78,8 +85,8 @@ public final class StandIn implements AutoCloseable {
 
     private void serve(Wire wire) throws IOException {
         wire.read();
-        // Two options, each with its offset and length: the version, 16.0; and whether encryption is required or
-        // unknown.
+        // The reply has two options, each with its offset and length: the version, 16.0, and whether encryption is
+        // required or unsupported.
         wire.write(
                 Wire.REPLY,
                 new byte[] {0, 0, 11, 0, 6, 1, 0, 17, 0, 1, -1, 16, 0, 0, 0, 0, 0, (byte) (tls == null ? 2 : 3)});
@@ -104,7 +111,7 @@ public final class StandIn implements AutoCloseable {
 
     private static byte[] answer(Wire.Message message, Script script, List<String> prepared, Answer answer) {
         ByteBuffer in = message.bytes();
-        // The one header that the driver sends has the descriptor of the transaction.
+        // The only header that the driver sends contains the transaction descriptor.
         long transaction = in.getLong(10);
         in.position(in.getInt(0));
         if (message.type() == SQL_BATCH) {
@@ -126,7 +133,7 @@ public final class StandIn implements AutoCloseable {
         String sql = first instanceof Number handle ? prepared.get(handle.intValue() - 1) : String.valueOf(first);
         if (procedure == PREPARE_AND_EXECUTE) {
             prepared.add(sql);
-            // The first argument takes the statement's handle.
+            // The first argument receives the statement's handle.
             answer.set(-own, prepared.size());
         }
         script.answer(new Request(sql, all.subList(own, all.size()), transaction, true), answer);
@@ -145,7 +152,11 @@ public final class StandIn implements AutoCloseable {
                 new String(field(in, 68), StandardCharsets.UTF_16LE));
     }
 
-    /** @param at where its offset and its length in characters stand */
+    /**
+     * Reads one field of the login message.
+     *
+     * @param at the position of the field's offset and its length in characters
+     */
     private static byte[] field(ByteBuffer in, int at) {
         byte[] bytes = new byte[2 * in.getShort(at + 2)];
         in.get(in.getShort(at), bytes);

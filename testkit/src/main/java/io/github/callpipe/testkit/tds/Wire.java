@@ -13,7 +13,7 @@ import java.nio.ByteOrder;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 
-/** Messages in packets, on one socket. */
+/** Reads and writes TDS messages as packets on one socket. */
 final class Wire implements Closeable {
     static final int REPLY = 4;
 
@@ -58,7 +58,10 @@ final class Wire implements Closeable {
         }
     }
 
-    /** The handshake travels inside packets of that type. After it, the packets travel inside TLS. */
+    /**
+     * Switches to TLS. The handshake travels inside packets of the given type, and afterwards the packets travel inside
+     * TLS.
+     */
     void encrypt(SSLContext tls, int type) throws IOException {
         shakingHands = true;
         Inner inner = new Inner(type);
@@ -70,7 +73,7 @@ final class Wire implements Closeable {
         outer = secure;
     }
 
-    /** The socket as TLS sees it. */
+    /** The underlying socket that the TLS layer reads and writes. */
     private final class Inner extends Socket {
         private final int type;
         private final ByteArrayOutputStream flight = new ByteArrayOutputStream();
@@ -80,7 +83,7 @@ final class Wire implements Closeable {
             this.type = type;
         }
 
-        /** All that is said before the next read is one message. */
+        /** Everything that was written before the next read is sent as one message. */
         void sendFlight() throws IOException {
             write(type, flight.toByteArray());
             flight.reset();

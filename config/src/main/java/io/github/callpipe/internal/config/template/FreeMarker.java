@@ -37,11 +37,14 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The template engine, set so that it reaches no class and no file, and prints values as programs read them. */
+/**
+ * Wraps FreeMarker, configured so that templates can access no class and no file, and so that values print in
+ * machine-readable formats.
+ */
 public final class FreeMarker {
     private static final int MAX_LENGTH = 16 << 20;
 
-    /** These stand around each value in SQL. They are no real characters. */
+    /** These two Unicode noncharacters enclose each value that is rendered into SQL. */
     private static final char OPEN = '\ufdd0';
 
     private static final char CLOSE = '\ufdd1';
@@ -75,7 +78,12 @@ public final class FreeMarker {
         return configuration;
     }
 
-    /** @param values if not null, takes each value, for which the text then has a slot */
+    /**
+     * Renders a template.
+     *
+     * @param values if not null, receives each interpolated value, and the returned text has a slot in the value's
+     *     place
+     */
     public static String render(
             String template, Map<String, Object> variables, @Nullable List<String> values, String key) {
         StringWriter text = new StringWriter() {
@@ -119,7 +127,10 @@ public final class FreeMarker {
         }
     }
 
-    /** The engine's words on a password's template might quote it. */
+    /**
+     * Builds the error for an invalid template. The engine's message is left out for a password or URL, because it
+     * might quote the password.
+     */
     private static CallpipeException faulty(String key, String reason) {
         return Problem.refused("The template of " + key + " is at fault"
                 + (key.equals("password") || key.equals("url")
@@ -143,7 +154,7 @@ public final class FreeMarker {
         }
     }
 
-    /** A table prints as its name, and has its parts as keys. */
+    /** Exposes a table to templates: it prints as its name, and has its parts as keys. */
     private record TableModel(Table table) implements TemplateScalarModel, TemplateHashModel {
         @Override
         public String getAsString() {
@@ -171,7 +182,10 @@ public final class FreeMarker {
         }
     }
 
-    /** In place of escaping a value, marks where it starts and ends: how to escape it depends on the SQL around it. */
+    /**
+     * Marks where each value starts and ends instead of escaping it, because the right escaping depends on the
+     * surrounding SQL.
+     */
     private static final class Marking extends CommonMarkupOutputFormat<Marked> {
         @Override
         public void output(String value, Writer out) throws IOException {

@@ -6,8 +6,8 @@ import java.util.List;
 /**
  * A table that a job reads or writes.
  *
- * @param db the connection, by its name or URL
- * @param table as SQL names it
+ * @param db the name or URL of the connection
+ * @param table the table's name as it is written in SQL
  */
 public record Table(String db, String table, int line) {
     public String schema() {

@@ -24,18 +24,21 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A module takes the place of a package. */
+/** Reads Db2's catalog. A Db2 module is treated as a package. */
 final class Db2Catalog extends StandardCatalog {
     private record Head(List<String> path, String specific, boolean function, boolean rows, String comment) {}
 
-    /** @param role P, O or B for a parameter; R or C for a result before and after casting; empty for none */
+    /**
+     * @param role P, O or B for a parameter, R or C for a result before or after casting, or empty if the row
+     *     describes neither
+     */
     private record Entry(String role, Parameter parameter) {}
 
     Db2Catalog(Link link) {
         super(link);
     }
 
-    /** Of the procedure's own text. A function cannot end a transaction. */
+    /** Only a procedure's own source is scanned. A function cannot end a transaction. */
     @Override
     public Hints hints(Routine routine) throws SQLException {
         Hints hints = super.hints(routine);
@@ -145,7 +148,7 @@ final class Db2Catalog extends StandardCatalog {
         };
     }
 
-    /** Routines are looked for along the path, which the current schema does not change. */
+    /** Db2 resolves routines through CURRENT PATH, which does not follow the current schema. */
     @Override
     public List<String> searchPath() throws SQLException {
         return new Code(String.valueOf(link.text("VALUES CURRENT PATH")), Set.of())

@@ -10,13 +10,13 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The driver raises 42815 before it connects if the user or the password is missing, if one is given both in the URL
- * and apart, or if an option does not end with a semicolon.
+ * Builds Db2 URLs and logins. The driver raises 42815 before it connects if the user or the password is missing, if
+ * either is passed both in the URL and separately, or if an option does not end with a semicolon.
  */
 final class Db2Connections extends JdbcConnections {
     private static final Pattern WITH_OPTIONS = Pattern.compile("(?s)(jdbc:db2://[^/]*/[^:;]*)[:;](.*)");
 
-    // The driver's own numbers, which stand in its messages in any language.
+    // These are the driver's own error numbers, which appear in its messages in every language.
     private static final String EMPTY_PASSWORD = "[11233]";
     private static final String NO_USER = "[11234]";
     private static final String NO_PASSWORD = "[11235]";
@@ -58,7 +58,7 @@ final class Db2Connections extends JdbcConnections {
         return options.isEmpty() ? place : place + ":" + options;
     }
 
-    /** Otherwise an error has only its code, and a timestamp's text is not ISO 8601. */
+    /** Without these properties, an error carries only its code, and a timestamp's text is not ISO 8601. */
     @Override
     public Map<String, String> defaults(Driver driver) {
         return Map.of("retrieveMessagesFromServerOnGetMessage", "true", "timestampFormat", "5");

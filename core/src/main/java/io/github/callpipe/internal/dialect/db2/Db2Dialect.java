@@ -20,7 +20,7 @@ import java.util.Set;
 public final class Db2Dialect extends JdbcDialect {
     static final Set<Syntax> SYNTAX = Set.of(Syntax.TERMINATOR_COMMENTS, Syntax.NESTED_COMMENTS);
 
-    /** Db2 for z/OS and for i go by other names, and have other catalogs. */
+    /** Db2 for z/OS and Db2 for i are not handled: they report other product names, and have other catalogs. */
     @Override
     public boolean handles(String productName) {
         return productName.startsWith("DB2/");
@@ -36,7 +36,10 @@ public final class Db2Dialect extends JdbcDialect {
         return new Db2Catalog(link);
     }
 
-    /** The casts choose a function's overload. Procedures of one name differ in their number of parameters. */
+    /**
+     * The casts select a function's overload. Procedures need no casts, because their overloads differ in the number of
+     * parameters.
+     */
     static CallText text(Invocation invocation) {
         Routine routine = invocation.routine();
         boolean casts = routine.kind() == Routine.Kind.FUNCTION && !routine.declared();

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Arguments are written as constants, since EXECUTE SCRIPT has no syntax for parameter marks. */
+/** Calls Exasol routines. Arguments are written as literals, because EXECUTE SCRIPT has no syntax for placeholders. */
 record ExasolCaller(Link link, Routine routine) implements Caller {
     @Override
     public Batching batching() {
@@ -42,7 +42,7 @@ record ExasolCaller(Link link, Routine routine) implements Caller {
                 routine.kind());
     }
 
-    /** A backslash has no meaning in a string here. */
+    /** Exasol gives a backslash no special meaning in a string. */
     private static String constant(@Nullable Object value) {
         if (value == null) {
             return "NULL";

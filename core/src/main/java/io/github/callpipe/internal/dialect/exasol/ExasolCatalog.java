@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A scripting program is a procedure, whose parameters have no types. The catalog has signatures only as text. */
+/**
+ * Reads Exasol's catalog, which has signatures only as source text. A scripting program is treated as a procedure whose
+ * parameters have no types.
+ */
 final class ExasolCatalog extends StandardCatalog {
     ExasolCatalog(Link link) {
         super(link);
@@ -47,7 +50,7 @@ final class ExasolCatalog extends StandardCatalog {
         int name = code.find(0, "SCRIPT", "FUNCTION") + 1;
         int list = name + 2 * code.name(name).size() - 1;
         List<Parameter> parameters = new ArrayList<>();
-        // A UDF may take any arguments, which it declares by three dots.
+        // A UDF that accepts any arguments declares them as three dots.
         for (Code declared : code.at(list + 1).is(".") ? List.<Code>of() : code.list(list)) {
             boolean array = program && declared.size() > 1;
             Field field = !program
@@ -85,7 +88,7 @@ final class ExasolCatalog extends StandardCatalog {
                 type(declared.part(declared.at(1).is("IN") ? 2 : 1, declared.size())));
     }
 
-    /** The type that the code starts with. An integer is a decimal without places. */
+    /** Parses the type at the start of the code. Exasol's integers are decimals with a scale of zero. */
     private static Type type(Code code) {
         int end = code.at(1).is("(") ? code.closing(1) + 1 : code.at(1).isAny("PRECISION", "VARYING") ? 2 : 1;
         String name = Words.lower(code.part(0, end).text());
@@ -100,7 +103,7 @@ final class ExasolCatalog extends StandardCatalog {
                 .named(name, name);
     }
 
-    /** Only a program's own text is read, not that of the programs that it runs. */
+    /** Only a program's own source is scanned, not the source of the programs that it runs. */
     @Override
     public Hints hints(Routine routine) throws SQLException {
         if (routine.kind() == Routine.Kind.FUNCTION) {

@@ -77,7 +77,7 @@ public final class ExasolDialect extends JdbcDialect {
         };
     }
 
-    /** There are no savepoints, so only a rollback of the whole transaction undoes a call. */
+    /** Exasol has no savepoints, so a call can be rolled back only with the whole transaction. */
     private static final class BareFence implements TransactionGuard {
         private final boolean commits;
         private boolean holdsEarlierWork;

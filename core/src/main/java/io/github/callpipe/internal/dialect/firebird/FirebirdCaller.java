@@ -32,13 +32,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes many calls in one round trip by an EXECUTE BLOCK, which has parameters for each of them and gives a row for each.
- * Firebird 3 does not tell a handler an error's message. So the block ends at a failing call, which is then made again alone.
+ * Makes many calls in one round trip with an EXECUTE BLOCK, which has parameters for each call and returns a row for
+ * each call. Firebird 3 does not give an error's message to an exception handler. So the block stops at a failing call,
+ * and that call is then repeated alone.
  */
 final class FirebirdCaller implements Caller {
     private static final int MOST_CALLS = 250;
 
-    /** A statement's parameters must fit a message of 64 KiB, and so must a row. */
+    /**
+     * Firebird limits a message to 64 KiB. A statement's parameters must fit in one message, and so must a result row.
+     */
     private static final int MESSAGE_BYTES = 60_000;
 
     private static final int CHARACTER_BYTES = 4;
@@ -51,7 +54,7 @@ final class FirebirdCaller implements Caller {
     private final FirebirdValues values = new FirebirdValues();
     private final List<Type> given;
 
-    /** How many calls the block has parameters for. */
+    /** The block has parameters for this many calls. */
     private final int places;
 
     private @Nullable PreparedStatement block;
@@ -70,7 +73,10 @@ final class FirebirdCaller implements Caller {
                 MESSAGE_BYTES / Math.max(1, bytes(invocation.sent().stream().map(Parameter::type))));
     }
 
-    /** Too many for a type that has no place in a message, such as a blob. */
+    /**
+     * Estimates the bytes that values of these types take in a message. A type that cannot be put in a message, such as
+     * a blob, counts as a whole message.
+     */
     private static long bytes(Stream<Type> types) {
         return types.mapToLong(type -> type.kind() == Kind.TEXT || type.kind() == Kind.BINARY
                         ? (type.size() == Type.OPEN || type.size() * CHARACTER_BYTES > Short.MAX_VALUE - OTHER_BYTES
@@ -132,7 +138,10 @@ final class FirebirdCaller implements Caller {
                                 || code.equals(Integer.toString(failure.vendorCode())));
     }
 
-    /** A statement that fails is undone as a whole. */
+    /**
+     * Makes one call, and returns its failure, or null if it succeeded. No savepoint is needed, because Firebird rolls
+     * back a failed statement as a whole.
+     */
     private @Nullable Failure alone(@Nullable Object[] arguments, Results results) throws SQLException {
         try {
             single.call(arguments, results);
@@ -147,7 +156,7 @@ final class FirebirdCaller implements Caller {
         }
     }
 
-    /** @return how many calls have succeeded */
+    /** Runs the calls in the block, and returns how many of them succeeded. */
     private int run(List<@Nullable Object[]> calls, long nanos, Results results) throws SQLException {
         if (block == null) {
             block = link.keep(link.connection().prepareStatement(sql()));
@@ -213,7 +222,10 @@ final class FirebirdCaller implements Caller {
                                                 + (given.isEmpty() ? "" : " RETURNING_VALUES " + outs)));
     }
 
-    /** Takes the arguments of the call whose turn it is, by halving the places. */
+    /**
+     * Returns SQL that copies the current call's arguments into the block's variables. The SQL finds the call by a
+     * binary search of nested IFs.
+     */
     private String choose(int from, int to) {
         int middle = (from + to) / 2;
         return to - from == 1

@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** There are no schemas. A package takes the place of one. */
+/** Reads Firebird's catalog. Firebird has no schemas, so a routine's package takes the place of its schema. */
 final class FirebirdCatalog extends StandardCatalog {
     private static final int OCTETS = 1;
 
@@ -125,7 +125,7 @@ final class FirebirdCatalog extends StandardCatalog {
         return requireNonNullElse(parse(name), Type.of(Kind.OTHER, name));
     }
 
-    /** A time has four digits of a second. */
+    /** Firebird keeps four fractional digits of a second in times and timestamps. */
     private static @Nullable Type parse(String name) {
         Type type = TypeNames.parse(name);
         return type != null && type.kind().isTemporal() ? type.sized(Type.OPEN, 4) : type;
@@ -147,8 +147,8 @@ final class FirebirdCatalog extends StandardCatalog {
     }
 
     /**
-     * No routine can end the transaction, or send rows that its signature does not show. What it can reach is what the
-     * server has recorded, which misses only SQL that is built as it runs.
+     * A Firebird routine cannot end the transaction, or send rows that its signature does not show. What the routine
+     * can reach is taken from the dependencies that the server has recorded, which miss only dynamic SQL.
      */
     @Override
     public Hints hints(Routine routine) throws SQLException {

@@ -39,7 +39,7 @@ public final class FirebirdDialect extends JdbcDialect {
                 return "org.firebirdsql.jdbc:jaybird";
             }
 
-            /** Otherwise text passes in the JVM's character set. */
+            /** Without an explicit encoding, text would be transferred in the JVM's character set. */
             @Override
             public Map<String, String> defaults(Driver driver) {
                 return Map.of("encoding", "UTF8", "connectTimeout", "20");
@@ -52,7 +52,10 @@ public final class FirebirdDialect extends JdbcDialect {
         return new FirebirdCatalog(link);
     }
 
-    /** EXECUTE PROCEDURE would give only the first row of a selectable procedure, and leave its work half done. */
+    /**
+     * A selectable procedure is called with SELECT. EXECUTE PROCEDURE would return only its first row, and leave its
+     * work half done.
+     */
     @Override
     public Caller caller(Link link, Invocation invocation) {
         Routine routine = invocation.routine();

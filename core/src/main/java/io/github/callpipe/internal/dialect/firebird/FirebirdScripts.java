@@ -13,14 +13,16 @@ import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Runs scripts as isql does: a change of the schema is committed at once, since nothing can use it before that. */
+/**
+ * Runs scripts as isql does: DDL is committed at once, because a schema change cannot be used before it is committed.
+ */
 final class FirebirdScripts extends JdbcScripts {
     private static final Set<Syntax> SYNTAX = Set.of(Syntax.SET_TERM, Syntax.Q_STRINGS);
     private static final Pattern DEFINES =
             Pattern.compile("(?i)\\s*(CREATE|RECREATE|ALTER|DROP|DECLARE|GRANT|REVOKE|COMMENT)\\b");
     private static final Pattern ENDS = Pattern.compile("(?i)(?:(COMMIT)|ROLLBACK)(\\s+WORK)?(\\s+RETAIN)?");
 
-    /** Settings of isql itself, with which its dumps begin. */
+    /** Matches the settings of isql itself, with which its dumps begin. They are not sent to the server. */
     private static final Pattern FOR_CLIENT =
             Pattern.compile("(?i)SET\\s+(SQL\\s+DIALECT\\s+3|(AUTODDL|AUTO|ECHO|BAIL|NAMES)\\s+\\w+)");
 
@@ -30,7 +32,7 @@ final class FirebirdScripts extends JdbcScripts {
         super(link, new FirebirdValues(), SYNTAX);
     }
 
-    /** A procedure without arguments has no brackets. */
+    /** Returns the statement that makes a call. A procedure without arguments is written without parentheses. */
     static String statement(String call, Routine.Kind kind, boolean returnsSet) {
         return kind == Routine.Kind.FUNCTION
                 ? "SELECT " + call + " FROM RDB$DATABASE"
@@ -63,7 +65,7 @@ final class FirebirdScripts extends JdbcScripts {
         return DEFINES.matcher(command.outline()).lookingAt();
     }
 
-    /** The driver takes a commit only as a call of its own. */
+    /** The driver accepts a commit only as a JDBC method call, and not as SQL text. */
     @Override
     public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
         Matcher ends = ENDS.matcher(sql);

@@ -11,7 +11,10 @@ import java.sql.SQLException;
 import java.util.Set;
 
 final class FirebirdTransactions implements Transactions {
-    /** A file cannot be written, the memory is used up, and the transaction or the database is read-only. */
+    /**
+     * These codes mean that a file cannot be written, that memory is exhausted, that the transaction is read-only, or
+     * that the database is read-only.
+     */
     private static final Set<Integer> OF_JOB = Set.of(335_544_344, 335_544_430, 335_544_361, 335_544_765);
 
     @Override
@@ -26,7 +29,7 @@ final class FirebirdTransactions implements Transactions {
                 failure.sqlState(), failure.vendorCode(), failure.message().replaceFirst(" \\[SQLState:[^]]*]$", ""));
     }
 
-    /** Only a script can end the transaction. */
+    /** On Firebird only a script can end the transaction; a routine cannot. */
     @Override
     public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
         return autoCommit

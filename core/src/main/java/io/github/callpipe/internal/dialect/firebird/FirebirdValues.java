@@ -8,7 +8,7 @@ import java.sql.SQLException;
 import java.sql.Types;
 import org.jspecify.annotations.Nullable;
 
-/** A FLOAT has 32 bits, and the driver gives it as a double. */
+/** Reads Firebird's FLOAT as a float. The type has 32 bits, but the driver returns it as a double. */
 final class FirebirdValues extends JdbcValues {
     @Override
     public Type column(ResultSetMetaData columns, int index) throws SQLException {

@@ -85,7 +85,7 @@ final class HsqldbCatalog implements CatalogReader {
         if (!table) {
             return routine;
         }
-        // The catalog has no names for the columns, but a prepared statement has, without being run.
+        // The catalog lacks the column names, but a prepared statement reports them without being run.
         try (PreparedStatement query =
                 link.connection().prepareStatement(HsqldbDialect.query(routine).sql())) {
             List<Field> columns = new ResultSets(link, new HsqldbValues()).columns(query.getMetaData());
@@ -116,7 +116,7 @@ final class HsqldbCatalog implements CatalogReader {
         return TypeNames.parse(name);
     }
 
-    /** No routine can end a transaction here. */
+    /** No routine can end a transaction in HSQLDB. */
     @Override
     public Hints hints(Routine routine) throws SQLException {
         // The catalog's own column for the number of result sets is always 0.
@@ -134,7 +134,7 @@ final class HsqldbCatalog implements CatalogReader {
                 : Hints.NONE;
     }
 
-    /** There is no search path, so every schema that the user owns counts. */
+    /** HSQLDB has no search path, so every schema that the user owns counts. */
     @Override
     public Predicate<Routine> own() throws SQLException {
         List<String> schemas = new ArrayList<>(searchPath());

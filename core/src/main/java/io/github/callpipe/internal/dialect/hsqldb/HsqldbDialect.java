@@ -56,8 +56,8 @@ public final class HsqldbDialect implements Dialect {
     }
 
     /**
-     * The driver does not take the escape for a function. The casts choose the overload; a type that the user declared
-     * may lack its size, and is left to the database.
+     * The driver does not accept JDBC's escape syntax for a function. The casts select the overload. A type that the
+     * user declared may lack its size, so it is not cast but left to the database.
      */
     static CallText query(Routine function) {
         return CallText.of(
@@ -72,7 +72,7 @@ public final class HsqldbDialect implements Dialect {
     @Override
     public Literals literals() {
         return new Literals() {
-            /** The database counts UTF-16 units, and a cast would cut the text to them. */
+            /** HSQLDB counts length in UTF-16 units, and a cast would truncate the text to that length. */
             @Override
             public void check(Object value, Type type) {
                 if (value instanceof String text
@@ -129,7 +129,10 @@ public final class HsqldbDialect implements Dialect {
             return "org.hsqldb:hsqldb";
         }
 
-        /** Under MVCC a lock wait obeys a cancel; without the delay a commit survives a kill. Both apply to a new database. */
+        /**
+         * With MVCC, a lock wait can be cancelled. Without the write delay, a commit survives a killed process. Both
+         * properties apply to a new database.
+         */
         @Override
         public Map<String, String> defaults(Driver driver) {
             return Map.of(

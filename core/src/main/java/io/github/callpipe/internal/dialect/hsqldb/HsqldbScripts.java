@@ -19,7 +19,7 @@ final class HsqldbScripts extends JdbcScripts {
         return " FROM (VALUES (0))";
     }
 
-    /** No routine can end a transaction here. */
+    /** No routine can end a transaction in HSQLDB. */
     @Override
     public Hints hints(List<Command> commands) throws SQLException {
         return super.hints(commands.stream().filter(command -> !command.calls()).toList());

@@ -13,12 +13,15 @@ import java.sql.SQLException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Dates and times travel as text: the driver shifts java.time values from before 1582, and those in a gap of the JVM's zone. */
+/**
+ * Sends and reads dates and times as text, because the driver shifts java.time values from before 1582, and values that
+ * fall in a gap of the JVM's time zone.
+ */
 final class HsqldbValues extends TextTimes {
 
     private static final int DEFAULT_SECOND_DIGITS = 6;
 
-    /** A type as the catalog writes it. */
+    /** Parses a type as the catalog writes it. */
     static Type declared(String sql) {
         String name = Words.lower(sql);
         Type type = requireNonNullElse(

@@ -19,12 +19,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The statement that calls a routine.
+ * The SQL statement that calls a routine.
  *
- * @param marks the parameter of each question mark, in order; position 0 stands for the return value
+ * @param marks the parameter behind each placeholder, in order; a parameter at position 0 stands for the return
+ *     value
  */
 public record CallText(String sql, List<Parameter> marks) {
-    /** JDBC's escape syntax, with a mark for every parameter. */
+    /** Builds a call in JDBC's escape syntax, with a placeholder for every parameter. */
     public static CallText escaped(Link link, Routine routine) throws SQLException {
         String quote =
                 link.connection().getMetaData().getIdentifierQuoteString().strip();
@@ -38,10 +39,10 @@ public record CallText(String sql, List<Parameter> marks) {
     }
 
     /**
-     * A name and its arguments.
+     * Builds a routine's name followed by its argument list.
      *
-     * @param marked the SQL of an argument that has a mark
-     * @param otherwise that of any other; empty to leave it out
+     * @param marked returns the SQL of an argument that has a placeholder
+     * @param otherwise returns the SQL of any other argument, or an empty string to omit it
      */
     public static CallText of(
             String name,
@@ -61,7 +62,7 @@ public record CallText(String sql, List<Parameter> marks) {
         return new CallText(before + sql + after, marks);
     }
 
-    /** With a mark in front, for the return value. */
+    /** Returns a copy that starts with a placeholder for the return value. */
     public CallText returning(Type type, String assignment) {
         return new CallText(
                 "? " + assignment + " " + sql,
@@ -75,9 +76,9 @@ public record CallText(String sql, List<Parameter> marks) {
     }
 
     /**
-     * Readies the statement for one call.
+     * Binds the arguments and registers the OUT parameters for one call.
      *
-     * @param places from {@link #arguments}
+     * @param places the result of {@link #arguments}
      */
     public void bind(CallableStatement call, int[] places, @Nullable Object[] arguments, JdbcValues values)
             throws SQLException {
@@ -85,7 +86,7 @@ public record CallText(String sql, List<Parameter> marks) {
         call.clearParameters();
         for (int i = 0; i < places.length; i++) {
             Parameter parameter = marks.get(i);
-            // Some drivers forget the registrations with the values.
+            // Some drivers clear the OUT registrations together with the values.
             if (parameter.direction().gives()) {
                 values.register(call, i + 1, parameter.type());
             }
@@ -95,7 +96,9 @@ public record CallText(String sql, List<Parameter> marks) {
         }
     }
 
-    /** For each mark, the index of its argument among those that are sent, or -1. */
+    /**
+     * Returns, for each placeholder, the index of its argument among the arguments sent, or -1 if it has no argument.
+     */
     public int[] arguments(Invocation invocation) {
         return marks.stream().mapToInt(invocation.sent()::indexOf).toArray();
     }

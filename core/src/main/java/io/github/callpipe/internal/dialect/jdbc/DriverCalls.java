@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class DriverCalls {
     private DriverCalls() {}
 
-    /** One of the classes of the connection's driver. */
+    /** Loads a class with the class loader of the connection's driver. */
     public static Class<?> type(Connection connection, String name) throws SQLException {
         try {
             return Class.forName(
@@ -30,7 +30,7 @@ public final class DriverCalls {
         }
     }
 
-    /** @param owner a public type of the target that has the method */
+    /** @param owner a public class or interface of the target that declares the method */
     public static @Nullable Object call(
             Object target, Class<?> owner, String method, List<Class<?>> types, @Nullable Object... arguments)
             throws SQLException {

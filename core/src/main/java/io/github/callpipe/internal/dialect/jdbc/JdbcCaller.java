@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Calls through a callable statement, one call at a time. */
+/** Calls a routine through a {@link CallableStatement}, one call at a time. */
 public class JdbcCaller implements Caller {
     private static final int FETCH_ROWS = 1000;
 
@@ -43,7 +43,7 @@ public class JdbcCaller implements Caller {
         return Batching.POINTLESS;
     }
 
-    /** @return whether a result set is at hand */
+    /** @return whether the first result is a result set */
     protected boolean execute(CallableStatement call, Results results) throws SQLException {
         return link.execute(call);
     }
@@ -60,13 +60,14 @@ public class JdbcCaller implements Caller {
     }
 
     private void report(CallableStatement call, boolean isSet, Results results) throws SQLException {
-        // Some drivers lose the result sets once an OUT value has been read. Others give a function's value as one.
+        // Some drivers lose the result sets once an OUT value has been read. Other drivers return a function's value as
+        // a result set.
         long count = routine.kind() == Routine.Kind.FUNCTION
                 ? 0
                 : sets.readAll(call, isSet, rows -> sets.report(rows, results));
         ResultSets.notices(call, results);
         Object returned = null;
-        // The marks need not stand in the order of the parameters.
+        // The placeholders may be in a different order from the parameters.
         Map<Integer, @Nullable Object> outValues = new TreeMap<>();
         for (int i = 0; i < text.marks().size(); i++) {
             Parameter parameter = text.marks().get(i);
@@ -80,7 +81,7 @@ public class JdbcCaller implements Caller {
         results.done(returned, outValues.values().toArray(), count);
     }
 
-    /** A value; or, having reported a cursor's rows, null. */
+    /** Returns the value of an OUT parameter. For a cursor, it reports the rows instead and returns null. */
     private @Nullable Object out(CallableStatement call, int index, Type type, Results results) throws SQLException {
         if (type.kind() != Kind.CURSOR) {
             return values.read(Cell.of(call, index), type);
@@ -99,7 +100,7 @@ public class JdbcCaller implements Caller {
         if (prepared == null) {
             prepared = link.keep(link.connection().prepareCall(text.sql()));
             if (routine.returns() == null && routine.outValues().isEmpty()) {
-                // Not every driver can give OUT values after rows that it has streamed.
+                // Rows are streamed only here, because not every driver can return OUT values after streamed rows.
                 prepared.setFetchSize(FETCH_ROWS);
             }
         }

@@ -23,7 +23,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Signatures from {@link DatabaseMetaData}, which knows no defaults and no source. */
+/** Reads signatures from {@link DatabaseMetaData}, which provides neither parameter defaults nor source code. */
 final class JdbcCatalog extends StandardCatalog {
     private record Key(
             @Nullable String catalog,
@@ -33,7 +33,8 @@ final class JdbcCatalog extends StandardCatalog {
             Routine.Kind kind,
             @Nullable String comment) {
         List<String> path() {
-            // A catalog beside a schema is the database, or a package; without a schema it takes that one's place.
+            // If there is a schema, the catalog is the database or a package. If there is no schema, the catalog takes
+            // the schema's place.
             return Stream.of(schema != null ? schema : catalog, name)
                     .filter(Objects::nonNull)
                     .toList();
@@ -83,7 +84,7 @@ final class JdbcCatalog extends StandardCatalog {
         int column = function ? DatabaseMetaData.functionColumnResult : DatabaseMetaData.procedureColumnResult;
         List<Parameter> parameters = new ArrayList<>();
         Type returns = null;
-        // The names are LIKE patterns, so the answer may hold other routines too.
+        // The names are LIKE patterns, so the result may include other routines too.
         try (ResultSet row = link.ask(() -> function
                 ? meta.getFunctionColumns(key.catalog(), key.schema(), key.name(), "%")
                 : meta.getProcedureColumns(key.catalog(), key.schema(), key.name(), "%"))) {

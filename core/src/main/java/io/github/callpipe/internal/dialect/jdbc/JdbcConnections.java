@@ -3,7 +3,7 @@ package io.github.callpipe.internal.dialect.jdbc;
 import io.github.callpipe.internal.dialect.Connections;
 import org.jspecify.annotations.Nullable;
 
-/** For a database that is reached by its driver's own form of URL. */
+/** Connection support for a database whose driver has its own URL syntax. */
 public class JdbcConnections implements Connections {
     private final String scheme;
     private final String artifact;

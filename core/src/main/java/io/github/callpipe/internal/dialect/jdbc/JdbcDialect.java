@@ -16,9 +16,9 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** For any database, as JDBC describes it. Another dialect extends it, and overrides the parts that differ. */
+/** The generic dialect, which relies on JDBC alone. Other dialects extend it, and override the parts that differ. */
 public class JdbcDialect implements Dialect {
-    /** The drivers of common databases that have no dialect. */
+    /** These are the drivers of common databases that have no dialect. */
     private static final Map<String, String> ARTIFACTS = Map.of(
             "h2", "com.h2database:h2",
             "sqlite", "org.xerial:sqlite-jdbc",

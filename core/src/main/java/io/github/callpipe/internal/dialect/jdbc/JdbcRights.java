@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Rights as {@link DatabaseMetaData} lists them, which leaves out those that come through a role. */
+/** Reads privileges from {@link DatabaseMetaData}, which omits privileges that are granted through a role. */
 public class JdbcRights implements Rights {
     protected final Link link;
     private final Set<Syntax> syntax;
@@ -23,7 +23,7 @@ public class JdbcRights implements Rights {
         this.syntax = syntax;
     }
 
-    /** The schema and the name, as the database stores them. */
+    /** Returns the table's schema and name, as the database stores them. */
     protected final List<String> path(String table) throws SQLException {
         List<String> path = RoutineName.parse(table).folded(new JdbcCatalog(link)::fold);
         return path.size() > 1

@@ -29,9 +29,9 @@ import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs SQL through plain JDBC, a statement per round trip. */
+/** Runs SQL through plain JDBC, one statement per round trip. */
 public class JdbcScripts implements Scripts {
-    /** Few enough for wide rows to fit in memory. */
+    /** The fetch size is small, so that wide rows fit in memory. */
     private static final int FETCH_ROWS = 100;
 
     protected final Link link;
@@ -69,7 +69,7 @@ public class JdbcScripts implements Scripts {
         return hints;
     }
 
-    /** Whether the statement changes the schema in a way that commits. */
+    /** Returns whether the statement is DDL that causes an implicit commit. */
     protected boolean commits(Command command) throws SQLException {
         return command.starts("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "RENAME")
                 && link.connection().getMetaData().dataDefinitionCausesTransactionCommit();
@@ -149,7 +149,7 @@ public class JdbcScripts implements Scripts {
         }
     }
 
-    /** The statement with whatever the dialect sends along. */
+    /** Returns the statement together with any SQL that the dialect sends along with it. */
     protected String asSent(String sql) throws SQLException {
         return sql;
     }
@@ -161,22 +161,21 @@ public class JdbcScripts implements Scripts {
         sets.readAll(statement, execute.run(), reader, counts);
     }
 
-    /** Whether the result is that of a statement which the dialect has added to the user's. */
+    /** Returns whether the result set belongs to a statement that the dialect added to the user's SQL. */
     protected boolean isOwn(ResultSet rows) throws SQLException {
         return false;
     }
 
-    /** Whether only a prepared statement gives every value exactly. */
+    /** Returns whether only a prepared statement returns every value exactly. */
     protected boolean preparesQueries() {
         return false;
     }
 
-    /** How many rows of a result the driver holds at once. */
     protected int fetchRows() {
         return FETCH_ROWS;
     }
 
-    /** Comes before the statement is executed. */
+    /** Starts collecting the statement's notices. It is called before the statement is executed. */
     protected Notices notices(Statement statement) throws SQLException {
         return taker -> {
             for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
@@ -188,12 +187,12 @@ public class JdbcScripts implements Scripts {
         };
     }
 
-    /** Whether the driver gives this statement's result sets only to a callable statement. */
+    /** Returns whether the driver returns this statement's result sets only through a callable statement. */
     protected boolean needsCallable(String sql) {
         return false;
     }
 
-    /** A warning as it is shown; null to leave it out. */
+    /** Returns the warning's display text, or null to hide the warning. */
     protected @Nullable String notice(SQLWarning warning) {
         return String.valueOf(warning.getSQLState()).startsWith("02") ? null : "WARNING: " + warning.getMessage();
     }
@@ -201,7 +200,7 @@ public class JdbcScripts implements Scripts {
     @Override
     public @Nullable List<Field> prepare(String sql) throws SQLException {
         try (PreparedStatement statement = link.connection().prepareStatement(sql)) {
-            // Some drivers run a call to learn its columns.
+            // A call is not described, because some drivers execute it to learn its columns.
             ResultSetMetaData columns =
                     sql.matches("(?is)\\s*(\\{|CALL\\b).*") ? null : link.await(statement::getMetaData);
             return columns == null || columns.getColumnCount() == 0 ? null : sets.columns(columns);

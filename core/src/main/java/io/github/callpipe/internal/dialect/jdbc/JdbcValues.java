@@ -32,16 +32,19 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Types, binding and reading as JDBC 4.2 describes them. A dialect overrides what its driver bends. */
+/**
+ * Maps types, and binds and reads values, as JDBC 4.2 specifies. A dialect overrides the parts in which its driver
+ * deviates.
+ */
 public class JdbcValues {
-    /** @param precision 0 if the driver knows none */
+    /** @param precision the precision, or 0 if the driver reports none */
     static Type type(int code, @Nullable String typeName, int precision, int scale) {
         String name = Words.lower(requireNonNullElse(typeName, "unknown"));
         int size = precision > 0 ? precision : Type.OPEN;
         Type type = switch (code) {
             case Types.BOOLEAN -> Type.BOOLEAN;
             case Types.BIT -> precision > 1 ? Type.of(Kind.OTHER, "") : Type.BOOLEAN;
-            // Whether there is a sign is not told, so the range is left to the database.
+            // The type code does not say whether the integer is signed, so the range check is left to the database.
             case Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT -> Type.of(Kind.INTEGER, "");
             case Types.NUMERIC, Types.DECIMAL ->
                 Type.of(Kind.DECIMAL, "").sized(size, precision > 0 && scale >= 0 ? scale : Type.OPEN);
@@ -69,7 +72,6 @@ public class JdbcValues {
         return SqlTypes.forJdbc(type.named(name, name), code);
     }
 
-    /** The type of a result column. */
     public Type column(ResultSetMetaData columns, int index) throws SQLException {
         return type(
                 columns.getColumnType(index),
@@ -78,12 +80,15 @@ public class JdbcValues {
                 columns.getScale(index));
     }
 
-    /** The name of the table column behind a result column. */
+    /** Returns the name of the table column that a result column comes from. */
     protected @Nullable String origin(ResultSetMetaData columns, int index) throws SQLException {
         return columns.getColumnName(index);
     }
 
-    /** The constant of {@link Types}: the driver's own if it told one. */
+    /**
+     * Returns the type's constant from {@link Types}, or the code that the driver reported for the type if there is
+     * one.
+     */
     public int code(Type type) {
         if (type.names().jdbc() != null) {
             return type.names().jdbc();
@@ -106,7 +111,6 @@ public class JdbcValues {
         };
     }
 
-    /** Readies an OUT parameter. */
     public void register(CallableStatement call, int index, Type type) throws SQLException {
         if (type.kind() == Kind.DECIMAL && type.scale() >= 0) {
             call.registerOutParameter(index, code(type), type.scale());
@@ -123,7 +127,7 @@ public class JdbcValues {
         }
     }
 
-    /** After a statement: frees what was made on the server for its arguments. */
+    /** Frees whatever was created on the server for a statement's arguments. It is called after the statement. */
     public void release() {}
 
     protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
@@ -149,7 +153,7 @@ public class JdbcValues {
             case TIMESTAMP_WITH_ZONE -> OffsetDateTime.class;
             default -> null;
         };
-        // The older classes pass through the JVM's zone.
+        // The java.time classes are requested, because the java.sql classes convert through the JVM's time zone.
         Object value = temporal != null ? cell.as(temporal) : cell.object();
         if (value instanceof Array array) {
             return elements(array, type.kind() == Kind.ARRAY ? type.element() : Type.ANY);
@@ -161,7 +165,7 @@ public class JdbcValues {
         return plain(value, type);
     }
 
-    /** A driver's object as a value. */
+    /** Converts an object that the driver returned to one of Callpipe's value classes. */
     protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
         if (value instanceof Clob clob) {
             return clob.length() == 0 ? "" : clob.getSubString(1, Math.toIntExact(clob.length()));

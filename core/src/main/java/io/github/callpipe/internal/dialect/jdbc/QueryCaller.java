@@ -13,7 +13,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Calls by a statement that answers as a query does: with the routine's rows, or with its values as one row. */
+/**
+ * Calls a routine through a statement that returns a result set, which holds either the routine's rows or its values as
+ * a single row.
+ */
 public final class QueryCaller implements Caller {
     private static final int FETCH_ROWS = 1000;
 
@@ -56,7 +59,10 @@ public final class QueryCaller implements Caller {
         }
     }
 
-    /** Reports what an executed statement gives. It is read to the end, since some routines work only as they are read. */
+    /**
+     * Reports the results of an executed statement. They are read to the end, because some routines do their work only
+     * as their rows are fetched.
+     */
     public static void answer(Statement statement, boolean isSet, Routine routine, ResultSets sets, Results results)
             throws SQLException {
         boolean givesRows = routine.returnsSet()

@@ -28,7 +28,7 @@ public final class ResultSets {
         this(link, values, () -> {});
     }
 
-    /** @param afterError what the driver needs when an error has come in place of a result */
+    /** @param afterError the cleanup that the driver needs when an error has arrived in place of a result */
     public ResultSets(Link link, JdbcValues values, Link.Work afterError) {
         this.afterError = afterError;
         this.link = link;
@@ -38,8 +38,8 @@ public final class ResultSets {
     /**
      * Reads every result to the end, so that a late error surfaces.
      *
-     * @param isSet what execute returned
-     * @return the last update count, or 0
+     * @param isSet the value that {@code execute} returned
+     * @return the last update count, or 0 if there was none
      */
     public long readAll(Statement statement, boolean isSet, Reader reader) throws SQLException {
         long[] last = {0};
@@ -47,7 +47,7 @@ public final class ResultSets {
         return last[0];
     }
 
-    /** @param counts takes each update count */
+    /** @param counts receives each update count */
     public void readAll(Statement statement, boolean isSet, Reader reader, LongConsumer counts) throws SQLException {
         try {
             for (boolean set = isSet; set || statement.getUpdateCount() != -1; set = link.moreResults(statement)) {
@@ -69,7 +69,7 @@ public final class ResultSets {
         }
     }
 
-    /** Otherwise a driver would take all that is still to come into memory, before its next statement. */
+    /** Without this, a driver would load all remaining results into memory before its next statement. */
     private void skipRest(Statement statement, RuntimeException reason) throws SQLException {
         try {
             do {
@@ -87,7 +87,6 @@ public final class ResultSets {
         }
     }
 
-    /** Reports a result set and its rows. */
     public void report(ResultSet rows, Results results) throws SQLException {
         List<Field> columns = columns(rows.getMetaData());
         results.set(columns);

@@ -9,13 +9,18 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import org.jspecify.annotations.Nullable;
 
-/** A fence made of one savepoint. If that is gone afterwards, the transaction was ended. */
+/**
+ * Guards a transaction with one savepoint. If the savepoint is gone after the calls, they have ended the transaction.
+ */
 public final class SavepointGuard implements TransactionGuard {
     private final Link link;
     private final boolean always;
     private @Nullable Savepoint savepoint;
 
-    /** @param always whether a routine might end the transaction, so that the savepoint is needed to notice */
+    /**
+     * @param always whether a routine might end the transaction, so that the savepoint is always needed in order to
+     *     detect that
+     */
     public SavepointGuard(Link link, boolean always) {
         this.link = link;
         this.always = always;

@@ -21,7 +21,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What most catalogs have in common: names are stored in upper case, and a procedure may do anything. */
+/**
+ * A base class with what most catalogs have in common: names are stored in upper case, and a procedure is assumed to be
+ * able to do anything.
+ */
 public abstract class StandardCatalog implements CatalogReader {
     protected final Link link;
 
@@ -29,7 +32,7 @@ public abstract class StandardCatalog implements CatalogReader {
         this.link = link;
     }
 
-    /** Runs a query whose one argument is a LIKE pattern for the name in upper case, and groups its rows. */
+    /** Runs a query whose only parameter is a LIKE pattern for the upper-case name, and groups its rows by key. */
     protected final <K, V> Map<K, List<V>> grouped(
             String resource, @Nullable String name, Link.RowReader<K> key, Link.RowReader<V> value)
             throws SQLException {
@@ -42,7 +45,7 @@ public abstract class StandardCatalog implements CatalogReader {
         return groups;
     }
 
-    /** The columns that are not null, without the spaces that pad them. */
+    /** Returns the values of these columns without trailing spaces, and skips null values. */
     public static List<String> path(ResultSet row, String... columns) throws SQLException {
         List<String> path = new ArrayList<>();
         for (String column : columns) {
@@ -53,12 +56,12 @@ public abstract class StandardCatalog implements CatalogReader {
         return path;
     }
 
-    /** A column's text without padding; empty for null. */
+    /** Returns a column's text without trailing spaces, or an empty string if it is null. */
     public static String text(ResultSet row, String column) throws SQLException {
         return requireNonNullElse(row.getString(column), "").stripTrailing();
     }
 
-    /** A column's number; {@link Type#OPEN} for null. */
+    /** Returns a column's integer value, or {@link Type#OPEN} if it is null. */
     public static int size(ResultSet row, String column) throws SQLException {
         return row.getObject(column) == null ? Type.OPEN : row.getInt(column);
     }
@@ -88,7 +91,7 @@ public abstract class StandardCatalog implements CatalogReader {
                 : hints;
     }
 
-    /** What the routine's source shows, for a dialect that reads it. */
+    /** A dialect that can read a routine's source overrides this method. */
     protected Hints ofSource(Routine routine) throws SQLException {
         return Hints.NONE.with(Hint.OPAQUE, "Callpipe does not read the source of " + routine.qualifiedName());
     }

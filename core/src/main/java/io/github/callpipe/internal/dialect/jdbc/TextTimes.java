@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.time.temporal.TemporalAccessor;
 import org.jspecify.annotations.Nullable;
 
-/** For a driver that lacks java.time, or shifts its values: dates and times travel as text. */
+/** Sends and reads dates and times as text, for drivers that do not support java.time or that shift its values. */
 public class TextTimes extends JdbcValues {
     @Override
     protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {

@@ -12,7 +12,10 @@ import java.sql.Savepoint;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A fence for a database that cannot release a savepoint. If the transaction's id has changed, it was ended. */
+/**
+ * Guards a transaction on a database that cannot release a savepoint. If the transaction's id has changed after the
+ * calls, they have ended the transaction.
+ */
 public final class TransactionIdGuard implements TransactionGuard {
     private final Link link;
     private final Link.Exchange<String> id;
@@ -26,7 +29,7 @@ public final class TransactionIdGuard implements TransactionGuard {
 
     @Override
     public void open(boolean needed) throws SQLException {
-        // This also begins the transaction, which has no id before that.
+        // Setting the savepoint also begins the transaction, which has no id until then.
         savepoint = Savepoints.set(link);
         before = id.run();
     }

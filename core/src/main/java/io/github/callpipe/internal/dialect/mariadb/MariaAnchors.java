@@ -60,7 +60,10 @@ final class MariaAnchors {
         return type.kind() == Kind.OTHER && isAnchored(type.name());
     }
 
-    /** The fields of a ROW stand only in the routine's own text. */
+    /**
+     * Returns the declaration of a ROW parameter. Its fields appear only in the routine's source, and not in the
+     * catalog.
+     */
     private Code declared(Routine routine, Parameter parameter) throws SQLException {
         List<Code> texts = link.query(
                 "SHOW CREATE " + routine.kind() + " " + MariaDbDialect.name(routine.path()),

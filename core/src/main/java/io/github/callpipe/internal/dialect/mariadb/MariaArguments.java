@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.io.SerializedString;
 
-/** A batch's arguments as JSON, and the SQL that takes them out again as table r. */
+/** Encodes a batch's arguments as JSON, and writes the SQL that unpacks them on the server as the table {@code r}. */
 final class MariaArguments {
-    /** Arguments up to this length can stay in a table in memory. */
+    /** Arguments up to this length can stay in an in-memory table. */
     private static final int SHORT_TEXT = 100;
 
     private final SerializedString[] keys;
@@ -26,7 +26,10 @@ final class MariaArguments {
                 .toArray(SerializedString[]::new);
     }
 
-    /** An object for each call, of texts. A null is left out, since some versions would read it as the word. */
+    /**
+     * Returns an array with one object for each call, in which every value is a string. Nulls are omitted, because some
+     * server versions would read a JSON null as the text "null".
+     */
     String json(List<@Nullable Object[]> calls) {
         StringWriter text = new StringWriter(16 * calls.size());
         try (JsonGenerator json = JsonText.generator(text)) {
@@ -46,12 +49,12 @@ final class MariaArguments {
         return text.toString();
     }
 
-    /** For JSON_TABLE, each after a comma. */
+    /** Returns the column definitions for JSON_TABLE, each preceded by a comma. */
     static String columns(Routine routine) {
         return routine.inputs().stream().map(MariaArguments::column).collect(joining());
     }
 
-    /** Always text: JSON_TABLE would turn what does not fit another type into 0. */
+    /** The column is always text, because JSON_TABLE would turn a value that does not fit another type into 0. */
     private static String column(Parameter input) {
         Type type = input.type();
         boolean isShort = type.kind() == Kind.ARRAY

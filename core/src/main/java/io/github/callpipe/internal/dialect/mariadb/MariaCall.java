@@ -18,16 +18,16 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The SQL of one routine's call, which single calls and batches share. Only plain values can travel to and from the
- * server, so each field of a ROW parameter is a parameter of its own here, and a block puts the row together.
+ * Writes the SQL that calls one routine, for single calls and batches alike. Only scalar values can travel to and from
+ * the server, so each field of a ROW parameter becomes a separate parameter here, and a block reassembles the row.
  */
 final class MariaCall {
-    /** The routine with plain parameters only, numbered anew. */
+    /** This copy of the routine has only scalar parameters, which are renumbered. */
     final Routine flat;
 
     private final Routine routine;
 
-    /** For each of the routine's parameters, those that stand for it. */
+    /** Maps each of the routine's parameters to the scalar parameters that represent it. */
     private final Map<Parameter, List<Parameter>> parts = new LinkedHashMap<>();
 
     MariaCall(Routine routine) {
@@ -59,12 +59,19 @@ final class MariaCall {
         return routine.parameters().stream().anyMatch(MariaCall::isRow);
     }
 
-    /** Whether it is a function that a query can call. The server allows OUT arguments only in SET. */
+    /**
+     * Returns whether the routine is a function that a query can call. The server allows OUT arguments of a function
+     * only in SET.
+     */
     boolean fitsQuery() {
         return routine.returns() != null && routine.outValues().isEmpty() && !hasRows();
     }
 
-    /** @param argument for a plain parameter, the SQL of its value, or the variable that takes it */
+    /**
+     * Returns the routine's name followed by its argument list.
+     *
+     * @param argument maps a scalar parameter to the SQL of its value, or to the variable that receives its value
+     */
     String written(Function<Parameter, String> argument) {
         return routine.parameters().stream()
                 .map(p -> isRow(p)
@@ -74,10 +81,10 @@ final class MariaCall {
     }
 
     /**
-     * One statement that makes the call.
+     * Returns a single statement that makes the call.
      *
-     * @param result the variable that takes a function's result, as exact text
-     * @param oracle whether the connection's sql_mode is ORACLE, in which a block is written differently
+     * @param result the variable that receives a function's result, as exact text
+     * @param oracle whether the connection's sql_mode is ORACLE, in which a block has a different syntax
      */
     String statement(Function<Parameter, String> argument, String result, boolean oracle) {
         Type returns = routine.returns();
@@ -109,7 +116,10 @@ final class MariaCall {
                         + "; " + after + "END";
     }
 
-    /** The arguments for {@link #flat}. A null row is one of nulls, as it is to the server. */
+    /**
+     * Converts the routine's arguments to the arguments of {@link #flat}. A null row becomes a row of nulls, which is
+     * the same thing to the server.
+     */
     @Nullable
     Object[] flatten(@Nullable Object[] arguments) {
         List<@Nullable Object> values = new ArrayList<>();
@@ -128,7 +138,7 @@ final class MariaCall {
         return values.toArray();
     }
 
-    /** The routine's OUT values, from those of {@link #flat}. */
+    /** Reassembles the routine's OUT values from the OUT values of {@link #flat}. */
     @Nullable
     Object[] gather(@Nullable Object[] plain) {
         if (plain.length == 0 || !hasRows()) {

@@ -48,7 +48,7 @@ final class MariaCaller implements Caller {
     private final MariaSelect select;
     private final MariaArguments batches;
 
-    /** On MySQL, for a routine that no query can call. */
+    /** This is set only on MySQL, for a routine that cannot be called from a query. */
     private final @Nullable MySqlStatements text;
 
     private final MariaServer server;
@@ -59,7 +59,7 @@ final class MariaCaller implements Caller {
     private final String selectOuts;
     private final List<Type> selected = new ArrayList<>();
 
-    /** On MySQL, how many calls the next query may make; 0 for a single call, which is timed. */
+    /** On MySQL, the next query may make this many calls. Zero means that a single call is made and timed first. */
     private long affordable;
 
     MariaCaller(Link link, Invocation invocation, MariaServer server) throws SQLException {
@@ -108,12 +108,18 @@ final class MariaCaller implements Caller {
         routine.outValues().forEach(out -> selected.add(out.type()));
     }
 
-    /** A block names a row's fields before the other arguments, so there all are set beforehand. */
+    /**
+     * A block refers to the fields of a ROW before the other arguments, so in a call with ROW parameters every argument
+     * is put in a variable beforehand.
+     */
     private boolean isInVariable(Parameter parameter) {
         return parameter.direction().gives() || written.hasRows();
     }
 
-    /** Under EMPTY_STRING_IS_NULL, empty text can be sent only behind a character that the server takes off again. */
+    /**
+     * Under EMPTY_STRING_IS_NULL, an empty string can be sent only behind a prefix character, which the server strips
+     * again.
+     */
     private String mark(Parameter parameter) {
         return MariaValues.argument(parameter.type(), server.nullsEmptyText() ? "SUBSTRING(?, 2)" : "?");
     }
@@ -139,7 +145,7 @@ final class MariaCaller implements Caller {
         } else if (!server.batching().possible()) {
             return server.batching();
         }
-        // The variables of the loop need types with their full size, as only the catalog gives them.
+        // The loop's variables need types with their full size, which only the catalog provides.
         boolean declared = invocation.routine().outValues().stream()
                 .map(Parameter::type)
                 .anyMatch(type -> type instanceof Type.Hidden
@@ -172,8 +178,7 @@ final class MariaCaller implements Caller {
             loop.run(json(arguments), limits, results);
             return;
         }
-        // Without a loop in the server, a query that meets trouble is followed by a single call, and by smaller
-        // queries.
+        // MySQL has no server-side loop. A query that fails is followed by a single call, and then by smaller queries.
         long start = link.clock().nanoTime();
         int calls = (int) Math.min(affordable, arguments.size());
         affordable = 0;

@@ -63,7 +63,10 @@ final class MariaCatalog implements CatalogReader {
         return head;
     }
 
-    /** JSON is stored as LONGTEXT with one collation, which gives it away unless all the database's text has it. */
+    /**
+     * MariaDB stores JSON as LONGTEXT with one particular collation. That collation identifies JSON, unless it is also
+     * the database's default.
+     */
     static Type type(ResultSet row) throws SQLException {
         Type type = MariaTypes.parseOrOther(row.getString("DTD_IDENTIFIER"), row.getString("CHARACTER_SET_NAME"));
         boolean json = type.name().equals("longtext")
@@ -89,11 +92,11 @@ final class MariaCatalog implements CatalogReader {
                 SYSTEM.contains(head.path().get(0)));
     }
 
-    /** The source counts too: what it shows decides whether calls may share a transaction. */
+    /** The stamp covers the routine's source too, because the source decides whether calls may share a transaction. */
     @Override
     public Stamp stamp(String name) throws SQLException {
         List<String> rows = link.query(MariaDbDialect.sql("stamp.sql"), row -> row.getString(1), name, name);
-        // A package's member, or a type that is given by reference, takes further questions.
+        // A package member, or a type that is declared by reference, needs further catalog queries.
         return rows.isEmpty()
                         || rows.stream().anyMatch(row -> row.matches("(?is).*\\b(row|type\\s+of|rowtype)\\b.*|.*%.*"))
                 ? new Stamp(rows + routines(name).toString(), null)
@@ -110,7 +113,7 @@ final class MariaCatalog implements CatalogReader {
         return name;
     }
 
-    /** As a user writes it: a size that is left out sets no limit here. */
+    /** Parses a type as a user writes it, where an omitted size means no limit. */
     @Override
     public @Nullable Type type(String name) {
         Type type = MariaTypes.parse(name, null);

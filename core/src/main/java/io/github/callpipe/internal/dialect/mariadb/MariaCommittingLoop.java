@@ -26,9 +26,12 @@ import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Many calls of a procedure that may end transactions, or whose source is hidden, in one round trip and with a transaction each. */
+/**
+ * Makes many calls in one round trip, each in its own transaction. It is used for a procedure that may end
+ * transactions, or whose source is hidden.
+ */
 final class MariaCommittingLoop {
-    /** The number of the error with which the block ends if another run has taken over its journal. */
+    /** The block ends with this error code if another run has taken over its journal. */
     private static final int TAKEN_OVER = 31_266;
 
     private static final String COMMIT = "COMMIT AND NO CHAIN NO RELEASE; ";
@@ -38,7 +41,10 @@ final class MariaCommittingLoop {
     private final Hints hints;
     private final ResultSets sets;
 
-    /** Numbers the calls of all batches, so that what an earlier block has left in a variable is not taken for this one's. */
+    /**
+     * Numbers the calls across all batches, so that a value that an earlier block left in a variable is not mistaken
+     * for the current block's.
+     */
     private static final AtomicLong CALLS = new AtomicLong();
 
     MariaCommittingLoop(Link link, Invocation invocation) {
@@ -52,7 +58,11 @@ final class MariaCommittingLoop {
         replay.report().forEach(new MariaOutcomes(call, null, false, results)::read);
     }
 
-    /** @param calls as {@link MariaArguments} writes so many */
+    /**
+     * Runs a batch of calls.
+     *
+     * @param calls the arguments of all calls, as JSON from {@link MariaArguments}
+     */
     void run(String calls, int count, BatchLimits limits, RowCommits commits, Results results) throws SQLException {
         RowCommits.Journal journal = commits.journal();
         RowCommits.Keys keys = commits.keys();
@@ -61,7 +71,8 @@ final class MariaCommittingLoop {
         Failure[] refused = new Failure[1];
         Failure failure;
         try (PreparedStatement statement = link.connection().prepareStatement(sql(commits))) {
-            // With more, the driver reads on past a report, and an error further on makes it drop what it has read.
+            // With a larger fetch size the driver reads ahead past a report, and a later error makes it discard what it
+            // has read.
             statement.setFetchSize(1);
             statement.setLong(1, limits.millis() * 1000);
             statement.setLong(2, callsBefore);
@@ -96,7 +107,7 @@ final class MariaCommittingLoop {
                 .toList());
     }
 
-    /** A call whose result set Callpipe refuses is the block's last, and is still open. */
+    /** If Callpipe refuses a call's result set, that call is the block's last, and its transaction is still open. */
     private void read(ResultSet rows, MariaOutcomes outcomes, @Nullable Failure[] refused, Results results)
             throws SQLException {
         if (refused[0] != null) {
@@ -112,7 +123,10 @@ final class MariaCommittingLoop {
         }
     }
 
-    /** Finds out what the failing call has kept, rolls back the rest of it, and reports its failure. */
+    /**
+     * Finds out whether the failed call has left work that cannot be rolled back, rolls back the rest, and reports the
+     * failure.
+     */
     private void recover(
             Failure failure,
             long callsBefore,

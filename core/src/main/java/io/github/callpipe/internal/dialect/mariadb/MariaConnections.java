@@ -34,7 +34,7 @@ final class MariaConnections implements Connections {
         return "org.mariadb.jdbc:mariadb-java-client";
     }
 
-    /** Only statements prepared in the server give every digit of a FLOAT column. */
+    /** Only server-side prepared statements return every digit of a FLOAT column. */
     @Override
     public Map<String, String> defaults(Driver driver) {
         return Map.of(
@@ -51,9 +51,11 @@ final class MariaConnections implements Connections {
     }
 
     /**
-     * A driver that replays a transaction repeats the commits of its routines too. One that fails over gives up its session
-     * even when a routine signals an SQLSTATE of class 08. Without the word sequential, it tries the hosts in the same order
-     * as it connects, and never afterwards; but it would not pass over a host that is marked as a replica.
+     * Turns off the driver's transaction replay and sequential failover. Replaying a transaction would also repeat the
+     * commits of its routines. A driver that fails over abandons its session even when a routine merely signals an
+     * SQLSTATE of class 08. Without the word "sequential", the driver tries the hosts in the same order when it
+     * connects, and never afterwards. But it would then not skip a host that is marked as a replica, so a URL with host
+     * roles keeps the word.
      */
     @Override
     public Login login(String url) {
@@ -62,7 +64,7 @@ final class MariaConnections implements Connections {
         return new Login(hasRoles ? once : once.replaceFirst("(?i)^(jdbc:mariadb:)sequential:", "$1"), null, null);
     }
 
-    /** MariaDB's driver has a context for each session. MySQL's keeps its objects when it reconnects. */
+    /** MariaDB's driver has a context object for each session. MySQL's driver keeps its objects when it reconnects. */
     @Override
     public Link.SessionReader sessions() {
         return driversOwn -> {

@@ -64,7 +64,7 @@ public final class MariaDbDialect implements Dialect {
         return new MariaScripts(link, MariaServer.of(link));
     }
 
-    /** The rules under an sql_mode. */
+    /** Returns the lexical rules that apply under an sql_mode. */
     static Set<Syntax> syntax(String mode) {
         Set<Syntax> syntax = EnumSet.copyOf(SYNTAX);
         syntax.removeIf(rule -> (rule == Syntax.DOUBLE_QUOTED_STRINGS && mode.contains("ANSI_QUOTES"))

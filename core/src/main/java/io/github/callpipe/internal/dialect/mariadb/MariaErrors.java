@@ -9,9 +9,9 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 final class MariaErrors {
-    /** An empty SELECT INTO, which is how routines look things up. */
+    /** A SELECT INTO that finds no row raises this warning, which is normal when a routine looks something up. */
     private static final int NO_DATA = 1329;
-    /** A note on where in a routine an earlier condition arose. */
+    /** This note only says where in a routine an earlier condition arose. */
     private static final int TRACE = 4094;
 
     private static final int MORE_RESULTS = 8;
@@ -32,8 +32,9 @@ final class MariaErrors {
     }
 
     /**
-     * An error ends a statement's results. But if it follows a streamed result, MariaDB's driver goes on believing that
-     * more will come, and waits for them for ever before its next statement. JDBC has no call that clears the belief.
+     * Clears the driver's "more results" flag. An error ends a statement's results. But if the error follows a streamed
+     * result, MariaDB's driver still expects more results, and waits for them forever before its next statement. JDBC
+     * has no method that clears the flag.
      */
     static void expectNoMore(Connection connection) throws SQLException {
         Connection own = Reflected.driversOwn(connection);
@@ -44,13 +45,13 @@ final class MariaErrors {
                     getContext.getReturnType().getMethod("getServerStatus").invoke(context);
             getContext.getReturnType().getMethod("setServerStatus", int.class).invoke(context, status & ~MORE_RESULTS);
         } catch (NoSuchMethodException e) {
-            // Another maker's driver.
+            // The connection belongs to another vendor's driver.
         } catch (ReflectiveOperationException e) {
             throw new SQLException("cannot reset the driver after an error", e);
         }
     }
 
-    /** A warning as it is shown; null for one that says nothing. */
+    /** Formats a warning for the user. Returns null if the warning carries no information. */
     static @Nullable String notice(int code, String message) {
         return code == NO_DATA || code == TRACE ? null : "WARNING: " + message;
     }

@@ -15,17 +15,17 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A savepoint shows whether the transaction was ended, and the session's statement counters show how. A rollback's
- * warning shows whether a table without transactions was written.
+ * Detects what calls did to the transaction. A savepoint shows whether the transaction was ended, and the session's
+ * statement counters show how. The warning of a rollback shows whether a non-transactional table was written.
  */
 final class MariaGuard implements TransactionGuard {
     private static final int NO_SAVEPOINT = 1305;
     private static final int NO_SAVEPOINTS = 1178;
 
-    /** The errors with which the server itself may roll back. */
+    /** With these errors the server itself may roll back the transaction. */
     private static final Set<Integer> ROLLS_BACK = Set.of(1213, 1205, 1020);
 
-    /** The counters of statements that never commit. */
+    /** Matches the status counters of statements that never commit. */
     private static final Pattern HARMLESS = Pattern.compile(
             "Com_(select|insert.*|replace.*|update.*|delete.*|do|call_procedure|compound_sql|show_.*|stmt_.*|.*_sql|execute_immediate"
                     + "|signal|resignal|get_diagnostics|.*savepoint|rollback|set_option|.*_temporary_table|admin_commands|change_db|ha_.*|empty_query)");
@@ -35,7 +35,7 @@ final class MariaGuard implements TransactionGuard {
     private final boolean mayEnd;
     private boolean open;
 
-    /** Without a savepoint, the count of written rows shows whether there is anything to undo. */
+    /** When no savepoint could be set, the count of written rows shows whether there is anything to roll back. */
     private long written;
 
     MariaGuard(Link link, Hints hints) {
@@ -45,9 +45,9 @@ final class MariaGuard implements TransactionGuard {
     }
 
     /**
-     * Undoes a failed call for which a loop in the server has set the savepoint.
+     * Rolls back a failed call for which a server-side loop has set the savepoint.
      *
-     * @param counters as the loop read them before the call
+     * @param counters the statement counters that the loop read before the call
      */
     static Ending undoCallOfLoop(Link link, Hints hints, String counters, Failure cause) throws SQLException {
         MariaStatus.of(link).markAt(counters);
@@ -68,7 +68,10 @@ final class MariaGuard implements TransactionGuard {
         MariaStatus.of(link).mark(mayEnd);
     }
 
-    /** Once a transaction has touched an Aria table, the server allows it no further savepoint. */
+    /**
+     * Rethrows the error unless it says that savepoints are unsupported. Once a transaction has touched an Aria table,
+     * the server allows no further savepoint in it.
+     */
     private static void expectAria(SQLException error) throws SQLException {
         if (error.getErrorCode() != NO_SAVEPOINTS) {
             throw error;
@@ -88,7 +91,10 @@ final class MariaGuard implements TransactionGuard {
         }
     }
 
-    /** A rollback warns of anything in the transaction that cannot be undone, even if it undoes nothing itself. */
+    /**
+     * A rollback warns of any non-transactional change in the transaction, even if that rollback itself reverts
+     * nothing.
+     */
     @Override
     public Ending reversible() throws SQLException {
         try {
@@ -130,14 +136,14 @@ final class MariaGuard implements TransactionGuard {
         Map<String, Long> ran = mayEnd || !rolledBack ? MariaStatus.of(link).ran() : new HashMap<>();
         rolledBack |= ran.containsKey("Com_rollback");
         ran.keySet().removeIf(HARMLESS.asMatchPredicate());
-        // All that the one START TRANSACTION committed was the empty transaction before the call.
+        // In this case the only START TRANSACTION committed nothing but the empty transaction before the call.
         boolean begunOnly = hints.has(Hint.BEGINS_FIRST) && ran.equals(Map.of("Com_begin", 1L));
         if (begunOnly || (ran.isEmpty() && (rolledBack || !mayEnd))) {
             return hints.has(Hint.WRITES_FOR_GOOD)
                     ? Ending.UNKNOWN
                     : begunOnly || rolledBack ? Ending.ROLLED_BACK : Ending.LOST;
         }
-        // An old mark also counts the statements of hooks.
+        // An old baseline of the counters also includes the statements of hooks.
         return ran.isEmpty() || rolledBack || !mayEnd ? Ending.UNKNOWN : Ending.COMMITTED;
     }
 }

@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a routine's source, and that of the routines, triggers and views behind it. A hidden commit cannot be
- * repaired here, so whatever cannot be read counts as one that may happen.
+ * Derives hints from a routine's source, and from the source of the routines, triggers and views that it reaches. A
+ * hidden commit cannot be repaired on this database, so any source that cannot be read is assumed to be able to commit.
  */
 final class MariaHints extends SourceWalk {
     private static final String[] STATEMENT_STARTS = {";", "BEGIN", "ATOMIC", "THEN", "ELSE", "DO", "LOOP", "REPEAT"};
@@ -50,7 +50,7 @@ final class MariaHints extends SourceWalk {
         "UNLOCK"
     };
 
-    /** These stand still for a whole query. */
+    /** These functions return the same time for the whole of a query. */
     private static final String[] CLOCKS = {
         "NOW",
         "CURRENT_TIMESTAMP",
@@ -106,7 +106,7 @@ final class MariaHints extends SourceWalk {
         return new Hints(hints);
     }
 
-    /** The hints of a script's statements. */
+    /** Returns the hints for a script's statements. */
     Hints of(String script) throws SQLException {
         return walk(List.of(
                 new Source("the script", requireNonNullElse(link.text("SELECT DATABASE()"), ""), script, true)));
@@ -136,7 +136,7 @@ final class MariaHints extends SourceWalk {
     @Override
     protected List<Source> scan(Source source) throws SQLException {
         String mode = modes.getOrDefault(source, "");
-        // In Oracle's syntax a call is a bare name, which cannot be told from much else.
+        // In Oracle's syntax a call is a bare name, which cannot be told apart from many other constructs.
         if (source.sql() == null || mode.contains("ORACLE")) {
             opaque(
                     source,
@@ -183,7 +183,7 @@ final class MariaHints extends SourceWalk {
         }
     }
 
-    /** A view may call functions, whichever statement names it. */
+    /** A view may call functions, whichever kind of statement refers to the view. */
     private void view(Source source, Code code, int i, List<Source> named) throws SQLException {
         List<String> name = code.name(i);
         boolean qualified = name.size() == 2 && code.at(i - 1).isAny("FROM", "JOIN", "(");
@@ -279,7 +279,10 @@ final class MariaHints extends SourceWalk {
         }
     }
 
-    /** Of a statement that joins tables, all are taken as written. */
+    /**
+     * Returns the tables that the statement at this token writes. If the statement joins tables, all of them count as
+     * written.
+     */
     private static List<List<String>> writtenTables(Code code, int i) {
         Token verb = code.at(i);
         boolean adds = verb.isAny("INSERT", "REPLACE") && !code.at(i + 1).is("(");

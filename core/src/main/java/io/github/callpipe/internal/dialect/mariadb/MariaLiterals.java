@@ -21,7 +21,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The checks that the server leaves out, in strict mode or outside it. */
+/**
+ * Reads MariaDB's special literals, and makes the checks on values that the server omits, in strict mode or outside it.
+ */
 final class MariaLiterals implements Literals {
     private static final Pattern LONG_TIME =
             Pattern.compile("-?(?:[0-7]?\\d?\\d|8[0-2]\\d|83[0-8]):[0-5]\\d:[0-5]\\d(?:\\.(\\d{1,6}))?");
@@ -77,7 +79,7 @@ final class MariaLiterals implements Literals {
         String charset = charsets.computeIfAbsent(type.sql(), sql -> Optional.ofNullable(MariaTypes.charset(type)))
                 .orElse("");
         boolean fits = switch (charset) {
-            // MariaDB's latin1 also has the five control characters that Windows leaves out.
+            // MariaDB's latin1 also has the five control characters that windows-1252 leaves undefined.
             case "latin1" -> LATIN1.newEncoder().canEncode(text.replaceAll("[\\x81\\x8d\\x8f\\x90\\x9d]", ""));
             case "ascii" -> text.chars().allMatch(c -> c < 0x80);
             case "utf8", "utf8mb3", "ucs2" -> text.codePointCount(0, text.length()) == text.length();
@@ -94,7 +96,8 @@ final class MariaLiterals implements Literals {
         }
         boolean isSet = type.names().base().equals("set");
         if ((isSet && !text.isEmpty()) || type.names().base().equals("enum")) {
-            // Outside strict mode any other text becomes empty; in any mode, digits pick a member by its number.
+            // Outside strict mode, text that is not a member becomes empty. In any mode, digits select a member by its
+            // number.
             List<String> allowed = members.computeIfAbsent(type.name(), MariaLiterals::members);
             for (String member : isSet ? text.split(",", -1) : new String[] {text}) {
                 if (allowed.stream().noneMatch(member.stripTrailing()::equalsIgnoreCase)) {

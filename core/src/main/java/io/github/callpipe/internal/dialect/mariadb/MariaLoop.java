@@ -30,33 +30,41 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many calls in one round trip and one transaction, made by an anonymous block. {@link MariaOutcomes} reads its reports.
+ * Makes many calls in one round trip and one transaction, with an anonymous block. {@link MariaOutcomes} reads the
+ * block's reports.
  *
- * <p>If the routine sends rows, a report follows each call, to show where they end. No handler catches errors then,
- * because under one a query that fails midway swallows the next result. The error ends the block instead.
+ * <p>If the routine sends rows, a report follows each call, to show where the call's rows end. The block then has no
+ * error handler, because under a handler a query that fails midway swallows the next result. An error ends the block
+ * instead.
  */
 final class MariaLoop {
 
     private static final String UNDO = "ROLLBACK TO SAVEPOINT callpipe_call";
 
-    /** A report is copied whenever it grows, so it is sent once it is this long. */
+    /** The server copies a report whenever the report grows, so it is sent as soon as it reaches this length. */
     private static final int FLUSH_BYTES = 8192;
 
-    /** The number of the error that stands in for one with a warning's SQLSTATE. */
+    /** This error code stands in for an error whose SQLSTATE is that of a warning. */
     private static final int MASKED = 31_265;
 
-    /** Ends the loop once a table without transactions has been written, since no later call could be undone alone. */
+    /**
+     * Ends the loop once a non-transactional table has been written, because no later call could be rolled back alone.
+     */
     private static final String PROBE = "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
             + " SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END;";
 
-    /** @param wary whether to look after each call for a write that cannot be undone */
+    /**
+     * A variant of the block's SQL, each with its own prepared statement.
+     *
+     * @param wary whether to check after each call for a write that cannot be rolled back
+     */
     private record Form(boolean savepoints, boolean wary) {}
 
     /**
-     * What to do for each row in place of the call.
+     * The SQL that the loop runs for each row instead of the routine's call.
      *
-     * @param schemas those of the routines that it calls
-     * @param rows reads what follows a plus
+     * @param schemas the schemas of the routines that the SQL calls
+     * @param rows reads the data that follows a {@code +} in a report
      */
     record Work(String sql, Set<String> schemas, Function<MariaReport, @Nullable Object[]> rows) {}
 
@@ -71,17 +79,24 @@ final class MariaLoop {
     private final Map<Form, PreparedStatement> statements = new HashMap<>();
     private final @Nullable MariaSelect select;
 
-    /** Whether the last batch had no error and no warning. */
+    /** This is true if the last batch had no error and no warning, and took well under its time limit. */
     private boolean smooth;
 
-    /** Whether the routine's or the connection's schema has a table without transactions; null before the first batch. */
+    /**
+     * This is true if the routine's or the connection's schema has a non-transactional table, and null before the first
+     * batch.
+     */
     private @Nullable Boolean nearLastingTables;
 
     private boolean scratch;
 
     private final @Nullable Work work;
 
-    /** @param work null for the call */
+    /**
+     * Creates a loop.
+     *
+     * @param work the SQL to run for each row, or null to call the routine
+     */
     MariaLoop(Link link, Invocation invocation, @Nullable Work work) {
         this.call = new MariaCall(invocation.routine());
         this.work = work;
@@ -109,7 +124,7 @@ final class MariaLoop {
         } else {
             smooth = loop(calls, new Form(sendsRows || limits.isolate(), wary), limits, results);
         }
-        // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
+        // A query cannot stop early, so it is used only for calls that take far less than a batch's time limit.
         smooth &= link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
     }
 
@@ -122,12 +137,13 @@ final class MariaLoop {
         return false;
     }
 
-    /** @return whether there was no error and no warning */
+    /** Runs the block, and returns whether there was no error and no warning. */
     private boolean loop(String calls, Form form, BatchLimits limits, Results results) throws SQLException {
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
             statement = link.keep(link.connection().prepareStatement(sql(form, limits.stops())));
-            // With more, the driver reads on past a report, and an error further on makes it drop what it has read.
+            // With a larger fetch size the driver reads ahead past a report, and a later error makes it discard what it
+            // has read.
             statement.setFetchSize(1);
             statements.put(form, statement);
         }
@@ -151,7 +167,10 @@ final class MariaLoop {
         return outcomes.isSmooth();
     }
 
-    /** @return null unless the error was that of the first call without a report, and that call is now rolled back */
+    /**
+     * Rolls back the failed call, and returns its failure. Returns null if the error did not come from the first
+     * unreported call, or if that call could not be rolled back.
+     */
     private @Nullable Failure undoFailedCall(Failure thrown, int reported) {
         try (Statement statement = link.plainStatement()) {
             Failure failure = thrown;
@@ -233,18 +252,18 @@ final class MariaLoop {
         return Resources.fill(MariaDbDialect.sql(resource), slots);
     }
 
-    /** The variable for an OUT parameter. */
+    /** Returns the DECLARE statement of the variable for an OUT parameter. */
     static String declaration(Parameter out, Function<Parameter, String> argument) {
         return "DECLARE out" + out.position() + " " + MariaTypes.declaration(out.type())
                 + (out.direction().takes() ? " DEFAULT " + argument.apply(out) : "") + "; ";
     }
 
-    /** The SQL of a parameter's value, or the variable that takes it. */
+    /** Returns the SQL of a parameter's value, or the name of the variable that receives its value. */
     static String argument(Parameter parameter) {
         return parameter.direction().gives() ? "out" + parameter.position() : MariaArguments.argument(parameter);
     }
 
-    /** Each after a comma. */
+    /** Returns a QUOTE expression for each OUT value, each preceded by a comma. */
     static String quotedOutValues(Routine routine) {
         return routine.outValues().stream()
                 .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")

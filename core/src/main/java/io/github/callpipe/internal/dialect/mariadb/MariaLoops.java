@@ -14,7 +14,7 @@ import io.github.callpipe.internal.sql.Command;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a row program as the work of a {@link MariaLoop}. */
+/** Runs a row program as the per-row SQL of a {@link MariaLoop}. */
 record MariaLoops(Link link, MariaServer server, Scripts scripts) implements Loops {
     @Override
     public boolean carries(Command command) {
@@ -31,7 +31,7 @@ record MariaLoops(Link link, MariaServer server, Scripts scripts) implements Loo
                 : null;
     }
 
-    /** The server gives a FLOAT with more digits than were put in. */
+    /** The server returns a FLOAT with more digits than were stored. */
     @Override
     public boolean writes(Type type) {
         return type.kind() != Kind.REAL && type.kind() != Kind.ANY;

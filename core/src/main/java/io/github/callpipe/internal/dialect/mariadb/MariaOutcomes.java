@@ -17,9 +17,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the reports of one batch, which hold items: {@code =}, an update count and the call's values; {@code !} and an error,
- * with {@code #} before it if its rollback was incomplete; {@code ?} and a warning; {@code +} and a row of other work than a
- * call; or {@code ~} after a call that is not committed. Each part is as QUOTE writes it.
+ * Reads the reports of one batch. A report is a sequence of items, each beginning with a tag: {@code =} is followed by
+ * an update count and the call's values; {@code !} by an error, and is preceded by {@code #} if the rollback was
+ * incomplete; {@code ?} by a warning; and {@code +} by a row from per-row SQL other than a call. {@code ~} follows a
+ * call that is not committed. Each value is encoded as QUOTE writes it.
  */
 final class MariaOutcomes {
     private static final String REPORT = "callpipe:report";
@@ -34,8 +35,10 @@ final class MariaOutcomes {
     private boolean leftOpen;
 
     /**
-     * @param work null for the call
-     * @param scratch whether an incomplete rollback is put down to a temporary table
+     * Creates a reader for one batch.
+     *
+     * @param work the loop's per-row SQL, or null if the loop calls the routine
+     * @param scratch whether an incomplete rollback is attributed to a temporary table
      */
     MariaOutcomes(MariaCall call, MariaLoop.@Nullable Work work, boolean scratch, Results results) {
         this.call = call;
@@ -46,12 +49,12 @@ final class MariaOutcomes {
         call.flat.outValues().forEach(out -> given.add(out.type()));
     }
 
-    /** How many calls have an outcome. */
+    /** Returns how many calls have an outcome so far. */
     int reported() {
         return reported;
     }
 
-    /** Whether there was no error and no warning. */
+    /** Returns whether there was no error and no warning. */
     boolean isSmooth() {
         return smooth;
     }
@@ -64,7 +67,7 @@ final class MariaOutcomes {
         return rows.getMetaData().getColumnLabel(1).equals(REPORT);
     }
 
-    /** Only the one row is asked for, so that the driver stays here until it has been dealt with. */
+    /** Fetches only the report's single row, so that the driver reads no further until the report has been handled. */
     static String text(Link link, ResultSet report) throws SQLException {
         link.next(report);
         byte[] bytes = report.getBytes(1);

@@ -15,7 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The members of packages. The catalog has no rows for them, so they are read from each package's specification. */
+/**
+ * Lists the routines in packages. The catalog has no rows for them, so they are parsed from each package's
+ * specification.
+ */
 final class MariaPackages {
     private static final String QUERY =
             "SELECT ROUTINE_SCHEMA, ROUTINE_NAME, ROUTINE_DEFINITION, SQL_MODE FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = 'PACKAGE'";
@@ -80,7 +83,7 @@ final class MariaPackages {
                 type(code.part(at, code.size()), mode));
     }
 
-    /** A type as a routine's text writes it. */
+    /** Parses a type as it is written in a routine's source. */
     static Type type(Code code, String mode) {
         if (MariaAnchors.isAnchored(code.text())) {
             return Type.of(Kind.OTHER, code.text());

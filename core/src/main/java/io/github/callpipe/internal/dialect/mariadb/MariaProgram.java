@@ -26,10 +26,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row program as a block. Each of its items is a plus and an action's number, and then: {@code +} and a count; a colon, a variable's place and its value;
- * {@code =}, a count and a call's values; or {@code [}, an {@code r} and the values for each row, and a dot.
+ * Translates a row program to a MariaDB block, and reads the block's report. Each report item is {@code +} and an
+ * action's number, followed by one of: {@code +} and a count; a colon, a variable's index and its value; {@code =}, a
+ * count and a call's values; or {@code [}, then {@code r} and the values for each row, and finally a dot.
  *
- * <p>The rows that later actions need are kept in one blob, each value after its length in bytes.
+ * <p>The rows that later actions need are kept in one blob, in which each value is preceded by its length in bytes.
  */
 final class MariaProgram {
     private static final String TEXT = "LONGTEXT CHARACTER SET utf8mb4";
@@ -38,7 +39,7 @@ final class MariaProgram {
 
     final String sql;
 
-    /** Those of the routines that it calls. */
+    /** These are the schemas of the routines that the program calls. */
     final Set<String> schemas = new TreeSet<>();
 
     private final LoopProgram program;
@@ -80,7 +81,7 @@ final class MariaProgram {
         } else if (node instanceof LoopProgram.ForEach each) {
             return forEach(each);
         } else if (node instanceof LoopProgram.FailIfEmpty check) {
-            // The class 02 would be taken for the end of a cursor.
+            // An SQLSTATE of class 02 would be mistaken for the end of a cursor.
             return "IF n" + check.action() + " = 0 THEN SIGNAL SQLSTATE '" + LoopProgram.FAILED_CONDITION
                     + "'; END IF; ";
         } else if (node instanceof LoopProgram.Echo echo) {
@@ -119,12 +120,19 @@ final class MariaProgram {
         return "'+''" + action + "''" + sort + "'";
     }
 
-    /** @param parts each after a comma */
+    /**
+     * Returns a statement that appends an item to the report.
+     *
+     * @param parts the SQL of the item's values, each preceded by a comma
+     */
     private static String report(int action, char sort, String parts) {
         return "SET report = CONCAT(report, " + head(action, sort) + parts + "); ";
     }
 
-    /** The loop's handler of warnings sets counted, since its own statements wipe the server's count. */
+    /**
+     * The loop's warning handler saves the update count in {@code counted}, because the handler's own statements reset
+     * the server's count.
+     */
     private String execute(String statement) {
         return "SET " + declare("next_sql", TEXT) + " = " + statement
                 + ", counted = NULL; EXECUTE IMMEDIATE next_sql; ";
@@ -142,7 +150,7 @@ final class MariaProgram {
         Function<Parameter, String> given = input -> MariaValues.argument(
                 input.type(), text(node.arguments().get(node.invocation().sent().indexOf(input))));
         MariaCall call = new MariaCall(routine);
-        // The call's own parameters are numbered anew, and have no defaults.
+        // The flattened routine's parameters are renumbered, and have no defaults.
         Function<Parameter, String> argument = p -> p.direction().gives()
                 ? "out" + p.position()
                 : given.apply(routine.parameters().get(p.position() - 1));
@@ -214,7 +222,7 @@ final class MariaProgram {
                 + " = @callpipe_kept; ";
     }
 
-    /** The type of a variable that takes any value of such a column unchanged. */
+    /** Returns the type of a variable that holds any value of a column of this type unchanged. */
     private static String holder(Type type) {
         return type.kind() == Kind.BINARY
                 ? "LONGBLOB"
@@ -223,7 +231,7 @@ final class MariaProgram {
                         : type.names().base().equals("bit") ? "BIGINT UNSIGNED" : TEXT;
     }
 
-    /** Past the blob's end, every value is null. */
+    /** Past the end of the blob, every value is read as null. */
     private String forEach(LoopProgram.ForEach each) {
         int action = each.action();
         String next = """
@@ -249,7 +257,7 @@ final class MariaProgram {
         if (operand instanceof LoopProgram.Slot slot) {
             return "r.a" + (slot.index() + 1);
         } else if (operand instanceof LoopProgram.Held held) {
-            // Outside strict mode even a zero that is cut off gives a note.
+            // Outside strict mode, cutting off even a trailing zero raises a note.
             return held.variable().type().kind() == Kind.DECIMAL
                             && held.type().kind().isNumber()
                     ? withoutZeros(plain(held))
@@ -261,7 +269,7 @@ final class MariaProgram {
         return MariaScripts.inHex(((LoopProgram.Sql) operand).text());
     }
 
-    /** Without the padding of ZEROFILL. */
+    /** Returns the SQL for a variable's text. A number that is used as another type loses the padding of ZEROFILL. */
     private static String plain(LoopProgram.Held held) {
         String text = held.variable().name();
         return held.variable().type().kind().isNumber() && !held.type().kind().isNumber()
@@ -273,7 +281,10 @@ final class MariaProgram {
         return "IF(LOCATE('.', %1$s) > 0, TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM %1$s)), %1$s)".formatted(text);
     }
 
-    /** Text reaches a statement only in quotes, in hex, or if it has nothing but the characters of a number. */
+    /**
+     * Returns SQL that writes a variable's value as a literal. Text reaches a statement only in quotes, in hex, or if
+     * it consists only of the characters of a number.
+     */
     private static String literal(LoopProgram.Held held) {
         Kind kind = held.type().kind();
         Kind from = held.variable().type().kind();
@@ -291,7 +302,7 @@ final class MariaProgram {
                 .formatted(text);
     }
 
-    /** Reads the item after its plus. */
+    /** Reads a report item whose leading {@code +} has already been consumed. */
     Event read(MariaReport report) {
         int action = Integer.parseInt(report.text());
         char sort = report.sort();

@@ -7,11 +7,15 @@ import io.github.callpipe.internal.shared.Digest;
 import java.sql.SQLException;
 
 /**
- * Receipts for commits. The same server shows that it has them by the length of InnoDB's log, which a restart keeps and a
- * restored copy lacks. Another server can show it only by global transaction ids.
+ * Takes a receipt for a commit, and later checks that a server still has that commit. The same server proves it by the
+ * length of InnoDB's log, which a restart keeps and a restored copy lacks. Another server can prove it only by global
+ * transaction ids.
  */
 final class MariaReceipts {
-    /** A commit that has not waited for the disk lies beyond what is flushed. */
+    /**
+     * A commit that has not waited for the disk lies beyond the flushed position of the log, so the current position is
+     * used where commits do not wait.
+     */
     private static final String OF_MARIADB = """
             SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir, @@global.server_id),
               MAX(IF(VARIABLE_NAME = IF(@@innodb_flush_log_at_trx_commit IN (1, 3), 'INNODB_LSN_FLUSHED', 'INNODB_LSN_CURRENT'), VARIABLE_VALUE, NULL)),
@@ -25,8 +29,10 @@ final class MariaReceipts {
             FROM performance_schema.global_status WHERE VARIABLE_NAME IN ('Innodb_redo_log_flushed_to_disk_lsn', 'Innodb_redo_log_current_lsn', 'Uptime')""";
 
     /**
-     * @param logged 0 where the server is too old to tell
-     * @param transactions the global ids, or empty
+     * A server's identity, and how far its log has got.
+     *
+     * @param logged the position of InnoDB's log, or 0 if the server is too old to report it
+     * @param transactions the global transaction ids, or empty if there are none
      */
     private record State(String server, long logged, long started, String transactions) {}
 

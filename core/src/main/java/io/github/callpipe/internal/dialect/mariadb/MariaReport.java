@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import org.jspecify.annotations.Nullable;
 
-/** Reads the parts of what a loop reports, each as QUOTE wrote it. */
+/** Splits a loop's report into its tags and values. Each value is encoded as QUOTE writes it. */
 final class MariaReport {
     private final String report;
     private int at;

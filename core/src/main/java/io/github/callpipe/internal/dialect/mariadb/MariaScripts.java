@@ -34,7 +34,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class MariaScripts extends JdbcScripts {
-    /** To the loop, a script is a call: with its last statement, and those before it as a JSON array. */
+    /**
+     * The loop treats a script as a call with two arguments: the script's last statement, and a JSON array of the
+     * statements before it.
+     */
     private static final Routine AS_ROUTINE = new Routine(
             List.of("script"),
             Routine.Kind.PROCEDURE,
@@ -73,7 +76,7 @@ final class MariaScripts extends JdbcScripts {
 
     @Override
     public Hints hints(List<Command> commands) throws SQLException {
-        // The body of a routine that is being defined does not run.
+        // The body of a routine that is being defined does not run, so it is left out.
         return new MariaHints(link)
                 .of(commands.stream()
                         .map(command -> command.starts("CREATE", "ALTER") && !command.has("TEMPORARY")
@@ -83,8 +86,8 @@ final class MariaScripts extends JdbcScripts {
     }
 
     /**
-     * A backslash means one thing or another by sql_mode, so text that has one is written in hex. That is twice as long, so
-     * a long value is bound instead.
+     * The meaning of a backslash depends on sql_mode, so text that contains a backslash is written in hex. Hex is twice
+     * as long, so a long value is bound as a parameter instead.
      */
     @Override
     public @Nullable String constant(@Nullable Object value, Type type) {
@@ -136,7 +139,7 @@ final class MariaScripts extends JdbcScripts {
         server.checkFits(texts, !bound.isEmpty() && MariaServer.escapes(link));
     }
 
-    /** So that a FLOAT comes with all its digits. */
+    /** Only a prepared query returns a FLOAT with all its digits. */
     @Override
     protected boolean preparesQueries() {
         return true;
@@ -168,7 +171,7 @@ final class MariaScripts extends JdbcScripts {
         return new MariaLoops(link, server, this);
     }
 
-    /** Only what sends no rows. */
+    /** Only statements that return no rows can be batched. */
     @Override
     public boolean batches(Command command) {
         return command.verb() != Verb.OTHER && command.verb() != Verb.SELECT && !command.has("RETURNING");

@@ -15,9 +15,12 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Many calls of a function that the catalog declares deterministic and free of effects, from the select list of one query. That needs no block, so MySQL can do it too. */
+/**
+ * Makes many calls of a function from the select list of one query. The catalog must declare the function deterministic
+ * and free of side effects. No block is needed, so this works on MySQL too.
+ */
 final class MariaSelect {
-    /** The most characters that the query gives for each call. */
+    /** The query returns at most this many characters for each call. */
     private static final int LONGEST = 4000;
 
     private static final int FETCH_ROWS = 200;
@@ -38,7 +41,11 @@ final class MariaSelect {
         return invocation.hints().has(Hint.CONSTANT) && new MariaCall(invocation.routine()).fitsQuery();
     }
 
-    /** @throws Unconfirmed after an error, a warning or a long value, whose row it cannot tell */
+    /**
+     * Runs the calls in one query.
+     *
+     * @throws Unconfirmed after an error, a warning or an overlong value, which cannot be attributed to a row
+     */
     void run(String calls, Results results) throws SQLException {
         Type returns = requireNonNull(routine.returns());
         if (prepared == null) {

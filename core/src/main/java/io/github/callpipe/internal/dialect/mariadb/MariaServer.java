@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a connection's server and settings allow. */
+/** The version and settings of a connection's server, and the features that they allow. */
 record MariaServer(String version, String mode, long packetBytes) {
     private static final int ROOM_FOR_SQL = 4096;
 
@@ -23,7 +23,10 @@ record MariaServer(String version, String mode, long packetBytes) {
                         .get(0));
     }
 
-    /** The driver's name for the product is MariaDB or MySQL by its settings too, but the version is the server's own. */
+    /**
+     * The product name that the driver reports depends on the driver's settings too, but the version string is the
+     * server's own.
+     */
     static boolean isMySql(Link link) throws SQLException {
         return !link.connection().getMetaData().getDatabaseProductVersion().contains("MariaDB");
     }
@@ -52,12 +55,15 @@ record MariaServer(String version, String mode, long packetBytes) {
         return Batching.POSSIBLE;
     }
 
-    /** Whether the driver writes values into the statement's text, which takes a backslash for each quote and backslash. */
+    /**
+     * Returns whether the driver writes values into the statement's text, which costs an extra backslash for each quote
+     * and backslash.
+     */
     static boolean escapes(Link link) throws SQLException {
         return !String.valueOf(link.connection().getMetaData().getURL()).contains("useServerPrepStmts=true");
     }
 
-    /** The server closes a connection that sends more than it allows. */
+    /** The server closes a connection that sends more than max_allowed_packet, so the size is checked first. */
     void checkFits(List<? extends @Nullable String> texts, boolean escaped) {
         long length = 0;
         for (String text : texts) {

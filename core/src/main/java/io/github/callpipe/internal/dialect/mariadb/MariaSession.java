@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the driver and Callpipe have given a connection of its own. The server's command that resets a connection takes
- * that away with all else, and the driver does not put it back.
+ * Remembers the session state that the driver and Callpipe have set up on a connection that Callpipe owns. The server's
+ * reset command clears that state along with everything else, and the driver does not restore it.
  */
 final class MariaSession {
     private static final List<String> VARIABLES = List.of(
@@ -26,14 +26,17 @@ final class MariaSession {
             "collation_connection",
             "session_track_system_variables");
 
-    /** The command leaves these as they are. */
+    /** The reset command leaves the role and the current database as they are. */
     private static final String LASTING = "CONCAT_WS(' ', CURRENT_ROLE(), DATABASE())";
 
-    /** Options of the URL with which the driver sets up more than that. */
+    /** Matches the URL options with which the driver sets up more state than this class can restore. */
     private static final Pattern SETS_MORE =
             Pattern.compile("(?i)sessionVariables|initSql|transactionIsolation|readOnly");
 
-    /** A restarted server gives the same id to another connection. This lock shows whether it is still ours. */
+    /**
+     * A restarted server may give the same id to another connection. This named lock shows whether a connection is
+     * still ours.
+     */
     final String lock = "callpipe " + UUID.randomUUID();
 
     private @Nullable String restoring;
@@ -43,7 +46,7 @@ final class MariaSession {
         return link.state(MariaSession.class, MariaSession::new);
     }
 
-    /** Takes the lock, and notes how the connection is now. */
+    /** Takes the lock, and records the connection's current state. */
     void begin(Link link) throws SQLException {
         boolean plain = !SETS_MORE
                 .matcher(String.valueOf(link.connection().getMetaData().getURL()))
@@ -79,7 +82,10 @@ final class MariaSession {
         }
     }
 
-    /** The driver's own method for this does nothing on MySQL. */
+    /**
+     * Sends the server's reset command through the driver's internals, because the driver's own reset method does
+     * nothing on MySQL.
+     */
     private static boolean reset(Link link) throws SQLException {
         Connection own = Reflected.driversOwn(link.connection());
         return link.ask(() -> {
@@ -92,7 +98,7 @@ final class MariaSession {
                         .get(null);
                 client.getMethod("execute", driver.loadClass("org.mariadb.jdbc.message.ClientMessage"), boolean.class)
                         .invoke(getClient.invoke(own), command, true);
-                // The statements that the driver has cached are gone from the server.
+                // The prepared statements that the driver has cached no longer exist on the server.
                 client.getMethod("reset").invoke(getClient.invoke(own));
                 return true;
             } catch (ReflectiveOperationException e) {

@@ -14,13 +14,16 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The session's counters of statements, which tell what a routine has done where its source does not. */
+/** Tracks the session's statement counters, which show what a routine has done where its source does not. */
 final class MariaStatus {
     static final int INCOMPLETE_ROLLBACK = 1196;
 
     private final Link link;
 
-    /** The counters as they would be if only Callpipe had run statements since; null until they are first read. */
+    /**
+     * These are the values that the counters would have if only Callpipe had run statements since the baseline was
+     * taken. The field is null until the counters are first read.
+     */
     private @Nullable Map<String, Long> expected;
 
     private boolean hasScratchTables;
@@ -33,12 +36,20 @@ final class MariaStatus {
         return link.learn(MariaStatus.class, () -> new MariaStatus(link));
     }
 
-    /** @param anew false to keep an earlier reading, since one takes far longer than a call */
+    /**
+     * Takes a baseline of the counters.
+     *
+     * @param anew false to keep an earlier baseline, because reading the counters takes far longer than a call
+     */
     void mark(boolean anew) throws SQLException {
         expected = anew || expected == null ? counters() : expected;
     }
 
-    /** @param counters each as NAME=count, with commas between them */
+    /**
+     * Sets the baseline from counters that were read elsewhere.
+     *
+     * @param counters comma-separated pairs of the form NAME=count
+     */
     void markAt(String counters) {
         Map<String, Long> read = new HashMap<>();
         for (String counter : counters.split(",", -1)) {
@@ -50,14 +61,14 @@ final class MariaStatus {
         expected = read;
     }
 
-    /** Callpipe itself has run a statement of this counter. */
+    /** Records that Callpipe itself has run a statement that increments this counter. */
     void own(String counter) {
         if (expected != null) {
             expected.merge(counter, 1L, Long::sum);
         }
     }
 
-    /** The counters that have grown since the mark, which moves here. */
+    /** Returns the counters that have grown since the baseline, and makes the current values the new baseline. */
     Map<String, Long> ran() throws SQLException {
         Map<String, Long> before = requireNonNull(expected);
         expected = counters();
@@ -77,7 +88,10 @@ final class MariaStatus {
                 .sum();
     }
 
-    /** The server warns of a temporary table that cannot roll back in the same words as of a lasting one. */
+    /**
+     * Returns whether the warning of an incomplete rollback should be attributed to a temporary table. The server gives
+     * the same warning for a temporary table that cannot roll back as for a permanent table.
+     */
     boolean blamesScratchTable(Hints hints) throws SQLException {
         if (hints.has(Hint.WRITES_FOR_GOOD)) {
             return false;
@@ -88,7 +102,7 @@ final class MariaStatus {
         return hasScratchTables;
     }
 
-    /** Whether the warnings of a rollback say that lasting work was left. */
+    /** Returns whether the warnings of a rollback say that changes to a permanent table remain. */
     boolean keptWork(@Nullable SQLWarning first, Hints hints) throws SQLException {
         return Stream.iterate(first, Objects::nonNull, SQLWarning::getNextWarning)
                         .anyMatch(warning -> warning.getErrorCode() == INCOMPLETE_ROLLBACK)

@@ -14,10 +14,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 final class MariaTransactions implements Transactions {
-    /** A bit of the status that the server sends with each answer. */
+    /** This is a flag in the status that the server sends with each response. */
     private static final int IN_TRANSACTION = 1;
 
-    /** Every error number that a batch may have caused, or must end at. The SQLSTATE may be anything that a routine signals. */
+    /**
+     * Lists every error code that batching may have caused, or at which a batch must stop. The SQLSTATE is of no use
+     * here, because a routine can signal any SQLSTATE.
+     */
     static final Map<Integer, Fault> FAULTS = Map.of(
             1213,
             Fault.OF_TIMING,
@@ -26,19 +29,20 @@ final class MariaTransactions implements Transactions {
             Fault.OF_TIMING,
             1317,
             Fault.CANCELLED,
-            // max_statement_time counts the whole batch.
+            // max_statement_time applies to the whole batch.
             1969,
             Fault.OF_COMPANY,
             // A lock wait has timed out.
             1205,
             Fault.OF_TIMING,
-            // SET TRANSACTION, once one has begun.
+            // SET TRANSACTION was run after a transaction had begun.
             1568,
             Fault.OF_COMPANY);
 
     /**
-     * A disk, a table or the memory is full; a file cannot be written; a table is damaged; the server is stopping, not ready
-     * or read-only; an account has used up its share; someone has killed the statement or the connection.
+     * These codes mean that a disk, a table or the memory is full; that a file cannot be written; that a table is
+     * damaged; that the server is stopping, not ready or read-only; that an account has used up its quota; or that
+     * someone has killed the statement or the connection.
      */
     static final Set<Integer> OF_JOB = Set.of(
             1021, 1114, 1206, 1037, 1038, 1041, 3, 1026, 1030, 1034, 1194, 1195, 1053, 1047, 1036, 1290, 1792, 1836,
@@ -49,13 +53,13 @@ final class MariaTransactions implements Transactions {
         return OF_JOB.contains(failure.vendorCode()) || Transactions.super.isOfJob(failure);
     }
 
-    /** A table, the server or the transaction is read-only. */
+    /** The codes mean that a table, the server or the transaction is read-only. */
     @Override
     public boolean isReadOnly(Failure failure) {
         return Set.of(1036, 1290, 1792, 1836).contains(failure.vendorCode());
     }
 
-    /** MySQL has no such counter that every user may read. */
+    /** MySQL has no deadlock counter that every user may read, so the result there is -1. */
     @Override
     public long deadlocks(Link link) throws SQLException {
         return link.query("SHOW GLOBAL STATUS LIKE 'Innodb_deadlocks'", row -> row.getLong(2)).stream()
@@ -87,8 +91,10 @@ final class MariaTransactions implements Transactions {
     }
 
     /**
-     * Under REPEATABLE READ, a call would work from the snapshot of the batch's first one. READ COMMITTED would lose the locks on gaps that it has
-     * alone. SERIALIZABLE has those, and reads what is committed. The transaction is begun at once, since a statement that needs none would use up the level.
+     * Switches from REPEATABLE READ to SERIALIZABLE. Under REPEATABLE READ, every call would work from the snapshot of
+     * the batch's first call. READ COMMITTED would lose the gap locks that a call has when it runs alone. SERIALIZABLE
+     * takes gap locks, and reads the latest committed data. The transaction is started at once, because a statement
+     * that needs no transaction would use up the isolation level.
      */
     @Override
     public void beginForSeveralRows(Link link) throws SQLException {
@@ -113,7 +119,7 @@ final class MariaTransactions implements Transactions {
         }
     }
 
-    /** MySQL counts the rows of its own temporary tables too, so there it cannot be told. */
+    /** Returns null on MySQL, whose counters also include the rows of its internal temporary tables. */
     @Override
     public @Nullable String writeMark(Link link) throws SQLException {
         return MariaServer.isMySql(link)
@@ -127,9 +133,10 @@ final class MariaTransactions implements Transactions {
     }
 
     /**
-     * The driver leaves out a commit unless InnoDB has begun a transaction. The server would then go on warning of a
-     * write to a table without transactions, and the next row would get the blame. A driver that replays transactions
-     * knows a commit only by the bare word, and would send any other again, with all the work, if its answer were lost.
+     * Commits with SQL, because the driver skips a commit unless InnoDB has begun a transaction. The server would then
+     * keep warning of a write to a non-transactional table, and the next row would get the blame. A driver that replays
+     * transactions recognises only the bare word COMMIT. It would resend any other form, with all the transaction's
+     * work, if the response were lost.
      */
     @Override
     public void commit(Link link) throws SQLException {

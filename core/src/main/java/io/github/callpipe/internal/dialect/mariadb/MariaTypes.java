@@ -12,7 +12,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** MariaDB's type names. A type's base is its bare keyword, such as {@code enum} or {@code bit}. */
+/**
+ * Parses and writes MariaDB's type names. A type's base name is its bare keyword, such as {@code enum} or {@code bit}.
+ */
 final class MariaTypes {
     private static final Set<String> GEOMETRY = Set.of(
             "geometry",
@@ -27,9 +29,9 @@ final class MariaTypes {
 
     private MariaTypes() {}
 
-    /** @return null if the name is none of MariaDB's or SQL's */
+    /** Returns null if the name is neither a MariaDB type nor a standard SQL type. */
     static @Nullable Type parse(String written, @Nullable String charset) {
-        // Old temporal formats carry a comment.
+        // The names of types in the old temporal format end with a comment.
         String name = written.replaceFirst(" /\\*.*\\*/$", "").strip();
         String keyword = Words.lower(name.replaceFirst("(?s)[ (].*", ""));
         Type common = TypeNames.parse(name);
@@ -62,11 +64,14 @@ final class MariaTypes {
         return requireNonNullElse(parse(name, charset), Type.of(Kind.OTHER, name));
     }
 
-    /** The type as a variable is declared with it. One whose digits of a second were left open gets all. */
+    /**
+     * Returns the type as it is written in a variable's declaration. A temporal type whose fractional digits are
+     * unspecified gets all six.
+     */
     static String declaration(Type type) {
         boolean anyDigits = type.kind().isTemporal() && type.kind() != Kind.DATE && type.scale() == Type.OPEN;
-        // A field of a ROW that names no character set must not lose to the connection's database what its own could
-        // hold.
+        // A ROW field that names no character set gets utf8mb4. The character set of the connection's database might
+        // lose characters that the routine's own database can hold.
         boolean anyCharacters = type.kind() == Kind.TEXT && charset(type) == null;
         return type.sql() + (anyDigits ? "(6)" : "") + (anyCharacters ? " CHARACTER SET utf8mb4" : "");
     }

@@ -22,12 +22,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Values to and from the server, around the ways in which it and its driver would bend them. */
+/** Converts values to and from the server, avoiding the ways in which the server and its driver would alter them. */
 final class MariaValues extends JdbcValues {
-    /** The server sends a result without waiting to be asked, so more would save no round trip. */
+    /**
+     * The server sends a result without waiting for fetch requests, so a larger fetch size would save no round trip.
+     */
     static final int FETCH_ROWS = 1;
 
-    /** Ends a query of Callpipe's own, which sql_select_limit would otherwise cut short. */
+    /** Callpipe appends this to its own queries, which sql_select_limit would otherwise truncate. */
     static final String ALL_ROWS = " LIMIT 18446744073709551615";
 
     private static final Pattern UNDECODED = Pattern.compile("value '([\\d: .-]+)' cannot be decoded");
@@ -38,12 +40,13 @@ final class MariaValues extends JdbcValues {
         return new ResultSets(link, new MariaValues(), () -> MariaErrors.expectNoMore(link.connection()));
     }
 
-    /** An argument as text, for {@link #argument} to turn back. */
+    /** Encodes an argument as text, which the SQL from {@link #argument} converts back on the server. */
     static String text(Object value) {
         if (value instanceof byte[] bytes) {
             return HexFormat.of().formatHex(bytes);
         } else if (value instanceof Float single) {
-            // The server reads a double first, and the shortest digits of the largest float are beyond its range.
+            // The server parses a double first, and the shortest decimal form of the largest float is then beyond the
+            // range of FLOAT.
             return Double.toString(single.doubleValue());
         } else if (value instanceof BigDecimal exact) {
             return exact.stripTrailingZeros().toPlainString();
@@ -53,7 +56,10 @@ final class MariaValues extends JdbcValues {
         return ValueText.sql(value);
     }
 
-    /** After a routine has sent rows. The driver reads them as UTF-8, and is not always told that the routine chose otherwise. */
+    /**
+     * Checks the character set of results after a routine has sent rows. The driver reads the rows as UTF-8, and is not
+     * always told that the routine chose another character set.
+     */
     static void checkResultsWereUtf8(Link link) throws SQLException {
         String charset = String.valueOf(link.text("SELECT @@character_set_results"));
         if (!charset.startsWith("utf8")) {
@@ -63,7 +69,7 @@ final class MariaValues extends JdbcValues {
         }
     }
 
-    /** The SQL for an argument of this type, given the SQL for its text. */
+    /** Returns the SQL for an argument of this type, given the SQL for its text. */
     static String argument(Type type, String text) {
         if (type.kind() == Kind.BINARY) {
             return "UNHEX(" + text + ")";
@@ -73,7 +79,7 @@ final class MariaValues extends JdbcValues {
                 : text;
     }
 
-    /** The SQL for a value's exact text, which {@link #read(String, Type)} turns back. */
+    /** Returns the SQL for a value's exact text, which {@link #read(String, Type)} converts back. */
     static String exactText(Type type, String value) {
         String exact = type.kind() == Kind.BINARY
                 ? "HEX(" + value + ")"
@@ -95,7 +101,7 @@ final class MariaValues extends JdbcValues {
         };
     }
 
-    /** The server does not check what a routine puts in a JSON variable. */
+    /** The server does not validate what a routine puts in a JSON variable, so invalid JSON is returned as text. */
     private static Object json(String text) {
         try {
             return JsonText.checked(text);
@@ -104,7 +110,7 @@ final class MariaValues extends JdbcValues {
         }
     }
 
-    /** The driver pads a fraction differently from the server. */
+    /** Strips the trailing zeros of a fraction, because the driver pads it differently from the server. */
     private static Object time(String text) {
         return ValueText.read(text.contains(".") ? text.replaceFirst("\\.?0*$", "") : text, Kind.TIME);
     }
@@ -126,11 +132,12 @@ final class MariaValues extends JdbcValues {
                     : ValueText.read(new BigInteger(1, bytes).toString(), Kind.INTEGER);
         }
         try {
-            // As text, the driver moves a timestamp out of a gap in the JVM's zone. As an object, a zero date is null.
+            // When a timestamp is read as text, the driver shifts it out of a gap in the JVM's time zone. When it is
+            // read as an object, a zero date becomes null.
             Object timestamp = type.kind() == Kind.TIMESTAMP ? cell.as(LocalDateTime.class) : null;
             return timestamp != null ? timestamp : read(cell.string(), type);
         } catch (SQLException e) {
-            // A date with a zero month or day is given nowhere but in the driver's complaint.
+            // A date with a zero month or day is available only in the driver's error message.
             Matcher undecoded = UNDECODED.matcher(String.valueOf(e.getMessage()));
             if (!type.kind().isTemporal() || !undecoded.find()) {
                 throw e;

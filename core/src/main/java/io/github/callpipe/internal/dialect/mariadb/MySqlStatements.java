@@ -25,13 +25,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many calls in one round trip where there is no block to loop in: each is written out, in one text of many statements.
- * A savepoint comes before each call, and after it a statement that adds its values to a variable. An error ends the text.
+ * Makes many calls in one round trip on MySQL, which has no anonymous block to loop in. Each call is written out in one
+ * multi-statement text. A savepoint precedes each call, and a statement after the call appends its values to a user
+ * variable. An error stops the rest of the text.
  */
 final class MySqlStatements {
     private static final String GATHERED = "@callpipe_report";
 
-    /** The variable is copied whenever it grows. */
+    /** The server copies the report variable whenever it grows, so the number of calls is limited. */
     private static final int MOST_CALLS = 1000;
 
     private final Link link;
@@ -42,7 +43,7 @@ final class MySqlStatements {
     private final ResultSets sets;
     private final List<Type> given = new ArrayList<>();
 
-    /** Null until the first batch. */
+    /** This is null until the first batch. */
     private @Nullable Boolean nearLastingTables;
 
     MySqlStatements(Link link, Invocation invocation, MariaServer server) {
@@ -66,7 +67,10 @@ final class MySqlStatements {
                         "on MySQL a routine that writes can share a round trip only with allowMultiQueries=true in the URL");
     }
 
-    /** A text cannot stop at the call that writes a table without transactions, so with such a table near, none is sent. */
+    /**
+     * Returns whether calls can be batched. A multi-statement text cannot stop at the call that writes a
+     * non-transactional table, so none is sent if the database has such a table.
+     */
     boolean isSafe(Results results) throws SQLException {
         if (nearLastingTables == null) {
             nearLastingTables = link.text(MariaDbDialect.sql("lasting.sql"), routine.schema()) != null;
@@ -78,7 +82,7 @@ final class MySqlStatements {
         return !nearLastingTables;
     }
 
-    /** @return how many calls it has made */
+    /** Sends as many of the calls as fit, and returns how many succeeded. */
     int run(List<@Nullable Object[]> calls, Results results) throws SQLException {
         StringBuilder sql = new StringBuilder("SET " + GATHERED + " = _binary ''");
         for (int i = 0; i < Math.min(calls.size(), MOST_CALLS) && sql.length() < server.packetBytes() / 8; i++) {
@@ -141,7 +145,10 @@ final class MySqlStatements {
         return "@callpipe_out" + out.position();
     }
 
-    /** An error that is not the row's may have hit one of Callpipe's own statements, so that the savepoint is an earlier call's. */
+    /**
+     * An error that is not the row's fault is rethrown. It may have hit one of Callpipe's own statements, in which case
+     * the savepoint belongs to an earlier call.
+     */
     private Failure undoFailedCall(SQLException error) throws SQLException {
         Failure failure = MariaErrors.failure(error);
         MariaTransactions rules = new MariaTransactions();

@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The statement of a call. In a block, a boolean travels as 1, 0 or null: driver 23 reads a null one from an older server
- * as true or false.
+ * Builds the SQL of a call. In a PL/SQL block, a boolean is passed as 1, 0 or null, because driver 23 reads a null
+ * boolean from an older server as true or false.
  */
 final class OracleCall {
     private static final String AS_NUMBER = " WHEN TRUE THEN 1 WHEN FALSE THEN 0 END";
@@ -30,7 +30,10 @@ final class OracleCall {
 
     private OracleCall() {}
 
-    /** Arguments go by name, which leaves out those with a default and tells most overloads apart. */
+    /**
+     * Arguments are passed by name, which allows parameters with a default to be omitted, and distinguishes most
+     * overloads.
+     */
     static CallText text(Invocation invocation) {
         Routine routine = invocation.routine();
         if (routine.returnsSet()) {
@@ -60,7 +63,10 @@ final class OracleCall {
                 parameter -> "");
     }
 
-    /** A mark stands in one place only, so those of the booleans that come back are the arguments of a local procedure. */
+    /**
+     * A placeholder can appear in only one place, so the placeholders of OUT booleans become the arguments of a local
+     * procedure.
+     */
     private static CallText withBooleans(CallText call) {
         List<Parameter> booleans =
                 call.marks().stream().filter(OracleCall::isGivenBoolean).toList();
@@ -92,7 +98,7 @@ final class OracleCall {
         return type.kind() == Kind.BOOLEAN;
     }
 
-    /** For the marks of a block. */
+    /** Binds and reads the placeholders of a PL/SQL block, in which booleans are passed as numbers. */
     static final class Values extends OracleValues {
         Values(Link link) {
             super(link);

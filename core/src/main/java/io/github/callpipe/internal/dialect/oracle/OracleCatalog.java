@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class OracleCatalog extends StandardCatalog {
     private record Head(List<String> path, int overload, boolean pipelined, boolean system) {}
 
-    /** A type that a user defined is read later, once this query is done. */
+    /** A user-defined type is only named here. It is read later, once the query for the routines has finished. */
     private record Argument(Parameter parameter, List<String> typePath) {}
 
     private final OracleTypes types;
@@ -32,7 +32,7 @@ final class OracleCatalog extends StandardCatalog {
         this.types = new OracleTypes(link);
     }
 
-    /** One that is asked for by name also stands under the name of each synonym for it, or for its package. */
+    /** A routine that is requested by name is also listed under each synonym for the routine or for its package. */
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
         List<Routine> real = stored(name);
@@ -53,7 +53,7 @@ final class OracleCatalog extends StandardCatalog {
                     .filter(routine -> routine.path().equals(target))
                     .forEach(routine -> all.add(at(synonym, routine)));
         }
-        // The user's own object hides a public synonym wholly, whatever its parameters.
+        // The user's own object completely hides a public synonym of the same name, whatever its parameters.
         String schema = searchPath().get(0);
         List<String> own = all.stream()
                 .filter(routine -> routine.path().get(0).equals(schema))
@@ -87,7 +87,7 @@ final class OracleCatalog extends StandardCatalog {
                 OracleCatalog::argument);
         List<Routine> routines = new ArrayList<>();
         for (Map.Entry<Head, List<Optional<Argument>>> group : found.entrySet()) {
-            // The database's own packages use thousands of types, which a list does not need.
+            // Oracle's own packages use thousands of types, which a listing does not need.
             routines.add(routine(
                     group.getKey(),
                     group.getValue(),
@@ -104,10 +104,10 @@ final class OracleCatalog extends StandardCatalog {
         Type type = OracleTypes.builtIn(
                 name, size(row, "CHAR_LENGTH"), size(row, "DATA_PRECISION"), size(row, "DATA_SCALE"));
         Direction written = Direction.valueOf(text(row, "IN_OUT").replace("/", ""));
-        // No row has a cursor to give.
+        // An IN OUT cursor is treated as OUT, because an input row cannot supply a cursor.
         Direction direction = type.kind() == Kind.CURSOR && written.gives() ? Direction.OUT : written;
         return Optional.of(new Argument(
-                // The catalog tells that there is a default, and not what it is.
+                // The catalog says that there is a default, but not what it is.
                 new Parameter(
                         row.getInt("POSITION"),
                         text(row, "ARGUMENT_NAME"),
@@ -132,7 +132,7 @@ final class OracleCatalog extends StandardCatalog {
             }
         }
         if (head.pipelined() && returns != null) {
-            // The columns of a cursor's %ROWTYPE are not looked up. The call tells them.
+            // The columns of a cursor's %ROWTYPE are not looked up, but learned from the call.
             Type row = returns.kind() == Kind.ARRAY ? returns.element() : returns;
             returns = row.kind() == Kind.OTHER
                     ? Type.composite(row.name(), List.of())
@@ -156,7 +156,9 @@ final class OracleCatalog extends StandardCatalog {
                 .toList();
     }
 
-    /** A written-out call may name a routine behind a database link. */
+    /**
+     * A call expression that the user wrote may name a routine behind a database link, which the catalog does not list.
+     */
     @Override
     public boolean isComplete() {
         return false;

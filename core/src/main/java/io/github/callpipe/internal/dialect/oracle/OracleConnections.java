@@ -19,7 +19,7 @@ final class OracleConnections extends JdbcConnections {
         super("oracle", "com.oracle.database.jdbc:ojdbc11");
     }
 
-    /** The database is a service. */
+    /** The URL's database part is used as the service name. */
     @Override
     public String driverUrl(Place place) {
         String options = place.options().entrySet().stream()
@@ -29,7 +29,7 @@ final class OracleConnections extends JdbcConnections {
                 + (options.isEmpty() ? "" : "?" + options);
     }
 
-    /** The driver takes a user in the URL only with a password. */
+    /** The driver accepts a user in the URL only together with a password. */
     @Override
     public Login login(String url) {
         Matcher parts = USER_ALONE.matcher(url);
@@ -41,7 +41,10 @@ final class OracleConnections extends JdbcConnections {
         return error.getErrorCode() == 1005 || error.getErrorCode() == 1017;
     }
 
-    /** The driver gives a session the JVM's zone. The server's own is that of its clock; DBTIMEZONE only says how it stores. */
+    /**
+     * The driver gives a session the JVM's time zone. The server's zone is taken from its clock, because DBTIMEZONE
+     * only says how values are stored.
+     */
     @Override
     public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
         String old = link.text("SELECT SESSIONTIMEZONE FROM DUAL");

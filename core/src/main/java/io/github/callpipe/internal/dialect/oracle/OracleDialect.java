@@ -41,7 +41,7 @@ public final class OracleDialect extends JdbcDialect {
             return new QueryCaller(link, invocation, new OracleValues(link), OracleCall.text(invocation));
         }
         return new JdbcCaller(link, invocation, new OracleCall.Values(link), OracleCall.text(invocation)) {
-            /** Implicit results come only after getMoreResults, whatever the update count says. */
+            /** Implicit result sets appear only after getMoreResults, whatever the update count says. */
             @Override
             protected boolean execute(CallableStatement call, Results results) throws SQLException {
                 Link.Exchange<Boolean> running = () -> super.execute(call, results) || link.moreResults(call);

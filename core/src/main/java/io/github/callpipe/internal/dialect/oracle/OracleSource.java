@@ -15,19 +15,19 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads PL/SQL, and the routines that it calls as statements or in assignments. */
+/** Collects hints from PL/SQL source, and from the routines that it calls as statements or in assignments. */
 final class OracleSource extends SourceWalk {
     private static final String COMMITTING =
             "(?is)\\W*(COMMIT|TRUNCATE|CREATE|DROP|GRANT|REVOKE|ALTER(?!\\s+(SESSION|SYSTEM)))\\b.*";
 
     private static final String[] BEFORE_STATEMENT = {";", "BEGIN", "THEN", "ELSE", "LOOP", "CALL"};
 
-    /** The database's own packages, words of the language, and the methods of collections. */
+    /** These names are not followed: Oracle's own packages, keywords, and the methods of collections. */
     private static final String NO_ROUTINES =
             "(DBMS_|UTL_|SYS\\.).*|END|NULL|COMMIT|ROLLBACK|RETURN|RAISE|EXIT|CONTINUE"
                     + "|RAISE_APPLICATION_ERROR|.*\\.(EXTEND|DELETE|TRIM)";
 
-    /** @param members of a package whose body can be read */
+    /** @param members the source of each member by name, if this is a package whose body can be read */
     private record Stored(
             List<String> path, boolean isPackage, @Nullable String text, Map<String, String> members) {}
 
@@ -66,14 +66,16 @@ final class OracleSource extends SourceWalk {
             found(Hint.PRINTS, source, "uses DBMS_OUTPUT");
         }
         List<Source> named = new ArrayList<>();
-        // Up to here, a definition is inside another. At the top stand the routine itself and its overloads.
+        // A definition that starts before this index is nested in another. The top-level definitions are the routine
+        // itself and its overloads.
         int inside = source.isProcedure() ? 0 : code.size();
         for (int i = 0; i < code.size(); i++) {
             if (Subprograms.isDefinition(code, i)) {
                 boolean isCalledFirst = i >= inside && start.contains(source);
                 int end = Subprograms.end(code, i);
                 inside = Math.max(inside, end);
-                // One that is called on the way keeps a log, as a rule, and leaves the caller's transaction alone.
+                // An autonomous routine that is called indirectly is skipped: it usually writes a log, and it leaves
+                // the caller's transaction alone.
                 i = !isCalledFirst && Subprograms.isAutonomous(code, i) ? end : i;
             }
             scanStatement(code, i, source);
@@ -119,8 +121,8 @@ final class OracleSource extends SourceWalk {
             return List.of(source(home, name));
         }
         List<Source> found = code.at(after).is("@") ? List.of() : sources(name, caller.schema());
-        // In an expression, such a name is a built-in function or a collection. As a statement it is a procedure, local
-        // or hidden.
+        // In an expression, an unresolved name is a built-in function or a collection. As a statement, it is a local
+        // procedure or a procedure that this user cannot see.
         boolean isStatement = code.at(at - 1).isAny(BEFORE_STATEMENT)
                 && code.at(code.at(after).is("(") ? code.closing(after) + 1 : after)
                         .isAny(";", "@");
@@ -133,7 +135,10 @@ final class OracleSource extends SourceWalk {
                 : found;
     }
 
-    /** The first part is an object in that schema, else a public synonym, else a schema itself. */
+    /**
+     * The name's first part is resolved as an object in the given schema, then as a public synonym, and last as a
+     * schema.
+     */
     private List<Source> sources(List<String> name, String near) throws SQLException {
         for (String owner : List.of(near, Synonyms.PUBLIC)) {
             for (Stored object : stored(List.of(owner, name.get(0)))) {
@@ -147,7 +152,7 @@ final class OracleSource extends SourceWalk {
                         .toList();
     }
 
-    /** What a readable body lacks is a variable or a type, and does nothing. */
+    /** A member that is missing from a readable package body is a variable or a type, so it gets an empty source. */
     private Source source(Stored object, List<String> member) {
         boolean isMember = object.isPackage() && !member.isEmpty();
         Source source = new Source(
@@ -159,7 +164,10 @@ final class OracleSource extends SourceWalk {
         return source;
     }
 
-    /** One, or none if there is no such routine or package. Only its owner sees the body of a package, as a rule. */
+    /**
+     * Returns one element, or none if there is no such routine or package. Usually only a package's owner can see its
+     * body.
+     */
     private List<Stored> stored(List<String> name) throws SQLException {
         List<Stored> known = stored.get(name);
         if (known == null) {

@@ -13,11 +13,14 @@ import java.sql.Types;
 import java.util.Set;
 
 final class OracleTransactions implements Transactions {
-    /** A tablespace, a quota or the memory is used up; the transaction or the database is read-only; the call was cancelled. */
+    /**
+     * These codes mean that a tablespace, a quota or memory is exhausted, that the transaction or the database is
+     * read-only, or that the call was cancelled.
+     */
     private static final Set<Integer> OF_JOB =
             Set.of(1652, 1653, 1654, 1658, 1688, 1691, 1536, 30_036, 4030, 4031, 1456, 16_000, 1013);
 
-    /** The number leads the message already. The call stack and the link to a help page are left out. */
+    /** The message already starts with the error number. The call stack and the link to a help page are removed. */
     @Override
     public Failure read(SQLException error) {
         Failure failure = Failure.of(error);
@@ -27,7 +30,10 @@ final class OracleTransactions implements Transactions {
                 failure.message().replaceAll("\\s+(ORA-06512:[^\\n]*|https://docs\\.oracle\\.com\\S*)", ""));
     }
 
-    /** A block that does not compile, a routine that is invalid, and no right. The driver files an invalid number with those. */
+    /**
+     * The listed codes mean a block that does not compile, an invalid routine and a missing privilege. ORA-01722
+     * (invalid number) is excluded, because the driver reports it in the same SQLSTATE class.
+     */
     @Override
     public boolean isOfAccess(Failure failure) {
         return Set.of(6550, 4063, 1031).contains(failure.vendorCode())
@@ -44,18 +50,18 @@ final class OracleTransactions implements Transactions {
     public Fault fault(Failure failure) {
         return switch (failure.vendorCode()) {
             case 54, 60, 8177, 30_006 -> Fault.OF_TIMING;
-            // SET TRANSACTION, or a switch to parallel DML, after the transaction has begun.
+            // These codes mean SET TRANSACTION, or a switch to parallel DML, after the transaction has begun.
             case 1453, 12_841 -> Fault.NEEDS_AUTO_COMMIT;
             case 1013 -> Fault.CANCELLED;
             default -> Fault.OF_ROW;
         };
     }
 
-    /** The server never rolls a transaction back for an error, not even for a deadlock. */
+    /** The server never rolls back a transaction because of an error, not even after a deadlock. */
     @Override
     public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
         if (autoCommit) {
-            // A call that fails is undone as one statement, but for what it has committed.
+            // A failed call is rolled back as one statement, except for any work that it has committed.
             return hints.first(Hint.COMMITS, Hint.OPAQUE) == null ? TransactionGuard.NONE : TransactionGuard.UNSURE;
         }
         return new TransactionIdGuard(link, () -> id(link));

@@ -18,16 +18,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Built-in types by the names that the catalog has for them, and object, record and collection types with their parts. */
+/**
+ * Resolves built-in types by their catalog names, and reads object, record and collection types with their components.
+ */
 final class OracleTypes {
     private static final int SECOND_DIGITS = 9;
 
     private static final String ROWTYPE = "%ROWTYPE";
 
-    /** From oracle.jdbc.OracleTypes. */
+    /** This type code comes from oracle.jdbc.OracleTypes. */
     private static final int PLSQL_INDEX_TABLE = -14;
 
-    /** @param whole what it is a part of, if that is a row or a collection in a package */
+    /**
+     * An attribute or the element of a user-defined type.
+     *
+     * @param whole the kind of the enclosing type, if that is a row or a collection in a package
+     */
     private record Part(
             String whole, int number, String name, List<String> path, int length, int precision, int scale) {}
 
@@ -55,7 +61,7 @@ final class OracleTypes {
             case "CLOB", "NCLOB" -> SqlTypes.forJdbc(Type.TEXT, Types.CLOB);
             case "RAW", "LONG RAW" -> Type.of(Kind.BINARY, "");
             case "BLOB" -> SqlTypes.forJdbc(Type.of(Kind.BINARY, ""), Types.BLOB);
-            // It has a time of day.
+            // Oracle's DATE includes a time of day.
             case "DATE" -> Type.of(Kind.TIMESTAMP, "").sized(Type.OPEN, 0);
             case "TIMESTAMP" -> Type.of(Kind.TIMESTAMP, "").sized(Type.OPEN, digits);
             case "TIMESTAMP WITH TIME ZONE",
@@ -69,14 +75,14 @@ final class OracleTypes {
         return type.named(Words.lower(name), name);
     }
 
-    /** @param path the owner, the package if there is one, and the name */
+    /** @param path the owner, the package if there is one, and the type's name */
     Type defined(List<String> path) throws SQLException {
         String name = String.join(".", path);
         Type type = known.get(path);
         if (type != null) {
             return type;
         }
-        // A type may lead back to itself, through a REF.
+        // This temporary entry stops the recursion when a type refers back to itself through a REF.
         known.put(path, Type.of(Kind.OTHER, name));
         List<Part> parts = link.query(
                 Resources.text(OracleTypes.class, "parts.sql"),
@@ -105,7 +111,7 @@ final class OracleTypes {
         return type;
     }
 
-    /** Its name is the one that the driver takes. */
+    /** The resulting type is named in the form that the driver accepts. */
     private static Type whole(Part first, List<String> path, List<Field> fields) {
         List<String> bare = path.stream().map(part -> part.replace(ROWTYPE, "")).toList();
         boolean isPlain = bare.stream().allMatch(part -> part.matches("[A-Z][A-Z0-9_$#]*"));
@@ -114,7 +120,7 @@ final class OracleTypes {
             name = (isPlain ? Quotes.name(bare.get(0), "\"") + "." + bare.get(1) : name) + ROWTYPE;
             return Type.composite(name, fields).named(name, name);
         } else if (first.whole().equals("BY TEXT")) {
-            // The driver knows only indexes that are numbers.
+            // The driver supports only numeric indexes.
             return Type.of(Kind.OTHER, name);
         } else if (first.number() > 0) {
             return Type.composite(name, fields).named(name, Quotes.path(path));

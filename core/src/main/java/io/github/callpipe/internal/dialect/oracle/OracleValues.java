@@ -28,9 +28,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Objects and collections, and the driver's own type codes. */
+/** Binds and reads Oracle's objects and collections, and maps the driver's own type codes. */
 class OracleValues extends JdbcValues {
-    // From oracle.jdbc.OracleTypes.
+    // These type codes come from oracle.jdbc.OracleTypes.
     private static final int CURSOR = -10;
     private static final int BINARY_FLOAT = 100;
     private static final int BINARY_DOUBLE = 101;
@@ -88,12 +88,13 @@ class OracleValues extends JdbcValues {
     @Override
     public void bind(PreparedStatement statement, int index, @Nullable Object value, Type type) throws SQLException {
         if (type.kind() == Kind.CURSOR && statement instanceof CallableStatement call) {
-            // There is no cursor to send, and the driver has no null one. An unopened one stands in.
+            // There is no cursor to send, and the driver cannot bind a null cursor, so an unopened cursor is passed
+            // instead.
             register(call, index, type);
         } else if (value == null && isDefined(type)) {
             statement.setNull(index, code(type), type.name());
         } else if (value instanceof Boolean || value instanceof Float || value instanceof Double) {
-            // Otherwise these go as NUMBER.
+            // Without an explicit type code, the driver sends these values as NUMBER.
             statement.setObject(index, value, code(type));
         } else {
             super.bind(statement, index, value, type);
@@ -116,7 +117,7 @@ class OracleValues extends JdbcValues {
             for (int i = 0; i < parts.length; i++) {
                 parts[i] = part(parts[i], type.element(), connection);
             }
-            // The driver has no createArrayOf: an array needs the name of its own type.
+            // The driver does not support createArrayOf, because an Oracle array needs the name of its own type.
             Class<?> own = DriverCalls.type(connection, "oracle.jdbc.OracleConnection");
             return requireNonNull(DriverCalls.call(
                     connection.unwrap(own),
@@ -126,7 +127,7 @@ class OracleValues extends JdbcValues {
                     type.name(),
                     OracleTypes.isIndexed(type) ? fromOne(parts) : parts));
         } else if (value instanceof String text && !text.isEmpty() && code(type) == Types.CLOB) {
-            // Even a short one must be a large object, where it is IN OUT or an attribute.
+            // Even a short text must be sent as a LOB when it is an IN OUT argument or an attribute.
             Clob clob = connection.createClob();
             temporary.add(clob::free);
             clob.setString(1, text);
@@ -140,7 +141,7 @@ class OracleValues extends JdbcValues {
         return super.forDriver(value, type, connection);
     }
 
-    /** The driver would count from 0, and PL/SQL code counts from 1. */
+    /** The driver would index the elements from 0, but PL/SQL code counts from 1. */
     private static Map<Integer, @Nullable Object> fromOne(@Nullable Object[] items) {
         Map<Integer, @Nullable Object> indexed = new LinkedHashMap<>();
         for (Object item : items) {
@@ -149,7 +150,7 @@ class OracleValues extends JdbcValues {
         return indexed;
     }
 
-    /** A temporary large object takes up room until it is freed or the connection ends. */
+    /** A temporary LOB occupies space until it is freed or the connection ends. */
     @Override
     public void release() {
         while (!temporary.isEmpty()) {
@@ -161,13 +162,13 @@ class OracleValues extends JdbcValues {
         try {
             freeing.run();
         } catch (SQLException e) {
-            // The routine may have freed it, or given it back as an OUT value.
+            // The routine may have freed the LOB, or returned it as an OUT value.
         }
     }
 
     private @Nullable Object part(@Nullable Object value, Type type, Connection connection) throws SQLException {
         if (value instanceof LocalDateTime) {
-            // A java.sql.Timestamp would move an hour that the JVM's zone skips.
+            // A java.sql.Timestamp would shift a time that falls in an hour which the JVM's time zone skips.
             String own = type.sql().equals("DATE") ? "oracle.sql.DATE" : "oracle.sql.TIMESTAMP";
             return DriverCalls.make(DriverCalls.type(connection, own), List.of(LocalDateTime.class), value);
         }

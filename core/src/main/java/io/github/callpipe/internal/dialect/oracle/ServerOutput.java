@@ -8,7 +8,10 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.util.function.Consumer;
 
-/** What DBMS_OUTPUT collects while a statement runs. It is on only for that long, since its buffer has no limit. */
+/**
+ * Captures what DBMS_OUTPUT collects while a statement runs. It is enabled only for that statement, because its buffer
+ * has no limit.
+ */
 record ServerOutput(Link link) {
     <T> T during(Link.Exchange<T> statement, Consumer<String> lines) throws SQLException {
         link.execute("BEGIN DBMS_OUTPUT.ENABLE(NULL); END;");

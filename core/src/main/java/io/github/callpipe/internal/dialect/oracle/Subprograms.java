@@ -6,11 +6,14 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** Cuts the body of a package into its procedures and functions. */
+/** Splits a package body into its procedures and functions. */
 final class Subprograms {
     private Subprograms() {}
 
-    /** The text of each by its name, with those that are declared inside it. Overloads are joined. */
+    /**
+     * Returns the source of each subprogram by name, including the subprograms nested in it. The sources of overloads
+     * are concatenated.
+     */
     static Map<String, String> of(Code body) {
         Map<String, String> found = new HashMap<>();
         int at = 0;
@@ -24,18 +27,18 @@ final class Subprograms {
         return found;
     }
 
-    /** As the catalog has it. */
+    /** Returns the identifier as the catalog stores it. */
     static String name(Token token) {
         return token.sort() == Token.Sort.WORD ? token.text().toUpperCase(Locale.ROOT) : token.content();
     }
 
-    /** A declaration ahead of it has no IS. */
+    /** A forward declaration is no definition, and is recognised by having no IS or AS. */
     static boolean isDefinition(Code code, int at) {
         return code.at(at).isAny("PROCEDURE", "FUNCTION")
                 && !code.at(code.find(at, "IS", "AS", ";")).is(";");
     }
 
-    /** Whether the one that is defined there has a transaction of its own. */
+    /** Returns whether the subprogram that is defined at this index runs in an autonomous transaction. */
     static boolean isAutonomous(Code code, int start) {
         int end = end(code, start);
         for (int at = start + 1;
@@ -48,7 +51,7 @@ final class Subprograms {
         return false;
     }
 
-    /** The index after the one that is defined there. */
+    /** Returns the index just after the subprogram that is defined at {@code start}. */
     static int end(Code code, int start) {
         int at = code.find(start, "IS", "AS") + 1;
         if (code.at(at).isAny("LANGUAGE", "EXTERNAL")) {

@@ -9,14 +9,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** Follows synonyms, which may name each other. An object is its owner and its name. One behind a database link is left alone. */
+/**
+ * Resolves synonyms, which may refer to other synonyms. An object is represented as a list of its owner and its name.
+ * Synonyms for objects behind a database link are ignored.
+ */
 record Synonyms(Link link) {
-    /** The owner of the synonyms that everybody sees. */
+    /** This is the owner of public synonyms. */
     static final String PUBLIC = "PUBLIC";
 
     private static final String LOCAL = " FROM ALL_SYNONYMS WHERE DB_LINK IS NULL AND ";
 
-    /** What the name stands for in the end: itself, if it is no synonym. */
+    /** Returns the object at the end of the chain of synonyms, or the object itself if it is not a synonym. */
     List<String> target(List<String> object) throws SQLException {
         Set<List<String>> seen = new LinkedHashSet<>();
         List<String> last = object;
@@ -28,14 +31,14 @@ record Synonyms(Link link) {
         return last;
     }
 
-    /** Those of that name in any letter case. */
+    /** Returns the synonyms with this name, either as written or in upper case. */
     List<List<String>> named(String name) throws SQLException {
         return objects(
                 "SELECT OWNER, SYNONYM_NAME AS NAME" + LOCAL + "SYNONYM_NAME IN (?, ?)",
                 List.of(name, name.toUpperCase(Locale.ROOT)));
     }
 
-    /** All that lead to the object. */
+    /** Returns all synonyms that lead to the object, directly or through other synonyms. */
     List<List<String>> of(List<String> object) throws SQLException {
         List<List<String>> found = new ArrayList<>(List.of(object));
         for (int i = 0; i < found.size(); i++) {

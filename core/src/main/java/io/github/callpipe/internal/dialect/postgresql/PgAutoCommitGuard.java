@@ -10,15 +10,15 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out whether a call that failed outside a transaction had committed something. It had not if it took only one
- * transaction of its connection, or if no transaction at all was committed meanwhile. Otherwise it may have.
+ * Finds out whether a call that failed in auto-commit mode had committed something. The call had not if it used only
+ * one transaction of its connection, or if no transaction at all was committed meanwhile. Otherwise it may have.
  */
 final class PgAutoCommitGuard implements TransactionGuard {
     private static final String NEXT_ID = "pg_catalog.txid_snapshot_xmax(pg_catalog.txid_current_snapshot())";
     private static final String OWN_ID =
             "(SELECT virtualtransaction FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() LIMIT 1)";
 
-    /** An expression that gives the connection's current transaction and the server's next id. */
+    /** This expression returns the connection's current virtual transaction id and the server's next transaction id. */
     static final String STATE = "pg_catalog.concat(" + OWN_ID + ", ' ', " + NEXT_ID + ")";
 
     private final Link link;
@@ -44,12 +44,14 @@ final class PgAutoCommitGuard implements TransactionGuard {
     }
 
     /**
-     * @param state what {@link #STATE} gave before the call
-     * @param distance how many transactions later this one is, if the call took no further one
+     * Returns whether a call may have committed something.
+     *
+     * @param state the value of {@link #STATE} before the call
+     * @param distance how many transactions later the current one is, if the call started no extra transaction
      */
     static boolean mayHaveCommitted(Link link, String state, int distance) throws SQLException {
         String[] parts = state.split("[/ ]", -1);
-        // Behind a pooler, the statements may each have had another connection.
+        // Behind a pooler, each statement may have run on a different connection.
         String expected = link.pooler() != null ? "" : parts[0] + "/" + (Long.parseLong(parts[1]) + distance);
         return !"t"
                 .equals(link.text(

@@ -18,56 +18,83 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the SQL of one batch: the DO block that makes the calls, after the statement that carries its input.
+ * Writes the SQL of one batch: a statement that carries the input, followed by the DO block that makes the calls.
  *
- * <p>A notice must name its row, but a message before each call would cost more than a quick call does. So the loop holds
- * several copies of the row's work, and sends a mark only after each round. The line in a notice's context tells the copy.
+ * <p>A notice must be attributed to its row, but a progress message before each call would cost more than a quick call
+ * does. So the loop's body holds several copies of the per-row SQL, and sends a progress message only after each pass
+ * over the copies. The line number in a notice's context identifies the copy.
  */
 final class PgBlock {
-    /** The SQLSTATE of a message with the number of rows that the block has behind it. */
+    /** A message with this SQLSTATE carries the number of rows that the block has finished. */
     static final String MARK = "CP000";
 
-    /** The SQLSTATE of a message with items of the answer. Before a commit, its detail is a dot and the transaction's id. */
+    /**
+     * A message with this SQLSTATE carries items of the report. If it precedes a commit, its detail is a dot followed
+     * by the transaction's id.
+     */
     static final String ITEMS = "CP002";
 
-    /** The SQLSTATE of the message before a call that may commit, with what {@link PgAutoCommitGuard} needs. */
+    /**
+     * A message with this SQLSTATE precedes a call that may commit, and carries the state that
+     * {@link PgAutoCommitGuard} needs.
+     */
     static final String CALLING = "CP003";
 
-    /** The SQLSTATE with which the block ends if another run has taken over its journal. */
+    /** The block ends with this SQLSTATE if another run has taken over its journal. */
     static final String TAKEN_OVER = "CP004";
 
-    /** Stands in a row's work where a long answer may be sent on. No SQL can hold a NUL. */
+    /**
+     * Marks the places in the per-row SQL where part of a long report may be sent. The marker is unambiguous, because
+     * SQL cannot contain a NUL.
+     */
     private static final String SPILL = "\0spill";
 
-    /** Stands in a row's work where one round trip would have ended and the next begun. */
+    /**
+     * Marks the places in the per-row SQL where, without batching, one round trip would have ended and the next begun.
+     */
     static final String RESTORE_STYLES = "\0styles";
 
-    /** With this much to answer, the block starts no further call. */
+    /** Once the report has reached this size, the block starts no further call. */
     static final int ENOUGH_BYTES = 2 << 20;
 
-    /** A call that goes on giving rows has them sent in pieces of this size. The driver copies each several times. */
+    /**
+     * The rows of a call that keeps returning rows are sent in chunks of this size. The driver copies each chunk
+     * several times.
+     */
     private static final int PIECE_BYTES = 128 << 10;
 
     private static final int MOST_COPIES = 32;
-    /** No rollback of a batch could reopen a cursor of an earlier one that one of its calls has closed. */
+    /**
+     * Limits a batch to one call while cursors are open. If a call closed a cursor from an earlier batch, no rollback
+     * could reopen that cursor.
+     */
     private static final String ALONE_BESIDE_CURSORS =
             "IF " + PgLeftovers.CURSORS + " IS NOT NULL THEN calls := 1; END IF;";
 
     private static final String ALL_ITEMS = "pg_catalog.array_to_string(%s, ';') || ';'";
 
-    /** The statements with which the block ends each row's transaction, or imitates that. Each method gives PL/pgSQL. */
+    /**
+     * Supplies the statements with which the block ends each row's transaction, or simulates ending it. The SQL is
+     * PL/pgSQL.
+     */
     interface RowEnd {
-        /** The names of further text arrays that the block is sent, with an element for each turn. */
+        /** Returns the names of additional text arrays that are sent to the block, each with one element per call. */
         default List<String> arrays() {
             return List.of();
         }
 
-        /** Whether each row's report leaves the server before its commit, and not with the others at the end. */
+        /**
+         * Returns whether each row's report is sent before the row's commit, rather than with the other reports at the
+         * end.
+         */
         default boolean sendsEachRow() {
             return false;
         }
 
-        /** A routine cannot commit inside a block with a handler. */
+        /**
+         * Returns whether the call may have an exception handler around it. A routine cannot commit inside a block that
+         * has a handler.
+         */
         default boolean allowsHandler() {
             return true;
         }
@@ -76,7 +103,7 @@ final class PgBlock {
             return "";
         }
 
-        /** A condition, followed by OR, under which no further row may start. */
+        /** Returns a condition, followed by OR, under which no further row may start. */
         default String isShutOut() {
             return "";
         }
@@ -85,10 +112,10 @@ final class PgBlock {
             return "";
         }
 
-        /** Makes the checks of a commit while a failure can still be the row's own. */
+        /** Returns SQL that runs the checks of a commit early, while a failure can still be attributed to the row. */
         String check();
 
-        /** Keeps a piece of a long report. */
+        /** Returns SQL that stores one chunk of a long report. */
         default String recordPiece(String piece) {
             return "";
         }
@@ -101,12 +128,14 @@ final class PgBlock {
             return "";
         }
 
-        /** Further SQL statements after the block, each after a semicolon. */
+        /** Returns the SQL statements that follow the block, each preceded by a semicolon. */
         default String afterBlock() {
             return "";
         }
 
-        /** Text expressions, each after the operator ||, whose change ends the batch. */
+        /**
+         * Returns text expressions, each preceded by the operator ||. A change in any of their values ends the batch.
+         */
         default String watched() {
             return "";
         }
@@ -124,9 +153,11 @@ final class PgBlock {
     private final int linesPerCopy;
 
     /**
-     * @param work null for the call
-     * @param rowEnd null where nothing stands between the rows
-     * @param markedCalls the number of calls; or 0 if notices need not name their rows
+     * Builds the block.
+     *
+     * @param work the SQL to run for each row, or null to call the routine
+     * @param rowEnd what to do between rows, or null to do nothing
+     * @param markedCalls the number of calls, or 0 if notices need not be attributed to rows
      */
     PgBlock(
             PgCall call,
@@ -141,7 +172,8 @@ final class PgBlock {
         this.limits = limits;
         this.bracket = bracket;
         this.rowEnd = rowEnd;
-        // The server plans each copy by itself, so the number balances that against the marks.
+        // The server plans each copy separately, so this number balances the cost of planning against the cost of
+        // progress messages.
         this.copies = sendsEachRow()
                 ? 1
                 : Math.min(MOST_COPIES, Integer.highestOneBit(1 + (int) Math.sqrt(markedCalls / 4.0)));
@@ -156,18 +188,21 @@ final class PgBlock {
         return (int) text.chars().filter(letter -> letter == '\n').count();
     }
 
-    /** The value that is sent at this place, for the call whose turn it is. */
+    /** Returns the SQL for the current call's argument at this index. */
     static String argument(int index) {
         return "a" + index + "[turn]";
     }
 
-    /** Statements that add the variable item to the row's report, and count it. */
+    /** Returns statements that append the variable {@code item} to the row's report, and count its bytes. */
     static String keepLongPart() {
         return "parts := pg_catalog.array_append(parts, item); bytes := bytes + pg_catalog.octet_length(item); "
                 + SPILL;
     }
 
-    /** The index of the call whose work stands on this line, after a mark for so many rows; -1 without marks. */
+    /**
+     * Returns the index of the call that was running on a line of the block, given the row count of the last progress
+     * message. Returns -1 if the block sends no progress messages.
+     */
     int callAt(int mark, int line) {
         return hasMarks ? mark + Math.max(0, Math.min(copies - 1, (line - firstLine) / linesPerCopy)) : -1;
     }
@@ -180,7 +215,7 @@ final class PgBlock {
         return limits.boundary() instanceof RowCommits;
     }
 
-    /** The settings that carry the input, in the order of the statement's parameters. */
+    /** Returns the names of the settings that carry the input, in the order of the statement's parameters. */
     private List<String> settings() {
         List<String> names = new ArrayList<>(List.of("calls", "failures", "entry", "time"));
         IntStream.range(0, call.sent.size()).forEach(index -> names.add("a" + index));
@@ -188,7 +223,10 @@ final class PgBlock {
         return names;
     }
 
-    /** A block can commit only outside a transaction block, so its input must outlast the transaction that brings it. */
+    /**
+     * A DO block can commit only outside a transaction block, so the input of a committing loop must outlast the
+     * transaction that delivers it.
+     */
     String sql() {
         String input = settings().stream()
                 .map(name -> "pg_catalog.set_config('callpipe." + name + "', ?, " + !commits() + ") IS NULL")
@@ -251,17 +289,20 @@ final class PgBlock {
         return expression == null ? "" : "ignored := " + expression + "; ";
     }
 
-    /** The batch ends after a call that changes this, so that it is put back as it would be after a round trip. */
+    /**
+     * Returns an expression for the watched settings. The batch ends after a call that changes its value, so that the
+     * settings are restored as they would be after a round trip.
+     */
     private String watched() {
         return "(" + call.passingSettings() + (rowEnd == null ? "" : rowEnd.watched()) + ")";
     }
 
-    /** Everything that is done for one row. */
+    /** Returns all the SQL that runs for one row. */
     private String turn() {
         boolean hasParts = work != null || call.givesRows;
         boolean hasHandler = limits.isolate() && (rowEnd == null || rowEnd.allowsHandler());
         String check = rowEnd == null ? "" : rowEnd.check();
-        // A script's or a job's failure names the statement, unless it was the check that failed.
+        // The failure of a script or a job names the statement that failed, unless it was the commit check that failed.
         boolean tellsCheck = work != null && !check.isEmpty();
         String late =
                 "pg_catalog.clock_timestamp() > deadline OR bytes > " + ENOUGH_BYTES + " OR " + watched() + " <> state";
@@ -291,7 +332,7 @@ final class PgBlock {
         return Resources.fill(PostgresDialect.sql("handler.sql"), Map.of("stops", stops));
     }
 
-    /** Makes the call, and leaves the last item of its report in the variable item. */
+    /** Returns SQL that makes the call, and leaves the last item of the call's report in the variable {@code item}. */
     private String body() {
         IntFunction<String> texts = PgBlock::argument;
         String count = call.isShort() ? "" : "bytes := bytes + pg_catalog.octet_length(item);";

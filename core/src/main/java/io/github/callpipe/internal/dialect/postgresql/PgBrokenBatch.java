@@ -8,16 +8,23 @@ import java.sql.SQLException;
 import java.util.function.IntToLongFunction;
 
 /**
- * Finds out what a loop that commits had done when an error ended it. That is reported once it is on disk, and then the failure of the row under way.
+ * Finds out what a committing loop had done when an error ended it. The finished rows are reported once their commits
+ * are on disk, followed by the failure of the row that was in progress.
  *
- * @param seen what the loop had said until then
+ * @param seen the messages that the loop had sent before the error
  */
 record PgBrokenBatch(
         RowCommits commits, Failure failure, PgMessages seen, PgReport report, int calls, IntToLongFunction rowOfCall) {
-    /** With this error the server ends a connection in good order: all that it has sent has arrived, and it commits nothing more. */
+    /**
+     * With this SQLSTATE the server ends a connection in an orderly way: everything that it has sent has arrived, and
+     * it commits nothing more.
+     */
     private static final String TERMINATED = "57P01";
 
-    /** Does nothing where only the journal could tell, for a later run or after reconnecting. */
+    /**
+     * Reports the batch over a new connection, if the server terminated the lost one in an orderly way. Otherwise only
+     * the journal can tell what was committed, so that is left to a later run or to the reconnection.
+     */
     void reportAfterLossOf(Link lost) throws SQLException {
         try (Connection other = failure.sqlState().equals(TERMINATED) ? lost.openAnother() : null) {
             if (other != null) {
@@ -50,7 +57,10 @@ record PgBrokenBatch(
         }
     }
 
-    /** A transaction without an id had no work to lose, so only an error of its own commit counts against it. */
+    /**
+     * A transaction without an id had no work to lose, so it counts as committed unless the error came from its own
+     * commit.
+     */
     private boolean isLastRowCommitted(Link link) throws SQLException {
         String id = seen.lastTransaction();
         return id == null
@@ -59,7 +69,7 @@ record PgBrokenBatch(
                         : "committed".equals(link.text("SELECT pg_catalog.txid_status(?::text::bigint)", id)));
     }
 
-    /** Takes back the start of a call that has kept nothing, and signs. */
+    /** Returns SQL that deletes the "started" entry of a call that has left no work behind, and signs the journal. */
     private String endOfJournal(RowCommits.Journal journal, boolean kept) {
         String retracting = "";
         if (commits.kind() == RowCommits.Kind.BY_ROUTINE && !kept && report.rows() < calls) {

@@ -24,35 +24,40 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The SQL of one routine's call, and the meaning of the records that it gives. Single calls and batches share it. */
+/**
+ * Writes the SQL that calls one routine, and decodes the records that the call returns. Single calls and batches both
+ * use this class.
+ */
 final class PgCall {
     private static final Object[] NO_VALUES = {};
 
-    /** The server reads these alike under any setting, and takes every value that Callpipe does. */
+    /**
+     * These types are sent as typed arrays. The server parses them alike under any setting, and accepts every value
+     * that Callpipe does.
+     */
     private static final Set<String> SENT_TYPED =
             Set.of("int2", "int4", "int8", "numeric", "bool", "float4", "float8", "date", "timestamp");
 
-    /** That a function can take. */
+    /** A PostgreSQL function takes at most this many arguments. */
     private static final int MOST_ARGUMENTS = 100;
 
     final Routine routine;
     final List<Parameter> sent;
 
-    /** The OUT and INOUT parameters, cursors included. */
+    /** These are the OUT and INOUT parameters, including cursors. */
     final List<Parameter> outs;
 
-    /** What each record holds. */
     final List<Field> members;
 
-    /** Whether a record is a result row, and not the call's single values. */
+    /** This is true if each record is a result row, and false if the record holds the call's return or OUT values. */
     final boolean givesRows;
 
-    /** Whether nobody knows the columns, so that each row comes as one JSON object. */
+    /** This is true if the columns are unknown, so that each row is returned as one JSON object. */
     final boolean asJson;
 
     final Hints hints;
 
-    /** Whether the text of its results depends on settings. */
+    /** This is true if the text of the results depends on the session's settings. */
     final boolean styled;
 
     private final List<Field> givenColumns;
@@ -86,7 +91,9 @@ final class PgCall {
         styled = asJson || members.stream().anyMatch(member -> PgStyles.affect(member.type()));
     }
 
-    /** The settings that last only for a round trip and that the next call depends on, as SQL that gives their values. */
+    /**
+     * Returns SQL for the values of the settings that last only for one round trip and that the next call depends on.
+     */
     String passingSettings() {
         boolean sendsArrays = sent.stream()
                 .anyMatch(parameter -> parameter.type().kind() == Kind.ARRAY
@@ -100,9 +107,10 @@ final class PgCall {
     }
 
     /**
-     * A parameter's argument. A default is written out, which leaves the server no doubt about the overload.
+     * Returns the SQL of a parameter's argument. A default value is written out, so that the server has no doubt about
+     * the overload.
      *
-     * @param texts the SQL for the text of the nth value that is sent
+     * @param texts maps the index of a sent value to the SQL for its text
      */
     String argument(Parameter parameter, IntFunction<String> texts) {
         int index = sent.indexOf(parameter);
@@ -112,7 +120,10 @@ final class PgCall {
                 : "(" + value + ")::" + parameter.type().sql();
     }
 
-    /** The routine's name and its arguments. A function's OUT parameters take none; a procedure's do. */
+    /**
+     * Returns the routine's name followed by its argument list. A function's OUT parameters take no argument, but a
+     * procedure's do.
+     */
     String call(Function<Parameter, String> argument) {
         return (isProcedure() ? routine.parameters() : routine.inputs())
                 .stream()
@@ -126,8 +137,8 @@ final class PgCall {
     }
 
     /**
-     * What follows SELECT to call a function and get each result as a record's text, or empty text for a null record.
-     * In the select list the function runs exactly once, and its rows keep their order.
+     * Returns the SQL that follows SELECT to call a function and get each result as a record's text, or as empty text
+     * for a null record. In the select list the function runs exactly once, and its rows keep their order.
      */
     String select(IntFunction<String> texts) {
         String call = call(parameter -> argument(parameter, texts));
@@ -140,13 +151,13 @@ final class PgCall {
                                     + column.type().sql())
                             .collect(joining(", ", " AS callpipe_row (", ")"));
         }
-        // The routine may change the settings, so they are looked at only once it has run.
+        // The routine may change the settings, so they are read only after it has run.
         return styled
                 ? printed("callpipe_value") + " FROM (SELECT " + call + " AS callpipe_value OFFSET 0) callpipe_call"
                 : printed(call);
     }
 
-    /** The record's text for what a function gives. */
+    /** Returns SQL that converts a function's result to a record's text. */
     String printed(String value) {
         return exactly(
                 asJson
@@ -154,7 +165,10 @@ final class PgCall {
                         : givesRecords() ? "pg_catalog.concat(" + value + ")" : record(List.of(value)));
     }
 
-    /** The text of a record of the members. Writing it out is twice as quick, where none can need quotes. */
+    /**
+     * Returns SQL for the text of a record of these values. Concatenation is twice as fast as ROW(), so it is used
+     * where no value can need quotes.
+     */
     String record(List<String> values) {
         return values.size() < MOST_ARGUMENTS / 2 && members.stream().allMatch(member -> isBare(member.type()))
                 ? "pg_catalog.concat('(', " + String.join(", ',', ", values) + ", ')')"
@@ -166,7 +180,7 @@ final class PgCall {
                 && (type.kind() == Kind.BOOLEAN || (type.kind().isNumber() && !(type instanceof Type.Money)));
     }
 
-    /** Whether a call's answer has a few bytes at most, so that they need no counting. */
+    /** Returns whether a call's result has a few bytes at most, so that they need not be counted. */
     boolean isShort() {
         return !givesRows
                 && members.stream()
@@ -174,7 +188,7 @@ final class PgCall {
                                 member -> isBare(member.type()) && member.type().kind() != Kind.DECIMAL);
     }
 
-    /** Whether a function gives its members as one record, and not as a bare value. */
+    /** Returns whether the function returns its fields as one record, rather than as a bare value. */
     boolean givesRecords() {
         Type returns = routine.returns();
         return returns == null
@@ -188,14 +202,22 @@ final class PgCall {
         return styled ? PgStyles.exactly(printing) : printing;
     }
 
-    /** A block of PL/pgSQL that calls a procedure, and leaves the record of any OUT values in the variable item. */
+    /**
+     * Returns a PL/pgSQL block that calls a procedure, and leaves the record of any OUT values in the variable
+     * {@code item}.
+     */
     String block(IntFunction<String> texts) {
         return block(texts, values -> values.isEmpty() ? "" : "item := " + exactly(record(values)) + "; ");
     }
 
-    /** @param then what follows the call, given the variables that hold its OUT values */
+    /**
+     * Returns a PL/pgSQL block that calls a procedure.
+     *
+     * @param then returns the SQL that follows the call, given the variables that hold the OUT values
+     */
     String block(IntFunction<String> texts, Function<List<String>, String> then) {
-        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen.
+        // CALL plans its arguments each time, so they are converted beforehand. That is a third faster for a dozen
+        // arguments.
         List<Parameter> held = routine.parameters().stream()
                 .filter(p -> p.direction().gives() || sent.contains(p))
                 .toList();
@@ -214,7 +236,10 @@ final class PgCall {
         return value == null ? null : PgText.of(value, sent.get(index).type());
     }
 
-    /** The type of the array in which a batch's values for one parameter travel. Any text is cast at its own call. */
+    /**
+     * Returns the type of the array that carries a batch's values for one parameter. A value that is sent as text is
+     * cast at its own call.
+     */
     String arrayType(int index) {
         Type type = sent.get(index).type();
         String base = type.names().base();
@@ -224,7 +249,7 @@ final class PgCall {
                 + "[]";
     }
 
-    /** That array's literal. */
+    /** Returns the literal of the array that carries a batch's values for one parameter. */
     String column(List<@Nullable Object[]> calls, int index) {
         StringBuilder array = new StringBuilder(8 * calls.size()).append('{');
         for (@Nullable Object[] arguments : calls) {
@@ -245,7 +270,7 @@ final class PgCall {
         array.append(',');
     }
 
-    /** The values of the record that the scanner stands at; nulls if there is none. */
+    /** Reads the record at the scanner's position. Returns all nulls for a null record. */
     @Nullable
     Object[] values(PgScanner scanner, boolean isNull) {
         if (isNull) {
@@ -255,7 +280,6 @@ final class PgCall {
         return wholes != null ? wholes : PgText.read(scanner.record(), members);
     }
 
-    /** Reports a result row. */
     void row(@Nullable Object[] values, boolean first, Results results) {
         if (!asJson) {
             results.row(values);
@@ -269,14 +293,14 @@ final class PgCall {
         }
     }
 
-    /** Reports that the rows of a call begin, if their columns are known by now. */
+    /** Reports the start of a call's result set, if its columns are already known. */
     void beginRows(Results results) {
         if (!asJson) {
             results.set(members);
         }
     }
 
-    /** Reports the end of a call that gave rows. */
+    /** Reports the end of a call that returned rows. */
     void endRows(boolean none, long updateCount, Results results) {
         if (asJson && none) {
             results.set(List.of());
@@ -284,7 +308,7 @@ final class PgCall {
         results.done(null, NO_VALUES, updateCount);
     }
 
-    /** Reports the end of a call that gave single values, none of them a cursor. */
+    /** Reports the end of a call that returned a value or OUT values, none of which is a cursor. */
     void done(@Nullable Object[] values, Results results) {
         if (returnsValue) {
             results.done(values[0], NO_VALUES, 0);

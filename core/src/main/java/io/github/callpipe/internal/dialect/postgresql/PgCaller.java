@@ -31,8 +31,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes single calls, and hands batches to {@link PgLoop}. The driver reads the results of a prepared statement in binary after a while, and does not give the server's text for
- * those. So a call is prepared only if it gives one text or nothing, and otherwise its arguments are written as constants.
+ * Makes single calls, and hands batches to {@link PgLoop}. After a few executions the driver reads the results of a
+ * prepared statement in binary, and no longer returns the server's text. So a call is prepared only if it returns a
+ * single text or nothing. Otherwise its arguments are written as literals.
  */
 final class PgCaller implements Caller {
     private final Link link;
@@ -42,10 +43,13 @@ final class PgCaller implements Caller {
 
     private final Batching batching;
 
-    /** A bare CALL prints its OUT values under whatever settings the procedure has left. */
+    /**
+     * A bare CALL formats its OUT values under whatever settings the procedure has left, so such a call is wrapped in a
+     * block.
+     */
     private final boolean callsInBlock;
 
-    /** Null for a call that cannot be prepared. */
+    /** This is the call's SQL with placeholders, or null if the call cannot be prepared. */
     private final @Nullable String withMarks;
 
     private final Map<PgStyles.Bracket, PreparedStatement> prepared = new HashMap<>();
@@ -153,7 +157,7 @@ final class PgCaller implements Caller {
                 results);
     }
 
-    /** One record, but for a function that returns a set of cursors. */
+    /** Makes the call and returns its records. There is exactly one, unless the function returns a set of cursors. */
     private List<@Nullable Object[]> records(Statement statement, IntFunction<String> texts, Results results)
             throws SQLException {
         PgStyles styles = PgStyles.of(link);
@@ -197,7 +201,10 @@ final class PgCaller implements Caller {
         call.endRows(none[0], 0, results);
     }
 
-    /** Each cursor is a result set. Where cursors stand in a returned row, its other columns are added to their rows. */
+    /**
+     * Reports each cursor as a result set. If a returned row contains cursors, its other columns are added to each of
+     * the cursors' rows.
+     */
     private void cursors(List<@Nullable Object[]> records, Results results) throws SQLException {
         List<@Nullable Object> outValues = new ArrayList<>();
         Type returns = call.routine.returns();
@@ -244,7 +251,10 @@ final class PgCaller implements Caller {
         }
     }
 
-    /** Adds the same values to each row of a result set. An empty one gets a row for them, so that they are not lost. */
+    /**
+     * Prepends the same values to each row of a result set. An empty result set gets one row, so that the values are
+     * not lost.
+     */
     private static final class Beside extends Results.Ignoring {
         private final Results results;
         private final List<Field> fields;

@@ -38,7 +38,11 @@ final class PgCatalog implements CatalogReader {
             @Nullable String comment,
             boolean system) {}
 
-    /** @param mode in, out, both, variadic or table column, by its first letter */
+    /**
+     * One argument of a routine, as the catalog lists it.
+     *
+     * @param mode the first letter of in, out, both, variadic or table column
+     */
     private record Argument(
             int position,
             String name,
@@ -127,7 +131,10 @@ final class PgCatalog implements CatalogReader {
                 variadic);
     }
 
-    /** A subquery takes far longer to plan than a function, so it is only for what no function shows. */
+    /**
+     * A subquery takes far longer to plan than a function call, so subqueries are used only for what no function can
+     * show.
+     */
     @Override
     public Stamp stamp(String name) throws SQLException {
         List<Routine> routines = routines(name);
@@ -176,7 +183,7 @@ final class PgCatalog implements CatalogReader {
         return lowerAscii(name);
     }
 
-    /** The server leaves other letters as they are. */
+    /** The server folds only ASCII letters, and leaves other letters unchanged. */
     static String lowerAscii(String name) {
         StringBuilder folded = new StringBuilder(name.length());
         name.chars().forEach(c -> folded.append((char) (c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c)));

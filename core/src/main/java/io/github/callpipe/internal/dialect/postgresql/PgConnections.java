@@ -83,7 +83,10 @@ final class PgConnections implements Connections {
         return "3D000".equals(error.getSQLState()) ? "Check the database's name, after the last / of the URL." : null;
     }
 
-    /** The driver sends a date style as it connects, and over sockets that are not Callpipe's the JVM's zone. Those hide the server's own. */
+    /**
+     * The driver sends a date style when it connects, and also the JVM's time zone if the socket is not Callpipe's.
+     * Both hide the server's own settings.
+     */
     @Override
     public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
         String reported = PgStyles.reported(link, "TimeZone");
@@ -122,7 +125,7 @@ final class PgConnections implements Connections {
         link.text("SELECT pg_catalog.set_config('TimeZone', ?, false)", zone);
     }
 
-    /** The server reads an offset as POSIX does, with west as plus. */
+    /** The server reads an offset as POSIX does, where west of Greenwich is positive. */
     private static String posix(String zone) {
         ZoneOffset offset = Connections.offset(zone);
         if (offset == null) {
@@ -134,7 +137,9 @@ final class PgConnections implements Connections {
                         + ZoneOffset.ofTotalSeconds(-offset.getTotalSeconds()).getId();
     }
 
-    /** Each is null where it cannot be known. */
+    /**
+     * The server's own time zone and date style, which the driver overrides. Each is null if it cannot be found out.
+     */
     private record Overridden(
             @Nullable String zone, @Nullable String dateStyle) {
         static Overridden read(Link link) throws SQLException {
@@ -149,8 +154,8 @@ final class PgConnections implements Connections {
                         "SELECT pg_catalog.lower(name), setting FROM pg_catalog.pg_file_settings WHERE error IS NULL ORDER BY seqno",
                         row -> files.put(row.getString(1), row.getString(2)));
             }
-            // A pooler's own connections begin with the server's zone. A client's zone that is not the JVM's came from
-            // the options.
+            // A pooler's own connections start with the server's zone. A zone that the client set and that differs from
+            // the JVM's came from the connection options.
             Setting ofZone = own.get(0);
             boolean isServers =
                     link.pooler() != null || !Set.of("client", "session").contains(ofZone.source());
@@ -179,7 +184,7 @@ final class PgConnections implements Connections {
     @Override
     public boolean reset(Link link) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
-            // DISCARD ALL would also take the pool's own set-up away.
+            // DISCARD ALL would also remove the pool's own setup.
             return !pooler.leavesThings();
         }
         link.execute("DISCARD ALL");
@@ -187,8 +192,8 @@ final class PgConnections implements Connections {
     }
 
     /**
-     * A statement that the driver has named stays on the server's connection, where a pooler's next client would meet it. A
-     * pooler also makes up the process id that it tells the driver.
+     * A named prepared statement stays on the server connection, where a pooler's next client would run into it. A
+     * pooler is detected by the made-up process id that it reports to the driver.
      */
     @Override
     public Link.Work prepare(Link link) throws SQLException {
@@ -227,19 +232,20 @@ final class PgConnections implements Connections {
     public Presence watch(Link link) throws SQLException {
         boolean pooled = link.pooler() != null;
         try {
-            // Without the check, the server works on for a client that has gone. On a pooler's connection it would
-            // stay.
+            // Without this check, the server keeps working for a client that has gone. It is not set behind a pooler,
+            // because the setting would stay on the pooled connection.
             if (!pooled) {
                 link.execute("SET client_connection_check_interval = 500");
                 PgSession.of(link).has("client_connection_check_interval", "500");
             }
         } catch (SQLException e) {
-            // Servers before 14, and those on Windows, have none.
+            // Servers before version 14, and servers on Windows, do not support this setting.
             if (!String.valueOf(e.getSQLState()).matches("42704|22023")) {
                 throw e;
             }
         }
-        // Behind a pooler, the process may serve another client later. The name shows whether it is still ours.
+        // Behind a pooler, the backend may later serve another client. The application name shows whether the backend
+        // is still ours.
         String name = "callpipe " + Long.toHexString(new Random().nextLong());
         List<String> self = link.query(
                         "SELECT pg_catalog.pg_backend_pid(), CASE WHEN name = 'callpipe' THEN pg_catalog.set_config('application_name', ?, false) ELSE name END"
@@ -261,7 +267,7 @@ final class PgConnections implements Connections {
             if (!pooled) {
                 return isActive(other);
             }
-            // A pooler that lets a client in and has no connection to lend may be waiting on ours.
+            // If a pooler accepts a client but has no connection to lend, it may be waiting for our connection.
             other.connection().setNetworkTimeout(Runnable::run, QUEUE_MILLIS);
             try {
                 return isActive(other);

@@ -20,11 +20,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads cursors in pages of bounded size. Unlike the driver's own paging, that can be cancelled. */
+/** Reads cursors in pages of bounded size. Unlike the driver's own paging, this can be cancelled. */
 final class PgCursors {
     private static final String OWN = "callpipe_rows";
 
-    /** Without the right to use plpgsql, a page can only be so many rows. */
+    /** Without the privilege to use plpgsql, a page can be limited only by its number of rows, and not by bytes. */
     private static final int PLAIN_PAGE = 100;
 
     private static final AtomicLong DESCRIBED = new AtomicLong();
@@ -44,7 +44,7 @@ final class PgCursors {
         List<Field> columns = describe(cursor);
         results.set(columns);
         fetch("", cursor, true, results, row -> results.row(sets.row(row, columns)), items -> {
-            // A record without values is written like one of a single null.
+            // A record without fields has the same text as a record with a single null.
             List<@Nullable String> texts = items.record();
             results.row(PgText.read(
                     columns.isEmpty() && texts.size() == 1 && texts.get(0) == null ? List.of() : texts, columns));
@@ -65,7 +65,7 @@ final class PgCursors {
         read(OWN, results);
     }
 
-    /** As {@link #query}, for a statement that may write, which DECLARE refuses. It needs plpgsql. */
+    /** Works like {@link #query}, but for a statement that may write, which DECLARE refuses. It needs plpgsql. */
     void select(String sql, Results results) throws SQLException {
         String opening = "DECLARE source refcursor := '" + OWN
                 + "'; fraction text := pg_catalog.current_setting('cursor_tuple_fraction');"
@@ -79,10 +79,10 @@ final class PgCursors {
     }
 
     /**
-     * Reads a query that gives the text of a record in each row, or empty text for a null one.
+     * Reads a query that returns the text of a record in each row, or empty text for a null record.
      *
-     * @param results takes the notices
-     * @param record takes a scanner that stands before each
+     * @param results receives the notices
+     * @param record receives a scanner positioned at each record
      */
     void records(String sql, Results results, Consumer<PgScanner> record) throws SQLException {
         fetch(declare(sql), OWN, false, results, row -> record.accept(new PgScanner(row.getString(1))), record);
@@ -93,17 +93,23 @@ final class PgCursors {
     }
 
     private List<Field> describe(String cursor) throws SQLException {
-        // The driver remembers the columns of a statement's text, and the next cursor of this name may have others.
+        // The driver caches the columns by the statement's text, and the next cursor of this name may have different
+        // columns. The comment makes the text unique.
         String sql = "FETCH 1 FROM " + PostgresDialect.name(cursor) + " -- " + DESCRIBED.incrementAndGet();
         try (PreparedStatement fetch = link.connection().prepareStatement(sql)) {
             fetch.setPoolable(false);
             ResultSetMetaData columns = link.ask(fetch::getMetaData);
-            // The server describes a cursor that does not exist as giving nothing, and says what is wrong at the fetch.
+            // The server describes a cursor that does not exist as returning nothing, and reports the error only at the
+            // fetch.
             return columns == null ? List.of() : sets.columns(columns);
         }
     }
 
-    /** @param prints false if the cursor's one column is a record's text already */
+    /**
+     * Fetches all pages of a cursor, and closes it.
+     *
+     * @param prints false if the cursor's only column is already a record's text
+     */
     private void fetch(
             String opening,
             String cursor,

@@ -22,7 +22,10 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Finds what depends on transaction boundaries. A commit that this misses fails safely. */
+/**
+ * Scans a routine's source for anything that depends on transaction boundaries. A commit that the scan misses fails
+ * safely at run time.
+ */
 final class PgHints extends SourceWalk {
     private static final Set<String> UNTIL_THE_END = Set.of(
             "pg_notify",
@@ -48,7 +51,7 @@ final class PgHints extends SourceWalk {
         "EXECUTE"
     };
 
-    /** These stand still for a whole transaction. */
+    /** These functions return the same time for the whole of a transaction. */
     private static final String[] CLOCKS = {
         "now",
         "transaction_timestamp",
@@ -75,15 +78,15 @@ final class PgHints extends SourceWalk {
     }
 
     Hints of(Routine routine) throws SQLException {
-        // A cursor does not outlive a call under auto-commit, so such a routine gets that only for a row that turns out
-        // to need it.
+        // A cursor does not outlive a call in auto-commit mode, so a routine that returns cursors gets auto-commit only
+        // for a row that turns out to need it.
         mayCommit = routine.kind() == Routine.Kind.PROCEDURE && !routine.givesCursors();
         String call = routine.path().stream().map(PostgresDialect::name).collect(joining(".", "", "()"));
         Map<Hint, String> hints = new HashMap<>(walk(List.of(new Source("the step", routine.schema(), call, false)))
                 .evidence());
         if (!writes && hints.isEmpty()) {
             hints.put(Hint.READS_ONLY, routine.qualifiedName() + " writes nothing");
-            // Of several routines with one name, the least that any declares is taken.
+            // If several routines share the name, the weakest guarantee that any of them declares is used.
             String volatility = link.text(
                     "SELECT pg_catalog.max(provolatile::text) FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace WHERE nspname = ? AND proname = ?",
                     routine.schema(),
@@ -102,7 +105,7 @@ final class PgHints extends SourceWalk {
         return prints ? hints.also(Hint.PRINTS, "it may send notices") : hints;
     }
 
-    /** The hints of a script's statements. Only those that it calls can commit. */
+    /** Returns the hints for a script's statements. Only the procedures that the script calls can commit. */
     Hints of(String script, boolean calls) throws SQLException {
         mayCommit = calls;
         Hints found = walk(List.of(new Source("the script", "", script, true)));
@@ -133,7 +136,11 @@ final class PgHints extends SourceWalk {
                 source.schema());
     }
 
-    /** @param direct false for the text of an EXECUTE, which cannot end a transaction */
+    /**
+     * Scans code for hints, and collects the names that it refers to.
+     *
+     * @param direct false for the text of an EXECUTE, which cannot end a transaction
+     */
     private void scan(Source source, Code code, Set<String> names, boolean direct) {
         boolean executing = false;
         for (int i = 0; i < code.size(); i++) {

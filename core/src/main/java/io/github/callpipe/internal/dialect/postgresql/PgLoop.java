@@ -19,13 +19,17 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Runs many rows in one round trip, by a DO block. A call, a script and a whole job differ only in the work for each row. */
+/**
+ * Runs many rows in one round trip, with a DO block. A call, a script and a whole job differ only in the SQL that runs
+ * for each row.
+ */
 final class PgLoop {
     /**
-     * What to do for each row in place of the call.
+     * The SQL that the loop runs for each row instead of the routine's call.
      *
-     * @param sql adds items to the array parts, and leaves the last one in the variable item
-     * @param rows reads an item that is not the row's last
+     * @param sql appends report items to the array {@code parts}, and leaves the last item in the variable
+     *     {@code item}
+     * @param rows reads each item except the row's last
      */
     record Work(String sql, Function<PgScanner, @Nullable Object[]> rows) {}
 
@@ -36,12 +40,19 @@ final class PgLoop {
     private final PgCall call;
     private final PgQuery query;
 
-    /** How long the next batch may take as one query; 0 unless the last was quick, quiet, without error and without a write. */
+    /**
+     * The next batch may run as a single query for this long. The value is 0 unless the last batch was quick, and had
+     * no notice, error or write.
+     */
     private long queryMillis;
 
     private boolean hasSeenNotices;
 
-    /** @param work null for the call */
+    /**
+     * Creates a loop.
+     *
+     * @param work the SQL to run for each row, or null to call the routine
+     */
     PgLoop(Link link, PgCall call, @Nullable Work work) {
         this.work = work;
         this.link = link;
@@ -72,13 +83,13 @@ final class PgLoop {
         } else {
             smooth = loop(calls, limits, report, results);
         }
-        // A query cannot stop early, so it is only for calls that are far from using up a batch's time.
+        // A query cannot stop early, so it is used only for calls that take far less than a batch's time limit.
         queryMillis = smooth && link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3
                 ? limits.millis()
                 : 0;
     }
 
-    /** @return whether all calls were made, with no error, notice or write that it knows of */
+    /** Runs the block, and returns whether all calls were made without any known error, notice or write. */
     private boolean loop(List<@Nullable Object[]> calls, BatchLimits limits, PgReport report, Results results)
             throws SQLException {
         RowCommits commits = limits.boundary() instanceof RowCommits asked ? asked : null;
@@ -155,7 +166,10 @@ final class PgLoop {
         }
     }
 
-    /** Marks cost a large batch of quick calls in one transaction a sixth of its rate, so there they wait for a reason. No call is repeated for that. */
+    /**
+     * Progress messages cost a large batch of quick calls in one transaction a sixth of its throughput, so such a batch
+     * sends them only once there is a reason to expect notices. No call is repeated merely to attribute its notice.
+     */
     private boolean tellsRowsOfNotices(int calls, BatchLimits limits) {
         return limits.boundary() != Boundary.Shared.PLAIN
                 || calls < LARGE_BATCH
@@ -163,7 +177,7 @@ final class PgLoop {
                 || hasSeenNotices;
     }
 
-    /** The values of the block's settings. */
+    /** Returns the values of the settings that carry the block's input. */
     private List<String> input(List<@Nullable Object[]> calls, BatchLimits limits, PgBlock.@Nullable RowEnd rowEnd) {
         RowCommits.Journal journal = limits.boundary() instanceof RowCommits commits ? commits.journal() : null;
         List<String> values = new ArrayList<>(List.of(

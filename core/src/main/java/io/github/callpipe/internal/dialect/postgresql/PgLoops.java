@@ -16,11 +16,11 @@ import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a row program as the work of a {@link PgLoop}. */
+/** Runs a row program as the per-row SQL of a {@link PgLoop}. */
 record PgLoops(Link link) implements Loops {
     @Override
     public boolean carries(Command command) {
-        // EXECUTE refuses a SELECT that makes a table.
+        // EXECUTE refuses a SELECT INTO, which creates a table.
         return (command.verb() != Verb.OTHER && !(command.starts("SELECT") && command.has("INTO")))
                 || command.starts("CALL", "DO");
     }
@@ -45,7 +45,6 @@ record PgLoops(Link link) implements Loops {
                 && (isBare(type) || PgScripts.casts(type) || type.kind() == Kind.TEXT || type.kind() == Kind.OTHER);
     }
 
-    /** Whether its values are written without quotes. */
     static boolean isBare(Type type) {
         return type.kind() == Kind.INTEGER || type.kind() == Kind.DECIMAL || type.kind() == Kind.BOOLEAN;
     }

@@ -5,7 +5,10 @@ import java.sql.SQLException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What a loop in the server has said: its marks, the items of its answer, and the notices of the calls. */
+/**
+ * Sorts out the messages that a server-side loop has sent: its progress messages, the items of its report, and the
+ * notices of the calls.
+ */
 final class PgMessages {
     private final PgNotices notices;
     private boolean begun;
@@ -15,7 +18,7 @@ final class PgMessages {
     private int callsBegun;
     private String lastState = "";
 
-    /** Null unless the last piece ended a row whose commit may not have followed. */
+    /** This is null unless the last chunk of the report ended a row whose commit may not have followed. */
     private @Nullable String lastTransaction;
 
     /** Reports each notice of a call, under that call's index. */
@@ -48,7 +51,7 @@ final class PgMessages {
         }
     }
 
-    /** Whether a loop that commits got as far as its first row. */
+    /** Returns whether a committing loop got as far as its first row. */
     boolean hasBegun() {
         return begun;
     }
@@ -57,23 +60,26 @@ final class PgMessages {
         return noisy;
     }
 
-    /** Whether a row that was reported before its commit had written anything. */
+    /** Returns whether any row that was reported before its commit had written anything. */
     boolean hasWritten() {
         return written;
     }
 
-    /** The id of the transaction that may have been cut off after its row was reported; empty if it had none; null if there is no such row. */
+    /**
+     * Returns the id of the transaction that may have been cut off after its row was reported. Returns empty text if
+     * that transaction had no id, and null if there is no such row.
+     */
     @Nullable
     String lastTransaction() {
         return lastTransaction;
     }
 
-    /** How many calls of a routine that may commit were started. */
+    /** Returns how many calls of a routine that may commit were started. */
     int callsBegun() {
         return callsBegun;
     }
 
-    /** What {@link PgAutoCommitGuard#STATE} gave before the last of those calls. */
+    /** Returns the value of {@link PgAutoCommitGuard#STATE} before the last call that was started. */
     String lastState() {
         return lastState;
     }

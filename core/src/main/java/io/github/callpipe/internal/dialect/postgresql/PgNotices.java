@@ -18,16 +18,18 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The notices of a statement, in bounded memory. The driver keeps them all until the statement ends, but lets another
- * thread take them away in the meantime.
+ * Collects the notices of a statement in bounded memory. The driver keeps them all until the statement ends, but lets
+ * another thread remove them in the meantime.
  */
 final class PgNotices implements Notices {
     private static final Set<String> LOOPS_OWN = Set.of(PgBlock.MARK, PgBlock.ITEMS, PgBlock.CALLING);
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,9}");
 
     /**
-     * @param detail only for a message of the loop's own, whose text is then the bare message
-     * @param line where the outermost block stood, or 0
+     * One notice from the server.
+     *
+     * @param detail set only for one of the loop's own messages, whose text is then the bare message
+     * @param line the line that the outermost block was running, or 0
      */
     record Notice(String sqlState, String text, @Nullable String detail, int line) {}
 
@@ -35,14 +37,15 @@ final class PgNotices implements Notices {
     private final Statement statement;
     private final Spool taken = new Spool();
 
-    /** The driver may add one more to a chain that has just been cleared. */
+    /** The last warning is remembered, because the driver may append one more to a chain that has just been cleared. */
     private @Nullable SQLWarning last;
 
     private boolean closed;
 
-    /** Comes before the statement is executed. */
+    /** Starts collecting. This must happen before the statement is executed. */
     PgNotices(Link link, Statement statement) throws SQLException {
-        // A batch that was given up has left its own, which the other thread could take before the driver drops them.
+        // An abandoned batch may have left its notices, which the other thread could collect before the driver drops
+        // them.
         statement.clearWarnings();
         this.link = link;
         this.statement = statement;
@@ -72,14 +75,17 @@ final class PgNotices implements Notices {
         }
     }
 
-    /** The last line of the context is about the outermost block. In any language, its only number is that of the line. */
+    /**
+     * The last line of the context describes the outermost block. In every language, the only number in that line is
+     * the line number.
+     */
     private static long outermostLine(@Nullable Object fields) {
         String context = fields == null ? "" : String.valueOf(Reflected.call(fields, "getWhere"));
         Matcher number = NUMBER.matcher(context).region(context.lastIndexOf('\n') + 1, context.length());
         return number.find() ? Long.parseLong(number.group()) : 0;
     }
 
-    /** All notices so far, which stay. */
+    /** Returns all notices so far, without removing them. */
     synchronized Iterable<Notice> all() throws SQLException {
         take();
         return () -> StreamSupport.stream(taken.spliterator(), false)

@@ -27,43 +27,49 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries a run's settings and locks from one transaction to the next, and leaves each of the server's connections as it
- * was found. A transaction begins by noting what the connection holds. After its end the connection is kept a moment
- * longer, by a chained transaction. Whatever differs then is the run's own: it is undone, and settings are carried on.
+ * Carries a run's settings and locks from one transaction to the next behind a pooler, and leaves each server
+ * connection as it was found. Each transaction begins by taking a snapshot of the session's state. After the
+ * transaction ends, a chained transaction holds on to the connection a moment longer. Whatever differs from the
+ * snapshot then belongs to the run: it is removed from the connection, and the settings are carried over to the next
+ * transaction.
  */
 final class PgPooler implements Pooler {
     private static final System.Logger LOG = System.getLogger(PgPooler.class.getName());
 
-    /** A pooler itself keeps the settings that the server reports to the client, and gives each client its own. */
+    /**
+     * A pooler itself tracks the settings that the server reports to the client, and gives each client its own values.
+     */
     private static final List<String> POOLERS_OWN =
             List.of("client_encoding", "DateStyle", "TimeZone", "standard_conforming_strings", "application_name");
 
     private static final List<String> ROLES = List.of("session_authorization", "role");
 
-    /** The roles come last, since they may take away the right to make the other settings. */
+    /** The roles come last, because they may remove the privilege to change the other settings. */
     private static final Comparator<String> ROLES_LAST =
             Comparator.<String>comparingInt(ROLES::indexOf).thenComparing(Comparator.naturalOrder());
 
     private static final String OF_TRANSACTIONS = "default_transaction_";
 
-    /** The server reads these as a statement or a transaction begins, which is before a loop could set them. */
+    /**
+     * The server reads these settings when a statement or a transaction begins, which is before a loop could set them.
+     */
     private static final Pattern READ_TOO_EARLY =
             Pattern.compile(OF_TRANSACTIONS + ".*|statement_timeout|transaction_timeout");
 
     private static final Pattern SETS_FOR_SESSION =
             Pattern.compile("(?i)(?:^|;)\\s*SET\\s+(?:SESSION\\s+)?\"?([\\w.]+)");
 
-    /** Something other than a setting that lasts as long as a session, and the statement that takes it away. */
+    /** A session-scoped object other than a setting, with the statement that removes it. */
     private record Thing(String sort, String name, String removal) {}
 
-    /** What a server's connection holds for its session. */
+    /** A snapshot of the session state of a server connection. */
     private static final class Held {
-        /** The custom names that were asked for. */
+        /** These are the names of the custom settings that the snapshot asked for. */
         final Set<String> asked = new HashSet<>();
 
         final Map<String, String> settings = new HashMap<>();
 
-        /** What the carried settings read as, wherever their values come from. */
+        /** These are the effective values of the carried settings, wherever the values come from. */
         final Map<String, String> values = new HashMap<>();
 
         final List<Thing> things = new ArrayList<>();
@@ -74,13 +80,16 @@ final class PgPooler implements Pooler {
         }
     }
 
-    /** How the open transaction has the carried settings. */
+    /** The way in which the carried settings are applied to the open transaction. */
     private enum Carrying {
-        /** So that the commit shows which still hold. A rollback undoes them. */
+        /**
+         * The settings are applied at session level, so that the commit shows which of them still hold. A rollback
+         * reverts them.
+         */
         FOR_SESSION,
-        /** A loop that commits sets them for each of its transactions. */
+        /** A committing loop applies the settings to each of its transactions. */
         BY_LOOP,
-        /** The loop has ended, and the transaction that it left open lacks them. */
+        /** The loop has ended, and the transaction that it left open does not have the settings yet. */
         NOT_YET,
         LOCALLY
     }
@@ -90,20 +99,26 @@ final class PgPooler implements Pooler {
     private final Set<String> customNames = new TreeSet<>(Set.of(PgStyles.SCRIPTED));
     private final Set<Long> locks = new TreeSet<>();
 
-    /** A null stands for a setting that the run has reset. */
+    /** A null value stands for a setting that the run has reset. */
     private final Map<String, @Nullable String> carried = new TreeMap<>(ROLES_LAST);
 
-    /** What scripts set in this transaction. That is the run's own even if the connection had the same value. */
+    /**
+     * These are the settings that scripts have set in this transaction. They belong to the run even if the connection
+     * already had the same value.
+     */
     private final Set<String> scripted = new HashSet<>();
 
-    /** What the connection held as the open transaction began; null if that was not begun here. */
+    /**
+     * This is the session's state at the start of the open transaction, or null if this class did not begin that
+     * transaction.
+     */
     private @Nullable Held before;
 
     private Carrying carrying = Carrying.FOR_SESSION;
     private final PgPoolMode mode = new PgPoolMode();
     private boolean dropped;
 
-    /** Whether the exchange under way is this class's own. */
+    /** This is true while this class is running its own SQL. */
     private boolean busy;
 
     PgPooler(Link link) throws SQLException {
@@ -117,12 +132,15 @@ final class PgPooler implements Pooler {
         mode.mayOpen(another);
     }
 
-    /** Whether the run's temporary tables and the like were left in place, as the pooler lends a whole session. */
+    /**
+     * Returns whether the run's temporary tables and other session objects were left in place, because the pooler works
+     * in session mode.
+     */
     boolean leavesThings() {
         return mode.isKnownToLendSessions();
     }
 
-    /** A hook or a script is about to run. */
+    /** Records which settings a hook or a script may change, before it runs. */
     void expectSettingsOf(String sql) {
         addCustom(new PgSurvey(List.of(new PgSurvey.Source("", sql))));
         SETS_FOR_SESSION.matcher(sql).results().forEach(found -> scripted.add(Words.lower(found.group(1))));
@@ -132,7 +150,12 @@ final class PgPooler implements Pooler {
         survey.settings().stream().filter(name -> name.contains(".")).forEach(customNames::add);
     }
 
-    /** Asks what the connection holds, in one round trip with statements before, which give no rows, and after. */
+    /**
+     * Takes a snapshot of the session's state, in one round trip with other statements.
+     *
+     * @param first statements to run before the query, which must return no rows
+     * @param then statements to run after the query
+     */
     private Held held(String first, String then) throws SQLException {
         Held held = new Held();
         held.asked.addAll(customNames);
@@ -181,7 +204,10 @@ final class PgPooler implements Pooler {
         return exchange.run();
     }
 
-    /** Does what has become due since the open transaction began. One that has failed can only be rolled back. */
+    /**
+     * Does the work that has become due since the open transaction began. A failed transaction is left alone, because
+     * it can only be rolled back.
+     */
     private void catchUp() throws SQLException {
         Held noted = before;
         if (noted == null
@@ -209,7 +235,10 @@ final class PgPooler implements Pooler {
         return String.valueOf(Reflected.call(driver, "getTransactionState")).equals("FAILED");
     }
 
-    /** Makes an exchange that leaves something on the server's connection, where the end of a transaction will find it. */
+    /**
+     * Runs an exchange that leaves something on the server connection. The exchange runs inside a transaction, so that
+     * the cleanup at its end finds what was left.
+     */
     <T extends @Nullable Object> T tidily(Link.Exchange<T> exchange) throws SQLException {
         return link.connection().getAutoCommit() && PgTransactions.isIdle(driver)
                 ? inTransaction(exchange)
@@ -230,9 +259,9 @@ final class PgPooler implements Pooler {
     }
 
     /**
-     * Makes an exchange, with auto-commit off, that commits inside and leaves a new transaction open. After an error the
-     * pooler takes the connection back at once, so the carried settings are not put on the session. A transaction that is
-     * open has them there, and is committed first, as the exchange would do anyway.
+     * Runs an exchange, with auto-commit off, that commits internally and leaves a new transaction open. After an error
+     * the pooler takes the connection back at once, so the carried settings are not applied at session level. An open
+     * transaction has them at session level, so it is committed first, as the exchange would do anyway.
      */
     <T extends @Nullable Object> T aroundCommittingLoop(Link.Exchange<T> exchange) throws SQLException {
         end(true);
@@ -247,8 +276,9 @@ final class PgPooler implements Pooler {
     }
 
     /**
-     * For the exchange of {@link #aroundCommittingLoop}: PL/pgSQL statements that take the locks and put the carried settings on until the
-     * transaction ends. One that no longer reads as it did before the loop was changed by a routine, and is left alone.
+     * Returns PL/pgSQL for the exchange of {@link #aroundCommittingLoop}, which takes the locks and applies the carried
+     * settings until the transaction ends. A setting whose value differs from its value before the loop was changed by
+     * a routine, and is left alone.
      */
     String restoreSettingsInLoop() {
         Map<String, String> found = requireNonNull(before).values;
@@ -266,7 +296,7 @@ final class PgPooler implements Pooler {
         return sql.toString();
     }
 
-    /** Why a loop that commits could not give its rows the carried settings, or null. */
+    /** Returns the reason why a committing loop could not give its rows the carried settings, or null if it can. */
     @Nullable
     String obstacleToCommittingLoop() {
         String names = carried.keySet().stream()
@@ -277,7 +307,7 @@ final class PgPooler implements Pooler {
                 : "behind a pooler, " + names + " cannot be set inside the server's loop; set that on the role instead";
     }
 
-    /** The noting has a transaction of its own, since after a query it is too late to choose an isolation level. */
+    /** The snapshot has a transaction of its own, because after a query it is too late to choose an isolation level. */
     private void begin(String first, Set<Long> keys, Carrying how) throws SQLException {
         Map<String, @Nullable String> settings = how == Carrying.FOR_SESSION ? carried : new HashMap<>();
         StringBuilder sql = new StringBuilder("; COMMIT AND CHAIN; ");
@@ -305,7 +335,7 @@ final class PgPooler implements Pooler {
         return "SELECT " + setting(name, value, false) + "; ";
     }
 
-    /** A null resets the setting. */
+    /** A null value resets the setting. */
     private static String setting(String name, @Nullable String value, boolean local) {
         return "pg_catalog.set_config(" + PostgresDialect.string(name) + ", "
                 + (value == null ? "NULL" : PostgresDialect.string(value)) + ", " + local + ")";
@@ -315,14 +345,16 @@ final class PgPooler implements Pooler {
         return "DO " + PostgresDialect.string("BEGIN " + statements + "END") + "; ";
     }
 
-    /** Commits or rolls back, and throws only if that itself fails. */
+    /**
+     * Commits or rolls back, and then cleans up the connection. It throws only if the commit or rollback itself fails.
+     */
     void end(boolean commit) throws SQLException {
         Held found = before;
         before = null;
         String verb = commit ? "COMMIT" : "ROLLBACK";
         try {
             if (PgTransactions.isIdle(driver)) {
-                // An error has ended the transaction, and the connection may already be another client's.
+                // An error has ended the transaction, and the connection may already belong to another client.
                 return;
             } else if (found == null) {
                 own(() -> link.execute(verb));
@@ -332,7 +364,8 @@ final class PgPooler implements Pooler {
             try {
                 left = held(verb + " AND CHAIN; ", "");
             } catch (SQLException e) {
-                // A commit that is refused begins no transaction, so one that has failed is the chained one.
+                // A refused commit begins no transaction. So if the transaction is in the failed state, it is the
+                // chained one.
                 if (link.isTorn() || link.connection().isClosed() || !hasFailed()) {
                     throw e;
                 }
@@ -349,13 +382,19 @@ final class PgPooler implements Pooler {
         }
     }
 
-    /** The run cannot go on without its settings, and a pooler drops a connection that was left in a transaction. */
+    /**
+     * Aborts the connection. The run cannot continue without its settings, and a pooler discards a connection that was
+     * left in a transaction.
+     */
     private void giveUp(SQLException cause) throws SQLException {
         LOG.log(System.Logger.Level.DEBUG, "tidying the pooler's connection failed", cause);
         link.connection().abort(Runnable::run);
     }
 
-    /** A rollback leaves locks and prepared statements, and all that a loop has committed. */
+    /**
+     * Cleanup is needed after a rollback too, which leaves locks, prepared statements, and everything that a loop has
+     * committed.
+     */
     private void tidy(Held found, Held left, boolean committed) throws SQLException {
         List<Thing> made = new ArrayList<>(left.things);
         made.removeAll(found.things);
@@ -366,7 +405,7 @@ final class PgPooler implements Pooler {
         Set<String> names = new TreeSet<>(ROLES_LAST);
         names.addAll(found.settings.keySet());
         names.addAll(left.settings.keySet());
-        // Of a custom setting whose name was learned too late, nobody knows whose it is.
+        // If a custom setting's name was learned after the snapshot, there is no telling whether the run set it.
         names.removeIf(name -> customNames.contains(name) && !found.asked.contains(name));
         List<String> changed = names.stream()
                 .filter(name -> !Objects.equals(found.settings.get(name), left.settings.get(name)))
@@ -386,7 +425,7 @@ final class PgPooler implements Pooler {
         names.forEach(name -> carry(name, found.settings.get(name), left.settings.get(name), committed));
     }
 
-    /** Where the connection had nothing of the sort, one statement takes all away, whoever owns it. */
+    /** If the connection had no object of this kind before, one statement removes them all, whoever owns them. */
     private static String removal(Thing thing, Held found) {
         return switch (thing.sort()) {
             case "lock" ->
@@ -414,7 +453,7 @@ final class PgPooler implements Pooler {
         }
     }
 
-    /** From now on each transaction begins by taking this lock. */
+    /** Makes each later transaction begin by taking this lock, and returns the action that stops that. */
     Link.Work hold(long key) {
         locks.add(key);
         return () -> locks.remove(key);

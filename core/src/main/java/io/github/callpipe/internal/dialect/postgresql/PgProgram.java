@@ -30,11 +30,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row program in PL/pgSQL. Each of its items is an action's number, and then: {@code +} and a count; a colon, a variable's place and its record; {@code =} and
- * the record of a call's values; or {@code [}, a record for each row, and a dot.
+ * Translates a row program to PL/pgSQL, and reads its report. Each report item is an action's number, followed by one
+ * of: {@code +} and a count; a colon, a variable's index and its record; {@code =} and the record of a call's values;
+ * or {@code [}, then a record for each row, and finally a dot.
  */
 final class PgProgram {
-    /** Between round trips these are put back, so that no step sees what the one before has set. */
+    /** These settings are restored between round trips, so that no step sees what the previous step has set. */
     private static final String STYLES =
             "(pg_catalog.current_setting('DateStyle') || pg_catalog.current_setting('array_nulls'))";
 
@@ -42,7 +43,7 @@ final class PgProgram {
 
     final String sql;
 
-    /** The user's statements, without their values. */
+    /** These are the user's statements, with NULL in place of their values. */
     final List<String> statements = new ArrayList<>();
 
     private final LoopProgram program;
@@ -107,7 +108,7 @@ final class PgProgram {
                 : "RAISE SQLSTATE '" + LoopProgram.FAILED_CONDITION + "'; ";
     }
 
-    /** The styles are put back between two steps, as they would be between two round trips. */
+    /** Returns SQL that restores the output settings between two steps, as would happen between two round trips. */
     private String restoreStyles() {
         boolean needed = ranSome;
         ranSome = true;
@@ -146,7 +147,7 @@ final class PgProgram {
             return "PERFORM " + made + "; " + take(action, call, List.of());
         }
         Type first = call.members.get(0).type();
-        // An assignment is several times as quick as a query, but would convert a value whose type is not the
+        // An assignment is several times as fast as a query, but would convert a value whose type differs from the
         // variable's.
         if (call.members.size() == 1
                 && !call.givesRows
@@ -169,7 +170,7 @@ final class PgProgram {
                         names.stream().map(name -> "given." + name).toList()) + "END; ";
     }
 
-    /** Whether a constant is an integer or has a fraction depends on the row, so exact numbers are taken as text. */
+    /** Whether a literal is an integer or has a fraction depends on the row, so exact numbers are read as text. */
     private String query(LoopProgram.Query node) {
         Routine rows = new Routine(
                 List.of("query"),
@@ -210,7 +211,7 @@ final class PgProgram {
                 : loop;
     }
 
-    /** Reports a row, or a call's values, and keeps those that are needed. */
+    /** Returns SQL that reports a row or a call's values, and stores the values that later steps need. */
     private String take(int action, PgCall call, List<String> values) {
         if (values.isEmpty()) {
             return keep("'" + action + "='");
@@ -233,7 +234,7 @@ final class PgProgram {
                                             .attributes()
                                             .get(variable.attribute())
                                             .name());
-                    // A cast to text is not always the type's own output: it trims a char, for one.
+                    // A cast to text does not always match the type's own output. For example, it trims a char.
                     String printed = "pg_catalog.concat(" + value + ")";
                     String text = variable.type() instanceof Type.Whole
                             ? value + "::text"
@@ -257,7 +258,7 @@ final class PgProgram {
         return "n" + action;
     }
 
-    /** The array of a variable's values, one for each row. */
+    /** Returns the name of the array that holds a variable's values, one for each row. */
     private String column(Variable variable) {
         declarations.add("all_" + variable.name() + " text[]; ");
         return "all_" + variable.name();
@@ -289,7 +290,10 @@ final class PgProgram {
         return PostgresDialect.string(((LoopProgram.Sql) operand).text());
     }
 
-    /** Text reaches a statement only in quotes, or through a cast that takes nothing but a number or a truth value. */
+    /**
+     * Returns SQL that writes a variable's value as a literal. Text reaches a statement only in quotes, or through a
+     * cast that accepts only a number or a boolean.
+     */
     private static String literal(LoopProgram.Held held) {
         Type type = held.type();
         if (PgLoops.isBare(type)) {
@@ -307,7 +311,7 @@ final class PgProgram {
                 : quoted;
     }
 
-    /** Reads the item that the scanner stands at. */
+    /** Reads the report item at the scanner's position. */
     Event read(PgScanner items) {
         int action = (int) items.number();
         if (items.skip('+')) {

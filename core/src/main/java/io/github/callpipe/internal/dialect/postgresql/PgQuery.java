@@ -21,22 +21,26 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Many calls of a function that the catalog declares free of effects, from the select list of one query. That is several
- * times as fast as the loop, and answers in the same form, except that a set has no dot: each row has the number of its call
- * before it. It cannot tell whose an error or a notice is, so its answer counts only if the server reports neither, and no write.
+ * Makes many calls of a function from the select list of one query. The catalog must declare the function free of side
+ * effects. The query is several times as fast as the loop, and reports in the same format, except that no dot ends a
+ * set: each row is preceded by the number of its call instead. The query cannot attribute an error or a notice to a
+ * call, so its result counts only if the server reports no error, no notice and no write.
  */
 final class PgQuery {
-    /** Any write gives the transaction an id. A read-only transaction would be no test, as a routine can swallow its error. */
+    /**
+     * Any write gives the transaction an id. A read-only transaction would not prove the absence of writes, because a
+     * routine can swallow the error.
+     */
     private static final String UNWRITTEN = "pg_catalog.txid_current_if_assigned() IS NULL";
 
-    /** A longer answer is left to the loop, which sends it in pieces. */
+    /** A longer result is left to the loop, which sends it in chunks. */
     private static final int MOST_BYTES = 8 << 20;
 
     private final Link link;
     private final PgCall call;
     private final Map<PgStyles.Bracket, PreparedStatement> statements = new HashMap<>();
 
-    /** Whether its transaction turned out to have written, as it will again. */
+    /** This is true once the query's transaction has turned out to have written, as it would again. */
     private boolean hasWritten;
 
     PgQuery(Link link, PgCall call) {
@@ -44,7 +48,11 @@ final class PgQuery {
         this.call = call;
     }
 
-    /** Rows that are to have a transaction each may share one only if they cannot tell. Without an argument, the planner might make one call for all rows. */
+    /**
+     * Returns whether a batch can run as one query. Rows that should each have a transaction may share one only if they
+     * cannot tell the difference. A function without arguments is excluded, because the planner might make one call for
+     * all rows.
+     */
     boolean suits(Boundary boundary) {
         boolean mayShare = boundary instanceof RowCommits commits
                 ? commits.kind() == RowCommits.Kind.UNTIL_WRITE && call.hints.has(Hint.CONSTANT)
@@ -59,8 +67,10 @@ final class PgQuery {
     }
 
     /**
+     * Runs the calls in one query.
+     *
      * @param millis how long the calls may take
-     * @return whether the answer was short enough for another such query
+     * @return whether the result was short enough for another such query
      */
     boolean run(List<@Nullable Object[]> calls, long millis, PgReport report, Results results) throws SQLException {
         String answer = ask(calls, millis);
@@ -133,13 +143,13 @@ final class PgQuery {
         String names = IntStream.range(0, call.sent.size())
                 .mapToObj(index -> "a" + index)
                 .collect(joining(", "));
-        // In a select list the arrays are read as they go, which is quicker, but the calls get no numbers.
+        // In a select list the arrays are unnested on the fly, which is faster, but the calls get no numbers.
         String from = call.givesRows
                 ? " FROM ROWS FROM (" + arrays + ") WITH ORDINALITY r (" + names + ", n)"
                 : " FROM (SELECT " + arrays + " OFFSET 0) r (" + names + ")";
         String made = call.call(parameter -> call.argument(parameter, index -> "r.a" + index));
-        // A query cannot end early, but it can fail: it divides by zero before a call that must not be made.
-        // No rollback could reopen a cursor that one of its calls had closed.
+        // A query cannot stop early, but it can fail, so it divides by zero before a call that must not be made. That
+        // includes any call while cursors are open, because no rollback could reopen a cursor that the call had closed.
         String mayGoOn = "pg_catalog.clock_timestamp() < (SELECT CASE WHEN " + PgLeftovers.CURSORS
                 + " IS NULL THEN pg_catalog.clock_timestamp() + ?::text::interval ELSE '-infinity' END)";
         String calls = from + " WHERE 1 / (" + mayGoOn + ")::int = 1";

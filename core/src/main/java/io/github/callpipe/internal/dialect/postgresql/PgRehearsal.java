@@ -11,13 +11,14 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Does for a dry run what a commit would do to a transaction's cursors, settings and temporary tables. The server does
- * not say which of the last two would outlast a commit, so that is taken from the sources. Nothing is kept either way.
+ * Simulates, for a dry run, what a commit would do to a transaction's cursors, settings and temporary tables. The
+ * server does not say which settings and temporary tables would outlast a commit, so that is inferred from the SQL
+ * sources. Either way, the dry run keeps nothing.
  */
 final class PgRehearsal implements Transactions.Rehearsal {
     private record Item(String sort, String name, String value) {}
 
-    /** Whether a script or a hook has changed the session's settings since the transaction began. */
+    /** Records whether a script or a hook has changed the session's settings since the transaction began. */
     private static final class Scripted {
         private boolean changedSession;
     }
@@ -48,12 +49,15 @@ final class PgRehearsal implements Transactions.Rehearsal {
         this.before = items();
     }
 
-    /** Makes a commit's checks after each row of a batch, and ends the batch where {@link #commit} has something to clean up. */
+    /**
+     * Returns SQL that runs a commit's checks after each row of a batch, and ends the batch as soon as {@link #commit}
+     * has something to clean up.
+     */
     static PgBlock.RowEnd inLoop(Link link) throws SQLException {
         String checks = PgTransactions.deferredChecks(link) + "; ";
         PgLeftovers leftovers = PgLeftovers.of(link);
-        // Nothing shows that a table which each commit empties has got rows, so with such a table each row ends its
-        // batch.
+        // Nothing shows whether a table with ON COMMIT DELETE ROWS has received rows, so with such a table each row
+        // ends its batch.
         String emptied = leftovers.survey.emptiesTablesAtCommit()
                 ? ", CASE WHEN pg_catalog.pg_my_temp_schema() <> 0 THEN turn END"
                 : "";
@@ -70,7 +74,7 @@ final class PgRehearsal implements Transactions.Rehearsal {
         };
     }
 
-    /** A statement of a script or a hook is about to run. */
+    /** Records whether a statement of a script or a hook, which is about to run, changes the session's settings. */
     static void expect(Link link, String sql) throws SQLException {
         link.learn(Scripted.class, Scripted::new).changedSession |=
                 FOR_SESSION.matcher(sql).find();
@@ -99,7 +103,8 @@ final class PgRehearsal implements Transactions.Rehearsal {
                 sql.append("DROP TABLE IF EXISTS pg_temp.").append(name).append(" CASCADE; ");
             }
         }
-        // From the last to the first, since the role stands last and may lack the right to set the others.
+        // The settings are restored in reverse order, because the role is last in the list and may lack the privilege
+        // to set the others.
         for (int i = before.size() - 1; i >= 0 && !scripted.changedSession; i--) {
             Item old = before.get(i);
             if (old.sort().equals("setting") && !after.contains(old) && !survey.setsOnlyForSession(old.name())) {

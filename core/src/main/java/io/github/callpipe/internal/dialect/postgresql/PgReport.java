@@ -10,9 +10,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the answer of a loop. It is a list of items, each ended by a semicolon: a record; nothing, for a null record; a dot
- * after the last row of a set, with any update count; {@code !} and the record of a call's error; or {@code ^} and that of
- * a failed check at the row's end. A last item {@code ~} says that the last row has written, and is not committed.
+ * Reads the report of a loop. The report is a list of items, each ended by a semicolon. An item is a record; or empty,
+ * for a null record; or a dot after the last row of a set, followed by any update count; or {@code !} and the record of
+ * a call's error; or {@code ^} and the record of a check that failed at the row's end. A final item {@code ~} means
+ * that the last row has written, and is not committed.
  */
 final class PgReport {
     private final PgCall call;
@@ -23,14 +24,18 @@ final class PgReport {
     private boolean failed;
     private boolean leftOpen;
 
-    /** @param work null for the call */
+    /**
+     * Creates a reader for one batch.
+     *
+     * @param work the loop's per-row SQL, or null if the loop calls the routine
+     */
     PgReport(PgCall call, PgLoop.@Nullable Work work, Results results) {
         this.call = call;
         this.work = work;
         this.results = results;
     }
 
-    /** How many rows it has given an outcome. */
+    /** Returns how many rows have an outcome so far. */
     int rows() {
         return rows;
     }
@@ -43,7 +48,7 @@ final class PgReport {
         return leftOpen;
     }
 
-    /** A piece may end within a row, but not within an item. */
+    /** Reads one chunk of the report. A chunk may end within a row, but not within an item. */
     void read(String piece) {
         for (PgScanner items = new PgScanner(piece); !items.atEnd(); items.skip(';')) {
             if (items.skip('~')) {

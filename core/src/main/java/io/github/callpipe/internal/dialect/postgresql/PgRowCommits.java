@@ -16,10 +16,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Commits each row inside the loop. No commit but the batch's last waits for the disk.
+ * Commits each row inside the loop. Only the batch's last commit waits for the disk.
  *
- * <p>An error outside a handler ends the block and takes its variables along. So each row's outcome has left them before
- * its commit: into the journal, or else in a notice.
+ * <p>An error outside a handler ends the block, and its variables are lost. So each row's outcome leaves the block
+ * before the row's commit: it goes into the journal, or else into a notice.
  */
 final class PgRowCommits implements PgBlock.RowEnd {
     private static final String ASYNCHRONOUS = "pg_catalog.set_config('synchronous_commit', 'off', true)";
@@ -35,7 +35,7 @@ final class PgRowCommits implements PgBlock.RowEnd {
     private final boolean byRoutine;
     private final boolean readOnly;
 
-    /** Whether the batch can end with a commit that waits for all earlier ones. */
+    /** This is true if the batch can end with a commit that waits until all earlier commits are on disk. */
     private final boolean canFlush;
 
     PgRowCommits(Link link, RowCommits commits) throws SQLException {
@@ -65,7 +65,7 @@ final class PgRowCommits implements PgBlock.RowEnd {
                 .toList();
     }
 
-    /** The literals of {@link #arrays}. */
+    /** Returns the literals of the arrays that {@link #arrays} names. */
     List<String> arrayValues(int calls, IntToLongFunction rowOfCall) {
         return Stream.<@Nullable LongFunction<String>>of(
                         journal == null ? null : journal::head, keys == null ? null : keys::key)
@@ -87,7 +87,10 @@ final class PgRowCommits implements PgBlock.RowEnd {
         return !byRoutine;
     }
 
-    /** The first row's transaction signs, so that another run that takes over either stops it or waits for it. */
+    /**
+     * The first row's transaction signs the journal, so that another run that takes over either stops this loop or
+     * waits for it.
+     */
     @Override
     public String beforeRows() {
         return journal == null ? "" : poolersState() + sign(journal, "next_entry");
@@ -99,7 +102,10 @@ final class PgRowCommits implements PgBlock.RowEnd {
                 + PgBlock.TAKEN_OVER + "'; END IF; ";
     }
 
-    /** The lock is taken before the clock is read. A run that waits for the lock after the lease has ended therefore misses no row. */
+    /**
+     * The lock is taken before the clock is read. So a run that waits for the lock after the lease has expired misses
+     * no row.
+     */
     @Override
     public String isShutOut() {
         return journal == null
@@ -175,7 +181,7 @@ final class PgRowCommits implements PgBlock.RowEnd {
         return Resources.fill(PostgresDialect.sql("flush.sql"), Map.of());
     }
 
-    /** BEGIN keeps the block's last transaction open, and with it the connection that a pooler has lent. */
+    /** BEGIN keeps the block's last transaction open, which also keeps the connection that a pooler has lent. */
     @Override
     public String afterBlock() {
         return untilWrite || link.pooler() != null ? "; BEGIN" + (readOnly ? " READ ONLY" : "") : "";

@@ -47,7 +47,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 final class PgScripts extends JdbcScripts {
-    /** To the loop, a script is a call that gives a row for each statement but the last. */
+    /** The loop treats a script as a call that returns a row for each statement except the last. */
     private static final Routine AS_ROUTINE = new Routine(
             List.of("script"),
             Routine.Kind.FUNCTION,
@@ -106,7 +106,7 @@ final class PgScripts extends JdbcScripts {
 
     @Override
     public Hints hints(List<Command> commands) throws SQLException {
-        // What is being defined or dropped does not run.
+        // An object that is being defined or dropped does not run, so such statements are left out.
         String outlines = commands.stream()
                 .filter(command ->
                         !command.starts("CREATE", "ALTER", "DROP", "COMMENT", "GRANT") || command.has("ON COMMIT"))
@@ -136,7 +136,10 @@ final class PgScripts extends JdbcScripts {
                 || (command.starts("ALTER DATABASE") && command.has("TABLESPACE"));
     }
 
-    /** Text has no type, so that it takes the one that its place calls for, as it would if it had been typed there. */
+    /**
+     * Text is written without a type, so that the server infers the type from the context, as it would for a literal
+     * that the user had typed there.
+     */
     @Override
     public String constant(@Nullable Object value, Type type) {
         if (value == null) {
@@ -151,7 +154,7 @@ final class PgScripts extends JdbcScripts {
         return casts(type) ? "(" + text + "::" + type.sql() + ")" : text;
     }
 
-    /** Whether a value that is written as a string is followed by its type. */
+    /** Returns whether a string literal of this type is followed by a cast to the type. */
     static boolean casts(Type type) {
         return type.kind() != Kind.TEXT && type.sql().startsWith("\"");
     }
@@ -198,7 +201,7 @@ final class PgScripts extends JdbcScripts {
         }
     }
 
-    /** The user's statement is about to run. */
+    /** Tracks the session settings that a user's statement may change, before it runs. */
     private void expect(String sql) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
             pooler.expectSettingsOf(sql);
@@ -206,7 +209,10 @@ final class PgScripts extends JdbcScripts {
         PgRehearsal.expect(link, sql);
     }
 
-    /** Passes a result on, unless it has a column of cursors, whose rows stand in its place. */
+    /**
+     * Forwards a result set, unless it has a cursor column. In that case it collects the cursors' names, so that their
+     * rows can replace the result set.
+     */
     private static final class CursorNames extends Results.Ignoring {
         private final Results results;
         private final List<String> names = new ArrayList<>();
@@ -256,7 +262,7 @@ final class PgScripts extends JdbcScripts {
                         || (verb.isAny(MAY_COMPUTE)
                                 && !link.connection().getAutoCommit()
                                 && styles.bracket().enter() != null));
-        // After BEGIN ATOMIC the driver no longer tells one statement from the next.
+        // After BEGIN ATOMIC the driver can no longer tell one statement from the next.
         if (!computes || !styles.canBracket() || ATOMIC.matcher(sql).find()) {
             return super.run(sql, bound, notices);
         }
@@ -286,7 +292,7 @@ final class PgScripts extends JdbcScripts {
         }
     }
 
-    /** To the driver a question mark is a parameter, and two are the operator. */
+    /** The driver reads one question mark as a placeholder, and two as the operator. */
     private String escaped(String sql) {
         StringBuilder escaped = new StringBuilder(sql);
         List<Token> tokens = Lexer.code(sql, syntax());
@@ -321,7 +327,7 @@ final class PgScripts extends JdbcScripts {
         }
     }
 
-    /** As text without a type, it gets the type that was inferred for it. */
+    /** The value is sent as text without a type, so it gets the type that the server inferred for the placeholder. */
     @Override
     public Bound inPlace(Object value, Type place) {
         return new Bound(PgText.of(value, place), Type.TEXT);

@@ -9,9 +9,15 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that Callpipe has given a connection of its own, so that all others can be taken away in one round trip. */
+/**
+ * Remembers the settings that Callpipe has made on a connection that it owns, so that all other session state can be
+ * reset in one round trip.
+ */
 final class PgSession {
-    /** What DISCARD ALL does, but that it keeps the plans, the driver's statements included, which hold no state. */
+    /**
+     * Does what DISCARD ALL does, except that it keeps the cached plans and the driver's prepared statements, which
+     * hold no state.
+     */
     private static final String WIPE =
             "CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; UNLISTEN *; DISCARD TEMP; DISCARD SEQUENCES;"
                     + " SELECT EXISTS (SELECT FROM pg_catalog.pg_prepared_statement() WHERE from_sql), pg_catalog.pg_advisory_unlock_all()::text";
@@ -29,7 +35,10 @@ final class PgSession {
         }
     }
 
-    /** @return false if a routine has prepared a statement, which is still there */
+    /**
+     * Resets the session, and reapplies Callpipe's settings. Returns false if a routine has prepared a statement, which
+     * the reset does not remove.
+     */
     boolean wipe(Link link) throws SQLException {
         if (wipe == null) {
             wipe = link.connection()

@@ -17,17 +17,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings that change how values are printed and read. A routine runs under those that it would have with psql.
- * Its results are printed under others, in which dates are ISO 8601 and floats keep every digit.
+ * Manages the settings that change how values are printed and parsed. A routine runs under the settings that it would
+ * have in psql. Its results are printed under different settings, in which dates are ISO 8601 and floats keep every
+ * digit.
  *
- * <p>The driver drops a connection whose date style is not ISO. The server tells it the style only at the end of a round
- * trip, so any other style is put on at the start of one, and taken off before its end.
+ * <p>The driver closes a connection whose date style is not ISO. The server reports the style to the driver only at the
+ * end of a round trip, so any other style is applied at the start of a round trip and removed before its end.
  */
 final class PgStyles {
-    /** The label of what the statements of a bracket give. */
+    /** This column label identifies the results of the statements that Callpipe wraps around the user's SQL. */
     static final String COLUMN = "callpipe_styles";
 
-    /** Holds the date style that a script has set. As a setting, it shares the fate of the script's transaction. */
+    /**
+     * This custom setting holds the date style that a script has set. Being a setting, it is committed or rolled back
+     * with the script's transaction.
+     */
     static final String SCRIPTED = "callpipe.datestyle";
 
     private static final Pattern RESETS_STYLE =
@@ -36,15 +40,16 @@ final class PgStyles {
     private static final Pattern SETS_STYLE = Pattern.compile("(?is)SET\\s+(SESSION\\s+)?\"?datestyle\\b.*");
 
     /**
-     * What comes before and after the user's SQL in a round trip: each an expression. Statements are prepared for one bracket.
+     * The expressions that are evaluated before and after the user's SQL in a round trip. A prepared statement is valid
+     * for only one such wrapper.
      *
-     * @param styles what enter does but for the guards, for each further transaction of the round trip
+     * @param styles the same as {@link #enter} without the guards, for each further transaction of the round trip
      */
     record Bracket(@Nullable String enter, @Nullable String styles, String leave) {}
 
     private final Link link;
 
-    /** The date style that the server would have given the connection, where that is not the driver's. */
+    /** This is the date style that the server would have given the connection, if it differs from the driver's. */
     private @Nullable String dateStyle;
 
     private boolean scripted;
@@ -60,27 +65,29 @@ final class PgStyles {
         return link.state(PgStyles.class, () -> new PgStyles(link));
     }
 
-    /** @param withoutArrayNulls whether the server would read NULL in an array as that word */
+    /**
+     * Resets this object for a new connection.
+     *
+     * @param withoutArrayNulls whether the server would read NULL in an array as the text "NULL"
+     */
     void begin(boolean withoutArrayNulls) {
         lacksArrayNulls = withoutArrayNulls;
         dateStyle = null;
         scripted = false;
     }
 
-    /** Expressions that the bracket begins with. */
+    /** Sets the guard expressions, which are evaluated first, before the user's SQL in each round trip. */
     void guard(List<String> expressions) {
         guards = expressions;
     }
 
-    /** Whatever style a script has set is gone. */
     void forgetScripts() {
         scripted = false;
     }
 
     /**
-     * Takes on the style that the server would have given the connection.
-     *
-     * @return what puts the old one back
+     * Adopts the date style that the server would have given the connection. Returns the action that restores the old
+     * style.
      */
     Link.Work adopt(@Nullable String style) throws SQLException {
         String old = reported();
@@ -99,7 +106,10 @@ final class PgStyles {
         return () -> link.execute("SET DateStyle = " + PostgresDialect.string(old));
     }
 
-    /** @return false, with nothing done, unless the statement sets the session's date style */
+    /**
+     * Runs a script's statement if it sets or resets the session's date style, and remembers the new style. Returns
+     * false, and does nothing, for any other statement.
+     */
     boolean follow(String statement) throws SQLException {
         boolean setsStyle = SETS_STYLE.matcher(statement).matches();
         boolean resets = RESETS_STYLE.matcher(statement).matches()
@@ -107,7 +117,8 @@ final class PgStyles {
         if (statement.indexOf(';') >= 0 || !(setsStyle || resets)) {
             return false;
         }
-        // A style that names only the order, or only the form, changes just that of the one in force.
+        // A style that names only the field order, or only the output format, changes just that part of the current
+        // style.
         link.execute("SELECT " + putOn(false) + "; " + statement + "\n; "
                 + (resets && dateStyle != null ? "SET DateStyle = " + PostgresDialect.string(dateStyle) + "; " : "")
                 + "SELECT " + set(SCRIPTED, STYLE, false) + "; SET DateStyle = ISO");
@@ -115,7 +126,7 @@ final class PgStyles {
         return true;
     }
 
-    /** Sets the date style that the user's SQL should see, if that is not the one in force. */
+    /** Returns SQL that sets the date style that the user's SQL should see, if it is not the current style. */
     private String putOn(boolean local) {
         String wanted = "COALESCE(NULLIF(pg_catalog.current_setting('" + SCRIPTED + "', true), ''), "
                 + PostgresDialect.string(requireNonNullElse(dateStyle, "ISO")) + ")";
@@ -126,7 +137,10 @@ final class PgStyles {
         return requireNonNullElse(reported(link, "DateStyle"), "ISO");
     }
 
-    /** A setting of which the server tells the driver every change, or null. */
+    /**
+     * Returns the value of a setting whose every change the server reports to the driver, or null if the driver has no
+     * value.
+     */
     static @Nullable String reported(Link link, String setting) throws SQLException {
         return Reflected.call(Reflected.driversOwn(link.connection()), "getParameterStatuses")
                                 instanceof Map<?, ?> statuses
@@ -139,7 +153,10 @@ final class PgStyles {
         return bracket(link.connection().getAutoCommit());
     }
 
-    /** A routine that commits could make a style last that nothing takes off again, so it gets none. */
+    /**
+     * A routine that may commit gets no date style, because its commit could make the style permanent with nothing to
+     * remove it.
+     */
     Bracket bracket(boolean mayCommit) throws SQLException {
         List<String> styles = new ArrayList<>();
         if ((scripted || (dateStyle != null && !dateStyle.startsWith("ISO"))) && !mayCommit) {
@@ -162,14 +179,20 @@ final class PgStyles {
         return expressions.isEmpty() ? null : "pg_catalog.concat(" + String.join(", ", expressions) + ")";
     }
 
-    /** Whether further statements can share a round trip with one that may commit. In simple mode they would be one transaction. */
+    /**
+     * Returns whether other statements can share a round trip with a statement that may commit. In simple query mode
+     * they would all be one transaction.
+     */
     boolean canBracket() throws SQLException {
         return !link.connection().getAutoCommit()
                 || String.valueOf(Reflected.call(Reflected.driversOwn(link.connection()), "getPreferQueryMode"))
                         .matches("EXTENDED(_CACHE_EVERYTHING)?");
     }
 
-    /** Executes statements in the bracket, and reports their notices, also those before an error. It moves to their first result. */
+    /**
+     * Executes statements under the user's settings, and reports their notices, including any that precede an error.
+     * Afterwards the JDBC statement is positioned at their first result.
+     */
     boolean execute(Statement statement, String sql, Results results) throws SQLException {
         Bracket bracket = canBracket() ? bracket() : null;
         return execute(
@@ -179,7 +202,10 @@ final class PgStyles {
                 results);
     }
 
-    /** The same for statements that are in this bracket already. */
+    /**
+     * Executes statements that are already wrapped in the given expressions, reports their notices, and moves to their
+     * first result.
+     */
     boolean execute(Statement statement, @Nullable Bracket bracket, Link.Exchange<Boolean> executing, Results results)
             throws SQLException {
         try (PgNotices notices = new PgNotices(link, statement)) {
@@ -198,7 +224,7 @@ final class PgStyles {
                 + bracket.leave() + label;
     }
 
-    /** Whether the text of such a value depends on the date style or on extra_float_digits. */
+    /** Returns whether the text of a value of this type depends on the date style or on extra_float_digits. */
     static boolean affect(Type type) {
         Kind kind = type.kind();
         if (kind == Kind.ARRAY) {
@@ -214,7 +240,10 @@ final class PgStyles {
                 || type.sql().startsWith("pg_catalog.text");
     }
 
-    /** Evaluates the expression, which prints a value that is at hand, under exact settings. An array's elements are evaluated in order. */
+    /**
+     * Returns SQL that evaluates an expression under the settings for exact output. The expression must only print a
+     * value that is already computed. This relies on an array's elements being evaluated in order.
+     */
     static String exactly(String printing) {
         String digits = "pg_catalog.current_setting('extra_float_digits')";
         return "CASE WHEN " + STYLE + " LIKE 'ISO%' AND " + digits + "::int > 0 THEN " + printing + " ELSE (ARRAY["

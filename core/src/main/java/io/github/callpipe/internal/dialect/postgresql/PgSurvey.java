@@ -13,8 +13,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What any SQL in the database might leave on a connection, for a dry run or a pooler to clean up. Nobody can tell which of it a call will
- * reach, so all of it is reason for care. The text is matched as it stands, with its comments and the SQL in its strings.
+ * Finds the session state that any SQL in the database might leave on a connection, which must be cleaned up in a dry
+ * run or behind a pooler. There is no telling which SQL a call will reach, so all of it counts. The text is matched as
+ * it stands, including its comments and the SQL inside its strings.
  */
 final class PgSurvey {
     private static final String NAME = "([\\w$.]+)";
@@ -25,7 +26,11 @@ final class PgSurvey {
     private static final String FOR_SESSION = "[^;]*?,\\s*'*false'*\\s*\\)";
     private static final Pattern EMPTIED = pattern("\\bon\\s+commit\\s+delete\\b");
 
-    /** @param label what a message calls it */
+    /**
+     * One piece of SQL to scan.
+     *
+     * @param label the name by which a message refers to the SQL
+     */
     record Source(String label, String sql) {}
 
     private final List<Source> sources;
@@ -48,7 +53,10 @@ final class PgSurvey {
         return Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
     }
 
-    /** The settings that some SQL sets by name, and the custom ones that it reads: the server does not list those. */
+    /**
+     * Returns the settings that some SQL sets by name, and the custom settings that some SQL reads. The server does not
+     * list custom settings.
+     */
     Set<String> settings() {
         Set<String> names = new TreeSet<>();
         for (Source source : sources) {
@@ -68,12 +76,12 @@ final class PgSurvey {
                 .filter(name -> !name.startsWith("callpipe."));
     }
 
-    /** Whether some SQL makes a temporary table that each commit empties. */
+    /** Returns whether some SQL creates a temporary table that each commit empties. */
     boolean emptiesTablesAtCommit() {
         return first(EMPTIED) != null;
     }
 
-    /** Whether some SQL sets this for the session, and none for the transaction. */
+    /** Returns whether some SQL sets this setting for the session, and none sets it for the transaction. */
     boolean setsOnlyForSession(String setting) {
         String name = Pattern.quote(setting);
         String call = "\\bset_config\\s*\\(\\s*'+" + name + "'";
@@ -81,7 +89,10 @@ final class PgSurvey {
                 && first(pattern(call + "(?!" + FOR_SESSION + ")|\\bset\\s+local\\s+" + name + "\\b")) == null;
     }
 
-    /** Whether some SQL makes a table of this name with that ON COMMIT clause. The catalog does not record it. */
+    /**
+     * Returns whether some SQL creates a table of this name with the given ON COMMIT action. The catalog does not
+     * record that clause.
+     */
     boolean makes(String table, String onCommit) {
         return first(pattern("(?<![\\w$])" + Pattern.quote(table) + "(?![\\w$])[^;]*\\bon\\s+commit\\s+" + onCommit))
                 != null;

@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
 final class PgTransactions implements Transactions {
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 
-    /** Every SQLSTATE that a batch may have caused, or must end at. */
+    /** Lists every SQLSTATE that batching may have caused, or at which a batch must stop. */
     static final Map<String, Fault> FAULTS = Map.ofEntries(
             Map.entry("40001", Fault.OF_TIMING),
             Map.entry("40P01", Fault.OF_TIMING),
             Map.entry(LOCK_NOT_AVAILABLE, Fault.OF_TIMING),
             Map.entry(Failure.INVALID_ENDING, Fault.NEEDS_AUTO_COMMIT),
             Map.entry("57014", Fault.CANCELLED),
-            // Too many locks, or a statement that refuses a subtransaction.
+            // These mean that there are too many locks, or that a statement cannot run in a subtransaction.
             Map.entry("53200", Fault.OF_COMPANY),
             Map.entry("25001", Fault.OF_COMPANY));
 
@@ -37,11 +37,11 @@ final class PgTransactions implements Transactions {
     @Override
     public Fault fault(Failure failure) {
         Fault fault = FAULTS.getOrDefault(failure.sqlState(), Fault.OF_ROW);
-        // statement_timeout has the SQLSTATE of a cancel, and counts the time of the whole batch.
+        // statement_timeout has the same SQLSTATE as a cancellation, and applies to the whole batch.
         return fault == Fault.CANCELLED && !failure.message().contains("user request") ? Fault.OF_COMPANY : fault;
     }
 
-    /** A statement_timeout is the row's own. */
+    /** A statement_timeout is the row's failure, and not the job's. */
     @Override
     public boolean isOfJob(Failure failure) {
         return Transactions.super.isOfJob(failure)
@@ -73,19 +73,22 @@ final class PgTransactions implements Transactions {
         return "null";
     }
 
-    /** Compressing would take longer than the calls whose results it holds. */
+    /** Turns off compression, which would take longer than the calls whose results the column holds. */
     @Override
     public String tuneForShortLivedText(String table, String column) {
         return "ALTER TABLE " + table + " ALTER " + column + " SET STORAGE EXTERNAL";
     }
 
-    /** Whether the server said, with its last answer, that no transaction is open. */
+    /** Returns whether the server's last response said that no transaction is open. */
     static boolean isIdle(Object driversConnection) {
         return String.valueOf(Reflected.call(driversConnection, "getTransactionState"))
                 .equals("IDLE");
     }
 
-    /** A pool may have begun one for a test or a setting of its own, which leaves no lock. */
+    /**
+     * A pool may have begun a transaction for its own connection test or setting. Such a transaction holds no lock, and
+     * does not count.
+     */
     @Override
     public boolean isUnderWay(Link link) throws SQLException {
         return !isIdle(Reflected.driversOwn(link.connection()))
@@ -132,7 +135,10 @@ final class PgTransactions implements Transactions {
         link.execute(deferredChecks(link));
     }
 
-    /** Statements that make the deferred checks now, and leave the constraints as a new transaction has them. */
+    /**
+     * Returns statements that run the deferred checks now, and then put the constraints back in the state that a new
+     * transaction has.
+     */
     static String deferredChecks(Link link) throws SQLException {
         String deferred = link.text(PostgresDialect.sql("deferred.sql"));
         return "SET CONSTRAINTS ALL IMMEDIATE"
@@ -152,7 +158,7 @@ final class PgTransactions implements Transactions {
     @Override
     public Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
         try {
-            // Sent together, the two are one transaction.
+            // The two statements are sent together, so they form one transaction.
             link.execute(
                     "SELECT pg_catalog.set_config('lock_timeout', '" + wait.toMillis() + "', true); SELECT pg_catalog."
                             + (link.pooler() == null ? "pg_advisory_lock(" : "pg_advisory_xact_lock(") + key + ")");
@@ -177,7 +183,10 @@ final class PgTransactions implements Transactions {
         return "COLLATE \"C\"";
     }
 
-    /** For a long list the planner would rather scan a table of up to a million rows. The LIMIT keeps it from making this a join. */
+    /**
+     * For a long IN list, the planner would rather scan a table of up to a million rows than use the index. The LIMIT
+     * keeps the planner from turning this query into a join.
+     */
     @Override
     public String selectByIds(String table, String columns, String literals) {
         return "SELECT found.* FROM pg_catalog.unnest(ARRAY[" + literals + "]) AS wanted, LATERAL (SELECT " + columns
@@ -189,7 +198,7 @@ final class PgTransactions implements Transactions {
         return "pg_catalog.unnest(pg_catalog.string_to_array(?, ' ')) AS word";
     }
 
-    /** With no transaction open, the driver only notes this. */
+    /** When no transaction is open, the driver only records the mode, and sends nothing. */
     @Override
     public void setAutoCommit(Link link, boolean on) throws SQLException {
         link.connection().setAutoCommit(on);

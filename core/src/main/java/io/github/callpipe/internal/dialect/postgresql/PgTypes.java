@@ -23,18 +23,22 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads types from pg_type, with all that they are made of. */
+/** Reads types from pg_type, together with all the types that they are built from. */
 final class PgTypes {
 
     private static final int NO_MODIFIER = -1;
-    /** What the server adds to a length or a precision to make a type modifier. */
+    /** The server adds this to a length or a precision to form a type modifier. */
     private static final int HEADER = 4;
 
     private static final int SECOND_DIGITS = 6;
 
     private record Part(String name, long oid, int modifier) {}
 
-    /** @param base a domain's base type or an array's element type */
+    /**
+     * One type as pg_type describes it.
+     *
+     * @param base a domain's base type or an array's element type
+     */
     private record Entry(Type plain, char sort, @Nullable Part base, List<Part> attributes) {}
 
     private final Link link;
@@ -44,7 +48,7 @@ final class PgTypes {
         this.link = link;
     }
 
-    /** One round trip for each level of nesting. */
+    /** Loads types and the types that they refer to, with one round trip for each level of nesting. */
     void load(Collection<Long> oids) throws SQLException {
         Set<Long> missing = new HashSet<>(oids);
         missing.removeAll(entries.keySet());
@@ -56,7 +60,7 @@ final class PgTypes {
         }
     }
 
-    /** @return the types that the row refers to */
+    /** Caches one catalog row, and returns the oids of the types that it refers to. */
     private List<Long> note(ResultSet row) throws SQLException {
         long oid = row.getLong("oid");
         long baseOid = Math.max(row.getLong("typbasetype"), row.getLong("element"));
@@ -113,7 +117,7 @@ final class PgTypes {
                 new Type.Verbatim(
                         names, Type.OPEN, Type.OPEN, row.getString("typdelim").equals(";") ? ';' : ',');
         };
-        // Quoted, a name such as bit or char loses the length of 1 that the bare keyword implies.
+        // When quoted, a name such as bit or char does not have the length of 1 that the bare keyword implies.
         return SqlTypes.onBase(type, own ? name : "")
                 .named(
                         shown,
@@ -126,7 +130,7 @@ final class PgTypes {
         return Type.array(shown, Type.TEXT).named(shown, "pg_catalog.text[]");
     }
 
-    /** Among the types that have been loaded. */
+    /** Returns the oids of the composite types that have been loaded. */
     List<Long> composites() {
         return entries.entrySet().stream()
                 .filter(entry -> entry.getValue().sort() == 'c')
@@ -135,7 +139,7 @@ final class PgTypes {
                 .toList();
     }
 
-    /** A type that has been loaded. */
+    /** Returns a type, which must have been loaded already. */
     Type get(long oid) {
         return get(oid, NO_MODIFIER);
     }
@@ -161,7 +165,10 @@ final class PgTypes {
         return type.named(plain.name(), plain.sql());
     }
 
-    /** As a part of something else, a record without known attributes can only be its text. */
+    /**
+     * Returns the type to use inside another type or as a parameter. There, a record without known attributes can be
+     * handled only as text.
+     */
     static Type member(Type type) {
         boolean open = type.kind() == Kind.COMPOSITE && type.attributes().isEmpty();
         return open ? Type.of(Kind.OTHER, "").named(type.name(), type.sql()) : type;
@@ -171,7 +178,7 @@ final class PgTypes {
         if (type.kind() == Kind.TEXT) {
             return type.sized(modifier - HEADER, Type.OPEN);
         } else if (type.kind() == Kind.DECIMAL) {
-            // The precision is the upper half, and the scale the lowest 11 bits, with a sign.
+            // The precision is in the upper 16 bits, and the signed scale is in the lowest 11 bits.
             return type.sized((modifier - HEADER) >> 16, ((modifier - HEADER) << 21) >> 21);
         } else if (type.names().base().equals("interval")) {
             return type.sized(Type.OPEN, Math.min(SECOND_DIGITS, modifier & 0xffff));
@@ -181,7 +188,7 @@ final class PgTypes {
         return type.name().startsWith("bit") ? type.sized(modifier, Type.OPEN) : type;
     }
 
-    /** The type as SQL names it, or null. */
+    /** Looks up a type by its SQL name. Returns null if there is no such type. */
     @Nullable
     Type named(String name) throws SQLException {
         String oid;
@@ -209,7 +216,10 @@ final class PgTypes {
                 : link.query(PostgresDialect.sql("labels.sql"), row -> row.getString(1), type.sql());
     }
 
-    /** The type as the driver names it for a result column: bare if it is on the search path, else in quotes. */
+    /**
+     * Looks up a type by the name that the driver gives a result column: bare if the type is on the search path, and
+     * otherwise qualified and quoted.
+     */
     Type ofColumn(String name) throws SQLException {
         return link.remember(List.of("column type", name), () -> lookUpColumn(name));
     }

@@ -12,7 +12,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The columns of a plain statement, which the driver gives as the server's text. */
+/** Reads the columns of an unprepared statement, which the driver returns as the server's text. */
 final class PgValues extends JdbcValues {
     private final PgTypes types;
     private final Map<String, Type> byName = new HashMap<>();

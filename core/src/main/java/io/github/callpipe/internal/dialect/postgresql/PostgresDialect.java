@@ -69,7 +69,10 @@ public final class PostgresDialect implements Dialect {
         return Quotes.name(identifier, "\"");
     }
 
-    /** A string constant that reads the same whatever standard_conforming_strings says. A long one is not made longer. */
+    /**
+     * Returns a string literal that means the same whatever standard_conforming_strings is. Long text is dollar-quoted,
+     * so that escaping does not make it longer.
+     */
     static String string(String text) {
         if (text.length() > LONG_TEXT && !text.contains("$callpipe")) {
             return " $callpipe$" + text + "$callpipe$";

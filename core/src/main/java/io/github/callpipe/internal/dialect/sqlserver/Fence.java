@@ -15,20 +15,24 @@ import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Learns from the server what a row's statements did to the transaction. Its id tells whether it was ended. To tell how,
- * the id is first written into a temporary table: a commit keeps that mark, and a rollback does not.
+ * Finds out from the server what a row's statements did to the transaction. The transaction's id shows whether it was
+ * ended. To show how it was ended, the id is first written into a temporary table: a commit keeps that mark, and a
+ * rollback does not.
  *
- * <p>The question travels behind the row's own statement. So does the mark, in front, if that statement begins the transaction.
+ * <p>The query for the state is appended to the row's own statement. If that statement begins the transaction, the SQL
+ * that writes the mark is prepended to it.
  */
 final class Fence implements TransactionGuard {
-    /** The SQLSTATE of a row that failed for what it did to the transaction. */
+    /** This SQLSTATE marks a row that failed because of what it did to the transaction. */
     static final String INVALID_STATE = "25000";
 
     private static final String LABEL = "callpipe_mark";
     private static final String NO_TABLE = "IF OBJECT_ID('tempdb..#callpipe') IS NULL ";
     private static final String CREATE = NO_TABLE + "SELECT CAST(0 AS BIGINT) AS xact INTO #callpipe; ";
 
-    /** The first update begins the transaction. In a scope of its own, NOCOUNT does not last. */
+    /**
+     * The first update begins the transaction. EXEC opens a separate scope, so that the NOCOUNT setting does not last.
+     */
     private static final String MARK = "EXEC('SET NOCOUNT ON; UPDATE #callpipe SET xact = 0;"
             + " UPDATE #callpipe SET xact = CURRENT_TRANSACTION_ID()'); ";
 
@@ -38,28 +42,29 @@ final class Fence implements TransactionGuard {
 
     /**
      * @param depth how many BEGIN TRAN are open
-     * @param doomed whether it can only be rolled back, which the server does when the batch ends
+     * @param doomed whether the transaction can only be rolled back, which the server does when the T-SQL batch
+     *     ends
      */
     private record State(long mark, long id, int depth, boolean doomed) {}
 
     private final Link link;
     private Hints hints = Hints.NONE;
 
-    /** The mark that a rollback would leave, if that is known. */
+    /** This is the mark that would remain after a rollback, or null if it is unknown. */
     private @Nullable Long committedMark;
 
-    /** The open transaction, once it is known to be marked. */
+    /** This is the state of the open transaction, once its mark is known to be written. */
     private @Nullable State marked;
 
-    /** The last answer, and the round trip that brought it. */
+    /** This is the state that the server reported last. The next field holds the round trip in which it arrived. */
     private @Nullable State seen;
 
     private long seenAt = -1;
 
-    /** The round trip after which no transaction was open. */
+    /** This is the number of the last round trip after which no transaction was open. */
     private long endedAt = -1;
 
-    /** The round trip after which the row's statements began, or -1 between rows. */
+    /** This is the number of the round trip after which the row's statements began, or -1 between rows. */
     private long openedAt = -1;
 
     private boolean beginsTransaction;
@@ -74,7 +79,7 @@ final class Fence implements TransactionGuard {
         return link.learn(Fence.class, () -> new Fence(link));
     }
 
-    /** @param next of the statements that it is about to stand around */
+    /** @param next the hints of the statements that are about to be guarded */
     Fence expecting(Hints next) {
         hints = next;
         return this;
@@ -88,7 +93,10 @@ final class Fence implements TransactionGuard {
         endedAt = link.roundTrips();
     }
 
-    /** The driver's commit would end only the innermost transaction, and would pass in silence if a hook had rolled back. */
+    /**
+     * The driver's commit is not used: it would end only the innermost transaction, and would succeed silently if a
+     * hook had rolled back.
+     */
     void commit() throws SQLException {
         if (marked != null && seenAt != link.roundTrips()) {
             State before = send(ASK + "IF CURRENT_TRANSACTION_ID() = " + marked.id() + " BEGIN " + unnest(0) + " END");
@@ -130,7 +138,7 @@ final class Fence implements TransactionGuard {
         openedAt = link.roundTrips();
     }
 
-    /** The statement that is sent next, with what the fence has to send. */
+    /** Returns the next statement to send, with the guard's own SQL added before and after it. */
     String around(String sql) {
         String mark = owesMark ? MARK : "";
         forgetMark();
@@ -142,7 +150,7 @@ final class Fence implements TransactionGuard {
         link.first(null);
     }
 
-    /** @return whether these rows were the answer to the fence's question */
+    /** @return whether the result set was the response to the guard's state query, and has been consumed */
     boolean takes(ResultSet rows) throws SQLException {
         if (!LABEL.equals(rows.getMetaData().getColumnLabel(1)) || !link.next(rows)) {
             return false;
@@ -152,7 +160,10 @@ final class Fence implements TransactionGuard {
         return true;
     }
 
-    /** After a statement that raised no error: what it did that fails its row all the same, or null. */
+    /**
+     * Checks a statement that raised no error. Returns a description of what it did to the transaction that still fails
+     * its row, or null.
+     */
     @Nullable
     String misdeed() throws SQLException {
         if (!isOpen()) {
@@ -168,7 +179,10 @@ final class Fence implements TransactionGuard {
                 : ending == Ending.INTACT && now.depth() > depth() ? "began a transaction and did not end it" : null;
     }
 
-    /** The question does not travel with every statement, and a RETURN passes over it. */
+    /**
+     * The state may need a round trip of its own, because the query is not appended to every statement, and a RETURN
+     * skips it.
+     */
     private State state() throws SQLException {
         return seenAt == link.roundTrips() ? requireNonNull(seen) : send(ASK);
     }
@@ -210,7 +224,7 @@ final class Fence implements TransactionGuard {
         if (beginsTransaction || ending != Ending.INTACT) {
             ended(false);
         } else if (!hasSavepoint) {
-            // The rollback that follows may take the mark away.
+            // The rollback that follows may remove the mark.
             marked = null;
         }
         return ending == Ending.ROLLED_BACK ? Ending.ABORTED : ending;
@@ -229,11 +243,14 @@ final class Fence implements TransactionGuard {
         }
         marked = null;
         committedMark = now.mark() == 0 ? null : now.mark();
-        // The mark says nothing of what was committed after a rollback.
+        // The mark does not show whether anything was committed after a rollback.
         return ending == Ending.ROLLED_BACK && hints.has(Hint.COMMITS) ? Ending.UNKNOWN : ending;
     }
 
-    /** A COMMIT inside another transaction commits nothing. */
+    /**
+     * Returns SQL that ends nested transactions down to this depth. A COMMIT inside another transaction commits
+     * nothing.
+     */
     static String unnest(int depth) {
         return "WHILE @@TRANCOUNT > " + depth + " COMMIT";
     }
@@ -243,7 +260,7 @@ final class Fence implements TransactionGuard {
         return requireNonNull(seen);
     }
 
-    /** No cancel reaches it. */
+    /** This round trip cannot be cancelled. */
     private void exchange(String sql) throws SQLException {
         try (Statement statement = link.plainStatement()) {
             new ResultSets(link, new JdbcValues())

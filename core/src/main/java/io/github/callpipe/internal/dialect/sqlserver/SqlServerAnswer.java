@@ -11,11 +11,11 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads all that a statement gives, also past an error. The driver learns that the transaction has changed only as it
- * reads, and would otherwise send its next statement in the name of one that is gone.
+ * Reads a statement's whole response, even after an error. The driver learns that the transaction has changed only as
+ * it reads, and would otherwise send its next statement for a transaction that no longer exists.
  */
 final class SqlServerAnswer {
-    /** A procedure left another count of open transactions than it found. */
+    /** This error means that a procedure changed the count of open transactions. */
     private static final int UNBALANCED = 266;
 
     private final Link link;
@@ -30,7 +30,7 @@ final class SqlServerAnswer {
         this.fence = Fence.of(link);
     }
 
-    /** @throws SQLException the first error, which is the routine's own: the others follow from it */
+    /** @throws SQLException the first error, which is the routine's own; later errors are its consequences */
     void read(Link.Exchange<Boolean> execute, ResultSets.Reader reader, LongConsumer counts) throws SQLException {
         boolean more = next(execute, reader, counts);
         while (more) {
@@ -54,12 +54,12 @@ final class SqlServerAnswer {
                 counts.accept(statement.getUpdateCount());
             }
         } catch (SQLException e) {
-            // An error without a number is the driver's, and ends the answer.
+            // An error without a number comes from the driver, and ends the response.
             if (e.getErrorCode() == 0 || link.connection().isClosed()) {
                 giveUp();
                 throw e;
             }
-            // The fence knows better what became of the transaction.
+            // The guard knows better than this error what became of the transaction.
             if (error == null && !(e.getErrorCode() == UNBALANCED && fence.isOpen())) {
                 error = e;
             }
@@ -67,7 +67,7 @@ final class SqlServerAnswer {
         return true;
     }
 
-    /** Only closing makes the driver read what follows a cancel, or the OUTPUT values. */
+    /** Only closing the statement makes the driver read what follows a cancel, or the OUTPUT values. */
     private void giveUp() throws SQLException {
         link.await(() -> {
             statement.close();
@@ -89,9 +89,9 @@ final class SqlServerAnswer {
     }
 
     /**
-     * Fails a row that raised no error, but whose work is gone or unfinished.
+     * Fails a row that raised no error, but whose work was rolled back or left unfinished.
      *
-     * @param sentence is given what was done, and says who did it
+     * @param sentence builds the message from a description of what was done, by adding who did it
      */
     void requireInOrder(UnaryOperator<String> sentence) throws SQLException {
         String deed = fence.misdeed();

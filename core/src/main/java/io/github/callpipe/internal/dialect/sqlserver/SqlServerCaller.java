@@ -19,9 +19,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Calls a routine in one round trip, with the fence around it. */
+/** Calls a routine in one round trip, which also carries the SQL of the {@link Fence}. */
 final class SqlServerCaller implements Caller {
-    /** The column of a function's value, and of a procedure's status. */
+    /** This column label marks a function's value or a procedure's return status. */
     private static final String RESULT = "callpipe_result";
 
     private final Link link;
@@ -43,11 +43,14 @@ final class SqlServerCaller implements Caller {
         this.sets = new ResultSets(link, values);
     }
 
-    /** The driver takes a mark for the status only at the very start of a statement, so that comes back as a row. */
+    /**
+     * The driver accepts a placeholder for the return status only at the very start of a statement, so the status is
+     * selected as a row instead.
+     */
     static CallText text(Invocation invocation) {
         Routine routine = invocation.routine();
         boolean isProcedure = routine.kind() == Routine.Kind.PROCEDURE;
-        // A scalar function is found only with its schema.
+        // SQL Server finds a scalar function only by its schema-qualified name.
         String name = SqlServerDialect.name(
                 !isProcedure && routine.path().size() == 1 ? List.of("dbo", routine.name()) : routine.path());
         CallText list = CallText.of("", routine.parameters(), invocation::uses, p -> "?", p -> "DEFAULT");

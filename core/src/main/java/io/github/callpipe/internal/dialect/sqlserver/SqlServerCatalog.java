@@ -29,14 +29,20 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Parameters lose their {@code @}. One that is OUTPUT takes a value too, and a procedure returns its status. */
+/**
+ * Reads SQL Server's catalog. Parameter names lose their {@code @}, an OUTPUT parameter counts as INOUT, and a
+ * procedure's return value is its status.
+ */
 final class SqlServerCatalog extends StandardCatalog {
     private record Head(List<String> path, long id, String kind, String comment, boolean system) {}
 
-    /** @param table the object that holds the columns of its table type, or 0 */
+    /**
+     * @param table the id of the object that holds the columns of the parameter's table type, or 0 if it has no
+     *     table type
+     */
     private record Argument(Parameter parameter, long table, List<String> typePath) {}
 
-    /** @param isServers whether the server fills it, and refuses a value for it */
+    /** @param isServers whether the server generates the column's value, and refuses a supplied value */
     record Column(Field field, boolean isServers) {}
 
     SqlServerCatalog(Link link) {
@@ -69,7 +75,9 @@ final class SqlServerCatalog extends StandardCatalog {
         return routines;
     }
 
-    /** For Transact-SQL the catalog shows no defaults, so they are read from the head of the definition. */
+    /**
+     * The catalog shows no defaults for Transact-SQL routines, so they are parsed from the header of the definition.
+     */
     private static Map<String, String> defaults(String definition) {
         Code code = new Code(definition, SqlServerDialect.SYNTAX);
         int first = IntStream.range(0, code.size())
@@ -79,7 +87,7 @@ final class SqlServerCatalog extends StandardCatalog {
         Map<String, String> defaults = new HashMap<>();
         for (int at = first; code.at(at).is("@"); at++) {
             String name = Words.lower(code.at(at + 1).text());
-            // An AS may stand between the name and the type.
+            // An AS may appear between the name and the type.
             int end = code.find(at + 3, ",", ")", "AS", "WITH", "FOR");
             Code rest = code.part(code.find(at, "=", ",") + 1, end);
             if (rest.size() > 0) {
@@ -136,7 +144,8 @@ final class SqlServerCatalog extends StandardCatalog {
                 type = Type.array(name, Type.composite(name, fillable).named(name, sql))
                         .named(name, sql);
             }
-            // An OUTPUT parameter that is left to its default gives no value.
+            // An OUTPUT parameter's default is ignored, because the parameter returns no value when it is left to its
+            // default.
             parameters.add(new Parameter(
                     given.position(),
                     given.name(),
@@ -166,7 +175,7 @@ final class SqlServerCatalog extends StandardCatalog {
                 row.getBoolean("is_identity") || row.getBoolean("is_computed") || type.equals("timestamp"));
     }
 
-    /** All columns of the table type with that name in SQL. */
+    /** Returns all columns of the table type that has this SQL name. */
     List<Column> columns(String tableType) throws SQLException {
         String object = link.text(
                 "SELECT type_table_object_id FROM sys.table_types WHERE user_type_id = TYPE_ID(?)", tableType);

@@ -24,7 +24,7 @@ final class SqlServerConnections extends JdbcConnections {
         return super.driverScheme(written.equals("mssql") ? "sqlserver" : written);
     }
 
-    /** Where an option names the database, the path names an instance, as it does for Microsoft's other drivers. */
+    /** If an option names the database, the URL's path names an instance, as it does for Microsoft's other drivers. */
     @Override
     public String driverUrl(Place place) {
         Map<String, String> options = new LinkedHashMap<>();
@@ -41,7 +41,7 @@ final class SqlServerConnections extends JdbcConnections {
         return url.toString();
     }
 
-    /** As a datetime, a time would be rounded. */
+    /** A time that is sent as a datetime would be rounded. */
     @Override
     public Map<String, String> defaults(Driver driver) {
         return Map.of("sendTimeAsDatetime", "false", "applicationName", "callpipe");

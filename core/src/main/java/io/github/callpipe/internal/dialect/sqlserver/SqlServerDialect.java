@@ -47,7 +47,7 @@ public final class SqlServerDialect extends JdbcDialect {
         return new SqlServerCaller(link, invocation);
     }
 
-    /** The older types round to a three-hundredth of a second, and to a minute. */
+    /** The datetime type rounds to 1/300 of a second, and smalldatetime rounds to a minute. */
     @Override
     public Literals literals() {
         return new Literals() {

@@ -13,9 +13,12 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.function.LongConsumer;
 
-/** Runs what stands between two GOs as one statement. */
+/** Runs scripts on SQL Server. The text between two GO lines is sent as one statement. */
 final class SqlServerScripts extends JdbcScripts {
-    /** What begins otherwise may have to stand alone, as the definition of a procedure or a view does. */
+    /**
+     * Only statements that start with these words are combined with the guard's SQL. Any other statement may have to be
+     * alone in its T-SQL batch, as the definition of a procedure or a view must be.
+     */
     private static final String[] TAKES_COMPANY = {
         "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "EXEC", "EXECUTE", "DECLARE", "SET", "IF", "BEGIN"
     };

@@ -17,8 +17,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Reads Transact-SQL for what would break a transaction that Callpipe has begun. A BEGIN TRAN with its COMMIT only nests,
- * and a ROLLBACK is how a procedure fails, so neither is a hint.
+ * Scans Transact-SQL for anything that would break a transaction that Callpipe has begun. A BEGIN TRAN with its COMMIT
+ * only nests, and a ROLLBACK is how a procedure fails, so neither produces a hint.
  */
 final class SqlServerSource extends SourceWalk {
     private static final List<String> OUTSIDE_TRANSACTIONS = List.of(
@@ -32,7 +32,10 @@ final class SqlServerSource extends SourceWalk {
 
     private final Link link;
 
-    /** Those of each name, in all schemas. A source may call one many times. */
+    /**
+     * This caches the procedures of each name from all schemas, because a source may call the same procedure many
+     * times.
+     */
     private final Map<String, List<Source>> procedures = new HashMap<>();
 
     SqlServerSource(Link link) {
@@ -49,7 +52,11 @@ final class SqlServerSource extends SourceWalk {
         return walk(List.of(new Source("the script", "", text, false)));
     }
 
-    /** The procedures that a name may mean: without a schema, it is looked for in the caller's, the user's and dbo. */
+    /**
+     * Returns the procedures that a name may refer to. The server looks for an unqualified name in the calling
+     * procedure's schema, the user's schema and dbo, so if the calling procedure's schema has no match, the matches in
+     * all schemas are returned.
+     */
     private List<Source> sources(List<String> path, String near) throws SQLException {
         List<Source> found = path.size() > 2 ? List.of() : named(path.get(path.size() - 1));
         String schema = path.size() == 2 ? path.get(0) : near;
@@ -90,7 +97,7 @@ final class SqlServerSource extends SourceWalk {
         if (has(code, "ROLLBACK") && has(code, "IMPLICIT_TRANSACTIONS OFF", "ANSI_DEFAULTS OFF")) {
             found(Hint.COMMITS, source, "commits what it does after its ROLLBACK");
         }
-        // Such a script expects what it did before its BEGIN TRAN to stay.
+        // Such a script expects the work before its BEGIN TRAN to survive its ROLLBACK.
         if (!source.isProcedure() && begins && has(code, "ROLLBACK") && !has(code, "THROW", "RAISERROR")) {
             found(Hint.NEEDS_AUTO_COMMIT, source, "rolls back a transaction of its own");
         }
@@ -116,7 +123,7 @@ final class SqlServerSource extends SourceWalk {
         return named;
     }
 
-    /** What follows a test for an open transaction. */
+    /** Scans what the code does when a test of {@code @@TRANCOUNT} finds an open transaction. */
     private void scanTest(Code code, int start, Source source) {
         int at = code.at(start + 1).is("(") ? start + 2 : start + 1;
         if (!code.reads(at, "@", "@", "TRANCOUNT")) {

@@ -9,21 +9,31 @@ import java.sql.SQLException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Errors go by their numbers, since the driver makes up the SQLSTATE of nearly all. */
+/**
+ * Describes SQL Server's transactions and errors. Errors are classified by number, because the driver makes up the
+ * SQLSTATE of nearly all of them.
+ */
 final class SqlServerTransactions implements Transactions {
-    /** A deadlock, a lock timeout, and conflicts of snapshots, and what Microsoft says to retry for memory-optimized tables. */
+    /**
+     * These codes mean a deadlock, a lock timeout, a snapshot conflict, or an error of memory-optimized tables that
+     * Microsoft says to retry.
+     */
     private static final Set<Integer> RACES =
             Set.of(1205, 1222, 3960, 41_301, 41_302, 41_305, 41_325, 41_823, 41_839, 41_840);
 
-    /** The memory, a file group or the log is full; a file cannot be read; the database is read-only. */
+    /**
+     * These codes mean that memory, a file group or the log is full, that a file cannot be read, or that the database
+     * is read-only.
+     */
     private static final Set<Integer> OF_JOB = Set.of(701, 1101, 1105, 9002, 823, 824, 3906);
 
-    /** Bad syntax; no such column, object or procedure; no right to it. */
+    /** These codes mean bad syntax, an unknown column, object or procedure, or a missing privilege. */
     private static final Set<Integer> OF_ACCESS = Set.of(102, 156, 207, 208, 2812, 229, 230);
 
     /**
-     * A statement, a backup or a system procedure that no transaction may surround; a linked server that cannot join it;
-     * snapshot isolation that was asked for too late; a memory-optimized table under READ COMMITTED.
+     * These codes mean a statement, backup or system procedure that cannot run in a transaction, a linked server that
+     * cannot join the transaction, snapshot isolation that was requested too late, or a memory-optimized table under
+     * READ COMMITTED.
      */
     private static final Set<Integer> OUTSIDE_TRANSACTIONS = Set.of(226, 574, 3021, 15_002, 3933, 7391, 3951, 41_368);
 
@@ -56,7 +66,10 @@ final class SqlServerTransactions implements Transactions {
         return autoCommit ? new LeavingNone(link) : Fence.of(link).expecting(hints);
     }
 
-    /** Under auto-commit, a transaction that one row left open would swallow the work of all later ones. */
+    /**
+     * Ends any transaction that a row leaves open under auto-commit, because that transaction would absorb the work of
+     * all later rows.
+     */
     private record LeavingNone(Link link) implements TransactionGuard {
         @Override
         public void open(boolean savepoint) {}
@@ -86,7 +99,7 @@ final class SqlServerTransactions implements Transactions {
         Fence.of(link).commit();
     }
 
-    /** The fence may have done it in its last round trip. */
+    /** The guard may already have rolled back in its last round trip. */
     @Override
     public void rollBack(Link link) throws SQLException {
         if (!Fence.of(link).isOutsideTransaction()) {
@@ -100,7 +113,7 @@ final class SqlServerTransactions implements Transactions {
         link.execute(Fence.ROLL_BACK);
     }
 
-    /** The setting ends with the prepared statement. */
+    /** The setting lasts only for the prepared statement. */
     @Override
     public String counting() {
         return "SET NOCOUNT OFF; ";

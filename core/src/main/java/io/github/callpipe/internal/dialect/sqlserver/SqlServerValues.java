@@ -18,17 +18,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The driver's own type codes, and table-valued parameters. */
+/** Maps the SQL Server driver's own type codes, and binds table-valued parameters. */
 final class SqlServerValues extends JdbcValues {
-    /** From microsoft.sql.Types. */
+    /** This type code comes from microsoft.sql.Types. */
     private static final int DATETIMEOFFSET = -155;
 
-    /** The driver cuts an OUT value to this length, unless it is registered as a long one. */
+    /** The driver truncates an OUT value to this length, unless the parameter is registered with a long type. */
     private static final int SHORT = 4000;
 
     private final Map<String, TableParameter> tables = new HashMap<>();
 
-    /** @param parameters those that will be bound */
+    /** @param parameters the parameters that will be bound */
     SqlServerValues(Link link, List<Parameter> parameters) throws SQLException {
         for (Parameter parameter : parameters) {
             String type = parameter.type().sql();
@@ -53,7 +53,7 @@ final class SqlServerValues extends JdbcValues {
         return switch (type.kind()) {
             case BOOLEAN -> Types.BIT;
             case TEXT, JSON -> isLong ? Types.LONGNVARCHAR : Types.NVARCHAR;
-            // The server turns text into xml unasked, but not xml back into text.
+            // The server converts text to xml implicitly, but not xml back to text.
             case OTHER -> type.name().equals("xml") ? Types.SQLXML : Types.NVARCHAR;
             case BINARY -> isLong ? Types.LONGVARBINARY : Types.VARBINARY;
             case TIMESTAMP_WITH_ZONE -> DATETIMEOFFSET;
@@ -61,7 +61,7 @@ final class SqlServerValues extends JdbcValues {
         };
     }
 
-    /** The driver would look for an array type, and the server has none. */
+    /** A list is sent as text, because the driver would look for an array type, and SQL Server has none. */
     @Override
     protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
         return value instanceof List ? ValueText.of(value) : super.forDriver(value, type, connection);
@@ -72,21 +72,22 @@ final class SqlServerValues extends JdbcValues {
         TableParameter table = tables.get(type.sql());
         int code = code(type);
         if (table != null) {
-            // Such a parameter cannot be null, only empty.
+            // A table-valued parameter cannot be null, only empty.
             table.bind(statement, index, value instanceof List<?> rows ? rows : List.of());
         } else if (value != null && code == Types.SQLXML) {
             SQLXML xml = statement.getConnection().createSQLXML();
             xml.setString(ValueText.of(value));
             statement.setSQLXML(index, xml);
         } else if (value != null && (code == Types.LONGNVARCHAR || code == Types.LONGVARBINARY)) {
-            // Otherwise a short value declares a short variable, whatever was registered.
+            // Without the type code, the driver declares a short variable for a short value, whichever type was
+            // registered.
             statement.setObject(index, forDriver(value, type, statement.getConnection()), code);
         } else {
             super.bind(statement, index, value, type);
         }
     }
 
-    /** The driver gives xml as a stream, which can be read only once. */
+    /** The driver returns xml as a stream, which can be read only once. */
     @Override
     public @Nullable Object read(Cell cell, Type type) throws SQLException {
         if (code(type) != Types.SQLXML) {

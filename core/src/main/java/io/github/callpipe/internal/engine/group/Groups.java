@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one row of each run of neighbours that agree in some fields. */
+/** Combines consecutive rows that have the same values in the key fields into one row. */
 public final class Groups implements NumberedRows {
     public static final int MOST_ROWS = 100_000;
 
@@ -36,12 +36,12 @@ public final class Groups implements NumberedRows {
     private final int[] keyFields;
     private final SeenKeys seen = new SeenKeys();
 
-    /** The row that ended the last group. */
+    /** Holds the row that ended the last group, which is the first row of the next group. */
     private @Nullable Input ahead;
 
     private @Nullable List<String> key;
 
-    /** Why the next group fails, for something that the last one has shown. */
+    /** Holds a failure that was found in the last group and that also fails the next group. */
     private @Nullable Failure inherited;
 
     public Groups(NumberedRows rows, JobSpec job) {
@@ -67,7 +67,7 @@ public final class Groups implements NumberedRows {
         return rows.places();
     }
 
-    /** A group that is too large comes in pieces, which all fail. */
+    /** A group that is too large is returned in pieces, all of which fail. */
     @Override
     public @Nullable Input next() throws IOException {
         List<Input> lines = new ArrayList<>();
@@ -82,7 +82,7 @@ public final class Groups implements NumberedRows {
                             places().of(line.number()), places().of(lines.get(0).number()))) {
                 break;
             } else if (hasKey && !Objects.equals(own, key)) {
-                // Nobody can tell to which of the two groups a row between them belongs.
+                // An unparsed row between two groups could belong to either group, so both fail.
                 inherited = isUnparsed(lines.get(lines.size() - 1)) ? faultOf(lines.get(lines.size() - 1)) : null;
                 break;
             } else if (lines.size() == MOST_ROWS) {
@@ -108,7 +108,7 @@ public final class Groups implements NumberedRows {
                 && Arrays.stream(line.values()).allMatch(Objects::isNull);
     }
 
-    /** The failure of a row that was a reject before has its place in it already. */
+    /** Adds the row's location to its failure. The failure of a fed-back reject already includes the location. */
     private @Nullable Failure faultOf(Input line) {
         Failure fault = line.fault();
         return fault != null && fault.ofValue()
@@ -116,7 +116,7 @@ public final class Groups implements NumberedRows {
                 : fault;
     }
 
-    /** Spaces around a value do not count, nor does the type of a number. Each file has groups of its own. */
+    /** Spaces around a value and the type of a number are ignored. Groups never span files. */
     private List<String> key(Input line) {
         List<String> texts = new ArrayList<>(keyFields.length + 1);
         Places.Place place = places().of(line.number());
@@ -157,7 +157,7 @@ public final class Groups implements NumberedRows {
         }
     }
 
-    /** Reads to the end now, so that a stray row is found before any row runs. */
+    /** Reads the whole input now, so that a row that is separated from its group is found before any row runs. */
     public NumberedRows readThrough(StopRequest stop) throws IOException {
         InputSpool spool = new InputSpool();
         try (Groups groups = this) {

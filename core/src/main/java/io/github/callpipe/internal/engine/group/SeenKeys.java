@@ -14,8 +14,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys of the groups so far. While they ascend none can repeat, so they only wait in a spool. After that each
- * takes 16 bytes of its SHA-256 in a table.
+ * Remembers the keys of the groups seen so far. While the keys ascend, none can repeat, so they are only spooled. After
+ * that, each key is stored in a hash table as 16 bytes of its SHA-256.
  */
 final class SeenKeys implements AutoCloseable {
     private static final Comparator<String> AS_NUMBERS =
@@ -26,12 +26,12 @@ final class SeenKeys implements AutoCloseable {
     private final MessageDigest sha = Digest.sha256();
     private @Nullable List<String> last;
 
-    /** Pairs, of which the first is odd; or zeros for a free place. */
+    /** Each slot is a pair of longs. The first long is odd in a used slot, and zero in a free slot. */
     private long[] table = new long[1 << 10];
 
     private int size;
 
-    /** @return false if it has been added before */
+    /** Returns false if the key has been added before. */
     boolean add(List<String> key) {
         List<String> before = last;
         last = key;

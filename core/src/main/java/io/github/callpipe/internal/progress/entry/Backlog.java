@@ -16,7 +16,10 @@ import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that a journal holds, in the order of the input, each once. They wait in spools, so there may be any number of them. */
+/**
+ * Returns the rows that a journal holds, in input order and each only once. The rows are stored in spools, so there may
+ * be any number of them.
+ */
 public final class Backlog implements AutoCloseable {
     private final Comparator<RowMark> order;
     private final List<Spool> ascending = new ArrayList<>();
@@ -27,7 +30,7 @@ public final class Backlog implements AutoCloseable {
 
     private Backlog(Comparator<RowMark> order) {
         this.order = order;
-        // Of two entries for one row, that with its outcome comes before that of its start.
+        // If a row has two entries, the entry with its outcome sorts before the entry for its start.
         this.cursors = new PriorityQueue<>(
                 Comparator.<Cursor, RowMark>comparing(cursor -> cursor.entry().mark(), order)
                         .thenComparing(cursor -> cursor.entry().isStart()));
@@ -37,7 +40,7 @@ public final class Backlog implements AutoCloseable {
         return new Backlog(RowMark.BY_NUMBER);
     }
 
-    /** Gives the content of one writer's entries, in order. */
+    /** Passes the content of one writer's entries to a reader, in order. */
     public interface Entries {
         void readTo(Consumer<String> reader) throws SQLException;
     }
@@ -53,7 +56,10 @@ public final class Backlog implements AutoCloseable {
         return backlog;
     }
 
-    /** Deals one writer's records into spools whose rows ascend. Nearly always, one spool takes them all. */
+    /**
+     * Splits one writer's records into spools that are each in ascending row order. A single spool nearly always takes
+     * them all.
+     */
     private final class Sorter implements Consumer<@Nullable Object[]> {
         private @Nullable Object[] names = JournalFormat.names(List.of(), List.of());
         private Spool spool = new Spool();
@@ -122,22 +128,22 @@ public final class Backlog implements AutoCloseable {
         }
     }
 
-    /** Whether the journal has any row, be it one that the outputs have too. */
+    /** Returns whether the journal has any row, even a row that the outputs already have. */
     public boolean hasRows() {
         return !ascending.isEmpty();
     }
 
-    /** The files of its rows. */
+    /** Returns the files that the journal's rows come from. */
     public Set<String> files() {
         return files;
     }
 
-    /** Leaves out the rows that the outputs have already. It must come before the first row is looked at. */
+    /** Skips the rows that the outputs already have. Call this before looking at the first row. */
     public void skip(Predicate<RowMark> written) {
         isWritten = written;
     }
 
-    /** The next row, which stays; null at the end. */
+    /** Returns the next row without consuming it, or null at the end. */
     public @Nullable JournalEntry peek() {
         while (next == null && !cursors.isEmpty()) {
             JournalEntry found = cursors.element().entry();

@@ -9,13 +9,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A checkpoint as it is stored.
+ * A checkpoint in its stored form.
  *
  * @param steps a digest of what is done to each row
- * @param lastRow the last input row that the outputs have; in a series, how many rows all runs have done
+ * @param lastRow the last input row that the outputs have; in a series, the number of rows that all runs have done
  * @param rows checksums of the input rows that are done; in a series, the kind of its marks
- * @param outputs JSON: the output's fields, where each file ends, the series, and the details named here
- * @param hasParts whether it is of format version 2, and has rows in the table of parts
+ * @param outputs JSON that holds the output's fields, where each file ends, the series, and the details named by
+ *     this type's constants
+ * @param hasParts whether the entry has format version 2 and has rows in the table of parts
  */
 public record CheckpointEntry(
         String steps,
@@ -27,28 +28,28 @@ public record CheckpointEntry(
         boolean hasParts,
         @Nullable Series series) {
 
-    /** A digest of hook before-loop, once its work is committed. */
+    /** This detail holds a digest of the before-loop hook, once the hook's work is committed. */
     public static final String HOOK = "before-loop";
 
-    /** The last row that had an outcome before a retry began. */
+    /** This detail holds the last row that had an outcome before a retry began. */
     public static final String THROUGH = "through";
 
-    /** The lists of {@link KeptRows}. */
+    /** This detail holds the lists of {@link KeptRows}. */
     public static final String KEPT = "kept";
 
-    /** Rows that may have done work of which there is no record. */
+    /** This detail holds the rows that may have done work which is not recorded. */
     public static final String IN_DOUBT = "in-doubt";
 
-    /** The first row of a later run, with which the user went on by hand. */
+    /** This detail holds the first row of a later run with which the user continued manually. */
     public static final String CONTINUED = "continued";
 
-    /** Present once that later run has come to the end of its input. */
+    /** This detail is present once the continuing run has reached the end of its input. */
     public static final String CONTINUED_TO_END = "continued-to-end";
 
-    /** Present if no output file has anything past its recorded end. */
+    /** This detail is present if no output file has data beyond its recorded end. */
     public static final String CUT_BACK = "cut-back";
 
-    /** Present if the run recorded nothing but that it had begun to write. */
+    /** This detail is present if the run recorded only that it had begun to write. */
     public static final String UNRECORDED = "unrecorded";
 
     public Map<?, ?> parsedOutputs() {
@@ -60,7 +61,11 @@ public record CheckpointEntry(
         return parsedOutputs().get(key);
     }
 
-    /** @param value null to remove the detail */
+    /**
+     * Returns a copy with the detail set.
+     *
+     * @param value the new value, or null to remove the detail
+     */
     public CheckpointEntry with(String key, @Nullable Object value) {
         Map<Object, @Nullable Object> changed = new LinkedHashMap<>(parsedOutputs());
         changed.compute(key, (same, old) -> value);

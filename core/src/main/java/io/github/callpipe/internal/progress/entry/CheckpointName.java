@@ -14,9 +14,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a checkpoint is stored under, and how messages speak of it.
+ * The name under which a checkpoint is stored, and the way in which messages refer to it.
  *
- * @param family what the names of the same command with another first row begin with; null for a name that the user gave
+ * @param family the prefix shared by the names of the same command with any first row, or null for a name that the
+ *     user gave
  */
 public record CheckpointName(String text, @Nullable String family) {
     private static final int LONGEST_HINT = 40;
@@ -25,7 +26,9 @@ public record CheckpointName(String text, @Nullable String family) {
         return new CheckpointName(name, null);
     }
 
-    /** For a command that is known by its steps, its input's path and its choice of rows. */
+    /**
+     * Derives the name of an unnamed checkpoint from the command's steps, its input's path and its selection of rows.
+     */
     public static CheckpointName of(JobSpec job, String input) {
         Range range = job.range();
         String file = input.replaceFirst("(?s).*[/\\\\]", "").replaceAll("[^\\w.-]", "_");
@@ -42,7 +45,9 @@ public record CheckpointName(String text, @Nullable String family) {
         return family == null;
     }
 
-    /** Whether the other name is that of the same command, begun at an earlier row or with fewer rows left out. */
+    /**
+     * Returns whether the other name belongs to the same command, started at an earlier row or with fewer rows skipped.
+     */
     public boolean continues(String other) {
         if (family == null || !other.startsWith(family) || other.equals(text)) {
             return false;
@@ -50,7 +55,7 @@ public record CheckpointName(String text, @Nullable String family) {
         return firstRow(other) < firstRow(text) || text.startsWith(other + "-");
     }
 
-    /** False if there can be no name that it {@link #continues}. */
+    /** Returns false if there can be no name that this name {@link #continues}. */
     public boolean mayContinue() {
         return family != null && !text.equals(family + 1);
     }
@@ -59,7 +64,7 @@ public record CheckpointName(String text, @Nullable String family) {
         return Long.parseLong(name.substring(requireNonNull(family).length()).replaceFirst("-.*", ""));
     }
 
-    /** For the start of a sentence. */
+    /** Returns a phrase that refers to the checkpoint at the start of a sentence. */
     public String subject() {
         return isGiven() ? "Checkpoint " + text : "The last run of this command";
     }

@@ -4,10 +4,10 @@ import io.github.callpipe.internal.job.RowSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What earlier runs have left under a checkpoint.
+ * The state that earlier runs have left under a checkpoint.
  *
- * @param entry null if there is nothing to resume
- * @param inDoubt rows whose outcome nobody has recorded
+ * @param entry the stored entry, or null if there is nothing to resume
+ * @param inDoubt the rows whose outcome was not recorded
  */
 public record EarlierRun(@Nullable CheckpointEntry entry, Backlog backlog, KeptRows kept, RowSet inDoubt)
         implements AutoCloseable {
@@ -16,7 +16,7 @@ public record EarlierRun(@Nullable CheckpointEntry entry, Backlog backlog, KeptR
         return new EarlierRun(null, Backlog.empty(), KeptRows.none(), RowSet.NONE);
     }
 
-    /** Whether any row has an outcome, or may have. */
+    /** Returns whether any row has, or may have, an outcome. */
     public boolean hasRows() {
         return entry != null
                 && (entry.lastRow() > 0

@@ -19,10 +19,10 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the journal holds of one row.
+ * The journal's entry for one row.
  *
- * @param record as {@link JournalFormat} describes it
- * @param followers its output rows, or the pieces of its report
+ * @param record the record, as {@link JournalFormat} describes it
+ * @param followers the row's output rows, or the pieces of its report
  */
 public record JournalEntry(
         RowMark mark,
@@ -39,7 +39,7 @@ public record JournalEntry(
         return new Failure("08007", 0, message).notUndone();
     }
 
-    /** Whether it only says that the call has started. */
+    /** Returns whether the entry records only that the call has started. */
     public boolean isStart() {
         return record.length == 1;
     }
@@ -48,12 +48,19 @@ public record JournalEntry(
         return record.length == 3 && record[1] == null;
     }
 
-    /** As far as that can be told without the job, which alone can read a loop's report. */
+    /**
+     * Returns whether the row is a reject, as far as can be told without the job. Only the job can decode a report of
+     * the server's loop.
+     */
     public boolean isReject() {
         return record.length != 3;
     }
 
-    /** @param program reads a report of the server's loop. It makes no call. */
+    /**
+     * Returns the row's outcome.
+     *
+     * @param program decodes a report of the server's loop, without making any call
+     */
     public KnownOutcomes.Outcome outcome(Input row, RowProgram program) throws SQLException {
         if (isStart()) {
             return new KnownOutcomes.Rejected(UNDER_WAY);
@@ -84,7 +91,7 @@ public record JournalEntry(
         } catch (Unconfirmed | BadValue | StepFailure e) {
             return new KnownOutcomes.Rejected(UNREADABLE);
         }
-        // Callpipe's own refusal of a value cannot be the outcome of a row that it once sent.
+        // Callpipe's own refusal of a value cannot be the outcome of a row that Callpipe did send earlier.
         boolean isRefusedNow = replayed.outcome instanceof KnownOutcomes.Rejected rejected
                 && rejected.failure().ofValue()
                 && !program.hasParts();

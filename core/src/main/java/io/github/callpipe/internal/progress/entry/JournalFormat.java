@@ -19,21 +19,25 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The content of the journal's entries. An entry that Callpipe writes is records, packed and in Base64; one that the
- * server's loop writes is as {@link RowCommits.Journal} says. Each record but the first kind begins with a row's head:
- *
+ * Defines the content of the journal's entries. An entry that Callpipe writes is a sequence of records, packed and
+ * Base64-encoded. An entry that the server's loop writes has the format of {@link RowCommits.Journal}. There are five
+ * kinds of record, and all but the first begin with a row's encoded mark. They hold:
  * <ul>
- *   <li>null, and the names of the output's and the input's fields, for the records after it;
- *   <li>the number of output rows, which follow as records, and whether the call gave nothing;
- *   <li>a failure's SQLSTATE and message, and whether its work was rolled back;
- *   <li>null, and the number of pieces of the loop's report, which follow as records;
- *   <li>nothing more, for a call that has started.
+ * <li>null, and the names of
+ * the output's and the input's fields, which apply to the following records;
+ * <li>the number of output rows, which
+ * follow as records, and whether the call returned nothing;
+ * <li>a failure's SQLSTATE and message, and whether its work
+ * was rolled back;
+ * <li>null, and the number of pieces of the loop's report, which follow as records;
+ * <li>nothing more,
+ * for a call that has started.
  * </ul>
- *
- * <p>The commonest record has a short form: a byte of flags, the row's number and its checksum. No other begins with an odd byte.
+ * <p>The most common record has a short form: a byte of flags, the row's number and its checksum. No other record
+ * begins with an odd byte.
  */
 public final class JournalFormat {
-    /** Once in Base64, well below the smallest packet limit that servers come with. */
+    /** After Base64 encoding, this size is still well below the smallest default packet limit of any server. */
     private static final int PIECE_BYTES = 256 << 10;
 
     private static final int SHORT_FORM = 1;
@@ -42,7 +46,7 @@ public final class JournalFormat {
 
     private JournalFormat() {}
 
-    /** Takes the content of each entry in turn. */
+    /** Receives the content of each entry in turn. */
     public interface Pieces {
         void add(String content) throws SQLException;
     }
@@ -78,7 +82,7 @@ public final class JournalFormat {
             finishIfFull();
         }
 
-        /** Its output rows are to follow. */
+        /** Adds the record of a successful row. The row's output rows must be added next. */
         public void addDone(RowMark row, long outputRows, boolean gaveNone) throws SQLException {
             if (!row.isPlain() || outputRows > 1) {
                 add(done(row, outputRows, gaveNone));
@@ -106,10 +110,10 @@ public final class JournalFormat {
         }
     }
 
-    /** Takes no lock for each byte, as its parent would. */
+    /** A byte buffer that, unlike its superclass, takes no lock for each byte. */
     private static final class GrowingBytes extends ByteArrayOutputStream {
         @Override
-        @SuppressWarnings("UnsynchronizedOverridesSynchronized") // One thread fills it.
+        @SuppressWarnings("UnsynchronizedOverridesSynchronized") // Only one thread writes to the buffer.
         public void write(int b) {
             if (count == buf.length) {
                 buf = Arrays.copyOf(buf, 2 * buf.length);
@@ -152,7 +156,7 @@ public final class JournalFormat {
                 (flags & GAVE_NONE) != 0);
     }
 
-    /** Turns the entries of one writer, given in order, into records. */
+    /** Decodes the entries of one writer, which must be passed in order, into records. */
     public static final class Unpacker implements Consumer<String>, AutoCloseable {
         private final Consumer<@Nullable Object[]> records;
         private final Spool earlierPieces = new Spool();
@@ -173,7 +177,7 @@ public final class JournalFormat {
                 }
                 return;
             }
-            // Pieces without an end are those of a call that committed them and then failed.
+            // Report pieces without a final piece come from a call that committed them and then failed.
             earlierPieces.close();
             if (content.charAt(content.length() - 1) == RowCommits.Journal.STARTED) {
                 records.accept(new Object[] {content.substring(0, content.length() - 1)});
@@ -190,7 +194,7 @@ public final class JournalFormat {
         }
     }
 
-    /** How many records after this one belong to it. */
+    /** Returns how many of the following records belong to this record. */
     public static long followers(@Nullable Object[] record) {
         if (record[0] == null || record.length != 3) {
             return 0;
@@ -198,7 +202,7 @@ public final class JournalFormat {
         return (Long) requireNonNull(record[1] == null ? record[2] : record[1]);
     }
 
-    /** The values under other fields, by name. Any past the fields stay at the end. */
+    /** Maps the values to another list of fields, by name. Any values beyond the fields stay at the end. */
     public static @Nullable Object[] rearranged(@Nullable Object[] values, List<String> from, List<String> to) {
         if (from.equals(to)) {
             return values;

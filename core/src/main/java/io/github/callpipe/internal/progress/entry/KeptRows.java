@@ -15,39 +15,48 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists that a checkpoint keeps until its run is over: copies of the outputs that cannot be cut back, and the rows that were rejected.
- * A list only grows, and is stored in pieces. The checkpoint's entry says how much of it counts.
+ * Holds the lists that a checkpoint stores until its run is over: copies of the outputs that cannot be truncated, and
+ * the rows that were rejected. A list only grows, and is stored in pieces. The checkpoint's entry says how much of each
+ * list is valid.
  */
 public final class KeptRows implements AutoCloseable {
     public enum Kind {
         OUTPUT,
-        /** How many output rows each input row gave. */
+        /** This list holds the number of output rows that each input row produced. */
         GROUPS,
         REJECTS,
         NO_RESULT,
-        /** What tells each rejected row to a later run, in the form of the checkpoint's marks. */
+        /** This list identifies each rejected row for a later run, in the format of the checkpoint's marks. */
         REJECTED_ROWS,
-        /** The rows that a retry has still to run. */
+        /** This list holds the rows that a retry still has to run. */
         ROWS_TO_RETRY;
 
-        /** The copies of outputs. */
+        /** These kinds are the copies of outputs. */
         public static final Set<Kind> COPIES = EnumSet.range(OUTPUT, NO_RESULT);
     }
 
-    /** @param id is new each time that a list begins again */
+    /**
+     * The id and the length of a list.
+     *
+     * @param id changes each time that the list is started again
+     */
     public record Extent(long id, long count) {}
 
     public interface Reader {
-        /** Gives the content of each piece in order. */
+        /** Passes the content of each piece to the consumer, in order. */
         void read(Extent list, Consumer<String> pieces) throws SQLException;
     }
 
     public interface Writer {
-        /** @param number ascends within a list, and is at most the list's count */
+        /**
+         * Stores a piece of a list.
+         *
+         * @param number the piece's number, which ascends within a list and is at most the list's count
+         */
         void write(long id, long number, String piece) throws SQLException;
     }
 
-    /** Records that are not stored yet. The first has that index in its list. */
+    /** Records that are not stored yet. The index is the position of the first record in its list. */
     private record Chunk(long id, long index, Spool records) {}
 
     private final Reader reader;
@@ -98,7 +107,7 @@ public final class KeptRows implements AutoCloseable {
         return !Collections.disjoint(extents().keySet(), Kind.COPIES);
     }
 
-    /** Gives the records that earlier runs have stored. It must come before anything is added. */
+    /** Reads the records that earlier runs have stored. Call this before adding anything. */
     public void read(Kind kind, Consumer<@Nullable Object[]> records) throws SQLException {
         Extent list = extents().get(kind);
         if (list != null) {
@@ -108,7 +117,7 @@ public final class KeptRows implements AutoCloseable {
         }
     }
 
-    /** Takes over the spool. */
+    /** Appends the records to a list, and takes ownership of the spool. */
     public synchronized void add(Kind kind, Spool records) {
         if (records.size() > 0) {
             Extent list = extents.computeIfAbsent(
@@ -122,7 +131,7 @@ public final class KeptRows implements AutoCloseable {
         extents.remove(kind);
     }
 
-    /** Writes what the store lacks of the lists up to these extents. */
+    /** Writes the records that are not stored yet, up to the given extents. */
     public void store(Map<Kind, Extent> upTo, Writer writer) throws SQLException {
         for (Extent list : upTo.values()) {
             List<Chunk> chunks = chunksWithin(list);
@@ -145,7 +154,7 @@ public final class KeptRows implements AutoCloseable {
         return chunk.id() == list.id() && chunk.index() < list.count();
     }
 
-    /** What {@link #store} wrote is committed. */
+    /** Records that the writes of {@link #store} are committed. */
     public synchronized void wasStored(Map<Kind, Extent> upTo) {
         for (Extent list : upTo.values()) {
             chunksWithin(list).forEach(chunk -> chunk.records().close());

@@ -17,8 +17,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the rows of an earlier run's journal to the outputs. Those that nothing has to come before are written at the start.
- * The others go through the run loop in their place, without being called.
+ * Delivers the rows of an earlier run's journal to the outputs. Rows that no unfinished row precedes are written at the
+ * start. The other rows pass through the run loop at their position in the input, without being called.
  */
 public final class Recovered implements AutoCloseable {
     private final UnitOfWork first;
@@ -37,12 +37,12 @@ public final class Recovered implements AutoCloseable {
         this.worker = worker;
     }
 
-    /** What is to be written at the start. */
+    /** Returns the rows to be written at the start. */
     public UnitOfWork first() {
         return first;
     }
 
-    /** For a row of this run's input before which no row is left to run. */
+    /** Adds a row of this run's input to the rows that are written at the start. No earlier row may be left to run. */
     public KnownOutcomes.Outcome writeFirst(JournalEntry entry, Input row) throws SQLException {
         return restore(entry, row, Text.rows(row.number(), row.last()), null);
     }
@@ -60,19 +60,21 @@ public final class Recovered implements AutoCloseable {
         rowsInPlace.add(row);
     }
 
-    /** For an earlier reject that has kept some of its work. */
+    /** Rejects a row again without calling it, because its earlier failure left part of its work in the database. */
     public void rejectInPlace(Input row, Failure failure) {
         inPlace.put(row, noted(new KnownOutcomes.Rejected(failure), Text.rows(row.number(), row.last())));
     }
 
-    /** The last row that needs the earlier journal until the outputs have it, or 0. */
+    /** Returns the last row that needs the earlier journal until it has reached the outputs, or 0. */
     public long lastInPlace() {
         return rowsInPlace.isEmpty()
                 ? 0
                 : rowsInPlace.get(rowsInPlace.size() - 1).number();
     }
 
-    /** Adds to the unit the rows that were to pass through the run in their place, and that it has ended before. */
+    /**
+     * Adds to the unit the recovered rows that should have passed through the run loop, but that the run did not reach.
+     */
     public void restoreUnreached(UnitOfWork unit, RunTotals totals) {
         for (Input row : rowsInPlace) {
             if (row.number() > totals.committedThrough && !totals.later.contains(row.number())) {
@@ -81,12 +83,15 @@ public final class Recovered implements AutoCloseable {
         }
     }
 
-    /** Null if the row succeeded. */
+    /** Returns null if the row succeeded. */
     public @Nullable Failure failureOf(JournalEntry entry, Input row) throws SQLException {
         return entry.outcome(row, program) instanceof KnownOutcomes.Rejected rejected ? rejected.failure() : null;
     }
 
-    /** Whether the row failed, for a row that may have other values now. Those could make a report of success look like a failure. */
+    /**
+     * Returns whether the row certainly failed. The row may have different values now, which could make a report of
+     * success look like a failure.
+     */
     public boolean isSureReject(JournalEntry entry, Input row) throws SQLException {
         if (entry.isReject() || program.hasParts()) {
             return entry.isReject();
@@ -95,7 +100,10 @@ public final class Recovered implements AutoCloseable {
         return failure != null && failure.undone() && !failure.ofValue();
     }
 
-    /** For a row that this run's input does not have, or not under the same number. */
+    /**
+     * Adds a row that this run's input lacks, or has under a different number, to the rows that are written at the
+     * start.
+     */
     public KnownOutcomes.Outcome writeWithoutInput(JournalEntry entry) throws SQLException {
         RowMark mark = entry.mark();
         Input row = mark.asInput(entry.inputNames(), inputNames);

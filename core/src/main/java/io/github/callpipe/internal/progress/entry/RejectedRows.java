@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** The numbers of rejected rows. One that has kept some of its work comes with its failure, since it must not run again. */
+/**
+ * Holds the numbers of rejected rows. A row that left part of its work in the database is stored with its failure,
+ * since it must not run again.
+ */
 public final class RejectedRows {
     private final long[] numbers;
     private final Map<Long, Failure> withKeptWork;
@@ -35,7 +38,9 @@ public final class RejectedRows {
         return new RejectedRows(numbers.build(), withKeptWork);
     }
 
-    /** The rows that a checkpoint by position has rejected, with those that its retry has not reached. */
+    /**
+     * Returns the rows that a checkpoint by position has rejected, including those that its retry has not reached yet.
+     */
     public static RejectedRows of(CheckpointEntry entry, KeptRows kept) throws SQLException {
         LongStream.Builder numbers = LongStream.builder();
         Map<Long, Failure> withKeptWork = new HashMap<>();
@@ -56,7 +61,7 @@ public final class RejectedRows {
         return new RejectedRows(numbers.build(), withKeptWork);
     }
 
-    /** A row as a list of {@link KeptRows} has it. */
+    /** Returns the record that represents a row in a list of {@link KeptRows}. */
     public static @Nullable Object[] record(long number, @Nullable Failure keptWork) {
         return keptWork == null
                 ? new Object[] {number}
@@ -77,7 +82,7 @@ public final class RejectedRows {
         return has(number) && keptWork(number) == null;
     }
 
-    /** The row's failure, if it was not rolled back in full. */
+    /** Returns the row's failure if the row was not completely rolled back, and otherwise null. */
     @Nullable
     public Failure keptWork(long number) {
         return withKeptWork.get(number);

@@ -13,18 +13,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What tells a row, or a group, to a later run.
+ * Identifies a row or a group for a later run.
  *
- * @param number its number in the run that did it
- * @param span how many rows after the first its last one comes
- * @param checksum of its values, as the checkpoint's marks take it
- * @param file empty unless a later run may have other files
- * @param rowInFile its number in that file, or else in the run
- * @param lines the values of its rows, each followed by its raw text; none where the input can give them again
+ * @param number the row's number in the run that processed it
+ * @param span the difference between the numbers of the group's last and first rows
+ * @param checksum the checksum of the values, as the checkpoint's marks compute it
+ * @param file the row's file, which is empty unless a later run may have different files
+ * @param rowInFile the row's number in that file, or otherwise in the run
+ * @param lines the values of each row, followed by its raw text; empty if the input can supply them again
  */
 public record RowMark(
         long number, long span, long checksum, String file, long rowInFile, List<List<@Nullable Object>> lines) {
-    /** The order in which a folder's rows are read. */
+    /** This is the order in which a folder's rows are read. */
     public static final Comparator<RowMark> BY_FILE =
             Comparator.comparing(RowMark::file).thenComparingLong(RowMark::rowInFile);
 
@@ -32,12 +32,12 @@ public record RowMark(
 
     private static final int RADIX = Character.MAX_RADIX;
 
-    /** For a row of an input that the next run reads again. */
+    /** Creates the mark for a row of an input that the next run will read again. */
     public static RowMark inPlace(Input row, long checksum) {
         return new RowMark(row.number(), row.last() - row.number(), checksum, "", row.number(), List.of());
     }
 
-    /** For a row that the next run may not get. */
+    /** Creates the mark for a row that may be missing from the next run's input. */
     public static RowMark selfContained(Input row, long checksum, Places places, boolean withValues) {
         Places.Place place = places.of(row.number());
         return new RowMark(
@@ -55,12 +55,12 @@ public record RowMark(
         return line;
     }
 
-    /** Whether its number and its checksum say all. */
+    /** Returns whether the number and the checksum describe the mark completely. */
     boolean isPlain() {
         return span == 0 && file.isEmpty() && lines.isEmpty();
     }
 
-    /** As text that needs no quoting in SQL or in an array's literal. */
+    /** Encodes the mark as text that needs no quoting in SQL or in an array literal. */
     public String head() {
         String head =
                 Long.toString(number, RADIX) + "." + Long.toString(span, RADIX) + "." + Long.toString(checksum, RADIX);
@@ -88,10 +88,10 @@ public record RowMark(
     }
 
     /**
-     * The row, numbered as in its file, for a run whose input lacks it.
+     * Rebuilds the row, numbered as in its file, for a run whose input lacks it.
      *
-     * @param from the names of the input's fields when it was stored
-     * @param to their names now
+     * @param from the names of the input's fields when the row was stored
+     * @param to the current names of the input's fields
      */
     public Input asInput(List<String> from, List<String> to) {
         List<Input> rows = new ArrayList<>();

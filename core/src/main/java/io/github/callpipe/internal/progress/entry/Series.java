@@ -10,15 +10,15 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a checkpoint that never finishes records besides.
+ * The additional state of a series, which is a checkpoint that never finishes.
  *
- * @param hasParts only in format version 2
+ * @param hasParts can be true only in format version 2
  * @param through the last row of the last run whose output is written
  * @param input the names of the input's fields
- * @param folder what the names of its files are relative to; empty for keys
+ * @param folder the folder to which the file names are relative; empty for a checkpoint by key
  */
 public record Series(Phase phase, boolean hasParts, long through, List<String> input, String folder) {
-    /** How far the last run got. */
+    /** Says how far the last run got. */
     public enum Phase {
         STARTED,
         WORKING,

@@ -32,7 +32,10 @@ import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Skips the rows whose key is recorded, and records the keys of the others with their work. Keys are looked up many at a time, ahead of their rows. */
+/**
+ * Skips the rows whose key is already recorded, and records the keys of the other rows together with their work. Keys
+ * are looked up in bulk, ahead of their rows.
+ */
 public final class KeyFilter implements Sieve {
     private static final int INSERTED_AT_ONCE = 5000;
 
@@ -48,17 +51,25 @@ public final class KeyFilter implements Sieve {
     private final boolean mayBeStoredAsText;
     private Lookup lookup = this::lookUpBetweenBatches;
 
-    /** Of the rows that were last looked at. */
+    /** Holds the keys of the last prefetched rows that were found to be recorded. */
     private Set<String> recorded = Set.of();
 
-    /** The number of each row that was let through and has not failed, by its key, until a look-up would find it. */
+    /**
+     * Maps the key of each row that passed the filter and has not failed to the row's number, until a lookup would find
+     * the key in the table.
+     */
     private final Map<String, Long> underWay = new ConcurrentHashMap<>();
 
     private final Queue<List<String>> committed = new ConcurrentLinkedQueue<>();
     private final Map<String, Long> earlierRejects = new HashMap<>();
     private volatile boolean anyFailed;
 
-    /** @param mayBeStoredAsText whether the table may have keys in their own spelling, from before they were compared by type */
+    /**
+     * Creates the filter.
+     *
+     * @param mayBeStoredAsText whether the table may contain keys in their original spelling, from before keys were
+     *     compared by type
+     */
     public KeyFilter(KeyTable table, RowKeys rowKeys, boolean mayBeStoredAsText, Policy policy, Worker worker) {
         this.table = table;
         this.rowKeys = rowKeys;
@@ -71,7 +82,7 @@ public final class KeyFilter implements Sieve {
         lookup = other;
     }
 
-    /** These rows of the last run are counted as earlier rejects, until they come again. */
+    /** Registers rows of the last run that count as earlier rejects until their keys appear again. */
     public void countOnce(RejectedRows rejects, Stream<Input> rows) {
         rows.filter(row -> rejects.mayRetry(row.number()))
                 .forEach(row -> Optional.ofNullable(key(row))
@@ -108,14 +119,14 @@ public final class KeyFilter implements Sieve {
                 .toList());
     }
 
-    /** Whether another run has recorded the key of a row that this one has let through, and has not committed. */
+    /** Returns whether another run has recorded the key of a row that this run has let through but not committed. */
     public boolean isOvertaken() throws SQLException {
         forgetCommitted();
         return !table.recorded(worker.connection().link(), List.copyOf(underWay.keySet()))
                 .isEmpty();
     }
 
-    /** The keys of the unit's rejects, but for those that a later row of it has after all. */
+    /** Returns the keys of the unit's rejects, except for keys with which a later row succeeded after all. */
     public List<String> keysOfRejects(UnitOfWork unit) {
         return keys(unit.failed()).stream()
                 .filter(key -> !underWay.containsKey(key))
@@ -174,7 +185,7 @@ public final class KeyFilter implements Sieve {
         }
     }
 
-    /** What records the keys of one connection's rows. */
+    /** Returns the participant that records the keys of one connection's rows. */
     public Participant recorder(Link link) {
         return new Recorder(link);
     }
@@ -227,7 +238,7 @@ public final class KeyFilter implements Sieve {
                     table.add(link, missing.subList(from, Math.min(missing.size(), from + INSERTED_AT_ONCE)));
                 }
             } catch (SQLException e) {
-                // No row is to blame, so the calls must not be made again to find one.
+                // No row caused this failure, so the calls must not be repeated to look for a faulty row.
                 throw new IOException("their keys cannot be recorded: " + Words.cause(e), e);
             }
         }

@@ -15,11 +15,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Brings a checkpoint's stored keys to the types that their fields are compared as now, such as from the text 007 to the integer 7. */
+/**
+ * Converts a checkpoint's stored keys to the types by which their fields are now compared, for example from the text
+ * 007 to the integer 7.
+ */
 public final class KeyMigration implements AutoCloseable {
     private final MarkTable table;
 
-    /** Each is the key as it was, as it is to be, and its time. */
+    /** Each record holds the old key, the new key and the key's timestamp. */
     private final Spool changes = new Spool();
 
     private boolean leavesDigests;
@@ -28,7 +31,7 @@ public final class KeyMigration implements AutoCloseable {
         this.table = table;
     }
 
-    /** Reads all keys, and changes nothing yet. */
+    /** Reads all keys, without changing anything yet. */
     public static KeyMigration plan(Link link, MarkTable table, RowKeys keys, List<String> storedKinds)
             throws SQLException {
         KeyMigration migration = new KeyMigration(table);
@@ -45,7 +48,10 @@ public final class KeyMigration implements AutoCloseable {
         return migration;
     }
 
-    /** Whether some keys are so long that only their digests are stored. Those can be found only in their own spelling. */
+    /**
+     * Returns whether some keys are so long that only their digests are stored. Such keys can be found only in their
+     * original spelling.
+     */
     public boolean leavesDigests() {
         return leavesDigests;
     }
@@ -56,7 +62,10 @@ public final class KeyMigration implements AutoCloseable {
         return keys;
     }
 
-    /** In the open transaction. All old keys go first, since one may read like the new form of another. */
+    /**
+     * Applies the changes in the open transaction. All old keys are deleted first, since an old key may equal the new
+     * form of another key.
+     */
     public void apply(Link link) throws SQLException {
         for (List<@Nullable Object[]> page : pages()) {
             table.delete(
@@ -67,7 +76,7 @@ public final class KeyMigration implements AutoCloseable {
                     .map(change -> String.valueOf(change[1]))
                     .collect(Collectors.toCollection(TreeSet::new));
             keys.removeAll(table.recorded(link, List.copyOf(keys)));
-            // A key may be kept longer than its own time asks for, but never shorter.
+            // A key may be retained longer than its own timestamp requires, but never shorter.
             long time = page.stream()
                     .mapToLong(change -> (Long) requireNonNull(change[2]))
                     .max()

@@ -6,19 +6,22 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A table of the keys of rows that are done. Its primary key stops a second attempt at a row. A key has no quotes, commas or spaces. */
+/**
+ * A table of the keys of rows that are done. Its primary key prevents a second attempt at a row. A key contains no
+ * quotes, commas or spaces.
+ */
 interface KeyTable {
-    /** The key of these parts as this table stores it; null if they make none. */
+    /** Returns the key for these parts as this table stores it, or null if the parts do not make a key. */
     @Nullable
     String key(@Nullable Object[] parts);
 
-    /** Those of the keys that are there. */
+    /** Returns the subset of the keys that the table contains. */
     Set<String> recorded(Link link, List<String> keys) throws SQLException;
 
-    /** Fails if one is there already. */
+    /** Inserts the keys, and fails if any of them already exists. */
     void add(Link link, List<String> keys) throws SQLException;
 
-    /** As {@link RowCommits.Keys#insert}. */
+    /** See {@link RowCommits.Keys#insert}. */
     String insertSql(String key, String time);
 
     String deleteSql(String key);

@@ -21,9 +21,11 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Table {@code callpipe_ledger}: the keys of runs that share a name and have no checkpoint. */
+/**
+ * Accesses the table {@code callpipe_ledger}, which holds the keys of runs that share a name and have no checkpoint.
+ */
 public record Ledger(String table, String name, Scripts scripts) implements KeyTable {
-    /** Makes the table if it is missing. */
+    /** Creates the table if it is missing. */
     public static Ledger open(Worker worker, String name) throws SQLException {
         OwnTables tables = new OwnTables(worker.connection());
         OwnTable table = tables.ensure(OwnTable.Kind.LEDGER, Setting.ONCE_PER);
@@ -32,7 +34,7 @@ public record Ledger(String table, String name, Scripts scripts) implements KeyT
                 table.fullName(), table.stored(name), worker.connection().scripts());
     }
 
-    /** A digest of the key's text; or for several fields, of their texts as a JSON array. */
+    /** Returns a digest of the key's text or, for several fields, of their texts as a JSON array. */
     @Override
     public @Nullable String key(@Nullable Object[] parts) {
         List<String> texts = new ArrayList<>();
@@ -40,7 +42,7 @@ public record Ledger(String table, String name, Scripts scripts) implements KeyT
             if (value == null) {
                 return null;
             }
-            // A number is the same key whatever its type is in a later run.
+            // A number must make the same key whatever its type is in a later run.
             texts.add(
                     value instanceof Number number && Numbers.isFinite(number)
                             ? ValueText.asKey(number)
@@ -62,7 +64,10 @@ public record Ledger(String table, String name, Scripts scripts) implements KeyT
         return found;
     }
 
-    /** In one order, so that two attempts wait for each other without a deadlock. */
+    /**
+     * The keys are inserted in sorted order, so that two concurrent attempts wait for each other instead of
+     * deadlocking.
+     */
     @Override
     public void add(Link link, List<String> keys) throws SQLException {
         try (PreparedStatement insert =
@@ -91,7 +96,7 @@ public record Ledger(String table, String name, Scripts scripts) implements KeyT
         return "DELETE FROM " + table + " WHERE run_name = " + constantName() + " AND key_digest = '" + key + "'";
     }
 
-    /** Every database that has a loop in the server can take values as constants. */
+    /** Every database that supports a loop in the server can take values as literals. */
     private String constantName() {
         return requireNonNull(scripts.constant(name, Type.TEXT));
     }

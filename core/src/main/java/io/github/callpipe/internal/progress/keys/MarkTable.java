@@ -24,17 +24,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Table {@code callpipe_mark}: a row for each key and each file that a checkpoint has done. A mark has no spaces or quotes. */
+/**
+ * Accesses the table {@code callpipe_mark}, which has a row, called a mark, for each key and each file that a
+ * checkpoint has processed. A mark contains no spaces or quotes.
+ */
 public record MarkTable(String table, String prefix, Transactions rules) implements KeyTable {
 
-    /** Below the shortest list that a database allows after IN. */
+    /** This size is within the shortest IN list that any database allows. */
     static final int AT_ONCE = 1000;
 
     private static final int PREFIX_LENGTH = 16;
     private static final int PAGE = 50_000;
     private static final Pattern ESCAPE = Pattern.compile("\\.([a-z])|_(\\p{XDigit}{4})");
 
-    /** A longer key is recorded as its digest. Shorter ones keep their order, so that ascending keys touch few pages of the index. */
+    /**
+     * A longer key is stored as its digest. Shorter keys keep their order, so that ascending keys touch few pages of
+     * the index.
+     */
     private static final int LONGEST_KEY = 64;
 
     public static MarkTable of(OwnTable table, JobConnection connection, String name) {
@@ -44,7 +50,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
                 connection.dialect().transactions());
     }
 
-    /** Those of the marks that are there, each with its content, or empty text. */
+    /** Returns the marks that exist, each with its content or with an empty string. */
     public Map<String, String> find(Link link, List<String> marks) throws SQLException {
         Map<String, String> found = new HashMap<>();
         for (String list : lists(marks)) {
@@ -59,7 +65,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         return found;
     }
 
-    /** The content of every mark, which only those of files have. */
+    /** Returns the content of every file mark. Other marks have no content. */
     public List<String> contents(Link link) throws SQLException {
         return link.query(
                 "SELECT content FROM " + table + " WHERE id LIKE '" + prefix + "/%'", row -> row.getString(1));
@@ -73,7 +79,10 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
                 .toList();
     }
 
-    /** Text that no database's collation takes for another key's; null if a part is null or blank. */
+    /**
+     * Encodes a key so that no database's collation treats it as equal to another key. Returns null if a part is null
+     * or blank.
+     */
     @Override
     public @Nullable String key(@Nullable Object[] parts) {
         StringBuilder mark = new StringBuilder();
@@ -97,7 +106,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         return mark.length() > LONGEST_KEY ? "=" + Digest.of(mark.toString()) : mark.toString();
     }
 
-    /** The parts of a key; null for one that is stored as a digest. */
+    /** Returns the parts of a key, or null if the key is stored as a digest. */
     static @Nullable List<String> parts(String mark) {
         return !mark.startsWith("+")
                 ? null
@@ -110,7 +119,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
                         .toList();
     }
 
-    /** Gives each mark with the time at which it was recorded, a page at a time. */
+    /** Passes each mark to the reader with the time at which it was recorded, reading a page at a time. */
     void forEach(Link link, BiConsumer<String, Long> reader) throws SQLException {
         String sql = "SELECT id, done_at FROM " + table + " WHERE id LIKE '" + prefix + "%' AND id > ? ORDER BY id";
         try (PreparedStatement page = link.connection().prepareStatement(sql)) {
@@ -155,7 +164,11 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         add(link, marks, link.clock().epochMillis());
     }
 
-    /** @param now milliseconds since 1970 */
+    /**
+     * Inserts the marks.
+     *
+     * @param now the time to record, in milliseconds since the epoch
+     */
     void add(Link link, List<String> marks, long now) throws SQLException {
         String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
         String words = rules.words();
@@ -177,12 +190,16 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         }
     }
 
-    /** @param contents by mark */
+    /**
+     * Inserts or replaces marks that have content.
+     *
+     * @param contents the content of each mark
+     */
     public void replace(Link link, Map<String, String> contents) throws SQLException {
         if (contents.isEmpty()) {
             return;
         }
-        // Only marks that are there are deleted, for the reason that forget gives.
+        // Only existing marks are deleted, because InnoDB would lock the gap of a missing mark against other runs.
         delete(link, List.copyOf(find(link, List.copyOf(contents.keySet())).keySet()));
         try (PreparedStatement each = link.connection()
                 .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "
@@ -197,14 +214,18 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         }
     }
 
-    /** @param before milliseconds since 1970 */
+    /**
+     * Counts the marks that were recorded before the given time.
+     *
+     * @param before milliseconds since the epoch
+     */
     public long count(Link link, long before) throws SQLException {
         return link.query("SELECT COUNT(*)" + older(before), row -> row.getLong(1))
                 .get(0);
     }
 
     public void forget(Link link, long before) throws SQLException {
-        // InnoDB would lock the gap of marks that are not there, against the marks of other runs.
+        // If there are no such marks, InnoDB would take a gap lock that blocks the marks of other runs.
         if (link.text("SELECT MIN(id)" + older(before)) != null) {
             link.execute("DELETE" + older(before));
         }

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The input's fields, as the job's steps take them.
+ * The input's fields as the job's steps use them.
  *
- * @param parameterTypes the type of the parameter that a field is given to, for those that are given to one
+ * @param parameterTypes the type of the parameter that each field is bound to, for the fields that are bound
  */
 public record PlannedInput(List<Field> fields, Map<Field, Type> parameterTypes, Spelling spelling) {}

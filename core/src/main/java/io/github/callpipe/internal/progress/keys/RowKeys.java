@@ -21,9 +21,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a row's key. A field that feeds a parameter counts as a value of that parameter's type, so that its spelling does not matter. */
+/**
+ * Computes the key of a row. A field that is bound to a parameter is compared as a value of that parameter's type, so
+ * that its spelling does not matter.
+ */
 public final class RowKeys {
-    /** The kind of a part that is compared as it is written. */
+    /** This comparison kind means that a key part is compared as it is written. */
     public static final String TEXT = "text";
 
     private static final Set<String> UUID_TYPES = Set.of("uuid", "uniqueidentifier");
@@ -48,7 +51,7 @@ public final class RowKeys {
         private final String kind;
         private final @Nullable Converter converter;
 
-        /** For keys that were stored as text, which come from no row of this input. */
+        /** Converts keys that were stored as text, which do not come from any row of this input. */
         private final @Nullable Converter ofStoredText;
 
         Part(int column, PlannedInput input) {
@@ -66,7 +69,10 @@ public final class RowKeys {
             this.ofStoredText = isTyped ? new Converter(Type.TEXT, type, plain, ofText) : null;
         }
 
-        /** A value that has no such type stays as it is. Its row then fails, if it comes to the parameter. */
+        /**
+         * A value that cannot be converted is left unchanged. Its row fails later, if the value is bound to the
+         * parameter.
+         */
         synchronized @Nullable Object typed(@Nullable Object value, @Nullable Converter by, long row) {
             if (kind.equals("uuid") && value instanceof String text) {
                 Matcher digits = UUID_DIGITS.matcher(Words.lower(text).replaceAll("[\\s{}-]", ""));
@@ -87,12 +93,12 @@ public final class RowKeys {
         return parts.stream().map(part -> part.field.name()).toList();
     }
 
-    /** How each part is compared. */
+    /** Returns how each part of the key is compared. */
     public List<String> kinds() {
         return parts.stream().map(part -> part.kind).toList();
     }
 
-    /** Null if the row has none. */
+    /** Returns null if the row has no key. */
     @Nullable
     public String of(Input row) {
         @Nullable Object[] values = new Object[parts.size()];
@@ -103,24 +109,24 @@ public final class RowKeys {
         return table.key(values);
     }
 
-    /** The key that the row had while all parts were compared as text. */
+    /** Returns the key that the row had when all parts were compared as text. */
     @Nullable
     String asText(Input row) {
         return table.key(parts.stream().map(part -> row.values()[part.column]).toArray());
     }
 
     /**
-     * What a stored key is now.
+     * Converts a stored key to its current form.
      *
-     * @param texts its parts
-     * @param storedKinds how they were compared
+     * @param texts the parts of the stored key
+     * @param storedKinds how the parts were compared when the key was stored
      */
     @Nullable
     String ofStored(List<String> texts, List<String> storedKinds) {
         @Nullable Object[] values = texts.toArray();
         for (int i = 0; i < values.length; i++) {
             Part part = parts.get(i);
-            // Only text is in the input's own spelling.
+            // Only a part that was stored as text is in the input's own spelling.
             boolean isNumberAlready = !storedKinds.get(i).equals(TEXT) && Numbers.parse(texts.get(i)) != null;
             values[i] = isNumberAlready ? values[i] : part.typed(values[i], part.ofStoredText, 0);
         }

@@ -17,13 +17,16 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * The lines of a journal on this machine. It cannot commit with the work, so it says beforehand which rows a connection is about to
- * commit, and afterwards what became of them. Each line has its kind, the connection's number, a row's number and more:
- *
+ * Defines the lines of a journal that is stored on this machine. Such a journal cannot commit with the work, so it
+ * records beforehand which rows a connection is about to commit, and afterwards their outcomes. Each line has its kind,
+ * the connection's id, a row number and a payload:
  * <ul>
- *   <li>{@code sent}: the last row that may be committed, and the first;
- *   <li>{@code outcome}: the last row of a transaction, and a piece of its records in {@link JournalFormat};
- *   <li>{@code committed}: that last row again. Pieces that no such line follows do not count.
+ * <li>{@code sent}: the last row that may be committed, and the
+ * first such row;
+ * <li>{@code outcome}: the last row of a transaction, and a piece of the transaction's records in
+ * {@link JournalFormat};
+ * <li>{@code committed}: the last row of the transaction again. Pieces that are not followed by
+ * this line are ignored.
  * </ul>
  */
 public final class LocalJournal {
@@ -57,7 +60,7 @@ public final class LocalJournal {
         return new Line(COMMITTED, writer, lastRow, "").toString();
     }
 
-    /** Whether the line tells of the outcome of a row after this one. */
+    /** Returns whether the line concerns the outcome of a row after the given row. */
     public static boolean hasOutcomeAfter(String text, long row) {
         Line line = Line.of(text);
         return !line.kind().equals(SENT) && line.row() > row;

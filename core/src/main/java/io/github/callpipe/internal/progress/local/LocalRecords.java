@@ -25,12 +25,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The folder on this machine in which checkpoints without a name are kept, where the database can have no table for them. */
+/** The folder on this machine that stores unnamed checkpoints when the database cannot have tables for them. */
 public record LocalRecords(Path root, JobConnection connection) {
-    /** A process loses its locks on a file when it closes any handle on it, so each file is opened once and stays open. */
+    /**
+     * A process loses its locks on a file when it closes any handle to that file, so each lock file is opened once and
+     * stays open.
+     */
     private static final Map<Path, FileChannel> LOCK_FILES = new HashMap<>();
 
-    /** Asks the database nothing unless the command has a record for some database. */
+    /**
+     * Returns whether the checkpoint exists. The database is queried only if the command has a record for some
+     * database.
+     */
     public boolean has(String name) throws SQLException {
         return Files.isDirectory(root.resolve(name)) && folder(name).hasRecord();
     }
@@ -39,7 +45,7 @@ public record LocalRecords(Path root, JobConnection connection) {
         return new RecordFolder(path(name));
     }
 
-    /** The address counts without its options, which may hold a password or change from run to run. */
+    /** The URL's options are ignored, since they may contain a password or change from run to run. */
     private Path path(String name) throws SQLException {
         Connection jdbc = connection.link().connection();
         String address = Secrets.removeFromAddress(
@@ -55,7 +61,7 @@ public record LocalRecords(Path root, JobConnection connection) {
         }
     }
 
-    /** Keeps other runs from the record, or refuses because one has it. */
+    /** Locks other runs out of the checkpoint, or refuses this run if another run holds the lock. */
     public FileLock lock(CheckpointName name) throws SQLException, IOException {
         RecordFolder.makePrivate(root);
         long place = HexFormat.fromHexDigitsToLong(

@@ -34,14 +34,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files of a checkpoint on this machine, which only their owner may read. The file {@code record} has the entry in its first line,
- * and the journal in the others. It is added to, or replaced as a whole. Each piece of {@link KeptRows} is a file beside it.
+ * Holds the files of one checkpoint on this machine, which only their owner may read. The file {@code record} has the
+ * checkpoint's entry in its first line and the journal in the other lines, and is either appended to or replaced as a
+ * whole. Each piece of {@link KeptRows} is a separate file in the same folder.
  */
 public final class RecordFolder {
     private static final String RECORD = "record";
     private static final Pattern PIECE = Pattern.compile("kept-(\\d+)-(\\d+)");
 
-    /** Shows that a line was written to its end. */
+    /** This suffix shows that a line was written completely. */
     private static final String LINE_END = ";";
 
     private final Path folder;
@@ -54,7 +55,7 @@ public final class RecordFolder {
         return Files.exists(folder.resolve(RECORD));
     }
 
-    /** Makes the folder, and those above it that are missing, for their owner alone. */
+    /** Creates the folder and any missing parents, accessible only to their owner. */
     static void makePrivate(Path folder) throws IOException {
         Files.createDirectories(folder, ownerOnly(folder, "rwx------"));
     }
@@ -96,24 +97,28 @@ public final class RecordFolder {
         }
     }
 
-    /** The journal's lines. The stream must be closed. */
+    /** Returns the journal's lines. The caller must close the stream. */
     Stream<String> journal() throws IOException {
         return hasRecord() ? wholeLines().skip(1) : Stream.empty();
     }
 
-    @SuppressWarnings("StreamResourceLeak") // Each caller closes it.
+    @SuppressWarnings("StreamResourceLeak") // Each caller closes the stream.
     private Stream<String> wholeLines() throws IOException {
         return Files.lines(folder.resolve(RECORD), StandardCharsets.ISO_8859_1)
                 .filter(line -> line.endsWith(LINE_END))
                 .map(line -> line.substring(0, line.length() - LINE_END.length()));
     }
 
-    /** @param waitsForDisk whether the lines must survive a power cut, and not only the end of this process */
+    /**
+     * Appends lines to the journal.
+     *
+     * @param waitsForDisk whether the lines must survive a power cut, and not only the end of this process
+     */
     public void append(Stream<String> lines, boolean waitsForDisk) throws IOException {
         write(RECORD, StandardOpenOption.APPEND, lines, waitsForDisk);
     }
 
-    /** Stores the entry with those of the journal's lines that are still needed, and with further ones. It is all or nothing. */
+    /** Atomically stores the entry, the journal lines that are still needed, and the further lines. */
     public void replace(CheckpointEntry entry, Predicate<String> isNeeded, List<String> further) throws IOException {
         makePrivate(folder);
         String head = JournalFormat.encode(new Object[] {
@@ -141,7 +146,7 @@ public final class RecordFolder {
         }
     }
 
-    /** Not every system can open a folder. */
+    /** Not every operating system can open a folder as a channel. */
     private static void sync(Path folder) throws IOException {
         if (isPosix(folder)) {
             try (FileChannel channel = FileChannel.open(folder)) {
@@ -210,7 +215,7 @@ public final class RecordFolder {
         }
     }
 
-    /** The record goes first, so that it never names a piece that is gone. */
+    /** The record is deleted first, so that it never refers to a piece that is gone. */
     public void remove() throws IOException {
         Files.deleteIfExists(folder.resolve(RECORD));
         Files.deleteIfExists(folder.resolve("next"));

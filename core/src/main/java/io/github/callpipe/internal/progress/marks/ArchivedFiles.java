@@ -13,8 +13,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Lets a name come again once its file has been archived, as when a sender brings orders.csv each day. The mark of such a file
- * has the checksums of its first rows. A later file that shares none of them is another one; any other is the same, and must agree with it.
+ * Allows a file name to be reused once its file has been archived, for example when a sender delivers orders.csv every
+ * day. The mark of an archived file holds the checksums of its first rows. A later file that shares none of those
+ * checksums is a new file. Otherwise it counts as the same file, and must match the mark.
  */
 final class ArchivedFiles {
     private static final int FIRST_ROWS = 3;
@@ -41,12 +42,12 @@ final class ArchivedFiles {
         }
     }
 
-    /** For the mark of a file that is about to be archived. */
+    /** Returns the checksums to store in the mark of a file that is about to be archived. */
     Set<Long> firstRows(String file) {
         return firstRows.getOrDefault(file, Set.of());
     }
 
-    /** The files of the folder that only have the name of an archived one. */
+    /** Returns the files in the folder that are new but reuse the name of an archived file. */
     List<String> namesakes(StopRequest stop) {
         return storedFirstRows.keySet().stream()
                 .filter(file -> folder.names().contains(file) && isAnother(file, stop))

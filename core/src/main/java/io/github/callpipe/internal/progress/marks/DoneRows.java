@@ -22,7 +22,10 @@ import java.sql.SQLException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an input up to the last row that a checkpoint by position knows of, and gives back the rows among those that are still to run. */
+/**
+ * Reads an input up to the last row that a checkpoint by position knows about, and returns to the queue the rows in
+ * that range that still have to run.
+ */
 final class DoneRows {
     private final CheckpointName name;
     private final CheckpointEntry entry;
@@ -30,10 +33,13 @@ final class DoneRows {
     private final RejectedRows rejects;
     private final Recovered recovered;
 
-    /** Whether this run begins a retry. Its journal starts empty, so the outputs get the last run's rows first. */
+    /**
+     * Is true if this run begins a retry. The retry's journal starts empty, so the last run's rows are written to the
+     * outputs first.
+     */
     private final boolean beginsRetry;
 
-    /** Whether the run is going to be refused, once the outputs have all rows that are known to be done. */
+    /** Is true if the run will be refused as soon as the outputs have all rows that are known to be done. */
     private final boolean isInDoubt;
 
     private final InputSpool left = new InputSpool();
@@ -80,7 +86,9 @@ final class DoneRows {
         }
     }
 
-    /** A corrected key may have joined a row to its neighbours' group, which can neither run again nor be left out. */
+    /**
+     * A corrected key may have moved a row into its neighbours' group, which then can neither run again nor be skipped.
+     */
     private boolean isStillToRun(Input row, long through) {
         long toRun = row.lines().stream()
                 .mapToLong(Input::number)
@@ -103,7 +111,7 @@ final class DoneRows {
         }
         backlog.take();
         boolean isSame = stored.mark().number() == row.number() && stored.mark().checksum() == RowSums.checksum(row);
-        // A reject may have been corrected since.
+        // A rejected row may have been corrected since the last run.
         if (!isSame
                 && !(stored.mark().number() == row.number()
                         && stored.mark().span() == row.size() - 1
@@ -121,7 +129,9 @@ final class DoneRows {
         }
     }
 
-    /** A row that has kept work only passes through the run, to be among its rejects again. */
+    /**
+     * A row that left work in the database is not called again. It only passes through the run, to be rejected again.
+     */
     private void runLater(Input row, @Nullable Failure keptWork) {
         left.add(row);
         if (keptWork != null) {
@@ -136,12 +146,12 @@ final class DoneRows {
         return name.mismatch(Text.of("the input's ", Text.row(stored.mark().number()), ", which is done, has changed"));
     }
 
-    /** The last row that was read. */
+    /** Returns the number of the last row that was read. */
     long lastRow() {
         return lastRow;
     }
 
-    /** For a retry of a finished run: whether the input has rows past those of that run. */
+    /** Returns, for the retry of a finished run, whether the input has rows beyond the rows of that run. */
     boolean isFollowedByRow() {
         return isFollowedByRow;
     }

@@ -23,12 +23,16 @@ import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Checksums of the rows of files, which neither the order nor the spelling of their columns changes. */
+/** Computes checksums of a file's rows that depend on neither the order nor the spelling of its columns. */
 final class FileChecksums {
-    /** The places of the fields by their plainest names. */
+    /** Maps each field's normalised name to its index. */
     private final Map<String, Integer> columns = new TreeMap<>();
 
-    /** @param nameField the field that holds the file's name, which does not count */
+    /**
+     * Prepares the checksums for the given fields.
+     *
+     * @param nameField the field that holds the file's name, which is left out of the checksum
+     */
     FileChecksums(List<Field> fields, @Nullable String nameField) {
         Set<String> taken = new HashSet<>();
         for (int i = 0; i < fields.size(); i++) {
@@ -55,14 +59,18 @@ final class FileChecksums {
     }
 
     interface Visitor {
-        /** @param checksum is computed only if it is asked for */
+        /**
+         * Receives a row.
+         *
+         * @param checksum computes the row's checksum on demand
+         */
         void row(long number, LongSupplier checksum);
     }
 
     /**
-     * Reads one file of a folder by itself. A file that cannot be read is blamed.
+     * Reads a single file of a folder. A file that cannot be read is recorded as refused.
      *
-     * @return whether it was read to its end
+     * @return whether the file was read to its end
      */
     static boolean read(SeveralSources folder, String file, StopRequest stop, Visitor visitor) {
         try (Source source = folder.open(file)) {

@@ -46,7 +46,10 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** For each file of a folder: which of its rows are done, and a checksum that shows that they are still the same. */
+/**
+ * Records for each file of a folder which of its rows are done, with a checksum that shows whether those rows are
+ * unchanged.
+ */
 public final class FileMarks implements Marks {
     static final String KIND = "files";
 
@@ -60,7 +63,10 @@ public final class FileMarks implements Marks {
 
     private final ArchivedFiles archived;
 
-    /** The marks of archived files whose names have come again, until they are stored under other ids. Copies are still known by them. */
+    /**
+     * Holds the marks of archived files whose names have been reused, until they are stored under other ids. These
+     * marks are still needed to recognise copies.
+     */
     private final Map<String, String> displaced = new ConcurrentHashMap<>();
 
     private FileChecksums checksums = new FileChecksums(List.of(), null);
@@ -75,7 +81,7 @@ public final class FileMarks implements Marks {
     }
 
     private final class Files implements Tally {
-        /** What may differ from the table. */
+        /** Holds the progress that may differ from what the table has. */
         private final Map<String, FileProgress> recent;
 
         Files(Map<String, FileProgress> recent) {
@@ -175,7 +181,7 @@ public final class FileMarks implements Marks {
         table.forget(worker.connection().link(), Long.MAX_VALUE);
     }
 
-    /** The rejects of files that have gone must stay where they are. */
+    /** The rejects of files that are gone must stay in the rejects output. */
     @Override
     public boolean replacesRejects() {
         return retriesAll;
@@ -221,7 +227,7 @@ public final class FileMarks implements Marks {
         recovery.passRowsBefore(null);
         Files all = done.plus(recovery.writtenFirst);
         checkNewFiles(done, all, journaled, entry != null);
-        // No run has ended with these rows yet, so their rejects count for this one's exit code.
+        // No run has finished with these rows yet, so their rejects count towards this run's exit code.
         worker.totals().rowsRead += recovered.first().rows();
         worker.totals().rowsRejected += recovered.first().rejects.size();
         Reach reach = Reach.ofSeries(earlier, recovered.first(), all);
@@ -229,8 +235,10 @@ public final class FileMarks implements Marks {
     }
 
     /**
-     * @param marked what the marks say
-     * @param all the same with what the journal adds
+     * Refuses new files that are unreadable or duplicates.
+     *
+     * @param marked the progress according to the marks
+     * @param all the same progress plus the rows in the journal
      */
     private void checkNewFiles(Files marked, Files all, Set<String> journaled, boolean hasMarks) throws SQLException {
         List<String> fresh = folder.names().stream()
@@ -248,7 +256,7 @@ public final class FileMarks implements Marks {
         new NewFiles(folder, worker.stop(), false).check(fresh, journaled, beginnings);
     }
 
-    /** A file's mark says that it is archived before it is moved, so that a crash in between changes nothing. */
+    /** A file's mark is set to archived before the file is moved, so that a crash in between does no harm. */
     @Override
     public Collection<String> filesToArchive(SeveralSources files, boolean isComplete) throws SQLException {
         List<String> done = files.names().stream()
@@ -287,7 +295,7 @@ public final class FileMarks implements Marks {
         return rejects;
     }
 
-    /** Finds the journal's rows in their files again. */
+    /** Matches the journal's rows to the rows in their files. */
     private final class FindingRows {
         private final Backlog backlog;
         private final Recovered recovered;
@@ -300,7 +308,11 @@ public final class FileMarks implements Marks {
             this.present = present;
         }
 
-        /** @return whether the row is to go through the run loop */
+        /**
+         * Matches an input row against the journal.
+         *
+         * @return whether the row must pass through the run loop
+         */
         boolean place(Input row, boolean nothingIsLeft) throws SQLException {
             if (backlog.peek() == null) {
                 return true;
@@ -320,7 +332,10 @@ public final class FileMarks implements Marks {
             return !nothingIsLeft;
         }
 
-        /** Rows that the input has not had by now must be of files that are gone. With null, that goes for all. */
+        /**
+         * Recovers the journal's rows before the given mark, or all of them for null. The input has not supplied those
+         * rows, so they must come from files that are gone.
+         */
         void passRowsBefore(@Nullable RowMark now) throws SQLException {
             for (JournalEntry entry = backlog.peek();
                     entry != null && (now == null || RowMark.BY_FILE.compare(entry.mark(), now) < 0);
@@ -341,7 +356,7 @@ public final class FileMarks implements Marks {
         }
     }
 
-    /** A folder may move as a whole, since its files keep their names. */
+    /** A folder may be moved as a whole, since its files keep their relative names. */
     private void checkFolder(Path earlier) {
         Path now = folder.folder();
         if (!now.equals(earlier) && (now.startsWith(earlier) || earlier.startsWith(now))) {
@@ -366,7 +381,10 @@ public final class FileMarks implements Marks {
                 .stream().map(String::valueOf).toList();
     }
 
-    /** Reads up to the end of the last known file, so that a change is found before any row runs, and gives back what is not done. */
+    /**
+     * Reads up to the end of the last known file, so that any change is found before a row runs, and returns the rows
+     * that are not done to the queue.
+     */
     private void readThrough(RowQueue queue, NavigableSet<String> known, Files done, FindingRows recovery)
             throws SQLException {
         InputSpool left = new InputSpool();

@@ -11,25 +11,29 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which rows of one file are done. Each sum is of a checksum of each row, so that rows can be added in any order.
+ * Says which rows of one file are done. Each sum adds up one checksum per row, so that rows can be added in any order.
  *
- * @param sum of all those rows, rejects included
- * @param rejects the rows among them that may be tried again
+ * @param sum the sum for all done rows, including rejects
+ * @param rejects the done rows that may be retried
  */
 record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
     static final FileProgress NOTHING = new FileProgress(RowSet.NONE, 0, RowSet.NONE, 0);
 
-    /** How many parts of a mark's content are the file's name and its progress. */
+    /** The file's name and its progress take up this many parts of a mark's content. */
     private static final int PARTS = 5;
 
-    /** Gathers the rows of one file. */
+    /** Collects the rows of one file. */
     static final class Builder {
         private final LongStream.Builder rows = LongStream.builder();
         private final LongStream.Builder rejects = LongStream.builder();
         private long sum;
         private long sumOfRejects;
 
-        /** @param checksum of the rows from the first to the last together */
+        /**
+         * Adds a range of rows.
+         *
+         * @param checksum the combined checksum of the rows from {@code first} to {@code last}
+         */
         void add(long first, long last, long checksum, boolean isReject) {
             sum += checksum;
             LongStream.rangeClosed(first, last).forEach(rows);
@@ -44,7 +48,7 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
         }
     }
 
-    /** From the content of its mark. Format version 2 has no rejects there. */
+    /** Parses the content of a file's mark. A mark of format version 2 does not list rejects. */
     static FileProgress of(List<String> parts) {
         boolean hasRejects = parts.size() > 3;
         return new FileProgress(
@@ -58,7 +62,7 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
         return text.isEmpty() ? RowSet.NONE : RowSet.parse(text);
     }
 
-    /** The checksums of the first rows, which only the mark of a file that was archived has. */
+    /** Returns the checksums of the first rows, which only the mark of an archived file has. */
     static Set<Long> firstRowsOf(List<String> parts) {
         return parts.stream().skip(PARTS).map(Long::valueOf).collect(Collectors.toSet());
     }
@@ -72,7 +76,10 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
         return JsonText.of(parts);
     }
 
-    /** What a copy of the file would begin with; null if no row has done any work, or the rows have a gap. */
+    /**
+     * Returns the prefix with which a copy of the file would begin, or null if no row has done any work or the done
+     * rows have a gap.
+     */
     NewFiles.@Nullable Beginning beginning() {
         return rows.size() > rejects.size() && rows.last() == rows.size()
                 ? new NewFiles.Beginning(rows.size(), sum)
@@ -84,7 +91,7 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
                 rows.with(more.rows), sum + more.sum, rejects.with(more.rejects), sumOfRejects + more.sumOfRejects);
     }
 
-    /** As if the rejected rows had never run. */
+    /** Returns the progress as if the rejected rows had never run. */
     FileProgress withoutRejects() {
         return new FileProgress(rows.without(rejects), sum - sumOfRejects, RowSet.NONE, 0);
     }

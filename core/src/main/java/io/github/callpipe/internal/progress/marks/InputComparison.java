@@ -12,13 +12,13 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Compares the rows of an input with those that a checkpoint by position has done. */
+/** Compares the rows of an input with the rows that a checkpoint by position has processed. */
 public final class InputComparison {
     private final CheckpointEntry entry;
     private final RejectedRows rejects;
     private final RowSums found = new RowSums();
 
-    /** Null for a checkpoint of format version 1 or 2, for which there is {@link #digest}. */
+    /** Is null for a checkpoint of format version 1 or 2, which is compared through {@link #digest}. */
     private final @Nullable RowSums stored;
 
     private final Digest digest = new Digest();
@@ -35,12 +35,12 @@ public final class InputComparison {
         }
     }
 
-    /** The last row that has an outcome, or had one before a retry began. */
+    /** Returns the last row that has an outcome, or had an outcome before a retry began. */
     long through() {
         return stored == null ? entry.lastRow() : stored.through();
     }
 
-    /** Takes a row of the input. Those after {@link #through} count only for {@link #hasOnlyMoved}. */
+    /** Adds a row of the input. Rows after {@link #through} affect only {@link #hasOnlyMoved}. */
     public void see(Input row) {
         if (row.number() <= through() && stored == null) {
             RowSums.addTo(digest, row);
@@ -63,12 +63,15 @@ public final class InputComparison {
         return stored == null || stored.hasSameRejects(found);
     }
 
-    /** Whether the rows that succeeded seem all to be there, but not all in their places. Taking out a reject does that. */
+    /**
+     * Returns whether all rows that succeeded seem to be present, but not all at their original positions. Removing a
+     * rejected row from the input has this effect.
+     */
     public boolean hasOnlyMoved() {
         return unseen.isEmpty() && !sampledAt.isEmpty();
     }
 
-    /** Says that rows have changed, and names one where it can. */
+    /** Returns a message that rows have changed, which names a changed row if possible. */
     Text change() {
         Text all = Text.of("the input's rows up to ", Text.row(through()), ", which are done, have changed");
         if (stored == null || sampledAt.isEmpty()) {
@@ -80,7 +83,7 @@ public final class InputComparison {
                 Text.row(Collections.min(sampledAt.keySet())));
     }
 
-    /** The sums to go on from, once the rows are known to be the same. */
+    /** Returns the sums from which to resume, once the rows are known to be unchanged. */
     public RowSums sums() {
         return stored == null ? found : stored;
     }

@@ -42,11 +42,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A row is done if its key is recorded. The checkpoint's lock keeps the answers of the look-ups true. */
+/** Treats a row as done if its key is recorded. The checkpoint's lock keeps the results of the lookups valid. */
 public final class KeyMarks implements Marks {
     public static final String KIND = "keys";
 
-    /** Details of the checkpoint's entry: how each part of a key is compared, and whether some keys could not be brought to that. */
+    /**
+     * These two details of the checkpoint's entry say how each part of a key is compared, and whether some keys could
+     * not be converted to that form.
+     */
     private static final String KINDS = "key-types";
 
     private static final String HAS_TEXT_KEYS = "text-keys";
@@ -58,7 +61,7 @@ public final class KeyMarks implements Marks {
     private @Nullable RowKeys keys;
     private @Nullable KeyMigration migration;
 
-    /** Where keys are looked up while the run's own connection is busy. */
+    /** Keys are looked up on this connection while the run's own connection is busy. */
     private @Nullable JobConnection beside;
 
     public KeyMarks(JobSpec job, MarkTable table, Worker worker) {
@@ -86,7 +89,8 @@ public final class KeyMarks implements Marks {
     }
 
     /**
-     * The journal's rows are all written first, since their keys keep them from coming again. Those that succeeded count as skipped, if they come.
+     * All the journal's rows are written at the start, since their keys prevent them from running again. Rows that
+     * succeeded count as skipped if they appear in the input.
      */
     @Override
     public Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
@@ -114,7 +118,7 @@ public final class KeyMarks implements Marks {
         while (earlier.backlog().peek() != null) {
             recovered.writeWithoutInput(earlier.backlog().take());
         }
-        // No run has ended with these rejects yet, so they count for this one, unless it tries them again.
+        // No run has finished with these rejects yet, so they count for this run, unless it retries them.
         worker.totals().rejectedEarlier += recovered.first().rejects.size();
         filter.countOnce(RejectedRows.of(recovered.first()), recovered.first().inputs());
         pruneRejects(earlier.kept());
@@ -131,7 +135,7 @@ public final class KeyMarks implements Marks {
                 : Collections.nCopies(job.oncePer().size(), RowKeys.TEXT);
     }
 
-    /** The keys themselves are stored with their rows, so only the run's start has anything to add. */
+    /** The keys themselves are stored with their rows, so this tally has something to store only at the run's start. */
     private record KeyTally(String summary, Map<String, Object> details, KeyMigration migration) implements Tally {
         @Override
         public Tally plus(Stream<Input> rows, RejectedRows rejects) {
@@ -149,7 +153,7 @@ public final class KeyMarks implements Marks {
         }
     }
 
-    /** A row without a key is told by its values. */
+    /** A row without a key is identified by the checksum of its values. */
     @Override
     public Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
         Spool records = new Spool();
@@ -170,7 +174,10 @@ public final class KeyMarks implements Marks {
         kept.add(KeptRows.Kind.REJECTED_ROWS, open);
     }
 
-    /** A record for each key that was rejected and has not succeeded since. One whose row kept work has its key stored, and stays. */
+    /**
+     * Returns a record for each key that was rejected and has not succeeded since. A reject that left work in the
+     * database has its key stored, but is still included.
+     */
     private static Collection<@Nullable Object[]> openRejects(KeptRows kept, MarkTable table, Link link)
             throws SQLException {
         Map<String, @Nullable Object[]> byKey = new LinkedHashMap<>();
@@ -181,7 +188,10 @@ public final class KeyMarks implements Marks {
         return byKey.values();
     }
 
-    /** How many rows are rejects now, however often each was tried. A checkpoint of format version 2 has only the sum of all tries. */
+    /**
+     * Returns how many rows are currently rejects, however often each was tried. A checkpoint of format version 2 has
+     * only the total of all attempts.
+     */
     public static long countRejects(CheckpointEntry entry, KeptRows kept, MarkTable table, Link link)
             throws SQLException {
         return entry.detail(KINDS) == null

@@ -25,45 +25,48 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How a checkpoint tells which rows are done: by one position, by positions in each file, or by keys. */
+/**
+ * Defines how a checkpoint identifies the rows that are done: by a single position, by positions in each file, or by
+ * keys.
+ */
 public interface Marks extends AutoCloseable {
-    /** What is known of the rows whose output is written. It never changes, and may be made on any thread. */
+    /** Summarises the rows whose output has been written. A tally is immutable, and may be created on any thread. */
     interface Tally {
         Tally plus(Stream<Input> rows, RejectedRows rejects);
 
-        /** For {@link CheckpointEntry#rows}. */
+        /** Returns the value for {@link CheckpointEntry#rows}. */
         String summary();
 
-        /** What else the checkpoint's entry is to have. */
+        /** Returns further details for the checkpoint's entry. */
         default Map<String, Object> details() {
             return Map.of();
         }
 
-        /** False if it is sure that no row has left work in the database. */
+        /** Returns false if it is certain that no row has left work in the database. */
         default boolean hasWork() {
             return true;
         }
 
-        /** The last row that had an outcome when the run began. A retry goes through earlier rows. */
+        /** Returns the last row that had an outcome when the run began. A retry processes rows up to that row again. */
         default long through() {
             return 0;
         }
 
-        /** Writes what else there is to record, in the open transaction. */
+        /** Writes any further state in the open transaction. */
         default void store(Link link) throws SQLException {}
 
-        /** That transaction is committed. */
+        /** Is called when the transaction of {@link #store} has been committed. */
         default void stored() {}
     }
 
     /**
-     * How far the outputs have got.
+     * Says how far the outputs have been written.
      *
-     * @param lastRow in this run's numbers
-     * @param rows how many are done, in all runs
+     * @param lastRow the last written row, in this run's numbering
+     * @param rows the number of rows that are done, across all runs
      */
     record Reach(long lastRow, long rows, long rejected, Tally tally) {
-        /** For a series whose outputs are given these rows at the start. */
+        /** Returns the starting point of a series whose outputs receive the given rows at the start. */
         static Reach ofSeries(EarlierRun earlier, UnitOfWork first, Tally tally) {
             CheckpointEntry entry = earlier.entry();
             return new Reach(
@@ -74,7 +77,10 @@ public interface Marks extends AutoCloseable {
         }
     }
 
-    /** What must be as it was for a run to go on, even with other steps; empty for a position. */
+    /**
+     * Returns a value that must be unchanged for a run to resume, even with different steps. It is empty for a
+     * checkpoint by position.
+     */
     default String kind() {
         return "";
     }
@@ -84,54 +90,67 @@ public interface Marks extends AutoCloseable {
         return "";
     }
 
-    /** What must be as it was for a run to go on, besides the steps. */
+    /** Returns what, apart from the steps, must be unchanged for a run to resume. */
     List<Object> identity(List<Field> input);
 
-    /** Whether a later run may have other input, so that the checkpoint is a {@link Series}. */
+    /**
+     * Returns whether a later run may have different input, which makes the checkpoint a series (see {@link Series}).
+     */
     default boolean neverFinishes() {
         return true;
     }
 
-    /** @param withValues whether the row's values are needed to make its output, or its reject */
+    /**
+     * Returns the mark that identifies the row.
+     *
+     * @param withValues whether the row's values are needed to build its output or its reject
+     */
     RowMark mark(Input row, boolean withValues);
 
-    /** The order in which the input has the rows of the journal. */
+    /** Returns the order in which the journal's rows appear in the input. */
     default Comparator<RowMark> order() {
         return RowMark.BY_NUMBER;
     }
 
     /**
-     * Sees to it that the queue gives no row that is done, but for those that must keep their place.
+     * Ensures that the queue returns no row that is done, except for rows that must keep their position in the output.
      *
-     * @param earlier the rows of whose journal all go to {@code recovered}, unless the outputs have them
-     * @return the reach with the rows that are to be written first; null if there is nothing to run
+     * @param earlier the earlier run, all of whose journal rows go to {@code recovered} unless the outputs already
+     *     have them
+     * @return the progress including the rows that are written at the start, or null if there is nothing to run
      */
     @Nullable
     Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
             throws IOException, SQLException;
 
-    /** After {@link #skipDone}: whether this run takes up all earlier rejects, so that its own are to replace them. */
+    /**
+     * Returns whether this run retries all earlier rejects, so that its own rejects replace them. Call this after
+     * {@link #skipDone}.
+     */
     default boolean replacesRejects() {
         return false;
     }
 
-    /** What the checkpoint's list of rejected rows gains from these rows. */
+    /** Returns the records that these rows add to the checkpoint's list of rejected rows. */
     default Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
         return new Spool();
     }
 
-    /** Once a run over a folder is over: the files that no later run will need. */
+    /** Returns the files that no later run will need. Call this when a run over a folder has ended. */
     default Collection<String> filesToArchive(SeveralSources files, boolean isComplete) throws SQLException {
         return isComplete ? files.names() : List.of();
     }
 
-    /** Deletes what an earlier checkpoint of the same name has left, in the open transaction. */
+    /** Deletes, in the open transaction, whatever an earlier checkpoint with the same name has left. */
     default void forget() throws SQLException {}
 
-    /** Several connections are about to run rows, so the run's own is no longer free between batches. */
+    /**
+     * Is called when several connections are about to run rows, so that the run's own connection is no longer free
+     * between batches.
+     */
     default void share() throws SQLException {}
 
-    /** What takes part in each commit of a connection. */
+    /** Returns the participant in each commit of the worker's connection. */
     default Participant on(Worker worker) {
         return new Participant() {};
     }

@@ -16,9 +16,12 @@ import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the new files of a folder through before any row runs, and refuses those that cannot be read or that were sent before. */
+/**
+ * Reads the new files of a folder completely before any row runs, and refuses files that are unreadable or were
+ * delivered before.
+ */
 public final class NewFiles {
-    /** The first so many rows of a file, by the sum of their checksums. */
+    /** Identifies the first rows of a file by their count and the sum of their checksums. */
     record Beginning(long rows, long sum) {}
 
     private record Read(String file, long rows) {}
@@ -27,21 +30,27 @@ public final class NewFiles {
     private final StopRequest stop;
     private final boolean refusesDuplicates;
 
-    /** @param hasKeys whether rows are known by their keys, so that none runs twice anyway */
+    /**
+     * Creates the check.
+     *
+     * @param hasKeys whether rows are identified by their keys, so that no row can run twice anyway
+     */
     public NewFiles(SeveralSources folder, StopRequest stop, boolean hasKeys) {
         this.folder = folder;
         this.stop = stop;
         this.refusesDuplicates = !hasKeys && !folder.owner().allowsDuplicates();
     }
 
-    /** For a checkpoint that knows no file. */
+    /** Checks all files, for a checkpoint that does not track files. */
     public void checkAll() {
         check(folder.names(), Set.of(), Map.of());
     }
 
     /**
-     * @param begun the files of which only the journal knows yet. They are not refused, but their copies are.
-     * @param known the names of the files that are done, in whole or in part
+     * Checks the given files.
+     *
+     * @param begun the files that so far appear only in the journal; they are not refused, but their copies are
+     * @param known the names of the files that are completely or partly done
      */
     void check(Collection<String> files, Set<String> begun, Map<Beginning, String> known) {
         long longest = refusesDuplicates
@@ -61,7 +70,7 @@ public final class NewFiles {
         folder.refuseIfFaulty();
     }
 
-    /** Of two files with the same rows, the copy is the one with the longer name, such as "mon (1).csv". */
+    /** If two files have the same rows, the file with the longer name, such as "mon (1).csv", counts as the copy. */
     private void compare(List<Read> alike, Set<String> begun) {
         Map<Beginning, String> originals = new HashMap<>();
         alike.stream()
@@ -76,7 +85,7 @@ public final class NewFiles {
                 });
     }
 
-    /** Looks for a known file that one file begins with. */
+    /** Checks whether one file begins with the rows of a known file. */
     private final class Comparison implements FileChecksums.Visitor {
         private final Map<Beginning, String> known;
         private final long longest;

@@ -28,7 +28,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All rows up to one position have an outcome. Checksums show that they are still the same, and a list tells the rejects among them. */
+/**
+ * Records that all rows up to one position have an outcome. Checksums show whether those rows are unchanged, and a list
+ * identifies the rejects among them.
+ */
 public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) implements Marks {
     private static final Remedy START_OVER = Setting.START_OVER.set("forget it and run every row again");
     private static final Remedy RETRY = Setting.RETRY_REJECTS.set("run the rejected rows");
@@ -133,7 +136,7 @@ public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) imp
         }
     }
 
-    /** Refuses new rows, which a finished checkpoint would skip in silence. */
+    /** Refuses new rows, which a finished checkpoint would otherwise skip silently. */
     private void endFinishedRun(CheckpointEntry entry, InputComparison comparison, @Nullable Input added) {
         String finished = name.subject() + " is finished, so nothing was run. ";
         if (!comparison.hasSameSuccesses()) {

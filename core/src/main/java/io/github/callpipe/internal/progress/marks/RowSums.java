@@ -16,8 +16,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checksums of the rows that have an outcome. Rejects have their own, so that they can be corrected while the rows that succeeded
- * are shown to be unchanged. A sample of the latter tells which row has changed, or that rows have only moved.
+ * Holds checksums of the rows that have an outcome. Rejects have a separate checksum, so that they can be corrected
+ * while the successful rows are shown to be unchanged. A sample of the successful rows shows which row has changed, or
+ * that rows have only moved.
  */
 public final class RowSums implements Marks.Tally {
     private static final String SAMPLE = "sample";
@@ -33,12 +34,12 @@ public final class RowSums implements Marks.Tally {
     private boolean keptWork;
     private long through;
 
-    /** The rows whose terms in the sum are the lowest, and the last row. */
+    /** The sample consists of the rows with the lowest terms in the sum, plus the last row. */
     private final NavigableMap<Long, Sampled> lowest = new TreeMap<>();
 
     private @Nullable Sampled last;
 
-    /** Null for a checkpoint of format version 1 or 2, which has one digest of all rows. */
+    /** Returns null for a checkpoint of format version 1 or 2, which has a single digest of all rows. */
     public static @Nullable RowSums of(CheckpointEntry entry) {
         if (!entry.rows().startsWith(PREFIX)) {
             return null;
@@ -57,7 +58,7 @@ public final class RowSums implements Marks.Tally {
         return sums;
     }
 
-    /** Of a row, or of all the rows of a group. */
+    /** Returns the checksum of a row, or of all the rows of a group. */
     static long checksum(Input row) {
         Digest digest = Digest.reused();
         addTo(digest, row);
@@ -70,7 +71,7 @@ public final class RowSums implements Marks.Tally {
         }
     }
 
-    /** The finishing step of SplitMix64, so that two rows which change places change the sum. */
+    /** Applies the finalizer of SplitMix64, so that swapping two rows changes the sum. */
     private static long term(long number, long checksum) {
         long mixed = checksum + number * 0x9E3779B97F4A7C15L;
         mixed = (mixed ^ (mixed >>> 30)) * 0xBF58476D1CE4E5B9L;
@@ -78,7 +79,7 @@ public final class RowSums implements Marks.Tally {
         return mixed ^ (mixed >>> 31);
     }
 
-    /** Changes this object, which is only for one that no {@link Marks.Reach} holds yet. */
+    /** Modifies this object, which is allowed only while no {@link Marks.Reach} holds it. */
     void add(long number, long checksum, RejectedRows rejects) {
         if (rejects.has(number)) {
             rejected += term(number, checksum);
@@ -101,7 +102,7 @@ public final class RowSums implements Marks.Tally {
         }
     }
 
-    /** In the order of the input. */
+    /** Returns the sampled rows in input order. */
     List<Sampled> sample() {
         return Stream.concat(lowest.values().stream(), Stream.ofNullable(last))
                 .distinct()
@@ -109,7 +110,7 @@ public final class RowSums implements Marks.Tally {
                 .toList();
     }
 
-    /** Whether the sample has every row that succeeded. */
+    /** Returns whether the sample contains every row that succeeded. */
     boolean isSampledInFull() {
         return lowest.size() < SAMPLE_SIZE;
     }
@@ -125,7 +126,7 @@ public final class RowSums implements Marks.Tally {
         return copy;
     }
 
-    /** For a retry, which takes up every row up to this one that has not succeeded. */
+    /** Returns the sums for a retry, which reruns every unsuccessful row up to the given row. */
     RowSums withoutRejects(long lastRow) {
         RowSums next = copy();
         next.rejected = 0;

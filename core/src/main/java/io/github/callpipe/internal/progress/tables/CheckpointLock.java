@@ -10,15 +10,15 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a checkpoint to one run at a time. */
+/** Ensures that only one run at a time uses a checkpoint. */
 public record CheckpointLock(JobConnection connection, CheckpointTable table, CheckpointName name) {
-    /** Long enough for a server to notice that the run which holds the name was killed. */
+    /** This timeout is long enough for a server to notice that the run which holds the lock was killed. */
     private static final Duration WAIT = Duration.ofSeconds(5);
 
-    /** For one who only asks whether a run holds it. */
+    /** This timeout is for merely checking whether a run holds the lock. */
     private static final Duration GLANCE = Duration.ofMillis(100);
 
-    /** Several times the interval of a waiting run's pulse. */
+    /** This period is several times the heartbeat interval of a waiting run. */
     private static final Duration STILL = Duration.ofSeconds(1);
 
     public boolean isPooled() {
@@ -31,7 +31,10 @@ public record CheckpointLock(JobConnection connection, CheckpointTable table, Ch
         }
     }
 
-    /** For a run whose connection has been replaced. Its own record tells whether another came between. */
+    /**
+     * Takes the lock again after the run's connection has been replaced. The run's own record shows whether another run
+     * used the checkpoint in between.
+     */
     public void takeAgain() throws SQLException {
         connection.transaction().alone(true, () -> {
             if (!connection.lock(table.identity(), STILL)) {
@@ -48,7 +51,10 @@ public record CheckpointLock(JobConnection connection, CheckpointTable table, Ch
         }
     }
 
-    /** Behind a pooler a run holds the lock only during its transactions. Between them, its record shows that it lives. */
+    /**
+     * Behind a pooler, a run holds the lock only during its transactions. Between them, changes to its record show that
+     * it is alive.
+     */
     private boolean staysStill(long looks) throws SQLException {
         CheckpointEntry seen = table.read();
         for (int look = 0; !isAtRest(seen) && look < looks; look++) {

@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Table {@code callpipe_checkpoint}: a row for each name. */
+/** Accesses one checkpoint's row in the table {@code callpipe_checkpoint}, which has a row for each name. */
 public record CheckpointTable(Link link, OwnTable table, String name) {
-    /** In place of the digest of the steps, once they have been forgotten. */
+    /** This value replaces the digest of the steps once the steps have been forgotten. */
     public static final String ANY_STEPS = "any";
 
     public CheckpointTable on(Link other) {
@@ -32,7 +32,7 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
                 .toList();
     }
 
-    /** Without reading the row, which may be of any version. */
+    /** Checks only the format version, without parsing the row, which may be of any version. */
     public boolean mayHaveParts() throws SQLException {
         return link.text(
                         "SELECT name FROM " + table.fullName() + " WHERE name = ? AND format_version = "
@@ -45,12 +45,12 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
         return table.stored(name);
     }
 
-    /** The same for every run that would use this row. */
+    /** Returns a lock name that is the same for every run that would use this row. */
     String identity() {
         return table.fullName() + "/" + key();
     }
 
-    /** Waits for an earlier run's commit, should that still be under way. */
+    /** Reads the row, after waiting for any commit of an earlier run that is still in progress. */
     @Nullable
     public CheckpointEntry read() throws SQLException {
         set("name = name");
@@ -93,7 +93,7 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
                 series);
     }
 
-    /** Looks first, because InnoDB locks the gap of a row that is not there, against the rows of other runs. */
+    /** Checks for the row first, because InnoDB would lock the gap of a missing row against the rows of other runs. */
     public void forget() throws SQLException {
         String row = " FROM " + table.fullName() + " WHERE name = ?";
         if (link.text("SELECT name" + row, key()) != null) {
@@ -101,7 +101,7 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
         }
     }
 
-    /** From now on, a release from before the journal refuses it. */
+    /** Upgrades the row's format version, so that releases without a journal refuse it from now on. */
     public void raiseVersion() throws SQLException {
         set("format_version = " + OwnTable.THIRD_VERSION);
     }
@@ -122,14 +122,18 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
                 entry.outputs());
     }
 
-    /** @throws IOException if the row is no longer as this run left it */
+    /**
+     * Updates the row.
+     *
+     * @throws IOException if the row is no longer as this run left it
+     */
     public void update(CheckpointEntry before, CheckpointEntry after) throws SQLException, IOException {
         if (!after.equals(before) && !replace(before.lastRow(), after)) {
             throw new IOException("something else has changed or removed checkpoint " + name);
         }
     }
 
-    /** Changes the details of a row that no run has moved since it was read. */
+    /** Changes the details of a row that no run has advanced since it was read. */
     public void replace(CheckpointEntry entry) throws SQLException {
         replace(entry.lastRow(), entry);
     }

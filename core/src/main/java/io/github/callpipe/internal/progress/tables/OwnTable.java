@@ -11,22 +11,29 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
- * One of Callpipe's tables in the user's database.
+ * One of Callpipe's own tables in the user's database.
  *
- * @param fullName which no later change of the search path can redirect
- * @param scope the connection's current schema, if the table is in another one and so may serve several; else empty
+ * @param fullName the qualified name, which no later change of the search path can redirect
+ * @param scope the connection's current schema if the table is in another schema and so may serve several schemas;
+ *     otherwise empty
  */
 public record OwnTable(String fullName, String scope) {
-    /** Of the rows that every release can read. */
+    /** This is the format version of the rows that every release can read. */
     public static final int FORMAT_VERSION = 1;
 
-    /** Of marks and of the log of runs, and of checkpoints from before the journal that had parts or never finish. */
+    /**
+     * This is the format version of marks, of the run log, and of checkpoints without a journal that had parts or never
+     * finish.
+     */
     public static final int SECOND_VERSION = 2;
 
-    /** Of the journal, and of the checkpoints that use it. An earlier release would run the journal's rows again. */
+    /**
+     * This is the format version of the journal and of the checkpoints that use it. An earlier release would run the
+     * journal's rows again.
+     */
     public static final int THIRD_VERSION = 3;
 
-    /** The privileges that a run needs on each table. */
+    /** A run needs these privileges on each table. */
     static final List<String> PRIVILEGES = List.of("SELECT", "INSERT", "UPDATE", "DELETE");
 
     public enum Kind {
@@ -36,7 +43,7 @@ public record OwnTable(String fullName, String scope) {
         RUN("runs.sql"),
         LEDGER("ledger.sql"),
         REQUEST("requests.sql"),
-        /** Shows that its schema was made ready for runs in other schemas. */
+        /** This table shows that its schema has been set up to serve runs in other schemas. */
         HOME("home.sql");
 
         private final String definition;
@@ -49,7 +56,6 @@ public record OwnTable(String fullName, String scope) {
             return "callpipe_" + Words.lower(name());
         }
 
-        /** The statements that make the table. */
         List<String> creation(JobConnection connection, String fullName) throws SQLException {
             Transactions rules = connection.dialect().transactions();
             String create = Resources.fill(
@@ -71,12 +77,12 @@ public record OwnTable(String fullName, String scope) {
         }
     }
 
-    /** What a name is stored as, so that runs in different schemas can use the same one. */
+    /** Returns the form in which a name is stored, so that runs in different schemas can use the same name. */
     public String stored(String name) {
         return scope.isEmpty() ? name : scope + "." + name;
     }
 
-    /** The names of this scope among those that are stored. */
+    /** Returns the stored names that belong to this scope, without the scope's prefix. */
     public Stream<String> names(List<String> stored) {
         return stored.stream()
                 .filter(name -> name.startsWith(stored("")))

@@ -25,11 +25,14 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds Callpipe's tables, and makes those that are missing. A table in the current schema comes first, and then one in a schema that
- * {@link TableSetup} has prepared.
+ * Finds Callpipe's own tables, and creates any that are missing. A table in the current schema takes precedence over a
+ * table in a schema that {@link TableSetup} has prepared.
  */
 public final class OwnTables {
-    /** In table callpipe_home, for a database whose connections cannot leave it. */
+    /**
+     * This value in the table callpipe_home stands for all schemas, in a database whose connections cannot switch to
+     * another database.
+     */
     private static final String ALL_SCHEMAS = "*";
 
     private final JobConnection connection;
@@ -45,14 +48,14 @@ public final class OwnTables {
     }
 
     /**
-     * Makes the table in the current schema, if there is none. For use outside any transaction.
+     * Returns the table, and creates it in the current schema if it does not exist. Call this outside any transaction.
      *
-     * @param who what needs it, for messages
+     * @param who the setting that needs the table, for messages
      */
     public OwnTable ensure(OwnTable.Kind kind, Setting who) throws SQLException {
         Problem.require(
                 !connection.isCallers(), who, " needs to commit, so it cannot run inside the caller's transaction.");
-        // Asking first lets a user without the right to create tables use one that was made for them.
+        // Looking first lets a user without the privilege to create tables use a table that was created for them.
         OwnTable found = readable(kind.tableName());
         if (found != null) {
             return found;
@@ -73,7 +76,7 @@ public final class OwnTables {
             }
             made.add(kind.tableName());
         } catch (SQLException e) {
-            // Another run may have made it in the meantime.
+            // Another run may have created the table in the meantime.
             if (!canRead(table.fullName())) {
                 CallpipeException problem = connection.problem(
                         Text.of("make or read table " + table.fullName() + ", which ", who, " needs"), e);
@@ -84,7 +87,6 @@ public final class OwnTables {
         return table;
     }
 
-    /** Tells which tables have been made. */
     public void announce(Notes notes) {
         if (!made.isEmpty()) {
             notes.accept("Made " + (made.size() == 1 ? "table " : "tables ") + String.join(", ", made)
@@ -93,7 +95,10 @@ public final class OwnTables {
         }
     }
 
-    /** Null if there is none. One that is there and cannot be read is returned too, so that using it gives the database's error. */
+    /**
+     * Returns null if the table does not exist. A table that exists but cannot be read is returned too, so that using
+     * it raises the database's own error.
+     */
     public @Nullable OwnTable find(String name) throws SQLException {
         OwnTable found = readable(name);
         if (found != null) {
@@ -116,7 +121,7 @@ public final class OwnTables {
         return find(kind.tableName());
     }
 
-    /** Null if there is none that this user may read. */
+    /** Returns null if there is no such table that this user may read. */
     @Nullable
     public OwnTable readable(String name) throws SQLException {
         OwnTable near = inCurrentSchema(name);
@@ -131,7 +136,10 @@ public final class OwnTables {
         return null;
     }
 
-    /** The prepared schemas that this user may read. The oldest comes first, so that a new one takes no run away from its records. */
+    /**
+     * Returns the prepared schemas that this user may read. The oldest comes first, so that a newer schema does not
+     * separate any run from its records.
+     */
     private List<String> homes() throws SQLException {
         if (homes == null) {
             Map<String, Long> ages = new TreeMap<>();
@@ -151,14 +159,17 @@ public final class OwnTables {
         return homes;
     }
 
-    /** What table callpipe_home must list for its schema to serve this connection. */
+    /** Returns the value that the table callpipe_home must list for its schema to serve this connection. */
     String served() throws SQLException {
         return meta.supportsSchemasInTableDefinitions()
                 ? ALL_SCHEMAS
                 : requireNonNullElse(currentSchema(), ALL_SCHEMAS);
     }
 
-    /** The schemas in which the catalog lists a table of that name. Without schemas, that is the empty name. */
+    /**
+     * Returns the schemas in which the catalog lists a table of this name. A database without schemas yields the empty
+     * string.
+     */
     List<String> schemasWith(String name) throws SQLException {
         String column = meta.supportsSchemasInTableDefinitions() ? "TABLE_SCHEM" : "TABLE_CAT";
         String catalog =
@@ -176,7 +187,7 @@ public final class OwnTables {
                 .toList();
     }
 
-    /** On MariaDB and its like, each database of the server is a schema. */
+    /** On MariaDB and similar servers, each database counts as a schema. */
     public boolean hasSchemas() throws SQLException {
         return meta.supportsSchemasInTableDefinitions() || meta.supportsCatalogsInTableDefinitions();
     }
@@ -207,7 +218,8 @@ public final class OwnTables {
                 return true;
             });
         } catch (SQLException e) {
-            // A lock or a lost connection must not pass for a missing table, or the record in it would be overlooked.
+            // A lock or a lost connection must not be mistaken for a missing table, or the record in that table would
+            // be overlooked.
             Transactions rules = connection.dialect().transactions();
             Failure failure = rules.failure(e);
             if (link.isBroken(failure) || rules.fault(failure) != Transactions.Fault.OF_ROW || rules.isOfJob(failure)) {

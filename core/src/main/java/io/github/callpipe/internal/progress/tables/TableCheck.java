@@ -12,16 +12,22 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Looks for what would keep a user from recording progress in Callpipe's tables. */
+/** Finds whatever would prevent a user from recording progress in Callpipe's tables. */
 public final class TableCheck {
-    /** @param exists false if the table is still to be made */
+    /**
+     * A privilege that the user lacks.
+     *
+     * @param exists false if the table has yet to be created
+     */
     public record Lack(boolean exists, Text message) {}
 
     private TableCheck() {}
 
     /**
-     * @param user null for the connection's own
-     * @param who names the user at the start of a sentence
+     * Returns the privileges that the user lacks.
+     *
+     * @param user the user to check, or null for the connection's own user
+     * @param who a phrase that names the user at the start of a sentence
      * @param withMarks whether the job records keys or files
      */
     public static List<Lack> of(JobConnection connection, @Nullable String user, String who, boolean withMarks)
@@ -38,7 +44,7 @@ public final class TableCheck {
                 absent.add(kind.tableName());
                 continue;
             }
-            // A database may refuse even the question, if the schema is closed to the user who asks.
+            // A database may refuse even the privilege query if the asking user has no access to the schema.
             boolean isClosed = user == null && !tables.canRead(table.fullName());
             List<String> missing = new ArrayList<>();
             for (String privilege : OwnTable.PRIVILEGES) {

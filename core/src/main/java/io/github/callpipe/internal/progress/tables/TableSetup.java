@@ -16,17 +16,24 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The SQL that makes all of Callpipe's tables in a schema of their own, and lets roles use them. It leaves out what is there. */
+/**
+ * Generates the SQL that creates all of Callpipe's tables in a dedicated schema and grants roles access to them.
+ * Objects that already exist are skipped.
+ */
 public final class TableSetup {
     private static final String USUAL_SCHEMA = "callpipe";
 
     private final JobConnection connection;
     private final OwnTables tables;
 
-    /** As the database stores it. It is empty if the database has no schemas. */
+    /** Holds the schema's name as the database stores it, or an empty string if the database has no schemas. */
     private final String schema;
 
-    /** @param wanted as SQL would name it; null for the usual one */
+    /**
+     * Prepares the setup of one schema.
+     *
+     * @param wanted the schema's name as written in SQL, or null for the default schema
+     */
     public TableSetup(JobConnection connection, @Nullable String wanted) throws SQLException {
         this.connection = connection;
         this.tables = new OwnTables(connection);
@@ -73,7 +80,7 @@ public final class TableSetup {
         return statements;
     }
 
-    /** Only the name of a database of MariaDB or its like can need more than quotes. */
+    /** Only the name of a database on MariaDB or a similar server can need escaping beyond the quotes. */
     private String constant(String text) throws SQLException {
         return text.matches("[\\w*]+")
                 ? "'" + text + "'"

@@ -12,9 +12,9 @@ import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.UUID;
 
-/** The values that Parquet stores as bytes. */
+/** Decodes the values that Parquet stores as byte arrays. */
 final class ParquetBytes {
-    /** The Julian day of 1970-01-01. */
+    /** This is the Julian day number of 1970-01-01. */
     private static final long JULIAN_EPOCH = 2_440_588;
 
     private static final Instant SPARK_FIRST = Instant.EPOCH.plus(Long.MIN_VALUE, ChronoUnit.MICROS);
@@ -37,7 +37,7 @@ final class ParquetBytes {
         return new UUID(in.getLong(0), in.getLong(Long.BYTES)).toString();
     }
 
-    /** IEEE half precision, all of whose values a float holds exactly. */
+    /** Decodes an IEEE half-precision number. A float holds every such value exactly. */
     static float half(byte[] bytes) {
         short bits = littleEndian(bytes).getShort();
         int exponent = (bits >> 10) & 0x1f;
@@ -50,7 +50,7 @@ final class ParquetBytes {
         return bits < 0 ? -size : size;
     }
 
-    /** Months, days and milliseconds, as an ISO 8601 duration. */
+    /** Formats an interval of months, days and milliseconds as an ISO 8601 duration. */
     static String interval(byte[] bytes) {
         ByteBuffer in = littleEndian(bytes);
         BigDecimal seconds = BigDecimal.valueOf(Integer.toUnsignedLong(in.getInt(8)), 3);
@@ -58,14 +58,18 @@ final class ParquetBytes {
                 + seconds.stripTrailingZeros().toPlainString() + "S";
     }
 
-    /** The timestamp of Spark, Hive and Impala: nanoseconds of the day in UTC, then the Julian day. */
+    /**
+     * Decodes the INT96 timestamp of Spark, Hive and Impala: the nanoseconds of the day in UTC, followed by the Julian
+     * day.
+     */
     static OffsetDateTime int96(byte[] bytes) {
         ByteBuffer in = littleEndian(bytes);
         Instant moment = Instant.EPOCH
                 .plus(in.getInt(Long.BYTES) - JULIAN_EPOCH, ChronoUnit.DAYS)
                 .plusNanos(in.getLong(0));
-        // Spark moves its 64 bits of microseconds to the Julian epoch before it splits them. After the year 287,564
-        // that overflows, to a moment before the first that Spark can hold, and 2^64 microseconds too early.
+        // Spark shifts its 64-bit microseconds to the Julian epoch before splitting them. After the year 287,564 the
+        // shift overflows, giving an instant that is 2^64 microseconds too early and earlier than any that Spark can
+        // hold.
         if (moment.isBefore(SPARK_FIRST) && !moment.isBefore(SPARK_FIRST.minus(JULIAN_EPOCH, ChronoUnit.DAYS))) {
             moment = moment.minus(Long.MIN_VALUE, ChronoUnit.MICROS).minus(Long.MIN_VALUE, ChronoUnit.MICROS);
         }

@@ -14,12 +14,12 @@ import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.jspecify.annotations.Nullable;
 
-/** Parquet's usual codecs, without Hadoop. Files are written with Snappy. */
+/** Provides Parquet's common compression codecs without Hadoop. Files are written with Snappy. */
 public final class ParquetCodecs implements CompressionCodecFactory {
     private static final int MOST_PAGE_BYTES = 256 << 20;
 
     private interface Unpacker {
-        /** Gives the number of bytes unpacked. */
+        /** Returns the number of decompressed bytes. */
         int unpack(byte[] packed, byte[] plain) throws IOException;
     }
 
@@ -83,7 +83,8 @@ public final class ParquetCodecs implements CompressionCodecFactory {
                 } else if (unpacker == null) {
                     return page;
                 } else if (size == 0) {
-                    // A version 2 page of nulls has no values, and writers differ on whether they pack that nothing.
+                    // A version 2 page that holds only nulls has no values, and writers differ on whether they compress
+                    // the empty data.
                     return BytesInput.empty();
                 }
                 byte[] plain = new byte[size];

@@ -5,22 +5,26 @@ import io.airlift.compress.lz4.Lz4Decompressor;
 import java.nio.ByteBuffer;
 
 /**
- * A page of the older codec {@code LZ4}. Java writers put Hadoop's frames there and others a raw block, and nothing in
- * the file says which. So frames are tried first, and believed only if all their lengths add up.
+ * Decompresses a page of the legacy {@code LZ4} codec. Java writers use Hadoop's frames and other writers use a raw
+ * block, and the file does not say which. Frames are therefore tried first, and accepted only if all their lengths add
+ * up.
  */
 final class ParquetLz4 {
     private static final Lz4Decompressor BLOCKS = new Lz4Decompressor();
 
     private ParquetLz4() {}
 
-    /** Gives the number of bytes unpacked. */
+    /** Returns the number of decompressed bytes. */
     static int unpack(byte[] packed, byte[] plain) {
         return unpackFrames(packed, plain)
                 ? plain.length
                 : BLOCKS.decompress(packed, 0, packed.length, plain, 0, plain.length);
     }
 
-    /** A frame is its unpacked length, then one or more blocks, each behind its packed length. */
+    /**
+     * A frame has its decompressed length, followed by one or more blocks that are each prefixed with their compressed
+     * length.
+     */
     private static boolean unpackFrames(byte[] packed, byte[] plain) {
         ByteBuffer in = ByteBuffer.wrap(packed);
         int done = 0;

@@ -44,7 +44,7 @@ import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
-/** A Parquet file with a column for each field. A type that Parquet has no exact form for is written as text. */
+/** Writes a Parquet file with one column per field. A type that Parquet cannot represent exactly is written as text. */
 public final class ParquetSink extends BinarySink {
     private static final long ROW_GROUP_BYTES = 16 << 20;
     private static final int MOST_DIGITS = 38;
@@ -65,7 +65,7 @@ public final class ParquetSink extends BinarySink {
 
     private void define(List<Field> fields) {
         if (columns.isEmpty()) {
-            // A file needs a column.
+            // A Parquet file needs at least one column.
             columns = (fields.isEmpty() ? List.of(new Field("nothing", Type.TEXT)) : fields)
                     .stream().map(ParquetSink::column).toList();
             schema = new MessageType("row", columns.stream().map(Column::type).toArray(PrimitiveType[]::new));
@@ -218,7 +218,7 @@ public final class ParquetSink extends BinarySink {
         requireNonNull(writer).close();
     }
 
-    /** Parquet is written front to back, so any stream will do. */
+    /** Adapts a stream to Parquet's output file. Parquet is written sequentially, so any stream works. */
     private static final class Streamed extends PositionOutputStream implements OutputFile {
         private final OutputStream out;
         private long position;

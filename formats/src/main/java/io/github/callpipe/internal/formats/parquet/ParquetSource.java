@@ -28,7 +28,7 @@ import org.apache.parquet.io.RecordReader;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
-/** A Parquet file, a row group at a time. */
+/** Reads a Parquet file one row group at a time. */
 public final class ParquetSource implements SourceFile {
     private final ParquetFileReader file;
     private final MessageType schema;
@@ -93,7 +93,7 @@ public final class ParquetSource implements SourceFile {
         } catch (EOFException e) {
             throw new IOException("the Parquet file is damaged: a column is longer than its footer says", e);
         } catch (RuntimeException e) {
-            // The library wraps what ParquetCodecs has to say.
+            // The library wraps the exceptions that {@link ParquetCodecs} throws.
             Throwable reason = e.getCause() instanceof IOException inner ? inner : e;
             throw new IOException("the Parquet file is damaged, or beyond a limit: " + Words.cause(reason), e);
         }

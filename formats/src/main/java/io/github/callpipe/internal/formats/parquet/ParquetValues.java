@@ -44,7 +44,7 @@ record ParquetValues(Type type, Reader reader) {
         Object read(Group record, int field, int index);
     }
 
-    /** The field's value; for a repeated field, the list of them. */
+    /** Returns the reader of a field. A repeated field is read as a list of its values. */
     static ParquetValues of(GroupType parent, int field) {
         ParquetValues one = single(parent, field);
         if (!parent.getType(field).isRepetition(Repetition.REPEATED)) {
@@ -73,7 +73,7 @@ record ParquetValues(Type type, Reader reader) {
         List<ParquetValues> members = IntStream.range(0, group.getFieldCount())
                 .mapToObj(i -> of(group, i))
                 .toList();
-        // Old writers mark a map with MAP_KEY_VALUE, or mark its entries so.
+        // Old writers put MAP_KEY_VALUE on either the map or its entries.
         boolean isMap = (meaning instanceof MapLogicalTypeAnnotation || meaning instanceof MapKeyValueTypeAnnotation)
                 && members.size() == 1
                 && group.getType(0).isRepetition(Repetition.REPEATED)
@@ -97,7 +97,10 @@ record ParquetValues(Type type, Reader reader) {
         });
     }
 
-    /** Whether a group of one field is the middle of a list's three levels, and not the element of an old list. */
+    /**
+     * Returns whether a single-field group is the middle level of a three-level list, rather than the element of a
+     * legacy list.
+     */
     private static boolean holdsElement(GroupType parent, GroupType group) {
         return parent.getLogicalTypeAnnotation() instanceof ListLogicalTypeAnnotation
                 && !group.getType(0).isRepetition(Repetition.REPEATED)

@@ -11,12 +11,18 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The lines below a header that stand for rows, with a view of the next few. Empty lines and repetitions of the header are left out. */
+/**
+ * Reads the data lines below a header, with a lookahead of a few lines. Empty lines and repeated headers are skipped.
+ */
 final class BodyLines {
-    /** The end-of-file mark of DOS. */
+    /** DOS uses this character as an end-of-file marker. */
     private static final char CTRL_Z = '\u001a';
 
-    /** @param emptyBefore how many empty lines came before it, in a table of one column, where each is a null */
+    /**
+     * A data line.
+     *
+     * @param emptyBefore how many empty lines precede it in a one-column table, where each empty line is a null
+     */
     record Entry(Line line, long emptyBefore) {}
 
     private final Lines lines;
@@ -24,7 +30,10 @@ final class BodyLines {
     private final Notes notes;
     private final Set<String> names = new HashSet<>();
 
-    /** A bit for the length that each name may be written with, which spares nearly every row a closer look. */
+    /**
+     * This mask has a bit for each length that a header name may have, so that most rows need no comparison with the
+     * header.
+     */
     private long nameLengths;
 
     private final Deque<Entry> ahead = new ArrayDeque<>();
@@ -32,7 +41,7 @@ final class BodyLines {
     private boolean ended;
     private long lastWithText;
 
-    /** It is thrown once the lines before it have been taken. */
+    /** This error is thrown only after the lines before it have been consumed. */
     private @Nullable IOException trouble;
 
     BodyLines(Lines lines, Header header, Notes notes) {
@@ -60,7 +69,7 @@ final class BodyLines {
         return ahead.poll();
     }
 
-    /** Whether at most so many lines are left. */
+    /** Returns whether at most {@code count} lines are left. */
     boolean endsWithin(int count) {
         boolean hasMore = true;
         while (hasMore && ahead.size() <= count) {
@@ -69,7 +78,10 @@ final class BodyLines {
         return ahead.size() <= count && trouble == null;
     }
 
-    /** How many lines of the file there are from this one to the last, once {@link #endsWithin} has found the end. */
+    /**
+     * Returns the number of file lines from this line to the last non-empty one. It is valid after {@link #endsWithin}
+     * has found the end.
+     */
     long linesFrom(Line line) {
         return lastWithText - line.number() + 1;
     }
@@ -113,7 +125,10 @@ final class BodyLines {
         return line.width() == 0 && (header.width() > 1 || first == null);
     }
 
-    /** Files that were joined each bring their header, and perhaps a byte order mark before it. */
+    /**
+     * Returns whether a line repeats the header. Concatenated files each bring their own header, possibly after a byte
+     * order mark.
+     */
     private boolean repeatsHeader(Line line) throws IOException {
         String last = line.cell(line.width() - (line.width() > 0 ? 1 : 0)) instanceof String text ? text : null;
         if (last == null
@@ -133,7 +148,10 @@ final class BodyLines {
         return false;
     }
 
-    /** A lone word is the header only as it is spelt there. */
+    /**
+     * Returns a line's cells for comparison with the header. In a one-column table, only the exact spelling counts as
+     * the header.
+     */
     private List<String> namesIn(Line line) {
         return IntStream.range(0, line.width())
                 .mapToObj(column -> header.width() == 1

@@ -3,7 +3,10 @@ package io.github.callpipe.internal.formats.table;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The sums of a table's columns so far, by which a row of totals is known. They only have to be close, so they are floating-point. */
+/**
+ * Keeps running sums of a table's columns, to recognise a totals row. The sums only need to be approximate, so they are
+ * floating-point.
+ */
 final class ColumnSums {
     private static final Pattern LABEL =
             Pattern.compile("(?iU)\\W*((grand|sub|overall|net|gross|sous|montant|importe|gran|zwischen|end)[ -]?)?"
@@ -11,10 +14,10 @@ final class ColumnSums {
 
     private static final int LONGEST_NUMBER = 30;
 
-    /** As many as a currency's code has. */
+    /** A number may come with as many letters as a currency code has. */
     private static final int MOST_LETTERS = 3;
 
-    /** For each column, first as read with a decimal point and then as read with a decimal comma. */
+    /** Each column has two sums: one that assumes a decimal point, followed by one that assumes a decimal comma. */
     private final double[] sums;
 
     private final boolean[] hasAmounts;
@@ -24,14 +27,14 @@ final class ColumnSums {
         hasAmounts = new boolean[sums.length];
     }
 
-    /** Whether a cell calls the line a total, in English, German, French or Spanish. */
+    /** Returns whether a cell labels the line as a total in English, German, French or Spanish. */
     static boolean isLabelled(Line line) {
         return Stream.of(line.cells())
                 .anyMatch(cell -> cell instanceof String text
                         && LABEL.matcher(text.strip()).matches());
     }
 
-    /** @return whether one of the line's numbers is the sum of those above it */
+    /** Adds a line, and returns whether one of its numbers equals the sum of the numbers above it. */
     boolean add(Line line) {
         boolean isSum = false;
         for (int column = 0; column < Math.min(line.cells().length, sums.length / 2); column++) {
@@ -78,12 +81,12 @@ final class ColumnSums {
         return addScaled(2 * column + 1, signed, commaScale) || isSumWithPoint;
     }
 
-    /** The rows may be shown rounded, so a total with a fraction may be off in its last digit. */
+    /** The rows may show rounded values, so a total with a fraction may be off by one in its last digit. */
     private boolean addScaled(int place, double digits, double scale) {
         return scale > 1 ? add(place, digits / scale, 1 / scale) : add(place, digits, 0);
     }
 
-    /** Where subtotals stand among the rows, the column adds up to twice the total. */
+    /** If subtotals appear among the rows, the column adds up to twice the total, so that counts as a match too. */
     private boolean add(int place, double number, double slack) {
         double tolerance = slack + 1e-9 * (1 + Math.abs(number));
         boolean isSum = hasAmounts[place]

@@ -19,15 +19,15 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The header of a table that people made.
+ * The header of a table that was laid out for people.
  *
- * @param line its last line, or 0 if there is none
- * @param written the name of each column as the header has it; two may be the same
- * @param cells how many cells a row may have; those past the names must be empty
- * @param delimited whether the header's own line has more than one cell
- * @param titles how many lines with text stand above it
- * @param fit the share of the following rows that have as many cells
- * @param lines as the file has them
+ * @param line the header's last line number, or 0 if there is no header
+ * @param written each column's name as the header has it; names may repeat
+ * @param cells how many cells a row may have; cells beyond the names must be empty
+ * @param delimited whether the header's line has more than one cell
+ * @param titles how many non-empty lines are above the header
+ * @param fit the fraction of the following rows that have the expected number of cells
+ * @param lines the header's lines as the file has them
  */
 public record Header(
         long line, List<String> written, int cells, boolean delimited, int titles, double fit, List<Line> lines) {
@@ -37,7 +37,11 @@ public record Header(
     private static final int LONGEST_NAME = 100;
     private static final Pattern NAME = Pattern.compile("(?s)\\s*[^\\d\\s+(-].*");
 
-    /** @param sample the first lines */
+    /**
+     * Finds the header.
+     *
+     * @param sample the first lines of the input
+     */
     public static Header find(List<Line> sample, TableLayout layout) {
         Integer headerRow = layout.headerRow();
         List<Line> lines = sample.stream()
@@ -87,7 +91,7 @@ public record Header(
         return lines.stream().mapToInt(Line::width).max().orElse(0);
     }
 
-    /** With further columns that have no name. */
+    /** Returns the header with unnamed columns added up to the given width. */
     public Header widenedTo(int width) {
         Stream<String> more = IntStream.range(width(), width).mapToObj(Header::madeUpName);
         return new Header(line, Stream.concat(written.stream(), more).toList(), cells, delimited, titles, fit, lines);
@@ -101,7 +105,10 @@ public record Header(
         return written.size();
     }
 
-    /** A repeated name gets a number. A name that stands once keeps it, even if a repeated one would be numbered to the same. */
+    /**
+     * Returns the fields, numbering any repeated name. A name that occurs once is always kept, even if numbering a
+     * repeated name would produce the same name.
+     */
     public List<Field> fields() {
         Set<String> taken = new HashSet<>(written);
         Set<String> seen = new HashSet<>();
@@ -119,7 +126,10 @@ public record Header(
                         / rows.size();
     }
 
-    /** How many lines at the top are titles: narrower than the table, and followed by a line of nothing but names. */
+    /**
+     * Counts the title lines at the top, which are narrower than the table and are followed by a line that has only
+     * names.
+     */
     private static int titles(List<Line> lines) {
         int width = usualWidth(lines.subList(Math.min(1, lines.size() - 1), lines.size()));
         int titles = 0;
@@ -136,8 +146,8 @@ public record Header(
         if (titles == 0 || isTitle(header, width) || !named || !tableFollows) {
             return 0;
         }
-        // Bare words with no gap below them may well be the header, of rows that are all text. Numbers further down
-        // settle it.
+        // Single words with no empty line below them may be the header of a table whose rows are all text. Numbers in
+        // later rows decide the question.
         boolean bareWords = !gap
                 && Stream.of(top.cells())
                         .allMatch(cell -> Line.isEmpty(cell)
@@ -155,7 +165,7 @@ public record Header(
                 : titles;
     }
 
-    /** The width that most lines reach, of the lines that are a table's at all. */
+    /** Returns the median width of the lines that have more than one cell. */
     private static int usualWidth(List<Line> lines) {
         int[] widths = lines.stream()
                 .mapToInt(Line::width)
@@ -176,7 +186,7 @@ public record Header(
         return names(line) == line.filled();
     }
 
-    /** How many of its cells could be a field's name. */
+    /** Counts the cells that could be a column name. */
     private static long names(Line line) {
         return Stream.of(line.cells())
                 .filter(cell -> cell instanceof String text
@@ -185,7 +195,10 @@ public record Header(
                 .count();
     }
 
-    /** Joins the names above each column. One in an upper line also stands for the empty cells after it, as a merged cell is saved. */
+    /**
+     * Joins the names above each column. A name in an upper line also applies to the empty cells after it, because that
+     * is how a merged cell is saved.
+     */
     private static List<String> names(List<Line> lines, int width) {
         if (width > KeyedRows.MAX_FIELDS) {
             throw Problem.refused("The input has more than " + Words.count(KeyedRows.MAX_FIELDS, "field") + ".");

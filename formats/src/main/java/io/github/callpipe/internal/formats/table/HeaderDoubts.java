@@ -11,11 +11,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses a header that was found by its place alone, where the lines around it tell against that. A guess would lose a row, or book one that is none. */
+/**
+ * Refuses a header that was detected only by its position, if the surrounding lines suggest that the detection is
+ * wrong. A wrong guess would lose a row, or process a line that is not a row.
+ */
 public final class HeaderDoubts {
     private static final int MOST_SUBHEADERS = 4;
 
-    /** A number, a date or a time, however it is dressed. */
+    /** Matches a number, a date or a time in any common formatting. */
     private static final Pattern DATA = Pattern.compile("[\\h(+\\-.\\p{Sc}]*+\\d[\\d\\h.,:/'%)+\\-\\p{Sc}eETZ]*+");
 
     private static final Pattern PLACEHOLDER =
@@ -63,7 +66,7 @@ public final class HeaderDoubts {
         }
     }
 
-    /** How many lines right above the header have several names, as those of groups of columns do. */
+    /** Counts the lines directly above the header that have several names, as the headings of column groups do. */
     private int groupLines() {
         return (int) IntStream.rangeClosed(1, above.size())
                 .takeWhile(distance -> {
@@ -73,7 +76,9 @@ public final class HeaderDoubts {
                 .count();
     }
 
-    /** How many lines below the header have words over columns of numbers, as units and the names of subcolumns do. */
+    /**
+     * Counts the lines below the header that have words above numeric columns, as lines of units or subcolumn names do.
+     */
     private int subheaders() {
         int wordy = (int) rows.stream()
                 .takeWhile(row -> Stream.of(row.cells()).noneMatch(HeaderDoubts::isData))
@@ -101,7 +106,10 @@ public final class HeaderDoubts {
         return (overData > 1 && later.size() > 1) || (overData > 0 && (fillsGap || lacksKey));
     }
 
-    /** A lone word above a line of words may be a title as well as a header that names only one column. */
+    /**
+     * Refuses a single word above a line of words, which could be either a title or a header that names only one
+     * column.
+     */
     private void checkIsNoTitle() throws BadFile {
         if (line.filled() == 1
                 && header.width() > 2
@@ -118,7 +126,10 @@ public final class HeaderDoubts {
         }
     }
 
-    /** A header may well have years or other rising numbers beside a name. */
+    /**
+     * Refuses a header that looks like a data row. Years or other distinct numbers next to a name are accepted, since a
+     * header may well have them.
+     */
     private void checkIsNoRow() throws BadFile {
         List<String> data = columns()
                 .filter(column -> isData(line.cell(column)))

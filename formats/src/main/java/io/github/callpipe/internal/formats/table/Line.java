@@ -9,17 +9,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * A record of a CSV file, or a row of a sheet.
  *
- * @param number the line on which it starts, from 1
- * @param cells null for a bare empty cell
- * @param fault why a cell cannot be read, if one cannot
+ * @param number the line on which the record starts, from 1
+ * @param cells the values, with null for an unquoted empty cell
+ * @param fault the reason why a cell cannot be read, or null
  */
 public record Line(
         long number, @Nullable Object[] cells, @Nullable String fault, Role role) {
     public enum Role {
         ORDINARY,
-        /** It has a formula that adds up the cells above it. */
+        /** The line has a formula that sums the cells above it. */
         SUM,
-        /** It is no row, though it counts as a line of a footer. */
+        /** The line is not a data row, but still counts as a line of the footer. */
         SKIPPED
     }
 
@@ -27,7 +27,6 @@ public record Line(
         this(number, cells, null, Role.ORDINARY);
     }
 
-    /** The same line with other cells. */
     public Line with(@Nullable Object[] others) {
         return new Line(number, others, fault, role);
     }
@@ -36,13 +35,16 @@ public record Line(
         return cell == null || (cell instanceof String text && text.isBlank());
     }
 
-    /** Null also past the last cell. */
+    /** Returns null for a null cell, and for a column beyond the last cell. */
     @Nullable
     Object cell(int column) {
         return column < cells.length ? cells[column] : null;
     }
 
-    /** The cell as a name: without spaces or a byte order mark around it, and empty for null. */
+    /**
+     * Returns a cell as a column name, without surrounding spaces or a byte order mark. A null cell gives an empty
+     * string.
+     */
     String name(int column) {
         Object cell = cell(column);
         return cell == null
@@ -53,7 +55,7 @@ public record Line(
                         .strip();
     }
 
-    /** How many cells there are up to the last one that holds something. */
+    /** Returns the number of cells up to and including the last non-empty cell. */
     public int width() {
         int width = cells.length;
         while (width > 0 && isEmpty(cells[width - 1])) {
@@ -66,7 +68,6 @@ public record Line(
         return (int) Stream.of(cells).filter(cell -> !isEmpty(cell)).count();
     }
 
-    /** Whether it is the header of a file of rejects. */
     public boolean headsRejects() {
         return SourceFile.areRejects(Arrays.asList(cells));
     }

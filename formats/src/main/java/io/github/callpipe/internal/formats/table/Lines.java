@@ -4,16 +4,16 @@ import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** The lines of a table's file, from its first. */
+/** Reads the lines of a tabular file, starting with the first. */
 public interface Lines extends Closeable {
-    /** Null at the end. */
+    /** Returns null at the end of the input. */
     @Nullable
     Line next() throws IOException;
 
     @Override
     default void close() throws IOException {}
 
-    /** Opens the same lines anew. */
+    /** Opens the same lines again from the start. */
     interface Opener {
         Lines open() throws IOException;
     }

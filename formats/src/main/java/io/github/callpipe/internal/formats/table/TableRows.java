@@ -16,12 +16,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes input rows of the lines below a header. */
+/** Turns the lines below a header into input rows, and fails the rows that are totals or do not fit the header. */
 public final class TableRows {
-    /** How many rows may follow a row of totals. */
+    /** A totals row is recognised only if at most this many rows follow it. */
     private static final int NEAR_END = 10;
 
-    /** Some exports write digits as a formula, so that Excel keeps their zeros. */
+    /** Matches digits written as a formula, such as ="007". Some exports do that so that Excel keeps leading zeros. */
     private static final Pattern GUARDED = Pattern.compile("=\"(|[^\"\\d]*+\\d[^\"]*+)\"");
 
     private final BodyLines lines;
@@ -35,12 +35,17 @@ public final class TableRows {
     private long emptyLines;
     private long lastLine;
 
-    /** A pipe's columns are added up as they pass. A file's are only if a row near its end is labelled as a total. */
+    /**
+     * A pipe's columns are summed as the rows pass. A file's columns are summed only if a row near its end is labelled
+     * as a total.
+     */
     private @Nullable ColumnSums sums;
 
     /**
-     * @param again null for a pipe
-     * @param raw a line as text, for the rejects
+     * Creates a reader.
+     *
+     * @param again reopens the lines, or is null for a pipe
+     * @param raw turns a line into the raw text that is written to the rejects
      */
     public TableRows(
             Lines lines,
@@ -76,7 +81,7 @@ public final class TableRows {
             emptyLines = entry.emptyBefore();
         }
         lastLine = line.number() - emptyLines;
-        // In a single column, an empty line is a null, unless only empty lines follow.
+        // In a one-column table, an empty line is a null, unless only empty lines follow it.
         if (emptyLines > 0) {
             emptyLines--;
             waiting = line;
@@ -86,7 +91,7 @@ public final class TableRows {
         return row(line);
     }
 
-    /** The line of the last row. */
+    /** Returns the line number of the row that was returned last. */
     public long line() {
         return lastLine;
     }
@@ -157,7 +162,10 @@ public final class TableRows {
         return InputRow.unparsed(width, fault, raw.apply(line), remedies.toArray(Remedy[]::new));
     }
 
-    /** None unless the line is near the end. A pipe is not waited for only to give advice. */
+    /**
+     * Suggests skipping the footer, but only if the line is near the end. A pipe is not read ahead merely to give
+     * advice.
+     */
     private Stream<Remedy> skipFooter(Line line) {
         return (again != null || ColumnSums.isLabelled(line)) && isNearEnd()
                 ? Stream.of(Setting.SKIP_FOOTER.set(

@@ -6,8 +6,8 @@ import java.io.IOException;
 /**
  * A rectangle of cells, such as B2:D4.
  *
- * @param firstRow from 1
- * @param firstColumn from 0
+ * @param firstRow the first row, counted from 1
+ * @param firstColumn the first column, counted from 0
  */
 record CellRange(int firstRow, int lastRow, int firstColumn, int lastColumn) {
     static final int MOST_COLUMNS = 16_384;

@@ -15,18 +15,23 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The texts to which a workbook's cells refer by number. All but the first few are kept in a temporary file, since there may be millions. */
+/**
+ * The workbook's table of strings, to which cells refer by index. All but the first strings are kept in a temporary
+ * file, since there may be millions.
+ */
 final class SharedStrings implements Closeable {
     private static final int CHARACTERS_IN_MEMORY = 1 << 20;
 
-    /** Roughly what a string takes besides its characters. */
+    /** This is roughly the memory that a string needs in addition to its characters. */
     private static final int OVERHEAD = 32;
 
     private final List<String> first = new ArrayList<>();
     private @Nullable FileChannel file;
     private CharBuffer rest = CharBuffer.allocate(0);
 
-    /** Where each string of the rest begins, and then where the last one ends. */
+    /**
+     * This array has the offset at which each spilled string begins, followed by the offset at which the last one ends.
+     */
     private int[] starts = {0};
 
     private int count;
@@ -42,7 +47,7 @@ final class SharedStrings implements Closeable {
         }
     }
 
-    /** Characters are stored as they are, as an encoder would replace half of a surrogate pair. */
+    /** Spills the remaining strings as raw chars, because a charset encoder would replace an unpaired surrogate. */
     private void readRest(XlsxPart xml) throws IOException {
         FileChannel channel = FileChannel.open(
                 Files.createTempFile("callpipe-", ".strings"),

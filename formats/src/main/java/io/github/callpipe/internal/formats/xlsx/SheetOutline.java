@@ -11,11 +11,12 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What must be known of a sheet before its first row is taken. Merged cells are stored after the rows, so it takes a pass of its own.
+ * The facts about a sheet that are needed before its first row is read. They take a separate pass, because merged cells
+ * are stored after the rows.
  *
- * @param merged the ranges of more than one row, by their first row
- * @param hidden the rows with a value that are hidden, by hand or by a filter
- * @param totals the rows that a table declares to be its totals
+ * @param merged the merged ranges that span several rows, sorted by their first row
+ * @param hidden the non-empty rows that are hidden, manually or by a filter
+ * @param totals the rows that a table declares as its totals rows
  */
 record SheetOutline(List<CellRange> merged, BitSet hidden, Set<Long> totals) {
     static SheetOutline read(XlsxArchive archive, String sheet) throws IOException {

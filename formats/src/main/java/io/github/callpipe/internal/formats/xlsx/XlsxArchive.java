@@ -22,9 +22,13 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
 
-/** The zip file of a workbook: its parts, and the links by which they find each other. */
+/** The zip file of a workbook, with its parts and the relationships between them. */
 final class XlsxArchive implements Closeable {
-    /** @param kind the last word of the link's type, such as {@code worksheet} */
+    /**
+     * A relationship that points to a part.
+     *
+     * @param kind the last segment of the relationship's type, such as {@code worksheet}
+     */
     record Link(String id, String kind, String part) {}
 
     private static final byte[] COMPOUND_FILE = HexFormat.of().parseHex("d0cf11e0a1b11ae1");
@@ -37,14 +41,15 @@ final class XlsxArchive implements Closeable {
 
     XlsxArchive(Path path) throws IOException {
         try (InputStream in = Files.newInputStream(path)) {
-            // Many an .xls carries its theme as a zip file, which ZipFile would find and open.
+            // The signature is checked first, because many .xls files embed their theme as a zip file, which ZipFile
+            // would find and open.
             if (Arrays.equals(in.readNBytes(COMPOUND_FILE.length), COMPOUND_FILE)) {
                 throw new IOException(
                         "it is an old .xls workbook, or one with a password. Save it again as plain .xlsx");
             }
         }
         try {
-            // Any bytes are a name in this encoding, so an oddly named picture does no harm.
+            // Every byte sequence is a valid name in this encoding, so an oddly named picture does no harm.
             zip = new ZipFile(path.toFile(), StandardCharsets.ISO_8859_1);
         } catch (ZipException e) {
             throw new IOException("it is not an xlsx workbook, or only a part of one", e);
@@ -52,7 +57,7 @@ final class XlsxArchive implements Closeable {
         zip.stream().forEach(entry -> parts.put(normal(entry.getName()), entry));
     }
 
-    /** Part names ignore case, and some writers put backslashes in them. */
+    /** Normalizes a part name. Part names are case-insensitive, and some writers put backslashes in them. */
     private static String normal(String name) {
         Deque<String> steps = new ArrayDeque<>();
         for (String step : Words.lower(name).split("[/\\\\]", -1)) {
@@ -65,7 +70,7 @@ final class XlsxArchive implements Closeable {
         return String.join("/", steps);
     }
 
-    /** The links of a part, or for the empty name those of the whole file. */
+    /** Returns the relationships of a part, or those of the whole package if the name is empty. */
     List<Link> links(String from) throws IOException {
         String folder = from.substring(0, from.lastIndexOf('/') + 1);
         String list = folder + "_rels/" + from.substring(folder.length()) + ".rels";
@@ -90,7 +95,7 @@ final class XlsxArchive implements Closeable {
         return parts.containsKey(part);
     }
 
-    /** Opens a part whose content will be kept in memory. */
+    /** Opens a part whose content will be kept in memory, and counts its size toward the memory limit. */
     XlsxPart hold(String part) throws IOException {
         held += entry(part).getSize();
         return stream(part);
@@ -113,7 +118,10 @@ final class XlsxArchive implements Closeable {
         return entry;
     }
 
-    /** The limits are checked against the size that an entry claims, to which {@link ZipFile} does not hold it. */
+    /**
+     * Enforces the size that an entry declares. The limits are checked against that size, and {@link ZipFile} does not
+     * enforce it.
+     */
     private static InputStream bounded(InputStream part, long size) {
         return new FilterInputStream(part) {
             private long unpacked;

@@ -20,16 +20,16 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The values of a workbook's cells. */
+/** Converts the stored values of a workbook's cells to Java values, and escapes and unescapes cell text. */
 final class XlsxCells {
     private static final long DAY_MILLIS = 86_400_000;
     private static final Pattern ESCAPE = Pattern.compile("_x(\\p{XDigit}{4})_");
 
-    /** What XML cannot hold or would change, and what would be taken for an escape. */
+    /** Matches characters that XML cannot hold or would alter, and text that would be mistaken for an escape. */
     private static final Pattern UNWRITABLE =
             Pattern.compile("[\\x00-\\x08\\x0b-\\x1f\\ufffe\\uffff]|_(?=x\\p{XDigit}{4}_)|^\\s|\\s\\z");
 
-    /** Some programs store a formula's error as its text. */
+    /** Some programs store a formula's error as plain text. */
     private static final Set<String> ERRORS =
             Set.of("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!", "#ERROR!");
 
@@ -108,11 +108,11 @@ final class XlsxCells {
         BigDecimal stored = Numbers.decimal(number);
         double days = stored.doubleValue();
         if (shown == XlsxStyle.Shown.NUMBER) {
-            // Files hold 1.1 as 1.1000000000000001, the seventeen digits of the same double.
+            // Files store 1.1 as 1.1000000000000001, which is the same double written with seventeen digits.
             boolean exact = stored.scale() <= 0 || !Double.isFinite(days);
             Number value = requireNonNull(Numbers.parse(exact ? Numbers.text(stored) : Numbers.text(days)));
-            // Zeros in front are part of a code, such as a postcode. As text they still give a numeric parameter the
-            // number.
+            // Leading zeros are part of a code, such as a postcode. The text still converts to the same number for a
+            // numeric parameter.
             int zeros = value instanceof Long whole && whole >= 0 && style.digits() > 1
                     ? style.digits() - whole.toString().length()
                     : 0;
@@ -127,7 +127,7 @@ final class XlsxCells {
                             .format(LocalTime.ofNanoOfDay(millis % 3_600_000 * 1_000_000))
                             .substring(2);
         }
-        // Excel counts a 29 February 1900, as day 60.
+        // Excel counts the nonexistent 29 February 1900 as day 60.
         if (days < (from1904 ? 0 : 1) || days >= 2_958_466 || (!from1904 && (int) days == 60)) {
             throw BadValue.of("is shown as a date, and " + stored + " is none");
         }

@@ -13,8 +13,8 @@ import org.codehaus.stax2.XMLInputFactory2;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A walk through one XML part of a workbook, starting inside its root. Names are compared without their namespaces,
- * which differ between strict and transitional workbooks.
+ * A cursor over one XML part of a workbook, which starts inside the root element. Names are compared without their
+ * namespaces, which differ between strict and transitional workbooks.
  */
 final class XlsxPart implements Closeable {
     private static final int LONGEST_TEXT = 64 << 20;
@@ -26,7 +26,7 @@ final class XlsxPart implements Closeable {
         this.in = in;
         XMLInputFactory factory = new InputFactoryImpl();
         factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
-        // A lazy parser throws unchecked exceptions, from any call.
+        // A lazy parser could throw unchecked exceptions from any call.
         factory.setProperty(XMLInputFactory2.P_LAZY_PARSING, false);
         try {
             xml = factory.createXMLStreamReader(in);
@@ -44,7 +44,7 @@ final class XlsxPart implements Closeable {
         return new IOException("the workbook is damaged: " + Words.cause(cause).replace('\n', ' '), cause);
     }
 
-    /** Goes into the next child of the current element. If there is none, leaves that element and gives false. */
+    /** Enters the next child of the current element. If there is none, leaves the current element and returns false. */
     boolean enter() throws IOException {
         int event = next();
         while (event != XMLStreamConstants.START_ELEMENT && event != XMLStreamConstants.END_ELEMENT) {
@@ -53,7 +53,7 @@ final class XlsxPart implements Closeable {
         return event == XMLStreamConstants.START_ELEMENT;
     }
 
-    /** As {@link #enter()}, passing over children of other names. */
+    /** Works like {@link #enter()}, but skips children with other names. */
     boolean enter(String name) throws IOException {
         while (enter()) {
             if (name().equals(name)) {
@@ -102,7 +102,7 @@ final class XlsxPart implements Closeable {
         }
     }
 
-    /** The characters of the current element, which is then left. */
+    /** Reads the text of the current element, and leaves the element. */
     String text() throws IOException {
         StringBuilder text = new StringBuilder();
         for (int event = next(); event != XMLStreamConstants.END_ELEMENT; event = next()) {
@@ -116,7 +116,7 @@ final class XlsxPart implements Closeable {
         return text.toString();
     }
 
-    /** The current shared or inline string, which is then left. Its phonetic hints are no part of it. */
+    /** Reads the current shared or inline string without its phonetic hints, and leaves the element. */
     String string() throws IOException {
         StringBuilder string = new StringBuilder();
         while (enter()) {

@@ -18,16 +18,19 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The rows that a sheet stores. A row or cell without an address follows the one before it. */
+/** Reads the rows that a sheet stores. A row or cell without an address comes directly after the previous one. */
 final class XlsxSheet implements Lines {
     private static final int MOST_ROWS = 1_048_576;
 
-    /** A sum, perhaps rounded, over a table's column or over a range whose column and first row are the groups. */
+    /**
+     * Matches a sum, possibly rounded, over a table's column or over a range. The groups capture the range's column and
+     * first row.
+     */
     private static final Pattern SUM = Pattern.compile(
             "(?i)[\\s=+]*(?:ROUND\\()?(?:SUM\\(|SUBTOTAL\\(\\s*(?:10)?9\\s*,)\\s*"
                     + "(?:\\$?([A-Z]{1,3})\\$?(\\d{1,7}):\\$?\\1\\$?\\d+|[\\w.]*\\[[^\\[\\]@]+])\\s*\\)(?:,\\s*\\d+\\))?\\s*");
 
-    /** A range of merged cells that the rows have reached, with the value of its first cell. */
+    /** A range of merged cells that the reader has reached, with the value of its first cell. */
     private record Merged(CellRange range, @Nullable Object value) {}
 
     private final XlsxPart xml;
@@ -39,7 +42,11 @@ final class XlsxSheet implements Lines {
     private @Nullable String fault;
     private boolean sumsColumn;
 
-    /** @param merged by their first rows */
+    /**
+     * Creates a reader.
+     *
+     * @param merged the merged ranges, sorted by their first row
+     */
     XlsxSheet(XlsxPart xml, XlsxCells cells, List<CellRange> merged) throws IOException {
         this.xml = xml;
         this.cells = cells;
@@ -88,7 +95,10 @@ final class XlsxSheet implements Lines {
         return values.set(column, value);
     }
 
-    /** A row with nothing of its own stays empty: it is only the lower half of a record that was made taller. */
+    /**
+     * Copies the values of merged cells into the row. A row with no values of its own stays empty, because it is only
+     * the lower half of a record that spans several rows.
+     */
     private void fillMerged(List<@Nullable Object> values) {
         mergedByColumn.values().removeIf(merged -> merged.range().lastRow() < row);
         if (!mergedByColumn.isEmpty()) {
@@ -130,7 +140,7 @@ final class XlsxSheet implements Lines {
         }
     }
 
-    /** A formula that does more than the sum, such as a row's share of it, is an ordinary cell. */
+    /** A formula that does more than sum, such as computing a row's share of the sum, counts as an ordinary cell. */
     private boolean isSumOfCellsAbove(String formula, int column) throws IOException {
         Matcher sum = SUM.matcher(formula);
         return sum.matches()

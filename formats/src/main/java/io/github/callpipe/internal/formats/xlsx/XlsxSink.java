@@ -22,7 +22,10 @@ import org.dhatim.fastexcel.Workbook;
 import org.dhatim.fastexcel.Worksheet;
 import org.jspecify.annotations.Nullable;
 
-/** A workbook of one sheet. Text is never a formula, and what a spreadsheet would round or cannot show is written as text. */
+/**
+ * Writes a workbook with one sheet. Text is never written as a formula, and a value that a spreadsheet would round or
+ * cannot show is written as text.
+ */
 public final class XlsxSink extends BinarySink {
     private static final int MOST_CHARACTERS = 32_767;
     private static final int MOST_DIGITS = 15;
@@ -93,7 +96,10 @@ public final class XlsxSink extends BinarySink {
         return exact != null && exact.precision() <= MOST_DIGITS && Math.abs(exact.scale()) < 290;
     }
 
-    /** Spreadsheets keep milliseconds, and disagree about the days before March 1900. */
+    /**
+     * Writes a date or time, or returns false if a spreadsheet cannot hold it exactly. Spreadsheets keep only
+     * milliseconds, and disagree about the days before March 1900.
+     */
     private boolean writeDate(Worksheet into, int column, Object value) {
         LocalDateTime moment = value instanceof LocalDate day
                 ? day.atStartOfDay()

@@ -21,7 +21,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One sheet of a workbook. A cell keeps its type; a formula gives the value that was stored with it. */
+/** Reads one sheet of a workbook. A cell keeps its type, and a formula yields the value that was stored with it. */
 public final class XlsxSource implements SourceFile {
     private final XlsxArchive archive;
     private final SharedStrings strings;
@@ -56,7 +56,8 @@ public final class XlsxSource implements SourceFile {
         this.archive = archive;
         this.strings = strings;
         XlsxWorkbook workbook = new XlsxWorkbook(archive);
-        // Rejects are fed back under the settings of the first input, which may name a sheet that they do not have.
+        // A rejects file is fed back with the settings of the original input, which may name a sheet that the rejects
+        // file lacks.
         boolean mayBeRejects = workbook.hasOneSheet();
         this.part = workbook.part(mayBeRejects ? null : reading.sheet(), notes);
         this.cells = workbook.cells(strings);
@@ -85,7 +86,7 @@ public final class XlsxSource implements SourceFile {
         return new XlsxSheet(archive.stream(part), cells, outline.merged());
     }
 
-    /** A sheet stores no empty cell, so its rows are as wide as the widest. */
+    /** Reads the first rows and pads them to the widest, since a sheet does not store empty cells. */
     private List<Line> sample(int most) throws IOException {
         List<Line> sample = new ArrayList<>();
         try (XlsxSheet sheet = sheet()) {
@@ -99,7 +100,7 @@ public final class XlsxSource implements SourceFile {
                 .toList();
     }
 
-    /** The rows below the header, and also the empty ones, which a sheet does not store. */
+    /** Reads the rows below the header, including the empty rows, which a sheet does not store. */
     private final class Body implements Lines {
         private final XlsxSheet sheet = sheet();
         private @Nullable Line stored;

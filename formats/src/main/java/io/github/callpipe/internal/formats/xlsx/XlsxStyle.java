@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a cell's format shows its number as. Nothing else tells a date from other numbers.
+ * How a cell's format displays its number, which is the only way to tell a date from other numbers.
  *
- * @param digits to how many a whole number is filled with zeros
+ * @param digits the width to which an integer is padded with zeros
  */
 record XlsxStyle(Shown shown, int digits) {
     static final XlsxStyle GENERAL = new XlsxStyle(Shown.NUMBER, 0);
@@ -24,7 +24,7 @@ record XlsxStyle(Shown shown, int digits) {
         ELAPSED
     }
 
-    /** A styles part's cell styles, in the order by which cells refer to them. */
+    /** Reads the cell styles of a styles part, in the order of the indexes by which cells refer to them. */
     static List<XlsxStyle> read(XlsxPart xml) throws IOException {
         Map<Integer, XlsxStyle> spelled = new HashMap<>();
         List<Integer> formats = new ArrayList<>();
@@ -50,7 +50,7 @@ record XlsxStyle(Shown shown, int digits) {
                 .toList();
     }
 
-    /** Those from 27 to 36 and from 50 to 58 are East Asian, and those from 71 are Thai. */
+    /** Classifies a built-in format. Ids 27 to 36 and 50 to 58 are East Asian formats, and ids from 71 are Thai. */
     private static Shown builtIn(int id) {
         return switch (id) {
             case 14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 71, 72, 73, 74, 77, 81 -> Shown.DATE;

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A workbook's list of sheets, and what they share. */
+/** A workbook's list of sheets, with the strings and styles that they share. */
 final class XlsxWorkbook {
     private record Tab(
             String name, boolean visible, @Nullable Link link) {
@@ -83,7 +83,11 @@ final class XlsxWorkbook {
         return tabs.size() == 1;
     }
 
-    /** @param strings receives those of the workbook */
+    /**
+     * Returns the decoder for the workbook's cells.
+     *
+     * @param strings receives the workbook's shared strings
+     */
     XlsxCells cells(SharedStrings strings) throws IOException {
         Optional<String> part = part(links, "sharedStrings");
         if (part.isPresent()) {
@@ -95,9 +99,9 @@ final class XlsxWorkbook {
     }
 
     /**
-     * The part that holds a sheet.
+     * Returns the name of the part that holds a sheet.
      *
-     * @param wanted its name or number; null for the first visible one
+     * @param wanted the sheet's name or number, or null for the first visible sheet
      */
     String part(@Nullable String wanted, Notes notes) throws IOException {
         Tab tab = wanted == null ? first(notes) : named(wanted);

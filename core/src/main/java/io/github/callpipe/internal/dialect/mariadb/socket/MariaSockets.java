@@ -7,13 +7,13 @@ import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the driver's sockets, so that one can be closed from outside. The driver's own abort waits for the thread that
- * is reading, and on a frozen connection that is for ever.
+ * Creates the driver's sockets, so that Callpipe can close a socket from another thread. The driver's own abort waits
+ * for the thread that is reading, which never returns on a frozen connection.
  */
 public final class MariaSockets extends SocketFactory {
     private static final ThreadLocal<Socket> LAST = new ThreadLocal<>();
 
-    /** The socket of the connection that this thread opened last, if it was made here. */
+    /** Returns the socket of the connection that this thread opened last, or null if this factory did not create it. */
     public static @Nullable Socket takeLast() {
         Socket socket = LAST.get();
         LAST.remove();

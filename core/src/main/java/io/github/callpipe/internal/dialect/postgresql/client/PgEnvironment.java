@@ -18,11 +18,14 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Fills in a URL as libpq would: the URL wins over a service's entry, and that over the variables. The driver reads PGPASSFILE itself. */
+/**
+ * Completes a URL as libpq would: the URL takes precedence over a service's entry, and that entry over the environment
+ * variables. The driver reads PGPASSFILE itself.
+ */
 public final class PgEnvironment {
     private static final Pattern URL = Pattern.compile("(?s)jdbc:postgresql:(?://([^/?]*)/?)?([^?]*)(?:\\?(.*))?");
 
-    /** The keyword that libpq has for each variable. */
+    /** Maps each environment variable to its libpq keyword. */
     private static final Map<String, String> KEYWORDS = Map.ofEntries(
             Map.entry("PGHOST", "host"),
             Map.entry("PGPORT", "port"),
@@ -41,7 +44,7 @@ public final class PgEnvironment {
             Map.entry("PGSSLCRLDIR", "sslcrldir"),
             Map.entry("PGSSLMINPROTOCOLVERSION", "ssl_min_protocol_version"));
 
-    /** The driver's option for each keyword that is passed on as one. */
+    /** Maps each libpq keyword that is passed to the driver to the name of the driver's option. */
     private static final Map<String, String> OPTIONS = new TreeMap<>(Map.of(
             "options", "options",
             "application_name", "ApplicationName",
@@ -88,7 +91,7 @@ public final class PgEnvironment {
                 given.password() != null ? given.password() : settings.get("password"));
     }
 
-    /** The values stay encoded. */
+    /** The values stay URL-encoded. */
     private static Map<String, String> options(String query) {
         Map<String, String> options = new LinkedHashMap<>();
         Stream.of(query.split("&", -1))
@@ -140,7 +143,7 @@ public final class PgEnvironment {
         }
     }
 
-    /** The driver has no Unix sockets, so a socket's folder stands for this machine. */
+    /** The driver does not support Unix sockets, so a socket's directory is replaced with localhost. */
     private static String hosts(String ofUrl, Map<String, String> settings) {
         String[] ports =
                 (ofUrl.startsWith(":") ? ofUrl.substring(1) : settings.getOrDefault("port", "")).split(",", -1);

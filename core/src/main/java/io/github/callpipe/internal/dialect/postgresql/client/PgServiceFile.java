@@ -10,11 +10,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads a service's entry. The driver can do that too, but would rank it below the variables that Callpipe writes into the URL. */
+/**
+ * Reads a service's entry from pg_service.conf. The driver can do that too, but would rank the entry below the
+ * environment variables that Callpipe writes into the URL.
+ */
 final class PgServiceFile {
     private PgServiceFile() {}
 
-    /** The settings by libpq's keywords, from the user's file, or else from the system's. */
+    /** Returns a service's settings by libpq keyword, from the user's file, or else from the system's file. */
     static Map<String, String> read(String service, Map<String, String> variables) {
         String home = variables.getOrDefault("HOME", System.getProperty("user.home"));
         List<Path> files =

@@ -10,9 +10,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells whether a pooler lends its connections for whole sessions. It shows that by resetting the server's connection
- * when a client leaves, and not when the client's transaction ends. So a second client comes, asks and leaves, while the
- * first watches. Without that proof, the pooler is taken to lend for single transactions.
+ * Detects whether a pooler works in session mode. Such a pooler resets the server connection when a client disconnects,
+ * and not when the client's transaction ends. So a second client connects, runs a query and disconnects, while the
+ * first client watches. Without that proof, the pooler is assumed to work in transaction mode.
  */
 public final class PgPoolMode {
     private static final System.Logger LOG = System.getLogger(PgPoolMode.class.getName());
@@ -28,7 +28,10 @@ public final class PgPoolMode {
         another = opening;
     }
 
-    /** A second process in one session disproves whatever was found before. */
+    /**
+     * Records which backend serves the session. A second backend in one session disproves session mode, whatever was
+     * detected before.
+     */
     public void wasLent(String serversProcess) {
         if (process != null && !process.equals(serversProcess)) {
             lendsSessions = false;
@@ -40,7 +43,10 @@ public final class PgPoolMode {
         return Boolean.TRUE.equals(lendsSessions);
     }
 
-    /** Finds out, the first time. The link must be in a transaction, so that the second client cannot get its connection. */
+    /**
+     * Returns whether the pooler works in session mode, and probes for that on the first call. The connection must be
+     * in a transaction, so that the second client cannot get the same server connection.
+     */
     public boolean lendsSessions(Link link) throws SQLException {
         if (lendsSessions == null) {
             lendsSessions = another != null && resetsAsClientLeaves(link, another);
@@ -74,7 +80,10 @@ public final class PgPoolMode {
         return false;
     }
 
-    /** The server would otherwise answer from what it saw first in this transaction. */
+    /**
+     * The statistics snapshot is cleared first, because the server would otherwise answer from what it first saw in
+     * this transaction.
+     */
     private static @Nullable String lastStatement(Link link, int process) throws SQLException {
         link.execute("SELECT pg_catalog.pg_stat_clear_snapshot()");
         return link.text("SELECT query FROM pg_catalog.pg_stat_activity WHERE pid = ?", process);

@@ -7,21 +7,25 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Receipts for commits, as places in the write-ahead log. Where the log ends now proves nothing, since a server that lacks
- * commits goes on writing other ones. What counts is where it ended when the server last started or was promoted.
+ * Takes a receipt for a commit, as a position in the write-ahead log, and later checks that a server still has that
+ * commit. The current end of the log proves nothing, because a server that has lost commits goes on to write others.
+ * What counts is where the log ended when the server last started or was promoted.
  */
 public final class PgReceipts {
     private static final String STARTED = "EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time())";
 
     private static final String REPLAYED = "pg_catalog.pg_last_wal_replay_lsn()";
 
-    /** Stays the same for as long as the server runs and does not recover from a crash. */
+    /** This expression keeps its value for as long as the server runs without recovering from a crash. */
     private static final String LIFE = "pg_catalog.concat(" + STARTED + ", '/', " + REPLAYED + ")";
 
     private static final String TIMELINE =
             "('x' || pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_lsn()), 8))::bit(32)::int";
 
-    /** A commit that has not waited for the disk lies beyond what is flushed. */
+    /**
+     * A commit that has not waited for the disk lies beyond the flushed position of the log, so the insert position is
+     * used where commits do not wait.
+     */
     private static final String RECEIPT = """
             SELECT CASE WHEN NOT pg_catalog.pg_is_in_recovery() THEN pg_catalog.concat_ws(' ', %s, system_identifier, %s,
               CASE pg_catalog.current_setting('synchronous_commit') WHEN 'off' THEN pg_catalog.pg_current_wal_insert_lsn() ELSE pg_catalog.pg_current_wal_flush_lsn() END,
@@ -29,8 +33,8 @@ public final class PgReceipts {
             FROM pg_catalog.pg_control_system()""".formatted(LIFE, TIMELINE);
 
     /**
-     * A clean start replays nothing, and follows a checkpoint at the log's end. On the next timeline, the end of the replay
-     * is where the timelines part only if the server has not been started again since its promotion.
+     * A clean start replays nothing, and follows a checkpoint at the end of the log. On the next timeline, the end of
+     * the replay marks where the timelines diverge only if the server has not been restarted since its promotion.
      */
     private static final String HOLDS = """
             SELECT 1 FROM (SELECT ?::text AS system, ?::int AS timeline, ?::pg_catalog.pg_lsn AS place, ?::numeric AS taken) receipt,
@@ -41,14 +45,17 @@ public final class PgReceipts {
                 WHEN 1 THEN NOT pg_catalog.pg_is_in_recovery() AND %s < taken AND %s >= place
               END""".formatted(TIMELINE, REPLAYED, STARTED, REPLAYED);
 
-    /** Whether the server hides its log's places from this role, or has none. */
+    /** This is true if the server hides its log positions from this role, or has none. */
     private boolean hidesLog;
 
     public static PgReceipts of(Link link) {
         return link.state(PgReceipts.class, PgReceipts::new);
     }
 
-    /** @return null on a standby, where nothing can have been written */
+    /**
+     * Returns a receipt for everything committed so far. Returns null on a standby, where nothing can have been
+     * written.
+     */
     public @Nullable String take(Link link) throws SQLException {
         try {
             return link.text(hidesLog ? "SELECT " + STARTED : RECEIPT);

@@ -8,7 +8,10 @@ import java.net.SocketException;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** The driver's option socketFactory. */
+/**
+ * Creates unencrypted sockets whose output goes through a {@link StartupFilter}. The driver is given this class in its
+ * option socketFactory.
+ */
 public final class PlainSockets extends SocketFactory {
     @Override
     public Socket createSocket() {

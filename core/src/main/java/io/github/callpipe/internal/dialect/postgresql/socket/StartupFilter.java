@@ -9,14 +9,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Takes the parameter TimeZone out of the startup message, and passes on all else. That message has its length, a protocol version
- * whose first half is 3, and then names and values that each end in a zero byte. The driver writes it in one piece.
+ * Removes the parameter TimeZone from the startup message, and forwards everything else. The message consists of its
+ * length, a protocol version whose first half is 3, and then names and values that each end in a zero byte. The driver
+ * writes the message in one piece.
  */
 final class StartupFilter extends FilterOutputStream {
     private static final int HEAD_BYTES = 8;
     private static final short PROTOCOL = 3;
 
-    /** Matches from the first name to the end of the parameter's value. */
+    /** Matches from the first parameter's name to the end of the value of TimeZone. */
     private static final Pattern ZONE = Pattern.compile("((?:[^\0]++\0[^\0]*+\0)*?)TimeZone\0[^\0]*+\0");
 
     private boolean awaitsStartup = true;
@@ -27,7 +28,7 @@ final class StartupFilter extends FilterOutputStream {
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
-        // A request for encryption is as long as a head, and may come first.
+        // A request for encryption may come first, and is exactly as long as a header.
         if (awaitsStartup && length > HEAD_BYTES) {
             awaitsStartup = false;
             ByteBuffer message = ByteBuffer.wrap(bytes, offset, length).slice();

@@ -11,7 +11,11 @@ import java.util.Properties;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 
-/** The driver's option sslfactory. The driver's own factory makes each socket, so certificates are checked as they would be without this one. */
+/**
+ * Creates encrypted sockets whose output goes through a {@link StartupFilter}. The driver is given this class in its
+ * option sslfactory. The driver's own factory creates each underlying socket, so certificates are checked as they would
+ * be without this class.
+ */
 public final class TlsSockets extends SSLSocketFactory {
     private static final String DRIVERS_OWN = "org.postgresql.ssl.LibPQFactory";
 
@@ -22,7 +26,7 @@ public final class TlsSockets extends SSLSocketFactory {
         this.options = options;
     }
 
-    /** Whether that driver can load this class, and this class that driver's. */
+    /** Returns whether the driver's class loader can load this class, and this class's loader can load the driver. */
     public static boolean suit(Driver driver) {
         try {
             ClassLoader ofDriver = driver.getClass().getClassLoader();
@@ -48,7 +52,7 @@ public final class TlsSockets extends SSLSocketFactory {
         }
     }
 
-    /** The driver's factory keeps an error in reading the client's key until after the handshake. */
+    /** The driver's factory holds back an error in reading the client's key until after the handshake. */
     private static void checkKeys(SSLSocketFactory factory) throws IOException {
         try {
             factory.getClass().getMethod("throwKeyManagerException").invoke(factory);

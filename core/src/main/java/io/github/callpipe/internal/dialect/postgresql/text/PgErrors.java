@@ -12,9 +12,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Errors and notices in the server's own words, the same from the driver as from a handler in the server. */
+/**
+ * Converts errors and notices, keeping the server's own wording. The result is the same whether an error comes from the
+ * driver or from an exception handler in the server.
+ */
 public final class PgErrors {
-    /** A guard fails by reading this as a number. */
+    /** A guard expression fails on purpose by casting this text to a number. */
     public static final String CHANGED = "callpipe: the routine has changed";
 
     private PgErrors() {}

@@ -6,14 +6,20 @@ import io.github.callpipe.internal.dialect.LoopProgram;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Hands a result to a later step inside the loop. A row is committed before Callpipe sees it, so the loop must refuse what Callpipe would. */
+/**
+ * Converts a step's result for a later step inside the server's loop. A row is committed before Callpipe sees it, so
+ * the loop must refuse every value that Callpipe would refuse.
+ */
 public final class PgHandover {
     /** Callpipe checks the values of these types by rules that the loop does not have. */
     private static final Pattern CHECKED_BY_CALLPIPE = Pattern.compile("name|char|bit|interval|.*range");
 
     private PgHandover() {}
 
-    /** Whether {@link #sql} fails for just the values that Callpipe refuses, and gives what Callpipe would send for all others. */
+    /**
+     * Returns whether the SQL from {@link #sql} fails for exactly the values that Callpipe refuses, and produces what
+     * Callpipe would send for all other values.
+     */
     public static boolean isExact(Type from, Type to) {
         if (from.equals(to)
                 || (from.sql().equals(to.sql())
@@ -47,7 +53,10 @@ public final class PgHandover {
         };
     }
 
-    /** The text of the value, or an error where the server would round or cut it in silence. */
+    /**
+     * Returns SQL for the value's text. The SQL raises an error where the server would silently round or truncate the
+     * value.
+     */
     public static String sql(LoopProgram.Held held) {
         String value = held.variable().name();
         String text = held.needsWhole() ? "pg_catalog.regexp_replace(" + value + ", '[.]0*$', '')" : value;
@@ -63,7 +72,7 @@ public final class PgHandover {
         if (to.kind() == Kind.TEXT && to.size() != Type.OPEN) {
             return "pg_catalog.length(" + value + ") > " + to.size();
         } else if (to.kind() == Kind.INTEGER && from.kind().isNumber()) {
-            // The server refuses a number that is out of range by itself, but would round a constant's fraction.
+            // The server itself refuses a number that is out of range, but would round the fraction of a literal.
             return from.kind() == Kind.INTEGER ? null : value + " !~ '^-?[0-9]+([.]0*)?$'";
         }
         boolean hasPlaces = to.kind() == Kind.DECIMAL || (to.kind().isTemporal() && to.kind() != Kind.DATE);

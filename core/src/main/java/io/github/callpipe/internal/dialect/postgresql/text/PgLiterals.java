@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class PgLiterals implements Literals {
     private static final int NAME_BYTES = 63;
 
-    /** The type of the bounds, for the ranges whose bounds the server would read loosely. */
+    /** Maps each range type whose bounds the server would parse too leniently to the type of its bounds. */
     private static final Map<String, String> RANGES = Map.of(
             "daterange",
             "date",
@@ -37,11 +37,11 @@ public final class PgLiterals implements Literals {
             "tstzmultirange",
             "timestamptz(6)");
 
-    /** Dates and times that ISO 8601's common form cannot say, as the server prints them. */
+    /** Matches the dates and times that the common form of ISO 8601 cannot express, as the server prints them. */
     private static final Pattern BEYOND_ISO = Pattern.compile(
             "(?i)[+-]?infinity|24:00(:00)?([+-][\\d:]+)?|(\\d{4,7}-\\d\\d-\\d\\d[\\d :.+-]* BC|\\d{5,7}-\\d\\d-\\d\\d[\\d :.+-]*)");
 
-    /** The fraction of an interval's seconds. */
+    /** Matches the fraction of an interval's seconds. */
     private static final Pattern SECONDS = Pattern.compile("(?i)\\.(\\d++)\\s*+(?:s|$|ago)");
 
     private static final Pattern BOUNDS = Pattern.compile("(\\[-?\\d+:-?\\d+]){1,6}=\\{");
@@ -53,7 +53,7 @@ public final class PgLiterals implements Literals {
         }
         boolean array = type.kind() == Kind.ARRAY;
         if (array && BOUNDS.matcher(text).lookingAt()) {
-            // It is sent as it is, once its elements are known to fit.
+            // The literal is sent unchanged, once its elements are known to fit.
             new Converter(Type.TEXT, type, this).convert(text.substring(text.indexOf('=') + 1));
             return text;
         }
@@ -94,7 +94,7 @@ public final class PgLiterals implements Literals {
         if (seconds != null && seconds.find()) {
             Temporals.checkFraction(seconds.group(1), text, type);
         }
-        // The server cuts or pads each of these without a word.
+        // The server silently truncates or pads values of these types.
         int most = base.equals("name") ? NAME_BYTES : base.equals("char") ? 1 : 0;
         if (most > 0 && text.getBytes(StandardCharsets.UTF_8).length > most) {
             throw BadValue.tooLong(text, "is longer than " + Words.count(most, "byte"));

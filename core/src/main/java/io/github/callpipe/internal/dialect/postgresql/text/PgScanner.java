@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts array and record literals into the texts of their members. */
+/** Splits array and record literals into the texts of their members. */
 public final class PgScanner {
-    /** The server's own limit. */
+    /** This is the server's own limit. */
     private static final int MAX_DIMENSIONS = 6;
 
     private static final int LONG_DIGITS = 18;
@@ -27,14 +27,14 @@ public final class PgScanner {
         return !atEnd() && text.charAt(at) == c;
     }
 
-    /** Passes over the character, if it comes next. */
+    /** Skips the character if it comes next, and returns whether it did. */
     public boolean skip(char c) {
         boolean there = sees(c);
         at += there ? 1 : 0;
         return there;
     }
 
-    /** Passes over digits, and gives their number; 0 if there are none. */
+    /** Reads digits as a number. Returns 0 if there are no digits. */
     public long number() {
         long number = 0;
         for (; !atEnd() && text.charAt(at) >= '0' && text.charAt(at) <= '9'; at++) {
@@ -43,7 +43,10 @@ public final class PgScanner {
         return number;
     }
 
-    /** A record of so many integers of up to 18 digits, read without making texts. Null, with nothing read, for any other. */
+    /**
+     * Reads a record of this many integers of up to 18 digits, without creating strings. Returns null, and consumes
+     * nothing, for any other record.
+     */
     public @Nullable Object @Nullable [] wholes(int count) {
         int start = at;
         @Nullable Object[] values = new Object[count];
@@ -81,7 +84,7 @@ public final class PgScanner {
         return members;
     }
 
-    /** Texts, nulls and, for further dimensions, lists. */
+    /** Reads an array, whose elements are strings, nulls, or lists for further dimensions. */
     public List<@Nullable Object> array(char delimiter) {
         return array(delimiter, 1);
     }
@@ -114,7 +117,10 @@ public final class PgScanner {
         return items;
     }
 
-    /** In a record a doubled quote is a quote, and white space counts. In an array, bare space at the end does not. */
+    /**
+     * In a record, a doubled quote stands for a quote, and white space is significant. In an array, unquoted trailing
+     * space is ignored.
+     */
     private String member(char delimiter, char closer, boolean inRecord) {
         int end = at;
         while (end < text.length() && isPlain(text.charAt(end), delimiter, closer)) {

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Values to and from the text that the server reads and prints. */
+/** Converts values to and from the text that the server parses and prints. */
 public final class PgText {
     private PgText() {}
 
@@ -70,7 +70,7 @@ public final class PgText {
         return element instanceof Type.Verbatim own ? own.delimiter() : ',';
     }
 
-    /** As a member of an array or a record. */
+    /** Appends text, quoted as a member of an array or a record. */
     public static void appendQuoted(StringBuilder out, String text) {
         out.append('"');
         if (text.indexOf('"') < 0 && text.indexOf('\\') < 0) {
@@ -97,7 +97,7 @@ public final class PgText {
         };
     }
 
-    /** A record's values. */
+    /** Converts the texts of a record's fields to values. */
     public static @Nullable Object[] read(List<@Nullable String> texts, List<Field> fields) {
         if (texts.size() != fields.size()) {
             throw BadValue.of("the routine gave " + Words.count(texts.size(), "value") + " where its signature has "
@@ -131,7 +131,9 @@ public final class PgText {
         return items;
     }
 
-    /** Whatever the locale puts around and between the digits, there are always as many after the point. */
+    /**
+     * Whatever the locale puts around and between the digits, the number of digits after the point is always the same.
+     */
     private static BigDecimal money(String text, Type type) {
         BigDecimal amount = new BigDecimal(new BigInteger(text.replaceAll("\\D", "")), type.scale());
         return text.contains("-") || text.contains("(") ? amount.negate() : amount;
@@ -141,7 +143,7 @@ public final class PgText {
         if (text.startsWith("\\x")) {
             return HexFormat.of().parseHex(text, 2, text.length());
         }
-        // bytea_output = escape
+        // This is the format of bytea_output = escape.
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         int i = 0;
         while (i < text.length()) {
