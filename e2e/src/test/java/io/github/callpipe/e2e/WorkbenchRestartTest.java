@@ -80,7 +80,7 @@ class WorkbenchRestartTest {
                 .isEqualTo(count + "|" + count);
     }
 
-    /** Presses Run, kills the server while row 500 waits, and waits until the database has ended that session. */
+    /** Presses Run, and kills the server and its session while row 500 waits. */
     private void killDuringTheRun() throws SQLException, InterruptedException {
         String locks =
                 "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
@@ -92,8 +92,9 @@ class WorkbenchRestartTest {
                     "row 500 waits",
                     () -> !database.rows(locks + " AND NOT granted").isEmpty());
             served.close();
-        }
-        Shell.await("the killed run's session ends", () -> database.rows(locks).isEmpty());
+// Left alone, the session might finish the row before it notices that its client has gone.
+database.run(locks.replace("SELECT 1", "SELECT pg_terminate_backend(pid, 30000)") + " AND NOT granted");
+}
     }
 
     @Test

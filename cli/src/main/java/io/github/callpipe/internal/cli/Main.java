@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TimeZone;
 
+/** The entry point of the command line, which dispatches to the subcommands and chooses the exit code. */
 public final class Main {
     static final int DONE = 0;
     static final int FAILED = 1;

@@ -17,14 +17,14 @@ record FieldsReader(Findings findings, Templates templates) {
         for (Node item : node.get("keep").items()) {
             Map<String, String> kept =
                     item.value() instanceof Map ? pairs(item, "keep") : Map.of(text(item), text(item));
-            step = Jobs.each(step, kept, (made, pair) -> made.keep(pair.getKey(), pair.getValue()));
+            step = KeyEffect.each(step, kept, (made, pair) -> made.keep(pair.getKey(), pair.getValue()));
         }
         for (String field : texts(node.get("drop"))) {
             step = step.drop(field);
         }
-        step = Jobs.each(
+        step = KeyEffect.each(
                 step, pairs(node.get("rename"), "rename"), (made, pair) -> made.rename(pair.getKey(), pair.getValue()));
-        step = Jobs.each(
+        step = KeyEffect.each(
                 step,
                 findings.mapping(node.get("add"), "add"),
                 (made, pair) -> made.add(pair.getKey(), templates.data(pair.getValue(), "add")));

@@ -164,7 +164,7 @@ final class JobReader {
         Map<Hook, String> hooks = db == null ? new EnumMap<>(Hook.class) : hooks(db);
         readHooks(root.get("hooks"), findings, db, hooks);
         List<Map<?, ?>> rows = members.containsKey("rows") ? rows() : null;
-        Job job = Jobs.each(Job.of(named), hooks, (made, hook) -> made.hook(hook.getKey(), hook.getValue()));
+        Job job = KeyEffect.each(Job.of(named), hooks, (made, hook) -> made.hook(hook.getKey(), hook.getValue()));
         boolean sound = findings.attempt(0, () -> Jobs.job(job, settings)) != null;
 
         String outDb = settings.text(Key.OUT_DB);

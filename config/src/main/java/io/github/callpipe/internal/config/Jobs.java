@@ -21,13 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds the steps and the job that settings describe. */
 public final class Jobs {
-    /** A result column that a job file declares as a mapping. */
-    record Column(
-            String name,
-            @Nullable String type,
-            @Nullable String format,
-            @Nullable Integer length,
-            @Nullable Integer precision) {}
 
     private Jobs() {}
 
@@ -82,7 +75,7 @@ return apply(step, settings, KeyEffect::onStep);
 }
 
 private static <T> T apply(T start, Settings settings, Function<KeyEffect, KeyEffect.Change<T>> change) {
-return each(start, settings.all(), (changed, setting) -> change.apply(setting.getKey().effect).apply(changed, settings, setting.getKey()));
+return KeyEffect.each(start, settings.all(), (changed, setting) -> change.apply(setting.getKey().effect).apply(changed, settings, setting.getKey()));
 }
 
     static Step select(String sql, Settings settings) {
@@ -101,7 +94,7 @@ return each(start, settings.all(), (changed, setting) -> change.apply(setting.ge
         if (settings.all().get(Key.FIELD) instanceof List<?> columns) {
             step = step.fields();
             for (Object item : columns) {
-                step = item instanceof Column column
+                step = item instanceof KeyEffect.ResultColumn column
                         ? step.field(column.name(), column.type(), column.format(), column.length(), column.precision())
                         : step.field(String.valueOf(item));
             }
@@ -116,23 +109,11 @@ Job.of(step).validate();
         return step;
     }
 
-static Step.OfCall withArguments(Step.OfCall step, Settings settings, Key key) {
-return each(step, settings.pairs(key), (changed, pair) -> changed.arg(pair.getKey(), pair.getValue()));
-}
 
-static Step.OfCall withDefaults(Step.OfCall step, Settings settings, Key key) {
-return settings.list(key).stream().reduce(step, Step.OfCall::useDefault, (one, other) -> other);
-}
 
-    static Step.OfCall withColumns(Step.OfCall step, Settings settings, Key key) {
-Step.OfCall made = step.fields();
-for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
-            made = item instanceof Column column
-                    ? made.field(column.name(), column.type(), column.format(), column.length(), column.precision())
-                    : made.field(String.valueOf(item));
-        }
-        return made;
-    }
+
+
+
 
     public static Routine.@Nullable Kind kind(Settings settings) {
         String kind = settings.text(Key.KIND);
@@ -171,23 +152,7 @@ for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
         return apply(job, settings, KeyEffect::onJob).validate();
 }
 
-static Job withCommit(Job job, String given) {
-String word = Words.lower(given);
-        Problem.require(
-                word.matches("auto|end|(?!0+$)\\d{1,18}"),
-                Key.COMMIT,
-                " takes auto, end, or a number of rows from 1 up.");
-        return word.equals("auto")
-                ? job.commitAuto()
-                : word.equals("end") ? job.commitAtEnd() : job.commitEvery(Long.parseLong(word));
-    }
 
-    static <T, K, V extends @Nullable Object> T each(
-            T start, Map<K, V> pairs, BiFunction<T, Map.Entry<K, V>, T> change) {
-        T made = start;
-        for (Map.Entry<K, V> pair : pairs.entrySet()) {
-            made = change.apply(made, pair);
-        }
-        return made;
-    }
+
+
 }

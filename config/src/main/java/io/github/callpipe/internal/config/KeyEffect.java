@@ -1,5 +1,10 @@
 package io.github.callpipe.internal.config;
 
+import io.github.callpipe.internal.shared.Words;
+import io.github.callpipe.internal.shared.Problem;
+import java.util.Map;
+import java.util.List;
+
 import io.github.callpipe.Job;
 import io.github.callpipe.Step;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +55,7 @@ record KeyEffect(Change<Job> onJob, Change<Step> onStep, Change<Step.OfCall> onC
     }
 
     static <T> Change<T> passingPairs(PairSetter<T> setter) {
-        return (target, settings, key) -> Jobs.each(target, settings.pairs(key), (changed, pair) -> setter.set(changed, pair.getKey(), String.valueOf(pair.getValue())));
+        return (target, settings, key) -> each(target, settings.pairs(key), (changed, pair) -> setter.set(changed, pair.getKey(), String.valueOf(pair.getValue())));
     }
 
     static <T> Change<T> ifOn(UnaryOperator<T> setter) {
@@ -60,4 +65,52 @@ record KeyEffect(Change<Job> onJob, Change<Step> onStep, Change<Step.OfCall> onC
     static <T> Change<T> ifChosen(String choice, UnaryOperator<T> setter) {
         return (target, settings, key) -> choice.equals(settings.text(key)) ? setter.apply(target) : target;
     }
+
+    /** A result column that a job file declares as a mapping. */
+    record ResultColumn(
+            String name,
+            @Nullable String type,
+            @Nullable String format,
+            @Nullable Integer length,
+            @Nullable Integer precision) {}
+
+static Step.OfCall withArguments(Step.OfCall step, Settings settings, Key key) {
+return each(step, settings.pairs(key), (changed, pair) -> changed.arg(pair.getKey(), pair.getValue()));
+}
+
+static Step.OfCall withDefaults(Step.OfCall step, Settings settings, Key key) {
+return settings.list(key).stream().reduce(step, Step.OfCall::useDefault, (one, other) -> other);
+}
+
+    static Step.OfCall withColumns(Step.OfCall step, Settings settings, Key key) {
+Step.OfCall made = step.fields();
+for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
+            made = item instanceof ResultColumn column
+                    ? made.field(column.name(), column.type(), column.format(), column.length(), column.precision())
+                    : made.field(String.valueOf(item));
+        }
+        return made;
+    }
+
+static Job withCommit(Job job, String given) {
+String word = Words.lower(given);
+        Problem.require(
+                word.matches("auto|end|(?!0+$)\\d{1,18}"),
+                Key.COMMIT,
+                " takes auto, end, or a number of rows from 1 up.");
+        return word.equals("auto")
+                ? job.commitAuto()
+                : word.equals("end") ? job.commitAtEnd() : job.commitEvery(Long.parseLong(word));
+    }
+
+    static <T, K, V extends @Nullable Object> T each(
+            T start, Map<K, V> pairs, BiFunction<T, Map.Entry<K, V>, T> change) {
+        T made = start;
+        for (Map.Entry<K, V> pair : pairs.entrySet()) {
+            made = change.apply(made, pair);
+        }
+        return made;
+    }
+
+
 }

@@ -77,7 +77,7 @@ record SettingsReader(JobText text, Templates templates, Supplier<SqlSyntax> syn
             text.findings.add(node.line(), "A field needs a name.");
             return null;
         }
-        return new Jobs.Column(
+        return new KeyEffect.ResultColumn(
                 name,
                 templates.text(node.get("type"), "type"),
                 templates.text(node.get("format"), "format"),

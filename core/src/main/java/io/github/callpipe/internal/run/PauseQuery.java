@@ -55,7 +55,7 @@ record PauseQuery(String sql) implements Throttle.Question {
                 truth instanceof Boolean,
                 "The query of ",
                 Setting.PAUSE_WHILE,
-                " must return true or false, not " + Words.value(value) + ".");
+                " must return true or false, not " + ValueText.forMessage(value) + ".");
         return Boolean.TRUE.equals(truth);
     }
 }

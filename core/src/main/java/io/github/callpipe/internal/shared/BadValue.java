@@ -4,7 +4,7 @@ import io.github.callpipe.Remedy;
 import java.util.List;
 
 /** Signals that Callpipe refuses a value. The value's row fails with an SQLSTATE of class 22. */
-public final class BadValue extends RuntimeException {
+public final class BadValue extends RuntimeException implements HasRemedies {
     private static final long serialVersionUID = 1L;
 
     private final String sqlState;
@@ -51,7 +51,8 @@ public final class BadValue extends RuntimeException {
         return new BadValue(sqlState, getMessage(), advised);
     }
 
-    public List<Remedy> remedies() {
+    @Override
+public List<Remedy> remedies() {
         return List.of(remedies);
     }
 

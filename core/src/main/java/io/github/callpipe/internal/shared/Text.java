@@ -92,7 +92,7 @@ public final class Text implements Message, Serializable {
         }
         return error instanceof BadFile file
                 ? file.text()
-                : of(Words.cause(error), error instanceof BadValue value ? value.remedies() : List.of());
+                : of(Words.cause(error), error instanceof HasRemedies advised ? advised.remedies() : List.of());
     }
 
     @Override

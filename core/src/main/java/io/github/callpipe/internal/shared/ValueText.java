@@ -97,4 +97,9 @@ public final class ValueText {
     public static boolean looksLikeFormula(String text) {
         return FORMULA.matcher(text).lookingAt() && !SIGNED_NUMBER.matcher(text).matches();
     }
+
+/** Formats any value for a message, truncated if it is long. */
+public static String forMessage(@Nullable Object value) {
+return value == null ? "null" : value instanceof Number || value instanceof Boolean ? of(value) : Words.quoted(of(value));
+}
 }

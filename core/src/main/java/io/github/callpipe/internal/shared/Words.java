@@ -31,17 +31,10 @@ public final class Words {
 
     /** Returns a user's value in quotes, truncated if it is long. */
     public static String quoted(String text) {
-        return "'" + (text.length() > SHOWN ? text.substring(0, SHOWN) + "…" : text) + "'";
+        return "'" + (text.codePointCount(0, text.length()) > SHOWN ? text.substring(0, text.offsetByCodePoints(0, SHOWN)) + "…" : text) + "'";
     }
 
-    /** Formats any value for a message, truncated if it is long. */
-    public static String value(@Nullable Object value) {
-        return value == null
-                ? "null"
-                : value instanceof Number || value instanceof Boolean
-                        ? ValueText.of(value)
-                        : quoted(ValueText.of(value));
-    }
+
 
     /** Quotes the text where necessary, so that a shell treats it as one argument. */
     public static String forShell(String text) {

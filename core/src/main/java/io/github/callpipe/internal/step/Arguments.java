@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.shared.ValueText;
+
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Type;
@@ -108,8 +110,8 @@ final class Arguments {
             if (!Objects.deepEquals(own, first) && !isSame(converter.convert(own, line.number()), value)) {
                 throw BadValue.of("it takes one value, but the rows of the group differ in "
                         + inputs.fields().get(field).name() + ": "
-                        + spelling.places().nameWithLine(row.number()) + " has " + Words.value(first)
-                        + ", and " + spelling.places().nameWithLine(line.number()) + " has " + Words.value(own));
+                        + spelling.places().nameWithLine(row.number()) + " has " + ValueText.forMessage(first)
+                        + ", and " + spelling.places().nameWithLine(line.number()) + " has " + ValueText.forMessage(own));
             }
         }
     }

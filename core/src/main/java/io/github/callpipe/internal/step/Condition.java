@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.step;
 
+import io.github.callpipe.internal.shared.ValueText;
+
 import io.github.callpipe.internal.dialect.PerConnection;
 
 import static java.util.stream.Collectors.joining;
@@ -151,7 +153,7 @@ this.sender = runner.sender;
     /** Returns the failure of a row for which the condition is true. */
     public Failure failure(Input row) {
         String values = query.fields().stream()
-                .map(field -> inputs.fields().get(field).name() + " is " + Words.value(row.values()[field]))
+                .map(field -> inputs.fields().get(field).name() + " is " + ValueText.forMessage(row.values()[field]))
                 .collect(joining(", "));
         return new Failure(
                 LoopProgram.FAILED_CONDITION,

@@ -11,6 +11,7 @@ import io.github.callpipe.internal.shared.BadValue;
 import java.sql.SQLException;
 import java.util.List;
 
+/** Everything that a job does to a row, in the form that the run loop executes for each batch. */
 public interface RowProgram {
     OutputFields shape();
 

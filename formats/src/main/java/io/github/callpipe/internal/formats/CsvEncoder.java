@@ -22,6 +22,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
+/** Encodes rows as CSV or TSV. When it appends to a file, it follows the column order of that file's header. */
 final class CsvEncoder implements Encoder {
 
     private static final QuoteStrategy ALL_BUT_NULL = new QuoteStrategy() {

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
+/** A format of input and output files. */
 public enum Format {
     CSV,
     TSV,

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.workbench;
 
+import io.github.callpipe.internal.shared.ValueText;
+
 import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
@@ -187,7 +189,7 @@ record Work(
                 ? upload.name()
                 : values.entrySet().stream()
                         .limit(6)
-                        .map(value -> value.getKey() + " = " + Words.value(value.getValue()))
+                        .map(value -> value.getKey() + " = " + ValueText.forMessage(value.getValue()))
                         .collect(joining(", ", "", values.size() > 6 ? ", …" : ""));
     }
 }

@@ -134,7 +134,7 @@ public final class Groups implements NumberedRows {
                 .mapToObj(field -> fields().get(field).name())
                 .collect(joining(" and "));
         String values = Arrays.stream(keyFields)
-                .mapToObj(field -> fields().get(field).name() + " " + Words.value(line.values()[field]))
+                .mapToObj(field -> fields().get(field).name() + " " + ValueText.forMessage(line.values()[field]))
                 .collect(joining(" and "));
         return new BadFile(Text.of(
                 places().nameWithLine(line.number()) + " has " + values
