@@ -10,13 +10,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The mutable settings of a call step, from which a {@link CallSpec} is built. */
-final class CallDraft extends Drafts {
+final class CallDraft extends CopyOnWriteDraft {
     private final String routine;
     Routine.@Nullable Kind kind;
     Map<String, String> map = Map.of();
     Map<String, @Nullable Object> arg = Map.of();
     Map<String, String> as = Map.of();
-    boolean matches = true;
+    boolean matchesByName = true;
     List<String> defaults = List.of();
 
     @Nullable
@@ -56,9 +56,9 @@ final class CallDraft extends Drafts {
                 routine,
                 kind,
                 map,
-                values(arg),
+                toRowValues(arg),
                 as,
-                matches,
+                matchesByName,
                 defaults,
                 types,
                 params,

@@ -3,10 +3,10 @@ package io.github.callpipe;
 import io.github.callpipe.internal.shared.Clock;
 
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.io.Listener;
 import java.sql.Connection;
@@ -23,24 +23,24 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Callpipe {
-    private interface Opener {
-        JobConnection open(JobConnection.Options options) throws SQLException;
+    private interface ConnectionOpener {
+        JobConnection open(JobConnection.ConnectionOptions options) throws SQLException;
     }
 
-    private final Opener opener;
+    private final ConnectionOpener connectionOpener;
     private final @Nullable String zone;
     private final Listener listener;
 private final Clock clock;
 
-    private Callpipe(Opener opener, @Nullable String zone, Listener listener, Clock clock) {
+    private Callpipe(ConnectionOpener connectionOpener, @Nullable String zone, Listener listener, Clock clock) {
 this.clock = clock;
-        this.opener = opener;
+        this.connectionOpener = connectionOpener;
         this.zone = zone;
         this.listener = listener;
     }
 
-    private static Callpipe opening(Opener opener) {
-        return new Callpipe(opener, null, new Listener() {}, Clock.SYSTEM);
+    private static Callpipe withOpener(ConnectionOpener connectionOpener) {
+        return new Callpipe(connectionOpener, null, new Listener() {}, Clock.SYSTEM);
     }
 
     /**
@@ -49,7 +49,7 @@ this.clock = clock;
      * transaction in progress, the run works inside that transaction, as with {@link #on(Connection)}.
      */
     public static Callpipe on(DataSource source) {
-        return opening(options -> JobConnection.from(source, options));
+        return withOpener(options -> JobConnection.from(source, options));
     }
 
     /**
@@ -58,7 +58,7 @@ this.clock = clock;
      * savepoint.
      */
     public static Callpipe on(Connection connection) {
-        return opening(options -> JobConnection.borrowing(connection, options));
+        return withOpener(options -> JobConnection.ofBorrowedConnection(connection, options));
     }
 
     /**
@@ -66,7 +66,7 @@ this.clock = clock;
      * password entered at the prompt is remembered.
      */
     public static Callpipe on(Database database) {
-        return opening(database.connector()::open);
+        return withOpener(database.connector()::open);
     }
 
     /**
@@ -75,16 +75,16 @@ this.clock = clock;
      * @param name a zone such as {@code Europe/Berlin} or {@code +02:00}, or null for the database's own zone
      */
     public Callpipe timeZone(@Nullable String name) {
-        return new Callpipe(opener, name, listener, clock);
+        return new Callpipe(connectionOpener, name, listener, clock);
     }
 
     /** Returns a copy that uses this listener for all sessions, and for runs that have no listener of their own. */
     public Callpipe listener(Listener newListener) {
-        return new Callpipe(opener, zone, newListener, clock);
+        return new Callpipe(connectionOpener, zone, newListener, clock);
 }
 
 Callpipe withClock(Clock newClock) {
-return new Callpipe(opener, zone, listener, newClock);
+return new Callpipe(connectionOpener, zone, listener, newClock);
 }
 
     /**
@@ -99,28 +99,28 @@ return new Callpipe(opener, zone, listener, newClock);
     /** Reads what the job needs from the catalog, once for all its runs. An unknown routine is refused here. */
     public PreparedJob prepare(Job job) {
         JobSpec spec = job.spec();
-        Answers answers = new Answers();
-        try (Session session = open(answers, listener)) {
-            return session.prepare(spec, answers);
+        CatalogCache catalogCache = new CatalogCache();
+        try (Session session = open(catalogCache, listener)) {
+            return session.prepare(spec, catalogCache);
         }
     }
 
     /** Creates a single run, which reads the catalog anew. */
     public Run newRun(Job job) {
-        return new Run(this, job.spec(), new Answers(), listener);
+        return new Run(this, job.spec(), new CatalogCache(), listener);
     }
 
     /** Opens a session on one connection, which can serve several runs or be used to inspect the database. */
     public Session open() {
-        return open(new Answers(), listener);
+        return open(new CatalogCache(), listener);
     }
 
-    Session open(Answers answers, Listener told) {
+    Session open(CatalogCache catalogCache, Listener told) {
         Listener logged = new LoggingListener(told);
         try {
-            return new Session(this, opener.open(new JobConnection.Options(zone, logged::note, answers, clock)), logged);
+            return new Session(this, connectionOpener.open(new JobConnection.ConnectionOptions(zone, logged::note, catalogCache, clock)), logged);
         } catch (SQLException e) {
-            throw Problem.failed("Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
+            throw JobErrors.failed("Cannot connect: " + Secrets.hide(Failure.of(e).describe()), e);
         }
     }
 

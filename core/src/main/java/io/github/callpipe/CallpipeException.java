@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.engine.RunTotals;
-import io.github.callpipe.internal.run.Report;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.run.RunReport;
+import io.github.callpipe.internal.shared.MessageText;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -68,8 +68,8 @@ public final class CallpipeException extends RuntimeException {
     }
 
     private final Code code;
-    private final Text text;
-    private final Text reason;
+    private final MessageText text;
+    private final MessageText reason;
     private final long row;
     private final long nextRow;
     private final transient Summary summary;
@@ -79,16 +79,16 @@ public final class CallpipeException extends RuntimeException {
      * fields.
      */
     public CallpipeException(Code code, Message message, @Nullable Throwable cause) {
-        this(new Report.Trouble(code, Text.of(message), Text.of(message), cause, 0, 1), new Summary(new RunTotals()));
+        this(new RunReport.RunFailure(code, MessageText.of(message), MessageText.of(message), cause, 0, 1), new Summary(new RunTotals()));
     }
 
-    CallpipeException(Report.Trouble trouble, Summary summary) {
-        super(null, trouble.cause());
-        this.code = trouble.code();
-        this.text = trouble.message();
-        this.reason = trouble.reason();
-        this.row = trouble.row();
-        this.nextRow = trouble.nextRow();
+    CallpipeException(RunReport.RunFailure runFailure, Summary summary) {
+        super(null, runFailure.cause());
+        this.code = runFailure.code();
+        this.text = runFailure.message();
+        this.reason = runFailure.reason();
+        this.row = runFailure.row();
+        this.nextRow = runFailure.nextRow();
         this.summary = summary;
     }
 
@@ -140,7 +140,7 @@ public final class CallpipeException extends RuntimeException {
 
     public @Nullable String sqlState() {
         return getCause() instanceof SQLException error
-                ? requireNonNullElse(error.getSQLState(), Failure.GENERAL)
+                ? requireNonNullElse(error.getSQLState(), Failure.GENERAL_ERROR_STATE)
                 : null;
     }
 

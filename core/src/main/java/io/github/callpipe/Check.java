@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.run.Checker;
+import io.github.callpipe.internal.run.JobChecker;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,10 +14,10 @@ public final class Check {
      */
     public record Finding(@Nullable String step, Message message) {}
 
-    private final Checker checker;
+    private final JobChecker jobChecker;
 
-    Check(Checker checker) {
-        this.checker = checker;
+    Check(JobChecker jobChecker) {
+        this.jobChecker = jobChecker;
     }
 
     /**
@@ -28,7 +28,7 @@ public final class Check {
      *     up
      */
     public Check job(Job job, @Nullable List<Field> input) {
-        checker.steps(job.spec(), input, waitsForHook(job));
+        jobChecker.checkSteps(job.spec(), input, waitsForHook(job));
         return this;
     }
 
@@ -41,7 +41,7 @@ public final class Check {
      * @param readsFolder whether that input is a folder
      */
     public Check checkpointTables(Job job, boolean readsFiles, boolean readsFolder) {
-        checker.checkpointTables(job.spec(), readsFiles, readsFolder);
+        jobChecker.checkCheckpointTables(job.spec(), readsFiles, readsFolder);
         return this;
     }
 
@@ -50,7 +50,7 @@ public final class Check {
      * cannot be validated.
      */
     public boolean waitsForHook(Job job) {
-        return checker.makesTables(job.spec());
+        return jobChecker.beforeLoopCreatesObjects(job.spec());
     }
 
     /**
@@ -59,23 +59,23 @@ public final class Check {
      * @return the query's fields, or null if the query is invalid or its fields can be found only by running it
      */
     public @Nullable List<Field> query(String sql) {
-        return checker.query(sql);
+        return jobChecker.checkQuery(sql);
     }
 
     /** Checks that the table exists, and that the user has the privilege to read it and, if requested, to write it. */
     public Check table(String name, boolean writes) {
-        checker.table(name, writes, false);
+        jobChecker.checkTable(name, writes, false);
         return this;
     }
 
     /** Works like {@link #table}, and also grants the user the missing privileges. */
     public Check grantOn(String table, boolean writes) {
-        checker.table(table, writes, true);
+        jobChecker.checkTable(table, writes, true);
         return this;
     }
 
     public List<Finding> findings() {
-        return checker.findings().stream()
+        return jobChecker.findings().stream()
                 .map(found -> new Finding(found.step(), found.message()))
                 .toList();
     }

@@ -1,8 +1,8 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.connection.Address;
+import io.github.callpipe.internal.connection.DatabaseAddress;
 import io.github.callpipe.internal.connection.Connector;
-import io.github.callpipe.internal.connection.Drivers;
+import io.github.callpipe.internal.connection.DriverLoader;
 import java.nio.file.Path;
 import java.sql.Driver;
 import java.util.List;
@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
  * one.
  */
 public final class Database {
-    private final Address address;
+    private final DatabaseAddress databaseAddress;
     private final Map<String, String> environment;
-    private final Supplier<Drivers> drivers;
+    private final Supplier<DriverLoader> drivers;
     private final Function<String, @Nullable String> prompt;
 
     private Database(
-            Address address,
+            DatabaseAddress databaseAddress,
             Map<String, String> environment,
-            Supplier<Drivers> drivers,
+            Supplier<DriverLoader> drivers,
             Function<String, @Nullable String> prompt) {
-        this.address = address;
+        this.databaseAddress = databaseAddress;
         this.environment = environment;
         this.drivers = drivers;
         this.prompt = prompt;
@@ -46,7 +46,7 @@ public final class Database {
     /** Works like {@link #at(String)}, but uses these variables instead of the process's environment. */
     public static Database at(String url, Map<String, String> environment) {
         return new Database(
-                Address.parse(url), Map.copyOf(environment), () -> new Drivers(List.of()), question -> null);
+                DatabaseAddress.parse(url), Map.copyOf(environment), () -> new DriverLoader(List.of()), question -> null);
     }
 
     /**
@@ -54,20 +54,20 @@ public final class Database {
      * of them is set.
      */
     public static @Nullable String urlFrom(Map<String, String> environment) {
-        return Address.namedBy(environment);
+        return DatabaseAddress.urlFromEnvironment(environment);
     }
 
     public Database user(String user) {
-        return new Database(address.withUser(user), environment, drivers, prompt);
+        return new Database(databaseAddress.withUser(user), environment, drivers, prompt);
     }
 
     public Database password(String password) {
-        return new Database(address.withPassword(password), environment, drivers, prompt);
+        return new Database(databaseAddress.withPassword(password), environment, drivers, prompt);
     }
 
     /** Sets the password unless there already is one, for example in the URL. */
     public Database defaultPassword(@Nullable String password) {
-        return password == null || address.hasPassword() ? this : password(password);
+        return password == null || databaseAddress.hasPassword() ? this : password(password);
     }
 
     /**
@@ -76,13 +76,13 @@ public final class Database {
      * @param asking receives the question to show, and returns the password or null
      */
     public Database prompt(Function<String, @Nullable String> asking) {
-        return new Database(address, environment, drivers, asking);
+        return new Database(databaseAddress, environment, drivers, asking);
     }
 
     /** Sets the files from which JDBC drivers are loaded, in addition to the drivers on the class path. */
     public Database drivers(List<Path> files) {
         List<Path> jars = List.copyOf(files);
-        return new Database(address, environment, () -> new Drivers(jars), prompt);
+        return new Database(databaseAddress, environment, () -> new DriverLoader(jars), prompt);
     }
 
     /**
@@ -90,16 +90,16 @@ public final class Database {
      * replaces {@link #drivers}.
      */
     public Database driver(Driver driver) {
-        return new Database(address, environment, () -> new Drivers(driver), prompt);
+        return new Database(databaseAddress, environment, () -> new DriverLoader(driver), prompt);
     }
 
     Connector connector() {
-        return new Connector(address.completedBy(environment), drivers.get(), prompt);
+        return new Connector(databaseAddress.withEnvironmentDefaults(environment), drivers.get(), prompt);
     }
 
     /** Returns the database's address without the password. */
     @Override
     public String toString() {
-        return address.toString();
+        return databaseAddress.toString();
     }
 }

@@ -1,12 +1,12 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.Pace;
-import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.job.ThrottleSettings;
+import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.value.InputValueFormat;
 import io.github.callpipe.io.Sink;
 import java.time.Duration;
 import java.util.List;
@@ -60,7 +60,7 @@ public final class Job {
     }
 
     public Job hook(Hook hook, String sql) {
-        return with(next -> next.hooks = Drafts.plus(next.hooks, hook, sql));
+        return with(next -> next.hooks = CopyOnWriteDraft.plus(next.hooks, hook, sql));
     }
 
     /**
@@ -81,15 +81,15 @@ public final class Job {
      * are committed. This is the default, unless a step is a call written out as SQL.
      */
     public Job commitAuto() {
-        return with(next -> next.commit = Commit.AUTO);
+        return with(next -> next.commit = CommitInterval.AUTO);
     }
 
     public Job commitEvery(long rows) {
-        return with(next -> next.commit = Commit.every(rows));
+        return with(next -> next.commit = CommitInterval.every(rows));
     }
 
     public Job commitAtEnd() {
-        return with(next -> next.commit = Commit.END);
+        return with(next -> next.commit = CommitInterval.END);
     }
 
     /** Runs the whole job, writes the output, and rolls back. */
@@ -123,7 +123,7 @@ public final class Job {
      * @param action {@code reject}, {@code retry} or {@code stop}
      */
     public Job onError(String code, String action) {
-        return with(next -> next.onError = Drafts.plus(next.onError, code, action));
+        return with(next -> next.onError = CopyOnWriteDraft.plus(next.onError, code, action));
     }
 
     /** Makes {@link Run#cancel} drop the connection at once. */
@@ -175,7 +175,7 @@ public final class Job {
      * call.
      */
     public Job rate(double callsPerSecond) {
-        return with(next -> next.pace = new Pace(callsPerSecond, next.pace.pauseWhile(), next.pace.reconnect()));
+        return with(next -> next.pace = new ThrottleSettings(callsPerSecond, next.pace.pauseWhile(), next.pace.reconnectTimeout()));
     }
 
     /**
@@ -183,7 +183,7 @@ public final class Job {
      * at most once a second.
      */
     public Job pauseWhile(String query) {
-        return with(next -> next.pace = new Pace(next.pace.rate(), query, next.pace.reconnect()));
+        return with(next -> next.pace = new ThrottleSettings(next.pace.rate(), query, next.pace.reconnectTimeout()));
     }
 
     /**
@@ -191,7 +191,7 @@ public final class Job {
      * new connection, and resumes.
      */
     public Job reconnect(Duration patience) {
-        return with(next -> next.pace = new Pace(next.pace.rate(), next.pace.pauseWhile(), patience));
+        return with(next -> next.pace = new ThrottleSettings(next.pace.rate(), next.pace.pauseWhile(), patience));
     }
 
     /**
@@ -213,7 +213,7 @@ public final class Job {
 
     /** Skips the rows with these numbers, such as {@code 7,12-40}. */
     public Job skipRows(String rows) {
-        return with(next -> next.skipped = RowSet.parse(rows));
+        return with(next -> next.skipped = RowNumberSet.parse(rows));
     }
 
     public Job errorIfEmpty() {
@@ -224,12 +224,12 @@ public final class Job {
      * Sets the locale of numbers and dates in the input's text, as a language tag such as {@code de} or {@code en-US}.
      */
     public Job locale(String tag) {
-        return with(next -> next.spelling = new Spelling(Spelling.locale(tag), next.spelling.dateFormat()));
+        return with(next -> next.spelling = new InputValueFormat(InputValueFormat.parseLocale(tag), next.spelling.dateFormat()));
     }
 
     /** Sets the format of dates in the input's text, as a pattern such as {@code dd/MM/yyyy}. */
     public Job dateFormat(String pattern) {
-        return with(next -> next.spelling = new Spelling(next.spelling.locale(), pattern));
+        return with(next -> next.spelling = new InputValueFormat(next.spelling.locale(), pattern));
     }
 
     /**

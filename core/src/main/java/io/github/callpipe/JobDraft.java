@@ -2,19 +2,19 @@ package io.github.callpipe;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.Pace;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.job.Rerun;
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.job.ThrottleSettings;
+import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.InputRange;
+import io.github.callpipe.internal.job.RerunMode;
+import io.github.callpipe.internal.job.RowNumberSet;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.value.InputValueFormat;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -23,7 +23,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The mutable settings of a job. Whether they are compatible is checked only in {@link #spec}. */
-final class JobDraft extends Drafts {
+final class JobDraft extends CopyOnWriteDraft {
     private final List<Step> steps;
     Map<Job.Hook, String> hooks = Map.of();
     List<String> per = List.of();
@@ -33,14 +33,14 @@ final class JobDraft extends Drafts {
     String outTable;
 
     @Nullable
-    Commit commit;
+    CommitInterval commit;
 
     boolean dryRun;
 
     @Nullable
     Integer batch;
 
-    int retries = Policy.DEFAULT_RETRIES;
+    int retries = RunPolicy.DEFAULT_RETRIES;
 
     @Nullable
     Duration timeout;
@@ -64,10 +64,10 @@ final class JobDraft extends Drafts {
 
     long fromRow = 1;
     long limit = Long.MAX_VALUE;
-    RowSet skipped = RowSet.NONE;
+    RowNumberSet skipped = RowNumberSet.NONE;
     boolean errorIfEmpty;
-    Pace pace = Pace.FULL_SPEED;
-    Spelling spelling = Spelling.UNSAID;
+    ThrottleSettings pace = ThrottleSettings.UNTHROTTLED;
+    InputValueFormat spelling = InputValueFormat.UNSPECIFIED;
 
     JobDraft(List<Step> steps) {
         this.steps = steps;
@@ -79,11 +79,11 @@ final class JobDraft extends Drafts {
 
     JobSpec spec() {
         Set<String> names = new HashSet<>();
-        List<JobSpec.Named> named = steps.stream().map(step -> step.spec(names)).toList();
+        List<JobSpec.NamedStep> named = steps.stream().map(step -> step.spec(names)).toList();
         // A call written out as SQL is often a whole load in itself, so by default each one is committed separately.
-        Commit usual =
-                named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec) ? Commit.every(1) : Commit.AUTO;
-        Policy policy = new Policy(
+        CommitInterval usual =
+                named.stream().anyMatch(step -> step.spec() instanceof ExecuteSpec) ? CommitInterval.every(1) : CommitInterval.AUTO;
+        RunPolicy runPolicy = new RunPolicy(
                 requireNonNullElse(commit, usual),
                 dryRun,
                 batch,
@@ -99,8 +99,8 @@ final class JobDraft extends Drafts {
         return new JobSpec(
                 named,
                 hooks,
-                policy,
-                new Range(fromRow, limit, skipped),
+                runPolicy,
+                new InputRange(fromRow, limit, skipped),
                 errorIfEmpty,
                 spelling,
                 outTable,
@@ -112,12 +112,12 @@ final class JobDraft extends Drafts {
     /**
      * A scheduled job always asks to resume, so starting over and retrying rejects both take precedence over resuming.
      */
-    private Rerun rerun() {
-        Problem.require(
+    private RerunMode rerun() {
+        JobErrors.require(
                 !startOver || !retryRejects, "Pass either ", Setting.START_OVER, " or ", Setting.RETRY_REJECTS, ".");
         if (startOver || retryRejects) {
-            return startOver ? Rerun.START_OVER : Rerun.RETRY_REJECTS;
+            return startOver ? RerunMode.START_OVER : RerunMode.RETRY_REJECTS;
         }
-        return resume ? Rerun.RESUME : Rerun.UNSAID;
+        return resume ? RerunMode.RESUME : RerunMode.UNSPECIFIED;
     }
 }

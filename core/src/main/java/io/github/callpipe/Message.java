@@ -1,6 +1,6 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import java.util.List;
 
 /**
@@ -9,7 +9,7 @@ import java.util.List;
  */
 public interface Message {
     static Message of(String text) {
-        return Text.of(text);
+        return MessageText.of(text);
     }
 
     String in(Wording wording);

@@ -1,6 +1,6 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -15,12 +15,12 @@ import java.util.stream.Stream;
 public final class PreparedJob {
     private final Callpipe callpipe;
     private final JobSpec job;
-    private final Answers answers;
+    private final CatalogCache catalogCache;
 
-    PreparedJob(Callpipe callpipe, JobSpec job, Answers answers) {
+    PreparedJob(Callpipe callpipe, JobSpec job, CatalogCache catalogCache) {
         this.callpipe = callpipe;
         this.job = job;
-        this.answers = answers;
+        this.catalogCache = catalogCache;
     }
 
     /** Runs the job, and passes each output row to the sink once its work is committed. */
@@ -53,7 +53,7 @@ public final class PreparedJob {
         return new Run(
                 callpipe,
                 job,
-                job.hooks().containsKey(Job.Hook.BEFORE_LOOP) ? new Answers() : answers,
+                job.hooks().containsKey(Job.Hook.BEFORE_LOOP) ? new CatalogCache() : catalogCache,
                 callpipe.listener());
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.mapping.Casts;
+import io.github.callpipe.internal.mapping.JavaCasts;
 import java.util.AbstractMap;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -23,7 +23,7 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
     private Row(List<Field> fields, @Nullable Object[] row) {
         Map<String, @Nullable Object> named = new LinkedHashMap<>();
         for (int i = 0; i < fields.size(); i++) {
-            named.put(fields.get(i).name(), Casts.field("", row[i], Object.class));
+            named.put(fields.get(i).name(), JavaCasts.castField("", row[i], Object.class));
         }
         this.values = Collections.unmodifiableMap(named);
     }
@@ -45,7 +45,7 @@ public final class Row extends AbstractMap<String, @Nullable Object> {
             throw new IllegalArgumentException("There is no field " + field + ", only " + values.keySet());
         }
         Object value = values.get(field);
-        return sort.isInstance(value) ? sort.cast(value) : Casts.field(field, value, sort);
+        return sort.isInstance(value) ? sort.cast(value) : JavaCasts.castField(field, value, sort);
     }
 
     @Override

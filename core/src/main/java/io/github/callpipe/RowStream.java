@@ -1,6 +1,6 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.connection.BackgroundThreads;
 import io.github.callpipe.internal.mapping.ObjectSink;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,15 +19,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
     /** The output of a larger transaction is delivered in chunks of this size. */
-    private static final int MOST_AT_HAND = 1000;
+    private static final int MAX_BUFFERED_ROWS = 1000;
 
     private final Run run;
     private final Semaphore runsTurn = new Semaphore(0);
     private final Semaphore readersTurn = new Semaphore(0);
 
     // Only the thread whose turn it is accesses the fields below.
-    private final List<T> atHand = new ArrayList<>();
-    private int next;
+    private final List<T> bufferedRows = new ArrayList<>();
+    private int nextIndex;
     private boolean started;
     private boolean ended;
     private boolean closed;
@@ -36,7 +36,7 @@ final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
     RowStream(Run run, Class<T> type) {
         super(Long.MAX_VALUE, ORDERED);
         this.run = run;
-        run.to(new ObjectSink<>(type, this::add, this::handOver));
+        run.to(new ObjectSink<>(type, this::add, this::yieldToReader));
     }
 
     Stream<T> stream() {
@@ -44,13 +44,13 @@ final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
     }
 
     private void add(T row) {
-        if (!closed && atHand.add(row) && atHand.size() == MOST_AT_HAND) {
-            handOver();
+        if (!closed && bufferedRows.add(row) && bufferedRows.size() == MAX_BUFFERED_ROWS) {
+            yieldToReader();
         }
     }
 
-    private void handOver() {
-        if (!atHand.isEmpty()) {
+    private void yieldToReader() {
+        if (!bufferedRows.isEmpty()) {
             readersTurn.release();
             runsTurn.acquireUninterruptibly();
         }
@@ -58,11 +58,11 @@ final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
 
     @Override
     public boolean tryAdvance(Consumer<? super T> action) {
-        if (next == atHand.size() && !ended) {
-            letItRun();
+        if (nextIndex == bufferedRows.size() && !ended) {
+            yieldToRun();
         }
-        if (next < atHand.size()) {
-            action.accept(atHand.get(next++));
+        if (nextIndex < bufferedRows.size()) {
+            action.accept(bufferedRows.get(nextIndex++));
             return true;
         } else if (failure instanceof RuntimeException error) {
             throw error;
@@ -72,15 +72,15 @@ final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
         return false;
     }
 
-    private void letItRun() {
-        atHand.clear();
-        next = 0;
+    private void yieldToRun() {
+        bufferedRows.clear();
+        nextIndex = 0;
         if (started) {
             runsTurn.release();
         } else {
             Supplier<Summary> connected = run.connect();
             started = true;
-            Threads.start("callpipe-stream", () -> execute(connected));
+            BackgroundThreads.start("callpipe-stream", () -> execute(connected));
         }
         try {
             readersTurn.acquire();
@@ -106,7 +106,7 @@ final class RowStream<T> extends Spliterators.AbstractSpliterator<T> {
         closed = true;
         run.cancel();
         if (started && !ended) {
-            letItRun();
+            yieldToRun();
         }
     }
 }

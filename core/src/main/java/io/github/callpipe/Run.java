@@ -1,13 +1,13 @@
 package io.github.callpipe;
 
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.progress.Keys;
+import io.github.callpipe.internal.progress.IdempotencyKeys;
 import io.github.callpipe.internal.run.Execution;
-import io.github.callpipe.internal.run.Report;
+import io.github.callpipe.internal.run.RunReport;
 import io.github.callpipe.internal.run.RunRequest;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
@@ -29,23 +29,23 @@ import org.jspecify.annotations.Nullable;
 public final class Run {
     private final Callpipe callpipe;
     private final JobSpec job;
-    private final Answers answers;
+    private final CatalogCache catalogCache;
     private final StopRequest stop = new StopRequest();
     private final Map<Setting, Sink> sinks =
             new TreeMap<>(Comparator.comparing(List.of(Setting.OUT, Setting.REJECTS, Setting.NO_RESULT_OUT)::indexOf));
     private @Nullable Source source;
     private @Nullable String query;
-    private @Nullable Keys keys;
-    private RunRequest.@Nullable Files files;
+    private @Nullable IdempotencyKeys keys;
+    private RunRequest.@Nullable ReopenableFiles reopenableFiles;
     private @Nullable Session session;
     private Listener listener;
     private Wording wording = Wording.java();
     private boolean begun;
 
-    Run(Callpipe callpipe, JobSpec job, Answers answers, Listener listener) {
+    Run(Callpipe callpipe, JobSpec job, CatalogCache catalogCache, Listener listener) {
         this.callpipe = callpipe;
         this.job = job;
-        this.answers = answers;
+        this.catalogCache = catalogCache;
         this.listener = listener;
     }
 
@@ -77,7 +77,7 @@ public final class Run {
      * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
     public Run checkpointByInput(String path, Supplier<Source> reopen, Path localFolder) {
-        files = new RunRequest.Files(path, reopen, localFolder);
+        reopenableFiles = new RunRequest.ReopenableFiles(path, reopen, localFolder);
         return this;
     }
 
@@ -129,7 +129,7 @@ public final class Run {
      * matters.
      */
     public Run oncePer(String name, List<String> keyFields) {
-        return recording(new Keys.OfRows(name, List.copyOf(keyFields)));
+        return withKeys(new IdempotencyKeys.PerRowKeys(name, List.copyOf(keyFields)));
     }
 
     /**
@@ -140,11 +140,11 @@ public final class Run {
      * @param request text that differs if the key is reused for different work, such as a checksum of the input
      */
     public Run idempotencyKey(String key, String request) {
-        return recording(new Keys.OfRequest(key, request));
+        return withKeys(new IdempotencyKeys.PerRequestKey(key, request));
     }
 
-    private Run recording(Keys wanted) {
-        Problem.require(
+    private Run withKeys(IdempotencyKeys wanted) {
+        JobErrors.require(
                 keys == null || keys.getClass() == wanted.getClass(),
                 "A run takes either ",
                 Setting.ONCE_PER,
@@ -190,7 +190,7 @@ public final class Run {
 
     /** Stops the run by dropping its connection. */
     public void abort() {
-        stop.insist();
+        stop.force();
     }
 
     /**
@@ -203,22 +203,22 @@ public final class Run {
         }
         begun = true;
         Session given = session;
-        Session used = given != null ? given : callpipe.open(answers, listener);
+        Session used = given != null ? given : callpipe.open(catalogCache, listener);
         RunRequest request = new RunRequest(
                 job,
                 source,
                 query,
                 sinks,
                 keys,
-                files,
-                answers,
+                reopenableFiles,
+                catalogCache,
                 new LoggingListener(listener),
                 wording,
                 stop,
-                RunRequest.placesOf(source, query));
+                RunRequest.rowLocationsOf(source, query));
         return () -> {
             try {
-                return summary(Execution.execute(request, used.connection()));
+                return summaryOrThrow(Execution.execute(request, used.connection()));
             } finally {
                 if (given == null) {
                     used.close();
@@ -227,12 +227,12 @@ public final class Run {
         };
     }
 
-    private static Summary summary(Report report) {
-        Summary summary = new Summary(report.totals());
+    private static Summary summaryOrThrow(RunReport runReport) {
+        Summary summary = new Summary(runReport.totals());
         LoggingListener.LOG.log(System.Logger.Level.DEBUG, summary::toString);
-        Report.Trouble trouble = report.trouble();
-        if (trouble != null) {
-            throw new CallpipeException(trouble, summary);
+        RunReport.RunFailure runFailure = runReport.failure();
+        if (runFailure != null) {
+            throw new CallpipeException(runFailure, summary);
         }
         return summary;
     }

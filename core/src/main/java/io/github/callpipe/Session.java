@@ -6,27 +6,27 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.connection.Watchdog;
-import io.github.callpipe.internal.dialect.Answers;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.engine.Hooks;
-import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.engine.HookRunner;
+import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.program.InputNeeds;
-import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.program.RequiredFieldFinder;
+import io.github.callpipe.internal.program.RowProgramPlanner;
 import io.github.callpipe.internal.progress.StoredCheckpoints;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.run.ArgumentSource;
-import io.github.callpipe.internal.run.Checker;
+import io.github.callpipe.internal.run.JobChecker;
 import io.github.callpipe.internal.run.LiveCatalog;
 import io.github.callpipe.internal.run.QuerySource;
 import io.github.callpipe.internal.run.TableSink;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.step.PlanContext;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.value.InputValueFormat;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -64,14 +64,14 @@ public final class Session implements AutoCloseable {
 
     /** Returns the database's product name, as the driver reports it. */
     public String productName() {
-        return connection.ask(
+        return connection.runOrFail(
                 "read the database's name",
                 () -> connection.link().connection().getMetaData().getDatabaseProductName());
     }
 
     /** Returns the lexical rules that currently apply to SQL on this connection. */
     public SqlSyntax syntax() {
-        return new SqlSyntax(connection.ask(
+        return new SqlSyntax(connection.runOrFail(
                 "read the connection's settings", () -> connection.scripts().syntax()));
     }
 
@@ -80,7 +80,7 @@ public final class Session implements AutoCloseable {
      * {@link Run#on}.
      */
     public PreparedJob prepare(Job job) {
-        return prepare(job.spec(), new Answers());
+        return prepare(job.spec(), new CatalogCache());
     }
 
     /**
@@ -89,23 +89,23 @@ public final class Session implements AutoCloseable {
      * PostgreSQL the check needs no extra round trip.
      */
     public PreparedJob prepareChecked(Job job) {
-        return prepare(job.spec(), new Answers(true));
+        return prepare(job.spec(), new CatalogCache(true));
     }
 
-    PreparedJob prepare(JobSpec job, Answers answers) {
+    PreparedJob prepare(JobSpec job, CatalogCache catalogCache) {
         // These hooks may create routines, or change what their names resolve to, so a job that has them reads the
         // catalog in its first run instead.
         if (!job.hooks().containsKey(Job.Hook.AFTER_OPEN) && !job.hooks().containsKey(Job.Hook.BEFORE_LOOP)) {
-            aside(
+            withTidyUp(
                     "prepare the job",
                     () -> connection
                             .transaction()
-                            .sparing(() -> connection.link().remembering(answers, () -> {
-                                Programs.lookAhead(job, context(job.spelling()));
+                            .runShieldingCallerTransaction(() -> connection.link().withCatalogCache(catalogCache, () -> {
+                                RowProgramPlanner.prefetchCatalog(job, planContext(job.spelling()));
                                 return true;
                             })));
         }
-        return new PreparedJob(callpipe, job, answers);
+        return new PreparedJob(callpipe, job, catalogCache);
     }
 
     /**
@@ -115,7 +115,7 @@ public final class Session implements AutoCloseable {
      * @return empty if the fields can be found only by making a call
      */
     public Optional<List<Field>> outputFields(Job job, List<Field> input) {
-        OutputFields output = aside("read the catalog", () -> Checker.shape(job.spec(), connection, input));
+        OutputFields output = withTidyUp("read the catalog", () -> JobChecker.planOutputFields(job.spec(), connection, input));
         return output.isSettled() ? Optional.of(output.fields()) : Optional.empty();
     }
 
@@ -131,8 +131,8 @@ public final class Session implements AutoCloseable {
     public Source.Derived arguments(Job job, Source input, Wording wording) {
         JobSpec spec = job.spec();
         PlanContext context =
-                new PlanContext(connection, Notes.NONE, true, spec.spelling().in(Places.of(input)));
-        return aside("read the catalog", () -> new ArgumentSource(spec, input, context, wording));
+                new PlanContext(connection, Notes.NONE, true, spec.spelling().forInputFiles(RowLocations.of(input)));
+        return withTidyUp("read the catalog", () -> new ArgumentSource(spec, input, context, wording));
     }
 
     /**
@@ -154,9 +154,9 @@ public final class Session implements AutoCloseable {
     public List<NeededField> neededFields(Job job) {
         PlanContext context =
                 new PlanContext(connection, Notes.NONE, true, job.spec().spelling());
-        return aside("read the catalog", () -> InputNeeds.of(job.spec(), context)).stream()
-                .map(need ->
-                        new NeededField(need.name(), need.label(), need.type(), need.fallback(), need.mayBeAbsent()))
+        return withTidyUp("read the catalog", () -> RequiredFieldFinder.find(job.spec(), context)).stream()
+                .map(requiredField ->
+                        new NeededField(requiredField.name(), requiredField.label(), requiredField.type(), requiredField.fallback(), requiredField.mayBeAbsent()))
                 .toList();
     }
 
@@ -166,21 +166,21 @@ public final class Session implements AutoCloseable {
      * @param user the user who will run the checked jobs, or null for the connection's own user
      */
     public Check check(@Nullable String user) {
-        return new Check(new Checker(connection, user, listener::note));
+        return new Check(new JobChecker(connection, user, listener::note));
     }
 
     /** Runs SQL as the given hook of a job would, and commits. A run fires its own job's hooks automatically. */
     public void runHook(Job.Hook hook, String sql) {
-        try (Watchdog watchdog = connection.watchdog(new StopRequest(), OnStop.CANCEL)) {
-            aside("run hook " + hook.word(), () -> {
-                new Hooks(Map.of(hook, sql), context(Spelling.UNSAID), new Answers(), watchdog, listener)
+        try (Watchdog watchdog = connection.startWatchdog(new StopRequest(), OnStop.CANCEL)) {
+            withTidyUp("run hook " + hook.word(), () -> {
+                new HookRunner(Map.of(hook, sql), planContext(InputValueFormat.UNSPECIFIED), new CatalogCache(), watchdog, listener)
                         .runAndCommit(hook);
                 return true;
             });
         } catch (StepFailure e) {
-            throw Problem.failed(
-                    Text.of("A hook failed: ", e.failure().explain()),
-                    e.failure().exception());
+            throw JobErrors.failed(
+                    MessageText.of("A hook failed: ", e.failure().explain()),
+                    e.failure().toSqlException());
         }
     }
 
@@ -197,7 +197,7 @@ public final class Session implements AutoCloseable {
      * job commits, and are committed immediately afterwards.
      */
     public Sink table(String name, Job job) {
-        return aside("look at " + name, () -> new TableSink(name, connection, job.spec(), listener::note));
+        return withTidyUp("look at " + name, () -> new TableSink(name, connection, job.spec(), listener::note));
     }
 
     /**
@@ -214,7 +214,7 @@ public final class Session implements AutoCloseable {
      * this.
      */
     public void readOnly() {
-        aside("make the connection read-only", () -> {
+        withTidyUp("make the connection read-only", () -> {
             connection.makeReadOnly();
             return true;
         });
@@ -222,7 +222,7 @@ public final class Session implements AutoCloseable {
 
     /** Returns whether the server responds within two seconds. */
     public boolean isAlive() {
-        return connection.answers();
+        return connection.isValid();
     }
 
     /**
@@ -239,15 +239,15 @@ public final class Session implements AutoCloseable {
         connection.close();
     }
 
-    private PlanContext context(Spelling spelling) {
-        return new PlanContext(connection, listener::note, !connection.isCallers(), spelling);
+    private PlanContext planContext(InputValueFormat inputValueFormat) {
+        return new PlanContext(connection, listener::note, !connection.isInCallerTransaction(), inputValueFormat);
     }
 
-    private <T> T aside(String doing, Link.Exchange<T> work) {
+    private <T> T withTidyUp(String doing, TrackedConnection.SqlSupplier<T> work) {
         try {
-            return connection.ask(doing, work);
+            return connection.runOrFail(doing, work);
         } finally {
-            connection.tidy();
+            connection.cleanUpAfterRun();
         }
     }
 }

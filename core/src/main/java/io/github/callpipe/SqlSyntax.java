@@ -1,9 +1,9 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Interpolation;
-import io.github.callpipe.internal.sql.SchemaMap;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.SqlInterpolator;
+import io.github.callpipe.internal.sql.SchemaRenamer;
+import io.github.callpipe.internal.sql.LexicalRule;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,11 +14,11 @@ public final class SqlSyntax {
     public static final SqlSyntax STANDARD = new SqlSyntax(Set.of());
 
     /** This placeholder stands for a value in the SQL that is passed to {@link #fill}. It is not a real character. */
-    public static final char SLOT = Interpolation.SLOT;
+    public static final char SLOT = SqlInterpolator.VALUE_MARKER;
 
-    private final Set<Syntax> rules;
+    private final Set<LexicalRule> rules;
 
-    SqlSyntax(Set<Syntax> rules) {
+    SqlSyntax(Set<LexicalRule> rules) {
         this.rules = rules;
     }
 
@@ -27,12 +27,12 @@ public final class SqlSyntax {
      * else, the value is inserted as SQL.
      */
     public String fill(String sql, List<String> values) {
-        return Interpolation.fill(sql, values.iterator(), rules);
+        return SqlInterpolator.fill(sql, values.iterator(), rules);
     }
 
     /** Replaces schema names wherever they qualify the name of an object. */
     public String renameSchemas(String sql, Map<String, String> schemas) {
-        return SchemaMap.apply(sql, schemas, rules);
+        return SchemaRenamer.apply(sql, schemas, rules);
     }
 
     /**
@@ -40,6 +40,6 @@ public final class SqlSyntax {
      * is not a name.
      */
     public static List<String> nameParts(String name) {
-        return new Code(name, Set.of(Syntax.BACKTICK_NAMES)).name(0);
+        return new SqlTokens(name, Set.of(LexicalRule.BACKTICK_NAMES)).qualifiedNameAt(0);
     }
 }

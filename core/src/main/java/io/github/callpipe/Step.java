@@ -11,9 +11,9 @@ import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.job.ParamSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
 import io.github.callpipe.internal.job.SelectSpec;
-import io.github.callpipe.internal.job.Sequel;
+import io.github.callpipe.internal.job.StepOutputRules;
 import io.github.callpipe.internal.job.StepSpec;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
@@ -31,32 +31,32 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class Step {
     /** The settings that every kind of step has. */
-    record Head(String name, @Nullable String runsWhen, Sequel sequel) {
-        Head(String name) {
-            this(name, null, Sequel.NONE);
+    record CommonSettings(String name, @Nullable String runsWhen, StepOutputRules outputRules) {
+        CommonSettings(String name) {
+            this(name, null, StepOutputRules.NONE);
         }
 
-        Head named(String newName) {
-            return new Head(newName, runsWhen, sequel);
+        CommonSettings named(String newName) {
+            return new CommonSettings(newName, runsWhen, outputRules);
         }
 
-        Head when(String condition) {
-            return new Head(name, condition, sequel);
+        CommonSettings when(String condition) {
+            return new CommonSettings(name, condition, outputRules);
         }
 
-        Head failIf(String condition) {
-            return then(new Sequel(sequel.say(), condition, sequel.failMessage(), sequel.keepIf()));
+        CommonSettings failIf(String condition) {
+            return withOutputRules(new StepOutputRules(outputRules.say(), condition, outputRules.failMessage(), outputRules.keepIf()));
         }
 
-        Head then(Sequel other) {
-            return new Head(name, runsWhen, other);
+        CommonSettings withOutputRules(StepOutputRules other) {
+            return new CommonSettings(name, runsWhen, other);
         }
     }
 
-    private final Head head;
+    private final CommonSettings commonSettings;
 
-    private Step(Head head) {
-        this.head = head;
+    private Step(CommonSettings commonSettings) {
+        this.commonSettings = commonSettings;
     }
 
     /**
@@ -65,7 +65,7 @@ public abstract sealed class Step {
      * @param routine {@code name}, {@code schema.name}, or {@code name(integer, text)} to choose an overload
      */
     public static OfCall call(String routine) {
-        return new OfCall(new Head(routine.replaceFirst("(?s)\\(.*", "").strip()), new CallDraft(routine));
+        return new OfCall(new CommonSettings(routine.replaceFirst("(?s)\\(.*", "").strip()), new CallDraft(routine));
     }
 
     /**
@@ -73,19 +73,19 @@ public abstract sealed class Step {
      * {@code :field} placeholder is bound as a value.
      */
     public static OfSelect select(String sql) {
-        return new OfSelect(new Head("select"), sql, new CallDraft(""));
+        return new OfSelect(new CommonSettings("select"), sql, new CallDraft(""));
     }
 
     /** Creates a step that runs the same script for every row. Each {@code :field} placeholder is bound as a value. */
     public static OfScript script(String sql) {
         return new OfScript(
-                new Head("script"), new ScriptSpec(sql, null, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
+                new CommonSettings("script"), new ScriptSpec(sql, null, null, false, ScriptSpec.parseCounts(ScriptSpec.COUNTS)));
     }
 
     /** Creates a step that runs the script that each row holds in this field. */
     public static OfScript scriptIn(String field) {
         return new OfScript(
-                new Head("script"), new ScriptSpec(null, field, null, false, ScriptSpec.counts(ScriptSpec.COUNTS)));
+                new CommonSettings("script"), new ScriptSpec(null, field, null, false, ScriptSpec.parseCounts(ScriptSpec.COUNTS)));
     }
 
     /**
@@ -93,7 +93,7 @@ public abstract sealed class Step {
      * call is the same for every row.
      */
     public static Step execute(String call) {
-        return new OfWrittenCall(new Head(call.replaceFirst("(?s)\\(.*", "").strip()), new ExecuteSpec(call));
+        return new OfWrittenCall(new CommonSettings(call.replaceFirst("(?s)\\(.*", "").strip()), new ExecuteSpec(call));
     }
 
     /**
@@ -102,7 +102,7 @@ public abstract sealed class Step {
      */
     public static OfFields reshape() {
         return new OfFields(
-                new Head("fields"), new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
+                new CommonSettings("fields"), new FieldsSpec(List.of(), List.of(), List.of(), Map.of(), Map.of(), List.of()));
     }
 
     /** Sets the step's name in messages. By default, a step is named after its routine or its kind. */
@@ -127,8 +127,8 @@ public abstract sealed class Step {
      * for all its values.
      */
     public final Step failMessage(String text) {
-        Sequel sequel = head.sequel();
-        return with(head.then(new Sequel(sequel.say(), sequel.failIf(), text, sequel.keepIf())));
+        StepOutputRules stepOutputRules = commonSettings.outputRules();
+        return with(commonSettings.withOutputRules(new StepOutputRules(stepOutputRules.say(), stepOutputRules.failIf(), text, stepOutputRules.keepIf())));
     }
 
     /**
@@ -136,8 +136,8 @@ public abstract sealed class Step {
      * rolled back.
      */
     public final Step keepIf(String condition) {
-        Sequel sequel = head.sequel();
-        return with(head.then(new Sequel(sequel.say(), sequel.failIf(), sequel.failMessage(), condition)));
+        StepOutputRules stepOutputRules = commonSettings.outputRules();
+        return with(commonSettings.withOutputRules(new StepOutputRules(stepOutputRules.say(), stepOutputRules.failIf(), stepOutputRules.failMessage(), condition)));
     }
 
     /**
@@ -145,14 +145,14 @@ public abstract sealed class Step {
      * in {@link #failMessage}.
      */
     public final Step say(String text) {
-        Sequel sequel = head.sequel();
-        return with(head.then(new Sequel(text, sequel.failIf(), sequel.failMessage(), sequel.keepIf())));
+        StepOutputRules stepOutputRules = commonSettings.outputRules();
+        return with(commonSettings.withOutputRules(new StepOutputRules(text, stepOutputRules.failIf(), stepOutputRules.failMessage(), stepOutputRules.keepIf())));
     }
 
-    abstract Step with(Head other);
+    abstract Step with(CommonSettings other);
 
-    Head head() {
-        return head;
+    CommonSettings commonSettings() {
+        return commonSettings;
     }
 
     /**
@@ -160,12 +160,12 @@ public abstract sealed class Step {
      *
      * @param taken the names of the earlier steps
      */
-    JobSpec.Named spec(Set<String> taken) {
-        return new JobSpec.Named(
-                Field.claim(head.name(), taken),
+    JobSpec.NamedStep spec(Set<String> taken) {
+        return new JobSpec.NamedStep(
+                Field.claim(commonSettings.name(), taken),
                 spec(),
-                head.runsWhen(),
-                head.sequel().checked());
+                commonSettings.runsWhen(),
+                commonSettings.outputRules().validated());
     }
 
     abstract StepSpec spec();
@@ -174,7 +174,7 @@ public abstract sealed class Step {
     public static final class OfCall extends Step {
         private final CallDraft draft;
 
-        private OfCall(Head head, CallDraft draft) {
+        private OfCall(CommonSettings head, CallDraft draft) {
             super(head);
             this.draft = draft;
         }
@@ -182,26 +182,26 @@ public abstract sealed class Step {
         private OfCall with(Consumer<CallDraft> change) {
             CallDraft next = draft.copy();
             change.accept(next);
-            return new OfCall(head(), next);
+            return new OfCall(commonSettings(), next);
         }
 
         @Override
         public OfCall named(String newName) {
-            return with(head().named(newName));
+            return with(commonSettings().named(newName));
         }
 
         @Override
         public OfCall when(String condition) {
-            return with(head().when(condition));
+            return with(commonSettings().when(condition));
         }
 
         @Override
         public OfCall failIf(String condition) {
-            return with(head().failIf(condition));
+            return with(commonSettings().failIf(condition));
         }
 
         @Override
-        OfCall with(Head other) {
+        OfCall with(CommonSettings other) {
             return new OfCall(other, draft);
         }
 
@@ -213,7 +213,7 @@ public abstract sealed class Step {
          * @param field the field's name, or {@code *} for the whole row as JSON
          */
         public OfCall map(String parameter, String field) {
-            return with(next -> next.map = Drafts.plus(next.map, parameter, field));
+            return with(next -> next.map = CopyOnWriteDraft.plus(next.map, parameter, field));
         }
 
         /**
@@ -221,12 +221,12 @@ public abstract sealed class Step {
          * position.
          */
         public OfCall arg(String parameter, @Nullable Object value) {
-            return with(next -> next.arg = Drafts.plusValue(next.arg, parameter, value));
+            return with(next -> next.arg = CopyOnWriteDraft.plusNullableValue(next.arg, parameter, value));
         }
 
         /** Names the field for an OUT parameter's value. */
         public OfCall as(String parameter, String field) {
-            return with(next -> next.as = Drafts.plus(next.as, parameter, field));
+            return with(next -> next.as = CopyOnWriteDraft.plus(next.as, parameter, field));
         }
 
         /**
@@ -234,12 +234,12 @@ public abstract sealed class Step {
          * when the job is refused because an unused field has a similar name.
          */
         public OfCall useDefault(String parameter) {
-            return with(next -> next.defaults = Drafts.plus(next.defaults, parameter));
+            return with(next -> next.defaults = CopyOnWriteDraft.plus(next.defaults, parameter));
         }
 
         /** Turns off matching by name, so that parameters receive only what {@link #map} and {@link #arg} specify. */
         public OfCall noMatch() {
-            return with(next -> next.matches = false);
+            return with(next -> next.matchesByName = false);
         }
 
         /**
@@ -312,7 +312,7 @@ public abstract sealed class Step {
                 @Nullable String format,
                 @Nullable Integer length,
                 @Nullable Integer precision) {
-            return with(next -> next.fields = Drafts.plus(
+            return with(next -> next.fields = CopyOnWriteDraft.plus(
                     requireNonNullElse(next.fields, List.of()),
                     new FieldSpec(column, type, format, length, precision)));
         }
@@ -345,49 +345,49 @@ public abstract sealed class Step {
         private final String sql;
         private final CallDraft results;
 
-        private OfSelect(Head head, String sql, CallDraft results) {
+        private OfSelect(CommonSettings head, String sql, CallDraft results) {
             super(head);
             this.sql = sql;
             this.results = results;
         }
 
-        private OfSelect like(UnaryOperator<OfCall> change) {
-            return new OfSelect(head(), sql, change.apply(new OfCall(head(), results)).draft);
+        private OfSelect withResultSetting(UnaryOperator<OfCall> change) {
+            return new OfSelect(commonSettings(), sql, change.apply(new OfCall(commonSettings(), results)).draft);
         }
 
         @Override
         public OfSelect named(String newName) {
-            return with(head().named(newName));
+            return with(commonSettings().named(newName));
         }
 
         @Override
         public OfSelect when(String condition) {
-            return with(head().when(condition));
+            return with(commonSettings().when(condition));
         }
 
         @Override
         public OfSelect failIf(String condition) {
-            return with(head().failIf(condition));
+            return with(commonSettings().failIf(condition));
         }
 
         @Override
-        OfSelect with(Head other) {
+        OfSelect with(CommonSettings other) {
             return new OfSelect(other, sql, results);
         }
 
         /** Returns one row for each input row, with the statement's rows as a list in this field. */
         public OfSelect nest(String field) {
-            return like(call -> call.nest(field));
+            return withResultSetting(call -> call.nest(field));
         }
 
         /** Works like {@link OfCall#fields}. */
         public OfSelect fields(String... columns) {
-            return like(call -> call.fields(columns));
+            return withResultSetting(call -> call.fields(columns));
         }
 
         /** Works like {@link OfCall#field(String)}. */
         public OfSelect field(String column) {
-            return like(call -> call.field(column));
+            return withResultSetting(call -> call.field(column));
         }
 
         /** Works like {@link OfCall#field(String, String, String, Integer, Integer)}. */
@@ -397,12 +397,12 @@ public abstract sealed class Step {
                 @Nullable String format,
                 @Nullable Integer length,
                 @Nullable Integer precision) {
-            return like(call -> call.field(column, type, format, length, precision));
+            return withResultSetting(call -> call.field(column, type, format, length, precision));
         }
 
         /** Returns one row of nulls when the statement returns no rows. */
         public OfSelect keepEmpty() {
-            return like(OfCall::keepEmpty);
+            return withResultSetting(OfCall::keepEmpty);
         }
 
         /**
@@ -410,7 +410,7 @@ public abstract sealed class Step {
          * for a job's last step.
          */
         public OfSelect dropIfEmpty() {
-            return like(call -> call.with(next -> next.failsIfEmpty = false));
+            return withResultSetting(call -> call.with(next -> next.failsIfEmpty = false));
         }
 
         /**
@@ -418,7 +418,7 @@ public abstract sealed class Step {
          * another step follows.
          */
         public OfSelect failIfEmpty() {
-            return like(call -> call.with(next -> next.failsIfEmpty = true));
+            return withResultSetting(call -> call.with(next -> next.failsIfEmpty = true));
         }
 
         @Override
@@ -431,28 +431,28 @@ public abstract sealed class Step {
     public static final class OfScript extends Step {
         private final ScriptSpec spec;
 
-        private OfScript(Head head, ScriptSpec spec) {
+        private OfScript(CommonSettings head, ScriptSpec spec) {
             super(head);
             this.spec = spec;
         }
 
         @Override
         public OfScript named(String newName) {
-            return with(head().named(newName));
+            return with(commonSettings().named(newName));
         }
 
         @Override
         public OfScript when(String condition) {
-            return with(head().when(condition));
+            return with(commonSettings().when(condition));
         }
 
         @Override
         public OfScript failIf(String condition) {
-            return with(head().failIf(condition));
+            return with(commonSettings().failIf(condition));
         }
 
         @Override
-        OfScript with(Head other) {
+        OfScript with(CommonSettings other) {
             return new OfScript(other, spec);
         }
 
@@ -463,20 +463,20 @@ public abstract sealed class Step {
          * @param allowed the folder that every path must stay inside
          */
         public OfScript fromFiles(Path start, Path allowed) {
-            Problem.require(
+            JobErrors.require(
                     spec.field() != null,
                     "Scripts from files need ",
                     Setting.SQL_FIELD,
                     ", the field that names each row's file.");
             return new OfScript(
-                    head(),
+                    commonSettings(),
                     new ScriptSpec(
-                            null, spec.field(), new ScriptSpec.Folders(start, allowed), spec.single(), spec.counts()));
+                            null, spec.field(), new ScriptSpec.ScriptFolders(start, allowed), spec.sendsWholeScript(), spec.counts()));
         }
 
         /** Sends the script as a whole, instead of one statement at a time. */
         public OfScript single() {
-            return new OfScript(head(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
+            return new OfScript(commonSettings(), new ScriptSpec(spec.sql(), spec.field(), spec.files(), true, spec.counts()));
         }
 
         /**
@@ -484,9 +484,9 @@ public abstract sealed class Step {
          */
         public OfScript counts(String... counts) {
             return new OfScript(
-                    head(),
+                    commonSettings(),
                     new ScriptSpec(
-                            spec.sql(), spec.field(), spec.files(), spec.single(), ScriptSpec.counts(List.of(counts))));
+                            spec.sql(), spec.field(), spec.files(), spec.sendsWholeScript(), ScriptSpec.parseCounts(List.of(counts))));
         }
 
         @Override
@@ -502,35 +502,35 @@ public abstract sealed class Step {
     public static final class OfFields extends Step {
         private final FieldsSpec spec;
 
-        private OfFields(Head head, FieldsSpec spec) {
+        private OfFields(CommonSettings head, FieldsSpec spec) {
             super(head);
             this.spec = spec;
         }
 
         @Override
         public OfFields named(String newName) {
-            return with(head().named(newName));
+            return with(commonSettings().named(newName));
         }
 
         @Override
         public OfFields when(String condition) {
-            return with(head().when(condition));
+            return with(commonSettings().when(condition));
         }
 
         @Override
         public OfFields failIf(String condition) {
-            return with(head().failIf(condition));
+            return with(commonSettings().failIf(condition));
         }
 
         @Override
-        OfFields with(Head other) {
+        OfFields with(CommonSettings other) {
             return new OfFields(other, spec);
         }
 
         /** Names the first fields by their position, and drops the others. */
         public OfFields names(String... fields) {
             return new OfFields(
-                    head(),
+                    commonSettings(),
                     new FieldsSpec(
                             List.of(fields), spec.keep(), spec.drop(), spec.rename(), spec.add(), spec.convert()));
         }
@@ -538,10 +538,10 @@ public abstract sealed class Step {
         /** Keeps a field. Once any field is kept, only the kept fields remain, in the order in which they were kept. */
         public OfFields keep(String field, String as) {
             return new OfFields(
-                    head(),
+                    commonSettings(),
                     new FieldsSpec(
                             spec.names(),
-                            Drafts.plus(spec.keep(), new FieldsSpec.Kept(field, as)),
+                            CopyOnWriteDraft.plus(spec.keep(), new FieldsSpec.KeptField(field, as)),
                             spec.drop(),
                             spec.rename(),
                             spec.add(),
@@ -550,11 +550,11 @@ public abstract sealed class Step {
 
         public OfFields drop(String field) {
             return new OfFields(
-                    head(),
+                    commonSettings(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
-                            Drafts.plus(spec.drop(), field),
+                            CopyOnWriteDraft.plus(spec.drop(), field),
                             spec.rename(),
                             spec.add(),
                             spec.convert()));
@@ -562,25 +562,25 @@ public abstract sealed class Step {
 
         public OfFields rename(String field, String to) {
             return new OfFields(
-                    head(),
+                    commonSettings(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
                             spec.drop(),
-                            Drafts.plus(spec.rename(), field, to),
+                            CopyOnWriteDraft.plus(spec.rename(), field, to),
                             spec.add(),
                             spec.convert()));
         }
 
         public OfFields add(String field, @Nullable Object value) {
             return new OfFields(
-                    head(),
+                    commonSettings(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
                             spec.drop(),
                             spec.rename(),
-                            Drafts.values(Drafts.plusValue(spec.add(), field, value)),
+                            CopyOnWriteDraft.toRowValues(CopyOnWriteDraft.plusNullableValue(spec.add(), field, value)),
                             spec.convert()));
         }
 
@@ -591,17 +591,17 @@ public abstract sealed class Step {
          */
         public OfFields convert(String field, Map<String, String> how) {
             how.keySet()
-                    .forEach(key -> Problem.require(
+                    .forEach(key -> JobErrors.require(
                             Setting.CONVERT_KEYS.contains(key), "A conversion has no key " + Words.quoted(key) + "."));
             return new OfFields(
-                    head(),
+                    commonSettings(),
                     new FieldsSpec(
                             spec.names(),
                             spec.keep(),
                             spec.drop(),
                             spec.rename(),
                             spec.add(),
-                            Drafts.plus(spec.convert(), Drafts.plus(how, "name", field))));
+                            CopyOnWriteDraft.plus(spec.convert(), CopyOnWriteDraft.plus(how, "name", field))));
         }
 
         @Override
@@ -613,28 +613,28 @@ public abstract sealed class Step {
     private static final class OfWrittenCall extends Step {
         private final ExecuteSpec spec;
 
-        private OfWrittenCall(Head head, ExecuteSpec spec) {
+        private OfWrittenCall(CommonSettings head, ExecuteSpec spec) {
             super(head);
             this.spec = spec;
         }
 
         @Override
         public Step named(String newName) {
-            return with(head().named(newName));
+            return with(commonSettings().named(newName));
         }
 
         @Override
         public Step when(String condition) {
-            return with(head().when(condition));
+            return with(commonSettings().when(condition));
         }
 
         @Override
         public Step failIf(String condition) {
-            return with(head().failIf(condition));
+            return with(commonSettings().failIf(condition));
         }
 
         @Override
-        Step with(Head other) {
+        Step with(CommonSettings other) {
             return new OfWrittenCall(other, spec);
         }
 

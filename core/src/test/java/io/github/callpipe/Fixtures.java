@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Sql;
 import java.util.Arrays;
@@ -54,6 +54,6 @@ public final class Fixtures {
 
     /** The statements of a resource, between which stand empty lines. */
     public static String[] script(String resource) {
-        return Resources.text(Fixtures.class, "/" + resource).split("\n\n", -1);
+        return SqlResources.load(Fixtures.class, "/" + resource).split("\n\n", -1);
     }
 }

@@ -2,28 +2,28 @@ package io.github.callpipe;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.shared.Resources;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Splitter;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.ScriptSplitter;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 
 /** A catalog's views as a vendor's manual shows them, made of tables in H2. The dialect's own SQL runs on those. */
 public final class PaperCatalog implements AutoCloseable {
-    private final Link link;
+    private final TrackedConnection link;
     private final Dialect dialect;
 
     public PaperCatalog(Dialect dialect, String resource) throws SQLException {
         this.dialect = dialect;
-        this.link = new Link(DriverManager.getConnection("jdbc:h2:mem:;NON_KEYWORDS=VALUE"));
-        link.execute(Resources.text(dialect.getClass(), resource));
+        this.link = new TrackedConnection(DriverManager.getConnection("jdbc:h2:mem:;NON_KEYWORDS=VALUE"));
+        link.execute(SqlResources.load(dialect.getClass(), resource));
     }
 
-    public Link link() {
+    public TrackedConnection link() {
         return link;
     }
 
@@ -45,19 +45,19 @@ public final class PaperCatalog implements AutoCloseable {
                 routine.inputs().stream()
                         .filter(input -> !List.of(defaulted).contains(input.name()))
                         .toList(),
-                Hints.NONE,
+                RoutineHints.NONE,
                 List.of());
     }
 
     public List<String> split(String script) throws SQLException {
-        return Splitter.split(script, dialect.scripts(link).syntax()).stream()
-                .map(Command::text)
+        return ScriptSplitter.split(script, dialect.scripts(link).syntax()).stream()
+                .map(SqlStatement::text)
                 .toList();
     }
 
-    public Hints hints(String script) throws SQLException {
+    public RoutineHints hints(String script) throws SQLException {
         return dialect.scripts(link)
-                .hints(Splitter.split(script, dialect.scripts(link).syntax()));
+                .hints(ScriptSplitter.split(script, dialect.scripts(link).syntax()));
     }
 
     @Override

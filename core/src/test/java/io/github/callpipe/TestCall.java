@@ -1,6 +1,6 @@
 package io.github.callpipe;
 
-import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;

@@ -2,7 +2,7 @@ package io.github.callpipe.catalog;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Words;
 import java.util.List;
@@ -52,7 +52,7 @@ public record Routine(
     /** Returns the qualified name, quoted where necessary so that a user can type it back in. */
     public String qualifiedName() {
         return path.stream()
-                .map(part -> part.matches("[\\p{L}_][\\p{L}\\d_$]*") ? part : Quotes.name(part, "\""))
+                .map(part -> part.matches("[\\p{L}_][\\p{L}\\d_$]*") ? part : IdentifierQuoting.quoteName(part, "\""))
                 .collect(joining("."));
     }
 
@@ -76,13 +76,13 @@ public record Routine(
      */
     public List<Parameter> outValues() {
         return parameters.stream()
-                .filter(p -> p.direction().gives() && !SqlTypes.isCursors(p.type()))
+                .filter(p -> p.direction().gives() && !SqlTypes.isCursorOrCursorArray(p.type()))
                 .toList();
     }
 
     public boolean givesCursors() {
-        return (returns != null && SqlTypes.holdsCursors(returns))
-                || parameters.stream().anyMatch(p -> p.direction().gives() && SqlTypes.holdsCursors(p.type()));
+        return (returns != null && SqlTypes.containsCursor(returns))
+                || parameters.stream().anyMatch(p -> p.direction().gives() && SqlTypes.containsCursor(p.type()));
     }
 
     /** Returns whether the routine returns rows whose columns are not in the catalog. */
@@ -94,7 +94,7 @@ public record Routine(
 
     /** Returns the routine's return type as the columns of a row. */
     public List<Field> columns() {
-        if (returns == null || SqlTypes.holdsCursors(returns)) {
+        if (returns == null || SqlTypes.containsCursor(returns)) {
             return List.of();
         }
         return returns.kind() == Type.Kind.COMPOSITE
@@ -104,12 +104,12 @@ public record Routine(
 
     /** Returns whether the routine returns a single value of a known type, rather than rows. */
     public boolean returnsValue() {
-        return returns != null && !returnsSet && !SqlTypes.holdsCursors(returns) && !returnsOpenRows();
+        return returns != null && !returnsSet && !SqlTypes.containsCursor(returns) && !returnsOpenRows();
     }
 
     /** Returns a name that matches this routine and no other routine of its kind. */
     public String exactName(boolean overloaded) {
-        return Quotes.path(path)
+        return IdentifierQuoting.quoteQualifiedName(path)
                 + (overloaded ? overloadName().substring(qualifiedName().length()) : "");
     }
 

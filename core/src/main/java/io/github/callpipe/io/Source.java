@@ -2,7 +2,7 @@ package io.github.callpipe.io;
 
 import io.github.callpipe.Message;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.mapping.ObjectSource;
 import java.io.Closeable;
 import java.io.IOException;
@@ -73,7 +73,7 @@ public interface Source extends Closeable {
      * @param nameField the name of an extra field that holds the source's name, or null for no such field
      */
     static Source ofFiles(Map<String, Supplier<Source>> sources, @Nullable String nameField) {
-        return new SeveralSources(sources, nameField, null, FolderOwner.NONE);
+        return new MultiFileSource(sources, nameField, null, FolderOwner.NONE);
     }
 
     /**
@@ -90,7 +90,7 @@ public interface Source extends Closeable {
     /** Works like {@link #ofFolder(Path, Map, String)}, for a caller that moves files out of the folder. */
     static Source ofFolder(
             Path folder, Map<String, Supplier<Source>> sources, @Nullable String nameField, FolderOwner owner) {
-        return new SeveralSources(sources, nameField, folder.toAbsolutePath().normalize(), owner);
+        return new MultiFileSource(sources, nameField, folder.toAbsolutePath().normalize(), owner);
     }
 
     /** The callbacks of whoever manages a drop folder. */

@@ -17,10 +17,10 @@ import io.github.callpipe.PreparedJob;
 import io.github.callpipe.Run;
 import io.github.callpipe.Session;
 import io.github.callpipe.Step;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.connection.Transaction;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.connection.TransactionController;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -156,7 +156,7 @@ class ArchitectureTest {
 
     @Test
     void theCoreNamesNoFlag() throws IOException {
-        String flags = Stream.of(Key.values()).map(Key::flag).collect(joining("|", "(", ")\\b|`callpipe "));
+        String flags = Stream.of(JobKey.values()).map(JobKey::flag).collect(joining("|", "(", ")\\b|`callpipe "));
         assertThat(sources("core").stream().flatMap(String::lines))
                 .isNotEmpty()
                 .noneMatch(Pattern.compile(flags).asPredicate());
@@ -195,16 +195,16 @@ class ArchitectureTest {
     void oneClassEndsTransactions() {
         noClasses()
                 .that()
-                .doNotBelongToAnyOf(Transaction.class)
+                .doNotBelongToAnyOf(TransactionController.class)
                 .and()
-                .areNotAssignableTo(Transactions.class)
+                .areNotAssignableTo(TransactionSupport.class)
                 .and()
                 .haveNameNotMatching(".*[.](FirebirdScripts|PgBrokenBatch|MariaCommittingLoop)")
                 .should()
                 .accessTargetWhere(DescribedPredicate.describe(
                         "ends a transaction",
                         access -> (access.getTargetOwner().isEquivalentTo(Connection.class)
-                                        || access.getTargetOwner().isAssignableTo(Transactions.class))
+                                        || access.getTargetOwner().isAssignableTo(TransactionSupport.class))
                                 && access.getTarget()
                                         .getFullName()
                                         .matches(".*\\.(commit\\(.*|rollback\\(\\)|rollBack\\(.*|setAutoCommit.*)")))
@@ -218,7 +218,7 @@ class ArchitectureTest {
                 .resideInAPackage(INTERNAL + "policy")
                 .should()
                 .dependOnClassesThat()
-                .belongToAnyOf(Link.class, Connection.class, System.class)
+                .belongToAnyOf(TrackedConnection.class, Connection.class, System.class)
                 .check(CLASSES);
     }
 

@@ -8,8 +8,8 @@ import io.github.callpipe.Callpipe;
 import io.github.callpipe.Session;
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.report.Descriptions;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.report.RoutineJson;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
@@ -175,7 +175,7 @@ class CommandTest {
                 Description description =
                         engine == Engine.MARIADB ? session.catalog().describe(routine) : Description.of(routine);
                 assertThat(DescriptionText.of(description)).contains(routine.name());
-                assertThat(JsonText.parse(JsonText.pretty(Descriptions.full(description))))
+                assertThat(JsonText.parse(JsonText.pretty(RoutineJson.full(description))))
                         .isInstanceOf(Map.class);
             }
         }

@@ -7,7 +7,7 @@ import io.github.callpipe.testkit.Jvm;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.JobKey;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Server;
@@ -241,7 +241,7 @@ class DocsTest {
     @Test
     void everyFlagIsInTheManual() throws IOException {
         String manual = pages().stream().map(DocsTest::read).collect(joining());
-        assertThat(Stream.of(Key.values()).map(Key::flag))
+        assertThat(Stream.of(JobKey.values()).map(JobKey::flag))
                 .filteredOn(flag ->
                         !Pattern.compile(flag + "(?![\\w-])").matcher(manual).find())
                 .isEmpty();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.testkit.Database;
@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Drivers that put a new session of the server under a connection, by themselves. */
 class DriverFailoverTest {
     private static final String CALL = "call put --in ~/in.csv --out ~/out.csv --commit 10 --time-zone +09:00";
-    private static final JobConnection.Options OPTIONS = new JobConnection.Options(null, Notes.NONE, new Answers(), Clock.SYSTEM);
+    private static final JobConnection.ConnectionOptions OPTIONS = new JobConnection.ConnectionOptions(null, Notes.NONE, new CatalogCache(), Clock.SYSTEM);
     private static final Failure ANY = new Failure("HY000", 0, "");
 
     @TempDir
@@ -95,7 +95,7 @@ class DriverFailoverTest {
     @CsvSource({"COMMIT,1", "INSERT,0"})
     void whatTheDriverReplaysTakesNoEffect(String lostAnswer, String rows) throws SQLException {
         try (Connection callers = DriverManager.getConnection(url("sequential", true));
-                JobConnection connection = JobConnection.borrowing(callers, OPTIONS)) {
+                JobConnection connection = JobConnection.ofBorrowedConnection(callers, OPTIONS)) {
             connection.transaction().begin(false);
             connection.link().execute("SELECT * FROM t FOR UPDATE");
             cut(lostAnswer, 1, Network.Fate.CUT_AFTER);
@@ -113,9 +113,9 @@ class DriverFailoverTest {
     @Test
     void aSilentReconnectBetweenTransactionsIsALoss() throws SQLException {
         try (Connection callers = DriverManager.getConnection(url("sequential", false));
-                JobConnection connection = JobConnection.borrowing(callers, OPTIONS)) {
+                JobConnection connection = JobConnection.ofBorrowedConnection(callers, OPTIONS)) {
             assertThat(connection.link().sessionId())
-                    .isEqualTo(connection.link().text("SELECT CONNECTION_ID()"));
+                    .isEqualTo(connection.link().queryString("SELECT CONNECTION_ID()"));
             cut("", 1, Network.Fate.CUT_BEFORE);
             assertThat(callers.isValid(5)).isTrue();
             assertThatThrownBy(() -> connection.link().execute("INSERT INTO t VALUES (1, '')"))
@@ -139,7 +139,7 @@ class DriverFailoverTest {
                             throw e.getCause();
                         }
                     });
-            try (JobConnection connection = JobConnection.borrowing(wrapper, OPTIONS)) {
+            try (JobConnection connection = JobConnection.ofBorrowedConnection(wrapper, OPTIONS)) {
                 Failure failedOver = new Failure("08S02", 0, "");
                 assertThat(connection.link().isBroken(failedOver)).isFalse();
                 current.set(second);

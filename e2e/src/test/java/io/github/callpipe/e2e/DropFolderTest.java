@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.files.ArrivedFile;
-import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.files.DropFileSnapshot;
+import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import java.io.IOException;
@@ -227,11 +227,11 @@ class DropFolderTest {
     @Test
     void aFileThatIsReplacedDuringTheRunIsNotCutOff() throws IOException {
         shell.write("inbox/a.csv", "n\n12\n");
-        ArrivedFile listed = ArrivedFile.of(folder.resolve("inbox/a.csv"));
+        DropFileSnapshot listed = DropFileSnapshot.of(folder.resolve("inbox/a.csv"));
         shell.write("inbox/a.csv", "n\n12\n13\n");
-        assertThat(listed.content(Format.CSV).length()).isEqualTo(5);
+        assertThat(listed.content(FileFormat.CSV).length()).isEqualTo(5);
         shell.write("inbox/a.csv", "n\n1250\n");
-        assertThatThrownBy(() -> listed.content(Format.CSV)).hasMessageContaining("has changed since the run began");
+        assertThatThrownBy(() -> listed.content(FileFormat.CSV)).hasMessageContaining("has changed since the run began");
     }
 
     @Test

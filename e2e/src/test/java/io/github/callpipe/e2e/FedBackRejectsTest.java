@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.formats.Format;
-import io.github.callpipe.internal.formats.Writing;
+import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.formats.FileFormat;
+import io.github.callpipe.internal.formats.WriteOptions;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
@@ -83,13 +83,13 @@ class FedBackRejectsTest {
                 "CREATE TABLE t (id int, arguments text); CREATE TABLE closed (); INSERT INTO closed DEFAULT VALUES",
                 "CREATE PROCEDURE put(id int, note text, amount numeric, ratio float8, due date, doc jsonb) LANGUAGE plpgsql AS $$ BEGIN"
                         + " IF EXISTS (SELECT FROM closed) THEN RAISE 'closed %', id; END IF; INSERT INTO t VALUES (id, (note, amount, ratio, due, doc)::text); END $$");
-        Format format = any(List.of(Format.CSV, Format.CSV, Format.CSV, Format.JSONL, Format.XLSX, Format.PARQUET));
-        String input = "in." + format.word();
-        String flags = (format == Format.CSV ? writeCsv(input) : writeTyped(input, format))
+        FileFormat fileFormat = any(List.of(FileFormat.CSV, FileFormat.CSV, FileFormat.CSV, FileFormat.JSONL, FileFormat.XLSX, FileFormat.PARQUET));
+        String input = "in." + fileFormat.lowerCaseName();
+        String flags = (fileFormat == FileFormat.CSV ? writeCsv(input) : writeTyped(input, fileFormat))
                 + any(List.of("", "", " --locale de", " --locale en-US", " --date-format yyyy-dd-MM"))
                 + any(List.of("", " --spreadsheet-safe"))
                 + any(List.of("", " --out-delimiter ';'"))
-                + any(List.of("", " --in-format " + format.word()));
+                + any(List.of("", " --in-format " + fileFormat.lowerCaseName()));
         String rejects = "bad." + any(List.of("csv", "csv", "csv.gz", "tsv", "jsonl", "json", "xlsx", "parquet"));
         Shell shell = Shell.on(folder, database.url());
         String call = "call put --no-checkpoint" + flags + " --in ~/";
@@ -134,8 +134,8 @@ class FedBackRejectsTest {
                 + any(List.of("", " --null NA"));
     }
 
-    private String writeTyped(String name, Format format) throws IOException {
-        boolean isUniform = format == Format.PARQUET;
+    private String writeTyped(String name, FileFormat fileFormat) throws IOException {
+        boolean isUniform = fileFormat == FileFormat.PARQUET;
         List<Type> types = List.of(
                 Type.BIGINT,
                 Type.TEXT,
@@ -159,18 +159,18 @@ class FedBackRejectsTest {
                         : any(NUMBERS),
                 isTyped ? any(List.of(1.125, 0.1 + 0.2, 1e300)) : any(NUMBERS),
                 isTyped ? LocalDate.of(2025, 4, 3) : any(DATES),
-                format == Format.JSONL
+                fileFormat == FileFormat.JSONL
                         ? any(List.of("12", "{}", 12L, List.of(1L, "a"), Map.of("a", "b")))
                         : any(List.of("12", "{}", "\"x\""))
             });
         }
-        Sink sink = Sinks.file(folder.resolve(name), Writing.of(format));
+        Sink sink = FileSinks.file(folder.resolve(name), WriteOptions.of(fileFormat));
         sink.open();
         sink.begin(fields);
         sink.prepare(fields, rows);
         sink.committed();
         sink.close();
-        return any(List.of("", " --null NA")) + (format == Format.XLSX ? any(List.of("", " --sheet 1")) : "");
+        return any(List.of("", " --null NA")) + (fileFormat == FileFormat.XLSX ? any(List.of("", " --sheet 1")) : "");
     }
 
     @Test

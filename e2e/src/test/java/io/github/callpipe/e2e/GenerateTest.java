@@ -6,7 +6,7 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Sql;
@@ -38,7 +38,7 @@ class GenerateTest {
 
     @BeforeEach
     void start() {
-        database = Database.fresh(Engine.POSTGRESQL, Resources.text(GenerateTest.class, "awkward.sql"));
+        database = Database.fresh(Engine.POSTGRESQL, SqlResources.load(GenerateTest.class, "awkward.sql"));
         shell = Shell.on(folder, database.url());
     }
 

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.selftest.Finding;
-import io.github.callpipe.internal.selftest.Kit;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.selftest.SelfTestOutcome;
+import io.github.callpipe.internal.selftest.SelfTestFixture;
 import io.github.callpipe.internal.selftest.SelfTest;
-import io.github.callpipe.internal.sql.Splitter;
+import io.github.callpipe.internal.sql.ScriptSplitter;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.Firebird;
@@ -110,12 +110,12 @@ class SelfTestTest {
     void itFailsOnAWrongDialectAndStillClearsUp() {
         Database database = Database.fresh(Engine.POSTGRESQL);
         Callpipe disguised = Callpipe.on(new Sql(database.jdbcUrl()).dataSourceOf("Unheard-of"));
-        SelfTest.Result result = new SelfTest(disguised, Kit.of("PostgreSQL")).run(finding -> {});
-        assertThat(result.findings())
-                .filteredOn(finding -> finding.verdict() == Finding.Verdict.FAILED)
-                .extracting(Finding::capability)
+        SelfTest.SelfTestResult selfTestResult = new SelfTest(disguised, SelfTestFixture.of("PostgreSQL")).run(selfTestOutcome -> {});
+        assertThat(selfTestResult.findings())
+                .filteredOn(selfTestOutcome -> selfTestOutcome.verdict() == SelfTestOutcome.Verdict.FAILED)
+                .extracting(SelfTestOutcome::capability)
                 .contains("a failure leaves exactly the rows before it");
-        assertThat(result.count(Finding.Verdict.PASSED)).isPositive();
+        assertThat(selfTestResult.count(SelfTestOutcome.Verdict.PASSED)).isPositive();
         assertThat(database.rows(IN_POSTGRESQL)).isEmpty();
     }
 
@@ -154,13 +154,13 @@ class SelfTestTest {
                 .filter(one -> one.handles(product))
                 .findFirst()
                 .orElseThrow();
-        Kit kit = Kit.of(product);
-        assertThat(kit.objects()).containsKeys("t", "add_up", "put", "upto");
+        SelfTestFixture selfTestFixture = SelfTestFixture.of(product);
+        assertThat(selfTestFixture.createStatements()).containsKeys("t", "add_up", "put", "upto");
         try (Connection connection = DriverManager.getConnection("jdbc:h2:mem:")) {
-            for (String sql : kit.objects().values()) {
-                assertThat(Splitter.split(
+            for (String sql : selfTestFixture.createStatements().values()) {
+                assertThat(ScriptSplitter.split(
                                 sql.replace("{own}", "x_"),
-                                dialect.scripts(new Link(connection)).syntax()))
+                                dialect.scripts(new TrackedConnection(connection)).syntax()))
                         .as(sql)
                         .hasSize(1);
             }

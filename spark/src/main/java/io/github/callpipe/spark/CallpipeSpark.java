@@ -1,6 +1,6 @@
 package io.github.callpipe.spark;
 
-import io.github.callpipe.internal.spark.Enricher;
+import io.github.callpipe.internal.spark.PartitionEnricher;
 import io.github.callpipe.internal.spark.TaskOptions;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
@@ -20,6 +20,6 @@ public final class CallpipeSpark {
      * @throws IllegalArgumentException if the options or the columns do not fit the routine
      */
     public static Dataset<Row> enrich(Dataset<Row> rows, Map<String, String> options) {
-        return Enricher.enrich(rows, new TaskOptions(options));
+        return PartitionEnricher.enrich(rows, new TaskOptions(options));
     }
 }

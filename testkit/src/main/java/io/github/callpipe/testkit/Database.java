@@ -14,14 +14,14 @@ public record Database(Engine engine, int port, String name) {
 
     /** Returns the URL in the form that the command accepts. */
     public String url() {
-        return engine.scheme() + "://" + engine.user + "@" + place();
+        return engine.scheme() + "://" + engine.user + "@" + hostAndPath();
     }
 
     public String jdbcUrl() {
-        return "jdbc:" + engine.scheme() + "://" + place() + "&user=" + engine.user;
+        return "jdbc:" + engine.scheme() + "://" + hostAndPath() + "&user=" + engine.user;
     }
 
-    private String place() {
+    private String hostAndPath() {
         return "127.0.0.1:" + port + "/" + name + engine.pick("?sslmode=disable", "?sslMode=disable");
     }
 

@@ -16,7 +16,7 @@ public record Dependencies(List<Path> entries) {
      * SLF4J 2 and 1, Log4j 2 and 1, Commons Logging and the JDK use these resources to find their logging
      * implementation.
      */
-    private static final List<String> BINDINGS = List.of(
+    private static final List<String> LOGGING_BINDING_RESOURCES = List.of(
             "META-INF/services/org.slf4j.spi.SLF4JServiceProvider",
             "org/slf4j/impl/StaticLoggerBinder.class",
             "META-INF/services/org.apache.logging.log4j.spi.Provider",
@@ -45,7 +45,7 @@ public record Dependencies(List<Path> entries) {
         for (Path entry : entries) {
             try (URLClassLoader loader =
                     new URLClassLoader(new URL[] {entry.toRealPath().toUri().toURL()}, null)) {
-                if (BINDINGS.stream().anyMatch(name -> loader.findResource(name) != null)) {
+                if (LOGGING_BINDING_RESOURCES.stream().anyMatch(name -> loader.findResource(name) != null)) {
                     found.add(entry);
                 }
             }

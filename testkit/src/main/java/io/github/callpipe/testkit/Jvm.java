@@ -55,7 +55,7 @@ throw new UncheckedIOException(e);
         try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
             lock.lock();
             if (!Files.exists(stamp) || !Files.readAllLines(stamp).equals(wanted)) {
-                dump(archive, List.of(sample));
+                createArchive(archive, List.of(sample));
                 Files.write(stamp, wanted);
             }
         }
@@ -69,7 +69,7 @@ throw new UncheckedIOException(e);
                 String.join(File.pathSeparator, CLASS_PATH));
     }
 
-    private static void dump(Path archive, List<String> sample) throws IOException {
+    private static void createArchive(Path archive, List<String> sample) throws IOException {
         Path list = archive.resolveSibling("loaded");
         Path log = archive.resolveSibling("log");
         run(log, "-XX:DumpLoadedClassList=" + list, CLASS_PATH, sample);

@@ -29,14 +29,14 @@ public final class Network implements AutoCloseable {
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
-    private final AtomicInteger messages = new AtomicInteger();
+    private final AtomicInteger roundTripCount = new AtomicInteger();
     private volatile int serverPort;
     private volatile Function<String, Fate> rule = message -> Fate.PASS;
     private volatile long delayNanos;
 
     public Network(int serverPort) throws IOException {
         this.serverPort = serverPort;
-        daemon(this::accept);
+        startDaemon(this::accept);
     }
 
     public int port() {
@@ -64,18 +64,18 @@ public final class Network implements AutoCloseable {
 
     /** Returns the number of round trips, counted as the times that a client switched from receiving to sending. */
     public int roundTrips() {
-        return messages.get();
+        return roundTripCount.get();
     }
 
-    private interface Task {
+    private interface IoTask {
         void run() throws IOException;
     }
 
-    private static void daemon(Task task) {
+    private static void startDaemon(IoTask ioTask) {
         Thread thread = new Thread(
                 () -> {
                     try {
-                        task.run();
+                        ioTask.run();
                     } catch (IOException e) {
                         // Each of these threads normally ends when its socket is closed.
                     }
@@ -88,7 +88,7 @@ public final class Network implements AutoCloseable {
     private void accept() throws IOException {
         while (!listener.isClosed()) {
             Socket client = listener.accept();
-            daemon(() -> new Line(client).carryRequests());
+            startDaemon(() -> new ProxiedConnection(client).forwardRequests());
         }
     }
 
@@ -105,13 +105,13 @@ public final class Network implements AutoCloseable {
         }
     }
 
-    private final class Line {
+    private final class ProxiedConnection {
         private final Socket client;
         private final Socket server;
         private volatile Fate fate = Fate.PASS;
         private volatile boolean answered = true;
 
-        Line(Socket client) throws IOException {
+        ProxiedConnection(Socket client) throws IOException {
             this.client = client;
             try {
                 this.server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
@@ -124,39 +124,39 @@ public final class Network implements AutoCloseable {
             sockets.addAll(List.of(client, server));
         }
 
-        void carryRequests() throws IOException {
-            daemon(this::carryAnswers);
+        void forwardRequests() throws IOException {
+            startDaemon(this::forwardResponses);
             byte[] buffer = new byte[1 << 16];
             try {
                 for (int count = client.getInputStream().read(buffer);
                         count >= 0;
                         count = client.getInputStream().read(buffer)) {
                     if (fate == Fate.PASS) {
-                        request(buffer, count);
+                        forwardRequest(buffer, count);
                     }
                 }
             } finally {
-                end();
+                closeUnlessFrozen();
             }
         }
 
-        private void request(byte[] buffer, int count) throws IOException {
+        private void forwardRequest(byte[] buffer, int count) throws IOException {
             if (answered) {
                 answered = false;
-                messages.incrementAndGet();
+                roundTripCount.incrementAndGet();
                 for (long until = System.nanoTime() + delayNanos; System.nanoTime() < until; ) {
                     LockSupport.parkNanos(until - System.nanoTime());
                 }
             }
             fate = rule.apply(new String(buffer, 0, count, StandardCharsets.ISO_8859_1));
             if (fate == Fate.CUT_BEFORE) {
-                end();
+                closeUnlessFrozen();
             } else if (fate != Fate.FREEZE_BEFORE) {
                 server.getOutputStream().write(buffer, 0, count);
             }
         }
 
-        private void carryAnswers() throws IOException {
+        private void forwardResponses() throws IOException {
             byte[] buffer = new byte[1 << 16];
             try {
                 for (int count = server.getInputStream().read(buffer);
@@ -168,11 +168,11 @@ public final class Network implements AutoCloseable {
                     }
                 }
             } finally {
-                end();
+                closeUnlessFrozen();
             }
         }
 
-        private void end() throws IOException {
+        private void closeUnlessFrozen() throws IOException {
             if (fate != Fate.FREEZE_BEFORE && fate != Fate.FREEZE_AFTER) {
                 client.close();
                 server.close();

@@ -26,11 +26,11 @@ public final class Server implements AutoCloseable {
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
     private final Recipe recipe;
-    private final boolean syncs;
+    private final boolean syncsToDisk;
     private final Path program;
     private final Path folder;
     private final int port;
-    private final AtomicInteger databases = new AtomicInteger();
+    private final AtomicInteger databaseCounter = new AtomicInteger();
     private Process process;
 
     /**
@@ -40,14 +40,14 @@ public final class Server implements AutoCloseable {
         this(recipe, true);
     }
 
-    private Server(Recipe recipe, boolean syncs) {
+    private Server(Recipe recipe, boolean syncsToDisk) {
         if (Boolean.getBoolean("callpipe.forbidServers")) {
 throw new IllegalStateException("A test that needs a server must have the tag \"server\", or lie in the module e2e.");
 }
 this.recipe = recipe;
-        this.syncs = syncs;
+        this.syncsToDisk = syncsToDisk;
         this.program = recipe.program()
-                .orElseThrow(() -> missing(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));
+                .orElseThrow(() -> notInstalledError(recipe + " is not installed. " + recipe.advice(), recipe.isOptional()));
         try {
             folder = Files.createTempDirectory("callpipe-" + program.getFileName() + "-");
             if (IS_ROOT) {
@@ -70,10 +70,10 @@ this.recipe = recipe;
      */
     public static Path program(String name) {
         return Recipe.find(name, Stream.empty())
-                .orElseThrow(() -> missing(name + " is not installed. scripts/install-servers gets it.", false));
+                .orElseThrow(() -> notInstalledError(name + " is not installed. scripts/install-servers gets it.", false));
     }
 
-    private static RuntimeException missing(String message, boolean optional) {
+    private static RuntimeException notInstalledError(String message, boolean optional) {
         if (Boolean.getBoolean("callpipe.requireServers") && !optional) {
             return new IllegalStateException(message);
         }
@@ -97,7 +97,7 @@ this.recipe = recipe;
 
     /** Returns a port on which nothing listens, and that no other test will get. */
     public static int freePort() throws IOException {
-        return Ports.claim();
+        return PortAllocator.claim();
     }
 
     void run(List<String> command) throws IOException {
@@ -122,7 +122,7 @@ this.recipe = recipe;
 
     private Process start() throws IOException {
         List<String> command = new ArrayList<>(recipe.start(program, folder, port));
-        command.addAll(syncs ? List.of() : recipe.withoutSync());
+        command.addAll(syncsToDisk ? List.of() : recipe.withoutSync());
         Process started = launch(command);
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(90);
         while (true) {
@@ -147,7 +147,7 @@ this.recipe = recipe;
     }
 
     String freshName() {
-        return "test_" + databases.incrementAndGet();
+        return "test_" + databaseCounter.incrementAndGet();
     }
 
     public Path folder() {

@@ -64,10 +64,10 @@ public record Sql(String url) {
 
     /** Returns a minimal data source whose connections report a different database product name. */
     public DataSource dataSourceOf(String product) {
-        return disguised(DataSource.class, dataSource(), product);
+        return withProductName(DataSource.class, dataSource(), product);
     }
 
-    private static <T> T disguised(Class<T> sort, Object target, String product) {
+    private static <T> T withProductName(Class<T> sort, Object target, String product) {
         return sort.cast(Proxy.newProxyInstance(
                 sort.getClassLoader(), new Class<?>[] {sort}, (self, method, arguments) -> {
                     try {
@@ -76,7 +76,7 @@ public record Sql(String url) {
                                 || method.getReturnType() == DatabaseMetaData.class;
                         return method.getName().equals("getDatabaseProductName")
                                 ? product
-                                : leadsToName ? disguised(method.getReturnType(), answer, product) : answer;
+                                : leadsToName ? withProductName(method.getReturnType(), answer, product) : answer;
                     } catch (InvocationTargetException e) {
                         throw e.getCause();
                     }

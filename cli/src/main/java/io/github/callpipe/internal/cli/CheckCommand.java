@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.cli;
 
-import io.github.callpipe.internal.config.Findings;
+import io.github.callpipe.internal.config.JobProblems;
 import io.github.callpipe.internal.config.JobCheck;
 import io.github.callpipe.internal.config.JobText;
-import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.JobKey;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Words;
 import java.util.LinkedHashMap;
@@ -15,31 +15,31 @@ import org.jspecify.annotations.Nullable;
 final class CheckCommand {
     private CheckCommand() {}
 
-    static int run(Request request, Terminal terminal) {
+    static int run(ParsedCommand request, Terminal terminal) {
         JobCheck check = new JobCheck(
-                JobText.ofFile(request.operand(), request.settings(), terminal), terminal, request.has("--grant"));
-        List<Findings.Finding> findings = check.findings();
-        if (request.has("--json")) {
+                JobText.ofFile(request.operand(), request.settings(), terminal), terminal, request.hasFlag("--grant"));
+        List<JobProblems.JobProblem> findings = check.findings();
+        if (request.hasFlag("--json")) {
             Map<String, Object> answer = new LinkedHashMap<>();
             answer.put("valid", findings.isEmpty());
-            answer.put("problems", findings.stream().map(CheckCommand::object).toList());
+            answer.put("problems", findings.stream().map(CheckCommand::toJsonObject).toList());
             answer.put("dependencies", check.dependencies());
-            terminal.print(("jsonl".equals(request.settings().text(Key.FORMAT))
+            terminal.print(("jsonl".equals(request.settings().text(JobKey.FORMAT))
                             ? JsonText.of(answer)
                             : JsonText.pretty(answer))
                     + "\n");
         }
-        findings.forEach(finding -> terminal.say(Event.ERROR, finding.toString(), Map.of()));
-        terminal.say(request.operand() + " has "
+        findings.forEach(jobProblem -> terminal.log(LogEvent.ERROR, jobProblem.toString(), Map.of()));
+        terminal.log(request.operand() + " has "
                 + (findings.isEmpty() ? "no problems" : Words.count(findings.size(), "problem")) + ".");
         return findings.isEmpty() ? Main.DONE : Main.REFUSED;
     }
 
-    private static Map<String, @Nullable Object> object(Findings.Finding finding) {
+    private static Map<String, @Nullable Object> toJsonObject(JobProblems.JobProblem jobProblem) {
         Map<String, @Nullable Object> object = new LinkedHashMap<>();
-        object.put("file", String.valueOf(finding.file()));
-        object.put("line", finding.line() == 0 ? null : (Object) (long) finding.line());
-        object.put("message", finding.message());
+        object.put("file", String.valueOf(jobProblem.file()));
+        object.put("line", jobProblem.line() == 0 ? null : (Object) (long) jobProblem.line());
+        object.put("message", jobProblem.message());
         return object;
     }
 }

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.Checkpoints;
-import io.github.callpipe.internal.config.Databases;
+import io.github.callpipe.internal.config.CommandSessions;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,17 +20,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Implements the {@code status}, {@code forget} and {@code init} commands. */
-record CheckpointCommands(Request request, Terminal terminal) {
+record CheckpointCommands(ParsedCommand request, Terminal terminal) {
     private static final Pattern AGE =
             Pattern.compile("(\\d{1,6})\\s*(?:(d|days?)|(h|hours?)|(m|min|minutes?)|s|seconds?)");
 
     int status() {
         List<Checkpoints.Status> all;
-        try (Databases databases = new Databases(terminal)) {
-            Checkpoints checkpoints = databases.open(request.settings()).checkpoints();
+        try (CommandSessions commandSessions = new CommandSessions(terminal)) {
+            Checkpoints checkpoints = commandSessions.open(request.settings()).checkpoints();
             all = request.operands().isEmpty() ? checkpoints.all() : List.of(checkpoints.status(request.operand()));
         }
-        if (request.has("--json")) {
+        if (request.hasFlag("--json")) {
             terminal.print(
                     JsonText.pretty(all.stream().map(CheckpointCommands::asJson).toList()) + "\n");
         } else if (all.isEmpty()) {
@@ -67,7 +67,7 @@ record CheckpointCommands(Request request, Terminal terminal) {
     }
 
     private static String asText(Checkpoints.Status status, int runs) {
-        return Terminal.visible(status.name()) + ": "
+        return Terminal.escapeControlChars(status.name()) + ": "
                 + Words.lower(status.state().name()) + ", " + Words.count(status.rowsDone(), "row") + " done"
                 + (status.rowsRejected() == 0 ? "" : ", " + Words.count(status.rowsRejected(), "reject")) + "\n"
                 + status.runs().stream()
@@ -94,20 +94,20 @@ record CheckpointCommands(Request request, Terminal terminal) {
                         end.rowsSkipped())
                 + Stream.ofNullable(end.error())
                         .flatMap(String::lines)
-                        .map(line -> "    " + Terminal.visible(line) + "\n")
+                        .map(line -> "    " + Terminal.escapeControlChars(line) + "\n")
                         .collect(Collectors.joining());
     }
 
     int init() {
-        String schema = request.option("--schema");
-        List<String> roles = request.all("--grant-to");
-        try (Databases databases = new Databases(terminal)) {
-            Checkpoints checkpoints = databases.open(request.settings()).checkpoints();
-            if (request.has("--print")) {
+        String schema = request.flagValue("--schema");
+        List<String> roles = request.flagValues("--grant-to");
+        try (CommandSessions commandSessions = new CommandSessions(terminal)) {
+            Checkpoints checkpoints = commandSessions.open(request.settings()).checkpoints();
+            if (request.hasFlag("--print")) {
                 checkpoints.sqlToCreateTables(schema, roles).forEach(statement -> terminal.print(statement + ";\n"));
             } else {
                 checkpoints.createTables(schema, roles);
-                terminal.say("Callpipe's tables are ready"
+                terminal.log("Callpipe's tables are ready"
                         + (roles.isEmpty() ? "." : ", and " + String.join(" and ", roles) + " may use them."));
             }
         }
@@ -116,23 +116,23 @@ record CheckpointCommands(Request request, Terminal terminal) {
 
     int forget() {
         String name = request.operand();
-        String age = request.option("--older-than");
-        Problem.require(age == null || !request.has("--steps"), "Pass either --older-than or --steps.");
-        Instant before = age == null ? null : Instant.now().minus(age(age));
-        try (Databases databases = new Databases(terminal)) {
-            Checkpoints checkpoints = databases.open(request.settings()).checkpoints();
+        String age = request.flagValue("--older-than");
+        JobErrors.require(age == null || !request.hasFlag("--steps"), "Pass either --older-than or --steps.");
+        Instant before = age == null ? null : Instant.now().minus(parseAge(age));
+        try (CommandSessions commandSessions = new CommandSessions(terminal)) {
+            Checkpoints checkpoints = commandSessions.open(request.settings()).checkpoints();
             long rows = checkpoints.status(name).rowsDone();
             if (before != null) {
                 Checkpoints.Marks marks = checkpoints.doneBefore(name, before);
                 String when = " from before " + before.truncatedTo(ChronoUnit.SECONDS);
                 if (marks.keys() + marks.files() == 0) {
-                    terminal.say("Checkpoint " + name + " has nothing" + when + ".");
+                    terminal.log("Checkpoint " + name + " has nothing" + when + ".");
                     return Main.DONE;
                 }
                 confirm((marks.keys() > 0 ? Words.count(marks.keys(), "key") : Words.count(marks.files(), "file"))
                         + " of checkpoint " + name + when + ". Their rows would run again if they came in the input.");
                 checkpoints.forgetBefore(name, before);
-            } else if (request.has("--steps")) {
+            } else if (request.hasFlag("--steps")) {
                 confirm("the steps of checkpoint " + name
                         + ". Its next run may have others, and would still skip the " + Words.count(rows, "row")
                         + " done.");
@@ -143,20 +143,20 @@ record CheckpointCommands(Request request, Terminal terminal) {
                 checkpoints.forget(name);
             }
         }
-        terminal.say("Forgotten.");
+        terminal.log("Forgotten.");
         return Main.DONE;
     }
 
     private void confirm(String what) {
-        terminal.say("This forgets " + what);
-        Problem.require(
-                request.has("--yes") || terminal.confirms("Forget? [y/N] "),
+        terminal.log("This forgets " + what);
+        JobErrors.require(
+                request.hasFlag("--yes") || terminal.askToConfirm("Forget? [y/N] "),
                 "Nothing was forgotten. --yes forgets without asking.");
     }
 
-    private static Duration age(String text) {
+    private static Duration parseAge(String text) {
         Matcher age = AGE.matcher(Words.lower(text.strip()));
-        Problem.require(
+        JobErrors.require(
                 age.matches(),
                 "--older-than takes a number with d, h, m or s, such as 90d; not " + Words.quoted(text) + ".");
         return Duration.of(

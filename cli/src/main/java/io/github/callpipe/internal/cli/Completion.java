@@ -14,8 +14,8 @@ public final class Completion {
     /** Writes the script to the file that the first argument names. */
     public static void main(String[] arguments) throws IOException {
         CommandLine all = new CommandLine(CommandLine.Model.CommandSpec.create().name("callpipe"));
-        Stream.of(Action.values())
-                .forEach(action -> all.addSubcommand(action.word(), Commands.commandLine(action, false)));
+        Stream.of(Subcommand.values())
+                .forEach(action -> all.addSubcommand(action.commandName(), CommandLineParser.commandLine(action, false)));
         Files.writeString(Path.of(arguments[0]), AutoComplete.bash("callpipe", all));
     }
 }

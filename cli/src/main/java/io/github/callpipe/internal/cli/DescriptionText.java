@@ -15,12 +15,12 @@ public final class DescriptionText {
     public static String of(Description description) {
         Routine routine = description.routine();
         StringBuilder text =
-                new StringBuilder(routine.kind().word() + " " + Terminal.visible(routine.signature()) + "\n");
+                new StringBuilder(routine.kind().word() + " " + Terminal.escapeControlChars(routine.signature()) + "\n");
         if (routine.comment() != null) {
             routine.comment()
                     .lines()
                     .forEach(line ->
-                            text.append("  ").append(Terminal.visible(line)).append('\n'));
+                            text.append("  ").append(Terminal.escapeControlChars(line)).append('\n'));
         }
         List<List<String>> parameters = new ArrayList<>();
         for (Parameter parameter : routine.parameters()) {
@@ -34,13 +34,13 @@ public final class DescriptionText {
                     extra));
             addFields(parameters, parameter.type().attributes(), "    ");
         }
-        section(text, "Parameters", parameters);
+        appendSection(text, "Parameters", parameters);
         List<List<Field>> sets = description.resultSets();
         for (int i = 0; i < Math.max(1, sets.size()); i++) {
             List<List<String>> rows = new ArrayList<>();
             addFields(rows, i == 0 ? description.resultFields() : sets.get(i), "");
             if (description.complete() || !rows.isEmpty()) {
-                section(
+                appendSection(
                         text,
                         i > 0
                                 ? "Result set " + (i + 1)
@@ -61,7 +61,7 @@ public final class DescriptionText {
         }
     }
 
-    private static void section(StringBuilder text, String heading, List<List<String>> rows) {
+    private static void appendSection(StringBuilder text, String heading, List<List<String>> rows) {
         text.append('\n').append(heading).append(rows.isEmpty() ? ": none\n" : ":\n");
         for (List<String> row : rows) {
             StringBuilder line = new StringBuilder();
@@ -72,7 +72,7 @@ public final class DescriptionText {
                         .max()
                         .orElse(0);
                 line.append("  ")
-                        .append(Terminal.visible(row.get(i)))
+                        .append(Terminal.escapeControlChars(row.get(i)))
                         .append(" ".repeat(width - row.get(i).length()));
             }
             text.append(line.toString().stripTrailing()).append('\n');

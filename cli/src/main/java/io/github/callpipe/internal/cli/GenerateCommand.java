@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Catalog;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.codegen.Generator;
-import io.github.callpipe.internal.codegen.SourceFolder;
-import io.github.callpipe.internal.codegen.Style;
-import io.github.callpipe.internal.config.Databases;
-import io.github.callpipe.internal.config.Jobs;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.codegen.ClientGenerator;
+import io.github.callpipe.internal.codegen.GeneratedSourceFolder;
+import io.github.callpipe.internal.codegen.NamingStyle;
+import io.github.callpipe.internal.config.CommandSessions;
+import io.github.callpipe.internal.config.JobFactory;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
@@ -24,49 +24,49 @@ import org.jspecify.annotations.Nullable;
 final class GenerateCommand {
     private GenerateCommand() {}
 
-    static int run(Request request, Terminal terminal) {
-        String packageName = request.option("--package");
-        String out = request.option("--out");
+    static int run(ParsedCommand request, Terminal terminal) {
+        String packageName = request.flagValue("--package");
+        String out = request.flagValue("--out");
         if (packageName == null || out == null) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     "generate needs --package and --out, as in --package com.example.db --out src/main/java.");
         }
-        Style style = new Style(
+        NamingStyle namingStyle = new NamingStyle(
                 packageName,
-                requireNonNullElse(request.option("--prefix"), Style.DEFAULT_PREFIX),
-                request.has("--keep-names"));
+                requireNonNullElse(request.flagValue("--prefix"), NamingStyle.DEFAULT_PREFIX),
+                request.hasFlag("--keep-names"));
         try {
-            SourceFolder folder =
-                    new SourceFolder(Path.of(out), style, Generator.sources(targets(request, terminal), style));
-            SortedMap<Path, SourceFolder.Change> changes = folder.changes();
-            boolean check = request.has("--check");
+            GeneratedSourceFolder folder =
+                    new GeneratedSourceFolder(Path.of(out), namingStyle, ClientGenerator.generateSources(targets(request, terminal), namingStyle));
+            SortedMap<Path, GeneratedSourceFolder.FileChange> changes = folder.findChanges();
+            boolean check = request.hasFlag("--check");
             if (!check) {
                 folder.apply(changes);
             }
-            changes.forEach((file, change) ->
-                    terminal.print((check ? "would be " : "") + Words.lower(change.name()) + " " + file + "\n"));
+            changes.forEach((file, fileChange) ->
+                    terminal.print((check ? "would be " : "") + Words.lower(fileChange.name()) + " " + file + "\n"));
             boolean drifted = check && !changes.isEmpty();
-            terminal.say(
+            terminal.log(
                     drifted
                             ? "The files and the database have drifted apart. Run the same command without --check."
                             : Words.count(folder.size(), "file") + " up to date.");
             return drifted ? Main.FAILED : Main.DONE;
         } catch (IOException | InvalidPathException e) {
-            throw Problem.failed("Cannot use " + out + ": " + Words.cause(e) + ".", e);
+            throw JobErrors.failed("Cannot use " + out + ": " + Words.messageOf(e) + ".", e);
         }
     }
 
-    private static List<Generator.Target> targets(Request request, Terminal terminal) {
-        Routine.Kind kind = Jobs.kind(request.settings());
-        try (Databases databases = new Databases(terminal)) {
-            Catalog catalog = databases.open(request.settings()).catalog();
+    private static List<ClientGenerator.RoutineToGenerate> targets(ParsedCommand request, Terminal terminal) {
+        Routine.Kind kind = JobFactory.routineKind(request.settings());
+        try (CommandSessions commandSessions = new CommandSessions(terminal)) {
+            Catalog catalog = commandSessions.open(request.settings()).catalog();
             Set<Routine> routines = new LinkedHashSet<>();
             for (String name : request.operands()) {
                 routines.addAll(
                         name.matches("[^\"]*[*?][^\"]*") ? matching(name, kind, catalog) : catalog.find(name, kind));
             }
             return routines.stream()
-                    .map(routine -> new Generator.Target(catalog.describe(routine), catalog.isOverloaded(routine)))
+                    .map(routine -> new ClientGenerator.RoutineToGenerate(catalog.describe(routine), catalog.isOverloaded(routine)))
                     .toList();
         }
     }
@@ -76,7 +76,7 @@ final class GenerateCommand {
                 .filter(routine -> !routine.system() && (kind == null || routine.kind() == kind))
                 .toList();
         if (found.isEmpty()) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     "No routine matches " + Words.quoted(pattern) + ". `callpipe list` shows the routines.");
         }
         return found;

@@ -8,8 +8,8 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.config.FlagWording;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.util.HashMap;
 import java.util.List;
@@ -44,27 +44,27 @@ public final class Main {
         if (!List.of(arguments).contains("--debug")) {
             System.setProperty("java.util.logging.config.class", "java.lang.Object");
         }
-        Signals signals = new Signals(terminal);
-        signals.install();
-        System.exit(run(arguments, terminal, signals));
+        SignalHandlers signalHandlers = new SignalHandlers(terminal);
+        signalHandlers.install();
+        System.exit(run(arguments, terminal, signalHandlers));
     }
 
     /** Runs a command line and returns the exit code. */
-    static int run(String[] arguments, Terminal terminal, Signals signals) {
+    static int run(String[] arguments, Terminal terminal, SignalHandlers signalHandlers) {
         boolean debug = List.of(arguments).contains("--debug");
-        terminal.logAs(Commands.glimpse(Key.LOG, List.of(arguments)));
+        terminal.setLogFormat(CommandLineParser.peekFlagValue(JobKey.LOG, List.of(arguments)));
         StatsFile stats = new StatsFile(List.of(arguments), terminal);
         try {
-            Request request = Commands.parse(arguments, terminal);
+            ParsedCommand request = CommandLineParser.parse(arguments, terminal);
             return request == null
                     ? DONE
                     : switch (request.command()) {
                         case CALL, SELECT, SCRIPT, EXECUTE, RUN, IMPORT ->
-                            JobCommand.run(request, terminal, signals, stats);
+                            JobCommand.run(request, terminal, signalHandlers, stats);
                         case GENERATE -> GenerateCommand.run(request, terminal);
-                        case SERVE -> ServeCommand.run(request, terminal, signals);
+                        case SERVE -> ServeCommand.run(request, terminal, signalHandlers);
                         case CHECK -> CheckCommand.run(request, terminal);
-                        case SELFTEST -> new SelfTestCommand(request, terminal, signals).run();
+                        case SELFTEST -> new SelfTestCommand(request, terminal, signalHandlers).run();
                         case STATUS -> new CheckpointCommands(request, terminal).status();
                         case FORGET -> new CheckpointCommands(request, terminal).forget();
                         case INIT -> new CheckpointCommands(request, terminal).init();
@@ -74,11 +74,11 @@ public final class Main {
         } catch (CallpipeException e) {
             return report(e, FlagWording.FLAGS, debug, terminal, stats);
         } catch (RuntimeException | Error e) {
-            String words = "Cannot continue: " + (e instanceof Error ? Words.trouble(e) : Words.cause(e));
-            CallpipeException failure = Problem.failed(words, e);
+            String words = "Cannot continue: " + (e instanceof Error ? Words.describeUnexpected(e) : Words.messageOf(e));
+            CallpipeException failure = JobErrors.failed(words, e);
             stats.write(failure.summary(), 0, failure);
             terminal.error(words + (debug ? "" : "\n--debug shows where this came from."));
-            terminal.trace(debug ? e : null);
+            terminal.logStackTrace(debug ? e : null);
             return FAILED;
         }
     }
@@ -91,7 +91,7 @@ public final class Main {
         details.put("code", Words.lower(error.code().name()));
         Optional.ofNullable(error.sqlState()).ifPresent(state -> details.put("sqlstate", state));
         terminal.error(error.message().in(wording), details);
-        terminal.trace(debug ? error : null);
+        terminal.logStackTrace(debug ? error : null);
         return exit;
     }
 
@@ -113,6 +113,6 @@ public final class Main {
 /** Runs one command in this process, with these streams in place of a terminal, and returns its exit code. */
 public static int run(List<String> words, InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
 Terminal terminal = new Terminal(in, out, err, environment, Set.of());
-return run(words.toArray(String[]::new), terminal, new Signals(terminal));
+return run(words.toArray(String[]::new), terminal, new SignalHandlers(terminal));
 }
 }

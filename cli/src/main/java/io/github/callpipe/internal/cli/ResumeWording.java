@@ -6,8 +6,8 @@ import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.config.FlagWording;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.config.Settings;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.config.JobSettings;
 import java.util.List;
 
 /**
@@ -15,7 +15,7 @@ import java.util.List;
  *
  * @param settings the job's settings, merged from its file and the flags
  */
-record ResumeWording(Request request, Settings settings, CallpipeException.Code code, List<Remedy> remedies)
+record ResumeWording(ParsedCommand request, JobSettings settings, CallpipeException.Code code, List<Remedy> remedies)
         implements Wording {
     @Override
     public String name(String setting) {
@@ -24,58 +24,58 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
 
     @Override
     public String advice(Remedy remedy) {
-        if (remedy.action() == Remedy.Action.RUN_AGAIN && settings.isOn(Key.START_OVER)) {
+        if (remedy.action() == Remedy.Action.RUN_AGAIN && settings.isOn(JobKey.START_OVER)) {
             return "To " + remedy.purpose() + ", run the same command again, without --start-over.";
-        } else if (sets(remedy, Key.RESUME) || sets(remedy, Key.RETRY_REJECTS)) {
-            Key flag = sets(remedy, Key.RESUME) ? Key.RESUME : Key.RETRY_REJECTS;
+        } else if (setsKey(remedy, JobKey.RESUME) || setsKey(remedy, JobKey.RETRY_REJECTS)) {
+            JobKey flag = setsKey(remedy, JobKey.RESUME) ? JobKey.RESUME : JobKey.RETRY_REJECTS;
             return remedies.indexOf(remedy) < remedies.size() - 1
                     ? FlagWording.FLAGS.advice(remedy)
                     : "To " + remedy.purpose() + ":\n  " + commandWith(flag);
-        } else if (sets(remedy, Key.FROM_ROW)) {
+        } else if (setsKey(remedy, JobKey.FROM_ROW)) {
             return "To " + remedy.purpose() + ":\n  "
-                    + command(Long.parseLong(remedy.values().get(0)));
+                    + commandFromRow(Long.parseLong(remedy.values().get(0)));
         }
-        return sets(remedy, Key.SKIP_ROWS) ? "" : FlagWording.FLAGS.advice(remedy);
+        return setsKey(remedy, JobKey.SKIP_ROWS) ? "" : FlagWording.FLAGS.advice(remedy);
     }
 
-    private static boolean sets(Remedy remedy, Key key) {
-        return remedy.action() == Remedy.Action.SET && remedy.setting().equals(key.word());
+    private static boolean setsKey(Remedy remedy, JobKey key) {
+        return remedy.action() == Remedy.Action.SET && remedy.setting().equals(key.keyName());
     }
 
-    private Settings withoutRerun() {
-        Settings again = request.settings().copy();
-        List.of(Key.START_OVER, Key.RESUME, Key.RETRY_REJECTS).forEach(again::remove);
+    private JobSettings flagsWithoutRerunOptions() {
+        JobSettings again = request.settings().copy();
+        List.of(JobKey.START_OVER, JobKey.RESUME, JobKey.RETRY_REJECTS).forEach(again::remove);
         return again;
     }
 
-    private String commandWith(Key flag) {
-        Settings again = withoutRerun();
+    private String commandWith(JobKey flag) {
+        JobSettings again = flagsWithoutRerunOptions();
         again.add(flag, "true");
-        return line(again);
+        return formatCommand(again);
     }
 
-    private String line(Settings flags) {
-        return flags.command(
+    private String formatCommand(JobSettings flags) {
+        return flags.toShellCommand(
                 System.getProperty("callpipe.command", "callpipe"),
-                request.command().word(),
+                request.command().commandName(),
                 request.operand());
     }
 
-    private String command(long nextRow) {
-        Settings again = withoutRerun();
+    private String commandFromRow(long nextRow) {
+        JobSettings again = flagsWithoutRerunOptions();
         if (code == CallpipeException.Code.CANNOT_UNDO) {
-            again.add(Key.COMMIT, "auto");
-            again.remove(Key.RETRIES);
+            again.add(JobKey.COMMIT, "auto");
+            again.remove(JobKey.RETRIES);
         }
-        again.remove(Key.CHECKPOINT);
-        again.remove(Key.ONCE_PER);
-        again.add(Key.FROM_ROW, Long.toString(nextRow));
-        again.remove(Key.SKIP_ROWS);
+        again.remove(JobKey.CHECKPOINT);
+        again.remove(JobKey.ONCE_PER);
+        again.add(JobKey.FROM_ROW, Long.toString(nextRow));
+        again.remove(JobKey.SKIP_ROWS);
         remedies.stream()
-                .filter(remedy -> sets(remedy, Key.SKIP_ROWS))
-                .forEach(remedy -> again.add(Key.SKIP_ROWS, remedy.values().get(0)));
-        again.add(Key.APPEND, "true");
-        for (Key key : List.of(Key.OUT, Key.REJECTS, Key.NO_RESULT_OUT)) {
+                .filter(remedy -> setsKey(remedy, JobKey.SKIP_ROWS))
+                .forEach(remedy -> again.add(JobKey.SKIP_ROWS, remedy.values().get(0)));
+        again.add(JobKey.APPEND, "true");
+        for (JobKey key : List.of(JobKey.OUT, JobKey.REJECTS, JobKey.NO_RESULT_OUT)) {
             // These formats cannot be appended to, so the resumed run writes a second file.
             String file = settings.text(key, "");
             if (file.matches("(?i)[^{]*\\.(xlsx|parquet|json\\.gz)")) {
@@ -85,13 +85,13 @@ record ResumeWording(Request request, Settings settings, CallpipeException.Code 
                                 "(?i)(-from-\\d+)?(\\.(xlsx|parquet|json\\.gz))$", "-from-" + nextRow + "$2"));
             }
         }
-        Long limit = settings.number(Key.LIMIT);
+        Long limit = settings.number(JobKey.LIMIT);
         if (limit != null) {
             again.add(
-                    Key.LIMIT,
+                    JobKey.LIMIT,
                     Long.toString(
-                            Math.max(0, requireNonNullElse(settings.number(Key.FROM_ROW), 1L) + limit - nextRow)));
+                            Math.max(0, requireNonNullElse(settings.number(JobKey.FROM_ROW), 1L) + limit - nextRow)));
         }
-        return line(again);
+        return formatCommand(again);
     }
 }

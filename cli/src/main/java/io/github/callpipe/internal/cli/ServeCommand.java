@@ -2,10 +2,10 @@ package io.github.callpipe.internal.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.config.Databases;
+import io.github.callpipe.internal.config.CommandSessions;
 import io.github.callpipe.internal.server.HttpServer;
-import io.github.callpipe.internal.server.Options;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.server.ServerOptions;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.workbench.Workbench;
 import java.io.IOException;
@@ -23,34 +23,34 @@ final class ServeCommand {
 
     private ServeCommand() {}
 
-    static int run(Request request, Terminal terminal, Signals signals) {
-        String port = requireNonNullElse(request.option("--port"), "8080");
+    static int run(ParsedCommand request, Terminal terminal, SignalHandlers signalHandlers) {
+        String port = requireNonNullElse(request.flagValue("--port"), "8080");
         if (!port.matches("\\d{1,5}") || Integer.parseInt(port) > 65_535) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     "--port takes a number up to 65535, or 0 for any that is free; not " + Words.quoted(port) + ".");
         }
-        String host = requireNonNullElse(request.option("--host"), "127.0.0.1");
-        String file = request.option("--token-file");
-        Problem.require(file == null || !request.has("--no-token"), "--no-token cannot be used with --token-file.");
-        boolean isDemo = Databases.isDemo(request.settings(), terminal)
-                && request.all("--job").isEmpty();
+        String host = requireNonNullElse(request.flagValue("--host"), "127.0.0.1");
+        String file = request.flagValue("--token-file");
+        JobErrors.require(file == null || !request.hasFlag("--no-token"), "--no-token cannot be used with --token-file.");
+        boolean isDemo = CommandSessions.isDemo(request.settings(), terminal)
+                && request.flagValues("--job").isEmpty();
         String made =
-                file != null || request.has("--no-token") || (isDemo && Options.isLoopback(host)) ? null : newToken();
-        Options options = new Options(
+                file != null || request.hasFlag("--no-token") || (isDemo && ServerOptions.isLoopback(host)) ? null : newToken();
+        ServerOptions options = new ServerOptions(
                 host,
                 Integer.parseInt(port),
                 request.settings(),
-                request.all("--expose"),
-                request.all("--job"),
-                request.all("--allow-host"),
+                request.flagValues("--expose"),
+                request.flagValues("--job"),
+                request.flagValues("--allow-host"),
                 file == null ? made : readToken(file));
         try (HttpServer server = new HttpServer(options, terminal, Workbench::new)) {
             Semaphore stop = new Semaphore(0);
-            signals.listen(stop::release, () -> {});
+            signalHandlers.setStopCallbacks(stop::release, () -> {});
             // The token goes in the URL fragment, which browsers do not send to the server. It is printed on standard
             // output, because standard error is often logged.
             terminal.print(server.address() + (made == null ? "" : "/#token=" + made) + "\n");
-            terminal.say("Serving at " + server.address() + ". Ctrl-C stops, once the running requests are done.");
+            terminal.log("Serving at " + server.address() + ". Ctrl-C stops, once the running requests are done.");
             stop.acquireUninterruptibly();
         }
         return Main.STOPPED;
@@ -67,11 +67,11 @@ final class ServeCommand {
             String token =
                     Files.readString(Path.of(file)).replaceFirst("^\uFEFF", "").strip();
             if (!token.matches("[!-~]+")) {
-                throw Problem.refused(file + " must hold the token alone: one word of ASCII characters.");
+                throw JobErrors.refused(file + " must hold the token alone: one word of ASCII characters.");
             }
             return token;
         } catch (IOException | InvalidPathException e) {
-            throw Problem.refused("Cannot read the token from " + file + ": " + Words.cause(e) + ".");
+            throw JobErrors.refused("Cannot read the token from " + file + ": " + Words.messageOf(e) + ".");
         }
     }
 }

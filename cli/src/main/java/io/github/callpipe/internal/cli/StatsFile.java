@@ -2,10 +2,10 @@ package io.github.callpipe.internal.cli;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Summary;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.report.Stats;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.report.RunStatsWriter;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
@@ -28,33 +28,33 @@ final class StatsFile {
     /**
      * This is true once the job has been read, which proves that the file is not also an input or output of the job.
      */
-    private boolean checked;
+    private boolean isPathVerified;
 
     /** Looks for the flag in the raw arguments, since they may not form a valid command. */
     StatsFile(List<String> words, Terminal terminal) {
         this.terminal = terminal;
-        List<String> split = Commands.split(words);
-        this.isDryRun = split.contains(Key.DRY_RUN.flag());
-        String name = Commands.glimpse(Key.STATS, words);
-        boolean runs = Stream.of(Action.CALL, Action.SELECT, Action.SCRIPT, Action.EXECUTE, Action.RUN)
-                .anyMatch(action -> split.indexOf(action.word()) == 0);
+        List<String> split = CommandLineParser.splitFlagsFromValues(words);
+        this.isDryRun = split.contains(JobKey.DRY_RUN.flag());
+        String name = CommandLineParser.peekFlagValue(JobKey.STATS, words);
+        boolean runs = Stream.of(Subcommand.CALL, Subcommand.SELECT, Subcommand.SCRIPT, Subcommand.EXECUTE, Subcommand.RUN)
+                .anyMatch(action -> split.indexOf(action.commandName()) == 0);
         if (runs && name != null && Collections.frequency(split, name) == 1 && !split.contains("--print-job")) {
-            named(name);
+            setPathIfAbsent(name);
         }
     }
 
     /** Sets the path that the job names, unless a flag has already set one. */
-    void named(@Nullable String name) {
+    void setPathIfAbsent(@Nullable String name) {
         try {
             file = file != null || name == null || name.startsWith("-")
                     ? file
-                    : isDryRun ? Sinks.forDryRun(Path.of(name)) : Path.of(name);
+                    : isDryRun ? FileSinks.forDryRun(Path.of(name)) : Path.of(name);
         } catch (InvalidPathException e) {
             // The job's own validation reports the invalid path.
         }
     }
 
-    void dropIf(Predicate<Path> isInput) {
+    void unsetPathIf(Predicate<Path> isInput) {
         file = file == null || isInput.test(file) ? null : file;
     }
 
@@ -64,13 +64,13 @@ final class StatsFile {
      */
     void begin(@Nullable Path ofJob) {
         file = ofJob;
-        checked = true;
+        isPathVerified = true;
         try {
             if (ofJob != null) {
-                Stats.forget(ofJob);
+                RunStatsWriter.discardEarlierStats(ofJob);
             }
         } catch (IOException e) {
-            throw Problem.refused("Cannot write " + ofJob + ": " + Words.cause(e) + ".");
+            throw JobErrors.refused("Cannot write " + ofJob + ": " + Words.messageOf(e) + ".");
         }
     }
 
@@ -78,13 +78,13 @@ final class StatsFile {
     boolean write(Summary summary, int filesQuarantined, @Nullable CallpipeException error) {
         Path path = file;
         try {
-            if (path != null && (checked || Stats.isExpendable(path))) {
-                Stats.write(summary, filesQuarantined, error, path);
+            if (path != null && (isPathVerified || RunStatsWriter.isSafeToOverwrite(path))) {
+                RunStatsWriter.write(summary, filesQuarantined, error, path);
             }
             return true;
         } catch (IOException e) {
-            if (checked) {
-                terminal.error("Cannot write the statistics to " + path + ": " + Words.cause(e) + ".");
+            if (isPathVerified) {
+                terminal.error("Cannot write the statistics to " + path + ": " + Words.messageOf(e) + ".");
             }
             return false;
         }

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.Database;
 import io.github.callpipe.Message;
 import io.github.callpipe.internal.config.FlagWording;
-import io.github.callpipe.internal.config.Surroundings;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.config.JobHost;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Sink;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * Owns the standard streams and all interaction with the user. Data goes to standard output, and everything else to
  * standard error.
  */
-final class Terminal implements Surroundings {
+final class Terminal implements JobHost {
     private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\u202a-\\u202e\\u2066-\\u2069]");
     private static final String CLEAR_LINE = "\r\033[K";
 
@@ -42,29 +42,29 @@ final class Terminal implements Surroundings {
     private final OutputStream out;
     private final PrintStream err;
     private final Map<String, String> environment;
-    private final Set<String> terminals;
-    private final Progress progress = new Progress(this::status);
+    private final Set<String> ttyStreams;
+    private final TerminalProgressBar terminalProgressBar = new TerminalProgressBar(this::showStatusLine);
     private final ZoneId zone = ZoneId.systemDefault();
     private boolean showsStatus;
     private volatile boolean logsJson;
-    private final Heartbeat heartbeat = new Heartbeat(this);
+    private final ProgressHeartbeat progressHeartbeat = new ProgressHeartbeat(this);
 
     /**
      * Creates a terminal over the given streams.
      *
-     * @param terminals the names of the streams that are attached to a terminal: any of "in", "out" and "err"
+     * @param ttyStreams the names of the streams that are attached to a terminal: any of "in", "out" and "err"
      */
     Terminal(
             InputStream in,
             OutputStream out,
             OutputStream err,
             Map<String, String> environment,
-            Set<String> terminals) {
+            Set<String> ttyStreams) {
         this.in = in;
         this.out = out;
         this.err = new PrintStream(err, true, StandardCharsets.UTF_8);
         this.environment = environment;
-        this.terminals = terminals;
+        this.ttyStreams = ttyStreams;
     }
 
     /**
@@ -85,7 +85,7 @@ final class Terminal implements Surroundings {
     }
 
     /** Escapes the control characters and bidirectional controls that a terminal would interpret. */
-    static String visible(String text) {
+    static String escapeControlChars(String text) {
         return CONTROL.matcher(text).replaceAll(control -> switch (control.group()) {
             case "\n" -> "\\\\n";
             case "\r" -> "\\\\r";
@@ -98,7 +98,7 @@ final class Terminal implements Surroundings {
         try {
             write(text);
         } catch (IOException e) {
-            throw Problem.failed("Cannot write to standard output: " + Words.cause(e) + ".", e);
+            throw JobErrors.failed("Cannot write to standard output: " + Words.messageOf(e) + ".", e);
         }
     }
 
@@ -113,16 +113,16 @@ final class Terminal implements Surroundings {
      *
      * @param form the value of the {@code log} setting, or null to keep the current format
      */
-    void logAs(@Nullable String form) {
+    void setLogFormat(@Nullable String form) {
         logsJson = form == null ? logsJson : form.strip().equalsIgnoreCase("json");
     }
 
-    void say(String text) {
-        say(Event.NOTE, text, Map.of());
+    void log(String text) {
+        log(LogEvent.NOTE, text, Map.of());
     }
 
-    void say(Event event, String text, Map<String, ?> details) {
-        say(event, "", text, details);
+    void log(LogEvent logEvent, String text, Map<String, ?> details) {
+        log(logEvent, "", text, details);
     }
 
     /**
@@ -130,10 +130,10 @@ final class Terminal implements Surroundings {
      *
      * @param lead the prefix that shows the kind of event in text logs
      */
-    private synchronized void say(Event event, String lead, String text, Map<String, ?> details) {
+    private synchronized void log(LogEvent logEvent, String lead, String text, Map<String, ?> details) {
         clearStatus();
-        String shown = text.lines().map(Terminal::visible).collect(joining("\n"));
-        err.println(logsJson ? event.asJson(Instant.now(), shown, details) : lead + shown);
+        String shown = text.lines().map(Terminal::escapeControlChars).collect(joining("\n"));
+        err.println(logsJson ? logEvent.asJson(Instant.now(), shown, details) : lead + shown);
     }
 
     void error(String message) {
@@ -141,49 +141,49 @@ final class Terminal implements Surroundings {
     }
 
     void error(String message, Map<String, ?> details) {
-        say(Event.ERROR, "callpipe: ", message, details);
+        log(LogEvent.ERROR, "callpipe: ", message, details);
     }
 
-    void trace(@Nullable Throwable error) {
+    void logStackTrace(@Nullable Throwable error) {
         if (error != null) {
             StringWriter trace = new StringWriter();
             error.printStackTrace(new PrintWriter(trace));
-            say(Event.TRACE, Secrets.hide(trace.toString()).replace("\t", "    "), Map.of());
+            log(LogEvent.TRACE, Secrets.hide(trace.toString()).replace("\t", "    "), Map.of());
         }
     }
 
     @Override
     public void note(Message note) {
-        say(Event.NOTE, "note: ", note.in(FlagWording.FLAGS), Map.of());
+        log(LogEvent.NOTE, "note: ", note.in(FlagWording.FLAGS), Map.of());
     }
 
     @Override
     public void notice(long row, String text) {
-        say(Event.NOTICE, row == 0 ? "" : "row " + row + ": ", text, row == 0 ? Map.of() : Map.of("row", row));
+        log(LogEvent.NOTICE, row == 0 ? "" : "row " + row + ": ", text, row == 0 ? Map.of() : Map.of("row", row));
     }
 
     @Override
     public void progress(long rows, double share) {
         if (logsJson) {
-            heartbeat.update(rows, share);
-        } else if (terminals.contains("err")) {
-            progress.update(rows, share);
+            progressHeartbeat.update(rows, share);
+        } else if (ttyStreams.contains("err")) {
+            terminalProgressBar.update(rows, share);
         }
     }
 
     void beginProgress() {
         if (logsJson) {
-            heartbeat.start();
+            progressHeartbeat.start();
         }
     }
 
     void endProgress() {
-        heartbeat.close();
-        progress.close();
+        progressHeartbeat.close();
+        terminalProgressBar.close();
         clearStatus();
     }
 
-    private synchronized void status(String line) {
+    private synchronized void showStatusLine(String line) {
         err.print(CLEAR_LINE + line);
         err.flush();
         showsStatus = true;
@@ -197,8 +197,8 @@ final class Terminal implements Surroundings {
         }
     }
 
-    boolean confirms(String question) {
-        if (!terminals.contains("in")) {
+    boolean askToConfirm(String question) {
+        if (!ttyStreams.contains("in")) {
             return false;
         }
         err.print(question);
@@ -213,8 +213,8 @@ final class Terminal implements Surroundings {
 
     @Override
     @SuppressWarnings("SystemConsoleNull") // Java 17 has no console when a stream is redirected.
-    public @Nullable String password(String question) {
-        Console console = terminals.contains("in") ? System.console() : null;
+    public @Nullable String promptForPassword(String question) {
+        Console console = ttyStreams.contains("in") ? System.console() : null;
         char[] password = console == null ? null : console.readPassword("%s", question);
         return password == null ? null : new String(password);
     }
@@ -230,12 +230,12 @@ final class Terminal implements Surroundings {
     }
 
     @Override
-    public boolean showsTables() {
-        return terminals.contains("out");
+    public boolean isOutputTerminal() {
+        return ttyStreams.contains("out");
     }
 
     @Override
-    public Sink table() {
+    public Sink newTerminalTableSink() {
         return new TerminalTable(this);
     }
 
@@ -250,7 +250,7 @@ final class Terminal implements Surroundings {
     }
 
     @Override
-    public Database demo() {
-        return Demo.create();
+    public Database createDemoDatabase() {
+        return DemoDatabase.create();
     }
 }

@@ -19,21 +19,21 @@ import org.jspecify.annotations.Nullable;
  * widths fit the rows that follow too.
  */
 final class TerminalTable implements Sink {
-    private static final int GATHER_ROWS = 1000;
-    private static final long GATHER_MILLIS = 300;
+    private static final int MAX_BUFFERED_ROWS = 1000;
+    private static final long FLUSH_DELAY_MILLIS = 300;
 
     /** A cell longer than this does not widen its column any further for the other rows. */
-    private static final int WIDEST = 60;
+    private static final int MAX_COLUMN_WIDTH = 60;
 
     private final Terminal terminal;
-    private final List<String[]> gathered = new ArrayList<>();
+    private final List<String[]> bufferedRows = new ArrayList<>();
     private List<Field> fields = List.of();
     private Iterable<@Nullable Object[]> prepared = List.of();
     private int[] widths = {};
     private boolean[] numeric = {};
     private boolean headerShown;
     private boolean flushDue;
-    private @Nullable IOException trouble;
+    private @Nullable IOException flushError;
 
     TerminalTable(Terminal terminal) {
         this.terminal = terminal;
@@ -59,7 +59,7 @@ final class TerminalTable implements Sink {
         if (widths.length != newFields.size()) {
             fields = newFields;
             widths = fields.stream()
-                    .mapToInt(field -> width(Terminal.visible(field.name())))
+                    .mapToInt(field -> width(Terminal.escapeControlChars(field.name())))
                     .toArray();
             numeric = new boolean[widths.length];
         }
@@ -78,21 +78,21 @@ final class TerminalTable implements Sink {
             String[] cells = new String[row.length];
             for (int i = 0; i < cells.length; i++) {
                 Object value = formats[i].apply(row[i]);
-                cells[i] = value == null ? "" : Terminal.visible(ValueText.of(value));
-                widths[i] = Math.max(widths[i], Math.min(WIDEST, width(cells[i])));
+                cells[i] = value == null ? "" : Terminal.escapeControlChars(ValueText.of(value));
+                widths[i] = Math.max(widths[i], Math.min(MAX_COLUMN_WIDTH, width(cells[i])));
                 numeric[i] |= row[i] instanceof Number;
             }
-            gathered.add(cells);
-            if (gathered.size() >= GATHER_ROWS) {
+            bufferedRows.add(cells);
+            if (bufferedRows.size() >= MAX_BUFFERED_ROWS) {
                 flush();
             }
         }
-        if (trouble != null) {
-            throw trouble;
+        if (flushError != null) {
+            throw flushError;
         }
         if (!flushDue) {
             flushDue = true;
-            CompletableFuture.delayedExecutor(GATHER_MILLIS, TimeUnit.MILLISECONDS)
+            CompletableFuture.delayedExecutor(FLUSH_DELAY_MILLIS, TimeUnit.MILLISECONDS)
                     .execute(this::flushLater);
         }
     }
@@ -102,27 +102,27 @@ final class TerminalTable implements Sink {
         try {
             flush();
         } catch (IOException e) {
-            trouble = e;
+            flushError = e;
         }
     }
 
     private void flush() throws IOException {
         StringBuilder text = new StringBuilder();
-        if (!headerShown && !gathered.isEmpty()) {
+        if (!headerShown && !bufferedRows.isEmpty()) {
             headerShown = true;
-            line(
+            appendLine(
                     text,
-                    fields.stream().map(field -> Terminal.visible(field.name())).toArray(String[]::new));
-            line(text, IntStream.of(widths).mapToObj("-"::repeat).toArray(String[]::new));
+                    fields.stream().map(field -> Terminal.escapeControlChars(field.name())).toArray(String[]::new));
+            appendLine(text, IntStream.of(widths).mapToObj("-"::repeat).toArray(String[]::new));
         }
-        gathered.forEach(cells -> line(text, cells));
-        gathered.clear();
+        bufferedRows.forEach(cells -> appendLine(text, cells));
+        bufferedRows.clear();
         if (!fields.isEmpty()) {
             terminal.write(text.toString());
         }
     }
 
-    private void line(StringBuilder text, String[] cells) {
+    private void appendLine(StringBuilder text, String[] cells) {
         StringJoiner line = new StringJoiner("  ");
         for (int i = 0; i < cells.length; i++) {
             String padding = " ".repeat(Math.max(0, widths[i] - width(cells[i])));

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.JobKey;
 
 class HelpTest {
     private static String printed(String... words) {
@@ -29,9 +29,9 @@ class HelpTest {
 
     @ParameterizedTest
     @EnumSource
-    void aCommandsHelpListsEachOfItsFlagsOnce(Action action) {
-        String help = printed(action.word(), "--help");
-        assertThat(Stream.of(Key.values()).filter(action::takes)).allSatisfy(key -> assertThat(help.lines().filter(line -> line.matches(" {2,6}" + key.flag() + "( .*)?") && !line.endsWith("bad.csv"))).as(key.flag()).hasSize(1));
+    void aCommandsHelpListsEachOfItsFlagsOnce(Subcommand action) {
+        String help = printed(action.commandName(), "--help");
+        assertThat(Stream.of(JobKey.values()).filter(action::acceptsFlag)).allSatisfy(key -> assertThat(help.lines().filter(line -> line.matches(" {2,6}" + key.flag() + "( .*)?") && !line.endsWith("bad.csv"))).as(key.flag()).hasSize(1));
     }
 
     @Test

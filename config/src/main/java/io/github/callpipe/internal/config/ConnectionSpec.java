@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the connection's name, or its URL without the password if it has no name
  * @param hooks the unrendered templates of the connection's hooks
- * @param file collects problems in those hooks, under the file that defines the connection
+ * @param fileFindings collects problems in those hooks, under the file that defines the connection
  */
 record ConnectionSpec(
         String id,
@@ -18,8 +18,8 @@ record ConnectionSpec(
         @Nullable String password,
         Map<String, String> schemas,
         @Nullable String runtimeUser,
-        Node hooks,
-        Findings file) {
+        YamlNode hooks,
+        JobProblems fileFindings) {
     static final List<String> KEYS = List.of("url", "user", "password", "schemas", "runtime-user", "hooks");
 
     @Override

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.config;
 
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,9 +25,9 @@ record DriverJars(Notes notes) {
     private static final Set<PosixFilePermission> OTHERS_WRITE =
             Set.of(PosixFilePermission.GROUP_WRITE, PosixFilePermission.OTHERS_WRITE);
 
-    List<Path> of(Settings settings) {
+    List<Path> find(JobSettings settings) {
         List<Path> jars = new ArrayList<>(
-                settings.list(Key.DRIVER_JAR).stream().map(Settings::toPath).toList());
+                settings.list(JobKey.DRIVER_JAR).stream().map(JobSettings::toPath).toList());
         String home = System.getProperty("callpipe.home", "");
         try {
             List<Path> installed = home.isEmpty() ? List.of() : jarsIn(Path.of(home, FOLDER));
@@ -39,12 +39,12 @@ record DriverJars(Notes notes) {
                 } else {
                     notes.accept("Not loading " + jar
                             + ", because another user owns it or its folder, or may write one of them. "
-                            + Key.DRIVER_JAR.flag() + " loads it all the same.");
+                            + JobKey.DRIVER_JAR.flag() + " loads it all the same.");
                 }
             }
             jars.addAll(installed);
         } catch (IOException e) {
-            throw Problem.refused("Cannot list the drivers: " + Words.cause(e) + ".");
+            throw JobErrors.refused("Cannot list the drivers: " + Words.messageOf(e) + ".");
         }
         return jars;
     }

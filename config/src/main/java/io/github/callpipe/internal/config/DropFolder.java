@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Message;
-import io.github.callpipe.internal.files.ArrivedFile;
-import io.github.callpipe.internal.formats.Format;
+import io.github.callpipe.internal.files.DropFileSnapshot;
+import io.github.callpipe.internal.formats.FileFormat;
 import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -37,55 +37,55 @@ final class DropFolder implements Source.FolderOwner {
     private static final Duration QUIET_BEFORE_QUARANTINE = Duration.ofSeconds(5);
 
     private static final String STILL_CHANGING = " is still changing, and is left for the next run.";
-    private static final String REASON = ".reason.txt";
+    private static final String REASON_FILE_SUFFIX = ".reason.txt";
 
-    private final Settings settings;
+    private final JobSettings settings;
     private final Notes notes;
-    private final boolean waits;
+    private final boolean waitsForUploads;
     private @Nullable Map<String, Path> files;
-    private final Map<String, ArrivedFile> arrived = new HashMap<>();
+    private final Map<String, DropFileSnapshot> arrived = new HashMap<>();
     private final Set<String> done = new TreeSet<>();
     private final Map<String, Message> refused = new TreeMap<>();
-    private int quarantined;
+    private int quarantinedCount;
 
     /**
      * Creates the folder for one job.
      *
-     * @param waits whether to wait for files that are still arriving; false if no row will run
+     * @param waitsForUploads whether to wait for files that are still arriving; false if no row will run
      */
-    DropFolder(Settings settings, Notes notes, boolean waits) {
+    DropFolder(JobSettings settings, Notes notes, boolean waitsForUploads) {
         this.settings = settings;
         this.notes = notes;
-        this.waits = waits;
+        this.waitsForUploads = waitsForUploads;
     }
 
     /**
      * Refuses drop-folder settings when the input is not a folder or pattern, and refuses an archive or quarantine
      * whose files would be read again as input.
      */
-    static void check(Settings settings, InputFiles input) {
-        for (Key key : List.of(Key.MIN_AGE, Key.ARCHIVE, Key.QUARANTINE)) {
-            Problem.require(
-                    !settings.has(key) || input.grows(), key, " needs a folder or a pattern from ", Key.IN, ".");
+    static void validateSettings(JobSettings settings, InputFiles input) {
+        for (JobKey key : List.of(JobKey.MIN_AGE, JobKey.ARCHIVE, JobKey.QUARANTINE)) {
+            JobErrors.require(
+                    !settings.has(key) || input.hasFolderOrPattern(), key, " needs a folder or a pattern from ", JobKey.IN, ".");
         }
-        for (Key key : List.of(Key.FROM_ROW, Key.LIMIT, Key.SKIP_ROWS)) {
-            Problem.require(
-                    !settings.has(Key.ARCHIVE) || !settings.has(key),
-                    Key.ARCHIVE,
+        for (JobKey key : List.of(JobKey.FROM_ROW, JobKey.LIMIT, JobKey.SKIP_ROWS)) {
+            JobErrors.require(
+                    !settings.has(JobKey.ARCHIVE) || !settings.has(key),
+                    JobKey.ARCHIVE,
                     " takes whole files, so it cannot be used with ",
                     key,
                     ".");
         }
-        for (Key key : List.of(Key.ARCHIVE, Key.QUARANTINE)) {
+        for (JobKey key : List.of(JobKey.ARCHIVE, JobKey.QUARANTINE)) {
             Path target = settings.path(key);
             if (target != null) {
-                Problem.require(
-                        !input.looksInto(target),
+                JobErrors.require(
+                        !input.searchesFolder(target),
                         key,
                         " " + target + " is among the folders that ",
-                        Key.IN,
+                        JobKey.IN,
                         " reads. Name another.");
-                Problem.require(
+                JobErrors.require(
                         !Files.exists(target) || Files.isDirectory(target),
                         key,
                         " takes a folder, and " + target + " is a file.");
@@ -97,67 +97,67 @@ final class DropFolder implements Source.FolderOwner {
     Map<String, Path> files() {
         if (files == null) {
             InputFiles input = new InputFiles(settings);
-            files = new TreeMap<>(input.byName());
+            files = new TreeMap<>(input.listByRelativeName());
             files.entrySet()
                     .removeIf(file ->
-                            !input.named().contains(file.getValue()) && !isReady(file.getKey(), file.getValue()));
+                            !input.namedFiles().contains(file.getValue()) && !isReady(file.getKey(), file.getValue()));
         }
         return files;
     }
 
     /** Returns the part to read of one of the {@link #files}. */
-    InputFile content(String name, @Nullable Format format) {
-        ArrivedFile file = arrived.get(name);
-        return file == null ? InputFile.whole(requireNonNull(files().get(name))) : file.content(format);
+    InputFile content(String name, @Nullable FileFormat fileFormat) {
+        DropFileSnapshot file = arrived.get(name);
+        return file == null ? InputFile.whole(requireNonNull(files().get(name))) : file.content(fileFormat);
     }
 
     /** Returns false if the file has disappeared or must be left for the next run. */
     private boolean isReady(String name, Path path) {
         try {
-            ArrivedFile file = ArrivedFile.of(path);
-            Duration minAge = requireNonNullElse(settings.seconds(Key.MIN_AGE), Duration.ZERO);
+            DropFileSnapshot file = DropFileSnapshot.of(path);
+            Duration minAge = requireNonNullElse(settings.seconds(JobKey.MIN_AGE), Duration.ZERO);
             if (file != null && file.age().compareTo(minAge) < 0) {
-                notes.add(Text.of(name + " is younger than ", Key.MIN_AGE, ", and is left for the next run."));
+                notes.add(MessageText.of(name + " is younger than ", JobKey.MIN_AGE, ", and is left for the next run."));
                 return false;
             }
-            file = file == null || !waits ? file : awaitLineEnd(name, file);
+            file = file == null || !waitsForUploads ? file : awaitLineEnd(name, file);
             if (file != null) {
                 arrived.put(name, file);
             }
             return file != null;
         } catch (IOException e) {
-            throw Problem.refused("Cannot read " + path + ": " + Words.cause(e) + ".");
+            throw JobErrors.refused("Cannot read " + path + ": " + Words.messageOf(e) + ".");
         }
     }
 
-    private @Nullable ArrivedFile awaitLineEnd(String name, ArrivedFile found) throws IOException {
+    private @Nullable DropFileSnapshot awaitLineEnd(String name, DropFileSnapshot found) throws IOException {
         if (found.isQuiet()
-                || !found.lacksLineEnd(FileInput.reading(settings, name).format())) {
+                || !found.lacksLineEnd(FileInput.readOptions(settings, name).format())) {
             return found;
         }
         notes.accept(
                 name + " ends in the middle of a line, and may still be arriving. Waiting until it has not changed for "
-                        + ArrivedFile.QUIET.toSeconds() + " seconds.");
+                        + DropFileSnapshot.QUIET_PERIOD.toSeconds() + " seconds.");
         Instant limit = Instant.now().plus(LONGEST_WAIT);
-        ArrivedFile file = found;
-        while (file != null && !file.staysUnchangedFor(ArrivedFile.QUIET)) {
+        DropFileSnapshot file = found;
+        while (file != null && !file.staysUnchangedFor(DropFileSnapshot.QUIET_PERIOD)) {
             if (Instant.now().isAfter(limit)) {
                 notes.accept(name + STILL_CHANGING);
                 return null;
             }
-            file = ArrivedFile.of(file.path());
+            file = DropFileSnapshot.of(file.path());
         }
         return file;
     }
 
     @Override
     public boolean allowsDuplicates() {
-        return settings.isOn(Key.ALLOW_DUPLICATES);
+        return settings.isOn(JobKey.ALLOW_DUPLICATES);
     }
 
     @Override
     public boolean archives() {
-        return settings.has(Key.ARCHIVE);
+        return settings.has(JobKey.ARCHIVE);
     }
 
     @Override
@@ -170,20 +170,20 @@ final class DropFolder implements Source.FolderOwner {
         refused.putIfAbsent(name, reason);
     }
 
-    int quarantined() {
-        return quarantined;
+    int quarantinedCount() {
+        return quarantinedCount;
     }
 
     /** Creates the archive and quarantine folders before any row runs, so that a wrong path is refused early. */
-    void makeTargets() {
-        for (Key key : settings.isOn(Key.DRY_RUN) ? List.<Key>of() : List.of(Key.ARCHIVE, Key.QUARANTINE)) {
+    void createTargetFolders() {
+        for (JobKey key : settings.isOn(JobKey.DRY_RUN) ? List.<JobKey>of() : List.of(JobKey.ARCHIVE, JobKey.QUARANTINE)) {
             Path target = settings.path(key);
             try {
                 if (target != null && !Files.isDirectory(target)) {
                     Files.createDirectories(target);
                 }
             } catch (IOException e) {
-                throw Problem.refused("Cannot make the folder " + target + ": " + Words.cause(e) + ".");
+                throw JobErrors.refused("Cannot make the folder " + target + ": " + Words.messageOf(e) + ".");
             }
         }
     }
@@ -192,16 +192,16 @@ final class DropFolder implements Source.FolderOwner {
      * Moves the finished files to the archive. A file that has changed since it was read stays for the next run, as
      * does a new empty file, which its sender may have only just opened.
      */
-    void archiveDone() {
+    void archiveFinishedFiles() {
         for (String name : done) {
-            ArrivedFile file = arrived.get(name);
+            DropFileSnapshot file = arrived.get(name);
             try {
                 if (file != null && file.isUnchanged() && (file.size() > 0 || file.isQuiet())) {
-                    Files.move(file.path(), freePlace(Key.ARCHIVE, name));
+                    Files.move(file.path(), findUnusedPath(JobKey.ARCHIVE, name));
                 }
             } catch (IOException e) {
-                throw Problem.failed(
-                        "Cannot move " + name + " to " + settings.text(Key.ARCHIVE) + ": " + Words.cause(e)
+                throw JobErrors.failed(
+                        "Cannot move " + name + " to " + settings.text(JobKey.ARCHIVE) + ": " + Words.messageOf(e)
                                 + ". Its rows are committed, and will not run again.",
                         e);
             }
@@ -214,9 +214,9 @@ final class DropFolder implements Source.FolderOwner {
      *
      * @return whether there were any such files, in which case the run can be tried again
      */
-    boolean quarantineRefused() {
+    boolean quarantineRefusedFiles() {
         refused.keySet().retainAll(arrived.keySet());
-        if (!settings.has(Key.QUARANTINE) || refused.isEmpty()) {
+        if (!settings.has(JobKey.QUARANTINE) || refused.isEmpty()) {
             return false;
         }
         refused.forEach((name, reason) -> {
@@ -227,34 +227,34 @@ final class DropFolder implements Source.FolderOwner {
         return true;
     }
 
-    private void quarantine(String name, ArrivedFile file, Message reason) {
+    private void quarantine(String name, DropFileSnapshot file, Message reason) {
         try {
             if (!file.staysUnchangedFor(
-                    file.isPlainText(FileInput.reading(settings, name).format())
+                    file.isPlainText(FileInput.readOptions(settings, name).format())
                             ? Duration.ZERO
                             : QUIET_BEFORE_QUARANTINE)) {
                 notes.accept(name + STILL_CHANGING);
                 return;
             }
-            quarantined++;
-            if (settings.isOn(Key.DRY_RUN)) {
-                notes.add(Text.of(name + " would be quarantined. ", reason));
+            quarantinedCount++;
+            if (settings.isOn(JobKey.DRY_RUN)) {
+                notes.add(MessageText.of(name + " would be quarantined. ", reason));
                 return;
             }
-            Path place = freePlace(Key.QUARANTINE, name);
+            Path place = findUnusedPath(JobKey.QUARANTINE, name);
             // The reason is written first, so that even a crash cannot leave a quarantined file without its reason.
-            Files.writeString(place.resolveSibling(place.getFileName() + REASON), reason.in(FlagWording.FLAGS) + "\n");
+            Files.writeString(place.resolveSibling(place.getFileName() + REASON_FILE_SUFFIX), reason.in(FlagWording.FLAGS) + "\n");
             Files.move(file.path(), place);
-            notes.add(Text.of(name + " is moved to " + place + ". ", reason));
+            notes.add(MessageText.of(name + " is moved to " + place + ". ", reason));
         } catch (IOException e) {
-            throw Problem.refused(
-                    "Cannot move " + name + " to " + settings.text(Key.QUARANTINE) + ": " + Words.cause(e) + ". ",
+            throw JobErrors.refused(
+                    "Cannot move " + name + " to " + settings.text(JobKey.QUARANTINE) + ": " + Words.messageOf(e) + ". ",
                     reason);
         }
     }
 
     /** Returns a path in the folder that replaces no earlier file: a second mon.csv becomes mon-2.csv. */
-    private Path freePlace(Key folder, String name) throws IOException {
+    private Path findUnusedPath(JobKey folder, String name) throws IOException {
         Path wanted = requireNonNull(settings.path(folder)).resolve(name);
         if (!Files.isDirectory(requireNonNull(wanted.getParent()))) {
             Files.createDirectories(wanted.getParent());

@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.Run;
-import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.CsvDialect;
 import io.github.callpipe.internal.formats.FileSink;
-import io.github.callpipe.internal.formats.Format;
-import io.github.callpipe.internal.formats.Reading;
+import io.github.callpipe.internal.formats.FileFormat;
+import io.github.callpipe.internal.formats.ReadOptions;
 import io.github.callpipe.internal.formats.table.TableLayout;
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.io.Source;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,111 +31,111 @@ import java.util.function.Supplier;
  * once, so that reopening the input returns the same rows.
  */
 public final class FileInput {
-    private final Settings settings;
-    private final Surroundings around;
+    private final JobSettings settings;
+    private final JobHost host;
     private final DropFolder folder;
 
-    FileInput(Settings settings, Surroundings around, DropFolder folder) {
+    FileInput(JobSettings settings, JobHost host, DropFolder folder) {
         this.settings = settings;
-        this.around = around;
+        this.host = host;
         this.folder = folder;
     }
 
     Source open(Notes notes) {
         InputFiles input = new InputFiles(settings);
-        String nameField = settings.text(Key.FILE_FIELD);
-        if (input.isOne() && nameField == null) {
-            Path path = Settings.toPath(settings.list(Key.IN).get(0));
-            Reading reading = reading(settings, path.toString());
-            return InputFiles.isStandard(settings)
-                    ? Sources.stream(around.in(), reading, notes)
-                    : Sources.file(path, reading, notes);
+        String nameField = settings.text(JobKey.FILE_FIELD);
+        if (input.isSingleFile() && nameField == null) {
+            Path path = JobSettings.toPath(settings.list(JobKey.IN).get(0));
+            ReadOptions readOptions = readOptions(settings, path.toString());
+            return InputFiles.isStandardInput(settings)
+                    ? FileSources.stream(host.in(), readOptions, notes)
+                    : FileSources.file(path, readOptions, notes);
         }
         // Each file is opened more than once and produces the same notes each time, so repeats are dropped.
         Set<String> said = ConcurrentHashMap.newKeySet();
         Map<String, Supplier<Source>> sources = new HashMap<>();
         folder.files().forEach((name, path) -> {
             // The options are read outside the supplier, so that an error in the settings is not blamed on the file.
-            Reading reading = reading(settings, name);
+            ReadOptions readOptions = readOptions(settings, name);
             Notes ofFile = note -> {
                 if (said.add(name + note)) {
-                    notes.add(Text.of(name + ": ", note));
+                    notes.add(MessageText.of(name + ": ", note));
                 }
             };
             sources.put(
                     name,
-                    () -> input.grows() && Files.notExists(path)
+                    () -> input.hasFolderOrPattern() && Files.notExists(path)
                             ? Source.of(List.of())
-                            : Sources.file(folder.content(name, reading.format()), reading, ofFile));
+                            : FileSources.file(folder.content(name, readOptions.format()), readOptions, ofFile));
         });
-        return input.grows()
-                ? Source.ofFolder(input.folder(), sources, nameField, folder)
+        return input.hasFolderOrPattern()
+                ? Source.ofFolder(input.commonFolder(), sources, nameField, folder)
                 : Source.ofFiles(sources, nameField);
     }
 
     /** Returns the options for reading a file of this name under the given settings. */
-    public static Reading reading(Settings settings, String name) {
-        String format = settings.text(Key.IN_FORMAT);
-        String hiddenRows = settings.text(Key.HIDDEN_ROWS);
-        return new Reading(
-                format == null && Format.isZipArchive(name) ? null : FileEnds.format(format, name),
-                FileEnds.encoding(settings, Key.ENCODING),
-                csv(settings),
+    public static ReadOptions readOptions(JobSettings settings, String name) {
+        String format = settings.text(JobKey.IN_FORMAT);
+        String hiddenRows = settings.text(JobKey.HIDDEN_ROWS);
+        return new ReadOptions(
+                format == null && FileFormat.isZipArchive(name) ? null : JobOutputs.format(format, name),
+                JobOutputs.encoding(settings, JobKey.ENCODING),
+                csvDialect(settings),
                 layout(settings),
-                settings.text(Key.SHEET),
+                settings.text(JobKey.SHEET),
                 hiddenRows == null ? null : hiddenRows.equals("take"));
     }
 
-    private static CsvDialect csv(Settings settings) {
+    private static CsvDialect csvDialect(JobSettings settings) {
         CsvDialect csv = new CsvDialect(
-                FileEnds.character(settings, Key.DELIMITER),
-                FileEnds.quote(settings, Key.QUOTE),
-                FileEnds.character(settings, Key.ESCAPE));
+                JobOutputs.character(settings, JobKey.DELIMITER),
+                JobOutputs.quote(settings, JobKey.QUOTE),
+                JobOutputs.character(settings, JobKey.ESCAPE));
         Character escape = csv.escape();
-        Problem.require(
+        JobErrors.require(
                 escape == null
                         || !(escape.equals(csv.delimiter())
                                 || escape.equals(csv.quote())
                                 || ",;|\t".indexOf(escape) >= 0),
-                Key.ESCAPE,
+                JobKey.ESCAPE,
                 " takes a character that is no delimiter and no quote, such as a backslash.");
         return csv;
     }
 
-    private static TableLayout layout(Settings settings) {
-        for (Key key : List.of(Key.HEADER_ROW, Key.HEADER_LINES)) {
-            if (settings.has(key) && (settings.isOn(Key.NO_HEADER) || Objects.equals(settings.number(key), 0L))) {
-                throw Problem.refused(
+    private static TableLayout layout(JobSettings settings) {
+        for (JobKey key : List.of(JobKey.HEADER_ROW, JobKey.HEADER_LINES)) {
+            if (settings.has(key) && (settings.isOn(JobKey.NO_HEADER) || Objects.equals(settings.number(key), 0L))) {
+                throw JobErrors.refused(
                         key,
-                        " takes a " + (key == Key.HEADER_ROW ? "line" : "number") + " from 1, and cannot be used with ",
-                        Key.NO_HEADER,
+                        " takes a " + (key == JobKey.HEADER_ROW ? "line" : "number") + " from 1, and cannot be used with ",
+                        JobKey.NO_HEADER,
                         ".");
             }
         }
         return new TableLayout(
-                settings.isOn(Key.NO_HEADER) ? Integer.valueOf(0) : settings.count(Key.HEADER_ROW),
-                settings.count(Key.HEADER_LINES),
-                requireNonNullElse(settings.count(Key.SKIP_FOOTER), 0),
-                settings.isOn(Key.PAD_ROWS),
-                settings.isOn(Key.ROW_NAMES),
-                Set.copyOf(settings.list(Key.NULL)));
+                settings.isOn(JobKey.NO_HEADER) ? Integer.valueOf(0) : settings.cappedInt(JobKey.HEADER_ROW),
+                settings.cappedInt(JobKey.HEADER_LINES),
+                requireNonNullElse(settings.cappedInt(JobKey.SKIP_FOOTER), 0),
+                settings.isOn(JobKey.PAD_ROWS),
+                settings.isOn(JobKey.ROW_NAMES),
+                Set.copyOf(settings.list(JobKey.NULL)));
     }
 
     /**
      * Returns whether the input gets an automatic checkpoint. A pipe gets none, because it cannot be reread to compare
      * its rows with those of the last run.
      */
-    static boolean hasCheckpoint(Settings settings) {
-        return InputFiles.areGiven(settings)
-                && !settings.has(Key.QUERY)
-                && !settings.isOn(Key.NO_CHECKPOINT)
-                && new InputFiles(settings).named().stream().noneMatch(Sinks::isStream);
+    static boolean hasAutomaticCheckpoint(JobSettings settings) {
+        return InputFiles.hasFileInput(settings)
+                && !settings.has(JobKey.QUERY)
+                && !settings.isOn(JobKey.NO_CHECKPOINT)
+                && new InputFiles(settings).namedFiles().stream().noneMatch(FileSinks::isStream);
     }
 
     /** Attaches the automatic, unnamed checkpoint to a run that reads files. */
     void attachCheckpoint(Run run) {
-        if (hasCheckpoint(settings)) {
-            run.checkpointByInput(identity(settings), () -> open(Notes.NONE), stateFolder(around.environment()));
+        if (hasAutomaticCheckpoint(settings)) {
+            run.checkpointByInput(identity(settings), () -> open(Notes.NONE), stateFolder(host.environment()));
         }
     }
 
@@ -143,21 +143,21 @@ public final class FileInput {
      * Returns the checkpoint name for a job that archives its files. An unnamed checkpoint is removed when its run
      * ends, so a crash before the files were moved would run them again.
      */
-    static String checkpointForArchive(Settings settings) {
-        return "archive-" + Digest.of(identity(settings)).substring(0, 12);
+    static String archiveCheckpointName(JobSettings settings) {
+        return "archive-" + RowDigest.sha256Hex(identity(settings)).substring(0, 12);
     }
 
     /**
      * Returns the text that identifies the input to a checkpoint. Each sheet of a workbook counts as a separate input.
      */
-    private static String identity(Settings settings) {
-        return settings.list(Key.IN).stream()
-                        .map(name -> FileSink.real(
-                                        Settings.toPath(name).toAbsolutePath().normalize())
+    private static String identity(JobSettings settings) {
+        return settings.list(JobKey.IN).stream()
+                        .map(name -> FileSink.withRealParent(
+                                        JobSettings.toPath(name).toAbsolutePath().normalize())
                                 .toString())
                         .sorted()
                         .collect(joining("\n"))
-                + (settings.has(Key.SHEET) ? "\n" + settings.text(Key.SHEET) : "");
+                + (settings.has(JobKey.SHEET) ? "\n" + settings.text(JobKey.SHEET) : "");
     }
 
     /**
@@ -165,8 +165,8 @@ public final class FileInput {
      * absolute is ignored.
      */
     public static Path stateFolder(Map<String, String> environment) {
-        Path state = Settings.toPath(environment.getOrDefault("XDG_STATE_HOME", ""));
-        Path home = Settings.toPath(environment.getOrDefault("HOME", ""));
+        Path state = JobSettings.toPath(environment.getOrDefault("XDG_STATE_HOME", ""));
+        Path home = JobSettings.toPath(environment.getOrDefault("HOME", ""));
         return (state.isAbsolute()
                         ? state
                         : (home.isAbsolute() ? home : Path.of(System.getProperty("user.home"))).resolve(".local/state"))

@@ -36,17 +36,17 @@ public enum FlagWording implements Wording {
     public String advice(Remedy remedy) {
         if (remedy.setting().equals(Setting.FORGET_STEPS.key())) {
             return "To " + remedy.purpose() + ", first run `callpipe forget "
-                    + Words.forShell(remedy.values().get(0)) + " --steps`.";
+                    + Words.quoteForShell(remedy.values().get(0)) + " --steps`.";
         } else if (remedy.setting().equals(Setting.INIT.key())) {
             return "To " + remedy.purpose() + ", have an administrator run `callpipe init --grant-to "
-                    + remedy.values().stream().map(Words::forShell).findFirst().orElse("ROLE") + "`.";
+                    + remedy.values().stream().map(Words::quoteForShell).findFirst().orElse("ROLE") + "`.";
         }
         String how = switch (remedy.action()) {
-            case SET -> set(remedy);
-            case REMOVE -> "remove " + (remedy.values().isEmpty() ? name(remedy.setting()) : written(remedy));
+            case SET -> adviceToSet(remedy);
+            case REMOVE -> "remove " + (remedy.values().isEmpty() ? name(remedy.setting()) : formatSettingWithValues(remedy));
             case RUN_AGAIN -> "run the same command again";
             case CHECK_DATABASE ->
-                remedy.setting().equals(Key.FROM_ROW.word())
+                remedy.setting().equals(JobKey.FROM_ROW.keyName())
                         ? "look in the database for that work, then pass --from-row K --append, where K is the first row that is not there"
                         : "look in the database for that work, then pass --append, --from-row and --skip-rows, leaving out what is there"
                                 + remedy.values().stream()
@@ -57,7 +57,7 @@ public enum FlagWording implements Wording {
         return "To " + remedy.purpose() + ", " + how + ".";
     }
 
-    private String set(Remedy remedy) {
+    private String adviceToSet(Remedy remedy) {
         String example = EXAMPLES.get(remedy.setting());
         return switch (remedy.setting()) {
             case "password" ->
@@ -67,16 +67,16 @@ public enum FlagWording implements Wording {
                         + name("driver-jar");
             case "sql" -> "use `callpipe script --sql TEXT`";
             case "grant" -> "add --grant";
-            default -> "pass " + written(remedy) + (example == null ? "" : ", such as " + example);
+            default -> "pass " + formatSettingWithValues(remedy) + (example == null ? "" : ", such as " + example);
         };
     }
 
-    private String written(Remedy remedy) {
+    private String formatSettingWithValues(Remedy remedy) {
         String name = name(remedy.setting());
         if (remedy.values().isEmpty()) {
             return name
-                    + Stream.of(Key.values())
-                            .filter(key -> key.word().equals(remedy.setting())
+                    + Stream.of(JobKey.values())
+                            .filter(key -> key.keyName().equals(remedy.setting())
                                     && !key.label().isEmpty())
                             .map(key -> separator + key.label())
                             .collect(joining());
@@ -84,7 +84,7 @@ public enum FlagWording implements Wording {
         return this == KEYS && remedy.values().size() > 1
                 ? name + separator + JsonText.of(remedy.values())
                 : remedy.values().stream()
-                        .map(value -> name + separator + Words.forShell(value))
+                        .map(value -> name + separator + Words.quoteForShell(value))
                         .collect(joining(" "));
     }
 }

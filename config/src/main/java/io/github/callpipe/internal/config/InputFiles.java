@@ -3,7 +3,7 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.formats.FileSink;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.FileVisitOption;
@@ -32,7 +32,7 @@ final class InputFiles {
             "(?is)(\\.|~\\$).*|.*~|Thumbs\\.db|desktop\\.ini|_SUCCESS|_temporary|(MD5|SHA\\d+)SUMS(\\.txt)?");
 
     /** Matches the extensions of unfinished uploads, checksum files and markers that signal a complete upload. */
-    private static final Pattern NO_DATA = Pattern.compile("(?is).*\\.("
+    private static final Pattern NON_DATA_EXTENSION = Pattern.compile("(?is).*\\.("
             + "tmp|temp|part|partial|filepart|crdownload|opdownload|download|downloading|uploading|inprogress|in-progress|incomplete|writing|_COPYING_|aria2|!ut|!qb|swp|lock|lck"
             + "|md5|md5sum|sha\\d*|sha\\d+sum|crc|crc32|sfv|cksum|checksum|sig"
             + "|done|ok|ready|rdy|complete|completed|success|flag|flg|trg|trigger|eof|eot)");
@@ -42,55 +42,55 @@ final class InputFiles {
      *
      * @param pattern a glob for paths relative to the folder
      */
-    private record Search(Path folder, String pattern) {
+    private record GlobSearch(Path folder, String pattern) {
         int depth() {
             return pattern.contains("**") ? Integer.MAX_VALUE : Path.of(pattern).getNameCount();
         }
 
-        boolean reaches(Path subfolder) {
-            return new Search(folder, pattern.replaceFirst("/.*", "")).takes().test(subfolder);
+        boolean descendsInto(Path subfolder) {
+            return new GlobSearch(folder, pattern.replaceFirst("/.*", "")).relativePathFilter().test(subfolder);
         }
 
-        Predicate<Path> takes() {
+        Predicate<Path> relativePathFilter() {
             try {
                 PathMatcher matcher = folder.getFileSystem().getPathMatcher("glob:" + pattern.replace("**/", "{**/,}"));
                 // A pattern that ends in a non-data extension asks for such files explicitly, so they are not filtered
                 // out.
-                boolean wantsAll = NO_DATA.matcher(pattern).matches();
+                boolean wantsAll = NON_DATA_EXTENSION.matcher(pattern).matches();
                 return below -> matcher.matches(below)
                         && StreamSupport.stream(below.spliterator(), false)
                                 .map(Path::toString)
                                 .noneMatch(part -> HIDDEN.matcher(part).matches()
-                                        || (!wantsAll && NO_DATA.matcher(part).matches()));
+                                        || (!wantsAll && NON_DATA_EXTENSION.matcher(part).matches()));
             } catch (PatternSyntaxException e) {
-                throw Problem.refused(
-                        Key.IN, " " + Words.quoted(pattern) + " is no pattern: " + e.getDescription() + ".");
+                throw JobErrors.refused(
+                        JobKey.IN, " " + Words.quoted(pattern) + " is no pattern: " + e.getDescription() + ".");
             }
         }
     }
 
-    private final Settings settings;
-    private final List<Path> named = new ArrayList<>();
-    private final List<Search> searches = new ArrayList<>();
+    private final JobSettings settings;
+    private final List<Path> namedFiles = new ArrayList<>();
+    private final List<GlobSearch> searches = new ArrayList<>();
 
-    InputFiles(Settings settings) {
+    InputFiles(JobSettings settings) {
         this.settings = settings;
-        Problem.require(
-                isStandard(settings) || !settings.list(Key.IN).contains("-"),
-                Key.IN,
+        JobErrors.require(
+                isStandardInput(settings) || !settings.list(JobKey.IN).contains("-"),
+                JobKey.IN,
                 " - is standard input, which cannot be read together with files.");
-        settings.list(Key.IN).stream()
+        settings.list(JobKey.IN).stream()
                 .filter(text -> !text.equals("-"))
-                .map(Settings::toPath)
+                .map(JobSettings::toPath)
                 .forEach(this::add);
     }
 
-    static boolean isStandard(Settings settings) {
-        return settings.list(Key.IN).equals(List.of("-"));
+    static boolean isStandardInput(JobSettings settings) {
+        return settings.list(JobKey.IN).equals(List.of("-"));
     }
 
-    static boolean areGiven(Settings settings) {
-        return !settings.list(Key.IN).isEmpty() && !settings.list(Key.IN).contains("-");
+    static boolean hasFileInput(JobSettings settings) {
+        return !settings.list(JobKey.IN).isEmpty() && !settings.list(JobKey.IN).contains("-");
     }
 
     /** Adds a file, folder or pattern. A path that exists under exactly this name is never treated as a pattern. */
@@ -102,38 +102,38 @@ final class InputFiles {
         }
         String rest = folder.relativize(absolute).toString();
         if (Files.isDirectory(path)) {
-            searches.add(new Search(absolute, "*"));
+            searches.add(new GlobSearch(absolute, "*"));
         } else if (!rest.matches("(?s).*[*?].*")) {
-            named.add(path);
+            namedFiles.add(path);
         } else {
             Path first = folder.relativize(absolute).getName(0);
-            Problem.require(
+            JobErrors.require(
                     first.toString().matches("(?s).*[*?\\[{].*"),
                     "Cannot read " + path + ": there is no folder " + folder.resolve(first) + ".");
-            searches.add(new Search(folder, rest));
+            searches.add(new GlobSearch(folder, rest));
         }
     }
 
     /** Returns the files that are named directly, rather than by folder or pattern. */
-    List<Path> named() {
-        return named;
+    List<Path> namedFiles() {
+        return namedFiles;
     }
 
-    boolean grows() {
+    boolean hasFolderOrPattern() {
         return !searches.isEmpty();
     }
 
-    boolean isOne() {
-        return !grows() && named.size() <= 1;
+    boolean isSingleFile() {
+        return !hasFolderOrPattern() && namedFiles.size() <= 1;
     }
 
     /** Returns the deepest folder that contains all the inputs. */
-    Path folder() {
+    Path commonFolder() {
         return Stream.concat(
-                        named.stream()
+                        namedFiles.stream()
                                 .map(file -> requireNonNull(
                                         file.toAbsolutePath().normalize().getParent())),
-                        searches.stream().map(Search::folder))
+                        searches.stream().map(GlobSearch::folder))
                 .reduce((one, other) -> {
                     Path common = one;
                     while (!other.startsWith(common) && common.getParent() != null) {
@@ -145,54 +145,54 @@ final class InputFiles {
     }
 
     /** Returns whether a folder or pattern of the input would match the file if it existed. */
-    boolean wouldTake(Path file) {
-        Path real = FileSink.real(file);
-        return searches.stream().anyMatch(search -> {
+    boolean wouldMatch(Path file) {
+        Path real = FileSink.withRealParent(file);
+        return searches.stream().anyMatch(globSearch -> {
             Path folder =
-                    requireNonNull(FileSink.real(search.folder().resolve("any")).getParent());
-            return real.startsWith(folder) && search.takes().test(folder.relativize(real));
+                    requireNonNull(FileSink.withRealParent(globSearch.folder().resolve("any")).getParent());
+            return real.startsWith(folder) && globSearch.relativePathFilter().test(folder.relativize(real));
         });
     }
 
     /** Returns whether a search might find files that are moved into the target folder. */
-    boolean looksInto(Path target) {
-        Path real = requireNonNull(FileSink.real(target.resolve("any")).getParent());
-        return searches.stream().anyMatch(search -> {
+    boolean searchesFolder(Path target) {
+        Path real = requireNonNull(FileSink.withRealParent(target.resolve("any")).getParent());
+        return searches.stream().anyMatch(globSearch -> {
             Path folder =
-                    requireNonNull(FileSink.real(search.folder().resolve("any")).getParent());
+                    requireNonNull(FileSink.withRealParent(globSearch.folder().resolve("any")).getParent());
             return real.equals(folder)
                     || (real.startsWith(folder)
-                            && search.depth() > 1
-                            && search.reaches(folder.relativize(real).getName(0)));
+                            && globSearch.depth() > 1
+                            && globSearch.descendsInto(folder.relativize(real).getName(0)));
         });
     }
 
     /** Lists the files that exist now, keyed by their paths relative to the common folder. */
-    Map<String, Path> byName() {
-        Path folder = folder();
+    Map<String, Path> listByRelativeName() {
+        Path folder = commonFolder();
         Map<String, Path> files = new HashMap<>();
-        for (Path file : named) {
-            Problem.require(
+        for (Path file : namedFiles) {
+            JobErrors.require(
                     !Files.exists(file) || Files.isRegularFile(file),
                     "Cannot read " + file
                             + " among several files, or with its name in a field: it is a pipe or a device.");
         }
-        Stream.concat(named.stream(), searches.stream().flatMap(search -> find(search).stream()))
+        Stream.concat(namedFiles.stream(), searches.stream().flatMap(globSearch -> find(globSearch).stream()))
                 .forEach(file -> files.put(
                         folder.relativize(file.toAbsolutePath().normalize()).toString(), file));
         return files;
     }
 
-    private List<Path> find(Search search) {
-        Predicate<Path> takes = search.takes();
+    private List<Path> find(GlobSearch globSearch) {
+        Predicate<Path> takes = globSearch.relativePathFilter();
         List<Path> found = new ArrayList<>();
         try {
             Files.walkFileTree(
-                    search.folder(), Set.of(FileVisitOption.FOLLOW_LINKS), search.depth(), new SimpleFileVisitor<>() {
+                    globSearch.folder(), Set.of(FileVisitOption.FOLLOW_LINKS), globSearch.depth(), new SimpleFileVisitor<>() {
                         @Override
                         public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
                             if (attributes.isRegularFile()
-                                    && takes.test(search.folder().relativize(file))) {
+                                    && takes.test(globSearch.folder().relativize(file))) {
                                 found.add(file);
                             }
                             return FileVisitResult.CONTINUE;
@@ -207,15 +207,15 @@ final class InputFiles {
                         }
                     });
         } catch (IOException e) {
-            throw Problem.refused("Cannot read the folder " + search.folder() + ": " + Words.cause(e) + ".");
+            throw JobErrors.refused("Cannot read the folder " + globSearch.folder() + ": " + Words.messageOf(e) + ".");
         }
         // Finding no files is not an error for a plain folder or for a recurring job, since nothing may have arrived.
-        Problem.require(
+        JobErrors.require(
                 !found.isEmpty()
-                        || search.pattern().equals("*")
-                        || settings.has(Key.CHECKPOINT)
-                        || settings.has(Key.ARCHIVE),
-                "No file in " + search.folder() + " matches " + search.pattern() + ".");
+                        || globSearch.pattern().equals("*")
+                        || settings.has(JobKey.CHECKPOINT)
+                        || settings.has(JobKey.ARCHIVE),
+                "No file in " + globSearch.folder() + " matches " + globSearch.pattern() + ".");
         return found;
     }
 }

@@ -7,7 +7,7 @@ import io.github.callpipe.Job;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.SqlSyntax;
 import io.github.callpipe.Step;
-import io.github.callpipe.internal.config.template.Table;
+import io.github.callpipe.internal.config.template.JobTableReference;
 import io.github.callpipe.internal.shared.Secrets;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -23,55 +23,55 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a job's text into a {@link JobPlan}, and records every problem that it finds. */
+/** Reads a job's text into a {@link RenderedJob}, and records every problem that it finds. */
 final class JobReader {
     static final List<String> HOOKS = Stream.of(Hook.values()).map(Hook::word).toList();
-    static final List<String> OWN_KEYS =
+    static final List<String> STRUCTURAL_KEYS =
             List.of("name", "connections", "variables", "rows", "steps", "sources", "targets", "hooks");
-    private static final List<String> INPUTS = List.of("in", "query", "rows", "times");
+    private static final List<String> INPUT_KEYS = List.of("in", "query", "rows", "times");
 
     /**
      * Supplies what only the database can tell. Before connecting, a job is read with placeholder values, to find its
      * errors early.
      */
-    interface Facts {
-        String productName(ConnectionSpec db, Settings settings);
+    interface DatabaseFacts {
+        String productName(ConnectionSpec db, JobSettings settings);
 
-        SqlSyntax syntax(ConnectionSpec db, Settings settings);
+        SqlSyntax syntax(ConnectionSpec db, JobSettings settings);
     }
 
-    static final Facts GUESSES = new Facts() {
+    static final DatabaseFacts PLACEHOLDER_FACTS = new DatabaseFacts() {
         @Override
-        public String productName(ConnectionSpec db, Settings settings) {
+        public String productName(ConnectionSpec db, JobSettings settings) {
             return "a database that has not been asked yet";
         }
 
         @Override
-        public SqlSyntax syntax(ConnectionSpec db, Settings settings) {
+        public SqlSyntax syntax(ConnectionSpec db, JobSettings settings) {
             return SqlSyntax.STANDARD;
         }
     };
 
     private final JobText text;
-    private final Node root;
-    private final Findings findings;
-    private final Surroundings around;
-    private final Facts facts;
+    private final YamlNode root;
+    private final JobProblems jobProblems;
+    private final JobHost host;
+    private final DatabaseFacts databaseFacts;
     private final Map<String, Object> variables;
-    private final Templates templates;
-    private final Settings settings = new Settings();
+    private final TemplateRenderer templateRenderer;
+    private final JobSettings settings = new JobSettings();
 
-    JobReader(JobText text, Surroundings around, ZonedDateTime start, long runId, Facts facts) {
+    JobReader(JobText text, JobHost host, ZonedDateTime start, long runId, DatabaseFacts databaseFacts) {
         this.text = text;
         this.root = text.root;
-        this.findings = text.findings;
-        this.around = around;
-        this.facts = facts;
-        this.variables = builtIn(around, start, text.name(), runId);
-        this.templates = new Templates(variables, findings);
+        this.jobProblems = text.findings;
+        this.host = host;
+        this.databaseFacts = databaseFacts;
+        this.variables = builtInVariables(host, start, text.name(), runId);
+        this.templateRenderer = new TemplateRenderer(variables, jobProblems);
     }
 
-    static Map<String, Object> builtIn(Surroundings around, ZonedDateTime start, String name, long runId) {
+    static Map<String, Object> builtInVariables(JobHost around, ZonedDateTime start, String name, long runId) {
         LocalDateTime utc = LocalDateTime.ofInstant(start.toInstant(), ZoneOffset.UTC);
         return new HashMap<>(Map.of(
                 "env", around.environment(),
@@ -92,15 +92,15 @@ final class JobReader {
                 "env|action|batch_instance_id|schedule_date|module_\\w+|connection_id|database_product_name|sources|target\\w*|true|false|gte?|lte?|as|in|using");
     }
 
-    static String db(Settings settings, Surroundings around) {
+    static String defaultConnection(JobSettings settings, JobHost around) {
         String named = around.environment().getOrDefault("CALLPIPE_DB", "");
         return settings.text(
-                Key.DB, named.isBlank() ? requireNonNullElse(Database.urlFrom(around.environment()), "") : named);
+                JobKey.DB, named.isBlank() ? requireNonNullElse(Database.urlFrom(around.environment()), "") : named);
     }
 
     /** Returns the job keys that a flag overrides in addition to its own key. */
-    static List<String> rivals(Key flag) {
-        return switch (flag.word()) {
+    static List<String> keysOverriddenBy(JobKey flag) {
+        return switch (flag.keyName()) {
             case "in" -> List.of("query", "query-db", "rows", "times");
             case "times" -> List.of("in", "query", "query-db", "rows");
             case "query" -> List.of("in", "rows", "times");
@@ -110,129 +110,129 @@ final class JobReader {
         };
     }
 
-    static List<Key> jobKeys() {
-        return Stream.of(Key.values())
-                .filter(key -> !key.group().isOfStep() && key.group() != Key.Group.TEMPLATES)
+    static List<JobKey> jobKeys() {
+        return Stream.of(JobKey.values())
+                .filter(key -> !key.group().isStepLevel() && key.group() != JobKey.Group.TEMPLATES)
                 .toList();
     }
 
     /** Reads a job, or throws a refusal that lists all of its problems. */
-    static JobPlan sound(JobText text, Surroundings around, ZonedDateTime start, Facts facts) {
-        JobPlan plan = new JobReader(text, around, start, start.toInstant().toEpochMilli(), facts).read();
+    static RenderedJob readOrRefuse(JobText text, JobHost around, ZonedDateTime start, DatabaseFacts databaseFacts) {
+        RenderedJob plan = new JobReader(text, around, start, start.toInstant().toEpochMilli(), databaseFacts).read();
         if (plan == null || !text.findings.list().isEmpty()) {
-            throw text.findings.refusal();
+            throw text.findings.toRefusal();
         }
         return plan;
     }
 
     /** Returns the settings that have been read so far. */
-    Settings settings() {
+    JobSettings settings() {
         return settings;
     }
 
     /** Returns null if the job's problems are too severe to build a plan. */
     @Nullable
-    JobPlan read() {
-        if (root.isNull() && !findings.list().isEmpty()) {
+    RenderedJob read() {
+        if (root.isNull() && !jobProblems.list().isEmpty()) {
             return null;
         }
-        Map<String, Node> members = findings.members(
+        Map<String, YamlNode> members = jobProblems.allowedMembers(
                 root,
                 "a job",
-                Stream.concat(OWN_KEYS.stream(), jobKeys().stream().map(Key::word))
+                Stream.concat(STRUCTURAL_KEYS.stream(), jobKeys().stream().map(JobKey::keyName))
                         .toList());
-        text.flags.all().keySet().forEach(flag -> rivals(flag).forEach(members::remove));
+        text.flags.all().keySet().forEach(flag -> keysOverriddenBy(flag).forEach(members::remove));
         readVariables();
-        ConnectionBook book = new ConnectionBook(root.get("connections"), templates, findings, around.environment());
-        readSettings(members, key -> key.group() == Key.Group.DATABASE, () -> SqlSyntax.STANDARD);
-        List<Table> sources = tables("sources");
-        List<Table> targets = tables("targets");
-        ConnectionSpec db = findings.attempt(root.get("db").line(), () -> book.get(chosen(sources, targets)));
+        ConnectionResolver book = new ConnectionResolver(root.get("connections"), templateRenderer, jobProblems, host.environment());
+        readSettings(members, key -> key.group() == JobKey.Group.DATABASE, () -> SqlSyntax.STANDARD);
+        List<JobTableReference> sources = readTables("sources");
+        List<JobTableReference> targets = readTables("targets");
+        ConnectionSpec db = jobProblems.runOrRecord(root.get("db").line(), () -> book.get(chooseConnection(sources, targets)));
         Stream.concat(sources.stream(), targets.stream())
-                .forEach(table -> findings.attempt(table.line(), () -> book.get(table.db())));
-        describe(db, sources, targets);
+                .forEach(jobTableReference -> jobProblems.runOrRecord(jobTableReference.line(), () -> book.get(jobTableReference.db())));
+        addDatabaseVariables(db, sources, targets);
 
-        readSettings(members, key -> key.group() != Key.Group.DATABASE && key != Key.QUERY, () -> SqlSyntax.STANDARD);
-        String queryDb = settings.text(Key.QUERY_DB);
+        readSettings(members, key -> key.group() != JobKey.Group.DATABASE && key != JobKey.QUERY, () -> SqlSyntax.STANDARD);
+        String queryDb = settings.text(JobKey.QUERY_DB);
         ConnectionSpec ofQuery =
-                queryDb == null ? db : findings.attempt(root.get("query-db").line(), () -> book.get(queryDb));
-        readSettings(members, key -> key == Key.QUERY, () -> syntax(ofQuery));
-        checkEnds(members);
+                queryDb == null ? db : jobProblems.runOrRecord(root.get("query-db").line(), () -> book.get(queryDb));
+        readSettings(members, key -> key == JobKey.QUERY, () -> syntax(ofQuery));
+        checkInputAndOutput(members);
 
-        StepReader steps = new StepReader(text, templates, settings, () -> syntax(db));
+        StepReader steps = new StepReader(text, templateRenderer, settings, () -> syntax(db));
         List<Step> named = steps.read();
         Map<Hook, String> hooks = db == null ? new EnumMap<>(Hook.class) : hooks(db);
-        readHooks(root.get("hooks"), findings, db, hooks);
-        List<Map<?, ?>> rows = members.containsKey("rows") ? rows() : null;
+        readHooks(root.get("hooks"), jobProblems, db, hooks);
+        List<Map<?, ?>> rows = members.containsKey("rows") ? readInlineRows() : null;
         Job job = KeyEffect.each(Job.of(named), hooks, (made, hook) -> made.hook(hook.getKey(), hook.getValue()));
-        boolean sound = findings.attempt(0, () -> Jobs.job(job, settings)) != null;
+        boolean sound = jobProblems.runOrRecord(0, () -> JobFactory.applyJobSettings(job, settings)) != null;
 
-        String outDb = settings.text(Key.OUT_DB);
+        String outDb = settings.text(JobKey.OUT_DB);
         ConnectionSpec ofTable =
-                outDb == null ? db : findings.attempt(root.get("out-db").line(), () -> book.get(outDb));
-        String table = settings.text(Key.OUT_TABLE);
+                outDb == null ? db : jobProblems.runOrRecord(root.get("out-db").line(), () -> book.get(outDb));
+        String table = settings.text(JobKey.OUT_TABLE);
         return db == null || ofTable == null || !sound
                 ? null
-                : new JobPlan(
+                : new RenderedJob(
                         table != null && ofTable.id().equals(db.id()) ? job.outTable(table) : job,
                         named.size(),
                         hooks,
-                        steps.used(),
+                        steps.usedStepKeys(),
                         settings,
                         db,
                         rows,
                         sources,
                         targets,
-                        steps.lines(),
+                        steps.lineByStepName(),
                         book::get,
                         this::hooks);
     }
 
     private SqlSyntax syntax(@Nullable ConnectionSpec db) {
-        return db == null ? SqlSyntax.STANDARD : facts.syntax(db, settings);
+        return db == null ? SqlSyntax.STANDARD : databaseFacts.syntax(db, settings);
     }
 
     /** Reads the variables in order, so that each can use the earlier ones. */
     private void readVariables() {
-        Map<String, @Nullable Object> given = text.flags.pairs(Key.VAR);
+        Map<String, @Nullable Object> given = text.flags.pairs(JobKey.VAR);
         given.forEach((name, value) -> variables.put(name, String.valueOf(value)));
-        findings.mapping(root.get("variables"), "variables").forEach((name, node) -> {
+        jobProblems.expectMapping(root.get("variables"), "variables").forEach((name, node) -> {
             // A number other than a plain integer is read as text, so that it keeps its digits as written.
             Object value = given.containsKey(name)
                     ? null
                     : node.value() instanceof String word && !word.matches("true|false|0|-?[1-9]\\d{0,17}")
-                            ? templates.text(node, name)
-                            : templates.data(node, name);
+                            ? templateRenderer.renderText(node, name)
+                            : templateRenderer.renderData(node, name);
             if (value != null) {
                 variables.put(name, value);
             }
         });
-        Optional.ofNullable(templates.text(root.get("name"), "name")).ifPresent(name -> variables.put("action", name));
+        Optional.ofNullable(templateRenderer.renderText(root.get("name"), "name")).ifPresent(name -> variables.put("action", name));
     }
 
-    private void readSettings(Map<String, Node> members, Predicate<Key> wanted, Supplier<SqlSyntax> syntax) {
-        SettingsReader reader = new SettingsReader(text, templates, syntax);
-        for (Key key : jobKeys()) {
-            if (wanted.test(key) && members.containsKey(key.word()) && !text.flags.has(key)) {
-                reader.read(key, members.get(key.word()), settings);
+    private void readSettings(Map<String, YamlNode> members, Predicate<JobKey> wanted, Supplier<SqlSyntax> syntax) {
+        SettingsReader reader = new SettingsReader(text, templateRenderer, syntax);
+        for (JobKey key : jobKeys()) {
+            if (wanted.test(key) && members.containsKey(key.keyName()) && !text.flags.has(key)) {
+                reader.read(key, members.get(key.keyName()), settings);
             }
         }
-        settings.override(text.flags, key -> wanted.test(key) && !key.group().isOfStep());
+        settings.override(text.flags, key -> wanted.test(key) && !key.group().isStepLevel());
     }
 
-    private List<Table> tables(String key) {
-        List<Table> tables = new ArrayList<>();
-        for (Node item : root.get(key).items()) {
+    private List<JobTableReference> readTables(String key) {
+        List<JobTableReference> tables = new ArrayList<>();
+        for (YamlNode item : root.get(key).items()) {
             boolean bare = item.value() instanceof String;
             if (!bare
-                    && !findings.members(item, "one of the " + key, List.of("db", "table"))
+                    && !jobProblems.allowedMembers(item, "one of the " + key, List.of("db", "table"))
                             .containsKey("table")) {
-                findings.add(item.line(), "Each of the " + key + " needs a table.");
+                jobProblems.add(item.line(), "Each of the " + key + " needs a table.");
             }
-            String table = templates.text(bare ? item : item.get("table"), "table");
+            String table = templateRenderer.renderText(bare ? item : item.get("table"), "table");
             if (table != null) {
-                tables.add(new Table(
-                        requireNonNullElse(templates.text(item.get("db"), "db"), db(settings, around)),
+                tables.add(new JobTableReference(
+                        requireNonNullElse(templateRenderer.renderText(item.get("db"), "db"), defaultConnection(settings, host)),
                         table,
                         item.line()));
             }
@@ -240,25 +240,25 @@ final class JobReader {
         return tables;
     }
 
-    private String chosen(List<Table> sources, List<Table> targets) {
-        List<String> ofSources = sources.stream().map(Table::db).distinct().toList();
-        List<String> ofTargets = targets.stream().map(Table::db).distinct().toList();
+    private String chooseConnection(List<JobTableReference> sources, List<JobTableReference> targets) {
+        List<String> ofSources = sources.stream().map(JobTableReference::db).distinct().toList();
+        List<String> ofTargets = targets.stream().map(JobTableReference::db).distinct().toList();
         if (ofSources.size() > 1 || ofTargets.size() > 1) {
-            return db(settings, around);
+            return defaultConnection(settings, host);
         }
         String chosen = Stream.concat(ofSources.stream(), ofTargets.stream())
                 .findFirst()
-                .orElse(db(settings, around));
-        if (facts == GUESSES && text.flags.has(Key.DB) && !chosen.equals(text.flags.text(Key.DB))) {
-            around.note("The job runs on " + Secrets.removeFromAddress(chosen) + ", where its "
+                .orElse(defaultConnection(settings, host));
+        if (databaseFacts == PLACEHOLDER_FACTS && text.flags.has(JobKey.DB) && !chosen.equals(text.flags.text(JobKey.DB))) {
+            host.note("The job runs on " + Secrets.removeFromAddress(chosen) + ", where its "
                     + (sources.isEmpty() ? "targets" : "sources") + " are, not on --db.");
         }
         return chosen;
     }
 
-    private void describe(@Nullable ConnectionSpec db, List<Table> sources, List<Table> targets) {
+    private void addDatabaseVariables(@Nullable ConnectionSpec db, List<JobTableReference> sources, List<JobTableReference> targets) {
         variables.putIfAbsent("connection_id", db == null ? "" : db.id());
-        variables.putIfAbsent("database_product_name", db == null ? "" : facts.productName(db, settings));
+        variables.putIfAbsent("database_product_name", db == null ? "" : databaseFacts.productName(db, settings));
         variables.putIfAbsent("sources", sources);
         variables.putIfAbsent("targets", targets);
         if (targets.size() == 1) {
@@ -268,47 +268,47 @@ final class JobReader {
         }
     }
 
-    private void checkEnds(Map<String, Node> members) {
-        List<String> given = INPUTS.stream()
+    private void checkInputAndOutput(Map<String, YamlNode> members) {
+        List<String> given = INPUT_KEYS.stream()
                 .filter(key -> members.containsKey(key)
                         || text.flags.all().keySet().stream()
-                                .anyMatch(flag -> flag.word().equals(key)))
+                                .anyMatch(flag -> flag.keyName().equals(key)))
                 .toList();
         if (given.size() > 1) {
-            findings.add(
+            jobProblems.add(
                     root.get(given.get(1)).line(),
                     "A job has one input, not both " + given.get(0) + " and " + given.get(1) + ".");
         }
-        if (settings.has(Key.OUT_DB) && !settings.has(Key.OUT_TABLE)) {
-            findings.add(root.get("out-db").line(), Key.OUT_DB, " needs ", Key.OUT_TABLE, ".");
+        if (settings.has(JobKey.OUT_DB) && !settings.has(JobKey.OUT_TABLE)) {
+            jobProblems.add(root.get("out-db").line(), JobKey.OUT_DB, " needs ", JobKey.OUT_TABLE, ".");
         }
-        if (settings.has(Key.QUERY_DB) && !given.contains("query")) {
-            findings.add(root.get("query-db").line(), Key.QUERY_DB, " needs a query.");
+        if (settings.has(JobKey.QUERY_DB) && !given.contains("query")) {
+            jobProblems.add(root.get("query-db").line(), JobKey.QUERY_DB, " needs a query.");
         }
     }
 
     private Map<Hook, String> hooks(ConnectionSpec db) {
         Map<Hook, String> hooks = new EnumMap<>(Hook.class);
-        readHooks(db.hooks(), db.file(), db, hooks);
+        readHooks(db.hooks(), db.fileFindings(), db, hooks);
         return hooks;
     }
 
     /** Adds hooks to the map. An empty hook removes an earlier hook of the same kind. */
-    private void readHooks(Node node, Findings file, @Nullable ConnectionSpec db, Map<Hook, String> hooks) {
-        file.members(node, "hooks", HOOKS).forEach((word, template) -> {
+    private void readHooks(YamlNode node, JobProblems file, @Nullable ConnectionSpec db, Map<Hook, String> hooks) {
+        file.allowedMembers(node, "hooks", HOOKS).forEach((word, template) -> {
             Hook hook = List.of(Hook.values()).get(HOOKS.indexOf(word));
-            String sql = templates.in(file).sql(template, word, () -> syntax(db));
+            String sql = templateRenderer.reportingTo(file).renderSql(template, word, () -> syntax(db));
             hooks.compute(hook, (same, earlier) -> sql == null || sql.isBlank() ? null : sql);
         });
     }
 
-    private List<Map<?, ?>> rows() {
+    private List<Map<?, ?>> readInlineRows() {
         List<Map<?, ?>> rows = new ArrayList<>();
-        for (Node row : root.get("rows").items()) {
-            if (row.data() instanceof Map<?, ?> fields) {
+        for (YamlNode row : root.get("rows").items()) {
+            if (row.toJavaValue() instanceof Map<?, ?> fields) {
                 rows.add(fields);
             } else {
-                findings.add(row.line(), "A row is a mapping, such as {id: 1}.");
+                jobProblems.add(row.line(), "A row is a mapping, such as {id: 1}.");
             }
         }
         return rows;

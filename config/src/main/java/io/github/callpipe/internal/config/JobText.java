@@ -3,7 +3,7 @@ package io.github.callpipe.internal.config;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.pipeline.Pipeline;
+import io.github.callpipe.internal.pipeline.PipelineImporter;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.io.Json;
@@ -18,20 +18,20 @@ import org.jspecify.annotations.Nullable;
 
 /** A job as it was written: a file or a single step, and the flags that override it. Nothing in it is rendered yet. */
 public final class JobText {
-    final Node root;
+    final YamlNode root;
     final @Nullable Path file;
-    final Settings flags;
-    final Findings findings;
+    final JobSettings flags;
+    final JobProblems findings;
 
-    private JobText(Node root, @Nullable Path file, Settings flags, Findings findings) {
+    private JobText(YamlNode root, @Nullable Path file, JobSettings flags, JobProblems jobProblems) {
         this.root = root;
         this.file = file;
         this.flags = flags;
-        this.findings = findings;
+        this.findings = jobProblems;
     }
 
     /** Reads a job file or a pipeline. An unreadable file yields an empty job with that one problem. */
-    public static JobText ofFile(String name, Settings flags, Surroundings around) {
+    public static JobText ofFile(String name, JobSettings flags, JobHost around) {
         return ofFile(name, flags, around, true);
     }
 
@@ -39,43 +39,43 @@ public final class JobText {
      * Works like {@link #ofFile}, but replaces a pipeline's passwords with references to environment variables, so that
      * the job can be printed.
      */
-    public static JobText toPrint(String name, Settings flags, Surroundings around) {
+    public static JobText ofFileForPrinting(String name, JobSettings flags, JobHost around) {
         return ofFile(name, flags, around, false);
     }
 
-    private static JobText ofFile(String name, Settings flags, Surroundings around, boolean withPasswords) {
-        Path file = Settings.toPath(name);
-        Findings findings = new Findings(file);
-        if (!Pipeline.isOne(file)) {
-            if (flags.has(Key.ENVIRONMENT)) {
-                findings.add(0, Key.ENVIRONMENT, " is for pipelines. A job file takes ", Key.VAR, ".");
+    private static JobText ofFile(String name, JobSettings flags, JobHost around, boolean withPasswords) {
+        Path file = JobSettings.toPath(name);
+        JobProblems jobProblems = new JobProblems(file);
+        if (!PipelineImporter.isPipelineFile(file)) {
+            if (flags.has(JobKey.ENVIRONMENT)) {
+                jobProblems.add(0, JobKey.ENVIRONMENT, " is for pipelines. A job file takes ", JobKey.VAR, ".");
             }
             return new JobText(
-                    requireNonNullElse(findings.attempt(0, () -> Yaml.read(file, findings)), Node.NOTHING),
+                    requireNonNullElse(jobProblems.runOrRecord(0, () -> YamlReader.read(file, jobProblems)), YamlNode.ABSENT),
                     file,
                     flags,
-                    findings);
+                    jobProblems);
         }
         Map<String, String> given = new HashMap<>();
-        flags.pairs(Key.VAR).forEach((variable, value) -> given.put(variable, String.valueOf(value)));
+        flags.pairs(JobKey.VAR).forEach((variable, value) -> given.put(variable, String.valueOf(value)));
         // The pipeline substitutes the variables itself, and one may be a password, so they are removed from the flags.
-        Settings others = flags.copy();
-        others.remove(Key.VAR);
-        others.remove(Key.ENVIRONMENT);
+        JobSettings others = flags.copy();
+        others.remove(JobKey.VAR);
+        others.remove(JobKey.ENVIRONMENT);
         try {
-            Pipeline.Setting setting = new Pipeline.Setting(
+            PipelineImporter.PipelineImportOptions pipelineImportOptions = new PipelineImporter.PipelineImportOptions(
                     given,
-                    flags.list(Key.ENVIRONMENT),
+                    flags.list(JobKey.ENVIRONMENT),
                     around.environment(),
-                    flags.text(Key.DB, ""),
-                    Templates::escape,
+                    flags.text(JobKey.DB, ""),
+                    TemplateRenderer::escape,
                     JobReader::isReserved,
                     withPasswords,
                     around::note);
-            return new JobText(Node.of(Pipeline.read(file, setting)), file, others, findings);
+            return new JobText(YamlNode.of(PipelineImporter.read(file, pipelineImportOptions)), file, others, jobProblems);
         } catch (CallpipeException e) {
-            e.message().in(FlagWording.FLAGS).lines().forEach(fault -> findings.add(0, fault));
-            return new JobText(Node.NOTHING, file, flags, findings);
+            e.message().in(FlagWording.FLAGS).lines().forEach(fault -> jobProblems.add(0, fault));
+            return new JobText(YamlNode.ABSENT, file, flags, jobProblems);
         }
     }
 
@@ -84,13 +84,13 @@ public final class JobText {
      *
      * @param file the file from which the text was read
      */
-    static JobText ofYaml(Path file, String yaml, Settings flags) {
-        Findings findings = new Findings(file);
+    static JobText ofYaml(Path file, String yaml, JobSettings flags) {
+        JobProblems jobProblems = new JobProblems(file);
         return new JobText(
-                requireNonNullElse(findings.attempt(0, () -> Yaml.parse(yaml, findings)), Node.NOTHING),
+                requireNonNullElse(jobProblems.runOrRecord(0, () -> YamlReader.parse(yaml, jobProblems)), YamlNode.ABSENT),
                 file,
                 flags,
-                findings);
+                jobProblems);
     }
 
     /**
@@ -98,35 +98,35 @@ public final class JobText {
      *
      * @param kind call, select, script or execute; the operand is a template only for execute
      */
-    public static JobText ofStep(String kind, String operand, Settings flags) {
-        Object value = kind.equals("script") ? null : kind.equals("execute") ? operand : Templates.escape(operand);
+    public static JobText ofSingleStep(String kind, String operand, JobSettings flags) {
+        Object value = kind.equals("script") ? null : kind.equals("execute") ? operand : TemplateRenderer.escape(operand);
         return new JobText(
-                Node.of(Map.of("steps", List.of(Collections.singletonMap(kind, value)))),
+                YamlNode.of(Map.of("steps", List.of(Collections.singletonMap(kind, value)))),
                 null,
                 flags,
-                new Findings(null));
+                new JobProblems(null));
     }
 
     /**
      * Returns a copy with its own empty list of problems, for another reading. A job that already has problems, such as
      * an unreadable file, is returned as it is.
      */
-    JobText afresh() {
-        return findings.list().isEmpty() ? new JobText(root, file, flags, new Findings(file)) : this;
+    JobText copyForRereading() {
+        return findings.list().isEmpty() ? new JobText(root, file, flags, new JobProblems(file)) : this;
     }
 
     /** Returns whether the job is the same at every reading: it has no templates, and takes no columns from a table. */
-    public boolean isFixed() {
-        String text = JsonText.of(root.data());
+    public boolean isStatic() {
+        String text = JsonText.of(root.toJavaValue());
         return !text.contains("${")
                 && !text.contains("<#")
-                && !has(Key.OUT_TABLE)
+                && !has(JobKey.OUT_TABLE)
                 && root.get("steps").items().stream().noneMatch(step -> step.has("select"));
     }
 
     /** Returns whether the job's text sets the key, ignoring the flags. */
-    public boolean has(Key key) {
-        return root.has(key.word());
+    public boolean has(JobKey key) {
+        return root.has(key.keyName());
     }
 
     String name() {
@@ -134,28 +134,28 @@ public final class JobText {
     }
 
     /** Returns the base folder of the job's relative paths. */
-    Path folder() {
+    Path baseFolder() {
         return file == null ? Path.of("") : requireNonNullElse(file.getParent(), Path.of(""));
     }
 
     /** Returns the job as YAML, with the flags merged in and all passwords removed. */
-    public String yaml() {
+    public String toYaml() {
         if (root.isNull() && !findings.list().isEmpty()) {
-            throw findings.refusal();
+            throw findings.toRefusal();
         }
-        Map<String, @Nullable Object> job = copy(file == null ? null : root.data());
+        Map<String, @Nullable Object> job = copy(file == null ? null : root.toJavaValue());
         List<Map<String, @Nullable Object>> steps = root.get("steps").items().stream()
-                .map(step -> copy(step.data()))
+                .map(step -> copy(step.toJavaValue()))
                 .toList();
         flags.all().forEach((key, value) -> {
-            if (key.group() == Key.Group.OUTPUT && file == null) {
+            if (key.group() == JobKey.Group.OUTPUT && file == null) {
                 // The output settings are printed below the steps.
                 job.putIfAbsent("steps", steps);
             }
-            Map<String, @Nullable Object> place = key.group().isOfStep() ? steps.get(0) : job;
-            String word = key == Key.VAR ? "variables" : key.word();
-            JobReader.rivals(key).forEach(job::remove);
-            Object literal = literal(key, value);
+            Map<String, @Nullable Object> place = key.group().isStepLevel() ? steps.get(0) : job;
+            String word = key == JobKey.VAR ? "variables" : key.keyName();
+            JobReader.keysOverriddenBy(key).forEach(job::remove);
+            Object literal = toYamlValue(key, value);
             if (literal instanceof Map<?, ?> pairs) {
                 Map<String, @Nullable Object> merged = copy(place.get(word));
                 merged.putAll(copy(pairs));
@@ -167,30 +167,30 @@ public final class JobText {
         for (String key : List.of("db", "query-db", "out-db", "connections", "sources", "targets")) {
             job.computeIfPresent(key, (same, value) -> withoutPasswords(value));
         }
-        return YamlText.of(job);
+        return YamlWriter.of(job);
     }
 
-    private @Nullable Object literal(Key key, @Nullable Object value) {
-        if (key == Key.IN && value instanceof List<?> one && one.size() == 1) {
-            return literal(key, one.get(0));
+    private @Nullable Object toYamlValue(JobKey key, @Nullable Object value) {
+        if (key == JobKey.IN && value instanceof List<?> one && one.size() == 1) {
+            return toYamlValue(key, one.get(0));
         } else if (value instanceof Json json) {
-            return literal(key, json.text());
+            return toYamlValue(key, json.text());
         } else if (value instanceof List<?> items) {
-            return items.stream().map(item -> literal(key, item)).toList();
+            return items.stream().map(item -> toYamlValue(key, item)).toList();
         } else if (value instanceof Map<?, ?> pairs) {
             Map<String, @Nullable Object> escaped = copy(pairs);
-            escaped.replaceAll((name, member) -> literal(key, member));
+            escaped.replaceAll((name, member) -> toYamlValue(key, member));
             return escaped;
         }
         if (!(value instanceof String text)) {
             return value;
-        } else if (key == Key.COMMIT && text.matches("[1-9]\\d{0,17}")) {
+        } else if (key == JobKey.COMMIT && text.matches("[1-9]\\d{0,17}")) {
             return Long.valueOf(text);
         }
-        boolean moved = (key.form() == Key.Form.PATH || key.form() == Key.Form.PATHS)
+        boolean moved = (key.valueType() == JobKey.ValueType.PATH || key.valueType() == JobKey.ValueType.PATHS)
                 && !text.equals("-")
-                && !folder().toString().isEmpty();
-        return Templates.escape(moved ? Settings.toPath(text).toAbsolutePath().toString() : text);
+                && !baseFolder().toString().isEmpty();
+        return TemplateRenderer.escape(moved ? JobSettings.toPath(text).toAbsolutePath().toString() : text);
     }
 
     /** Removes literal passwords. A password that is only a template reference is kept. */

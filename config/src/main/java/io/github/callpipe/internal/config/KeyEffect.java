@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.config;
 
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import java.util.Map;
 import java.util.List;
 
@@ -13,17 +13,17 @@ import static java.util.Objects.requireNonNull;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
-/** Says which method of the library a {@link Key} stands for. A key without an effect is read by a front end itself. */
+/** Says which method of the library a {@link JobKey} stands for. A key without an effect is read by a front end itself. */
 record KeyEffect(Change<Job> onJob, Change<Step> onStep, Change<Step.OfCall> onCall) {
     static final KeyEffect NONE = new KeyEffect(unchanged(), unchanged(), unchanged());
 
     /** Returns a copy of a job or a step with the key's value applied. */
     interface Change<T> {
-        T apply(T target, Settings settings, Key key);
+        T apply(T target, JobSettings settings, JobKey key);
     }
 
     interface Getter<V> {
-        @Nullable V get(Settings settings, Key key);
+        @Nullable V get(JobSettings settings, JobKey key);
     }
 
     interface PairSetter<T> {
@@ -74,15 +74,15 @@ record KeyEffect(Change<Job> onJob, Change<Step> onStep, Change<Step.OfCall> onC
             @Nullable Integer length,
             @Nullable Integer precision) {}
 
-static Step.OfCall withArguments(Step.OfCall step, Settings settings, Key key) {
+static Step.OfCall withArguments(Step.OfCall step, JobSettings settings, JobKey key) {
 return each(step, settings.pairs(key), (changed, pair) -> changed.arg(pair.getKey(), pair.getValue()));
 }
 
-static Step.OfCall withDefaults(Step.OfCall step, Settings settings, Key key) {
+static Step.OfCall withDefaults(Step.OfCall step, JobSettings settings, JobKey key) {
 return settings.list(key).stream().reduce(step, Step.OfCall::useDefault, (one, other) -> other);
 }
 
-    static Step.OfCall withColumns(Step.OfCall step, Settings settings, Key key) {
+    static Step.OfCall withColumns(Step.OfCall step, JobSettings settings, JobKey key) {
 Step.OfCall made = step.fields();
 for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
             made = item instanceof ResultColumn column
@@ -94,9 +94,9 @@ for (Object item : (List<?>) requireNonNull(settings.all().get(key))) {
 
 static Job withCommit(Job job, String given) {
 String word = Words.lower(given);
-        Problem.require(
+        JobErrors.require(
                 word.matches("auto|end|(?!0+$)\\d{1,18}"),
-                Key.COMMIT,
+                JobKey.COMMIT,
                 " takes auto, end, or a number of rows from 1 up.");
         return word.equals("auto")
                 ? job.commitAuto()

@@ -13,36 +13,36 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the value of a job key. */
-record SettingsReader(JobText text, Templates templates, Supplier<SqlSyntax> syntax) {
+record SettingsReader(JobText text, TemplateRenderer templates, Supplier<SqlSyntax> syntax) {
     static final List<String> FIELD_KEYS = List.of("name", "type", "format", "length", "precision");
 
-    void read(Key key, Node node, Settings into) {
-        if (key.form() == Key.Form.PAIRS) {
+    void read(JobKey key, YamlNode node, JobSettings into) {
+        if (key.valueType() == JobKey.ValueType.PAIRS) {
             Map<String, @Nullable Object> pairs = new LinkedHashMap<>();
             // A scalar stays as it was written, since only its parameter's type decides how to parse it.
             text.findings
-                    .mapping(node, key.word())
+                    .expectMapping(node, key.keyName())
                     .forEach((name, value) -> pairs.put(
                             name,
-                            value.value() instanceof String || key != Key.ARG
-                                    ? templates.text(value, key.word())
-                                    : templates.data(value, key.word())));
+                            value.value() instanceof String || key != JobKey.ARG
+                                    ? templates.renderText(value, key.keyName())
+                                    : templates.renderData(value, key.keyName())));
             into.put(key, pairs);
-        } else if (key == Key.FIELD && !node.isNull()) {
+        } else if (key == JobKey.FIELD && !node.isNull()) {
             into.put(
                     key,
                     node.items().stream()
                             .map(this::field)
                             .flatMap(Stream::ofNullable)
                             .toList());
-        } else if (key == Key.COUNTS && node.value() instanceof Map) {
+        } else if (key == JobKey.COUNTS && node.value() instanceof Map) {
             into.put(
                     key,
                     node.members().entrySet().stream()
                             .map(count -> count.getKey() + "="
-                                    + requireNonNullElse(templates.text(count.getValue(), "counts"), count.getKey()))
+                                    + requireNonNullElse(templates.renderText(count.getValue(), "counts"), count.getKey()))
                             .toList());
-        } else if (key.form().repeats() && !node.isNull()) {
+        } else if (key.valueType().isRepeatable() && !node.isNull()) {
             into.put(key, List.of());
             node.items().forEach(item -> add(key, item, into));
         } else {
@@ -50,43 +50,43 @@ record SettingsReader(JobText text, Templates templates, Supplier<SqlSyntax> syn
         }
     }
 
-    private void add(Key key, Node node, Settings into) {
+    private void add(JobKey key, YamlNode node, JobSettings into) {
         String value =
-                key.form() == Key.Form.SQL ? templates.sql(node, key.word(), syntax) : templates.text(node, key.word());
+                key.valueType() == JobKey.ValueType.SQL ? templates.renderSql(node, key.keyName(), syntax) : templates.renderText(node, key.keyName());
         if (value != null) {
-            text.findings.attempt(node.line(), () -> {
-                boolean isPath = (key.form() == Key.Form.PATH || key.form() == Key.Form.PATHS)
+            text.findings.runOrRecord(node.line(), () -> {
+                boolean isPath = (key.valueType() == JobKey.ValueType.PATH || key.valueType() == JobKey.ValueType.PATHS)
                         && !value.isEmpty()
                         && !value.equals("-");
                 into.add(
                         key,
-                        isPath ? text.folder().resolve(Settings.toPath(value)).toString() : value);
-                return Jobs.checked(key, into);
+                        isPath ? text.baseFolder().resolve(JobSettings.toPath(value)).toString() : value);
+                return JobFactory.validateAlone(key, into);
             });
         }
     }
 
-    private @Nullable Object field(Node node) {
+    private @Nullable Object field(YamlNode node) {
         if (!(node.value() instanceof Map)) {
-            String written = requireNonNullElse(templates.text(node, "field"), "");
-            return text.findings.attempt(node.line(), () -> Step.call("").fields(written)) == null ? null : written;
+            String written = requireNonNullElse(templates.renderText(node, "field"), "");
+            return text.findings.runOrRecord(node.line(), () -> Step.call("").fields(written)) == null ? null : written;
         }
-        text.findings.members(node, "a field", FIELD_KEYS);
-        String name = templates.text(node.get("name"), "name");
+        text.findings.allowedMembers(node, "a field", FIELD_KEYS);
+        String name = templates.renderText(node.get("name"), "name");
         if (name == null) {
             text.findings.add(node.line(), "A field needs a name.");
             return null;
         }
         return new KeyEffect.ResultColumn(
                 name,
-                templates.text(node.get("type"), "type"),
-                templates.text(node.get("format"), "format"),
+                templates.renderText(node.get("type"), "type"),
+                templates.renderText(node.get("format"), "format"),
                 size(node, "length"),
                 size(node, "precision"));
     }
 
-    private @Nullable Integer size(Node field, String key) {
-        String digits = templates.text(field.get(key), key);
+    private @Nullable Integer size(YamlNode field, String key) {
+        String digits = templates.renderText(field.get(key), key);
         if (digits != null && !digits.matches("\\d{1,9}")) {
             text.findings.add(field.get(key).line(), key + " takes a whole number, not " + Words.quoted(digits) + ".");
             return null;

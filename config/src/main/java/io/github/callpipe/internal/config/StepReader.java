@@ -23,53 +23,53 @@ final class StepReader {
     private static final int MAX_STEPS = 200;
 
     private final JobText text;
-    private final Findings findings;
-    private final Templates templates;
-    private final Settings job;
+    private final JobProblems jobProblems;
+    private final TemplateRenderer templateRenderer;
+    private final JobSettings jobSettings;
     private final Supplier<SqlSyntax> syntax;
-    private final Map<String, Integer> lines = new HashMap<>();
+    private final Map<String, Integer> lineByStepName = new HashMap<>();
 
     /** Holds the kinds of the steps that were read, and the keys of their settings. */
-    private final Set<String> used = new HashSet<>();
+    private final Set<String> usedStepKeys = new HashSet<>();
 
-    StepReader(JobText text, Templates templates, Settings job, Supplier<SqlSyntax> syntax) {
+    StepReader(JobText text, TemplateRenderer templateRenderer, JobSettings jobSettings, Supplier<SqlSyntax> syntax) {
         this.text = text;
-        this.findings = text.findings;
-        this.templates = templates;
-        this.job = job;
+        this.jobProblems = text.findings;
+        this.templateRenderer = templateRenderer;
+        this.jobSettings = jobSettings;
         this.syntax = syntax;
     }
 
-    static List<Key> keys(String kind) {
-        return Stream.of(Key.values()).filter(key -> key.group().isOf(kind)).toList();
+    static List<JobKey> keys(String kind) {
+        return Stream.of(JobKey.values()).filter(key -> key.group().appliesToStepKind(kind)).toList();
     }
 
-    Map<String, Integer> lines() {
-        return lines;
+    Map<String, Integer> lineByStepName() {
+        return lineByStepName;
     }
 
-    Set<String> used() {
-        return used;
+    Set<String> usedStepKeys() {
+        return usedStepKeys;
     }
 
     List<Step> read() {
-        List<Node> steps = text.root.get("steps").items();
+        List<YamlNode> steps = text.root.get("steps").items();
         if (steps.isEmpty() || steps.size() > MAX_STEPS) {
-            findings.add(
+            jobProblems.add(
                     text.root.get("steps").line(),
                     "A job needs steps: a list of 1 to " + MAX_STEPS
                             + ", each with call, select, script, execute or fields.");
             return List.of();
         }
-        for (Key flag : text.flags.all().keySet()) {
-            List<String> kinds = KINDS.stream().filter(flag.group()::isOf).toList();
+        for (JobKey flag : text.flags.all().keySet()) {
+            List<String> kinds = KINDS.stream().filter(flag.group()::appliesToStepKind).toList();
             if (!kinds.isEmpty() && (steps.size() > 1 || kinds.stream().noneMatch(steps.get(0)::has))) {
-                findings.add(
+                jobProblems.add(
                         0,
                         flag.flag()
                                 + (kinds.equals(KINDS)
                                         ? " needs a job of one step. In a longer one, give the step the key "
-                                                + flag.word()
+                                                + flag.keyName()
                                         : " needs a job whose one step is a " + String.join(" or a ", kinds))
                                 + ".");
             }
@@ -77,10 +77,10 @@ final class StepReader {
         return steps.stream().map(this::step).flatMap(Stream::ofNullable).toList();
     }
 
-    private @Nullable Step step(Node node) {
+    private @Nullable Step step(YamlNode node) {
         List<String> kinds = KINDS.stream().filter(node::has).toList();
         if (kinds.size() != 1) {
-            findings.add(
+            jobProblems.add(
                     node.line(),
                     "A step needs one of the keys call, select, script, execute and fields"
                             + node.members().keySet().stream()
@@ -91,26 +91,26 @@ final class StepReader {
             return null;
         }
         String kind = kinds.get(0);
-        Map<String, Node> members = findings.members(
+        Map<String, YamlNode> members = jobProblems.allowedMembers(
                 node,
                 "a " + kind + " step",
-                Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(Key::word))
+                Stream.concat(Stream.of(kind, "name"), keys(kind).stream().map(JobKey::keyName))
                         .toList());
 
-        int faults = findings.list().size();
-        Settings settings = new Settings();
-        SettingsReader reader = new SettingsReader(text, templates, syntax);
+        int faults = jobProblems.list().size();
+        JobSettings settings = new JobSettings();
+        SettingsReader reader = new SettingsReader(text, templateRenderer, syntax);
         keys(kind).stream()
-                .filter(key -> members.containsKey(key.word()))
-                .forEach(key -> reader.read(key, node.get(key.word()), settings));
+                .filter(key -> members.containsKey(key.keyName()))
+                .forEach(key -> reader.read(key, node.get(key.keyName()), settings));
         settings.override(text.flags, keys(kind)::contains);
-        settings.all().keySet().forEach(key -> used.add(key.word()));
+        settings.all().keySet().forEach(key -> usedStepKeys.add(key.keyName()));
         if (kind.equals("fields")) {
-            return Jobs.conditioned(new FieldsReader(findings, templates).read(node.get(kind)), settings)
-                    .named(name(node, kind));
+            return JobFactory.withConditions(new FieldsStepReader(jobProblems, templateRenderer).read(node.get(kind)), settings)
+                    .named(claimStepName(node, kind));
         }
         if (kind.equals("script") != node.get(kind).isNull()) {
-            findings.add(
+            jobProblems.add(
                     node.line(),
                     kind.equals("script")
                             ? "script takes no value. Its keys, such as sql, go on the lines below, under the s of script."
@@ -118,43 +118,43 @@ final class StepReader {
             return null;
         }
         String operand = kind.equals("execute") || kind.equals("select")
-                ? templates.sql(node.get(kind), kind, syntax)
-                : templates.text(node.get(kind), kind);
-        used.add(kind);
-        Step spec = findings.list().size() > faults
+                ? templateRenderer.renderSql(node.get(kind), kind, syntax)
+                : templateRenderer.renderText(node.get(kind), kind);
+        usedStepKeys.add(kind);
+        Step spec = jobProblems.list().size() > faults
                 ? null
-                : findings.attempt(node.line(), () -> switch (kind) {
-                    case "call" -> Jobs.call(requireNonNullElse(operand, ""), settings);
-                    case "select" -> Jobs.select(requireNonNullElse(operand, ""), settings);
-                    case "script" -> Jobs.script(settings, scriptFolder());
+                : jobProblems.runOrRecord(node.line(), () -> switch (kind) {
+                    case "call" -> JobFactory.callStep(requireNonNullElse(operand, ""), settings);
+                    case "select" -> JobFactory.selectStep(requireNonNullElse(operand, ""), settings);
+                    case "script" -> JobFactory.scriptStep(settings, scriptFolder());
                     default -> Step.execute(requireNonNullElse(operand, ""));
                 });
-        String name = name(
+        String name = claimStepName(
                 node,
                 operand == null || kind.equals("select")
                         ? kind
                         : operand.replaceFirst("(?s)\\(.*", "").strip());
-        return spec == null ? null : Jobs.conditioned(spec, settings).named(name);
+        return spec == null ? null : JobFactory.withConditions(spec, settings).named(name);
     }
 
     /**
      * Returns a unique name for the step. An explicit name must be unique, while a repeated default name gets a number.
      */
-    private String name(Node step, String otherwise) {
-        String given = templates.text(step.get("name"), "name");
-        if (given != null && lines.containsKey(given)) {
-            findings.add(
+    private String claimStepName(YamlNode step, String otherwise) {
+        String given = templateRenderer.renderText(step.get("name"), "name");
+        if (given != null && lineByStepName.containsKey(given)) {
+            jobProblems.add(
                     step.get("name").line(),
-                    "The step on line " + lines.get(given) + " is named " + given + " already.");
+                    "The step on line " + lineByStepName.get(given) + " is named " + given + " already.");
         }
-        String name = Field.claim(requireNonNullElse(given, otherwise), new HashSet<>(lines.keySet()));
-        lines.put(name, step.line());
+        String name = Field.claim(requireNonNullElse(given, otherwise), new HashSet<>(lineByStepName.keySet()));
+        lineByStepName.put(name, step.line());
         return name;
     }
 
     private Path scriptFolder() {
-        return InputFiles.areGiven(job)
-                ? new InputFiles(job).folder()
-                : text.folder().toAbsolutePath();
+        return InputFiles.hasFileInput(jobSettings)
+                ? new InputFiles(jobSettings).commonFolder()
+                : text.baseFolder().toAbsolutePath();
     }
 }

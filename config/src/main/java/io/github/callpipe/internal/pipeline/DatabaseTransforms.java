@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Translates the transforms that become database steps. */
 final class DatabaseTransforms {
     /** This temporary field receives a procedure's result rows, which Hop does not pass on. */
-    private static final String DROPPED = "dropped rows";
+    private static final String DISCARDED_ROWS_FIELD = "dropped rows";
 
     private DatabaseTransforms() {}
 
@@ -18,41 +18,41 @@ final class DatabaseTransforms {
      * Translates a DBProc transform. Its arguments are matched by position, and each argument's name is the name of a
      * field.
      */
-    static void procedure(Xml transform, Draft draft) {
-        boolean commits = transform.has("auto_commit") ? transform.isOn("auto_commit") : draft.isKettle();
-        draft.runsOn(transform, commits ? "auto" : "end");
+    static void procedure(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
+        boolean commits = transform.has("auto_commit") ? transform.isOn("auto_commit") : importedJobBuilder.isKettle();
+        importedJobBuilder.useConnectionOf(transform, commits ? "auto" : "end");
         Map<String, @Nullable Object> step = new LinkedHashMap<>();
-        step.put("call", draft.variables.template(transform.text("procedure")));
-        step.put("name", draft.variables.literal(draft.steps.claimName(transform.text("name"))));
+        step.put("call", importedJobBuilder.variables.toTemplate(transform.text("procedure")));
+        step.put("name", importedJobBuilder.variables.escapeAsTemplate(importedJobBuilder.steps.claimName(transform.text("name"))));
         step.put("no-match", true);
         boolean givesRows = transform.text("result/type").equalsIgnoreCase("Row");
         if (givesRows) {
-            rows(transform, step, draft);
+            readResultColumns(transform, step, importedJobBuilder);
         } else {
-            scalar(transform, step, draft);
+            readScalarResult(transform, step, importedJobBuilder);
         }
         transform.ignore("result", "result_fields");
-        List<Map<String, String>> conversions = arguments(transform, step, draft);
+        List<Map<String, String>> conversions = readArguments(transform, step, importedJobBuilder);
         if (givesRows && !conversions.isEmpty()) {
-            draft.note(
-                    Transforms.label(transform) + " gives a row for its OUT values even if its result set is empty.");
+            importedJobBuilder.note(
+                    TransformTranslator.label(transform) + " gives a row for its OUT values even if its result set is empty.");
         }
-        draft.steps.add(step, draft.guard);
-        draft.reshape("drop", step.containsKey("nest") ? List.of(DROPPED) : List.of());
-        draft.convert(conversions);
+        importedJobBuilder.steps.add(step, importedJobBuilder.branchCondition);
+        importedJobBuilder.addFieldsOperation("drop", step.containsKey("nest") ? List.of(DISCARDED_ROWS_FIELD) : List.of());
+        importedJobBuilder.convert(conversions);
     }
 
-    private static void scalar(Xml transform, Map<String, @Nullable Object> step, Draft draft) {
+    private static void readScalarResult(PipelineElement transform, Map<String, @Nullable Object> step, ImportedJobBuilder importedJobBuilder) {
         String result = transform.text("result/name");
         if (result.isEmpty()) {
             step.put("result", "");
-            step.put("nest", List.of(DROPPED));
+            step.put("nest", List.of(DISCARDED_ROWS_FIELD));
             return;
         }
-        Mask mask = draft.maskOf(transform.text("result/type"));
-        step.put("result", draft.variables.literal(draft.add(result, mask)));
-        if (!mask.type().isEmpty()) {
-            step.put("result-type", mask.type());
+        HopFieldFormat hopFieldFormat = importedJobBuilder.maskOf(transform.text("result/type"));
+        step.put("result", importedJobBuilder.variables.escapeAsTemplate(importedJobBuilder.addField(result, hopFieldFormat)));
+        if (!hopFieldFormat.jobType().isEmpty()) {
+            step.put("result-type", hopFieldFormat.jobType());
         }
     }
 
@@ -60,18 +60,18 @@ final class DatabaseTransforms {
      * Hop reads a column of an unknown type as text. Lengths and precisions are ignored, because they do not change
      * values.
      */
-    private static void rows(Xml transform, Map<String, @Nullable Object> step, Draft draft) {
+    private static void readResultColumns(PipelineElement transform, Map<String, @Nullable Object> step, ImportedJobBuilder importedJobBuilder) {
         List<Map<String, String>> columns = new ArrayList<>();
-        for (Xml field : transform.all("result_fields/field")) {
+        for (PipelineElement field : transform.findAll("result_fields/field")) {
             if (!field.text("name").isEmpty()) {
-                Mask mask = Mask.isKnown(field.text("type"))
-                                && !Mask.of(field.text("type")).type().isEmpty()
-                        ? draft.maskOf(field)
-                        : Mask.of("String");
-                draft.add(field.text("name"), mask);
+                HopFieldFormat hopFieldFormat = HopFieldFormat.isKnown(field.text("type"))
+                                && !HopFieldFormat.of(field.text("type")).jobType().isEmpty()
+                        ? importedJobBuilder.maskOf(field)
+                        : HopFieldFormat.of("String");
+                importedJobBuilder.addField(field.text("name"), hopFieldFormat);
                 Map<String, String> column = new LinkedHashMap<>();
-                column.put("name", draft.variables.literal(field.text("name")));
-                column.put("type", mask.type());
+                column.put("name", importedJobBuilder.variables.escapeAsTemplate(field.text("name")));
+                column.put("type", hopFieldFormat.jobType());
                 columns.add(column);
             }
         }
@@ -79,29 +79,29 @@ final class DatabaseTransforms {
     }
 
     /** Adds the argument mappings to the step, and returns the conversions of the OUT values. */
-    private static List<Map<String, String>> arguments(Xml transform, Map<String, @Nullable Object> step, Draft draft) {
+    private static List<Map<String, String>> readArguments(PipelineElement transform, Map<String, @Nullable Object> step, ImportedJobBuilder importedJobBuilder) {
         Map<String, String> map = new LinkedHashMap<>();
         Map<String, String> as = new LinkedHashMap<>();
         List<String> types = new ArrayList<>();
         List<Map<String, String>> conversions = new ArrayList<>();
         int position = 0;
-        for (Xml argument : transform.all("lookup/arg")) {
+        for (PipelineElement argument : transform.findAll("lookup/arg")) {
             String key = Integer.toString(++position);
             String direction = Words.lower(argument.text("direction"));
             if (direction.equals("out")) {
-                Mask mask = draft.maskOf(argument.text("type"));
-                String name = draft.add(argument.text("name"), mask);
-                as.put(key, draft.variables.literal(name));
-                conversions.add(mask.reading(name, ""));
+                HopFieldFormat hopFieldFormat = importedJobBuilder.maskOf(argument.text("type"));
+                String name = importedJobBuilder.addField(argument.text("name"), hopFieldFormat);
+                as.put(key, importedJobBuilder.variables.escapeAsTemplate(name));
+                conversions.add(hopFieldFormat.parseConversion(name, ""));
             } else if (direction.equals("in") || direction.equals("inout")) {
-                String name = draft.alias(argument.text("name"));
-                map.put(key, draft.variables.literal(name));
-                types.add(draft.mask(name).argumentType());
-                if (direction.equals("inout") && draft.guard.fields().contains(draft.field(name))) {
-                    draft.unsupported("an INOUT argument is not supported for " + name + ", which chose this branch");
+                String name = importedJobBuilder.alias(argument.text("name"));
+                map.put(key, importedJobBuilder.variables.escapeAsTemplate(name));
+                types.add(importedJobBuilder.mask(name).argumentType());
+                if (direction.equals("inout") && importedJobBuilder.branchCondition.fields().contains(importedJobBuilder.resolveFieldName(name))) {
+                    importedJobBuilder.reportUnsupported("an INOUT argument is not supported for " + name + ", which chose this branch");
                 }
             } else {
-                draft.unsupported(
+                importedJobBuilder.reportUnsupported(
                         "argument " + key + " has the direction " + Words.quoted(direction) + ", not IN, OUT or INOUT");
             }
             argument.ignore("name", "type");
@@ -112,17 +112,17 @@ final class DatabaseTransforms {
         return conversions;
     }
 
-    static void script(Xml transform, Draft draft) {
-        draft.runsOn(transform, draft.commitEvery(transform.text("commit")));
+    static void script(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
+        importedJobBuilder.useConnectionOf(transform, importedJobBuilder.toCommitSetting(transform.text("commit")));
         Map<String, @Nullable Object> step = new LinkedHashMap<>();
         step.put("script", null);
-        step.put("name", draft.variables.literal(draft.steps.claimName(transform.text("name"))));
-        step.put("sql-field", draft.variables.literal(draft.alias(transform.text("sql_field"))));
+        step.put("name", importedJobBuilder.variables.escapeAsTemplate(importedJobBuilder.steps.claimName(transform.text("name"))));
+        step.put("sql-field", importedJobBuilder.variables.escapeAsTemplate(importedJobBuilder.alias(transform.text("sql_field"))));
         if (transform.isOn("sqlFromfile")) {
             step.put("from-file", true);
-            step.put("sql-dir", draft.variables.literal(draft.project.home().toString()));
+            step.put("sql-dir", importedJobBuilder.variables.escapeAsTemplate(importedJobBuilder.project.home().toString()));
         }
-        if (transform.has("sendOneStatement") ? transform.isOn("sendOneStatement") : draft.isKettle()) {
+        if (transform.has("sendOneStatement") ? transform.isOn("sendOneStatement") : importedJobBuilder.isKettle()) {
             step.put("single", true);
         }
         Map<String, String> counts = new LinkedHashMap<>();
@@ -133,10 +133,10 @@ final class DatabaseTransforms {
                 List.of("read", "read"))) {
             String name = transform.text(count.get(0) + "_field");
             if (!name.isEmpty()) {
-                counts.put(count.get(1), draft.variables.literal(draft.add(name, Mask.of("Integer"))));
+                counts.put(count.get(1), importedJobBuilder.variables.escapeAsTemplate(importedJobBuilder.addField(name, HopFieldFormat.of("Integer"))));
             }
         }
         step.put("counts", counts);
-        draft.steps.add(step, draft.guard);
+        importedJobBuilder.steps.add(step, importedJobBuilder.branchCondition);
     }
 }

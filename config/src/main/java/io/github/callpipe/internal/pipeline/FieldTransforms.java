@@ -11,17 +11,17 @@ import java.util.Objects;
 final class FieldTransforms {
     private FieldTransforms() {}
 
-    static void strings(Xml transform, Draft draft) {
+    static void stringOperations(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
         List<Map<String, String>> copies = new ArrayList<>();
         List<Map<String, String>> inPlace = new ArrayList<>();
-        for (Xml field : transform.all("fields/field")) {
+        for (PipelineElement field : transform.findAll("fields/field")) {
             // These options matter only with a padding_type, which is refused.
             field.ignore("pad_char", "pad_len");
             Map<String, String> conversion =
-                    new LinkedHashMap<>(Map.of("name", draft.field(field.text("in_stream_name"))));
+                    new LinkedHashMap<>(Map.of("name", importedJobBuilder.resolveFieldName(field.text("in_stream_name"))));
             String copy = field.text("out_stream_name");
             if (!copy.isEmpty()) {
-                conversion.put("as", draft.add(copy, Mask.of("String")));
+                conversion.put("as", importedJobBuilder.addField(copy, HopFieldFormat.of("String")));
             }
             conversion.put("trim", Words.lower(field.text("trim_type")));
             conversion.put("case", Words.lower(field.text("lower_upper")));
@@ -36,38 +36,38 @@ final class FieldTransforms {
         }
         // The copies are converted first, because each operation must start from the incoming value.
         copies.addAll(inPlace);
-        draft.convert(copies);
+        importedJobBuilder.convert(copies);
     }
 
-    static void ifNull(Xml transform, Draft draft) {
+    static void ifNull(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
         Map<String, Map<String, String>> conversions = new LinkedHashMap<>();
-        draft.takesEmptyForNull();
+        importedJobBuilder.requireEmptyStringIsNull();
         if (transform.isOn("selectFields")) {
-            for (Xml field : transform.all("fields/field")) {
-                String name = draft.field(field.text("name"));
-                conversions.put(name, replacing(name, field, "value", "mask", "set_empty_string", draft));
+            for (PipelineElement field : transform.findAll("fields/field")) {
+                String name = importedJobBuilder.resolveFieldName(field.text("name"));
+                conversions.put(name, nullReplacement(name, field, "value", "mask", "set_empty_string", importedJobBuilder));
             }
-        } else if (!draft.knowsAllFields) {
-            draft.unsupported("after a query, only a list of fields is supported");
+        } else if (!importedJobBuilder.knowsAllFields) {
+            importedJobBuilder.reportUnsupported("after a query, only a list of fields is supported");
         } else if (transform.isOn("selectValuesType")) {
-            for (Xml type : transform.all("valuetypes/valuetype")) {
-                draft.fields.forEach((name, mask) -> {
-                    if (mask.declared().equalsIgnoreCase(type.text("name"))) {
-                        conversions.put(name, replacing(name, type, "value", "mask", "set_type_empty_string", draft));
+            for (PipelineElement type : transform.findAll("valuetypes/valuetype")) {
+                importedJobBuilder.fields.forEach((name, hopFieldFormat) -> {
+                    if (hopFieldFormat.hopTypeName().equalsIgnoreCase(type.text("name"))) {
+                        conversions.put(name, nullReplacement(name, type, "value", "mask", "set_type_empty_string", importedJobBuilder));
                     }
                 });
             }
         } else {
-            for (String name : draft.fields.keySet()) {
+            for (String name : importedJobBuilder.fields.keySet()) {
                 conversions.put(
                         name,
-                        replacing(name, transform, "replaceAllByValue", "replaceAllMask", "setEmptyStringAll", draft));
+                        nullReplacement(name, transform, "replaceAllByValue", "replaceAllMask", "setEmptyStringAll", importedJobBuilder));
             }
         }
         // The options of the modes that are not selected are leftovers with no effect.
         transform.ignore(
                 "fields", "valuetypes", "selectValuesType", "replaceAllByValue", "replaceAllMask", "setEmptyStringAll");
-        draft.reshape(
+        importedJobBuilder.addFieldsOperation(
                 "convert",
                 conversions.values().stream()
                         .filter(conversion -> !conversion.isEmpty())
@@ -78,83 +78,83 @@ final class FieldTransforms {
      * Returns the conversion that replaces a null, with templates as its values, or an empty map if there is no
      * replacement.
      */
-    private static Map<String, String> replacing(
-            String name, Xml place, String value, String pattern, String empty, Draft draft) {
-        if (place.raw(value).isEmpty() && !place.isOn(empty)) {
+    private static Map<String, String> nullReplacement(
+            String name, PipelineElement place, String value, String pattern, String empty, ImportedJobBuilder importedJobBuilder) {
+        if (place.rawText(value).isEmpty() && !place.isOn(empty)) {
             return Map.of();
         }
-        Mask mask = draft.mask(name);
+        HopFieldFormat hopFieldFormat = importedJobBuilder.mask(name);
         Map<String, String> conversion = new LinkedHashMap<>();
-        conversion.put("name", draft.variables.literal(name));
-        if (mask.isText() || mask.type().isEmpty()) {
+        conversion.put("name", importedJobBuilder.variables.escapeAsTemplate(name));
+        if (hopFieldFormat.isText() || hopFieldFormat.jobType().isEmpty()) {
             conversion.put("null-if", "");
         }
-        conversion.put("default", place.isOn(empty) ? "" : draft.variables.template(place.raw(value)));
-        String format = place.text(pattern).isEmpty() ? mask.pattern() : place.text(pattern);
-        if (!format.isEmpty() && (mask.isDate() || (mask.type().isEmpty() && !format.matches(".*[#0].*")))) {
-            conversion.put("read", draft.variables.template(format));
+        conversion.put("default", place.isOn(empty) ? "" : importedJobBuilder.variables.toTemplate(place.rawText(value)));
+        String format = place.text(pattern).isEmpty() ? hopFieldFormat.pattern() : place.text(pattern);
+        if (!format.isEmpty() && (hopFieldFormat.isDate() || (hopFieldFormat.jobType().isEmpty() && !format.matches(".*[#0].*")))) {
+            conversion.put("read", importedJobBuilder.variables.toTemplate(format));
         }
-        if (mask.isNumber() && !mask.locale().isEmpty()) {
-            conversion.put("locale", mask.locale());
+        if (hopFieldFormat.isNumber() && !hopFieldFormat.locale().isEmpty()) {
+            conversion.put("locale", hopFieldFormat.locale());
         }
         return conversion;
     }
 
-    static void select(Xml transform, Draft draft) {
+    static void selectValues(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
         List<Map.Entry<String, String>> chosen = new ArrayList<>();
-        for (Xml field : transform.all("fields/field")) {
+        for (PipelineElement field : transform.findAll("fields/field")) {
             field.ignore("length", "precision");
-            chosen.add(Map.entry(draft.field(field.text("name")), newName(field, draft)));
+            chosen.add(Map.entry(importedJobBuilder.resolveFieldName(field.text("name")), newName(field, importedJobBuilder)));
         }
         if (transform.isOn("fields/select_unspecified") && !chosen.isEmpty()) {
-            if (!draft.knowsAllFields) {
-                draft.unsupported("the option select_unspecified is not supported after a query");
+            if (!importedJobBuilder.knowsAllFields) {
+                importedJobBuilder.reportUnsupported("the option select_unspecified is not supported after a query");
             }
             List<String> named = chosen.stream().map(Map.Entry::getKey).toList();
-            draft.fields.keySet().stream()
+            importedJobBuilder.fields.keySet().stream()
                     .filter(name -> !named.contains(name))
                     .sorted()
                     .forEach(name -> chosen.add(Map.entry(name, name)));
         }
-        draft.keep(chosen);
-        List<String> removed = transform.all("fields/remove").stream()
-                .map(field -> draft.field(field.text("name")))
+        importedJobBuilder.keep(chosen);
+        List<String> removed = transform.findAll("fields/remove").stream()
+                .map(field -> importedJobBuilder.resolveFieldName(field.text("name")))
                 .toList();
-        draft.drop(removed);
-        transform.all("fields/meta").forEach(field -> meta(field, draft));
+        importedJobBuilder.drop(removed);
+        transform.findAll("fields/meta").forEach(field -> changeMetadata(field, importedJobBuilder));
     }
 
-    private static String newName(Xml field, Draft draft) {
-        return field.text("rename").isEmpty() ? draft.field(field.text("name")) : field.text("rename");
+    private static String newName(PipelineElement field, ImportedJobBuilder importedJobBuilder) {
+        return field.text("rename").isEmpty() ? importedJobBuilder.resolveFieldName(field.text("name")) : field.text("rename");
     }
 
-    private static void meta(Xml field, Draft draft) {
+    private static void changeMetadata(PipelineElement field, ImportedJobBuilder importedJobBuilder) {
         // The leniency options only admit values that Callpipe refuses.
         field.ignore("storage_type", "encoding", "date_format_lenient", "lenient_string_to_number");
-        String from = draft.field(field.text("name"));
-        String name = newName(field, draft);
-        Mask before = draft.mask(from);
-        Mask mask = draft.maskOf(field);
-        draft.reshape("rename", name.equals(from) ? Map.of() : Map.of(from, draft.variables.literal(name)));
-        Mask inherited = mask.or(before);
-        Mask after = mask.type().isEmpty() ? inherited : mask.retyping(before);
-        if (!mask.type().equals("String")) {
-            draft.convert(List.of(draft.reading(before.isText() && !mask.type().isEmpty() ? after : mask, name, "")));
-        } else if (before.type().isEmpty() && !mask.pattern().isEmpty()) {
+        String from = importedJobBuilder.resolveFieldName(field.text("name"));
+        String name = newName(field, importedJobBuilder);
+        HopFieldFormat before = importedJobBuilder.mask(from);
+        HopFieldFormat hopFieldFormat = importedJobBuilder.maskOf(field);
+        importedJobBuilder.addFieldsOperation("rename", name.equals(from) ? Map.of() : Map.of(from, importedJobBuilder.variables.escapeAsTemplate(name)));
+        HopFieldFormat inherited = hopFieldFormat.mergedWith(before);
+        HopFieldFormat after = hopFieldFormat.jobType().isEmpty() ? inherited : hopFieldFormat.afterTypeChangeFrom(before);
+        if (!hopFieldFormat.jobType().equals("String")) {
+            importedJobBuilder.convert(List.of(importedJobBuilder.parseConversion(before.isText() && !hopFieldFormat.jobType().isEmpty() ? after : hopFieldFormat, name, "")));
+        } else if (before.jobType().isEmpty() && !hopFieldFormat.pattern().isEmpty()) {
             // The field comes from a query, so only the pattern shows whether it is a number or a date.
-            draft.convert(List.of(new Mask(
-                            mask.pattern().matches(".*[#0].*") ? "BigNumber" : "Timestamp",
-                            mask.pattern(),
-                            mask.locale(),
-                            mask.rounding())
-                    .writing(name, "", "")));
+            importedJobBuilder.convert(List.of(new HopFieldFormat(
+                            hopFieldFormat.pattern().matches(".*[#0].*") ? "BigNumber" : "Timestamp",
+                            hopFieldFormat.pattern(),
+                            hopFieldFormat.locale(),
+                            hopFieldFormat.rounding())
+                    .formatConversion(name, "", "")));
         } else {
-            Map<String, String> writing = inherited.writing(name, "", "");
-            draft.convert(List.of(writing.size() > 1 ? writing : draft.reading(mask, name, "")));
+            Map<String, String> writing = inherited.formatConversion(name, "", "");
+            importedJobBuilder.convert(List.of(writing.size() > 1 ? writing : importedJobBuilder.parseConversion(hopFieldFormat, name, "")));
         }
-        Map<String, Mask> all = new LinkedHashMap<>(draft.fields);
+        Map<String, HopFieldFormat> all = new LinkedHashMap<>(importedJobBuilder.fields);
         all.putIfAbsent(from, before);
-        draft.fields.clear();
-        all.forEach((key, value) -> draft.fields.put(key.equals(from) ? name : key, key.equals(from) ? after : value));
+        importedJobBuilder.fields.clear();
+        all.forEach((key, value) -> importedJobBuilder.fields.put(key.equals(from) ? name : key, key.equals(from) ? after : value));
     }
 }

@@ -9,47 +9,47 @@ import java.util.stream.Stream;
 final class LogTransforms {
     private LogTransforms() {}
 
-    static void log(Xml transform, Draft draft) {
-        String words = words(transform, draft);
+    static void log(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
+        String words = messageTemplate(transform, importedJobBuilder);
         if (!words.isEmpty()) {
-            draft.steps.say(words, draft.guard);
+            importedJobBuilder.steps.say(words, importedJobBuilder.branchCondition);
         }
     }
 
-    static void abortAll(Xml transform, Draft draft) {
-        abort(Truth.ALWAYS, List.of(words(transform, draft)), draft);
+    static void abortAll(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
+        abort(TwoValuedCondition.ALWAYS, List.of(messageTemplate(transform, importedJobBuilder)), importedJobBuilder);
     }
 
-    static void abort(Truth taken, List<String> words, Draft draft) {
-        draft.note(
+    static void abort(TwoValuedCondition taken, List<String> words, ImportedJobBuilder importedJobBuilder) {
+        importedJobBuilder.note(
                 "A row that comes to an Abort fails the run with exit code 1, and all of that row's work is rolled back.");
-        draft.steps.failIf(
-                draft.guard,
+        importedJobBuilder.steps.failIf(
+                importedJobBuilder.branchCondition,
                 taken,
                 words.stream().filter(text -> !text.isEmpty()).collect(joining("; ")));
     }
 
     /** Returns the message that a passive transform logs for a row, as a one-line template. */
-    static String words(Xml transform, Draft draft) {
-        if (transform.isA("abort")) {
+    static String messageTemplate(PipelineElement transform, ImportedJobBuilder importedJobBuilder) {
+        if (transform.isTransformOfType("abort")) {
             transform.ignore("always_log_rows", "abort_option", "abort_with_error");
-            if (draft.number(transform.text("row_threshold"), "row_threshold") > 0) {
-                draft.unsupported("a row_threshold above 0 is not supported");
+            if (importedJobBuilder.number(transform.text("row_threshold"), "row_threshold") > 0) {
+                importedJobBuilder.reportUnsupported("a row_threshold above 0 is not supported");
             }
-            return line(transform.text("message"), draft);
-        } else if (!transform.isA("writetolog")) {
+            return toOneLineTemplate(transform.text("message"), importedJobBuilder);
+        } else if (!transform.isTransformOfType("writetolog")) {
             return "";
         }
         transform.ignore("limitRowsNumber");
         if (transform.isOn("limitRows")) {
-            draft.note(Transforms.label(transform) + " logs every row, not only the first.");
+            importedJobBuilder.note(TransformTranslator.label(transform) + " logs every row, not only the first.");
         }
         boolean withNames = transform.isOn("displayHeader");
-        String values = transform.all("fields/field").stream()
+        String values = transform.findAll("fields/field").stream()
                 .map(field -> field.text("name"))
-                .map(name -> draft.variables.literal((withNames ? name + " = " : "") + "{" + draft.field(name) + "}"))
+                .map(name -> importedJobBuilder.variables.escapeAsTemplate((withNames ? name + " = " : "") + "{" + importedJobBuilder.resolveFieldName(name) + "}"))
                 .collect(joining(", "));
-        String text = Stream.of(line(transform.text("logmessage"), draft), values.isEmpty() ? "{*}" : values)
+        String text = Stream.of(toOneLineTemplate(transform.text("logmessage"), importedJobBuilder), values.isEmpty() ? "{*}" : values)
                 .filter(part -> !part.isEmpty())
                 .collect(joining(": "));
         // Hop shows the other log levels only when a run asks for them.
@@ -60,8 +60,8 @@ final class LogTransforms {
      * Joins a message into one line and removes the rows of asterisks that often frame it. Hop leaves an unset variable
      * as it is written, so an unset variable does not fail the run here either.
      */
-    private static String line(String message, Draft draft) {
-        return draft.variables.lenient(
+    private static String toOneLineTemplate(String message, ImportedJobBuilder importedJobBuilder) {
+        return importedJobBuilder.variables.toLenientTemplate(
                 message.replaceAll("[*=]{3,}", " ").strip().replaceAll("\\s+", " "));
     }
 }

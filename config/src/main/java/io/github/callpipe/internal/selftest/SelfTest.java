@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.Callpipe;
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.selftest.Capabilities.Capability;
-import io.github.callpipe.internal.selftest.Finding.Verdict;
+import io.github.callpipe.internal.selftest.SelfTestChecks.SelfTestCheck;
+import io.github.callpipe.internal.selftest.SelfTestOutcome.Verdict;
 import io.github.callpipe.internal.shared.Words;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,103 +20,103 @@ public final class SelfTest {
     /**
      * The outcome of a whole self-test.
      *
-     * @param left the objects that could not be dropped
+     * @param leftovers the objects that could not be dropped
      */
-    public record Result(List<Finding> findings, boolean stopped, List<String> left) {
+    public record SelfTestResult(List<SelfTestOutcome> findings, boolean stopped, List<String> leftovers) {
         public long count(Verdict verdict) {
             return findings.stream().filter(one -> one.verdict() == verdict).count();
         }
     }
 
-    private final Kit kit;
-    private final Workspace space;
+    private final SelfTestFixture fixture;
+    private final SelfTestWorkspace workspace;
 
-    public SelfTest(Callpipe callpipe, Kit kit) {
-        this.kit = kit;
-        this.space = new Workspace(callpipe, kit);
+    public SelfTest(Callpipe callpipe, SelfTestFixture fixture) {
+        this.fixture = fixture;
+        this.workspace = new SelfTestWorkspace(callpipe, fixture);
     }
 
     /** Describes what the test will create, for the user to confirm. */
-    public String plan() {
-        String objects = kit.objects().keySet().stream()
-                .map(kit::sort)
+    public String describePlan() {
+        String objects = fixture.createStatements().keySet().stream()
+                .map(fixture::objectType)
                 .collect(groupingBy(Words::lower, LinkedHashMap::new, counting()))
                 .entrySet()
                 .stream()
                 .map(sort -> Words.count(sort.getValue(), sort.getKey()))
                 .collect(joining(", "));
-        return "The self-test creates these in the current schema, with names that begin " + space.prefix + ": "
+        return "The self-test creates these in the current schema, with names that begin " + workspace.prefix + ": "
                 + objects
                 + ".\nIt records a checkpoint of that name, for which it may create "
-                + String.join(", ", Workspace.CALLPIPES_TABLES)
-                + ".\nIt drops all that it created, and touches nothing else. It needs " + kit.rights() + ".";
+                + String.join(", ", SelfTestWorkspace.CHECKPOINT_TABLES)
+                + ".\nIt drops all that it created, and touches nothing else. It needs " + fixture.requiredPrivileges() + ".";
     }
 
     /** Returns the server's version, or a phrase that says it cannot be read. */
     public String version() {
         try {
-            return space.ask(kit.version()).lines().findFirst().orElse("");
+            return workspace.queryFirstValue(fixture.versionQuery()).lines().findFirst().orElse("");
         } catch (CallpipeException e) {
             return "of a version that this user cannot read";
         }
     }
 
-    public Result run(Consumer<Finding> each) {
-        List<Finding> findings = new ArrayList<>();
+    public SelfTestResult run(Consumer<SelfTestOutcome> each) {
+        List<SelfTestOutcome> findings = new ArrayList<>();
         boolean stopped = false;
         List<String> left;
         try {
-            space.create();
-            for (Capability capability : new Capabilities(space).all(kit)) {
-                Finding finding = attempt(capability);
+            workspace.create();
+            for (SelfTestCheck selfTestCheck : new SelfTestChecks(workspace).all(fixture)) {
+                SelfTestOutcome selfTestOutcome = runCheck(selfTestCheck);
                 // The outcome of a cancelled run proves nothing, so it is not recorded.
-                space.requireGoingOn();
-                findings.add(finding);
-                each.accept(finding);
+                workspace.throwIfStopped();
+                findings.add(selfTestOutcome);
+                each.accept(selfTestOutcome);
             }
         } catch (CancellationException e) {
             stopped = true;
         } finally {
-            left = space.clear();
+            left = workspace.dropCreatedObjects();
         }
-        return new Result(findings, stopped, left);
+        return new SelfTestResult(findings, stopped, left);
     }
 
     /** Stops the test from another thread. The objects that were created are still dropped. */
     public void stop() {
-        space.stop();
+        workspace.stop();
     }
 
-    private Finding attempt(Capability capability) {
-        String title = capability.title();
-        if (kit.lacks().contains(title) || !kit.objects().keySet().containsAll(capability.needs())) {
-            return new Finding(title, Verdict.SKIPPED, "not on this database");
+    private SelfTestOutcome runCheck(SelfTestCheck selfTestCheck) {
+        String title = selfTestCheck.title();
+        if (fixture.unsupportedChecks().contains(title) || !fixture.createStatements().keySet().containsAll(selfTestCheck.requiredObjects())) {
+            return new SelfTestOutcome(title, Verdict.SKIPPED, "not on this database");
         }
-        for (String object : capability.needs()) {
-            CallpipeException refusal = space.refusal(object);
+        for (String object : selfTestCheck.requiredObjects()) {
+            CallpipeException refusal = workspace.creationError(object);
             if (refusal != null) {
-                return refused(title, "CREATE " + kit.sort(object), refusal);
+                return outcomeOfError(title, "CREATE " + fixture.objectType(object), refusal);
             }
         }
         try {
-            capability.check().run();
-            return new Finding(title, Verdict.PASSED, "");
+            selfTestCheck.check().run();
+            return new SelfTestOutcome(title, Verdict.PASSED, "");
         } catch (CallpipeException e) {
-            return refused(title, "the run", e);
-        } catch (Capabilities.Mismatch e) {
-            return new Finding(title, Verdict.FAILED, Words.cause(e));
+            return outcomeOfError(title, "the run", e);
+        } catch (SelfTestChecks.UnexpectedResultException e) {
+            return new SelfTestOutcome(title, Verdict.FAILED, Words.messageOf(e));
         } catch (RuntimeException e) {
-            return new Finding(title, Verdict.FAILED, e.toString());
+            return new SelfTestOutcome(title, Verdict.FAILED, e.toString());
         }
     }
 
-    private Finding refused(String title, String what, CallpipeException error) {
-        boolean denied = kit.denied().contains(String.valueOf(error.sqlState()))
-                || kit.denied().contains(Integer.toString(error.vendorCode()));
+    private SelfTestOutcome outcomeOfError(String title, String what, CallpipeException error) {
+        boolean denied = fixture.privilegeErrorCodes().contains(String.valueOf(error.sqlState()))
+                || fixture.privilegeErrorCodes().contains(Integer.toString(error.vendorCode()));
         // The objects are created through a hook, which is a detail that the reader does not need.
-        String words = Words.cause(error).replaceFirst("^A hook failed: [^:]*: ", "");
+        String words = Words.messageOf(error).replaceFirst("^A hook failed: [^:]*: ", "");
         return denied
-                ? new Finding(title, Verdict.DENIED, "the user lacks a privilege for " + what + ": " + words)
-                : new Finding(title, Verdict.FAILED, what + " failed: " + words);
+                ? new SelfTestOutcome(title, Verdict.DENIED, "the user lacks a privilege for " + what + ": " + words)
+                : new SelfTestOutcome(title, Verdict.FAILED, what + " failed: " + words);
     }
 }

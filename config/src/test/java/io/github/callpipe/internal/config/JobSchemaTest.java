@@ -6,7 +6,7 @@ import com.networknt.schema.InputFormat;
 import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
-import io.github.callpipe.internal.pipeline.Pipeline;
+import io.github.callpipe.internal.pipeline.PipelineImporter;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Setting;
 import java.io.IOException;
@@ -61,10 +61,10 @@ class JobSchemaTest {
     }
 
     private static Map<String, Object> of(String word) {
-        Key key = Key.valueOf(word.toUpperCase(Locale.ROOT).replace('-', '_'));
+        JobKey key = JobKey.valueOf(word.toUpperCase(Locale.ROOT).replace('-', '_'));
         Map<String, Object> schema = map("description", key.help());
         schema.putAll(
-                switch (key.form()) {
+                switch (key.valueType()) {
                     case SWITCH -> anyOf(map("type", "boolean"), TEMPLATE);
                     case NUMBER -> anyOf(map("type", "integer", "minimum", 0L), TEMPLATE);
                     case DECIMAL -> anyOf(map("type", "number", "exclusiveMinimum", 0L), TEMPLATE);
@@ -72,11 +72,11 @@ class JobSchemaTest {
                     case PAIRS -> map("type", "object");
                     case TEXT, SQL, PATH -> TEXT;
                     default ->
-                        key == Key.FIELD
+                        key == JobKey.FIELD
                                 ? anyOf(
                                         TEXT,
                                         listOf(anyOf(TEXT, object(SettingsReader.FIELD_KEYS, name -> TEXT, "name"))))
-                                : key == Key.COUNTS
+                                : key == JobKey.COUNTS
                                         ? anyOf(
                                                 TEXT,
                                                 listOf(TEXT),
@@ -87,7 +87,7 @@ class JobSchemaTest {
     }
 
     private static Object fields() {
-        return object(Pipeline.FIELDS_PARTS, key -> switch (key) {
+        return object(PipelineImporter.FIELDS_PARTS, key -> switch (key) {
             case "rename", "add" -> map("type", "object");
             case "keep" -> anyOf(TEXT, listOf(anyOf(TEXT, map("type", "object"))));
             case "convert" -> listOf(object(Setting.CONVERT_KEYS, name -> TEXT, "name"));
@@ -97,7 +97,7 @@ class JobSchemaTest {
 
     private static Object step(String kind) {
         List<String> keys = Stream.concat(
-                        Stream.of(kind, "name"), StepReader.keys(kind).stream().map(Key::word))
+                        Stream.of(kind, "name"), StepReader.keys(kind).stream().map(JobKey::keyName))
                 .toList();
         return object(
                 keys,
@@ -118,8 +118,8 @@ class JobSchemaTest {
         Map<String, Object> schema = map("$schema", "http://json-schema.org/draft-07/schema#", "title", "Callpipe job");
         schema.putAll(object(
                 Stream.concat(
-                                JobReader.OWN_KEYS.stream(),
-                                JobReader.jobKeys().stream().map(Key::word))
+                                JobReader.STRUCTURAL_KEYS.stream(),
+                                JobReader.jobKeys().stream().map(JobKey::keyName))
                         .toList(),
                 key -> switch (key) {
                     case "name" -> TEXT;

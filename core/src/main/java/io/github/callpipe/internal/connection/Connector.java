@@ -2,13 +2,13 @@ package io.github.callpipe.internal.connection;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.shared.Causes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.ExceptionCauses;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
@@ -23,87 +23,87 @@ import org.jspecify.annotations.Nullable;
 /** Opens connections to one database. */
 public final class Connector {
 
-    private final Drivers drivers;
-    private volatile Address address;
+    private final DriverLoader driverLoader;
+    private volatile DatabaseAddress databaseAddress;
 
-    private final Function<String, @Nullable String> prompt;
+    private final Function<String, @Nullable String> passwordPrompt;
 
     /**
-     * @param prompt shows a question to the user and returns the password, or returns null if there is nobody to
+     * @param passwordPrompt shows a question to the user and returns the password, or returns null if there is nobody to
      *     ask
      */
-    public Connector(Address address, Drivers drivers, Function<String, @Nullable String> prompt) {
-        this.prompt = prompt;
-        this.address = address;
-        this.drivers = drivers;
+    public Connector(DatabaseAddress databaseAddress, DriverLoader driverLoader, Function<String, @Nullable String> passwordPrompt) {
+        this.passwordPrompt = passwordPrompt;
+        this.databaseAddress = databaseAddress;
+        this.driverLoader = driverLoader;
     }
 
     /**
      * Connects, and prompts for a password if the server requires one and none was supplied. The password is kept for
      * later connections.
      */
-    public JobConnection open(JobConnection.Options options) {
+    public JobConnection open(JobConnection.ConnectionOptions options) {
         try {
-            return JobConnection.owning(connectOrAsk(), this::connect, options);
+            return JobConnection.ofOwnedConnection(connectOrPromptForPassword(), this::connect, options);
         } catch (SQLException e) {
-            throw Problem.failed(Text.of("Cannot connect to " + address + ": ", reason(e)), e);
+            throw JobErrors.failed(MessageText.of("Cannot connect to " + databaseAddress + ": ", explainConnectFailure(e)), e);
         }
     }
 
-    private Connection connectOrAsk() throws SQLException {
+    private Connection connectOrPromptForPassword() throws SQLException {
         try {
             return connect();
         } catch (SQLException e) {
             boolean ask =
-                    !address.hasPassword() && address.dialect().connections().lacksPassword(e);
-            String password = ask ? prompt.apply("Password for " + address + ": ") : null;
+                    !databaseAddress.hasPassword() && databaseAddress.dialect().connections().isPasswordError(e);
+            String password = ask ? passwordPrompt.apply("Password for " + databaseAddress + ": ") : null;
             if (password == null) {
                 throw e;
             }
-            address = address.withPassword(password);
+            databaseAddress = databaseAddress.withPassword(password);
             return connect();
         }
     }
 
     private Connection connect() throws SQLException {
         Properties properties = new Properties();
-        Driver driver = drivers.find(address);
-        address.dialect().connections().defaults(driver).forEach((key, value) -> {
-            if (!Words.lower(address.url()).contains(Words.lower(key) + "=")) {
+        Driver driver = driverLoader.find(databaseAddress);
+        databaseAddress.dialect().connections().defaultDriverProperties(driver).forEach((key, value) -> {
+            if (!Words.lower(databaseAddress.url()).contains(Words.lower(key) + "=")) {
                 properties.setProperty(key, value);
             }
         });
-        if (address.user() != null) {
-            properties.setProperty("user", address.user());
+        if (databaseAddress.user() != null) {
+            properties.setProperty("user", databaseAddress.user());
         }
-        if (address.password() != null) {
-            properties.setProperty("password", address.password());
+        if (databaseAddress.password() != null) {
+            properties.setProperty("password", databaseAddress.password());
         }
 
         try {
-            return driver.connect(address.url(), properties);
+            return driver.connect(databaseAddress.url(), properties);
         } catch (RuntimeException e) {
-            throw new SQLException(Words.cause(e), "08001", e);
+            throw new SQLException(Words.messageOf(e), "08001", e);
         }
     }
 
-    private Text reason(SQLException error) {
-        Connections connections = address.dialect().connections();
-        Failure failure = address.dialect().transactions().failure(error);
+    private MessageText explainConnectFailure(SQLException error) {
+        ConnectionSupport connectionSupport = databaseAddress.dialect().connections();
+        Failure failure = databaseAddress.dialect().transactions().toFailure(error);
         String words = failure.message();
-        String advice = connections.advice(error);
-        if (Causes.has(error, UnknownHostException.class)) {
+        String advice = connectionSupport.connectAdvice(error);
+        if (ExceptionCauses.hasCause(error, UnknownHostException.class)) {
             words = "the host is unknown";
             advice = "Check the host's name in the URL.";
-        } else if (Causes.has(error, ConnectException.class)) {
+        } else if (ExceptionCauses.hasCause(error, ConnectException.class)) {
             words = "connection refused";
             advice = "Check the host and the port, and that the server is running.";
-        } else if (connections.lacksPassword(error)) {
+        } else if (connectionSupport.isPasswordError(error)) {
             advice = "Check the user and the password.";
         }
-        return Text.of(
+        return MessageText.of(
                 Secrets.hide(words.strip()) + " (SQLSTATE " + failure.sqlState() + ")\n"
                         + requireNonNullElse(advice, "Check the URL, and that the server can be reached from here."),
-                connections.lacksPassword(error) ? List.of(Setting.PASSWORD.set("supply the password")) : List.of());
+                connectionSupport.isPasswordError(error) ? List.of(Setting.PASSWORD.set("supply the password")) : List.of());
     }
 }

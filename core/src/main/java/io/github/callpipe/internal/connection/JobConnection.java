@@ -6,21 +6,21 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.dialect.Answers;
+import io.github.callpipe.internal.dialect.CatalogCache;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Dialects;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Pooler;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionPooler;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.plan.ExposedCatalog;
-import io.github.callpipe.internal.plan.RememberedCatalog;
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.plan.CachingCatalogReader;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.MessageText;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -42,85 +42,85 @@ public final class JobConnection implements AutoCloseable {
      * A connection counts as frozen when it has been silent for this long and the server shows no sign of working for
      * it.
      */
-    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("callpipe.patience", 20));
+    private static final Duration FREEZE_TIMEOUT = Duration.ofSeconds(Long.getLong("callpipe.patience", 20));
 
-    private static final int VALID_SECONDS = 2;
+    private static final int VALIDATION_TIMEOUT_SECONDS = 2;
 
     /**
      * @param zone the session's time zone, or null to use the database's
-     * @param answers the cache that is shared with earlier connections of the same job
+     * @param catalogCache the cache that is shared with earlier connections of the same job
      */
-    public record Options(@Nullable String zone, Notes notes, Answers answers, Clock clock) {}
+    public record ConnectionOptions(@Nullable String zone, Notes notes, CatalogCache catalogCache, Clock clock) {}
 
-    private final Link link;
+    private final TrackedConnection link;
     private final Dialect dialect;
-    private final boolean callers;
-    private final Transaction transaction;
-    private final Options options;
-    private final Deque<Link.Work> cleanUp = new ArrayDeque<>();
-    private final Deque<Link.Work> unlocks = new ArrayDeque<>();
+    private final boolean inCallerTransaction;
+    private final TransactionController transactionController;
+    private final ConnectionOptions options;
+    private final Deque<TrackedConnection.SqlRunnable> closeActions = new ArrayDeque<>();
+    private final Deque<TrackedConnection.SqlRunnable> lockReleases = new ArrayDeque<>();
 
     /**
      * Opens a second connection without delay, to check on this connection. It is null if opening might have to wait
      * for a pool.
      */
-    private Link.@Nullable Exchange<Connection> second;
+    private TrackedConnection.@Nullable SqlSupplier<Connection> directOpener;
 
-    private Link.@Nullable Exchange<JobConnection> another;
-    private Link.@Nullable Exchange<Connection> replacement;
+    private TrackedConnection.@Nullable SqlSupplier<JobConnection> siblingOpener;
+    private TrackedConnection.@Nullable SqlSupplier<Connection> replacementOpener;
     private boolean readOnly;
-    private Connections.Presence presence = other -> true;
-    private @Nullable List<String> patterns;
-    private @Nullable CatalogReader exposed;
+    private ConnectionSupport.SessionProbe sessionProbe = other -> true;
+    private @Nullable List<String> exposedPatterns;
+    private @Nullable CatalogReader exposedCatalog;
 
-    private JobConnection(Connection connection, boolean callers, Options options) throws SQLException {
+    private JobConnection(Connection connection, boolean inCallerTransaction, ConnectionOptions options) throws SQLException {
         this.dialect = Dialects.of(connection);
-        this.link = new Link(connection, dialect.transactions(), options.clock());
-this.callers = callers;
-        this.transaction = new Transaction(link, dialect.transactions(), callers);
+        this.link = new TrackedConnection(connection, dialect.transactions(), options.clock());
+this.inCallerTransaction = inCallerTransaction;
+        this.transactionController = new TransactionController(link, dialect.transactions(), inCallerTransaction);
         this.options = options;
     }
 
-    static JobConnection owning(Connection connection, Link.Exchange<Connection> second, Options options)
+    static JobConnection ofOwnedConnection(Connection connection, TrackedConnection.SqlSupplier<Connection> second, ConnectionOptions options)
             throws SQLException {
-        JobConnection made = closing(connection, () -> false, options);
-        made.second = second;
-        made.replacement = second;
-        made.another = () -> owning(second.run(), second, made.quiet());
-        return made.readied(true, options.notes());
+        JobConnection made = takeOwnership(connection, () -> false, options);
+        made.directOpener = second;
+        made.replacementOpener = second;
+        made.siblingOpener = () -> ofOwnedConnection(second.run(), second, made.optionsWithoutNotes());
+        return made.setUpSession(true, options.notes());
     }
 
     /**
      * Takes a connection from the data source. If the connection is already in a transaction, only the caller may end
      * that transaction.
      */
-    public static JobConnection from(DataSource source, Options options) throws SQLException {
-        Connection ofSpring = CallersTransaction.springsConnection(source);
+    public static JobConnection from(DataSource source, ConnectionOptions options) throws SQLException {
+        Connection ofSpring = CallerTransactionDetector.findSpringConnection(source);
         if (ofSpring != null) {
-            return borrowing(ofSpring, options);
+            return ofBorrowedConnection(ofSpring, options);
         }
         Connection connection = source.getConnection();
-        JobConnection made = closing(connection, () -> CallersTransaction.isOn(connection), options);
-        made.another = made.callers ? null : () -> from(source, made.quiet());
-        made.replacement = made.callers ? null : source::getConnection;
-        return made.readied(true, options.notes());
+        JobConnection made = takeOwnership(connection, () -> CallerTransactionDetector.isInTransaction(connection), options);
+        made.siblingOpener = made.inCallerTransaction ? null : () -> from(source, made.optionsWithoutNotes());
+        made.replacementOpener = made.inCallerTransaction ? null : source::getConnection;
+        return made.setUpSession(true, options.notes());
     }
 
     /**
      * Borrows the caller's connection. A transaction that is in progress on it is never ended, and its time zone
      * changes only if the options name a zone.
      */
-    public static JobConnection borrowing(Connection connection, Options options) throws SQLException {
+    public static JobConnection ofBorrowedConnection(Connection connection, ConnectionOptions options) throws SQLException {
         return new JobConnection(
-                        connection, !connection.getAutoCommit() || CallersTransaction.isOn(connection), options)
-                .readied(options.zone() != null, options.notes());
+                        connection, !connection.getAutoCommit() || CallerTransactionDetector.isInTransaction(connection), options)
+                .setUpSession(options.zone() != null, options.notes());
     }
 
-    private static JobConnection closing(Connection connection, Link.Exchange<Boolean> isCallers, Options options)
+    private static JobConnection takeOwnership(Connection connection, TrackedConnection.SqlSupplier<Boolean> isCallers, ConnectionOptions options)
             throws SQLException {
         try {
             JobConnection made = new JobConnection(connection, isCallers.run(), options);
-            made.cleanUp.push(connection::close);
+            made.closeActions.push(connection::close);
             return made;
         } catch (SQLException | RuntimeException e) {
             connection.close();
@@ -128,25 +128,25 @@ this.callers = callers;
         }
     }
 
-    private Options quiet() {
-        return new Options(options.zone(), Notes.NONE, options.answers(), options.clock());
+    private ConnectionOptions optionsWithoutNotes() {
+        return new ConnectionOptions(options.zone(), Notes.NONE, options.catalogCache(), options.clock());
     }
 
-    private JobConnection readied(boolean setZone, Notes notes) throws SQLException {
+    private JobConnection setUpSession(boolean setZone, Notes notes) throws SQLException {
         try {
-            link.holdToSession(dialect.connections().sessions());
-            link.mayOpen(replacement);
-            cleanUp.push(transaction.takeOver());
-            return link.remembering(second == null ? options.answers().at("connecting") : new Answers(), () -> {
-                cleanUp.push(dialect.connections().prepare(link));
+            link.pinToServerSession(dialect.connections().serverSessionReader());
+            link.setConnectionOpener(replacementOpener);
+            closeActions.push(transactionController.enableAutoCommit());
+            return link.withCatalogCache(directOpener == null ? options.catalogCache().forPhase("connecting") : new CatalogCache(), () -> {
+                closeActions.push(dialect.connections().setUpSession(link));
                 if (setZone) {
-                    cleanUp.push(dialect.connections().setZone(link, options.zone(), notes));
+                    closeActions.push(dialect.connections().setTimeZone(link, options.zone(), notes));
                 }
-                if (second != null) {
-                    presence = dialect.connections().watch(link);
-                    Pooler pooler = link.pooler();
-                    if (pooler != null) {
-                        pooler.mayOpen(second);
+                if (directOpener != null) {
+                    sessionProbe = dialect.connections().createSessionProbe(link);
+                    TransactionPooler transactionPooler = link.pooler();
+                    if (transactionPooler != null) {
+                        transactionPooler.setConnectionOpener(directOpener);
                     }
                 }
                 return this;
@@ -157,43 +157,43 @@ this.callers = callers;
         }
     }
 
-    public boolean hasSiblings() {
-        return another != null;
+    public boolean canOpenSibling() {
+        return siblingOpener != null;
     }
 
     /** Opens another connection to the same database, set up like this connection. */
-    public JobConnection sibling() throws SQLException {
-        JobConnection made = requireNonNull(another).run();
-        made.patterns = patterns;
+    public JobConnection openSibling() throws SQLException {
+        JobConnection made = requireNonNull(siblingOpener).run();
+        made.exposedPatterns = exposedPatterns;
         return made;
     }
 
     /** Drops the connection and sets up a replacement. The old connection's locks are not acquired again. */
     public void reconnect(@Nullable Watchdog watchdog) throws SQLException {
         Connection lost = link.connection();
-        Optional.ofNullable(watchdog).ifPresent(Watchdog::awaitDropped);
-        link.tear();
-        Threads.tryTo("dropping the connection", () -> lost.abort(Runnable::run));
-        Threads.tryTo("closing the connection", lost::close);
-        Threads.tryTo("closing the first socket", this::cutFirstSocket);
-        cleanUp.clear();
-        unlocks.clear();
-        link.replace(requireNonNull(replacement).run());
-        cleanUp.push(link.connection()::close);
-        transaction.wasLost();
-        readied(true, Notes.NONE);
+        Optional.ofNullable(watchdog).ifPresent(Watchdog::awaitDropFinished);
+        link.markUnusable();
+        BackgroundThreads.runQuietly("dropping the connection", () -> lost.abort(Runnable::run));
+        BackgroundThreads.runQuietly("closing the connection", lost::close);
+        BackgroundThreads.runQuietly("closing the first socket", this::closeOriginalSocket);
+        closeActions.clear();
+        lockReleases.clear();
+        link.replace(requireNonNull(replacementOpener).run());
+        closeActions.push(link.connection()::close);
+        transactionController.onConnectionReplaced();
+        setUpSession(true, Notes.NONE);
         if (readOnly) {
             makeReadOnly();
         }
         if (watchdog != null) {
-            watchdog.watchAgain(new FreezeDetector(second, presence, PATIENCE));
+            watchdog.watchNewConnection(new FreezeDetector(directOpener, sessionProbe, FREEZE_TIMEOUT));
         }
     }
 
     /** A driver that has reconnected by itself may have left its original session open, with all its locks. */
-    private void cutFirstSocket() throws SQLException {
+    private void closeOriginalSocket() throws SQLException {
         try {
-            presence.cut();
+            sessionProbe.closeSocket();
         } catch (IOException e) {
             throw new SQLException(e);
         }
@@ -201,17 +201,17 @@ this.callers = callers;
 
     public void makeReadOnly() throws SQLException {
         readOnly = true;
-        dialect.connections().readOnly(link);
+        dialect.connections().makeReadOnly(link);
     }
 
     /** Rolls back the transaction that a run has left open, closes the run's statements and removes its guards. */
-    public void tidy() {
-        Threads.tryTo("ending the transaction", transaction::leave);
-        Threads.tryTo("closing statements", link::closeStatements);
-        Threads.tryTo("ending the guards", () -> dialect.connections().guard(link, List.of()));
+    public void cleanUpAfterRun() {
+        BackgroundThreads.runQuietly("ending the transaction", transactionController::rollBackAndRestoreAutoCommit);
+        BackgroundThreads.runQuietly("closing statements", link::closeStatements);
+        BackgroundThreads.runQuietly("ending the guards", () -> dialect.connections().setCallGuards(link, List.of()));
     }
 
-    public Link link() {
+    public TrackedConnection link() {
         return link;
     }
 
@@ -219,30 +219,30 @@ this.callers = callers;
         return dialect;
     }
 
-    public Transaction transaction() {
-        return transaction;
+    public TransactionController transaction() {
+        return transactionController;
     }
 
-    public boolean isCallers() {
-        return callers;
+    public boolean isInCallerTransaction() {
+        return inCallerTransaction;
     }
 
-    public Scripts scripts() throws SQLException {
+    public ScriptSupport scripts() throws SQLException {
         return dialect.scripts(link);
     }
 
     public CatalogReader catalog() {
-        CatalogReader whole = new RememberedCatalog(dialect.catalog(link), link);
-        if (patterns != null && exposed == null) {
-            exposed = new ExposedCatalog(whole, patterns);
+        CatalogReader whole = new CachingCatalogReader(dialect.catalog(link), link);
+        if (exposedPatterns != null && exposedCatalog == null) {
+            exposedCatalog = new ExposedCatalog(whole, exposedPatterns);
         }
-        return requireNonNullElse(exposed, whole);
+        return requireNonNullElse(exposedCatalog, whole);
     }
 
     /** Restricts the connection's jobs to the routines that match these patterns, until the connection is reset. */
     public void exposeOnly(List<String> wanted) {
-        patterns = List.copyOf(wanted);
-        exposed = null;
+        exposedPatterns = List.copyOf(wanted);
+        exposedCatalog = null;
     }
 
     /**
@@ -251,17 +251,17 @@ this.callers = callers;
      * @return false if another connection still held the lock after the wait
      */
     public boolean lock(String name, Duration wait) throws SQLException {
-        Link.Work unlock =
-                dialect.transactions().lock(link, HexFormat.fromHexDigitsToLong(Digest.of(name), 0, 16), wait);
+        TrackedConnection.SqlRunnable unlock =
+                dialect.transactions().acquireAdvisoryLock(link, HexFormat.fromHexDigitsToLong(RowDigest.sha256Hex(name), 0, 16), wait);
         if (unlock != null) {
-            unlocks.push(unlock);
+            lockReleases.push(unlock);
         }
         return unlock != null;
     }
 
     public void unlock() {
-        while (!unlocks.isEmpty()) {
-            Threads.tryTo("releasing a lock", unlocks.pop());
+        while (!lockReleases.isEmpty()) {
+            BackgroundThreads.runQuietly("releasing a lock", lockReleases.pop());
         }
     }
 
@@ -271,41 +271,41 @@ this.callers = callers;
      * @return false if Callpipe did not open the connection, if the database cannot reset it, or if it is broken
      */
     public boolean reset() {
-        tidy();
+        cleanUpAfterRun();
         try {
-            patterns = null;
-            exposed = null;
+            exposedPatterns = null;
+            exposedCatalog = null;
             readOnly = false;
-            if (second != null && dialect.connections().wipe(link)) {
+            if (directOpener != null && dialect.connections().quickReset(link)) {
                 return true;
-            } else if (second == null || !dialect.connections().reset(link)) {
+            } else if (directOpener == null || !dialect.connections().reset(link)) {
                 return false;
             }
-            cleanUp.clear();
-            cleanUp.push(link.connection()::close);
-            readied(true, Notes.NONE);
+            closeActions.clear();
+            closeActions.push(link.connection()::close);
+            setUpSession(true, Notes.NONE);
             return true;
         } catch (SQLException e) {
             return false;
         }
     }
 
-    public boolean answers() {
+    public boolean isValid() {
         try {
-            return link.answers(VALID_SECONDS);
+            return link.isValid(VALIDATION_TIMEOUT_SECONDS);
         } catch (SQLException e) {
             return false;
         }
     }
 
     /** Returns whether any commit had to drop temporary tables since this method was last called. */
-    public boolean droppedTables() {
-        Pooler pooler = link.pooler();
-        return pooler != null && pooler.droppedTables();
+    public boolean pollDroppedTempTables() {
+        TransactionPooler transactionPooler = link.pooler();
+        return transactionPooler != null && transactionPooler.pollDroppedTempTables();
     }
 
-    public Watchdog watchdog(StopRequest stop, OnStop onStop) {
-        return new Watchdog(link, new FreezeDetector(second, presence, PATIENCE), stop, onStop);
+    public Watchdog startWatchdog(StopRequest stop, OnStop onStop) {
+        return new Watchdog(link, new FreezeDetector(directOpener, sessionProbe, FREEZE_TIMEOUT), stop, onStop);
     }
 
     /**
@@ -313,35 +313,35 @@ this.callers = callers;
      *
      * @param doing a verb phrase that follows "Cannot" in the error message
      */
-    public <T extends @Nullable Object> T ask(String doing, Link.Exchange<T> work) {
+    public <T extends @Nullable Object> T runOrFail(String doing, TrackedConnection.SqlSupplier<T> work) {
         try {
             return work.run();
         } catch (SQLException e) {
-            throw problem(doing, e);
+            throw toUserError(doing, e);
         }
     }
 
     /** Builds the user's error for a database failure that belongs to no row. */
-    public CallpipeException problem(Object doing, SQLException error) {
-        return Problem.failed(
-                Text.of(
+    public CallpipeException toUserError(Object doing, SQLException error) {
+        return JobErrors.failed(
+                MessageText.of(
                         "Cannot ",
                         doing,
                         ": ",
-                        dialect.transactions().failure(error).explain()),
+                        dialect.transactions().toFailure(error).explain()),
                 error);
     }
 
     /** This method never throws: by now the outcome is settled, and a broken connection has already been reported. */
     @Override
     public void close() {
-        if (link.isTorn()) {
-            Threads.tryTo("dropping the connection", () -> link.connection().abort(Runnable::run));
-            Threads.tryTo("closing the first socket", this::cutFirstSocket);
+        if (link.isUnusable()) {
+            BackgroundThreads.runQuietly("dropping the connection", () -> link.connection().abort(Runnable::run));
+            BackgroundThreads.runQuietly("closing the first socket", this::closeOriginalSocket);
         }
-        tidy();
-        while (!cleanUp.isEmpty()) {
-            Threads.tryTo("closing the connection", cleanUp.pop());
+        cleanUpAfterRun();
+        while (!closeActions.isEmpty()) {
+            BackgroundThreads.runQuietly("closing the connection", closeActions.pop());
         }
     }
 }

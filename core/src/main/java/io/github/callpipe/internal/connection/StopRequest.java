@@ -9,20 +9,20 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A request to stop a run, which any thread may make. */
 public final class StopRequest {
-    private final AtomicInteger requests = new AtomicInteger();
+    private final AtomicInteger urgency = new AtomicInteger();
 
     /** Requests a graceful stop, in which the running statement is cancelled and awaited. */
     public void request() {
-        requests.compareAndSet(0, 1);
+        urgency.compareAndSet(0, 1);
     }
 
     /** Requests an immediate stop, in which the connection is dropped. */
-    public void insist() {
-        requests.set(2);
+    public void force() {
+        urgency.set(2);
     }
 
     public boolean isRequested() {
-        return requests.get() > 0;
+        return urgency.get() > 0;
     }
 
     /** Waits until a stop is requested or the time is up. */
@@ -35,7 +35,7 @@ public final class StopRequest {
         }
     }
 
-    boolean isInsisted() {
-        return requests.get() > 1;
+    boolean isForced() {
+        return urgency.get() > 1;
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.connection;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.job.OnStop;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.Connection;
@@ -13,74 +13,74 @@ import org.jspecify.annotations.Nullable;
 
 /** Cancels a call that has run out of time or was told to stop, and drops a connection that no longer answers. */
 public final class Watchdog implements AutoCloseable {
-    private static final long TICK = TimeUnit.MILLISECONDS.toNanos(20);
+    private static final long POLL_INTERVAL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /**
      * A cancel is repeated at this interval, because some servers occasionally lose a cancel, and a routine may swallow
      * one.
      */
-    private static final long CANCEL_AGAIN = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long CANCEL_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     /** The watchdog waits this long for a cancelled statement to end. */
-    private static final long GRACE = TimeUnit.SECONDS.toNanos(5);
+    private static final long CANCEL_GRACE_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     /**
      * An abort waits this long for a commit in progress, because dropping the connection would leave the commit's
      * outcome unknown.
      */
-    private static final long COMMIT_GRACE = TimeUnit.SECONDS.toNanos(1);
+    private static final long COMMIT_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Link link;
-    private volatile FreezeDetector freezes;
+    private final TrackedConnection link;
+    private volatile FreezeDetector freezeDetector;
     private final StopRequest stop;
     private final OnStop onStop;
     private Thread thread = new Thread(this::watch, "callpipe-watchdog");
 
     /** The thread starts after a delay, because a run that ends within one poll interval does not need it. */
-    private final Future<?> starting;
+    private final Future<?> delayedStart;
 
-    private boolean calling;
+    private boolean armed;
     private long callStart;
-    private long allowed;
+    private long timeoutNanos;
     private boolean timedOut;
     private boolean cancelling;
     private long firstCancel;
     private long lastCancel;
     private @Nullable Thread canceller;
     private volatile boolean closed;
-    private volatile @Nullable String dropped;
+    private volatile @Nullable String dropReason;
 
-    Watchdog(Link link, FreezeDetector freezes, StopRequest stop, OnStop onStop) {
+    Watchdog(TrackedConnection link, FreezeDetector freezeDetector, StopRequest stop, OnStop onStop) {
         this.link = link;
-        this.freezes = freezes;
+        this.freezeDetector = freezeDetector;
         this.stop = stop;
         this.onStop = onStop;
         thread.setDaemon(true);
-        this.starting = Threads.startLater(thread, TICK);
+        this.delayedStart = BackgroundThreads.startLater(thread, POLL_INTERVAL_NANOS);
     }
 
     /** Waits until the watchdog's thread has finished with a connection that it dropped. */
-    void awaitDropped() {
-        if (dropped != null) {
-            starting.cancel(false);
-            Threads.join(thread, GRACE);
+    void awaitDropFinished() {
+        if (dropReason != null) {
+            delayedStart.cancel(false);
+            BackgroundThreads.join(thread, CANCEL_GRACE_NANOS);
         }
     }
 
     /** Resumes watching after the connection has been replaced. */
-    void watchAgain(FreezeDetector fresh) {
-        freezes = fresh;
-        if (dropped != null) {
-            dropped = null;
-            thread = Threads.start("callpipe-watchdog", this::watch);
+    void watchNewConnection(FreezeDetector fresh) {
+        freezeDetector = fresh;
+        if (dropReason != null) {
+            dropReason = null;
+            thread = BackgroundThreads.start("callpipe-watchdog", this::watch);
         }
     }
 
     /** Starts timing a call. Statements may be cancelled from now until {@link #disarm}. */
     public synchronized void arm(@Nullable Duration limit) {
-        calling = true;
+        armed = true;
         callStart = System.nanoTime();
-        allowed = limit == null ? Long.MAX_VALUE : limit.toNanos();
+        timeoutNanos = limit == null ? Long.MAX_VALUE : limit.toNanos();
         timedOut = false;
         cancelling = false;
     }
@@ -90,90 +90,90 @@ public final class Watchdog implements AutoCloseable {
         Thread underWay;
         boolean ranOut;
         synchronized (this) {
-            calling = false;
+            armed = false;
             underWay = canceller;
             canceller = null;
             ranOut = timedOut;
         }
         // A cancel that is still in flight would hit the next statement.
-        if (underWay != null && dropped == null) {
-            Threads.join(underWay, GRACE);
+        if (underWay != null && dropReason == null) {
+            BackgroundThreads.join(underWay, CANCEL_GRACE_NANOS);
         }
         return ranOut;
     }
 
     /** Returns the reason why the connection was dropped, or null if it was not. */
-    public @Nullable String dropped() {
-        return dropped;
+    public @Nullable String dropReason() {
+        return dropReason;
     }
 
     private void watch() {
         try {
-            patrol();
+            pollUntilClosed();
         } catch (SQLException | RuntimeException | Error e) {
             // Without the watchdog, calls could no longer be stopped or timed out.
-            drop("it was dropped, because its watch failed: " + Words.trouble(e));
+            drop("it was dropped, because its watch failed: " + Words.describeUnexpected(e));
         }
     }
 
-    private void patrol() throws SQLException {
+    private void pollUntilClosed() throws SQLException {
         long patientSince = System.nanoTime();
-        while (!closed && dropped == null) {
-            link.tend();
+        while (!closed && dropReason == null) {
+            link.runWhileWaitingTask();
             long now = System.nanoTime();
-            boolean abort = stop.isInsisted() || (stop.isRequested() && onStop == OnStop.ABORT);
+            boolean abort = stop.isForced() || (stop.isRequested() && onStop == OnStop.ABORT);
             patientSince = abort ? patientSince : now;
             String reason = checkCall(now, abort);
-            if (reason == null && abort && now - patientSince > COMMIT_GRACE && link.pulse() % 2 == 1) {
+            if (reason == null && abort && now - patientSince > COMMIT_GRACE_NANOS && link.activityCounter() % 2 == 1) {
                 reason = "it was dropped to stop at once";
             }
             if (reason == null) {
-                reason = freezes.check(link.pulse(), now);
+                reason = freezeDetector.check(link.activityCounter(), now);
             }
             if (reason != null && !closed) {
                 drop(reason);
             } else {
-                LockSupport.parkNanos(TICK);
+                LockSupport.parkNanos(POLL_INTERVAL_NANOS);
             }
         }
     }
 
     private synchronized @Nullable String checkCall(long now, boolean abort) {
-        if (!calling) {
+        if (!armed) {
             return null;
         }
-        timedOut |= now - callStart > allowed;
+        timedOut |= now - callStart > timeoutNanos;
         if (!timedOut && !stop.isRequested()) {
             return null;
         }
-        if (!cancelling || (now - lastCancel > CANCEL_AGAIN && (canceller == null || !canceller.isAlive()))) {
+        if (!cancelling || (now - lastCancel > CANCEL_RETRY_NANOS && (canceller == null || !canceller.isAlive()))) {
             firstCancel = cancelling ? firstCancel : now;
             cancelling = true;
             lastCancel = now;
-            canceller = Threads.start("callpipe-cancel", link::cancel);
+            canceller = BackgroundThreads.start("callpipe-cancel", link::cancel);
         }
         if (abort) {
             return "it was dropped to stop at once";
         }
-        return now - firstCancel > GRACE ? "it was dropped, because the server did not answer a cancel" : null;
+        return now - firstCancel > CANCEL_GRACE_NANOS ? "it was dropped, because the server did not answer a cancel" : null;
     }
 
     public void drop(String reason) {
-        dropped = reason;
+        dropReason = reason;
         // Not every server notices a dropped connection while it is busy, so a cancel is sent first.
-        Threads.join(Threads.start("callpipe-cancel", link::cancel), CANCEL_AGAIN);
+        BackgroundThreads.join(BackgroundThreads.start("callpipe-cancel", link::cancel), CANCEL_RETRY_NANOS);
         Connection connection = link.connection();
-        Threads.start("callpipe-abort", () -> connection.abort(Runnable::run));
-        freezes.end();
+        BackgroundThreads.start("callpipe-abort", () -> connection.abort(Runnable::run));
+        freezeDetector.terminateConnection();
     }
 
     @Override
     public void close() {
         closed = true;
-        starting.cancel(false);
+        delayedStart.cancel(false);
         LockSupport.unpark(thread);
-        if (dropped != null) {
-            Threads.join(thread, COMMIT_GRACE);
+        if (dropReason != null) {
+            BackgroundThreads.join(thread, COMMIT_GRACE_NANOS);
         }
     }
 }

@@ -15,13 +15,13 @@ public interface CatalogReader {
     /**
      * A fingerprint of the routines of one name. Two fingerprints are equal if the routines did not change in between.
      *
-     * @param guard SQL for {@link Connections#guard} that fails once the routines have changed, or null if there is
+     * @param guardSql SQL for {@link ConnectionSupport#setCallGuards} that fails once the routines have changed, or null if there is
      *     no such SQL
      */
-    record Stamp(String text, @Nullable String guard) {}
+    record RoutineVersion(String text, @Nullable String guardSql) {}
 
-    default Stamp stamp(String name) throws SQLException {
-        return new Stamp(routines(name).toString(), null);
+    default RoutineVersion routineVersion(String name) throws SQLException {
+        return new RoutineVersion(routines(name).toString(), null);
     }
 
     /** Returns the schemas that are searched for an unqualified name, in order. */
@@ -33,27 +33,27 @@ public interface CatalogReader {
     }
 
     /** Returns a test for whether a routine belongs to one of the connection's own schemas. */
-    default Predicate<Routine> own() throws SQLException {
+    default Predicate<Routine> ownSchemaFilter() throws SQLException {
         List<String> schemas = searchPath();
         return routine -> !routine.system() && (routine.path().size() == 1 || schemas.contains(routine.schema()));
     }
 
     /** Returns an unquoted name in the letter case in which the database stores it. */
-    String fold(String name);
+    String foldIdentifier(String name);
 
     /** Returns the type of that name, or null if there is none. */
     @Nullable
     Type type(String name) throws SQLException;
 
     /** Returns the labels of an enum type in order, or an empty list for any other type. */
-    default List<String> labels(Type type) throws SQLException {
+    default List<String> enumLabels(Type type) throws SQLException {
         return List.of();
     }
 
-    Hints hints(Routine routine) throws SQLException;
+    RoutineHints hints(Routine routine) throws SQLException;
 
     /** Returns whether this kind of database can have routines at all. */
-    default boolean hasRoutines() throws SQLException {
+    default boolean supportsRoutines() throws SQLException {
         return true;
     }
 
@@ -61,7 +61,7 @@ public interface CatalogReader {
      * Returns whether the catalog lists every routine, so that an unknown name can be refused without trying to call
      * it.
      */
-    default boolean isComplete() {
+    default boolean listsAllRoutines() {
         return true;
     }
 }

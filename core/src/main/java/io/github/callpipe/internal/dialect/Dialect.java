@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect;
 
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.sql.SQLException;
 import java.util.ServiceLoader;
 
@@ -9,22 +9,22 @@ public interface Dialect {
     /** Returns whether this dialect serves a database for which the driver reports this product name. */
     boolean handles(String productName);
 
-    Connections connections();
+    ConnectionSupport connections();
 
-    CatalogReader catalog(Link link);
+    CatalogReader catalog(TrackedConnection link);
 
-    Caller caller(Link link, Invocation invocation) throws SQLException;
+    RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException;
 
-    Literals literals();
+    LiteralRules literals();
 
-    Transactions transactions();
+    TransactionSupport transactions();
 
-    Scripts scripts(Link link) throws SQLException;
+    ScriptSupport scripts(TrackedConnection link) throws SQLException;
 
     /**
-     * Loads and caches, through {@link Link#remember}, what callers and scripts would otherwise query while they run.
+     * Loads and caches, through {@link TrackedConnection#cachedForJob}, what callers and scripts would otherwise query while they run.
      */
-    default void lookAhead(Link link) throws SQLException {
+    default void preloadCache(TrackedConnection link) throws SQLException {
         scripts(link);
     }
 }

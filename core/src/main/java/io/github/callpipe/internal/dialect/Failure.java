@@ -3,8 +3,8 @@ package io.github.callpipe.internal.dialect;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Why a row failed.
  *
- * @param undone false if part of the row's work was kept
+ * @param rolledBack false if part of the row's work was kept
  * @param raiser who found the fault
  * @param thrown what the driver threw, unless the error came in the answer of a batch
  */
@@ -23,17 +23,17 @@ public record Failure(
         String sqlState,
         int vendorCode,
         String message,
-        boolean undone,
+        boolean rolledBack,
         Raiser raiser,
         List<Remedy> remedies,
         @Nullable SQLException thrown) {
-    public static final String GENERAL = "HY000";
+    public static final String GENERAL_ERROR_STATE = "HY000";
 
     /** This vendor code reports an empty input where rows were required. */
-    public static final int EMPTY_INPUT = -119;
+    public static final int EMPTY_INPUT_CODE = -119;
 
     /** This SQLSTATE reports an attempt to end the transaction where that is not allowed. */
-    public static final String INVALID_ENDING = "2D000";
+    public static final String INVALID_TERMINATION_STATE = "2D000";
 
     public enum Raiser {
 DATABASE,
@@ -47,7 +47,7 @@ public Failure(String sqlState, int vendorCode, String message) {
         this(sqlState, vendorCode, message, true, Raiser.DATABASE, List.of(), null);
     }
 
-    public static Failure of(BadValue refusal) {
+    public static Failure of(BadValueException refusal) {
         return new Failure(refusal.sqlState(), 0, refusal.getMessage(), true, Raiser.VALUE_CHECK, refusal.remedies(), null);
     }
 
@@ -62,21 +62,21 @@ public Failure(String sqlState, int vendorCode, String message) {
         return raiser == Raiser.WATCHDOG;
 }
 
-public boolean ofValue() {
+public boolean causedByBadValue() {
 return raiser == Raiser.VALUE_CHECK;
 }
 
     /** Returns a failure with the driver's message unchanged. */
     public static Failure of(SQLException error) {
-        return new Failure(requireNonNullElse(error.getSQLState(), GENERAL), error.getErrorCode(), Words.cause(error));
+        return new Failure(requireNonNullElse(error.getSQLState(), GENERAL_ERROR_STATE), error.getErrorCode(), Words.messageOf(error));
     }
 
     /** Returns a copy whose message is prefixed with the place where the failure occurred. */
-    public Failure at(String place) {
-        return new Failure(sqlState, vendorCode, place + ": " + message, undone, raiser, remedies, thrown);
+    public Failure withLocation(String place) {
+        return new Failure(sqlState, vendorCode, place + ": " + message, rolledBack, raiser, remedies, thrown);
     }
 
-    public Failure notUndone() {
+    public Failure asNotRolledBack() {
         return new Failure(sqlState, vendorCode, message, false, raiser, remedies, thrown);
     }
 
@@ -85,23 +85,23 @@ return raiser == Raiser.VALUE_CHECK;
     }
 
     /** Returns the text of {@link #describe}, together with the remedies. */
-    public Text explain() {
-        return Text.of(describe(), remedies);
+    public MessageText explain() {
+        return MessageText.of(describe(), remedies);
     }
 
-    public Failure with(List<Remedy> advised) {
-        return new Failure(sqlState, vendorCode, message, undone, raiser, advised, thrown);
+    public Failure withRemedies(List<Remedy> advised) {
+        return new Failure(sqlState, vendorCode, message, rolledBack, raiser, advised, thrown);
     }
 
-    Failure thrownAs(SQLException error) {
-        return new Failure(sqlState, vendorCode, message, undone, raiser, remedies, error);
+    Failure withThrown(SQLException error) {
+        return new Failure(sqlState, vendorCode, message, rolledBack, raiser, remedies, error);
     }
 
     /**
      * Returns the driver's exception if its SQLSTATE and vendor code match this failure, and otherwise a new exception
      * that matches.
      */
-    public SQLException exception() {
+    public SQLException toSqlException() {
         return thrown != null && sqlState.equals(thrown.getSQLState()) && vendorCode == thrown.getErrorCode()
                 ? thrown
                 : new SQLException(message, sqlState, vendorCode, thrown);

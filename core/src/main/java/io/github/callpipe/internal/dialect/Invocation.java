@@ -8,15 +8,15 @@ import java.util.List;
 /**
  * A routine and the way it is called, which is the same for every row.
  *
- * @param sent the parameters that receive an argument, in order; the other input parameters use their defaults
+ * @param sentParameters the parameters that receive an argument, in order; the other input parameters use their defaults
  * @param columns the result columns, if the catalog lists none and the user declared them all with types
  */
-public record Invocation(Routine routine, List<Parameter> sent, Hints hints, List<Field> columns) {
+public record Invocation(Routine routine, List<Parameter> sentParameters, RoutineHints hints, List<Field> columns) {
     /**
      * Returns whether the call passes a value to the parameter or reads a value from it. Any other parameter uses its
      * default.
      */
     public boolean uses(Parameter parameter) {
-        return parameter.direction().gives() || sent.contains(parameter);
+        return parameter.direction().gives() || sentParameters.contains(parameter);
     }
 }

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * Tells the server-side loop to commit after each row of one batch, and records the dialect's report of how the batch
  * ended.
  */
-public final class RowCommits implements Boundary {
-    public enum Kind {
+public final class RowCommits implements RowBoundary {
+    public enum RowCommitMode {
         /**
          * Rows that wrote nothing are committed. The first row that writes ends the batch, and its transaction stays
          * open.
@@ -26,13 +26,13 @@ public final class RowCommits implements Boundary {
 
     /**
      * Supplies the SQL with which the loop writes the journal. Arguments are SQL expressions. Entries are numbered
-     * upwards from {@link #firstEntry}. An entry's content is a row's header, followed either by {@link #REPORT} and
-     * the loop's report, or by {@link #STARTED}. A long report is split into pieces, and only the last piece has the
+     * upwards from {@link #firstEntry}. An entry's content is a row's header, followed either by {@link #REPORT_MARKER} and
+     * the loop's report, or by {@link #STARTED_MARKER}. A long report is split into pieces, and only the last piece has the
      * header.
      */
-    public interface Journal {
-        char REPORT = ':';
-        char STARTED = '?';
+    public interface LoopJournalSql {
+        char REPORT_MARKER = ':';
+        char STARTED_MARKER = '?';
 
         /**
          * A loop starts no call later than this after its own start, so a run that has locked the loop out need not
@@ -41,10 +41,10 @@ public final class RowCommits implements Boundary {
         long LEASE_MILLIS = 250;
 
         /**
-         * The entry numbers of one batch differ only in these bits. Calling {@link #sign} with all of these bits set
+         * The entry numbers of one batch differ only in these bits. Calling {@link #signSql} with all of these bits set
          * marks the batch as complete.
          */
-        long SPAN = (1 << 24) - 1;
+        long BATCH_ENTRY_MASK = (1 << 24) - 1;
 
         long firstEntry();
 
@@ -55,71 +55,71 @@ public final class RowCommits implements Boundary {
         long lockKey();
 
         /** Returns text, without quotes, commas or spaces, by which a later run identifies the row. */
-        String head(long row);
+        String rowHeader(long row);
 
         /** Returns a statement that updates one row, or no row if another run has taken over the checkpoint. */
-        String sign(String entry);
+        String signSql(String entry);
 
-        String insert(String entry, String content);
+        String insertSql(String entry, String content);
 
         /** Returns a statement that deletes the entry which marks this row as started. */
-        String deleteStarted(long row);
+        String deleteStartedSql(long row);
 
         /** Reads back the pieces of the reports that the batch has committed. */
-        void readReports(Link link, Consumer<String> reader) throws SQLException;
+        void readReports(TrackedConnection link, Consumer<String> reader) throws SQLException;
     }
 
     /** Supplies the SQL with which the loop records each row's key. */
-    public interface Keys {
+    public interface LoopKeySql {
         /** Returns the row's key, as text without quotes, commas or spaces. */
         String key(long row);
 
         /** Both arguments are SQL expressions. The time is in milliseconds since 1970. */
-        String insert(String key, String time);
+        String insertSql(String key, String time);
 
-        String delete(long row);
+        String deleteSql(long row);
     }
 
-    private final Kind kind;
+    private final RowCommitMode rowCommitMode;
     private final boolean checksResultSets;
-    private @Nullable Journal journal;
-    private @Nullable Keys keys;
-    private boolean begun;
+    private @Nullable LoopJournalSql loopJournalSql;
+    private @Nullable LoopKeySql keys;
+    private boolean possiblyCommitted;
     private boolean leftOpen;
-    private boolean brokeOff;
+    private boolean failedOutsideCall;
     private boolean settled;
 
     /** @param checksResultSets whether Callpipe must see a call's result sets before that call may be committed */
-    public RowCommits(Kind kind, boolean checksResultSets) {
-        this.kind = kind;
+    public RowCommits(RowCommitMode rowCommitMode, boolean checksResultSets) {
+        this.rowCommitMode = rowCommitMode;
         this.checksResultSets = checksResultSets;
     }
 
-    public Kind kind() {
-        return kind;
+    public RowCommitMode kind() {
+        return rowCommitMode;
     }
 
     /**
      * Returns whether a call that returns a result set ends the batch and leaves its transaction open. A journal entry
      * could not hold the result set.
      */
-    public boolean holdsResultSets() {
-        return checksResultSets || journal != null;
+    public boolean stopsAtResultSet() {
+        return checksResultSets || loopJournalSql != null;
     }
 
-    public void recordIn(Journal target) {
-        journal = target;
+    public void recordIn(LoopJournalSql target) {
+        loopJournalSql = target;
     }
 
-    public void recordIn(Keys target) {
+    public void recordIn(LoopKeySql target) {
         keys = target;
     }
 
-    public @Nullable Journal journal() {
-        return journal;
+    public @Nullable LoopJournalSql journal() {
+        return loopJournalSql;
     }
 
-    public @Nullable Keys keys() {
+    public @Nullable LoopKeySql keys() {
         return keys;
     }
 
@@ -127,16 +127,16 @@ public final class RowCommits implements Boundary {
      * The dialect records here whether the loop may have committed any work. Until then, all rows can be sent again
      * after an exception.
      */
-    public void setBegun(boolean mayHaveCommitted) {
-        begun = mayHaveCommitted;
+    public void setMayHaveCommitted(boolean mayHaveCommitted) {
+        possiblyCommitted = mayHaveCommitted;
     }
 
-    public boolean hasBegun() {
-        return begun;
+    public boolean mayHaveCommitted() {
+        return possiblyCommitted;
     }
 
     /** Records that the last call succeeded and that its transaction is still open. */
-    public void leaveOpen() {
+    public void markLeftOpen() {
         leftOpen = true;
     }
 
@@ -148,20 +148,20 @@ public final class RowCommits implements Boundary {
      * Records that the connection is lost but no outcome is in doubt: all committed rows have been reported, and the
      * row in progress has failed.
      */
-    public void settleAfterLoss() {
+    public void markSettledAfterConnectionLoss() {
         settled = true;
     }
 
-    public boolean isSettledAfterLoss() {
+    public boolean isSettledAfterConnectionLoss() {
         return settled;
     }
 
     /** Records that the last failure did not come from a call, but occurred between two calls or in a commit. */
-    public void breakOff() {
-        brokeOff = true;
+    public void markFailedOutsideCall() {
+        failedOutsideCall = true;
     }
 
-    public boolean hasBrokenOff() {
-        return brokeOff;
+    public boolean hasFailedOutsideCall() {
+        return failedOutsideCall;
     }
 }

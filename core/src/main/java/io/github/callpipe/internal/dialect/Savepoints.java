@@ -8,15 +8,15 @@ import java.sql.Savepoint;
 public final class Savepoints {
     private Savepoints() {}
 
-    public static Savepoint set(Link link) throws SQLException {
-        return link.ask(link.connection()::setSavepoint);
+    public static Savepoint set(TrackedConnection link) throws SQLException {
+        return link.callDriver(link.connection()::setSavepoint);
     }
 
     /** If the database cannot release a savepoint, the savepoint remains until the transaction ends. */
-    public static void release(Link link, Savepoint savepoint) throws SQLException {
+    public static void release(TrackedConnection link, Savepoint savepoint) throws SQLException {
         try {
             if (link.releasesSavepoints) {
-                link.send(() -> link.connection().releaseSavepoint(savepoint));
+                link.sendControlCommand(() -> link.connection().releaseSavepoint(savepoint));
             }
         } catch (SQLFeatureNotSupportedException e) {
             // For a database without a dialect, this exception is the only sign that savepoints cannot be released.
@@ -24,16 +24,16 @@ public final class Savepoints {
     }
 
     /** Rolls back to the savepoint and releases it, so that savepoints do not pile up. */
-    public static void undo(Link link, Savepoint savepoint) throws SQLException {
-        undo(link, savepoint, () -> true);
+    public static void rollBackTo(TrackedConnection link, Savepoint savepoint) throws SQLException {
+        rollBackTo(link, savepoint, () -> true);
     }
 
     /**
      * @param question a check that runs right after the rollback, while the rollback's warnings are still available
      * @return the result of the check
      */
-    public static boolean undo(Link link, Savepoint savepoint, Link.Exchange<Boolean> question) throws SQLException {
-        link.send(() -> link.connection().rollback(savepoint));
+    public static boolean rollBackTo(TrackedConnection link, Savepoint savepoint, TrackedConnection.SqlSupplier<Boolean> question) throws SQLException {
+        link.sendControlCommand(() -> link.connection().rollback(savepoint));
         boolean answer = question.run();
         try {
             release(link, savepoint);

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface TransactionGuard {
     /** The state, after the calls, of the transaction that was open before them. */
-    enum Ending {
+    enum TransactionOutcome {
         INTACT,
         /** The transaction was rolled back, and nothing was committed. */
         ROLLED_BACK,
@@ -37,7 +37,7 @@ public interface TransactionGuard {
         /** The transaction was ended, and some work may have been committed. */
         UNKNOWN;
 
-        public boolean mayKeepWork() {
+        public boolean maySurviveRollback() {
             return this == COMMITTED || this == IRREVERSIBLE || this == UNKNOWN;
         }
 
@@ -47,38 +47,38 @@ public interface TransactionGuard {
     }
 
     /** This guard is for auto-commit mode when the step itself reports how far it got. */
-    TransactionGuard NONE = absent(Ending.INTACT);
+    TransactionGuard NONE = noOpGuard(TransactionOutcome.INTACT);
 
     /** This guard is for auto-commit mode when nothing reports how far a failed step got. */
-    TransactionGuard UNSURE = absent(Ending.UNKNOWN);
+    TransactionGuard UNKNOWN_AFTER_FAILURE = noOpGuard(TransactionOutcome.UNKNOWN);
 
-    private static TransactionGuard absent(Ending afterFailure) {
+    private static TransactionGuard noOpGuard(TransactionOutcome afterFailure) {
         return new TransactionGuard() {
             @Override
-            public void open(boolean savepoint) {}
+            public void beforeCalls(boolean savepoint) {}
 
             @Override
-            public Ending close(@Nullable Failure last) {
-                return Ending.INTACT;
+            public TransactionOutcome afterCalls(@Nullable Failure last) {
+                return TransactionOutcome.INTACT;
             }
 
             @Override
-            public Ending undo(Failure cause) {
+            public TransactionOutcome rollBackCalls(Failure cause) {
                 return afterFailure;
             }
         };
     }
 
-    /** @param savepoint whether {@link #undo} must preserve earlier work; otherwise a full rollback follows it */
-    void open(boolean savepoint) throws SQLException;
+    /** @param savepoint whether {@link #rollBackCalls} must preserve earlier work; otherwise a full rollback follows it */
+    void beforeCalls(boolean savepoint) throws SQLException;
 
     /** @param last the failure that the calls ended with, if any */
-    Ending close(@Nullable Failure last) throws SQLException;
+    TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException;
 
-    Ending undo(Failure cause) throws SQLException;
+    TransactionOutcome rollBackCalls(Failure cause) throws SQLException;
 
-    /** Checks whether the whole transaction can still be rolled back, after {@link #close} has found it intact. */
-    default Ending reversible() throws SQLException {
-        return Ending.INTACT;
+    /** Checks whether the whole transaction can still be rolled back, after {@link #afterCalls} has found it intact. */
+    default TransactionOutcome checkReversible() throws SQLException {
+        return TransactionOutcome.INTACT;
     }
 }

@@ -3,23 +3,23 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Boundary;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Pooler;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionPooler;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
 import io.github.callpipe.internal.policy.BatchOutcome;
 import io.github.callpipe.internal.policy.BatchSizer;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
@@ -34,55 +34,55 @@ final class BatchSender {
      * Errors of this SQLSTATE class do not become rejects until it is known whether the job, rather than the row, is at
      * fault.
      */
-    private static final String SUSPECT_CLASS = "42";
+    private static final String SUSPECT_SQLSTATE_CLASS = "42";
 
     /**
      * The result of the round trip as a whole, apart from the outcomes of its rows.
      *
      * @param thrown the failure that the program threw instead of reporting an outcome
      */
-    private record Trip(
+    private record RoundTripResult(
             @Nullable Failure thrown,
-            StepFailure.Progress progress,
-            Unconfirmed.@Nullable Reason doubt,
+            StepFailure.WorkDone progress,
+            UnconfirmedBatchException.@Nullable UnconfirmedReason unconfirmedReason,
             boolean timedOut) {}
 
-    private final Worker worker;
+    private final RunWorker runWorker;
     private final RunPlan plan;
     private final BatchSizer sizer;
-    private final Link link;
-    private final Transactions rules;
+    private final TrackedConnection link;
+    private final TransactionSupport transactionRules;
     private final UnitOfWork unit;
     private final Committer committer;
-    private final DeadlockWatch deadlocks;
+    private final DeadlockMonitor deadlocks;
 
-    BatchSender(Worker worker, RunPlan plan, BatchSizer sizer, UnitOfWork unit, Committer committer) {
-        this.worker = worker;
+    BatchSender(RunWorker runWorker, RunPlan plan, BatchSizer sizer, UnitOfWork unit, Committer committer) {
+        this.runWorker = runWorker;
         this.plan = plan;
         this.sizer = sizer;
-        this.link = worker.link();
-        this.rules = plan.rules().database();
+        this.link = runWorker.link();
+        this.transactionRules = plan.rules().database();
         this.unit = unit;
         this.committer = committer;
-        this.deadlocks = new DeadlockWatch(link, rules, sizer.contention());
+        this.deadlocks = new DeadlockMonitor(link, transactionRules, sizer.contention());
     }
 
     /**
      * Returns limits under which the server's loop continues only after a failure that is certain to become a reject.
      */
-    private BatchLimits limits(Batch batch, Boundary boundary) {
-        Set<String> stops = new HashSet<>(plan.rules().policy().onError().stops());
-        long room = plan.rejectLimit().inBatch(worker.totals().allRejected() + unit.allRejects());
+    private BatchLimits limits(Batch batch, RowBoundary rowBoundary) {
+        Set<String> stops = new HashSet<>(plan.rules().policy().onError().codesThatStopBatch());
+        long room = plan.rejectLimit().allowedInBatch(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred());
         int largest = batch.first().group() == null
                 ? 1
-                : batch.rows().stream().mapToInt(Input::size).max().orElse(1);
+                : batch.rows().stream().mapToInt(WorkRow::size).max().orElse(1);
         // In a job with several parts, a failure may get a different error code once Callpipe has walked through the
         // steps itself.
-        long failures = plan.program().hasParts() && !stops.isEmpty() ? 0 : room / largest;
+        long failures = plan.program().hasMultipleStatements() && !stops.isEmpty() ? 0 : room / largest;
         if (batch.mode().commitsInServer()) {
-            stops.add(SUSPECT_CLASS);
+            stops.add(SUSPECT_SQLSTATE_CLASS);
         }
-        return new BatchLimits(failures, sizer.millis(), plan.rules().isolatesRows(), stops, boundary);
+        return new BatchLimits(failures, sizer.timeLimitMillis(), plan.rules().isolatesRows(), stops, rowBoundary);
     }
 
     /**
@@ -90,27 +90,27 @@ final class BatchSender {
      *
      * @param checkDeferred whether to run after each row the checks that are otherwise deferred until the commit
      */
-    BatchOutcome send(Batch batch, boolean checkDeferred) throws EarlyEnd {
+    BatchOutcome send(Batch batch, boolean checkDeferred) throws RunAbortedException {
         boolean autoCommit = batch.mode().forOneRow(plan.rules()) == RunMode.AUTO_COMMIT;
-        Pooler pooler = link.pooler();
-        String obstacle = autoCommit && pooler != null ? pooler.obstacleToAutoCommit() : null;
+        TransactionPooler transactionPooler = link.pooler();
+        String obstacle = autoCommit && transactionPooler != null ? transactionPooler.obstacleToAutoCommit() : null;
         if (obstacle != null) {
-            throw EarlyEnd.cannotUndo(
-                    batch.first().number(), Text.of("the step must run outside a transaction, and " + obstacle));
+            throw RunAbortedException.cannotRollBack(
+                    batch.first().number(), MessageText.of("the step must run outside a transaction, and " + obstacle));
         }
-        committer.aboutToSend(
+        committer.beforeSend(
                 unit.firstRowOr(batch.first()),
                 batch.range().last(),
                 batch.mode().commitsInServer() || batch.mayKeepWork());
-        worker.transaction().runs(batch.hints());
+        runWorker.transaction().setCurrentHints(batch.hints());
         try {
-            return batch.mode().commitsInServer() ? sendCommitting(batch) : sendUndoable(batch, checkDeferred);
+            return batch.mode().commitsInServer() ? sendWithServerCommits(batch) : sendInsideGuard(batch, checkDeferred);
         } catch (SQLException e) {
-            throw lost(batch, rules.failure(e));
+            throw connectionLost(batch, transactionRules.toFailure(e));
         } catch (StepFailure e) {
-            throw worker.hookFailed(e);
+            throw runWorker.hookFailed(e);
         } catch (UncheckedIOException e) {
-            throw doubting(EarlyEnd.ofOutput(Text.of("Cannot continue at ", batch.range()), e), batch);
+            throw markRowsInDoubt(RunAbortedException.outputFailed(MessageText.of("Cannot continue at ", batch.range()), e), batch);
         }
     }
 
@@ -118,106 +118,106 @@ final class BatchSender {
      * Sends a batch whose rows the server commits itself. Every row that the server reports as done is already
      * committed and cannot be rolled back.
      */
-    private BatchOutcome sendCommitting(Batch batch) throws EarlyEnd, SQLException {
+    private BatchOutcome sendWithServerCommits(Batch batch) throws RunAbortedException, SQLException {
         RowCommits commits = new RowCommits(
-                batch.mode() == RunMode.COMMIT_EACH ? RowCommits.Kind.EACH_ROW : RowCommits.Kind.BY_ROUTINE,
+                batch.mode() == RunMode.COMMIT_EACH ? RowCommits.RowCommitMode.EACH_ROW : RowCommits.RowCommitMode.BY_ROUTINE,
                 plan.rules().checksColumns());
-        committer.recordInServer(batch.rows(), commits);
-        UnitOfWork.Mark mark = unit.mark();
-        OutcomeCollector outcomes = new OutcomeCollector(batch.rows(), unit, worker, plan);
-        worker.transaction().begin(false);
-        Trip trip;
+        committer.addServerSideRecording(batch.rows(), commits);
+        UnitOfWork.UnitSnapshot mark = unit.snapshot();
+        OutcomeCollector outcomes = new OutcomeCollector(batch.rows(), unit, runWorker, plan);
+        runWorker.transaction().begin(false);
+        RoundTripResult roundTripResult;
         try {
-            trip = call(batch, limits(batch, commits), outcomes, false);
+            roundTripResult = runProgram(batch, limits(batch, commits), outcomes, false);
         } catch (RuntimeException | Error e) {
-            throw doubting(EarlyEnd.of(e), batch);
+            throw markRowsInDoubt(RunAbortedException.of(e), batch);
         }
-        Failure thrown = trip.thrown();
-        if (thrown != null && commits.isSettledAfterLoss()) {
-            EarlyEnd end = worker.broken(
+        Failure thrown = roundTripResult.thrown();
+        if (thrown != null && commits.isSettledAfterConnectionLoss()) {
+            RunAbortedException end = runWorker.transactionLost(
                     thrown,
-                    Text.of(
+                    MessageText.of(
                             "at ",
-                            Text.row(batch.rows()
+                            MessageText.row(batch.rows()
                                     .get(Math.min(
-                                            outcomes.handled(), batch.rows().size() - 1))
+                                            outcomes.handledCount(), batch.rows().size() - 1))
                                     .number())));
-            Failure last = outcomes.pendingOfCall();
-            if (last != null && !last.undone()) {
-                Input row = batch.rows().get(outcomes.handled());
-                end.ofOwnCommit().unknown(row.number(), row.last());
+            Failure last = outcomes.pendingCallFailure();
+            if (last != null && !last.rolledBack()) {
+                WorkRow row = batch.rows().get(outcomes.handledCount());
+                end.causedByOwnCommit().markOutcomeUnknown(row.number(), row.lastRowNumber());
             }
-            unit.wasCommittedByServer(Long.MAX_VALUE);
-            throw committer.passOnBefore(end, unit);
+            unit.markCommittedByServer(Long.MAX_VALUE);
+            throw committer.deliverAfterConnectionLoss(end, unit);
         } else if (thrown != null) {
-            unit.cutTo(mark);
+            unit.resetTo(mark);
             if (link.isBroken(thrown)) {
-                throw lost(batch, thrown);
-            } else if (commits.hasBegun()) {
-                throw doubting(
-                        EarlyEnd.of(Text.of("The outcomes of ", batch.range(), " could not be read"), thrown), batch);
+                throw connectionLost(batch, thrown);
+            } else if (commits.mayHaveCommitted()) {
+                throw markRowsInDoubt(
+                        RunAbortedException.of(MessageText.of("The outcomes of ", batch.range(), " could not be read"), thrown), batch);
             }
-            worker.transaction().rollback();
-            return new BatchOutcome(0, thrown, false, TransactionGuard.Ending.INTACT, null);
+            runWorker.transaction().rollback();
+            return new BatchOutcome(0, thrown, false, TransactionGuard.TransactionOutcome.INTACT, null);
         }
-        unit.wasCommittedByServer(commits.isLeftOpen() ? outcomes.lastDone() - 1 : Long.MAX_VALUE);
-        Failure last = outcomes.pendingOfCall();
-        Transactions.Fault fault = last == null ? null : rules.fault(last);
-        boolean cancelled = fault == Transactions.Fault.CANCELLED;
+        unit.markCommittedByServer(commits.isLeftOpen() ? outcomes.lastSucceededRow() - 1 : Long.MAX_VALUE);
+        Failure last = outcomes.pendingCallFailure();
+        TransactionSupport.FailureCause failureCause = last == null ? null : transactionRules.classify(last);
+        boolean cancelled = failureCause == TransactionSupport.FailureCause.CANCELLED;
         // A cancel from the watchdog that arrives between two calls was meant for the earlier call.
-        boolean strayCancel = cancelled && trip.timedOut() && commits.hasBrokenOff() && outcomes.handled() > 0;
+        boolean strayCancel = cancelled && roundTripResult.timedOut() && commits.hasFailedOutsideCall() && outcomes.handledCount() > 0;
         boolean causedByBatch = last != null
-                && last.undone()
+                && last.rolledBack()
                 && (strayCancel
-                        || fault == Transactions.Fault.OF_COMPANY
-                        || (commits.hasBrokenOff() && fault == Transactions.Fault.OF_ROW));
-        Failure failure = last != null && cancelled && trip.timedOut()
-                ? (last.undone() ? timeout() : timeout().notUndone())
-                : outcomes.pending();
-        return new BatchOutcome(outcomes.handled(), failure, true, TransactionGuard.Ending.INTACT, null, causedByBatch);
+                        || failureCause == TransactionSupport.FailureCause.CAUSED_BY_BATCHING
+                        || (commits.hasFailedOutsideCall() && failureCause == TransactionSupport.FailureCause.CAUSED_BY_ROW));
+        Failure failure = last != null && cancelled && roundTripResult.timedOut()
+                ? (last.rolledBack() ? timeoutFailure() : timeoutFailure().asNotRolledBack())
+                : outcomes.pendingFailure();
+        return new BatchOutcome(outcomes.handledCount(), failure, true, TransactionGuard.TransactionOutcome.INTACT, null, causedByBatch);
     }
 
     /**
      * Sends the batch inside a transaction guard, which can roll the batch back and detects whether the calls ended the
      * transaction.
      */
-    private BatchOutcome sendUndoable(Batch batch, boolean checkDeferred) throws EarlyEnd, SQLException {
+    private BatchOutcome sendInsideGuard(Batch batch, boolean checkDeferred) throws RunAbortedException, SQLException {
         RunRules run = plan.rules();
         boolean several = batch.rows().size() > 1;
         boolean autoCommit = batch.mode() == RunMode.AUTO_COMMIT;
         RowCommits untilWrite =
-                batch.mode() == RunMode.UNTIL_WRITE ? new RowCommits(RowCommits.Kind.UNTIL_WRITE, true) : null;
-        Boundary shared = run.keepsEarlierRows() && run.policy().dryRun()
-                ? Boundary.Shared.REHEARSED
-                : checkDeferred ? Boundary.Shared.CHECKED : Boundary.Shared.PLAIN;
+                batch.mode() == RunMode.UNTIL_WRITE ? new RowCommits(RowCommits.RowCommitMode.UNTIL_WRITE, true) : null;
+        RowBoundary shared = run.keepsEarlierRows() && run.policy().dryRun()
+                ? RowBoundary.SharedTransaction.REHEARSED
+                : checkDeferred ? RowBoundary.SharedTransaction.CHECKED : RowBoundary.SharedTransaction.PLAIN;
         BatchLimits limits = limits(batch, untilWrite == null ? shared : untilWrite);
-        UnitOfWork.Mark mark = unit.mark();
-        boolean savepoint = !unit.isEmpty() && (several || limits.isolate());
-        OutcomeCollector outcomes = new OutcomeCollector(batch.rows(), unit, worker, plan);
-        TransactionGuard around = rules.guard(link, batch.hints(), autoCommit);
-        worker.transaction().begin(autoCommit);
-        if (several && batch.mode() == RunMode.SHARED && run.choosesTransactions() && unit.isEmpty()) {
-            deadlocks.look();
-            rules.beginForSeveralRows(link);
+        UnitOfWork.UnitSnapshot mark = unit.snapshot();
+        boolean savepoint = !unit.isEmpty() && (several || limits.isolatesFailures());
+        OutcomeCollector outcomes = new OutcomeCollector(batch.rows(), unit, runWorker, plan);
+        TransactionGuard around = transactionRules.createGuard(link, batch.hints(), autoCommit);
+        runWorker.transaction().begin(autoCommit);
+        if (several && batch.mode() == RunMode.SHARED && run.choosesTransactionBoundaries() && unit.isEmpty()) {
+            deadlocks.pollIfDue();
+            transactionRules.beginSharedTransaction(link);
         }
-        around.open(savepoint);
-        Trip trip = call(batch, limits, outcomes, checkDeferred);
+        around.beforeCalls(savepoint);
+        RoundTripResult roundTripResult = runProgram(batch, limits, outcomes, checkDeferred);
 
-        Failure last = outcomes.pendingOfCall();
-        Transactions.Fault fault = last == null ? null : rules.fault(last);
-        Failure pending = outcomes.pending();
-        Failure whole = trip.thrown();
-        boolean timedOut = trip.timedOut() && !(autoCommit && whole == null);
+        Failure last = outcomes.pendingCallFailure();
+        TransactionSupport.FailureCause failureCause = last == null ? null : transactionRules.classify(last);
+        Failure pending = outcomes.pendingFailure();
+        Failure whole = roundTripResult.thrown();
+        boolean timedOut = roundTripResult.timedOut() && !(autoCommit && whole == null);
         if (timedOut) {
             // A cancelled call may still report success, so only the cancellation error itself shows which call of a
             // batch was hit.
-            pending = timeout();
-            whole = whole == null && fault == Transactions.Fault.CANCELLED ? null : pending;
+            pending = timeoutFailure();
+            whole = whole == null && failureCause == TransactionSupport.FailureCause.CANCELLED ? null : pending;
         }
-        boolean causedByBatch = several && !timedOut && fault == Transactions.Fault.OF_COMPANY;
-        if (whole == null && causedByBatch && !limits.isolate()) {
+        boolean causedByBatch = several && !timedOut && failureCause == TransactionSupport.FailureCause.CAUSED_BY_BATCHING;
+        if (whole == null && causedByBatch && !limits.isolatesFailures()) {
             whole = last;
-        } else if (whole != null && whole.ofValue() && outcomes.handled() > 0 && !limits.isolate()) {
+        } else if (whole != null && whole.causedByBadValue() && outcomes.handledCount() > 0 && !limits.isolatesFailures()) {
             // The row whose result is refused ends the run, so no call needs to be repeated.
             pending = whole;
             whole = null;
@@ -226,111 +226,111 @@ final class BatchSender {
             if (untilWrite != null && untilWrite.isLeftOpen()) {
                 sizer.switchTo(RunMode.choose(
                                 run,
-                                batch.hints().without(Hint.READS_ONLY),
+                                batch.hints().without(RoutineHint.READS_ONLY),
                                 plan.program().batching())
                         .mode());
             }
-            TransactionGuard.Ending ending = noted(around.close(pending));
-            if (ending == TransactionGuard.Ending.INTACT
+            TransactionGuard.TransactionOutcome transactionOutcome = trackEnding(around.afterCalls(pending));
+            if (transactionOutcome == TransactionGuard.TransactionOutcome.INTACT
                     && (several
                             || run.needsRollback()
-                            || batch.hints().first(Hint.OPAQUE, Hint.WRITES_FOR_GOOD) != null)) {
-                ending = around.reversible();
+                            || batch.hints().firstEvidence(RoutineHint.OPAQUE, RoutineHint.WRITES_WITHOUT_ROLLBACK) != null)) {
+                transactionOutcome = around.checkReversible();
             }
-            return new BatchOutcome(outcomes.handled(), pending, true, ending, null, causedByBatch);
+            return new BatchOutcome(outcomes.handledCount(), pending, true, transactionOutcome, null, causedByBatch);
         } else if (link.isBroken(whole)) {
-            throw lost(batch, whole);
+            throw connectionLost(batch, whole);
         }
-        TransactionGuard.Ending ending = undo(batch, around, whole, trip.progress());
-        if (!savepoint && ending == TransactionGuard.Ending.INTACT) {
-            worker.transaction().rollback();
+        TransactionGuard.TransactionOutcome transactionOutcome = rollBackBatch(batch, around, whole, roundTripResult.progress());
+        if (!savepoint && transactionOutcome == TransactionGuard.TransactionOutcome.INTACT) {
+            runWorker.transaction().rollback();
         }
-        unit.cutTo(mark);
-        return new BatchOutcome(0, whole, !several, ending, timedOut ? null : doubt(batch, trip, outcomes));
+        unit.resetTo(mark);
+        return new BatchOutcome(0, whole, !several, transactionOutcome, timedOut ? null : findUnconfirmedRow(batch, roundTripResult, outcomes));
     }
 
-    private TransactionGuard.Ending undo(
-            Batch batch, TransactionGuard around, Failure cause, StepFailure.Progress progress) throws SQLException {
-        TransactionGuard.Ending ending = batch.mode() == RunMode.AUTO_COMMIT && progress == StepFailure.Progress.SOME
-                ? TransactionGuard.Ending.COMMITTED
-                : noted(around.undo(cause));
+    private TransactionGuard.TransactionOutcome rollBackBatch(
+            Batch batch, TransactionGuard around, Failure cause, StepFailure.WorkDone workDone) throws SQLException {
+        TransactionGuard.TransactionOutcome transactionOutcome = batch.mode() == RunMode.AUTO_COMMIT && workDone == StepFailure.WorkDone.SOME
+                ? TransactionGuard.TransactionOutcome.COMMITTED
+                : trackEnding(around.rollBackCalls(cause));
         // If the first statement failed in an empty transaction, its implicit commit had nothing to commit.
-        boolean keptNothing = progress == StepFailure.Progress.NONE
+        boolean keptNothing = workDone == StepFailure.WorkDone.NONE
                 && unit.isEmpty()
-                && ending.mayKeepWork()
-                && !batch.hints().has(Hint.WRITES_FOR_GOOD);
-        return keptNothing ? TransactionGuard.Ending.ROLLED_BACK : ending;
+                && transactionOutcome.maySurviveRollback()
+                && !batch.hints().has(RoutineHint.WRITES_WITHOUT_ROLLBACK);
+        return keptNothing ? TransactionGuard.TransactionOutcome.ROLLED_BACK : transactionOutcome;
     }
 
-    private static BatchOutcome.@Nullable Doubt doubt(Batch batch, Trip trip, OutcomeCollector outcomes) {
-        boolean isOfNext = outcomes.pending() != null && trip.doubt() == Unconfirmed.Reason.DIVERGED;
-        return trip.doubt() == null
+    private static BatchOutcome.@Nullable UnconfirmedRow findUnconfirmedRow(Batch batch, RoundTripResult roundTripResult, OutcomeCollector outcomes) {
+        boolean isOfNext = outcomes.pendingFailure() != null && roundTripResult.unconfirmedReason() == UnconfirmedBatchException.UnconfirmedReason.DIVERGED;
+        return roundTripResult.unconfirmedReason() == null
                 ? null
-                : new BatchOutcome.Doubt(
-                        trip.doubt(), Math.min(batch.rows().size() - 1, outcomes.handled() + (isOfNext ? 1 : 0)));
+                : new BatchOutcome.UnconfirmedRow(
+                        roundTripResult.unconfirmedReason(), Math.min(batch.rows().size() - 1, outcomes.handledCount() + (isOfNext ? 1 : 0)));
     }
 
-    private TransactionGuard.Ending noted(TransactionGuard.Ending ending) {
-        if (ending.isEnded()) {
-            worker.transaction().wasEnded();
+    private TransactionGuard.TransactionOutcome trackEnding(TransactionGuard.TransactionOutcome transactionOutcome) {
+        if (transactionOutcome.isEnded()) {
+            runWorker.transaction().onEndedExternally();
         }
-        return ending;
+        return transactionOutcome;
     }
 
-    private Failure timeout() {
+    private Failure timeoutFailure() {
         return Failure.timeout(requireNonNull(plan.rules().policy().timeout()));
     }
 
-    private Trip call(Batch batch, BatchLimits limits, OutcomeCollector outcomes, boolean checkDeferred) {
+    private RoundTripResult runProgram(Batch batch, BatchLimits limits, OutcomeCollector outcomes, boolean checkDeferred) {
         Duration timeout = plan.rules().policy().timeout();
         Failure thrown = null;
-        StepFailure.Progress progress = StepFailure.Progress.UNKNOWN;
-        Unconfirmed.Reason doubt = null;
+        StepFailure.WorkDone workDone = StepFailure.WorkDone.UNKNOWN;
+        UnconfirmedBatchException.UnconfirmedReason doubt = null;
         boolean timedOut;
-        long start = worker.clock().nanoTime();
-        worker.watchdog()
-                .arm(timeout == null || batch.rows().size() == 1 ? timeout : timeout.plusMillis(limits.millis()));
+        long start = runWorker.clock().nanoTime();
+        runWorker.watchdog()
+                .arm(timeout == null || batch.rows().size() == 1 ? timeout : timeout.plusMillis(limits.maxMillis()));
         try {
             plan.program().run(batch.rows(), limits, outcomes);
             if (checkDeferred) {
-                rules.checkDeferred(link);
+                transactionRules.checkDeferredConstraints(link);
             }
-        } catch (Unconfirmed e) {
+        } catch (UnconfirmedBatchException e) {
             thrown = Failure.of(e);
             doubt = e.reason();
-        } catch (OutcomeCollector.Overrun e) {
-            thrown = new Failure(Failure.GENERAL, 0, Words.cause(e));
-            doubt = Unconfirmed.Reason.OVERRUN;
+        } catch (OutcomeCollector.BatchOverrunException e) {
+            thrown = new Failure(Failure.GENERAL_ERROR_STATE, 0, Words.messageOf(e));
+            doubt = UnconfirmedBatchException.UnconfirmedReason.OVERRUN;
         } catch (SQLException e) {
-            thrown = rules.failure(e);
-        } catch (BadValue e) {
+            thrown = transactionRules.toFailure(e);
+        } catch (BadValueException e) {
             thrown = Failure.of(e);
             // The call itself has completed. Callpipe is refusing its result.
-            progress = StepFailure.Progress.SOME;
+            workDone = StepFailure.WorkDone.SOME;
         } catch (StepFailure e) {
             thrown = e.failure();
-            progress = e.progress();
+            workDone = e.workDone();
         } finally {
-            timedOut = worker.watchdog().disarm();
-            long nanos = worker.clock().nanoTime() - start;
-            worker.totals().nanosInCalls += nanos;
-            deadlocks.went(batch.rows().size(), nanos);
+            timedOut = runWorker.watchdog().disarm();
+            long nanos = runWorker.clock().nanoTime() - start;
+            runWorker.totals().nanosInCalls += nanos;
+            deadlocks.recordBatch(batch.rows().size(), nanos);
         }
-        return new Trip(thrown, progress, doubt, timedOut);
+        return new RoundTripResult(thrown, workDone, doubt, timedOut);
     }
 
-    private EarlyEnd lost(Batch batch, Failure failure) {
-        return doubting(worker.broken(failure, Text.of("at ", batch.range())), batch);
+    private RunAbortedException connectionLost(Batch batch, Failure failure) {
+        return markRowsInDoubt(runWorker.transactionLost(failure, MessageText.of("at ", batch.range())), batch);
     }
 
     /** Marks the rows as in doubt if the batch, whose end was not observed, may have committed work by itself. */
-    private EarlyEnd doubting(EarlyEnd earlyEnd, Batch batch) {
+    private RunAbortedException markRowsInDoubt(RunAbortedException runAbortedException, Batch batch) {
         if (!batch.mode().commitsInServer() && !batch.mayKeepWork()) {
-            return earlyEnd;
+            return runAbortedException;
         }
         boolean settledByRecord = batch.mode() == RunMode.COMMIT_EACH
-                || (committer.keepsRecord() && plan.rules().choosesTransactions());
-        return (settledByRecord ? earlyEnd.ofOwnCommit() : earlyEnd)
-                .unknown(unit.firstRowOr(batch.first()), batch.range().last());
+                || (committer.hasCommitRecord() && plan.rules().choosesTransactionBoundaries());
+        return (settledByRecord ? runAbortedException.causedByOwnCommit() : runAbortedException)
+                .markOutcomeUnknown(unit.firstRowOr(batch.first()), batch.range().last());
     }
 }

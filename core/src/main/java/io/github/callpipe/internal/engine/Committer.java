@@ -1,13 +1,13 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.Job.Hook;
-import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.RowCommits;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,28 +17,28 @@ import org.jspecify.annotations.Nullable;
 
 /** Commits a unit of work together with its participants. */
 public final class Committer {
-    private final Worker worker;
-    private final List<? extends Participant> participants;
+    private final RunWorker runWorker;
+    private final List<? extends CommitParticipant> participants;
 
-    private boolean notedTables;
+    private boolean hasReportedDroppedTables;
 
     /** Is true if the last commit was sent to the database and its outcome is not yet known. */
-    private boolean cutOff;
+    private boolean isCommitInFlight;
 
-    private boolean owesHook;
+    private boolean isAfterCommitHookPending;
 
     /**
      * Without a journal, only a commit receipt can prove that the server behind a new connection has the earlier
      * commits.
      */
-    private final boolean takesReceipts;
+    private final boolean usesReceipts;
 
     private @Nullable String receipt;
-    private boolean owesReceipt;
+    private boolean isReceiptPending;
 
-    Committer(Worker worker, List<? extends Participant> participants, boolean mayReconnect) {
-        this.takesReceipts = mayReconnect && participants.stream().noneMatch(Participant::keepsRecord);
-        this.worker = worker;
+    Committer(RunWorker runWorker, List<? extends CommitParticipant> participants, boolean mayReconnect) {
+        this.usesReceipts = mayReconnect && participants.stream().noneMatch(CommitParticipant::hasCommitRecord);
+        this.runWorker = runWorker;
         this.participants = participants;
     }
 
@@ -49,205 +49,205 @@ public final class Committer {
      *     work has been rolled back
      */
     @Nullable
-    Failure commit(UnitOfWork unit, boolean ranOutsideTransaction) throws EarlyEnd {
+    Failure commit(UnitOfWork unit, boolean ranOutsideTransaction) throws RunAbortedException {
         if (unit.isCommitted()) {
-            passOn(unit);
+            deliverServerCommittedRows(unit);
             return null;
         }
         // A journal record must be written atomically, even if the call ran outside a transaction.
-        boolean autoCommit = ranOutsideTransaction && !keepsRecord();
+        boolean autoCommit = ranOutsideTransaction && !hasCommitRecord();
         try {
-            catchUp();
-        } catch (EarlyEnd earlyEnd) {
-            throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
+            awaitPendingWrites();
+        } catch (RunAbortedException runAbortedException) {
+            throw unit.irrevocable ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : runAbortedException;
         }
         boolean underWay = false;
         try {
-            worker.transaction()
-                    .begin(autoCommit || (unit.last && worker.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
-            worker.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.last ? Hook.AFTER_LOOP : null);
-            participants.forEach(participant -> participant.expect(unit));
-            for (Participant participant : participants) {
-                participant.prepare(unit);
+            runWorker.transaction()
+                    .begin(autoCommit || (unit.isFinal && runWorker.hooks().needsAutoCommit(Hook.AFTER_LOOP)));
+            runWorker.hooks().run(!unit.isEmpty() ? Hook.BEFORE_COMMIT : unit.isFinal ? Hook.AFTER_LOOP : null);
+            participants.forEach(participant -> participant.beforePrepare(unit));
+            for (CommitParticipant commitParticipant : participants) {
+                commitParticipant.prepare(unit);
             }
-            if (worker.stop().isRequested() && !unit.irrevocable) {
-                throw undo(EarlyEnd.stop());
+            if (runWorker.stop().isRequested() && !unit.irrevocable) {
+                throw discardPreparedOutput(RunAbortedException.stopRequested());
             }
             underWay = !unit.isEmpty() && !autoCommit;
-            cutOff = true;
-            worker.transaction().commit();
-            cutOff = false;
+            isCommitInFlight = true;
+            runWorker.transaction().commit();
+            isCommitInFlight = false;
         } catch (IOException | UncheckedIOException e) {
-            if (e.getCause() instanceof SQLException cause && worker.link().isBroken(worker.failure(cause))) {
-                return refused(worker.failure(cause), unit, false);
+            if (e.getCause() instanceof SQLException cause && runWorker.link().isBroken(runWorker.toFailure(cause))) {
+                return handleFailedCommit(runWorker.toFailure(cause), unit, false);
             }
-            EarlyEnd earlyEnd = undo(EarlyEnd.ofOutput(Text.of("Cannot write the output of ", unit.range()), e));
-            throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
+            RunAbortedException runAbortedException = discardPreparedOutput(RunAbortedException.outputFailed(MessageText.of("Cannot write the output of ", unit.range()), e));
+            throw unit.irrevocable ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : runAbortedException;
         } catch (SQLException e) {
-            return refused(worker.failure(e), unit, underWay);
+            return handleFailedCommit(runWorker.toFailure(e), unit, underWay);
         } catch (VirtualMachineError e) {
             throw underWay || unit.irrevocable
-                    ? EarlyEnd.of(e).unknown(unit.firstRow(), unit.lastRow())
-                    : undo(EarlyEnd.of(e));
+                    ? RunAbortedException.of(e).markOutcomeUnknown(unit.firstRow(), unit.lastRow())
+                    : discardPreparedOutput(RunAbortedException.of(e));
         } catch (StepFailure e) {
-            if (worker.connection().dialect().transactions().fault(e.failure()) == Transactions.Fault.OF_TIMING) {
-                return refused(e.failure(), unit, false);
+            if (runWorker.connection().dialect().transactions().classify(e.failure()) == TransactionSupport.FailureCause.CAUSED_BY_CONTENTION) {
+                return handleFailedCommit(e.failure(), unit, false);
             }
-            EarlyEnd earlyEnd = worker.hookFailed(e);
-            throw unit.irrevocable ? earlyEnd.unknown(unit.firstRow(), unit.lastRow()) : earlyEnd;
+            RunAbortedException runAbortedException = runWorker.hookFailed(e);
+            throw unit.irrevocable ? runAbortedException.markOutcomeUnknown(unit.firstRow(), unit.lastRow()) : runAbortedException;
         }
-        followCommit(unit);
-        if (takesReceipts && !unit.last) {
-            takeReceipt();
+        completeCommit(unit);
+        if (usesReceipts && !unit.isFinal) {
+            fetchCommitReceipt();
         }
         return null;
     }
 
-    private void takeReceipt() throws EarlyEnd {
-        Transactions rules = worker.connection().dialect().transactions();
-        owesReceipt = true;
+    private void fetchCommitReceipt() throws RunAbortedException {
+        TransactionSupport rules = runWorker.connection().dialect().transactions();
+        isReceiptPending = true;
         try {
-            worker.transaction().alone(true, () -> receipt = rules.commitReceipt(worker.link()));
+            runWorker.transaction().runInOwnTransaction(true, () -> receipt = rules.commitReceipt(runWorker.link()));
         } catch (SQLException e) {
-            throw worker.broken(worker.failure(e), "after a commit");
+            throw runWorker.transactionLost(runWorker.toFailure(e), "after a commit");
         }
-        owesReceipt = false;
+        isReceiptPending = false;
     }
 
     /**
      * Returns whether the server behind a new connection may lack commits that were acknowledged on the previous
      * connection.
      */
-    boolean missesCommits() throws SQLException {
-        return receipt != null && !worker.connection().dialect().transactions().holdsCommit(worker.link(), receipt);
+    boolean mayServerLackCommits() throws SQLException {
+        return receipt != null && !runWorker.connection().dialect().transactions().hasCommit(runWorker.link(), receipt);
     }
 
     /**
      * Delivers rows that the server has already committed to the participants. No failure here can roll those rows
      * back.
      */
-    private void passOn(UnitOfWork unit) throws EarlyEnd {
+    private void deliverServerCommittedRows(UnitOfWork unit) throws RunAbortedException {
         try {
             // This commit releases the connection that a pooler has lent.
-            worker.transaction().commit();
+            runWorker.transaction().commit();
         } catch (SQLException e) {
-            throw passOnBefore(worker.broken(worker.failure(e), "after a commit"), unit);
+            throw deliverAfterConnectionLoss(runWorker.transactionLost(runWorker.toFailure(e), "after a commit"), unit);
         }
-        giveOut(unit);
+        deliverToParticipants(unit);
     }
 
     /**
-     * Works like {@link #passOn}, but after the connection has been lost. Returns the exception to throw, which
+     * Works like {@link #deliverServerCommittedRows}, but after the connection has been lost. Returns the exception to throw, which
      * includes any failure to deliver the rows.
      */
-    EarlyEnd passOnBefore(EarlyEnd loss, UnitOfWork unit) {
-        worker.link().tear();
+    RunAbortedException deliverAfterConnectionLoss(RunAbortedException loss, UnitOfWork unit) {
+        runWorker.link().markUnusable();
         try {
             if (!unit.isEmpty()) {
-                giveOut(unit);
+                deliverToParticipants(unit);
             }
             return loss;
-        } catch (EarlyEnd e) {
-            return e.and(loss);
+        } catch (RunAbortedException e) {
+            return e.merge(loss);
         }
     }
 
-    private void giveOut(UnitOfWork unit) throws EarlyEnd {
-        participants.forEach(participant -> participant.expect(unit));
+    private void deliverToParticipants(UnitOfWork unit) throws RunAbortedException {
+        participants.forEach(participant -> participant.beforePrepare(unit));
         try {
-            tellAll(participants, participant -> prepareCommitted(participant, unit));
-        } catch (EarlyEnd missing) {
+            forEachParticipant(participants, commitParticipant -> prepareCommitted(commitParticipant, unit));
+        } catch (RunAbortedException missing) {
             try {
-                followCommit(unit);
-            } catch (EarlyEnd e) {
-                missing.and(e);
+                completeCommit(unit);
+            } catch (RunAbortedException e) {
+                missing.merge(e);
             }
             throw missing;
         }
-        followCommit(unit);
+        completeCommit(unit);
     }
 
     /**
      * Prepares a participant with rows that are already committed, so a failure means that a sink is missing those
      * rows.
      */
-    public static void prepareCommitted(Participant participant, UnitOfWork unit) throws EarlyEnd {
+    public static void prepareCommitted(CommitParticipant commitParticipant, UnitOfWork unit) throws RunAbortedException {
         try {
-            participant.prepare(unit);
+            commitParticipant.prepare(unit);
         } catch (IOException | SQLException | RuntimeException | VirtualMachineError e) {
-            throw participant instanceof SinkWriter writer ? writer.missing(e) : EarlyEnd.of(e);
+            throw commitParticipant instanceof SinkWriter writer ? writer.reportMissingRows(e) : RunAbortedException.of(e);
         }
     }
 
-    void aboutToSend(long first, long last, boolean mayCommit) throws EarlyEnd {
+    void beforeSend(long first, long last, boolean mayCommit) throws RunAbortedException {
         try {
-            for (Participant participant : participants) {
-                participant.aboutToSend(first, last, mayCommit);
+            for (CommitParticipant commitParticipant : participants) {
+                commitParticipant.beforeSend(first, last, mayCommit);
             }
         } catch (IOException e) {
-            throw EarlyEnd.ofOutput(Text.of("Cannot record the start of ", Text.rows(first, last)), e);
+            throw RunAbortedException.outputFailed(MessageText.of("Cannot record the start of ", MessageText.rows(first, last)), e);
         }
     }
 
-    void recordInServer(List<Input> batch, RowCommits commits) {
-        participants.forEach(participant -> participant.recordInServer(batch, commits));
+    void addServerSideRecording(List<WorkRow> batch, RowCommits commits) {
+        participants.forEach(participant -> participant.addServerSideRecording(batch, commits));
     }
 
     /**
      * Commits a record that this row's call is about to start, so that no later run repeats work that the call may
      * commit by itself.
      */
-    void recordStart(Input row) throws EarlyEnd {
-        record(row, () -> {
-            for (Participant participant : participants) {
-                participant.recordStart(row);
+    void recordCallStart(WorkRow row) throws RunAbortedException {
+        recordInOwnTransaction(row, () -> {
+            for (CommitParticipant commitParticipant : participants) {
+                commitParticipant.recordCallStart(row);
             }
         });
     }
 
-    void retractStart(Input row) throws EarlyEnd {
-        record(row, () -> {
-            for (Participant participant : participants) {
-                participant.retractStart(row);
+    void retractCallStart(WorkRow row) throws RunAbortedException {
+        recordInOwnTransaction(row, () -> {
+            for (CommitParticipant commitParticipant : participants) {
+                commitParticipant.retractCallStart(row);
             }
         });
     }
 
-    private void record(Input row, Transaction.Work<IOException> work) throws EarlyEnd {
+    private void recordInOwnTransaction(WorkRow row, TransactionController.TransactionalWork<IOException> transactionalWork) throws RunAbortedException {
         try {
-            worker.transaction().rollback();
-            worker.transaction().alone(false, work);
+            runWorker.transaction().rollback();
+            runWorker.transaction().runInOwnTransaction(false, transactionalWork);
         } catch (SQLException e) {
-            throw worker.broken(worker.failure(e), Text.of("while ", Text.row(row.number()), " was recorded"));
+            throw runWorker.transactionLost(runWorker.toFailure(e), MessageText.of("while ", MessageText.row(row.number()), " was recorded"));
         } catch (IOException e) {
-            throw EarlyEnd.ofOutput(Text.of("Cannot record ", Text.row(row.number())), e);
+            throw RunAbortedException.outputFailed(MessageText.of("Cannot record ", MessageText.row(row.number())), e);
         }
     }
 
-    boolean keepsRecord() {
-        return participants.stream().anyMatch(Participant::keepsRecord);
+    boolean hasCommitRecord() {
+        return participants.stream().anyMatch(CommitParticipant::hasCommitRecord);
     }
 
-    private void followCommit(UnitOfWork unit) throws EarlyEnd {
-        if (worker.connection().droppedTables() && !notedTables) {
-            notedTables = true;
-            worker.note("Behind a pooler, temporary tables are dropped at each commit.");
+    private void completeCommit(UnitOfWork unit) throws RunAbortedException {
+        if (runWorker.connection().pollDroppedTempTables() && !hasReportedDroppedTables) {
+            hasReportedDroppedTables = true;
+            runWorker.note("Behind a pooler, temporary tables are dropped at each commit.");
         }
-        owesHook = !unit.isEmpty() && worker.hooks().has(Hook.AFTER_COMMIT);
+        isAfterCommitHookPending = !unit.isEmpty() && runWorker.hooks().has(Hook.AFTER_COMMIT);
         publish(unit);
-        if (owesHook) {
-            catchUp();
-            afterCommit();
-            owesHook = false;
+        if (isAfterCommitHookPending) {
+            awaitPendingWrites();
+            runAfterCommitHook();
+            isAfterCommitHookPending = false;
         }
     }
 
     /**
      * Returns whether a new connection could determine for certain what was committed before the connection was lost.
      */
-    boolean canSettle(UnitOfWork unit) {
-        boolean inHook = owesHook || (unit.last && worker.hooks().has(Hook.AFTER_LOOP));
-        return !inHook && !owesReceipt && (!cutOff || unit.isEmpty() || keepsRecord());
+    boolean canResolveAfterReconnect(UnitOfWork unit) {
+        boolean inHook = isAfterCommitHookPending || (unit.isFinal && runWorker.hooks().has(Hook.AFTER_LOOP));
+        return !inHook && !isReceiptPending && (!isCommitInFlight || unit.isEmpty() || hasCommitRecord());
     }
 
     /**
@@ -255,25 +255,25 @@ public final class Committer {
      *
      * @return whether the interrupted commit took effect
      */
-    boolean rejoin() throws IOException, SQLException {
+    boolean recoverAfterReconnect() throws IOException, SQLException {
         boolean committed = false;
-        for (Participant participant : participants) {
-            committed |= participant.rejoin();
+        for (CommitParticipant commitParticipant : participants) {
+            committed |= commitParticipant.recoverAfterReconnect();
         }
-        return committed && cutOff;
+        return committed && isCommitInFlight;
     }
 
-    /** Tells the participants whether {@link #rejoin} found the interrupted commit to have taken effect. */
-    void settle(UnitOfWork unit, boolean committed) throws EarlyEnd {
-        cutOff = false;
+    /** Tells the participants whether {@link #recoverAfterReconnect} found the interrupted commit to have taken effect. */
+    void resolveInterruptedCommit(UnitOfWork unit, boolean committed) throws RunAbortedException {
+        isCommitInFlight = false;
         if (committed) {
-            followCommit(unit);
+            completeCommit(unit);
             return;
         }
         try {
-            tellUndone();
+            notifyRolledBack();
         } catch (IOException e) {
-            throw cannotCutBack(EarlyEnd.ofOutput("Cannot continue", e), e);
+            throw withTruncationFailure(RunAbortedException.outputFailed("Cannot continue", e), e);
         }
     }
 
@@ -281,101 +281,101 @@ public final class Committer {
      * Returns whether a participant wants empty commits. An empty commit is not allowed while the transaction holds
      * setup work that must commit with the first rows.
      */
-    boolean needsPulse() {
-        return participants.stream().anyMatch(Participant::needsPulse)
-                && !worker.transaction().hasOpenPreparation();
+    boolean needsKeepAliveCommit() {
+        return participants.stream().anyMatch(CommitParticipant::needsKeepAliveCommit)
+                && !runWorker.transaction().hasUncommittedPreparation();
     }
 
-    void catchUp() throws EarlyEnd {
-        tellAll(participants, Participant::catchUp);
+    void awaitPendingWrites() throws RunAbortedException {
+        forEachParticipant(participants, CommitParticipant::awaitPendingWrites);
     }
 
-    public interface Telling {
-        void to(Participant participant) throws EarlyEnd;
+    public interface ParticipantCallback {
+        void accept(CommitParticipant commitParticipant) throws RunAbortedException;
     }
 
     /** Applies the callback to every participant, even if it fails for some, and then throws the combined failures. */
-    public static void tellAll(List<? extends Participant> participants, Telling telling) throws EarlyEnd {
-        EarlyEnd earlyEnd = null;
-        for (Participant participant : participants) {
+    public static void forEachParticipant(List<? extends CommitParticipant> participants, ParticipantCallback participantCallback) throws RunAbortedException {
+        RunAbortedException runAbortedException = null;
+        for (CommitParticipant commitParticipant : participants) {
             try {
-                telling.to(participant);
-            } catch (EarlyEnd e) {
-                earlyEnd = earlyEnd == null ? e : earlyEnd.and(e);
+                participantCallback.accept(commitParticipant);
+            } catch (RunAbortedException e) {
+                runAbortedException = runAbortedException == null ? e : runAbortedException.merge(e);
             }
         }
-        if (earlyEnd != null) {
-            throw earlyEnd;
+        if (runAbortedException != null) {
+            throw runAbortedException;
         }
     }
 
-    private void afterCommit() throws EarlyEnd {
+    private void runAfterCommitHook() throws RunAbortedException {
         try {
-            worker.hooks().runAndCommit(Hook.AFTER_COMMIT);
+            runWorker.hooks().runAndCommit(Hook.AFTER_COMMIT);
         } catch (SQLException e) {
-            throw worker.broken(worker.failure(e), "in hook after-commit");
+            throw runWorker.transactionLost(runWorker.toFailure(e), "in hook after-commit");
         } catch (StepFailure e) {
-            throw worker.hookFailed(e);
+            throw runWorker.hookFailed(e);
         }
     }
 
-    private Failure refused(Failure failure, UnitOfWork unit, boolean underWay) throws EarlyEnd {
+    private Failure handleFailedCommit(Failure failure, UnitOfWork unit, boolean underWay) throws RunAbortedException {
         Failure lost = failure;
         try {
-            if (!worker.link().isBroken(failure)) {
-                cutOff = false;
-                worker.transaction().rollback();
-                tellUndone();
+            if (!runWorker.link().isBroken(failure)) {
+                isCommitInFlight = false;
+                runWorker.transaction().rollback();
+                notifyRolledBack();
                 return failure;
             }
         } catch (SQLException e) {
-            lost = worker.failure(e);
+            lost = runWorker.toFailure(e);
         } catch (IOException e) {
-            throw cannotCutBack(EarlyEnd.of(Text.of("The commit of ", unit.range(), " failed"), failure), e);
+            throw withTruncationFailure(RunAbortedException.of(MessageText.of("The commit of ", unit.range(), " failed"), failure), e);
         }
-        EarlyEnd earlyEnd = worker.broken(lost, underWay ? "during a commit" : "before a commit");
+        RunAbortedException runAbortedException = runWorker.transactionLost(lost, underWay ? "during a commit" : "before a commit");
         // The prepared output is kept, in case a new connection finds that the commit succeeded.
-        if ((underWay && !worker.transaction().isNested()) || unit.irrevocable) {
-            throw (unit.irrevocable ? earlyEnd : earlyEnd.ofOwnCommit()).unknown(unit.firstRow(), unit.lastRow());
+        if ((underWay && !runWorker.transaction().isNested()) || unit.irrevocable) {
+            throw (unit.irrevocable ? runAbortedException : runAbortedException.causedByOwnCommit()).markOutcomeUnknown(unit.firstRow(), unit.lastRow());
         }
-        throw unit.isEmpty() ? earlyEnd : undo(earlyEnd);
+        throw unit.isEmpty() ? runAbortedException : discardPreparedOutput(runAbortedException);
     }
 
-    private EarlyEnd undo(EarlyEnd earlyEnd) {
+    private RunAbortedException discardPreparedOutput(RunAbortedException runAbortedException) {
         try {
-            tellUndone();
-            return earlyEnd;
+            notifyRolledBack();
+            return runAbortedException;
         } catch (IOException e) {
-            return cannotCutBack(earlyEnd, e);
+            return withTruncationFailure(runAbortedException, e);
         }
     }
 
-    private static EarlyEnd cannotCutBack(EarlyEnd earlyEnd, IOException error) {
-        return earlyEnd.but("The output holds rows that are not committed, and could not be cut back ("
-                + Words.cause(error) + "); the next run will do that.");
+    private static RunAbortedException withTruncationFailure(RunAbortedException runAbortedException, IOException error) {
+        return runAbortedException.addCaveat("The output holds rows that are not committed, and could not be cut back ("
+                + Words.messageOf(error) + "); the next run will do that.");
     }
 
-    private void tellUndone() throws IOException {
-        for (Participant participant : participants) {
-            participant.undone();
+    private void notifyRolledBack() throws IOException {
+        for (CommitParticipant commitParticipant : participants) {
+            commitParticipant.afterRollback();
         }
     }
 
-    private void publish(UnitOfWork unit) throws EarlyEnd {
-        RunTotals totals = worker.totals();
+    private void publish(UnitOfWork unit) throws RunAbortedException {
+        RunTotals totals = runWorker.totals();
 
         if (!unit.isEmpty()) {
             totals.committedThrough = unit.lastRow();
             totals.commits +=
-                    worker.transaction().isNested() ? 0 : unit.isCommitted() ? unit.calls() - unit.rejectedCalls() : 1;
+                    runWorker.transaction().isNested() ? 0 : unit.isCommitted() ? unit.callCount() - unit.rejectedCallCount() : 1;
         }
         totals.counts = totals.counts.plus(unit.counts);
         totals.rowsWritten += unit.output.size();
-        totals.rowsRead += unit.rows();
+        totals.rowsRead += unit.rowCount();
 
         totals.rowsRejected += unit.rejects.size();
         try (unit) {
-            tellAll(participants, Participant::committed);
+            forEachParticipant(participants, CommitParticipant::afterCommit);
         }
     }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Spool;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,37 +17,37 @@ import org.jspecify.annotations.Nullable;
 public final class InputSpool implements AutoCloseable {
     private final Spool spool = new Spool();
 
-    /** The most recent rows stay in memory, unencoded, until {@link #storeHeld} is called. */
-    private List<Input> held = new ArrayList<>();
+    /** The most recent rows stay in memory, unencoded, until {@link #flushBuffer} is called. */
+    private List<WorkRow> buffered = new ArrayList<>();
 
     /**
      * Adds a row without encoding it, because the row is in memory anyway as part of a batch. Most such rows are never
      * read again.
      */
-    void hold(Input row) {
-        held.add(row);
+    void addBuffered(WorkRow row) {
+        buffered.add(row);
     }
 
-    void storeHeld() {
-        List<Input> rows = held;
-        held = new ArrayList<>();
+    void flushBuffer() {
+        List<WorkRow> rows = buffered;
+        buffered = new ArrayList<>();
         rows.forEach(this::store);
     }
 
-    public void add(Input row) {
-        if (!held.isEmpty()) {
-            storeHeld();
+    public void add(WorkRow row) {
+        if (!buffered.isEmpty()) {
+            flushBuffer();
         }
         store(row);
     }
 
-    private void store(Input row) {
+    private void store(WorkRow row) {
         spool.add(
                 row.group() == null
                         ? pack(row)
                         : new Object[] {
                             Arrays.asList(pack(row)),
-                            row.lines().stream()
+                            row.memberRows().stream()
                                     .map(line -> Arrays.asList(pack(line)))
                                     .toList(),
                             true
@@ -58,7 +58,7 @@ public final class InputSpool implements AutoCloseable {
      * Encodes a row as its values followed by its number, or by a list of its number and its failure. An encoded group
      * ends in a boolean instead.
      */
-    private static @Nullable Object[] pack(Input row) {
+    private static @Nullable Object[] pack(WorkRow row) {
         Failure fault = row.fault();
         @Nullable Object[] packed = Arrays.copyOf(row.values(), row.values().length + 1);
         packed[packed.length - 1] = fault == null
@@ -69,35 +69,35 @@ public final class InputSpool implements AutoCloseable {
                         fault.sqlState(),
                         (long) fault.vendorCode(),
                         fault.message(),
-                        fault.undone(),
+                        fault.rolledBack(),
                         fault.raiser().name(),
-                        fault.remedies().stream().map(InputSpool::words).toList());
+                        fault.remedies().stream().map(InputSpool::encodeRemedy).toList());
         return packed;
     }
 
-    private static List<String> words(Remedy remedy) {
+    private static List<String> encodeRemedy(Remedy remedy) {
         return Stream.concat(
                         Stream.of(remedy.action().name(), remedy.setting(), remedy.purpose()), remedy.values().stream())
                 .toList();
     }
 
-    public Stream<Input> stream() {
-        Stream<Input> stored = StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
-        return held.isEmpty() ? stored : spool.size() == 0 ? held.stream() : Stream.concat(stored, held.stream());
+    public Stream<WorkRow> stream() {
+        Stream<WorkRow> stored = StreamSupport.stream(spool.spliterator(), false).map(InputSpool::unpack);
+        return buffered.isEmpty() ? stored : spool.size() == 0 ? buffered.stream() : Stream.concat(stored, buffered.stream());
     }
 
-    private static Input unpack(@Nullable Object[] packed) {
+    private static WorkRow unpack(@Nullable Object[] packed) {
         @Nullable Object[] values = Arrays.copyOf(packed, packed.length - 1);
         Object end = requireNonNull(packed[values.length]);
         if (end instanceof Boolean) {
-            List<Input> lines = ((List<?>) requireNonNull(packed[1]))
+            List<WorkRow> lines = ((List<?>) requireNonNull(packed[1]))
                     .stream().map(line -> unpack(((List<?>) line).toArray())).toList();
-            return Input.ofGroup(
+            return WorkRow.ofGroup(
                     lines,
                     unpack(((List<?>) requireNonNull(packed[0])).toArray()).fault());
         }
         if (!(end instanceof List<?> rest)) {
-            return new Input((Long) end, values);
+            return new WorkRow((Long) end, values);
         }
         List<Remedy> remedies = ((List<?>) rest.get(7))
                 .stream()
@@ -117,23 +117,23 @@ public final class InputSpool implements AutoCloseable {
                 Failure.Raiser.valueOf((String) rest.get(6)),
                 remedies,
                 null);
-        return new Input((Long) rest.get(0), values, fault, (String) rest.get(1));
+        return new WorkRow((Long) rest.get(0), values, fault, (String) rest.get(1));
     }
 
     public long size() {
-        return spool.size() + held.size();
+        return spool.size() + buffered.size();
     }
 
-    void cutTo(long size) {
-        held.subList((int) Math.max(0, size - spool.size()), held.size()).clear();
+    void truncateTo(long size) {
+        buffered.subList((int) Math.max(0, size - spool.size()), buffered.size()).clear();
         if (size < spool.size()) {
-            spool.cutTo(size);
+            spool.truncate(size);
         }
     }
 
     @Override
     public void close() {
-        held.clear();
+        buffered.clear();
         spool.close();
     }
 }

@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
@@ -11,19 +11,19 @@ import org.jspecify.annotations.Nullable;
  * are not called again.
  */
 public final class KnownOutcomes {
-    public sealed interface Outcome {}
+    public sealed interface KnownOutcome {}
 
-    public record Done(Iterable<@Nullable Object[]> output, boolean gaveResult) implements Outcome {}
+    public record KnownSuccess(Iterable<@Nullable Object[]> output, boolean gaveResult) implements KnownOutcome {}
 
-    public record Rejected(Failure failure) implements Outcome {}
+    public record KnownReject(Failure failure) implements KnownOutcome {}
 
-    private final ConcurrentNavigableMap<Long, Outcome> rows = new ConcurrentSkipListMap<>();
+    private final ConcurrentNavigableMap<Long, KnownOutcome> rows = new ConcurrentSkipListMap<>();
 
-    public void put(Input row, Outcome outcome) {
-        rows.put(row.number(), outcome);
+    public void put(WorkRow row, KnownOutcome knownOutcome) {
+        rows.put(row.number(), knownOutcome);
     }
 
-    public @Nullable Outcome of(Input row) {
+    public @Nullable KnownOutcome get(WorkRow row) {
         return rows.get(row.number());
     }
 
@@ -31,7 +31,7 @@ public final class KnownOutcomes {
      * Returns the highest row number that a batch starting at this row may include without reaching a row whose outcome
      * is known.
      */
-    long lastBeforeNext(Input first) {
+    long lastRowBeforeNextKnown(WorkRow first) {
         Long next = rows.higherKey(first.number());
         return next == null ? Long.MAX_VALUE : next - 1;
     }

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.input.RowLocations;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.shared.FileBackedSource;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
@@ -20,13 +20,13 @@ public interface NumberedRows extends AutoCloseable {
 
     /** Returns the next row, or null at the end. */
     @Nullable
-    Input next() throws IOException;
+    WorkRow next() throws IOException;
 
     /** See {@link Source#progress}. */
     double progress();
 
-    default Places places() {
-        return Places.NONE;
+    default RowLocations rowLocations() {
+        return RowLocations.NONE;
     }
 
     /** Leaves the underlying source open. */
@@ -38,15 +38,15 @@ public interface NumberedRows extends AutoCloseable {
      *
      * @param spelt the field names of an earlier run, whose spelling is kept however this input spells them
      */
-    static NumberedRows of(Source source, Places places, List<String> spelt) {
+    static NumberedRows of(Source source, RowLocations rowLocations, List<String> spelt) {
         Set<String> taken = new HashSet<>(Field.names(source.fields()));
-        SourceFile file = source instanceof SourceFile own ? own : null;
+        FileBackedSource file = source instanceof FileBackedSource own ? own : null;
         List<Field> fields = source.fields().stream()
                 .map(field -> file == null || field.origin() != null
                         ? field
                         : new Field(field.name(), field.type(), field.format(), field.name()))
                 .map(field -> {
-                    List<Integer> alike = NameMatch.best(field.name(), spelt);
+                    List<Integer> alike = NameMatch.bestMatches(field.name(), spelt);
                     return alike.size() == 1 && taken.add(spelt.get(alike.get(0)))
                             ? field.renamed(spelt.get(alike.get(0)))
                             : field;
@@ -56,8 +56,8 @@ public interface NumberedRows extends AutoCloseable {
             private long number;
 
             @Override
-            public Places places() {
-                return places;
+            public RowLocations rowLocations() {
+                return rowLocations;
             }
 
             @Override
@@ -71,16 +71,16 @@ public interface NumberedRows extends AutoCloseable {
             }
 
             @Override
-            public @Nullable Input next() throws IOException {
+            public @Nullable WorkRow next() throws IOException {
                 InputRow row = source.next();
                 if (row != null && row.values().length != fields.size()) {
                     throw new IOException("it has " + Words.count(row.values().length, "value") + " for "
                             + Words.count(fields.size(), "field"));
                 }
                 if (row != null && file != null) {
-                    places.addLine(number + 1, file.line());
+                    rowLocations.addLine(number + 1, file.lastLineNumber());
                 }
-                return row == null ? null : Input.of(++number, row);
+                return row == null ? null : WorkRow.of(++number, row);
             }
         };
     }

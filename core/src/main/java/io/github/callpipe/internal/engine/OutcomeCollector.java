@@ -2,8 +2,8 @@ package io.github.callpipe.internal.engine;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.job.OnError;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.row.ScriptCounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,51 +12,51 @@ import org.jspecify.annotations.Nullable;
  * Adds the outcomes of a batch to the unit of work. A failure that is followed by another row becomes a reject. A
  * failure of the last reported row is left pending, for the run loop to decide.
  */
-final class OutcomeCollector implements Outcomes {
+final class OutcomeCollector implements RowOutcomeListener {
     /** Signals that the batch continued past a failure that cannot simply become a reject. */
-    static final class Overrun extends RuntimeException {
+    static final class BatchOverrunException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        Overrun() {
+        BatchOverrunException() {
             super("the batch continued after a failure that it should have stopped at", null, false, false);
         }
     }
 
-    private final List<Input> batch;
+    private final List<WorkRow> batch;
     private final UnitOfWork unit;
-    private final Worker worker;
+    private final RunWorker runWorker;
     private final RunPlan plan;
-    private int handled;
+    private int handledCount;
     private long outputRows;
-    private long lastDone;
-    private @Nullable Failure pending;
+    private long lastSucceededRow;
+    private @Nullable Failure pendingFailure;
 
-    OutcomeCollector(List<Input> batch, UnitOfWork unit, Worker worker, RunPlan plan) {
+    OutcomeCollector(List<WorkRow> batch, UnitOfWork unit, RunWorker runWorker, RunPlan plan) {
         this.batch = batch;
         this.unit = unit;
-        this.worker = worker;
+        this.runWorker = runWorker;
         this.plan = plan;
     }
 
     /** Returns how many rows of the batch have been added to the unit of work. */
-    int handled() {
-        return handled;
+    int handledCount() {
+        return handledCount;
     }
 
-    long lastDone() {
-        return lastDone;
+    long lastSucceededRow() {
+        return lastSucceededRow;
     }
 
     /** Returns the failure of the row that follows the handled rows, or null. */
     @Nullable
-    Failure pending() {
-        return pending;
+    Failure pendingFailure() {
+        return pendingFailure;
     }
 
     /** Returns the pending failure, or null if the row already carried that failure and was not called. */
     @Nullable
-    Failure pendingOfCall() {
-        return pending == null || batch.get(handled).fault() != null ? null : pending;
+    Failure pendingCallFailure() {
+        return pendingFailure == null || batch.get(handledCount).fault() != null ? null : pendingFailure;
     }
 
     @Override
@@ -74,41 +74,41 @@ final class OutcomeCollector implements Outcomes {
     @Override
     public void done(boolean gaveResult, long updateCount) {
         rejectPending();
-        Input row = batch.get(handled++);
-        unit.done(row, outputRows, gaveResult);
-        lastDone = row.number();
+        WorkRow row = batch.get(handledCount++);
+        unit.addSucceeded(row, outputRows, gaveResult);
+        lastSucceededRow = row.number();
         outputRows = 0;
-        worker.totals().lastUpdateCount = Math.max(0, updateCount);
+        runWorker.totals().lastUpdateCount = Math.max(0, updateCount);
     }
 
     @Override
     public void failed(Failure failure) {
         rejectPending();
-        pending = failure;
+        pendingFailure = failure;
     }
 
     private void rejectPending() {
-        if (pending != null) {
-            OnError.Action action = plan.rules().errors().action(pending);
-            if (action == OnError.Action.STOP
-                    || (action == OnError.Action.RETRY && pendingOfCall() != null)
-                    || unit.endsStreak(pending)
+        if (pendingFailure != null) {
+            OnError.ErrorAction action = plan.rules().errorRules().action(pendingFailure);
+            if (action == OnError.ErrorAction.STOP
+                    || (action == OnError.ErrorAction.RETRY && pendingCallFailure() != null)
+                    || unit.reachesStreakLimit(pendingFailure)
                     || !plan.rejectLimit()
-                            .hasRoom(worker.totals().allRejected() + unit.allRejects(), batch.get(handled))) {
-                throw new Overrun();
+                            .hasRoom(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(), batch.get(handledCount))) {
+                throw new BatchOverrunException();
             }
-            unit.setAside(batch.get(handled++), pending);
-            pending = null;
+            unit.rejectOrDefer(batch.get(handledCount++), pendingFailure);
+            pendingFailure = null;
         }
     }
 
     @Override
     public void notice(long row, String text) {
-        worker.listener().notice(row, text);
+        runWorker.listener().notice(row, text);
     }
 
     @Override
     public void note(String text) {
-        worker.note(text);
+        runWorker.note(text);
     }
 }

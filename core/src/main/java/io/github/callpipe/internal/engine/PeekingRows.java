@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.stream.Stream;
@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Iterates over rows, and lets the caller peek at the next row without consuming it. */
 final class PeekingRows implements AutoCloseable {
-    private final Stream<Input> rows;
-    private final Iterator<Input> rest;
-    private @Nullable Input next;
+    private final Stream<WorkRow> rows;
+    private final Iterator<WorkRow> rest;
+    private @Nullable WorkRow next;
 
-    PeekingRows(Stream<Input> rows) {
+    PeekingRows(Stream<WorkRow> rows) {
         this.rows = rows;
         this.rest = rows.iterator();
         this.next = rest.hasNext() ? rest.next() : null;
@@ -35,8 +35,8 @@ final class PeekingRows implements AutoCloseable {
         return requireNonNull(next).number();
     }
 
-    Input take() {
-        Input row = requireNonNull(next);
+    WorkRow take() {
+        WorkRow row = requireNonNull(next);
         next = rest.hasNext() ? rest.next() : null;
         return row;
     }

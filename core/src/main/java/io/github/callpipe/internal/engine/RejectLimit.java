@@ -3,20 +3,20 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Limits how many rows may become rejects. */
 public final class RejectLimit {
-    private final long most;
+    private final long maxRejects;
 
     /**
      * Holds the rows that count against a limit which several connections share. Is null otherwise, since a single
      * connection can simply count.
      */
-    private final @Nullable Set<Long> shared;
+    private final @Nullable Set<Long> reservedRows;
 
     /**
      * Creates the limit for a run.
@@ -25,25 +25,25 @@ public final class RejectLimit {
      */
     public RejectLimit(RunRules rules, boolean severalConnections, long earlier) {
         Long bound = rules.policy().maxRejects();
-        this.most = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) - earlier : 0;
-        this.shared = severalConnections && bound != null ? new HashSet<>() : null;
+        this.maxRejects = rules.hasRejects() ? requireNonNullElse(bound, Long.MAX_VALUE) - earlier : 0;
+        this.reservedRows = severalConnections && bound != null ? new HashSet<>() : null;
     }
 
     /** Returns how many failed rows a batch may skip without consulting this limit again. */
-    long inBatch(long used) {
-        return shared == null ? Math.max(0, most - used) : 0;
+    long allowedInBatch(long used) {
+        return reservedRows == null ? Math.max(0, maxRejects - used) : 0;
     }
 
     /** Returns whether the row fits under the limit. Every row of a group counts. */
-    boolean hasRoom(long used, Input row) {
-        return used + row.size() <= most;
+    boolean hasRoom(long used, WorkRow row) {
+        return used + row.size() <= maxRejects;
     }
 
     /** Reserves a slot for the row, and returns false if none is left. A row that is replayed keeps its slot. */
-    synchronized boolean claim(Input row) {
-        return shared == null
-                || shared.contains(row.number())
-                || (hasRoom(shared.size(), row)
-                        && shared.addAll(row.lines().stream().map(Input::number).toList()));
+    synchronized boolean tryReserve(WorkRow row) {
+        return reservedRows == null
+                || reservedRows.contains(row.number())
+                || (hasRoom(reservedRows.size(), row)
+                        && reservedRows.addAll(row.memberRows().stream().map(WorkRow::number).toList()));
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -12,23 +12,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries rows from one thread to another, a chunk at a time. */
 public final class RowChannel {
-    private static final long AHEAD_BYTES = 2 << 20;
+    private static final long MAX_BUFFERED_BYTES = 2 << 20;
 
     /**
      * A group of rows that is handed over at once.
      *
      * @param progress the fraction of the input that had been read at the end of the chunk, or -1
      */
-    private record Chunk(List<Input> rows, long bytes, double progress) {}
+    private record RowChunk(List<WorkRow> rows, long bytes, double progress) {}
 
-    private final long gatherNanos;
-    private final Deque<Chunk> ready = new ArrayDeque<>();
+    private final long batchWaitNanos;
+    private final Deque<RowChunk> ready = new ArrayDeque<>();
     private long bytes;
     private boolean ended;
     private @Nullable IOException error;
 
     // Only the consuming thread uses these two fields.
-    private Chunk current = new Chunk(List.of(), 0, -1);
+    private RowChunk current = new RowChunk(List.of(), 0, -1);
     private int next;
 
     /**
@@ -37,22 +37,22 @@ public final class RowChannel {
      * @param gather how long a batch waits for further rows
      */
     public RowChannel(Duration gather) {
-        this.gatherNanos = gather.toNanos();
+        this.batchWaitNanos = gather.toNanos();
     }
 
-    long gatherNanos() {
-        return gatherNanos;
+    long batchWaitNanos() {
+        return batchWaitNanos;
     }
 
-    synchronized void awaitRoom() throws InterruptedException {
-        while (bytes > AHEAD_BYTES) {
+    synchronized void awaitCapacity() throws InterruptedException {
+        while (bytes > MAX_BUFFERED_BYTES) {
             wait();
         }
     }
 
-    public synchronized void put(List<Input> rows, long weight, double progress) {
+    public synchronized void put(List<WorkRow> rows, long weight, double progress) {
         if (!rows.isEmpty()) {
-            ready.add(new Chunk(rows, weight, progress));
+            ready.add(new RowChunk(rows, weight, progress));
             bytes += weight;
             notifyAll();
         }
@@ -87,22 +87,22 @@ public final class RowChannel {
 
     /** Returns the next row, or null at the end. */
     @Nullable
-    Input take() throws IOException {
+    WorkRow take() throws IOException {
         return next < current.rows().size() || takeChunk() ? current.rows().get(next++) : null;
     }
 
     private synchronized boolean takeChunk() throws IOException {
-        Chunk chunk = ready.poll();
-        if (chunk == null) {
+        RowChunk rowChunk = ready.poll();
+        if (rowChunk == null) {
             if (error != null) {
                 throw error;
             }
             return false;
         }
-        current = chunk;
+        current = rowChunk;
         next = 0;
-        bytes -= chunk.bytes();
-        if (bytes < AHEAD_BYTES / 2) {
+        bytes -= rowChunk.bytes();
+        if (bytes < MAX_BUFFERED_BYTES / 2) {
             notifyAll();
         }
         return true;
@@ -110,7 +110,7 @@ public final class RowChannel {
 
     /** Returns the fraction of the input that has been consumed, or -1 if it is unknown. */
     double progress() {
-        List<Input> rows = current.rows();
+        List<WorkRow> rows = current.rows();
         return current.progress() < 0
                 ? -1
                 : current.progress()

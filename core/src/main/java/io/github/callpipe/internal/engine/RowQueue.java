@@ -5,7 +5,7 @@ import io.github.callpipe.internal.shared.Clock;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,36 +22,36 @@ import org.jspecify.annotations.Nullable;
 /** Holds the rows that are still to run. Rows that were pushed back come first, followed by new rows. */
 public final class RowQueue implements AutoCloseable {
     /** This size is far below the smallest default packet limit of any server, even after escaping. */
-    private static final long BATCH_BYTES = 1 << 20;
+    private static final long MAX_BATCH_BYTES = 1 << 20;
 
     /** A wait for input checks for a stop request at this interval. */
     private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** The filter is shown this many rows at once, which is within the shortest IN list that any database allows. */
-    private static final int SIFTED_ROWS = 1000;
+    private static final int FILTER_CHUNK_ROWS = 1000;
 
     private final @Nullable SourceReader reader;
     private final @Nullable RowChannel channel;
     private final StopRequest stop;
 private final Clock clock;
-    private final Deque<PeekingRows> returned = new ArrayDeque<>();
-    private final SkippedRepeats repeats = new SkippedRepeats();
-    private volatile long lastWanted = Long.MAX_VALUE;
+    private final Deque<PeekingRows> pushedBack = new ArrayDeque<>();
+    private final SkippedDuplicates repeats = new SkippedDuplicates();
+    private volatile long lastWantedRow = Long.MAX_VALUE;
     private boolean ended;
     private @Nullable IOException error;
 
     /** Holds the rows taken since the last call of {@link #next}, including the row that the call returned. */
-    private final List<Input> recent = new ArrayList<>();
+    private final List<WorkRow> recentlyTaken = new ArrayList<>();
 
-    private @Nullable Sieve sieve;
-    private final List<Input> ahead = new ArrayList<>();
-    private int sifted;
-    private boolean lookedAt;
+    private @Nullable RowFilter filter;
+    private final List<WorkRow> readAheadRows = new ArrayList<>();
+    private int filteredCount;
+    private boolean isFilterPrefetched;
 
     /** The outcome of every row up to this row number is known. */
-    private long ranThrough;
+    private long outcomesKnownThrough;
 
-    private Runnable awaitEarlier = () -> {};
+    private Runnable earlierRowsBarrier = () -> {};
 
     /** Takes ownership of the reader. */
     public RowQueue(SourceReader reader, StopRequest stop, Clock clock) {
@@ -69,20 +69,20 @@ this.clock = clock;
         this.stop = stop;
     }
 
-    public void siftBy(Sieve newSieve) {
-        sieve = newSieve;
+    public void setFilter(RowFilter newSieve) {
+        filter = newSieve;
     }
 
-    public @Nullable Sieve sieve() {
-        return sieve;
+    public @Nullable RowFilter filter() {
+        return filter;
     }
 
     /**
      * Sets the action that waits until all earlier rows have run. A consumer needs this if it takes more rows before
      * the earlier rows have run.
      */
-    public void awaitEarlierBy(Runnable waiting) {
-        awaitEarlier = waiting;
+    public void setEarlierRowsBarrier(Runnable waiting) {
+        earlierRowsBarrier = waiting;
     }
 
     /**
@@ -100,9 +100,9 @@ this.clock = clock;
     }
 
     /** Blocks until the next row is available. Returns null at the end of the input or after a stop request. */
-    public @Nullable Input next() throws IOException {
-        recent.clear();
-        while (!stop.isRequested() && lastWanted > 0) {
+    public @Nullable WorkRow next() throws IOException {
+        recentlyTaken.clear();
+        while (!stop.isRequested() && lastWantedRow > 0) {
             if (isReady(clock.nanoTime() + POLL_NANOS, true)) {
                 return read();
             }
@@ -114,24 +114,24 @@ this.clock = clock;
      * Returns the first row and the following rows that are available. If reading the input fails, the next call of
      * {@link #next} reports the error.
      */
-    public List<Input> batchFrom(Input first, int size, long lastAllowed) {
-        List<Input> batch = new ArrayList<>();
-        long deadline = clock.nanoTime() + (channel == null ? POLL_NANOS : channel.gatherNanos());
+    public List<WorkRow> takeBatch(WorkRow first, int size, long lastAllowed) {
+        List<WorkRow> batch = new ArrayList<>();
+        long deadline = clock.nanoTime() + (channel == null ? POLL_NANOS : channel.batchWaitNanos());
         long bytes = 0;
         try {
-            Input row = first;
+            WorkRow row = first;
             while (row != null) {
                 long weight = row.weight();
-                if (!batch.isEmpty() && (row.number() > lastAllowed || weight > BATCH_BYTES)) {
-                    giveBack(List.of(row));
+                if (!batch.isEmpty() && (row.number() > lastAllowed || weight > MAX_BATCH_BYTES)) {
+                    pushBack(List.of(row));
                     break;
                 }
                 batch.add(row);
                 bytes += weight;
                 // A read on this thread cannot be abandoned while it blocks, so the deadline is checked only between
                 // reads.
-                boolean slow = channel == null && returned.isEmpty() && clock.nanoTime() - deadline > 0;
-                row = batch.size() < size && bytes < BATCH_BYTES && !slow && isReady(deadline, false) ? read() : null;
+                boolean slow = channel == null && pushedBack.isEmpty() && clock.nanoTime() - deadline > 0;
+                row = batch.size() < size && bytes < MAX_BATCH_BYTES && !slow && isReady(deadline, false) ? read() : null;
             }
         } catch (IOException e) {
             error = e;
@@ -141,18 +141,18 @@ this.clock = clock;
 
     private boolean isReady(long deadline, boolean startsBatch) throws IOException {
         for (PeekingRows again = repeats.next(); again != null; again = repeats.next()) {
-            if (hasReturned() && returned.getFirst().nextNumber() < again.nextNumber()) {
+            if (hasPushedBackRows() && pushedBack.getFirst().nextNumber() < again.nextNumber()) {
                 return true;
             } else if (!startsBatch) {
                 return false;
             }
-            admit(requireNonNull(sieve), again.take());
+            applyFilter(requireNonNull(filter), again.take());
         }
-        return hasReturned() || (sieve == null ? hasNew(deadline) : sift(sieve, deadline, startsBatch));
+        return hasPushedBackRows() || (filter == null ? awaitNewRow(deadline) : advanceToPassingRow(filter, deadline, startsBatch));
     }
 
-    private boolean hasReturned() {
-        return PeekingRows.firstWithRows(returned) != null;
+    private boolean hasPushedBackRows() {
+        return PeekingRows.firstWithRows(pushedBack) != null;
     }
 
     /**
@@ -160,18 +160,18 @@ this.clock = clock;
      *
      * @return whether the row passed, in which case it is now at the head of the queue
      */
-    private boolean admit(Sieve by, Input row) {
+    private boolean applyFilter(RowFilter by, WorkRow row) {
         boolean mayBeNeeded = by.repeatsUncommittedRow(row);
-        Input passed = by.sift(row);
+        WorkRow passed = by.filter(row);
         if (passed != null) {
-            giveBack(List.of(passed));
+            pushBack(List.of(passed));
         } else if (mayBeNeeded) {
             repeats.add(row);
         }
         return passed != null;
     }
 
-    private boolean hasNew(long deadline) throws IOException {
+    private boolean awaitNewRow(long deadline) throws IOException {
         return channel == null || channel.await(deadline - clock.nanoTime());
     }
 
@@ -179,50 +179,50 @@ this.clock = clock;
      * Puts the next row that passes the filter at the head of the queue. A batch ends before a row that depends on the
      * outcome of a row in the same batch.
      */
-    private boolean sift(Sieve by, long deadline, boolean startsBatch) throws IOException {
+    private boolean advanceToPassingRow(RowFilter by, long deadline, boolean startsBatch) throws IOException {
         while (true) {
-            if (sifted == ahead.size()) {
-                if (stop.isRequested() || !hasNew(deadline)) {
+            if (filteredCount == readAheadRows.size()) {
+                if (stop.isRequested() || !awaitNewRow(deadline)) {
                     return false;
                 }
                 readAhead();
-                if (ahead.isEmpty()) {
+                if (readAheadRows.isEmpty()) {
                     return true;
                 }
             }
-            lookAhead(by);
-            Input row = ahead.get(sifted);
-            if (by.waitsFor(row) > ranThrough) {
+            prefetchFilter(by);
+            WorkRow row = readAheadRows.get(filteredCount);
+            if (by.dependsOnRow(row) > outcomesKnownThrough) {
                 if (!startsBatch) {
                     return false;
                 }
-                awaitEarlier.run();
-                ranThrough = row.number() - 1;
+                earlierRowsBarrier.run();
+                outcomesKnownThrough = row.number() - 1;
             }
-            sifted++;
-            if (admit(by, row)) {
+            filteredCount++;
+            if (applyFilter(by, row)) {
                 return true;
             }
-            if (sifted == ahead.size() && clock.nanoTime() - deadline > 0) {
+            if (filteredCount == readAheadRows.size() && clock.nanoTime() - deadline > 0) {
                 return false;
             }
         }
     }
 
     private void readAhead() {
-        ahead.clear();
-        sifted = 0;
-        lookedAt = false;
+        readAheadRows.clear();
+        filteredCount = 0;
+        isFilterPrefetched = false;
         long deadline = clock.nanoTime() + POLL_NANOS;
         long bytes = 0;
         try {
-            for (Input row = readNew(); row != null; row = readNew()) {
-                ahead.add(row);
+            for (WorkRow row = readNew(); row != null; row = readNew()) {
+                readAheadRows.add(row);
                 bytes += row.weight();
-                if (ahead.size() == SIFTED_ROWS
-                        || bytes > BATCH_BYTES
+                if (readAheadRows.size() == FILTER_CHUNK_ROWS
+                        || bytes > MAX_BATCH_BYTES
                         || clock.nanoTime() - deadline > 0
-                        || !hasNew(deadline)) {
+                        || !awaitNewRow(deadline)) {
                     return;
                 }
             }
@@ -235,23 +235,23 @@ this.clock = clock;
      * A failure is thrown unchecked so that it aborts the batch being built, because the failed lookup may have
      * invalidated the transaction.
      */
-    private void lookAhead(Sieve by) {
+    private void prefetchFilter(RowFilter by) {
         try {
-            if (!lookedAt) {
-                by.lookAt(ahead);
-                lookedAt = true;
+            if (!isFilterPrefetched) {
+                by.prefetch(readAheadRows);
+                isFilterPrefetched = true;
             }
         } catch (SQLException e) {
-            throw new UncheckedIOException(new IOException("its key cannot be looked up: " + Words.cause(e), e));
+            throw new UncheckedIOException(new IOException("its key cannot be looked up: " + Words.messageOf(e), e));
         }
     }
 
-    private @Nullable Input read() throws IOException {
-        Input row = returned.isEmpty() ? readNew() : returned.getFirst().take();
-        if (row == null || row.number() > lastWanted) {
+    private @Nullable WorkRow read() throws IOException {
+        WorkRow row = pushedBack.isEmpty() ? readNew() : pushedBack.getFirst().take();
+        if (row == null || row.number() > lastWantedRow) {
             return null;
         }
-        recent.add(row);
+        recentlyTaken.add(row);
         return row;
     }
 
@@ -259,21 +259,21 @@ this.clock = clock;
      * Pushes back the rows of an interrupted batch that follow the given row, unless they have been pushed back
      * already.
      */
-    void restoreAfter(long row) {
-        List<Input> first = hasReturned() ? List.of(returned.getFirst().take()) : List.of();
-        giveBack(first);
-        giveBack(recent.stream()
+    void requeueRowsAfter(long row) {
+        List<WorkRow> first = hasPushedBackRows() ? List.of(pushedBack.getFirst().take()) : List.of();
+        pushBack(first);
+        pushBack(recentlyTaken.stream()
                 .filter(taken -> taken.number() > row
                         && (first.isEmpty() || taken.number() < first.get(0).number()))
                 .toList());
-        recent.clear();
+        recentlyTaken.clear();
     }
 
-    private @Nullable Input readNew() throws IOException {
+    private @Nullable WorkRow readNew() throws IOException {
         if (error != null) {
             throw error;
         }
-        Input row = ended
+        WorkRow row = ended
                 ? null
                 : channel != null ? channel.take() : requireNonNull(reader).read();
         ended = row == null;
@@ -282,34 +282,34 @@ this.clock = clock;
 
     /** Makes the input end with this row. Any thread may call this method. */
     public synchronized void endAfter(long row) {
-        lastWanted = Math.min(lastWanted, row);
+        lastWantedRow = Math.min(lastWantedRow, row);
     }
 
     /** Puts the rows at the head of the queue. */
-    void giveBack(List<Input> rows) {
+    void pushBack(List<WorkRow> rows) {
         if (!rows.isEmpty()) {
-            giveBack(rows.stream());
+            pushBack(rows.stream());
         }
     }
 
-    public void giveBack(Stream<Input> rows) {
-        returned.addFirst(new PeekingRows(rows));
+    public void pushBack(Stream<WorkRow> rows) {
+        pushedBack.addFirst(new PeekingRows(rows));
     }
 
     /**
      * Pushes back the rows of a transaction that was rolled back. They may fail this time, so the skipped rows that
      * repeat their keys are filtered again.
      */
-    void replay(Stream<Input> rows) {
-        giveBack(rows);
-        if (sieve != null) {
-            sieve.unskip(repeats.reopen());
-            ranThrough = 0;
+    void requeueRolledBack(Stream<WorkRow> rows) {
+        pushBack(rows);
+        if (filter != null) {
+            filter.unskip(repeats.requeueForFiltering());
+            outcomesKnownThrough = 0;
         }
     }
 
     /** Tells the queue that all rows which have run are committed. */
-    void committed() {
+    void afterCommit() {
         repeats.confirm();
     }
 
@@ -323,7 +323,7 @@ this.clock = clock;
 
     @Override
     public void close() {
-        returned.forEach(PeekingRows::close);
+        pushedBack.forEach(PeekingRows::close);
         repeats.close();
         if (reader != null) {
             reader.close();

@@ -3,20 +3,20 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
-import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.TransactionGuard;
 import io.github.callpipe.internal.policy.BatchOutcome;
 import io.github.callpipe.internal.policy.BatchSizer;
-import io.github.callpipe.internal.policy.Fact;
-import io.github.callpipe.internal.policy.Recovery;
+import io.github.callpipe.internal.policy.RecoveryFact;
+import io.github.callpipe.internal.policy.RecoveryPolicy;
 import io.github.callpipe.internal.policy.RetryCounter;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -28,39 +28,39 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs rows through a program, with the same outcome as if the calls were made one after another. The loop sends a
- * batch, asks {@link Recovery} what to do next, and does that.
+ * batch, asks {@link RecoveryPolicy} what to do next, and does that.
  *
  * <p>Every problem is handled the same way: roll back the work, return its rows to the head of the queue, and continue
  * more carefully. A row whose failure is already known is requeued with that failure, and is not called again.
  */
 final class RunLoop {
     /** While the run waits, an empty commit is made at this interval if a participant needs it. */
-    private static final Duration PULSE = Duration.ofMillis(200);
+    private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofMillis(200);
 
-    private static final int RESTORED_AT_ONCE = 1000;
+    private static final int RESTORE_BATCH_SIZE = 1000;
 
-    private final Worker worker;
+    private final RunWorker runWorker;
     private final RunPlan plan;
     private final RunRules rules;
-    private final Transaction transaction;
+    private final TransactionController transactionController;
     private final RowQueue queue;
     private final UnitOfWork unit;
-    private final Recovery recovery;
+    private final RecoveryPolicy recoveryPolicy;
     private final BatchSizer sizer;
     private final BatchBuilder batches;
     private final BatchSender sender;
     private final Committer committer;
-    private final RetryCounter tries;
+    private final RetryCounter retryCounter;
 
-    /** See {@link Fact#PROBED}. */
-    private boolean probed;
+    /** See {@link RecoveryFact#PROBED}. */
+    private boolean hasProbed;
 
-    private boolean committed;
+    private boolean hasCommitted;
 
     /** Holds the number of the row whose start is recorded because its call may commit work by itself. */
-    private long started;
+    private long startRecordedRow;
 
-    private long commitNanos;
+    private long lastCommitNanos;
 
     /** Is true if the last batch ran outside a transaction. */
     private boolean autoCommit;
@@ -68,33 +68,33 @@ final class RunLoop {
     /**
      * Up to this row number, deferred constraints are checked after each row, to find the row that made a commit fail.
      */
-    private long checkThrough;
+    private long checkDeferredThroughRow;
 
-    RunLoop(Worker worker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
-        this.worker = worker;
+    RunLoop(RunWorker runWorker, RunPlan plan, RowQueue queue, UnitOfWork unit, Committer committer) {
+        this.runWorker = runWorker;
         this.plan = plan;
         this.rules = plan.rules();
-        this.transaction = worker.transaction();
+        this.transactionController = runWorker.transaction();
         this.queue = queue;
         this.unit = unit;
-        this.recovery = new Recovery(rules);
+        this.recoveryPolicy = new RecoveryPolicy(rules);
         this.sizer = new BatchSizer(rules.policy(), plan.mode());
-        this.batches = new BatchBuilder(worker, plan, sizer, queue);
-        this.sender = new BatchSender(worker, plan, sizer, unit, committer);
+        this.batches = new BatchBuilder(runWorker, plan, sizer, queue);
+        this.sender = new BatchSender(runWorker, plan, sizer, unit, committer);
         this.committer = committer;
-        this.tries = new RetryCounter(rules.policy().retries());
+        this.retryCounter = new RetryCounter(rules.policy().retries());
     }
 
-    /** Runs all rows. After an {@link EarlyEnd}, the caller must still roll back the open transaction. */
-    void run() throws EarlyEnd, IOException, SQLException {
+    /** Runs all rows. After an {@link RunAbortedException}, the caller must still roll back the open transaction. */
+    void run() throws RunAbortedException, IOException, SQLException {
         while (true) {
-            worker.pause(tries.takePause());
-            while (committer.needsPulse() && unit.isEmpty() && !queue.awaitNext(PULSE)) {
+            runWorker.pause(retryCounter.takePause());
+            while (committer.needsKeepAliveCommit() && unit.isEmpty() && !queue.awaitNext(KEEP_ALIVE_INTERVAL)) {
                 commit();
             }
-            Input next = queue.next();
-            if (worker.stop().isRequested()) {
-                throw EarlyEnd.stop();
+            WorkRow next = queue.next();
+            if (runWorker.stop().isRequested()) {
+                throw RunAbortedException.stopRequested();
             } else if (next != null) {
                 sendOrWait(next);
             } else if (finish()) {
@@ -107,45 +107,45 @@ final class RunLoop {
      * A row that has to wait is returned to the queue, so that a stop or a replay finds the row in its original
      * position.
      */
-    private void sendOrWait(Input next) throws EarlyEnd, SQLException {
+    private void sendOrWait(WorkRow next) throws RunAbortedException, SQLException {
         if (isPaused()) {
-            idle(List.of(next), Throttle.GLANCE);
+            requeueAndWait(List.of(next), Throttle.PAUSE_POLL_INTERVAL);
             return;
         }
-        if (plan.known().of(next) != null) {
-            restoreFrom(next);
+        if (plan.knownOutcomes().get(next) != null) {
+            restoreKnownOutcomes(next);
             endTransactionIfDue();
             return;
         }
-        Batch batch = batches.from(next, unit);
-        Duration wait = plan.throttle().admit(batch.rows().size());
+        Batch batch = batches.buildStartingAt(next, unit);
+        Duration wait = plan.throttle().tryAcquire(batch.rows().size());
         if (!wait.isZero()) {
-            idle(batch.rows(), wait);
+            requeueAndWait(batch.rows(), wait);
             return;
         }
         send(batch);
         endTransactionIfDue();
-        worker.listener().progress(worker.totals().rowsRead + unit.rows(), queue.progress());
+        runWorker.listener().progress(runWorker.totals().rowsRead + unit.rowCount(), queue.progress());
     }
 
     /**
      * Adds this row, and the following rows whose outcomes are in the journal, to the unit of work without calling
      * them.
      */
-    private void restoreFrom(Input first) throws EarlyEnd, SQLException {
-        if (unit.holdsRows() && rules.keepsEarlierRows()) {
-            unit.release();
+    private void restoreKnownOutcomes(WorkRow first) throws RunAbortedException, SQLException {
+        if (unit.hasDeferredRejects() && rules.keepsEarlierRows()) {
+            unit.releaseDeferredRejects();
             if (!commitBefore(List.of(first))) {
                 return;
             }
         }
-        List<Input> rows = queue.batchFrom(first, RESTORED_AT_ONCE, Long.MAX_VALUE);
-        List<Input> known =
-                rows.stream().takeWhile(row -> plan.known().of(row) != null).toList();
-        queue.giveBack(rows.subList(known.size(), rows.size()));
-        known.forEach(row -> unit.restore(row, requireNonNull(plan.known().of(row)), null));
+        List<WorkRow> rows = queue.takeBatch(first, RESTORE_BATCH_SIZE, Long.MAX_VALUE);
+        List<WorkRow> known =
+                rows.stream().takeWhile(row -> plan.knownOutcomes().get(row) != null).toList();
+        queue.pushBack(rows.subList(known.size(), rows.size()));
+        known.forEach(row -> unit.restore(row, requireNonNull(plan.knownOutcomes().get(row)), null));
         if (rules.keepsEarlierRows()) {
-            unit.wasCommittedByServer(Long.MAX_VALUE);
+            unit.markCommittedByServer(Long.MAX_VALUE);
         }
     }
 
@@ -153,34 +153,34 @@ final class RunLoop {
      * A run pauses only between transactions. Until the first commit, the transaction may hold the work of the input
      * query and of the before-loop hook.
      */
-    private boolean isPaused() throws EarlyEnd {
+    private boolean isPaused() throws RunAbortedException {
         try {
             return unit.isEmpty()
-                    && unit.taken() == 0
-                    && (rules.keepsEarlierRows() || committed)
-                    && plan.throttle().isPaused(worker);
+                    && unit.rowsRunInTransaction() == 0
+                    && (rules.keepsEarlierRows() || hasCommitted)
+                    && plan.throttle().isPaused(runWorker);
         } catch (SQLException e) {
-            throw EarlyEnd.of(Text.of("The query of ", Setting.PAUSE_WHILE, " failed"), worker.failure(e));
+            throw RunAbortedException.of(MessageText.of("The query of ", Setting.PAUSE_WHILE, " failed"), runWorker.toFailure(e));
         } catch (CallpipeException e) {
-            throw EarlyEnd.of(CallpipeException.Code.BAD_VALUE, e.message(), e);
+            throw RunAbortedException.of(CallpipeException.Code.BAD_VALUE, e.message(), e);
         }
     }
 
-    private void idle(List<Input> rows, Duration time) throws EarlyEnd, SQLException {
-        queue.giveBack(rows);
-        worker.pause(time.compareTo(PULSE) < 0 ? time : PULSE);
-        if (committer.needsPulse() && unit.isEmpty()) {
+    private void requeueAndWait(List<WorkRow> rows, Duration time) throws RunAbortedException, SQLException {
+        queue.pushBack(rows);
+        runWorker.pause(time.compareTo(KEEP_ALIVE_INTERVAL) < 0 ? time : KEEP_ALIVE_INTERVAL);
+        if (committer.needsKeepAliveCommit() && unit.isEmpty()) {
             commit();
         }
     }
 
-    private void endTransactionIfDue() throws EarlyEnd, SQLException {
+    private void endTransactionIfDue() throws RunAbortedException, SQLException {
         boolean due = rules.keepsEarlierRows()
-                || unit.taken() >= rules.policy().commit().rows();
+                || unit.rowsRunInTransaction() >= rules.policy().commit().rows();
         if (due && !unit.isEmpty()) {
             commit();
-        } else if (due && unit.taken() > 0) {
-            transaction.rollback();
+        } else if (due && unit.rowsRunInTransaction() > 0) {
+            transactionController.rollback();
             unit.close();
         }
     }
@@ -189,49 +189,49 @@ final class RunLoop {
      * Commits the last rows. The next call makes the final commit, which must follow the hooks of those rows, and
      * returns true.
      */
-    private boolean finish() throws EarlyEnd, SQLException {
+    private boolean finish() throws RunAbortedException, SQLException {
         if (queue.lacksRequiredRows()) {
-            throw EarlyEnd.emptyInput();
+            throw RunAbortedException.emptyInput();
         }
-        unit.release();
+        unit.releaseDeferredRejects();
         boolean end = unit.isEmpty();
-        unit.last = end;
+        unit.isFinal = end;
         return commit() && end;
     }
 
-    private void send(Batch batch) throws EarlyEnd, SQLException {
-        List<Input> rows = batch.rows();
+    private void send(Batch batch) throws RunAbortedException, SQLException {
+        List<WorkRow> rows = batch.rows();
         autoCommit = batch.mode().forOneRow(rules) == RunMode.AUTO_COMMIT;
         boolean alone = unit.isEmpty() && rows.size() == 1;
         if (batch.mode() != RunMode.SHARED && batch.mode() != RunMode.UNTIL_WRITE) {
             // Work that may be impossible to roll back must wait until the earlier output is known to be written.
-            committer.catchUp();
+            committer.awaitPendingWrites();
         }
         boolean recordsStart =
-                alone && batch.mayKeepWork() && batch.first().fault() == null && recordStart(batch.first());
-        long start = worker.clock().nanoTime();
-        long rejects = unit.allRejects();
-        BatchOutcome outcome = sender.send(batch, batch.first().number() <= checkThrough);
-        long nanos = worker.clock().nanoTime() - start;
+                alone && batch.mayKeepWork() && batch.first().fault() == null && recordCallStart(batch.first());
+        long start = runWorker.clock().nanoTime();
+        long rejects = unit.rejectCountWithDeferred();
+        BatchOutcome outcome = sender.send(batch, batch.first().number() <= checkDeferredThroughRow);
+        long nanos = runWorker.clock().nanoTime() - start;
         if (recordsStart) {
-            settleStart(batch.first(), outcome);
+            resolveRecordedStart(batch.first(), outcome);
         }
-        queue.giveBack(rows.subList(outcome.reached(), rows.size()));
-        if (outcome.reached() > 0) {
-            plan.throttle().refund(rows.size() - outcome.reached());
-            sizer.went(
+        queue.pushBack(rows.subList(outcome.rowsWithOutcome(), rows.size()));
+        if (outcome.rowsWithOutcome() > 0) {
+            plan.throttle().refund(rows.size() - outcome.rowsWithOutcome());
+            sizer.recordBatch(
                     rows.size(),
-                    outcome.reached(),
-                    outcome.rowFailed() || unit.allRejects() > rejects,
-                    nanos + commitNanos);
+                    outcome.rowsWithOutcome(),
+                    outcome.hasFailedRow() || unit.rejectCountWithDeferred() > rejects,
+                    nanos + lastCommitNanos);
         }
         // These are the rows that the outcome covers. If the last of them failed, that row is neither in the unit nor
         // in the queue.
-        List<Input> sent = outcome.reached() == 0 ? rows : rows.subList(0, outcome.reached());
-        if (!batch.mode().separatesRows() || outcome.reached() == 0) {
-            decide(outcome, sent, alone, nanos);
-        } else if (outcome.rowFailed()) {
-            decideAsIfAlone(batch, outcome, sent.get(sent.size() - 1));
+        List<WorkRow> sent = outcome.rowsWithOutcome() == 0 ? rows : rows.subList(0, outcome.rowsWithOutcome());
+        if (!batch.mode().hasTransactionPerRow() || outcome.rowsWithOutcome() == 0) {
+            handleBatchOutcome(outcome, sent, alone, nanos);
+        } else if (outcome.hasFailedRow()) {
+            handleAsSingleRow(batch, outcome, sent.get(sent.size() - 1));
         }
         unit.irrevocable |= recordsStart && outcome.failure() == null;
     }
@@ -241,22 +241,22 @@ final class RunLoop {
      *
      * @return false if the run has no journal in which to record the start
      */
-    private boolean recordStart(Input row) throws EarlyEnd {
-        if (!committer.keepsRecord() || !rules.choosesTransactions()) {
+    private boolean recordCallStart(WorkRow row) throws RunAbortedException {
+        if (!committer.hasCommitRecord() || !rules.choosesTransactionBoundaries()) {
             return false;
-        } else if (started != row.number()) {
-            committer.recordStart(row);
-            started = row.number();
+        } else if (startRecordedRow != row.number()) {
+            committer.recordCallStart(row);
+            startRecordedRow = row.number();
         }
         return true;
     }
 
-    private void settleStart(Input row, BatchOutcome outcome) throws EarlyEnd {
-        if (outcome.failure() != null && !outcome.ending().mayKeepWork()) {
-            committer.retractStart(row);
-            started = 0;
+    private void resolveRecordedStart(WorkRow row, BatchOutcome outcome) throws RunAbortedException {
+        if (outcome.failure() != null && !outcome.ending().maySurviveRollback()) {
+            committer.retractCallStart(row);
+            startRecordedRow = 0;
         } else {
-            unit.wasStarted();
+            unit.markStartRecorded();
         }
     }
 
@@ -264,170 +264,170 @@ final class RunLoop {
      * The row had its own transaction, so once the earlier rows are delivered, its failure is handled as if the row had
      * been sent alone.
      */
-    private void decideAsIfAlone(Batch batch, BatchOutcome outcome, Input row) throws EarlyEnd, SQLException {
+    private void handleAsSingleRow(Batch batch, BatchOutcome outcome, WorkRow row) throws RunAbortedException, SQLException {
         Failure failure = requireNonNull(outcome.failure());
         if (!unit.isEmpty() && !commitBefore(List.of(row))) {
             return;
-        } else if (failure.undone() || row.fault() != null) {
-            decide(
+        } else if (failure.rolledBack() || row.fault() != null) {
+            handleBatchOutcome(
                     new BatchOutcome(0, failure, true, outcome.ending(), null, outcome.causedByBatch()),
                     List.of(row),
                     true,
                     0);
         } else {
-            started = batch.mode() == RunMode.ROUTINE_COMMITS ? row.number() : started;
-            judge(row, failure);
+            startRecordedRow = batch.mode() == RunMode.ROUTINE_COMMITS ? row.number() : startRecordedRow;
+            handleRowFailure(row, failure);
             unit.irrevocable = true;
         }
     }
 
-    private void decide(BatchOutcome outcome, List<Input> sent, boolean alone, long nanos)
-            throws EarlyEnd, SQLException {
-        Set<Fact> facts = facts(sent.get(sent.size() - 1), outcome.failure());
-        note(facts, Fact.ALONE, alone);
-        note(facts, Fact.CAUSED_BY_BATCH, outcome.causedByBatch());
-        act(recovery.afterBatch(outcome, facts), outcome, sent, alone, nanos);
+    private void handleBatchOutcome(BatchOutcome outcome, List<WorkRow> sent, boolean alone, long nanos)
+            throws RunAbortedException, SQLException {
+        Set<RecoveryFact> facts = collectFacts(sent.get(sent.size() - 1), outcome.failure());
+        addFactIf(facts, RecoveryFact.ALONE, alone);
+        addFactIf(facts, RecoveryFact.CAUSED_BY_BATCH, outcome.causedByBatch());
+        applyDecision(recoveryPolicy.afterBatch(outcome, facts), outcome, sent, alone, nanos);
     }
 
-    private void act(Recovery.AfterBatch decision, BatchOutcome outcome, List<Input> sent, boolean alone, long nanos)
-            throws EarlyEnd, SQLException {
-        Input last = sent.get(sent.size() - 1);
-        List<Input> failed = outcome.rowFailed() ? List.of(last) : List.of();
-        TransactionGuard.Ending ending = outcome.ending();
-        if (ending == TransactionGuard.Ending.ABORTED && rules.policy().dryRun() && committed) {
-            worker.note(
+    private void applyDecision(RecoveryPolicy.AfterBatch decision, BatchOutcome outcome, List<WorkRow> sent, boolean alone, long nanos)
+            throws RunAbortedException, SQLException {
+        WorkRow last = sent.get(sent.size() - 1);
+        List<WorkRow> failed = outcome.hasFailedRow() ? List.of(last) : List.of();
+        TransactionGuard.TransactionOutcome transactionOutcome = outcome.ending();
+        if (transactionOutcome == TransactionGuard.TransactionOutcome.ABORTED && rules.policy().dryRun() && hasCommitted) {
+            runWorker.note(
                     "The failure of ",
-                    Text.row(last.number()),
+                    MessageText.row(last.number()),
                     " rolled the whole dry run back, so later rows do not see the work of earlier ones.");
         }
         switch (decision) {
             case KEEP -> unit.irrevocable = autoCommit;
             case JUDGE_ROW -> {
-                if (ending.isEnded()) {
-                    transaction.rollback();
+                if (transactionOutcome.isEnded()) {
+                    transactionController.rollback();
                 }
-                judge(last, requireNonNull(outcome.failure()));
+                handleRowFailure(last, requireNonNull(outcome.failure()));
             }
             case RESEND, UNDO_AND_RESEND -> {
-                if (decision == Recovery.AfterBatch.UNDO_AND_RESEND) {
-                    undoThrough(last);
+                if (decision == RecoveryPolicy.AfterBatch.UNDO_AND_RESEND) {
+                    rollBackAndRequeueThrough(last);
                 }
-                sizer.wasUndone(sent.stream().map(Input::number).toList(), outcome.doubt());
+                sizer.recordRollback(sent.stream().map(WorkRow::number).toList(), outcome.unconfirmedRow());
             }
             case UNDO_AND_SHRINK -> {
-                shrink(sent.size(), nanos);
-                queue.giveBack(failed);
-                undo();
+                shrinkBatches(sent.size(), nanos);
+                queue.pushBack(failed);
+                rollBackAndRequeue();
                 if (rules.policy().batch() != null) {
-                    sizer.goSinglyThrough(last.number());
+                    sizer.sendSinglyThrough(last.number());
                 }
             }
             case SEND_ROW_ALONE, UNDO_AND_SEND_ROW_ALONE -> {
-                shrink(sent.size(), nanos);
+                shrinkBatches(sent.size(), nanos);
                 requeueAsOwnBatch(last);
-                if (decision == Recovery.AfterBatch.UNDO_AND_SEND_ROW_ALONE) {
-                    undo();
+                if (decision == RecoveryPolicy.AfterBatch.UNDO_AND_SEND_ROW_ALONE) {
+                    rollBackAndRequeue();
                 }
             }
             case RETRY_ROW_ALONE -> {
                 requeueAsOwnBatch(last);
                 if (unit.isEmpty()) {
-                    transaction.rollback();
+                    transactionController.rollback();
                 }
             }
             case REPLAY -> {
                 if (!alone) {
-                    shrink(sent.size(), nanos);
+                    shrinkBatches(sent.size(), nanos);
                 }
                 failed.forEach(this::requeueAsOwnBatch);
-                replay(outcome.trouble());
+                replay(outcome.effectiveFailure());
             }
             case UNDO_AND_FAIL_ROW -> {
-                queue.giveBack(List.of(last.failing(requireNonNull(outcome.failure()))));
-                undoThrough(ending == TransactionGuard.Ending.SPOILED ? last : null);
+                queue.pushBack(List.of(last.withFault(requireNonNull(outcome.failure()))));
+                rollBackAndRequeueThrough(transactionOutcome == TransactionGuard.TransactionOutcome.SPOILED ? last : null);
             }
             case UNDO_AND_RETRY_ROW -> {
-                retry(last, outcome.trouble());
-                undoThrough(last);
+                retry(last, outcome.effectiveFailure());
+                rollBackAndRequeueThrough(last);
             }
             case UNDO_TO_PROBE -> {
-                probed = true;
-                queue.giveBack(failed);
-                undoThrough(last);
+                hasProbed = true;
+                queue.pushBack(failed);
+                rollBackAndRequeueThrough(last);
             }
             case UNDO_AND_GO_SINGLY -> {
-                slowTo(RunMode.SINGLY, last, deed(ending));
-                queue.giveBack(failed);
-                undo();
+                fallBackTo(RunMode.SINGLY, last, describeViolation(transactionOutcome));
+                queue.pushBack(failed);
+                rollBackAndRequeue();
             }
-            case KEEP_FOR_GOOD -> keepForGood(last, outcome, alone);
+            case KEEP_FOR_GOOD -> acceptIrrevocableWork(last, outcome, alone);
             case COMMIT_AND_END -> {
-                markKept(outcome, alone);
+                markIrrevocable(outcome, alone);
                 commit();
                 throw outcome.failure() == null
-                        ? cannotUndo(last, deed(ending))
-                        : EarlyEnd.at(last, outcome.failure().notUndone());
+                        ? cannotRollBack(last, describeViolation(transactionOutcome))
+                        : RunAbortedException.atRow(last, outcome.failure().asNotRolledBack());
             }
             case END_IN_DOUBT -> {
-                EarlyEnd end = outcome.reached() == 0
-                        ? EarlyEnd.of("A batch failed after it had kept work", outcome.trouble())
-                        : cannotUndo(last, deed(ending));
-                throw end.unknown(rules.isNested() ? 1 : unit.firstRowOr(sent.get(0)), last.last());
+                RunAbortedException end = outcome.rowsWithOutcome() == 0
+                        ? RunAbortedException.of("A batch failed after it had kept work", outcome.effectiveFailure())
+                        : cannotRollBack(last, describeViolation(transactionOutcome));
+                throw end.markOutcomeUnknown(rules.isNested() ? 1 : unit.firstRowOr(sent.get(0)), last.lastRowNumber());
             }
-            case END_ROLLED_BACK -> throw cannotUndo(last, deed(ending));
+            case END_ROLLED_BACK -> throw cannotRollBack(last, describeViolation(transactionOutcome));
             case END_LOST ->
-                throw EarlyEnd.of(
-                        Text.of(
+                throw RunAbortedException.of(
+                        MessageText.of(
                                 "The transaction was lost at ",
-                                Text.rows(sent.get(0).number(), last.last())),
-                        outcome.trouble());
-            case END_AT_ROW -> throw EarlyEnd.at(last, requireNonNull(outcome.failure()));
+                                MessageText.rows(sent.get(0).number(), last.lastRowNumber())),
+                        outcome.effectiveFailure());
+            case END_AT_ROW -> throw RunAbortedException.atRow(last, requireNonNull(outcome.failure()));
         }
     }
 
     /** Decides what happens to a failed row, which at this point is neither in the unit nor in the queue. */
-    private void judge(Input row, Failure failure) throws EarlyEnd, SQLException {
-        if (!failure.undone() && row.fault() == null && unit.isEmpty()) {
-            recordStart(row);
+    private void handleRowFailure(WorkRow row, Failure failure) throws RunAbortedException, SQLException {
+        if (!failure.rolledBack() && row.fault() == null && unit.isEmpty()) {
+            recordCallStart(row);
         }
-        Set<Fact> facts = facts(row, failure);
-        Recovery.AfterFailure decision = recovery.afterFailure(failure, facts);
-        if (decision == Recovery.AfterFailure.REJECT && !plan.rejectLimit().claim(row)) {
-            facts.remove(Fact.REJECTS_LEFT);
-            decision = recovery.afterFailure(failure, facts);
+        Set<RecoveryFact> facts = collectFacts(row, failure);
+        RecoveryPolicy.AfterFailure decision = recoveryPolicy.afterFailure(failure, facts);
+        if (decision == RecoveryPolicy.AfterFailure.REJECT && !plan.rejectLimit().tryReserve(row)) {
+            facts.remove(RecoveryFact.REJECTS_LEFT);
+            decision = recoveryPolicy.afterFailure(failure, facts);
         }
         switch (decision) {
-            case REJECT -> unit.setAside(row.fault() == null && failure.undone() ? row : row.failing(failure), failure);
+            case REJECT -> unit.rejectOrDefer(row.fault() == null && failure.rolledBack() ? row : row.withFault(failure), failure);
             case RETRY -> retry(row, failure);
             case USE_AUTO_COMMIT -> {
                 if (unit.isEmpty()) {
-                    transaction.rollback();
+                    transactionController.rollback();
                 }
-                slowTo(RunMode.AUTO_COMMIT, row, deed(failure));
-                queue.giveBack(List.of(row));
+                fallBackTo(RunMode.AUTO_COMMIT, row, describeViolation(failure));
+                queue.pushBack(List.of(row));
             }
             case COMMIT_EARLIER_ROWS -> {
-                if (!facts.contains(Fact.ENDS_STREAK)) {
-                    unit.release();
+                if (!facts.contains(RecoveryFact.ENDS_STREAK)) {
+                    unit.releaseDeferredRejects();
                 }
-                queue.giveBack(List.of(recovery.triedToEndTransaction(failure, facts) ? row : row.failing(failure)));
+                queue.pushBack(List.of(recoveryPolicy.triedToEndTransaction(failure, facts) ? row : row.withFault(failure)));
             }
-            case END_STOPPED -> throw EarlyEnd.stop();
-            case END_CANNOT_UNDO -> throw cannotUndo(row, deed(failure));
+            case END_STOPPED -> throw RunAbortedException.stopRequested();
+            case END_CANNOT_UNDO -> throw cannotRollBack(row, describeViolation(failure));
             case END_STREAK ->
-                throw EarlyEnd.ofStreak(unit.streak(failure).get(0).number(), row.last(), failure);
-            case END_OF_JOB -> throw EarlyEnd.ofJob(row, failure);
+                throw RunAbortedException.repeatedFailure(unit.failureStreak(failure).get(0).number(), row.lastRowNumber(), failure);
+            case END_OF_JOB -> throw RunAbortedException.fatalError(row, failure);
             case END_AT_ROW ->
-                throw EarlyEnd.at(
+                throw RunAbortedException.atRow(
                         row,
                         failure,
-                        facts.contains(Fact.REJECTS_LEFT)
+                        facts.contains(RecoveryFact.REJECTS_LEFT)
                                 ? null
                                 : rules.policy().maxRejects());
         }
     }
 
-    private boolean commit() throws EarlyEnd, SQLException {
+    private boolean commit() throws RunAbortedException, SQLException {
         return commitBefore(List.of());
     }
 
@@ -437,91 +437,91 @@ final class RunLoop {
      * @param following the rows after the unit's rows that have already been taken from the queue
      * @return false if the database refused the commit, in which case all the rows are back in the queue
      */
-    private boolean commitBefore(List<Input> following) throws EarlyEnd, SQLException {
-        long start = worker.clock().nanoTime();
+    private boolean commitBefore(List<WorkRow> following) throws RunAbortedException, SQLException {
+        long start = runWorker.clock().nanoTime();
         Failure failure = committer.commit(unit, autoCommit && unit.irrevocable);
-        commitNanos = rules.keepsEarlierRows() ? worker.clock().nanoTime() - start : 0;
+        lastCommitNanos = rules.keepsEarlierRows() ? runWorker.clock().nanoTime() - start : 0;
         if (failure == null) {
-            tries.committed();
-            committed = true;
-            queue.committed();
+            retryCounter.afterCommit();
+            hasCommitted = true;
+            queue.afterCommit();
             return true;
         }
-        queue.giveBack(following);
-        EarlyEnd end = EarlyEnd.of(
-                unit.isEmpty() ? "The last commit failed" : Text.of("The commit of ", unit.range(), " failed"),
+        queue.pushBack(following);
+        RunAbortedException end = RunAbortedException.of(
+                unit.isEmpty() ? "The last commit failed" : MessageText.of("The commit of ", unit.range(), " failed"),
                 failure);
-        switch (recovery.afterRefusedCommit(failure, unit.calls(), unit.rejectedCalls(), facts())) {
+        switch (recoveryPolicy.afterRefusedCommit(failure, unit.callCount(), unit.rejectedCallCount(), collectFacts())) {
             case GO_SINGLY_AND_SHRINK -> {
-                shrink((int) unit.entries(), 0);
-                sizer.goSinglyThrough(unit.lastRow());
-                undo();
+                shrinkBatches((int) unit.entryCount(), 0);
+                sizer.sendSinglyThrough(unit.lastRow());
+                rollBackAndRequeue();
             }
             case REPLAY -> replay(failure);
             case FAIL_ROW ->
-                queue.replay(unit.surrender().map(row -> row.fault() == null ? row.failing(failure) : row));
+                queue.requeueRolledBack(unit.drainInputs().map(row -> row.fault() == null ? row.withFault(failure) : row));
             case GO_SINGLY -> {
-                sizer.goSinglyThrough(unit.lastRow());
-                undo();
+                sizer.sendSinglyThrough(unit.lastRow());
+                rollBackAndRequeue();
             }
             case REPLAY_WITH_CHECKS -> {
-                checkThrough = unit.lastRow();
-                undo();
+                checkDeferredThroughRow = unit.lastRow();
+                rollBackAndRequeue();
             }
-            case END_IN_DOUBT -> throw end.unknown(unit.firstRow(), unit.lastRow());
+            case END_IN_DOUBT -> throw end.markOutcomeUnknown(unit.firstRow(), unit.lastRow());
             case END -> throw end;
         }
         return false;
     }
 
-    private Set<Fact> facts() {
-        Set<Fact> facts = EnumSet.noneOf(Fact.class);
-        note(facts, Fact.AUTO_COMMIT, autoCommit);
-        note(facts, Fact.EARLIER_ROWS, !unit.isEmpty());
-        note(facts, Fact.HELD_ROWS, unit.holdsRows());
-        note(facts, Fact.IRREVOCABLE, unit.irrevocable);
-        note(facts, Fact.TRANSACTION_TRIES_LEFT, tries.mayReplay());
+    private Set<RecoveryFact> collectFacts() {
+        Set<RecoveryFact> facts = EnumSet.noneOf(RecoveryFact.class);
+        addFactIf(facts, RecoveryFact.AUTO_COMMIT, autoCommit);
+        addFactIf(facts, RecoveryFact.EARLIER_ROWS, !unit.isEmpty());
+        addFactIf(facts, RecoveryFact.HELD_ROWS, unit.hasDeferredRejects());
+        addFactIf(facts, RecoveryFact.IRREVOCABLE, unit.irrevocable);
+        addFactIf(facts, RecoveryFact.TRANSACTION_TRIES_LEFT, retryCounter.mayReplay());
 
-        note(facts, Fact.PROBED, probed);
-        note(facts, Fact.CHECKED, checkThrough >= unit.lastRow());
-        note(facts, Fact.STOP_REQUESTED, worker.stop().isRequested());
+        addFactIf(facts, RecoveryFact.PROBED, hasProbed);
+        addFactIf(facts, RecoveryFact.CHECKED, checkDeferredThroughRow >= unit.lastRow());
+        addFactIf(facts, RecoveryFact.STOP_REQUESTED, runWorker.stop().isRequested());
         return facts;
     }
 
-    private Set<Fact> facts(Input row, @Nullable Failure failure) {
-        Set<Fact> facts = facts();
-        note(
+    private Set<RecoveryFact> collectFacts(WorkRow row, @Nullable Failure failure) {
+        Set<RecoveryFact> facts = collectFacts();
+        addFactIf(
                 facts,
-                Fact.REJECTS_LEFT,
-                plan.rejectLimit().hasRoom(worker.totals().allRejected() + unit.allRejects(), row));
-        note(facts, Fact.FAILURE_KNOWN, row.fault() != null);
-        note(facts, Fact.ROW_TRIES_LEFT, tries.mayRetry(row.number()));
-        note(facts, Fact.ENDS_STREAK, failure != null && unit.endsStreak(failure));
+                RecoveryFact.REJECTS_LEFT,
+                plan.rejectLimit().hasRoom(runWorker.totals().rejectedInAllRuns() + unit.rejectCountWithDeferred(), row));
+        addFactIf(facts, RecoveryFact.FAILURE_KNOWN, row.fault() != null);
+        addFactIf(facts, RecoveryFact.ROW_TRIES_LEFT, retryCounter.mayRetry(row.number()));
+        addFactIf(facts, RecoveryFact.ENDS_STREAK, failure != null && unit.reachesStreakLimit(failure));
         return facts;
     }
 
-    private static void note(Set<Fact> facts, Fact fact, boolean holds) {
+    private static void addFactIf(Set<RecoveryFact> facts, RecoveryFact recoveryFact, boolean holds) {
         if (holds) {
-            facts.add(fact);
+            facts.add(recoveryFact);
         }
     }
 
-    private void keepForGood(Input row, BatchOutcome outcome, boolean alone) throws EarlyEnd, SQLException {
-        markKept(outcome, alone);
-        slowTo(RunMode.SINGLY, row, deed(outcome.ending()));
+    private void acceptIrrevocableWork(WorkRow row, BatchOutcome outcome, boolean alone) throws RunAbortedException, SQLException {
+        markIrrevocable(outcome, alone);
+        fallBackTo(RunMode.SINGLY, row, describeViolation(outcome.ending()));
         if (outcome.failure() != null) {
             if (!unit.isEmpty()) {
                 commit();
             }
-            judge(row, outcome.failure().notUndone());
+            handleRowFailure(row, outcome.failure().asNotRolledBack());
             unit.irrevocable = true;
         }
     }
 
     /** Marks the unit as irrevocable, and rolls back whatever a failed call did after its own commit. */
-    private void markKept(BatchOutcome outcome, boolean alone) throws SQLException {
-        if (outcome.failure() != null && (alone || outcome.ending() == TransactionGuard.Ending.COMMITTED)) {
-            transaction.rollback();
+    private void markIrrevocable(BatchOutcome outcome, boolean alone) throws SQLException {
+        if (outcome.failure() != null && (alone || outcome.ending() == TransactionGuard.TransactionOutcome.COMMITTED)) {
+            transactionController.rollback();
         }
         unit.irrevocable = true;
     }
@@ -530,34 +530,34 @@ final class RunLoop {
      * The backoff pause comes just before the row's next attempt, when the earlier rows have been committed or rolled
      * back.
      */
-    private void retry(Input row, Failure failure) throws SQLException {
-        worker.note(
+    private void retry(WorkRow row, Failure failure) throws SQLException {
+        runWorker.note(
                 "Trying ",
-                Text.row(row.number()),
-                " again (" + tries.retry(row.number()) + ") after: " + failure.describe());
+                MessageText.row(row.number()),
+                " again (" + retryCounter.recordRetry(row.number()) + ") after: " + failure.describe());
         requeueAsOwnBatch(row);
         if (unit.isEmpty()) {
-            transaction.rollback();
+            transactionController.rollback();
         }
     }
 
-    private void replay(Failure failure) throws EarlyEnd, SQLException {
-        worker.note("Replaying the transaction (" + tries.replay(rules.keepsEarlierRows()) + ") after: "
+    private void replay(Failure failure) throws RunAbortedException, SQLException {
+        runWorker.note("Replaying the transaction (" + retryCounter.recordReplay(rules.keepsEarlierRows()) + ") after: "
                 + failure.describe());
-        undo();
+        rollBackAndRequeue();
     }
 
-    private void requeueAsOwnBatch(Input row) {
-        queue.giveBack(List.of(row));
+    private void requeueAsOwnBatch(WorkRow row) {
+        queue.pushBack(List.of(row));
         sizer.isolate(row.number());
     }
 
-    private void shrink(int calls, long nanos) {
-        sizer.contention().deadlocked(calls, nanos, worker.clock().nanoTime());
+    private void shrinkBatches(int calls, long nanos) {
+        sizer.contention().recordDeadlock(calls, nanos, runWorker.clock().nanoTime());
     }
 
-    private void undo() throws EarlyEnd, SQLException {
-        undoThrough(null);
+    private void rollBackAndRequeue() throws RunAbortedException, SQLException {
+        rollBackAndRequeueThrough(null);
     }
 
     /**
@@ -566,51 +566,51 @@ final class RunLoop {
      *
      * @param reached the last row that was called, if the unit does not hold that row
      */
-    private void undoThrough(@Nullable Input reached) throws EarlyEnd, SQLException {
-        if (!transaction.rollback() && (reached != null || !unit.isEmpty())) {
-            long last = reached == null ? unit.lastRow() : reached.last();
+    private void rollBackAndRequeueThrough(@Nullable WorkRow reached) throws RunAbortedException, SQLException {
+        if (!transactionController.rollback() && (reached != null || !unit.isEmpty())) {
+            long last = reached == null ? unit.lastRow() : reached.lastRowNumber();
             long blamed = reached == null ? last : reached.number();
-            throw EarlyEnd.cannotUndo(blamed, deed(TransactionGuard.Ending.IRREVERSIBLE), rules)
-                    .unknown(unit.isEmpty() ? blamed : unit.firstRow(), last);
+            throw RunAbortedException.cannotRollBack(blamed, describeViolation(TransactionGuard.TransactionOutcome.IRREVERSIBLE), rules)
+                    .markOutcomeUnknown(unit.isEmpty() ? blamed : unit.firstRow(), last);
         }
-        queue.replay(unit.surrender());
+        queue.requeueRolledBack(unit.drainInputs());
     }
 
-    private void slowTo(RunMode mode, Input row, String deed) {
+    private void fallBackTo(RunMode mode, WorkRow row, String deed) {
         RowProgram program = plan.program();
         if (mode == RunMode.AUTO_COMMIT
                 && sizer.mode().isBatched()
                 && !program.variesByRow()
-                && !program.hasParts()
-                && RunMode.choose(rules, program.hints().with(Hint.COMMITS, deed), program.batching())
+                && !program.hasMultipleStatements()
+                && RunMode.choose(rules, program.hints().with(RoutineHint.COMMITS, deed), program.batching())
                                 .mode()
                         == RunMode.ROUTINE_COMMITS) {
             sizer.switchTo(RunMode.ROUTINE_COMMITS);
         } else if (mode == RunMode.AUTO_COMMIT
                 && (program.variesByRow()
-                        || program.hasParts()
+                        || program.hasMultipleStatements()
                         || (!program.batching().possible()
                                 && rules.policy().commit().rows() != 1))) {
-            sizer.giveAutoCommit(row.number());
+            sizer.useAutoCommitFor(row.number());
         } else if (mode == RunMode.AUTO_COMMIT
                 || (sizer.mode().isBatched() && sizer.mode() != RunMode.ROUTINE_COMMITS)) {
-            worker.note("From ", Text.row(row.number()), " each call runs alone, because its routine " + deed + ".");
+            runWorker.note("From ", MessageText.row(row.number()), " each call runs alone, because its routine " + deed + ".");
             sizer.switchTo(mode);
         }
     }
 
-    private EarlyEnd cannotUndo(Input row, String deed) {
-        return EarlyEnd.cannotUndo(row.number(), deed, rules);
+    private RunAbortedException cannotRollBack(WorkRow row, String deed) {
+        return RunAbortedException.cannotRollBack(row.number(), deed, rules);
     }
 
-    private static String deed(Failure needsAutoCommit) {
-        return needsAutoCommit.sqlState().equals(Failure.INVALID_ENDING)
+    private static String describeViolation(Failure needsAutoCommit) {
+        return needsAutoCommit.sqlState().equals(Failure.INVALID_TERMINATION_STATE)
                 ? "tried to end the transaction"
                 : "cannot run inside a transaction (" + needsAutoCommit.message() + ")";
     }
 
-    private static String deed(TransactionGuard.Ending ending) {
-        return switch (ending) {
+    private static String describeViolation(TransactionGuard.TransactionOutcome transactionOutcome) {
+        return switch (transactionOutcome) {
             case IRREVERSIBLE -> "wrote a table that cannot roll back";
             case ROLLED_BACK -> "rolled the transaction back";
             default -> "ended the transaction";

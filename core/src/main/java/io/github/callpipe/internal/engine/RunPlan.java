@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Everything that a run loop needs to know about the work it carries out.
  *
  * @param mode the mode in which the loop starts
- * @param reconnect how long to try to replace a lost connection, or null to never reconnect
+ * @param reconnectTimeout how long to try to replace a lost connection, or null to never reconnect
  */
 public record RunPlan(
         RunRules rules,
@@ -18,5 +18,5 @@ public record RunPlan(
         RunMode mode,
         RejectLimit rejectLimit,
         Throttle throttle,
-        @Nullable Duration reconnect,
-        KnownOutcomes known) {}
+        @Nullable Duration reconnectTimeout,
+        KnownOutcomes knownOutcomes) {}

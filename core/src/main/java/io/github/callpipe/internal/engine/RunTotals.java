@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.row.ScriptCounts;
 
 /**
@@ -35,7 +35,7 @@ public final class RunTotals {
     /**
      * Holds the rows after {@link #committedThrough} that are also committed, which happens with several connections.
      */
-    public RowSet later = RowSet.NONE;
+    public RowNumberSet laterCommittedRows = RowNumberSet.NONE;
 
     /** Adds the totals of another connection that ran concurrently. */
     public void add(RunTotals share) {
@@ -49,12 +49,12 @@ public final class RunTotals {
     }
 
     /** Subtracts rejects that the connections counted but that were not recorded after all. */
-    public void forget(long rejects) {
+    public void subtractRejects(long rejects) {
         rowsRead -= rejects;
         rowsRejected -= rejects;
     }
 
-    public long allRejected() {
+    public long rejectedInAllRuns() {
         return rowsRejected + rejectedEarlier;
     }
 }

@@ -3,14 +3,14 @@ package io.github.callpipe.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.connection.Threads;
-import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.connection.BackgroundThreads;
+import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.value.InputValueFormat;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.Iterator;
@@ -23,37 +23,37 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one kind of a unit's rows to a sink: the output, the rejects, or the rows without a result. */
-public final class SinkWriter implements Participant {
+public final class SinkWriter implements CommitParticipant {
     /** From this many rows on, it pays to encode and write the rows while the next batch runs. */
-    private static final int LATE_ROWS = 100;
+    private static final int ASYNC_MIN_ROWS = 100;
 
     /** Rows up to this total size are encoded without a temporary file, whose use might fail. */
-    private static final long LATE_BYTES = 2 << 20;
+    private static final long ASYNC_MAX_BYTES = 2 << 20;
 
     private final boolean isOutput;
     private final Sink sink;
-    private final Function<UnitOfWork, Spool> rows;
-    private final OutputFields shape;
+    private final Function<UnitOfWork, Spool> spoolSelector;
+    private final OutputFields outputFields;
     private boolean opened;
     private @Nullable List<String> existingColumns;
     private boolean begun;
     private boolean prepared;
     private @Nullable List<Field> fields;
-    private Text.Rows range = Text.row(0);
+    private MessageText.RowReference range = MessageText.row(0);
     private long count;
     private long written;
-    private boolean lacksRows;
+    private boolean isMissingRows;
 
     /** Holds the rows that will be encoded after their commit. */
-    private @Nullable Spool late;
+    private @Nullable Spool deferredRows;
 
-    private @Nullable CompletableFuture<?> writing;
+    private @Nullable CompletableFuture<?> pendingWrite;
 
-    private SinkWriter(boolean isOutput, Sink sink, Function<UnitOfWork, Spool> rows, OutputFields shape) {
+    private SinkWriter(boolean isOutput, Sink sink, Function<UnitOfWork, Spool> spoolSelector, OutputFields outputFields) {
         this.isOutput = isOutput;
         this.sink = sink;
-        this.rows = rows;
-        this.shape = shape;
+        this.spoolSelector = spoolSelector;
+        this.outputFields = outputFields;
     }
 
     /**
@@ -61,22 +61,22 @@ public final class SinkWriter implements Participant {
      *
      * @param sinks the sinks, keyed by the setting that names each sink
      */
-    public static List<SinkWriter> all(
-            Map<Setting, Sink> sinks, List<Field> input, Spelling spelling, OutputFields output) {
-        Places places = spelling.places();
+    public static List<SinkWriter> createAll(
+            Map<Setting, Sink> sinks, List<Field> input, InputValueFormat inputValueFormat, OutputFields output) {
+        RowLocations rowLocations = inputValueFormat.places();
         return sinks.entrySet().stream()
                 .map(sink -> switch (sink.getKey()) {
-                    case OUT -> ofOutput(sink.getValue(), output, places);
+                    case OUT -> ofOutput(sink.getValue(), output, rowLocations);
                     case REJECTS ->
-                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, Rejects.shape(input, spelling));
+                        new SinkWriter(false, sink.getValue(), unit -> unit.rejects, RejectRowFormat.outputFields(input, inputValueFormat));
                     default -> new SinkWriter(false, sink.getValue(), unit -> unit.noResult, () -> input);
                 })
                 .toList();
     }
 
-    private static SinkWriter ofOutput(Sink sink, OutputFields output, Places places) {
+    private static SinkWriter ofOutput(Sink sink, OutputFields output, RowLocations rowLocations) {
         SinkWriter writer = new SinkWriter(true, sink, unit -> unit.output, output);
-        sink.expectDecimalCommas(column -> places.expectsDecimalComma(writer.range, column));
+        sink.expectDecimalCommas(column -> rowLocations.expectsDecimalComma(writer.range, column));
         return writer;
     }
 
@@ -86,20 +86,20 @@ public final class SinkWriter implements Participant {
 
     /** Returns a reject as {@link OutputFields#selfContained} does. Only the writer of the rejects changes the row. */
     public @Nullable Object[] selfContained(@Nullable Object[] reject) {
-        return shape.selfContained(reject);
+        return outputFields.selfContained(reject);
     }
 
     public void check() {
-        offer(shape);
-        if (shape.isSettled()) {
-            sink.check(shape.fields());
+        advertiseLateColumns(outputFields);
+        if (outputFields.isSettled()) {
+            sink.check(outputFields.fields());
         }
     }
 
     /** Tells a step whose rows go to this sink whether the sink accepts columns that appear later. */
-    public void offer(OutputFields ofStep) {
+    public void advertiseLateColumns(OutputFields ofStep) {
         if (takesLateColumns()) {
-            ofStep.takeLateColumns();
+            ofStep.acceptLateColumns();
         }
     }
 
@@ -112,12 +112,12 @@ public final class SinkWriter implements Participant {
     public void checkColumns() {
         List<String> existing = existingColumns;
         if (existing != null) {
-            shape.settle(existing);
-            List<String> missing = Field.names(shape.fields()).stream()
+            outputFields.settle(existing);
+            List<String> missing = Field.names(outputFields.fields()).stream()
                     .filter(name -> !existing.contains(name))
                     .toList();
             if (!missing.isEmpty()) {
-                throw Problem.refused("Cannot add rows to " + sink.name() + ", which has no column for "
+                throw JobErrors.refused("Cannot add rows to " + sink.name() + ", which has no column for "
                         + String.join(", ", missing) + ". It has " + String.join(", ", existing)
                         + ". Move it away or name another file, to begin one with all columns.");
             }
@@ -126,30 +126,30 @@ public final class SinkWriter implements Participant {
 
     /** Must be called only when every sink is open, so that no sink is written to if another sink is refused. */
     public void begin() throws IOException {
-        begun = shape.isSettled();
+        begun = outputFields.isSettled();
         if (begun) {
-            sink.begin(shape.fields());
+            sink.begin(outputFields.fields());
         }
     }
 
     @Override
     public void prepare(UnitOfWork unit) throws IOException {
-        Spool spool = rows.apply(unit);
+        Spool spool = spoolSelector.apply(unit);
         range = unit.range();
         count = spool.size();
         prepared = count > 0;
         if (!prepared) {
             return;
         }
-        shape.settle();
+        outputFields.settle();
         if (fields == null) {
-            fields = shape.fields();
-        } else if (unit.rows() >= LATE_ROWS && spool.weight() < LATE_BYTES && sink.takesAnyRow(fields)) {
-            late = spool;
+            fields = outputFields.fields();
+        } else if (unit.rowCount() >= ASYNC_MIN_ROWS && spool.weight() < ASYNC_MAX_BYTES && sink.takesAnyRow(fields)) {
+            deferredRows = spool;
             return;
         }
         if (sink.wantsGroups()) {
-            sink.groups(StreamSupport.stream(unit.groups.spliterator(), false)
+            sink.groups(StreamSupport.stream(unit.outputCounts.spliterator(), false)
                     .map(group -> (Long) group[0])
                     .filter(size -> size > 0)
                     .iterator());
@@ -170,16 +170,16 @@ public final class SinkWriter implements Participant {
 
             @Override
             public @Nullable Object[] next() {
-                return shape.complete(spooled.next());
+                return outputFields.padToCurrentFields(spooled.next());
             }
         };
     }
 
     @Override
-    public void committed() throws EarlyEnd {
-        if (late != null) {
-            Spool own = late.take();
-            writing = Threads.meanwhile(() -> {
+    public void afterCommit() throws RunAbortedException {
+        if (deferredRows != null) {
+            Spool own = deferredRows.moveToNewSpool();
+            pendingWrite = BackgroundThreads.supplyAsync(() -> {
                 encode(own);
                 sink.committed();
                 return true;
@@ -189,24 +189,24 @@ public final class SinkWriter implements Participant {
                 sink.committed();
                 written += count;
             } catch (IOException | RuntimeException | VirtualMachineError e) {
-                throw missing(e);
+                throw reportMissingRows(e);
             }
         }
-        late = null;
+        deferredRows = null;
         prepared = false;
     }
 
     @Override
-    public void catchUp() throws EarlyEnd {
-        CompletableFuture<?> underWay = writing;
-        writing = null;
+    public void awaitPendingWrites() throws RunAbortedException {
+        CompletableFuture<?> underWay = pendingWrite;
+        pendingWrite = null;
         try {
             if (underWay != null) {
                 underWay.join();
                 written += count;
             }
         } catch (CompletionException e) {
-            throw missing(requireNonNull(e.getCause()));
+            throw reportMissingRows(requireNonNull(e.getCause()));
         }
     }
 
@@ -214,17 +214,17 @@ public final class SinkWriter implements Participant {
      * Records that the last prepared rows are committed but did not reach the sink, and returns the exception that
      * reports this.
      */
-    public EarlyEnd missing(Throwable cause) {
-        lacksRows = true;
+    public RunAbortedException reportMissingRows(Throwable cause) {
+        isMissingRows = true;
         prepared = false;
-        late = null;
-        return EarlyEnd.ofOutput("Cannot write to " + sink.name(), cause)
-                .but(Text.of("The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
+        deferredRows = null;
+        return RunAbortedException.outputFailed("Cannot write to " + sink.name(), cause)
+                .addCaveat(MessageText.of("The results of ", range, " are missing from " + sink.name() + ", in whole or in part."));
     }
 
     /** Returns whether committed rows have failed to reach the sink. */
-    public boolean lacksRows() {
-        return lacksRows;
+    public boolean isMissingRows() {
+        return isMissingRows;
     }
 
     /**
@@ -232,7 +232,7 @@ public final class SinkWriter implements Participant {
      * that have done no work.
      */
     public boolean mayRefuseOutput() {
-        return isOutput && sink.mayRefuse(shape.fields());
+        return isOutput && sink.mayRefuse(outputFields.fields());
     }
 
     public boolean takesLateColumns() {
@@ -243,14 +243,14 @@ public final class SinkWriter implements Participant {
      * If this writer takes the output, sets the total of written rows to the number that the sink has actually
      * accepted.
      */
-    public void count(RunTotals totals) {
+    public void updateRowsWritten(RunTotals totals) {
         totals.rowsWritten = isOutput ? written : totals.rowsWritten;
     }
 
     @Override
-    public void undone() throws IOException {
-        boolean encoded = prepared && late == null;
-        late = null;
+    public void afterRollback() throws IOException {
+        boolean encoded = prepared && deferredRows == null;
+        deferredRows = null;
         prepared = false;
         if (encoded) {
             sink.undone();
@@ -261,7 +261,7 @@ public final class SinkWriter implements Participant {
         if (opened) {
             try {
                 if (finished && !begun) {
-                    sink.begin(shape.fields());
+                    sink.begin(outputFields.fields());
                 }
             } finally {
                 sink.close();

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.engine;
 
-import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.connection.BackgroundThreads;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.job.InputRange;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -23,17 +23,17 @@ public final class SourceReader implements AutoCloseable {
     private static final long CHUNK_BYTES = 256 << 10;
 
     /** A batch waits this long for further rows from a pipe. */
-    private static final Duration GATHER = Duration.ofMillis(100);
+    private static final Duration PIPE_BATCH_WAIT = Duration.ofMillis(100);
 
     /** A batch waits without limit for a file, whose next row always arrives soon. */
-    private static final Duration NO_LIMIT = Duration.ofDays(1);
+    private static final Duration FILE_BATCH_WAIT = Duration.ofDays(1);
 
     private final Source source;
     private final NumberedRows rows;
-    private final Range range;
+    private final InputRange inputRange;
     private final boolean requiresRows;
     private final @Nullable RowChannel channel;
-    private final @Nullable Thread reader;
+    private final @Nullable Thread readAheadThread;
     private long lastRead;
 
     /**
@@ -42,14 +42,14 @@ public final class SourceReader implements AutoCloseable {
      * @param rows the rows of the source
      * @param ready prepares a row for sending
      */
-    public SourceReader(Source source, NumberedRows rows, JobSpec job, UnaryOperator<Input> ready) {
+    public SourceReader(Source source, NumberedRows rows, JobSpec job, UnaryOperator<WorkRow> ready) {
         this.source = source;
         this.rows = rows;
-        this.range = job.range();
+        this.inputRange = job.range();
         this.requiresRows = job.errorIfEmpty();
-        RowChannel ahead = source.readsAhead() ? new RowChannel(source.isPipe() ? GATHER : NO_LIMIT) : null;
+        RowChannel ahead = source.readsAhead() ? new RowChannel(source.isPipe() ? PIPE_BATCH_WAIT : FILE_BATCH_WAIT) : null;
         this.channel = ahead;
-        this.reader = ahead == null ? null : Threads.start("callpipe-input", () -> fill(ahead, ready));
+        this.readAheadThread = ahead == null ? null : BackgroundThreads.start("callpipe-input", () -> readAheadInto(ahead, ready));
     }
 
     /** Returns the channel on which the rows arrive, or null if they are not read ahead. */
@@ -60,43 +60,43 @@ public final class SourceReader implements AutoCloseable {
 
     /** Returns the next row, or null at the end. */
     @Nullable
-    Input read() throws IOException {
-        while (lastRead < range.last()) {
-            Input row = rows.next();
+    WorkRow read() throws IOException {
+        while (lastRead < inputRange.last()) {
+            WorkRow row = rows.next();
             if (row == null) {
                 break;
             }
-            lastRead = row.last();
-            if (range.takes(row.number())) {
+            lastRead = row.lastRowNumber();
+            if (inputRange.includes(row.number())) {
                 return row;
             }
         }
         return null;
     }
 
-    private void fill(RowChannel ahead, UnaryOperator<Input> ready) {
+    private void readAheadInto(RowChannel ahead, UnaryOperator<WorkRow> ready) {
         // A row from a pipe is passed on at once, since the next row may take a long time to arrive.
         int most = source.isPipe() ? 1 : CHUNK_ROWS;
-        List<Input> chunk = new ArrayList<>(most);
+        List<WorkRow> chunk = new ArrayList<>(most);
         long bytes = 0;
         IOException met = new IOException("the reader stopped");
         try {
-            for (Input row = read(); row != null; row = read()) {
-                Input readied = row.fault() == null ? ready.apply(row) : row;
+            for (WorkRow row = read(); row != null; row = read()) {
+                WorkRow readied = row.fault() == null ? ready.apply(row) : row;
                 chunk.add(readied);
                 bytes += readied.weight();
                 if (chunk.size() == most || bytes > CHUNK_BYTES) {
                     ahead.put(chunk, bytes, rows.progress());
                     chunk = new ArrayList<>(most);
                     bytes = 0;
-                    ahead.awaitRoom();
+                    ahead.awaitCapacity();
                 }
             }
             met = null;
         } catch (IOException e) {
             met = e;
         } catch (InterruptedException | RuntimeException | Error e) {
-            met = new IOException(e instanceof Error ? Words.trouble(e).replaceFirst("\\.$", "") : Words.cause(e), e);
+            met = new IOException(e instanceof Error ? Words.describeUnexpected(e).replaceFirst("\\.$", "") : Words.messageOf(e), e);
         } finally {
             try {
                 ahead.put(chunk, bytes, met == null ? rows.progress() : -1);
@@ -120,11 +120,11 @@ public final class SourceReader implements AutoCloseable {
 
     @Override
     public void close() {
-        if (reader != null) {
-            reader.interrupt();
+        if (readAheadThread != null) {
+            readAheadThread.interrupt();
             // The source is closed next, so wait for the thread. A pipe is the exception, because its read may never
             // return.
-            Threads.join(reader, source.isPipe() ? 0 : TimeUnit.SECONDS.toNanos(1));
+            BackgroundThreads.join(readAheadThread, source.isPipe() ? 0 : TimeUnit.SECONDS.toNanos(1));
         }
     }
 }

@@ -12,25 +12,25 @@ import org.jspecify.annotations.Nullable;
 /** Delays the batches of all connections of a run, to enforce the rate limit and while the pause query returns true. */
 public final class Throttle {
     /** A paused connection checks at this interval whether it may resume. */
-    public static final Duration GLANCE = Duration.ofMillis(100);
+    public static final Duration PAUSE_POLL_INTERVAL = Duration.ofMillis(100);
 
-    private static final long ASKING = Duration.ofSeconds(1).toNanos();
+    private static final long PAUSE_QUERY_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
 
     /** The condition under which the run pauses. It is evaluated in a transaction of its own. */
-    public interface Question {
-        boolean isTrue(Worker worker) throws SQLException;
+    public interface PauseCondition {
+        boolean isTrue(RunWorker runWorker) throws SQLException;
     }
 
     private final @Nullable RateLimit rate;
-    private final @Nullable Question pause;
-    private final ReentrantLock asking = new ReentrantLock();
+    private final @Nullable PauseCondition pause;
+    private final ReentrantLock pauseQueryLock = new ReentrantLock();
     private final Clock clock;
-private long askedAt;
+private long lastQueryNanos;
     private volatile boolean paused;
 
-    public Throttle(@Nullable Double rate, @Nullable Question pause, Clock clock) {
+    public Throttle(@Nullable Double rate, @Nullable PauseCondition pause, Clock clock) {
 this.clock = clock;
-this.askedAt = clock.nanoTime() - ASKING;
+this.lastQueryNanos = clock.nanoTime() - PAUSE_QUERY_INTERVAL_NANOS;
         this.rate = rate == null ? null : new RateLimit(rate);
         this.pause = pause;
     }
@@ -39,29 +39,29 @@ this.askedAt = clock.nanoTime() - ASKING;
      * Returns whether the run is paused. The worker must have no open transaction. While one connection runs the pause
      * query, the others use the last result.
      */
-    public boolean isPaused(Worker worker) throws SQLException {
-        if (pause != null && asking.tryLock()) {
+    public boolean isPaused(RunWorker runWorker) throws SQLException {
+        if (pause != null && pauseQueryLock.tryLock()) {
             try {
-                if (clock.nanoTime() - askedAt >= ASKING) {
-                    boolean answer = pause.isTrue(worker);
+                if (clock.nanoTime() - lastQueryNanos >= PAUSE_QUERY_INTERVAL_NANOS) {
+                    boolean answer = pause.isTrue(runWorker);
                     if (answer != paused) {
-                        worker.note(
+                        runWorker.note(
                                 answer ? "Pausing, since " : "Continuing, since ",
                                 Setting.PAUSE_WHILE,
                                 " gives " + answer + ".");
                     }
                     paused = answer;
-                    askedAt = clock.nanoTime();
+                    lastQueryNanos = clock.nanoTime();
                 }
             } finally {
-                asking.unlock();
+                pauseQueryLock.unlock();
             }
         }
         return paused;
     }
 
-    int mostCalls() {
-        return rate == null ? Integer.MAX_VALUE : rate.mostCalls();
+    int maxCallsPerBatch() {
+        return rate == null ? Integer.MAX_VALUE : rate.maxCallsPerBatch();
     }
 
     /**
@@ -69,8 +69,8 @@ this.askedAt = clock.nanoTime() - ASKING;
      *
      * @return zero if the calls may start now; otherwise how long to wait before asking again
      */
-    Duration admit(int calls) {
-        return rate == null ? Duration.ZERO : Duration.ofNanos(rate.admit(calls, clock.nanoTime()));
+    Duration tryAcquire(int calls) {
+        return rate == null ? Duration.ZERO : Duration.ofNanos(rate.tryAcquire(calls, clock.nanoTime()));
     }
 
     void refund(int calls) {

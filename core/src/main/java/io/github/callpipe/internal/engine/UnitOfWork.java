@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.policy.ErrorRules;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -27,27 +27,27 @@ public final class UnitOfWork implements AutoCloseable {
     /**
      * Says what a unit of work keeps about its rows.
      *
-     * @param width the number of input fields
-     * @param isShare whether other connections process the rows in between
+     * @param inputFieldCount the number of input fields
+     * @param isParallel whether other connections process the rows in between
      * @param wording the wording for the advice in a reject's message
-     * @param sieve the filter that is told each row's outcome
+     * @param filter the filter that is told each row's outcome
      */
-    public record Form(
-            int width,
-            boolean wantsNoResult,
-            boolean wantsGroups,
-            boolean isShare,
+    public record UnitOptions(
+            int inputFieldCount,
+            boolean keepsNoResultRows,
+            boolean keepsOutputCounts,
+            boolean isParallel,
             ErrorRules errors,
             Wording wording,
-            @Nullable Sieve sieve) {
+            @Nullable RowFilter filter) {
 
         /** Returns the options for one of several connections, whose output is put in order afterwards. */
-        public Form forShare() {
-            return new Form(width, wantsNoResult, true, true, errors, wording, sieve);
+        public UnitOptions forParallelWorker() {
+            return new UnitOptions(inputFieldCount, keepsNoResultRows, true, true, errors, wording, filter);
         }
     }
 
-    record Mark(
+    record UnitSnapshot(
             long inputs,
             long lines,
             long rejected,
@@ -57,13 +57,13 @@ public final class UnitOfWork implements AutoCloseable {
             long groups,
             ScriptCounts counts,
             long lastRow,
-            List<Input> held,
+            List<WorkRow> deferredRejects,
             long released) {}
 
     /**
      * Restored rows are flushed to the spool at this interval, because a journal may have more rows than fit in memory.
      */
-    private static final int HELD_RESTORED = 1000;
+    private static final int RESTORE_FLUSH_INTERVAL = 1000;
 
     public final Spool output = new Spool();
     public final Spool rejects = new Spool();
@@ -73,16 +73,16 @@ public final class UnitOfWork implements AutoCloseable {
      * Holds, for each successful row, the number of its output rows and whether the row is in {@link #noResult}. It is
      * filled only if the options ask for it.
      */
-    public final Spool groups = new Spool();
+    public final Spool outputCounts = new Spool();
 
     ScriptCounts counts = ScriptCounts.NONE;
 
-    private final Form form;
+    private final UnitOptions options;
     private InputSpool inputs = new InputSpool();
     /** Counts the input rows in the unit, including every row of a group. */
-    private long lines;
+    private long inputRowCount;
 
-    private long rejected;
+    private long rejectedEntryCount;
     private long firstRow;
     private long lastRow;
 
@@ -95,106 +95,106 @@ public final class UnitOfWork implements AutoCloseable {
     private boolean keysAreRecorded;
 
     /** Is true if the input ends with this unit. */
-    public boolean last;
+    public boolean isFinal;
 
     /**
      * Holds the rejects that may be part of a failure streak. One of several connections records them at once, because
      * it does not see the neighbouring input rows.
      */
-    public final Set<Long> suspects = new HashSet<>();
+    public final Set<Long> suspectRejects = new HashSet<>();
 
     /**
      * Holds the most recent rows if they all failed with the same error, which may yet prove to be the job's fault.
      * They did no work, so they can wait outside any transaction, and they join the unit when a different outcome
      * follows.
      */
-    private List<Input> held = List.of();
+    private List<WorkRow> held = List.of();
 
     /** Counts the deferred rejects that were waiting when the transaction began. */
-    private long heldBefore;
+    private long deferredRowsAtStart;
 
-    private long released;
+    private long releasedRejectCount;
 
-    public UnitOfWork(Form form) {
-        this.form = form;
+    public UnitOfWork(UnitOptions options) {
+        this.options = options;
     }
 
     /** Returns how many input rows have run since the transaction began. */
-    long taken() {
-        return lines + heldLines() - heldBefore;
+    long rowsRunInTransaction() {
+        return inputRowCount + deferredRowCount() - deferredRowsAtStart;
     }
 
-    private long heldLines() {
-        return held.isEmpty() ? 0 : held.stream().mapToLong(Input::size).sum();
+    private long deferredRowCount() {
+        return held.isEmpty() ? 0 : held.stream().mapToLong(WorkRow::size).sum();
     }
 
     /**
      * Returns how many of the unit's entries come from calls in this transaction, not counting rejects that were
      * deferred as part of a streak.
      */
-    long calls() {
-        return entries() - released;
+    long callCount() {
+        return entryCount() - releasedRejectCount;
     }
 
-    long rejectedCalls() {
-        return rejected - released;
+    long rejectedCallCount() {
+        return rejectedEntryCount - releasedRejectCount;
     }
 
     /** Returns the number of the last row that has run, including deferred rejects. */
-    long lastTaken() {
-        return held.isEmpty() ? lastRow : held.get(held.size() - 1).last();
+    long lastRunRow() {
+        return held.isEmpty() ? lastRow : held.get(held.size() - 1).lastRowNumber();
     }
 
-    long allRejects() {
-        return rejects.size() + heldLines();
+    long rejectCountWithDeferred() {
+        return rejects.size() + deferredRowCount();
     }
 
     /** Returns the deferred rejects if they failed with the same error, and otherwise an empty list. */
-    List<Input> streak(Failure failure) {
-        return !held.isEmpty() && ErrorRules.isSame(requireNonNull(held.get(0).fault()), failure) ? held : List.of();
+    List<WorkRow> failureStreak(Failure failure) {
+        return !held.isEmpty() && ErrorRules.isSameError(requireNonNull(held.get(0).fault()), failure) ? held : List.of();
     }
 
-    boolean endsStreak(Failure failure) {
-        return streak(failure).size() + 1 >= ErrorRules.STREAK;
+    boolean reachesStreakLimit(Failure failure) {
+        return failureStreak(failure).size() + 1 >= ErrorRules.FAILURE_STREAK_LIMIT;
     }
 
-    boolean holdsRows() {
+    boolean hasDeferredRejects() {
         return !held.isEmpty();
     }
 
     /** Rejects a row, either at once or as soon as the row is known not to be part of a failure streak. */
-    void setAside(Input row, Failure failure) {
+    void rejectOrDefer(WorkRow row, Failure failure) {
         // A row that left work in the database keeps its key as well, so that no duplicate of the row runs.
-        tell(row, !failure.undone());
-        if (!form.errors().isSuspect(failure)) {
+        notifyFilter(row, !failure.rolledBack());
+        if (!options.errors().mayBeJobFault(failure)) {
             reject(row, failure);
-        } else if (form.isShare()) {
+        } else if (options.isParallel()) {
             reject(row, failure);
-            suspects.add(row.number());
+            suspectRejects.add(row.number());
         } else {
-            if (streak(failure).isEmpty()) {
-                release();
+            if (failureStreak(failure).isEmpty()) {
+                releaseDeferredRejects();
             }
-            held = Stream.concat(held.stream(), Stream.of(row.failing(failure))).toList();
+            held = Stream.concat(held.stream(), Stream.of(row.withFault(failure))).toList();
         }
     }
 
     /** Adds a successful row, whose output rows have already been added. */
-    void done(Input row, long outputRows, boolean gaveResult) {
-        tell(row, true);
+    void addSucceeded(WorkRow row, long outputRows, boolean gaveResult) {
+        notifyFilter(row, true);
         add(row);
-        boolean gaveNone = !gaveResult && form.wantsNoResult();
-        if (form.wantsGroups()) {
-            groups.add(new Object[] {outputRows, gaveNone});
+        boolean gaveNone = !gaveResult && options.keepsNoResultRows();
+        if (options.keepsOutputCounts()) {
+            outputCounts.add(new Object[] {outputRows, gaveNone});
         }
         if (gaveNone) {
-            row.lines().forEach(line -> noResult.add(line.values()));
+            row.memberRows().forEach(line -> noResult.add(line.values()));
         }
     }
 
-    private void tell(Input row, boolean succeeded) {
-        if (form.sieve() != null) {
-            form.sieve().ran(row, succeeded);
+    private void notifyFilter(WorkRow row, boolean succeeded) {
+        if (options.filter() != null) {
+            options.filter().recordOutcome(row, succeeded);
         }
     }
 
@@ -203,25 +203,25 @@ public final class UnitOfWork implements AutoCloseable {
      *
      * @param file the file that the row's number refers to, or null if the number is the row's number in this run
      */
-    public void restore(Input row, KnownOutcomes.Outcome outcome, @Nullable String file) {
-        if (outcome instanceof KnownOutcomes.Done done) {
+    public void restore(WorkRow row, KnownOutcomes.KnownOutcome knownOutcome, @Nullable String file) {
+        if (knownOutcome instanceof KnownOutcomes.KnownSuccess knownSuccess) {
             long before = output.size();
-            done.output().forEach(output::add);
-            done(row, output.size() - before, done.gaveResult());
+            knownSuccess.output().forEach(output::add);
+            addSucceeded(row, output.size() - before, knownSuccess.gaveResult());
         } else {
-            Failure failure = ((KnownOutcomes.Rejected) outcome).failure();
-            tell(row, !failure.undone());
+            Failure failure = ((KnownOutcomes.KnownReject) knownOutcome).failure();
+            notifyFilter(row, !failure.rolledBack());
             reject(row, failure, file);
         }
-        if (inputs.size() % HELD_RESTORED == 0) {
-            inputs.storeHeld();
+        if (inputs.size() % RESTORE_FLUSH_INTERVAL == 0) {
+            inputs.flushBuffer();
         }
     }
 
     /**
      * Records that the server has committed the unit's rows up to the given row, and has recorded the keys of all rows.
      */
-    void wasCommittedByServer(long row) {
+    void markCommittedByServer(long row) {
         if (!isEmpty()) {
             committedThrough = Math.min(row, lastRow);
             keysAreRecorded = true;
@@ -230,7 +230,7 @@ public final class UnitOfWork implements AutoCloseable {
     }
 
     /** Records that the start of the unit's only call was committed beforehand, together with the row's key. */
-    void wasStarted() {
+    void markStartRecorded() {
         keysAreRecorded = true;
     }
 
@@ -239,38 +239,38 @@ public final class UnitOfWork implements AutoCloseable {
         return !isEmpty() && lastRow <= committedThrough;
     }
 
-    public boolean isCommitted(Input row) {
+    public boolean isCommitted(WorkRow row) {
         return row.number() <= committedThrough;
     }
 
     /** Turns the deferred rejects into actual rejects of this unit. */
-    void release() {
-        List<Input> rows = held;
+    void releaseDeferredRejects() {
+        List<WorkRow> rows = held;
         held = List.of();
-        released += rows.size();
-        for (Input row : rows) {
+        releasedRejectCount += rows.size();
+        for (WorkRow row : rows) {
             reject(row, requireNonNull(row.fault()));
         }
     }
 
-    public long rows() {
-        return lines;
+    public long rowCount() {
+        return inputRowCount;
     }
 
-    /** Works like {@link #rows}, but counts a group once. */
-    public long entries() {
+    /** Works like {@link #rowCount}, but counts a group once. */
+    public long entryCount() {
         return inputs.size();
     }
 
     public boolean isEmpty() {
-        return rows() == 0;
+        return rowCount() == 0;
     }
 
     public long firstRow() {
         return firstRow;
     }
 
-    long firstRowOr(Input next) {
+    long firstRowOr(WorkRow next) {
         return isEmpty() ? next.number() : firstRow;
     }
 
@@ -278,67 +278,67 @@ public final class UnitOfWork implements AutoCloseable {
         return lastRow;
     }
 
-    Text.Rows range() {
-        return Text.rows(firstRow, lastRow);
+    MessageText.RowReference range() {
+        return MessageText.rows(firstRow, lastRow);
     }
 
     /** Sets the range of rows explicitly, for a unit that holds only results and no input rows. */
-    public void spans(long first, long last) {
+    public void setRowRange(long first, long last) {
         firstRow = first;
         lastRow = last;
     }
 
-    private void add(Input row) {
+    private void add(WorkRow row) {
         if (!held.isEmpty()) {
-            release();
+            releaseDeferredRejects();
         }
-        spans(isEmpty() ? row.number() : firstRow, row.last());
-        inputs.hold(row);
-        lines += row.size();
+        setRowRange(isEmpty() ? row.number() : firstRow, row.lastRowNumber());
+        inputs.addBuffered(row);
+        inputRowCount += row.size();
     }
 
-    private void reject(Input row, Failure failure) {
+    private void reject(WorkRow row, Failure failure) {
         reject(row, failure, null);
     }
 
-    private void reject(Input row, Failure failure, @Nullable String file) {
+    private void reject(WorkRow row, Failure failure, @Nullable String file) {
         add(row);
-        rejected++;
-        row.lines().forEach(line -> rejects.add(Rejects.row(line, failure, form.wording(), file)));
+        rejectedEntryCount++;
+        row.memberRows().forEach(line -> rejects.add(RejectRowFormat.toRejectRow(line, failure, options.wording(), file)));
     }
 
     /** Passes the row number and the failure of each reject to the reader. */
     public void forEachReject(BiConsumer<Long, Failure> reader) {
         rejects.forEach(
-                row -> reader.accept((Long) requireNonNull(row[form.width()]), Rejects.failure(row, form.width())));
+                row -> reader.accept((Long) requireNonNull(row[options.inputFieldCount()]), RejectRowFormat.readFailure(row, options.inputFieldCount())));
     }
 
-    public Stream<Input> inputs() {
+    public Stream<WorkRow> inputs() {
         return inputs.stream();
     }
 
     /** Receives the outcome of each row. */
-    public interface Reader {
-        void failed(Input row, Failure failure) throws SQLException;
+    public interface RowOutcomeVisitor {
+        void failed(WorkRow row, Failure failure) throws SQLException;
 
-        void succeeded(Input row, long outputRows, boolean gaveNone) throws SQLException;
+        void succeeded(WorkRow row, long outputRows, boolean gaveNone) throws SQLException;
     }
 
-    /** Reports the outcome of each row in order. The unit must keep its {@link #groups}. */
-    public void outcomes(Reader reader) throws SQLException {
+    /** Reports the outcome of each row in order. The unit must keep its {@link #outputCounts}. */
+    public void visitOutcomes(RowOutcomeVisitor rowOutcomeVisitor) throws SQLException {
         Iterator<@Nullable Object[]> failures = rejects.iterator();
-        Iterator<@Nullable Object[]> results = groups.iterator();
+        Iterator<@Nullable Object[]> results = outputCounts.iterator();
         @Nullable Object[] reject = failures.hasNext() ? failures.next() : null;
-        for (Iterator<Input> rows = inputs().iterator(); rows.hasNext(); ) {
-            Input row = rows.next();
-            if (reject != null && Objects.equals(reject[form.width()], row.number())) {
-                reader.failed(row, Rejects.failure(reject, form.width()));
+        for (Iterator<WorkRow> rows = inputs().iterator(); rows.hasNext(); ) {
+            WorkRow row = rows.next();
+            if (reject != null && Objects.equals(reject[options.inputFieldCount()], row.number())) {
+                rowOutcomeVisitor.failed(row, RejectRowFormat.readFailure(reject, options.inputFieldCount()));
                 for (int i = 0; i < row.size(); i++) {
                     reject = failures.hasNext() ? failures.next() : null;
                 }
             } else {
                 @Nullable Object[] result = results.next();
-                reader.succeeded(row, (Long) requireNonNull(result[0]), Objects.equals(result[1], true));
+                rowOutcomeVisitor.succeeded(row, (Long) requireNonNull(result[0]), Objects.equals(result[1], true));
             }
         }
     }
@@ -348,71 +348,71 @@ public final class UnitOfWork implements AutoCloseable {
         return keysAreRecorded;
     }
 
-    public Stream<Input> succeeded() {
+    public Stream<WorkRow> succeededRows() {
         return inputs().filter(isReject().negate());
     }
 
-    public Stream<Input> failed() {
-        return rejected == 0 ? Stream.empty() : inputs().filter(isReject());
+    public Stream<WorkRow> failedRows() {
+        return rejectedEntryCount == 0 ? Stream.empty() : inputs().filter(isReject());
     }
 
-    private Predicate<Input> isReject() {
-        RowSet failed = RowSet.of(StreamSupport.stream(rejects.spliterator(), false)
-                .mapToLong(row -> (Long) requireNonNull(row[form.width()])));
+    private Predicate<WorkRow> isReject() {
+        RowNumberSet failed = RowNumberSet.of(StreamSupport.stream(rejects.spliterator(), false)
+                .mapToLong(row -> (Long) requireNonNull(row[options.inputFieldCount()])));
         return row -> failed.firstOutside(row.number()) != row.number();
     }
 
     /** Empties the unit and returns its input rows. Closing the stream frees them. */
-    Stream<Input> surrender() {
+    Stream<WorkRow> drainInputs() {
 
-        release();
-        inputs.storeHeld();
-        Stream<Input> rows = inputs().onClose(inputs::close);
+        releaseDeferredRejects();
+        inputs.flushBuffer();
+        Stream<WorkRow> rows = inputs().onClose(inputs::close);
         inputs = new InputSpool();
         close();
         return rows;
     }
 
-    /** Captures the unit's state at the start of a batch, for {@link #cutTo}. */
-    Mark mark() {
-        inputs.storeHeld();
-        return new Mark(
+    /** Captures the unit's state at the start of a batch, for {@link #resetTo}. */
+    UnitSnapshot snapshot() {
+        inputs.flushBuffer();
+        return new UnitSnapshot(
                 inputs.size(),
-                lines,
-                rejected,
+                inputRowCount,
+                rejectedEntryCount,
                 output.size(),
                 rejects.size(),
                 noResult.size(),
-                groups.size(),
+                outputCounts.size(),
                 counts,
                 lastRow,
                 held,
-                released);
+                releasedRejectCount);
     }
 
-    void cutTo(Mark mark) {
-        inputs.cutTo(mark.inputs());
-        output.cutTo(mark.output());
-        rejects.cutTo(mark.rejects());
-        noResult.cutTo(mark.noResult());
-        groups.cutTo(mark.groups());
-        lines = mark.lines();
-        rejected = mark.rejected();
+    void resetTo(UnitSnapshot mark) {
+        inputs.truncateTo(mark.inputs());
+        output.truncate(mark.output());
+        rejects.truncate(mark.rejects());
+        noResult.truncate(mark.noResult());
+        outputCounts.truncate(mark.groups());
+        inputRowCount = mark.lines();
+        rejectedEntryCount = mark.rejected();
         counts = mark.counts();
         lastRow = mark.lastRow();
-        held = mark.held();
-        released = mark.released();
+        held = mark.deferredRejects();
+        releasedRejectCount = mark.released();
     }
 
     /** Empties the unit for the next transaction. Deferred rejects are kept. */
     @Override
     public void close() {
-        cutTo(new Mark(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));
-        heldBefore = heldLines();
-        suspects.clear();
+        resetTo(new UnitSnapshot(0, 0, 0, 0, 0, 0, 0, ScriptCounts.NONE, lastRow, held, 0));
+        deferredRowsAtStart = deferredRowCount();
+        suspectRejects.clear();
         irrevocable = false;
         committedThrough = 0;
         keysAreRecorded = false;
-        last = false;
+        isFinal = false;
     }
 }

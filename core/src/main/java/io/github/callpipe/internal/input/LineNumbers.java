@@ -41,7 +41,7 @@ final class LineNumbers {
     }
 
     /** Returns the row's line, or 0 if the row has not been added. */
-    synchronized long of(long row) {
+    synchronized long lineOf(long row) {
         if (row < 1 || row > rows) {
             return 0;
         }

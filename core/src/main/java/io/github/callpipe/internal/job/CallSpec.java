@@ -10,50 +10,50 @@ import org.jspecify.annotations.Nullable;
 /**
  * A {@code call} step as the user specified it.
  *
- * @param map maps a parameter (by name or position) to an input field
- * @param arg maps a parameter (by name or position) to a value for every row
- * @param as maps an OUT parameter (by name or position) to the name of its output field
- * @param matches whether a parameter takes the field of the same name
- * @param defaults the parameters that take no field. They are left out of {@link #keys}, so that a checkpoint still
+ * @param fieldsByParameter maps a parameter (by name or position) to an input field
+ * @param constantsByParameter maps a parameter (by name or position) to a value for every row
+ * @param outputNamesByParameter maps an OUT parameter (by name or position) to the name of its output field
+ * @param matchesByName whether a parameter takes the field of the same name
+ * @param defaultedParameters the parameters that take no field. They are left out of {@link #toJobKeys}, so that a checkpoint still
  *     resumes after they are added
- * @param types the argument types in order, which select an overload, or null. They are left out of {@link #keys}
+ * @param argumentTypes the argument types in order, which select an overload, or null. They are left out of {@link #toJobKeys}
  * @param params a signature declared by hand, or null to read it from the catalog
  */
 public record CallSpec(
         String routine,
         Routine.@Nullable Kind kind,
-        Map<String, String> map,
-        Map<String, @Nullable Object> arg,
-        Map<String, String> as,
-        boolean matches,
-        List<String> defaults,
-        @Nullable List<String> types,
+        Map<String, String> fieldsByParameter,
+        Map<String, @Nullable Object> constantsByParameter,
+        Map<String, String> outputNamesByParameter,
+        boolean matchesByName,
+        List<String> defaultedParameters,
+        @Nullable List<String> argumentTypes,
         @Nullable List<ParamSpec> params,
         ResultSpec results)
         implements StepSpec {
     @Override
-    public Map<String, Object> keys() {
+    public Map<String, Object> toJobKeys() {
         Map<String, Object> keys = new LinkedHashMap<>();
         keys.put("call", routine);
         if (kind != null) {
             keys.put("kind", kind.word());
         }
-        if (!map.isEmpty()) {
-            keys.put("map", new TreeMap<>(map));
+        if (!fieldsByParameter.isEmpty()) {
+            keys.put("map", new TreeMap<>(fieldsByParameter));
         }
-        if (!arg.isEmpty()) {
-            keys.put("arg", new TreeMap<>(arg));
+        if (!constantsByParameter.isEmpty()) {
+            keys.put("arg", new TreeMap<>(constantsByParameter));
         }
-        if (!as.isEmpty()) {
-            keys.put("as", new TreeMap<>(as));
+        if (!outputNamesByParameter.isEmpty()) {
+            keys.put("as", new TreeMap<>(outputNamesByParameter));
         }
-        if (!matches) {
+        if (!matchesByName) {
             keys.put("no-match", true);
         }
         if (params != null) {
             keys.put("param", params.stream().map(ParamSpec::text).toList());
         }
-        keys.putAll(results.keys());
+        keys.putAll(results.toJobKeys());
         return keys;
     }
 }

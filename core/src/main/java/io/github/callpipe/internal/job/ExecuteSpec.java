@@ -9,7 +9,7 @@ import java.util.Map;
  */
 public record ExecuteSpec(String call) implements StepSpec {
     @Override
-    public Map<String, Object> keys() {
+    public Map<String, Object> toJobKeys() {
         return Map.of("execute", call);
     }
 }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.job;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.util.List;
@@ -31,7 +31,7 @@ public record FieldSpec(
     public static FieldSpec parse(String text) {
         String[] parts = text.split(":", 3);
         if (parts[0].isEmpty()) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     Setting.FIELD, " " + Words.quoted(text) + " has no name. Write NAME[:TYPE[:FORMAT]].");
         }
         return new FieldSpec(parts[0], part(parts, 1), part(parts, 2), null, null);

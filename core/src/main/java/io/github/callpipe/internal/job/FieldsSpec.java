@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record FieldsSpec(
         List<String> names,
-        List<Kept> keep,
+        List<KeptField> keep,
         List<String> drop,
         Map<String, String> rename,
         Map<String, @Nullable Object> add,
         List<Map<String, String>> convert)
         implements StepSpec {
 
-    public record Kept(String field, String name) {}
+    public record KeptField(String field, String name) {}
 
     /**
      * Returns whether the step leaves a row unchanged, and exists only to carry the conditions and messages that any
@@ -36,13 +36,13 @@ public record FieldsSpec(
     }
 
     @Override
-    public Map<String, Object> keys() {
+    public Map<String, Object> toJobKeys() {
         return Map.of(
                 "fields",
                 List.of(
                         names,
                         keep.stream()
-                                .map(kept -> List.of(kept.field(), kept.name()))
+                                .map(keptField -> List.of(keptField.field(), keptField.name()))
                                 .toList(),
                         drop,
                         new TreeMap<>(rename),

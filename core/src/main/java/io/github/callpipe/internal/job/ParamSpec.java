@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.job;
 
 import io.github.callpipe.catalog.Parameter.Direction;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.util.List;
@@ -25,7 +25,7 @@ public record ParamSpec(String name, Direction direction, String type) {
                 }
             }
         }
-        throw Problem.refused(
+        throw JobErrors.refused(
                 Setting.PARAM,
                 " " + Words.quoted(text)
                         + " is not NAME:DIRECTION:TYPE, with DIRECTION in, out or inout. For example: qty:in:integer");

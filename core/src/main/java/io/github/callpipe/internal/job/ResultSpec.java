@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
  * How a call's results become output.
  *
  * @param name the field name of the scalar result, or empty to drop the result
- * @param set the 1-based number of the result set that supplies the rows
+ * @param resultSetNumber the 1-based number of the result set that supplies the rows
  * @param fields the result columns to keep, or null to keep all columns
  */
 public record ResultSpec(
         String name,
         @Nullable String type,
-        int set,
+        int resultSetNumber,
         List<String> nest,
         @Nullable List<FieldSpec> fields,
         boolean keepEmpty,
@@ -27,11 +27,11 @@ public record ResultSpec(
     public static final String DEFAULT_NAME = "result";
 
     public ResultSpec {
-        if (set < 1) {
-            throw Problem.refused(Setting.RESULT_SET, " must be 1 or more.");
+        if (resultSetNumber < 1) {
+            throw JobErrors.refused(Setting.RESULT_SET, " must be 1 or more.");
         }
-        if (!nest.isEmpty() && (set > 1 || outValuesLast)) {
-            throw Problem.refused(
+        if (!nest.isEmpty() && (resultSetNumber > 1 || outValuesLast)) {
+            throw JobErrors.refused(
                     Setting.NEST,
                     " gives one row per call, with every result set in it, so it can be used with neither ",
                     Setting.RESULT_SET,
@@ -40,11 +40,11 @@ public record ResultSpec(
                     " last.");
         }
         if (nest.stream().anyMatch(String::isBlank)) {
-            throw Problem.refused(Setting.NEST, " needs a name for each result set, such as head and lines.");
+            throw JobErrors.refused(Setting.NEST, " needs a name for each result set, such as head and lines.");
         }
     }
 
-    Map<String, Object> keys() {
+    Map<String, Object> toJobKeys() {
         Map<String, Object> keys = new LinkedHashMap<>();
         if (!name.equals(DEFAULT_NAME)) {
             keys.put("result", name);
@@ -52,8 +52,8 @@ public record ResultSpec(
         if (type != null) {
             keys.put("result-type", type);
         }
-        if (set > 1) {
-            keys.put("result-set", (long) set);
+        if (resultSetNumber > 1) {
+            keys.put("result-set", (long) resultSetNumber);
         }
         if (!nest.isEmpty()) {
             keys.put("nest", nest);

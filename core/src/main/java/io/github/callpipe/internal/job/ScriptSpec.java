@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.nio.file.Path;
@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 public record ScriptSpec(
         @Nullable String sql,
         @Nullable String field,
-        @Nullable Folders files,
-        boolean single,
+        @Nullable ScriptFolders files,
+        boolean sendsWholeScript,
         Map<String, String> counts)
         implements StepSpec {
     public static final List<String> COUNTS = List.of("inserted", "updated", "deleted", "read");
@@ -32,10 +32,10 @@ public record ScriptSpec(
      * @param start the folder against which relative paths are resolved
      * @param allowed the folder that every path must stay inside
      */
-    public record Folders(Path start, Path allowed) {}
+    public record ScriptFolders(Path start, Path allowed) {}
 
     /** Parses each {@code COUNT} or {@code COUNT=NAME}, and ignores empty strings. */
-    public static Map<String, String> counts(List<String> texts) {
+    public static Map<String, String> parseCounts(List<String> texts) {
         Map<String, String> counts = new LinkedHashMap<>();
         for (String text : texts) {
             String[] pair = text.split("=", 2);
@@ -43,7 +43,7 @@ public record ScriptSpec(
                     && (!COUNTS.contains(pair[0])
                             || pair[pair.length - 1].isEmpty()
                             || counts.put(pair[0], pair[pair.length - 1]) != null)) {
-                throw Problem.refused(
+                throw JobErrors.refused(
                         Setting.COUNTS,
                         " takes each of " + String.join(", ", COUNTS) + " at most once, with =NAME to rename it; not "
                                 + Words.quoted(text) + ".");
@@ -53,13 +53,13 @@ public record ScriptSpec(
     }
 
     @Override
-    public Map<String, Object> keys() {
+    public Map<String, Object> toJobKeys() {
         Map<String, Object> keys = new LinkedHashMap<>();
         keys.put(sql != null ? "sql" : "sql-field", sql != null ? sql : String.valueOf(field));
         if (files != null) {
             keys.put("from-file", true);
         }
-        if (single) {
+        if (sendsWholeScript) {
             keys.put("single", true);
         }
         keys.put("counts", counts);

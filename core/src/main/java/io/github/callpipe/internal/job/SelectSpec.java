@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.job;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
  * A {@code select} step as the user specified it.
  *
  * @param sql one statement that returns rows, in which each {@code :field} is bound as a value
- * @param failsIfEmpty null to fail only if another step follows. It is left out of {@link #keys}, so that a
+ * @param failsIfEmpty null to fail only if another step follows. It is left out of {@link #toJobKeys}, so that a
  *     checkpoint still resumes after it is added
  */
 public record SelectSpec(
         String sql, ResultSpec results, @Nullable Boolean failsIfEmpty) implements StepSpec {
     public SelectSpec {
-        Problem.require(
+        JobErrors.require(
                 failsIfEmpty == null || !alwaysGivesRow(results),
                 Setting.IF_EMPTY,
                 " can be used with neither ",
@@ -36,9 +36,9 @@ public record SelectSpec(
     }
 
     @Override
-    public Map<String, Object> keys() {
+    public Map<String, Object> toJobKeys() {
         Map<String, Object> keys = new LinkedHashMap<>(Map.of("select", sql));
-        keys.putAll(results.keys());
+        keys.putAll(results.toJobKeys());
         return keys;
     }
 }

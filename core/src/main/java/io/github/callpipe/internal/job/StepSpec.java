@@ -8,5 +8,5 @@ public sealed interface StepSpec permits CallSpec, SelectSpec, ScriptSpec, Execu
      * Returns the step's settings as job keys, omitting settings that have their default. Stored checkpoints hold a
      * checksum of the result.
      */
-    Map<String, Object> keys();
+    Map<String, Object> toJobKeys();
 }

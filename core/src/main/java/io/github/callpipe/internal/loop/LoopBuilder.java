@@ -2,22 +2,22 @@ package io.github.callpipe.internal.loop;
 
 import io.github.callpipe.internal.dialect.PerConnection;
 import java.sql.SQLException;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Dialect;
 
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.LoopProgram.Operand;
-import io.github.callpipe.internal.dialect.Loops;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.value.ValueConverter;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.IdentityHashMap;
@@ -29,23 +29,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Collects what the steps of a job need in order to run as one loop in the server. Its methods throw {@link Obstacle}
+ * Collects what the steps of a job need in order to run as one loop in the server. Its methods throw {@link LoopNotPossibleException}
  * for anything that a loop cannot do.
  */
 public final class LoopBuilder {
-    private final Scripts scripts;
-    private final Loops loops;
-    private final Literals literals;
-    private final IdentityHashMap<Object, Action> actions = new IdentityHashMap<>();
-    private final List<Type> slots = new ArrayList<>(List.of(Type.array("refused", Type.BIGINT)));
-    private final List<LoopProgram.Variable> variables = new ArrayList<>();
+    private final ScriptSupport scriptSupport;
+    private final ServerLoopSupport serverLoopSupport;
+    private final LiteralRules literalRules;
+    private final IdentityHashMap<Object, LoopAction> actions = new IdentityHashMap<>();
+    private final List<Type> slotTypes = new ArrayList<>(List.of(Type.array("refused", Type.BIGINT)));
+    private final List<LoopProgram.LoopVariable> variables = new ArrayList<>();
 
-    private @Nullable String uncertainHandover;
+    private @Nullable String uncertainServerCast;
 
-    public LoopBuilder(Scripts scripts, Loops loops, Literals literals) {
-        this.literals = literals;
-        this.scripts = scripts;
-        this.loops = loops;
+    public LoopBuilder(ScriptSupport scriptSupport, ServerLoopSupport serverLoopSupport, LiteralRules literalRules) {
+        this.literalRules = literalRules;
+        this.scriptSupport = scriptSupport;
+        this.serverLoopSupport = serverLoopSupport;
     }
 
     /**
@@ -53,19 +53,19 @@ public final class LoopBuilder {
      *
      * @param owner the step, condition, hook or table that identifies the action from now on
      */
-    public Operands action(Object owner, Inputs inputs) {
-        Action action = new Action(actions.size(), inputs);
+    public OperandFactory addAction(Object owner, StepInputs stepInputs) {
+        LoopAction action = new LoopAction(actions.size(), stepInputs);
         actions.put(owner, action);
-        return new Operands(owner, action);
+        return new OperandFactory(owner, action);
     }
 
-    public int number(Object owner) {
+    public int actionNumber(Object owner) {
         return requireNonNull(actions.get(owner)).number;
     }
 
-    public void require(Command command) {
-        if (!loops.carries(command)) {
-            throw new Obstacle("its statement on line " + command.line() + " cannot run inside a loop");
+    public void requireRunnableInLoop(SqlStatement command) {
+        if (!serverLoopSupport.supportsStatement(command)) {
+            throw new LoopNotPossibleException("its statement on line " + command.line() + " cannot run inside a loop");
         }
     }
 
@@ -73,25 +73,25 @@ public final class LoopBuilder {
      * Describes a value that the server might pass on differently than Callpipe would, so that it can only be checked
      * afterwards. Returns null if there is no such value.
      */
-    public @Nullable String uncertainHandover() {
-        return uncertainHandover;
+    public @Nullable String uncertainServerCast() {
+        return uncertainServerCast;
     }
 
-    public ServerLoop build(List<Node> nodes, Hints hints, Link link, Dialect dialect) throws SQLException {
-        LoopProgram program = new LoopProgram(List.copyOf(slots), nodes, List.copyOf(variables), hints);
-        return new ServerLoop(new PerConnection<>(link, () -> requireNonNull(dialect.scripts(link).loops()).loop(program)), actions, slots.size());
+    public ServerLoop build(List<LoopNode> nodes, RoutineHints routineHints, TrackedConnection link, Dialect dialect) throws SQLException {
+        LoopProgram program = new LoopProgram(List.copyOf(slotTypes), nodes, List.copyOf(variables), routineHints);
+        return new ServerLoop(new PerConnection<>(link, () -> requireNonNull(dialect.scripts(link).loops()).compile(program)), actions, slotTypes.size());
     }
 
     /**
      * Creates the operands of one action. Each function passed to this class is called with the row as the action
      * receives it.
      */
-    public final class Operands {
-        private final Action action;
+    public final class OperandFactory {
+        private final LoopAction action;
 
         private final Object owner;
 
-        private Operands(Object owner, Action action) {
+        private OperandFactory(Object owner, LoopAction action) {
             this.owner = owner;
             this.action = action;
         }
@@ -103,114 +103,114 @@ public final class LoopBuilder {
         /**
          * Returns the nodes, preceded by their echoes and by a check that Callpipe refused none of the action's values.
          */
-        public List<Node> admitting(List<Node> nodes) {
-            nodes.stream().map(loops::obstacle).filter(Objects::nonNull).forEach(why -> {
-                throw new Obstacle(why);
+        public List<LoopNode> withValueChecks(List<LoopNode> nodes) {
+            nodes.stream().map(serverLoopSupport::unsupportedReason).filter(Objects::nonNull).forEach(why -> {
+                throw new LoopNotPossibleException(why);
             });
-            return confirming(
+            return withEchoes(
                     action.slots.isEmpty()
                             ? nodes
-                            : Stream.concat(Stream.of(new LoopProgram.Admit(action.number)), nodes.stream())
+                            : Stream.concat(Stream.of(new LoopProgram.AbandonIfBadValueNode(action.number)), nodes.stream())
                                     .toList());
         }
 
-        /** Returns the nodes, preceded by the echoes that {@link Trace#confirm} needs. */
-        public List<Node> confirming(List<Node> nodes) {
+        /** Returns the nodes, preceded by the echoes that {@link RowTrace#verifyServerValues} needs. */
+        public List<LoopNode> withEchoes(List<LoopNode> nodes) {
             return Stream.concat(action.echoes.stream(), nodes.stream()).toList();
         }
 
         /** Returns an operand that Callpipe computes from these fields and sends to the server. */
-        public Operand made(Collection<Integer> fields, Type type, Function<Input, @Nullable Object> make) {
+        public LoopOperand clientValue(Collection<Integer> fields, Type type, Function<WorkRow, @Nullable Object> make) {
             for (int field : fields) {
-                if (!(action.inputs.origins().get(field) instanceof Origin.Known)) {
-                    throw new Obstacle("it needs the result " + name(field) + " inside a larger value");
+                if (!(action.inputs.origins().get(field) instanceof FieldOrigin.KnownUpFront)) {
+                    throw new LoopNotPossibleException("it needs the result " + fieldName(field) + " inside a larger value");
                 }
             }
-            action.slots.add(new Action.Slot(slots.size(), make));
-            slots.add(type);
-            return new LoopProgram.Slot(slots.size() - 1);
+            action.slots.add(new LoopAction.ComputedSlot(slotTypes.size(), make));
+            slotTypes.add(type);
+            return new LoopProgram.SlotOperand(slotTypes.size() - 1);
         }
 
         /** Returns an operand for a field's value, converted to the type. */
-        public Operand value(int field, Type type, Function<Input, @Nullable Object> convert) {
-            return isKnown(field) ? made(List.of(), type, convert) : held(field, type, convert, converted -> true);
+        public LoopOperand fieldValue(int field, Type type, Function<WorkRow, @Nullable Object> convert) {
+            return isKnown(field) ? clientValue(List.of(), type, convert) : serverValue(field, type, convert, converted -> true);
         }
 
         /** Returns an operand for a field's value, converted to the type and written as an SQL literal. */
-        public Operand literal(int field, Type type, String ifNull, Function<Input, @Nullable Object> convert) {
+        public LoopOperand fieldLiteral(int field, Type type, String ifNull, Function<WorkRow, @Nullable Object> convert) {
             if (isKnown(field)) {
-                return made(List.of(), Type.TEXT, row -> constant(convert.apply(row), type, ifNull));
+                return clientValue(List.of(), Type.TEXT, row -> toSqlLiteral(convert.apply(row), type, ifNull));
             }
-            LoopProgram.Held held = held(field, type, convert, converted -> loops.writesAlike(converted, type));
-            if (!loops.writes(type)) {
-                throw new Obstacle("the server cannot write the result " + name(field) + ", a " + type.name()
+            LoopProgram.VariableOperand variableOperand = serverValue(field, type, convert, converted -> serverLoopSupport.formatsLiteralIdentically(converted, type));
+            if (!serverLoopSupport.canFormatLiteral(type)) {
+                throw new LoopNotPossibleException("the server cannot write the result " + fieldName(field) + ", a " + type.name()
                         + ", exactly into its SQL");
             }
-            return new LoopProgram.Literal(held, ifNull);
+            return new LoopProgram.LiteralOperand(variableOperand, ifNull);
         }
 
         /**
-         * Formats a value for a function that is passed to {@link #made}. If the value is too long for a literal, its
+         * Formats a value for a function that is passed to {@link #clientValue}. If the value is too long for a literal, its
          * row runs alone.
          */
-        public String constant(@Nullable Object value, Type type, String ifNull) {
-            String constant = value == null ? ifNull : scripts.constant(value, type);
+        public String toSqlLiteral(@Nullable Object value, Type type, String ifNull) {
+            String constant = value == null ? ifNull : scriptSupport.toSqlLiteral(value, type);
             if (constant == null) {
-                throw new Trace.Diverged();
+                throw new RowTrace.LoopDivergedException();
             }
             return constant;
         }
 
         private boolean isKnown(int field) {
-            return action.inputs.origins().get(field) instanceof Origin.Known;
+            return action.inputs.origins().get(field) instanceof FieldOrigin.KnownUpFront;
         }
 
-        private LoopProgram.Held held(
-                int field, Type type, Function<Input, @Nullable Object> convert, Predicate<Object> alike) {
-            Origin origin = action.inputs.origins().get(field);
-            if (!(origin instanceof Origin.Given given)) {
-                throw new Obstacle("it needs " + name(field) + ", which " + ((Origin.Hidden) origin).why());
-            } else if (!Handover.isPossible(given.type(), type)) {
-                throw new Obstacle("it needs the result " + name(field) + " converted from "
-                        + given.type().name() + " to " + type.name());
+        private LoopProgram.VariableOperand serverValue(
+                int field, Type type, Function<WorkRow, @Nullable Object> convert, Predicate<Object> alike) {
+            FieldOrigin fieldOrigin = action.inputs.origins().get(field);
+            if (!(fieldOrigin instanceof FieldOrigin.ServerResult serverResult)) {
+                throw new LoopNotPossibleException("it needs " + fieldName(field) + ", which " + ((FieldOrigin.ClientDerived) fieldOrigin).why());
+            } else if (!ServerCastRules.canCastOnServer(serverResult.type(), type)) {
+                throw new LoopNotPossibleException("it needs the result " + fieldName(field) + " converted from "
+                        + serverResult.type().name() + " to " + type.name());
             }
-            LoopProgram.Variable variable = new LoopProgram.Variable(
-                    LoopBuilder.this.number(given.step()), given.member(), given.attribute(), given.type());
-            if (!variables.contains(variable)) {
-                variables.add(variable);
+            LoopProgram.LoopVariable loopVariable = new LoopProgram.LoopVariable(
+                    LoopBuilder.this.actionNumber(serverResult.step()), serverResult.member(), serverResult.attribute(), serverResult.type());
+            if (!variables.contains(loopVariable)) {
+                variables.add(loopVariable);
             }
-            if (given.keepsText() && loops.handsOverExactly(given.type(), type)) {
+            if (serverResult.keepsText() && serverLoopSupport.castsExactly(serverResult.type(), type)) {
                 // If the server refused the value, converting it here produces the error message.
-                action.handovers.add((row, trace) -> {
-                    if (trace.hasFailed()) {
+                action.serverCastChecks.add((row, rowTrace) -> {
+                    if (rowTrace.hasFailed()) {
                         Object unused = convert.apply(row);
                     }
                     return true;
                 });
-                return new LoopProgram.Held(variable, type);
+                return new LoopProgram.VariableOperand(loopVariable, type);
             }
-            uncertainHandover =
-                    "Callpipe must check the result " + name(field) + " before a later step takes it as " + type.name();
+            uncertainServerCast =
+                    "Callpipe must check the result " + fieldName(field) + " before a later step takes it as " + type.name();
             // If the field no longer holds the server's original value, the server reports that value in an echo.
-            Converter directly = new Converter(given.type(), type, literals);
-            if (given.converted()) {
-                action.echoes.add(new LoopProgram.Echo(action.number, variables.indexOf(variable)));
+            ValueConverter directly = new ValueConverter(serverResult.type(), type, literalRules);
+            if (serverResult.converted()) {
+                action.echoes.add(new LoopProgram.ReportVariableNode(action.number, variables.indexOf(loopVariable)));
             }
-            action.handovers.add((row, trace) -> {
-                Object value = given.converted() ? trace.echo(owner) : row.values()[field];
+            action.serverCastChecks.add((row, rowTrace) -> {
+                Object value = serverResult.converted() ? rowTrace.replayEcho(owner) : row.values()[field];
                 Object sent = convert.apply(row);
                 if (value == null || sent == null) {
                     return value == null && sent == null;
                 }
-                Object read = given.converted() ? directly.convert(value) : sent;
-                return Handover.isFaithful(value, given.type(), read, type)
-                        && Handover.isSame(read, sent, type)
+                Object read = serverResult.converted() ? directly.convert(value) : sent;
+                return ServerCastRules.castMatchesConversion(value, serverResult.type(), read, type)
+                        && ServerCastRules.isSameValue(read, sent, type)
                         && alike.test(sent);
             });
-            return new LoopProgram.Held(variable, type);
+            return new LoopProgram.VariableOperand(loopVariable, type);
         }
 
-        private String name(int field) {
+        private String fieldName(int field) {
             return action.inputs.fields().get(field).name();
         }
     }

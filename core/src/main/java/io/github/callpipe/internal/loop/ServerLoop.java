@@ -6,15 +6,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Loops;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Unconfirmed;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Interleaving;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.BatchOutcomeMerger;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.BinaryRowCodec;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,8 +36,8 @@ public final class ServerLoop {
      * Replays one row through the steps. An implementation either throws {@link StepFailure}, or ends the trace before
      * it reports the row as done.
      */
-    public interface Replay {
-        void of(Input row, Trace trace, Outcomes outcomes);
+    public interface RowReplayer {
+        void replayRow(WorkRow row, RowTrace rowTrace, RowOutcomeListener rowOutcomeListener);
     }
 
     /**
@@ -45,19 +45,19 @@ public final class ServerLoop {
      *
      * @param refusals the errors for values that could not be computed, keyed by action number
      */
-    private record Slots(@Nullable Object[] values, Map<Integer, RuntimeException> refusals, long weight)
-            implements Input.Heavy {}
+    private record SlotValues(@Nullable Object[] values, Map<Integer, RuntimeException> refusals, long weight)
+            implements WorkRow.MemoryWeighted {}
 
-    private final PerConnection<Loops.Loop> loop;
-    private final IdentityHashMap<Object, Action> actions;
-    private final List<Action> withSlots;
-    private final int width;
+    private final PerConnection<ServerLoopSupport.CompiledLoop> loop;
+    private final IdentityHashMap<Object, LoopAction> actions;
+    private final List<LoopAction> actionsWithSlots;
+    private final int slotCount;
 
-    ServerLoop(PerConnection<Loops.Loop> loop, IdentityHashMap<Object, Action> actions, int width) {
+    ServerLoop(PerConnection<ServerLoopSupport.CompiledLoop> loop, IdentityHashMap<Object, LoopAction> actions, int slotCount) {
         this.loop = loop;
         this.actions = actions;
-        this.width = width;
-        this.withSlots = actions.values().stream()
+        this.slotCount = slotCount;
+        this.actionsWithSlots = actions.values().stream()
                 .filter(action -> !action.slots.isEmpty())
                 .sorted(Comparator.comparingInt(action -> action.number))
                 .toList();
@@ -67,93 +67,93 @@ public final class ServerLoop {
      * Computes the values to send for a row. A refused value fails the row only if the row reaches the action that
      * needs the value.
      */
-    public Input ready(Input row) {
-        if (row.ready() instanceof Slots) {
+    public WorkRow prepareRow(WorkRow row) {
+        if (row.prepared() instanceof SlotValues) {
             return row;
         }
-        @Nullable Object[] values = new Object[width];
+        @Nullable Object[] values = new Object[slotCount];
         Map<Integer, RuntimeException> refusals = Map.of();
-        for (Action action : withSlots) {
+        for (LoopAction action : actionsWithSlots) {
             try {
-                Input known = action.inputs.known(row);
-                for (Action.Slot slot : action.slots) {
-                    values[slot.index()] = slot.make().apply(known);
+                WorkRow known = action.inputs.withKnownValues(row);
+                for (LoopAction.ComputedSlot computedSlot : action.slots) {
+                    values[computedSlot.index()] = computedSlot.compute().apply(known);
                 }
-            } catch (BadValue | Trace.Diverged e) {
+            } catch (BadValueException | RowTrace.LoopDivergedException e) {
                 refusals = new LinkedHashMap<>(refusals);
                 refusals.put(action.number, e);
                 values[0] = refusals.keySet().stream().map(Long::valueOf).toList();
             }
         }
-        return row.readied(new Slots(values, refusals, Packing.weigh(values)));
+        return row.withPrepared(new SlotValues(values, refusals, BinaryRowCodec.estimateMemory(values)));
     }
 
-    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes, Replay replay) throws SQLException {
-        List<Slots> sent = new ArrayList<>(batch.size());
-        Interleaving rows = new Interleaving(batch, limits, outcomes, row -> {
-            sent.add((Slots) ready(row).ready());
+    public void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener, RowReplayer rowReplayer) throws SQLException {
+        List<SlotValues> sent = new ArrayList<>(batch.size());
+        BatchOutcomeMerger rows = new BatchOutcomeMerger(batch, limits, rowOutcomeListener, row -> {
+            sent.add((SlotValues) prepareRow(row).prepared());
             return null;
         });
         try {
             if (!sent.isEmpty()) {
                 loop.get().run(
-                        sent.stream().map(Slots::values).toList(),
+                        sent.stream().map(SlotValues::values).toList(),
                         rows.limits(),
-                        new Follower(sent.iterator(), rows, outcomes, replay));
+                        new ReplayingResults(sent.iterator(), rows, rowOutcomeListener, rowReplayer));
             }
-        } catch (Trace.Diverged e) {
-            throw new Unconfirmed(Unconfirmed.Reason.DIVERGED);
+        } catch (RowTrace.LoopDivergedException e) {
+            throw new UnconfirmedBatchException(UnconfirmedBatchException.UnconfirmedReason.DIVERGED);
         }
         rows.end();
     }
 
-    private final class Follower extends Results.Ignoring {
-        private final Iterator<Slots> sent;
-        private final Interleaving rows;
-        private final Outcomes outcomes;
-        private final Replay replay;
-        private final List<Loops.Event> events = new ArrayList<>();
+    private final class ReplayingResults extends CallResultHandler.NoOpResultHandler {
+        private final Iterator<SlotValues> sent;
+        private final BatchOutcomeMerger rows;
+        private final RowOutcomeListener rowOutcomeListener;
+        private final RowReplayer rowReplayer;
+        private final List<ServerLoopSupport.ActionEvent> events = new ArrayList<>();
 
-        Follower(Iterator<Slots> sent, Interleaving rows, Outcomes outcomes, Replay replay) {
+        ReplayingResults(Iterator<SlotValues> sent, BatchOutcomeMerger rows, RowOutcomeListener rowOutcomeListener, RowReplayer rowReplayer) {
             this.sent = sent;
             this.rows = rows;
-            this.outcomes = outcomes;
-            this.replay = replay;
+            this.rowOutcomeListener = rowOutcomeListener;
+            this.rowReplayer = rowReplayer;
         }
 
         @Override
         public void row(@Nullable Object[] values) {
-            events.add((Loops.Event) values[0]);
+            events.add((ServerLoopSupport.ActionEvent) values[0]);
         }
 
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
-            follow(null, outcomes);
+            replayNextRow(null, rowOutcomeListener);
             rows.succeeded();
         }
 
         @Override
         public void failed(Failure failure) {
-            Failure found = requireNonNull(follow(failure, Outcomes.DISCARDED));
-            rows.failed(failure.undone() ? found : found.notUndone());
+            Failure found = requireNonNull(replayNextRow(failure, RowOutcomeListener.DISCARDED));
+            rows.failed(failure.rolledBack() ? found : found.asNotRolledBack());
         }
 
         @Override
-        public void failedAsWhole(Failure failure) {
+        public void failedOutsideStatement(Failure failure) {
             sent.next();
             events.clear();
             rows.failed(failure);
         }
 
         /** Returns the row's failure as the steps describe it, or null if the replay did not fail. */
-        private @Nullable Failure follow(@Nullable Failure failure, Outcomes taker) {
-            Trace trace = new Trace(actions, sent.next().refusals(), events, failure);
+        private @Nullable Failure replayNextRow(@Nullable Failure failure, RowOutcomeListener taker) {
+            RowTrace rowTrace = new RowTrace(actions, sent.next().refusals(), events, failure);
             Failure found = null;
             try {
-                replay.of(rows.peek(), trace, taker);
+                rowReplayer.replayRow(rows.peekNextSent(), rowTrace, taker);
             } catch (StepFailure e) {
                 found = e.failure();
-                trace.end(found);
+                rowTrace.verifyEnd(found);
             }
             events.clear();
             return found;
@@ -166,7 +166,7 @@ public final class ServerLoop {
 
         @Override
         public void note(String text) {
-            outcomes.note(text);
+            rowOutcomeListener.note(text);
         }
     }
 }

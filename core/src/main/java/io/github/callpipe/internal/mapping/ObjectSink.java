@@ -2,7 +2,7 @@ package io.github.callpipe.internal.mapping;
 
 import io.github.callpipe.Row;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -17,19 +17,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ObjectSink<T> implements Sink {
     /** The objects of a larger transaction are not held in memory, but created a second time after the commit. */
-    private static final int MOST_HELD = 10_000;
+    private static final int MAX_BUFFERED_OBJECTS = 10_000;
 
     private final Class<T> type;
     private final Consumer<? super T> consumer;
-    private final Runnable afterEach;
+    private final Runnable afterEachTransaction;
     private List<Field> fields = List.of();
-    private @Nullable Function<@Nullable Object[], @Nullable T> maker;
+    private @Nullable Function<@Nullable Object[], @Nullable T> rowMapper;
     private Iterable<@Nullable Object[]> rows = List.of();
-    private @Nullable List<@Nullable T> held;
+    private @Nullable List<@Nullable T> bufferedObjects;
 
-    /** @param afterEach runs after the rows of each transaction have been delivered */
-    public ObjectSink(Class<T> type, Consumer<? super T> consumer, Runnable afterEach) {
-        this.afterEach = afterEach;
+    /** @param afterEachTransaction runs after the rows of each transaction have been delivered */
+    public ObjectSink(Class<T> type, Consumer<? super T> consumer, Runnable afterEachTransaction) {
+        this.afterEachTransaction = afterEachTransaction;
         this.type = type;
         this.consumer = consumer;
     }
@@ -44,10 +44,10 @@ public final class ObjectSink<T> implements Sink {
         try {
             // An empty input has no fields, and produces no rows.
             if (!known.isEmpty()) {
-                maker(known);
+                rowMapper(known);
             }
         } catch (ClassCastException e) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     "The output cannot be made into " + type.getSimpleName() + ": " + e.getMessage() + ".");
         }
     }
@@ -57,29 +57,29 @@ public final class ObjectSink<T> implements Sink {
         return !type.isAssignableFrom(Row.class);
     }
 
-    private Function<@Nullable Object[], @Nullable T> maker(List<Field> known) {
-        if (maker == null || !known.equals(fields)) {
-            maker = Casts.ofRows(known, type);
+    private Function<@Nullable Object[], @Nullable T> rowMapper(List<Field> known) {
+        if (rowMapper == null || !known.equals(fields)) {
+            rowMapper = JavaCasts.rowMapper(known, type);
             fields = known;
         }
-        return maker;
+        return rowMapper;
     }
 
     @Override
     public void prepare(List<Field> known, Iterable<@Nullable Object[]> newRows) throws IOException {
         rows = newRows;
-        held = null;
+        bufferedObjects = null;
         try {
-            Function<@Nullable Object[], @Nullable T> make = maker(known);
+            Function<@Nullable Object[], @Nullable T> make = rowMapper(known);
             if (!type.isAssignableFrom(Row.class)) {
                 List<@Nullable T> made = new ArrayList<>();
                 for (@Nullable Object[] row : newRows) {
                     T object = make.apply(row);
-                    if (made.size() <= MOST_HELD) {
+                    if (made.size() <= MAX_BUFFERED_OBJECTS) {
                         made.add(object);
                     }
                 }
-                held = made.size() <= MOST_HELD ? made : null;
+                bufferedObjects = made.size() <= MAX_BUFFERED_OBJECTS ? made : null;
             }
         } catch (ClassCastException e) {
             throw new IOException("it cannot be made into " + type.getSimpleName() + ": " + e.getMessage(), e);
@@ -89,13 +89,13 @@ public final class ObjectSink<T> implements Sink {
     @Override
     public void committed() throws IOException {
         try {
-            if (held != null) {
-                held.forEach(consumer);
+            if (bufferedObjects != null) {
+                bufferedObjects.forEach(consumer);
             } else {
-                Function<@Nullable Object[], @Nullable T> make = maker(fields);
+                Function<@Nullable Object[], @Nullable T> make = rowMapper(fields);
                 rows.forEach(row -> consumer.accept(make.apply(row)));
             }
-            afterEach.run();
+            afterEachTransaction.run();
         } catch (RuntimeException e) {
             throw new IOException("it threw " + e, e);
         } finally {
@@ -106,6 +106,6 @@ public final class ObjectSink<T> implements Sink {
     @Override
     public void undone() {
         rows = List.of();
-        held = null;
+        bufferedObjects = null;
     }
 }

@@ -2,10 +2,10 @@ package io.github.callpipe.internal.mapping;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JavaProperties;
-import io.github.callpipe.internal.shared.KeyedRows;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.MapToRowConverter;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Source;
 import java.util.Collection;
@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  * otherwise from the first item.
  */
 public final class ObjectSource implements Source {
-    private final Iterator<?> rest;
-    private final Runnable release;
-    private final KeyedRows rows = new KeyedRows(Type.TEXT);
+    private final Iterator<?> remainingItems;
+    private final Runnable onClose;
+    private final MapToRowConverter rows = new MapToRowConverter(Type.TEXT);
     private @Nullable InputRow first;
     private final boolean blank;
 
@@ -35,42 +35,42 @@ public final class ObjectSource implements Source {
     }
 
     /** @param known the items that can be inspected in advance */
-    private ObjectSource(Iterator<?> items, Collection<?> known, Runnable release) {
-        this.rest = items;
-        this.release = release;
-        this.blank = !rest.hasNext();
+    private ObjectSource(Iterator<?> items, Collection<?> known, Runnable onClose) {
+        this.remainingItems = items;
+        this.onClose = onClose;
+        this.blank = !remainingItems.hasNext();
         if (!blank) {
-            Object item = rest.next();
-            learn(item);
+            Object item = remainingItems.next();
+            learnFields(item);
             for (Object other : known) {
                 if (other instanceof Map || (other != null && other.getClass() != item.getClass())) {
-                    learn(other);
+                    learnFields(other);
                 }
             }
             first = row(item);
         }
     }
 
-    private void learn(@Nullable Object item) {
+    private void learnFields(@Nullable Object item) {
         try {
-            rows.learn(members(item));
-        } catch (BadValue e) {
-            throw Problem.refused("The input cannot be read: " + e.getMessage() + ".");
+            rows.learnKeys(propertiesOf(item));
+        } catch (BadValueException e) {
+            throw JobErrors.refused("The input cannot be read: " + e.getMessage() + ".");
         }
     }
 
-    private static Map<?, ?> members(@Nullable Object item) {
+    private static Map<?, ?> propertiesOf(@Nullable Object item) {
         if (item == null) {
-            throw BadValue.of("a row is null");
+            throw BadValueException.of("a row is null");
         }
         return item instanceof Map<?, ?> map ? map : JavaProperties.read(item);
     }
 
     private InputRow row(@Nullable Object item) {
         try {
-            return rows.row(members(item), () -> String.valueOf(item));
-        } catch (BadValue e) {
-            return rows.unparsed(e.getMessage(), String.valueOf(item));
+            return rows.toRow(propertiesOf(item), () -> String.valueOf(item));
+        } catch (BadValueException e) {
+            return rows.unparsedRow(e.getMessage(), String.valueOf(item));
         }
     }
 
@@ -86,13 +86,13 @@ public final class ObjectSource implements Source {
 
     @Override
     public @Nullable InputRow next() {
-        InputRow row = first != null ? first : rest.hasNext() ? row(rest.next()) : null;
+        InputRow row = first != null ? first : remainingItems.hasNext() ? row(remainingItems.next()) : null;
         first = null;
         return row;
     }
 
     @Override
     public void close() {
-        release.run();
+        onClose.run();
     }
 }

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.engine.Committer;
-import io.github.callpipe.internal.engine.EarlyEnd;
-import io.github.callpipe.internal.engine.Participant;
-import io.github.callpipe.internal.engine.Rejects;
+import io.github.callpipe.internal.engine.RunAbortedException;
+import io.github.callpipe.internal.engine.CommitParticipant;
+import io.github.callpipe.internal.engine.RejectRowFormat;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.policy.ErrorRules;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Spool;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -37,29 +37,29 @@ final class OutputMerger implements AutoCloseable {
     private static final long WINDOW_BYTES = 8 << 20;
 
     /** When this much output is waiting for an earlier row, the other connections pause. */
-    private static final long HELD_BYTES = 8 << 20;
+    private static final long MAX_BUFFERED_BYTES = 8 << 20;
 
-    private record Dealt(Input input, int worker, long bytes) {}
+    private record AssignedRow(WorkRow input, int worker, long bytes) {}
 
     private final List<SinkWriter> writers;
-    private final Worker main;
+    private final RunWorker main;
     private final int width;
-    private final SharedRecord record;
+    private final ParallelProgress record;
 
     /** Holds the rows that have been put in order but not yet reported to the progress record. */
-    private final Deque<Input> unrecorded = new ArrayDeque<>();
+    private final Deque<WorkRow> unrecorded = new ArrayDeque<>();
 
-    private final Deque<Dealt> dealt = new ArrayDeque<>();
-    private final List<Deque<Done>> done = new ArrayList<>();
+    private final Deque<AssignedRow> assignedRows = new ArrayDeque<>();
+    private final List<Deque<CommittedUnit>> committedUnits = new ArrayList<>();
     private final UnitOfWork merged;
-    private long dealtBytes;
-    private long dealtRows;
-    private long heldBytes;
+    private long assignedBytes;
+    private long totalAssignedRows;
+    private long bufferedBytes;
     private long rows;
     private boolean sawOutput;
     private boolean released;
     private double progress = -1;
-    private @Nullable EarlyEnd unwritten;
+    private @Nullable RunAbortedException writeFailure;
 
     /**
      * Holds the most recent rows if they are all rejects with the same error, which may yet prove to be the job's
@@ -68,42 +68,42 @@ final class OutputMerger implements AutoCloseable {
     private final List<@Nullable Object[]> streak = new ArrayList<>();
 
     /** Holds the number of the last row before the failure streak. */
-    private long settled;
+    private long lastSettledRow;
 
     /** Counts the calls in the failure streak. */
     private int streakCalls;
 
-    private @Nullable EarlyEnd ofStreak;
-    private long dropped;
+    private @Nullable RunAbortedException streakFailure;
+    private long droppedRejects;
     private boolean ended;
 
-    OutputMerger(int workers, List<SinkWriter> writers, Worker main, UnitOfWork.Form form, SharedRecord record) {
+    OutputMerger(int workers, List<SinkWriter> writers, RunWorker main, UnitOfWork.UnitOptions form, ParallelProgress record) {
         this.record = record;
         this.writers = writers;
         this.main = main;
-        this.width = form.width();
+        this.width = form.inputFieldCount();
         this.merged = new UnitOfWork(form);
-        this.settled = main.totals().committedThrough;
-        Stream.generate(ArrayDeque<Done>::new).limit(workers).forEach(done::add);
+        this.lastSettledRow = main.totals().committedThrough;
+        Stream.generate(ArrayDeque<CommittedUnit>::new).limit(workers).forEach(committedUnits::add);
     }
 
     /** Records which connection gets each row. This must happen before the rows are sent to the connections. */
-    synchronized void deal(List<Input> chunk, int[] workers, double share) {
+    synchronized void assign(List<WorkRow> chunk, int[] workers, double share) {
         for (int i = 0; i < workers.length; i++) {
-            Input input = chunk.get(i);
-            Dealt row = new Dealt(input, workers[i], input.weight());
-            dealt.add(row);
-            dealtBytes += row.bytes();
-            dealtRows += row.input().size();
+            WorkRow input = chunk.get(i);
+            AssignedRow row = new AssignedRow(input, workers[i], input.weight());
+            assignedRows.add(row);
+            assignedBytes += row.bytes();
+            totalAssignedRows += row.input().size();
         }
-        progress = share < 0 ? -1 : share / dealtRows;
+        progress = share < 0 ? -1 : share / totalAssignedRows;
     }
 
     /** Waits until more rows may be assigned. One row per connection is always allowed, however large. */
-    synchronized void awaitRoom() throws InterruptedException {
+    synchronized void awaitCapacity() throws InterruptedException {
         while (!released
-                && dealt.size() >= done.size()
-                && (dealt.size() > WINDOW_ROWS * done.size() || dealtBytes > WINDOW_BYTES)) {
+                && assignedRows.size() >= committedUnits.size()
+                && (assignedRows.size() > WINDOW_ROWS * committedUnits.size() || assignedBytes > WINDOW_BYTES)) {
             wait();
         }
     }
@@ -113,23 +113,23 @@ final class OutputMerger implements AutoCloseable {
      *
      * @return whether there has been any output so far
      */
-    synchronized boolean awaitAll() throws InterruptedException {
-        while (!released && !dealt.isEmpty()) {
+    synchronized boolean awaitAllWritten() throws InterruptedException {
+        while (!released && !assignedRows.isEmpty()) {
             wait();
         }
         return sawOutput;
     }
 
     /** Ends all waiting, because a connection has given up and its rows will never arrive. */
-    synchronized void release() {
+    synchronized void releaseWaiters() {
         released = true;
         notifyAll();
     }
 
     /** Returns the first row that was assigned to the connection and is not committed, or 0. */
-    synchronized long firstOpen(int worker) {
-        long committed = done.get(worker).stream().mapToLong(unit -> unit.left).sum();
-        return dealt.stream()
+    synchronized long firstUncommittedRow(int worker) {
+        long committed = committedUnits.get(worker).stream().mapToLong(unit -> unit.remainingRows).sum();
+        return assignedRows.stream()
                 .filter(row -> row.worker() == worker)
                 .skip(committed)
                 .mapToLong(row -> row.input().number())
@@ -138,8 +138,8 @@ final class OutputMerger implements AutoCloseable {
     }
 
     /** Returns the participant that receives the committed units of a connection. */
-    Participant of(int worker) {
-        return new Participant() {
+    CommitParticipant participantFor(int worker) {
+        return new CommitParticipant() {
             private @Nullable UnitOfWork prepared;
 
             @Override
@@ -148,37 +148,37 @@ final class OutputMerger implements AutoCloseable {
             }
 
             @Override
-            public void committed() throws EarlyEnd {
+            public void afterCommit() throws RunAbortedException {
                 if (!requireNonNull(prepared).isEmpty()) {
-                    take(worker, new Done(prepared));
+                    acceptCommittedUnit(worker, new CommittedUnit(prepared));
                 }
             }
         };
     }
 
-    private synchronized void take(int worker, Done unit) throws EarlyEnd {
-        done.get(worker).add(unit);
-        heldBytes += unit.weight;
-        long first = dealt.getFirst().input().number();
+    private synchronized void acceptCommittedUnit(int worker, CommittedUnit unit) throws RunAbortedException {
+        committedUnits.get(worker).add(unit);
+        bufferedBytes += unit.weight;
+        long first = assignedRows.getFirst().input().number();
         long last = 0;
-        while (ofStreak == null
-                && !dealt.isEmpty()
-                && !done.get(dealt.getFirst().worker()).isEmpty()) {
-            unrecorded.add(dealt.getFirst().input());
-            last = move(dealt.removeFirst());
-            settled = streak.isEmpty() ? last : settled;
+        while (streakFailure == null
+                && !assignedRows.isEmpty()
+                && !committedUnits.get(assignedRows.getFirst().worker()).isEmpty()) {
+            unrecorded.add(assignedRows.getFirst().input());
+            last = mergeRow(assignedRows.removeFirst());
+            lastSettledRow = streak.isEmpty() ? last : lastSettledRow;
         }
         notifyAll();
         if (last > 0) {
-            main.totals().committedThrough = settled;
+            main.totals().committedThrough = lastSettledRow;
             write(first, last);
             main.listener().progress(rows, progress < 0 ? -1 : progress * rows);
         }
-        if (unwritten != null || ofStreak != null) {
-            throw requireNonNullElse(unwritten, ofStreak);
+        if (writeFailure != null || streakFailure != null) {
+            throw requireNonNullElse(writeFailure, streakFailure);
         }
         try {
-            while (!released && heldBytes > HELD_BYTES && !done.get(worker).isEmpty()) {
+            while (!released && bufferedBytes > MAX_BUFFERED_BYTES && !committedUnits.get(worker).isEmpty()) {
                 wait();
             }
         } catch (InterruptedException e) {
@@ -186,28 +186,28 @@ final class OutputMerger implements AutoCloseable {
         }
     }
 
-    private long move(Dealt row) {
-        Deque<Done> units = done.get(row.worker());
-        units.getFirst().moveNext(row);
-        if (units.getFirst().left == 0) {
-            heldBytes -= units.getFirst().weight;
+    private long mergeRow(AssignedRow row) {
+        Deque<CommittedUnit> units = committedUnits.get(row.worker());
+        units.getFirst().mergeNextRow(row);
+        if (units.getFirst().remainingRows == 0) {
+            bufferedBytes -= units.getFirst().weight;
             units.removeFirst().close();
         }
-        dealtBytes -= row.bytes();
+        assignedBytes -= row.bytes();
         rows += row.input().size();
-        return row.input().last();
+        return row.input().lastRowNumber();
     }
 
     private void write(long first, long last) {
         sawOutput |= merged.output.size() > 0;
-        merged.spans(first, last);
+        merged.setRowRange(first, last);
         try (merged) {
-            if (unwritten == null) {
-                Committer.tellAll(writers, this::write);
-                record();
+            if (writeFailure == null) {
+                Committer.forEachParticipant(writers, this::write);
+                recordProgress();
             }
-        } catch (EarlyEnd e) {
-            unwritten = e.but("The results of any later row are missing too.");
+        } catch (RunAbortedException e) {
+            writeFailure = e.addCaveat("The results of any later row are missing too.");
         }
     }
 
@@ -215,23 +215,23 @@ final class OutputMerger implements AutoCloseable {
      * Reports the ordered rows to the progress record. Rows after a row that will never be committed are left out,
      * because the record cannot describe a gap.
      */
-    private void record() throws EarlyEnd {
-        List<Input> rows = new ArrayList<>();
-        while (!unrecorded.isEmpty() && unrecorded.getFirst().last() <= settled) {
+    private void recordProgress() throws RunAbortedException {
+        List<WorkRow> rows = new ArrayList<>();
+        while (!unrecorded.isEmpty() && unrecorded.getFirst().lastRowNumber() <= lastSettledRow) {
             rows.add(unrecorded.removeFirst());
         }
         try {
             if (!rows.isEmpty() && !ended) {
-                record.written(rows, merged);
+                record.afterRowsWritten(rows, merged);
             }
         } catch (IOException e) {
-            throw EarlyEnd.ofOutput("Cannot tell where the output ends", e);
+            throw RunAbortedException.outputFailed("Cannot tell where the output ends", e);
         }
     }
 
-    private void write(Participant writer) throws EarlyEnd {
+    private void write(CommitParticipant writer) throws RunAbortedException {
         Committer.prepareCommitted(writer, merged);
-        writer.committed();
+        writer.afterCommit();
     }
 
     /**
@@ -239,28 +239,28 @@ final class OutputMerger implements AutoCloseable {
      *
      * @return the reason why not all rows could be written, or null
      */
-    synchronized @Nullable EarlyEnd finish() {
-        if (ofStreak == null && !streak.isEmpty()) {
+    synchronized @Nullable RunAbortedException finish() {
+        if (streakFailure == null && !streak.isEmpty()) {
             long first = rowOf(streak.get(0));
-            endStreak();
-            main.totals().committedThrough = settled;
-            write(first, settled);
+            flushStreakAsRejects();
+            main.totals().committedThrough = lastSettledRow;
+            write(first, lastSettledRow);
         }
         LongStream.Builder later = LongStream.builder();
-        long through = settled;
+        long through = lastSettledRow;
         ended = true;
-        for (Dealt row : dealt) {
-            long droppedBefore = dropped;
-            if (!done.get(row.worker()).isEmpty() && move(row) > 0 && dropped == droppedBefore) {
-                LongStream.rangeClosed(row.input().number(), row.input().last()).forEach(later);
+        for (AssignedRow row : assignedRows) {
+            long droppedBefore = droppedRejects;
+            if (!committedUnits.get(row.worker()).isEmpty() && mergeRow(row) > 0 && droppedRejects == droppedBefore) {
+                LongStream.rangeClosed(row.input().number(), row.input().lastRowNumber()).forEach(later);
             }
         }
-        main.totals().later = RowSet.of(later.build());
-        main.totals().forget(dropped + streak.size());
-        if (!main.totals().later.isEmpty()) {
-            write(through + 1, main.totals().later.last());
+        main.totals().laterCommittedRows = RowNumberSet.of(later.build());
+        main.totals().subtractRejects(droppedRejects + streak.size());
+        if (!main.totals().laterCommittedRows.isEmpty()) {
+            write(through + 1, main.totals().laterCommittedRows.last());
         }
-        return unwritten;
+        return writeFailure;
     }
 
     /**
@@ -272,12 +272,12 @@ final class OutputMerger implements AutoCloseable {
         @Nullable Object[] row = lines.get(lines.size() - 1);
         boolean alike = suspect
                 && !streak.isEmpty()
-                && ErrorRules.isSame(Rejects.failure(streak.get(0), width), Rejects.failure(row, width));
+                && ErrorRules.isSameError(RejectRowFormat.readFailure(streak.get(0), width), RejectRowFormat.readFailure(row, width));
         if (ended && alike) {
-            dropped += lines.size();
+            droppedRejects += lines.size();
             return;
         } else if (!alike) {
-            endStreak();
+            flushStreakAsRejects();
         }
         if (!suspect || ended) {
             lines.forEach(merged.rejects::add);
@@ -285,16 +285,16 @@ final class OutputMerger implements AutoCloseable {
         }
         streakCalls = streak.isEmpty() ? 1 : streakCalls + 1;
         streak.addAll(lines);
-        if (streakCalls == ErrorRules.STREAK) {
-            ofStreak = EarlyEnd.ofStreak(rowOf(streak.get(0)), rowOf(row), Rejects.failure(row, width));
+        if (streakCalls == ErrorRules.FAILURE_STREAK_LIMIT) {
+            streakFailure = RunAbortedException.repeatedFailure(rowOf(streak.get(0)), rowOf(row), RejectRowFormat.readFailure(row, width));
         }
     }
 
     /** A different outcome follows, so the rows of the streak are ordinary rejects after all. */
-    private void endStreak() {
-        if (ofStreak == null && !streak.isEmpty()) {
+    private void flushStreakAsRejects() {
+        if (streakFailure == null && !streak.isEmpty()) {
             streak.forEach(merged.rejects::add);
-            settled = rowOf(streak.get(streak.size() - 1));
+            lastSettledRow = rowOf(streak.get(streak.size() - 1));
             streak.clear();
         }
     }
@@ -305,11 +305,11 @@ final class OutputMerger implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        done.forEach(units -> units.forEach(Done::close));
+        committedUnits.forEach(units -> units.forEach(CommittedUnit::close));
     }
 
     /** Holds the results of a committed unit, which are merged one row at a time. */
-    private final class Done {
+    private final class CommittedUnit {
         private final List<Spool> spools;
         private final long weight;
         private final Set<Long> suspects;
@@ -318,13 +318,13 @@ final class OutputMerger implements AutoCloseable {
         private final Iterator<@Nullable Object[]> noResult;
         private final Iterator<@Nullable Object[]> groups;
         private @Nullable Object @Nullable [] reject;
-        private long left;
+        private long remainingRows;
 
-        Done(UnitOfWork unit) {
-            left = unit.entries();
-            suspects = Set.copyOf(unit.suspects);
-            spools = Stream.of(unit.output, unit.rejects, unit.noResult, unit.groups)
-                    .map(Spool::take)
+        CommittedUnit(UnitOfWork unit) {
+            remainingRows = unit.entryCount();
+            suspects = Set.copyOf(unit.suspectRejects);
+            spools = Stream.of(unit.output, unit.rejects, unit.noResult, unit.outputCounts)
+                    .map(Spool::moveToNewSpool)
                     .toList();
             weight = spools.stream().mapToLong(Spool::weight).sum();
             output = spools.get(0).iterator();
@@ -333,8 +333,8 @@ final class OutputMerger implements AutoCloseable {
             groups = spools.get(3).iterator();
         }
 
-        void moveNext(Dealt row) {
-            left--;
+        void mergeNextRow(AssignedRow row) {
+            remainingRows--;
             reject = reject == null && rejects.hasNext() ? rejects.next() : reject;
             if (reject != null && Objects.equals(reject[width], row.input().number())) {
                 List<@Nullable Object[]> lines = new ArrayList<>();
@@ -346,7 +346,7 @@ final class OutputMerger implements AutoCloseable {
                 reject = null;
                 return;
             }
-            endStreak();
+            flushStreakAsRejects();
             @Nullable Object[] group = groups.next();
             for (long size = (Long) requireNonNull(group[0]); size > 0; size--) {
                 merged.output.add(output.next());
@@ -354,7 +354,7 @@ final class OutputMerger implements AutoCloseable {
             for (int i = 0; i < row.input().size() && Objects.equals(group[1], true); i++) {
                 merged.noResult.add(noResult.next());
             }
-            merged.groups.add(group);
+            merged.outputCounts.add(group);
         }
 
         void close() {

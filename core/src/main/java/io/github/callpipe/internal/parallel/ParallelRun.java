@@ -3,24 +3,24 @@ package io.github.callpipe.internal.parallel;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.connection.Threads;
-import io.github.callpipe.internal.dialect.Answers;
-import io.github.callpipe.internal.engine.EarlyEnd;
+import io.github.callpipe.internal.connection.BackgroundThreads;
+import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.engine.RunAbortedException;
 import io.github.callpipe.internal.engine.RejectLimit;
 import io.github.callpipe.internal.engine.RowChannel;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunPlan;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.program.RowProgramPlanner;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.internal.step.RowProgram;
 import java.io.IOException;
@@ -40,50 +40,50 @@ import org.jspecify.annotations.Nullable;
 /** Runs a job's rows on several connections, each with a run loop of its own. */
 public final class ParallelRun implements AutoCloseable {
     /** Rows are distributed as soon as possible, so a batch gains nothing by waiting longer. */
-    private static final Duration GATHER = Duration.ofMillis(2);
+    private static final Duration BATCH_WAIT = Duration.ofMillis(2);
 
     /** One connection's worker, plan and queue of rows. */
-    private record Share(Worker worker, RunPlan plan, RowChannel channel, RowQueue queue) {}
+    private record WorkerShare(RunWorker worker, RunPlan plan, RowChannel channel, RowQueue queue) {}
 
     private final JobSpec job;
-    private final Worker main;
+    private final RunWorker main;
     private final RunPlan plan;
     private final List<Field> fields;
-    private final Answers answers;
+    private final CatalogCache catalogCache;
     private final RowDistributor distributor;
-    private final List<Worker> others = new ArrayList<>();
-    private final List<Share> shares = new ArrayList<>();
+    private final List<RunWorker> otherWorkers = new ArrayList<>();
+    private final List<WorkerShare> shares = new ArrayList<>();
 
     /**
      * Creates the run without opening further connections.
      *
      * @param main the run's own connection, on which the plan was made
      */
-    public ParallelRun(JobSpec job, Worker main, RunPlan plan, List<Field> fields, Answers answers) {
+    public ParallelRun(JobSpec job, RunWorker main, RunPlan plan, List<Field> fields, CatalogCache catalogCache) {
         this.job = job;
         this.main = main;
         this.plan = plan;
         this.fields = fields;
-        this.answers = answers;
+        this.catalogCache = catalogCache;
         this.distributor = new RowDistributor(job.policy(), fields);
     }
 
     /** Opens the other connections. No output is touched yet. */
     public void connect() {
         int wanted = job.policy().workers();
-        Problem.require(
-                main.connection().hasSiblings(),
+        JobErrors.require(
+                main.connection().canOpenSibling(),
                 Setting.PARALLEL,
                 " needs further connections, which a single connection or the caller's transaction cannot give.");
-        while (others.size() + 1 < wanted) {
+        while (otherWorkers.size() + 1 < wanted) {
             try {
-                others.add(Worker.on(
-                        main.connection().sibling(), job, job.hooks(), answers, main.listener(), main.stop()));
+                otherWorkers.add(RunWorker.create(
+                        main.connection().openSibling(), job, job.hooks(), catalogCache, main.listener(), main.stop()));
             } catch (SQLException e) {
                 throw main.connection()
-                        .problem(
-                                Text.of(
-                                        "open connection " + (others.size() + 2) + " of ",
+                        .toUserError(
+                                MessageText.of(
+                                        "open connection " + (otherWorkers.size() + 2) + " of ",
                                         Setting.PARALLEL,
                                         " " + wanted),
                                 e);
@@ -95,23 +95,23 @@ public final class ParallelRun implements AutoCloseable {
      * Plans the job on the other connections. The before-loop hook must be committed first, since the steps may need
      * what the hook created.
      */
-    private void plan() throws SQLException {
+    private void planShares() throws SQLException {
         RejectLimit limit = new RejectLimit(plan.rules(), true, main.totals().rejectedEarlier);
         addShare(main, plan.program(), limit);
-        for (Worker other : others) {
+        for (RunWorker other : otherWorkers) {
             other.hooks().runAndCommit(Hook.AFTER_OPEN);
             // The first connection's catalog cache is not used, because this connection lacks the first connection's
             // temporary objects.
-            RowProgram own = Programs.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
-addShare(other, Programs.readiedBy(plan.program(), own), limit);
+            RowProgram own = RowProgramPlanner.plan(job, fields, new PlanContext(other.connection(), Notes.NONE, true, job.spelling()));
+addShare(other, RowProgramPlanner.withRowsPreparedBy(plan.program(), own), limit);
         }
     }
 
-    private void addShare(Worker worker, RowProgram program, RejectLimit limit) {
-        RowChannel channel = new RowChannel(GATHER);
-        shares.add(new Share(
-                worker.forShare(),
-                new RunPlan(plan.rules(), program, plan.mode(), limit, plan.throttle(), plan.reconnect(), plan.known()),
+    private void addShare(RunWorker runWorker, RowProgram program, RejectLimit limit) {
+        RowChannel channel = new RowChannel(BATCH_WAIT);
+        shares.add(new WorkerShare(
+                runWorker.forParallelShare(),
+                new RunPlan(plan.rules(), program, plan.mode(), limit, plan.throttle(), plan.reconnectTimeout(), plan.knownOutcomes()),
                 channel,
                 new RowQueue(channel, main.stop(), main.clock())));
     }
@@ -121,124 +121,124 @@ addShare(other, Programs.readiedBy(plan.program(), own), limit);
      *
      * @return the reason why not every row was done, or null
      */
-    public @Nullable EarlyEnd run(RowQueue input, UnitOfWork.Form form, List<SinkWriter> writers, SharedRecord record) {
+    public @Nullable RunAbortedException run(RowQueue input, UnitOfWork.UnitOptions form, List<SinkWriter> writers, ParallelProgress record) {
         try {
-            plan();
-            shares.forEach(share -> writers.forEach(
-                    writer -> writer.offer(share.plan().program().shape())));
+            planShares();
+            shares.forEach(workerShare -> writers.forEach(
+                    writer -> writer.advertiseLateColumns(workerShare.plan().program().outputFields())));
         } catch (SQLException e) {
-            return EarlyEnd.of("Cannot prepare the job on another connection", main.failure(e));
+            return RunAbortedException.of("Cannot prepare the job on another connection", main.toFailure(e));
         } catch (CallpipeException e) {
-            return EarlyEnd.of(
+            return RunAbortedException.of(
                     CallpipeException.Code.CANNOT_START,
-                    Text.of("Cannot prepare the job on another connection. ", e.message()),
+                    MessageText.of("Cannot prepare the job on another connection. ", e.message()),
                     e);
         }
-        List<EarlyEnd> ends = new ArrayList<>();
+        List<RunAbortedException> ends = new ArrayList<>();
         try (OutputMerger merger = new OutputMerger(shares.size(), writers, main, form, record)) {
-            List<CompletableFuture<@Nullable EarlyEnd>> running = IntStream.range(0, shares.size())
-                    .mapToObj(index -> Threads.<@Nullable EarlyEnd>meanwhile(
-                            () -> loop(index, input, form.forShare(), merger, record)))
+            List<CompletableFuture<@Nullable RunAbortedException>> running = IntStream.range(0, shares.size())
+                    .mapToObj(index -> BackgroundThreads.<@Nullable RunAbortedException>supplyAsync(
+                            () -> runShare(index, input, form.forParallelWorker(), merger, record)))
                     .toList();
-            EarlyEnd ofInput;
+            RunAbortedException ofInput;
             try {
-                ofInput = deal(input, merger);
+                ofInput = distributeRows(input, merger);
             } finally {
-                shares.forEach(share -> share.channel().end(null));
+                shares.forEach(workerShare -> workerShare.channel().end(null));
                 running.forEach(loop -> ends.add(loop.join()));
             }
             ends.add(ofInput);
             ends.add(merger.finish());
         }
-        shares.forEach(share -> main.totals().add(share.worker().totals()));
-        main.totals().roundTrips += others.stream()
+        shares.forEach(workerShare -> main.totals().add(workerShare.worker().totals()));
+        main.totals().roundTrips += otherWorkers.stream()
                 .mapToLong(other -> other.connection().link().roundTrips())
                 .sum();
         return ends.stream()
                 .filter(Objects::nonNull)
                 .distinct()
                 .sorted(Comparator.comparingLong(end -> end.row() == 0 ? Long.MAX_VALUE : end.row()))
-                .reduce(EarlyEnd::and)
+                .reduce(RunAbortedException::merge)
                 .orElse(null);
     }
 
     /** After a failure, the other connections finish the rows before the failed row and start no row after it. */
-    private @Nullable EarlyEnd loop(
-            int index, RowQueue input, UnitOfWork.Form form, OutputMerger merger, SharedRecord record) {
-        Share share = shares.get(index);
+    private @Nullable RunAbortedException runShare(
+            int index, RowQueue input, UnitOfWork.UnitOptions form, OutputMerger merger, ParallelProgress record) {
+        WorkerShare workerShare = shares.get(index);
         boolean finished = false;
-        try (RowQueue queue = share.queue()) {
-            EarlyEnd end = share.worker()
-                    .loop(
-                            share.plan(),
+        try (RowQueue queue = workerShare.queue()) {
+            RunAbortedException end = workerShare.worker()
+                    .runRows(
+                            workerShare.plan(),
                             queue,
                             new UnitOfWork(form),
                             Stream.concat(
                                             record
-                                                    .of(
+                                                    .participantsFor(
                                                             index,
-                                                            share.worker(),
-                                                            share.plan().program())
+                                                            workerShare.worker(),
+                                                            workerShare.plan().program())
                                                     .stream(),
-                                            Stream.of(merger.of(index)))
+                                            Stream.of(merger.participantFor(index)))
                                     .toList());
             finished = end == null;
             return end;
         } finally {
             if (!finished) {
-                long open = merger.firstOpen(index);
+                long open = merger.firstUncommittedRow(index);
                 shares.forEach(other -> other.queue().endAfter(open));
                 input.endAfter(0);
-                merger.release();
+                merger.releaseWaiters();
             }
         }
     }
 
-    private @Nullable EarlyEnd deal(RowQueue input, OutputMerger merger) {
-        OutputFields shape = plan.program().shape();
+    private @Nullable RunAbortedException distributeRows(RowQueue input, OutputMerger merger) {
+        OutputFields shape = plan.program().outputFields();
         // Columns that are known only from a result must be the same on all connections, so the first connection runs
         // alone until they are known.
         boolean learning = !shape.isSettled();
         long last = main.totals().committedThrough;
-        input.awaitEarlierBy(() -> {
+        input.setEarlierRowsBarrier(() -> {
             try {
-                merger.awaitAll();
+                merger.awaitAllWritten();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 main.stop().request();
             }
         });
         try {
-            for (Input first = input.next(); first != null; first = input.next()) {
-                List<Input> chunk = input.batchFrom(first, distributor.chunkSize(), Long.MAX_VALUE);
-                int[] chosen = distributor.workers(chunk);
+            for (WorkRow first = input.next(); first != null; first = input.next()) {
+                List<WorkRow> chunk = input.takeBatch(first, distributor.chunkSize(), Long.MAX_VALUE);
+                int[] chosen = distributor.chooseWorkers(chunk);
                 if (learning) {
                     Arrays.fill(chosen, 0);
                 }
-                merger.deal(chunk, chosen, input.progress());
+                merger.assign(chunk, chosen, input.progress());
                 send(chunk, chosen);
-                last = chunk.get(chunk.size() - 1).last();
-                if (learning && merger.awaitAll()) {
+                last = chunk.get(chunk.size() - 1).lastRowNumber();
+                if (learning && merger.awaitAllWritten()) {
                     learning = false;
                     shape.settle();
-                    shares.forEach(share -> share.plan().program().shape().settle(Field.names(shape.fields())));
+                    shares.forEach(workerShare -> workerShare.plan().program().outputFields().settle(Field.names(shape.fields())));
                 }
-                merger.awaitRoom();
+                merger.awaitCapacity();
             }
             return null;
         } catch (IOException | UncheckedIOException e) {
-            return EarlyEnd.unreadable(last + 1, e);
+            return RunAbortedException.inputFailed(last + 1, e);
         } catch (RuntimeException | Error e) {
-            return EarlyEnd.of(e);
+            return RunAbortedException.of(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             main.stop().request();
-            return EarlyEnd.stop();
+            return RunAbortedException.stopRequested();
         }
     }
 
-    private void send(List<Input> chunk, int[] chosen) {
-        List<List<Input>> dealt = Stream.<List<Input>>generate(ArrayList::new)
+    private void send(List<WorkRow> chunk, int[] chosen) {
+        List<List<WorkRow>> dealt = Stream.<List<WorkRow>>generate(ArrayList::new)
                 .limit(shares.size())
                 .toList();
         for (int i = 0; i < chosen.length; i++) {
@@ -251,7 +251,7 @@ addShare(other, Programs.readiedBy(plan.program(), own), limit);
 
     @Override
     public void close() {
-        for (Worker other : others) {
+        for (RunWorker other : otherWorkers) {
             other.connection().close();
             other.close();
         }

@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.parallel;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
 import java.util.List;
@@ -14,32 +14,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Chooses the connection for each row. */
 final class RowDistributor {
-    private static final int MOST = 1000;
+    private static final int MAX_CHUNK_ROWS = 1000;
 
     private final int workers;
-    private final int key;
-    private long dealt;
-    private int turn;
+    private final int keyFieldIndex;
+    private long assignedCount;
+    private int roundRobinWorker;
 
-    RowDistributor(Policy policy, List<Field> fields) {
-        this.workers = policy.workers();
-        this.key = policy.key() == null || fields.isEmpty()
+    RowDistributor(RunPolicy runPolicy, List<Field> fields) {
+        this.workers = runPolicy.workers();
+        this.keyFieldIndex = runPolicy.key() == null || fields.isEmpty()
                 ? -1
-                : NameMatch.field(Text.of(Setting.KEY, " " + policy.key()), policy.key(), fields);
+                : NameMatch.requireFieldIndex(MessageText.of(Setting.KEY, " " + runPolicy.key()), runPolicy.key(), fields);
     }
 
     /**
      * Chunks grow with the number of rows seen, so that a short input is spread evenly and a long input fills batches.
      */
     int chunkSize() {
-        return (int) Math.max(1, Math.min(MOST, dealt / (8L * workers)));
+        return (int) Math.max(1, Math.min(MAX_CHUNK_ROWS, assignedCount / (8L * workers)));
     }
 
-    int[] workers(List<Input> chunk) {
-        dealt += chunk.size();
-        turn = (turn + 1) % workers;
+    int[] chooseWorkers(List<WorkRow> chunk) {
+        assignedCount += chunk.size();
+        roundRobinWorker = (roundRobinWorker + 1) % workers;
         return chunk.stream()
-                .mapToInt(row -> key < 0 ? turn : workerOf(row.values()[key]))
+                .mapToInt(row -> keyFieldIndex < 0 ? roundRobinWorker : workerOf(row.values()[keyFieldIndex]))
                 .toArray();
     }
 

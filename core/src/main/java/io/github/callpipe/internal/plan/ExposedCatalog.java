@@ -3,7 +3,7 @@ package io.github.callpipe.internal.plan;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  * name is read only once.
  */
 public final class ExposedCatalog implements CatalogReader {
-    private final CatalogReader whole;
+    private final CatalogReader delegate;
     private final List<String> patterns;
-    private final Map<Optional<String>, List<Routine>> read = new HashMap<>();
-    private @Nullable Predicate<Routine> exposed;
+    private final Map<Optional<String>, List<Routine>> routinesByName = new HashMap<>();
+    private @Nullable Predicate<Routine> exposedFilter;
 
-    public ExposedCatalog(CatalogReader whole, List<String> patterns) {
-        this.whole = whole;
+    public ExposedCatalog(CatalogReader delegate, List<String> patterns) {
+        this.delegate = delegate;
         this.patterns = patterns.isEmpty() ? List.of("*") : patterns;
     }
 
@@ -40,48 +40,48 @@ public final class ExposedCatalog implements CatalogReader {
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        if (exposed == null) {
-            Predicate<Routine> own = whole.own();
-            exposed = patterns.stream()
+        if (exposedFilter == null) {
+            Predicate<Routine> own = delegate.ownSchemaFilter();
+            exposedFilter = patterns.stream()
                     .map(pattern -> matching(pattern, own))
                     .reduce(Predicate::or)
                     .orElseThrow();
         }
-        List<Routine> found = read.get(Optional.ofNullable(name));
+        List<Routine> found = routinesByName.get(Optional.ofNullable(name));
         if (found == null) {
-            found = whole.routines(name).stream().filter(exposed).toList();
-            read.put(Optional.ofNullable(name), found);
+            found = delegate.routines(name).stream().filter(exposedFilter).toList();
+            routinesByName.put(Optional.ofNullable(name), found);
         }
         return found;
     }
 
     @Override
     public List<String> searchPath() throws SQLException {
-        return whole.searchPath();
+        return delegate.searchPath();
     }
 
     @Override
     public @Nullable String currentSchema() throws SQLException {
-        return whole.currentSchema();
+        return delegate.currentSchema();
     }
 
     @Override
-    public String fold(String name) {
-        return whole.fold(name);
+    public String foldIdentifier(String name) {
+        return delegate.foldIdentifier(name);
     }
 
     @Override
     public @Nullable Type type(String name) throws SQLException {
-        return whole.type(name);
+        return delegate.type(name);
     }
 
     @Override
-    public List<String> labels(Type type) throws SQLException {
-        return whole.labels(type);
+    public List<String> enumLabels(Type type) throws SQLException {
+        return delegate.enumLabels(type);
     }
 
     @Override
-    public Hints hints(Routine routine) throws SQLException {
-        return whole.hints(routine);
+    public RoutineHints hints(Routine routine) throws SQLException {
+        return delegate.hints(routine);
     }
 }

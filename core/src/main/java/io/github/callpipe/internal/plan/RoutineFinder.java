@@ -11,11 +11,11 @@ import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ParamSpec;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.RoutineName;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,16 +32,16 @@ public final class RoutineFinder {
     }
 
     /** @return one or more overloads */
-    public List<Routine> routines(String written, Routine.@Nullable Kind kind) throws SQLException {
+    public List<Routine> findOverloads(String written, Routine.@Nullable Kind kind) throws SQLException {
         RoutineName name = RoutineName.parse(written);
         List<Routine> named =
-                Resolution.resolve(name, catalog.routines(name.last()), catalog.searchPath(), catalog::fold);
+                RoutineNameResolver.resolve(name, catalog.routines(name.simpleName()), catalog.searchPath(), catalog::foldIdentifier);
         if (named.isEmpty()) {
-            throw catalog.hasRoutines()
-                    ? Resolution.unknown(name, catalog.routines(null))
-                    : Problem.of(
+            throw catalog.supportsRoutines()
+                    ? RoutineNameResolver.unknownRoutineError(name, catalog.routines(null))
+                    : JobErrors.of(
                             CallpipeException.Code.UNKNOWN_ROUTINE,
-                            "This database has no stored routines, so there is no " + name.dotted() + " to call.",
+                            "This database has no stored routines, so there is no " + name.qualifiedName() + " to call.",
                             Setting.SQL.set("run a script for each row"));
         }
         List<Routine> found = new ArrayList<>(named);
@@ -51,10 +51,10 @@ public final class RoutineFinder {
             for (String type : name.types()) {
                 types.add(requireNonNullElse(catalog.type(type), Type.of(Kind.OTHER, type)));
             }
-            found.removeIf(routine -> !Resolution.hasTypes(routine, types));
+            found.removeIf(routine -> !RoutineNameResolver.hasTypes(routine, types));
         }
         if (found.isEmpty()) {
-            throw Problem.of(
+            throw JobErrors.of(
                     CallpipeException.Code.UNKNOWN_ROUTINE,
                     "There is no " + (kind == null ? "routine" : kind.word()) + " " + written + ", only:"
                             + named.stream()
@@ -94,31 +94,31 @@ public final class RoutineFinder {
      * Builds the routine from the user's declaration. Unless the user states its kind, it is a function if it has a
      * result type.
      */
-    public Routine declared(CallSpec spec, List<ParamSpec> params) throws SQLException {
+    public Routine declaredRoutine(CallSpec spec, List<ParamSpec> params) throws SQLException {
         List<Parameter> parameters = new ArrayList<>();
         for (ParamSpec param : params) {
-            parameters.add(new Parameter(parameters.size() + 1, param.name(), param.direction(), type(param.type())));
+            parameters.add(new Parameter(parameters.size() + 1, param.name(), param.direction(), findType(param.type())));
         }
         String result = spec.results().type();
         Routine.Kind kind =
                 requireNonNullElse(spec.kind(), result == null ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION);
-        List<String> path = RoutineName.parse(spec.routine()).folded(catalog::fold);
-        return new Routine(path, kind, parameters, result == null ? null : type(result), false, null, false, true);
+        List<String> path = RoutineName.parse(spec.routine()).foldedParts(catalog::foldIdentifier);
+        return new Routine(path, kind, parameters, result == null ? null : findType(result), false, null, false, true);
     }
 
     /** Looks up a type by its SQL name or its Hop name. */
-    public Type type(String name) throws SQLException {
-        Type hop = TypeNames.hop(name);
+    public Type findType(String name) throws SQLException {
+        Type hop = TypeNameParser.parseHopType(name);
         if (hop != null) {
             Type own = catalog.type(hop.name());
             return own == null ? hop : hop.named(own.name(), own.sql());
         }
         Type type = catalog.type(name);
         if (type == null) {
-            type = TypeNames.parse(name);
+            type = TypeNameParser.parse(name);
         }
         if (type == null) {
-            throw Problem.refused("There is no type " + Words.quoted(name) + ". Write an SQL type, such as integer,"
+            throw JobErrors.refused("There is no type " + Words.quoted(name) + ". Write an SQL type, such as integer,"
                     + " numeric(10,2), varchar(20) or date, or one of Hop's, such as String or BigNumber.");
         }
         return type;

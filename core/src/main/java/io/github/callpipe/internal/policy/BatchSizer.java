@@ -2,9 +2,9 @@ package io.github.callpipe.internal.policy;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.Unconfirmed;
-import io.github.callpipe.internal.job.Commit;
-import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
+import io.github.callpipe.internal.job.CommitInterval;
+import io.github.callpipe.internal.job.RunPolicy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -13,46 +13,46 @@ import org.jspecify.annotations.Nullable;
 /** Chooses the size of the next batch from how the earlier batches went. Times are in nanoseconds. */
 public final class BatchSizer {
     /** This time limit keeps locks short and lets progress advance regularly. */
-    private static final long BATCH_MILLIS = 250;
+    private static final long MAX_BATCH_MILLIS = 250;
 
-    private static final long FILLED_NANOS = TimeUnit.MILLISECONDS.toNanos(BATCH_MILLIS * 9 / 10);
+    private static final long TARGET_BATCH_NANOS = TimeUnit.MILLISECONDS.toNanos(MAX_BATCH_MILLIS * 9 / 10);
 
-    private static final int FIRST = 32;
-    private static final int MOST = Throughput.USUAL_SIZE;
-    private static final int GROWTH = 4;
+    private static final int INITIAL_SIZE = 32;
+    private static final int DEFAULT_MAX_SIZE = ThroughputTuner.DEFAULT_SIZE;
+    private static final int GROWTH_FACTOR = 4;
 
     /**
      * After a batch with a failure, this many batches stay within the default size, because each of their calls may
      * need a subtransaction.
      */
-    private static final int WARY_BATCHES = 8;
+    private static final int CAPPED_BATCHES_AFTER_FAILURE = 8;
 
     /**
      * A batch may start its last call as late as the timeout divided by this number, and so may let a call overrun the
      * timeout by that much.
      */
-    private static final int TIMEOUT_SLACK = 10;
+    private static final int TIMEOUT_SLACK_DIVISOR = 10;
 
-    private final Policy policy;
-    private final Throughput throughput = new Throughput();
-    private final Contention contention = new Contention();
+    private final RunPolicy runPolicy;
+    private final ThroughputTuner throughputTuner = new ThroughputTuner();
+    private final ContentionLimiter contentionLimiter = new ContentionLimiter();
     private RunMode mode;
-    private int size = FIRST;
+    private int size = INITIAL_SIZE;
     private long singlyThrough;
-    private boolean grown;
-    private int wary;
-    private int setbacks;
+    private boolean hasReachedDefaultSize;
+    private int cappedBatchesLeft;
+    private int consecutiveFallbacks;
 
     private long autoCommitRow;
-    private long loneRow;
+    private long isolatedRow;
 
-    public BatchSizer(Policy policy, RunMode mode) {
-        this.policy = policy;
+    public BatchSizer(RunPolicy runPolicy, RunMode mode) {
+        this.runPolicy = runPolicy;
         this.mode = mode;
     }
 
-    public Contention contention() {
-        return contention;
+    public ContentionLimiter contention() {
+        return contentionLimiter;
     }
 
     public RunMode mode() {
@@ -68,48 +68,48 @@ public final class BatchSizer {
         return row == autoCommitRow;
     }
 
-    public void giveAutoCommit(long row) {
+    public void useAutoCommitFor(long row) {
         autoCommitRow = row;
     }
 
-    public int size(long nextRow, long rowsInTransaction, long now) {
-        if (!mode.isBatched() || nextRow <= singlyThrough || nextRow == loneRow) {
+    public int nextSize(long nextRow, long rowsInTransaction, long now) {
+        if (!mode.isBatched() || nextRow <= singlyThrough || nextRow == isolatedRow) {
             return 1;
         }
-        long untilCommit = policy.commit().equals(Commit.AUTO)
+        long untilCommit = runPolicy.commit().equals(CommitInterval.AUTO)
                 ? Long.MAX_VALUE
-                : policy.commit().rows() - rowsInTransaction;
-        return (int) Math.min(untilCommit, requireNonNullElse(policy.batch(), Math.min(size, contention.ceiling(now))));
+                : runPolicy.commit().rows() - rowsInTransaction;
+        return (int) Math.min(untilCommit, requireNonNullElse(runPolicy.batch(), Math.min(size, contentionLimiter.maxBatchSize(now))));
     }
 
     /** Makes the row run in a batch of its own. */
     public void isolate(long row) {
-        loneRow = row;
+        isolatedRow = row;
     }
 
     /**
      * Returns the last row at which a group may begin in a batch that starts at the given row, before the next commit
      * is due.
      */
-    public long lastBeforeCommit(long nextRow, long rowsInTransaction) {
-        long left = policy.commit().equals(Commit.AUTO)
+    public long lastRowBeforeCommit(long nextRow, long rowsInTransaction) {
+        long left = runPolicy.commit().equals(CommitInterval.AUTO)
                 ? Long.MAX_VALUE
-                : policy.commit().rows() - rowsInTransaction;
+                : runPolicy.commit().rows() - rowsInTransaction;
         return nextRow + Math.min(left, Long.MAX_VALUE - nextRow) - 1;
     }
 
     /** Returns the last row that a batch starting at the given row may include. */
-    public long lastAllowed(long nextRow) {
-        return nextRow < loneRow ? loneRow - 1 : Long.MAX_VALUE;
+    public long lastAllowedRow(long nextRow) {
+        return nextRow < isolatedRow ? isolatedRow - 1 : Long.MAX_VALUE;
     }
 
     /** Returns how long a batch may keep starting new calls. */
-    public long millis() {
+    public long timeLimitMillis() {
         long millis =
-                policy.batch() == null ? BATCH_MILLIS : Duration.ofMinutes(30).toMillis();
-        return policy.timeout() == null
+                runPolicy.batch() == null ? MAX_BATCH_MILLIS : Duration.ofMinutes(30).toMillis();
+        return runPolicy.timeout() == null
                 ? millis
-                : Math.min(Math.min(millis, BATCH_MILLIS), policy.timeout().toMillis() / TIMEOUT_SLACK);
+                : Math.min(Math.min(millis, MAX_BATCH_MILLIS), runPolicy.timeout().toMillis() / TIMEOUT_SLACK_DIVISOR);
     }
 
     /**
@@ -119,38 +119,38 @@ public final class BatchSizer {
      * @param failed whether any of those rows failed
      * @param nanos the duration of the batch and its commit
      */
-    public void went(int sent, int handled, boolean failed, long nanos) {
+    public void recordBatch(int sent, int handled, boolean failed, long nanos) {
 
         if (sent == 1) {
             return;
         }
-        setbacks = 0;
-        if (mode.separatesRows() && handled == sent && !failed) {
+        consecutiveFallbacks = 0;
+        if (mode.hasTransactionPerRow() && handled == sent && !failed) {
             // No lock outlasts its row, so the batch only needs to fit its time limit.
             size = (int) Math.max(
                     2,
                     Math.min(
-                            Math.min((long) GROWTH * sent, Throughput.LARGEST_SIZE),
-                            sent * FILLED_NANOS / Math.max(1, nanos)));
+                            Math.min((long) GROWTH_FACTOR * sent, ThroughputTuner.LARGEST_SIZE),
+                            sent * TARGET_BATCH_NANOS / Math.max(1, nanos)));
             return;
         }
-        wary = failed ? WARY_BATCHES : Math.max(0, wary - 1);
-        grown = handled == sent && (grown || sent >= MOST);
-        long next = handled < sent ? 2L * handled : grown ? throughput.after(sent, nanos) : (long) GROWTH * sent;
-        size = (int) (grown && wary == 0 ? next : Math.min(MOST, next));
+        cappedBatchesLeft = failed ? CAPPED_BATCHES_AFTER_FAILURE : Math.max(0, cappedBatchesLeft - 1);
+        hasReachedDefaultSize = handled == sent && (hasReachedDefaultSize || sent >= DEFAULT_MAX_SIZE);
+        long next = handled < sent ? 2L * handled : hasReachedDefaultSize ? throughputTuner.nextSizeAfter(sent, nanos) : (long) GROWTH_FACTOR * sent;
+        size = (int) (hasReachedDefaultSize && cappedBatchesLeft == 0 ? next : Math.min(DEFAULT_MAX_SIZE, next));
     }
 
     /** Adjusts the sizes after these rows were rolled back together, with no row known to be at fault. */
-    public void wasUndone(List<Long> rows, BatchOutcome.@Nullable Doubt doubt) {
-        if (doubt == null) {
-            goSinglyThrough(rows.get(rows.size() - 1));
-        } else if (doubt.reason() == Unconfirmed.Reason.DIVERGED && doubt.index() == 0) {
-            goSinglyThrough(rows.get(0));
-        } else if (doubt.reason() != Unconfirmed.Reason.SHORTCUT) {
-            isolate(rows.get(doubt.index()));
-            if (doubt.reason() == Unconfirmed.Reason.DIVERGED) {
-                size = Math.min(size, 2 * doubt.index());
-                grown = false;
+    public void recordRollback(List<Long> rows, BatchOutcome.@Nullable UnconfirmedRow unconfirmedRow) {
+        if (unconfirmedRow == null) {
+            sendSinglyThrough(rows.get(rows.size() - 1));
+        } else if (unconfirmedRow.reason() == UnconfirmedBatchException.UnconfirmedReason.DIVERGED && unconfirmedRow.index() == 0) {
+            sendSinglyThrough(rows.get(0));
+        } else if (unconfirmedRow.reason() != UnconfirmedBatchException.UnconfirmedReason.SHORTCUT) {
+            isolate(rows.get(unconfirmedRow.index()));
+            if (unconfirmedRow.reason() == UnconfirmedBatchException.UnconfirmedReason.DIVERGED) {
+                size = Math.min(size, 2 * unconfirmedRow.index());
+                hasReachedDefaultSize = false;
             }
         }
     }
@@ -159,10 +159,10 @@ public final class BatchSizer {
      * Sends rows one at a time up to the given row. If this keeps happening, more and more of the following rows are
      * sent singly too.
      */
-    public void goSinglyThrough(long lastRow) {
-        singlyThrough = Math.max(singlyThrough, lastRow + Math.min(MOST, (1L << (2 * setbacks)) - 1));
-        setbacks = Math.min(setbacks + 1, 5);
-        size = FIRST;
-        grown = false;
+    public void sendSinglyThrough(long lastRow) {
+        singlyThrough = Math.max(singlyThrough, lastRow + Math.min(DEFAULT_MAX_SIZE, (1L << (2 * consecutiveFallbacks)) - 1));
+        consecutiveFallbacks = Math.min(consecutiveFallbacks + 1, 5);
+        size = INITIAL_SIZE;
+        hasReachedDefaultSize = false;
     }
 }

@@ -9,17 +9,17 @@ public final class RateLimit {
     private static final int BATCHES_PER_SECOND = 20;
 
     /** A batch that starts up to this much late, as happens after any sleep, does not delay the following batches. */
-    private static final long SLACK = 20_000_000;
+    private static final long LATENESS_TOLERANCE_NANOS = 20_000_000;
 
     private final double rate;
     private boolean begun;
-    private long nextTurn;
+    private long nextPermitNanos;
 
     public RateLimit(double callsPerSecond) {
         this.rate = callsPerSecond;
     }
 
-    public int mostCalls() {
+    public int maxCallsPerBatch() {
         return (int) Math.max(1, rate / BATCHES_PER_SECOND);
     }
 
@@ -29,21 +29,21 @@ public final class RateLimit {
      * @return 0 if the calls may start now, in which case they are counted; otherwise how long to wait before
      *     asking again
      */
-    public synchronized long admit(int calls, long now) {
-        if (begun && nextTurn - now > 0) {
-            return nextTurn - now;
+    public synchronized long tryAcquire(int calls, long now) {
+        if (begun && nextPermitNanos - now > 0) {
+            return nextPermitNanos - now;
         }
-        nextTurn = (begun && now - nextTurn <= SLACK ? nextTurn : now) + timeOf(calls);
+        nextPermitNanos = (begun && now - nextPermitNanos <= LATENESS_TOLERANCE_NANOS ? nextPermitNanos : now) + nanosFor(calls);
         begun = true;
         return 0;
     }
 
     /** Credits back calls that were permitted but never started. */
     public synchronized void refund(int calls) {
-        nextTurn -= timeOf(calls);
+        nextPermitNanos -= nanosFor(calls);
     }
 
-    private long timeOf(int calls) {
+    private long nanosFor(int calls) {
         return (long) (calls * 1e9 / rate);
     }
 }

@@ -4,21 +4,21 @@ import java.time.Duration;
 
 /** Counts the retries of a transaction and of a single row, and computes the backoff before the next attempt. */
 public final class RetryCounter {
-    private final int most;
+    private final int maxRetries;
     private int replays;
 
     /** Holds the number of the row that was most recently retried by itself. */
-    private long row;
+    private long lastRetriedRow;
 
-    private int ofRow;
+    private int rowRetries;
     private Duration pause = Duration.ZERO;
 
-    public RetryCounter(int most) {
-        this.most = most;
+    public RetryCounter(int maxRetries) {
+        this.maxRetries = maxRetries;
     }
 
     public boolean mayReplay() {
-        return replays < most;
+        return replays < maxRetries;
     }
 
     /**
@@ -28,18 +28,18 @@ public final class RetryCounter {
      *     transaction takes time anyway
      * @return the number of this retry as text, such as "1 of 3"
      */
-    public String replay(boolean single) {
+    public String recordReplay(boolean single) {
         replays++;
-        pause = single ? growing(replays) : Duration.ofMillis(20L * Math.min(replays, 10));
-        return replays + " of " + most;
+        pause = single ? exponentialBackoff(replays) : Duration.ofMillis(20L * Math.min(replays, 10));
+        return replays + " of " + maxRetries;
     }
 
-    public void committed() {
+    public void afterCommit() {
         replays = 0;
     }
 
     public boolean mayRetry(long number) {
-        return (row == number ? ofRow : 0) < most;
+        return (lastRetriedRow == number ? rowRetries : 0) < maxRetries;
     }
 
     /**
@@ -47,11 +47,11 @@ public final class RetryCounter {
      *
      * @return the number of this retry as text, such as "1 of 3"
      */
-    public String retry(long number) {
-        ofRow = row == number ? ofRow + 1 : 1;
-        row = number;
-        pause = growing(ofRow);
-        return ofRow + " of " + most;
+    public String recordRetry(long number) {
+        rowRetries = lastRetriedRow == number ? rowRetries + 1 : 1;
+        lastRetriedRow = number;
+        pause = exponentialBackoff(rowRetries);
+        return rowRetries + " of " + maxRetries;
     }
 
     /** Returns the pending backoff and clears it. Without a backoff, the same two transactions would collide again. */
@@ -61,7 +61,7 @@ public final class RetryCounter {
         return due;
     }
 
-    private static Duration growing(int tries) {
+    private static Duration exponentialBackoff(int tries) {
         return Duration.ofMillis(Math.min(2000, 50L << Math.min(10, 2 * (tries - 1))));
     }
 }

@@ -3,12 +3,12 @@ package io.github.callpipe.internal.policy;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.job.Policy;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.job.RunPolicy;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +41,7 @@ public enum RunMode {
      *
      * @param note why the mode is slower than users would expect, or null
      */
-    public record Choice(RunMode mode, @Nullable Text note) {}
+    public record ModeChoice(RunMode mode, @Nullable MessageText note) {}
 
     public boolean isBatched() {
         return this != SINGLY && this != AUTO_COMMIT;
@@ -52,7 +52,7 @@ public enum RunMode {
         return this == COMMIT_EACH || this == ROUTINE_COMMITS;
     }
 
-    public boolean separatesRows() {
+    public boolean hasTransactionPerRow() {
         return commitsInServer() || this == UNTIL_WRITE;
     }
 
@@ -61,57 +61,57 @@ public enum RunMode {
         if (this == ROUTINE_COMMITS && rules.database().innerCommitNeedsAutoCommit()) {
             return AUTO_COMMIT;
         }
-        return separatesRows() ? SINGLY : this;
+        return hasTransactionPerRow() ? SINGLY : this;
     }
 
     /** Chooses the mode, or refuses the job if no mode can keep the run's guarantees. */
-    public static Choice choose(RunRules rules, Hints hints, Batching batching) {
-        Policy policy = rules.policy();
-        String keeps = hints.keepsWork();
+    public static ModeChoice choose(RunRules rules, RoutineHints routineHints, BatchSupport batchSupport) {
+        RunPolicy runPolicy = rules.policy();
+        String keeps = routineHints.evidenceOfSurvivingRollback();
         if (keeps != null && rules.needsRollback()) {
-            throw rules.cannotKeepPromise(keeps);
+            throw rules.rollbackGuaranteeError(keeps);
         }
         boolean wantsBatches =
-                policy.commit().rows() != 1 && !Objects.equals(policy.batch(), 1) && !hints.has(Hint.RUNS_ALONE);
-        if (wantsBatches && batching.carriesInnerCommits() && mayCommitInLoop(rules, hints)) {
-            return new Choice(ROUTINE_COMMITS, null);
+                runPolicy.commit().rows() != 1 && !Objects.equals(runPolicy.batch(), 1) && !routineHints.has(RoutineHint.NOT_BATCHABLE);
+        if (wantsBatches && batchSupport.supportsInnerCommits() && mayCommitInLoop(rules, routineHints)) {
+            return new ModeChoice(ROUTINE_COMMITS, null);
         }
         String ends = rules.database().innerCommitNeedsAutoCommit()
-                ? hints.first(Hint.NEEDS_AUTO_COMMIT, Hint.COMMITS, Hint.ROLLS_BACK)
-                : hints.first(Hint.NEEDS_AUTO_COMMIT);
+                ? routineHints.firstEvidence(RoutineHint.NEEDS_AUTO_COMMIT, RoutineHint.COMMITS, RoutineHint.ROLLS_BACK)
+                : routineHints.firstEvidence(RoutineHint.NEEDS_AUTO_COMMIT);
         if (ends != null) {
-            return new Choice(AUTO_COMMIT, Text.of("Each call runs alone under auto-commit, because " + ends + "."));
-        } else if (!wantsBatches || batching.equals(Batching.POINTLESS)) {
-            return new Choice(SINGLY, null);
+            return new ModeChoice(AUTO_COMMIT, MessageText.of("Each call runs alone under auto-commit, because " + ends + "."));
+        } else if (!wantsBatches || batchSupport.equals(BatchSupport.NOT_APPLICABLE)) {
+            return new ModeChoice(SINGLY, null);
         }
-        boolean separates = batching.commitsEachRow() && rules.choosesTransactions();
-        String alone = keeps != null ? keeps : hints.first(Hint.OPAQUE);
+        boolean separates = batchSupport.commitsEachRow() && rules.choosesTransactionBoundaries();
+        String alone = keeps != null ? keeps : routineHints.firstEvidence(RoutineHint.OPAQUE);
         if (alone == null && rules.keepsEarlierRows()) {
             alone = separates
-                    ? hints.first(Hint.NEEDS_OWN_STATEMENT)
-                    : hints.first(Hint.NEEDS_OWN_STATEMENT, Hint.NEEDS_OWN_TRANSACTION);
+                    ? routineHints.firstEvidence(RoutineHint.NEEDS_OWN_STATEMENT)
+                    : routineHints.firstEvidence(RoutineHint.NEEDS_OWN_STATEMENT, RoutineHint.NEEDS_OWN_TRANSACTION);
         }
-        if (alone != null || !batching.possible()) {
+        if (alone != null || !batchSupport.possible()) {
             return singly(
-                    requireNonNullElse(alone == null ? batching.obstacle() : alone, "they cannot share a round trip"));
-        } else if (hints.has(Hint.READS_ONLY) || !rules.choosesTransactions()) {
-            return new Choice(separates ? UNTIL_WRITE : SHARED, null);
+                    requireNonNullElse(alone == null ? batchSupport.obstacle() : alone, "they cannot share a round trip"));
+        } else if (routineHints.has(RoutineHint.READS_ONLY) || !rules.choosesTransactionBoundaries()) {
+            return new ModeChoice(separates ? UNTIL_WRITE : SHARED, null);
         }
         // In a shared transaction, only a refused result would force the other calls to be sent again.
-        Object check = separates ? rules.checkBeforeCommit(hints, true) : hints.first(Hint.CONVERTS_RESULTS);
+        Object check = separates ? rules.obstacleToServerCommit(routineHints, true) : routineHints.firstEvidence(RoutineHint.CONVERTS_RESULTS);
         return check != null
                 ? singly(check, Setting.COMMIT.set("let rows share transactions, which is faster", "1000"))
-                : new Choice(separates ? COMMIT_EACH : SHARED, null);
+                : new ModeChoice(separates ? COMMIT_EACH : SHARED, null);
     }
 
-    private static boolean mayCommitInLoop(RunRules rules, Hints hints) {
+    private static boolean mayCommitInLoop(RunRules rules, RoutineHints routineHints) {
         return !rules.needsRollback()
-                && hints.first(Hint.COMMITS, Hint.ROLLS_BACK, Hint.OPAQUE) != null
-                && hints.first(Hint.NEEDS_AUTO_COMMIT, Hint.WRITES_FOR_GOOD, Hint.NEEDS_OWN_STATEMENT) == null
-                && rules.checkBeforeCommit(hints, false) == null;
+                && routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.ROLLS_BACK, RoutineHint.OPAQUE) != null
+                && routineHints.firstEvidence(RoutineHint.NEEDS_AUTO_COMMIT, RoutineHint.WRITES_WITHOUT_ROLLBACK, RoutineHint.NEEDS_OWN_STATEMENT) == null
+                && rules.obstacleToServerCommit(routineHints, false) == null;
     }
 
-    private static Choice singly(Object because, Remedy... remedies) {
-        return new Choice(SINGLY, Text.of("Calls go one at a time, because ", because, ".", List.of(remedies)));
+    private static ModeChoice singly(Object because, Remedy... remedies) {
+        return new ModeChoice(SINGLY, MessageText.of("Calls go one at a time, because ", because, ".", List.of(remedies)));
     }
 }

@@ -1,60 +1,60 @@
 package io.github.callpipe.internal.program;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Origin;
-import io.github.callpipe.internal.loop.Trace;
+import io.github.callpipe.internal.loop.FieldOrigin;
+import io.github.callpipe.internal.loop.RowTrace;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
-import io.github.callpipe.internal.step.Part;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
+import io.github.callpipe.internal.step.ChainableStep;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A {@code fields} step within a chain of steps. It needs no work from the server. */
-record FieldsStep(Reshape reshape) implements Part {
+record FieldsStep(RowReshaper reshape) implements ChainableStep {
     @Override
-    public OutputFields shape() {
+    public OutputFields outputFields() {
         return reshape::fields;
     }
 
     @Override
-    public Hints hints() {
-        return reshape.withChecks(Hints.NONE.also(Hint.READS_ONLY, "it calls nothing"));
+    public RoutineHints hints() {
+        return reshape.withConversionHint(RoutineHints.NONE.withCallpipeHint(RoutineHint.READS_ONLY, "it calls nothing"));
     }
 
     @Override
-    public Batching batching() {
-        return Batching.POSSIBLE;
+    public BatchSupport batching() {
+        return BatchSupport.POSSIBLE;
     }
 
     @Override
-    public List<Origin> origins() {
+    public List<FieldOrigin> origins() {
         return reshape.origins();
     }
 
     @Override
-    public @Nullable Object[] passedOver(Input row) {
+    public @Nullable Object[] outputWhenSkipped(WorkRow row) {
         // Only a fields step that changes nothing may have a condition.
         return row.values();
     }
 
     @Override
-    public List<Node> inLoop(LoopBuilder loop) {
+    public List<LoopNode> toLoopNodes(LoopBuilder loop) {
         return List.of();
     }
 
     @Override
-    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) {
-        outcomes.output(reshape.of(batch.get(0)));
+    public void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener) {
+        rowOutcomeListener.output(reshape.apply(batch.get(0)));
     }
 
     @Override
-    public void replay(Input row, Trace trace, Outcomes outcomes) {
-        outcomes.output(reshape.of(row));
+    public void replay(WorkRow row, RowTrace rowTrace, RowOutcomeListener rowOutcomeListener) {
+        rowOutcomeListener.output(reshape.apply(row));
     }
 }

@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.program;
 
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.row.StepFailure;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.step.PlanContext;
@@ -22,16 +22,16 @@ import java.util.stream.StreamSupport;
  * The table that receives a job's output as part of each row's work. A row that the table refuses fails like any other
  * row.
  */
-record OutputTable(TableWriter writer, Hints hints, OutputFields shape, Transactions rules) {
+record OutputTable(TableWriter writer, RoutineHints hints, OutputFields outputFields, TransactionSupport transactions) {
     static OutputTable plan(String name, OutputFields shape, PlanContext context) throws SQLException {
         TableWriter writer = new TableWriter(name, context);
         if (shape.isSettled()) {
-            writer.match(shape.fields());
+            writer.matchColumns(shape.fields());
         }
-        Hints found = writer.hints();
+        RoutineHints found = writer.hints();
         return new OutputTable(
                 writer,
-                found.has(Hint.WRITES_FOR_GOOD) ? found : Hints.NONE,
+                found.has(RoutineHint.WRITES_WITHOUT_ROLLBACK) ? found : RoutineHints.NONE,
                 shape,
                 context.dialect().transactions());
     }
@@ -42,15 +42,15 @@ record OutputTable(TableWriter writer, Hints hints, OutputFields shape, Transact
      * @param numbers supplies the input row number of each row, in order
      */
     void store(Spool rows, LongSupplier numbers) {
-        writer.match(shape.fields());
+        writer.matchColumns(outputFields.fields());
         try {
             writer.insert(
                     () -> StreamSupport.stream(rows.spliterator(), false)
-                            .map(shape::complete)
+                            .map(outputFields::padToCurrentFields)
                             .iterator(),
                     numbers);
         } catch (SQLException e) {
-            throw new StepFailure(rules.failure(e), StepFailure.Progress.SOME);
+            throw new StepFailure(transactions.toFailure(e), StepFailure.WorkDone.SOME);
         }
     }
 
@@ -58,18 +58,18 @@ record OutputTable(TableWriter writer, Hints hints, OutputFields shape, Transact
      * Wraps a program so that each batch is stored with one insert. This suits a program that runs nothing in the
      * database, and so cannot observe when its rows are stored.
      */
-    RowProgram after(RowProgram inner) {
+    RowProgram insertingOutputOf(RowProgram inner) {
         return new ProgramWrapper(inner) {
             @Override
-            public Hints hints() {
-                return step.hints().and(hints);
+            public RoutineHints hints() {
+                return delegate.hints().merge(hints);
             }
 
             @Override
-            public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
+            public void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener) throws SQLException {
                 try (Spool rows = new Spool()) {
                     LongStream.Builder numbers = LongStream.builder();
-                    step.run(batch, limits, passing(batch, outcomes, row -> {
+                    delegate.run(batch, limits, mappingOutputRows(batch, rowOutcomeListener, row -> {
                         rows.add(row.values());
                         numbers.add(row.number());
                         return row.values();

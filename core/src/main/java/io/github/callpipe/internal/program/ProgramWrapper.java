@@ -2,12 +2,12 @@ package io.github.callpipe.internal.program;
 
 import io.github.callpipe.catalog.Routine;
 
-import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
@@ -17,90 +17,90 @@ import org.jspecify.annotations.Nullable;
 
 /** The base class for a program that adds behaviour around another program, and delegates everything else to it. */
 public abstract class ProgramWrapper implements RowProgram {
-    protected final RowProgram step;
+    protected final RowProgram delegate;
 
-    protected ProgramWrapper(RowProgram step) {
-        this.step = step;
+    protected ProgramWrapper(RowProgram delegate) {
+        this.delegate = delegate;
     }
 
 @Override
 public List<Routine> routines() {
-    return step.routines();
+    return delegate.routines();
 }
 
     @Override
-    public OutputFields shape() {
-        return step.shape();
+    public OutputFields outputFields() {
+        return delegate.outputFields();
     }
 
     @Override
-    public Hints hints() {
-        return step.hints();
+    public RoutineHints hints() {
+        return delegate.hints();
     }
 
     @Override
     public boolean variesByRow() {
-        return step.variesByRow();
+        return delegate.variesByRow();
     }
 
     @Override
-    public Hints hints(Input row) throws SQLException {
-        return step.hints(row);
+    public RoutineHints hints(WorkRow row) throws SQLException {
+        return delegate.hints(row);
     }
 
     @Override
-    public boolean hasParts() {
-        return step.hasParts();
+    public boolean hasMultipleStatements() {
+        return delegate.hasMultipleStatements();
     }
 
     @Override
-    public Batching batching() {
-        return step.batching();
+    public BatchSupport batching() {
+        return delegate.batching();
     }
 
     @Override
-    public Input ready(Input row) {
-        return step.ready(row);
+    public WorkRow prepareRow(WorkRow row) {
+        return delegate.prepareRow(row);
     }
 
     /**
      * Wraps a batch's outcomes so that each output row first passes through a function. The function sees the row with
      * its input row's number.
      */
-    static Outcomes passing(List<Input> batch, Outcomes outcomes, Function<Input, @Nullable Object[]> each) {
-        return new Outcomes() {
+    static RowOutcomeListener mappingOutputRows(List<WorkRow> batch, RowOutcomeListener rowOutcomeListener, Function<WorkRow, @Nullable Object[]> each) {
+        return new RowOutcomeListener() {
             private int current;
 
             @Override
             public void output(@Nullable Object[] row) {
-                outcomes.output(each.apply(new Input(batch.get(current).number(), row)));
+                rowOutcomeListener.output(each.apply(new WorkRow(batch.get(current).number(), row)));
             }
 
             @Override
             public void done(boolean gaveResult, long updateCount) {
                 current++;
-                outcomes.done(gaveResult, updateCount);
+                rowOutcomeListener.done(gaveResult, updateCount);
             }
 
             @Override
             public void counted(ScriptCounts counts) {
-                outcomes.counted(counts);
+                rowOutcomeListener.counted(counts);
             }
 
             @Override
             public void failed(Failure failure) {
                 current++;
-                outcomes.failed(failure);
+                rowOutcomeListener.failed(failure);
             }
 
             @Override
             public void notice(long row, String text) {
-                outcomes.notice(row, text);
+                rowOutcomeListener.notice(row, text);
             }
 
             @Override
             public void note(String text) {
-                outcomes.note(text);
+                rowOutcomeListener.note(text);
             }
         };
     }

@@ -6,25 +6,25 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.job.InputRange;
+import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.keys.MarkTable;
-import io.github.callpipe.internal.progress.local.LocalRecords;
+import io.github.callpipe.internal.progress.local.LocalCheckpointRoot;
 import io.github.callpipe.internal.progress.marks.FileMarks;
 import io.github.callpipe.internal.progress.marks.KeyMarks;
-import io.github.callpipe.internal.progress.marks.Marks;
+import io.github.callpipe.internal.progress.marks.ProgressMarks;
 import io.github.callpipe.internal.progress.marks.PositionMarks;
-import io.github.callpipe.internal.progress.tables.OwnTable;
-import io.github.callpipe.internal.progress.tables.OwnTables;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.progress.tables.CallpipeTable;
+import io.github.callpipe.internal.progress.tables.CallpipeTables;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -40,7 +40,7 @@ public record CheckpointOpener(CheckpointRequest request) {
         return request.job();
     }
 
-    private Worker worker() {
+    private RunWorker worker() {
         return request.worker();
     }
 
@@ -49,12 +49,12 @@ public record CheckpointOpener(CheckpointRequest request) {
     }
 
     /** Opens and locks the named checkpoint, without reading it yet. */
-    public Progress withName(String given) throws SQLException {
-        CheckpointName name = CheckpointName.given(given);
-        Problem.require(
+    public ProgressRecorder openNamed(String given) throws SQLException {
+        CheckpointName name = CheckpointName.userSupplied(given);
+        JobErrors.require(
                 request.folder() == null
                         || !job().oncePer().isEmpty()
-                        || job().range().equals(Range.ALL),
+                        || job().range().equals(InputRange.ALL),
                 "A ",
                 Setting.CHECKPOINT,
                 " over a folder knows where to resume, so it cannot be used with any of ",
@@ -64,47 +64,47 @@ public record CheckpointOpener(CheckpointRequest request) {
                 " and ",
                 Setting.SKIP_ROWS,
                 ".");
-        return inTables(name);
+        return createTableCheckpoint(name);
     }
 
     /**
      * Opens and reads the unnamed checkpoint of a run over files.
      *
-     * @param hints the hints about everything that the run does, or null if the run is known to write
+     * @param routineHints the hints about everything that the run does, or null if the run is known to write
      */
-    public Progress withoutName(@Nullable Hints hints) throws SQLException {
+    public ProgressRecorder openUnnamed(@Nullable RoutineHints routineHints) throws SQLException {
         CheckpointRequest.InputFiles files = requireNonNull(request.files());
         CheckpointName name = CheckpointName.of(job(), files.path());
-        LocalRecords local = new LocalRecords(files.localFolder(), connection());
-        if (local.has(name.text())) {
-            return read(onThisMachine(name, local));
+        LocalCheckpointRoot local = new LocalCheckpointRoot(files.localFolder(), connection());
+        if (local.hasCheckpoint(name.text())) {
+            return read(createLocalCheckpoint(name, local));
         }
         // Writing rows twice to an append-only sink is as bad as making a call twice.
-        if (hints != null
-                && hints.has(Hint.READS_ONLY)
-                && request.sinks().values().stream().noneMatch(OutputFiles::isOnlyAddedTo)) {
-            new RerunRules(name, request).refuseRetry("wrote nothing, and so has left no record");
-            String unwritten = connection().dialect().transactions().markOfNoWrite();
+        if (routineHints != null
+                && routineHints.has(RoutineHint.READS_ONLY)
+                && request.sinks().values().stream().noneMatch(CheckpointOutputs::isAppendOnly)) {
+            new RerunRules(name, request).refuseIfRetryRequested("wrote nothing, and so has left no record");
+            String unwritten = connection().dialect().transactions().markerBeforeFirstWrite();
             return unwritten == null
-                            || hints.has(Hint.FREE_OF_EFFECTS)
+                            || routineHints.has(RoutineHint.NO_SIDE_EFFECTS)
                             || job().policy().dryRun()
-                    ? Progress.NONE
-                    : new WriteWatch(local.root(), name, worker(), unwritten);
-        } else if (worker().hooks().barJournal() || (hints != null && hints.has(Hint.BARS_JOURNAL))) {
-            return read(onThisMachine(name, local));
+                    ? ProgressRecorder.NONE
+                    : new UnexpectedWriteRecorder(local.root(), name, worker(), unwritten);
+        } else if (worker().hooks().preventsDatabaseJournal() || (routineHints != null && routineHints.has(RoutineHint.PREVENTS_JOURNAL_WRITE))) {
+            return read(createLocalCheckpoint(name, local));
         }
         try {
-            return read(inTables(name));
+            return read(createTableCheckpoint(name));
         } catch (SQLException | CallpipeException e) {
-            if (!meansNoTables(e)) {
+            if (!meansTablesUnavailable(e)) {
                 throw e;
             }
             connection().unlock();
-            return read(onThisMachine(name, local));
+            return read(createLocalCheckpoint(name, local));
         }
     }
 
-    private Progress read(Checkpoint checkpoint) throws SQLException {
+    private ProgressRecorder read(Checkpoint checkpoint) throws SQLException {
         try {
             checkpoint.read(worker().totals());
             return checkpoint;
@@ -115,74 +115,74 @@ public record CheckpointOpener(CheckpointRequest request) {
     }
 
     /** A transient error must not count as missing tables, since the tables could hold the record of the last run. */
-    private boolean meansNoTables(Exception error) {
+    private boolean meansTablesUnavailable(Exception error) {
         if (!((error instanceof CallpipeException ? error.getCause() : error) instanceof SQLException cause)) {
             return false;
         }
-        Transactions rules = connection().dialect().transactions();
-        Failure failure = rules.failure(cause);
+        TransactionSupport rules = connection().dialect().transactions();
+        Failure failure = rules.toFailure(cause);
         return !connection().link().isBroken(failure)
-                && rules.fault(failure) == Transactions.Fault.OF_ROW
-                && (!rules.isOfJob(failure) || rules.isReadOnly(failure));
+                && rules.classify(failure) == TransactionSupport.FailureCause.CAUSED_BY_ROW
+                && (!rules.isJobWideError(failure) || rules.isReadOnlyError(failure));
     }
 
-    private Checkpoint onThisMachine(CheckpointName name, LocalRecords local) throws SQLException {
-        Marks marks = new PositionMarks(name, job(), worker());
+    private Checkpoint createLocalCheckpoint(CheckpointName name, LocalCheckpointRoot local) throws SQLException {
+        ProgressMarks progressMarks = new PositionMarks(name, job(), worker());
         try {
             return new Checkpoint(
                     request,
                     name,
                     files(name),
-                    marks,
-                    new LocalStore(local, name, job(), marks, request.worker().clock()),
+                    progressMarks,
+                    new LocalCheckpointStore(local, name, job(), progressMarks, request.worker().clock()),
                     RunLog.none(connection()));
         } catch (IOException e) {
-            throw local.unusable(e);
+            throw local.unusableError(e);
         }
     }
 
-    private OutputFiles files(CheckpointName name) {
-        return new OutputFiles(name, job().policy().dryRun() ? Map.of() : request.sinks());
+    private CheckpointOutputs files(CheckpointName name) {
+        return new CheckpointOutputs(name, job().policy().dryRun() ? Map.of() : request.sinks());
     }
 
-    private Checkpoint inTables(CheckpointName name) throws SQLException {
-        OutputFiles files = files(name);
-        OwnTables tables = new OwnTables(connection());
+    private Checkpoint createTableCheckpoint(CheckpointName name) throws SQLException {
+        CheckpointOutputs files = files(name);
+        CallpipeTables tables = new CallpipeTables(connection());
         if (job().policy().dryRun()) {
-            Marks marks = marks(
+            ProgressMarks progressMarks = marks(
                     name,
                     () -> requireNonNullElse(
-                            tables.find(OwnTable.Kind.MARK), new OwnTable(OwnTable.Kind.MARK.tableName(), "")));
+                            tables.find(CallpipeTable.CallpipeTableKind.MARK), new CallpipeTable(CallpipeTable.CallpipeTableKind.MARK.tableName(), "")));
             return new Checkpoint(
                     request,
                     name,
                     files,
-                    marks,
+                    progressMarks,
                     new DryRunStore(connection(), tables, name),
                     RunLog.none(connection()));
         }
-        OwnTable checkpoints = tables.ensure(OwnTable.Kind.CHECKPOINT, Setting.CHECKPOINT);
-        OwnTable journal = tables.ensure(OwnTable.Kind.JOURNAL, Setting.CHECKPOINT);
-        Marks marks = marks(name, () -> tables.ensure(OwnTable.Kind.MARK, Setting.CHECKPOINT));
-        TableStore store = new TableStore(worker(), name, checkpoints, journal, marks);
-        RunLog log = name.isGiven()
+        CallpipeTable checkpoints = tables.findOrCreate(CallpipeTable.CallpipeTableKind.CHECKPOINT, Setting.CHECKPOINT);
+        CallpipeTable journal = tables.findOrCreate(CallpipeTable.CallpipeTableKind.JOURNAL, Setting.CHECKPOINT);
+        ProgressMarks progressMarks = marks(name, () -> tables.findOrCreate(CallpipeTable.CallpipeTableKind.MARK, Setting.CHECKPOINT));
+        TableCheckpointStore store = new TableCheckpointStore(worker(), name, checkpoints, journal, progressMarks);
+        RunLog log = name.isUserSupplied()
                 ? RunLog.begin(connection(), tables, name.text(), worker().listener()::note)
                 : RunLog.none(connection());
-        tables.announce(worker().listener()::note);
-        return new Checkpoint(request, name, files, marks, store, log);
+        tables.reportCreatedTables(worker().listener()::note);
+        return new Checkpoint(request, name, files, progressMarks, store, log);
     }
 
-    private Marks marks(CheckpointName name, Link.Exchange<OwnTable> markTable) throws SQLException {
-        SeveralSources folder = request.folder();
+    private ProgressMarks marks(CheckpointName name, TrackedConnection.SqlSupplier<CallpipeTable> markTable) throws SQLException {
+        MultiFileSource folder = request.folder();
         if (!job().oncePer().isEmpty()) {
             return new KeyMarks(job(), MarkTable.of(markTable.run(), connection(), name.text()), worker());
-        } else if (folder != null && name.isGiven()) {
+        } else if (folder != null && name.isUserSupplied()) {
             return new FileMarks(
                     name,
                     MarkTable.of(markTable.run(), connection(), name.text()),
                     folder,
                     worker(),
-                    job().policy().rerun() == Rerun.RETRY_REJECTS);
+                    job().policy().rerun() == RerunMode.RETRY_REJECTS);
         }
         return new PositionMarks(name, job(), worker());
     }

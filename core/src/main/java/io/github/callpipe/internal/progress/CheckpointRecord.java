@@ -2,11 +2,11 @@ package io.github.callpipe.internal.progress;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
-import io.github.callpipe.internal.progress.entry.KeptRows;
-import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.progress.entry.CheckpointRowLists;
+import io.github.callpipe.internal.progress.entry.SeriesState;
 import io.github.callpipe.internal.progress.tables.CheckpointTable;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -18,22 +18,22 @@ import org.jspecify.annotations.Nullable;
  * transaction may store.
  */
 final class CheckpointRecord {
-    private record Move(OutputTracker.Place place, CheckpointEntry entry) {}
+    private record PendingWrite(OutputTracker.OutputPosition place, CheckpointEntry entry) {}
 
     private final CheckpointTable table;
     private final JournalTable journal;
-    private final EntryFormat format;
-    private final KeptRows kept;
+    private final CheckpointEntryFactory format;
+    private final CheckpointRowLists kept;
     private final boolean pooled;
-    private long pulses;
+    private long heartbeatCount;
     private volatile @Nullable CheckpointEntry stored;
-    private volatile @Nullable Move pending;
+    private volatile @Nullable PendingWrite pending;
 
     /**
      * Holds the write of the run's start until it is committed. A rollback either leaves that write intact or is
      * followed by repeating it.
      */
-    private volatile @Nullable Move openStart;
+    private volatile @Nullable PendingWrite uncommittedStart;
 
     /**
      * Creates the view of a row.
@@ -43,8 +43,8 @@ final class CheckpointRecord {
     CheckpointRecord(
             CheckpointTable table,
             JournalTable journal,
-            EntryFormat format,
-            KeptRows kept,
+            CheckpointEntryFactory format,
+            CheckpointRowLists kept,
             @Nullable CheckpointEntry stored) {
         this.table = table;
         this.journal = journal;
@@ -55,8 +55,8 @@ final class CheckpointRecord {
     }
 
     /** Writes the row for a run's start, in the open transaction. */
-    void writeStart(OutputTracker.Place place, boolean isResumed) throws SQLException, IOException {
-        CheckpointEntry start = entry(place, isResumed ? Series.Phase.WORKING : Series.Phase.STARTED);
+    void writeStart(OutputTracker.OutputPosition place, boolean isResumed) throws SQLException, IOException {
+        CheckpointEntry start = entry(place, isResumed ? SeriesState.SeriesPhase.WORKING : SeriesState.SeriesPhase.STARTED);
         CheckpointEntry before = stored;
         if (before == null) {
             table.insert(start);
@@ -64,58 +64,58 @@ final class CheckpointRecord {
             table.update(before, start);
         }
         storeLists(table.link(), place);
-        openStart = new Move(place, start);
-        pending = openStart;
+        uncommittedStart = new PendingWrite(place, start);
+        pending = uncommittedStart;
     }
 
     /** Writes the row in the open transaction, which may also contain the write of the run's start. */
-    void write(Link link, OutputTracker.Place place, boolean isEnd) throws SQLException, IOException {
-        Move start = pending;
+    void write(TrackedConnection link, OutputTracker.OutputPosition place, boolean isEnd) throws SQLException, IOException {
+        PendingWrite start = pending;
         CheckpointEntry before = start != null ? start.entry() : requireNonNull(stored);
-        boolean hasRows = place.reach().lastRow() > 0 || before.phase() == Series.Phase.WORKING;
+        boolean hasRows = place.reach().lastRow() > 0 || before.phase() == SeriesState.SeriesPhase.WORKING;
         CheckpointEntry entry =
-                entry(place, isEnd ? Series.Phase.ENDED : hasRows ? Series.Phase.WORKING : Series.Phase.STARTED);
-        table.on(link).update(before, entry);
+                entry(place, isEnd ? SeriesState.SeriesPhase.ENDED : hasRows ? SeriesState.SeriesPhase.WORKING : SeriesState.SeriesPhase.STARTED);
+        table.withConnection(link).update(before, entry);
         // No rows can have followed an uncommitted start, and the start has already stored all the lists.
         if (start == null) {
             storeLists(link, place);
         }
-        pending = new Move(place, entry);
+        pending = new PendingWrite(place, entry);
     }
 
-    private void storeLists(Link link, OutputTracker.Place place) throws SQLException {
+    private void storeLists(TrackedConnection link, OutputTracker.OutputPosition place) throws SQLException {
         place.reach().tally().store(link);
         kept.store(place.kept(), (id, number, piece) -> journal.insert(link, -id, number, piece));
     }
 
     /** Behind a pooler, a changing row shows that its run is alive. */
-    private CheckpointEntry entry(OutputTracker.Place place, Series.Phase phase) {
-        CheckpointEntry entry = format.entry(place, phase);
-        return pooled ? entry.with("pulse", pulses++) : entry;
+    private CheckpointEntry entry(OutputTracker.OutputPosition place, SeriesState.SeriesPhase seriesPhase) {
+        CheckpointEntry entry = format.createEntry(place, seriesPhase);
+        return pooled ? entry.withDetail("pulse", heartbeatCount++) : entry;
     }
 
     /** Records that the last write, if there was any, is committed. */
-    void adopt() {
-        Move move = pending;
-        if (move != null) {
-            stored = move.entry();
-            move.place().reach().tally().stored();
-            kept.wasStored(move.place().kept());
+    void confirmPendingWrite() {
+        PendingWrite pendingWrite = pending;
+        if (pendingWrite != null) {
+            stored = pendingWrite.entry();
+            pendingWrite.place().reach().tally().afterStoreCommitted();
+            kept.markStored(pendingWrite.place().kept());
         }
         pending = null;
-        openStart = null;
+        uncommittedStart = null;
     }
 
     /** Records that the last write was rolled back. */
-    void discard() {
-        pending = openStart;
+    void discardPendingWrite() {
+        pending = uncommittedStart;
     }
 
     /** Determines the outcome of a write whose commit was not acknowledged. */
-    void settle(Link link) throws SQLException {
-        Move move = pending;
-        if (move != null && move.entry().equals(table.on(link).read())) {
-            adopt();
+    void resolvePendingWrite(TrackedConnection link) throws SQLException {
+        PendingWrite pendingWrite = pending;
+        if (pendingWrite != null && pendingWrite.entry().equals(table.withConnection(link).lockAndRead())) {
+            confirmPendingWrite();
         }
         pending = null;
     }
@@ -125,13 +125,13 @@ final class CheckpointRecord {
      *
      * @return whether that write is committed
      */
-    boolean rejoin() throws SQLException, IOException {
-        Move move = pending;
-        CheckpointEntry found = table.read();
-        if (move != null && move.entry().equals(found)) {
+    boolean checkAfterReconnect() throws SQLException, IOException {
+        PendingWrite pendingWrite = pending;
+        CheckpointEntry found = table.lockAndRead();
+        if (pendingWrite != null && pendingWrite.entry().equals(found)) {
             return true;
         } else if (!Objects.equals(stored, found)) {
-            throw new Participant.RecordIsBehind("something else has changed checkpoint " + table.name() + ", or ");
+            throw new CommitParticipant.LostCommitsException("something else has changed checkpoint " + table.name() + ", or ");
         }
         return false;
     }

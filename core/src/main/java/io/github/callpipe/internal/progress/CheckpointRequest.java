@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.progress;
 
-import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
@@ -20,14 +20,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record CheckpointRequest(
         JobSpec job,
-        Worker worker,
+        RunWorker worker,
         Map<Setting, Sink> sinks,
-        @Nullable SeveralSources folder,
+        @Nullable MultiFileSource folder,
         @Nullable InputFiles files) {
 
     /** Reads the input again from the start, independently of the run, and passes on each row that the job selects. */
-    public interface Rereading {
-        void forEachRow(Consumer<Input> reader) throws IOException;
+    public interface InputRereader {
+        void forEachRow(Consumer<WorkRow> reader) throws IOException;
     }
 
     /**
@@ -36,5 +36,5 @@ public record CheckpointRequest(
      * @param path distinguishes these files from any others
      * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
-    public record InputFiles(String path, Path localFolder, Rereading rows) {}
+    public record InputFiles(String path, Path localFolder, InputRereader rows) {}
 }

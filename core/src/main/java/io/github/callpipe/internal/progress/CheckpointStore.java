@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.internal.engine.KnownOutcomes;
-import io.github.callpipe.internal.engine.Participant;
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.parallel.SharedRecord;
+import io.github.callpipe.internal.engine.CommitParticipant;
+import io.github.callpipe.internal.job.RowNumberSet;
+import io.github.callpipe.internal.parallel.ParallelProgress;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
@@ -24,17 +24,17 @@ interface CheckpointStore extends AutoCloseable {
     /**
      * The state with which a run starts.
      *
-     * @param known receives the outcomes that a new connection finds in the journal
-     * @param lastInPlace the last row that still needs the earlier journal, or 0
+     * @param knownOutcomes receives the outcomes that a new connection finds in the journal
+     * @param lastRowNeedingJournal the last row that still needs the earlier journal, or 0
      * @param continued the updated entries of the runs that this run continues, by name
      * @param keepsOutput false if the run has no output that could be missing a row
      */
-    record Start(
+    record RunStart(
             EarlierRun earlier,
             OutputTracker outputs,
-            EntryFormat format,
-            KnownOutcomes known,
-            long lastInPlace,
+            CheckpointEntryFactory format,
+            KnownOutcomes knownOutcomes,
+            long lastRowNeedingJournal,
             Map<String, CheckpointEntry> continued,
             boolean keepsOutput,
             RowProgram program) {}
@@ -44,31 +44,31 @@ interface CheckpointStore extends AutoCloseable {
 
     EarlierRun read(Comparator<RowMark> order) throws SQLException;
 
-    /** Returns the state of the checkpoints that this checkpoint {@link CheckpointName#continues}, by name. */
-    default Map<String, EarlierRun> relatives() throws SQLException {
+    /** Returns the state of the checkpoints that this checkpoint {@link CheckpointName#isContinuationOf}, by name. */
+    default Map<String, EarlierRun> readContinuedRuns() throws SQLException {
         return Map.of();
     }
 
     /** Replaces the entries of the continued checkpoints. This is called after the run. */
-    default void replaceRelatives(Map<String, CheckpointEntry> entries) throws SQLException, IOException {}
+    default void updateContinuedRuns(Map<String, CheckpointEntry> entries) throws SQLException, IOException {}
 
     /**
      * Returns whether the store commits atomically with the rows, and so can determine the outcome of a commit whose
      * acknowledgement was lost.
      */
-    default boolean commitsWithWork() {
+    default boolean commitsAtomicallyWithRows() {
         return false;
     }
 
-    /** See {@link Progress#begin}. */
-    default List<Participant> begin(Start start) throws SQLException, IOException {
+    /** See {@link ProgressRecorder#begin}. */
+    default List<CommitParticipant> begin(RunStart runStart) throws SQLException, IOException {
         return List.of();
     }
 
-    default void startIsCommitted() throws IOException {}
+    default void afterStartCommitted() throws IOException {}
 
-    default SharedRecord share(int connections) throws SQLException {
-        return SharedRecord.NONE;
+    default ParallelProgress shareAmongConnections(int connections) throws SQLException {
+        return ParallelProgress.NONE;
     }
 
     /**
@@ -77,7 +77,7 @@ interface CheckpointStore extends AutoCloseable {
      * @param inDoubt the rows that the next run must not simply run again, and that the journal does not mention
      * @return whether the checkpoint has been advanced to the last row that the outputs received in order
      */
-    default boolean afterEarlyEnd(RowSet inDoubt) {
+    default boolean afterEarlyEnd(RowNumberSet inDoubt) {
         return false;
     }
 

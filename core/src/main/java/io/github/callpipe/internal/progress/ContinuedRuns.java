@@ -2,14 +2,14 @@ package io.github.callpipe.internal.progress;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.job.Range;
-import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.job.InputRange;
+import io.github.callpipe.internal.progress.entry.JournalBacklog;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
 import io.github.callpipe.internal.progress.entry.JournalEntry;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.TreeMap;
@@ -20,11 +20,11 @@ import java.util.function.UnaryOperator;
  * This run appends to their outputs, and they can no longer be resumed.
  */
 final class ContinuedRuns {
-    private final Range range;
+    private final InputRange inputRange;
     private final Map<String, CheckpointEntry> entries = new TreeMap<>();
 
-    ContinuedRuns(Range range) {
-        this.range = range;
+    ContinuedRuns(InputRange inputRange) {
+        this.inputRange = inputRange;
     }
 
     /**
@@ -33,12 +33,12 @@ final class ContinuedRuns {
      * @param canResume false if the outputs would prevent resuming a run after a crash
      */
     void find(CheckpointStore store, boolean canResume) throws SQLException {
-        store.relatives().forEach((name, run) -> {
+        store.readContinuedRuns().forEach((name, run) -> {
             try (run) {
                 CheckpointEntry entry = requireNonNull(run.entry());
-                Object continued = entry.detail(CheckpointEntry.CONTINUED);
+                Object continued = entry.detail(CheckpointEntry.CONTINUED_FROM_ROW);
                 if (!entry.finished() && continued == null) {
-                    refuseIfResumingIsRight(entry, run, canResume);
+                    refuseIfResumeIsNeeded(entry, run, canResume);
                     entries.put(name, entry);
                 } else if (firstRow().equals(continued) && entry.detail(CheckpointEntry.CONTINUED_TO_END) == null) {
                     entries.put(name, entry);
@@ -51,18 +51,18 @@ final class ContinuedRuns {
      * The journal may contain rows that the user does not know about: rows that other connections committed, or that
      * did not reach the output because the process was killed.
      */
-    private void refuseIfResumingIsRight(CheckpointEntry entry, EarlierRun run, boolean canResume) {
-        Backlog backlog = run.backlog();
-        backlog.skip(mark -> mark.number() <= entry.lastRow());
-        while (range.from() > entry.lastRow() && run.inDoubt().isEmpty() && backlog.peek() != null) {
-            JournalEntry done = backlog.take();
+    private void refuseIfResumeIsNeeded(CheckpointEntry entry, EarlierRun run, boolean canResume) {
+        JournalBacklog journalBacklog = run.backlog();
+        journalBacklog.skip(mark -> mark.number() <= entry.lastRow());
+        while (inputRange.from() > entry.lastRow() && run.inDoubt().isEmpty() && journalBacklog.peek() != null) {
+            JournalEntry done = journalBacklog.take();
             long row = done.mark().number();
             if (!done.isReject()
-                    && (range.takes(row) || (canResume && range.skipped().isEmpty()))) {
+                    && (inputRange.includes(row) || (canResume && inputRange.skipped().isEmpty()))) {
                 throw CheckpointName.refusal(
                         "The last run of this command has also committed ",
-                        Text.row(row),
-                        range.takes(row) ? ", which would run again." : ", whose result the output may lack.",
+                        MessageText.row(row),
+                        inputRange.includes(row) ? ", which would run again." : ", whose result the output may lack.",
                         " Resume that run instead: remove ",
                         Setting.FROM_ROW,
                         ", and pass ",
@@ -73,7 +73,7 @@ final class ContinuedRuns {
     }
 
     private String firstRow() {
-        return Long.toString(range.from());
+        return Long.toString(inputRange.from());
     }
 
     boolean isEmpty() {
@@ -81,21 +81,21 @@ final class ContinuedRuns {
     }
 
     /** Returns the entries as they must be stored from this run's start on. */
-    Map<String, CheckpointEntry> marked() {
-        return changed(entry -> entry.with(CheckpointEntry.CONTINUED, firstRow()));
+    Map<String, CheckpointEntry> markedAsContinued() {
+        return mapEntries(entry -> entry.withDetail(CheckpointEntry.CONTINUED_FROM_ROW, firstRow()));
     }
 
-    Map<String, CheckpointEntry> ended() {
-        return changed(entry ->
-                entry.with(CheckpointEntry.CONTINUED, firstRow()).with(CheckpointEntry.CONTINUED_TO_END, true));
+    Map<String, CheckpointEntry> markedAsContinuedToEnd() {
+        return mapEntries(entry ->
+                entry.withDetail(CheckpointEntry.CONTINUED_FROM_ROW, firstRow()).withDetail(CheckpointEntry.CONTINUED_TO_END, true));
     }
 
     /** Returns the entries to store if this run has committed nothing. */
-    Map<String, CheckpointEntry> unmarked() {
-        return changed(entry -> entry.with(CheckpointEntry.CONTINUED, null));
+    Map<String, CheckpointEntry> withoutContinuedMark() {
+        return mapEntries(entry -> entry.withDetail(CheckpointEntry.CONTINUED_FROM_ROW, null));
     }
 
-    private Map<String, CheckpointEntry> changed(UnaryOperator<CheckpointEntry> change) {
+    private Map<String, CheckpointEntry> mapEntries(UnaryOperator<CheckpointEntry> change) {
         Map<String, CheckpointEntry> changed = new TreeMap<>(entries);
         changed.replaceAll((name, entry) -> change.apply(entry));
         return changed;

@@ -1,44 +1,44 @@
 package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.job.RowNumberSet;
+import io.github.callpipe.internal.progress.entry.JournalBacklog;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
-import io.github.callpipe.internal.progress.entry.KeptRows;
+import io.github.callpipe.internal.progress.entry.CheckpointRowLists;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.progress.tables.CheckpointTable;
-import io.github.callpipe.internal.progress.tables.OwnTable;
-import io.github.callpipe.internal.progress.tables.OwnTables;
+import io.github.callpipe.internal.progress.tables.CallpipeTable;
+import io.github.callpipe.internal.progress.tables.CallpipeTables;
 import java.sql.SQLException;
 import java.util.Comparator;
 
 /**
  * Reads a checkpoint from the database's tables for a dry run. It takes no lock, creates no table and changes nothing.
  */
-record DryRunStore(JobConnection connection, OwnTables tables, CheckpointName name) implements CheckpointStore {
+record DryRunStore(JobConnection connection, CallpipeTables tables, CheckpointName name) implements CheckpointStore {
     @Override
     public EarlierRun read(Comparator<RowMark> order) throws SQLException {
-        Link link = connection.link();
-        OwnTable checkpoints = name.isGiven()
-                ? tables.find(OwnTable.Kind.CHECKPOINT)
-                : tables.readable(OwnTable.Kind.CHECKPOINT.tableName());
+        TrackedConnection link = connection.link();
+        CallpipeTable checkpoints = name.isUserSupplied()
+                ? tables.find(CallpipeTable.CallpipeTableKind.CHECKPOINT)
+                : tables.findReadable(CallpipeTable.CallpipeTableKind.CHECKPOINT.tableName());
         CheckpointEntry entry =
-                checkpoints == null ? null : new CheckpointTable(link, checkpoints, name.text()).glance();
+                checkpoints == null ? null : new CheckpointTable(link, checkpoints, name.text()).readWithoutLock();
         if (entry == null) {
             return EarlierRun.none();
         } else if (entry.hasParts()) {
             throw CheckpointName.refusal(
-                    name.subject()
+                    name.sentenceSubject()
                             + " is from a run on several connections of an earlier release, which only a real run can take over.");
         }
-        OwnTable journal = tables.find(OwnTable.Kind.JOURNAL);
+        CallpipeTable journal = tables.find(CallpipeTable.CallpipeTableKind.JOURNAL);
         if (journal == null) {
-            return new EarlierRun(entry, Backlog.empty(), KeptRows.none(), RowSet.NONE);
+            return new EarlierRun(entry, JournalBacklog.empty(), CheckpointRowLists.none(), RowNumberSet.NONE);
         }
         JournalTable entries = JournalTable.of(journal, name.text());
-        return entries.earlierRun(link, entry, entries.spans(link), order);
+        return entries.readEarlierRun(link, entry, entries.readEntryRanges(link), order);
     }
 }

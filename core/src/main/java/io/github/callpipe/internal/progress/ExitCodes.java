@@ -16,7 +16,7 @@ public final class ExitCodes {
 
     public static int of(RunTotals totals, CallpipeException.@Nullable Code trouble, boolean refused) {
         if (trouble == null) {
-            return totals.allRejected() > 0 ? REJECTS : DONE;
+            return totals.rejectedInAllRuns() > 0 ? REJECTS : DONE;
         }
         return refused ? REFUSED : trouble == CallpipeException.Code.STOPPED ? STOPPED : FAILED;
     }

@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.JournalFormat;
@@ -19,23 +19,23 @@ final class Journal {
     private static final SecureRandom RANDOM = new SecureRandom();
 
     /** A range of journal entries that can be deleted once the outputs contain the given row. */
-    record Prunable(long row, JournalTable.Span span) {}
+    record PrunableEntries(long row, JournalTable.EntryRange span) {}
 
     private final JournalTable table;
     private final CheckpointName name;
-    private final OutcomeRecords records;
-    private final KnownOutcomes known;
-    private final Queue<Prunable> prunable = new ConcurrentLinkedQueue<>();
+    private final OutcomeRecordEncoder records;
+    private final KnownOutcomes knownOutcomes;
+    private final Queue<PrunableEntries> prunable = new ConcurrentLinkedQueue<>();
     private volatile boolean open;
 
-    Journal(JournalTable table, CheckpointName name, OutcomeRecords records, KnownOutcomes known) {
+    Journal(JournalTable table, CheckpointName name, OutcomeRecordEncoder records, KnownOutcomes knownOutcomes) {
         this.table = table;
         this.name = name;
         this.records = records;
-        this.known = known;
+        this.knownOutcomes = knownOutcomes;
     }
 
-    static long newWriter() {
+    static long newWriterId() {
         return RANDOM.nextLong(Long.MAX_VALUE);
     }
 
@@ -43,11 +43,11 @@ final class Journal {
         return table;
     }
 
-    KnownOutcomes known() {
-        return known;
+    KnownOutcomes knownOutcomes() {
+        return knownOutcomes;
     }
 
-    OutcomeRecords records() {
+    OutcomeRecordEncoder records() {
         return records;
     }
 
@@ -64,34 +64,34 @@ final class Journal {
     }
 
     /** Registers a writer, in the open transaction. */
-    void admit(Link link, long writer, long signature) throws SQLException {
+    void registerWriter(TrackedConnection link, long writer, long signature) throws SQLException {
         table.insert(link, writer, 0, Long.toString(signature));
-        table.insert(link, writer, JournalTable.NAMES_ENTRY, JournalFormat.encode(records.names(List.of())));
+        table.insert(link, writer, JournalTable.NAMES_ENTRY, JournalFormat.encode(records.fieldNamesRecord(List.of())));
     }
 
     /**
      * A loop in the server checks its signature only when it starts, and keeps running without its client. A loop that
      * was fenced off after its start ends within its lease.
      */
-    static void awaitLoops(JobConnection connection, JournalTable table) throws SQLException {
-        Transactions rules = connection.dialect().transactions();
-        connection.transaction().alone(true, () -> rules.awaitLoops(connection.link(), table.journal()));
+    static void awaitServerLoops(JobConnection connection, JournalTable table) throws SQLException {
+        TransactionSupport rules = connection.dialect().transactions();
+        connection.transaction().runInOwnTransaction(true, () -> rules.awaitLoops(connection.link(), table.journalId()));
     }
 
-    IOException takenOver() {
+    IOException takenOverError() {
         return new IOException("another run has taken over checkpoint " + name.text());
     }
 
-    void pruneAfter(long row, JournalTable.Span span) {
-        prunable.add(new Prunable(row, span));
+    void pruneAfter(long row, JournalTable.EntryRange entryRange) {
+        prunable.add(new PrunableEntries(row, entryRange));
     }
 
     /** Returns the entries that can be deleted once the outputs are recorded up to this row. */
-    List<Prunable> passed(long row) {
+    List<PrunableEntries> prunableThrough(long row) {
         return prunable.stream().filter(entries -> entries.row() <= row).toList();
     }
 
-    void wasPruned(List<Prunable> entries) {
+    void markPruned(List<PrunableEntries> entries) {
         prunable.removeAll(new HashSet<>(entries));
     }
 }

@@ -1,18 +1,18 @@
 package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.connection.Threads;
+import io.github.callpipe.internal.connection.BackgroundThreads;
 import io.github.callpipe.internal.engine.Committer;
-import io.github.callpipe.internal.engine.EarlyEnd;
-import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.RunAbortedException;
+import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.progress.entry.KeptRows;
+import io.github.callpipe.internal.job.RowNumberSet;
+import io.github.callpipe.internal.progress.entry.CheckpointRowLists;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
-import io.github.callpipe.internal.progress.marks.Marks;
+import io.github.callpipe.internal.progress.marks.ProgressMarks;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Spool;
 import java.io.IOException;
 import java.util.EnumMap;
@@ -28,82 +28,82 @@ import org.jspecify.annotations.Nullable;
  * Tracks how far a run's outputs have been written, and describes that position for the checkpoint. It takes part in
  * each commit after the sinks.
  */
-final class OutputTracker implements Participant {
+final class OutputTracker implements CommitParticipant {
     /** From this many rows on, it pays to compute their checksums while the journal is being written. */
-    private static final int MANY_ROWS = 500;
+    private static final int ASYNC_CHECKSUM_MIN_ROWS = 500;
 
     /**
      * A position to which the checkpoint can advance.
      *
      * @param outputs the output's fields, and where each file ends
      */
-    record Place(Marks.Reach reach, Map<String, Object> outputs, Map<KeptRows.Kind, KeptRows.Extent> kept) {}
+    record OutputPosition(ProgressMarks.WrittenProgress reach, Map<String, Object> outputs, Map<CheckpointRowLists.RowListKind, CheckpointRowLists.ListExtent> kept) {}
 
-    private final OutputFiles files;
-    private final Marks marks;
-    private final KeptRows kept;
+    private final CheckpointOutputs files;
+    private final ProgressMarks progressMarks;
+    private final CheckpointRowLists kept;
     private final OutputFields shape;
     private final List<SinkWriter> sinks;
-    private final Set<KeptRows.Kind> copies;
+    private final Set<CheckpointRowLists.RowListKind> copies;
 
     /**
      * Describes the rows that the sinks have received. The next field describes the rows that they will have after the
      * next commit.
      */
-    private Marks.Reach reach;
+    private ProgressMarks.WrittenProgress writtenProgress;
 
-    private Marks.Reach prepared;
-    private CompletableFuture<Marks.Tally> expected;
-    private Map<KeptRows.Kind, Spool> toKeep = Map.of();
+    private ProgressMarks.WrittenProgress prepared;
+    private CompletableFuture<ProgressMarks.ProgressTally> pendingTally;
+    private Map<CheckpointRowLists.RowListKind, Spool> toKeep = Map.of();
 
     OutputTracker(
-            OutputFiles files,
-            Marks marks,
-            KeptRows kept,
+            CheckpointOutputs files,
+            ProgressMarks progressMarks,
+            CheckpointRowLists kept,
             OutputFields shape,
             List<SinkWriter> sinks,
-            Marks.Reach start) {
+            ProgressMarks.WrittenProgress start) {
         this.files = files;
-        this.marks = marks;
+        this.progressMarks = progressMarks;
         this.kept = kept;
         this.shape = shape;
         this.sinks = sinks;
-        this.copies = files.copies();
-        this.reach = start;
+        this.copies = files.requiredCopies();
+        this.writtenProgress = start;
         this.prepared = start;
-        this.expected = CompletableFuture.completedFuture(start.tally());
+        this.pendingTally = CompletableFuture.completedFuture(start.tally());
     }
 
     /** Writes rows that are already committed. */
-    static void write(UnitOfWork rows, List<SinkWriter> sinks) throws EarlyEnd {
-        Committer.tellAll(sinks, sink -> Committer.prepareCommitted(sink, rows));
-        Committer.tellAll(sinks, Participant::committed);
-        Committer.tellAll(sinks, Participant::catchUp);
+    static void write(UnitOfWork rows, List<SinkWriter> sinks) throws RunAbortedException {
+        Committer.forEachParticipant(sinks, sink -> Committer.prepareCommitted(sink, rows));
+        Committer.forEachParticipant(sinks, CommitParticipant::afterCommit);
+        Committer.forEachParticipant(sinks, CommitParticipant::awaitPendingWrites);
     }
 
-    static RowSet numbers(UnitOfWork rows) {
-        return RowSet.of(rows.inputs().flatMap(row -> row.lines().stream()).mapToLong(Input::number));
+    static RowNumberSet rowNumbers(UnitOfWork rows) {
+        return RowNumberSet.of(rows.inputs().flatMap(row -> row.memberRows().stream()).mapToLong(WorkRow::number));
     }
 
     /** Call this after the checkpoint's last advance, so that the next run truncates these rows again. */
-    void writeOutOfTurn(UnitOfWork rows) throws EarlyEnd {
+    void writeOutOfOrder(UnitOfWork rows) throws RunAbortedException {
         if (!rows.isEmpty()) {
-            write(rows, sinks.stream().filter(sink -> !sink.lacksRows()).toList());
+            write(rows, sinks.stream().filter(sink -> !sink.isMissingRows()).toList());
         }
     }
 
     /** Writes the rows that only the journal had to the sinks. The tracked position already includes those rows. */
-    void writeRecovered(UnitOfWork rows) throws EarlyEnd {
-        Map<KeptRows.Kind, Spool> records = recordsOf(rows, rows.inputs(), RejectedRows.of(rows));
+    void writeRecovered(UnitOfWork rows) throws RunAbortedException {
+        Map<CheckpointRowLists.RowListKind, Spool> records = recordsToKeep(rows, rows.inputs(), RejectedRows.of(rows));
         write(rows, sinks);
         records.forEach(kept::add);
     }
 
-    private Map<KeptRows.Kind, Spool> recordsOf(UnitOfWork unit, Stream<Input> rows, RejectedRows rejects) {
-        Map<KeptRows.Kind, Spool> records = new EnumMap<>(KeptRows.Kind.class);
-        for (KeptRows.Kind copy : copies) {
+    private Map<CheckpointRowLists.RowListKind, Spool> recordsToKeep(UnitOfWork unit, Stream<WorkRow> rows, RejectedRows rejects) {
+        Map<CheckpointRowLists.RowListKind, Spool> records = new EnumMap<>(CheckpointRowLists.RowListKind.class);
+        for (CheckpointRowLists.RowListKind copy : copies) {
             Spool own = new Spool();
-            OutputFiles.rowsFor(copy, unit)
+            CheckpointOutputs.rowsFor(copy, unit)
                     .forEach(row -> own.add(
                             switch (copy) {
                                 case OUTPUT -> completed(row);
@@ -113,7 +113,7 @@ final class OutputTracker implements Participant {
             records.put(copy, own);
         }
         if (rejects.size() > 0) {
-            records.put(KeptRows.Kind.REJECTED_ROWS, marks.recordsOfRejects(rows, rejects));
+            records.put(CheckpointRowLists.RowListKind.REJECTED_ROWS, progressMarks.recordsOfRejects(rows, rejects));
         }
         return records;
     }
@@ -128,34 +128,34 @@ final class OutputTracker implements Participant {
 
     private @Nullable Object[] completed(@Nullable Object[] row) {
         shape.settle();
-        return shape.complete(row);
+        return shape.padToCurrentFields(row);
     }
 
-    Marks.Reach reach() {
-        return reach;
+    ProgressMarks.WrittenProgress reach() {
+        return writtenProgress;
     }
 
-    KeptRows kept() {
+    CheckpointRowLists kept() {
         return kept;
     }
 
     /** Returns the current position. The sinks must have finished their pending writes. */
-    Place place() throws IOException {
+    OutputPosition currentPosition() throws IOException {
         Map<String, Object> outputs = new LinkedHashMap<>();
         if (shape.isSettled()) {
             outputs.put("fields", Field.names(shape.fields()));
         }
-        outputs.putAll(files.ends());
-        return new Place(reach, outputs, kept.extents());
+        outputs.putAll(files.flushAndDescribeEnds());
+        return new OutputPosition(writtenProgress, outputs, kept.extents());
     }
 
     /** Returns the position at the end of the input, where no row is left to retry. */
-    Place lastPlace() throws IOException {
-        Place place = place();
-        place.kept().remove(KeptRows.Kind.ROWS_TO_RETRY);
-        long lastRow = Math.max(reach.lastRow(), reach.tally().through());
-        return new Place(
-                new Marks.Reach(lastRow, reach.rows(), reach.rejected(), reach.tally()), place.outputs(), place.kept());
+    OutputPosition finalPosition() throws IOException {
+        OutputPosition place = currentPosition();
+        place.kept().remove(CheckpointRowLists.RowListKind.ROWS_TO_RETRY);
+        long lastRow = Math.max(writtenProgress.lastRow(), writtenProgress.tally().lastRowWithOutcome());
+        return new OutputPosition(
+                new ProgressMarks.WrittenProgress(lastRow, writtenProgress.rows(), writtenProgress.rejected(), writtenProgress.tally()), place.outputs(), place.kept());
     }
 
     /**
@@ -163,56 +163,56 @@ final class OutputTracker implements Participant {
      * journal for the next run.
      */
     @Nullable
-    Place caughtUp() throws EarlyEnd {
-        Committer.tellAll(sinks, Participant::catchUp);
+    OutputPosition awaitPosition() throws RunAbortedException {
+        Committer.forEachParticipant(sinks, CommitParticipant::awaitPendingWrites);
         try {
-            return sinks.stream().anyMatch(SinkWriter::lacksRows) ? null : place();
+            return sinks.stream().anyMatch(SinkWriter::isMissingRows) ? null : currentPosition();
         } catch (IOException e) {
-            throw EarlyEnd.ofOutput("Cannot tell where the output ends", e);
+            throw RunAbortedException.outputFailed("Cannot tell where the output ends", e);
         }
     }
 
     /** Tracks rows of a parallel run once they have been put in order and written. */
-    Place written(List<Input> rows, UnitOfWork given) throws IOException {
+    OutputPosition recordWrittenRows(List<WorkRow> rows, UnitOfWork given) throws IOException {
         RejectedRows rejects = RejectedRows.of(given);
-        recordsOf(given, rows.stream(), rejects).forEach(kept::add);
-        reach = new Marks.Reach(
-                rows.get(rows.size() - 1).last(),
-                reach.rows() + rows.stream().mapToLong(Input::size).sum(),
-                reach.rejected() + rejects.size(),
-                reach.tally().plus(rows.stream(), rejects));
-        return place();
+        recordsToKeep(given, rows.stream(), rejects).forEach(kept::add);
+        writtenProgress = new ProgressMarks.WrittenProgress(
+                rows.get(rows.size() - 1).lastRowNumber(),
+                writtenProgress.rows() + rows.stream().mapToLong(WorkRow::size).sum(),
+                writtenProgress.rejected() + rejects.size(),
+                writtenProgress.tally().plus(rows.stream(), rejects));
+        return currentPosition();
     }
 
     @Override
-    public void expect(UnitOfWork unit) {
-        Marks.Tally before = reach.tally();
+    public void beforePrepare(UnitOfWork unit) {
+        ProgressMarks.ProgressTally before = writtenProgress.tally();
         RejectedRows rejects = RejectedRows.of(unit);
-        expected = unit.rows() < MANY_ROWS
+        pendingTally = unit.rowCount() < ASYNC_CHECKSUM_MIN_ROWS
                 ? CompletableFuture.completedFuture(before.plus(unit.inputs(), rejects))
-                : Threads.meanwhile(() -> before.plus(unit.inputs(), rejects));
+                : BackgroundThreads.supplyAsync(() -> before.plus(unit.inputs(), rejects));
     }
 
     @Override
     public void prepare(UnitOfWork unit) {
-        prepared = new Marks.Reach(
-                unit.isEmpty() ? reach.lastRow() : unit.lastRow(),
-                reach.rows() + unit.rows(),
-                reach.rejected() + unit.rejects.size(),
-                reach.tally());
-        toKeep = recordsOf(unit, unit.inputs(), RejectedRows.of(unit));
+        prepared = new ProgressMarks.WrittenProgress(
+                unit.isEmpty() ? writtenProgress.lastRow() : unit.lastRow(),
+                writtenProgress.rows() + unit.rowCount(),
+                writtenProgress.rejected() + unit.rejects.size(),
+                writtenProgress.tally());
+        toKeep = recordsToKeep(unit, unit.inputs(), RejectedRows.of(unit));
     }
 
     @Override
-    public void committed() {
-        reach = new Marks.Reach(prepared.lastRow(), prepared.rows(), prepared.rejected(), expected.join());
+    public void afterCommit() {
+        writtenProgress = new ProgressMarks.WrittenProgress(prepared.lastRow(), prepared.rows(), prepared.rejected(), pendingTally.join());
         toKeep.forEach(kept::add);
         toKeep = Map.of();
     }
 
     @Override
-    public void undone() {
-        expected.exceptionally(error -> reach.tally()).join();
+    public void afterRollback() {
+        pendingTally.exceptionally(error -> writtenProgress.tally()).join();
         toKeep.values().forEach(Spool::close);
         toKeep = Map.of();
     }

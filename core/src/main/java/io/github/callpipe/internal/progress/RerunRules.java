@@ -3,16 +3,16 @@ package io.github.callpipe.internal.progress;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
 import io.github.callpipe.internal.progress.marks.InputComparison;
-import io.github.callpipe.internal.progress.marks.RowSums;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.progress.marks.RowChecksums;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -25,33 +25,33 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
     private static final Remedy START_OVER = Setting.START_OVER.set("run every row again");
 
     /** Returns true if the run resumes, and false if it starts over. */
-    boolean resumes(EarlierRun earlier) throws SQLException {
+    boolean shouldResume(EarlierRun earlier) throws SQLException {
         CheckpointEntry entry = earlier.entry();
-        if (entry == null || (!name.isGiven() && !hasWork(entry, earlier))) {
-            refuseRetry(name.isGiven() ? "has no run on record" : "has left no rejects on record");
+        if (entry == null || (!name.isUserSupplied() && !hasWork(entry, earlier))) {
+            refuseIfRetryRequested(name.isUserSupplied() ? "has no run on record" : "has left no rejects on record");
             return false;
         } else if (entry.finished() && entry.rejected() == 0) {
-            refuseRetry("has no rejects");
+            refuseIfRetryRequested("has no rejects");
         }
-        return name.isGiven() || resumesWithoutName(entry, earlier);
+        return name.isUserSupplied() || shouldResumeUnnamed(entry, earlier);
     }
 
     /**
      * Refuses a request to retry rejects. A checkpoint by key is exempt, because each of its runs retries the rejects
      * anyway.
      */
-    void refuseRetry(String because) {
-        if (rerun() == Rerun.RETRY_REJECTS && request.job().oncePer().isEmpty()) {
-            throw CheckpointName.refusal("There is nothing to retry. " + name.subject() + " " + because + ".");
+    void refuseIfRetryRequested(String because) {
+        if (rerun() == RerunMode.RETRY_REJECTS && request.job().oncePer().isEmpty()) {
+            throw CheckpointName.refusal("There is nothing to retry. " + name.sentenceSubject() + " " + because + ".");
         }
     }
 
-    private Rerun rerun() {
+    private RerunMode rerun() {
         return request.job().policy().rerun();
     }
 
     private static boolean hasWork(CheckpointEntry entry, EarlierRun earlier) {
-        RowSums sums = RowSums.of(entry);
+        RowChecksums sums = RowChecksums.of(entry);
         if (sums == null || sums.hasWork()) {
             return true;
         }
@@ -59,17 +59,17 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
         return !isOver(entry)
                 && (earlier.backlog().hasRows()
                         || !earlier.inDoubt().isEmpty()
-                        || entry.detail(CheckpointEntry.HOOK) != null);
+                        || entry.detail(CheckpointEntry.BEFORE_LOOP_DIGEST) != null);
     }
 
     private static boolean isOver(CheckpointEntry entry) {
-        return entry.finished() || entry.detail(CheckpointEntry.CONTINUED) != null;
+        return entry.finished() || entry.detail(CheckpointEntry.CONTINUED_FROM_ROW) != null;
     }
 
-    private boolean resumesWithoutName(CheckpointEntry entry, EarlierRun earlier) throws SQLException {
-        if (entry.detail(CheckpointEntry.UNRECORDED) != null) {
+    private boolean shouldResumeUnnamed(CheckpointEntry entry, EarlierRun earlier) throws SQLException {
+        if (entry.detail(CheckpointEntry.UNRECORDED_WRITES) != null) {
             throw CheckpointName.refusal(
-                    name.subject()
+                    name.sentenceSubject()
                             + " did not end with all rows done. It wrote to the database, though the source of its steps shows no write, so it has no record of its rows.",
                     Setting.FROM_ROW.remedy(Remedy.Action.CHECK_DATABASE, "resume"),
                     START_OVER);
@@ -77,27 +77,27 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
             return true;
         }
         InputComparison input = compare(entry, earlier);
-        Object continued = entry.detail(CheckpointEntry.CONTINUED);
+        Object continued = entry.detail(CheckpointEntry.CONTINUED_FROM_ROW);
         boolean isSame = input.hasSameSuccesses() && (input.sums().hasSuccesses() || input.hasSameRejects());
         boolean owesOutput =
                 entry.finished() && entry.rejected() == 0 && earlier.kept().hasCopies();
-        if (!isSame && !input.hasOnlyMoved() && !owesOutput) {
-            refuseRetry("had a different input: the rows that succeeded are not the same");
+        if (!isSame && !input.haveRowsOnlyMoved() && !owesOutput) {
+            refuseIfRetryRequested("had a different input: the rows that succeeded are not the same");
             return false;
         } else if (continued != null) {
             throw CheckpointName.refusal(
-                    name.subject() + " did not finish, and a run with ",
+                    name.sentenceSubject() + " did not finish, and a run with ",
                     Setting.FROM_ROW,
                     " " + continued + " has continued it. ",
                     START_OVER);
-        } else if (!isSame && input.hasOnlyMoved()) {
+        } else if (!isSame && input.haveRowsOnlyMoved()) {
             throw CheckpointName.refusal(
-                    name.subject()
+                    name.sentenceSubject()
                             + " committed rows that this input still has, but in other places. Put each row back in its place, or give only the new rows in another file.",
                     START_OVER);
-        } else if (entry.rejected() > 0 && rerun() == Rerun.UNSAID) {
+        } else if (entry.rejected() > 0 && rerun() == RerunMode.UNSPECIFIED) {
             throw CheckpointName.refusal(
-                    name.subject() + " ended with " + Words.count(entry.rejected(), "reject")
+                    name.sentenceSubject() + " ended with " + Words.count(entry.rejected(), "reject")
                             + ", and the other rows are committed.\n",
                     START_OVER,
                     "\n",
@@ -109,9 +109,9 @@ record RerunRules(CheckpointName name, CheckpointRequest request) {
     private InputComparison compare(CheckpointEntry entry, EarlierRun earlier) throws SQLException {
         InputComparison comparison = new InputComparison(entry, RejectedRows.of(entry, earlier.kept()));
         try {
-            requireNonNull(request.files()).rows().forEachRow(comparison::see);
+            requireNonNull(request.files()).rows().forEachRow(comparison::addRow);
         } catch (IOException e) {
-            throw Problem.refused("Cannot compare the input with that of the last run: ", Text.cause(e), ".");
+            throw JobErrors.refused("Cannot compare the input with that of the last run: ", MessageText.ofException(e), ".");
         }
         return comparison;
     }

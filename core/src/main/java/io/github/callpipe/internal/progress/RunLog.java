@@ -3,10 +3,10 @@ package io.github.callpipe.internal.progress;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.engine.RunTotals;
-import io.github.callpipe.internal.progress.tables.OwnTable;
-import io.github.callpipe.internal.progress.tables.OwnTables;
+import io.github.callpipe.internal.progress.tables.CallpipeTable;
+import io.github.callpipe.internal.progress.tables.CallpipeTables;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;
 import java.sql.SQLException;
@@ -20,17 +20,17 @@ import org.jspecify.annotations.Nullable;
  */
 record RunLog(JobConnection connection, @Nullable String table, String name, long number) {
 
-    private static final int KEPT = 20;
-    private static final int LONGEST_ERROR = 2000;
+    private static final int MAX_RUNS_KEPT = 20;
+    private static final int MAX_ERROR_LENGTH = 2000;
 
     /** Logs the start of a run. The run that holds the checkpoint calls this outside any transaction. */
-    static RunLog begin(JobConnection connection, OwnTables tables, String checkpoint, Notes notes)
+    static RunLog begin(JobConnection connection, CallpipeTables tables, String checkpoint, Notes notes)
             throws SQLException {
-        Link link = connection.link();
+        TrackedConnection link = connection.link();
         try {
-            OwnTable found = tables.ensure(OwnTable.Kind.RUN, Setting.CHECKPOINT);
+            CallpipeTable found = tables.findOrCreate(CallpipeTable.CallpipeTableKind.RUN, Setting.CHECKPOINT);
             String table = found.fullName();
-            String name = found.stored(checkpoint);
+            String name = found.toStoredName(checkpoint);
             long number = 1
                     + link.query(
                                     "SELECT MAX(run_number) FROM " + table + " WHERE name = ?",
@@ -39,19 +39,19 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                             .get(0);
             link.update(
                     "INSERT INTO " + table + " (name, run_number, format_version, started) VALUES (?, ?, "
-                            + OwnTable.SECOND_VERSION + ", ?)",
+                            + CallpipeTable.SECOND_VERSION + ", ?)",
                     name,
                     number,
                     link.clock().epochMillis());
-            if (number > KEPT) {
-                link.update("DELETE FROM " + table + " WHERE name = ? AND run_number <= ?", name, number - KEPT);
+            if (number > MAX_RUNS_KEPT) {
+                link.update("DELETE FROM " + table + " WHERE name = ? AND run_number <= ?", name, number - MAX_RUNS_KEPT);
             }
             return new RunLog(connection, table, name, number);
         } catch (SQLException | CallpipeException e) {
             if (link.connection().isClosed()) {
                 throw e;
             }
-            notes.accept("This run will not show in the checkpoint's status: table " + OwnTable.Kind.RUN.tableName()
+            notes.accept("This run will not show in the checkpoint's status: table " + CallpipeTable.CallpipeTableKind.RUN.tableName()
                     + " cannot be made or written.");
             return none(connection);
         }
@@ -76,7 +76,7 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                                 totals.rowsRejected,
                                 totals.rowsSkipped,
                                 exitCode,
-                                error == null ? null : storable(error),
+                                error == null ? null : sanitizeError(error),
                                 name,
                                 number);
             }
@@ -85,16 +85,16 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
         }
     }
 
-    private static String storable(String error) {
+    private static String sanitizeError(String error) {
         return error.codePoints()
-                .limit(LONGEST_ERROR)
+                .limit(MAX_ERROR_LENGTH)
                 .filter(letter -> letter != 0)
                 .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                 .toString();
     }
 
     /** Returns the logged runs, newest first. */
-    static List<Checkpoints.PastRun> read(Link link, OwnTable table, String name) throws SQLException {
+    static List<Checkpoints.PastRun> read(TrackedConnection link, CallpipeTable table, String name) throws SQLException {
         return link.query(
                 "SELECT started, ended, rows_read, rows_written, rows_rejected, rows_skipped, exit_code, error_message FROM "
                         + table.fullName() + " WHERE name = ? ORDER BY run_number DESC",
@@ -110,6 +110,6 @@ record RunLog(JobConnection connection, @Nullable String table, String name, lon
                                         row.getLong(6),
                                         row.getInt(7),
                                         row.getString(8))),
-                table.stored(name));
+                table.toStoredName(name));
     }
 }

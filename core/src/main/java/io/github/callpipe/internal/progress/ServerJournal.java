@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.progress;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.RowCommits;
 import io.github.callpipe.internal.progress.entry.JournalFormat;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import java.sql.SQLException;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
@@ -13,7 +13,7 @@ import java.util.function.LongFunction;
  *
  * @param span the entry numbers that the batch may use
  */
-record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input> rows) implements RowCommits.Journal {
+record ServerJournal(Journal journal, JournalTable.EntryRange span, LongFunction<WorkRow> rows) implements RowCommits.LoopJournalSql {
     @Override
     public long firstEntry() {
         return span.first();
@@ -21,38 +21,38 @@ record ServerJournal(Journal journal, JournalTable.Span span, LongFunction<Input
 
     @Override
     public long lockKey() {
-        return journal.table().journal();
+        return journal.table().journalId();
     }
 
     @Override
-    public String head(long row) {
-        return journal.records().markWithValues(rows.apply(row)).head();
+    public String rowHeader(long row) {
+        return journal.records().markWithValues(rows.apply(row)).encode();
     }
 
     @Override
-    public String sign(String entry) {
-        return journal.table().signSql(span.writer(), entry);
+    public String signSql(String entry) {
+        return journal.table().updateSignatureSql(span.writer(), entry);
     }
 
     @Override
-    public String insert(String entry, String content) {
+    public String insertSql(String entry, String content) {
         return journal.table().insertSql(span.writer(), entry, content);
     }
 
     @Override
-    public String deleteStarted(long row) {
-        return journal.table().deleteSql(span.writer(), span.first(), "'" + head(row) + STARTED + "'");
+    public String deleteStartedSql(long row) {
+        return journal.table().deleteSql(span.writer(), span.first(), "'" + rowHeader(row) + STARTED_MARKER + "'");
     }
 
     @Override
-    public void readReports(Link link, Consumer<String> reader) throws SQLException {
+    public void readReports(TrackedConnection link, Consumer<String> reader) throws SQLException {
         long[] pieces = {0};
-        try (JournalFormat.Unpacker entries = new JournalFormat.Unpacker(record -> {
+        try (JournalFormat.RecordUnpacker entries = new JournalFormat.RecordUnpacker(record -> {
             if (pieces[0] > 0) {
                 pieces[0]--;
                 reader.accept(String.valueOf(record[0]));
             } else {
-                pieces[0] = JournalFormat.followers(record);
+                pieces[0] = JournalFormat.payloadRecordCount(record);
             }
         })) {
             journal.table().read(link, span, entries);

@@ -2,22 +2,22 @@ package io.github.callpipe.internal.progress;
 
 import io.github.callpipe.Checkpoints;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.progress.entry.JournalBacklog;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
 import io.github.callpipe.internal.progress.entry.JournalEntry;
 import io.github.callpipe.internal.progress.entry.RowMark;
-import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.progress.entry.SeriesState;
 import io.github.callpipe.internal.progress.keys.MarkTable;
 import io.github.callpipe.internal.progress.marks.KeyMarks;
 import io.github.callpipe.internal.progress.tables.CheckpointLock;
 import io.github.callpipe.internal.progress.tables.CheckpointTable;
-import io.github.callpipe.internal.progress.tables.OwnTable;
-import io.github.callpipe.internal.progress.tables.OwnTables;
+import io.github.callpipe.internal.progress.tables.CallpipeTable;
+import io.github.callpipe.internal.progress.tables.CallpipeTables;
 import io.github.callpipe.internal.progress.tables.TableSetup;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.SQLException;
@@ -40,7 +40,7 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
 
     @Override
     public List<Status> startingWith(String prefix) {
-        return ask("read the checkpoints", () -> {
+        return runOutsideTransaction("read the checkpoints", () -> {
             List<Status> all = new ArrayList<>();
             for (String name : names()) {
                 if (name.startsWith(prefix)) {
@@ -51,16 +51,16 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         });
     }
 
-    private OwnTables tables() throws SQLException {
-        return new OwnTables(connection);
+    private CallpipeTables tables() throws SQLException {
+        return new CallpipeTables(connection);
     }
 
     private Set<String> names() throws SQLException {
         Set<String> names = new TreeSet<>();
-        for (OwnTable.Kind kind : List.of(OwnTable.Kind.CHECKPOINT, OwnTable.Kind.RUN)) {
-            OwnTable table = tables().find(kind);
+        for (CallpipeTable.CallpipeTableKind callpipeTableKind : List.of(CallpipeTable.CallpipeTableKind.CHECKPOINT, CallpipeTable.CallpipeTableKind.RUN)) {
+            CallpipeTable table = tables().find(callpipeTableKind);
             if (table != null) {
-                table.names(connection
+                table.namesInScope(connection
                                 .link()
                                 .query("SELECT DISTINCT name FROM " + table.fullName(), row -> row.getString(1)))
                         .forEach(names::add);
@@ -71,29 +71,29 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
 
     private CheckpointTable open(String name) throws SQLException {
         return new CheckpointTable(
-                connection.link(), tables().ensure(OwnTable.Kind.CHECKPOINT, Setting.CHECKPOINT), name);
+                connection.link(), tables().findOrCreate(CallpipeTable.CallpipeTableKind.CHECKPOINT, Setting.CHECKPOINT), name);
     }
 
     private MarkTable marks(String name) throws SQLException {
-        return MarkTable.of(tables().ensure(OwnTable.Kind.MARK, Setting.CHECKPOINT), connection, name);
+        return MarkTable.of(tables().findOrCreate(CallpipeTable.CallpipeTableKind.MARK, Setting.CHECKPOINT), connection, name);
     }
 
     private CheckpointLock lock(CheckpointTable table) {
-        return new CheckpointLock(connection, table, CheckpointName.given(table.name()));
+        return new CheckpointLock(connection, table, CheckpointName.userSupplied(table.name()));
     }
 
     @Override
     public List<String> sqlToCreateTables(@Nullable String schema, List<String> roles) {
-        return ask("look for Callpipe's tables", () -> new TableSetup(connection, schema).statements(roles));
+        return runOutsideTransaction("look for Callpipe's tables", () -> new TableSetup(connection, schema).statements(roles));
     }
 
     @Override
     public void createTables(@Nullable String schema, List<String> roles) {
         List<String> statements = sqlToCreateTables(schema, roles);
-        ask("make Callpipe's tables", () -> {
+        runOutsideTransaction("make Callpipe's tables", () -> {
             connection
                     .transaction()
-                    .alone(
+                    .runInOwnTransaction(
                             connection.link().connection().getMetaData().dataDefinitionCausesTransactionCommit()
                                     || !tables().hasSchemas(),
                             () -> {
@@ -105,9 +105,9 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
         });
     }
 
-    private CheckpointTable table(String name) throws SQLException {
+    private CheckpointTable requireCheckpoint(String name) throws SQLException {
         Set<String> names = names();
-        Problem.require(
+        JobErrors.require(
                 names.contains(name),
                 "There is no checkpoint " + Words.quoted(name) + " in this schema.",
                 Words.nearest(name, List.copyOf(names), Function.identity()).stream()
@@ -119,66 +119,66 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
 
     @Override
     public Status status(String name) {
-        return ask("read the checkpoint", () -> read(table(name).name()));
+        return runOutsideTransaction("read the checkpoint", () -> read(requireCheckpoint(name).name()));
     }
 
     private Status read(String name) throws SQLException {
         CheckpointTable table = open(name);
         boolean held = lock(table).isHeld();
-        CheckpointEntry entry = table.glance();
-        Counts counts = entry == null ? new Counts(0, 0) : count(name, entry);
-        OwnTable log = tables().find(OwnTable.Kind.RUN);
+        CheckpointEntry entry = table.readWithoutLock();
+        CheckpointRowCounts checkpointRowCounts = entry == null ? new CheckpointRowCounts(0, 0) : count(name, entry);
+        CallpipeTable log = tables().find(CallpipeTable.CallpipeTableKind.RUN);
         List<PastRun> runs = log == null ? List.of() : RunLog.read(connection.link(), log, name);
         return new Status(
                 name,
                 held ? State.RUNNING : state(entry, runs.isEmpty() ? null : runs.get(0)),
-                counts.rows(),
-                counts.rejected(),
+                checkpointRowCounts.rows(),
+                checkpointRowCounts.rejected(),
                 runs);
     }
 
-    private record Counts(long rows, long rejected) {}
+    private record CheckpointRowCounts(long rows, long rejected) {}
 
     /**
      * The counts include the rows that are only in the journal so far. In a checkpoint by position, those rows count
      * only up to the first row that is not done.
      */
-    private Counts count(String name, CheckpointEntry entry) throws SQLException {
-        OwnTable table = tables().find(OwnTable.Kind.JOURNAL);
+    private CheckpointRowCounts count(String name, CheckpointEntry entry) throws SQLException {
+        CallpipeTable table = tables().find(CallpipeTable.CallpipeTableKind.JOURNAL);
         JournalTable journal = table == null ? null : JournalTable.of(table, name);
-        Link link = connection.link();
+        TrackedConnection link = connection.link();
         long rows = entry.lastRow();
         long rejected = entry.rejected();
-        Series series = entry.series();
+        SeriesState seriesState = entry.series();
         try (EarlierRun run = journal == null
                 ? EarlierRun.none()
-                : journal.earlierRun(link, entry, journal.spans(link), RowMark.BY_NUMBER)) {
-            Backlog backlog = run.backlog();
-            backlog.skip(mark -> mark.number() <= (series == null ? entry.lastRow() : series.through()));
-            while (backlog.peek() != null) {
-                JournalEntry next = backlog.take();
-                if (series == null && rows > 0 && next.mark().number() != rows + 1) {
+                : journal.readEarlierRun(link, entry, journal.readEntryRanges(link), RowMark.BY_NUMBER)) {
+            JournalBacklog journalBacklog = run.backlog();
+            journalBacklog.skip(mark -> mark.number() <= (seriesState == null ? entry.lastRow() : seriesState.lastWrittenRow()));
+            while (journalBacklog.peek() != null) {
+                JournalEntry next = journalBacklog.take();
+                if (seriesState == null && rows > 0 && next.mark().number() != rows + 1) {
                     break;
                 }
-                rows = (series == null ? next.mark().number() : rows + 1)
+                rows = (seriesState == null ? next.mark().number() : rows + 1)
                         + next.mark().span();
                 rejected += next.isReject() ? next.mark().span() + 1 : 0;
             }
             return hasKeys(entry)
-                    ? new Counts(rows - rejected, KeyMarks.countRejects(entry, run.kept(), marks(name), link))
-                    : new Counts(rows, rejected);
+                    ? new CheckpointRowCounts(rows - rejected, KeyMarks.countRejects(entry, run.kept(), marks(name), link))
+                    : new CheckpointRowCounts(rows, rejected);
         }
     }
 
     private static boolean hasKeys(CheckpointEntry entry) {
-        return entry.rows().startsWith(KeyMarks.KIND);
+        return entry.rowSummary().startsWith(KeyMarks.KIND);
     }
 
     private static State state(@Nullable CheckpointEntry entry, @Nullable PastRun last) {
         if (entry != null && entry.finished()) {
             return State.FINISHED;
         } else if (last == null) {
-            return entry != null && entry.series() != null && entry.series().phase() == Series.Phase.ENDED
+            return entry != null && entry.series() != null && entry.series().phase() == SeriesState.SeriesPhase.ENDED
                     ? State.OPEN
                     : State.INTERRUPTED;
         }
@@ -190,17 +190,17 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
 
     @Override
     public Checkpoints.Marks doneBefore(String name, Instant time) {
-        return ask("read the checkpoint", () -> {
-            CheckpointEntry entry = series(table(name));
-            long count = marks(name).count(connection.link(), time.toEpochMilli());
+        return runOutsideTransaction("read the checkpoint", () -> {
+            CheckpointEntry entry = requireSeries(requireCheckpoint(name));
+            long count = marks(name).countBefore(connection.link(), time.toEpochMilli());
             return hasKeys(entry) ? new Checkpoints.Marks(count, 0) : new Checkpoints.Marks(0, count);
         });
     }
 
-    private static CheckpointEntry series(CheckpointTable table) throws SQLException {
-        CheckpointEntry entry = table.glance();
+    private static CheckpointEntry requireSeries(CheckpointTable table) throws SQLException {
+        CheckpointEntry entry = table.readWithoutLock();
         if (entry == null || entry.series() == null) {
-            throw Problem.refused("Checkpoint " + table.name()
+            throw JobErrors.refused("Checkpoint " + table.name()
                     + " records neither keys nor files, so it can only be forgotten as a whole.");
         }
         return entry;
@@ -209,16 +209,16 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     @Override
     public void forgetBefore(String name, Instant time) {
         change(name, table -> {
-            series(table);
+            requireSeries(table);
             MarkTable marks = marks(name);
-            return () -> marks.forget(connection.link(), time.toEpochMilli());
+            return () -> marks.deleteBefore(connection.link(), time.toEpochMilli());
         });
     }
 
     @Override
     public void forgetSteps(String name) {
         change(name, table -> {
-            series(table);
+            requireSeries(table);
             return table::forgetSteps;
         });
     }
@@ -226,46 +226,46 @@ public record StoredCheckpoints(JobConnection connection) implements Checkpoints
     @Override
     public void forget(String name) {
         change(name, table -> {
-            OwnTable marks = tables().find(OwnTable.Kind.MARK);
-            OwnTable journal = tables().find(OwnTable.Kind.JOURNAL);
-            List<OwnTable> others = Stream.of(tables().find(PartMigration.NAME), tables().find(OwnTable.Kind.RUN))
+            CallpipeTable marks = tables().find(CallpipeTable.CallpipeTableKind.MARK);
+            CallpipeTable journal = tables().find(CallpipeTable.CallpipeTableKind.JOURNAL);
+            List<CallpipeTable> others = Stream.of(tables().find(PartTableMigration.TABLE_NAME), tables().find(CallpipeTable.CallpipeTableKind.RUN))
                     .filter(Objects::nonNull)
                     .toList();
             return () -> {
-                table.forget();
-                for (OwnTable other : others) {
-                    connection.link().update("DELETE FROM " + other.fullName() + " WHERE name = ?", other.stored(name));
+                table.delete();
+                for (CallpipeTable other : others) {
+                    connection.link().update("DELETE FROM " + other.fullName() + " WHERE name = ?", other.toStoredName(name));
                 }
                 if (journal != null) {
                     JournalTable.of(journal, name).deleteAll(connection.link());
                 }
                 if (marks != null) {
-                    MarkTable.of(marks, connection, name).forget(connection.link(), Long.MAX_VALUE);
+                    MarkTable.of(marks, connection, name).deleteBefore(connection.link(), Long.MAX_VALUE);
                 }
             };
         });
     }
 
     /** Inspects the tables outside any transaction, and returns the work to do inside a transaction. */
-    private interface Change {
-        Link.Work of(CheckpointTable table) throws SQLException;
+    private interface CheckpointChange {
+        TrackedConnection.SqlRunnable prepare(CheckpointTable table) throws SQLException;
     }
 
-    private void change(String name, Change change) {
-        ask("forget checkpoint " + name, () -> {
-            CheckpointTable table = table(name);
-            lock(table).take();
-            connection.transaction().alone(false, change.of(table)::run);
+    private void change(String name, CheckpointChange checkpointChange) {
+        runOutsideTransaction("forget checkpoint " + name, () -> {
+            CheckpointTable table = requireCheckpoint(name);
+            lock(table).acquire();
+            connection.transaction().runInOwnTransaction(false, checkpointChange.prepare(table)::run);
             return true;
         });
     }
 
-    private <T> T ask(String doing, Link.Exchange<T> work) {
-        Problem.require(!connection.isCallers(), "Checkpoints cannot be looked at inside the caller's transaction.");
+    private <T> T runOutsideTransaction(String doing, TrackedConnection.SqlSupplier<T> work) {
+        JobErrors.require(!connection.isInCallerTransaction(), "Checkpoints cannot be looked at inside the caller's transaction.");
         try {
-            return connection.ask(doing, work);
+            return connection.runOrFail(doing, work);
         } finally {
-            connection.tidy();
+            connection.cleanUpAfterRun();
             connection.unlock();
         }
     }

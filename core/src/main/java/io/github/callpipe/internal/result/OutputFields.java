@@ -14,19 +14,19 @@ public interface OutputFields {
     }
 
     /** Returns the output row, widened if fields have been learned since the row was built. */
-    default @Nullable Object[] complete(@Nullable Object[] row) {
+    default @Nullable Object[] padToCurrentFields(@Nullable Object[] row) {
         return row;
     }
 
     /**
-     * Returns the row in a form that a later run can {@link #complete}, even if that run numbers its input differently.
+     * Returns the row in a form that a later run can {@link #padToCurrentFields}, even if that run numbers its input differently.
      */
     default @Nullable Object[] selfContained(@Nullable Object[] row) {
         return row;
     }
 
     /** Returns the output row without the columns that became known only from a result. */
-    default @Nullable Object[] foreseen(@Nullable Object[] row) {
+    default @Nullable Object[] withoutLearnedColumns(@Nullable Object[] row) {
         return row;
     }
 
@@ -34,7 +34,7 @@ public interface OutputFields {
      * Stops failing a row whose result has a column that is not among the fields. Such a row instead gets one extra
      * value after its fields: a map of all those columns.
      */
-    default void takeLateColumns() {}
+    default void acceptLateColumns() {}
 
     /** Finalizes the current fields, because output has started with them. */
     default void settle() {}

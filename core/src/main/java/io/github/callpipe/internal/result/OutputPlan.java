@@ -8,17 +8,17 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.loop.Origin;
-import io.github.callpipe.internal.plan.Match;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.loop.FieldOrigin;
+import io.github.callpipe.internal.plan.RoutineMatch;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.TextFormat;
-import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.ValueConverter;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -31,22 +31,22 @@ public final class OutputPlan {
     final ResultForm form;
 
     /** These are the result set's columns according to the routine's signature. */
-    final List<Field> declared;
+    final List<Field> declaredColumns;
 
-    final List<Columns> sets = new ArrayList<>();
+    final List<ResultColumns> keptResultSets = new ArrayList<>();
 
-    public final Layout layout;
+    public final OutputRowLayout layout;
 
     private final Routine routine;
-    private final boolean open;
+    private final boolean hasUnknownColumns;
     private final boolean keepsResult;
-    private final @Nullable Converter resultConverter;
+    private final @Nullable ValueConverter resultConverter;
 
     /**
      * This names a field whose value may not fit the type that the user specified, or is null if there is no such
      * field.
      */
-    private @Nullable String checkedField;
+    private @Nullable String fallibleField;
 
     /**
      * Creates the plan.
@@ -54,56 +54,56 @@ public final class OutputPlan {
      * @param listed the user's field list, with {@link Type#ANY} for each field that has no type
      */
     public OutputPlan(
-            Match match,
+            RoutineMatch routineMatch,
             List<Field> input,
-            Hints hints,
+            RoutineHints routineHints,
             ResultSpec spec,
             @Nullable Type resultType,
             @Nullable List<Field> listed,
-            Literals literals) {
-        this.routine = match.routine();
+            LiteralRules literalRules) {
+        this.routine = routineMatch.routine();
         this.spec = spec;
         this.form = ResultForm.of(routine, spec);
-        this.declared = form.columns(routine);
+        this.declaredColumns = form.columns(routine);
         Type value = form == ResultForm.FIELDS && routine.returnsValue() ? routine.returns() : null;
-        boolean scalarRows = form.givesScalarRows(routine);
-        this.open = hints.leaveRowsOpen(routine);
+        boolean scalarRows = form.returnsScalarRows(routine);
+        this.hasUnknownColumns = routineHints.mayReturnUndeclaredColumns(routine);
         if (resultType != null && value == null && !scalarRows && resultType.kind() != Kind.CURSOR) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     Setting.RESULT_TYPE,
                     " converts a scalar result, and " + routine.signature() + " returns none.",
                     Setting.FIELD.set("convert a result column"));
         }
-        if (spec.set() > 1 && !open) {
-            throw Problem.refused(routine.signature() + " returns no result set " + spec.set() + ".");
+        if (spec.resultSetNumber() > 1 && !hasUnknownColumns) {
+            throw JobErrors.refused(routine.signature() + " returns no result set " + spec.resultSetNumber() + ".");
         }
 
-        Literals reading = withoutChecks(literals);
+        LiteralRules reading = withoutChecks(literalRules);
         if (listed != null) {
-            sets.add(new Columns(
+            keptResultSets.add(new ResultColumns(
                     listed.stream()
-                            .map(field -> listed(field, scalarRows, resultType))
+                            .map(field -> listedColumn(field, scalarRows, resultType))
                             .toList(),
                     true,
                     reading));
         } else if (scalarRows) {
             Field field = new Field(
-                    spec.name(), requireNonNullElse(resultType, declared.get(0).type()));
-            List<Columns.Column> one = List.of(new Columns.Column(Routine.SCALAR_COLUMN, field, resultType != null));
-            sets.add(new Columns(
+                    spec.name(), requireNonNullElse(resultType, declaredColumns.get(0).type()));
+            List<ResultColumns.KeptColumn> one = List.of(new ResultColumns.KeptColumn(Routine.SCALAR_COLUMN, field, resultType != null));
+            keptResultSets.add(new ResultColumns(
                     spec.name().isEmpty() ? List.of() : one, spec.name().isEmpty(), reading));
         } else {
-            sets.add(new Columns(open ? null : Columns.Column.unchanged(declared), false, reading));
+            keptResultSets.add(new ResultColumns(hasUnknownColumns ? null : ResultColumns.KeptColumn.unchanged(declaredColumns), false, reading));
         }
-        while (sets.size() < spec.nest().size()) {
-            sets.add(new Columns(null, false, reading));
+        while (keptResultSets.size() < spec.nest().size()) {
+            keptResultSets.add(new ResultColumns(null, false, reading));
         }
 
         this.keepsResult = value != null && !spec.name().isEmpty();
-        this.resultConverter = value == null || resultType == null ? null : new Converter(value, resultType, reading);
-        Type scalar = scalarRows ? declared.get(0).type() : keepsResult ? value : null;
-        if (scalar != null && resultType != null && !Converter.takesAll(scalar, resultType)) {
-            checkedField = spec.name();
+        this.resultConverter = value == null || resultType == null ? null : new ValueConverter(value, resultType, reading);
+        Type scalar = scalarRows ? declaredColumns.get(0).type() : keepsResult ? value : null;
+        if (scalar != null && resultType != null && !ValueConverter.alwaysFits(scalar, resultType)) {
+            fallibleField = spec.name();
         }
         List<Field> values = new ArrayList<>();
         List<Integer> replaced = new ArrayList<>();
@@ -111,80 +111,80 @@ public final class OutputPlan {
             values.add(new Field(spec.name(), requireNonNullElse(resultType, value)));
             replaced.add(-1);
         }
-        for (Parameter out : outs()) {
-            int field = match.fieldOf(out);
-            values.add(match.outField(out));
+        for (Parameter out : outParameters()) {
+            int field = routineMatch.fieldIndexOf(out);
+            values.add(routineMatch.outField(out));
             replaced.add(replaced.contains(field) ? -1 : field);
         }
-        this.layout = new Layout(
+        this.layout = new OutputRowLayout(
                 input,
                 spec.nest(),
-                sets,
+                keptResultSets,
                 values,
                 replaced.stream().mapToInt(i -> i).toArray());
     }
 
-    private Columns.Column listed(Field field, boolean scalarRows, @Nullable Type resultType) {
+    private ResultColumns.KeptColumn listedColumn(Field field, boolean scalarRows, @Nullable Type resultType) {
         boolean isResult = scalarRows && field.name().equalsIgnoreCase(spec.name());
         String label = isResult ? Routine.SCALAR_COLUMN : field.name();
         Type given = field.type().kind() != Kind.ANY ? field.type() : isResult ? resultType : null;
-        Type own = declared.stream()
+        Type own = declaredColumns.stream()
                 .filter(column -> column.name().equalsIgnoreCase(label))
                 .map(Field::type)
                 .findFirst()
                 .orElse(Type.ANY);
         Type type = requireNonNullElse(given, own);
-        if (given != null && !Converter.takesAll(own, given)) {
-            checkedField = field.name();
+        if (given != null && !ValueConverter.alwaysFits(own, given)) {
+            fallibleField = field.name();
         }
-        return new Columns.Column(
-                label, TextFormat.checked(new Field(field.name(), type, field.format(), null)), given != null);
+        return new ResultColumns.KeptColumn(
+                label, TextFormat.validated(new Field(field.name(), type, field.format(), null)), given != null);
     }
 
     /** A result is not sent to a database, so only the limits of its own type apply. */
-    private static Literals withoutChecks(Literals literals) {
-        return new Literals() {
+    private static LiteralRules withoutChecks(LiteralRules literalRules) {
+        return new LiteralRules() {
             @Override
-            public @Nullable Object read(String text, Type type) {
-                return literals.read(text, type);
+            public @Nullable Object parseLiteral(String text, Type type) {
+                return literalRules.parseLiteral(text, type);
             }
         };
     }
 
     /** Returns the step's hints, with hints added if Callpipe may refuse one of its results. */
-    public Hints withChecks(Hints own) {
-        Hints ofStep = !open || sets.get(0).isListed()
+    public RoutineHints withResultHints(RoutineHints own) {
+        RoutineHints ofStep = !hasUnknownColumns || keptResultSets.get(0).isListedByUser()
                 ? own
-                : own.also(Hint.LEARNS_COLUMNS, "only a call can tell its columns");
+                : own.withCallpipeHint(RoutineHint.HAS_DYNAMIC_COLUMNS, "only a call can tell its columns");
         if (routine.declared() && routine.outValues().size() > 1) {
-            return ofStep.also(
-                    Hint.CONVERTS_RESULTS,
+            return ofStep.withCallpipeHint(
+                    RoutineHint.CONVERTS_RESULTS,
                     "the results must be checked against the declared signature before their row is committed");
         }
-        return checkedField == null
+        return fallibleField == null
                 ? ofStep
-                : ofStep.also(
-                        Hint.CONVERTS_RESULTS,
-                        "each result must be checked against field " + checkedField + " before its row is committed");
+                : ofStep.withCallpipeHint(
+                        RoutineHint.CONVERTS_RESULTS,
+                        "each result must be checked against field " + fallibleField + " before its row is committed");
     }
 
     /** Returns whether a call produces one output row for each row of its result, however many there are. */
-    public boolean givesMany() {
+    public boolean returnsManyRows() {
         return routine.returnsSet() && spec.nest().isEmpty();
     }
 
     /** Returns whether an empty result still produces one output row. */
-    public boolean pads() {
-        return spec.keepEmpty() || !outs().isEmpty();
+    public boolean padsEmptyResult() {
+        return spec.keepEmpty() || !outParameters().isEmpty();
     }
 
-    private List<Parameter> outs() {
+    private List<Parameter> outParameters() {
         return form == ResultForm.OUT_ROW ? List.of() : routine.outValues();
     }
 
     /** Returns why the server cannot determine a call's output rows, or null if it can. */
-    public @Nullable String obstacle() {
-        if (open) {
+    public @Nullable String whyNotInLoop() {
+        if (hasUnknownColumns) {
             return "its result columns are known only once it has run";
         } else if (!spec.nest().isEmpty()) {
             return null;
@@ -193,7 +193,7 @@ public final class OutputPlan {
         }
         boolean hasSet = form != ResultForm.FIELDS || routine.returnsSet();
         boolean isOdd =
-                hasSet ? spec.outValuesLast() && !outs().isEmpty() : sets.get(0).isListed() && !pads();
+                hasSet ? spec.outValuesLast() && !outParameters().isEmpty() : keptResultSets.get(0).isListedByUser() && !padsEmptyResult();
         return isOdd ? "its output rows are not those of its result" : null;
     }
 
@@ -202,61 +202,61 @@ public final class OutputPlan {
      *
      * @param step the step that identifies the call's action
      */
-    public List<Origin> origins(List<Origin> input, Object step) {
+    public List<FieldOrigin> origins(List<FieldOrigin> input, Object step) {
 
-        List<Origin> values = new ArrayList<>();
+        List<FieldOrigin> values = new ArrayList<>();
         if (keepsResult) {
-            Origin.Given result = new Origin.Given(step, 0, -1, requireNonNull(routine.returns()));
+            FieldOrigin.ServerResult result = new FieldOrigin.ServerResult(step, 0, -1, requireNonNull(routine.returns()));
             values.add(converted(result, resultConverter));
         }
-        List<Parameter> outs = outs();
+        List<Parameter> outs = outParameters();
         for (int i = 0; i < outs.size(); i++) {
-            values.add(new Origin.Given(
+            values.add(new FieldOrigin.ServerResult(
                     step, i + (routine.returnsValue() ? 1 : 0), -1, outs.get(i).type()));
         }
-        List<Origin> middle = new ArrayList<>();
-        if (open || !spec.nest().isEmpty() || form == ResultForm.ELEMENTS) {
-            middle.addAll(Collections.nCopies(layout.middleWidth(), new Origin.Hidden("Callpipe makes of a result")));
+        List<FieldOrigin> middle = new ArrayList<>();
+        if (hasUnknownColumns || !spec.nest().isEmpty() || form == ResultForm.ELEMENTS) {
+            middle.addAll(Collections.nCopies(layout.resultSetWidth(), new FieldOrigin.ClientDerived("Callpipe makes of a result")));
         } else {
-            Columns.Picker picker = sets.get(0).picker(declared);
-            for (int i = 0; i < picker.sources().length; i++) {
-                int source = picker.sources()[i];
+            ResultColumns.ColumnPicker columnPicker = keptResultSets.get(0).pickerFor(declaredColumns);
+            for (int i = 0; i < columnPicker.sourceIndexes().length; i++) {
+                int source = columnPicker.sourceIndexes()[i];
                 boolean ofAttribute = form == ResultForm.ATTRIBUTES;
                 middle.add(
                         source < 0
-                                ? Origin.Known.constant(null)
+                                ? FieldOrigin.KnownUpFront.constant(null)
                                 : converted(
-                                        new Origin.Given(
+                                        new FieldOrigin.ServerResult(
                                                 step,
                                                 ofAttribute ? 0 : source,
                                                 ofAttribute ? source : -1,
-                                                declared.get(source).type()),
-                                        picker.converters()[i]));
+                                                declaredColumns.get(source).type()),
+                                        columnPicker.converters()[i]));
             }
         }
-        return Arrays.stream(layout.row(input.toArray(), middle.toArray(), values.toArray()))
-                .map(Origin.class::cast)
+        return Arrays.stream(layout.buildRow(input.toArray(), middle.toArray(), values.toArray()))
+                .map(FieldOrigin.class::cast)
                 .toList();
     }
 
-    private static Origin converted(Origin.Given given, @Nullable Converter converter) {
-        return converter == null ? given : given.asConverted(Converter.onlyWidens(given.type(), converter.target()));
+    private static FieldOrigin converted(FieldOrigin.ServerResult serverResult, @Nullable ValueConverter valueConverter) {
+        return valueConverter == null ? serverResult : serverResult.asConverted(ValueConverter.isWideningOnly(serverResult.type(), valueConverter.target()));
     }
 
-    public @Nullable Object[] passedOver(@Nullable Object[] input) {
-        return layout.row(input, new Object[0], null);
+    public @Nullable Object[] rowForSkippedCall(@Nullable Object[] input) {
+        return layout.buildRow(input, new Object[0], null);
     }
 
     /** Returns a call's return value and OUT values, in the order that the layout expects. */
     @Nullable
-    Object[] values(@Nullable Object returned, @Nullable Object[] outValues) {
+    Object[] singleValues(@Nullable Object returned, @Nullable Object[] outValues) {
         if (!keepsResult) {
             return form == ResultForm.OUT_ROW ? new Object[0] : outValues;
         }
         @Nullable Object[] values = new Object[outValues.length + 1];
         try {
             values[0] = resultConverter == null ? returned : resultConverter.convert(returned);
-        } catch (BadValue e) {
+        } catch (BadValueException e) {
             throw e.at("field " + spec.name());
         }
         System.arraycopy(outValues, 0, values, 1, outValues.length);

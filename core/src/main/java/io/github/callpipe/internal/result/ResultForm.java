@@ -8,7 +8,7 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import java.util.List;
 
@@ -29,7 +29,7 @@ enum ResultForm {
         Type value = routine.returnsValue() ? routine.returns() : null;
         if (spec.unnest()) {
             if (value == null || value.kind() != Kind.ARRAY) {
-                throw Problem.refused(
+                throw JobErrors.refused(
                         Setting.UNNEST, " needs a returned array, and " + routine.signature() + " returns none.");
             }
             return ELEMENTS;
@@ -58,7 +58,7 @@ enum ResultForm {
         };
     }
 
-    boolean givesScalarRows(Routine routine) {
+    boolean returnsScalarRows(Routine routine) {
         return this == SCALAR_ROW
                 || this == ELEMENTS
                 || (routine.returnsSet()

@@ -1,19 +1,19 @@
 package io.github.callpipe.internal.row;
 
 import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.util.List;
 
 /** The numbers of rows that scripts affected, by kind of statement. */
 public record ScriptCounts(long inserted, long updated, long deleted, long read) {
     public static final ScriptCounts NONE = new ScriptCounts(0, 0, 0, 0);
 
-    public ScriptCounts plus(Verb verb, long rows) {
+    public ScriptCounts plus(SqlVerb sqlVerb, long rows) {
         return plus(new ScriptCounts(
-                verb == Verb.INSERT ? rows : 0,
-                verb == Verb.UPDATE ? rows : 0,
-                verb == Verb.DELETE ? rows : 0,
-                verb == Verb.SELECT ? rows : 0));
+                sqlVerb == SqlVerb.INSERT ? rows : 0,
+                sqlVerb == SqlVerb.UPDATE ? rows : 0,
+                sqlVerb == SqlVerb.DELETE ? rows : 0,
+                sqlVerb == SqlVerb.SELECT ? rows : 0));
     }
 
     public ScriptCounts plus(ScriptCounts other) {
@@ -22,8 +22,8 @@ public record ScriptCounts(long inserted, long updated, long deleted, long read)
     }
 
     /** Returns the index of the verb's count in {@link ScriptSpec#COUNTS}, or -1 if the verb has no count. */
-    public static int place(Verb verb) {
-        return List.of(Verb.INSERT, Verb.UPDATE, Verb.DELETE, Verb.SELECT).indexOf(verb);
+    public static int indexOf(SqlVerb sqlVerb) {
+        return List.of(SqlVerb.INSERT, SqlVerb.UPDATE, SqlVerb.DELETE, SqlVerb.SELECT).indexOf(sqlVerb);
     }
 
     public long get(String name) {

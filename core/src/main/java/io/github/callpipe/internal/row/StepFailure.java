@@ -7,7 +7,7 @@ public final class StepFailure extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     /** How much of the work would remain if nothing were rolled back. */
-    public enum Progress {
+    public enum WorkDone {
         NONE,
         SOME,
         /** The amount depends on what the failing call did. */
@@ -15,19 +15,19 @@ public final class StepFailure extends RuntimeException {
     }
 
     private final transient Failure failure;
-    private final Progress progress;
+    private final WorkDone workDone;
 
-    public StepFailure(Failure failure, Progress progress) {
+    public StepFailure(Failure failure, WorkDone workDone) {
         super(failure.describe(), null, false, false);
         this.failure = failure;
-        this.progress = progress;
+        this.workDone = workDone;
     }
 
     public Failure failure() {
         return failure;
     }
 
-    public Progress progress() {
-        return progress;
+    public WorkDone workDone() {
+        return workDone;
     }
 }

@@ -3,15 +3,15 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.Wording;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.engine.FedBackRejects;
+import io.github.callpipe.internal.engine.RejectsFileRows;
 import io.github.callpipe.internal.engine.NumberedRows;
-import io.github.callpipe.internal.engine.group.Groups;
-import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.engine.group.GroupedRows;
+import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.program.Programs;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.program.RowProgramPlanner;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.step.KnownArguments;
 import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.io.InputRow;
@@ -30,18 +30,18 @@ public final class ArgumentSource implements Source.Derived {
     private final List<KnownArguments> steps;
     private final List<Field> fields;
     private final Wording wording;
-    private final Places places;
+    private final RowLocations rowLocations;
     private long firstRow;
     private long lastRow;
 
     public ArgumentSource(JobSpec job, Source input, PlanContext context, Wording wording) throws SQLException {
-        NumberedRows numbered = FedBackRejects.of(
+        NumberedRows numbered = RejectsFileRows.wrapIfRejects(
                 NumberedRows.of(input, context.spelling().places(), List.of()), true, context.notes());
-        this.steps = input.isBlank() ? List.of() : Programs.knownArguments(job, numbered.fields(), context);
-        this.rows = job.per().isEmpty() || input.isBlank() ? numbered : new Groups(numbered, job);
+        this.steps = input.isBlank() ? List.of() : RowProgramPlanner.knownArguments(job, numbered.fields(), context);
+        this.rows = job.groupByFields().isEmpty() || input.isBlank() ? numbered : new GroupedRows(numbered, job);
         this.fields = steps.stream().flatMap(step -> step.parameters().stream()).toList();
         this.wording = wording;
-        this.places = context.spelling().places();
+        this.rowLocations = context.spelling().places();
     }
 
     @Override
@@ -51,26 +51,26 @@ public final class ArgumentSource implements Source.Derived {
 
     @Override
     public @Nullable InputRow next() throws IOException {
-        Input row = rows.next();
+        WorkRow row = rows.next();
         if (row == null) {
             return null;
         }
         firstRow = row.number();
-        lastRow = row.last();
+        lastRow = row.lastRowNumber();
         Failure fault = row.fault();
         if (fault == null) {
             try {
                 List<@Nullable Object> values = new ArrayList<>(fields.size());
-                steps.forEach(step -> values.addAll(step.of().apply(row)));
+                steps.forEach(step -> values.addAll(step.valuesForRow().apply(row)));
                 return new InputRow(values.toArray());
-            } catch (BadValue e) {
+            } catch (BadValueException e) {
                 fault = Failure.of(e);
             }
         }
         return new InputRow(
                 new Object[fields.size()],
-                Text.of(Text.rowsWithLine(firstRow, lastRow), ": ", fault.message(), fault.remedies())
-                        .placed(places::name)
+                MessageText.of(MessageText.rowsWithLine(firstRow, lastRow), ": ", fault.message(), fault.remedies())
+                        .withRowsNamed(rowLocations::describeRows)
                         .in(wording),
                 row.raw());
     }

@@ -10,45 +10,45 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.connection.Transaction;
+import io.github.callpipe.internal.connection.TransactionController;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.engine.EarlyEnd;
-import io.github.callpipe.internal.engine.Hooks;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.engine.RunAbortedException;
+import io.github.callpipe.internal.engine.HookRunner;
 import io.github.callpipe.internal.engine.NumberedRows;
-import io.github.callpipe.internal.engine.Participant;
+import io.github.callpipe.internal.engine.CommitParticipant;
 import io.github.callpipe.internal.engine.RejectLimit;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunPlan;
 import io.github.callpipe.internal.engine.RunTotals;
-import io.github.callpipe.internal.engine.Sieve;
+import io.github.callpipe.internal.engine.RowFilter;
 import io.github.callpipe.internal.engine.SinkWriter;
 import io.github.callpipe.internal.engine.SourceReader;
 import io.github.callpipe.internal.engine.Throttle;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.parallel.ParallelRun;
 import io.github.callpipe.internal.policy.RunMode;
 import io.github.callpipe.internal.policy.RunRules;
-import io.github.callpipe.internal.program.Programs;
+import io.github.callpipe.internal.program.RowProgramPlanner;
 import io.github.callpipe.internal.progress.CheckpointOpener;
 import io.github.callpipe.internal.progress.CheckpointRequest;
 import io.github.callpipe.internal.progress.ExitCodes;
-import io.github.callpipe.internal.progress.Progress;
-import io.github.callpipe.internal.progress.RequestKey;
+import io.github.callpipe.internal.progress.ProgressRecorder;
+import io.github.callpipe.internal.progress.RequestKeyProgress;
 import io.github.callpipe.internal.progress.keys.PlannedInput;
 import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.internal.step.RowProgram;
-import io.github.callpipe.internal.step.Steps;
+import io.github.callpipe.internal.step.StepPlanner;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -66,18 +66,18 @@ public final class Execution {
     private final RunRequest request;
     private final JobSpec job;
     private final JobConnection connection;
-    private final Transaction transaction;
+    private final TransactionController transactionController;
     private final RunRules rules;
-    private final Worker worker;
+    private final RunWorker runWorker;
     private final StopRequest stop;
-    private final Outputs outputs;
-    private final RoutineCheck routines;
+    private final RunOutputs runOutputs;
+    private final RoutineChangeCheck routineCheck;
     private final Throttle throttle;
     private final InputRows input;
-    private Progress progress = Progress.NONE;
+    private ProgressRecorder progressRecorder = ProgressRecorder.NONE;
 
     /** Is true if the open transaction holds the work of the before-loop hook. */
-    private boolean hookIsOpen;
+    private boolean isBeforeLoopUncommitted;
 
     /** Is true if the open transaction holds writes of the input query, as far as that can be determined. */
     private boolean queryHasWritten;
@@ -87,33 +87,33 @@ public final class Execution {
 
     private Execution(RunRequest request, JobConnection connection) {
         this.request = request;
-        this.job = request.job().in(request.places());
+        this.job = request.job().withInputPlaces(request.rowLocations());
         this.connection = connection;
-        this.transaction = connection.transaction();
+        this.transactionController = connection.transaction();
         this.rules = new RunRules(
                 job.policy(),
-                connection.isCallers(),
+                connection.isInCallerTransaction(),
                 request.hasRejects(),
                 request.keys() != null,
                 connection.dialect().transactions());
         this.stop = request.stop();
-        this.worker = Worker.on(
+        this.runWorker = RunWorker.create(
                 connection,
                 job,
                 request.hooks(),
-                request.answers(),
-                request.places().hasFiles()
-                        ? new PlacingListener(request.listener(), request.places())
+                request.catalogCache(),
+                request.rowLocations().hasFiles()
+                        ? new RowLocatingListener(request.listener(), request.rowLocations())
                         : request.listener(),
                 stop);
-        this.outputs = new Outputs(request.sinks());
+        this.runOutputs = new RunOutputs(request.sinks());
         this.input = new InputRows(request, job);
         String pause = job.pace().pauseWhile();
         // A dry run's transaction lasts until the run ends, so there is no point at which it could pause.
         this.throttle =
-                new Throttle(job.pace().rate(), pause == null || job.policy().dryRun() ? null : new PauseQuery(pause), worker.clock());
-        this.routines = new RoutineCheck(request.answers().stamps(), connection);
-        worker.totals().committedThrough = job.range().from() - 1;
+                new Throttle(job.pace().rate(), pause == null || job.policy().dryRun() ? null : new PauseQuery(pause), runWorker.clock());
+        this.routineCheck = new RoutineChangeCheck(request.catalogCache().routineVersions(), connection);
+        runWorker.totals().committedThrough = job.range().from() - 1;
     }
 
     /**
@@ -121,105 +121,105 @@ public final class Execution {
      *
      * @throws CallpipeException if no step ran
      */
-    public static Report execute(RunRequest request, JobConnection connection) {
+    public static RunReport execute(RunRequest request, JobConnection connection) {
         Execution execution = new Execution(request, connection);
-        RunTotals totals = execution.worker.totals();
+        RunTotals totals = execution.runWorker.totals();
         try {
-            Report report = execution.execute();
-            Report.Trouble trouble = report.trouble();
-            if (trouble == null) {
+            RunReport runReport = execution.execute();
+            RunReport.RunFailure runFailure = runReport.failure();
+            if (runFailure == null) {
                 request.listener().finished(totals.rowsRejected + totals.rejectedEarlier);
             }
-            execution.progress.ended(
+            execution.progressRecorder.afterRunEnded(
                     totals,
-                    ExitCodes.of(totals, trouble == null ? null : trouble.code(), false),
-                    trouble == null ? null : trouble.message().in(request.wording()));
-            return report;
+                    ExitCodes.of(totals, runFailure == null ? null : runFailure.code(), false),
+                    runFailure == null ? null : runFailure.message().in(request.wording()));
+            return runReport;
         } catch (CallpipeException e) {
-            Text message = Text.of(e.message()).placed(request.places()::name);
-            execution.progress.ended(
+            MessageText message = MessageText.of(e.message()).withRowsNamed(request.rowLocations()::describeRows);
+            execution.progressRecorder.afterRunEnded(
                     totals, ExitCodes.of(totals, e.code(), e.isRefused()), message.in(request.wording()));
-            throw request.places().hasFiles() ? new CallpipeException(e.code(), message, e.getCause()) : e;
+            throw request.rowLocations().hasFiles() ? new CallpipeException(e.code(), message, e.getCause()) : e;
         } finally {
-            execution.progress.close();
+            execution.progressRecorder.close();
             connection.unlock();
-            execution.worker.close();
+            execution.runWorker.close();
         }
     }
 
-    private Report execute() {
-        long start = worker.clock().nanoTime();
+    private RunReport execute() {
+        long start = runWorker.clock().nanoTime();
         long roundTrips = connection.link().roundTrips();
-        EarlyEnd end;
+        RunAbortedException end;
         try {
-            end = job.policy().dryRun() ? dryRun() : begin();
+            end = job.policy().dryRun() ? dryRun() : prepareAndRun();
         } catch (SQLException | CallpipeException e) {
             if (!stop.isRequested()) {
-                outputs.close(EarlyEnd.stop(), worker.totals());
+                runOutputs.close(RunAbortedException.stopRequested(), runWorker.totals());
                 if (!(e instanceof CallpipeException known && known.code() == Code.ROUTINE_CHANGED)) {
-                    connection.tidy();
-                    routines.explainFailure();
+                    connection.cleanUpAfterRun();
+                    routineCheck.throwIfFailureIsFromChange();
                 }
                 throw e instanceof SQLException error
-                        ? connection.problem("prepare the job", error)
+                        ? connection.toUserError("prepare the job", error)
                         : (CallpipeException) e;
             }
-            end = EarlyEnd.stop();
+            end = RunAbortedException.stopRequested();
         } catch (StepFailure e) {
-            end = EarlyEnd.of("A hook failed", e.failure());
+            end = RunAbortedException.of("A hook failed", e.failure());
         } catch (RuntimeException | Error e) {
-            end = stop.isRequested() ? EarlyEnd.stop() : EarlyEnd.of(e);
+            end = stop.isRequested() ? RunAbortedException.stopRequested() : RunAbortedException.of(e);
         } finally {
-            connection.tidy();
+            connection.cleanUpAfterRun();
         }
-        RunTotals totals = worker.totals();
-        end = outputs.close(end, totals);
+        RunTotals totals = runWorker.totals();
+        end = runOutputs.close(end, totals);
         totals.roundTrips += connection.link().roundTrips() - roundTrips;
-        totals.nanos = worker.clock().nanoTime() - start;
+        totals.nanos = runWorker.clock().nanoTime() - start;
         if (end == null) {
-            return new Report(totals, null);
+            return new RunReport(totals, null);
         }
         if (totals.rowsRead == 0 && end.caveat() == null && end.failure() != null && !stop.isRequested()) {
-            routines.explainFailure();
+            routineCheck.throwIfFailureIsFromChange();
         }
-        EarlyEnd last = stop.isRequested() ? end.asStop() : end;
-        return new Report(
+        RunAbortedException last = stop.isRequested() ? end.markStopped() : end;
+        return new RunReport(
                 totals,
-                new Account(request, rules, totals, last, besides(), progress.isResumable() || awaitsCheckpoint())
-                        .of(code(last)));
+                new FailureReport(request, rules, totals, last, otherCommittedWork(), progressRecorder.isResumable() || endedBeforeCheckpoint())
+                        .toRunFailure(errorCodeFor(last)));
     }
 
-    private @Nullable EarlyEnd dryRun() throws SQLException {
-        EarlyEnd end = transaction.asDryRun(() -> Optional.ofNullable(begin())).orElse(null);
-        if (!transaction.leftWork()) {
+    private @Nullable RunAbortedException dryRun() throws SQLException {
+        RunAbortedException end = transactionController.runAsDryRun(() -> Optional.ofNullable(prepareAndRun())).orElse(null);
+        if (!transactionController.wasRollbackIncomplete()) {
             return end;
         }
         end = requireNonNullElseGet(
-                end, () -> EarlyEnd.of(Code.CANNOT_UNDO, "The dry run could not be rolled back in full.", null));
-        return end.isUnknown() ? end : end.keptUnknown(job.range().from());
+                end, () -> RunAbortedException.of(Code.CANNOT_UNDO, "The dry run could not be rolled back in full.", null));
+        return end.hasUnknownOutcome() ? end : end.markRollbackIncomplete(job.range().from());
     }
 
     /**
      * Sets up the hooks, the progress record and the input, in the order of their dependencies, and then runs the rows.
      */
-    private @Nullable EarlyEnd begin() throws SQLException {
-        Problem.require(
+    private @Nullable RunAbortedException prepareAndRun() throws SQLException {
+        JobErrors.require(
                 job.policy().maxRejects() == null || request.hasRejects(),
                 Setting.MAX_REJECTS,
                 " limits the rejects, so it needs ",
                 Setting.REJECTS,
                 ".");
-        Problem.require(
-                job.pace().reconnect() == null || connection.hasSiblings(),
+        JobErrors.require(
+                job.pace().reconnectTimeout() == null || connection.canOpenSibling(),
                 Setting.RECONNECT,
                 " needs a new connection, which a single connection or the caller's transaction cannot give.");
-        Rerun rerun = job.policy().rerun();
-        Problem.require(
-                !rerun.takesUpEarlierRun()
+        RerunMode rerunMode = job.policy().rerun();
+        JobErrors.require(
+                !rerunMode.continuesEarlierRun()
                         || job.policy().checkpoint() != null
-                        || hasCheckpointByInput()
-                        || (rerun == Rerun.RESUME && !request.hasInput()),
-                rerun == Rerun.RESUME ? Setting.RESUME : Setting.RETRY_REJECTS,
+                        || usesUnnamedCheckpoint()
+                        || (rerunMode == RerunMode.RESUME && !request.hasInput()),
+                rerunMode == RerunMode.RESUME ? Setting.RESUME : Setting.RETRY_REJECTS,
                 " needs a checkpoint, and only a run that reads files has one unless it is named.",
                 Setting.CHECKPOINT.set("name one"),
                 request.query() == null
@@ -227,30 +227,30 @@ public final class Execution {
                         : List.of(Setting.ONCE_PER.set("recognise a query's rows by their keys")));
         if (request.keys() != null) {
             // A repeated request must run only the hooks that the earlier request left pending.
-            progress = request.keys().open(worker, job.policy(), request.sinks().get(Setting.OUT));
-            boolean goesOn = progress.read(worker.totals());
-            if (progress instanceof RequestKey key) {
-                key.seeToAfterLoop(worker.hooks());
+            progressRecorder = request.keys().open(runWorker, job.policy(), request.sinks().get(Setting.OUT));
+            boolean goesOn = progressRecorder.read(runWorker.totals());
+            if (progressRecorder instanceof RequestKeyProgress key) {
+                key.runPendingAfterLoopHook(runWorker.hooks());
             }
             if (!goesOn) {
                 return null;
             }
         }
-        Hooks hooks = worker.hooks();
-        hooks.check(Hook.AFTER_OPEN, rules);
-        hooks.runAndCommit(Hook.AFTER_OPEN);
+        HookRunner hookRunner = runWorker.hooks();
+        hookRunner.check(Hook.AFTER_OPEN, rules);
+        hookRunner.runAndCommit(Hook.AFTER_OPEN);
         for (Hook hook : Hook.values()) {
-            hooks.check(hook, rules);
+            hookRunner.check(hook, rules);
         }
-        if (!awaitTurn()) {
-            return EarlyEnd.stop();
+        if (!waitWhilePaused()) {
+            return RunAbortedException.stopRequested();
         }
         openCheckpoint();
         // Work that the hook did before an earlier run's rows must not be repeated after those rows.
-        hookIsOpen = !progress.isBegun() && hooks.runBeforeLoop();
+        isBeforeLoopUncommitted = !progressRecorder.isBeforeLoopDone() && hookRunner.runBeforeLoop();
         return connection
                 .link()
-                .remembering(request.answers(), () -> Optional.ofNullable(runInput()))
+                .withCatalogCache(request.catalogCache(), () -> Optional.ofNullable(runInput()))
                 .orElse(null);
     }
 
@@ -260,45 +260,45 @@ public final class Execution {
      */
     private void openCheckpoint() throws SQLException {
         String name = job.policy().checkpoint();
-        if (!job.policy().dryRun() && (name != null || hasCheckpointByInput())) {
-            connection.tidy();
+        if (!job.policy().dryRun() && (name != null || usesUnnamedCheckpoint())) {
+            connection.cleanUpAfterRun();
         }
         if (name != null) {
-            progress = checkpoints().withName(name);
+            progressRecorder = checkpointOpener().openNamed(name);
         }
-        outputs.claim();
+        runOutputs.claim();
         if (name != null) {
             // Only now is it certain that no other run is appending to the files that the record describes.
-            progress.read(worker.totals());
-        } else if (hasCheckpointByInput() && hasHooksBesideRows()) {
-            progress = checkpoints().withoutName(null);
+            progressRecorder.read(runWorker.totals());
+        } else if (usesUnnamedCheckpoint() && hasLoopOrCommitHooks()) {
+            progressRecorder = checkpointOpener().openUnnamed(null);
         }
     }
 
-    private CheckpointOpener checkpoints() {
+    private CheckpointOpener checkpointOpener() {
         return new CheckpointOpener(
-                new CheckpointRequest(job, worker, request.sinks(), request.folder(), input.files()));
+                new CheckpointRequest(job, runWorker, request.sinks(), request.folder(), input.files()));
     }
 
     /** A dry run repeats no work, so it looks at the last run only if asked to. */
-    private boolean hasCheckpointByInput() {
+    private boolean usesUnnamedCheckpoint() {
         return request.files() != null
                 && job.policy().checkpoint() == null
                 && request.keys() == null
-                && !connection.isCallers()
-                && (!job.policy().dryRun() || job.policy().rerun().takesUpEarlierRun());
+                && !connection.isInCallerTransaction()
+                && (!job.policy().dryRun() || job.policy().rerun().continuesEarlierRun());
     }
 
     /** Returns whether the run should have a checkpoint but ended before reaching it. */
-    private boolean awaitsCheckpoint() {
+    private boolean endedBeforeCheckpoint() {
         return !hasChosenCheckpoint
                 && !job.policy().dryRun()
-                && (job.policy().checkpoint() != null || hasCheckpointByInput());
+                && (job.policy().checkpoint() != null || usesUnnamedCheckpoint());
     }
 
-    private boolean hasHooksBesideRows() {
+    private boolean hasLoopOrCommitHooks() {
         return Stream.of(Hook.BEFORE_LOOP, Hook.AFTER_LOOP, Hook.BEFORE_COMMIT, Hook.AFTER_COMMIT)
-                .anyMatch(worker.hooks()::has);
+                .anyMatch(runWorker.hooks()::has);
     }
 
     /**
@@ -306,189 +306,189 @@ public final class Execution {
      *
      * @return false if the run was stopped in the meantime
      */
-    private boolean awaitTurn() {
+    private boolean waitWhilePaused() {
         if (job.pace().pauseWhile() == null || job.policy().dryRun()) {
             return true;
         }
-        Problem.require(
-                !connection.isCallers(),
+        JobErrors.require(
+                !connection.isInCallerTransaction(),
                 Setting.PAUSE_WHILE,
                 " waits outside any transaction, so it cannot run inside the caller's.");
         try {
-            while (!stop.isRequested() && throttle.isPaused(worker)) {
-                worker.pause(Throttle.GLANCE);
+            while (!stop.isRequested() && throttle.isPaused(runWorker)) {
+                runWorker.pause(Throttle.PAUSE_POLL_INTERVAL);
             }
         } catch (SQLException e) {
-            Failure failure = worker.failure(e);
+            Failure failure = runWorker.toFailure(e);
             throw connection.link().isBroken(failure)
-                    ? connection.problem(Text.of("run the query of ", Setting.PAUSE_WHILE), e)
-                    : Problem.refused(
+                    ? connection.toUserError(MessageText.of("run the query of ", Setting.PAUSE_WHILE), e)
+                    : JobErrors.refused(
                             "The database refuses the query of ", Setting.PAUSE_WHILE, ": ", failure.explain());
         }
         return !stop.isRequested();
     }
 
-    private @Nullable EarlyEnd runInput() throws SQLException {
+    private @Nullable RunAbortedException runInput() throws SQLException {
         if (request.query() == null) {
             return run(requireNonNullElseGet(
                     request.source(),
                     () -> Source.of(List.of(), List.<Object[]>of(new Object[0]).iterator(), 1)));
         }
-        try (QuerySource rows = read(request.query())) {
+        try (QuerySource rows = runInputQuery(request.query())) {
             return run(rows);
         }
     }
 
-    private QuerySource read(String query) throws SQLException {
-        transaction.begin(false);
-        worker.watchdog().arm(null);
+    private QuerySource runInputQuery(String query) throws SQLException {
+        transactionController.begin(false);
+        runWorker.watchdog().arm(null);
         try {
-            Transactions database = connection.dialect().transactions();
-            String before = database.writeMark(connection.link());
-            QuerySource rows = new QuerySource(query, connection, worker.listener(), stop);
+            TransactionSupport database = connection.dialect().transactions();
+            String before = database.writeMarker(connection.link());
+            QuerySource rows = new QuerySource(query, connection, runWorker.listener(), stop);
             queryHasWritten =
-                    before == null ? Steps.isCall(query) : !before.equals(database.writeMark(connection.link()));
+                    before == null ? StepPlanner.isCall(query) : !before.equals(database.writeMarker(connection.link()));
             return rows;
         } catch (SQLException e) {
-            throw connection.problem("run the query", e);
+            throw connection.toUserError("run the query", e);
         } finally {
-            worker.watchdog().disarm();
+            runWorker.watchdog().disarm();
         }
     }
 
     private RowProgram plan(Source source, List<Field> fields, PlanContext context) throws SQLException {
         boolean blank = source.isBlank();
-        Link.Exchange<RowProgram> planning =
-                () -> blank ? Programs.idle(job, context) : Programs.plan(job, fields, context);
+        TrackedConnection.SqlSupplier<RowProgram> planning =
+                () -> blank ? RowProgramPlanner.planForEmptyInput(job, context) : RowProgramPlanner.plan(job, fields, context);
         // Planning again for the same fields sends no queries, so it cannot invalidate a transaction.
         Object planned = List.of("planned", Field.names(fields));
-        NeededFields files = neededFields(source, fields);
+        FileFieldsCheck files = neededFields(source, fields);
         RowProgram program;
         try {
-            program = request.answers().has(planned) ? planning.run() : transaction.sparing(planning);
+            program = request.catalogCache().contains(planned) ? planning.run() : transactionController.runShieldingCallerTransaction(planning);
         } catch (CallpipeException e) {
             if (files != null && e.isRefused()) {
-                files.explainRefusal(progress.earlierFields());
+                files.refuseUnsuitableFiles(progressRecorder.earlierFieldNames());
             }
             throw e;
         }
-        request.answers().to(planned, () -> true);
+        request.catalogCache().getOrLoad(planned, () -> true);
         if (files != null) {
-            files.check(context.bound().keySet(), progress.earlierFields());
+            files.check(context.parameterTypesByField().keySet(), progressRecorder.earlierFieldNames());
         }
         return program;
     }
 
-    private @Nullable NeededFields neededFields(Source source, List<Field> fields) {
-        return source instanceof SeveralSources files ? new NeededFields(files, fields, job, connection) : null;
+    private @Nullable FileFieldsCheck neededFields(Source source, List<Field> fields) {
+        return source instanceof MultiFileSource files ? new FileFieldsCheck(files, fields, job, connection) : null;
     }
 
     /**
      * A series appends to outputs that have the fields of earlier runs, so an empty folder must not start those outputs
      * without fields.
      */
-    private @Nullable EarlyEnd runOnNothing() throws SQLException {
-        List<Field> earlier = progress.earlierFields().stream()
+    private @Nullable RunAbortedException runSeriesOnBlankInput() throws SQLException {
+        List<Field> earlier = progressRecorder.earlierFieldNames().stream()
                 .map(name -> new Field(name, Type.TEXT))
                 .toList();
         if (!earlier.isEmpty()) {
             return run(Source.of(earlier, Collections.emptyIterator(), 0));
         }
-        Programs.idle(job, new PlanContext(connection, worker.listener()::note, true, job.spelling()));
-        return job.errorIfEmpty() ? EarlyEnd.emptyInput() : null;
+        RowProgramPlanner.planForEmptyInput(job, new PlanContext(connection, runWorker.listener()::note, true, job.spelling()));
+        return job.errorIfEmpty() ? RunAbortedException.emptyInput() : null;
     }
 
     /** Returns why the server may not commit a row's writes without waiting for Callpipe, or null. */
-    private @Nullable Text commitCheck(List<SinkWriter> writers) {
+    private @Nullable MessageText clientCommitReason(List<SinkWriter> writers) {
         if (job.hooks().containsKey(Hook.BEFORE_COMMIT)) {
-            return Text.of("hook before-commit must run in each row's transaction");
-        } else if (job.pace().reconnect() != null && !progress.commitsWithWork()) {
-            return Text.of(
+            return MessageText.of("hook before-commit must run in each row's transaction");
+        } else if (job.pace().reconnectTimeout() != null && !progressRecorder.commitsAtomicallyWithRows()) {
+            return MessageText.of(
                     "under ",
                     Setting.RECONNECT,
                     " without a checkpoint in the database, nothing could tell what a lost batch had committed");
         }
         return writers.stream()
                 .filter(SinkWriter::mayRefuseOutput)
-                .map(writer -> Text.of(
+                .map(writer -> MessageText.of(
                         writer.sink().name() + " might refuse a row's output, which must be checked before that row is committed"))
                 .findFirst()
                 .orElse(null);
     }
 
-    private @Nullable EarlyEnd run(Source source) throws SQLException {
+    private @Nullable RunAbortedException run(Source source) throws SQLException {
         if (request.isSeries() && source.isBlank()) {
-            return runOnNothing();
+            return runSeriesOnBlankInput();
         }
-        NumberedRows rows = input.numbered(source, request.places(), progress.earlierFields(), worker.listener()::note);
+        NumberedRows rows = input.numbered(source, request.rowLocations(), progressRecorder.earlierFieldNames(), runWorker.listener()::note);
         List<Field> fields = rows.fields();
         PlanContext context =
-                new PlanContext(connection, worker.listener()::note, !rules.needsRollback(), job.spelling());
+                new PlanContext(connection, runWorker.listener()::note, !rules.needsRollback(), job.spelling());
         RowProgram program = plan(source, fields, context);
-        List<SinkWriter> writers = outputs.check(fields, job.spelling(), program.shape());
-        if (hasCheckpointByInput() && !hasHooksBesideRows()) {
+        List<SinkWriter> writers = runOutputs.check(fields, job.spelling(), program.outputFields());
+        if (usesUnnamedCheckpoint() && !hasLoopOrCommitHooks()) {
             // Each row may bring its own SQL, and a blank input has no plan, so in both cases the hints are unknown.
-            progress = checkpoints().withoutName(program.variesByRow() || source.isBlank() ? null : program.hints());
+            progressRecorder = checkpointOpener().openUnnamed(program.variesByRow() || source.isBlank() ? null : program.hints());
         }
         boolean checksColumns =
-                program.hints().has(Hint.LEARNS_COLUMNS) && writers.stream().noneMatch(SinkWriter::takesLateColumns);
-        RunRules checked = rules.withChecks(commitCheck(writers), checksColumns);
-        RunMode.Choice choice = RunMode.choose(checked, program.hints(), program.batching());
-        routines.begin(choice.mode());
+                program.hints().has(RoutineHint.HAS_DYNAMIC_COLUMNS) && writers.stream().noneMatch(SinkWriter::takesLateColumns);
+        RunRules checked = rules.withChecks(clientCommitReason(writers), checksColumns);
+        RunMode.ModeChoice modeChoice = RunMode.choose(checked, program.hints(), program.batching());
+        routineCheck.begin(modeChoice.mode());
         RunPlan plan = new RunPlan(
                 checked,
                 program,
-                choice.mode(),
+                modeChoice.mode(),
                 new RejectLimit(rules, false, 0),
                 throttle,
-                job.policy().dryRun() ? null : job.pace().reconnect(),
-                progress.known());
+                job.policy().dryRun() ? null : job.pace().reconnectTimeout(),
+                progressRecorder.knownOutcomes());
         boolean spreads = job.policy().workers() > 1 && !source.isBlank() && request.hasInput();
-        try (ParallelRun parallel = new ParallelRun(job, worker, plan, fields, request.answers());
+        try (ParallelRun parallel = new ParallelRun(job, runWorker, plan, fields, request.catalogCache());
                 NumberedRows taken = input.grouped(rows, source);
-                RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::ready), stop, worker.clock())) {
+                RowQueue queue = new RowQueue(new SourceReader(source, taken, job, program::prepareRow), stop, runWorker.clock())) {
             hasChosenCheckpoint = true;
-            if (!progress.skipDone(
-                    queue, new PlannedInput(fields, context.bound(), job.spelling()), program, form(fields, null))) {
-                progress.repeatOutput(writers);
-                return stop.isRequested() ? EarlyEnd.stop() : null;
+            if (!progressRecorder.skipCompletedRows(
+                    queue, new PlannedInput(fields, context.parameterTypesByField(), job.spelling()), program, unitOptions(fields, null))) {
+                progressRecorder.replayEarlierOutput(writers);
+                return stop.isRequested() ? RunAbortedException.stopRequested() : null;
             }
-            if (choice.note() != null && !fields.isEmpty()) {
-                worker.note(choice.note());
+            if (modeChoice.note() != null && !fields.isEmpty()) {
+                runWorker.note(modeChoice.note());
             }
             if (spreads) {
                 parallel.connect();
             } else if (job.policy().parallel() > job.policy().workers()) {
-                worker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
+                runWorker.note("A dry run uses one connection, whatever ", Setting.PARALLEL, " says.");
             }
-            outputs.open(refusal -> {
-                progress.afterRefusedColumns();
+            runOutputs.open(refusal -> {
+                progressRecorder.afterRefusedColumns();
                 Optional.ofNullable(neededFields(source, fields))
-                        .ifPresent(files -> files.explainNewFields(progress.earlierFields(), refusal));
+                        .ifPresent(files -> files.refuseFilesWithNewFields(progressRecorder.earlierFieldNames(), refusal));
             });
-            UnitOfWork.Form form = form(fields, queue.sieve());
-            List<Participant> participants = new ArrayList<>(writers);
-            participants.addAll(progress.begin(writers, program));
+            UnitOfWork.UnitOptions form = unitOptions(fields, queue.filter());
+            List<CommitParticipant> participants = new ArrayList<>(writers);
+            participants.addAll(progressRecorder.begin(writers, program));
             endPreparation();
             // After a parallel run, this loop finds the input exhausted and only does the final work.
-            EarlyEnd end = spreads
+            RunAbortedException end = spreads
                     ? parallel.run(
-                            queue, form, writers, progress.share(job.policy().workers()))
+                            queue, form, writers, progressRecorder.shareAmongConnections(job.policy().workers()))
                     : null;
-            end = end != null ? end : worker.loop(plan, queue, new UnitOfWork(form), participants);
+            end = end != null ? end : runWorker.runRows(plan, queue, new UnitOfWork(form), participants);
             if (end != null) {
-                progress.afterEarlyEnd(end);
+                progressRecorder.afterEarlyEnd(end);
             }
             return end;
-        } catch (EarlyEnd e) {
+        } catch (RunAbortedException e) {
             return e;
         } catch (IOException e) {
-            throw Problem.refused("Cannot start: ", Text.cause(e), ".");
+            throw JobErrors.refused("Cannot start: ", MessageText.ofException(e), ".");
         }
     }
 
-    private UnitOfWork.Form form(List<Field> fields, @Nullable Sieve sieve) {
-        return outputs.form(fields.size(), progress.keepsOutcomes(), rules.errors(), request.wording(), sieve);
+    private UnitOfWork.UnitOptions unitOptions(List<Field> fields, @Nullable RowFilter rowFilter) {
+        return runOutputs.unitOptions(fields.size(), progressRecorder.needsRowOutcomes(), rules.errorRules(), request.wording(), rowFilter);
     }
 
     /**
@@ -498,32 +498,32 @@ public final class Execution {
      */
     private void endPreparation() throws SQLException, IOException {
         boolean hasQuery = request.query() != null;
-        if (rules.keepsEarlierRows() || !(hookIsOpen || hasQuery)) {
-            transaction.commit();
-            progress.startIsCommitted();
+        if (rules.keepsEarlierRows() || !(isBeforeLoopUncommitted || hasQuery)) {
+            transactionController.commit();
+            progressRecorder.afterStartCommitted();
             preparationIsCommitted = true;
-            if (connection.droppedTables()) {
-                worker.note(
+            if (connection.pollDroppedTempTables()) {
+                runWorker.note(
                         "Behind a pooler, the temporary tables of hook before-loop were dropped at its commit.",
                         Setting.COMMIT.set("keep them", "end"));
             }
-        } else if (queryHasWritten || (hookIsOpen && (hasQuery || worker.hooks().beforeLoopRunsOnlyOnce()))) {
-            transaction.protectPreparation();
+        } else if (queryHasWritten || (isBeforeLoopUncommitted && (hasQuery || runWorker.hooks().isBeforeLoopUnrepeatable()))) {
+            transactionController.protectPreparation();
         }
     }
 
-    private Account.Besides besides() {
+    private FailureReport.OtherCommittedWork otherCommittedWork() {
         Set<Hook> hooks = EnumSet.noneOf(Hook.class);
-        hooks.addAll(worker.hooks().committed());
-        boolean prepared = preparationIsCommitted || worker.totals().commits > 0;
-        if (hookIsOpen && prepared) {
+        hooks.addAll(runWorker.hooks().committedHooks());
+        boolean prepared = preparationIsCommitted || runWorker.totals().commits > 0;
+        if (isBeforeLoopUncommitted && prepared) {
             hooks.add(Hook.BEFORE_LOOP);
         }
-        return new Account.Besides(
-                hooks, prepared && request.query() != null && (queryHasWritten || Steps.isCall(request.query())));
+        return new FailureReport.OtherCommittedWork(
+                hooks, prepared && request.query() != null && (queryHasWritten || StepPlanner.isCall(request.query())));
     }
 
-    private Code code(EarlyEnd end) {
+    private Code errorCodeFor(RunAbortedException end) {
         Code known = end.code();
         Failure failure = end.failure();
         if (known != Code.STOPPED && wasOvertaken()) {
@@ -535,14 +535,14 @@ public final class Execution {
         } else if (connection.link().isBroken(failure)) {
             return Code.CONNECTION_LOST;
         }
-        return rules.fault(failure) == Transactions.Fault.OF_TIMING
+        return rules.classifyFailure(failure) == TransactionSupport.FailureCause.CAUSED_BY_CONTENTION
                 ? Code.CONFLICT
-                : failure.ofValue() ? Code.BAD_VALUE : Code.DATABASE_ERROR;
+                : failure.causedByBadValue() ? Code.BAD_VALUE : Code.DATABASE_ERROR;
     }
 
     private boolean wasOvertaken() {
         try {
-            return progress.wasOvertaken();
+            return progressRecorder.wasOvertaken();
         } catch (SQLException e) {
             // The run's own error is more informative.
             return false;

@@ -1,12 +1,12 @@
 package io.github.callpipe.internal.run;
 
-import io.github.callpipe.internal.engine.FedBackRejects;
+import io.github.callpipe.internal.engine.RejectsFileRows;
 import io.github.callpipe.internal.engine.NumberedRows;
-import io.github.callpipe.internal.engine.group.Groups;
-import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.engine.group.GroupedRows;
+import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.progress.CheckpointRequest;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -22,8 +22,8 @@ record InputRows(RunRequest request, JobSpec job) {
      *
      * @param spelt the field names of an earlier run
      */
-    NumberedRows numbered(Source source, Places places, List<String> spelt, Notes notes) {
-        return FedBackRejects.of(NumberedRows.of(source, places, spelt), request.hasRejects(), notes);
+    NumberedRows numbered(Source source, RowLocations rowLocations, List<String> spelt, Notes notes) {
+        return RejectsFileRows.wrapIfRejects(NumberedRows.of(source, rowLocations, spelt), request.hasRejects(), notes);
     }
 
     /**
@@ -31,31 +31,31 @@ record InputRows(RunRequest request, JobSpec job) {
      * itself.
      */
     NumberedRows grouped(NumberedRows rows, Source source) throws IOException {
-        if (job.per().isEmpty() || source.isBlank()) {
+        if (job.groupByFields().isEmpty() || source.isBlank()) {
             return rows;
         }
         boolean isAtHand =
                 !source.isPipe() && !(source instanceof QuerySource) && (source.readsAhead() || source.progress() >= 0);
-        return isAtHand ? new Groups(rows, job).readThrough(request.stop()) : new Groups(rows, job);
+        return isAtHand ? new GroupedRows(rows, job).readAllUpFront(request.stop()) : new GroupedRows(rows, job);
     }
 
     /** Returns the files that identify an unnamed checkpoint, or null. */
     CheckpointRequest.@Nullable InputFiles files() {
-        RunRequest.Files files = request.files();
-        return files == null
+        RunRequest.ReopenableFiles reopenableFiles = request.files();
+        return reopenableFiles == null
                 ? null
-                : new CheckpointRequest.InputFiles(files.path(), files.localFolder(), reader -> reread(files, reader));
+                : new CheckpointRequest.InputFiles(reopenableFiles.path(), reopenableFiles.localFolder(), reader -> reread(reopenableFiles, reader));
     }
 
-    private void reread(RunRequest.Files files, Consumer<Input> reader) throws IOException {
-        try (Source source = files.reopen().get();
-                NumberedRows rows = grouped(numbered(source, Places.of(source), List.of(), Notes.NONE), source)) {
-            for (Input row = rows.next();
+    private void reread(RunRequest.ReopenableFiles reopenableFiles, Consumer<WorkRow> reader) throws IOException {
+        try (Source source = reopenableFiles.reopen().get();
+                NumberedRows rows = grouped(numbered(source, RowLocations.of(source), List.of(), Notes.NONE), source)) {
+            for (WorkRow row = rows.next();
                     row != null && row.number() <= job.range().last();
                     row = rows.next()) {
                 if (request.stop().isRequested()) {
                     throw new InterruptedIOException("the run was stopped");
-                } else if (job.range().takes(row.number())) {
+                } else if (job.range().includes(row.number())) {
                     reader.accept(row);
                 }
             }

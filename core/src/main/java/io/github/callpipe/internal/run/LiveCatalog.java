@@ -6,9 +6,9 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.plan.Overloads;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.plan.OverloadResolver;
 import io.github.callpipe.internal.plan.RoutineFinder;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +23,7 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
 
     @Override
     public List<Routine> routines() {
-        return connection.ask(READING, () -> connection.catalog().routines(null));
+        return connection.runOrFail(READING, () -> connection.catalog().routines(null));
     }
 
     @Override
@@ -33,21 +33,21 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
 
     @Override
     public List<Routine> find(String name, Routine.@Nullable Kind kind) {
-        return connection.ask(READING, () -> new RoutineFinder(connection.catalog()).routines(name, kind));
+        return connection.runOrFail(READING, () -> new RoutineFinder(connection.catalog()).findOverloads(name, kind));
     }
 
     @Override
     public Routine findOne(String name, Routine.@Nullable Kind kind) {
         List<Routine> found = find(name, kind);
         if (found.size() > 1) {
-            throw Overloads.tie(found);
+            throw OverloadResolver.ambiguousOverloadError(found);
         }
         return found.get(0);
     }
 
     @Override
     public boolean isOverloaded(Routine routine) {
-        return connection.ask(READING, () -> connection.catalog().routines(routine.name())).stream()
+        return connection.runOrFail(READING, () -> connection.catalog().routines(routine.name())).stream()
                         .filter(other -> other.path().equals(routine.path()) && other.kind() == routine.kind())
                         .count()
                 > 1;
@@ -55,26 +55,26 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
 
     @Override
     public List<String> labels(Type type) {
-        return connection.ask(READING, () -> connection.catalog().labels(type));
+        return connection.runOrFail(READING, () -> connection.catalog().enumLabels(type));
     }
 
     @Override
     public @Nullable String refusalOf(Object value, Type type) {
         return connection
-                .ask("check a value", () -> Optional.ofNullable(ValueCheck.refusalOf(value, type, connection)))
+                .runOrFail("check a value", () -> Optional.ofNullable(ValueCheck.findRefusalReason(value, type, connection)))
                 .orElse(null);
     }
 
     @Override
     public Description describe(Routine routine) {
-        Hints hints = connection.ask(READING, () -> connection.catalog().hints(routine));
-        boolean open = hints.leaveRowsOpen(routine);
+        RoutineHints routineHints = connection.runOrFail(READING, () -> connection.catalog().hints(routine));
+        boolean open = routineHints.mayReturnUndeclaredColumns(routine);
         return new Description(
                 routine,
                 open ? List.of() : Description.of(routine).resultSets(),
                 !open,
-                hints.first(Hint.COMMITS, Hint.WRITES_FOR_GOOD, Hint.NEEDS_AUTO_COMMIT, Hint.ROLLS_BACK),
-                hints.has(Hint.READS_ONLY));
+                routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.WRITES_WITHOUT_ROLLBACK, RoutineHint.NEEDS_AUTO_COMMIT, RoutineHint.ROLLS_BACK),
+                routineHints.has(RoutineHint.READS_ONLY));
     }
 
     @Override
@@ -87,12 +87,12 @@ public record LiveCatalog(JobConnection connection) implements Catalog {
     @Override
     public Description probe(Routine routine, Map<String, ?> arguments) {
         Description known = describe(routine);
-        List<List<Field>> sets = connection.ask(
+        List<List<Field>> sets = connection.runOrFail(
                 "probe " + routine.qualifiedName()
                         + (arguments.values().stream().allMatch(Objects::isNull) ? " with nulls" : ""),
                 () -> connection
                         .transaction()
-                        .undoing(() -> Probe.resultSets(routine, arguments, connection.dialect(), connection.link())));
+                        .runAndRollBack(() -> ResultSetProbe.resultSets(routine, arguments, connection.dialect(), connection.link())));
         return new Description(routine, sets, true, known.lastingWork(), known.onlyReads());
     }
 }

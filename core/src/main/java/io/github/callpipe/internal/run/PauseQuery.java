@@ -2,8 +2,8 @@ package io.github.callpipe.internal.run;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.engine.Throttle;
-import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.internal.shared.Words;
@@ -14,29 +14,29 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** The query that says whether a run must pause. The run pauses if any result row holds true or a non-zero number. */
-record PauseQuery(String sql) implements Throttle.Question {
+record PauseQuery(String sql) implements Throttle.PauseCondition {
     @Override
-    public boolean isTrue(Worker worker) throws SQLException {
+    public boolean isTrue(RunWorker runWorker) throws SQLException {
         boolean[] answer = {false};
-        worker.watchdog().arm(null);
+        runWorker.watchdog().arm(null);
         try {
-            worker.connection().transaction().alone(false, () -> answer[0] = ask(worker));
+            runWorker.connection().transaction().runInOwnTransaction(false, () -> answer[0] = runQuery(runWorker));
         } finally {
-            worker.watchdog().disarm();
+            runWorker.watchdog().disarm();
         }
         return answer[0];
     }
 
-    private boolean ask(Worker worker) throws SQLException {
-        try (QuerySource rows = new QuerySource(sql, worker.connection(), worker.listener(), worker.stop())) {
-            Problem.require(
+    private boolean runQuery(RunWorker runWorker) throws SQLException {
+        try (QuerySource rows = new QuerySource(sql, runWorker.connection(), runWorker.listener(), runWorker.stop())) {
+            JobErrors.require(
                     rows.fields().size() == 1,
                     "The query of ",
                     Setting.PAUSE_WHILE,
                     " must return one column, not " + rows.fields().size() + ".");
             boolean any = false;
             for (InputRow row = rows.next(); row != null; row = rows.next()) {
-                any |= truth(row.values()[0]);
+                any |= toBoolean(row.values()[0]);
             }
             return any;
         } catch (IOException e) {
@@ -44,14 +44,14 @@ record PauseQuery(String sql) implements Throttle.Question {
         }
     }
 
-    private static boolean truth(@Nullable Object value) {
+    private static boolean toBoolean(@Nullable Object value) {
         if (value instanceof Number number) {
             return number.doubleValue() != 0;
         }
         Object truth = value == null
                 ? (Object) false
-                : ValueText.read(ValueText.of(value).strip(), Type.Kind.BOOLEAN);
-        Problem.require(
+                : ValueText.parseServerText(ValueText.of(value).strip(), Type.Kind.BOOLEAN);
+        JobErrors.require(
                 truth instanceof Boolean,
                 "The query of ",
                 Setting.PAUSE_WHILE,

@@ -4,12 +4,12 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.Text;
-import io.github.callpipe.internal.step.Steps;
+import io.github.callpipe.internal.shared.MessageText;
+import io.github.callpipe.internal.step.StepPlanner;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Source;
@@ -32,15 +32,15 @@ public final class QuerySource implements Source {
 
     /** Runs the query in the open transaction. */
     QuerySource(String sql, JobConnection connection, Listener listener, StopRequest stop) throws SQLException {
-        Scripts scripts = connection.scripts();
+        ScriptSupport scriptSupport = connection.scripts();
         try {
-            scripts.query(Steps.query(sql, scripts, connection.catalog()), new Collector(listener, stop));
+            scriptSupport.streamQuery(StepPlanner.inputQuerySql(sql, scriptSupport, connection.catalog()), new QueryRowCollector(listener, stop));
         } catch (SQLException | RuntimeException e) {
             spool.close();
             throw e;
         }
         if (fields == null) {
-            throw Problem.failed("The query ran, and returned no result set to take rows from.", null);
+            throw JobErrors.failed("The query ran, and returned no result set to take rows from.", null);
         }
         rows = Source.of(fields, spool.iterator(), spool.size());
     }
@@ -51,16 +51,16 @@ public final class QuerySource implements Source {
         try {
             connection
                     .transaction()
-                    .alone(false, () -> read.add(new QuerySource(sql, connection, listener, new StopRequest())));
+                    .runInOwnTransaction(false, () -> read.add(new QuerySource(sql, connection, listener, new StopRequest())));
             return read.get(0);
         } catch (SQLException e) {
-            throw connection.problem("run the query", e);
+            throw connection.toUserError("run the query", e);
         } finally {
-            connection.tidy();
+            connection.cleanUpAfterRun();
         }
     }
 
-    static List<Field> distinct(List<Field> columns) {
+    static List<Field> withUniqueNames(List<Field> columns) {
         Set<String> taken = new HashSet<>();
         return columns.stream()
                 .map(column -> new Field(Field.claim(column.name(), taken), column.type()))
@@ -92,29 +92,29 @@ public final class QuerySource implements Source {
         spool.close();
     }
 
-    private final class Collector implements Results {
+    private final class QueryRowCollector implements CallResultHandler {
         private final Listener listener;
         private final StopRequest stop;
         private int sets;
 
-        Collector(Listener listener, StopRequest stop) {
+        QueryRowCollector(Listener listener, StopRequest stop) {
             this.listener = listener;
             this.stop = stop;
         }
 
         @Override
-        public void set(List<Field> columns) {
+        public void beginResultSet(List<Field> columns) {
             if (++sets == 1) {
-                fields = distinct(columns);
+                fields = withUniqueNames(columns);
             } else if (sets == 2) {
-                listener.note(Text.of("The query returns several result sets. The first is the input."));
+                listener.note(MessageText.of("The query returns several result sets. The first is the input."));
             }
         }
 
         @Override
         public void row(@Nullable Object[] values) {
             if (stop.isRequested()) {
-                throw Problem.failed("Stopped.", null);
+                throw JobErrors.failed("Stopped.", null);
             }
             if (sets == 1) {
                 spool.add(values);

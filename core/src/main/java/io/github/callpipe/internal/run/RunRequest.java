@@ -3,11 +3,11 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.Job.Hook;
 import io.github.callpipe.Wording;
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.dialect.Answers;
-import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.dialect.CatalogCache;
+import io.github.callpipe.internal.input.RowLocations;
+import io.github.callpipe.internal.input.MultiFileSource;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.progress.Keys;
+import io.github.callpipe.internal.progress.IdempotencyKeys;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Listener;
 import io.github.callpipe.io.Sink;
@@ -27,27 +27,27 @@ import org.jspecify.annotations.Nullable;
  *     before the first step
  * @param sinks the sinks for the output, the rejects and the rows without a result, keyed by the setting that names
  *     each sink
- * @param answers the cache of what the database has reported about the job so far
+ * @param catalogCache the cache of what the database has reported about the job so far
  */
 public record RunRequest(
         JobSpec job,
         @Nullable Source source,
         @Nullable String query,
         Map<Setting, Sink> sinks,
-        @Nullable Keys keys,
-        @Nullable Files files,
-        Answers answers,
+        @Nullable IdempotencyKeys keys,
+        @Nullable ReopenableFiles files,
+        CatalogCache catalogCache,
         Listener listener,
         Wording wording,
         StopRequest stop,
-        Places places) {
+        RowLocations rowLocations) {
     /**
      * Returns the row locations for the input.
      *
      * @param query the input query on the job's own connection, or null
      */
-    public static Places placesOf(@Nullable Source source, @Nullable String query) {
-        return query != null || source instanceof QuerySource ? Places.ofQuery() : Places.of(source);
+    public static RowLocations rowLocationsOf(@Nullable Source source, @Nullable String query) {
+        return query != null || source instanceof QuerySource ? RowLocations.ofQuery() : RowLocations.of(source);
     }
 
     /**
@@ -56,7 +56,7 @@ public record RunRequest(
      * @param reopen supplies the same rows as the source, from the start
      * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
-    public record Files(String path, Supplier<Source> reopen, Path localFolder) {}
+    public record ReopenableFiles(String path, Supplier<Source> reopen, Path localFolder) {}
 
     boolean hasInput() {
         return source != null || query != null;
@@ -64,8 +64,8 @@ public record RunRequest(
 
     /** Returns null unless the input is a folder or another set of files that can grow. */
     @Nullable
-    SeveralSources folder() {
-        return source instanceof SeveralSources files && files.grows() ? files : null;
+    MultiFileSource folder() {
+        return source instanceof MultiFileSource files && files.canGrow() ? files : null;
     }
 
     /** Returns whether the run has a checkpoint that never finishes. */

@@ -3,17 +3,17 @@ package io.github.callpipe.internal.run;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.connection.Transaction;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.input.Places;
+import io.github.callpipe.internal.connection.TransactionController;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.input.RowLocations;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.shared.BadFile;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadFileException;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.step.PlanContext;
 import io.github.callpipe.internal.step.TableWriter;
 import io.github.callpipe.io.Sink;
@@ -32,7 +32,7 @@ public final class TableSink implements Sink {
     private final String table;
     private final JobConnection connection;
     private final TableWriter writer;
-    private final Transaction transaction;
+    private final TransactionController transactionController;
     private final boolean dryRun;
     private Predicate<String> hasDecimalCommas = column -> false;
     private long inserted;
@@ -42,17 +42,17 @@ public final class TableSink implements Sink {
         this.table = table;
         this.connection = connection;
         this.dryRun = job.policy().dryRun();
-        this.transaction = connection.transaction();
+        this.transactionController = connection.transaction();
         this.writer = new TableWriter(
                 table,
                 new PlanContext(
                         connection,
                         notes,
                         true,
-                        job.spelling().in(Places.ofColumns(column -> hasDecimalCommas.test(column)))));
-        String lasting = writer.hints().first(Hint.WRITES_FOR_GOOD);
+                        job.spelling().forInputFiles(RowLocations.ofColumns(column -> hasDecimalCommas.test(column)))));
+        String lasting = writer.hints().firstEvidence(RoutineHint.WRITES_WITHOUT_ROLLBACK);
         if (lasting != null) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     Setting.OUT_DB,
                     " needs a table with transactions, or it could hold rows that were never committed: "
                             + lasting.replace("the script", "the insert") + ".");
@@ -71,38 +71,38 @@ public final class TableSink implements Sink {
 
     @Override
     public void check(List<Field> fields) {
-        writer.match(fields);
+        writer.matchColumns(fields);
     }
 
     @Override
     public void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException {
-        attempt(() -> {
-            writer.match(fields);
-            transaction.begin(false);
+        runTranslatingErrors(() -> {
+            writer.matchColumns(fields);
+            transactionController.begin(false);
             inserted = committed;
             writer.insert(rows, () -> ++inserted);
-            connection.dialect().transactions().checkDeferred(connection.link());
+            connection.dialect().transactions().checkDeferredConstraints(connection.link());
         });
     }
 
     @Override
     public void committed() throws IOException {
-        attempt(dryRun ? transaction::rollback : transaction::commit);
+        runTranslatingErrors(dryRun ? transactionController::rollback : transactionController::commit);
         committed = inserted;
     }
 
     @Override
     public void undone() {
-        connection.tidy();
+        connection.cleanUpAfterRun();
     }
 
-    private void attempt(Link.Work work) throws IOException {
+    private void runTranslatingErrors(TrackedConnection.SqlRunnable sqlRunnable) throws IOException {
         try {
-            work.run();
+            sqlRunnable.run();
         } catch (SQLException e) {
-            throw new IOException(connection.dialect().transactions().failure(e).describe(), e);
-        } catch (BadValue | CallpipeException e) {
-            throw new BadFile(Text.cause(e));
+            throw new IOException(connection.dialect().transactions().toFailure(e).describe(), e);
+        } catch (BadValueException | CallpipeException e) {
+            throw new BadFileException(MessageText.ofException(e));
         }
     }
 }

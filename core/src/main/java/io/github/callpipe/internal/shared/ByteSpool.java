@@ -8,9 +8,9 @@ import java.util.Arrays;
 public final class ByteSpool extends OutputStream {
     private static final int MEMORY_BYTES = 4 << 20;
 
-    private final Scratch scratch = new Scratch();
+    private final SpillFile spillFile = new SpillFile();
     private byte[] tail = new byte[1 << 13];
-    private int held;
+    private int tailLength;
 
     @Override
     public void write(int b) {
@@ -19,33 +19,33 @@ public final class ByteSpool extends OutputStream {
 
     @Override
     public void write(byte[] bytes, int offset, int count) {
-        if (held + count > MEMORY_BYTES) {
-            scratch.append(tail, held);
-            held = 0;
+        if (tailLength + count > MEMORY_BYTES) {
+            spillFile.append(tail, tailLength);
+            tailLength = 0;
         }
-        if (held + count > tail.length) {
-            tail = Arrays.copyOf(tail, Math.max(held + count, 2 * tail.length));
+        if (tailLength + count > tail.length) {
+            tail = Arrays.copyOf(tail, Math.max(tailLength + count, 2 * tail.length));
         }
-        System.arraycopy(bytes, offset, tail, held, count);
-        held += count;
+        System.arraycopy(bytes, offset, tail, tailLength, count);
+        tailLength += count;
     }
 
     public long size() {
-        return scratch.length() + held;
+        return spillFile.length() + tailLength;
     }
 
     public void copyTo(OutputStream out) throws IOException {
-        for (long position = 0; position < scratch.length(); position += MEMORY_BYTES) {
-            out.write(scratch.read(position, (int) Math.min(MEMORY_BYTES, scratch.length() - position))
+        for (long position = 0; position < spillFile.length(); position += MEMORY_BYTES) {
+            out.write(spillFile.read(position, (int) Math.min(MEMORY_BYTES, spillFile.length() - position))
                     .array());
         }
-        out.write(tail, 0, held);
+        out.write(tail, 0, tailLength);
     }
 
     /** Empties the spool, which can then be used again. */
     @Override
     public void close() {
-        held = 0;
-        scratch.close();
+        tailLength = 0;
+        spillFile.close();
     }
 }

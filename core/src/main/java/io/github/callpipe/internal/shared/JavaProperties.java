@@ -21,7 +21,7 @@ public final class JavaProperties {
         @Override
         protected Map<String, Method> computeValue(Class<?> type) {
             if (!type.isRecord()) {
-                return methods(type, GETTER, 0);
+                return findAccessors(type, GETTER, 0);
             }
             Map<String, Method> readers = new LinkedHashMap<>();
             for (RecordComponent component : type.getRecordComponents()) {
@@ -37,30 +37,30 @@ public final class JavaProperties {
     /**
      * Returns the object's values by name.
      *
-     * @throws BadValue if the object is neither a record nor a bean, or if a getter fails
+     * @throws BadValueException if the object is neither a record nor a bean, or if a getter fails
      */
     public static Map<String, @Nullable Object> read(Object item) {
         Map<String, Method> readers = READERS.get(item.getClass());
         if (item.getClass().getName().startsWith("java.") || (readers.isEmpty() && !(item instanceof Record))) {
-            throw BadValue.of("a " + item.getClass().getName() + " is no map, record or bean");
+            throw BadValueException.of("a " + item.getClass().getName() + " is no map, record or bean");
         }
         Map<String, @Nullable Object> values = new LinkedHashMap<>();
         readers.forEach((name, reader) -> {
             try {
                 values.put(name, reader.invoke(item));
             } catch (ReflectiveOperationException e) {
-                throw BadValue.of("property " + name + " cannot be read: " + requireNonNullElse(e.getCause(), e));
+                throw BadValueException.of("property " + name + " cannot be read: " + requireNonNullElse(e.getCause(), e));
             }
         });
         return values;
     }
 
     public static Map<String, Method> setters(Class<?> bean) {
-        return methods(bean, SETTER, 1);
+        return findAccessors(bean, SETTER, 1);
     }
 
     /** The methods are sorted by name, because reflection returns them in no defined order. */
-    private static Map<String, Method> methods(Class<?> type, Pattern form, int parameters) {
+    private static Map<String, Method> findAccessors(Class<?> type, Pattern form, int parameters) {
         Map<String, Method> found = new TreeMap<>();
         for (Method method : type.getMethods()) {
             Matcher name = form.matcher(method.getName());

@@ -28,18 +28,18 @@ public final class JavaValues {
     /**
      * Converts one value.
      *
-     * @throws BadValue if the value's class does not represent a database value
+     * @throws BadValueException if the value's class does not represent a database value
      */
-    public static @Nullable Object of(@Nullable Object value) {
-        return of(value, 0);
+    public static @Nullable Object normalize(@Nullable Object value) {
+        return normalize(value, 0);
     }
 
     /** Converts a row's values. Returns the same array if no value needs converting. */
     @SuppressWarnings("ReferenceEquality") // An equal value of a different class must still count as changed.
-    public static @Nullable Object[] ofRow(@Nullable Object[] row) {
+    public static @Nullable Object[] normalizeRow(@Nullable Object[] row) {
         @Nullable Object[] plain = row;
         for (int i = 0; i < row.length; i++) {
-            Object value = of(row[i], 0);
+            Object value = normalize(row[i], 0);
             if (value != row[i]) {
                 plain = plain == row ? Arrays.copyOf(row, row.length, Object[].class) : plain;
                 plain[i] = value;
@@ -48,7 +48,7 @@ public final class JavaValues {
         return plain;
     }
 
-    private static @Nullable Object of(@Nullable Object value, int depth) {
+    private static @Nullable Object normalize(@Nullable Object value, int depth) {
         if (value == null
                 || value instanceof String
                 || value instanceof Long
@@ -57,37 +57,37 @@ public final class JavaValues {
                 || value instanceof Json) {
             return value;
         } else if (depth > JsonText.MAX_DEPTH) {
-            throw BadValue.of("the value nests deeper than " + JsonText.MAX_DEPTH + " levels");
+            throw BadValueException.of("the value nests deeper than " + JsonText.MAX_DEPTH + " levels");
         } else if (value instanceof Number number) {
-            return number(number);
+            return normalizeNumber(number);
         } else if (value instanceof Collection<?> items) {
             List<@Nullable Object> list = new ArrayList<>(items.size());
-            items.forEach(item -> list.add(of(item, depth + 1)));
+            items.forEach(item -> list.add(normalize(item, depth + 1)));
             return list;
         } else if (value instanceof Map<?, ?> members) {
             Map<String, @Nullable Object> map = new LinkedHashMap<>();
-            members.forEach((key, member) -> map.put(String.valueOf(key), of(member, depth + 1)));
+            members.forEach((key, member) -> map.put(String.valueOf(key), normalize(member, depth + 1)));
             return map;
         } else if (value.getClass().isArray()) {
             int length = java.lang.reflect.Array.getLength(value);
-            return of(
+            return normalize(
                     IntStream.range(0, length)
                             .mapToObj(i -> java.lang.reflect.Array.get(value, i))
                             .toList(),
                     depth);
         } else if (value instanceof Record) {
-            return of(JavaProperties.read(value), depth);
+            return normalize(JavaProperties.read(value), depth);
         } else if (value instanceof Optional<?> optional) {
-            return of(optional.orElse(null), depth + 1);
+            return normalize(optional.orElse(null), depth + 1);
         } else if (value instanceof Enum<?> constant) {
             return constant.name();
         } else if (value instanceof CharSequence || value instanceof Character || value instanceof UUID) {
             return value.toString();
         }
-        return temporal(value);
+        return normalizeTemporal(value);
     }
 
-    private static Number number(Number number) {
+    private static Number normalizeNumber(Number number) {
         if (number instanceof BigDecimal || number instanceof Double || number instanceof Float) {
             return number;
         } else if (number instanceof Long
@@ -98,12 +98,12 @@ public final class JavaValues {
         }
         Number parsed = Numbers.parse(number.toString());
         if (parsed == null) {
-            throw unknown(number);
+            throw unsupportedClass(number);
         }
         return parsed;
     }
 
-    private static Object temporal(Object value) {
+    private static Object normalizeTemporal(Object value) {
         if (value instanceof LocalDate
                 || value instanceof LocalDateTime
                 || value instanceof LocalTime
@@ -121,11 +121,11 @@ public final class JavaValues {
         } else if (value instanceof java.sql.Time time) {
             return time.toLocalTime();
         }
-        throw unknown(value);
+        throw unsupportedClass(value);
     }
 
-    private static BadValue unknown(Object value) {
-        return BadValue.of("a " + value.getClass().getName()
+    private static BadValueException unsupportedClass(Object value) {
+        return BadValueException.of("a " + value.getClass().getName()
                 + " is no database value; give text, a number, a java.time value, a list, a map or a record");
     }
 }

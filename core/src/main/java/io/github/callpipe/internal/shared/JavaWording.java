@@ -12,11 +12,11 @@ public enum JavaWording implements Wording {
 
     @Override
     public String name(String setting) {
-        String methods = methods(setting);
+        String methods = methodNamesFor(setting);
         return methods.isEmpty() ? setting : methods.replace(" or ", "() or ") + "()";
     }
 
-    private static String methods(String key) {
+    private static String methodNamesFor(String key) {
         return Stream.of(Setting.values())
                 .filter(setting -> setting.key().equals(key))
                 .map(setting -> setting.methods)
@@ -27,7 +27,7 @@ public enum JavaWording implements Wording {
     @Override
     public String advice(Remedy remedy) {
         String how = switch (remedy.action()) {
-            case SET -> methods(remedy.setting()).isEmpty() ? "" : "use " + call(remedy);
+            case SET -> methodNamesFor(remedy.setting()).isEmpty() ? "" : "use " + methodCallFor(remedy);
             case REMOVE -> "leave out " + name(remedy.setting());
             case RUN_AGAIN -> "run the same job again, without startOver()";
             case CHECK_DATABASE ->
@@ -40,7 +40,7 @@ public enum JavaWording implements Wording {
         return how.isEmpty() ? "" : "To " + remedy.purpose() + ", " + how + ".";
     }
 
-    private String call(Remedy remedy) {
+    private String methodCallFor(Remedy remedy) {
         boolean isNumber = remedy.setting().equals(Setting.FROM_ROW.key());
         if (remedy.setting().equals(Setting.COMMIT.key())) {
             return remedy.values().contains("end") ? "commitAtEnd()" : "neither commitEvery() nor commitAtEnd()";
@@ -49,6 +49,6 @@ public enum JavaWording implements Wording {
                 ? name(remedy.setting())
                 : remedy.values().stream()
                         .map(value -> isNumber ? value : JsonText.of(value))
-                        .collect(joining(", ", methods(remedy.setting()) + "(", ")"));
+                        .collect(joining(", ", methodNamesFor(remedy.setting()) + "(", ")"));
     }
 }

@@ -61,39 +61,39 @@ public final class JsonText {
 
     /** Parses text that contains exactly one JSON value. */
     public static @Nullable Object parse(String text) {
-        return whole(text, JsonText::read);
+        return parseWhole(text, JsonText::read);
     }
 
     /** Checks that the text is valid JSON, and wraps it unchanged as a JSON value. */
-    public static Json checked(String text) {
-        whole(text, parser -> {
+    public static Json validate(String text) {
+        parseWhole(text, parser -> {
             for (; !parser.isNaN(); parser.nextToken()) {
                 if (parser.streamReadContext().inRoot()) {
                     return text;
                 }
             }
-            throw BadValue.unreadable(text, "is not JSON, which has no " + parser.getString());
+            throw BadValueException.unreadable(text, "is not JSON, which has no " + parser.getString());
         });
         return new Json(text);
     }
 
-    private static @Nullable Object whole(String text, Function<JsonParser, @Nullable Object> reader) {
+    private static @Nullable Object parseWhole(String text, Function<JsonParser, @Nullable Object> reader) {
         try (JsonParser parser = parser(text)) {
             if (parser.nextToken() == null) {
-                throw BadValue.unreadable(text, "is not JSON");
+                throw BadValueException.unreadable(text, "is not JSON");
             }
             Object value = reader.apply(parser);
             if (parser.nextToken() != null) {
-                throw BadValue.unreadable(text, "is not JSON: more follows the first value");
+                throw BadValueException.unreadable(text, "is not JSON: more follows the first value");
             }
             return value;
         } catch (JacksonException e) {
-            throw BadValue.unreadable(text, "is not JSON: " + reason(e));
+            throw BadValueException.unreadable(text, "is not JSON: " + errorReason(e));
         }
     }
 
     /** Returns the parser's error message, without its advice to programmers. */
-    public static String reason(JacksonException error) {
+    public static String errorReason(JacksonException error) {
         return String.valueOf(error.getOriginalMessage())
                 .replaceAll("(?s)( \\(start marker|, from `|: enable `).*", "");
     }
@@ -124,7 +124,7 @@ public final class JsonText {
         Map<String, @Nullable Object> members = new LinkedHashMap<>();
         for (String key = parser.nextName(); key != null; key = parser.nextName()) {
             if (members.containsKey(key)) {
-                throw BadValue.unreadable(key, "appears twice as a key of one JSON object");
+                throw BadValueException.unreadable(key, "appears twice as a key of one JSON object");
             }
             parser.nextToken();
             members.put(key, read(parser));
@@ -171,7 +171,7 @@ public final class JsonText {
         } else if (value instanceof Boolean truth) {
             json.writeBoolean(truth);
         } else if (value instanceof Number number && Numbers.isFinite(number)) {
-            json.writeNumber(Numbers.text(number));
+            json.writeNumber(Numbers.toText(number));
         } else if (value instanceof Json own) {
             json.writeRawValue(compact(own.text()));
         } else if (value instanceof List<?> items) {

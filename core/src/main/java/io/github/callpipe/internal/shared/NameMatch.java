@@ -19,7 +19,7 @@ public final class NameMatch {
     private NameMatch() {}
 
     /** Returns the indexes of the candidates that match best. More than one index means a tie. */
-    public static List<Integer> best(String name, List<String> candidates) {
+    public static List<Integer> bestMatches(String name, List<String> candidates) {
         if (name.isEmpty()) {
             return List.of();
         }
@@ -39,30 +39,30 @@ public final class NameMatch {
     }
 
     /** Returns a form that is the same for names that differ only in case and separators. */
-    public static String plainest(String name) {
-        return joined(Words.lower(name));
+    public static String normalize(String name) {
+        return withoutSeparators(Words.lower(name));
     }
 
-    public static boolean similar(String one, String other) {
-        return Words.similar(bare(one), bare(other));
+    public static boolean areSimilar(String one, String other) {
+        return Words.areSimilar(withoutPrefixAndSeparators(one), withoutPrefixAndSeparators(other));
     }
 
     public static boolean isTypo(String one, String other) {
-        return Words.isTypo(bare(one), bare(other));
+        return Words.isTypo(withoutPrefixAndSeparators(one), withoutPrefixAndSeparators(other));
     }
 
     /** One form keeps the prefix, because {@code in_stock} may well mean the field "In stock". */
     private static Set<String> looseForms(String name) {
-        Set<String> forms = new HashSet<>(List.of(bare(name), joined(Words.lower(name))));
+        Set<String> forms = new HashSet<>(List.of(withoutPrefixAndSeparators(name), withoutSeparators(Words.lower(name))));
         forms.remove("");
         return forms;
     }
 
-    private static String bare(String name) {
-        return joined(PREFIX.matcher(Words.lower(name).strip()).replaceFirst(""));
+    private static String withoutPrefixAndSeparators(String name) {
+        return withoutSeparators(PREFIX.matcher(Words.lower(name).strip()).replaceFirst(""));
     }
 
-    private static String joined(String name) {
+    private static String withoutSeparators(String name) {
         return SEPARATORS.matcher(name).replaceAll("");
     }
 
@@ -70,10 +70,10 @@ public final class NameMatch {
      * Returns the index of the only field that matches the name, and refuses the job if none or several match.
      * {@code who} is a string or a message that refers to the name in the refusal.
      */
-    public static int field(Object who, String name, List<Field> fields) {
-        List<Integer> found = best(name, Field.names(fields));
+    public static int requireFieldIndex(Object who, String name, List<Field> fields) {
+        List<Integer> found = bestMatches(name, Field.names(fields));
         if (found.size() != 1) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     who,
                     (found.isEmpty() ? " names no field. " : " fits several fields. ")
                             + (fields.isEmpty()

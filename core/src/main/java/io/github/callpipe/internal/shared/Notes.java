@@ -11,6 +11,6 @@ public interface Notes extends Consumer<String> {
 
     @Override
     default void accept(String text) {
-        add(Text.of(text));
+        add(MessageText.of(text));
     }
 }

@@ -39,7 +39,7 @@ public final class Numbers {
             } else if (c == '.' || c == 'e' || c == 'E' || c == '-' || c == '+') {
                 whole &= i == 0 && (c == '-' || c == '+');
             } else {
-                return notFinite(text);
+                return parseNonFinite(text);
             }
         }
         if (digits == 0) {
@@ -50,7 +50,7 @@ public final class Numbers {
             return number == 0 && text.charAt(0) == '-' ? (Number) (-0.0) : (Number) number;
         }
         if (digits > MAX_DIGITS) {
-            throw BadValue.outOfRange(text, "has more than " + Words.count(MAX_DIGITS, "digit"));
+            throw BadValueException.outOfRange(text, "has more than " + Words.count(MAX_DIGITS, "digit"));
         }
         BigDecimal number;
         try {
@@ -59,12 +59,12 @@ public final class Numbers {
             return null;
         }
         if (Math.abs((long) number.scale()) > MAX_DIGITS) {
-            throw BadValue.outOfRange(text, "has an exponent beyond " + MAX_DIGITS);
+            throw BadValueException.outOfRange(text, "has an exponent beyond " + MAX_DIGITS);
         }
         return number.signum() == 0 && text.charAt(0) == '-' ? (Number) (-0.0) : number;
     }
 
-    private static @Nullable Double notFinite(String text) {
+    private static @Nullable Double parseNonFinite(String text) {
         return switch (Words.lower(text)) {
             case "nan" -> Double.NaN;
             case "infinity", "+infinity", "inf", "+inf" -> Double.POSITIVE_INFINITY;
@@ -81,7 +81,7 @@ public final class Numbers {
      * Formats an exact number with all its digits, and a floating-point number with the fewest digits that parse back
      * to the same value.
      */
-    public static String text(Number number) {
+    public static String toText(Number number) {
         if (number instanceof BigDecimal exact) {
             return exact.scale() < -PLAIN_EXPONENT ? exact.toString() : exact.toPlainString();
         }
@@ -91,20 +91,20 @@ public final class Numbers {
         if (number.doubleValue() == 0) {
             return 1 / number.doubleValue() < 0 ? "-0" : "0";
         }
-        BigDecimal shortest = decimal(number);
+        BigDecimal shortest = toDecimal(number);
         int exponent = shortest.precision() - shortest.scale();
         return Math.abs(exponent) < PLAIN_EXPONENT ? shortest.toPlainString() : shortest.toString();
     }
 
     /**
-     * Returns whether servers print the number as {@link #text} does: without an exponent, and with the same digits.
+     * Returns whether servers print the number as {@link #toText} does: without an exponent, and with the same digits.
      */
-    public static boolean isPlainEverywhere(double number) {
+    public static boolean printsSameOnAllServers(double number) {
         return Double.valueOf(number).equals(0.0) || (Math.abs(number) >= 1e-4 && Math.abs(number) < 1e15);
     }
 
     /** Converts a number, which must be finite, to a decimal. */
-    public static BigDecimal decimal(Number number) {
+    public static BigDecimal toDecimal(Number number) {
         if (number instanceof BigDecimal exact) {
             return exact;
         }
@@ -121,24 +121,24 @@ public final class Numbers {
     /**
      * Returns the same number in the Java class for the type's kind, and refuses a number that the type would change.
      */
-    public static Number fit(Number number, Type type) {
+    public static Number fitToType(Number number, Type type) {
         if (!isFinite(number)) {
             if (type.kind() == Kind.INTEGER) {
-                throw BadValue.outOfRange(number, "is not a whole number");
+                throw BadValueException.outOfRange(number, "is not a whole number");
             }
             return type.kind() == Kind.REAL ? (Number) number.floatValue() : (Number) number.doubleValue();
         }
-        if (type.unsigned() && decimal(number).signum() < 0) {
+        if (type.unsigned() && toDecimal(number).signum() < 0) {
             throw outOfRange(number, type);
         }
         return switch (type.kind()) {
-            case INTEGER -> whole(number, type);
-            case DECIMAL -> sized(decimal(number), type);
-            default -> floating(number, type);
+            case INTEGER -> fitToInteger(number, type);
+            case DECIMAL -> checkPrecisionAndScale(toDecimal(number), type);
+            default -> fitToFloatingPoint(number, type);
         };
     }
 
-    private static Number whole(Number number, Type type) {
+    private static Number fitToInteger(Number number, Type type) {
         int bits = type.size() == Type.OPEN ? Integer.MAX_VALUE : type.size() - (type.unsigned() ? 0 : 1);
         if (number instanceof Long small) {
             if (Long.SIZE - Long.numberOfLeadingZeros(small < 0 ? ~small : small) > bits) {
@@ -146,9 +146,9 @@ public final class Numbers {
             }
             return small;
         }
-        BigDecimal exact = decimal(number);
-        if (!hasPlaces(exact, 0)) {
-            throw BadValue.outOfRange(number, "is not a whole number, and would be rounded");
+        BigDecimal exact = toDecimal(number);
+        if (!fitsDecimalPlaces(exact, 0)) {
+            throw BadValueException.outOfRange(number, "is not a whole number, and would be rounded");
         }
         BigInteger big = exact.toBigInteger();
         if (big.bitLength() > bits) {
@@ -157,9 +157,9 @@ public final class Numbers {
         return big.bitLength() < Long.SIZE ? (Number) big.longValue() : new BigDecimal(big);
     }
 
-    private static BigDecimal sized(BigDecimal number, Type type) {
-        if (type.scale() != Type.OPEN && !hasPlaces(number, type.scale())) {
-            throw BadValue.outOfRange(number, "would be rounded to " + Words.count(type.scale(), "decimal place"));
+    private static BigDecimal checkPrecisionAndScale(BigDecimal number, Type type) {
+        if (type.scale() != Type.OPEN && !fitsDecimalPlaces(number, type.scale())) {
+            throw BadValueException.outOfRange(number, "would be rounded to " + Words.count(type.scale(), "decimal place"));
         }
         int places = type.scale() == Type.OPEN ? Math.max(0, number.scale()) : type.scale();
         if (type.size() != Type.OPEN
@@ -170,7 +170,7 @@ public final class Numbers {
         return number;
     }
 
-    private static boolean hasPlaces(BigDecimal number, int places) {
+    private static boolean fitsDecimalPlaces(BigDecimal number, int places) {
         return number.scale() <= places
                 || number.setScale(places, RoundingMode.DOWN).compareTo(number) == 0;
     }
@@ -179,28 +179,28 @@ public final class Numbers {
      * A number fits a floating-point type if the type's nearest value, printed with the same number of digits, equals
      * the number.
      */
-    private static Number floating(Number number, Type type) {
+    private static Number fitToFloatingPoint(Number number, Type type) {
         boolean single = type.kind() == Kind.REAL;
-        if (number.doubleValue() == 0 && decimal(number).signum() == 0) {
+        if (number.doubleValue() == 0 && toDecimal(number).signum() == 0) {
             return single ? (Number) number.floatValue() : (Number) number.doubleValue();
         }
-        BigDecimal given = sized(decimal(number), type);
+        BigDecimal given = checkPrecisionAndScale(toDecimal(number), type);
         String digits = given.toString();
         Number nearest = single ? (Number) Float.parseFloat(digits) : (Number) Double.parseDouble(digits);
         if (!isFinite(nearest) || nearest.doubleValue() == 0) {
             throw outOfRange(number, type);
         }
-        if (decimal(nearest).compareTo(given) != 0) {
+        if (toDecimal(nearest).compareTo(given) != 0) {
             BigDecimal printed = new BigDecimal(nearest.doubleValue()).round(new MathContext(given.precision()));
             if (printed.compareTo(given) != 0) {
-                throw BadValue.outOfRange(number, "would be rounded to " + text(nearest));
+                throw BadValueException.outOfRange(number, "would be rounded to " + toText(nearest));
             }
         }
         return nearest;
     }
 
-    private static BadValue outOfRange(Number number, Type type) {
-        return BadValue.outOfRange(number, "is out of range for " + type.name());
+    private static BadValueException outOfRange(Number number, Type type) {
+        return BadValueException.outOfRange(number, "is out of range for " + type.name());
     }
 
     /** Returns whether the text is a number that makes sense only in a locale with decimal commas. */

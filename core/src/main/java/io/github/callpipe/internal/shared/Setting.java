@@ -4,7 +4,7 @@ import io.github.callpipe.Remedy;
 import java.util.List;
 
 /** The settings that messages refer to. */
-public enum Setting implements Text.Mention {
+public enum Setting implements MessageText.SettingReference {
     ALLOW_DUPLICATES("allowsDuplicates"),
     ARG("arg"),
     AS("as"),

@@ -17,11 +17,11 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
     /** This limit exceeds the size of one batch, so that only long transactions and large results spill to disk. */
     private static final long MEMORY_BYTES = 4 << 20;
 
-    private record Block(long firstRow, long position, int length) {}
+    private record SpilledBlock(long firstRow, long position, int length) {}
 
     private final long memoryBytes;
-    private Scratch scratch = new Scratch();
-    private List<Block> blocks = new ArrayList<>();
+    private SpillFile spillFile = new SpillFile();
+    private List<SpilledBlock> blocks = new ArrayList<>();
     private List<@Nullable Object[]> tail = new ArrayList<>();
     private long tailBytes;
     private long size;
@@ -43,14 +43,14 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
         return blocks.size() * memoryBytes + tailBytes;
     }
 
-    public Spool take() {
+    public Spool moveToNewSpool() {
         Spool taken = new Spool(memoryBytes);
-        taken.scratch = scratch;
+        taken.spillFile = spillFile;
         taken.blocks = blocks;
         taken.tail = tail;
         taken.tailBytes = tailBytes;
         taken.size = size;
-        scratch = new Scratch();
+        spillFile = new SpillFile();
         blocks = new ArrayList<>();
         tail = new ArrayList<>(tail.size());
         close();
@@ -62,7 +62,7 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
             spill();
         }
         tail.add(row);
-        tailBytes += Packing.weigh(row);
+        tailBytes += BinaryRowCodec.estimateMemory(row);
         size++;
     }
 
@@ -70,47 +70,47 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (DataOutputStream out = new DataOutputStream(bytes)) {
             for (@Nullable Object[] row : tail) {
-                Packing.write(out, row);
+                BinaryRowCodec.write(out, row);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        Block block = new Block(size - tail.size(), scratch.length(), bytes.size());
-        scratch.append(bytes.toByteArray(), bytes.size());
-        blocks.add(block);
+        SpilledBlock spilledBlock = new SpilledBlock(size - tail.size(), spillFile.length(), bytes.size());
+        spillFile.append(bytes.toByteArray(), bytes.size());
+        blocks.add(spilledBlock);
         tail = new ArrayList<>();
         tailBytes = 0;
     }
 
     /** Keeps only the given number of rows, counted from the start. */
-    public void cutTo(long rows) {
+    public void truncate(long rows) {
         if (rows == 0) {
             close();
             return;
         }
         while (rows < size - tail.size()) {
-            Block last = blocks.remove(blocks.size() - 1);
+            SpilledBlock last = blocks.remove(blocks.size() - 1);
             tail = load(last);
             size = last.firstRow() + tail.size();
-            scratch.cutTo(last.position());
+            spillFile.truncate(last.position());
         }
         tail.subList((int) (tail.size() - (size - rows)), tail.size()).clear();
-        tailBytes = tail.stream().mapToLong(Packing::weigh).sum();
+        tailBytes = tail.stream().mapToLong(BinaryRowCodec::estimateMemory).sum();
         size = rows;
     }
 
-    private List<@Nullable Object[]> load(Block block) {
-        ByteBuffer bytes = scratch.read(block.position(), block.length());
+    private List<@Nullable Object[]> load(SpilledBlock spilledBlock) {
+        ByteBuffer bytes = spillFile.read(spilledBlock.position(), spilledBlock.length());
         List<@Nullable Object[]> rows = new ArrayList<>();
         while (bytes.hasRemaining()) {
-            rows.add(Packing.read(bytes));
+            rows.add(BinaryRowCodec.read(bytes));
         }
         return rows;
     }
 
     @Override
     public Iterator<@Nullable Object[]> iterator() {
-        return blocks.isEmpty() ? tail.iterator() : new BlockByBlock();
+        return blocks.isEmpty() ? tail.iterator() : new BlockIterator();
     }
 
     /** Empties the spool, which can then be used again. */
@@ -120,10 +120,10 @@ public final class Spool implements Iterable<@Nullable Object[]>, AutoCloseable 
         tail.clear();
         tailBytes = 0;
         size = 0;
-        scratch.close();
+        spillFile.close();
     }
 
-    private final class BlockByBlock implements Iterator<@Nullable Object[]> {
+    private final class BlockIterator implements Iterator<@Nullable Object[]> {
         private Iterator<@Nullable Object[]> rows = Collections.emptyIterator();
         private int nextBlock;
 

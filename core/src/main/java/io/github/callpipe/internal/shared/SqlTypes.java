@@ -36,11 +36,11 @@ public final class SqlTypes {
         return type instanceof Type.Hidden ? new Type.Hidden(names) : new Type.Simple(names, type.kind());
     }
 
-    public static Type unsigned(Type type) {
+    public static Type asUnsigned(Type type) {
         return copy(type, type.names(), type.size(), type.scale(), true);
     }
 
-    public static Type onBase(Type type, String base) {
+    public static Type withBaseName(Type type, String base) {
         return copy(
                 type,
                 new Type.Names(type.name(), type.sql(), base, type.names().jdbc()),
@@ -49,7 +49,7 @@ public final class SqlTypes {
                 type.unsigned());
     }
 
-    public static Type forJdbc(Type type, @Nullable Integer code) {
+    public static Type withJdbcType(Type type, @Nullable Integer code) {
         return copy(
                 type,
                 new Type.Names(type.name(), type.sql(), type.names().base(), code),
@@ -59,7 +59,7 @@ public final class SqlTypes {
     }
 
     /** Returns the row type of a routine that declares its own columns. */
-    public static Type table(List<Field> columns, boolean bare) {
+    public static Type anonymousRowType(List<Field> columns, boolean bare) {
         String shown = columns.stream()
                 .map(column -> column.name() + " " + column.type().name())
                 .collect(joining(", ", "(", ")"));
@@ -67,12 +67,12 @@ public final class SqlTypes {
     }
 
     /** Returns whether the type is a cursor or an array of cursors, and so yields result sets instead of a value. */
-    public static boolean isCursors(Type type) {
-        return type.kind() == Kind.CURSOR || (type.kind() == Kind.ARRAY && isCursors(type.element()));
+    public static boolean isCursorOrCursorArray(Type type) {
+        return type.kind() == Kind.CURSOR || (type.kind() == Kind.ARRAY && isCursorOrCursorArray(type.element()));
     }
 
     /** Returns whether the type contains a cursor at any depth. */
-    public static boolean holdsCursors(Type type) {
-        return isCursors(type) || type.attributes().stream().anyMatch(part -> holdsCursors(part.type()));
+    public static boolean containsCursor(Type type) {
+        return isCursorOrCursorArray(type) || type.attributes().stream().anyMatch(part -> containsCursor(part.type()));
     }
 }

@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts dates and times to and from ISO 8601, and checks that a value fits a type without being changed. */
 public final class Temporals {
-    private static final String CLOCK = "(?<h>\\d\\d?):(?<m>\\d\\d)(?::(?<s>\\d\\d)(?:[.,](?<f>\\d{1,9})0*)?)?"
+    private static final String TIME_REGEX = "(?<h>\\d\\d?):(?<m>\\d\\d)(?::(?<s>\\d\\d)(?:[.,](?<f>\\d{1,9})0*)?)?"
             + "(?: ?(?<z>[Zz]|UTC|GMT|(?<sign>[+-])(?<zh>\\d\\d?)(?::?(?<zm>\\d\\d)(?::(?<zs>\\d\\d))?)?))?";
-    private static final Pattern TIME = Pattern.compile(CLOCK);
-    private static final Pattern MOMENT = Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?)(?:[Tt ]" + CLOCK + ")?");
+    private static final Pattern TIME = Pattern.compile(TIME_REGEX);
+    private static final Pattern DATE_OR_TIMESTAMP_PATTERN = Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?)(?:[Tt ]" + TIME_REGEX + ")?");
     private static final int NANO_DIGITS = 9;
 
     private Temporals() {}
@@ -34,18 +34,18 @@ public final class Temporals {
      */
     public static @Nullable Object parse(String text) {
         try {
-            Matcher moment = MOMENT.matcher(text);
+            Matcher moment = DATE_OR_TIMESTAMP_PATTERN.matcher(text);
             if (moment.matches()) {
                 LocalDate day = LocalDate.of(number(moment.group(1)), number(moment.group(2)), number(moment.group(3)));
                 if (moment.group("h") == null) {
                     return day;
                 }
-                LocalDateTime local = day.atTime(clock(moment));
+                LocalDateTime local = day.atTime(timeOfDay(moment));
                 return moment.group("z") == null ? local : local.atOffset(offset(moment));
             }
             Matcher time = TIME.matcher(text);
             if (time.matches()) {
-                return time.group("z") == null ? clock(time) : clock(time).atOffset(offset(time));
+                return time.group("z") == null ? timeOfDay(time) : timeOfDay(time).atOffset(offset(time));
             }
             return null;
         } catch (DateTimeException e) {
@@ -53,7 +53,7 @@ public final class Temporals {
         }
     }
 
-    private static LocalTime clock(Matcher found) {
+    private static LocalTime timeOfDay(Matcher found) {
         String fraction = requireNonNullElse(found.group("f"), "");
         int nanos = number(fraction + "0".repeat(NANO_DIGITS - fraction.length()));
         return LocalTime.of(number(found.group("h")), number(found.group("m")), number(found.group("s")), nanos);
@@ -72,19 +72,19 @@ public final class Temporals {
     /** Refuses the value if the type would round these fractional digits of a second. */
     public static void checkFraction(String digits, Object value, Type type) {
         if (type.scale() != Type.OPEN && digits.replaceFirst("0+$", "").length() > type.scale()) {
-            throw rounded(value, type);
+            throw roundingError(value, type);
         }
     }
 
-    private static BadValue rounded(Object value, Type type) {
-        return BadValue.badTime(value, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
+    private static BadValueException roundingError(Object value, Type type) {
+        return BadValueException.badTime(value, "would be rounded to " + Words.count(type.scale(), "digit") + " of a second");
     }
 
     /**
      * Formats a value as ISO 8601, and converts a timestamp with a zone to UTC. Returns null if the value is not a date
      * or time.
      */
-    static @Nullable String text(Object value) {
+    static @Nullable String toText(Object value) {
         if (value instanceof LocalDate day) {
             return day.toString();
         } else if (value instanceof LocalDateTime local) {
@@ -103,31 +103,31 @@ public final class Temporals {
      * Returns the same date or time in the Java class for the type's kind. A value without a zone is not given one, so
      * that the server interprets it in the connection's zone.
      */
-    public static Object fit(Object value, Type type) {
+    public static Object fitToType(Object value, Type type) {
         boolean timeOnly = value instanceof LocalTime || value instanceof OffsetTime;
         if (!(value instanceof TemporalAccessor temporal)
                 || timeOnly != type.kind().isTime()) {
-            throw BadValue.badTime(value, type.kind().isTime() ? "is not a time of day" : "is not a date");
+            throw BadValueException.badTime(value, type.kind().isTime() ? "is not a time of day" : "is not a date");
         }
         boolean takesZone = type.kind() == Kind.TIMESTAMP_WITH_ZONE
                 || type.kind() == Kind.TIME_WITH_ZONE
                 || type.kind() == Kind.DATE_OR_TIMESTAMP;
         if (!takesZone && temporal.isSupported(ChronoField.OFFSET_SECONDS)) {
-            throw BadValue.badTime(value, "has a time zone, which " + type.name() + " would drop");
+            throw BadValueException.badTime(value, "has a time zone, which " + type.name() + " would drop");
         }
         if (value instanceof LocalDate day) {
             return type.kind() == Kind.DATE || type.kind() == Kind.DATE_OR_TIMESTAMP ? day : day.atStartOfDay();
         }
         if (type.kind() == Kind.DATE) {
             if (temporal.getLong(ChronoField.NANO_OF_DAY) != 0) {
-                throw BadValue.badTime(value, "has a time of day, which " + type.name() + " would drop");
+                throw BadValueException.badTime(value, "has a time of day, which " + type.name() + " would drop");
             }
             return LocalDate.from(temporal);
         }
         if (type.scale() != Type.OPEN
                 && type.scale() < NANO_DIGITS
                 && temporal.get(ChronoField.NANO_OF_SECOND) % (int) Math.pow(10, NANO_DIGITS - type.scale()) != 0) {
-            throw rounded(value, type);
+            throw roundingError(value, type);
         }
         return value;
     }

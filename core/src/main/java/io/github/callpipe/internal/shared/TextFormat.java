@@ -44,10 +44,10 @@ public final class TextFormat {
                     ? DateTimeFormatter.ofPattern(pattern, requireNonNullElse(locale, Locale.ENGLISH))
                     : null;
         } catch (IllegalArgumentException e) {
-            throw Problem.refused("The format of field " + field.name() + " is not a Java pattern: " + e.getMessage());
+            throw JobErrors.refused("The format of field " + field.name() + " is not a Java pattern: " + e.getMessage());
         }
         if (pattern != null && numbers == null && dates == null) {
-            throw Problem.refused("Field " + field.name() + " has a format, which needs a number or date type.");
+            throw JobErrors.refused("Field " + field.name() + " has a format, which needs a number or date type.");
         }
         if (numbers != null) {
             numbers.setRoundingMode(rounding);
@@ -55,7 +55,7 @@ public final class TextFormat {
     }
 
     /** Returns the field unchanged, or refuses it if its pattern does not suit its type. */
-    public static Field checked(Field field) {
+    public static Field validated(Field field) {
         new TextFormat(field).apply(null);
         return field;
     }
@@ -63,13 +63,13 @@ public final class TextFormat {
     /** Returns the value as text if the pattern applies to it, and otherwise returns it unchanged. */
     public @Nullable Object apply(@Nullable Object value) {
         if (numbers != null && value instanceof Number number && Numbers.isFinite(number)) {
-            return numbers.format(Numbers.decimal(number));
+            return numbers.format(Numbers.toDecimal(number));
         }
-        return dates != null && value instanceof TemporalAccessor temporal ? dates.format(complete(temporal)) : value;
+        return dates != null && value instanceof TemporalAccessor temporal ? dates.format(toZonedDateTime(temporal)) : value;
     }
 
     /** Fills in the parts that the value lacks, so that no pattern letter can fail on it. */
-    private static ZonedDateTime complete(TemporalAccessor value) {
+    private static ZonedDateTime toZonedDateTime(TemporalAccessor value) {
         return ZonedDateTime.of(
                 requireNonNullElse(value.query(TemporalQueries.localDate()), LocalDate.EPOCH),
                 requireNonNullElse(value.query(TemporalQueries.localTime()), LocalTime.MIDNIGHT),

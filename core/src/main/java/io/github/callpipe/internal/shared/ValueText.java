@@ -23,7 +23,7 @@ public final class ValueText {
         if (value instanceof String text) {
             return text;
         } else if (value instanceof Number number) {
-            return Numbers.text(number);
+            return Numbers.toText(number);
         } else if (value instanceof Json json) {
             return json.text();
         } else if (value instanceof byte[] bytes) {
@@ -31,18 +31,18 @@ public final class ValueText {
         } else if (value instanceof List || value instanceof Map) {
             return JsonText.of(value);
         }
-        String temporal = Temporals.text(value);
+        String temporal = Temporals.toText(value);
         return temporal != null ? temporal : value.toString();
     }
 
     /** Works like {@link #of}, but writes a timestamp as SQL does, with a space and a numeric offset. */
-    public static String sql(Object value) {
+    public static String toSqlText(Object value) {
         String text = of(value);
         return value instanceof TemporalAccessor ? text.replace('T', ' ').replace("Z", "+00:00") : text;
     }
 
     /** Parses a value of a simple type as a server printed it. Text that cannot be parsed is returned unchanged. */
-    public static Object read(String text, Kind kind) {
+    public static Object parseServerText(String text, Kind kind) {
         Object value = null;
         if (kind.isNumber()) {
             Number number = Numbers.parse(text);
@@ -50,7 +50,7 @@ public final class ValueText {
         } else if (kind.isTemporal()) {
             value = Temporals.parse(text);
         } else if (kind == Kind.BOOLEAN) {
-            value = truth(text);
+            value = parseBoolean(text);
         }
         if (value instanceof OffsetDateTime zoned) {
             return zoned.withOffsetSameInstant(ZoneOffset.UTC);
@@ -63,7 +63,7 @@ public final class ValueText {
         return switch (kind) {
             case REAL -> (Number) (finite ? Float.parseFloat(text) : number.floatValue());
             case DOUBLE -> (Number) (finite ? Double.parseDouble(text) : number.doubleValue());
-            case DECIMAL -> finite ? Numbers.decimal(number) : number;
+            case DECIMAL -> finite ? Numbers.toDecimal(number) : number;
             default ->
                 number instanceof BigDecimal big
                                 && big.scale() == 0
@@ -73,7 +73,7 @@ public final class ValueText {
         };
     }
 
-    public static @Nullable Boolean truth(String text) {
+    public static @Nullable Boolean parseBoolean(String text) {
         return switch (Words.lower(text)) {
             case "true", "t", "yes", "y", "on", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si" -> true;
             case "false", "f", "no", "n", "off", "0", "falsch", "nein", "faux", "non", "falso" -> false;
@@ -89,7 +89,7 @@ public final class ValueText {
         return value == null
                 ? ""
                 : value instanceof Number number && Numbers.isFinite(number)
-                        ? Numbers.decimal(number).stripTrailingZeros().toPlainString()
+                        ? Numbers.toDecimal(number).stripTrailingZeros().toPlainString()
                         : of(value).strip();
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Small helpers for messages. */
 public final class Words {
-    private static final int SHOWN = 60;
+    private static final int MAX_QUOTED_LENGTH = 60;
 
     private Words() {}
 
@@ -31,13 +31,13 @@ public final class Words {
 
     /** Returns a user's value in quotes, truncated if it is long. */
     public static String quoted(String text) {
-        return "'" + (text.codePointCount(0, text.length()) > SHOWN ? text.substring(0, text.offsetByCodePoints(0, SHOWN)) + "…" : text) + "'";
+        return "'" + (text.codePointCount(0, text.length()) > MAX_QUOTED_LENGTH ? text.substring(0, text.offsetByCodePoints(0, MAX_QUOTED_LENGTH)) + "…" : text) + "'";
     }
 
 
 
     /** Quotes the text where necessary, so that a shell treats it as one argument. */
-    public static String forShell(String text) {
+    public static String quoteForShell(String text) {
         return text.matches("[\\w./:=@,+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
     }
 
@@ -49,12 +49,12 @@ public final class Words {
      * Returns an exception's message. The JDK's file exceptions often contain only the path, so a description is added
      * to them.
      */
-    public static String cause(Throwable error) {
+    public static String messageOf(Throwable error) {
         if (error instanceof UncheckedIOException unchecked) {
-            return cause(requireNonNull(unchecked.getCause()));
+            return messageOf(requireNonNull(unchecked.getCause()));
         }
         if (error instanceof CallpipeException own) {
-            return Text.of(own.message()).plain();
+            return MessageText.of(own.message()).plain();
         }
         if (error instanceof NoSuchFileException) {
             return "no such file or folder: " + error.getMessage();
@@ -66,14 +66,14 @@ public final class Words {
     }
 
     /** Describes an unexpected error in a sentence. */
-    public static String trouble(Throwable error) {
-        return Causes.has(error, OutOfMemoryError.class)
+    public static String describeUnexpected(Throwable error) {
+        return ExceptionCauses.hasCause(error, OutOfMemoryError.class)
                 ? "Java has run out of memory. JAVA_OPTS=-Xmx2g gives it more."
-                : error instanceof CallpipeException ? cause(error) : error.toString();
+                : error instanceof CallpipeException ? messageOf(error) : error.toString();
     }
 
     /** Returns whether one word may be a misspelling or an abbreviation of the other. */
-    public static boolean similar(String one, String other) {
+    public static boolean areSimilar(String one, String other) {
         String a = lower(one);
         String b = lower(other);
         int shorter = Math.min(a.length(), b.length());
@@ -81,28 +81,28 @@ public final class Words {
         if (shorter >= 3 && (a.contains(b) || b.contains(a))) {
             return true;
         }
-        return shorter >= 2 && Math.abs(a.length() - b.length()) <= allowed && distance(a, b) <= allowed;
+        return shorter >= 2 && Math.abs(a.length() - b.length()) <= allowed && editDistance(a, b) <= allowed;
     }
 
     /**
-     * Returns whether a single typing error turns one word into the other. This test is stricter than {@link #similar}.
+     * Returns whether a single typing error turns one word into the other. This test is stricter than {@link #areSimilar}.
      */
     static boolean isTypo(String one, String other) {
         return Math.min(one.length(), other.length()) >= 4
                 && Math.abs(one.length() - other.length()) <= 1
-                && distance(lower(one), lower(other)) <= 1;
+                && editDistance(lower(one), lower(other)) <= 1;
     }
 
     /** Returns the candidates whose key is similar to the word, closest first. */
     public static <T> List<T> nearest(String word, Collection<T> candidates, Function<T, String> key) {
         return candidates.stream()
-                .filter(candidate -> similar(word, key.apply(candidate)))
-                .sorted(Comparator.comparingInt(candidate -> distance(lower(word), lower(key.apply(candidate)))))
+                .filter(candidate -> areSimilar(word, key.apply(candidate)))
+                .sorted(Comparator.comparingInt(candidate -> editDistance(lower(word), lower(key.apply(candidate)))))
                 .toList();
     }
 
     /** Swapping two adjacent characters counts as one edit. */
-    private static int distance(String a, String b) {
+    private static int editDistance(String a, String b) {
         int[] before = new int[b.length() + 1];
         int[] previous = IntStream.rangeClosed(0, b.length()).toArray();
         for (int i = 1; i <= a.length(); i++) {

@@ -7,20 +7,20 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Operand;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Obstacle;
-import io.github.callpipe.internal.loop.Origin;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.loop.LoopNotPossibleException;
+import io.github.callpipe.internal.loop.FieldOrigin;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.sql.Binds;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.NumberMarks;
+import io.github.callpipe.internal.sql.ParameterizedSql;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.NumericPlaceholderFinder;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.LocalDate;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One script for all rows, whose placeholders are filled with each row's values. */
 final class BoundScript implements ScriptSource {
-    enum Use {
+    enum StatementPurpose {
         SCRIPT,
         SELECT,
         /** In a condition, text that appears next to a number is treated as a number. */
@@ -48,56 +48,56 @@ final class BoundScript implements ScriptSource {
     /** The database can resolve an operator for this typed null, which it cannot do for a bare NULL. */
     private static final String NULL_NUMBER = "NULLIF(0, 0)";
 
-    private final Script script;
-    private final Scripts scripts;
-    private final Use use;
-    private final Inputs inputs;
-    private final List<Binds> statements;
-    private final List<Binds.Mark> marks;
+    private final ParsedScript parsedScript;
+    private final ScriptSupport scriptSupport;
+    private final StatementPurpose purpose;
+    private final StepInputs stepInputs;
+    private final List<ParameterizedSql> statements;
+    private final List<ParameterizedSql.NamedPlaceholder> placeholders;
 
     /** The map compares by identity, because equal placeholders in two statements may need different types. */
-    private final IdentityHashMap<Binds.Mark, MarkValue> values = new IdentityHashMap<>();
+    private final IdentityHashMap<ParameterizedSql.NamedPlaceholder, PlaceholderBinder> bindersByPlaceholder = new IdentityHashMap<>();
 
     /** Refuses a placeholder that matches no field. */
-    BoundScript(Script script, Inputs inputs, Scripts scripts, Use use, PlanContext context) throws SQLException {
-        this.script = script;
-        this.scripts = scripts;
-        this.use = use;
-        this.inputs = inputs;
-        this.statements = script.sent().stream()
-                .map(text -> Binds.of(
+    BoundScript(ParsedScript parsedScript, StepInputs stepInputs, ScriptSupport scriptSupport, StatementPurpose purpose, PlanContext context) throws SQLException {
+        this.parsedScript = parsedScript;
+        this.scriptSupport = scriptSupport;
+        this.purpose = purpose;
+        this.stepInputs = stepInputs;
+        this.statements = parsedScript.sqlTexts().stream()
+                .map(text -> ParameterizedSql.parse(
                         text,
-                        scripts.syntax(),
-                        name -> !NameMatch.best(name, inputs.names()).isEmpty()))
+                        scriptSupport.syntax(),
+                        name -> !NameMatch.bestMatches(name, stepInputs.names()).isEmpty()))
                 .toList();
-        this.marks =
-                statements.stream().flatMap(binds -> binds.marks().stream()).toList();
-        for (Binds.Mark mark : marks) {
+        this.placeholders =
+                statements.stream().flatMap(parameterizedSql -> parameterizedSql.placeholders().stream()).toList();
+        for (ParameterizedSql.NamedPlaceholder mark : placeholders) {
             int field = fieldOf(mark);
-            values.put(
+            bindersByPlaceholder.put(
                     mark,
                     mark.isCount()
                             ? asNumber(mark, field, Type.BIGINT, context)
-                            : MarkValue.of(mark.name(), field, inputs.fields().get(field), scripts));
+                            : PlaceholderBinder.of(mark.name(), field, stepInputs.fields().get(field), scriptSupport));
         }
         if (isCondition()) {
-            Set<Integer> numbers = NumberMarks.find(
-                    new Code(script.sent().get(0), scripts.syntax()),
-                    tokens(kind -> kind == Kind.TEXT || kind == Kind.ANY),
-                    tokens(Kind::isNumber));
-            values.replaceAll((mark, value) -> numbers.contains(mark.token())
+            Set<Integer> numbers = NumericPlaceholderFinder.find(
+                    new SqlTokens(parsedScript.sqlTexts().get(0), scriptSupport.syntax()),
+                    placeholderTokens(kind -> kind == Kind.TEXT || kind == Kind.ANY),
+                    placeholderTokens(Kind::isNumber));
+            bindersByPlaceholder.replaceAll((mark, value) -> numbers.contains(mark.tokenIndex())
                     ? asNumber(mark, value.field, Type.of(Kind.DECIMAL, "numeric"), context)
                     : value);
         }
-        findPlaces(context);
+        resolveExpectedTypes(context);
     }
 
-    private int fieldOf(Binds.Mark mark) {
-        int field = NameMatch.field(":" + mark.name(), mark.name(), inputs.fields());
-        String other = inputs.namesake(field);
-        Problem.require(
+    private int fieldOf(ParameterizedSql.NamedPlaceholder mark) {
+        int field = NameMatch.requireFieldIndex(":" + mark.name(), mark.name(), stepInputs.fields());
+        String other = stepInputs.findFieldWithSameInputName(field);
+        JobErrors.require(
                 other == null
-                        || marks.stream()
+                        || placeholders.stream()
                                 .anyMatch(used -> used.name().equalsIgnoreCase(other)
                                         && !used.name().equals(mark.name())),
                 ":" + mark.name() + " matches two columns of the input. Write :" + other
@@ -105,61 +105,61 @@ final class BoundScript implements ScriptSource {
         return field;
     }
 
-    private MarkValue asNumber(Binds.Mark mark, int field, Type type, PlanContext context) {
-        return MarkValue.ofNumber(mark.name(), field, inputs.fields().get(field), type, context.spelling(), scripts);
+    private PlaceholderBinder asNumber(ParameterizedSql.NamedPlaceholder mark, int field, Type type, PlanContext context) {
+        return PlaceholderBinder.ofNumber(mark.name(), field, stepInputs.fields().get(field), type, context.spelling(), scriptSupport);
     }
 
-    private void findPlaces(PlanContext context) throws SQLException {
-        PlaceTypes types = new PlaceTypes(scripts, context);
-        for (Binds statement : statements) {
-            List<Binds.Mark> open = statement.marks().stream()
-                    .filter(mark -> !value(mark).isNumber())
+    private void resolveExpectedTypes(PlanContext context) throws SQLException {
+        PlaceholderTypeResolver types = new PlaceholderTypeResolver(scriptSupport, context);
+        for (ParameterizedSql statement : statements) {
+            List<ParameterizedSql.NamedPlaceholder> open = statement.placeholders().stream()
+                    .filter(mark -> !binderFor(mark).isNumber())
                     .toList();
-            IdentityHashMap<Binds.Mark, PlaceTypes.Wanted> wanted =
-                    types.of(statement, open, mark -> value(mark).mayBeText(), this::standIn);
-            for (Binds.Mark mark : open) {
-                MarkValue value = value(mark);
-                value.place(inputs.fields().get(value.field), wanted.get(mark), isInput(value), context);
+            IdentityHashMap<ParameterizedSql.NamedPlaceholder, PlaceholderTypeResolver.ExpectedType> wanted =
+                    types.resolve(statement, open, mark -> binderFor(mark).mayBeText(), this::typedSampleSql);
+            for (ParameterizedSql.NamedPlaceholder mark : open) {
+                PlaceholderBinder value = binderFor(mark);
+                value.setExpectedType(stepInputs.fields().get(value.field), wanted.get(mark), isInput(value), context);
             }
         }
     }
 
-    private boolean isInput(MarkValue value) {
-        return inputs.origins().get(value.field) instanceof Origin.Known;
+    private boolean isInput(PlaceholderBinder value) {
+        return stepInputs.origins().get(value.field) instanceof FieldOrigin.KnownUpFront;
     }
 
     /** Returns SQL that has the same type as the placeholder's values. */
-    private String standIn(Binds.Mark mark) {
-        Type type = value(mark).type;
+    private String typedSampleSql(ParameterizedSql.NamedPlaceholder mark) {
+        Type type = binderFor(mark).type;
         return type.kind() == Kind.INTEGER
                 ? "1"
-                : type.kind().isNumber() ? "1.5" : requireNonNullElse(scripts.anyConstant(type), "NULL");
+                : type.kind().isNumber() ? "1.5" : requireNonNullElse(scriptSupport.sampleSqlLiteral(type), "NULL");
     }
 
     private boolean isCondition() {
-        return use == Use.CONDITION || use == Use.TYPED_CONDITION;
+        return purpose == StatementPurpose.CONDITION || purpose == StatementPurpose.TYPED_CONDITION;
     }
 
-    private Set<Integer> tokens(Predicate<Kind> wanted) {
-        return marks.stream()
-                .filter(mark -> wanted.test(value(mark).type.kind()))
-                .map(Binds.Mark::token)
+    private Set<Integer> placeholderTokens(Predicate<Kind> wanted) {
+        return placeholders.stream()
+                .filter(mark -> wanted.test(binderFor(mark).type.kind()))
+                .map(ParameterizedSql.NamedPlaceholder::tokenIndex)
                 .collect(Collectors.toSet());
     }
 
-    private MarkValue value(Binds.Mark mark) {
-        return requireNonNull(values.get(mark));
+    private PlaceholderBinder binderFor(ParameterizedSql.NamedPlaceholder mark) {
+        return requireNonNull(bindersByPlaceholder.get(mark));
     }
 
     /** Returns the indexes of the fields that the script uses, without duplicates. */
-    List<Integer> fields() {
-        return marks.stream().map(mark -> value(mark).field).distinct().toList();
+    List<Integer> usedFields() {
+        return placeholders.stream().map(mark -> binderFor(mark).field).distinct().toList();
     }
 
     /** Returns the indexes of the fields that the script uses as this kind of value. */
-    List<Integer> fields(Kind kind) {
-        return marks.stream()
-                .map(this::value)
+    List<Integer> usedFields(Kind kind) {
+        return placeholders.stream()
+                .map(this::binderFor)
                 .filter(value -> value.type.kind() == kind)
                 .map(value -> value.field)
                 .distinct()
@@ -167,8 +167,8 @@ final class BoundScript implements ScriptSource {
     }
 
     /** Returns the script for a generic sample row, so that the database can validate it. */
-    Script sample() {
-        return filled(mark -> new Scripts.Bound(mark.isCount() ? 1L : null, value(mark).type), false);
+    ParsedScript sample() {
+        return fillPlaceholders(mark -> new ScriptSupport.BindValue(mark.isCount() ? 1L : null, binderFor(mark).type), false);
     }
 
     /**
@@ -177,12 +177,12 @@ final class BoundScript implements ScriptSource {
      * @param numbers the untyped fields to treat as numbers
      * @param fractions whether numbers that can have a fractional part get one
      */
-    Script sample(Collection<Integer> numbers, boolean fractions) {
-        return filled(
+    ParsedScript sample(Collection<Integer> numbers, boolean fractions) {
+        return fillPlaceholders(
                 mark -> {
-                    Kind kind = numbers.contains(value(mark).field) && !mark.isCount()
+                    Kind kind = numbers.contains(binderFor(mark).field) && !mark.isCount()
                             ? Kind.DECIMAL
-                            : value(mark).type.kind();
+                            : binderFor(mark).type.kind();
                     Object sample = switch (kind) {
                         case BOOLEAN -> true;
                         case INTEGER -> 1L;
@@ -190,30 +190,30 @@ final class BoundScript implements ScriptSource {
                         case REAL, DOUBLE -> 1.5;
                         default -> null;
                     };
-                    return new Scripts.Bound(sample, value(mark).type);
+                    return new ScriptSupport.BindValue(sample, binderFor(mark).type);
                 },
                 true);
     }
 
     @Override
-    public Script of(Input row) {
-        return filled(mark -> convert(mark, row), false);
+    public ParsedScript scriptFor(WorkRow row) {
+        return fillPlaceholders(mark -> convert(mark, row), false);
     }
 
     /**
      * This method is synchronized because rows are prepared on one thread and replayed on another, and a converter
      * learns from the values in its column.
      */
-    private synchronized Scripts.Bound convert(Binds.Mark mark, Input row) {
-        return value(mark).of(row);
+    private synchronized ScriptSupport.BindValue convert(ParameterizedSql.NamedPlaceholder mark, WorkRow row) {
+        return binderFor(mark).bind(row);
     }
 
-    private synchronized @Nullable Object asWanted(Binds.Mark mark, Input row) {
-        return value(mark).asWanted(row);
+    private synchronized @Nullable Object convertToExpectedType(ParameterizedSql.NamedPlaceholder mark, WorkRow row) {
+        return binderFor(mark).convertToExpectedType(row);
     }
 
-    private String ifNull(Type type) {
-        return use != Use.SCRIPT && type.kind().isNumber() ? NULL_NUMBER : "NULL";
+    private String nullLiteral(Type type) {
+        return purpose != StatementPurpose.SCRIPT && type.kind().isNumber() ? NULL_NUMBER : "NULL";
     }
 
     /**
@@ -221,45 +221,45 @@ final class BoundScript implements ScriptSource {
      *
      * @param typed whether a null stands for an arbitrary value of its type
      */
-    private Script filled(Function<Binds.Mark, Scripts.Bound> valueOf, boolean typed) {
+    private ParsedScript fillPlaceholders(Function<ParameterizedSql.NamedPlaceholder, ScriptSupport.BindValue> valueOf, boolean typed) {
         List<String> sent = new ArrayList<>(statements.size());
-        List<List<Scripts.Bound>> bound = new ArrayList<>(statements.size());
-        for (Binds statement : statements) {
-            List<Scripts.Bound> questions = new ArrayList<>();
-            sent.add(statement.fill(
+        List<List<ScriptSupport.BindValue>> bound = new ArrayList<>(statements.size());
+        for (ParameterizedSql statement : statements) {
+            List<ScriptSupport.BindValue> questions = new ArrayList<>();
+            sent.add(statement.substitute(
                     mark -> {
-                        Scripts.Bound made = valueOf.apply(mark);
+                        ScriptSupport.BindValue made = valueOf.apply(mark);
                         Object value = made.value();
                         String constant = typed && value == null
-                                ? scripts.anyConstant(made.type())
-                                : scripts.constant(value, made.type());
+                                ? scriptSupport.sampleSqlLiteral(made.type())
+                                : scriptSupport.toSqlLiteral(value, made.type());
                         if (constant == null) {
-                            return withoutConstants(value, made.type(), questions);
+                            return asBindParameter(value, made.type(), questions);
                         }
-                        return value == null && !typed ? ifNull(value(mark).type) : constant;
+                        return value == null && !typed ? nullLiteral(binderFor(mark).type) : constant;
                     },
                     this::quoted));
             bound.add(questions);
         }
-        return new Script(script.commands(), sent, bound, script.place());
+        return new ParsedScript(parsedScript.commands(), sent, bound, parsedScript.label());
     }
 
     private String quoted(String code) {
-        return requireNonNull(scripts.constant(code, Type.TEXT));
+        return requireNonNull(scriptSupport.toSqlLiteral(code, Type.TEXT));
     }
 
     /**
      * A bind parameter takes the type of whatever it is compared with, which would round or truncate the value. A
      * condition therefore inlines numbers, and may cast other values.
      */
-    private String withoutConstants(@Nullable Object value, Type type, List<Scripts.Bound> questions) {
+    private String asBindParameter(@Nullable Object value, Type type, List<ScriptSupport.BindValue> questions) {
         if (isCondition()
                 && (value == null
                         ? type.kind().isNumber()
                         : value instanceof Number number && Numbers.isFinite(number))) {
             return value == null ? NULL_NUMBER : "(" + ValueText.of(value) + ")";
         }
-        questions.add(new Scripts.Bound(value, type));
+        questions.add(new ScriptSupport.BindValue(value, type));
         String cast = switch (type.kind()) {
             case TEXT, ANY ->
                 value instanceof Boolean
@@ -272,26 +272,26 @@ final class BoundScript implements ScriptSource {
             case DATE_OR_TIMESTAMP -> value instanceof LocalDate ? "DATE" : "TIMESTAMP";
             default -> null;
         };
-        return use == Use.TYPED_CONDITION && cast != null ? "CAST(? AS " + cast + ")" : "?";
+        return purpose == StatementPurpose.TYPED_CONDITION && cast != null ? "CAST(? AS " + cast + ")" : "?";
     }
 
     /** Returns the pieces of a statement, which the server concatenates. */
-    List<Operand> inLoop(int statement, LoopBuilder.Operands operands) {
-        return statements.get(statement).split().stream()
+    List<LoopOperand> toLoopOperands(int statement, LoopBuilder.OperandFactory operandFactory) {
+        return statements.get(statement).splitIntoFragments().stream()
                 .map(piece -> {
-                    List<Binds.Mark> own = piece.marks();
+                    List<ParameterizedSql.NamedPlaceholder> own = piece.placeholders();
                     if (own.isEmpty()) {
-                        return List.<Operand>of(new LoopProgram.Sql(piece.fill(mark -> "", this::quoted)));
-                    } else if (piece.pieces().get(0) instanceof Binds.Mark mark && !isInput(value(mark))) {
-                        return List.of(new LoopProgram.Sql(" "), ofResult(mark, operands), new LoopProgram.Sql(" "));
+                        return List.<LoopOperand>of(new LoopProgram.SqlOperand(piece.substitute(mark -> "", this::quoted)));
+                    } else if (piece.fragments().get(0) instanceof ParameterizedSql.NamedPlaceholder mark && !isInput(binderFor(mark))) {
+                        return List.of(new LoopProgram.SqlOperand(" "), operandForEarlierResult(mark, operandFactory), new LoopProgram.SqlOperand(" "));
                     }
-                    return List.of(operands.made(
-                            own.stream().map(mark -> value(mark).field).toList(),
+                    return List.of(operandFactory.clientValue(
+                            own.stream().map(mark -> binderFor(mark).field).toList(),
                             Type.TEXT,
-                            row -> piece.fill(
+                            row -> piece.substitute(
                                     mark -> {
-                                        Scripts.Bound made = convert(mark, row);
-                                        return operands.constant(made.value(), made.type(), ifNull(value(mark).type));
+                                        ScriptSupport.BindValue made = convert(mark, row);
+                                        return operandFactory.toSqlLiteral(made.value(), made.type(), nullLiteral(binderFor(mark).type));
                                     },
                                     this::quoted)));
                 })
@@ -300,19 +300,19 @@ final class BoundScript implements ScriptSource {
     }
 
     /** The server passes an earlier step's result to the statement by itself. */
-    private Operand ofResult(Binds.Mark mark, LoopBuilder.Operands operands) {
-        MarkValue value = value(mark);
-        PlaceTypes.Wanted place = value.wanted();
+    private LoopOperand operandForEarlierResult(ParameterizedSql.NamedPlaceholder mark, LoopBuilder.OperandFactory operandFactory) {
+        PlaceholderBinder value = binderFor(mark);
+        PlaceholderTypeResolver.ExpectedType place = value.expectedType();
         if (place == null) {
-            return operands.literal(
+            return operandFactory.fieldLiteral(
                     value.field,
                     value.type,
-                    ifNull(value.type),
+                    nullLiteral(value.type),
                     row -> convert(mark, row).value());
-        } else if (place.hold() != PlaceTypes.Hold.STORED) {
-            throw new Obstacle("Callpipe must read the result " + mark.name() + " as "
+        } else if (place.strictness() != PlaceholderTypeResolver.TypeStrictness.STORED) {
+            throw new LoopNotPossibleException("Callpipe must read the result " + mark.name() + " as "
                     + place.type().name());
         }
-        return operands.literal(value.field, place.type(), "NULL", row -> asWanted(mark, row));
+        return operandFactory.fieldLiteral(value.field, place.type(), "NULL", row -> convertToExpectedType(mark, row));
     }
 }

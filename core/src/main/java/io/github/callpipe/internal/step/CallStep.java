@@ -7,30 +7,30 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.job.CallSpec;
 import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Origin;
-import io.github.callpipe.internal.plan.Argument;
-import io.github.callpipe.internal.plan.Match;
-import io.github.callpipe.internal.plan.Overloads;
+import io.github.callpipe.internal.loop.FieldOrigin;
+import io.github.callpipe.internal.plan.ArgumentExpression;
+import io.github.callpipe.internal.plan.RoutineMatch;
+import io.github.callpipe.internal.plan.OverloadResolver;
 import io.github.callpipe.internal.plan.RoutineFinder;
 import io.github.callpipe.internal.result.OutputPlan;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Interleaving;
-import io.github.callpipe.internal.row.Outcomes;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.BatchOutcomeMerger;
+import io.github.callpipe.internal.row.RowOutcomeListener;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,72 +39,72 @@ import org.jspecify.annotations.Nullable;
 /** The step that calls a routine. */
 final class CallStep extends ResultStep {
     private final Invocation invocation;
-    private final Hints hints;
-    private final PerConnection<Caller> caller;
-private final Batching batching;
-    private final Arguments arguments;
+    private final RoutineHints routineHints;
+    private final PerConnection<RoutineCaller> caller;
+private final BatchSupport batchSupport;
+    private final ArgumentBuilder argumentBuilder;
 
-    private CallStep(Invocation invocation, Arguments arguments, Inputs inputs, OutputPlan output, PlanContext context)
+    private CallStep(Invocation invocation, ArgumentBuilder argumentBuilder, StepInputs stepInputs, OutputPlan output, PlanContext context)
             throws SQLException {
-        super(inputs, output, context.notes());
+        super(stepInputs, output, context.notes());
         this.invocation = invocation;
-        this.hints = output.withChecks(invocation.hints());
-        this.arguments = arguments;
+        this.routineHints = output.withResultHints(invocation.hints());
+        this.argumentBuilder = argumentBuilder;
         this.caller = new PerConnection<>(context.link(), () -> context.dialect().caller(context.link(), invocation));
-this.batching = caller.get().batching();
+this.batchSupport = caller.get().batching();
     }
 
     /** Finds the routine and matches its parameters to the input, or refuses the job. Nothing is run. */
-    static CallStep plan(CallSpec spec, Inputs inputs, PlanContext context) throws SQLException {
-        Literals literals = context.dialect().literals();
+    static CallStep plan(CallSpec spec, StepInputs stepInputs, PlanContext context) throws SQLException {
+        LiteralRules literalRules = context.dialect().literals();
         CatalogReader catalog = context.catalog();
         RoutineFinder finder = new RoutineFinder(catalog);
         List<Routine> candidates = candidates(spec, finder);
-        Match match = Overloads.choose(candidates, spec, types(spec, candidates, finder), inputs);
-        Hints hints = catalog.hints(match.routine());
+        RoutineMatch routineMatch = OverloadResolver.choose(candidates, spec, argumentTypes(spec, candidates, finder), stepInputs);
+        RoutineHints routineHints = catalog.hints(routineMatch.routine());
         ResultSpec results = spec.results();
-        Type resultType = results.type() == null ? null : finder.type(results.type());
-        List<Field> listed = listed(results, finder);
-        OutputPlan output = new OutputPlan(match, inputs.fields(), hints, results, resultType, listed, literals);
-        Arguments arguments = new Arguments(match.bindings(), inputs, literals, context.spelling());
-        match.bindings()
-                .forEach(binding ->
-                        noteTypes(binding.argument(), binding.parameter().type(), inputs, context));
+        Type resultType = results.type() == null ? null : finder.findType(results.type());
+        List<Field> listed = listedFields(results, finder);
+        OutputPlan output = new OutputPlan(routineMatch, stepInputs.fields(), routineHints, results, resultType, listed, literalRules);
+        ArgumentBuilder argumentBuilder = new ArgumentBuilder(routineMatch.bindings(), stepInputs, literalRules, context.spelling());
+        routineMatch.bindings()
+                .forEach(parameterBinding ->
+                        recordParameterTypes(parameterBinding.argument(), parameterBinding.parameter().type(), stepInputs, context));
         List<Field> columns = listed != null
                         && listed.stream().noneMatch(field -> field.type().kind() == Kind.ANY)
                 ? listed
                 : List.of();
         CallStep step = new CallStep(
-                new Invocation(match.routine(), match.sent(), hints, columns), arguments, inputs, output, context);
-        match.notes().forEach(context.notes());
+                new Invocation(routineMatch.routine(), routineMatch.sentParameters(), routineHints, columns), argumentBuilder, stepInputs, output, context);
+        routineMatch.notes().forEach(context.notes());
         step.caller.get().notes().forEach(context.notes()::add);
         return step;
     }
 
-    static void lookAhead(CallSpec spec, PlanContext context) throws SQLException {
+    static void prefetchCatalog(CallSpec spec, PlanContext context) throws SQLException {
         RoutineFinder finder = new RoutineFinder(context.catalog());
         for (Routine routine : candidates(spec, finder)) {
             context.catalog().hints(routine);
         }
         if (spec.results().type() != null) {
-            finder.type(spec.results().type());
+            finder.findType(spec.results().type());
         }
-        listed(spec.results(), finder);
+        listedFields(spec.results(), finder);
     }
 
     /** The types are looked up only if there are several overloads to choose from. */
-    private static List<Type> types(CallSpec spec, List<Routine> candidates, RoutineFinder finder) throws SQLException {
+    private static List<Type> argumentTypes(CallSpec spec, List<Routine> candidates, RoutineFinder finder) throws SQLException {
         List<Type> types = new ArrayList<>();
-        for (String name : spec.types() == null || candidates.size() == 1 ? List.<String>of() : spec.types()) {
-            types.add(name.equals("*") ? Type.ANY : finder.type(name));
+        for (String name : spec.argumentTypes() == null || candidates.size() == 1 ? List.<String>of() : spec.argumentTypes()) {
+            types.add(name.equals("*") ? Type.ANY : finder.findType(name));
         }
         return types;
     }
 
     private static List<Routine> candidates(CallSpec spec, RoutineFinder finder) throws SQLException {
         return spec.params() == null
-                ? finder.routines(spec.routine(), spec.kind())
-                : List.of(finder.declared(spec, spec.params()));
+                ? finder.findOverloads(spec.routine(), spec.kind())
+                : List.of(finder.declaredRoutine(spec, spec.params()));
     }
 
     @Override
@@ -113,55 +113,55 @@ this.batching = caller.get().batching();
     }
 
     @Override
-    public Hints hints() {
-        return hints;
+    public RoutineHints hints() {
+        return routineHints;
     }
 
     @Override
-    public Batching batching() {
-        return batching;
+    public BatchSupport batching() {
+        return batchSupport;
     }
 
     @Override
-    public Input ready(Input row) {
+    public WorkRow prepareRow(WorkRow row) {
         try {
-            return row.readied(arguments.of(row));
-        } catch (BadValue e) {
-            return row.readied(Failure.of(e));
+            return row.withPrepared(argumentBuilder.buildAll(row));
+        } catch (BadValueException e) {
+            return row.withPrepared(Failure.of(e));
         }
     }
 
     @Override
     public KnownArguments knownArguments() {
-        return arguments.known();
+        return argumentBuilder.knownArguments();
     }
 
     @Override
-    public @Nullable Object[] passedOver(Input row) {
-        @Nullable Object[] made = super.passedOver(row);
-        arguments.convertInOuts(row, made);
+    public @Nullable Object[] outputWhenSkipped(WorkRow row) {
+        @Nullable Object[] made = super.outputWhenSkipped(row);
+        argumentBuilder.convertInOuts(row, made);
         return made;
     }
 
     @Override
-    Node node(LoopBuilder.Operands operands) {
-        return new LoopProgram.Call(operands.number(), invocation, arguments.inLoop(operands));
+    LoopNode loopNode(LoopBuilder.OperandFactory operandFactory) {
+        return new LoopProgram.CallNode(operandFactory.number(), invocation, argumentBuilder.toLoopOperands(operandFactory));
     }
 
     @Override
-    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
+    public void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener) throws SQLException {
         List<@Nullable Object[]> calls = new ArrayList<>(batch.size());
-        Interleaving rows = new Interleaving(batch, limits, outcomes, row -> {
-            Object made = (row.ready() != null ? row : ready(row)).ready();
+        BatchOutcomeMerger rows = new BatchOutcomeMerger(batch, limits, rowOutcomeListener, row -> {
+            Object made = (row.prepared() != null ? row : prepareRow(row)).prepared();
             if (made instanceof Object[] call) {
                 calls.add(call);
                 return null;
             }
             return (Failure) made;
         });
-        Results results = new Assembling(batch.get(0), outcomes) {
+        CallResultHandler callResultHandler = new AssemblingResults(batch.get(0), rowOutcomeListener) {
             @Override
-            Input succeeded() {
+            WorkRow succeeded() {
                 return rows.succeeded();
             }
 
@@ -178,29 +178,29 @@ this.batching = caller.get().batching();
         };
         try (assembler) {
             if (!limits.usesLoop(batch.size()) && calls.size() == 1) {
-                caller.get().call(calls.get(0), results);
+                caller.get().call(calls.get(0), callResultHandler);
             } else if (!calls.isEmpty()) {
-                caller.get().callAll(calls, rows.limits(), results);
+                caller.get().callAll(calls, rows.limits(), callResultHandler);
             }
             rows.end();
         }
     }
 
-    private static void noteTypes(Argument argument, Type type, Inputs inputs, PlanContext context) {
-        if (argument instanceof Argument.OfField one) {
-            boolean isOfInput = inputs.origins().get(one.field()) instanceof Origin.Known known && known.ofInput();
-            context.bound()
+    private static void recordParameterTypes(ArgumentExpression argumentExpression, Type type, StepInputs stepInputs, PlanContext context) {
+        if (argumentExpression instanceof ArgumentExpression.FieldArgument one) {
+            boolean isOfInput = stepInputs.origins().get(one.field()) instanceof FieldOrigin.KnownUpFront knownUpFront && knownUpFront.variesByRow();
+            context.parameterTypesByField()
                     .merge(
-                            inputs.fields().get(one.field()),
+                            stepInputs.fields().get(one.field()),
                             isOfInput ? type : Type.ANY,
                             (first, next) -> next.kind() == Kind.TEXT || first.kind() == Kind.ANY ? next : first);
-        } else if (argument instanceof Argument.Attributes composite) {
+        } else if (argumentExpression instanceof ArgumentExpression.CompositeArgument composite) {
             for (int i = 0; i < composite.attributes().size(); i++) {
-                noteTypes(
-                        composite.attributes().get(i), type.attributes().get(i).type(), inputs, context);
+                recordParameterTypes(
+                        composite.attributes().get(i), type.attributes().get(i).type(), stepInputs, context);
             }
-        } else if (argument instanceof Argument.EachRow array) {
-            noteTypes(array.element(), type.element(), inputs, context);
+        } else if (argumentExpression instanceof ArgumentExpression.ArrayOfRowsArgument array) {
+            recordParameterTypes(array.element(), type.element(), stepInputs, context);
         }
     }
 }

@@ -1,13 +1,13 @@
 package io.github.callpipe.internal.step;
 
 import io.github.callpipe.Job.Hook;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Trace;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.loop.RowTrace;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.JobErrors;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;
@@ -15,41 +15,41 @@ import java.util.function.Consumer;
 /** The SQL of a hook, ready to run. */
 public final class HookScript {
     private final ScriptRunner runner;
-    private final Script script;
-    private final Hints hints;
+    private final ParsedScript parsedScript;
+    private final RoutineHints routineHints;
 
     public HookScript(Hook hook, String sql, PlanContext context) throws SQLException {
         this.runner = new ScriptRunner(context);
         try {
-            this.script = Script.parse(sql, false, runner.scripts.syntax(), "hook " + hook.word());
-        } catch (BadValue e) {
-            throw Problem.refused("Hook " + hook.word() + " cannot run: " + e.getMessage() + ".");
+            this.parsedScript = ParsedScript.parse(sql, false, runner.scripts.syntax(), "hook " + hook.word());
+        } catch (BadValueException e) {
+            throw JobErrors.refused("Hook " + hook.word() + " cannot run: " + e.getMessage() + ".");
         }
-        this.hints = runner.plannedHints(script);
+        this.routineHints = runner.plannedHints(parsedScript);
     }
 
-    public Hints hints() {
-        return hints;
+    public RoutineHints hints() {
+        return routineHints;
     }
 
     /** Returns whether the hook creates database objects, which later SQL may refer to. */
-    public boolean defines() {
-        return script.commands().stream()
+    public boolean createsObjects() {
+        return parsedScript.commands().stream()
                 .anyMatch(command ->
-                        command.starts("CREATE", "ALTER") || (command.starts("SELECT") && command.has("INTO")));
+                        command.startsWithAny("CREATE", "ALTER") || (command.startsWithAny("SELECT") && command.containsPhrase("INTO")));
     }
 
-    public void prepare() {
-        runner.prepare(script);
+    public void validateOnServer() {
+        runner.validateOnServer(parsedScript);
     }
 
-    public List<Node> inLoop(LoopBuilder loop) {
-        return runner.inLoop(
-                script, hints, loop, loop.action(this, Inputs.of(List.of(), false)), script::plain, verb -> false);
+    public List<LoopNode> toLoopNodes(LoopBuilder loop) {
+        return runner.toLoopNodes(
+                parsedScript, routineHints, loop, loop.addAction(this, StepInputs.ofFirstStep(List.of(), false)), parsedScript::plainOperands, sqlVerb -> false);
     }
 
-    public void replay(Trace trace) {
-        ScriptRunner.replay(script, trace, this);
+    public void replay(RowTrace rowTrace) {
+        ScriptRunner.replay(parsedScript, rowTrace, this);
     }
 
     /**
@@ -58,6 +58,6 @@ public final class HookScript {
      * @throws StepFailure if a statement fails
      */
     public void run(Consumer<String> notices) throws SQLException {
-        runner.run(script, notices);
+        runner.run(parsedScript, notices);
     }
 }

@@ -5,9 +5,9 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.dialect.CatalogReader;
 import io.github.callpipe.internal.dialect.Dialect;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.value.InputValueFormat;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -15,20 +15,20 @@ import java.util.Map;
  * Everything that is needed to plan steps.
  *
  * @param mayCommit whether the run allows work that cannot be rolled back
- * @param bound collects each field that a parameter takes, with that parameter's type. If several parameters take
+ * @param parameterTypesByField collects each field that a parameter takes, with that parameter's type. If several parameters take
  *     the same field, a text type wins.
  */
 public record PlanContext(
-        JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling, Map<Field, Type> bound) {
-    public PlanContext(JobConnection connection, Notes notes, boolean mayCommit, Spelling spelling) {
-        this(connection, notes, mayCommit, spelling, new HashMap<>());
+        JobConnection connection, Notes notes, boolean mayCommit, InputValueFormat spelling, Map<Field, Type> parameterTypesByField) {
+    public PlanContext(JobConnection connection, Notes notes, boolean mayCommit, InputValueFormat inputValueFormat) {
+        this(connection, notes, mayCommit, inputValueFormat, new HashMap<>());
     }
 
     public Dialect dialect() {
         return connection.dialect();
     }
 
-    public Link link() {
+    public TrackedConnection link() {
         return connection.link();
     }
 

@@ -6,48 +6,48 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.job.FieldSpec;
 import io.github.callpipe.internal.job.ResultSpec;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Obstacle;
-import io.github.callpipe.internal.loop.Origin;
-import io.github.callpipe.internal.loop.Trace;
+import io.github.callpipe.internal.loop.LoopNotPossibleException;
+import io.github.callpipe.internal.loop.FieldOrigin;
+import io.github.callpipe.internal.loop.RowTrace;
 import io.github.callpipe.internal.plan.RoutineFinder;
-import io.github.callpipe.internal.result.Assembler;
+import io.github.callpipe.internal.result.OutputRowAssembler;
 import io.github.callpipe.internal.result.OutputFields;
 import io.github.callpipe.internal.result.OutputPlan;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A step whose results are added to its row: a call or a select. */
-abstract class ResultStep implements Part {
-    final Inputs inputs;
+abstract class ResultStep implements ChainableStep {
+    final StepInputs inputs;
     final OutputPlan output;
-    final Assembler assembler;
+    final OutputRowAssembler assembler;
 
-    ResultStep(Inputs inputs, OutputPlan output, Notes notes) {
-        this.inputs = inputs;
+    ResultStep(StepInputs stepInputs, OutputPlan output, Notes notes) {
+        this.inputs = stepInputs;
         this.output = output;
-        this.assembler = new Assembler(output, notes);
+        this.assembler = new OutputRowAssembler(output, notes);
     }
 
     /** Returns the fields that the user listed, or null if there is no list. */
-    static @Nullable List<Field> listed(ResultSpec results, RoutineFinder finder) throws SQLException {
+    static @Nullable List<Field> listedFields(ResultSpec results, RoutineFinder finder) throws SQLException {
         if (results.fields() == null) {
             return null;
         }
         List<Field> fields = new ArrayList<>();
         for (FieldSpec spec : results.fields()) {
-            Type type = spec.type() == null ? Type.ANY : finder.type(spec.type());
+            Type type = spec.type() == null ? Type.ANY : finder.findType(spec.type());
             fields.add(new Field(spec.name(), sized(type, spec), spec.format(), null));
         }
         return fields;
@@ -58,7 +58,7 @@ abstract class ResultStep implements Part {
             return type;
         }
         if (!type.kind().isNumber() && type.kind() != Kind.TEXT && type.kind() != Kind.BINARY) {
-            throw Problem.refused("Field " + spec.name()
+            throw JobErrors.refused("Field " + spec.name()
                     + " has a length or a precision, which needs a text, binary or number type.");
         }
         // An integer's size is measured in bits, so an integer with a number of digits becomes a decimal with scale 0.
@@ -72,85 +72,85 @@ abstract class ResultStep implements Part {
     }
 
     @Override
-    public OutputFields shape() {
+    public OutputFields outputFields() {
         return output.layout;
     }
 
     @Override
-    public List<Origin> origins() {
+    public List<FieldOrigin> origins() {
         return output.origins(inputs.origins(), this);
     }
 
     @Override
-    public @Nullable Object[] passedOver(Input row) {
-        return output.passedOver(row.values());
+    public @Nullable Object[] outputWhenSkipped(WorkRow row) {
+        return output.rowForSkippedCall(row.values());
     }
 
-    abstract Node node(LoopBuilder.Operands operands);
+    abstract LoopNode loopNode(LoopBuilder.OperandFactory operandFactory);
 
     @Override
-    public List<Node> inLoop(LoopBuilder loop) {
-        String why = batching().possible() ? output.obstacle() : batching().obstacle();
+    public List<LoopNode> toLoopNodes(LoopBuilder loop) {
+        String why = batching().possible() ? output.whyNotInLoop() : batching().obstacle();
         if (why != null) {
-            throw new Obstacle(why);
+            throw new LoopNotPossibleException(why);
         }
-        LoopBuilder.Operands operands = loop.action(this, inputs);
-        return operands.admitting(List.of(node(operands)));
+        LoopBuilder.OperandFactory operandFactory = loop.addAction(this, inputs);
+        return operandFactory.withValueChecks(List.of(loopNode(operandFactory)));
     }
 
     @Override
-    public List<Node> forEachRow(LoopBuilder loop, List<Node> rest) {
-        return output.givesMany() && !rest.isEmpty()
-                ? List.of(new LoopProgram.ForEach(loop.number(this), output.pads(), rest))
+    public List<LoopNode> forEachRow(LoopBuilder loop, List<LoopNode> rest) {
+        return output.returnsManyRows() && !rest.isEmpty()
+                ? List.of(new LoopProgram.ForEachNode(loop.actionNumber(this), output.padsEmptyResult(), rest))
                 : rest;
     }
 
     @Override
-    public void replay(Input row, Trace trace, Outcomes outcomes) {
-        trace.begin(this, row);
+    public void replay(WorkRow row, RowTrace rowTrace, RowOutcomeListener rowOutcomeListener) {
+        rowTrace.beginAction(this, row);
         try (assembler) {
-            trace.play(this, new Assembling(row, outcomes));
+            rowTrace.replayAction(this, new AssemblingResults(row, rowOutcomeListener));
         }
     }
 
     /** Builds output rows from the results of one input row. */
-    class Assembling extends Results.Ignoring {
-        private final Input row;
-        private final Outcomes outcomes;
+    class AssemblingResults extends CallResultHandler.NoOpResultHandler {
+        private final WorkRow row;
+        private final RowOutcomeListener rowOutcomeListener;
 
-        Assembling(Input row, Outcomes outcomes) {
+        AssemblingResults(WorkRow row, RowOutcomeListener rowOutcomeListener) {
             this.row = row;
-            this.outcomes = outcomes;
+            this.rowOutcomeListener = rowOutcomeListener;
         }
 
         /** Returns the input row whose results are now complete. */
-        Input succeeded() {
+        WorkRow succeeded() {
             return row;
         }
 
         @Override
-        public void set(List<Field> columns) {
-            assembler.set(columns);
+        public void beginResultSet(List<Field> columns) {
+            assembler.beginResultSet(columns);
         }
 
         @Override
         public void row(@Nullable Object[] values) {
-            assembler.row(values);
+            assembler.addRow(values);
         }
 
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
-            outcomes.done(assembler.finish(succeeded().values(), returned, outValues, outcomes::output), updateCount);
+            rowOutcomeListener.done(assembler.finishCall(succeeded().values(), returned, outValues, rowOutcomeListener::output), updateCount);
         }
 
         @Override
         public void notice(int call, String text) {
-            outcomes.notice(row.number(), text);
+            rowOutcomeListener.notice(row.number(), text);
         }
 
         @Override
         public void note(String text) {
-            outcomes.note(text);
+            rowOutcomeListener.note(text);
         }
     }
 }

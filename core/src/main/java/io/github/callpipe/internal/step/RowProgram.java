@@ -2,34 +2,34 @@ package io.github.callpipe.internal.step;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
+import io.github.callpipe.internal.shared.BadValueException;
 import java.sql.SQLException;
 import java.util.List;
 
 /** Everything that a job does to a row, in the form that the run loop executes for each batch. */
 public interface RowProgram {
-    OutputFields shape();
+    OutputFields outputFields();
 
-    Hints hints();
+    RoutineHints hints();
 
     /** Returns whether the SQL depends on the row, in which case {@link #hints(Input)} must be called for each row. */
     default boolean variesByRow() {
         return false;
     }
 
-    default Hints hints(Input row) throws SQLException {
+    default RoutineHints hints(WorkRow row) throws SQLException {
         return hints();
     }
 
-    Batching batching();
+    BatchSupport batching();
 
     /** Returns whether a row needs several statements, so that only a transaction makes its work atomic. */
-    default boolean hasParts() {
+    default boolean hasMultipleStatements() {
         return false;
     }
 
@@ -37,7 +37,7 @@ public interface RowProgram {
      * Does the work that a row needs before it is sent. This method runs in advance on another thread, and must not use
      * the connection.
      */
-    default Input ready(Input row) {
+    default WorkRow prepareRow(WorkRow row) {
         return row;
     }
 
@@ -47,14 +47,14 @@ public interface RowProgram {
     }
 
     /** Has the database validate the program's SQL without running it. */
-    default void prepare() throws SQLException {}
+    default void validateOnServer() throws SQLException {}
 
 
 
     /**
      * Runs the rows in order, and reports each row's outcome. The method may stop early, but not before the first row.
-     * If it throws anything, including {@link BadValue} or {@link StepFailure}, the caller must roll back everything
+     * If it throws anything, including {@link BadValueException} or {@link StepFailure}, the caller must roll back everything
      * that it did and reported.
      */
-    void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException;
+    void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener) throws SQLException;
 }

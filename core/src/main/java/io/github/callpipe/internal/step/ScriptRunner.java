@@ -5,23 +5,23 @@ import io.github.callpipe.internal.dialect.PerConnection;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.LoopProgram.Operand;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Obstacle;
-import io.github.callpipe.internal.loop.Trace;
+import io.github.callpipe.internal.loop.LoopNotPossibleException;
+import io.github.callpipe.internal.loop.RowTrace;
 import io.github.callpipe.internal.row.ScriptCounts;
 import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,87 +36,87 @@ import java.util.function.Predicate;
 
 /** Runs scripts one statement at a time, and determines their hints. */
 final class ScriptRunner {
-    private static final int REMEMBERED = 1000;
+    private static final int MAX_CACHED_HINTS = 1000;
 
     /**
      * The row counts of a script.
      *
-     * @param last the update count of the last statement, or 0 if that statement is a SELECT
+     * @param lastUpdateCount the update count of the last statement, or 0 if that statement is a SELECT
      */
-    record Outcome(ScriptCounts counts, long last) {
-        static final Outcome NOTHING = new Outcome(ScriptCounts.NONE, 0);
+    record ScriptResult(ScriptCounts counts, long lastUpdateCount) {
+        static final ScriptResult NOTHING = new ScriptResult(ScriptCounts.NONE, 0);
 
-        Outcome plus(Command command, long count) {
-            return new Outcome(counts.plus(command.verb(), count), command.verb() == Verb.SELECT ? 0 : count);
+        ScriptResult plus(SqlStatement command, long count) {
+            return new ScriptResult(counts.plus(command.verb(), count), command.verb() == SqlVerb.SELECT ? 0 : count);
         }
     }
 
     /** Any thread may ask these scripts for the database's syntax and constants. Statements go through {@link #sender}. */
-final Scripts scripts;
+final ScriptSupport scripts;
 
-final PerConnection<Scripts> sender;
+final PerConnection<ScriptSupport> sender;
     private final PlanContext context;
-    private final Transactions rules;
+    private final TransactionSupport transactions;
 
     /**
      * The cache is keyed by the outline of the statements, because thousands of scripts may differ only in their
      * values.
      */
-    private final Map<String, Hints> known = new HashMap<>();
+    private final Map<String, RoutineHints> hintsCache = new HashMap<>();
 
     ScriptRunner(PlanContext context) throws SQLException {
         this.context = context;
         this.sender = new PerConnection<>(context.link(), context.connection()::scripts);
 this.scripts = sender.get();
-        this.rules = context.dialect().transactions();
+        this.transactions = context.dialect().transactions();
     }
 
-    Hints hints(Script script) throws SQLException {
-        List<Command> commands = script.commands();
-        String key = key(commands);
-        Hints hints = known.get(key);
-        if (hints == null) {
-            hints = read(commands);
-            if (known.size() >= REMEMBERED) {
-                known.clear();
+    RoutineHints hints(ParsedScript parsedScript) throws SQLException {
+        List<SqlStatement> commands = parsedScript.commands();
+        String key = cacheKey(commands);
+        RoutineHints routineHints = hintsCache.get(key);
+        if (routineHints == null) {
+            routineHints = readHints(commands);
+            if (hintsCache.size() >= MAX_CACHED_HINTS) {
+                hintsCache.clear();
             }
-            known.put(key, hints);
+            hintsCache.put(key, routineHints);
         }
-        return script.isWhole() ? hints.with(Hint.RUNS_ALONE, "the script is sent whole") : hints;
+        return parsedScript.isSentWhole() ? routineHints.with(RoutineHint.NOT_BATCHABLE, "the script is sent whole") : routineHints;
     }
 
     /** Returns the hints for a script that all runs of a job share, and caches them across those runs. */
-    Hints plannedHints(Script script) throws SQLException {
-        List<Command> commands = script.commands();
-        known.put(key(commands), context.link().remember(List.of("script", key(commands)), () -> read(commands)));
-        return hints(script);
+    RoutineHints plannedHints(ParsedScript parsedScript) throws SQLException {
+        List<SqlStatement> commands = parsedScript.commands();
+        hintsCache.put(cacheKey(commands), context.link().cachedForJob(List.of("script", cacheKey(commands)), () -> readHints(commands)));
+        return hints(parsedScript);
     }
 
-    private static String key(List<Command> commands) {
+    private static String cacheKey(List<SqlStatement> commands) {
         return commands.size() == 1
                 ? commands.get(0).outline()
-                : commands.stream().map(Command::outline).distinct().collect(joining(";"));
+                : commands.stream().map(SqlStatement::outline).distinct().collect(joining(";"));
     }
 
-    private Hints read(List<Command> commands) throws SQLException {
-        for (Command command : commands) {
-            if (command.endsTransaction() && scripts.beginsUnasked()) {
-                return Hints.NONE.with(Hint.COMMITS, "line " + command.line() + " of the script ends the transaction");
+    private RoutineHints readHints(List<SqlStatement> commands) throws SQLException {
+        for (SqlStatement command : commands) {
+            if (command.endsTransaction() && scripts.beginsTransactionImplicitly()) {
+                return RoutineHints.NONE.with(RoutineHint.COMMITS, "line " + command.line() + " of the script ends the transaction");
             } else if (command.beginsTransaction()
                     || command.endsTransaction()
                     || scripts.refusesTransaction(command)) {
                 String head = command.outline().replaceFirst("(?s) .*", "").toUpperCase(Locale.ROOT);
-                return Hints.NONE.with(
-                        Hint.NEEDS_AUTO_COMMIT,
+                return RoutineHints.NONE.with(
+                        RoutineHint.NEEDS_AUTO_COMMIT,
                         "the script has a " + head + " that cannot be part of another transaction");
             }
         }
         Set<String> seen = new HashSet<>();
-        Hints hints = sender.get().hints(
+        RoutineHints routineHints = sender.get().hints(
                 commands.stream().filter(command -> seen.add(command.outline())).toList());
-        return commands.stream().allMatch(scripts::batches)
-                ? hints
-                : hints.with(Hint.RUNS_ALONE, "the script does more than read and change rows");
+        return commands.stream().allMatch(scripts::canBatch)
+                ? routineHints
+                : routineHints.with(RoutineHint.NOT_BATCHABLE, "the script does more than read and change rows");
     }
 
     /**
@@ -124,53 +124,53 @@ this.scripts = sender.get();
      *
      * @throws StepFailure if a statement fails, or if the script is not allowed to run in this transaction mode
      */
-    Outcome run(Script script, Consumer<String> notices) throws SQLException {
-        Hints hints = hints(script);
+    ScriptResult run(ParsedScript parsedScript, Consumer<String> notices) throws SQLException {
+        RoutineHints routineHints = hints(parsedScript);
         boolean autoCommit = context.link().connection().getAutoCommit();
-        if ((hints.keepsWork() != null && !context.mayCommit()) || (hints.has(Hint.NEEDS_AUTO_COMMIT) && !autoCommit)) {
+        if ((routineHints.evidenceOfSurvivingRollback() != null && !context.mayCommit()) || (routineHints.has(RoutineHint.NEEDS_AUTO_COMMIT) && !autoCommit)) {
             throw new StepFailure(
-                    new Failure(Failure.INVALID_ENDING, 0, String.valueOf(hints.keepsWork())),
-                    StepFailure.Progress.NONE);
+                    new Failure(Failure.INVALID_TERMINATION_STATE, 0, String.valueOf(routineHints.evidenceOfSurvivingRollback())),
+                    StepFailure.WorkDone.NONE);
         }
-        Outcome outcome = Outcome.NOTHING;
+        ScriptResult scriptResult = ScriptResult.NOTHING;
         boolean inOwnTransaction = false;
         boolean kept = false;
-        for (int i = 0; i < script.sent().size(); i++) {
-            Command command = script.commands().get(i);
+        for (int i = 0; i < parsedScript.sqlTexts().size(); i++) {
+            SqlStatement command = parsedScript.commands().get(i);
             try {
-                outcome = counted(
-                        outcome,
-                        script,
+                scriptResult = addCounts(
+                        scriptResult,
+                        parsedScript,
                         i,
-                        sender.get().run(script.sent().get(i), script.bound().get(i), notices));
-            } catch (SQLException | BadValue e) {
-                Failure failure = e instanceof SQLException error ? rules.failure(error) : Failure.of((BadValue) e);
+                        sender.get().run(parsedScript.sqlTexts().get(i), parsedScript.boundValues().get(i), notices));
+            } catch (SQLException | BadValueException e) {
+                Failure failure = e instanceof SQLException error ? transactions.toFailure(error) : Failure.of((BadValueException) e);
                 boolean beganOne = inOwnTransaction
-                        || (script.isWhole() && script.commands().stream().anyMatch(Command::beginsTransaction));
+                        || (parsedScript.isSentWhole() && parsedScript.commands().stream().anyMatch(SqlStatement::beginsTransaction));
                 if (beganOne && !context.link().isBroken(failure)) {
-                    context.connection().transaction().rollBackScripts();
+                    context.connection().transaction().rollBackScriptTransaction();
                 }
-                boolean hasParts = command.calls() || scripts.syntax().contains(Syntax.NO_SEMICOLONS);
-                boolean unsure = script.isWhole() || (hasParts && !inOwnTransaction);
+                boolean hasParts = command.runsOtherCode() || scripts.syntax().contains(LexicalRule.NO_SEMICOLONS);
+                boolean unsure = parsedScript.isSentWhole() || (hasParts && !inOwnTransaction);
                 throw new StepFailure(
-                        script.failure(failure, i),
-                        kept || (unsure && hints.has(Hint.NEEDS_AUTO_COMMIT))
-                                ? StepFailure.Progress.SOME
+                        parsedScript.withLocation(failure, i),
+                        kept || (unsure && routineHints.has(RoutineHint.NEEDS_AUTO_COMMIT))
+                                ? StepFailure.WorkDone.SOME
                                 : unsure || (i > 0 && !autoCommit)
-                                        ? StepFailure.Progress.UNKNOWN
-                                        : StepFailure.Progress.NONE);
+                                        ? StepFailure.WorkDone.UNKNOWN
+                                        : StepFailure.WorkDone.NONE);
             } finally {
-                if (command.verb() == Verb.OTHER && !command.calls()) {
+                if (command.verb() == SqlVerb.OTHER && !command.runsOtherCode()) {
                     // The statement may have changed the tables, triggers and routines from which the cached hints were
                     // read.
-                    known.keySet().removeIf(key -> !key.equals(command.outline()));
+                    hintsCache.keySet().removeIf(key -> !key.equals(command.outline()));
                 }
             }
             kept |= autoCommit
-                    && (inOwnTransaction ? command.commits() : !command.beginsTransaction() && !command.starts("SET"));
+                    && (inOwnTransaction ? command.commits() : !command.beginsTransaction() && !command.startsWithAny("SET"));
             inOwnTransaction = command.beginsTransaction() || (inOwnTransaction && !command.endsTransaction());
         }
-        return outcome;
+        return scriptResult;
     }
 
     /**
@@ -179,72 +179,72 @@ this.scripts = sender.get();
      * @param pieces returns the pieces of each statement
      * @param counted whether to keep the count of a statement with the given verb
      */
-    List<Node> inLoop(
-            Script script,
-            Hints hints,
+    List<LoopNode> toLoopNodes(
+            ParsedScript parsedScript,
+            RoutineHints routineHints,
             LoopBuilder loop,
-            LoopBuilder.Operands operands,
-            IntFunction<List<Operand>> pieces,
-            Predicate<Verb> counted) {
-        if (script.isWhole()) {
-            throw new Obstacle("its script is sent whole");
+            LoopBuilder.OperandFactory operandFactory,
+            IntFunction<List<LoopOperand>> pieces,
+            Predicate<SqlVerb> counted) {
+        if (parsedScript.isSentWhole()) {
+            throw new LoopNotPossibleException("its script is sent whole");
         }
-        script.commands().forEach(loop::require);
-        if (hints.has(Hint.SENDS_ROWS)) {
-            throw new Obstacle("it may send rows");
+        parsedScript.commands().forEach(loop::requireRunnableInLoop);
+        if (routineHints.has(RoutineHint.SENDS_RESULT_SETS)) {
+            throw new LoopNotPossibleException("it may send rows");
         }
-        List<Node> nodes = new ArrayList<>(List.of(new LoopProgram.Reset(operands.number(), true)));
-        for (int i = 0; i < script.sent().size(); i++) {
-            Verb verb = script.commands().get(i).verb();
-            nodes.add(new LoopProgram.Change(
-                    operands.number(), pieces.apply(i), counted.test(verb) ? ScriptCounts.place(verb) : -1));
+        List<LoopNode> nodes = new ArrayList<>(List.of(new LoopProgram.ResetResultNode(operandFactory.number(), true)));
+        for (int i = 0; i < parsedScript.sqlTexts().size(); i++) {
+            SqlVerb sqlVerb = parsedScript.commands().get(i).verb();
+            nodes.add(new LoopProgram.UpdateNode(
+                    operandFactory.number(), pieces.apply(i), counted.test(sqlVerb) ? ScriptCounts.indexOf(sqlVerb) : -1));
         }
-        return operands.admitting(nodes);
+        return operandFactory.withValueChecks(nodes);
     }
 
     /** Works like {@link #run}, but takes the counts from the trace. */
-    static Outcome replay(Script script, Trace trace, Object owner) {
-        Outcome outcome = Outcome.NOTHING;
-        for (int i = 0; i < script.sent().size(); i++) {
+    static ScriptResult replay(ParsedScript parsedScript, RowTrace rowTrace, Object owner) {
+        ScriptResult scriptResult = ScriptResult.NOTHING;
+        for (int i = 0; i < parsedScript.sqlTexts().size(); i++) {
             try {
-                outcome = outcome.plus(script.commands().get(i), trace.count(owner));
+                scriptResult = scriptResult.plus(parsedScript.commands().get(i), rowTrace.replayCount(owner));
             } catch (StepFailure e) {
-                throw new StepFailure(script.failure(e.failure(), i), e.progress());
+                throw new StepFailure(parsedScript.withLocation(e.failure(), i), e.workDone());
             }
         }
-        return outcome;
+        return scriptResult;
     }
 
     /** A script that was sent whole has a result for each statement. */
-    private static Outcome counted(Outcome before, Script script, int index, List<Long> results) {
-        if (!script.isWhole()) {
+    private static ScriptResult addCounts(ScriptResult before, ParsedScript parsedScript, int index, List<Long> results) {
+        if (!parsedScript.isSentWhole()) {
             long count = results.isEmpty()
                     ? 0
-                    : results.get(script.commands().get(index).verb() == Verb.OTHER ? results.size() - 1 : 0);
-            return before.plus(script.commands().get(index), count);
+                    : results.get(parsedScript.commands().get(index).verb() == SqlVerb.OTHER ? results.size() - 1 : 0);
+            return before.plus(parsedScript.commands().get(index), count);
         }
-        Outcome outcome = before;
-        for (int i = 0; i < Math.min(results.size(), script.commands().size()); i++) {
-            outcome = outcome.plus(script.commands().get(i), results.get(i));
+        ScriptResult scriptResult = before;
+        for (int i = 0; i < Math.min(results.size(), parsedScript.commands().size()); i++) {
+            scriptResult = scriptResult.plus(parsedScript.commands().get(i), results.get(i));
         }
-        return outcome;
+        return scriptResult;
     }
 
     /**
      * Has the database validate the statements, up to the first statement that might change what later statements refer
      * to.
      */
-    void prepare(Script script) {
-        for (int i = 0; i < script.sent().size() && !script.isWhole(); i++) {
-            Command command = script.commands().get(i);
-            boolean isLast = command.verb() == Verb.OTHER && !command.starts("CALL");
+    void validateOnServer(ParsedScript parsedScript) {
+        for (int i = 0; i < parsedScript.sqlTexts().size() && !parsedScript.isSentWhole(); i++) {
+            SqlStatement command = parsedScript.commands().get(i);
+            boolean isLast = command.verb() == SqlVerb.OTHER && !command.startsWithAny("CALL");
             try {
-                scripts.prepare(script.sent().get(i));
+                scripts.describeStatement(parsedScript.sqlTexts().get(i));
             } catch (SQLException e) {
                 // Not every such statement can be prepared, so only a syntax error or an unknown name counts for it.
                 if (!isLast || String.valueOf(e.getSQLState()).startsWith("42")) {
-                    throw Problem.refused("The database refuses "
-                            + script.failure(rules.failure(e), i).describe() + ".");
+                    throw JobErrors.refused("The database refuses "
+                            + parsedScript.withLocation(transactions.toFailure(e), i).describe() + ".");
                 }
             }
             if (isLast) {

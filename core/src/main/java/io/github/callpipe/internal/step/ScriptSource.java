@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Converter;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.value.ValueConverter;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
@@ -27,48 +27,48 @@ interface ScriptSource {
     /**
      * Returns the row's script.
      *
-     * @throws BadValue if the row has no script that can run
+     * @throws BadValueException if the row has no script that can run
      */
-    Script of(Input row);
+    ParsedScript scriptFor(WorkRow row);
 
     /** Returns a source that reads each row's own script from a field, or from the file that the field names. */
-    static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<Syntax> syntax) {
+    static ScriptSource fromField(ScriptSpec spec, List<Field> fields, Set<LexicalRule> syntax) {
         int place =
-                NameMatch.field(Text.of(Setting.SQL_FIELD, " " + spec.field()), String.valueOf(spec.field()), fields);
-        Converter text = new Converter(fields.get(place).type(), Type.TEXT, new Literals() {});
+                NameMatch.requireFieldIndex(MessageText.of(Setting.SQL_FIELD, " " + spec.field()), String.valueOf(spec.field()), fields);
+        ValueConverter text = new ValueConverter(fields.get(place).type(), Type.TEXT, new LiteralRules() {});
         return row -> {
             String value = requireNonNullElse((String) text.convert(row.values()[place]), "");
             if (spec.files() == null || value.isBlank()) {
-                return Script.parse(value, spec.single(), syntax, "");
+                return ParsedScript.parse(value, spec.sendsWholeScript(), syntax, "");
             }
             try {
-                return Script.parse(read(value.strip(), spec.files()), spec.single(), syntax, value.strip());
-            } catch (BadValue e) {
+                return ParsedScript.parse(readScriptFile(value.strip(), spec.files()), spec.sendsWholeScript(), syntax, value.strip());
+            } catch (BadValueException e) {
                 throw e.at(value.strip());
             }
         };
     }
 
-    private static String read(String name, ScriptSpec.Folders folders) {
+    private static String readScriptFile(String name, ScriptSpec.ScriptFolders scriptFolders) {
         try {
-            Path allowed = folders.allowed().toRealPath();
-            Path beside = folders.start().toRealPath().resolve(name).normalize();
+            Path allowed = scriptFolders.allowed().toRealPath();
+            Path beside = scriptFolders.start().toRealPath().resolve(name).normalize();
             Path file = (beside.startsWith(allowed) && Files.exists(beside)) || !Files.exists(allowed.resolve(name))
                     ? beside
                     : allowed.resolve(name).normalize();
             // The path is checked both before and after links are followed, so that nothing is revealed about files
             // outside the folder.
             if (!file.startsWith(allowed) || !file.toRealPath().startsWith(allowed)) {
-                throw BadValue.of("the file is outside " + allowed).with(Setting.SQL_DIR.set("allow another folder"));
+                throw BadValueException.of("the file is outside " + allowed).withRemedies(Setting.SQL_DIR.set("allow another folder"));
             }
-            if (!Files.isRegularFile(file) || Files.size(file) > Script.MAX_LENGTH) {
-                throw BadValue.of("it is no file of at most " + (Script.MAX_LENGTH >> 20) + " MiB");
+            if (!Files.isRegularFile(file) || Files.size(file) > ParsedScript.MAX_LENGTH) {
+                throw BadValueException.of("it is no file of at most " + (ParsedScript.MAX_LENGTH >> 20) + " MiB");
             }
             return Files.readString(file).replaceFirst("^\uFEFF", "");
         } catch (CharacterCodingException e) {
-            throw BadValue.of("the file is not UTF-8 text");
+            throw BadValueException.of("the file is not UTF-8 text");
         } catch (IOException | InvalidPathException e) {
-            throw BadValue.of(Words.cause(e));
+            throw BadValueException.of(Words.messageOf(e));
         }
     }
 }

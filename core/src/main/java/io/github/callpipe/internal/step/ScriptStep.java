@@ -7,27 +7,27 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.job.ExecuteSpec;
 import io.github.callpipe.internal.job.ScriptSpec;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Obstacle;
-import io.github.callpipe.internal.loop.Origin;
-import io.github.callpipe.internal.loop.Trace;
+import io.github.callpipe.internal.loop.LoopNotPossibleException;
+import io.github.callpipe.internal.loop.FieldOrigin;
+import io.github.callpipe.internal.loop.RowTrace;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Interleaving;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.BatchOutcomeMerger;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.row.ScriptCounts;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,53 +40,53 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The step that runs SQL: each row's own script, one script with placeholders, or a written-out call. */
-final class ScriptStep implements Part {
+final class ScriptStep implements ChainableStep {
     /** A longer script from a file runs alone, because a batch is sized by its rows, which hold only the file names. */
-    private static final int SHORT_FILE = 4096;
+    private static final int MAX_BATCHED_FILE_LENGTH = 4096;
 
     /** A row's script, or the reason why the row has none. */
-    private record Made(@Nullable Script script, @Nullable Failure fault) {}
+    private record ScriptOrFault(@Nullable ParsedScript script, @Nullable Failure fault) {}
 
     private final ScriptRunner runner;
     private final ScriptSource source;
-    private final Inputs inputs;
+    private final StepInputs stepInputs;
     private final List<Field> fields;
     private final List<String> counts;
     private final boolean countsReads;
-    private final @Nullable Script fixed;
-    private final Hints hints;
+    private final @Nullable ParsedScript sampleScript;
+    private final RoutineHints routineHints;
     private List<Routine> routines = List.of();
 
     /**
      * A script is built in advance only if the row itself contains it. Any other script could be far larger than its
      * row.
      */
-    private boolean readies;
+    private boolean preparesAhead;
 
     /** This holds the scripts of rows whose hints were requested and that have not run yet. */
-    private final IdentityHashMap<Input, Made> made = new IdentityHashMap<>();
+    private final IdentityHashMap<WorkRow, ScriptOrFault> pendingScripts = new IdentityHashMap<>();
 
     /**
      * Creates the step.
      *
-     * @param fixed the script with nulls for its placeholders, or null if each row has its own script
+     * @param sampleScript the script with nulls for its placeholders, or null if each row has its own script
      */
     private ScriptStep(
             ScriptRunner runner,
             ScriptSource source,
-            Inputs inputs,
+            StepInputs stepInputs,
             Map<String, String> counts,
             boolean countsReads,
-            @Nullable Script fixed)
+            @Nullable ParsedScript sampleScript)
             throws SQLException {
-        List<Field> input = inputs.fields();
-        this.inputs = inputs;
+        List<Field> input = stepInputs.fields();
+        this.stepInputs = stepInputs;
         this.runner = runner;
         this.source = source;
         this.counts = List.copyOf(counts.keySet());
         this.countsReads = countsReads;
-        this.fixed = fixed;
-        this.hints = fixed == null ? Hints.NONE : runner.plannedHints(fixed);
+        this.sampleScript = sampleScript;
+        this.routineHints = sampleScript == null ? RoutineHints.NONE : runner.plannedHints(sampleScript);
         Set<String> taken = new HashSet<>(Field.names(input));
         this.fields = Stream.concat(
                         input.stream(),
@@ -94,7 +94,7 @@ final class ScriptStep implements Part {
                 .toList();
     }
 
-    static Part plan(ScriptSpec spec, Inputs input, PlanContext context) throws SQLException {
+    static ChainableStep plan(ScriptSpec spec, StepInputs input, PlanContext context) throws SQLException {
         ScriptRunner runner = new ScriptRunner(context);
         if (spec.sql() == null) {
             ScriptStep step = new ScriptStep(
@@ -102,79 +102,79 @@ final class ScriptStep implements Part {
                     ScriptSource.fromField(spec, input.fields(), runner.scripts.syntax()),
                     input,
                     spec.counts(),
-                    !spec.single(),
+                    !spec.sendsWholeScript(),
                     null);
-            step.readies = spec.files() == null;
+            step.preparesAhead = spec.files() == null;
             return step;
         }
         BoundScript source = new BoundScript(
-                parsed(spec.sql(), spec.single(), runner), input, runner.scripts, BoundScript.Use.SCRIPT, context);
-        return new ScriptStep(runner, source, input, spec.counts(), !spec.single(), source.sample());
+                parseOrRefuse(spec.sql(), spec.sendsWholeScript(), runner), input, runner.scripts, BoundScript.StatementPurpose.SCRIPT, context);
+        return new ScriptStep(runner, source, input, spec.counts(), !spec.sendsWholeScript(), source.sample());
     }
 
-    static Part plan(ExecuteSpec spec, Inputs input, PlanContext context) throws SQLException {
+    static ChainableStep plan(ExecuteSpec spec, StepInputs input, PlanContext context) throws SQLException {
         ScriptRunner runner = new ScriptRunner(context);
         WrittenCall call = WrittenCall.of(spec.call(), runner.scripts, context.catalog());
-        Script script = parsed(call.sql(), false, runner);
-        ScriptStep step = new ScriptStep(runner, row -> script, input, Map.of(), false, script);
+        ParsedScript parsedScript = parseOrRefuse(call.sql(), false, runner);
+        ScriptStep step = new ScriptStep(runner, row -> parsedScript, input, Map.of(), false, parsedScript);
         step.routines = call.routines();
         return step;
     }
 
-    static Script parsed(String sql, boolean single, ScriptRunner runner) {
+    static ParsedScript parseOrRefuse(String sql, boolean single, ScriptRunner runner) {
         try {
-            return Script.parse(sql, single, runner.scripts.syntax(), "");
-        } catch (BadValue e) {
-            throw Problem.refused("The SQL cannot run: " + e.getMessage() + ".");
+            return ParsedScript.parse(sql, single, runner.scripts.syntax(), "");
+        } catch (BadValueException e) {
+            throw JobErrors.refused("The SQL cannot run: " + e.getMessage() + ".");
         }
     }
 
     @Override
-    public OutputFields shape() {
+    public OutputFields outputFields() {
         return () -> fields;
     }
 
     @Override
-    public Hints hints() {
-        return hints;
+    public RoutineHints hints() {
+        return routineHints;
     }
 
     @Override
     public boolean variesByRow() {
-        return fixed == null;
+        return sampleScript == null;
     }
 
     @Override
-    public Hints hints(Input row) throws SQLException {
-        Script script = row.fault() != null
+    public RoutineHints hints(WorkRow row) throws SQLException {
+        ParsedScript parsedScript = row.fault() != null
                 ? null
-                : (row.ready() instanceof Made ahead ? ahead : made.computeIfAbsent(row, this::make)).script();
-        if (script == null) {
-            return Hints.NONE;
+                : (row.prepared() instanceof ScriptOrFault ahead ? ahead : pendingScripts.computeIfAbsent(row, this::buildScript)).script();
+        if (parsedScript == null) {
+            return RoutineHints.NONE;
         }
-        boolean isLong = !script.place().isEmpty()
-                && script.sent().stream().mapToLong(String::length).sum() > SHORT_FILE;
-        return isLong || script.sent().isEmpty()
-                ? runner.hints(script).with(Hint.RUNS_ALONE, "the script is long or empty")
-                : runner.hints(script);
+        boolean isLong = !parsedScript.label().isEmpty()
+                && parsedScript.sqlTexts().stream().mapToLong(String::length).sum() > MAX_BATCHED_FILE_LENGTH;
+        return isLong || parsedScript.sqlTexts().isEmpty()
+                ? runner.hints(parsedScript).with(RoutineHint.NOT_BATCHABLE, "the script is long or empty")
+                : runner.hints(parsedScript);
     }
 
     @Override
-    public Input ready(Input row) {
-        return readies ? row.readied(make(row)) : row;
+    public WorkRow prepareRow(WorkRow row) {
+        return preparesAhead ? row.withPrepared(buildScript(row)) : row;
     }
 
-    private Made make(Input row) {
+    private ScriptOrFault buildScript(WorkRow row) {
         try {
-            return row.fault() != null ? new Made(null, row.fault()) : new Made(source.of(row), null);
-        } catch (BadValue e) {
-            return new Made(null, Failure.of(e));
+            return row.fault() != null ? new ScriptOrFault(null, row.fault()) : new ScriptOrFault(source.scriptFor(row), null);
+        } catch (BadValueException e) {
+            return new ScriptOrFault(null, Failure.of(e));
         }
     }
 
     @Override
-    public Batching batching() {
-        return fixed != null && fixed.sent().isEmpty() ? Batching.POINTLESS : runner.scripts.batching();
+    public BatchSupport batching() {
+        return sampleScript != null && sampleScript.sqlTexts().isEmpty() ? BatchSupport.NOT_APPLICABLE : runner.scripts.batching();
     }
 
     @Override
@@ -183,101 +183,101 @@ final class ScriptStep implements Part {
     }
 
     @Override
-    public void prepare() {
-        if (fixed != null) {
-            runner.prepare(fixed);
+    public void validateOnServer() {
+        if (sampleScript != null) {
+            runner.validateOnServer(sampleScript);
         }
     }
 
     @Override
-    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
-        List<Script> scripts = new ArrayList<>(batch.size());
-        Interleaving rows = new Interleaving(batch, limits, outcomes, row -> {
-            Made own =
-                    row.ready() instanceof Made ahead ? ahead : requireNonNullElseGet(made.get(row), () -> make(row));
+    public void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener) throws SQLException {
+        List<ParsedScript> scripts = new ArrayList<>(batch.size());
+        BatchOutcomeMerger rows = new BatchOutcomeMerger(batch, limits, rowOutcomeListener, row -> {
+            ScriptOrFault own =
+                    row.prepared() instanceof ScriptOrFault ahead ? ahead : requireNonNullElseGet(pendingScripts.get(row), () -> buildScript(row));
             if (own.script() != null) {
                 scripts.add(own.script());
             }
             return own.fault();
         });
-        made.clear();
+        pendingScripts.clear();
         if (!limits.usesLoop(batch.size()) && scripts.size() == 1) {
-            ScriptRunner.Outcome outcome = runner.run(scripts.get(0), text -> rows.notice(0, text));
-            done(rows.succeeded(), outcome, outcomes);
-        } else if (scripts.stream().anyMatch(Script::hasBoundValues)) {
-            throw BadValue.of("a value is too long to share a round trip");
+            ScriptRunner.ScriptResult scriptResult = runner.run(scripts.get(0), text -> rows.notice(0, text));
+            reportDone(rows.succeeded(), scriptResult, rowOutcomeListener);
+        } else if (scripts.stream().anyMatch(ParsedScript::hasBoundValues)) {
+            throw BadValueException.of("a value is too long to share a round trip");
         } else if (!scripts.isEmpty()) {
             runner.sender.get().runAll(
-                    scripts.stream().map(Script::sent).toList(), rows.limits(), new Counter(scripts, rows, outcomes));
+                    scripts.stream().map(ParsedScript::sqlTexts).toList(), rows.limits(), new UpdateCountCollector(scripts, rows, rowOutcomeListener));
         }
         rows.end();
     }
 
     @Override
-    public List<Origin> origins() {
+    public List<FieldOrigin> origins() {
         return Stream.concat(
-                        inputs.origins().stream(),
+                        stepInputs.origins().stream(),
                         counts.stream()
                                 .map(count ->
-                                        new Origin.Given(this, ScriptSpec.COUNTS.indexOf(count), -1, Type.BIGINT)))
+                                        new FieldOrigin.ServerResult(this, ScriptSpec.COUNTS.indexOf(count), -1, Type.BIGINT)))
                 .toList();
     }
 
     @Override
-    public @Nullable Object[] passedOver(Input row) {
+    public @Nullable Object[] outputWhenSkipped(WorkRow row) {
         return Arrays.copyOf(row.values(), fields.size());
     }
 
     @Override
-    public List<Node> inLoop(LoopBuilder loop) {
-        if (fixed == null) {
-            throw new Obstacle("each row has a script of its own");
+    public List<LoopNode> toLoopNodes(LoopBuilder loop) {
+        if (sampleScript == null) {
+            throw new LoopNotPossibleException("each row has a script of its own");
         }
-        LoopBuilder.Operands operands = loop.action(this, inputs);
-        return runner.inLoop(
-                fixed,
-                hints,
+        LoopBuilder.OperandFactory operandFactory = loop.addAction(this, stepInputs);
+        return runner.toLoopNodes(
+                sampleScript,
+                routineHints,
                 loop,
-                operands,
-                source instanceof BoundScript bound ? i -> bound.inLoop(i, operands) : fixed::plain,
-                verb -> countsReads || verb != Verb.SELECT);
+                operandFactory,
+                source instanceof BoundScript bound ? i -> bound.toLoopOperands(i, operandFactory) : sampleScript::plainOperands,
+                sqlVerb -> countsReads || sqlVerb != SqlVerb.SELECT);
     }
 
     @Override
-    public void replay(Input row, Trace trace, Outcomes outcomes) {
-        trace.begin(this, row);
-        done(row, ScriptRunner.replay(requireNonNull(fixed), trace, this), outcomes);
+    public void replay(WorkRow row, RowTrace rowTrace, RowOutcomeListener rowOutcomeListener) {
+        rowTrace.beginAction(this, row);
+        reportDone(row, ScriptRunner.replay(requireNonNull(sampleScript), rowTrace, this), rowOutcomeListener);
     }
 
-    private void done(Input row, ScriptRunner.Outcome outcome, Outcomes outcomes) {
-        ScriptCounts all = outcome.counts();
+    private void reportDone(WorkRow row, ScriptRunner.ScriptResult scriptResult, RowOutcomeListener rowOutcomeListener) {
+        ScriptCounts all = scriptResult.counts();
         ScriptCounts counted = countsReads ? all : new ScriptCounts(all.inserted(), all.updated(), all.deleted(), 0);
-        @Nullable Object[] output = passedOver(row);
+        @Nullable Object[] output = outputWhenSkipped(row);
         for (int i = 0; i < counts.size(); i++) {
             output[output.length - counts.size() + i] = counted.get(counts.get(i));
         }
-        outcomes.output(output);
-        outcomes.counted(counted);
-        outcomes.done(false, outcome.last());
+        rowOutcomeListener.output(output);
+        rowOutcomeListener.counted(counted);
+        rowOutcomeListener.done(false, scriptResult.lastUpdateCount());
     }
 
     /** Collects the update counts of a batch's statements. */
-    private final class Counter implements Results {
-        private final List<Script> scripts;
-        private final Interleaving rows;
-        private final Outcomes outcomes;
-        private ScriptRunner.Outcome outcome = ScriptRunner.Outcome.NOTHING;
+    private final class UpdateCountCollector implements CallResultHandler {
+        private final List<ParsedScript> scripts;
+        private final BatchOutcomeMerger rows;
+        private final RowOutcomeListener rowOutcomeListener;
+        private ScriptRunner.ScriptResult scriptResult = ScriptRunner.ScriptResult.NOTHING;
         private int script;
         private int statement;
 
-        Counter(List<Script> scripts, Interleaving rows, Outcomes outcomes) {
+        UpdateCountCollector(List<ParsedScript> scripts, BatchOutcomeMerger rows, RowOutcomeListener rowOutcomeListener) {
             this.scripts = scripts;
             this.rows = rows;
-            this.outcomes = outcomes;
+            this.rowOutcomeListener = rowOutcomeListener;
         }
 
         @Override
-        public void set(List<Field> columns) {}
+        public void beginResultSet(List<Field> columns) {}
 
         @Override
         public void row(@Nullable Object[] values) {
@@ -285,24 +285,24 @@ final class ScriptStep implements Part {
         }
 
         private void count(long rows) {
-            outcome = outcome.plus(scripts.get(script).commands().get(statement++), rows);
+            scriptResult = scriptResult.plus(scripts.get(script).commands().get(statement++), rows);
         }
 
         @Override
         public void done(@Nullable Object returned, @Nullable Object[] outValues, long updateCount) {
             count(updateCount);
-            ScriptStep.this.done(rows.succeeded(), outcome, outcomes);
+            ScriptStep.this.reportDone(rows.succeeded(), scriptResult, rowOutcomeListener);
             next();
         }
 
         @Override
         public void failed(Failure failure) {
-            rows.failed(scripts.get(script).failure(failure, statement));
+            rows.failed(scripts.get(script).withLocation(failure, statement));
             next();
         }
 
         @Override
-        public void failedAsWhole(Failure failure) {
+        public void failedOutsideStatement(Failure failure) {
             rows.failed(failure);
             next();
         }
@@ -310,7 +310,7 @@ final class ScriptStep implements Part {
         private void next() {
             script++;
             statement = 0;
-            outcome = ScriptRunner.Outcome.NOTHING;
+            scriptResult = ScriptRunner.ScriptResult.NOTHING;
         }
 
         @Override
@@ -320,7 +320,7 @@ final class ScriptStep implements Part {
 
         @Override
         public void note(String text) {
-            outcomes.note(text);
+            rowOutcomeListener.note(text);
         }
     }
 }

@@ -8,30 +8,30 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.job.SelectSpec;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.loop.Obstacle;
-import io.github.callpipe.internal.plan.Match;
+import io.github.callpipe.internal.loop.LoopNotPossibleException;
+import io.github.callpipe.internal.plan.RoutineMatch;
 import io.github.callpipe.internal.plan.RoutineFinder;
 import io.github.callpipe.internal.result.OutputPlan;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -40,9 +40,9 @@ import org.jspecify.annotations.Nullable;
 /** The step that runs one statement that returns rows. */
 final class SelectStep extends ResultStep {
     private final BoundScript statement;
-    private final Command command;
-    private final PerConnection<Scripts> sender;
-    private final Hints hints;
+    private final SqlStatement command;
+    private final PerConnection<ScriptSupport> sender;
+    private final RoutineHints routineHints;
 
     /** The list is empty if the columns become known only with the first result. */
     private final List<Field> columns;
@@ -51,16 +51,16 @@ final class SelectStep extends ResultStep {
             BoundScript statement,
             ScriptRunner runner,
             List<Field> columns,
-            Inputs inputs,
+            StepInputs stepInputs,
             OutputPlan output,
             Notes notes)
             throws SQLException {
-        super(inputs, output, notes);
+        super(stepInputs, output, notes);
         this.statement = statement;
         this.sender = runner.sender;
         this.columns = columns;
         this.command = statement.sample().commands().get(0);
-        this.hints = output.withChecks(runner.plannedHints(statement.sample()));
+        this.routineHints = output.withResultHints(runner.plannedHints(statement.sample()));
     }
 
     /**
@@ -68,90 +68,90 @@ final class SelectStep extends ResultStep {
      *
      * @param mayLackTables whether something that has not run yet may create a table that the statement reads
      */
-    static SelectStep plan(SelectSpec spec, Inputs inputs, boolean mayLackTables, PlanContext context)
+    static SelectStep plan(SelectSpec spec, StepInputs stepInputs, boolean mayLackTables, PlanContext context)
             throws SQLException {
 
         ScriptRunner runner = new ScriptRunner(context);
         BoundScript statement =
-                new BoundScript(parsed(spec.sql(), runner), inputs, runner.scripts, BoundScript.Use.SELECT, context);
-        Described described = Described.of(statement, runner.scripts, context);
-        Failure refusal = described.refusal();
-        if (refusal != null && !(mayLackTables && described.lacksTable())) {
-            throw Problem.refused("The database refuses the statement: " + refusal.describe() + ".");
+                new BoundScript(parseOrRefuse(spec.sql(), runner), stepInputs, runner.scripts, BoundScript.StatementPurpose.SELECT, context);
+        StatementDescription statementDescription = StatementDescription.of(statement, runner.scripts, context);
+        Failure refusal = statementDescription.refusal();
+        if (refusal != null && !(mayLackTables && statementDescription.isMissingTable())) {
+            throw JobErrors.refused("The database refuses the statement: " + refusal.describe() + ".");
         }
-        List<Field> columns = requireNonNullElse(described.columns(), List.of());
+        List<Field> columns = requireNonNullElse(statementDescription.columns(), List.of());
         // The output plan treats the statement as a set-returning function.
         Routine routine = new Routine(
-                List.of("select"), Routine.Kind.FUNCTION, List.of(), SqlTypes.table(columns, false), true, null, false);
-        Match match = new Match(routine, List.of(), Map.of(), 0, false, List.of(), List.of(), List.of());
-        Problem.require(
+                List.of("select"), Routine.Kind.FUNCTION, List.of(), SqlTypes.anonymousRowType(columns, false), true, null, false);
+        RoutineMatch routineMatch = new RoutineMatch(routine, List.of(), Map.of(), 0, false, List.of(), List.of(), List.of());
+        JobErrors.require(
                 !routine.givesCursors(),
                 "A select cannot return a cursor.",
                 Setting.CALL.set("read the rows of a routine's cursor"));
         OutputPlan output = new OutputPlan(
-                match,
-                inputs.fields(),
-                Hints.NONE,
+                routineMatch,
+                stepInputs.fields(),
+                RoutineHints.NONE,
                 spec.results(),
                 null,
-                listed(spec.results(), new RoutineFinder(context.catalog())),
+                listedFields(spec.results(), new RoutineFinder(context.catalog())),
                 context.dialect().literals());
-        return new SelectStep(statement, runner, columns, inputs, output, context.notes());
+        return new SelectStep(statement, runner, columns, stepInputs, output, context.notes());
     }
 
-    static Script parsed(String sql, ScriptRunner runner) {
-        Script script = ScriptStep.parsed(sql, false, runner);
-        List<Command> commands = script.commands();
-        Problem.require(commands.size() == 1, "A select takes one statement, not " + commands.size() + ".");
-        Command command = commands.get(0);
-        boolean givesRows = command.verb() == Verb.SELECT
-                ? !command.has("INTO") || !command.starts("SELECT")
-                : command.starts("(")
-                        || (command.verb() != Verb.OTHER && (command.has("RETURNING") || command.has("OUTPUT")));
-        Problem.require(
+    static ParsedScript parseOrRefuse(String sql, ScriptRunner runner) {
+        ParsedScript parsedScript = ScriptStep.parseOrRefuse(sql, false, runner);
+        List<SqlStatement> commands = parsedScript.commands();
+        JobErrors.require(commands.size() == 1, "A select takes one statement, not " + commands.size() + ".");
+        SqlStatement command = commands.get(0);
+        boolean givesRows = command.verb() == SqlVerb.SELECT
+                ? !command.containsPhrase("INTO") || !command.startsWithAny("SELECT")
+                : command.startsWithAny("(")
+                        || (command.verb() != SqlVerb.OTHER && (command.containsPhrase("RETURNING") || command.containsPhrase("OUTPUT")));
+        JobErrors.require(
                 givesRows,
                 "A select takes a statement that returns rows: a SELECT, or one with RETURNING.",
                 Setting.SQL.set("run any other"));
-        return script;
+        return parsedScript;
     }
 
     @Override
-    public Hints hints() {
-        return hints;
+    public RoutineHints hints() {
+        return routineHints;
     }
 
     /** A select is batched only as part of the whole program, which decides whether batching is possible. */
     @Override
-    public Batching batching() {
-        return Batching.POSSIBLE;
+    public BatchSupport batching() {
+        return BatchSupport.POSSIBLE;
     }
 
     @Override
-    Node node(LoopBuilder.Operands operands) {
+    LoopNode loopNode(LoopBuilder.OperandFactory operandFactory) {
         columns.stream().filter(column -> column.type().kind() == Kind.ANY).forEach(column -> {
-            throw new Obstacle("the type of its column " + column.name() + " depends on the row");
+            throw new LoopNotPossibleException("the type of its column " + column.name() + " depends on the row");
         });
-        return new LoopProgram.Query(
-                operands.number(),
-                statement.inLoop(0, operands),
+        return new LoopProgram.QueryNode(
+                operandFactory.number(),
+                statement.toLoopOperands(0, operandFactory),
                 columns,
-                command.verb() != Verb.SELECT && !command.starts("("));
+                command.verb() != SqlVerb.SELECT && !command.startsWithAny("("));
     }
 
     @Override
-    public void run(List<Input> batch, BatchLimits limits, Outcomes outcomes) throws SQLException {
-        Input row = batch.get(0);
-        Script script;
+    public void run(List<WorkRow> batch, BatchLimits limits, RowOutcomeListener rowOutcomeListener) throws SQLException {
+        WorkRow row = batch.get(0);
+        ParsedScript parsedScript;
         try {
-            script = statement.of(row);
-        } catch (BadValue e) {
-            outcomes.failed(Failure.of(e));
+            parsedScript = statement.scriptFor(row);
+        } catch (BadValueException e) {
+            rowOutcomeListener.failed(Failure.of(e));
             return;
         }
         try (assembler) {
-            Results results = new AsDescribed(row, outcomes);
-            sender.get().select(script.sent().get(0), script.bound().get(0), results);
-            results.done(null, new Object[0], 0);
+            CallResultHandler callResultHandler = new PlannedColumnResults(row, rowOutcomeListener);
+            sender.get().select(parsedScript.sqlTexts().get(0), parsedScript.boundValues().get(0), callResultHandler);
+            callResultHandler.done(null, new Object[0], 0);
         }
     }
 
@@ -159,17 +159,17 @@ final class SelectStep extends ResultStep {
      * Gives every row the columns that the step was planned with, because a column's actual name and type may depend on
      * the row's values.
      */
-    private final class AsDescribed extends Assembling {
+    private final class PlannedColumnResults extends AssemblingResults {
         private List<Field> given = List.of();
 
-        AsDescribed(Input row, Outcomes outcomes) {
-            super(row, outcomes);
+        PlannedColumnResults(WorkRow row, RowOutcomeListener rowOutcomeListener) {
+            super(row, rowOutcomeListener);
         }
 
         @Override
-        public void set(List<Field> actual) {
+        public void beginResultSet(List<Field> actual) {
             given = actual.size() == columns.size() ? actual : List.of();
-            super.set(given.isEmpty() ? actual : columns);
+            super.beginResultSet(given.isEmpty() ? actual : columns);
         }
 
         @Override
@@ -181,7 +181,7 @@ final class SelectStep extends ResultStep {
                                 || kind == Kind.ANY
                                 || kind == given.get(i).type().kind()
                         ? value
-                        : ValueText.read(ValueText.sql(value), kind);
+                        : ValueText.parseServerText(ValueText.toSqlText(value), kind);
             }
             super.row(values);
         }

@@ -7,23 +7,23 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.LoopProgram.Operand;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.loop.Inputs;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.loop.StepInputs;
 import io.github.callpipe.internal.loop.LoopBuilder;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.NameMatch;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Splitter;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.ScriptSplitter;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.value.ValueConverter;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,63 +36,63 @@ import org.jspecify.annotations.Nullable;
 public final class TableWriter {
 
     private final String table;
-    private final Scripts scripts;
-private final PerConnection<Scripts> sender;
+    private final ScriptSupport scriptSupport;
+private final PerConnection<ScriptSupport> sender;
     private final PlanContext context;
     private final List<Field> columns;
     private List<Field> fields = List.of();
-    private final List<Integer> sources = new ArrayList<>();
-    private final List<Field> targets = new ArrayList<>();
-    private final List<Converter> converters = new ArrayList<>();
+    private final List<Integer> sourceFieldIndexes = new ArrayList<>();
+    private final List<Field> targetColumns = new ArrayList<>();
+    private final List<ValueConverter> converters = new ArrayList<>();
 
     /** Refuses a table that does not exist. */
     public TableWriter(String table, PlanContext context) throws SQLException {
         this.table = table;
         this.context = context;
         this.sender = new PerConnection<>(context.link(), context.connection()::scripts);
-this.scripts = sender.get();
-        Code name = new Code(table, scripts.syntax());
+this.scriptSupport = sender.get();
+        SqlTokens name = new SqlTokens(table, scriptSupport.syntax());
         if (!name.isOneName() || name.at(name.size() - 1).end() != table.length()) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     Setting.OUT_TABLE,
                     " " + Words.quoted(table) + " is not a table name. Write table or schema.table, quoted as in SQL.");
         }
         try {
-            this.columns = context.link().remember(List.of("columns", table), () -> scripts.columns(table));
+            this.columns = context.link().cachedForJob(List.of("columns", table), () -> scriptSupport.tableColumns(table));
         } catch (SQLException e) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     Setting.OUT_TABLE,
                     " needs a table that exists and can be read: "
-                            + context.dialect().transactions().failure(e).describe());
+                            + context.dialect().transactions().toFailure(e).describe());
         }
     }
 
-    public Hints hints() throws SQLException {
+    public RoutineHints hints() throws SQLException {
         return context.link()
-                .remember(
+                .cachedForJob(
                         List.of("insert", table),
-                        () -> scripts.hints(Splitter.split("INSERT INTO " + table + " VALUES (0)", scripts.syntax())));
+                        () -> scriptSupport.hints(ScriptSplitter.split("INSERT INTO " + table + " VALUES (0)", scriptSupport.syntax())));
     }
 
     /** Matches each field to its column. */
-    public void match(List<Field> given) {
+    public void matchColumns(List<Field> given) {
         if (given.equals(fields)) {
             return;
         }
         fields = given;
-        Stream.of(sources, targets, converters).forEach(List::clear);
+        Stream.of(sourceFieldIndexes, targetColumns, converters).forEach(List::clear);
         for (Field column : columns) {
-            List<Integer> found = NameMatch.best(column.name(), Field.names(given)).stream()
-                    .filter(i -> NameMatch.best(given.get(i).name(), Field.names(columns))
+            List<Integer> found = NameMatch.bestMatches(column.name(), Field.names(given)).stream()
+                    .filter(i -> NameMatch.bestMatches(given.get(i).name(), Field.names(columns))
                             .contains(columns.indexOf(column)))
                     .toList();
             if (found.size() > 1) {
-                throw Problem.refused(
+                throw JobErrors.refused(
                         "Column " + column.name() + " of " + table + " fits several fields equally well.");
             } else if (found.size() == 1) {
-                sources.add(found.get(0));
-                targets.add(column);
-                converters.add(new Converter(
+                sourceFieldIndexes.add(found.get(0));
+                targetColumns.add(column);
+                converters.add(new ValueConverter(
                         given.get(found.get(0)),
                         column.type(),
                         context.dialect().literals(),
@@ -100,11 +100,11 @@ this.scripts = sender.get();
             }
         }
         List<String> left = IntStream.range(0, given.size())
-                .filter(i -> !sources.contains(i))
+                .filter(i -> !sourceFieldIndexes.contains(i))
                 .mapToObj(i -> given.get(i).name())
                 .toList();
-        if (sources.isEmpty()) {
-            throw Problem.refused(
+        if (sourceFieldIndexes.isEmpty()) {
+            throw JobErrors.refused(
                     table + " has no column for any of the fields " + left + ". It has " + Field.names(columns) + ".");
         } else if (!left.isEmpty()) {
             refuseSimilarNames(left);
@@ -120,8 +120,8 @@ this.scripts = sender.get();
     private void refuseSimilarNames(List<String> unstored) {
         for (Field column : columns) {
             for (String field : unstored) {
-                Problem.require(
-                        targets.contains(column) || !NameMatch.isTypo(column.name(), field),
+                JobErrors.require(
+                        targetColumns.contains(column) || !NameMatch.isTypo(column.name(), field),
                         "Column " + column.name() + " of " + table + " matches no field. Did you mean the field "
                                 + field + ", which matches no column? Rename that field, or drop it in a fields step.");
             }
@@ -132,36 +132,36 @@ this.scripts = sender.get();
      * Inserts the rows.
      *
      * @param numbers supplies the input row number of each row, in order
-     * @throws BadValue if a value does not fit its column
+     * @throws BadValueException if a value does not fit its column
      */
     public void insert(Iterable<@Nullable Object[]> rows, LongSupplier numbers) throws SQLException {
-        String head = head();
+        String head = insertPrefix();
         StringBuilder sql = new StringBuilder();
-        List<Scripts.Bound> bound = new ArrayList<>();
+        List<ScriptSupport.BindValue> bound = new ArrayList<>();
         for (@Nullable Object[] row : rows) {
             long number = numbers.getAsLong();
             sql.append(sql.isEmpty() ? head : ", ");
-            for (int i = 0; i < sources.size(); i++) {
-                Type type = targets.get(i).type();
-                Object value = convert(i, row[sources.get(i)], number);
-                String constant = scripts.constant(value, type);
+            for (int i = 0; i < sourceFieldIndexes.size(); i++) {
+                Type type = targetColumns.get(i).type();
+                Object value = convert(i, row[sourceFieldIndexes.get(i)], number);
+                String constant = scriptSupport.toSqlLiteral(value, type);
                 sql.append(i == 0 ? "(" : ", ").append(requireNonNullElse(constant, "?"));
                 if (constant == null) {
-                    bound.add(new Scripts.Bound(value, type));
+                    bound.add(new ScriptSupport.BindValue(value, type));
                 }
             }
             // Some databases that need bind parameters do not accept them in a multi-row INSERT.
-            if (sql.append(')').length() > LoopProgram.INSERT_LENGTH || !bound.isEmpty()) {
+            if (sql.append(')').length() > LoopProgram.INSERT_LENGTH_LIMIT || !bound.isEmpty()) {
                 send(sql, bound);
             }
         }
         send(sql, bound);
     }
 
-    private String head() {
-        String quote = Syntax.nameQuote(scripts.syntax());
-        return targets.stream()
-                .map(column -> Quotes.name(column.name(), quote))
+    private String insertPrefix() {
+        String quote = LexicalRule.identifierQuote(scriptSupport.syntax());
+        return targetColumns.stream()
+                .map(column -> IdentifierQuoting.quoteName(column.name(), quote))
                 .collect(joining(", ", "INSERT INTO " + table + " (", ") VALUES "));
     }
 
@@ -169,22 +169,22 @@ this.scripts = sender.get();
      * Returns the loop nodes that collect one row for {@link #insertInLoop}. The fields must already be matched to the
      * columns.
      */
-    public List<Node> gatherInLoop(LoopBuilder loop, Inputs inputs) {
-        LoopBuilder.Operands operands = loop.action(this, inputs);
-        List<Operand> pieces = new ArrayList<>();
-        for (int i = 0; i < sources.size(); i++) {
+    public List<LoopNode> gatherInLoop(LoopBuilder loop, StepInputs stepInputs) {
+        LoopBuilder.OperandFactory operandFactory = loop.addAction(this, stepInputs);
+        List<LoopOperand> pieces = new ArrayList<>();
+        for (int i = 0; i < sourceFieldIndexes.size(); i++) {
             int index = i;
-            int field = sources.get(i);
-            pieces.add(new LoopProgram.Sql(i == 0 ? "(" : ", "));
-            pieces.add(operands.literal(
-                    field, targets.get(i).type(), "NULL", row -> convert(index, row.values()[field], row.number())));
+            int field = sourceFieldIndexes.get(i);
+            pieces.add(new LoopProgram.SqlOperand(i == 0 ? "(" : ", "));
+            pieces.add(operandFactory.fieldLiteral(
+                    field, targetColumns.get(i).type(), "NULL", row -> convert(index, row.values()[field], row.number())));
         }
-        pieces.add(new LoopProgram.Sql(")"));
-        return operands.confirming(List.of(new LoopProgram.Gather(operands.number(), pieces)));
+        pieces.add(new LoopProgram.SqlOperand(")"));
+        return operandFactory.withEchoes(List.of(new LoopProgram.CollectRowNode(operandFactory.number(), pieces)));
     }
 
-    public Node insertInLoop(LoopBuilder loop) {
-        return new LoopProgram.Insert(loop.number(this), head());
+    public LoopNode insertInLoop(LoopBuilder loop) {
+        return new LoopProgram.InsertNode(loop.actionNumber(this), insertPrefix());
     }
 
     /**
@@ -194,12 +194,12 @@ this.scripts = sender.get();
     private synchronized @Nullable Object convert(int index, @Nullable Object value, long row) {
         try {
             return converters.get(index).convert(value, row);
-        } catch (BadValue e) {
-            throw e.at("column " + targets.get(index).name() + " of " + table);
+        } catch (BadValueException e) {
+            throw e.at("column " + targetColumns.get(index).name() + " of " + table);
         }
     }
 
-    private void send(StringBuilder sql, List<Scripts.Bound> bound) throws SQLException {
+    private void send(StringBuilder sql, List<ScriptSupport.BindValue> bound) throws SQLException {
         if (!sql.isEmpty()) {
             sender.get().run(sql.toString(), bound, context.notes());
         }

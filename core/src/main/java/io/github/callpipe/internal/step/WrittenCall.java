@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.plan.RoutineFinder;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
  *     not resolved
  */
 record WrittenCall(String sql, List<Routine> routines) {
-    private static final Pattern WRAPPED =
+    private static final Pattern CALL_SYNTAX =
             Pattern.compile("(?is)\\s*(?:\\{\\s*(?:\\?\\s*=\\s*)?call\\s+(.*)}|call\\s+(.*?))[\\s;]*");
 
     /**
@@ -29,38 +29,38 @@ record WrittenCall(String sql, List<Routine> routines) {
      *
      * @param written the call without its keyword, or with CALL or JDBC's escape braces around it
      */
-    static WrittenCall of(String written, Scripts scripts, CatalogReader catalog) throws SQLException {
-        Matcher wrapped = WRAPPED.matcher(written);
+    static WrittenCall of(String written, ScriptSupport scriptSupport, CatalogReader catalog) throws SQLException {
+        Matcher wrapped = CALL_SYNTAX.matcher(written);
         String bare = (wrapped.matches()
                         ? requireNonNullElse(wrapped.group(1), "") + requireNonNullElse(wrapped.group(2), "")
                         : written)
                 .strip()
                 .replaceFirst(";$", "");
-        Code code = new Code(bare, scripts.syntax());
-        int parts = code.name(0).size();
+        SqlTokens sqlTokens = new SqlTokens(bare, scriptSupport.syntax());
+        int parts = sqlTokens.qualifiedNameAt(0).size();
         int bracket = 2 * parts - 1;
         if (parts == 0
-                || (bracket < code.size() && !(code.at(bracket).is("(") && code.closing(bracket) == code.size() - 1))) {
-            throw Problem.refused(Words.quoted(written)
+                || (bracket < sqlTokens.size() && !(sqlTokens.at(bracket).is("(") && sqlTokens.closingParenthesis(bracket) == sqlTokens.size() - 1))) {
+            throw JobErrors.refused(Words.quoted(written)
                     + " is not one call, or has a quote or bracket that is never closed. Write it as name('text', 2).");
         }
-        String name = bare.substring(code.at(0).start(), code.at(bracket - 1).end());
+        String name = bare.substring(sqlTokens.at(0).start(), sqlTokens.at(bracket - 1).end());
         List<Routine> routines =
-                catalog.isComplete() && parts < 3 ? new RoutineFinder(catalog).routines(name, null) : List.of();
+                catalog.listsAllRoutines() && parts < 3 ? new RoutineFinder(catalog).findOverloads(name, null) : List.of();
         boolean function =
                 !routines.isEmpty() && routines.stream().allMatch(routine -> routine.kind() == Routine.Kind.FUNCTION);
-        String call = bracket < code.size()
-                ? bare.substring(code.at(0).start(), code.at(code.size() - 1).end())
+        String call = bracket < sqlTokens.size()
+                ? bare.substring(sqlTokens.at(0).start(), sqlTokens.at(sqlTokens.size() - 1).end())
                 : name + "()";
         return new WrittenCall(
-                scripts.call(
+                scriptSupport.call(
                         call,
                         function ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                         routines.stream().anyMatch(Routine::returnsSet)),
                 routines.size() == 1 ? routines : List.of());
     }
 
-    static boolean isWrapped(String sql) {
-        return WRAPPED.matcher(sql).matches();
+    static boolean hasCallKeyword(String sql) {
+        return CALL_SYNTAX.matcher(sql).matches();
     }
 }

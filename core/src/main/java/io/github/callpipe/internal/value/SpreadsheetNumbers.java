@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.value;
 
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.regex.Pattern;
@@ -11,7 +11,7 @@ final class SpreadsheetNumbers {
     private static final MathContext SHOWN_DIGITS = new MathContext(15);
 
     /** Excel writes a number of twelve digits or more with an exponent, and with as few digits as fit the cell. */
-    private static final int FEWEST_DIGITS_CUT = 12;
+    private static final int MIN_TRUNCATED_DIGITS = 12;
 
     private static final Pattern EXPONENT = Pattern.compile("[eE]\\+");
 
@@ -21,7 +21,7 @@ final class SpreadsheetNumbers {
      * Rounds a cell's fractional number to the 15 digits that Excel shows, such as 3.3 for 3.3000000000000003. Any
      * other value is returned unchanged.
      */
-    static @Nullable Object withoutNoise(@Nullable Object value) {
+    static @Nullable Object roundToShownDigits(@Nullable Object value) {
         if (!(value instanceof BigDecimal number)
                 || number.precision() <= SHOWN_DIGITS.getPrecision()
                 || number.scale() <= 0
@@ -33,11 +33,11 @@ final class SpreadsheetNumbers {
     }
 
     /** Rejects an integer whose last digits are merely zeros implied by its exponent. */
-    static void refuseIfCut(String text, BigDecimal number) {
+    static void rejectIfTruncated(String text, BigDecimal number) {
         if (number.scale() < 0
-                && number.precision() - number.scale() >= FEWEST_DIGITS_CUT
+                && number.precision() - number.scale() >= MIN_TRUNCATED_DIGITS
                 && EXPONENT.matcher(text).find()) {
-            throw BadValue.outOfRange(
+            throw BadValueException.outOfRange(
                     text,
                     "lacks its last digits, which a spreadsheet has cut off; export the column as text, or with all its digits");
         }

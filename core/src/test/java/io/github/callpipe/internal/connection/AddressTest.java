@@ -39,8 +39,8 @@ class AddressTest {
             jdbc:db2://db:5/shop;user=app;a=b              | jdbc:db2://db:5/shop:a=b;               | app  |
             """)
     void theUserAndPasswordAreTakenOutOfTheUrl(String written, String url, String user, String password) {
-        Address address = Address.parse(written).completedBy(Map.of());
-        assertThat(Arrays.asList(address.url(), address.user(), address.password()))
+        DatabaseAddress databaseAddress = DatabaseAddress.parse(written).withEnvironmentDefaults(Map.of());
+        assertThat(Arrays.asList(databaseAddress.url(), databaseAddress.user(), databaseAddress.password()))
                 .containsExactly(url, user, password);
     }
 
@@ -110,8 +110,8 @@ class AddressTest {
         Stream.of(variables.split(" "))
                 .map(pair -> pair.split("=", 2))
                 .forEach(pair -> environment.put(pair[0], pair[1]));
-        Address address = Address.parse(written).completedBy(environment);
-        assertThat(address.url()).isEqualTo("jdbc:postgresql:" + url);
-        assertThat(address.user()).isEqualTo(user);
+        DatabaseAddress databaseAddress = DatabaseAddress.parse(written).withEnvironmentDefaults(environment);
+        assertThat(databaseAddress.url()).isEqualTo("jdbc:postgresql:" + url);
+        assertThat(databaseAddress.user()).isEqualTo(user);
     }
 }

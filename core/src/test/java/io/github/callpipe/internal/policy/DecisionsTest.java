@@ -38,7 +38,7 @@ class DecisionsTest {
         "P0001,0,p0=STOP,STOP",
         "40001,0,40=stop,STOP"
     })
-    void theNarrowestRuleWins(String state, int number, String rules, OnError.Action expected) {
+    void theNarrowestRuleWins(String state, int number, String rules, OnError.ErrorAction expected) {
         Map<String, String> written = Stream.of(rules.split(" ", -1))
                 .filter(rule -> !rule.isEmpty())
                 .collect(Collectors.toMap(rule -> rule.replaceFirst("=.*", ""), rule -> rule.replaceFirst(".*=", "")));
@@ -51,7 +51,7 @@ class DecisionsTest {
     void aRowsOwnTimeoutIsAReject() {
         assertThat(new ErrorRules(OnError.NONE, new JdbcDialect().transactions())
                         .action(Failure.timeout(Duration.ofSeconds(1))))
-                .isEqualTo(OnError.Action.REJECT);
+                .isEqualTo(OnError.ErrorAction.REJECT);
     }
 
     @Test
@@ -59,7 +59,7 @@ class DecisionsTest {
         RetryCounter tries = new RetryCounter(5);
         List<Long> pauses = new ArrayList<>();
         while (tries.mayRetry(7)) {
-            tries.retry(7);
+            tries.recordRetry(7);
             pauses.add(tries.takePause().toMillis());
         }
         assertThat(pauses).containsExactly(50L, 200L, 800L, 2000L, 2000L);
@@ -69,27 +69,27 @@ class DecisionsTest {
 
     @Test
     void aCostlyDeadlockKeepsCallsSingleForTwentyTimesItsCost() {
-        Contention contention = new Contention();
-        contention.deadlocked(400, 1000 * MILLI, 0);
-        contention.deadlocked(400, MILLI, 0);
-        assertThat(LongStream.of(0, 19_999, 20_000, 20_050, 20_100).mapToInt(now -> contention.ceiling(now * MILLI)))
+        ContentionLimiter contentionLimiter = new ContentionLimiter();
+        contentionLimiter.recordDeadlock(400, 1000 * MILLI, 0);
+        contentionLimiter.recordDeadlock(400, MILLI, 0);
+        assertThat(LongStream.of(0, 19_999, 20_000, 20_050, 20_100).mapToInt(now -> contentionLimiter.maxBatchSize(now * MILLI)))
                 .containsExactly(1, 1, 2, 2, 4);
     }
 
     @Test
     void aCheapDeadlockOnlyShrinksTheBatch() {
-        Contention contention = new Contention();
-        contention.deadlocked(400, MILLI, 0);
-        assertThat(contention.ceiling(0)).isEqualTo(100);
-        contention.deadlocked(120, 45 * MILLI, 0);
-        assertThat(LongStream.of(899, 900).mapToInt(now -> contention.ceiling(now * MILLI)))
+        ContentionLimiter contentionLimiter = new ContentionLimiter();
+        contentionLimiter.recordDeadlock(400, MILLI, 0);
+        assertThat(contentionLimiter.maxBatchSize(0)).isEqualTo(100);
+        contentionLimiter.recordDeadlock(120, 45 * MILLI, 0);
+        assertThat(LongStream.of(899, 900).mapToInt(now -> contentionLimiter.maxBatchSize(now * MILLI)))
                 .containsExactly(30, 60);
     }
 
     /** The size that most of the later batches have, if a batch of so many rows takes that many microseconds. */
     private static int settledSize(IntUnaryOperator micros) {
-        Throughput throughput = new Throughput();
-        return IntStream.iterate(Throughput.USUAL_SIZE, size -> throughput.after(size, 1000L * micros.applyAsInt(size)))
+        ThroughputTuner throughputTuner = new ThroughputTuner();
+        return IntStream.iterate(ThroughputTuner.DEFAULT_SIZE, size -> throughputTuner.nextSizeAfter(size, 1000L * micros.applyAsInt(size)))
                 .skip(200)
                 .limit(9)
                 .sorted()

@@ -16,8 +16,8 @@ class RateLimitTest {
         long calls = 0;
         // Each sleep is a millisecond too long.
         for (long now = 0; now < 60 * SECOND; now += SECOND / 1000) {
-            long wait = limit.admit(limit.mostCalls(), now);
-            calls += wait == 0 ? limit.mostCalls() : 0;
+            long wait = limit.tryAcquire(limit.maxCallsPerBatch(), now);
+            calls += wait == 0 ? limit.maxCallsPerBatch() : 0;
             now += wait;
         }
         assertThat((double) calls).isBetween(59 * rate, 60.1 * rate);
@@ -26,10 +26,10 @@ class RateLimitTest {
     @Test
     void aPauseEarnsNoBurstAndARefundEarnsItsTime() {
         RateLimit limit = new RateLimit(10);
-        assertThat(limit.admit(1, 0)).isZero();
-        assertThat(limit.admit(5, 60 * SECOND)).isZero();
-        assertThat(limit.admit(1, 60 * SECOND)).isEqualTo(SECOND / 2);
+        assertThat(limit.tryAcquire(1, 0)).isZero();
+        assertThat(limit.tryAcquire(5, 60 * SECOND)).isZero();
+        assertThat(limit.tryAcquire(1, 60 * SECOND)).isEqualTo(SECOND / 2);
         limit.refund(4);
-        assertThat(limit.admit(1, 60 * SECOND)).isEqualTo(SECOND / 10);
+        assertThat(limit.tryAcquire(1, 60 * SECOND)).isEqualTo(SECOND / 10);
     }
 }

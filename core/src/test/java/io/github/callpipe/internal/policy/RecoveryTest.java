@@ -6,20 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Fixtures;
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.dialect.Batching;
+import io.github.callpipe.internal.dialect.BatchSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.postgresql.PostgresDialect;
-import io.github.callpipe.internal.job.Commit;
+import io.github.callpipe.internal.job.CommitInterval;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.job.OnStop;
-import io.github.callpipe.internal.job.Policy;
-import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.job.RunPolicy;
+import io.github.callpipe.internal.job.RerunMode;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -36,12 +36,12 @@ class RecoveryTest {
     private static RunRules rules(String run) {
         List<String> words = List.of(run.split(" ", -1));
         boolean once = words.contains("once");
-        Policy policy = new Policy(
+        RunPolicy runPolicy = new RunPolicy(
                 words.contains("end")
-                        ? Commit.END
+                        ? CommitInterval.END
                         : words.contains("each")
-                                ? Commit.every(1)
-                                : words.contains("five") ? Commit.every(5) : Commit.AUTO,
+                                ? CommitInterval.every(1)
+                                : words.contains("five") ? CommitInterval.every(5) : CommitInterval.AUTO,
                 words.contains("dry"),
                 once ? Integer.valueOf(1) : words.contains("fixed") ? Integer.valueOf(7) : null,
                 once ? 0 : 3,
@@ -53,19 +53,19 @@ class RecoveryTest {
                                 : words.contains("reject40") ? Map.of("40", "reject") : Map.of()),
                 OnStop.CANCEL,
                 words.contains("checkpoint") ? "nightly" : null,
-                Rerun.UNSAID,
+                RerunMode.UNSPECIFIED,
                 1,
                 null);
-        Transactions database =
+        TransactionSupport database =
                 words.contains("postgres") ? new PostgresDialect().transactions() : new JdbcDialect().transactions();
         return new RunRules(
-                policy, words.contains("callers"), words.contains("rejects"), words.contains("keys"), database);
+                runPolicy, words.contains("callers"), words.contains("rejects"), words.contains("keys"), database);
     }
 
-    private static Set<Fact> facts(String words) {
+    private static Set<RecoveryFact> facts(String words) {
         return words == null
                 ? Set.of()
-                : Stream.of(words.split(" ", -1)).map(Fact::valueOf).collect(Collectors.toSet());
+                : Stream.of(words.split(" ", -1)).map(RecoveryFact::valueOf).collect(Collectors.toSet());
     }
 
     @ParameterizedTest
@@ -128,12 +128,12 @@ class RecoveryTest {
             int handled,
             String error,
             boolean ofRow,
-            TransactionGuard.Ending ending,
+            TransactionGuard.TransactionOutcome transactionOutcome,
             String facts,
-            Recovery.AfterBatch expected) {
+            RecoveryPolicy.AfterBatch expected) {
         BatchOutcome outcome =
-                new BatchOutcome(handled, error == null ? null : new Failure(error, 0, ""), ofRow, ending, null);
-        assertThat(new Recovery(rules(run)).afterBatch(outcome, facts(facts))).isEqualTo(expected);
+                new BatchOutcome(handled, error == null ? null : new Failure(error, 0, ""), ofRow, transactionOutcome, null);
+        assertThat(new RecoveryPolicy(rules(run)).afterBatch(outcome, facts(facts))).isEqualTo(expected);
     }
 
     @ParameterizedTest
@@ -156,8 +156,8 @@ class RecoveryTest {
         keys         | 2D000 | EARLIER_ROWS                             | COMMIT_EARLIER_ROWS
         end          | 2D000 | EARLIER_ROWS                             | END_CANNOT_UNDO
         """)
-    void afterARowsFailure(String run, String error, String facts, Recovery.AfterFailure expected) {
-        assertThat(new Recovery(rules(run)).afterFailure(new Failure(error, 0, ""), facts(facts)))
+    void afterARowsFailure(String run, String error, String facts, RecoveryPolicy.AfterFailure expected) {
+        assertThat(new RecoveryPolicy(rules(run)).afterFailure(new Failure(error, 0, ""), facts(facts)))
                 .isEqualTo(expected);
     }
 
@@ -176,8 +176,8 @@ class RecoveryTest {
         end once | 23503 | 9 | 0 |                          | END
         """)
     void afterARefusedCommit(
-            String run, String error, long calls, long rejected, String facts, Recovery.AfterRefusedCommit expected) {
-        assertThat(new Recovery(rules(run))
+            String run, String error, long calls, long rejected, String facts, RecoveryPolicy.AfterRefusedCommit expected) {
+        assertThat(new RecoveryPolicy(rules(run))
                         .afterRefusedCommit(new Failure(error, 0, ""), calls, rejected, facts(facts)))
                 .isEqualTo(expected);
     }
@@ -194,7 +194,7 @@ class RecoveryTest {
         auto             | CONVERTS_RESULTS      | shares    | SINGLY
         auto             | OPAQUE                | carries   | ROUTINE_COMMITS
         end              | OPAQUE                | carries   | SINGLY
-        auto             | WRITES_FOR_GOOD       | carries   | SINGLY
+        auto             | WRITES_WITHOUT_ROLLBACK       | carries   | SINGLY
         auto postgres    |                       | commits   | COMMIT_EACH
         keys postgres    | NEEDS_OWN_TRANSACTION | commits   | COMMIT_EACH
         auto postgres    | READS_ONLY            | commits   | UNTIL_WRITE
@@ -206,17 +206,17 @@ class RecoveryTest {
         auto postgres    | COMMITS               | carries   | ROUTINE_COMMITS
         auto             | NEEDS_AUTO_COMMIT     | carries   | AUTO_COMMIT
         """)
-    void theWayToRun(String run, Hint hint, String loop, RunMode expected) {
-        Batching batching = switch (loop) {
-            case "shares" -> Batching.POSSIBLE;
-            case "commits" -> Batching.WITH_COMMITS;
-            case "carries" -> Batching.WITH_COMMITS.withInnerCommits();
-            default -> Batching.POINTLESS;
+    void theWayToRun(String run, RoutineHint routineHint, String loop, RunMode expected) {
+        BatchSupport batchSupport = switch (loop) {
+            case "shares" -> BatchSupport.POSSIBLE;
+            case "commits" -> BatchSupport.COMMITTING_EACH_ROW;
+            case "carries" -> BatchSupport.COMMITTING_EACH_ROW.withInnerCommits();
+            default -> BatchSupport.NOT_APPLICABLE;
         };
         assertThat(RunMode.choose(
                                 rules(run),
-                                hint == null ? Hints.NONE : Hints.NONE.also(hint, "it shows that"),
-                                batching)
+                                routineHint == null ? RoutineHints.NONE : RoutineHints.NONE.withCallpipeHint(routineHint, "it shows that"),
+                                batchSupport)
                         .mode())
                 .isEqualTo(expected);
     }
@@ -225,7 +225,7 @@ class RecoveryTest {
     @CsvSource({"end,commit", "dry,dry-run", "checkpoint five,commit", "callers end,''", "keys,''"})
     void aRoutineThatCommitsIsRefusedWithWhatToLeaveOut(String run, String settings) {
         CallpipeException refusal = Fixtures.failure(
-                () -> RunMode.choose(rules(run), Hints.NONE.with(Hint.COMMITS, "it commits"), Batching.POSSIBLE));
+                () -> RunMode.choose(rules(run), RoutineHints.NONE.with(RoutineHint.COMMITS, "it commits"), BatchSupport.POSSIBLE));
         assertThat(refusal.code()).isEqualTo(CallpipeException.Code.NEEDS_ROLLBACK);
         assertThat(refusal.remedies().stream().map(Remedy::setting).collect(joining(" ")))
                 .isEqualTo(settings);
@@ -242,24 +242,24 @@ class RecoveryTest {
     })
     void theNextBatchsSize(int sent, int handled, long millis, boolean failed, int expected) {
         BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.SHARED);
-        sizer.went(sent, handled, failed, millis * MILLI);
-        assertThat(sizer.size(1, 0, 0)).isEqualTo(expected);
+        sizer.recordBatch(sent, handled, failed, millis * MILLI);
+        assertThat(sizer.nextSize(1, 0, 0)).isEqualTo(expected);
     }
 
     @ParameterizedTest
     @CsvSource({"auto,0,32", "fixed,0,7", "five,3,2", "five fixed,0,5"})
     void aBatchEndsWhereItsTransactionMust(String run, long rowsInTransaction, int expected) {
-        assertThat(new BatchSizer(rules(run).policy(), RunMode.SHARED).size(1, rowsInTransaction, 0))
+        assertThat(new BatchSizer(rules(run).policy(), RunMode.SHARED).nextSize(1, rowsInTransaction, 0))
                 .isEqualTo(expected);
     }
 
     @ParameterizedTest
     @CsvSource({",1 1 1 32", "SHORTCUT,32 32 32 32", "OVERRUN,32 1 32 32", "DIVERGED,2 1 2 2"})
-    void theSizesAfterAnUndoneBatch(Unconfirmed.Reason reason, String expected) {
+    void theSizesAfterAnUndoneBatch(UnconfirmedBatchException.UnconfirmedReason unconfirmedReason, String expected) {
         BatchSizer sizer = new BatchSizer(rules("auto").policy(), RunMode.SHARED);
-        sizer.wasUndone(List.of(1L, 2L, 3L), reason == null ? null : new BatchOutcome.Doubt(reason, 1));
+        sizer.recordRollback(List.of(1L, 2L, 3L), unconfirmedReason == null ? null : new BatchOutcome.UnconfirmedRow(unconfirmedReason, 1));
         assertThat(LongStream.rangeClosed(1, 4)
-                        .mapToObj(row -> Integer.toString(sizer.size(row, 0, 0)))
+                        .mapToObj(row -> Integer.toString(sizer.nextSize(row, 0, 0)))
                         .collect(joining(" ")))
                 .isEqualTo(expected);
     }

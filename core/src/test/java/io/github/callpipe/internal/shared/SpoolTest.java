@@ -43,7 +43,7 @@ class SpoolTest {
                 if (random.nextInt(60) == 0) {
                     model.subList(random.nextInt(model.size() + 1), model.size())
                             .clear();
-                    spool.cutTo(model.size());
+                    spool.truncate(model.size());
                     assertThat(spool).extracting(Arrays::asList).containsExactlyElementsOf(model);
                 } else {
                     Object[] row = random.ints(3, 0, VALUES.length)

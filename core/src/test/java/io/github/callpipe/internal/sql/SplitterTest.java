@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -17,21 +17,21 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SplitterTest {
-    private static final Set<Syntax> POSTGRES = Set.of(
-            Syntax.DOLLAR_QUOTES,
-            Syntax.ESCAPE_STRINGS,
-            Syntax.NESTED_COMMENTS,
-            Syntax.CLIENT_COMMANDS,
-            Syntax.ATOMIC_BODIES);
-    private static final Set<Syntax> MARIADB = Set.of(
-            Syntax.BACKSLASH_ESCAPES,
-            Syntax.DOUBLE_QUOTED_STRINGS,
-            Syntax.BACKTICK_NAMES,
-            Syntax.HASH_COMMENTS,
-            Syntax.EXECUTABLE_COMMENTS,
-            Syntax.CLIENT_COMMANDS,
-            Syntax.DELIMITER_LINES);
-    private static final Set<Syntax> OTHERS = Set.of(Syntax.SET_TERM, Syntax.SLASH_LINES, Syntax.GO_LINES);
+    private static final Set<LexicalRule> POSTGRES = Set.of(
+            LexicalRule.DOLLAR_QUOTES,
+            LexicalRule.ESCAPE_STRINGS,
+            LexicalRule.NESTED_COMMENTS,
+            LexicalRule.CLIENT_COMMANDS,
+            LexicalRule.ATOMIC_BODIES);
+    private static final Set<LexicalRule> MARIADB = Set.of(
+            LexicalRule.BACKSLASH_ESCAPES,
+            LexicalRule.DOUBLE_QUOTED_STRINGS,
+            LexicalRule.BACKTICK_NAMES,
+            LexicalRule.HASH_COMMENTS,
+            LexicalRule.EXECUTABLE_COMMENTS,
+            LexicalRule.CLIENT_COMMANDS,
+            LexicalRule.DELIMITER_LINES);
+    private static final Set<LexicalRule> OTHERS = Set.of(LexicalRule.SET_TERM, LexicalRule.SLASH_LINES, LexicalRule.GO_LINES);
     private static final String[] NOISE = {
         ";",
         "'",
@@ -62,8 +62,8 @@ class SplitterTest {
         "1"
     };
 
-    private static List<String> texts(String script, Set<Syntax> syntax) {
-        return Splitter.split(script, syntax).stream().map(Command::text).toList();
+    private static List<String> texts(String script, Set<LexicalRule> syntax) {
+        return ScriptSplitter.split(script, syntax).stream().map(SqlStatement::text).toList();
     }
 
     private static String noise(Random random, int most) {
@@ -72,14 +72,14 @@ class SplitterTest {
                 .collect(joining());
     }
 
-    private static String comment(Random random, Set<Syntax> syntax) {
+    private static String comment(Random random, Set<LexicalRule> syntax) {
         String text = noise(random, 6);
         return random.nextBoolean()
                 ? "/* " + text.replace("*", "") + " */"
                 : (syntax == MARIADB && random.nextBoolean() ? "#" : "-- ") + text.replace("\n", "") + "\n";
     }
 
-    private static String quoted(Random random, Set<Syntax> syntax) {
+    private static String quoted(Random random, Set<LexicalRule> syntax) {
         String text = noise(random, 6);
         String escaped = text.replace("\\", "\\\\").replace("'", "\\'");
         return switch (random.nextInt(3) + (syntax == POSTGRES ? 0 : syntax == MARIADB ? 3 : 6)) {
@@ -93,7 +93,7 @@ class SplitterTest {
         };
     }
 
-    private static String statement(Random random, Set<Syntax> syntax) {
+    private static String statement(Random random, Set<LexicalRule> syntax) {
         String select =
                 "SELECT " + quoted(random, syntax) + " " + comment(random, syntax) + ", CASE WHEN a THEN 4 / 2 END";
         String branch = syntax == POSTGRES
@@ -108,7 +108,7 @@ class SplitterTest {
     void statementsSplitBackIntoThemselves() {
         for (int seed = 0; seed < 3000; seed++) {
             Random random = new Random(seed);
-            Set<Syntax> syntax = List.of(POSTGRES, MARIADB, OTHERS).get(seed % 3);
+            Set<LexicalRule> syntax = List.of(POSTGRES, MARIADB, OTHERS).get(seed % 3);
             List<String> statements = Stream.generate(() -> statement(random, syntax))
                     .limit(random.nextInt(5))
                     .toList();
@@ -139,13 +139,13 @@ class SplitterTest {
         int refused = 0;
         for (int seed = 0; seed < 30_000; seed++) {
             String script = noise(new Random(seed), 25);
-            Set<Syntax> syntax = List.of(POSTGRES, MARIADB, OTHERS).get(seed % 3);
+            Set<LexicalRule> syntax = List.of(POSTGRES, MARIADB, OTHERS).get(seed % 3);
             try {
                 assertThat(texts(script, syntax)).allMatch(script::contains);
-                assertThat(Binds.of(script, syntax, name -> true).fill(mark -> "", code -> code))
+                assertThat(ParameterizedSql.parse(script, syntax, name -> true).substitute(mark -> "", code -> code))
                         .isEqualTo(script);
-                assertThat(SchemaMap.apply(script, Map.of(), syntax)).isEqualTo(script);
-            } catch (BadValue e) {
+                assertThat(SchemaRenamer.apply(script, Map.of(), syntax)).isEqualTo(script);
+            } catch (BadValueException e) {
                 assertThat(e).hasMessageContaining("line");
                 refused++;
             }
@@ -157,8 +157,8 @@ class SplitterTest {
     @ParameterizedTest
     @ValueSource(strings = {"a;", "(", "$a ", "/ ", "\n/ x", "BEGIN ", "'' ", "/**/", "/*!1*/", "-- \n", "GO x", "\\N"})
     void longRunsOfOneThingTakeLinearTime(String piece) {
-        for (Set<Syntax> syntax : List.of(POSTGRES, MARIADB, OTHERS)) {
-            assertThat(Splitter.split("CREATE PROCEDURE " + piece.repeat(500_000), syntax))
+        for (Set<LexicalRule> syntax : List.of(POSTGRES, MARIADB, OTHERS)) {
+            assertThat(ScriptSplitter.split("CREATE PROCEDURE " + piece.repeat(500_000), syntax))
                     .isNotEmpty();
         }
     }
@@ -172,8 +172,8 @@ class SplitterTest {
             REPLACE INTO t VALUES (1)                                                 | UPDATE
             CREATE TABLE t AS SELECT 1                                                | OTHER
             """)
-    void aStatementCountsByItsVerb(String sql, Verb verb) {
-        assertThat(Splitter.split(sql, POSTGRES).get(0).verb()).isEqualTo(verb);
+    void aStatementCountsByItsVerb(String sql, SqlVerb sqlVerb) {
+        assertThat(ScriptSplitter.split(sql, POSTGRES).get(0).verb()).isEqualTo(sqlVerb);
     }
 
     @ParameterizedTest
@@ -204,9 +204,9 @@ class SplitterTest {
 
     @Test
     void onlyMarksOutsideQuotesAndCastsAreBound() {
-        assertThat(Binds.of("SELECT :a::text, ':b', x[1:n], :\"Net Amount\", @v := 1 -- :c", POSTGRES, name -> true)
-                        .marks())
-                .extracting(Binds.Mark::name)
+        assertThat(ParameterizedSql.parse("SELECT :a::text, ':b', x[1:n], :\"Net Amount\", @v := 1 -- :c", POSTGRES, name -> true)
+                        .placeholders())
+                .extracting(ParameterizedSql.NamedPlaceholder::name)
                 .containsExactly("a", "Net Amount");
     }
 
@@ -228,26 +228,26 @@ class SplitterTest {
                 "DO $$ d = {1 :n} $$ LANGUAGE plpython3u | DO $$ d = {1 :n} $$ LANGUAGE plpython3u"
             })
     void aColonIsAMarkOnlyWhereItIsNotSqlsOwn(String sql, String expected) {
-        assertThat(Binds.of(sql, POSTGRES, Set.of("n", "m")::contains)
-                        .fill(mark -> mark.isCount() ? "#" : "?", code -> "<" + code + ">"))
+        assertThat(ParameterizedSql.parse(sql, POSTGRES, Set.of("n", "m")::contains)
+                        .substitute(mark -> mark.isCount() ? "#" : "?", code -> "<" + code + ">"))
                 .isEqualToIgnoringWhitespace(expected);
     }
 
     @Test
     void aTemplatesValueStaysInsideItsQuotes() {
         List<String> values = Collections.nCopies(9, "a'\\\"$$\n*/");
-        String slots = "DO $$ BEGIN f('?'); END $$; f('?', E'?', \"?\", $$?$$) -- ?".replace('?', Interpolation.SLOT);
-        assertThat(Interpolation.fill(slots, values.iterator(), POSTGRES))
+        String slots = "DO $$ BEGIN f('?'); END $$; f('?', E'?', \"?\", $$?$$) -- ?".replace('?', SqlInterpolator.VALUE_MARKER);
+        assertThat(SqlInterpolator.fill(slots, values.iterator(), POSTGRES))
                 .isEqualTo(
                         "DO $v0$ BEGIN f('a''\\\"$$\n*/'); END $v0$; f('a''\\\"$$\n*/', E'a''\\\\\"$$\n*/', \"a'\\\"\"$$\n*/\", $v0$a'\\\"$$\n*/$v0$) -- a'\\\"$$   ");
-        assertThat(Interpolation.fill(
-                        "f('" + Interpolation.SLOT + "')", List.of("\\'").iterator(), MARIADB))
+        assertThat(SqlInterpolator.fill(
+                        "f('" + SqlInterpolator.VALUE_MARKER + "')", List.of("\\'").iterator(), MARIADB))
                 .isEqualTo("f('\\\\''')");
     }
 
     @Test
     void onlySchemasAreMapped() {
-        assertThat(SchemaMap.apply(
+        assertThat(SchemaRenamer.apply(
                         "SELECT 'stage.q', stage.n, STAGE.f(1) FROM x stage, stage.q JOIN \"stage\".r ON stage.n = 1",
                         Map.of("stage", "test"),
                         POSTGRES))

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.input.RowLocations;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.ValueText;
 import java.math.BigDecimal;
@@ -18,15 +18,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SpellingTest {
     private static String read(String text, String type, String locale, String dateFormat, boolean commas) {
-        Spelling spelling = new Spelling(locale == null ? null : Spelling.locale(locale), dateFormat);
+        InputValueFormat inputValueFormat = new InputValueFormat(locale == null ? null : InputValueFormat.parseLocale(locale), dateFormat);
         try {
-            return ValueText.of(new Converter(
+            return ValueText.of(new ValueConverter(
                             new Field("n", Type.TEXT, null, "n"),
-                            TypeNames.parse(type),
-                            new Literals() {},
-                            spelling.in(Places.ofColumns(column -> commas)))
+                            TypeNameParser.parse(type),
+                            new LiteralRules() {},
+                            inputValueFormat.forInputFiles(RowLocations.ofColumns(column -> commas)))
                     .convert(text));
-        } catch (BadValue e) {
+        } catch (BadValueException e) {
             return e.remedies().isEmpty()
                     ? "refused"
                     : "--" + e.remedies().get(0).setting();
@@ -68,7 +68,7 @@ class SpellingTest {
     void aDotIsInDoubtWhereCommasAreExpected() {
         assertThat(read("1.234", "numeric", null, null, true)).isEqualTo("--locale");
         assertThat(read("1.23", "numeric", null, null, true)).isEqualTo("1.23");
-        Converter column = new Converter(Type.TEXT, TypeNames.parse("numeric"), new Literals() {}, Spelling.UNSAID);
+        ValueConverter column = new ValueConverter(Type.TEXT, TypeNameParser.parse("numeric"), new LiteralRules() {}, InputValueFormat.UNSPECIFIED);
         assertThat(column.convert("0,5")).isEqualTo(new BigDecimal("0.5"));
         assertThatThrownBy(() -> column.convert("1.234")).hasMessageContaining("a thousand times");
     }
@@ -106,7 +106,7 @@ class SpellingTest {
     @Test
     void aPatternThatWouldMisleadIsRefused() {
         for (String pattern : List.of("DD/MM/YYYY", "dd/mm/yyyy", "dd/MM/yyyy {")) {
-            assertThatThrownBy(() -> new Spelling(null, pattern)).isInstanceOf(CallpipeException.class);
+            assertThatThrownBy(() -> new InputValueFormat(null, pattern)).isInstanceOf(CallpipeException.class);
         }
     }
 
@@ -114,9 +114,9 @@ class SpellingTest {
     void pythonsNaNIsANumberInARowButNoPartOfAJsonValue() {
         assertThat(JsonText.parse("[NaN, -Infinity, 1e999]"))
                 .isEqualTo(List.of(Double.NaN, Double.NEGATIVE_INFINITY, new BigDecimal("1e999")));
-        assertThatThrownBy(() -> JsonText.checked("{\"a\": [1, NaN]}")).hasMessageContaining("no NaN");
-        assertThat(JsonText.checked("{\"a\": [1e999]}").text()).isEqualTo("{\"a\": [1e999]}");
-        assertThatThrownBy(() -> JsonText.checked("[[1]")).hasMessageContaining("not JSON");
+        assertThatThrownBy(() -> JsonText.validate("{\"a\": [1, NaN]}")).hasMessageContaining("no NaN");
+        assertThat(JsonText.validate("{\"a\": [1e999]}").text()).isEqualTo("{\"a\": [1e999]}");
+        assertThatThrownBy(() -> JsonText.validate("[[1]")).hasMessageContaining("not JSON");
     }
 
     @ParameterizedTest
@@ -143,8 +143,8 @@ class SpellingTest {
         "12345678901234567,bigint,12345678901234567"
     })
     void aSheetsNumberHasTheDigitsThatExcelShows(BigDecimal cell, String type, String expected) {
-        Converter ofSheet = new Converter(
-                new Field("n", Type.TEXT, null, "n"), TypeNames.parse(type), new Literals() {}, Spelling.UNSAID);
+        ValueConverter ofSheet = new ValueConverter(
+                new Field("n", Type.TEXT, null, "n"), TypeNameParser.parse(type), new LiteralRules() {}, InputValueFormat.UNSPECIFIED);
         assertThat(ValueText.of(ofSheet.convert(cell))).isEqualTo(expected);
     }
 }

@@ -1,9 +1,9 @@
 package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.BadFile;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.BadFileException;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.io.Sink;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -17,21 +17,21 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class BinarySink implements Sink {
     private final String name;
-    private final StreamSink.Opener opener;
+    private final StreamSink.OutputOpener outputOpener;
     private OutputStream out = OutputStream.nullOutputStream();
     private List<Field> fields = List.of();
     private Iterable<@Nullable Object[]> prepared = List.of();
     private boolean started;
 
-    public BinarySink(String name, StreamSink.Opener opener) {
+    public BinarySink(String name, StreamSink.OutputOpener outputOpener) {
         this.name = name;
-        this.opener = opener;
+        this.outputOpener = outputOpener;
     }
 
     /**
      * Validates rows before their commit.
      *
-     * @throws BadValue if the rows cannot be added to the rows written so far
+     * @throws BadValueException if the rows cannot be added to the rows written so far
      */
     protected abstract void check(List<Field> columns, Iterable<@Nullable Object[]> rows);
 
@@ -53,22 +53,22 @@ public abstract class BinarySink implements Sink {
 
     @Override
     public void resumeAtEnd() throws IOException {
-        opener.requireEmpty();
+        outputOpener.requireEmpty();
     }
 
     @Override
     public void claim() throws IOException {
-        opener.claim();
+        outputOpener.claim();
     }
 
     @Override
     public void release() throws IOException {
-        opener.release();
+        outputOpener.release();
     }
 
     @Override
     public @Nullable List<String> open() throws IOException {
-        out = new BufferedOutputStream(opener.open(), 1 << 16);
+        out = new BufferedOutputStream(outputOpener.open(), 1 << 16);
         return null;
     }
 
@@ -82,8 +82,8 @@ public abstract class BinarySink implements Sink {
         fields = known;
         try {
             check(fields, rows);
-        } catch (BadValue e) {
-            throw new BadFile(Text.cause(e));
+        } catch (BadValueException e) {
+            throw new BadFileException(MessageText.ofException(e));
         }
         prepared = rows;
     }
@@ -115,7 +115,7 @@ public abstract class BinarySink implements Sink {
             finish();
             stream.flush();
         } finally {
-            opener.release();
+            outputOpener.release();
         }
     }
 }

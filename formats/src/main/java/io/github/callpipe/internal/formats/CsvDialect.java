@@ -13,9 +13,9 @@ public record CsvDialect(
         @Nullable Character delimiter,
         @Nullable Character quote,
         @Nullable Character escape) {
-    public static final CsvDialect USUAL = new CsvDialect(null, '"', null);
+    public static final CsvDialect DEFAULT = new CsvDialect(null, '"', null);
 
-    CsvDialect with(@Nullable Character otherDelimiter) {
+    CsvDialect withDelimiter(@Nullable Character otherDelimiter) {
         return new CsvDialect(otherDelimiter, quote, escape);
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Words;
 import java.util.stream.Stream;
@@ -16,7 +16,7 @@ public enum CsvStyle {
         return Stream.of(values())
                 .filter(style -> Words.lower(style.name()).replace('_', '-').equals(Words.lower(word)))
                 .findFirst()
-                .orElseThrow(() -> Problem.refused(
+                .orElseThrow(() -> JobErrors.refused(
                         Setting.OUT_STYLE, " takes crlf, no-header and quote-all, not " + Words.quoted(word) + "."));
     }
 }

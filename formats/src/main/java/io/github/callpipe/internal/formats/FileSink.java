@@ -3,8 +3,8 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.BadFile;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.BadFileException;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
@@ -22,7 +22,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     private static final int TAIL_BYTES = 4096;
 
     private final Path path;
-    private final Writing writing;
+    private final WriteOptions writeOptions;
     private final LockedFile locked;
     private @Nullable FileChannel file;
     private long length;
@@ -32,13 +32,13 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     private long resumeLength = -1;
     private long syncedLength = -1;
 
-    public FileSink(Path path, Writing writing) {
-        super(writing, Format.isZipped(path.toString()));
+    public FileSink(Path path, WriteOptions writeOptions) {
+        super(writeOptions, FileFormat.isGzipped(path.toString()));
         this.path = path;
         this.locked = new LockedFile(path);
-        this.writing = writing;
-        if (writing.append() && writing.format() == Format.JSON && Format.isZipped(path.toString())) {
-            throw Problem.refused(
+        this.writeOptions = writeOptions;
+        if (writeOptions.append() && writeOptions.format() == FileFormat.JSON && FileFormat.isGzipped(path.toString())) {
+            throw JobErrors.refused(
                     Setting.APPEND,
                     " cannot add to the zipped JSON array " + path
                             + ". Write the rest to another file, or use JSON Lines.");
@@ -53,12 +53,12 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     /** A JSON array is complete only after it is closed. */
     @Override
     public boolean isRewritten() {
-        return writing.format() == Format.JSON && !writing.append();
+        return writeOptions.format() == FileFormat.JSON && !writeOptions.append();
     }
 
     @Override
     public String identity() {
-        return real(path).toString();
+        return withRealParent(path).toString();
     }
 
     @Override
@@ -72,7 +72,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         if (resumeLength > 0
                 && (earlier.size() < resumeLength
                         || !mark(earlier, resumeLength).equals(mark))) {
-            throw Problem.refused(
+            throw JobErrors.refused(
                     path + " no longer holds the rows that the checkpoint records. Put it back as it was.",
                     Setting.START_OVER.set("run every row again instead"));
         }
@@ -89,14 +89,14 @@ public final class FileSink extends TextSink implements Sink.Resumable {
 
     @Override
     public boolean isShared() {
-        return writing.append();
+        return writeOptions.append();
     }
 
     /** The closing bracket of a JSON array comes after the last mark, and does not count as rows. */
     @Override
     public boolean hasRowsAfter(String mark) throws IOException {
-        return writing.append()
-                && locked.channel().size() > lengthAt(mark) + (writing.format() == Format.JSON ? "\n]\n".length() : 0);
+        return writeOptions.append()
+                && locked.channel().size() > lengthAt(mark) + (writeOptions.format() == FileFormat.JSON ? "\n]\n".length() : 0);
     }
 
     private static long lengthAt(String mark) {
@@ -140,12 +140,12 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     @Override
     public @Nullable List<String> open() throws IOException {
         file = locked.keep();
-        length = resumeLength >= 0 ? resumeLength : writing.append() ? file.size() : 0;
-        if (length > 0 && writing.format() == Format.JSON) {
+        length = resumeLength >= 0 ? resumeLength : writeOptions.append() ? file.size() : 0;
+        if (length > 0 && writeOptions.format() == FileFormat.JSON) {
             length = endOfElements(file);
         }
         file.truncate(length);
-        if (length > 0 && writing.format() != Format.JSON && !Format.isZipped(path.toString())) {
+        if (length > 0 && writeOptions.format() != FileFormat.JSON && !FileFormat.isGzipped(path.toString())) {
             byte[] tail = tail(file, length);
             lacksLineEnd = tail[tail.length - 1] != '\n' && tail[tail.length - 1] != '\r';
         }
@@ -154,7 +154,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         }
         return length == 0
                 ? null
-                : encoder.continues(() -> TextInput.of(path, requireNonNull(file), writing.encoding()));
+                : encoder.prepareToAppend(() -> TextInput.of(path, requireNonNull(file), writeOptions.encoding()));
     }
 
     /** Returns the offset at which the JSON array's last element ends, or 0 if the array is empty. */
@@ -162,7 +162,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
         String tail = new String(tail(channel, length), StandardCharsets.ISO_8859_1);
         String elements = tail.replaceFirst("\\s*]?\\s*$", "");
         if (!elements.endsWith("}") && !elements.matches("(\u00ef\u00bb\u00bf)?\\s*(\\[\\s*)?")) {
-            throw new BadFile(
+            throw new BadFileException(
                     path + " does not end like a JSON array of objects, so ", Setting.APPEND, " cannot add to it");
         }
         return elements.endsWith("}") ? length - tail.length() + elements.length() : 0;
@@ -174,7 +174,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
      */
     private void syncFolder() throws IOException {
         if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-            try (FileChannel folder = FileChannel.open(requireNonNull(real(path).getParent()))) {
+            try (FileChannel folder = FileChannel.open(requireNonNull(withRealParent(path).getParent()))) {
                 folder.force(true);
             }
         }
@@ -186,7 +186,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     }
 
     @Override
-    void write() throws IOException {
+    void writePending() throws IOException {
         FileChannel channel = requireNonNull(file);
 
         try {
@@ -214,7 +214,7 @@ public final class FileSink extends TextSink implements Sink.Resumable {
     }
 
     /** Returns the path with symbolic links and dot segments resolved in its folder part. */
-    public static Path real(Path path) {
+    public static Path withRealParent(Path path) {
         Path absolute = path.toAbsolutePath();
         try {
             return requireNonNullElse(absolute.getParent(), absolute)

@@ -32,13 +32,13 @@ import org.jspecify.annotations.Nullable;
  * @param length how many bytes to read. A file in a drop folder may grow while it is read, and would then end in a
  *     partial line.
  */
-public record InputFile(String name, @Nullable Path path, long length, Bytes bytes) {
-    public interface Bytes {
+public record InputFile(String name, @Nullable Path path, long length, ByteStreamOpener bytes) {
+    public interface ByteStreamOpener {
         InputStream open() throws IOException;
     }
 
     private static final int BUFFER_BYTES = 64 << 10;
-    private static final long MOST_UNPACKED = 4L << 30;
+    private static final long MAX_UNPACKED_BYTES = 4L << 30;
 
     /** Matches the files that macOS and Windows add to an archive automatically. */
     private static final Pattern SYSTEM_FILE = Pattern.compile("(?is)(.*/)?(__MACOSX/.*|\\.DS_Store|Thumbs\\.db)");
@@ -46,9 +46,9 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
     /**
      * An open stream with its progress.
      *
-     * @param share the fraction of the file that has been read, from 0 to 1, or -1 if it is unknown
+     * @param fractionRead the fraction of the file that has been read, from 0 to 1, or -1 if it is unknown
      */
-    record Content(InputStream bytes, DoubleSupplier share) {}
+    record OpenedContent(InputStream bytes, DoubleSupplier fractionRead) {}
 
     public static InputFile whole(Path path) {
         return upTo(path, Long.MAX_VALUE);
@@ -68,7 +68,7 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
     }
 
     public boolean isArchive() {
-        return Format.isZipArchive(name);
+        return FileFormat.isZipArchive(name);
     }
 
     /**
@@ -128,7 +128,7 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
     }
 
     /** Opens the file's decompressed bytes. */
-    Content open() throws IOException {
+    OpenedContent open() throws IOException {
         if (isArchive()) {
             return openArchive();
         }
@@ -139,7 +139,7 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
                 .setMaxCount(length)
                 .get();
         try {
-            return new Content(
+            return new OpenedContent(
                     unpacked(name, stored), () -> isRegular ? Math.min(1, (double) stored.getCount() / size) : -1);
         } catch (IOException e) {
             stored.close();
@@ -148,10 +148,10 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
     }
 
     static InputStream unpacked(String name, InputStream stored) throws IOException {
-        return Format.isZipped(name) ? new GZIPInputStream(stored, BUFFER_BYTES) : stored;
+        return FileFormat.isGzipped(name) ? new GZIPInputStream(stored, BUFFER_BYTES) : stored;
     }
 
-    private Content openArchive() throws IOException {
+    private OpenedContent openArchive() throws IOException {
         ZipFile zip = archive();
         try {
             ZipEntry entry = onlyFile(zip);
@@ -169,14 +169,14 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
                     zip.close();
                 }
             };
-            return new Content(content, () -> Math.min(1, (double) counted.getCount() / Math.max(1, entry.getSize())));
+            return new OpenedContent(content, () -> Math.min(1, (double) counted.getCount() / Math.max(1, entry.getSize())));
         } catch (IOException e) {
             zip.close();
             throw e;
         }
     }
 
-    public interface Opener<T> {
+    public interface PathOpener<T> {
         T open(Path content) throws IOException;
     }
 
@@ -184,23 +184,23 @@ public record InputFile(String name, @Nullable Path path, long length, Bytes byt
      * Opens a format that is read from its end and therefore needs a real file. Content that is not a plain file is
      * first copied to a temporary file.
      */
-    public <T> T openByPath(Opener<T> opener) throws IOException {
+    public <T> T openByPath(PathOpener<T> pathOpener) throws IOException {
         if (path != null && !isArchive()) {
-            return opener.open(path);
+            return pathOpener.open(path);
         }
         Path copy = copy(() -> open().bytes());
         try {
-            return opener.open(copy);
+            return pathOpener.open(copy);
         } finally {
             unlink(copy);
         }
     }
 
-    private static Path copy(Bytes content) throws IOException {
+    private static Path copy(ByteStreamOpener content) throws IOException {
         Path copy = Files.createTempFile("callpipe-", ".unpacked");
         try (InputStream in = content.open();
                 OutputStream out = Files.newOutputStream(copy)) {
-            if (IOUtils.copyLarge(in, out, 0, MOST_UNPACKED + 1) > MOST_UNPACKED) {
+            if (IOUtils.copyLarge(in, out, 0, MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES) {
                 throw new IOException("unpacked, it is larger than 4 GiB");
             }
             return copy;

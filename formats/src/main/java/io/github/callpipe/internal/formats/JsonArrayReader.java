@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.FilterReader;
@@ -12,7 +12,7 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 /** Reads one item for each element of a JSON array, or for each of several consecutive JSON values. */
-public final class JsonArrayReader implements JsonSource.Items {
+public final class JsonArrayReader implements JsonSource.JsonItemReader {
     private final JsonParser parser;
     private long itemStart;
 
@@ -22,9 +22,9 @@ public final class JsonArrayReader implements JsonSource.Items {
 
             @Override
             public int read(char[] buffer, int offset, int length) throws IOException {
-                if (read - itemStart > TextInput.MAX_RECORD) {
+                if (read - itemStart > TextInput.MAX_RECORD_CHARS) {
                     throw new IOException(
-                            "an element is longer than " + Words.count(TextInput.MAX_RECORD, "character"));
+                            "an element is longer than " + Words.count(TextInput.MAX_RECORD_CHARS, "character"));
                 }
                 int count = in.read(buffer, offset, length);
                 read += count;
@@ -34,7 +34,7 @@ public final class JsonArrayReader implements JsonSource.Items {
     }
 
     @Override
-    public JsonSource.@Nullable Item next() throws IOException {
+    public JsonSource.@Nullable JsonItem next() throws IOException {
         try {
             JsonToken token = parser.nextToken();
             while (token == JsonToken.END_ARRAY
@@ -50,12 +50,12 @@ public final class JsonArrayReader implements JsonSource.Items {
             String place = "the value on line " + line;
             Object value = JsonText.read(parser);
             // A whole array is often written on one line, so line 1 is reported as unknown.
-            return JsonSource.Item.of(value, place, () -> JsonText.of(value), line == 1 ? 0 : line);
+            return JsonSource.JsonItem.of(value, place, () -> JsonText.of(value), line == 1 ? 0 : line);
         } catch (JacksonException e) {
             throw e.getCause() instanceof IOException cause
                     ? cause
-                    : new IOException("line " + line() + " is not JSON: " + JsonText.reason(e), e);
-        } catch (BadValue e) {
+                    : new IOException("line " + line() + " is not JSON: " + JsonText.errorReason(e), e);
+        } catch (BadValueException e) {
             throw new IOException("line " + line() + ": " + e.getMessage(), e);
         }
     }

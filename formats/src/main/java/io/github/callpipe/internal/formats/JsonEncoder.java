@@ -16,7 +16,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 
 /** Encodes one JSON object per line, either as JSON Lines or as the elements of one array. */
-final class JsonEncoder implements Encoder {
+final class JsonEncoder implements RowTextEncoder {
     private final boolean array;
     private @Nullable Iterator<Long> groups;
     private boolean hasRows;
@@ -27,8 +27,8 @@ final class JsonEncoder implements Encoder {
     }
 
     @Override
-    public @Nullable List<String> continues(@Nullable Earlier earlier) {
-        hasRows = earlier != null;
+    public @Nullable List<String> prepareToAppend(@Nullable ExistingContent existingContent) {
+        hasRows = existingContent != null;
         return null;
     }
 
@@ -38,7 +38,7 @@ final class JsonEncoder implements Encoder {
     }
 
     @Override
-    public void rows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) {
+    public void writeRows(List<Field> fields, Iterable<@Nullable Object[]> rows, Writer out) {
         TextFormat[] formats = fields.stream().map(TextFormat::new).toArray(TextFormat[]::new);
         long left = 0;
         try (JsonGenerator json = JsonText.generator(out)) {
@@ -69,22 +69,22 @@ final class JsonEncoder implements Encoder {
                 }
             }
         } catch (JacksonException e) {
-            throw new UncheckedIOException(new IOException(JsonText.reason(e), e));
+            throw new UncheckedIOException(new IOException(JsonText.errorReason(e), e));
         }
     }
 
     @Override
-    public void groups(Iterator<Long> sizes) {
+    public void setGroupSizes(Iterator<Long> sizes) {
         groups = sizes;
     }
 
     @Override
-    public void written() {
+    public void confirmWritten() {
         hasRows |= rowsPending;
     }
 
     @Override
-    public String end() {
+    public String trailer() {
         return !array ? "" : hasRows ? "\n]\n" : "[]\n";
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats;
 
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.BufferedReader;
@@ -10,7 +10,7 @@ import java.io.Reader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one item for each non-blank line. A malformed line does not affect the other lines. */
-public final class JsonLinesReader implements JsonSource.Items {
+public final class JsonLinesReader implements JsonSource.JsonItemReader {
     private final BufferedReader lines;
     private long number;
     private long sinceLineStart;
@@ -19,9 +19,9 @@ public final class JsonLinesReader implements JsonSource.Items {
         lines = new BufferedReader(new FilterReader(text) {
             @Override
             public int read(char[] buffer, int offset, int length) throws IOException {
-                if (sinceLineStart > TextInput.MAX_RECORD) {
+                if (sinceLineStart > TextInput.MAX_RECORD_CHARS) {
                     throw new IOException(
-                            "line " + number + " is longer than " + Words.count(TextInput.MAX_RECORD, "character"));
+                            "line " + number + " is longer than " + Words.count(TextInput.MAX_RECORD_CHARS, "character"));
                 }
                 int count = in.read(buffer, offset, length);
                 sinceLineStart += count;
@@ -31,7 +31,7 @@ public final class JsonLinesReader implements JsonSource.Items {
     }
 
     @Override
-    public JsonSource.@Nullable Item next() throws IOException {
+    public JsonSource.@Nullable JsonItem next() throws IOException {
         while (true) {
             number++;
             sinceLineStart = 0;
@@ -50,11 +50,11 @@ public final class JsonLinesReader implements JsonSource.Items {
         return number;
     }
 
-    private JsonSource.Item item(String line) {
+    private JsonSource.JsonItem item(String line) {
         try {
-            return JsonSource.Item.of(JsonText.parse(line), "line " + number, () -> line, number);
-        } catch (BadValue e) {
-            return new JsonSource.Item(null, "line " + number + ": " + e.getMessage(), () -> line, number);
+            return JsonSource.JsonItem.of(JsonText.parse(line), "line " + number, () -> line, number);
+        } catch (BadValueException e) {
+            return new JsonSource.JsonItem(null, "line " + number + ": " + e.getMessage(), () -> line, number);
         }
     }
 }

@@ -2,10 +2,10 @@ package io.github.callpipe.internal.formats;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.BadFile;
-import io.github.callpipe.internal.shared.KeyedRows;
+import io.github.callpipe.internal.shared.BadFileException;
+import io.github.callpipe.internal.shared.MapToRowConverter;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.shared.FileBackedSource;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.io.Reader;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Reads JSON objects as rows. The fields are the keys of all objects in a file, or the keys of the first object in a
  * pipe.
  */
-public final class JsonSource implements SourceFile {
+public final class JsonSource implements FileBackedSource {
     /**
      * One value of the input.
      *
@@ -29,45 +29,45 @@ public final class JsonSource implements SourceFile {
      * @param fault the reason why the text is not an object
      * @param line the line on which the value begins, or 0 if the line number would not help
      */
-    record Item(@Nullable Map<?, ?> object, String fault, Supplier<String> raw, long line) {
-        static Item of(@Nullable Object value, String place, Supplier<String> raw, long line) {
+    record JsonItem(@Nullable Map<?, ?> object, String fault, Supplier<String> raw, long line) {
+        static JsonItem of(@Nullable Object value, String place, Supplier<String> raw, long line) {
             return value instanceof Map<?, ?> object
-                    ? new Item(object, "", raw, line)
-                    : new Item(null, place + " is not a JSON object", raw, line);
+                    ? new JsonItem(object, "", raw, line)
+                    : new JsonItem(null, place + " is not a JSON object", raw, line);
         }
     }
 
-    public interface Items {
+    public interface JsonItemReader {
         @Nullable
-        Item next() throws IOException;
+        JsonItem next() throws IOException;
 
         /** Returns the line that the reader has reached. */
         long line();
     }
 
     /** At most this many items may be invalid before the first object, which supplies the fields. */
-    private static final int MOST_BAD_AT_START = 1000;
+    private static final int MAX_LEADING_BAD_ITEMS = 1000;
 
     private final TextInput text;
-    private final Items items;
-    private final KeyedRows rows = new KeyedRows(Type.ANY);
-    private final Deque<Item> readAhead = new ArrayDeque<>();
+    private final JsonItemReader jsonItemReader;
+    private final MapToRowConverter rows = new MapToRowConverter(Type.ANY);
+    private final Deque<JsonItem> readAhead = new ArrayDeque<>();
     private boolean blank;
     private long line;
 
-    private JsonSource(TextInput text, Items items) {
+    private JsonSource(TextInput text, JsonItemReader jsonItemReader) {
         this.text = text;
-        this.items = items;
+        this.jsonItemReader = jsonItemReader;
     }
 
-    public static JsonSource of(TextInput text, Function<Reader, Items> reader) throws IOException {
+    public static JsonSource of(TextInput text, Function<Reader, JsonItemReader> reader) throws IOException {
         JsonSource source = new JsonSource(text, reader.apply(text));
         source.readToFirstObject();
         if (!text.isPipe()) {
-            try (TextInput again = text.again()) {
-                Items all = reader.apply(again);
-                for (Item item = all.next(); item != null; item = all.next()) {
-                    source.learn(item);
+            try (TextInput again = text.reopen()) {
+                JsonItemReader all = reader.apply(again);
+                for (JsonItem jsonItem = all.next(); jsonItem != null; jsonItem = all.next()) {
+                    source.learn(jsonItem);
                 }
             }
         }
@@ -75,24 +75,24 @@ public final class JsonSource implements SourceFile {
     }
 
     private void readToFirstObject() throws IOException {
-        for (Item item = items.next(); item != null && readAhead.size() < MOST_BAD_AT_START; item = items.next()) {
-            readAhead.add(item);
-            if (item.object() != null) {
-                learn(item);
+        for (JsonItem jsonItem = jsonItemReader.next(); jsonItem != null && readAhead.size() < MAX_LEADING_BAD_ITEMS; jsonItem = jsonItemReader.next()) {
+            readAhead.add(jsonItem);
+            if (jsonItem.object() != null) {
+                learn(jsonItem);
                 return;
             }
         }
         if (!readAhead.isEmpty()) {
-            throw new BadFile(
+            throw new BadFileException(
                     readAhead.getFirst().fault() + ". JSON Lines has one object on each line",
                     Setting.IN_FORMAT.set("read an array of objects", "json"));
         }
         blank = true;
     }
 
-    private void learn(Item item) {
-        if (item.object() != null) {
-            rows.learn(item.object());
+    private void learn(JsonItem jsonItem) {
+        if (jsonItem.object() != null) {
+            rows.learnKeys(jsonItem.object());
         }
     }
 
@@ -108,18 +108,18 @@ public final class JsonSource implements SourceFile {
 
     @Override
     public @Nullable InputRow next() throws IOException {
-        Item item = readAhead.isEmpty() ? items.next() : readAhead.remove();
-        if (item == null) {
+        JsonItem jsonItem = readAhead.isEmpty() ? jsonItemReader.next() : readAhead.remove();
+        if (jsonItem == null) {
             return null;
         }
-        line = item.line();
-        return item.object() == null
-                ? rows.unparsed(item.fault(), item.raw().get())
-                : rows.row(item.object(), item.raw());
+        line = jsonItem.line();
+        return jsonItem.object() == null
+                ? rows.unparsedRow(jsonItem.fault(), jsonItem.raw().get())
+                : rows.toRow(jsonItem.object(), jsonItem.raw());
     }
 
     @Override
-    public long line() {
+    public long lastLineNumber() {
         return line;
     }
 
@@ -135,7 +135,7 @@ public final class JsonSource implements SourceFile {
 
     @Override
     public double progress() {
-        return text.progress(items.line());
+        return text.progress(jsonItemReader.line());
     }
 
     @Override

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
@@ -20,15 +20,15 @@ import org.jspecify.annotations.Nullable;
  * An output file that is locked against other runs. On Unix a process loses its locks on a file when it closes any
  * handle to it, so all reads and writes go through this one channel.
  */
-public final class LockedFile implements StreamSink.Opener {
+public final class LockedFile implements StreamSink.OutputOpener {
     /** The lock is placed beyond all content, because on Windows a lock also blocks readers. */
-    private static final long PLACE = Long.MAX_VALUE - 1;
+    private static final long LOCK_POSITION = Long.MAX_VALUE - 1;
 
     /**
      * These are the keys of the files that this process has locked, because the operating system would let the same
      * process lock a file twice.
      */
-    private static final Set<Object> HELD = ConcurrentHashMap.newKeySet();
+    private static final Set<Object> LOCKED_FILE_KEYS = ConcurrentHashMap.newKeySet();
 
     private final Path path;
     private @Nullable FileChannel channel;
@@ -52,14 +52,14 @@ public final class LockedFile implements StreamSink.Opener {
                     .close();
         }
         Object found = key();
-        if (!HELD.add(found)) {
+        if (!LOCKED_FILE_KEYS.add(found)) {
             throw inUse();
         }
         key = found;
         try {
             channel = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
             // The run that held the lock may have deleted its provisional file in the meantime.
-            if (isTaken(channel) || !found.equals(key())) {
+            if (failsToLock(channel) || !found.equals(key())) {
                 throw inUse();
             }
             provisional = made && channel.size() == 0;
@@ -70,9 +70,9 @@ public final class LockedFile implements StreamSink.Opener {
     }
 
     /** Tries to acquire the lock, and returns true if another process holds it. */
-    private static boolean isTaken(FileChannel file) {
+    private static boolean failsToLock(FileChannel file) {
         try {
-            return file.tryLock(PLACE, 1, false) == null;
+            return file.tryLock(LOCK_POSITION, 1, false) == null;
         } catch (IOException e) {
             // Some network file systems do not support locks, but can still be written.
             return false;
@@ -96,7 +96,7 @@ public final class LockedFile implements StreamSink.Opener {
 
     @Override
     public void requireEmpty() throws IOException {
-        Problem.require(
+        JobErrors.require(
                 channel().size() == 0,
                 "Cannot add rows to " + path
                         + ", which has those of an earlier run. Move it away, or name another file.");
@@ -122,7 +122,7 @@ public final class LockedFile implements StreamSink.Opener {
             }
         } finally {
             if (key != null) {
-                HELD.remove(key);
+                LOCKED_FILE_KEYS.remove(key);
             }
             channel = null;
             key = null;

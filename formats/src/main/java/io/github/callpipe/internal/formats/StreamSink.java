@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes text to standard output, a pipe or a device, where nothing that was written can be taken back. */
 public final class StreamSink extends TextSink {
-    public interface Opener {
+    public interface OutputOpener {
         OutputStream open() throws IOException;
 
         /** Works like {@link Sink#claim}. */
@@ -22,15 +22,15 @@ public final class StreamSink extends TextSink {
     }
 
     private final String name;
-    private final Opener opener;
+    private final OutputOpener outputOpener;
     private final boolean append;
     private OutputStream out = OutputStream.nullOutputStream();
 
-    public StreamSink(String name, Opener opener, Writing writing) {
-        super(writing, Format.isZipped(name));
+    public StreamSink(String name, OutputOpener outputOpener, WriteOptions writeOptions) {
+        super(writeOptions, FileFormat.isGzipped(name));
         this.name = name;
-        this.opener = opener;
-        this.append = writing.append();
+        this.outputOpener = outputOpener;
+        this.append = writeOptions.append();
     }
 
     @Override
@@ -45,8 +45,8 @@ public final class StreamSink extends TextSink {
 
     @Override
     public @Nullable List<String> open() throws IOException {
-        out = opener.open();
-        return append ? encoder.continues(null) : null;
+        out = outputOpener.open();
+        return append ? encoder.prepareToAppend(null) : null;
     }
 
     /**
@@ -58,7 +58,7 @@ public final class StreamSink extends TextSink {
     }
 
     @Override
-    void write() throws IOException {
+    void writePending() throws IOException {
         pending.copyTo(out);
         out.flush();
     }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.formats;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.shared.BadFile;
+import io.github.callpipe.internal.shared.BadFileException;
 import io.github.callpipe.internal.shared.Setting;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
@@ -29,29 +29,29 @@ import org.jspecify.annotations.Nullable;
  * Reads the text of a file or pipe with strict decoding. Its beginning, the head, can be inspected before it is read.
  */
 public final class TextInput extends Reader {
-    static final int MAX_RECORD = 64 << 20;
+    static final int MAX_RECORD_CHARS = 64 << 20;
 
-    private static final int HEAD = 64 << 10;
+    private static final int HEAD_CHARS = 64 << 10;
     private static final int BUFFER = 8 << 10;
 
     /** When a pipe sends nothing for this long, the text received so far is used as the head. */
     private static final long QUIET_MILLIS = 50;
 
     /** At most this much is read ahead to find the end of a header. It is enough for 20,000 long column names. */
-    static final int MAX_HEAD = 16 << 20;
+    static final int MAX_HEAD_CHARS = 16 << 20;
 
     private static final int LINES_IN_HEAD = 4;
-    private static final int LONGEST_MARK = 4;
+    private static final int MAX_BOM_BYTES = 4;
 
     /** DOS uses this character as an end-of-file marker. */
     private static final char CTRL_Z = '\u001a';
 
     /** This is null for a pipe, which cannot be read again. */
-    private final @Nullable Rereading rereading;
+    private final @Nullable TextReopener reopener;
 
-    private final DoubleSupplier share;
+    private final DoubleSupplier fractionRead;
     private final Charset encoding;
-    private final boolean hasMark;
+    private final boolean hasByteOrderMark;
     private final PushbackReader decoded;
     private final boolean inMemory;
     private String head = "";
@@ -59,7 +59,7 @@ public final class TextInput extends Reader {
     private long linesDecoded;
     private boolean ended;
 
-    private interface Rereading {
+    private interface TextReopener {
         TextInput open() throws IOException;
     }
 
@@ -68,16 +68,16 @@ public final class TextInput extends Reader {
      *
      * @param given the encoding, unless a byte order mark indicates another
      */
-    private TextInput(@Nullable Rereading rereading, InputFile.Content content, Charset given) throws IOException {
-        this.rereading = rereading;
-        this.inMemory = content.bytes() instanceof ByteArrayInputStream && rereading != null;
-        this.share = content.share();
-        InputStream bytes = inMemory ? content.bytes() : new BufferedInputStream(content.bytes());
-        ByteOrderMark mark = takeMark(bytes);
-        this.hasMark = mark != null;
+    private TextInput(@Nullable TextReopener reopener, InputFile.OpenedContent openedContent, Charset given) throws IOException {
+        this.reopener = reopener;
+        this.inMemory = openedContent.bytes() instanceof ByteArrayInputStream && reopener != null;
+        this.fractionRead = openedContent.fractionRead();
+        InputStream bytes = inMemory ? openedContent.bytes() : new BufferedInputStream(openedContent.bytes());
+        ByteOrderMark mark = readByteOrderMark(bytes);
+        this.hasByteOrderMark = mark != null;
         this.encoding = mark == null ? given : Charset.forName(mark.getCharsetName());
         this.decoded = new PushbackReader(new InputStreamReader(bytes, encoding.newDecoder()));
-        readHead(text -> text.length() < HEAD);
+        readHead(text -> text.length() < HEAD_CHARS);
         if (head.lines().limit(1).anyMatch(line -> line.indexOf(0) >= 0)) {
             throw notText();
         }
@@ -87,8 +87,8 @@ public final class TextInput extends Reader {
      * Consumes the byte order mark, if there is one. BOMInputStream is used only to peek, because it would wait for a
      * pipe to send more before returning the bytes that it has examined.
      */
-    private static @Nullable ByteOrderMark takeMark(InputStream bytes) throws IOException {
-        bytes.mark(LONGEST_MARK);
+    private static @Nullable ByteOrderMark readByteOrderMark(InputStream bytes) throws IOException {
+        bytes.mark(MAX_BOM_BYTES);
         ByteOrderMark mark = BOMInputStream.builder()
                 .setInputStream(bytes)
                 .setByteOrderMarks(
@@ -105,11 +105,11 @@ public final class TextInput extends Reader {
     }
 
     public static TextInput of(InputFile file, Charset encoding) throws IOException {
-        InputFile.Content content = file.open();
+        InputFile.OpenedContent openedContent = file.open();
         try {
-            return new TextInput(file.isRegular() ? () -> of(file, encoding) : null, content, encoding);
+            return new TextInput(file.isRegular() ? () -> of(file, encoding) : null, openedContent, encoding);
         } catch (IOException e) {
-            content.bytes().close();
+            openedContent.bytes().close();
             throw e;
         }
     }
@@ -118,16 +118,16 @@ public final class TextInput extends Reader {
     static TextInput of(Path path, FileChannel open, Charset encoding) throws IOException {
         InputStream bytes = InputFile.unpacked(
                 path.toString(), CloseShieldInputStream.wrap(Channels.newInputStream(open.position(0))));
-        return new TextInput(() -> of(path, open, encoding), new InputFile.Content(bytes, () -> -1), encoding);
+        return new TextInput(() -> of(path, open, encoding), new InputFile.OpenedContent(bytes, () -> -1), encoding);
     }
 
     public static TextInput of(InputStream pipe, Charset encoding) throws IOException {
-        return new TextInput(null, new InputFile.Content(pipe, () -> -1), encoding);
+        return new TextInput(null, new InputFile.OpenedContent(pipe, () -> -1), encoding);
     }
 
     public static TextInput of(byte[] bytes, Charset encoding) throws IOException {
         return new TextInput(
-                () -> of(bytes, encoding), new InputFile.Content(new ByteArrayInputStream(bytes), () -> 1), encoding);
+                () -> of(bytes, encoding), new InputFile.OpenedContent(new ByteArrayInputStream(bytes), () -> 1), encoding);
     }
 
     /**
@@ -139,8 +139,8 @@ public final class TextInput extends Reader {
                 .filter(line -> !line.isEmpty())
                 .limit(LINES_IN_HEAD + 1L)
                 .count();
-        if (head.length() >= HEAD && firstLines <= LINES_IN_HEAD) {
-            readHead(text -> text.length() < (linesDecoded == 0 ? MAX_HEAD : MAX_HEAD / 8));
+        if (head.length() >= HEAD_CHARS && firstLines <= LINES_IN_HEAD) {
+            readHead(text -> text.length() < (linesDecoded == 0 ? MAX_HEAD_CHARS : MAX_HEAD_CHARS / 8));
         }
     }
 
@@ -191,10 +191,10 @@ public final class TextInput extends Reader {
     }
 
     private IOException notText() {
-        return hasMark
+        return hasByteOrderMark
                 ? new IOException(
                         "it begins with the byte order mark of " + encoding + ", but holds bytes that are no such text")
-                : new BadFile(
+                : new BadFileException(
                         "it holds bytes that are not " + encoding + " text", Setting.ENCODING.set("name its encoding"));
     }
 
@@ -209,7 +209,7 @@ public final class TextInput extends Reader {
     }
 
     boolean isPipe() {
-        return rereading == null;
+        return reopener == null;
     }
 
     /** Returns whether the text is worth reading on a separate thread. */
@@ -218,8 +218,8 @@ public final class TextInput extends Reader {
     }
 
     /** Opens the file a second time, from its start. */
-    TextInput again() throws IOException {
-        return requireNonNull(rereading).open();
+    TextInput reopen() throws IOException {
+        return requireNonNull(reopener).open();
     }
 
     /**
@@ -227,7 +227,7 @@ public final class TextInput extends Reader {
      * been read ahead, which in a small file is everything.
      */
     double progress(long line) {
-        double read = share.getAsDouble();
+        double read = fractionRead.getAsDouble();
         return read < 0 || linesDecoded <= 1 ? read : read * Math.min(1, (double) line / linesDecoded);
     }
 

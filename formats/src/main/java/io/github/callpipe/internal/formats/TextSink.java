@@ -15,22 +15,22 @@ import org.jspecify.annotations.Nullable;
 /** Encodes a transaction's rows before its commit, and writes them after it. */
 abstract class TextSink implements Sink {
 
-    private interface Text {
+    private interface TextProducer {
         void writeTo(Writer out) throws IOException;
     }
 
-    final Encoder encoder;
+    final RowTextEncoder encoder;
     final ByteSpool pending = new ByteSpool();
-    private final boolean zipped;
+    private final boolean gzipped;
     private final boolean wantsGroups;
-    private final Writing writing;
+    private final WriteOptions writeOptions;
     private boolean hasWritten;
 
-    TextSink(Writing writing, boolean zipped) {
-        this.encoder = Encoder.of(writing);
-        this.writing = writing;
-        this.zipped = zipped;
-        this.wantsGroups = writing.hasArrayLines();
+    TextSink(WriteOptions writeOptions, boolean gzipped) {
+        this.encoder = RowTextEncoder.of(writeOptions);
+        this.writeOptions = writeOptions;
+        this.gzipped = gzipped;
+        this.wantsGroups = writeOptions.hasArrayLines();
     }
 
     @Override
@@ -45,7 +45,7 @@ abstract class TextSink implements Sink {
 
     @Override
     public void groups(Iterator<Long> sizes) {
-        encoder.groups(sizes);
+        encoder.setGroupSizes(sizes);
     }
 
     @Override
@@ -59,7 +59,7 @@ abstract class TextSink implements Sink {
      */
     @Override
     public boolean mayRefuse(List<Field> fields) {
-        return !writing.holdsAnyText();
+        return !writeOptions.canWriteAnyText();
     }
 
     /** Returns whether nothing has been written to the destination yet. */
@@ -68,23 +68,23 @@ abstract class TextSink implements Sink {
     }
 
     /** Writes the pending bytes to the destination. */
-    abstract void write() throws IOException;
+    abstract void writePending() throws IOException;
 
     @Override
     public void begin(List<Field> fields) throws IOException {
-        put(out -> encoder.begin(fields, out));
+        encodeAndWrite(out -> encoder.begin(fields, out));
     }
 
     @Override
     public void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException {
         encode(out -> {
             encoder.begin(fields, out);
-            encoder.rows(fields, rows, out);
+            encoder.writeRows(fields, rows, out);
         });
     }
 
     /** Each piece is a gzip member of its own, so that a file can be cut back to any commit, and added to. */
-    private void encode(Text text) throws IOException {
+    private void encode(TextProducer text) throws IOException {
         pending.close();
         OutputStream bytes = new OutputStream() {
             @Override
@@ -97,26 +97,26 @@ abstract class TextSink implements Sink {
                 pending.write(buffer, offset, length);
             }
         };
-        try (Writer out = new OutputStreamWriter(zipped ? new GZIPOutputStream(bytes) : bytes, writing.encoding())) {
-            if (writing.hasMark() && isEmpty()) {
+        try (Writer out = new OutputStreamWriter(gzipped ? new GZIPOutputStream(bytes) : bytes, writeOptions.encoding())) {
+            if (writeOptions.hasByteOrderMark() && isEmpty()) {
                 out.write('\uFEFF');
             }
             text.writeTo(out);
         }
     }
 
-    private void put(Text text) throws IOException {
+    private void encodeAndWrite(TextProducer text) throws IOException {
         encode(text);
-        write();
+        writePending();
         hasWritten = true;
-        encoder.written();
+        encoder.confirmWritten();
     }
 
     @Override
     public void committed() throws IOException {
-        write();
+        writePending();
         hasWritten = true;
-        encoder.written();
+        encoder.confirmWritten();
     }
 
     @Override
@@ -127,8 +127,8 @@ abstract class TextSink implements Sink {
     @Override
     public void close() throws IOException {
         try (pending) {
-            if (!encoder.end().isEmpty()) {
-                put(out -> out.write(encoder.end()));
+            if (!encoder.trailer().isEmpty()) {
+                encodeAndWrite(out -> out.write(encoder.trailer()));
             }
         }
     }

@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.callpipe.Remedy;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.table.TableLayout;
-import io.github.callpipe.internal.shared.KeyedRows;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MapToRowConverter;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -46,23 +46,23 @@ class MisreadFilesTest {
 
     private List<String> read(String text, CsvDialect csv, TableLayout layout) throws IOException {
         return ReadRows.of(
-                save(text), new Reading(Format.CSV, StandardCharsets.UTF_8, csv, layout, null, null), note -> {});
+                save(text), new ReadOptions(FileFormat.CSV, StandardCharsets.UTF_8, csv, layout, null, null), note -> {});
     }
 
     private List<String> read(String text, TableLayout layout) throws IOException {
-        return read(text, CsvDialect.USUAL, layout);
+        return read(text, CsvDialect.DEFAULT, layout);
     }
 
     private List<String> read(String text) throws IOException {
-        return read(text, TableLayout.USUAL);
+        return read(text, TableLayout.DEFAULT);
     }
 
     /** The settings that the first failing row asks for, with their values; null if none fails. A file and a pipe must agree. */
     private @Nullable String advice(String text) throws IOException {
         Path file = save(text);
-        try (Source ofFile = Sources.file(file, Reading.of(Format.CSV), note -> {});
-                Source ofPipe = Sources.stream(
-                        new ByteArrayInputStream(Files.readAllBytes(file)), Reading.of(Format.CSV), note -> {})) {
+        try (Source ofFile = FileSources.file(file, ReadOptions.of(FileFormat.CSV), note -> {});
+                Source ofPipe = FileSources.stream(
+                        new ByteArrayInputStream(Files.readAllBytes(file)), ReadOptions.of(FileFormat.CSV), note -> {})) {
             String advice = advice(ofFile);
             assertThat(advice(ofPipe)).isEqualTo(advice);
             return advice;
@@ -85,15 +85,15 @@ class MisreadFilesTest {
     void aByteOrderMarkWinsOverTheEncoding(String encoding) throws IOException {
         Path file =
                 Files.writeString(folder.resolve("in.csv"), "\uFEFFwho\tn\r\nŁukasz\t1\r\n", Charset.forName(encoding));
-        assertThat(ReadRows.of(file, Reading.of(Format.CSV, Charset.forName("windows-1252")), note -> {}))
+        assertThat(ReadRows.of(file, ReadOptions.of(FileFormat.CSV, Charset.forName("windows-1252")), note -> {}))
                 .containsExactly("who|n", "Łukasz|1");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"\uFFFE", "\uFFFF", "\uFDD0", "a\0b", "\u001aa"})
     void noCharacterIsKeptForTheReadersOwnUse(String text) throws IOException {
-        for (CsvDialect csv : List.of(CsvDialect.USUAL, new CsvDialect(null, null, null))) {
-            assertThat(read("n/a/" + text + "/b/", csv, TableLayout.USUAL)).containsExactly("n", "a", text, "b");
+        for (CsvDialect csv : List.of(CsvDialect.DEFAULT, new CsvDialect(null, null, null))) {
+            assertThat(read("n/a/" + text + "/b/", csv, TableLayout.DEFAULT)).containsExactly("n", "a", text, "b");
         }
     }
 
@@ -181,20 +181,20 @@ class MisreadFilesTest {
                 .containsExactly("column1|n|who", "1|5|Alder", "2|7|Birch");
         String escaped = "n,said/1,\"a \\\"b\\\" c\"/2,x\\,y/3,/4,\"\"";
         assertThatThrownBy(() -> read(escaped))
-                .satisfies(error -> assertThat(Text.cause(error).remedies())
+                .satisfies(error -> assertThat(MessageText.ofException(error).remedies())
                         .extracting(Remedy::setting)
                         .contains("escape"));
-        assertThat(read(escaped, new CsvDialect(null, '"', '\\'), TableLayout.USUAL))
+        assertThat(read(escaped, new CsvDialect(null, '"', '\\'), TableLayout.DEFAULT))
                 .containsExactly("n|said", "1|a \"b\" c", "2|x,y", "3|∅", "4|");
     }
 
     @Test
     void aHeaderMayHaveAllItsFields() throws IOException {
-        String header = IntStream.range(0, KeyedRows.MAX_FIELDS)
+        String header = IntStream.range(0, MapToRowConverter.MAX_FIELDS)
                 .mapToObj(i -> "question_" + i + "_response")
                 .collect(joining(";"));
-        assertThat(read("Survey//" + header + "/1" + ";x".repeat(KeyedRows.MAX_FIELDS - 1)))
-                .containsExactly(header.replace(';', '|'), "1" + "|x".repeat(KeyedRows.MAX_FIELDS - 1));
+        assertThat(read("Survey//" + header + "/1" + ";x".repeat(MapToRowConverter.MAX_FIELDS - 1)))
+                .containsExactly(header.replace(';', '|'), "1" + "|x".repeat(MapToRowConverter.MAX_FIELDS - 1));
     }
 
     private Path zip(Map<String, byte[]> files) throws IOException {
@@ -210,11 +210,11 @@ class MisreadFilesTest {
 
     @Test
     void aZipGivesItsOneFileInThatFilesFormat() throws IOException {
-        Reading byName = new Reading(null, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, null, null);
-        for (Format format : Format.values()) {
-            Path file = folder.resolve("in." + format.word());
+        ReadOptions byName = new ReadOptions(null, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, null, null);
+        for (FileFormat fileFormat : FileFormat.values()) {
+            Path file = folder.resolve("in." + fileFormat.lowerCaseName());
             List<Field> fields = List.of(new Field("who", Type.TEXT));
-            Sink sink = Sinks.file(file, Writing.of(format));
+            Sink sink = FileSinks.file(file, WriteOptions.of(fileFormat));
             sink.open();
             sink.begin(fields);
             sink.prepare(fields, List.<Object[]>of(new Object[] {"Alder"}));
@@ -236,8 +236,8 @@ class MisreadFilesTest {
 
     @Test
     void aFileIsReadOnlyAsFarAsItWent() throws IOException {
-        try (Source source = Sources.file(
-                InputFile.upTo(save("n/1250/12"), "n/1250/".length()), Reading.of(Format.CSV), note -> {})) {
+        try (Source source = FileSources.file(
+                InputFile.upTo(save("n/1250/12"), "n/1250/".length()), ReadOptions.of(FileFormat.CSV), note -> {})) {
             assertThat(source.next().values()).containsExactly("1250");
             assertThat(source.next()).isNull();
         }

@@ -99,7 +99,7 @@ class ParquetReadingTest {
     }
 
     private static List<String> read(Path file) throws IOException {
-        return ReadRows.of(file, Reading.of(Format.PARQUET), note -> {});
+        return ReadRows.of(file, ReadOptions.of(FileFormat.PARQUET), note -> {});
     }
 
     private String value(String column, Consumer<Group> fill) throws IOException {

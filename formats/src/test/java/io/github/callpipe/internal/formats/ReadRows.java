@@ -3,7 +3,7 @@ package io.github.callpipe.internal.formats;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.ValueText;
 import io.github.callpipe.io.InputRow;
@@ -18,8 +18,8 @@ final class ReadRows {
     private ReadRows() {}
 
     /** The fields, then each row; a failing one as its reason and text. */
-    static List<String> of(Path file, Reading reading, Notes notes) throws IOException {
-        try (Source source = Sources.file(file, reading, notes)) {
+    static List<String> of(Path file, ReadOptions readOptions, Notes notes) throws IOException {
+        try (Source source = FileSources.file(file, readOptions, notes)) {
             List<String> rows = new ArrayList<>(List.of(String.join("|", Field.names(source.fields()))));
             for (InputRow row = source.next(); row != null; row = source.next()) {
                 rows.add(

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.value.TypeNameParser;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
@@ -98,13 +98,13 @@ class RoundTripTest {
     @ValueSource(strings = {"csv", "tsv", "json", "jsonl", "xlsx", "parquet", "csv.gz", "json.gz", "jsonl.gz"})
     void rowsComeBack(String extension) throws IOException {
         List<Field> fields = IntStream.range(0, TYPES.size())
-                .mapToObj(i -> new Field("field " + i, TypeNames.parse(TYPES.get(i))))
+                .mapToObj(i -> new Field("field " + i, TypeNameParser.parse(TYPES.get(i))))
                 .toList();
         for (int seed = 0; seed < 12; seed++) {
             Random random = new Random(seed);
             Path file = folder.resolve("rows." + extension);
-            Format format = Format.of(file.toString());
-            Sink sink = Sinks.file(file, Writing.of(format));
+            FileFormat fileFormat = FileFormat.fromFileName(file.toString());
+            Sink sink = FileSinks.file(file, WriteOptions.of(fileFormat));
             sink.open();
             sink.begin(fields);
             List<List<String>> committed = new ArrayList<>();
@@ -126,7 +126,7 @@ class RoundTripTest {
             }
             sink.close();
             sink.release();
-            try (Source source = Sources.file(file, Reading.of(format), note -> {})) {
+            try (Source source = FileSources.file(file, ReadOptions.of(fileFormat), note -> {})) {
                 for (List<String> row : committed) {
                     assertThat(texts(source.next().values(), fields))
                             .as("seed " + seed)
@@ -140,7 +140,7 @@ class RoundTripTest {
 
     @Test
     void aSheetsLimitsAreErrorsBeforeTheCommit() throws IOException {
-        Sink sink = Sinks.file(folder.resolve("big.xlsx"), Writing.of(Format.XLSX));
+        Sink sink = FileSinks.file(folder.resolve("big.xlsx"), WriteOptions.of(FileFormat.XLSX));
         List<Field> fields = List.of(new Field("a", Type.TEXT));
         assertThatThrownBy(() -> sink.prepare(fields, Collections.nCopies(1_048_576, new Object[] {"x"})))
                 .hasMessageContaining("1,048,576 rows");

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.Remedy;
-import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.table.TableLayout;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.io.Source;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -38,20 +38,20 @@ class SavedFilesTest {
 
     private final List<String> notes = new ArrayList<>();
 
-    private List<String> read(Path file, Reading reading) throws IOException {
-        return ReadRows.of(file, reading, note -> notes.add(note.toString()));
+    private List<String> read(Path file, ReadOptions readOptions) throws IOException {
+        return ReadRows.of(file, readOptions, note -> notes.add(note.toString()));
     }
 
-    private static Reading laidOut(Format format, TableLayout layout) {
-        return new Reading(format, StandardCharsets.UTF_8, CsvDialect.USUAL, layout, null, null);
+    private static ReadOptions laidOut(FileFormat fileFormat, TableLayout layout) {
+        return new ReadOptions(fileFormat, StandardCharsets.UTF_8, CsvDialect.DEFAULT, layout, null, null);
     }
 
-    private static Reading ofSheet(String sheet) {
-        return new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, sheet, null);
+    private static ReadOptions ofSheet(String sheet) {
+        return new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, sheet, null);
     }
 
     private List<String> read(String name, String text) throws IOException {
-        return read(Files.writeString(folder.resolve(name), text), Reading.of(Format.of(name)));
+        return read(Files.writeString(folder.resolve(name), text), ReadOptions.of(FileFormat.fromFileName(name)));
     }
 
     @ParameterizedTest
@@ -106,9 +106,9 @@ class SavedFilesTest {
         assertThat(read("in.csv", "Report\n\nid,v,2024\n1,a,2\n")).containsExactly("id|v|2024", "1|a|2");
         assertThat(read("in.csv", "Who,,What,\na,b,c,d\n1,2,3,4\n")).containsExactly("a|b|c|d", "1|2|3|4");
         Path file = Files.writeString(folder.resolve("in.csv"), "x,y\n1,NA\n3,4\n");
-        assertThat(read(file, laidOut(Format.CSV, new TableLayout(0, null, 0, false, false, Set.of("NA")))))
+        assertThat(read(file, laidOut(FileFormat.CSV, new TableLayout(0, null, 0, false, false, Set.of("NA")))))
                 .containsExactly("column1|column2", "x|y", "1|∅", "3|4");
-        assertThat(read(file, laidOut(Format.CSV, new TableLayout(2, null, 0, false, false, Set.of()))))
+        assertThat(read(file, laidOut(FileFormat.CSV, new TableLayout(2, null, 0, false, false, Set.of()))))
                 .containsExactly("1|NA", "3|4");
     }
 
@@ -121,12 +121,12 @@ class SavedFilesTest {
         for (Charset encoding :
                 List.of(StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16BE, StandardCharsets.UTF_16LE)) {
             Path file = Files.writeString(folder.resolve("in.csv"), "a\n" + "x\n".repeat(15_000) + "é\n", encoding);
-            assertThatThrownBy(() -> Sources.file(file, Reading.of(Format.CSV), note -> notes.add(note.toString())))
+            assertThatThrownBy(() -> FileSources.file(file, ReadOptions.of(FileFormat.CSV), note -> notes.add(note.toString())))
                     .isInstanceOf(CallpipeException.class)
-                    .satisfies(error -> assertThat(Text.cause(error).remedies())
+                    .satisfies(error -> assertThat(MessageText.ofException(error).remedies())
                             .extracting(Remedy::setting)
                             .containsExactly("encoding"));
-            assertThat(read(file, Reading.of(Format.CSV, encoding))).endsWith("é");
+            assertThat(read(file, ReadOptions.of(FileFormat.CSV, encoding))).endsWith("é");
         }
         for (String name : List.of("in.xlsx", "in.parquet", "in.csv.gz", "in.json", "in.jsonl")) {
             assertThatThrownBy(() -> read(name, "a,b\n1,2\n"))
@@ -151,9 +151,9 @@ class SavedFilesTest {
         assertThatThrownBy(() -> read("in.json", "[{\"a\":" + "[".repeat(2000)))
                 .isInstanceOf(CallpipeException.class)
                 .hasMessageContaining("depth");
-        Source pipe = Sources.stream(
+        Source pipe = FileSources.stream(
                 new ByteArrayInputStream(lines.getBytes(StandardCharsets.UTF_8)),
-                Reading.of(Format.JSONL),
+                ReadOptions.of(FileFormat.JSONL),
                 note -> notes.add(note.toString()));
         assertThat(pipe.next().fault()).isNull();
         assertThat(pipe.next().fault()).contains("'b'");
@@ -161,7 +161,7 @@ class SavedFilesTest {
 
     @ParameterizedTest
     @CsvSource({"CSV,'a\n\"'", "JSONL,'{\"a\":1}\n\"'", "JSON,'[{\"a\":1},\"'"})
-    void aRecordWithoutEndIsRefused(Format format, String start) {
+    void aRecordWithoutEndIsRefused(FileFormat fileFormat, String start) {
         InputStream endless = new SequenceInputStream(
                 new ByteArrayInputStream(start.getBytes(StandardCharsets.UTF_8)), new InputStream() {
                     @Override
@@ -175,7 +175,7 @@ class SavedFilesTest {
                         return length;
                     }
                 });
-        Source source = Sources.stream(endless, Reading.of(format), note -> notes.add(note.toString()));
+        Source source = FileSources.stream(endless, ReadOptions.of(fileFormat), note -> notes.add(note.toString()));
         assertThatThrownBy(() -> {
                     while (source.next() != null) {
                         notes.add("a row");

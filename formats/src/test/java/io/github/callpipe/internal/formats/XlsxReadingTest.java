@@ -70,7 +70,7 @@ class XlsxReadingTest {
     }
 
     private List<String> read() throws IOException {
-        return ReadRows.of(save(new byte[0]), Reading.of(Format.XLSX), note -> {});
+        return ReadRows.of(save(new byte[0]), ReadOptions.of(FileFormat.XLSX), note -> {});
     }
 
     private List<String> rows(String rows) throws IOException {
@@ -184,8 +184,8 @@ class XlsxReadingTest {
                 workbook(
                         "<sheets><sheet name='Pie' r:id='chartsheet'/><sheet name='Data' r:id='worksheet'/></sheets>"));
         assertThat(cell("<c><v>1</v></c>")).isEqualTo("1");
-        Reading first =
-                new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, "1", null);
+        ReadOptions first =
+                new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, "1", null);
         assertThatThrownBy(() -> ReadRows.of(save(new byte[0]), first, note -> {}))
                 .hasMessageContaining("Pie is a chart");
     }
@@ -209,7 +209,7 @@ class XlsxReadingTest {
     @Test
     void otherKindsOfWorkbookAreNamed() throws IOException {
         Path old = save(HexFormat.of().parseHex("d0cf11e0a1b11ae1"));
-        assertThatThrownBy(() -> ReadRows.of(old, Reading.of(Format.XLSX), note -> {}))
+        assertThatThrownBy(() -> ReadRows.of(old, ReadOptions.of(FileFormat.XLSX), note -> {}))
                 .hasMessageContaining("old .xls");
         parts.put("_rels/.rels", links(link("officeDocument", "xl/workbook.bin")));
         parts.put("xl/workbook.bin", "");
@@ -253,9 +253,9 @@ class XlsxReadingTest {
                 + row(5, "hidden='true'", "");
         assertThatThrownBy(() -> rows(rows)).hasMessageContaining("hidden or filtered out, beginning with row 3");
         for (boolean takes : List.of(true, false)) {
-            Reading reading =
-                    new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, TableLayout.USUAL, null, takes);
-            assertThat(ReadRows.of(save(new byte[0]), reading, note -> {}))
+            ReadOptions readOptions =
+                    new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, TableLayout.DEFAULT, null, takes);
+            assertThat(ReadRows.of(save(new byte[0]), readOptions, note -> {}))
                     .isEqualTo(takes ? List.of("n", "1", "2", "3") : List.of("n", "1", "3"));
         }
         assertThat(rows(row(1, "", "n") + row(2, "", "1") + row(3, "hidden='1'", "")))
@@ -290,7 +290,7 @@ class XlsxReadingTest {
         TableLayout footer = new TableLayout(null, null, 1, false, false, Set.of());
         assertThat(ReadRows.of(
                         save(new byte[0]),
-                        new Reading(Format.XLSX, StandardCharsets.UTF_8, CsvDialect.USUAL, footer, null, null),
+                        new ReadOptions(FileFormat.XLSX, StandardCharsets.UTF_8, CsvDialect.DEFAULT, footer, null, null),
                         note -> {}))
                 .containsExactly("who|amount", "Alder|10");
     }

@@ -36,7 +36,7 @@ public final class HttpProblem extends RuntimeException {
             case PROGRESS_IN_USE, PROGRESS_MISMATCH, OVERTAKEN -> 409;
             case DATABASE_ERROR, CANNOT_UNDO, EMPTY_INPUT -> 422;
             case OUTPUT_FAILED, UNEXPECTED -> 500;
-            case CANNOT_START -> isRefusedForGood(error) ? 500 : 503;
+            case CANNOT_START -> isPermanentFailure(error) ? 500 : 503;
             case ROUTINE_CHANGED, CONFLICT, CONNECTION_LOST, STOPPED -> 503;
             case TIMED_OUT -> 504;
         };
@@ -47,7 +47,7 @@ public final class HttpProblem extends RuntimeException {
     }
 
     /** SQLSTATE class 42 covers missing privileges and objects, which a retry cannot fix. */
-    private static boolean isRefusedForGood(CallpipeException error) {
+    private static boolean isPermanentFailure(CallpipeException error) {
         return error.getCause() instanceof SQLException cause
                 && String.valueOf(cause.getSQLState()).startsWith("42");
     }

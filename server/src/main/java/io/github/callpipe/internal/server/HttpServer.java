@@ -2,13 +2,13 @@ package io.github.callpipe.internal.server;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.Jobs;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.config.Settings;
-import io.github.callpipe.internal.config.Surroundings;
-import io.github.callpipe.internal.report.Descriptions;
+import io.github.callpipe.internal.config.JobFactory;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.config.JobSettings;
+import io.github.callpipe.internal.config.JobHost;
+import io.github.callpipe.internal.report.RoutineJson;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Secrets;
 import io.github.callpipe.internal.shared.Words;
 import io.javalin.Javalin;
@@ -31,21 +31,21 @@ import org.eclipse.jetty.http.UriCompliance;
 
 /** The HTTP server, which owns the routes, the admission of requests and the graceful shutdown. */
 public final class HttpServer implements AutoCloseable {
-    private static final int PLACES = Limits.CONNECTIONS + Limits.WAITING;
+    private static final int MAX_ADMITTED_REQUESTS = ServerLimits.MAX_CONNECTIONS + ServerLimits.MAX_WAITING_REQUESTS;
 
-    private final Options options;
-    private final Surroundings around;
-    private final Site site;
-    private final Guard guard;
-    private final Metrics metrics;
-    private final Page workbench;
-    private final Semaphore places = new Semaphore(PLACES);
+    private final ServerOptions options;
+    private final JobHost jobHost;
+    private final ServedCatalog servedCatalog;
+    private final AccessGuard accessGuard;
+    private final ServerMetrics serverMetrics;
+    private final BrowserUi workbench;
+    private final Semaphore admissionPermits = new Semaphore(MAX_ADMITTED_REQUESTS);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private final Javalin javalin;
     private volatile boolean stopping;
 
     /** The user interface for browsers, which is served only on a loopback address. */
-    public interface Page {
+    public interface BrowserUi {
         /**
          * Registers the routes.
          *
@@ -57,21 +57,21 @@ public final class HttpServer implements AutoCloseable {
     }
 
     /** Creates the server and starts listening. */
-    public HttpServer(Options options, Surroundings around, Function<Site, Page> page) {
-        if (!options.flags().has(Key.TIMEOUT)) {
-            options.flags().add(Key.TIMEOUT, Limits.TIMEOUT_SECONDS);
+    public HttpServer(ServerOptions options, JobHost jobHost, Function<ServedCatalog, BrowserUi> page) {
+        if (!options.flags().has(JobKey.TIMEOUT)) {
+            options.flags().add(JobKey.TIMEOUT, ServerLimits.TIMEOUT_SECONDS);
         }
         this.options = options;
-        this.around = around;
-        this.site = new Site(options, around);
-        this.guard = new Guard(options);
-        this.metrics = new Metrics(site);
-        this.workbench = page.apply(site);
+        this.jobHost = jobHost;
+        this.servedCatalog = new ServedCatalog(options, jobHost);
+        this.accessGuard = new AccessGuard(options);
+        this.serverMetrics = new ServerMetrics(servedCatalog);
+        this.workbench = page.apply(servedCatalog);
         this.javalin = Javalin.create(this::configure);
         try {
             javalin.start(options.host(), options.port());
         } catch (RuntimeException e) {
-            throw Problem.failed("Cannot listen on " + options + ": " + Words.cause(e) + " --port chooses another.", e);
+            throw JobErrors.failed("Cannot listen on " + options + ": " + Words.messageOf(e) + " --port chooses another.", e);
         }
     }
 
@@ -92,36 +92,36 @@ public final class HttpServer implements AutoCloseable {
                     .header(
                             "Content-Security-Policy",
                             "default-src 'self'; frame-ancestors 'none'; form-action 'none'; base-uri 'none'");
-            guard.checkOrigin(context);
+            accessGuard.checkOrigin(context);
         });
-        Calls calls = new Calls(site, timer, around, metrics);
+        CallRoutes callRoutes = new CallRoutes(servedCatalog, timer, jobHost, serverMetrics);
         // This route bypasses admission control, so that an overloaded server can still be monitored.
         routes.get("/metrics", context -> {
-            guard.checkToken(context);
-            metrics.send(context);
+            accessGuard.checkToken(context);
+            serverMetrics.send(context);
         });
-        routes.get("/health", counted(admitted(this::health)));
+        routes.get("/health", withMetrics(withAdmissionControl(this::health)));
         // Otherwise Javalin would answer HEAD with 200 by itself, and a load balancer would believe it.
-        routes.head("/health", counted(admitted(this::health)));
+        routes.head("/health", withMetrics(withAdmissionControl(this::health)));
         routes.get(
                 "/routines",
-                guarded(context -> json(
+                guarded(context -> sendJson(
                         context,
-                        site.exposed(session -> session.catalog().routines()).stream()
-                                .map(Descriptions::brief)
+                        servedCatalog.withExposedSession(session -> session.catalog().routines()).stream()
+                                .map(RoutineJson::brief)
                                 .toList())));
         routes.get("/routines/{name}", guarded(this::describe));
-        routes.post("/routines/{name}", guarded(calls::routine));
-        routes.post("/jobs/{name}", guarded(calls::job));
+        routes.post("/routines/{name}", guarded(callRoutes::handleRoutineCall));
+        routes.post("/jobs/{name}", guarded(callRoutes::handleJobRun));
         routes.get(
                 "/openapi.json",
-                guarded(context -> json(
+                guarded(context -> sendJson(
                         context,
                         OpenApi.of(
-                                site.exposed(session -> session.catalog().routines()),
-                                site.jobNames(),
+                                servedCatalog.withExposedSession(session -> session.catalog().routines()),
+                                servedCatalog.jobNames(),
                                 options.token() != null))));
-        if (Options.isLoopback(options.host())) {
+        if (ServerOptions.isLoopback(options.host())) {
             workbench.addRoutes(routes, this::guarded);
         }
         routes.exception(HttpProblem.class, HttpProblem::send);
@@ -132,20 +132,20 @@ public final class HttpServer implements AutoCloseable {
                                 error.getStatus(), "There is no such route. GET /openapi.json lists them.")
                         .send(context));
         routes.exception(Exception.class, (error, context) -> {
-            around.note(context.method() + " " + context.path() + " failed: " + Secrets.hide(Words.cause(error)));
-            new HttpProblem(500, "The server could not continue: " + Words.cause(error)).send(context);
+            jobHost.note(context.method() + " " + context.path() + " failed: " + Secrets.hide(Words.messageOf(error)));
+            new HttpProblem(500, "The server could not continue: " + Words.messageOf(error)).send(context);
         });
     }
 
     private Handler guarded(Handler handler) {
-        Handler admitted = admitted(handler);
-        return counted(context -> {
-            guard.checkToken(context);
+        Handler admitted = withAdmissionControl(handler);
+        return withMetrics(context -> {
+            accessGuard.checkToken(context);
             admitted.handle(context);
         });
     }
 
-    private Handler counted(Handler handler) {
+    private Handler withMetrics(Handler handler) {
         return context -> {
             long start = System.nanoTime();
             int status = 500;
@@ -156,17 +156,17 @@ public final class HttpServer implements AutoCloseable {
                 e.send(context);
                 status = context.statusCode();
             } finally {
-                metrics.answered(context.endpoint().path, status, System.nanoTime() - start);
+                serverMetrics.recordResponse(context.endpoint().path, status, System.nanoTime() - start);
             }
         };
     }
 
-    private Handler admitted(Handler handler) {
+    private Handler withAdmissionControl(Handler handler) {
         return context -> {
-            if (stopping || !places.tryAcquire()) {
+            if (stopping || !admissionPermits.tryAcquire()) {
                 throw new HttpProblem(
                         503,
-                        (stopping ? "The server is stopping." : Limits.WAITING + " requests are waiting already.")
+                        (stopping ? "The server is stopping." : ServerLimits.MAX_WAITING_REQUESTS + " requests are waiting already.")
                                 + " Nothing was run.");
             }
             try {
@@ -178,14 +178,14 @@ public final class HttpServer implements AutoCloseable {
                         .send(context);
             } catch (Error e) {
                 // The web server would answer an Error with an empty page.
-                throw new IllegalStateException(Words.trouble(e), e);
+                throw new IllegalStateException(Words.describeUnexpected(e), e);
             } finally {
-                places.release();
+                admissionPermits.release();
             }
         };
     }
 
-    public static void json(Context context, Object value) throws IOException {
+    public static void sendJson(Context context, Object value) throws IOException {
         send(context, "application/json", JsonText.of(value));
     }
 
@@ -199,19 +199,19 @@ public final class HttpServer implements AutoCloseable {
     /** This route needs no token, so its response must not reveal a database address. */
     private void health(Context context) throws IOException {
         try {
-            site.checkHealth();
+            servedCatalog.checkHealth();
         } catch (CallpipeException e) {
             throw new HttpProblem(503, "The database does not answer.");
         }
-        json(context, Map.of("status", "ok"));
+        sendJson(context, Map.of("status", "ok"));
     }
 
     private void describe(Context context) throws IOException {
-        Routine.Kind kind = Jobs.kind(Calls.query(context, List.of(Key.KIND), new Settings()));
-        json(context, site.exposed(session -> {
+        Routine.Kind kind = JobFactory.routineKind(CallRoutes.addQueryParameters(context, List.of(JobKey.KIND), new JobSettings()));
+        sendJson(context, servedCatalog.withExposedSession(session -> {
             List<Object> described = new ArrayList<>();
-            for (Routine routine : Site.find(session, context.pathParam("name"), kind)) {
-                described.add(Descriptions.full(session.catalog().describe(routine)));
+            for (Routine routine : ServedCatalog.findOverloads(session, context.pathParam("name"), kind)) {
+                described.add(RoutineJson.full(session.catalog().describe(routine)));
             }
             return described;
         }));
@@ -221,10 +221,10 @@ public final class HttpServer implements AutoCloseable {
     @Override
     public void close() {
         stopping = true;
-        places.acquireUninterruptibly(PLACES);
+        admissionPermits.acquireUninterruptibly(MAX_ADMITTED_REQUESTS);
         workbench.close();
         javalin.stop();
         timer.shutdownNow();
-        site.close();
+        servedCatalog.close();
     }
 }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.server;
 
 import io.github.callpipe.Remedy;
 import io.github.callpipe.Wording;
-import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.JobKey;
 import io.javalin.http.Context;
 import java.util.List;
 
@@ -11,9 +11,9 @@ import java.util.List;
  *
  * @param keys the settings that the route accepts
  */
-record HttpWording(List<Key> keys) implements Wording {
+record HttpWording(List<JobKey> keys) implements Wording {
     static HttpWording of(Context context) {
-        return new HttpWording(context.path().startsWith("/jobs/") ? Calls.OF_JOBS : Calls.OF_ROUTINES);
+        return new HttpWording(context.path().startsWith("/jobs/") ? CallRoutes.JOB_QUERY_KEYS : CallRoutes.ROUTINE_QUERY_KEYS);
     }
 
     @Override
@@ -23,7 +23,7 @@ record HttpWording(List<Key> keys) implements Wording {
 
     @Override
     public String advice(Remedy remedy) {
-        boolean taken = keys.stream().anyMatch(key -> key.word().equals(remedy.setting()));
+        boolean taken = keys.stream().anyMatch(key -> key.keyName().equals(remedy.setting()));
         String setting = "the query parameter " + remedy.setting();
         String how = switch (remedy.action()) {
             case SET ->

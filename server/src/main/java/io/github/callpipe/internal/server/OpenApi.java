@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Description;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.report.Schemas;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.report.RoutineJsonSchemas;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -28,18 +28,18 @@ final class OpenApi {
     private OpenApi() {}
 
     static Map<String, Object> of(List<Routine> routines, Set<String> jobs, boolean hasToken) {
-        Map<String, Object> document = copy(JsonText.parse(Resources.text(OpenApi.class, "openapi.json")));
+        Map<String, Object> document = copy(JsonText.parse(SqlResources.load(OpenApi.class, "openapi.json")));
         Map<String, Object> paths = copy(document.get("paths"));
         routines.stream()
                 .collect(Collectors.groupingBy(Routine::qualifiedName, TreeMap::new, Collectors.toList()))
                 .forEach((name, overloads) -> {
                     Map<String, Object> post = post(
                             overloads.stream().map(Routine::signature).collect(joining("; ")),
-                            anyOf(overloads.stream().map(Schemas::input).toList()),
+                            anyOf(overloads.stream().map(RoutineJsonSchemas::input).toList()),
                             anyOf(overloads.stream()
-                                    .map(routine -> Schemas.output(Description.of(routine)))
+                                    .map(routine -> RoutineJsonSchemas.output(Description.of(routine)))
                                     .toList()),
-                            Calls.OF_ROUTINES);
+                            CallRoutes.ROUTINE_QUERY_KEYS);
                     Optional.ofNullable(overloads.get(0).comment())
                             .ifPresent(comment -> post.put("description", comment));
                     post.put("operationId", "call " + name);
@@ -59,7 +59,7 @@ final class OpenApi {
                 });
         for (String name : jobs) {
             Map<String, Object> post =
-                    post("Runs the job " + name, Map.of("type", "object"), Map.of("type", "object"), Calls.OF_JOBS);
+                    post("Runs the job " + name, Map.of("type", "object"), Map.of("type", "object"), CallRoutes.JOB_QUERY_KEYS);
             post.put("operationId", "run " + name);
             paths.put("/jobs/" + encoded(name), Map.of("post", post));
         }
@@ -68,7 +68,7 @@ final class OpenApi {
         return document;
     }
 
-    private static Map<String, Object> post(String summary, Object input, Object output, List<Key> query) {
+    private static Map<String, Object> post(String summary, Object input, Object output, List<JobKey> query) {
         Map<String, Object> csv = Map.of("schema", Map.of("type", "string"));
         Map<String, Object> post = new LinkedHashMap<>();
         post.put("summary", summary);
@@ -109,14 +109,14 @@ final class OpenApi {
                 Map.of("$ref", "#/components/responses/problem")));
     }
 
-    private static Map<String, Object> parameter(Key key) {
-        Map<String, Object> schema = switch (key.form()) {
+    private static Map<String, Object> parameter(JobKey key) {
+        Map<String, Object> schema = switch (key.valueType()) {
             case SWITCH -> Map.of("type", "boolean");
             case NUMBER -> Map.of("type", "integer");
             case CHOICE -> Map.of("type", "string", "enum", key.choices());
             default -> Map.of("type", "string");
         };
-        return new TreeMap<>(Map.of("name", key.word(), "in", "query", "description", key.help(), "schema", schema));
+        return new TreeMap<>(Map.of("name", key.keyName(), "in", "query", "description", key.help(), "schema", schema));
     }
 
     private static Object anyOf(List<Map<String, Object>> schemas) {

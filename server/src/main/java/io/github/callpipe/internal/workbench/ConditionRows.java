@@ -7,8 +7,8 @@ import io.github.callpipe.Run;
 import io.github.callpipe.Step;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.shared.FileBackedSource;
 import io.github.callpipe.io.InputRow;
 import io.github.callpipe.io.Sink;
 import io.github.callpipe.io.Source;
@@ -27,23 +27,23 @@ import org.jspecify.annotations.Nullable;
 final class ConditionRows {
     private ConditionRows() {}
 
-    static BitSet of(Work work, String condition, long mostRows) throws IOException {
+    static BitSet findMatchingRows(WorkbenchRequest workbenchRequest, String condition, long mostRows) throws IOException {
         BitSet holds = new BitSet();
-        try (Source file = work.rowsOrOneCall()) {
+        try (Source file = workbenchRequest.openInputOrEmptyRow()) {
             Field number =
                     new Field(Field.claim("workbench_row", new HashSet<>(Field.names(file.fields()))), Type.BIGINT);
             Job job = Job.of(Step.reshape().keepIf(condition)).limit(mostRows);
-            job = work.flags().has(Key.LOCALE) ? job.locale(work.flags().text(Key.LOCALE, "")) : job;
-            job = work.flags().has(Key.DATE_FORMAT)
-                    ? job.dateFormat(work.flags().text(Key.DATE_FORMAT, ""))
+            job = workbenchRequest.flags().has(JobKey.LOCALE) ? job.locale(workbenchRequest.flags().text(JobKey.LOCALE, "")) : job;
+            job = workbenchRequest.flags().has(JobKey.DATE_FORMAT)
+                    ? job.dateFormat(workbenchRequest.flags().text(JobKey.DATE_FORMAT, ""))
                     : job;
-            Run run = work.plan()
+            Run run = workbenchRequest.plan()
                     .database()
                     .newRun(job)
                     .from(numbered(file, number))
                     .to(Sink.of(row -> holds.set(requireNonNull(row.get(number.name(), Integer.class)))))
                     .rejects(Sink.of(row -> {}));
-            work.inSession(session -> run.on(session).execute());
+            workbenchRequest.inSession(session -> run.on(session).execute());
         }
         return holds;
     }
@@ -51,7 +51,7 @@ final class ConditionRows {
     private static Source numbered(Source file, Field number) {
         List<Field> fields =
                 Stream.concat(file.fields().stream(), Stream.of(number)).toList();
-        return new SourceFile.Forwarding(file) {
+        return new FileBackedSource.ForwardingSource(file) {
             private long rows;
 
             @Override

@@ -3,11 +3,11 @@ package io.github.callpipe.internal.workbench;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.files.Sinks;
-import io.github.callpipe.internal.formats.Format;
-import io.github.callpipe.internal.formats.Writing;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.files.FileSinks;
+import io.github.callpipe.internal.formats.FileFormat;
+import io.github.callpipe.internal.formats.WriteOptions;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.io.Sink;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a run's results or rejects as a file for the user. */
 final class Downloads {
-    private static final int AT_ONCE = 100;
+    private static final int ROWS_PER_WRITE = 100;
 
     private Downloads() {}
 
@@ -28,16 +28,16 @@ final class Downloads {
      * @param readAs the encoding with which the file may be read when it is fed back
      * @param edits replacement texts for cells, by row index and field name; an empty text means null
      */
-    static Upload of(StoredRows stored, String name, Charset readAs, Map<?, ?> edits) throws IOException {
+    static Upload writeFile(StoredRows stored, String name, Charset readAs, Map<?, ?> edits) throws IOException {
         Upload file = Upload.temporary(name);
-        Sink sink = Sinks.stream(
-                name, file.output(), Writing.of(requireNonNull(Format.of(name))).toBeReadAs(readAs));
-        try (StoredRows.Reader rows = stored.read()) {
+        Sink sink = FileSinks.stream(
+                name, file.output(), WriteOptions.of(requireNonNull(FileFormat.fromFileName(name))).toBeReadAs(readAs));
+        try (StoredRows.StoredRowReader rows = stored.read()) {
             sink.open();
             sink.begin(rows.fields());
             for (long index = 0; rows.hasNext(); ) {
                 List<@Nullable Object[]> some = new ArrayList<>();
-                for (; rows.hasNext() && some.size() < AT_ONCE; index++) {
+                for (; rows.hasNext() && some.size() < ROWS_PER_WRITE; index++) {
                     some.add(edited(rows.next(), rows.fields(), edits.get(Long.toString(index))));
                 }
                 sink.prepare(rows.fields(), some);
@@ -47,7 +47,7 @@ final class Downloads {
             return file;
         } catch (IOException | RuntimeException e) {
             file.close();
-            throw Problem.refused("Cannot write " + name + ": ", Text.cause(e), ".");
+            throw JobErrors.refused("Cannot write " + name + ": ", MessageText.ofException(e), ".");
         }
     }
 

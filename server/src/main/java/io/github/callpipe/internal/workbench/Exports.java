@@ -1,8 +1,8 @@
 package io.github.callpipe.internal.workbench;
 
 import io.github.callpipe.internal.config.JobText;
-import io.github.callpipe.internal.config.Key;
-import io.github.callpipe.internal.config.Settings;
+import io.github.callpipe.internal.config.JobKey;
+import io.github.callpipe.internal.config.JobSettings;
 import io.github.callpipe.internal.server.HttpProblem;
 import io.github.callpipe.internal.shared.ValueText;
 import java.text.DecimalFormatSymbols;
@@ -13,39 +13,39 @@ import java.util.Map;
 final class Exports {
     private Exports() {}
 
-    static Map<String, String> of(Work work) {
-        if (work.target().isJob()) {
+    static Map<String, String> of(WorkbenchRequest workbenchRequest) {
+        if (workbenchRequest.target().isJob()) {
             throw new HttpProblem(400, "A served job has its file already.");
         }
-        Settings flags = work.flags().copy();
-        Upload upload = work.upload();
+        JobSettings flags = workbenchRequest.flags().copy();
+        Upload upload = workbenchRequest.upload();
         if (upload != null) {
-            flags.add(Key.IN, upload.name());
-            flags.add(Key.OUT, beside(upload, "results"));
-            if (work.setsAside()) {
-                flags.add(Key.REJECTS, beside(upload, "rejects"));
+            flags.add(JobKey.IN, upload.name());
+            flags.add(JobKey.OUT, outputFileName(upload, "results"));
+            if (workbenchRequest.rejectsFailingRows()) {
+                flags.add(JobKey.REJECTS, outputFileName(upload, "rejects"));
             }
         }
         // In a command or job file an argument is text that is parsed with the file's locale, so numbers need that
         // locale's decimal mark.
-        if (flags.has(Key.LOCALE)) {
-            Locale locale = Locale.forLanguageTag(flags.text(Key.LOCALE, "").replace('_', '-'));
+        if (flags.has(JobKey.LOCALE)) {
+            Locale locale = Locale.forLanguageTag(flags.text(JobKey.LOCALE, "").replace('_', '-'));
             char point = DecimalFormatSymbols.getInstance(locale).getDecimalSeparator() == ',' ? ',' : '.';
-            flags.pairs(Key.ARG).forEach((name, value) -> {
+            flags.pairs(JobKey.ARG).forEach((name, value) -> {
                 if (value instanceof Number) {
-                    flags.setPair(Key.ARG, name, ValueText.of(value).replace('.', point));
+                    flags.setPair(JobKey.ARG, name, ValueText.of(value).replace('.', point));
                 }
             });
         }
-        String job = JobText.ofStep("call", work.target().name(), flags).yaml();
+        String job = JobText.ofSingleStep("call", workbenchRequest.target().name(), flags).toYaml();
         return Map.of(
                 "job",
                 job,
                 "command",
-                flags.command("callpipe", "call", work.target().name()));
+                flags.toShellCommand("callpipe", "call", workbenchRequest.target().name()));
     }
 
-    private static String beside(Upload input, String name) {
+    private static String outputFileName(Upload input, String name) {
         return input.name().equalsIgnoreCase(name + ".csv") ? name + "-2.csv" : name + ".csv";
     }
 }

@@ -9,7 +9,7 @@ enum PageWording implements Wording {
     OF_FILE,
     OF_FORM;
 
-    private static final Map<String, String> CONTROLS = Map.ofEntries(
+    private static final Map<String, String> CONTROL_LABELS = Map.ofEntries(
             Map.entry("map", "Takes"),
             Map.entry("arg", "Value"),
             Map.entry("per", "One call for rows with the same"),
@@ -38,15 +38,15 @@ enum PageWording implements Wording {
 
     @Override
     public String name(String setting) {
-        String control = CONTROLS.get(setting);
+        String control = CONTROL_LABELS.get(setting);
         return control == null ? setting : "“" + control + "”";
     }
 
     @Override
     public String advice(Remedy remedy) {
         String how = switch (remedy.action()) {
-            case SET -> set(remedy.setting());
-            case REMOVE -> remove(remedy.setting());
+            case SET -> adviceToSet(remedy.setting());
+            case REMOVE -> adviceToRemove(remedy.setting());
             case CHECK_DATABASE ->
                 "look in the database for that work, then set " + name("from-row")
                         + " to the first row that is not there";
@@ -56,9 +56,9 @@ enum PageWording implements Wording {
         return how.isEmpty() ? "" : "To " + remedy.purpose() + ", " + how + ".";
     }
 
-    private String set(String setting) {
-        boolean ofFile = Work.OF_FILE.stream().anyMatch(key -> key.word().equals(setting));
-        if (!CONTROLS.containsKey(setting) || setting.matches("rejects|from-row") || (ofFile && this == OF_FORM)) {
+    private String adviceToSet(String setting) {
+        boolean ofFile = WorkbenchRequest.FILE_KEYS.stream().anyMatch(key -> key.keyName().equals(setting));
+        if (!CONTROL_LABELS.containsKey(setting) || setting.matches("rejects|from-row") || (ofFile && this == OF_FORM)) {
             return "";
         }
         return switch (setting) {
@@ -68,11 +68,11 @@ enum PageWording implements Wording {
         };
     }
 
-    private String remove(String setting) {
+    private String adviceToRemove(String setting) {
         return switch (setting) {
             case "dry-run" -> "press “Run”";
             case "commit" -> "set “Commit” to “After each row”";
-            default -> CONTROLS.containsKey(setting) ? "clear " + name(setting) : "";
+            default -> CONTROL_LABELS.containsKey(setting) ? "clear " + name(setting) : "";
         };
     }
 }

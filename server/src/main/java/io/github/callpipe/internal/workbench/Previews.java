@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Builds the previews that the page shows of a file before it is run. */
 final class Previews {
     /** The preview is limited because the page requests it at every change to the form. A run checks all rows. */
-    private static final int ROWS_CONVERTED = 100_000;
+    private static final int MAX_PREVIEW_ROWS = 100_000;
 
     /** A rejects file records the locale in which its numbers were read, where that matters. */
     private static final Pattern LOCALE = Pattern.compile("\"locale\\(([\\w-]+)\\)\"");
@@ -25,11 +25,11 @@ final class Previews {
     private Previews() {}
 
     /** Returns the file's fields, its first rows and any locale that it records. The whole file is read. */
-    static Map<String, Object> ofFile(Work work) {
-        Upload upload = upload(work);
+    static Map<String, Object> ofFile(WorkbenchRequest workbenchRequest) {
+        Upload upload = upload(workbenchRequest);
         List<String> notes = new ArrayList<>();
-        ShownRows shown = new ShownRows(ReadThrough.SHOWN);
-        try (Source source = upload.rows(work.plan().settings(), note -> notes.add(note.in(work.wording())))) {
+        PreviewRows shown = new PreviewRows(InputPrescan.PREVIEW_ROWS);
+        try (Source source = upload.rows(workbenchRequest.plan().settings(), note -> notes.add(note.in(workbenchRequest.wording())))) {
             int types = Field.names(source.fields()).indexOf("error_types");
             String locale = "";
             long count = 0;
@@ -46,27 +46,27 @@ final class Previews {
     }
 
     /** Returns the arguments of the file's first calls, and anything that a run would ask the user about. */
-    static Map<String, @Nullable Object> ofCalls(Work work, RunStore store) throws IOException {
-        upload(work);
-        ReadThrough read = ReadThrough.of(work, rows -> rows < ROWS_CONVERTED);
-        Repeats repeats = Repeats.of(read.calls(), store.of(work.routine()));
+    static Map<String, @Nullable Object> ofCalls(WorkbenchRequest workbenchRequest, RunStore store) throws IOException {
+        upload(workbenchRequest);
+        InputPrescan read = InputPrescan.of(workbenchRequest, rows -> rows < MAX_PREVIEW_ROWS);
+        DuplicateCalls duplicateCalls = DuplicateCalls.of(read.calls(), store.runsOfRoutine(workbenchRequest.targetId()));
         Map<String, @Nullable Object> preview = new HashMap<>();
         preview.put("table", read.firstCalls());
-        preview.put("trouble", read.trouble());
-        if (!repeats.runs().isEmpty()) {
+        preview.put("trouble", read.describeUnreadableRows());
+        if (!duplicateCalls.runs().isEmpty()) {
             preview.put(
                     "earlier",
                     Map.of(
                             "text",
-                            repeats.text(true),
+                            duplicateCalls.describe(true),
                             "run",
-                            repeats.runs().get(0).folder().id()));
+                            duplicateCalls.runs().get(0).folder().id()));
         }
         return preview;
     }
 
-    private static Upload upload(Work work) {
-        Upload upload = work.upload();
+    private static Upload upload(WorkbenchRequest workbenchRequest) {
+        Upload upload = workbenchRequest.upload();
         if (upload == null) {
             throw new HttpProblem(400, "The body must name a file.");
         }

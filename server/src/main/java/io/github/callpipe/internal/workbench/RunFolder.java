@@ -6,7 +6,7 @@ import io.github.callpipe.internal.server.HttpProblem;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.RowDigest;
 import java.io.ByteArrayInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -45,36 +45,36 @@ record RunFolder(Path path) {
 try {
 return RunState.of(record);
 } catch (IOException | RuntimeException e) {
-throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.cause(e) + ". Move that folder away to use the workbench without it.");
+throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.messageOf(e) + ". Move that folder away to use the workbench without it.");
 }
     }
 
     void save(RunState state) throws IOException {
-        replace(STATE, new ByteArrayInputStream(state.asJson().getBytes(UTF_8)));
+        replaceAtomically(STATE, new ByteArrayInputStream(state.asJson().getBytes(UTF_8)));
     }
 
-    CallList calls() throws IOException {
-        return CallList.of(Files.readAllBytes(path.resolve("calls")));
+    CallChecksums calls() throws IOException {
+        return CallChecksums.of(Files.readAllBytes(path.resolve("calls")));
     }
 
-    void save(CallList calls) throws IOException {
-        replace("calls", new ByteArrayInputStream(calls.bytes()));
+    void save(CallChecksums calls) throws IOException {
+        replaceAtomically("calls", new ByteArrayInputStream(calls.bytes()));
     }
 
-    void keepInput(Upload upload) throws IOException {
-        replace("input", upload.input());
+    void saveInput(Upload upload) throws IOException {
+        replaceAtomically("input", upload.input());
     }
 
     Upload input(String name) throws IOException {
         return new Upload(name, new RandomAccessFile(path.resolve("input").toFile(), "r"));
     }
 
-    void dropInput() throws IOException {
+    void deleteInput() throws IOException {
         Files.deleteIfExists(path.resolve("input"));
     }
 
     /** Replaces a file atomically, so that a crash leaves either the old content or the new. */
-    private void replace(String name, InputStream content) throws IOException {
+    private void replaceAtomically(String name, InputStream content) throws IOException {
         Path next = path.resolve(name + ".new");
         try (FileOutputStream out = new FileOutputStream(next.toFile())) {
             content.transferTo(out);
@@ -103,7 +103,7 @@ throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.ca
 
     /** Returns the key by which the engine identifies the run's checkpoint. */
     String checkpointKey() {
-        return "workbench-" + Digest.of(id()).substring(0, 16);
+        return "workbench-" + RowDigest.sha256Hex(id()).substring(0, 16);
     }
 
     /**
@@ -113,7 +113,7 @@ throw new HttpProblem(409, "The run in " + path + " cannot be read: " + Words.ca
      * @return null if another server holds the lock
      */
     @Nullable
-    FileChannel lock() throws IOException {
+    FileChannel tryLock() throws IOException {
         FileChannel channel =
                 FileChannel.open(path.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
         if (channel.tryLock() == null) {

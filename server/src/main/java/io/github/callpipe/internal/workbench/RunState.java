@@ -15,66 +15,66 @@ import org.jspecify.annotations.Nullable;
 final class RunState {
     private static final long FORMAT_VERSION = 1;
 
-    final Asked request;
-    final long time;
+    final JsonObjectView request;
+    final long createdAtMillis;
 
     /** This is null for a single call from the form. */
     final @Nullable String fileName;
 
     /** This is a short description of the input, for display. */
-    String input = "";
+    String inputLabel = "";
 
     /** Requests name the attempt that they refer to, so that a duplicate or late request does nothing. */
-    long turn;
+    long attemptNumber;
 
     /** This is null while an attempt is running, and after the server was killed. */
     @Nullable
-    Pause pause;
+    AttemptOutcome lastOutcome;
 
     final Set<String> notes = new LinkedHashSet<>();
-    boolean setsAside;
+    boolean rejectsFailingRows;
 
     /**
      * This identifies the overload or job that the run calls. It is empty for a run that changes nothing, and null
      * until the input has been read.
      */
     @Nullable
-    String routine;
+    String targetId;
 
     /** This is the number of rows to run, including the rows that get no call because their condition is false. */
-    long total;
+    long totalRows;
 
-    long withoutCall;
+    long rowsWithoutCall;
 
     /** The run skips these row ranges, because earlier runs have already made their calls. */
-    String skipped = "";
+    String skippedRowRanges = "";
 
     /**
      * The user was last warned about these attempts of other runs. The next field holds the attempts that the user has
      * accepted.
      */
-    Set<String> told = Set.of();
+    Set<String> warnedAttemptIds = Set.of();
 
-    Set<String> accepted = Set.of();
+    Set<String> acceptedAttemptIds = Set.of();
     boolean hasBegun;
 
     /**
      * The outcome of every row up to this one is known. The next field says whether later calls may have been made too.
      */
-    long through;
+    long lastKnownRow;
 
-    boolean mayBeFurther;
+    boolean mayHaveLaterCalls;
     long rowsDone;
-    long results;
-    long rejects;
+    long resultCount;
+    long rejectCount;
 
-    RunState(Asked request, long time, @Nullable String fileName) {
+    RunState(JsonObjectView request, long createdAtMillis, @Nullable String fileName) {
         this.request = request;
-        this.time = time;
+        this.createdAtMillis = createdAtMillis;
         this.fileName = fileName;
     }
 
-    boolean isDry() {
+    boolean isDryRun() {
         return request.isOn("dry-run");
     }
 
@@ -82,51 +82,51 @@ final class RunState {
         Map<String, @Nullable Object> json = new LinkedHashMap<>();
         json.put("format_version", FORMAT_VERSION);
         json.put("request", request.members());
-        json.put("time", time);
+        json.put("time", createdAtMillis);
         json.put("file_name", fileName);
-        json.put("input", input);
-        json.put("turn", turn);
-        json.put("pause", pause == null ? null : pause.asJson());
+        json.put("input", inputLabel);
+        json.put("turn", attemptNumber);
+        json.put("pause", lastOutcome == null ? null : lastOutcome.asJson());
         json.put("notes", List.copyOf(notes));
-        json.put("takes_rejects", setsAside);
-        json.put("routine", routine);
-        json.put("total", total);
-        json.put("without_call", withoutCall);
-        json.put("skipped", skipped);
-        json.put("told", List.copyOf(told));
-        json.put("accepted", List.copyOf(accepted));
+        json.put("takes_rejects", rejectsFailingRows);
+        json.put("routine", targetId);
+        json.put("total", totalRows);
+        json.put("without_call", rowsWithoutCall);
+        json.put("skipped", skippedRowRanges);
+        json.put("told", List.copyOf(warnedAttemptIds));
+        json.put("accepted", List.copyOf(acceptedAttemptIds));
         json.put("has_begun", hasBegun);
-        json.put("through", through);
-        json.put("may_be_further", mayBeFurther);
+        json.put("through", lastKnownRow);
+        json.put("may_be_further", mayHaveLaterCalls);
         json.put("rows_done", rowsDone);
-        json.put("results", results);
-        json.put("rejects", rejects);
+        json.put("results", resultCount);
+        json.put("rejects", rejectCount);
         return JsonText.of(json);
     }
 
     static RunState of(String text) throws IOException {
-        Asked json = Asked.of(JsonText.parse(text));
+        JsonObjectView json = JsonObjectView.of(JsonText.parse(text));
         if (json.number("format_version") != FORMAT_VERSION) {
             throw new IOException("a run was recorded by a newer release of Callpipe");
         }
         RunState state = new RunState(json.object("request"), json.number("time"), json.text("file_name"));
-        state.input = requireNonNull(json.text("input"));
-        state.turn = json.number("turn");
-        state.pause = json.members().get("pause") == null ? null : Pause.of(json.object("pause"));
+        state.inputLabel = requireNonNull(json.text("input"));
+        state.attemptNumber = json.number("turn");
+        state.lastOutcome = json.members().get("pause") == null ? null : AttemptOutcome.of(json.object("pause"));
         state.notes.addAll(json.texts("notes"));
-        state.setsAside = json.isOn("takes_rejects");
-        state.routine = json.text("routine");
-        state.total = json.number("total");
-        state.withoutCall = json.number("without_call");
-        state.skipped = requireNonNull(json.text("skipped"));
-        state.told = Set.copyOf(json.texts("told"));
-        state.accepted = Set.copyOf(json.texts("accepted"));
+        state.rejectsFailingRows = json.isOn("takes_rejects");
+        state.targetId = json.text("routine");
+        state.totalRows = json.number("total");
+        state.rowsWithoutCall = json.number("without_call");
+        state.skippedRowRanges = requireNonNull(json.text("skipped"));
+        state.warnedAttemptIds = Set.copyOf(json.texts("told"));
+        state.acceptedAttemptIds = Set.copyOf(json.texts("accepted"));
         state.hasBegun = json.isOn("has_begun");
-        state.through = json.number("through");
-        state.mayBeFurther = json.isOn("may_be_further");
+        state.lastKnownRow = json.number("through");
+        state.mayHaveLaterCalls = json.isOn("may_be_further");
         state.rowsDone = json.number("rows_done");
-        state.results = json.number("results");
-        state.rejects = json.number("rejects");
+        state.resultCount = json.number("results");
+        state.rejectCount = json.number("rejects");
         return state;
     }
 }

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.workbench;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.server.HttpProblem;
-import io.github.callpipe.internal.server.Site;
+import io.github.callpipe.internal.server.ServedCatalog;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -25,33 +25,33 @@ import org.jspecify.annotations.Nullable;
  * Owns the folders of all runs on one database. Several servers may share the folders, so all state is read from disk.
  */
 final class RunStore {
-    private static final Duration KEPT = Duration.ofDays(30);
-    private static final String OF_DEMO = "demo-";
+    private static final Duration RETENTION = Duration.ofDays(30);
+    private static final String DEMO_FOLDER_PREFIX = "demo-";
 
     /**
      * A run's folder with its state.
      *
      * @param state the state, whose last outcome is null only while the run is active
      */
-    record Entry(RunFolder folder, RunState state) {}
+    record StoredWorkbenchRun(RunFolder folder, RunState state) {}
 
-    interface Admission {
+    interface StartDecision {
         @Nullable
-        Pause decide() throws IOException;
+        AttemptOutcome decide() throws IOException;
     }
 
     private final Path root;
     private final boolean isDemo;
 
     /** This map holds the locks of the runs that are active in this server. */
-    private final Map<String, FileChannel> held = new HashMap<>();
+    private final Map<String, FileChannel> locksByRunId = new HashMap<>();
 
-    RunStore(Site site) {
-        String database = site.databaseId();
+    RunStore(ServedCatalog servedCatalog) {
+        String database = servedCatalog.databaseId();
         this.isDemo = database == null;
-        this.root = site.stateFolder()
+        this.root = servedCatalog.stateFolder()
                 .resolve("workbench")
-                .resolve(database == null ? OF_DEMO + ProcessHandle.current().pid() : database.substring(0, 16));
+                .resolve(database == null ? DEMO_FOLDER_PREFIX + ProcessHandle.current().pid() : database.substring(0, 16));
     }
 
     RunFolder folder(String id) {
@@ -74,56 +74,56 @@ final class RunStore {
     }
 
     /** Makes the decision under a lock, so that no other thread or server admits a run at the same time. */
-    synchronized @Nullable Pause exclusively(Admission admission) throws IOException {
+    synchronized @Nullable AttemptOutcome decideExclusively(StartDecision startDecision) throws IOException {
         try (FileChannel lock =
                 FileChannel.open(root.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             lock.lock();
-            return admission.decide();
+            return startDecision.decide();
         }
     }
 
     /** Locks a run. Returns false if the run is active in this server or another. */
-    synchronized boolean take(RunFolder folder) throws IOException {
-        FileChannel lock = held.containsKey(folder.id()) ? null : folder.lock();
+    synchronized boolean tryLock(RunFolder folder) throws IOException {
+        FileChannel lock = locksByRunId.containsKey(folder.id()) ? null : folder.tryLock();
         if (lock != null) {
-            held.put(folder.id(), lock);
+            locksByRunId.put(folder.id(), lock);
         }
         return lock != null;
     }
 
-    synchronized void release(RunFolder folder) {
-        IOUtils.closeQuietly(held.remove(folder.id()));
+    synchronized void unlock(RunFolder folder) {
+        IOUtils.closeQuietly(locksByRunId.remove(folder.id()));
     }
 
     /** Loads a run. If its server was killed during an attempt, this detects that and records the run as stopped. */
-    synchronized Entry get(RunFolder folder) throws IOException {
+    synchronized StoredWorkbenchRun get(RunFolder folder) throws IOException {
         if (!folder.exists()) {
             throw new HttpProblem(
                     404,
                     "The server does not know this run. It never began, has been forgotten, or is more than "
-                            + KEPT.toDays() + " days old.");
+                            + RETENTION.toDays() + " days old.");
         }
         RunState state = folder.state();
-        if (state.pause != null || !take(folder)) {
-            return new Entry(folder, state);
+        if (state.lastOutcome != null || !tryLock(folder)) {
+            return new StoredWorkbenchRun(folder, state);
         }
         try {
             state = folder.state();
-            if (state.pause == null) {
-                state.results = folder.rows("results").recount();
-                state.rejects = folder.rows("rejects").recount();
-                state.pause = Endings.ofKill(state);
+            if (state.lastOutcome == null) {
+                state.resultCount = folder.rows("results").recount();
+                state.rejectCount = folder.rows("rejects").recount();
+                state.lastOutcome = AttemptOutcomes.afterServerKill(state);
                 folder.save(state);
             }
-            return new Entry(folder, state);
+            return new StoredWorkbenchRun(folder, state);
         } finally {
-            release(folder);
+            unlock(folder);
         }
     }
 
     /** Returns the most recent runs, newest first. */
-    synchronized List<Entry> recent(int most) throws IOException {
-        List<Entry> entries = new ArrayList<>();
+    synchronized List<StoredWorkbenchRun> recent(int most) throws IOException {
+        List<StoredWorkbenchRun> entries = new ArrayList<>();
         for (RunFolder folder : folders().stream()
                 .filter(RunFolder::exists)
                 .sorted(Comparator.comparingLong(RunFolder::lastChanged).reversed())
@@ -131,16 +131,16 @@ final class RunStore {
                 .toList()) {
             entries.add(get(folder));
         }
-        entries.sort(Comparator.comparingLong(entry -> -entry.state().time));
+        entries.sort(Comparator.comparingLong(storedWorkbenchRun -> -storedWorkbenchRun.state().createdAtMillis));
         return entries;
     }
 
     /** Returns the runs that may have called the routine. */
-    List<Entry> of(String routine) throws IOException {
+    List<StoredWorkbenchRun> runsOfRoutine(String routine) throws IOException {
         return routine.isEmpty()
                 ? List.of()
                 : recent(Integer.MAX_VALUE).stream()
-                        .filter(entry -> entry.state().hasBegun && routine.equals(entry.state().routine))
+                        .filter(storedWorkbenchRun -> storedWorkbenchRun.state().hasBegun && routine.equals(storedWorkbenchRun.state().targetId))
                         .toList();
     }
 
@@ -155,7 +155,7 @@ final class RunStore {
     }
 
     List<RunFolder> expired() throws IOException {
-        long limit = System.currentTimeMillis() - KEPT.toMillis();
+        long limit = System.currentTimeMillis() - RETENTION.toMillis();
         return folders().stream().filter(folder -> folder.lastChanged() < limit).toList();
     }
 
@@ -165,8 +165,8 @@ final class RunStore {
             for (Path folder : children(requireNonNull(root.getParent()))) {
                 String name = String.valueOf(folder.getFileName());
                 if ((isDemo && folder.equals(root))
-                        || (name.matches(OF_DEMO + "\\d{1,18}")
-                                && ProcessHandle.of(Long.parseLong(name.substring(OF_DEMO.length())))
+                        || (name.matches(DEMO_FOLDER_PREFIX + "\\d{1,18}")
+                                && ProcessHandle.of(Long.parseLong(name.substring(DEMO_FOLDER_PREFIX.length())))
                                         .isEmpty())) {
                     PathUtils.deleteDirectory(folder);
                 }

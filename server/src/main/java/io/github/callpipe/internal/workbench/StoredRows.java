@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.shared.ByteSpool;
-import io.github.callpipe.internal.shared.Packing;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.BinaryRowCodec;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.io.Sink;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayOutputStream;
@@ -46,7 +46,7 @@ final class StoredRows implements Sink.Resumable {
     private final ByteSpool pending = new ByteSpool();
     private final AtomicLong count = new AtomicLong();
     private long pendingRows;
-    private List<Field> written = List.of();
+    private List<Field> writtenFields = List.of();
     private List<Field> pendingFields = List.of();
     private long keptLength;
     private @Nullable FileOutputStream out;
@@ -63,12 +63,12 @@ final class StoredRows implements Sink.Resumable {
     }
 
     /** Iterates over the rows in the file. Closing it closes the file. */
-    static final class Reader implements Iterator<@Nullable Object[]>, Closeable {
+    static final class StoredRowReader implements Iterator<@Nullable Object[]>, Closeable {
         private final DataInputStream in;
         private List<Field> fields = List.of();
         private @Nullable Object @Nullable [] next;
 
-        private Reader(Path path) throws IOException {
+        private StoredRowReader(Path path) throws IOException {
             in = new DataInputStream(new BufferedInputStream(
                     Files.exists(path) ? Files.newInputStream(path) : InputStream.nullInputStream()));
             readNext();
@@ -84,7 +84,7 @@ final class StoredRows implements Sink.Resumable {
                 while (next == null) {
                     byte[] bytes = new byte[in.readInt()];
                     in.readFully(bytes);
-                    @Nullable Object[] record = Packing.read(ByteBuffer.wrap(bytes));
+                    @Nullable Object[] record = BinaryRowCodec.read(ByteBuffer.wrap(bytes));
                     @Nullable Object[] values = Arrays.copyOf(record, record.length - 1);
                     if (IS_ROW.equals(record[values.length])) {
                         next = values;
@@ -127,8 +127,8 @@ final class StoredRows implements Sink.Resumable {
         }
     }
 
-    Reader read() throws IOException {
-        return new Reader(path);
+    StoredRowReader read() throws IOException {
+        return new StoredRowReader(path);
     }
 
     /** Returns the last counted number of rows plus the rows committed since. */
@@ -137,12 +137,12 @@ final class StoredRows implements Sink.Resumable {
     }
 
     long recount() throws IOException {
-        try (Reader rows = read()) {
+        try (StoredRowReader rows = read()) {
             long found = 0;
             for (; rows.hasNext(); rows.next()) {
                 found++;
             }
-            written = rows.fields();
+            writtenFields = rows.fields();
             count.set(found);
             return found;
         }
@@ -166,7 +166,7 @@ final class StoredRows implements Sink.Resumable {
     @Override
     public void resumeAt(@Nullable String mark) throws IOException {
         keptLength = mark == null ? 0 : Long.parseLong(mark);
-        Problem.require(
+        JobErrors.require(
                 mark == null ? !mustResume : keptLength <= path.toFile().length(),
                 "This run cannot be resumed, because its record in the database or its " + name
                         + " have gone, or its job has changed.");
@@ -188,7 +188,7 @@ final class StoredRows implements Sink.Resumable {
         out = new FileOutputStream(path.toFile(), true);
         out.getChannel().truncate(keptLength);
         recount();
-        return keptLength == 0 ? null : Field.names(written);
+        return keptLength == 0 ? null : Field.names(writtenFields);
     }
 
     @Override
@@ -201,7 +201,7 @@ final class StoredRows implements Sink.Resumable {
     public void prepare(List<Field> fields, Iterable<@Nullable Object[]> rows) throws IOException {
         undone();
         pendingFields = fields;
-        if (!Field.names(fields).equals(Field.names(written))) {
+        if (!Field.names(fields).equals(Field.names(writtenFields))) {
             add(
                     fields.stream()
                             .map(field -> Arrays.asList(
@@ -219,7 +219,7 @@ final class StoredRows implements Sink.Resumable {
         @Nullable Object[] record = Arrays.copyOf(values, values.length + 1, Object[].class);
         record[values.length] = kind;
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        Packing.write(new DataOutputStream(bytes), record);
+        BinaryRowCodec.write(new DataOutputStream(bytes), record);
         pending.write(ByteBuffer.allocate(Integer.BYTES).putInt(bytes.size()).array(), 0, Integer.BYTES);
         pending.write(bytes.toByteArray(), 0, bytes.size());
     }
@@ -227,7 +227,7 @@ final class StoredRows implements Sink.Resumable {
     @Override
     public void committed() throws IOException {
         pending.copyTo(requireNonNull(out));
-        written = pendingFields;
+        writtenFields = pendingFields;
         count.addAndGet(pendingRows);
         undone();
     }

@@ -2,13 +2,13 @@ package io.github.callpipe.internal.workbench;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.internal.config.FileInput;
-import io.github.callpipe.internal.config.Settings;
-import io.github.callpipe.internal.files.Sources;
+import io.github.callpipe.internal.config.JobSettings;
+import io.github.callpipe.internal.files.FileSources;
 import io.github.callpipe.internal.formats.InputFile;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.SourceFile;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.FileBackedSource;
+import io.github.callpipe.internal.shared.MessageText;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -77,12 +77,12 @@ record Upload(String name, RandomAccessFile content) implements Closeable {
         }
     }
 
-    SourceFile rows(Settings settings, Notes notes) {
-        return Sources.file(file(), FileInput.reading(settings, name), notes);
+    FileBackedSource rows(JobSettings settings, Notes notes) {
+        return FileSources.file(file(), FileInput.readOptions(settings, name), notes);
     }
 
     CallpipeException unreadable(Exception cause) {
-        return Problem.refused("Cannot read " + name + ": ", Text.cause(cause), ".");
+        return JobErrors.refused("Cannot read " + name + ": ", MessageText.ofException(cause), ".");
     }
 
     @Override

@@ -3,7 +3,7 @@ package io.github.callpipe.internal.workbench;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.config.Key;
+import io.github.callpipe.internal.config.JobKey;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -17,7 +17,7 @@ class PlainConditionTest {
                 ":n BETWEEN 1 AND 2 OR :a LIKE 'x%' OR :a IS DISTINCT FROM :b"
             })
     void comparisonsPass(String condition) {
-        assertThatCode(() -> PlainCondition.check(Key.WHEN, condition)).doesNotThrowAnyException();
+        assertThatCode(() -> PageConditionValidator.check(JobKey.WHEN, condition)).doesNotThrowAnyException();
     }
 
     @ParameterizedTest
@@ -36,6 +36,6 @@ class PlainConditionTest {
                 ":a = 1; DELETE FROM t"
             })
     void anythingThatCouldReachFurtherIsRefused(String condition) {
-        assertThatThrownBy(() -> PlainCondition.check(Key.WHEN, condition)).hasMessageContaining("cannot have");
+        assertThatThrownBy(() -> PageConditionValidator.check(JobKey.WHEN, condition)).hasMessageContaining("cannot have");
     }
 }

@@ -37,7 +37,7 @@ public final class CallpipeFormat implements CreatableRelationProvider, StreamSi
             throw new IllegalArgumentException(
                     "Calls can only be added to what a database holds, so the mode must be append.");
         }
-        new Writer(new TaskOptions(asWritten(options)), rows.schema()).write(rows);
+        new DatasetWriter(new TaskOptions(withOriginalCase(options)), rows.schema()).write(rows);
         return new BaseRelation() {
             @Override
             public SQLContext sqlContext() {
@@ -57,7 +57,7 @@ public final class CallpipeFormat implements CreatableRelationProvider, StreamSi
             scala.collection.immutable.Map<String, String> options,
             Seq<String> partitionColumns,
             OutputMode mode) {
-        Map<String, String> own = new HashMap<>(asWritten(options));
+        Map<String, String> own = new HashMap<>(withOriginalCase(options));
         own.keySet().removeIf(key -> key.matches("(?i)checkpointLocation|queryName"));
         TaskOptions given = new TaskOptions(own);
         if (!mode.equals(OutputMode.Append()) && given.get("key") != null) {
@@ -68,7 +68,7 @@ public final class CallpipeFormat implements CreatableRelationProvider, StreamSi
     }
 
     /** Spark passes option names in lower case, but a variable's name is case-sensitive. */
-    private static Map<String, String> asWritten(scala.collection.immutable.Map<String, String> options) {
+    private static Map<String, String> withOriginalCase(scala.collection.immutable.Map<String, String> options) {
         return CollectionConverters.asJava(
                 options instanceof CaseInsensitiveMap<String> folded ? folded.originalMap() : options);
     }

@@ -30,12 +30,12 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
     private final StructType schema;
 
     /** The array is empty if calls may be repeated. */
-    private final String[] key;
+    private final String[] keyColumns;
 
     PartitionWriter(TaskOptions options, StructType schema, List<String> key) {
         this.options = options;
         this.schema = schema;
-        this.key = key.toArray(String[]::new);
+        this.keyColumns = key.toArray(String[]::new);
     }
 
     @Override
@@ -44,29 +44,29 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
             return rows;
         }
         Session session = options.openForTask();
-        Job job = options.openJob(session);
+        Job job = options.jobAfterOpenHook(session);
         PreparedJob prepared = session.prepare(job);
-        return Chunks.through(rows, schema.size(), (chunk, before) -> {
+        return ChunkRunner.processInChunks(rows, schema.size(), (chunk, before) -> {
             List<Row> rejects = new ArrayList<>();
             try {
                 write(chunk, session, prepared)
                         .forEach((index, reject) ->
-                                rejects.add(reject.after(chunk.get(index).own())));
+                                rejects.add(reject.appendTo(chunk.get(index).sparkValues())));
             } catch (CallpipeException e) {
-                throw new Failures(options, schema)
-                        .of(e, index -> name(chunk.get(index), before + index), session, job);
+                throw new TaskFailureMessages(options, schema)
+                        .toException(e, index -> describeRow(chunk.get(index), before + index), session, job);
             }
             return rejects.iterator();
         });
     }
 
-    private String name(Chunks.Entry row, long rowsBefore) {
-        return key.length == 0 ? "its row " + (rowsBefore + 1) : "the row with key " + String.join(", ", keyOf(row));
+    private String describeRow(ChunkRunner.ChunkRow row, long rowsBefore) {
+        return keyColumns.length == 0 ? "its row " + (rowsBefore + 1) : "the row with key " + String.join(", ", keyOf(row));
     }
 
     /** Formats the row's key in the same way as the ledger compares keys. */
-    private List<String> keyOf(Chunks.Entry row) {
-        return List.of(key).stream()
+    private List<String> keyOf(ChunkRunner.ChunkRow row) {
+        return List.of(keyColumns).stream()
                 .map(column -> requireNonNullElse(row.values()[schema.fieldIndex(column)], "null"))
                 .map(value -> value instanceof Number number && Numbers.isFinite(number)
                         ? ValueText.asKey(value)
@@ -74,15 +74,15 @@ final class PartitionWriter implements MapPartitionsFunction<Row, Row> {
                 .toList();
     }
 
-    private Map<Integer, Rejected> write(List<Chunks.Entry> chunk, Session session, PreparedJob job) {
+    private Map<Integer, RejectReason> write(List<ChunkRunner.ChunkRow> chunk, Session session, PreparedJob job) {
         while (true) {
-            Map<Integer, Rejected> rejects = new TreeMap<>();
-            Run run = Chunks.newRun(job, session, SparkValues.fields(schema), chunk);
-            if (key.length > 0) {
-                run.oncePer(requireNonNull(options.get("run")), List.of(key));
+            Map<Integer, RejectReason> rejects = new TreeMap<>();
+            Run run = ChunkRunner.newRun(job, session, SparkValues.fields(schema), chunk);
+            if (keyColumns.length > 0) {
+                run.oncePer(requireNonNull(options.get("run")), List.of(keyColumns));
             }
             try {
-                (options.get("rejects") == null ? run : run.rejects(Rejected.sink(rejects))).execute();
+                (options.get("rejects") == null ? run : run.rejects(RejectReason.sink(rejects))).execute();
                 return rejects;
             } catch (CallpipeException e) {
                 // Another attempt of this task may have committed some of the rows in the meantime.

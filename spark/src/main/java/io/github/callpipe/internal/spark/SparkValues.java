@@ -2,7 +2,7 @@ package io.github.callpipe.internal.spark;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JavaValues;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.ValueText;
@@ -29,10 +29,10 @@ import scala.jdk.javaapi.CollectionConverters;
 
 /** Converts types and values between Callpipe and Spark. */
 final class SparkValues {
-    private static final int MOST_DIGITS = 38;
+    private static final int MAX_DECIMAL_DIGITS = 38;
 
     /** Spark's own JDBC source uses this type for a decimal of unlimited size. */
-    private static final DataType ANY_DECIMAL = DataTypes.createDecimalType(MOST_DIGITS, 18);
+    private static final DataType ANY_DECIMAL = DataTypes.createDecimalType(MAX_DECIMAL_DIGITS, 18);
 
     private SparkValues() {}
 
@@ -42,32 +42,32 @@ final class SparkValues {
                 .toList();
     }
 
-    static @Nullable Object[] values(Row row, int width) {
+    static @Nullable Object[] fromSparkRow(Row row, int width) {
         @Nullable Object[] values = new Object[width];
         for (int i = 0; i < row.size(); i++) {
-            values[i] = value(row.get(i));
+            values[i] = fromSparkValue(row.get(i));
         }
         return values;
     }
 
-    static @Nullable Object value(@Nullable Object value) {
+    static @Nullable Object fromSparkValue(@Nullable Object value) {
         if (value instanceof Row struct) {
             Map<String, @Nullable Object> members = new LinkedHashMap<>();
             IntStream.range(0, struct.size())
-                    .forEach(i -> members.put(struct.schema().fieldNames()[i], value(struct.get(i))));
+                    .forEach(i -> members.put(struct.schema().fieldNames()[i], fromSparkValue(struct.get(i))));
             return members;
         } else if (value instanceof scala.collection.Map<?, ?> map) {
             Map<String, @Nullable Object> members = new LinkedHashMap<>();
-            CollectionConverters.asJava(map).forEach((key, member) -> members.put(String.valueOf(key), value(member)));
+            CollectionConverters.asJava(map).forEach((key, member) -> members.put(String.valueOf(key), fromSparkValue(member)));
             return members;
         } else if (value instanceof scala.collection.Seq<?> items) {
             return CollectionConverters.asJava(items).stream()
-                    .map(SparkValues::value)
+                    .map(SparkValues::fromSparkValue)
                     .toList();
         }
         try {
-            return JavaValues.of(modern(value));
-        } catch (BadValue e) {
+            return JavaValues.normalize(toJavaTime(value));
+        } catch (BadValueException e) {
             // A value such as an interval is sent as text, which the database may be able to parse.
             return String.valueOf(value);
         }
@@ -77,22 +77,22 @@ final class SparkValues {
      * Spark rebased these values to the Julian calendar and to the offsets of the legacy time zone class, so Spark's
      * own utilities must convert them back.
      */
-    private static @Nullable Object modern(@Nullable Object value) {
+    private static @Nullable Object toJavaTime(@Nullable Object value) {
         if (value instanceof java.sql.Timestamp instant) {
             return DateTimeUtils.microsToInstant(DateTimeUtils.fromJavaTimestamp(instant));
         }
         return value instanceof java.sql.Date date ? LocalDate.ofEpochDay(DateTimeUtils.fromJavaDate(date)) : value;
     }
 
-    static StructField field(Field field) {
-        return DataTypes.createStructField(field.name(), type(field.type()), true);
+    static StructField toStructField(Field field) {
+        return DataTypes.createStructField(field.name(), toDataType(field.type()), true);
     }
 
     static StructField renamed(StructField column, String name) {
         return new StructField(name, column.dataType(), column.nullable(), column.metadata());
     }
 
-    private static DataType type(Type type) {
+    private static DataType toDataType(Type type) {
         int bits = type.size() == Type.OPEN ? Long.SIZE : type.size() + (type.unsigned() ? 1 : 0);
         return switch (type.kind()) {
             case BOOLEAN -> DataTypes.BooleanType;
@@ -103,7 +103,7 @@ final class SparkValues {
             case DECIMAL ->
                 type.size() == Type.OPEN
                         ? ANY_DECIMAL
-                        : type.size() <= MOST_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
+                        : type.size() <= MAX_DECIMAL_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
                                 ? DataTypes.createDecimalType(type.size(), type.scale())
                                 : DataTypes.StringType;
             case REAL -> DataTypes.FloatType;
@@ -112,29 +112,29 @@ final class SparkValues {
             case DATE -> DataTypes.DateType;
             case TIMESTAMP -> DataTypes.TimestampNTZType;
             case TIMESTAMP_WITH_ZONE -> DataTypes.TimestampType;
-            case ARRAY -> DataTypes.createArrayType(type(type.element()));
+            case ARRAY -> DataTypes.createArrayType(toDataType(type.element()));
             case COMPOSITE ->
                 DataTypes.createStructType(
-                        type.attributes().stream().map(SparkValues::field).toList());
+                        type.attributes().stream().map(SparkValues::toStructField).toList());
             default -> DataTypes.StringType;
         };
     }
 
     /** Throws for a value that Spark would round or could not hold. */
-    static @Nullable Object forSpark(@Nullable Object value, DataType type, String column) {
+    static @Nullable Object toSparkValue(@Nullable Object value, DataType type, String column) {
         if (value == null || type.equals(DataTypes.StringType)) {
             return value == null ? null : ValueText.of(value);
         } else if (type instanceof ArrayType array && value instanceof List<?> items) {
             return CollectionConverters.asScala(items.stream()
-                            .map(item -> forSpark(item, array.elementType(), column))
+                            .map(item -> toSparkValue(item, array.elementType(), column))
                             .toList())
                     .toSeq();
         } else if (type instanceof StructType struct && value instanceof Map<?, ?> members) {
             return RowFactory.create(Stream.of(struct.fields())
-                    .map(part -> forSpark(members.get(part.name()), part.dataType(), column))
+                    .map(part -> toSparkValue(members.get(part.name()), part.dataType(), column))
                     .toArray());
         } else if (type instanceof DecimalType decimal && value instanceof Number number && Numbers.isFinite(number)) {
-            BigDecimal exact = Numbers.decimal(number).stripTrailingZeros();
+            BigDecimal exact = Numbers.toDecimal(number).stripTrailingZeros();
             if (exact.scale() <= decimal.scale()
                     && exact.setScale(decimal.scale()).precision() <= decimal.precision()) {
                 return exact.setScale(decimal.scale());

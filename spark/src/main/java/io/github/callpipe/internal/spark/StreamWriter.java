@@ -16,7 +16,7 @@ final class StreamWriter implements Sink {
     private final TaskOptions options;
 
     /** The writer is created lazily, because Spark provides the schema only with the first batch. */
-    private @Nullable Writer writer;
+    private @Nullable DatasetWriter datasetWriter;
 
     StreamWriter(TaskOptions options) {
         this.options = options;
@@ -27,10 +27,10 @@ final class StreamWriter implements Sink {
         SparkSession spark = (SparkSession) data.sparkSession();
         // The Dataset that a sink receives still counts as a stream, on which no other operation can run.
         Dataset<Row> rows = spark.internalCreateDataFrame(data.queryExecution().toRdd(), data.schema(), false);
-        if (writer == null) {
-            writer = new Writer(options, rows.schema());
+        if (datasetWriter == null) {
+            datasetWriter = new DatasetWriter(options, rows.schema());
         }
-        writer.writeBatch(rows, "query=" + spark.sparkContext().getLocalProperty(QUERY_ID) + "/batch=" + batch);
+        datasetWriter.writeBatch(rows, "query=" + spark.sparkContext().getLocalProperty(QUERY_ID) + "/batch=" + batch);
     }
 
     @Override

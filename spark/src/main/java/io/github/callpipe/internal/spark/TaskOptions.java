@@ -7,7 +7,7 @@ import io.github.callpipe.Database;
 import io.github.callpipe.Job;
 import io.github.callpipe.Session;
 import io.github.callpipe.Step;
-import io.github.callpipe.internal.config.SentJob;
+import io.github.callpipe.internal.config.DistributedJob;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Words;
 import java.io.Serializable;
@@ -54,7 +54,7 @@ public final class TaskOptions implements Serializable {
 
     private final TreeMap<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-    private final @Nullable SentJob job;
+    private final @Nullable DistributedJob job;
 
     /** This constructor runs on the driver, and reads the job file there. */
     public TaskOptions(Map<String, String> given) {
@@ -76,7 +76,7 @@ public final class TaskOptions implements Serializable {
                         "The option " + key + " is for a routine. In a job, give it to the step.");
             }
         }
-        this.job = file == null ? null : Chunks.worded(() -> SentJob.read(file, pairs("var"), System.getenv()));
+        this.job = file == null ? null : ChunkRunner.withSparkErrors(() -> DistributedJob.read(file, optionsWithPrefix("var"), System.getenv()));
     }
 
     @Nullable
@@ -85,10 +85,10 @@ public final class TaskOptions implements Serializable {
     }
 
     boolean isOn(String key) {
-        return "true".equals(checked(key, "true|false"));
+        return "true".equals(getValidated(key, "true|false"));
     }
 
-    private @Nullable String checked(String key, String form) {
+    private @Nullable String getValidated(String key, String form) {
         String value = Optional.ofNullable(get(key)).map(Words::lower).orElse(null);
         if (value != null && !value.matches(form)) {
             throw new IllegalArgumentException("The option " + key + " cannot be " + Words.quoted(value) + ".");
@@ -96,16 +96,16 @@ public final class TaskOptions implements Serializable {
         return value;
     }
 
-    private Optional<Integer> count(String key) {
-        return Optional.ofNullable(checked(key, "[1-9]\\d{0,8}")).map(Integer::valueOf);
+    private Optional<Integer> getPositiveInt(String key) {
+        return Optional.ofNullable(getValidated(key, "[1-9]\\d{0,8}")).map(Integer::valueOf);
     }
 
     /** Each partition uses one connection, so the number of partitions must not exceed the connection limit. */
-    Dataset<Row> capped(Dataset<Row> rows) {
-        return rows.coalesce(count("connections").orElse(DEFAULT_CONNECTIONS));
+    Dataset<Row> limitPartitions(Dataset<Row> rows) {
+        return rows.coalesce(getPositiveInt("connections").orElse(DEFAULT_CONNECTIONS));
     }
 
-    private Map<String, String> pairs(String prefix) {
+    private Map<String, String> optionsWithPrefix(String prefix) {
         Map<String, String> pairs = new TreeMap<>();
         values.subMap(prefix + ".", prefix + "/")
                 .forEach((key, value) -> pairs.put(key.substring(prefix.length() + 1), value));
@@ -114,34 +114,34 @@ public final class TaskOptions implements Serializable {
 
     /** Returns the name of the column that the parameter takes, possibly with a different spelling. */
     String columnOf(String parameter) {
-        return pairs("map").entrySet().stream()
+        return optionsWithPrefix("map").entrySet().stream()
                 .filter(pair ->
-                        !NameMatch.best(pair.getKey(), List.of(parameter)).isEmpty())
+                        !NameMatch.bestMatches(pair.getKey(), List.of(parameter)).isEmpty())
                 .map(Map.Entry::getValue)
                 .findFirst()
                 .orElse(parameter);
     }
 
     Job job(Session session) {
-        return tuned(job == null ? Job.of(call()) : job.on(session));
+        return withBatchAndTimeout(job == null ? Job.of(callStep()) : job.jobFor(session));
     }
 
     /** Runs the after-open hook, and returns a job for all chunks of a task that does not run the hook again. */
-    Job openJob(Session session) {
-        return job == null ? job(session) : tuned(Chunks.worded(() -> job.openOn(session)));
+    Job jobAfterOpenHook(Session session) {
+        return job == null ? job(session) : withBatchAndTimeout(ChunkRunner.withSparkErrors(() -> job.initializeSessionAndGetJob(session)));
     }
 
-    private Job tuned(Job given) {
-        Job made = count("batch").map(given::batch).orElse(given);
-        return count("timeout").map(Duration::ofSeconds).map(made::timeout).orElse(made);
+    private Job withBatchAndTimeout(Job given) {
+        Job made = getPositiveInt("batch").map(given::batch).orElse(given);
+        return getPositiveInt("timeout").map(Duration::ofSeconds).map(made::timeout).orElse(made);
     }
 
-    private Step call() {
+    private Step callStep() {
         Step.OfCall step = Step.call(requireNonNull(get("routine")));
-        for (Map.Entry<String, String> pair : pairs("map").entrySet()) {
+        for (Map.Entry<String, String> pair : optionsWithPrefix("map").entrySet()) {
             step = step.map(pair.getKey(), pair.getValue());
         }
-        for (Map.Entry<String, String> pair : pairs("arg").entrySet()) {
+        for (Map.Entry<String, String> pair : optionsWithPrefix("arg").entrySet()) {
             step = step.arg(pair.getKey(), pair.getValue());
         }
         for (String parameter : get("default") == null
@@ -149,7 +149,7 @@ public final class TaskOptions implements Serializable {
                 : requireNonNull(get("default")).split("\\s*,\\s*", -1)) {
             step = step.useDefault(parameter);
         }
-        String kind = checked("kind", "procedure|function");
+        String kind = getValidated("kind", "procedure|function");
         step = kind == null ? step : kind.equals("function") ? step.function() : step.procedure();
         step = Optional.ofNullable(get("result")).map(step::result).orElse(step);
         step = Optional.ofNullable(get("result-type")).map(step::resultType).orElse(step);
@@ -163,7 +163,7 @@ public final class TaskOptions implements Serializable {
     }
 
     /** Spark's class loader is used because it also sees the jars that were added after Callpipe's. */
-    private static Driver driver(String name) {
+    private static Driver loadDriver(String name) {
         try {
             return Class.forName(name, true, Thread.currentThread().getContextClassLoader())
                     .asSubclass(Driver.class)
@@ -180,7 +180,7 @@ public final class TaskOptions implements Serializable {
     Session open() {
         Database database = Database.at(requireNonNull(get("url")));
         database = Optional.ofNullable(get("driver"))
-                .map(TaskOptions::driver)
+                .map(TaskOptions::loadDriver)
                 .map(database::driver)
                 .orElse(database);
         database = Optional.ofNullable(get("user")).map(database::user).orElse(database);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param isPrepared whether the SQL runs in its own scope
  */
 public record Request(String sql, List<Argument> arguments, long transaction, boolean isPrepared) {
-    private static final int BY_DEFAULT = 0x200;
+    private static final int DEFAULT_COLUMN_FLAG = 0x200;
 
     /**
      * One argument of a request.
@@ -35,94 +35,94 @@ public record Request(String sql, List<Argument> arguments, long transaction, bo
      */
     public record Table(String type, List<String> columns, List<List<@Nullable Object>> rows) {}
 
-    private record Type(String name, Supplier<@Nullable Object> value) {}
+    private record TdsType(String name, Supplier<@Nullable Object> value) {}
 
-    static List<Argument> arguments(ByteBuffer in) {
+    static List<Argument> readArguments(ByteBuffer in) {
         List<Argument> arguments = new ArrayList<>();
         while (in.hasRemaining()) {
-            name(in);
+            readName(in);
             boolean isOutput = (in.get() & 1) != 0;
-            Type type = type(in);
-            arguments.add(new Argument(type.value().get(), type.name(), isOutput));
+            TdsType tdsType = readType(in);
+            arguments.add(new Argument(tdsType.value().get(), tdsType.name(), isOutput));
         }
         return arguments;
     }
 
-    private static Type type(ByteBuffer in) {
+    private static TdsType readType(ByteBuffer in) {
         int code = in.get() & 0xFF;
         return switch (code) {
-            case 0x26, 0x68 -> new Type((code == 0x26 ? "int" : "bit") + in.get(), () -> integer(bytes(in, in.get())));
+            case 0x26, 0x68 -> new TdsType((code == 0x26 ? "int" : "bit") + in.get(), () -> integer(readBytes(in, in.get())));
             case 0x6A, 0x6C -> {
                 in.get();
                 int precision = in.get();
                 int scale = in.get();
-                yield new Type("decimal(" + precision + "," + scale + ")", () -> decimal(bytes(in, in.get()), scale));
+                yield new TdsType("decimal(" + precision + "," + scale + ")", () -> decimal(readBytes(in, in.get()), scale));
             }
             case 0x28 ->
-                new Type("date", () -> {
-                    Long days = integer(bytes(in, in.get()));
+                new TdsType("date", () -> {
+                    Long days = integer(readBytes(in, in.get()));
                     return days == null ? null : LocalDate.of(1, 1, 1).plusDays(days);
                 });
-            case 0xE7, 0xA5 -> varying(in, code == 0xE7);
+            case 0xE7, 0xA5 -> readVariableLengthType(in, code == 0xE7);
             case 0xF1 -> {
                 // This byte says whether a schema follows. The driver never sends one.
                 in.get();
-                yield new Type("xml", () -> varyingValue(in, true, true));
+                yield new TdsType("xml", () -> readVariableLengthValue(in, true, true));
             }
-            case 0xF3 -> new Type("table", () -> table(in));
+            case 0xF3 -> new TdsType("table", () -> readTable(in));
             default -> throw new IllegalArgumentException("no type " + Integer.toHexString(code));
         };
     }
 
-    private static Type varying(ByteBuffer in, boolean isText) {
+    private static TdsType readVariableLengthType(ByteBuffer in, boolean isText) {
         boolean isMax = in.getShort() == -1;
-        bytes(in, isText ? Answer.COLLATION.length : 0);
-        return new Type(
-                (isText ? "nvarchar" : "varbinary") + (isMax ? "(max)" : ""), () -> varyingValue(in, isText, isMax));
+        readBytes(in, isText ? Answer.COLLATION.length : 0);
+        return new TdsType(
+                (isText ? "nvarchar" : "varbinary") + (isMax ? "(max)" : ""), () -> readVariableLengthValue(in, isText, isMax));
     }
 
-    private static @Nullable Object varyingValue(ByteBuffer in, boolean isText, boolean isMax) {
+    private static @Nullable Object readVariableLengthValue(ByteBuffer in, boolean isText, boolean isMax) {
         long length = isMax ? in.getLong() : in.getShort();
         if (length == -1) {
             return null;
         }
         ByteArrayOutputStream whole = new ByteArrayOutputStream();
         for (int part = isMax ? in.getInt() : (int) length; part > 0; part = isMax ? in.getInt() : 0) {
-            whole.writeBytes(bytes(in, part));
+            whole.writeBytes(readBytes(in, part));
         }
         return isText ? whole.toString(StandardCharsets.UTF_16LE) : whole.toByteArray();
     }
 
-    private static Table table(ByteBuffer in) {
-        name(in);
-        String name = name(in) + "." + name(in);
+    private static Table readTable(ByteBuffer in) {
+        readName(in);
+        String name = readName(in) + "." + readName(in);
         List<String> columns = new ArrayList<>();
-        List<Type> sent = new ArrayList<>();
+        List<TdsType> sent = new ArrayList<>();
         for (int left = in.getShort(); left > 0; left--) {
             in.getInt();
-            boolean byDefault = (in.getShort() & BY_DEFAULT) != 0;
-            Type type = type(in);
-            name(in);
-            columns.add(byDefault ? "default" : type.name());
+            boolean byDefault = (in.getShort() & DEFAULT_COLUMN_FLAG) != 0;
+            TdsType tdsType = readType(in);
+            readName(in);
+            columns.add(byDefault ? "default" : tdsType.name());
             if (!byDefault) {
-                sent.add(type);
+                sent.add(tdsType);
             }
         }
         in.get();
         List<List<@Nullable Object>> rows = new ArrayList<>();
         while (in.get() == 1) {
             List<@Nullable Object> row = new ArrayList<>();
-            sent.forEach(type -> row.add(type.value().get()));
+            sent.forEach(tdsType -> row.add(tdsType.value().get()));
             rows.add(row);
         }
         return new Table(name, columns, rows);
     }
 
-    private static String name(ByteBuffer in) {
-        return new String(bytes(in, 2 * in.get()), StandardCharsets.UTF_16LE);
+    private static String readName(ByteBuffer in) {
+        return new String(readBytes(in, 2 * in.get()), StandardCharsets.UTF_16LE);
     }
 
-    private static byte[] bytes(ByteBuffer in, int length) {
+    private static byte[] readBytes(ByteBuffer in, int length) {
         byte[] bytes = new byte[length];
         in.get(bytes);
         return bytes;

@@ -39,7 +39,7 @@ public final class StandIn implements AutoCloseable {
     private final ServerSocket listener;
     private final @Nullable SSLContext tls;
     private final Function<Login, Script> scripts;
-    private final List<Wire> wires = new CopyOnWriteArrayList<>();
+    private final List<TdsConnection> connections = new CopyOnWriteArrayList<>();
 
     /**
      * Starts listening.
@@ -52,25 +52,25 @@ public final class StandIn implements AutoCloseable {
         this.scripts = scripts;
         inBackground(() -> {
             while (true) {
-                Wire wire = new Wire(listener.accept());
-                wires.add(wire);
+                TdsConnection tdsConnection = new TdsConnection(listener.accept());
+                connections.add(tdsConnection);
                 inBackground(() -> {
-                    try (wire) {
-                        serve(wire);
+                    try (tdsConnection) {
+                        serve(tdsConnection);
                     }
                 });
             }
         });
     }
 
-    interface Work {
+    interface IoAction {
         void run() throws IOException;
     }
 
-    private static void inBackground(Work work) {
+    private static void inBackground(IoAction ioAction) {
         Thread thread = new Thread(() -> {
             try {
-                work.run();
+                ioAction.run();
             } catch (IOException e) {
                 // One side has closed the connection.
             }
@@ -83,46 +83,46 @@ public final class StandIn implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    private void serve(Wire wire) throws IOException {
-        wire.read();
+    private void serve(TdsConnection tdsConnection) throws IOException {
+        tdsConnection.read();
         // The reply has two options, each with its offset and length: the version, 16.0, and whether encryption is
         // required or unsupported.
-        wire.write(
-                Wire.REPLY,
+        tdsConnection.write(
+                TdsConnection.REPLY,
                 new byte[] {0, 0, 11, 0, 6, 1, 0, 17, 0, 1, -1, 16, 0, 0, 0, 0, 0, (byte) (tls == null ? 2 : 3)});
         if (tls != null) {
-            wire.encrypt(tls, PRELOGIN);
+            tdsConnection.encrypt(tls, PRELOGIN);
         }
-        Login login = login(wire.read().bytes());
+        Login login = parseLogin(tdsConnection.read().bytes());
         Script script = scripts.apply(login);
-        Answer welcome = new Answer(false, wire::read);
+        Answer welcome = new Answer(false, tdsConnection::read);
         if (script.admit(login, welcome)) {
             welcome.loggedIn(login.database());
         }
-        wire.write(Wire.REPLY, welcome.end(List.of(), 0));
+        tdsConnection.write(TdsConnection.REPLY, welcome.finish(List.of(), 0));
         List<String> prepared = new ArrayList<>();
         while (true) {
-            Wire.Message message = wire.read();
-            Answer answer = new Answer(message.type() != SQL_BATCH, wire::read);
-            wire.write(Wire.REPLY, answer(message, script, prepared, answer));
-            wire.write(Wire.REPLY, answer.confirmation());
+            TdsConnection.TdsMessage tdsMessage = tdsConnection.read();
+            Answer answer = new Answer(tdsMessage.type() != SQL_BATCH, tdsConnection::read);
+            tdsConnection.write(TdsConnection.REPLY, answer(tdsMessage, script, prepared, answer));
+            tdsConnection.write(TdsConnection.REPLY, answer.cancelAcknowledgement());
         }
     }
 
-    private static byte[] answer(Wire.Message message, Script script, List<String> prepared, Answer answer) {
-        ByteBuffer in = message.bytes();
+    private static byte[] answer(TdsConnection.TdsMessage tdsMessage, Script script, List<String> prepared, Answer answer) {
+        ByteBuffer in = tdsMessage.bytes();
         // The only header that the driver sends contains the transaction descriptor.
         long transaction = in.getLong(10);
         in.position(in.getInt(0));
-        if (message.type() == SQL_BATCH) {
+        if (tdsMessage.type() == SQL_BATCH) {
             script.answer(
                     new Request(StandardCharsets.UTF_16LE.decode(in).toString(), List.of(), transaction, false),
                     answer);
-            return answer.end(List.of(), 0);
+            return answer.finish(List.of(), 0);
         }
         int procedure = in.getShort(in.position() + 2);
         in.position(in.position() + 6);
-        List<Request.Argument> all = Request.arguments(in);
+        List<Request.Argument> all = Request.readArguments(in);
         int own = switch (procedure) {
             case EXECUTE_SQL -> Math.min(2, all.size());
             case PREPARE_AND_EXECUTE -> 3;
@@ -137,19 +137,19 @@ public final class StandIn implements AutoCloseable {
             answer.set(-own, prepared.size());
         }
         script.answer(new Request(sql, all.subList(own, all.size()), transaction, true), answer);
-        return answer.end(all, own);
+        return answer.finish(all, own);
     }
 
-    private static Login login(ByteBuffer in) {
-        byte[] password = field(in, 44);
+    private static Login parseLogin(ByteBuffer in) {
+        byte[] password = readLoginField(in, 44);
         for (int i = 0; i < password.length; i++) {
             int swapped = (password[i] ^ 0xA5) & 0xFF;
             password[i] = (byte) ((swapped << 4) | (swapped >> 4));
         }
         return new Login(
-                new String(field(in, 40), StandardCharsets.UTF_16LE),
+                new String(readLoginField(in, 40), StandardCharsets.UTF_16LE),
                 new String(password, StandardCharsets.UTF_16LE),
-                new String(field(in, 68), StandardCharsets.UTF_16LE));
+                new String(readLoginField(in, 68), StandardCharsets.UTF_16LE));
     }
 
     /**
@@ -157,7 +157,7 @@ public final class StandIn implements AutoCloseable {
      *
      * @param at the position of the field's offset and its length in characters
      */
-    private static byte[] field(ByteBuffer in, int at) {
+    private static byte[] readLoginField(ByteBuffer in, int at) {
         byte[] bytes = new byte[2 * in.getShort(at + 2)];
         in.get(in.getShort(at), bytes);
         return bytes;
@@ -166,8 +166,8 @@ public final class StandIn implements AutoCloseable {
     @Override
     public void close() throws IOException {
         listener.close();
-        for (Wire wire : wires) {
-            wire.close();
+        for (TdsConnection tdsConnection : connections) {
+            tdsConnection.close();
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.config.template;
 
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.CallpipeException;
 
 /** The cause of a refusal that another machine's environment may not have, such as a variable that is not set. */
@@ -8,6 +8,6 @@ public final class MissingFromEnvironment extends Exception {
     private static final long serialVersionUID = 1L;
 
     public static CallpipeException refusal(String message) {
-        return new CallpipeException(CallpipeException.Code.INVALID_JOB, Text.of(message), new MissingFromEnvironment());
+        return new CallpipeException(CallpipeException.Code.INVALID_JOB, MessageText.of(message), new MissingFromEnvironment());
     }
 }

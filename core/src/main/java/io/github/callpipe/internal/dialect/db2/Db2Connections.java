@@ -26,7 +26,7 @@ final class Db2Connections extends JdbcConnections {
     }
 
     @Override
-    public String driverUrl(Place place) {
+    public String driverUrl(DatabaseLocation place) {
         String options = place.options().entrySet().stream()
                 .map(option -> option.getKey() + "=" + option.getValue() + ";")
                 .collect(Collectors.joining());
@@ -34,10 +34,10 @@ final class Db2Connections extends JdbcConnections {
     }
 
     @Override
-    public Login login(String url) {
+    public JdbcLogin extractLogin(String url) {
         Matcher parts = WITH_OPTIONS.matcher(url);
         if (!parts.matches()) {
-            return super.login(url);
+            return super.extractLogin(url);
         }
         String user = null;
         String password = null;
@@ -51,7 +51,7 @@ final class Db2Connections extends JdbcConnections {
                 options.append(option).append(';');
             }
         }
-        return new Login(url(parts.group(1), options.toString()), user, password);
+        return new JdbcLogin(url(parts.group(1), options.toString()), user, password);
     }
 
     private static String url(String place, String options) {
@@ -60,18 +60,18 @@ final class Db2Connections extends JdbcConnections {
 
     /** Without these properties, an error carries only its code, and a timestamp's text is not ISO 8601. */
     @Override
-    public Map<String, String> defaults(Driver driver) {
+    public Map<String, String> defaultDriverProperties(Driver driver) {
         return Map.of("retrieveMessagesFromServerOnGetMessage", "true", "timestampFormat", "5");
     }
 
     @Override
-    public boolean lacksPassword(SQLException error) {
+    public boolean isPasswordError(SQLException error) {
         String message = String.valueOf(error.getMessage());
-        return message.contains(NO_PASSWORD) || message.contains(EMPTY_PASSWORD) || super.lacksPassword(error);
+        return message.contains(NO_PASSWORD) || message.contains(EMPTY_PASSWORD) || super.isPasswordError(error);
     }
 
     @Override
-    public @Nullable String advice(SQLException error) {
+    public @Nullable String connectAdvice(SQLException error) {
         return String.valueOf(error.getMessage()).contains(NO_USER) ? "Name the user: db2://user@host:port/db" : null;
     }
 }

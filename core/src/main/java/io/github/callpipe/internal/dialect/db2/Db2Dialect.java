@@ -1,24 +1,24 @@
 package io.github.callpipe.internal.dialect.db2;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.jdbc.CallText;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.dialect.jdbc.TextTimes;
-import io.github.callpipe.internal.shared.Quotes;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.dialect.jdbc.TemporalsAsTextValues;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.sql.LexicalRule;
 import java.util.Set;
 
 public final class Db2Dialect extends JdbcDialect {
-    static final Set<Syntax> SYNTAX = Set.of(Syntax.TERMINATOR_COMMENTS, Syntax.NESTED_COMMENTS);
+    static final Set<LexicalRule> SYNTAX = Set.of(LexicalRule.TERMINATOR_COMMENTS, LexicalRule.NESTED_COMMENTS);
 
     /** Db2 for z/OS and Db2 for i are not handled: they report other product names, and have other catalogs. */
     @Override
@@ -27,12 +27,12 @@ public final class Db2Dialect extends JdbcDialect {
     }
 
     @Override
-    public Connections connections() {
+    public ConnectionSupport connections() {
         return new Db2Connections();
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new Db2Catalog(link);
     }
 
@@ -40,16 +40,16 @@ public final class Db2Dialect extends JdbcDialect {
      * The casts select a function's overload. Procedures need no casts, because their overloads differ in the number of
      * parameters.
      */
-    static CallText text(Invocation invocation) {
+    static CallSql callSql(Invocation invocation) {
         Routine routine = invocation.routine();
         boolean casts = routine.kind() == Routine.Kind.FUNCTION && !routine.declared();
-        CallText call = CallText.of(
-                Quotes.path(routine.path()),
+        CallSql call = CallSql.of(
+                IdentifierQuoting.quoteQualifiedName(routine.path()),
                 routine.parameters(),
                 invocation::uses,
                 p -> casts ? "CAST(? AS " + p.type().sql() + ")" : "?",
                 p -> "DEFAULT");
-        return new CallText(statement(call.sql(), routine.kind(), routine.returnsSet()), call.marks());
+        return new CallSql(statement(call.sql(), routine.kind(), routine.returnsSet()), call.placeholders());
     }
 
     private static String statement(String call, Routine.Kind kind, boolean returnsSet) {
@@ -59,22 +59,22 @@ public final class Db2Dialect extends JdbcDialect {
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) {
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
         return invocation.routine().kind() == Routine.Kind.PROCEDURE
-                ? new JdbcCaller(link, invocation, new TextTimes(), text(invocation))
-                : new QueryCaller(link, invocation, new TextTimes(), text(invocation));
+                ? new JdbcCaller(link, invocation, new TemporalsAsTextValues(), callSql(invocation))
+                : new QueryCaller(link, invocation, new TemporalsAsTextValues(), callSql(invocation));
     }
 
     @Override
-    public Scripts scripts(Link link) {
-        return new JdbcScripts(link, new TextTimes(), SYNTAX) {
+    public ScriptSupport scripts(TrackedConnection link) {
+        return new JdbcScripts(link, new TemporalsAsTextValues(), SYNTAX) {
             @Override
-            public String fromNothing() {
+            public String dummyFromClause() {
                 return " FROM SYSIBM.SYSDUMMY1";
             }
 
             @Override
-            public boolean beginsUnasked() {
+            public boolean beginsTransactionImplicitly() {
                 return true;
             }
 

@@ -3,15 +3,15 @@ package io.github.callpipe.internal.dialect.exasol;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.dialect.jdbc.TextTimes;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.dialect.jdbc.TemporalsAsTextValues;
 import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import io.github.callpipe.internal.shared.ValueText;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -22,10 +22,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Calls Exasol routines. Arguments are written as literals, because EXECUTE SCRIPT has no syntax for placeholders. */
-record ExasolCaller(Link link, Routine routine) implements Caller {
+record ExasolCaller(TrackedConnection link, Routine routine) implements RoutineCaller {
     @Override
-    public Batching batching() {
-        return Batching.POINTLESS;
+    public BatchSupport batching() {
+        return BatchSupport.NOT_APPLICABLE;
     }
 
     static String statement(String call, Routine.Kind kind) {
@@ -37,33 +37,33 @@ record ExasolCaller(Link link, Routine routine) implements Caller {
     String sql(@Nullable Object[] arguments) {
         return statement(
                 Stream.of(arguments)
-                        .map(ExasolCaller::constant)
-                        .collect(joining(", ", Quotes.path(routine.path()) + "(", ")")),
+                        .map(ExasolCaller::toSqlLiteral)
+                        .collect(joining(", ", IdentifierQuoting.quoteQualifiedName(routine.path()) + "(", ")")),
                 routine.kind());
     }
 
     /** Exasol gives a backslash no special meaning in a string. */
-    private static String constant(@Nullable Object value) {
+    private static String toSqlLiteral(@Nullable Object value) {
         if (value == null) {
             return "NULL";
         } else if (value instanceof List<?> items) {
-            return items.stream().map(ExasolCaller::constant).collect(joining(", ", "ARRAY(", ")"));
+            return items.stream().map(ExasolCaller::toSqlLiteral).collect(joining(", ", "ARRAY(", ")"));
         } else if (value instanceof Boolean || (value instanceof Number number && Numbers.isFinite(number))) {
             return ValueText.of(value);
         }
         return (value instanceof LocalDate ? "DATE " : value instanceof LocalDateTime ? "TIMESTAMP " : "")
-                + Quotes.name(ValueText.sql(value), "'");
+                + IdentifierQuoting.quoteName(ValueText.toSqlText(value), "'");
     }
 
     @Override
-    public void call(@Nullable Object[] arguments, Results results) throws SQLException {
-        try (Statement statement = link.plainStatement()) {
-            QueryCaller.answer(
+    public void call(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
+        try (Statement statement = link.createRawStatement()) {
+            QueryCaller.reportResults(
                     statement,
                     link.execute(statement, sql(arguments)),
                     routine,
-                    new ResultSets(link, new TextTimes()),
-                    results);
+                    new JdbcResultReader(link, new TemporalsAsTextValues()),
+                    callResultHandler);
         }
     }
 }

@@ -8,15 +8,15 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Token;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.SqlToken;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,13 +31,13 @@ import org.jspecify.annotations.Nullable;
  * parameters have no types.
  */
 final class ExasolCatalog extends StandardCatalog {
-    ExasolCatalog(Link link) {
+    ExasolCatalog(TrackedConnection link) {
         super(link);
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        return grouped("routines.sql", name, row -> path(row, "HOME", "ROUTINE_NAME"), ExasolCatalog::routine)
+        return queryGrouped("routines.sql", name, row -> readPath(row, "HOME", "ROUTINE_NAME"), ExasolCatalog::routine)
                 .values()
                 .stream()
                 .flatMap(List::stream)
@@ -45,34 +45,34 @@ final class ExasolCatalog extends StandardCatalog {
     }
 
     private static Routine routine(ResultSet row) throws SQLException {
-        boolean program = text(row, "ROUTINE_TYPE").equals("SCRIPTING");
-        Code code = new Code(text(row, "DEFINITION"), Set.of());
-        int name = code.find(0, "SCRIPT", "FUNCTION") + 1;
-        int list = name + 2 * code.name(name).size() - 1;
+        boolean program = readText(row, "ROUTINE_TYPE").equals("SCRIPTING");
+        SqlTokens sqlTokens = new SqlTokens(readText(row, "DEFINITION"), Set.of());
+        int name = sqlTokens.find(0, "SCRIPT", "FUNCTION") + 1;
+        int list = name + 2 * sqlTokens.qualifiedNameAt(name).size() - 1;
         List<Parameter> parameters = new ArrayList<>();
         // A UDF that accepts any arguments declares them as three dots.
-        for (Code declared : code.at(list + 1).is(".") ? List.<Code>of() : code.list(list)) {
+        for (SqlTokens declared : sqlTokens.at(list + 1).is(".") ? List.<SqlTokens>of() : sqlTokens.listItemsAt(list)) {
             boolean array = program && declared.size() > 1;
             Field field = !program
                     ? field(declared)
-                    : new Field(declared.at(array ? 1 : 0).content(), array ? Type.array("array", Type.ANY) : Type.ANY);
+                    : new Field(declared.at(array ? 1 : 0).unquotedText(), array ? Type.array("array", Type.ANY) : Type.ANY);
             parameters.add(new Parameter(parameters.size() + 1, field.name(), Direction.IN, field.type()));
         }
-        int result = code.find(list, "RETURN", "RETURNS", "EMITS", "AS");
-        boolean emits = code.at(result).is("EMITS");
+        int result = sqlTokens.find(list, "RETURN", "RETURNS", "EMITS", "AS");
+        boolean emits = sqlTokens.at(result).is("EMITS");
         Type returns = program
                 ? null
                 : emits
-                        ? SqlTypes.table(
-                                code.at(result + 2).is(".")
+                        ? SqlTypes.anonymousRowType(
+                                sqlTokens.at(result + 2).is(".")
                                         ? List.of()
-                                        : code.list(result + 1).stream()
+                                        : sqlTokens.listItemsAt(result + 1).stream()
                                                 .map(ExasolCatalog::field)
                                                 .toList(),
                                 false)
-                        : type(code.part(result + 1, code.size()));
+                        : type(sqlTokens.slice(result + 1, sqlTokens.size()));
         return new Routine(
-                path(row, "HOME", "ROUTINE_NAME"),
+                readPath(row, "HOME", "ROUTINE_NAME"),
                 program ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION,
                 parameters,
                 returns,
@@ -81,17 +81,17 @@ final class ExasolCatalog extends StandardCatalog {
                 false);
     }
 
-    private static Field field(Code declared) {
-        Token name = declared.at(0);
+    private static Field field(SqlTokens declared) {
+        SqlToken name = declared.at(0);
         return new Field(
-                name.sort() == Token.Sort.WORD ? name.text().toUpperCase(Locale.ROOT) : name.content(),
-                type(declared.part(declared.at(1).is("IN") ? 2 : 1, declared.size())));
+                name.kind() == SqlToken.SqlTokenKind.WORD ? name.text().toUpperCase(Locale.ROOT) : name.unquotedText(),
+                type(declared.slice(declared.at(1).is("IN") ? 2 : 1, declared.size())));
     }
 
     /** Parses the type at the start of the code. Exasol's integers are decimals with a scale of zero. */
-    private static Type type(Code code) {
-        int end = code.at(1).is("(") ? code.closing(1) + 1 : code.at(1).isAny("PRECISION", "VARYING") ? 2 : 1;
-        String name = Words.lower(code.part(0, end).text());
+    private static Type type(SqlTokens sqlTokens) {
+        int end = sqlTokens.at(1).is("(") ? sqlTokens.closingParenthesis(1) + 1 : sqlTokens.at(1).isAny("PRECISION", "VARYING") ? 2 : 1;
+        String name = Words.lower(sqlTokens.slice(0, end).text());
         String standard = switch (name) {
             case "decimal", "dec", "numeric", "int", "integer" -> "decimal(18,0)";
             case "bigint" -> "decimal(36,0)";
@@ -99,26 +99,26 @@ final class ExasolCatalog extends StandardCatalog {
             case "timestamp" -> "timestamp(3)";
             default -> name;
         };
-        return requireNonNullElse(TypeNames.parse(standard), Type.of(Kind.OTHER, ""))
+        return requireNonNullElse(TypeNameParser.parse(standard), Type.of(Kind.OTHER, ""))
                 .named(name, name);
     }
 
     /** Only a program's own source is scanned, not the source of the programs that it runs. */
     @Override
-    public Hints hints(Routine routine) throws SQLException {
+    public RoutineHints hints(Routine routine) throws SQLException {
         if (routine.kind() == Routine.Kind.FUNCTION) {
-            return Hints.NONE;
+            return RoutineHints.NONE;
         }
-        boolean ends = grouped(
+        boolean ends = queryGrouped(
                         "routines.sql",
                         routine.name(),
-                        row -> path(row, "HOME", "ROUTINE_NAME"),
-                        row -> text(row, "DEFINITION"))
+                        row -> readPath(row, "HOME", "ROUTINE_NAME"),
+                        row -> readText(row, "DEFINITION"))
                 .getOrDefault(routine.path(), List.of())
                 .stream()
                 .anyMatch(Pattern.compile("(?i)\\b(commit|rollback)\\b").asPredicate());
         return ends
-                ? super.hints(routine).with(Hint.COMMITS, routine.qualifiedName() + " has COMMIT or ROLLBACK")
+                ? super.hints(routine).with(RoutineHint.COMMITS, routine.qualifiedName() + " has COMMIT or ROLLBACK")
                 : super.hints(routine);
     }
 }

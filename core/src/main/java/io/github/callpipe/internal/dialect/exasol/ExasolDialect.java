@@ -1,24 +1,24 @@
 package io.github.callpipe.internal.dialect.exasol;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.dialect.jdbc.TextTimes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.dialect.jdbc.TemporalsAsTextValues;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.sql.LexicalRule;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -29,44 +29,44 @@ public final class ExasolDialect extends JdbcDialect {
     }
 
     @Override
-    public Connections connections() {
+    public ConnectionSupport connections() {
         return new JdbcConnections("exa", "com.exasol:exasol-jdbc");
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new ExasolCatalog(link);
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) {
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
         if (invocation.routine().parameters().stream()
                 .anyMatch(parameter -> parameter.direction().gives())) {
-            throw Problem.refused("Exasol has no OUT parameters.");
+            throw JobErrors.refused("Exasol has no OUT parameters.");
         }
         return new ExasolCaller(link, invocation.routine());
     }
 
     @Override
-    public Transactions transactions() {
-        return new Transactions() {
+    public TransactionSupport transactions() {
+        return new TransactionSupport() {
             @Override
-            public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
-                return autoCommit ? TransactionGuard.NONE : new BareFence(hints.has(Hint.COMMITS));
+            public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) {
+                return autoCommit ? TransactionGuard.NONE : new NoSavepointGuard(routineHints.has(RoutineHint.COMMITS));
             }
 
             @Override
-            public String longText(Link link) {
+            public String longTextType(TrackedConnection link) {
                 return "VARCHAR(2000000)";
             }
         };
     }
 
     @Override
-    public Scripts scripts(Link link) {
-        return new JdbcScripts(link, new TextTimes(), Set.of(Syntax.SLASH_LINES, Syntax.BLOCKS_TO_SLASH)) {
+    public ScriptSupport scripts(TrackedConnection link) {
+        return new JdbcScripts(link, new TemporalsAsTextValues(), Set.of(LexicalRule.SLASH_LINES, LexicalRule.BLOCKS_TO_SLASH)) {
             @Override
-            public boolean beginsUnasked() {
+            public boolean beginsTransactionImplicitly() {
                 return true;
             }
 
@@ -78,27 +78,27 @@ public final class ExasolDialect extends JdbcDialect {
     }
 
     /** Exasol has no savepoints, so a call can be rolled back only with the whole transaction. */
-    private static final class BareFence implements TransactionGuard {
+    private static final class NoSavepointGuard implements TransactionGuard {
         private final boolean commits;
         private boolean holdsEarlierWork;
 
-        BareFence(boolean commits) {
+        NoSavepointGuard(boolean commits) {
             this.commits = commits;
         }
 
         @Override
-        public void open(boolean savepoint) {
+        public void beforeCalls(boolean savepoint) {
             holdsEarlierWork = savepoint;
         }
 
         @Override
-        public Ending close(@Nullable Failure last) {
-            return commits ? Ending.UNKNOWN : Ending.INTACT;
+        public TransactionOutcome afterCalls(@Nullable Failure last) {
+            return commits ? TransactionOutcome.UNKNOWN : TransactionOutcome.INTACT;
         }
 
         @Override
-        public Ending undo(Failure cause) {
-            return commits ? Ending.UNKNOWN : holdsEarlierWork ? Ending.SPOILED : Ending.INTACT;
+        public TransactionOutcome rollBackCalls(Failure cause) {
+            return commits ? TransactionOutcome.UNKNOWN : holdsEarlierWork ? TransactionOutcome.SPOILED : TransactionOutcome.INTACT;
         }
     }
 }

@@ -8,18 +8,18 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.jdbc.CallText;
-import io.github.callpipe.internal.dialect.jdbc.Cell;
-import io.github.callpipe.internal.shared.Quotes;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.jdbc.CallSql;
+import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.shared.SqlResources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -36,104 +36,104 @@ import org.jspecify.annotations.Nullable;
  * each call. Firebird 3 does not give an error's message to an exception handler. So the block stops at a failing call,
  * and that call is then repeated alone.
  */
-final class FirebirdCaller implements Caller {
-    private static final int MOST_CALLS = 250;
+final class FirebirdCaller implements RoutineCaller {
+    private static final int MAX_CALLS_PER_BLOCK = 250;
 
     /**
      * Firebird limits a message to 64 KiB. A statement's parameters must fit in one message, and so must a result row.
      */
-    private static final int MESSAGE_BYTES = 60_000;
+    private static final int MAX_MESSAGE_BYTES = 60_000;
 
-    private static final int CHARACTER_BYTES = 4;
-    private static final int OTHER_BYTES = 24;
+    private static final int BYTES_PER_CHARACTER = 4;
+    private static final int FIXED_BYTES_PER_VALUE = 24;
 
-    private final Link link;
+    private final TrackedConnection link;
     private final Invocation invocation;
     private final Routine routine;
-    private final Caller single;
+    private final RoutineCaller single;
     private final FirebirdValues values = new FirebirdValues();
-    private final List<Type> given;
+    private final List<Type> outputTypes;
 
     /** The block has parameters for this many calls. */
-    private final int places;
+    private final int callsPerBlock;
 
     private @Nullable PreparedStatement block;
 
-    FirebirdCaller(Link link, Invocation invocation, Caller single) {
+    FirebirdCaller(TrackedConnection link, Invocation invocation, RoutineCaller single) {
         this.link = link;
         this.invocation = invocation;
         this.routine = invocation.routine();
         this.single = single;
-        this.given = Stream.concat(
+        this.outputTypes = Stream.concat(
                         Stream.ofNullable(routine.returns()),
                         routine.outValues().stream().map(Parameter::type))
                 .toList();
-        this.places = (int) Math.min(
-                MOST_CALLS,
-                MESSAGE_BYTES / Math.max(1, bytes(invocation.sent().stream().map(Parameter::type))));
+        this.callsPerBlock = (int) Math.min(
+                MAX_CALLS_PER_BLOCK,
+                MAX_MESSAGE_BYTES / Math.max(1, estimateMessageBytes(invocation.sentParameters().stream().map(Parameter::type))));
     }
 
     /**
      * Estimates the bytes that values of these types take in a message. A type that cannot be put in a message, such as
      * a blob, counts as a whole message.
      */
-    private static long bytes(Stream<Type> types) {
+    private static long estimateMessageBytes(Stream<Type> types) {
         return types.mapToLong(type -> type.kind() == Kind.TEXT || type.kind() == Kind.BINARY
-                        ? (type.size() == Type.OPEN || type.size() * CHARACTER_BYTES > Short.MAX_VALUE - OTHER_BYTES
-                                ? MESSAGE_BYTES
-                                : OTHER_BYTES + (long) CHARACTER_BYTES * type.size())
+                        ? (type.size() == Type.OPEN || type.size() * BYTES_PER_CHARACTER > Short.MAX_VALUE - FIXED_BYTES_PER_VALUE
+                                ? MAX_MESSAGE_BYTES
+                                : FIXED_BYTES_PER_VALUE + (long) BYTES_PER_CHARACTER * type.size())
                         : type.kind() == Kind.OTHER
                                         || (type.kind() == Kind.DECIMAL
                                                 && (type.size() == Type.OPEN || type.size() > 18))
-                                ? MESSAGE_BYTES
-                                : OTHER_BYTES)
+                                ? MAX_MESSAGE_BYTES
+                                : FIXED_BYTES_PER_VALUE)
                 .sum();
     }
 
     @Override
-    public void call(@Nullable Object[] arguments, Results results) throws SQLException {
-        single.call(arguments, results);
+    public void call(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
+        single.call(arguments, callResultHandler);
     }
 
     @Override
-    public Batching batching() {
-        String bound = invocation.hints().first(Hint.NEEDS_OWN_TRANSACTION);
+    public BatchSupport batching() {
+        String bound = invocation.hints().firstEvidence(RoutineHint.NEEDS_OWN_TRANSACTION);
         if (routine.returnsSet() || routine.declared() || bound != null) {
-            return Batching.impossible(
+            return BatchSupport.impossible(
                     bound != null
                             ? bound
                             : routine.declared()
                                     ? "its signature is not the catalog's"
                                     : "on Firebird a procedure that gives rows cannot share a round trip");
         }
-        return places > 1 && bytes(given.stream()) < MESSAGE_BYTES
-                ? Batching.POSSIBLE
-                : Batching.impossible("its parameters are blobs, or too wide to share a round trip");
+        return callsPerBlock > 1 && estimateMessageBytes(outputTypes.stream()) < MAX_MESSAGE_BYTES
+                ? BatchSupport.POSSIBLE
+                : BatchSupport.impossible("its parameters are blobs, or too wide to share a round trip");
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
-        long deadline = link.clock().nanoTime() + TimeUnit.MILLISECONDS.toNanos(limits.millis());
-        long failures = limits.failures();
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+        long deadline = link.clock().nanoTime() + TimeUnit.MILLISECONDS.toNanos(limits.maxMillis());
+        long failures = limits.maxFailures();
         int next = 0;
         do {
-            List<@Nullable Object[]> calls = arguments.subList(next, Math.min(arguments.size(), next + places));
-            int made = run(calls, Math.max(0, deadline - link.clock().nanoTime()), results);
+            List<@Nullable Object[]> calls = arguments.subList(next, Math.min(arguments.size(), next + callsPerBlock));
+            int made = runBlock(calls, Math.max(0, deadline - link.clock().nanoTime()), callResultHandler);
             next += made;
             if (made < calls.size() && (made == 0 || link.clock().nanoTime() < deadline)) {
-                Failure failure = alone(arguments.get(next++), results);
-                if (failure != null && (failures-- == 0 || !mayPassOver(failure, limits))) {
+                Failure failure = callAlone(arguments.get(next++), callResultHandler);
+                if (failure != null && (failures-- == 0 || !canContinueAfter(failure, limits))) {
                     return;
                 }
             }
         } while (next < arguments.size() && link.clock().nanoTime() < deadline);
     }
 
-    private static boolean mayPassOver(Failure failure, BatchLimits limits) {
+    private static boolean canContinueAfter(Failure failure, BatchLimits limits) {
         FirebirdTransactions rules = new FirebirdTransactions();
-        return rules.fault(failure) == Transactions.Fault.OF_ROW
-                && !rules.isOfJob(failure)
-                && limits.stops().stream()
+        return rules.classify(failure) == TransactionSupport.FailureCause.CAUSED_BY_ROW
+                && !rules.isJobWideError(failure)
+                && limits.stopCodes().stream()
                         .noneMatch(code -> failure.sqlState().startsWith(code)
                                 || code.equals(Integer.toString(failure.vendorCode())));
     }
@@ -142,103 +142,103 @@ final class FirebirdCaller implements Caller {
      * Makes one call, and returns its failure, or null if it succeeded. No savepoint is needed, because Firebird rolls
      * back a failed statement as a whole.
      */
-    private @Nullable Failure alone(@Nullable Object[] arguments, Results results) throws SQLException {
+    private @Nullable Failure callAlone(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
         try {
-            single.call(arguments, results);
+            single.call(arguments, callResultHandler);
             return null;
         } catch (SQLException e) {
-            Failure failure = new FirebirdTransactions().failure(e);
+            Failure failure = new FirebirdTransactions().toFailure(e);
             if (link.isBroken(failure)) {
                 throw e;
             }
-            results.failed(failure);
+            callResultHandler.failed(failure);
             return failure;
         }
     }
 
     /** Runs the calls in the block, and returns how many of them succeeded. */
-    private int run(List<@Nullable Object[]> calls, long nanos, Results results) throws SQLException {
+    private int runBlock(List<@Nullable Object[]> calls, long nanos, CallResultHandler callResultHandler) throws SQLException {
         if (block == null) {
-            block = link.keep(link.connection().prepareStatement(sql()));
-            block.setFetchSize(places + 1);
+            block = link.trackStatement(link.connection().prepareStatement(buildBlockSql()));
+            block.setFetchSize(callsPerBlock + 1);
         }
         block.setInt(1, calls.size());
         block.setLong(2, TimeUnit.NANOSECONDS.toMillis(nanos));
         int index = 3;
-        for (int call = 0; call < places; call++) {
-            for (int i = 0; i < invocation.sent().size(); i++) {
+        for (int call = 0; call < callsPerBlock; call++) {
+            for (int i = 0; i < invocation.sentParameters().size(); i++) {
                 values.bind(
                         block,
                         index++,
                         call < calls.size() ? calls.get(call)[i] : null,
-                        invocation.sent().get(i).type());
+                        invocation.sentParameters().get(i).type());
             }
         }
         link.execute(block);
         int made = 0;
         try (ResultSet rows = block.getResultSet()) {
             for (; link.next(rows); made++) {
-                @Nullable Object[] row = new Object[given.size()];
+                @Nullable Object[] row = new Object[outputTypes.size()];
                 for (int i = 0; i < row.length; i++) {
-                    row[i] = values.read(Cell.of(rows, i + 2), given.get(i));
+                    row[i] = values.read(JdbcCell.of(rows, i + 2), outputTypes.get(i));
                 }
-                results.done(routine.returnsValue() ? row[0] : null, routine.returnsValue() ? new Object[0] : row, 0);
+                callResultHandler.done(routine.returnsValue() ? row[0] : null, routine.returnsValue() ? new Object[0] : row, 0);
             }
         }
         return made;
     }
 
-    private String sql() {
-        List<Parameter> sent = invocation.sent();
-        String call = CallText.of(
-                        Quotes.path(routine.path()),
+    private String buildBlockSql() {
+        List<Parameter> sent = invocation.sentParameters();
+        String call = CallSql.of(
+                        IdentifierQuoting.quoteQualifiedName(routine.path()),
                         routine.inputs(),
                         invocation::uses,
                         p -> ":a" + sent.indexOf(p),
                         p -> requireNonNull(p.fallback()))
                 .sql();
-        String outs = IntStream.range(0, given.size()).mapToObj(i -> ":o" + i).collect(joining(", "));
-        return Resources.fill(
-                Resources.text(FirebirdCaller.class, "block.sql"),
+        String outs = IntStream.range(0, outputTypes.size()).mapToObj(i -> ":o" + i).collect(joining(", "));
+        return SqlResources.fillPlaceholders(
+                SqlResources.load(FirebirdCaller.class, "block.sql"),
                 Map.of(
                         "parameters",
-                                each(
-                                        places,
-                                        place -> each(
+                                concatenate(
+                                        callsPerBlock,
+                                        place -> concatenate(
                                                 sent.size(),
                                                 i -> ", p" + place + "_" + i + " "
-                                                        + declared(sent.get(i).type()) + " = ?")),
-                        "results", each(given.size(), i -> ", o" + i + " " + declared(given.get(i))),
+                                                        + typeDeclaration(sent.get(i).type()) + " = ?")),
+                        "results", concatenate(outputTypes.size(), i -> ", o" + i + " " + typeDeclaration(outputTypes.get(i))),
                         "variables",
-                                each(
+                                concatenate(
                                         sent.size(),
                                         i -> "DECLARE a" + i + " "
-                                                + declared(sent.get(i).type()) + "; "),
-                        "arguments", sent.isEmpty() ? "" : choose(0, places),
+                                                + typeDeclaration(sent.get(i).type()) + "; "),
+                        "arguments", sent.isEmpty() ? "" : argumentSelectionSql(0, callsPerBlock),
                         "call",
                                 routine.kind() == Routine.Kind.FUNCTION
                                         ? "o0 = " + call
-                                        : FirebirdScripts.statement(call, routine.kind(), false)
-                                                + (given.isEmpty() ? "" : " RETURNING_VALUES " + outs)));
+                                        : FirebirdScripts.callStatement(call, routine.kind(), false)
+                                                + (outputTypes.isEmpty() ? "" : " RETURNING_VALUES " + outs)));
     }
 
     /**
      * Returns SQL that copies the current call's arguments into the block's variables. The SQL finds the call by a
      * binary search of nested IFs.
      */
-    private String choose(int from, int to) {
+    private String argumentSelectionSql(int from, int to) {
         int middle = (from + to) / 2;
         return to - from == 1
-                ? "BEGIN " + each(invocation.sent().size(), i -> "a" + i + " = p" + from + "_" + i + "; ") + "END "
-                : "BEGIN IF (turn < " + middle + ") THEN " + choose(from, middle) + "ELSE " + choose(middle, to)
+                ? "BEGIN " + concatenate(invocation.sentParameters().size(), i -> "a" + i + " = p" + from + "_" + i + "; ") + "END "
+                : "BEGIN IF (turn < " + middle + ") THEN " + argumentSelectionSql(from, middle) + "ELSE " + argumentSelectionSql(middle, to)
                         + "END ";
     }
 
-    private static String each(int count, IntFunction<String> text) {
+    private static String concatenate(int count, IntFunction<String> text) {
         return IntStream.range(0, count).mapToObj(text).collect(joining());
     }
 
-    private static String declared(Type type) {
+    private static String typeDeclaration(Type type) {
         return switch (type.kind()) {
             case TEXT -> type.name() + " CHARACTER SET UTF8";
             case BINARY -> type.name().replace("binary", "char") + " CHARACTER SET OCTETS";

@@ -8,13 +8,13 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -31,23 +31,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads Firebird's catalog. Firebird has no schemas, so a routine's package takes the place of its schema. */
 final class FirebirdCatalog extends StandardCatalog {
-    private static final int OCTETS = 1;
+    private static final int OCTETS_CHARSET_ID = 1;
 
-    private record Head(List<String> path, String kind, String comment, boolean system) {}
+    private record FirebirdRoutineHeader(List<String> path, String kind, String comment, boolean system) {}
 
-    FirebirdCatalog(Link link) {
+    FirebirdCatalog(TrackedConnection link) {
         super(link);
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        return grouped(
+        return queryGrouped(
                         "routines.sql",
                         name,
-                        row -> new Head(
-                                path(row, "home", "name"),
-                                text(row, "kind"),
-                                text(row, "remark"),
+                        row -> new FirebirdRoutineHeader(
+                                readPath(row, "home", "name"),
+                                readText(row, "kind"),
+                                readText(row, "remark"),
                                 row.getInt("own") != 0),
                         FirebirdCatalog::parameter)
                 .entrySet()
@@ -63,41 +63,41 @@ final class FirebirdCatalog extends StandardCatalog {
             return Optional.empty();
         }
         boolean input = row.getInt("use_as") == 0;
-        String fallback = text(row, "fallback").replaceFirst("(?i)^\\s*(=|DEFAULT)\\s*", "");
+        String fallback = readText(row, "fallback").replaceFirst("(?i)^\\s*(=|DEFAULT)\\s*", "");
         return Optional.of(new Parameter(
                 0,
-                text(row, "label"),
+                readText(row, "label"),
                 input ? Direction.IN : Direction.OUT,
                 type(row),
                 input && !fallback.isEmpty() ? fallback : null,
                 false));
     }
 
-    private static Routine routine(Head head, List<Parameter> all) {
+    private static Routine routine(FirebirdRoutineHeader firebirdRoutineHeader, List<Parameter> all) {
         List<Parameter> parameters = new ArrayList<>();
         List<Field> columns = new ArrayList<>();
         for (Parameter one : all) {
-            if (one.direction().gives() && !head.kind().equals("procedure")) {
+            if (one.direction().gives() && !firebirdRoutineHeader.kind().equals("procedure")) {
                 columns.add(one.field());
             } else {
                 parameters.add(one.at(parameters.size() + 1));
             }
         }
-        boolean function = head.kind().equals("function");
+        boolean function = firebirdRoutineHeader.kind().equals("function");
         return new Routine(
-                head.path(),
+                firebirdRoutineHeader.path(),
                 function ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                 parameters,
-                function ? columns.get(0).type() : columns.isEmpty() ? null : SqlTypes.table(columns, false),
+                function ? columns.get(0).type() : columns.isEmpty() ? null : SqlTypes.anonymousRowType(columns, false),
                 !function && !columns.isEmpty(),
-                head.comment().isEmpty() ? null : head.comment(),
-                head.system());
+                firebirdRoutineHeader.comment().isEmpty() ? null : firebirdRoutineHeader.comment(),
+                firebirdRoutineHeader.system());
     }
 
     private static Type type(ResultSet row) throws SQLException {
         int code = row.getInt("code");
         int sub = row.getInt("sub_type");
-        boolean octets = row.getInt("charset") == OCTETS;
+        boolean octets = row.getInt("charset") == OCTETS_CHARSET_ID;
         String length = "(" + row.getInt("characters") + ")";
         boolean exact = Set.of(7, 8, 16, 26).contains(code) && (sub != 0 || row.getInt("scale") < 0);
         String name = switch (exact ? 0 : code) {
@@ -127,7 +127,7 @@ final class FirebirdCatalog extends StandardCatalog {
 
     /** Firebird keeps four fractional digits of a second in times and timestamps. */
     private static @Nullable Type parse(String name) {
-        Type type = TypeNames.parse(name);
+        Type type = TypeNameParser.parse(name);
         return type != null && type.kind().isTemporal() ? type.sized(Type.OPEN, 4) : type;
     }
 
@@ -142,7 +142,7 @@ final class FirebirdCatalog extends StandardCatalog {
     }
 
     @Override
-    public Predicate<Routine> own() {
+    public Predicate<Routine> ownSchemaFilter() {
         return routine -> !routine.system();
     }
 
@@ -151,15 +151,15 @@ final class FirebirdCatalog extends StandardCatalog {
      * can reach is taken from the dependencies that the server has recorded, which miss only dynamic SQL.
      */
     @Override
-    public Hints hints(Routine routine) throws SQLException {
+    public RoutineHints hints(Routine routine) throws SQLException {
         Map<String, String> reasons = new HashMap<>();
         link.query(
-                Resources.text(FirebirdCatalog.class, "bound.sql"),
+                SqlResources.load(FirebirdCatalog.class, "bound.sql"),
                 row -> reasons.put(row.getString(1), row.getString(2)));
         Map<String, List<String>> needs = new HashMap<>();
         if (!reasons.isEmpty()) {
             link.query(
-                    Resources.text(FirebirdCatalog.class, "reach.sql"),
+                    SqlResources.load(FirebirdCatalog.class, "reach.sql"),
                     row -> needs.computeIfAbsent(row.getString(1), name -> new ArrayList<>())
                             .add(row.getString(2)));
         }
@@ -167,10 +167,10 @@ final class FirebirdCatalog extends StandardCatalog {
         for (Deque<String> waiting = new ArrayDeque<>(seen); !waiting.isEmpty(); ) {
             String name = waiting.remove();
             if (reasons.containsKey(name)) {
-                return Hints.NONE.with(Hint.NEEDS_OWN_TRANSACTION, (name + " " + reasons.get(name)).strip());
+                return RoutineHints.NONE.with(RoutineHint.NEEDS_OWN_TRANSACTION, (name + " " + reasons.get(name)).strip());
             }
             needs.getOrDefault(name, List.of()).stream().filter(seen::add).forEach(waiting::add);
         }
-        return Hints.NONE;
+        return RoutineHints.NONE;
     }
 }

@@ -4,18 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.jdbc.CallText;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import java.sql.Driver;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -27,28 +27,28 @@ public final class FirebirdDialect extends JdbcDialect {
     }
 
     @Override
-    public Connections connections() {
-        return new Connections() {
+    public ConnectionSupport connections() {
+        return new ConnectionSupport() {
             @Override
             public @Nullable String driverScheme(String scheme) {
                 return scheme.equals("firebird") || scheme.equals("firebirdsql") ? "firebird" : null;
             }
 
             @Override
-            public String artifact(String scheme) {
+            public String driverArtifact(String scheme) {
                 return "org.firebirdsql.jdbc:jaybird";
             }
 
             /** Without an explicit encoding, text would be transferred in the JVM's character set. */
             @Override
-            public Map<String, String> defaults(Driver driver) {
+            public Map<String, String> defaultDriverProperties(Driver driver) {
                 return Map.of("encoding", "UTF8", "connectTimeout", "20");
             }
         };
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new FirebirdCatalog(link);
     }
 
@@ -57,33 +57,33 @@ public final class FirebirdDialect extends JdbcDialect {
      * work half done.
      */
     @Override
-    public Caller caller(Link link, Invocation invocation) {
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
         Routine routine = invocation.routine();
         if (routine.parameters().stream().anyMatch(parameter -> parameter.direction() == Direction.INOUT)) {
-            throw Problem.refused("Firebird has no INOUT parameters.");
+            throw JobErrors.refused("Firebird has no INOUT parameters.");
         }
-        CallText call = CallText.of(
-                Quotes.path(routine.path()),
+        CallSql call = CallSql.of(
+                IdentifierQuoting.quoteQualifiedName(routine.path()),
                 routine.inputs(),
                 invocation::uses,
                 p -> "?",
                 p -> requireNonNull(p.fallback()));
-        Caller single = new QueryCaller(
+        RoutineCaller single = new QueryCaller(
                 link,
                 invocation,
                 new FirebirdValues(),
-                new CallText(
-                        FirebirdScripts.statement(call.sql(), routine.kind(), routine.returnsSet()), call.marks()));
+                new CallSql(
+                        FirebirdScripts.callStatement(call.sql(), routine.kind(), routine.returnsSet()), call.placeholders()));
         return new FirebirdCaller(link, invocation, single);
     }
 
     @Override
-    public Transactions transactions() {
+    public TransactionSupport transactions() {
         return new FirebirdTransactions();
     }
 
     @Override
-    public Scripts scripts(Link link) {
+    public ScriptSupport scripts(TrackedConnection link) {
         return new FirebirdScripts(link);
     }
 }

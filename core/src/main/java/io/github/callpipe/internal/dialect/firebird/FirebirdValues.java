@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
 /** Reads Firebird's FLOAT as a float. The type has 32 bits, but the driver returns it as a double. */
 final class FirebirdValues extends JdbcValues {
     @Override
-    public Type column(ResultSetMetaData columns, int index) throws SQLException {
-        return columns.getColumnType(index) == Types.FLOAT ? Type.of(Kind.REAL, "real") : super.column(columns, index);
+    public Type columnType(ResultSetMetaData columns, int index) throws SQLException {
+        return columns.getColumnType(index) == Types.FLOAT ? Type.of(Kind.REAL, "real") : super.columnType(columns, index);
     }
 
     @Override
-    protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
+    protected @Nullable Object fromDriverValue(@Nullable Object value, Type type) throws SQLException {
         return value instanceof Double wide && type.kind() == Kind.REAL
                 ? (Object) wide.floatValue()
-                : super.plain(value, type);
+                : super.fromDriverValue(value, type);
     }
 }

@@ -8,13 +8,13 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.shared.SqlResources;
 import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,76 +27,76 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 final class HsqldbCatalog implements CatalogReader {
-    private record Head(
+    private record HsqldbRoutineHeader(
             String schema,
-            String specific,
+            String specificName,
             String name,
             boolean function,
             @Nullable String returns,
             @Nullable String comment) {}
 
-    private final Link link;
+    private final TrackedConnection link;
 
-    HsqldbCatalog(Link link) {
+    HsqldbCatalog(TrackedConnection link) {
         this.link = link;
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        Map<Head, List<Parameter>> found = new LinkedHashMap<>();
-        link.query(Resources.text(HsqldbCatalog.class, "routines.sql"), row -> note(row, found), name, name);
+        Map<HsqldbRoutineHeader, List<Parameter>> found = new LinkedHashMap<>();
+        link.query(SqlResources.load(HsqldbCatalog.class, "routines.sql"), row -> collectRow(row, found), name, name);
         List<Routine> routines = new ArrayList<>();
-        for (Map.Entry<Head, List<Parameter>> entry : found.entrySet()) {
+        for (Map.Entry<HsqldbRoutineHeader, List<Parameter>> entry : found.entrySet()) {
             routines.add(routine(entry.getKey(), entry.getValue()));
         }
         return routines;
     }
 
-    private static Head note(ResultSet row, Map<Head, List<Parameter>> found) throws SQLException {
-        Head head = new Head(
+    private static HsqldbRoutineHeader collectRow(ResultSet row, Map<HsqldbRoutineHeader, List<Parameter>> found) throws SQLException {
+        HsqldbRoutineHeader hsqldbRoutineHeader = new HsqldbRoutineHeader(
                 row.getString("specific_schema"),
                 row.getString("specific_name"),
                 row.getString("routine_name"),
                 row.getString("routine_type").equals("FUNCTION"),
                 row.getString("returned"),
                 row.getString("remark"));
-        List<Parameter> parameters = found.computeIfAbsent(head, key -> new ArrayList<>());
+        List<Parameter> parameters = found.computeIfAbsent(hsqldbRoutineHeader, key -> new ArrayList<>());
         if (row.getString("parameter_mode") != null) {
             parameters.add(new Parameter(
                     row.getInt("ordinal_position"),
                     requireNonNullElse(row.getString("parameter_name"), ""),
                     Direction.valueOf(row.getString("parameter_mode")),
-                    HsqldbValues.declared(row.getString("dtd_identifier"))));
+                    HsqldbValues.parseDeclaredType(row.getString("dtd_identifier"))));
         }
-        return head;
+        return hsqldbRoutineHeader;
     }
 
-    private Routine routine(Head head, List<Parameter> parameters) throws SQLException {
-        String returned = head.function() ? head.returns() : null;
+    private Routine routine(HsqldbRoutineHeader hsqldbRoutineHeader, List<Parameter> parameters) throws SQLException {
+        String returned = hsqldbRoutineHeader.function() ? hsqldbRoutineHeader.returns() : null;
         boolean table = returned != null && returned.startsWith("ROW");
         Routine routine = new Routine(
-                List.of(head.schema(), head.name()),
-                head.function() ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
+                List.of(hsqldbRoutineHeader.schema(), hsqldbRoutineHeader.name()),
+                hsqldbRoutineHeader.function() ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                 parameters,
-                returned == null || table ? null : HsqldbValues.declared(returned),
+                returned == null || table ? null : HsqldbValues.parseDeclaredType(returned),
                 table,
-                head.comment(),
-                head.schema().equals("SYSTEM_LOBS"));
+                hsqldbRoutineHeader.comment(),
+                hsqldbRoutineHeader.schema().equals("SYSTEM_LOBS"));
         if (!table) {
             return routine;
         }
         // The catalog lacks the column names, but a prepared statement reports them without being run.
         try (PreparedStatement query =
-                link.connection().prepareStatement(HsqldbDialect.query(routine).sql())) {
-            List<Field> columns = new ResultSets(link, new HsqldbValues()).columns(query.getMetaData());
+                link.connection().prepareStatement(HsqldbDialect.functionCallSql(routine).sql())) {
+            List<Field> columns = new JdbcResultReader(link, new HsqldbValues()).columns(query.getMetaData());
 
             return new Routine(
                     routine.path(),
                     routine.kind(),
                     parameters,
-                    SqlTypes.table(columns, false),
+                    SqlTypes.anonymousRowType(columns, false),
                     true,
-                    head.comment(),
+                    hsqldbRoutineHeader.comment(),
                     routine.system());
         }
     }
@@ -107,18 +107,18 @@ final class HsqldbCatalog implements CatalogReader {
     }
 
     @Override
-    public String fold(String name) {
+    public String foldIdentifier(String name) {
         return name.toUpperCase(Locale.ROOT);
     }
 
     @Override
     public @Nullable Type type(String name) {
-        return TypeNames.parse(name);
+        return TypeNameParser.parse(name);
     }
 
     /** No routine can end a transaction in HSQLDB. */
     @Override
-    public Hints hints(Routine routine) throws SQLException {
+    public RoutineHints hints(Routine routine) throws SQLException {
         // The catalog's own column for the number of result sets is always 0.
         List<@Nullable String> definitions = link.query(
                 "SELECT routine_definition FROM information_schema.routines WHERE routine_schema = ? AND routine_name = ?",
@@ -130,13 +130,13 @@ final class HsqldbCatalog implements CatalogReader {
                         || definitions.stream()
                                 .anyMatch(sql -> sql == null || sql.matches("(?s).*DYNAMIC RESULT SETS [1-9].*")));
         return sends
-                ? new Hints(Map.of(Hint.SENDS_ROWS, routine.qualifiedName() + " has dynamic result sets"))
-                : Hints.NONE;
+                ? new RoutineHints(Map.of(RoutineHint.SENDS_RESULT_SETS, routine.qualifiedName() + " has dynamic result sets"))
+                : RoutineHints.NONE;
     }
 
     /** HSQLDB has no search path, so every schema that the user owns counts. */
     @Override
-    public Predicate<Routine> own() throws SQLException {
+    public Predicate<Routine> ownSchemaFilter() throws SQLException {
         List<String> schemas = new ArrayList<>(searchPath());
         schemas.addAll(link.query(
                 "SELECT SCHEMA_NAME FROM INFORMATION_SCHEMA.SCHEMATA WHERE SCHEMA_OWNER IN (SELECT ROLE_NAME FROM INFORMATION_SCHEMA.ENABLED_ROLES) OR SCHEMA_OWNER = CURRENT_USER",

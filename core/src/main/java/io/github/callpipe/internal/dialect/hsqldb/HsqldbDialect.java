@@ -3,27 +3,27 @@ package io.github.callpipe.internal.dialect.hsqldb;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.jdbc.CallText;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.jdbc.CallSql;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
 import io.github.callpipe.internal.dialect.jdbc.SavepointGuard;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.sql.Driver;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -38,48 +38,48 @@ public final class HsqldbDialect implements Dialect {
     }
 
     @Override
-    public Connections connections() {
+    public ConnectionSupport connections() {
         return new HsqldbConnections();
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new HsqldbCatalog(link);
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) throws SQLException {
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
         Routine routine = invocation.routine();
         return routine.kind() == Routine.Kind.PROCEDURE
-                ? new JdbcCaller(link, invocation, new HsqldbValues(), CallText.escaped(link, routine))
-                : new QueryCaller(link, invocation, new HsqldbValues(), query(routine));
+                ? new JdbcCaller(link, invocation, new HsqldbValues(), CallSql.ofJdbcEscape(link, routine))
+                : new QueryCaller(link, invocation, new HsqldbValues(), functionCallSql(routine));
     }
 
     /**
      * The driver does not accept JDBC's escape syntax for a function. The casts select the overload. A type that the
      * user declared may lack its size, so it is not cast but left to the database.
      */
-    static CallText query(Routine function) {
-        return CallText.of(
-                        Quotes.path(function.path()),
+    static CallSql functionCallSql(Routine function) {
+        return CallSql.of(
+                        IdentifierQuoting.quoteQualifiedName(function.path()),
                         function.inputs(),
                         p -> true,
                         p -> function.declared() ? "?" : "CAST(? AS " + p.type().sql() + ")",
                         p -> "")
-                .between(function.returnsSet() ? "SELECT * FROM TABLE(" : "VALUES (", ")");
+                .surroundWith(function.returnsSet() ? "SELECT * FROM TABLE(" : "VALUES (", ")");
     }
 
     @Override
-    public Literals literals() {
-        return new Literals() {
+    public LiteralRules literals() {
+        return new LiteralRules() {
             /** HSQLDB counts length in UTF-16 units, and a cast would truncate the text to that length. */
             @Override
-            public void check(Object value, Type type) {
+            public void checkValue(Object value, Type type) {
                 if (value instanceof String text
                         && type.kind() == Kind.TEXT
                         && type.size() != Type.OPEN
                         && text.length() > type.size()) {
-                    throw BadValue.tooLong(
+                    throw BadValueException.tooLong(
                             text,
                             "is longer than " + Words.count(type.size(), "character")
                                     + ", of which an emoji or the like takes two here");
@@ -89,43 +89,43 @@ public final class HsqldbDialect implements Dialect {
     }
 
     @Override
-    public Transactions transactions() {
-        return new Transactions() {
+    public TransactionSupport transactions() {
+        return new TransactionSupport() {
             @Override
-            public Fault fault(Failure failure) {
-                return failure.sqlState().equals("40502") ? Fault.CANCELLED : Transactions.super.fault(failure);
+            public FailureCause classify(Failure failure) {
+                return failure.sqlState().equals("40502") ? FailureCause.CANCELLED : TransactionSupport.super.classify(failure);
             }
 
             @Override
-            public boolean isUnderWay(Link link) throws SQLException {
-                return !"0".equals(link.text("VALUES (TRANSACTION_SIZE())"));
+            public boolean hasActiveTransaction(TrackedConnection link) throws SQLException {
+                return !"0".equals(link.queryString("VALUES (TRANSACTION_SIZE())"));
             }
 
             @Override
-            public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
-                return new SavepointGuard(link, hints.has(Hint.COMMITS));
+            public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) {
+                return new SavepointGuard(link, routineHints.has(RoutineHint.COMMITS));
             }
 
             @Override
-            public String longText(Link link) {
+            public String longTextType(TrackedConnection link) {
                 return "LONGVARCHAR";
             }
         };
     }
 
     @Override
-    public Scripts scripts(Link link) {
+    public ScriptSupport scripts(TrackedConnection link) {
         return new HsqldbScripts(link);
     }
 
-    private static final class HsqldbConnections implements Connections {
+    private static final class HsqldbConnections implements ConnectionSupport {
         @Override
         public @Nullable String driverScheme(String scheme) {
             return scheme.equals("hsqldb") ? scheme : null;
         }
 
         @Override
-        public String artifact(String scheme) {
+        public String driverArtifact(String scheme) {
             return "org.hsqldb:hsqldb";
         }
 
@@ -134,19 +134,19 @@ public final class HsqldbDialect implements Dialect {
          * properties apply to a new database.
          */
         @Override
-        public Map<String, String> defaults(Driver driver) {
+        public Map<String, String> defaultDriverProperties(Driver driver) {
             return Map.of(
                     "hsqldb.tx", "mvcc", "hsqldb.write_delay", "false", "hsqldb.result_max_memory_rows", "100000");
         }
 
         @Override
-        public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
-            ZoneOffset offset = zone == null ? ZoneOffset.UTC : Connections.offset(zone);
+        public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+            ZoneOffset offset = zone == null ? ZoneOffset.UTC : ConnectionSupport.parseZoneOffset(zone);
             if (zone == null && link.connection().getMetaData().getURL().matches("jdbc:hsqldb:(hsql|http).*")) {
-                notes.add(UNREADABLE_ZONE);
+                notes.add(UNREADABLE_ZONE_NOTE);
             }
             if (offset == null && !ZoneId.getAvailableZoneIds().contains(zone)) {
-                throw Connections.unknownZone(String.valueOf(zone), "");
+                throw ConnectionSupport.unknownZoneError(String.valueOf(zone), "");
             }
             link.execute(
                     offset == null

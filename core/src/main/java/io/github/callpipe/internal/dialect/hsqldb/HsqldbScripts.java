@@ -1,28 +1,28 @@
 package io.github.callpipe.internal.dialect.hsqldb;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 
 final class HsqldbScripts extends JdbcScripts {
-    HsqldbScripts(Link link) {
+    HsqldbScripts(TrackedConnection link) {
         super(link, new HsqldbValues(), Set.of());
     }
 
     @Override
-    public String fromNothing() {
+    public String dummyFromClause() {
         return " FROM (VALUES (0))";
     }
 
     /** No routine can end a transaction in HSQLDB. */
     @Override
-    public Hints hints(List<Command> commands) throws SQLException {
-        return super.hints(commands.stream().filter(command -> !command.calls()).toList());
+    public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
+        return super.hints(commands.stream().filter(command -> !command.runsOtherCode()).toList());
     }
 
     @Override
@@ -31,12 +31,12 @@ final class HsqldbScripts extends JdbcScripts {
     }
 
     @Override
-    protected boolean needsCallable(String sql) {
+    protected boolean needsCallableStatement(String sql) {
         return sql.regionMatches(true, 0, "CALL", 0, 4);
     }
 
     @Override
-    public boolean infersTypes() {
+    public boolean infersParameterTypes() {
         return true;
     }
 }

@@ -13,7 +13,7 @@ public final class DriverCalls {
     private DriverCalls() {}
 
     /** Loads a class with the class loader of the connection's driver. */
-    public static Class<?> type(Connection connection, String name) throws SQLException {
+    public static Class<?> loadDriverClass(Connection connection, String name) throws SQLException {
         try {
             return Class.forName(
                     name, true, connection.unwrap(Connection.class).getClass().getClassLoader());
@@ -22,11 +22,11 @@ public final class DriverCalls {
         }
     }
 
-    public static Object make(Class<?> type, List<Class<?>> types, Object... arguments) throws SQLException {
+    public static Object newInstance(Class<?> type, List<Class<?>> types, Object... arguments) throws SQLException {
         try {
             return type.getConstructor(types.toArray(Class<?>[]::new)).newInstance(arguments);
         } catch (ReflectiveOperationException e) {
-            throw failure(e);
+            throw toSqlException(e);
         }
     }
 
@@ -37,14 +37,14 @@ public final class DriverCalls {
         try {
             return owner.getMethod(method, types.toArray(Class<?>[]::new)).invoke(target, arguments);
         } catch (ReflectiveOperationException e) {
-            throw failure(e);
+            throw toSqlException(e);
         }
     }
 
-    private static SQLException failure(ReflectiveOperationException error) {
+    private static SQLException toSqlException(ReflectiveOperationException error) {
         return error.getCause() instanceof SQLException own
                 ? own
                 : new SQLException(
-                        "the driver refused: " + Words.cause(requireNonNullElse(error.getCause(), error)), error);
+                        "the driver refused: " + Words.messageOf(requireNonNullElse(error.getCause(), error)), error);
     }
 }

@@ -7,8 +7,8 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -25,11 +25,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads signatures from {@link DatabaseMetaData}, which provides neither parameter defaults nor source code. */
 final class JdbcCatalog extends StandardCatalog {
-    private record Key(
+    private record RoutineKey(
             @Nullable String catalog,
             @Nullable String schema,
             String name,
-            String specific,
+            String specificName,
             Routine.Kind kind,
             @Nullable String comment) {
         List<String> path() {
@@ -41,25 +41,25 @@ final class JdbcCatalog extends StandardCatalog {
         }
     }
 
-    JdbcCatalog(Link link) {
+    JdbcCatalog(TrackedConnection link) {
         super(link);
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
         DatabaseMetaData meta = link.connection().getMetaData();
-        List<Key> functions = keys(() -> meta.getFunctions(null, null, "%"), Routine.Kind.FUNCTION);
-        Set<Key> keys = new LinkedHashSet<>(functions);
+        List<RoutineKey> functions = keys(() -> meta.getFunctions(null, null, "%"), Routine.Kind.FUNCTION);
+        Set<RoutineKey> keys = new LinkedHashSet<>(functions);
         // Many drivers list functions among the procedures too.
-        for (Key key : keys(() -> meta.getProcedures(null, null, "%"), Routine.Kind.PROCEDURE)) {
+        for (RoutineKey key : keys(() -> meta.getProcedures(null, null, "%"), Routine.Kind.PROCEDURE)) {
             if (functions.stream()
                     .noneMatch(function -> function.path().equals(key.path())
-                            && function.specific().equals(key.specific()))) {
+                            && function.specificName().equals(key.specificName()))) {
                 keys.add(key);
             }
         }
         List<Routine> routines = new ArrayList<>();
-        for (Key key : keys) {
+        for (RoutineKey key : keys) {
             if (name == null || key.name().equalsIgnoreCase(name)) {
                 routines.add(routine(key, meta));
             }
@@ -67,8 +67,8 @@ final class JdbcCatalog extends StandardCatalog {
         return routines;
     }
 
-    private static Key key(ResultSet row, Routine.Kind kind) throws SQLException {
-        return new Key(
+    private static RoutineKey key(ResultSet row, Routine.Kind kind) throws SQLException {
+        return new RoutineKey(
                 row.getString(1),
                 row.getString(2),
                 row.getString(3),
@@ -77,7 +77,7 @@ final class JdbcCatalog extends StandardCatalog {
                 row.getString("REMARKS"));
     }
 
-    private Routine routine(Key key, DatabaseMetaData meta) throws SQLException {
+    private Routine routine(RoutineKey key, DatabaseMetaData meta) throws SQLException {
         boolean function = key.kind() == Routine.Kind.FUNCTION;
         int out = function ? DatabaseMetaData.functionColumnOut : DatabaseMetaData.procedureColumnOut;
         int returned = function ? DatabaseMetaData.functionReturn : DatabaseMetaData.procedureColumnReturn;
@@ -85,18 +85,18 @@ final class JdbcCatalog extends StandardCatalog {
         List<Parameter> parameters = new ArrayList<>();
         Type returns = null;
         // The names are LIKE patterns, so the result may include other routines too.
-        try (ResultSet row = link.ask(() -> function
+        try (ResultSet row = link.callDriver(() -> function
                 ? meta.getFunctionColumns(key.catalog(), key.schema(), key.name(), "%")
                 : meta.getProcedureColumns(key.catalog(), key.schema(), key.name(), "%"))) {
             while (row.next()) {
                 int role = row.getInt("COLUMN_TYPE");
                 if (!Objects.equals(row.getString(2), key.schema())
                         || !row.getString(3).equals(key.name())
-                        || !String.valueOf(row.getString("SPECIFIC_NAME")).equals(key.specific())
+                        || !String.valueOf(row.getString("SPECIFIC_NAME")).equals(key.specificName())
                         || role == column) {
                     continue;
                 }
-                Type type = JdbcValues.type(
+                Type type = JdbcValues.fromJdbcType(
                         row.getInt("DATA_TYPE"),
                         row.getString("TYPE_NAME"),
                         row.getInt("PRECISION"),
@@ -136,14 +136,14 @@ final class JdbcCatalog extends StandardCatalog {
     }
 
     @Override
-    public String fold(String name) {
+    public String foldIdentifier(String name) {
         try {
             DatabaseMetaData meta = link.connection().getMetaData();
             return meta.storesUpperCaseIdentifiers()
                     ? name.toUpperCase(Locale.ROOT)
                     : meta.storesLowerCaseIdentifiers() ? Words.lower(name) : name;
         } catch (SQLException e) {
-            throw Problem.failed(
+            throw JobErrors.failed(
                     "Cannot ask the driver how names are stored: "
                             + Failure.of(e).describe(),
                     e);
@@ -151,19 +151,19 @@ final class JdbcCatalog extends StandardCatalog {
     }
 
     @Override
-    public boolean isComplete() {
+    public boolean listsAllRoutines() {
         return false;
     }
 
     @Override
-    public boolean hasRoutines() throws SQLException {
+    public boolean supportsRoutines() throws SQLException {
         return link.connection().getMetaData().supportsStoredProcedures()
                 || !routines(null).isEmpty();
     }
 
-    private List<Key> keys(Link.Exchange<ResultSet> list, Routine.Kind kind) throws SQLException {
+    private List<RoutineKey> keys(TrackedConnection.SqlSupplier<ResultSet> list, Routine.Kind kind) throws SQLException {
         try {
-            return link.all(link.ask(list), row -> key(row, kind));
+            return link.readAllRows(link.callDriver(list), row -> key(row, kind));
         } catch (SQLFeatureNotSupportedException e) {
             return List.of();
         }

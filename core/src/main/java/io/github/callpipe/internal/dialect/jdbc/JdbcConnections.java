@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Connection support for a database whose driver has its own URL syntax. */
-public class JdbcConnections implements Connections {
+public class JdbcConnections implements ConnectionSupport {
     private final String scheme;
     private final String artifact;
 
@@ -19,12 +19,12 @@ public class JdbcConnections implements Connections {
     }
 
     @Override
-    public boolean hasPlainUrls() {
+    public boolean hasStandardUrls() {
         return false;
     }
 
     @Override
-    public String artifact(String written) {
+    public String driverArtifact(String written) {
         return artifact;
     }
 }

@@ -1,16 +1,16 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Set;
@@ -34,37 +34,37 @@ public class JdbcDialect implements Dialect {
     }
 
     @Override
-    public Connections connections() {
-        return new Connections() {
+    public ConnectionSupport connections() {
+        return new ConnectionSupport() {
             @Override
-            public @Nullable String artifact(String scheme) {
+            public @Nullable String driverArtifact(String scheme) {
                 return ARTIFACTS.get(scheme);
             }
         };
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new JdbcCatalog(link);
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) throws SQLException {
-        return new JdbcCaller(link, invocation, new JdbcValues(), CallText.escaped(link, invocation.routine()));
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
+        return new JdbcCaller(link, invocation, new JdbcValues(), CallSql.ofJdbcEscape(link, invocation.routine()));
     }
 
     @Override
-    public Literals literals() {
-        return new Literals() {};
+    public LiteralRules literals() {
+        return new LiteralRules() {};
     }
 
     @Override
-    public Transactions transactions() {
-        return (link, hints, autoCommit) -> autoCommit ? TransactionGuard.NONE : new SavepointGuard(link, true);
+    public TransactionSupport transactions() {
+        return (link, routineHints, autoCommit) -> autoCommit ? TransactionGuard.NONE : new SavepointGuard(link, true);
     }
 
     @Override
-    public Scripts scripts(Link link) throws SQLException {
-        return new JdbcScripts(link, new JdbcValues(), Set.of(Syntax.SET_TERM, Syntax.SLASH_LINES, Syntax.GO_LINES));
+    public ScriptSupport scripts(TrackedConnection link) throws SQLException {
+        return new JdbcScripts(link, new JdbcValues(), Set.of(LexicalRule.SET_TERM, LexicalRule.SLASH_LINES, LexicalRule.GO_LINES));
     }
 }

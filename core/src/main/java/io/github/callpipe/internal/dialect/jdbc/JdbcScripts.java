@@ -4,17 +4,17 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Notices;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Rights;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ServerNotices;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.LexicalRule;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -30,48 +30,48 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs SQL through plain JDBC, one statement per round trip. */
-public class JdbcScripts implements Scripts {
+public class JdbcScripts implements ScriptSupport {
     /** The fetch size is small, so that wide rows fit in memory. */
-    private static final int FETCH_ROWS = 100;
+    private static final int FETCH_SIZE = 100;
 
-    protected final Link link;
-    protected final ResultSets sets;
+    protected final TrackedConnection link;
+    protected final JdbcResultReader resultSetReader;
     private final JdbcValues values;
-    private final Set<Syntax> syntax;
+    private final Set<LexicalRule> syntax;
 
-    public JdbcScripts(Link link, JdbcValues values, Set<Syntax> syntax) {
-        this(link, values, new ResultSets(link, values), syntax);
+    public JdbcScripts(TrackedConnection link, JdbcValues values, Set<LexicalRule> syntax) {
+        this(link, values, new JdbcResultReader(link, values), syntax);
     }
 
-    protected JdbcScripts(Link link, JdbcValues values, ResultSets sets, Set<Syntax> syntax) {
+    protected JdbcScripts(TrackedConnection link, JdbcValues values, JdbcResultReader resultSetReader, Set<LexicalRule> syntax) {
         this.link = link;
         this.values = values;
-        this.sets = sets;
+        this.resultSetReader = resultSetReader;
         this.syntax = syntax;
     }
 
     @Override
-    public Set<Syntax> syntax() {
+    public Set<LexicalRule> syntax() {
         return syntax;
     }
 
     @Override
-    public Hints hints(List<Command> commands) throws SQLException {
-        Hints hints = Hints.NONE;
-        for (Command command : commands) {
-            if (commits(command)) {
-                hints = hints.with(
-                        Hint.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
-            } else if (command.calls()) {
-                hints = hints.with(Hint.OPAQUE, "the script calls a routine whose source cannot be read");
+    public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
+        RoutineHints routineHints = RoutineHints.NONE;
+        for (SqlStatement command : commands) {
+            if (commitsImplicitly(command)) {
+                routineHints = routineHints.with(
+                        RoutineHint.COMMITS, "line " + command.line() + " of the script changes the schema, which commits");
+            } else if (command.runsOtherCode()) {
+                routineHints = routineHints.with(RoutineHint.OPAQUE, "the script calls a routine whose source cannot be read");
             }
         }
-        return hints;
+        return routineHints;
     }
 
     /** Returns whether the statement is DDL that causes an implicit commit. */
-    protected boolean commits(Command command) throws SQLException {
-        return command.starts("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "RENAME")
+    protected boolean commitsImplicitly(SqlStatement command) throws SQLException {
+        return command.startsWithAny("CREATE", "ALTER", "DROP", "GRANT", "REVOKE", "COMMENT", "RENAME")
                 && link.connection().getMetaData().dataDefinitionCausesTransactionCommit();
     }
 
@@ -81,7 +81,7 @@ public class JdbcScripts implements Scripts {
     }
 
     @Override
-    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+    public List<Long> run(String sql, List<BindValue> bound, Consumer<String> notices) throws SQLException {
         List<Long> counts = new ArrayList<>();
         execute(
                 sql,
@@ -93,7 +93,7 @@ public class JdbcScripts implements Scripts {
                     while (link.next(rows)) {
                         count++;
                     }
-                    if (!isOwn(rows)) {
+                    if (!isInternalResult(rows)) {
                         counts.add(count);
                     }
                 },
@@ -102,84 +102,84 @@ public class JdbcScripts implements Scripts {
     }
 
     @Override
-    public void query(String sql, Results results) throws SQLException {
-        report(sql, List.of(), results);
+    public void streamQuery(String sql, CallResultHandler callResultHandler) throws SQLException {
+        report(sql, List.of(), callResultHandler);
     }
 
     @Override
-    public void select(String sql, List<Bound> bound, Results results) throws SQLException {
-        report(sql, bound, results);
+    public void select(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
+        report(sql, bound, callResultHandler);
     }
 
-    private void report(String sql, List<Bound> bound, Results results) throws SQLException {
-        execute(sql, bound, true, text -> results.notice(0, text), rows -> sets.report(rows, results), count -> {});
+    private void report(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
+        execute(sql, bound, true, text -> callResultHandler.notice(0, text), rows -> resultSetReader.reportResultSet(rows, callResultHandler), count -> {});
     }
 
     private void execute(
             String written,
-            List<Bound> bound,
+            List<BindValue> bound,
             boolean readsValues,
             Consumer<String> notices,
-            ResultSets.Reader reader,
+            JdbcResultReader.ResultSetConsumer resultSetConsumer,
             LongConsumer counts)
             throws SQLException {
-        String sql = asSent(written);
-        try (Statement statement = sql.startsWith("{") || needsCallable(sql)
+        String sql = decorateSql(written);
+        try (Statement statement = sql.startsWith("{") || needsCallableStatement(sql)
                         ? link.connection().prepareCall(sql)
-                        : bound.isEmpty() && !(readsValues && preparesQueries())
-                                ? link.plainStatement()
+                        : bound.isEmpty() && !(readsValues && needsPreparedQueries())
+                                ? link.createRawStatement()
                                 : link.connection().prepareStatement(sql);
-                Notices said = notices(statement)) {
-            statement.setFetchSize(fetchRows());
+                ServerNotices said = collectNotices(statement)) {
+            statement.setFetchSize(fetchSize());
             if (statement instanceof PreparedStatement prepared) {
                 for (int i = 0; i < bound.size(); i++) {
                     values.bind(
                             prepared,
                             i + 1,
                             bound.get(i).value(),
-                            SqlTypes.forJdbc(bound.get(i).type(), null));
+                            SqlTypes.withJdbcType(bound.get(i).type(), null));
                 }
-                read(statement, () -> link.execute(prepared), reader, counts);
+                executeAndReadResults(statement, () -> link.execute(prepared), resultSetConsumer, counts);
             } else {
-                read(statement, () -> link.execute(statement, sql), reader, counts);
+                executeAndReadResults(statement, () -> link.execute(statement, sql), resultSetConsumer, counts);
             }
             said.drainTo((state, text) -> notices.accept(text));
         } finally {
-            values.release();
+            values.freeTemporaryValues();
         }
     }
 
     /** Returns the statement together with any SQL that the dialect sends along with it. */
-    protected String asSent(String sql) throws SQLException {
+    protected String decorateSql(String sql) throws SQLException {
         return sql;
     }
 
     /** Executes the statement, and reads all its results. */
-    protected void read(
-            Statement statement, Link.Exchange<Boolean> execute, ResultSets.Reader reader, LongConsumer counts)
+    protected void executeAndReadResults(
+            Statement statement, TrackedConnection.SqlSupplier<Boolean> execute, JdbcResultReader.ResultSetConsumer resultSetConsumer, LongConsumer counts)
             throws SQLException {
-        sets.readAll(statement, execute.run(), reader, counts);
+        resultSetReader.readAll(statement, execute.run(), resultSetConsumer, counts);
     }
 
     /** Returns whether the result set belongs to a statement that the dialect added to the user's SQL. */
-    protected boolean isOwn(ResultSet rows) throws SQLException {
+    protected boolean isInternalResult(ResultSet rows) throws SQLException {
         return false;
     }
 
     /** Returns whether only a prepared statement returns every value exactly. */
-    protected boolean preparesQueries() {
+    protected boolean needsPreparedQueries() {
         return false;
     }
 
-    protected int fetchRows() {
-        return FETCH_ROWS;
+    protected int fetchSize() {
+        return FETCH_SIZE;
     }
 
     /** Starts collecting the statement's notices. It is called before the statement is executed. */
-    protected Notices notices(Statement statement) throws SQLException {
+    protected ServerNotices collectNotices(Statement statement) throws SQLException {
         return taker -> {
             for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
-                String text = notice(warning);
+                String text = formatWarning(warning);
                 if (text != null) {
                     taker.accept(String.valueOf(warning.getSQLState()), text);
                 }
@@ -188,32 +188,32 @@ public class JdbcScripts implements Scripts {
     }
 
     /** Returns whether the driver returns this statement's result sets only through a callable statement. */
-    protected boolean needsCallable(String sql) {
+    protected boolean needsCallableStatement(String sql) {
         return false;
     }
 
     /** Returns the warning's display text, or null to hide the warning. */
-    protected @Nullable String notice(SQLWarning warning) {
+    protected @Nullable String formatWarning(SQLWarning warning) {
         return String.valueOf(warning.getSQLState()).startsWith("02") ? null : "WARNING: " + warning.getMessage();
     }
 
     @Override
-    public @Nullable List<Field> prepare(String sql) throws SQLException {
+    public @Nullable List<Field> describeStatement(String sql) throws SQLException {
         try (PreparedStatement statement = link.connection().prepareStatement(sql)) {
             // A call is not described, because some drivers execute it to learn its columns.
             ResultSetMetaData columns =
-                    sql.matches("(?is)\\s*(\\{|CALL\\b).*") ? null : link.await(statement::getMetaData);
-            return columns == null || columns.getColumnCount() == 0 ? null : sets.columns(columns);
+                    sql.matches("(?is)\\s*(\\{|CALL\\b).*") ? null : link.awaitResponse(statement::getMetaData);
+            return columns == null || columns.getColumnCount() == 0 ? null : resultSetReader.columns(columns);
         }
     }
 
     @Override
     public List<Type> parameterTypes(List<String> pieces) throws SQLException {
         try (PreparedStatement statement = link.connection().prepareStatement(String.join("?", pieces))) {
-            ParameterMetaData parameters = link.await(statement::getParameterMetaData);
+            ParameterMetaData parameters = link.awaitResponse(statement::getParameterMetaData);
             List<Type> types = new ArrayList<>();
             for (int i = 1; i <= parameters.getParameterCount(); i++) {
-                types.add(JdbcValues.type(
+                types.add(JdbcValues.fromJdbcType(
                         parameters.getParameterType(i),
                         parameters.getParameterTypeName(i),
                         parameters.getPrecision(i),
@@ -224,12 +224,12 @@ public class JdbcScripts implements Scripts {
     }
 
     @Override
-    public List<Field> columns(String table) throws SQLException {
-        try (Statement statement = link.plainStatement()) {
+    public List<Field> tableColumns(String table) throws SQLException {
+        try (Statement statement = link.createRawStatement()) {
             link.execute(statement, "SELECT * FROM " + table + " WHERE 1 = 0");
             ResultSetMetaData meta = statement.getResultSet().getMetaData();
             List<Field> columns = new ArrayList<>();
-            for (Field column : sets.columns(meta)) {
+            for (Field column : resultSetReader.columns(meta)) {
                 Type type = column.type();
                 int precision = meta.getPrecision(columns.size() + 1);
                 int scale = meta.getScale(columns.size() + 1);
@@ -245,12 +245,12 @@ public class JdbcScripts implements Scripts {
     }
 
     @Override
-    public Batching batching() {
-        return Batching.POINTLESS;
+    public BatchSupport batching() {
+        return BatchSupport.NOT_APPLICABLE;
     }
 
     @Override
-    public Rights rights() {
-        return new JdbcRights(link, syntax);
+    public Privileges privileges() {
+        return new JdbcPrivileges(link, syntax);
     }
 }

@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public class JdbcValues {
     /** @param precision the precision, or 0 if the driver reports none */
-    static Type type(int code, @Nullable String typeName, int precision, int scale) {
+    static Type fromJdbcType(int code, @Nullable String typeName, int precision, int scale) {
         String name = Words.lower(requireNonNullElse(typeName, "unknown"));
         int size = precision > 0 ? precision : Type.OPEN;
         Type type = switch (code) {
@@ -69,11 +69,11 @@ public class JdbcValues {
             case Types.ARRAY -> Type.array("", Type.ANY);
             default -> Type.of(Kind.OTHER, "");
         };
-        return SqlTypes.forJdbc(type.named(name, name), code);
+        return SqlTypes.withJdbcType(type.named(name, name), code);
     }
 
-    public Type column(ResultSetMetaData columns, int index) throws SQLException {
-        return type(
+    public Type columnType(ResultSetMetaData columns, int index) throws SQLException {
+        return fromJdbcType(
                 columns.getColumnType(index),
                 columns.getColumnTypeName(index),
                 columns.getPrecision(index),
@@ -81,7 +81,7 @@ public class JdbcValues {
     }
 
     /** Returns the name of the table column that a result column comes from. */
-    protected @Nullable String origin(ResultSetMetaData columns, int index) throws SQLException {
+    protected @Nullable String sourceColumnName(ResultSetMetaData columns, int index) throws SQLException {
         return columns.getColumnName(index);
     }
 
@@ -89,7 +89,7 @@ public class JdbcValues {
      * Returns the type's constant from {@link Types}, or the code that the driver reported for the type if there is
      * one.
      */
-    public int code(Type type) {
+    public int jdbcTypeCode(Type type) {
         if (type.names().jdbc() != null) {
             return type.names().jdbc();
         }
@@ -111,31 +111,31 @@ public class JdbcValues {
         };
     }
 
-    public void register(CallableStatement call, int index, Type type) throws SQLException {
+    public void registerOutParameter(CallableStatement call, int index, Type type) throws SQLException {
         if (type.kind() == Kind.DECIMAL && type.scale() >= 0) {
-            call.registerOutParameter(index, code(type), type.scale());
+            call.registerOutParameter(index, jdbcTypeCode(type), type.scale());
         } else {
-            call.registerOutParameter(index, code(type));
+            call.registerOutParameter(index, jdbcTypeCode(type));
         }
     }
 
     public void bind(PreparedStatement statement, int index, @Nullable Object value, Type type) throws SQLException {
         if (value == null) {
-            statement.setNull(index, code(type));
+            statement.setNull(index, jdbcTypeCode(type));
         } else {
-            statement.setObject(index, forDriver(value, type, statement.getConnection()));
+            statement.setObject(index, toDriverValue(value, type, statement.getConnection()));
         }
     }
 
     /** Frees whatever was created on the server for a statement's arguments. It is called after the statement. */
-    public void release() {}
+    public void freeTemporaryValues() {}
 
-    protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
+    protected Object toDriverValue(Object value, Type type, Connection connection) throws SQLException {
         if (value instanceof List<?> items && type.kind() == Kind.ARRAY) {
             @Nullable Object[] elements = items.toArray();
             for (int i = 0; i < elements.length; i++) {
                 Object element = elements[i];
-                elements[i] = element == null ? null : forDriver(element, type.element(), connection);
+                elements[i] = element == null ? null : toDriverValue(element, type.element(), connection);
             }
             Type element = type.element().kind() == Kind.ANY ? Type.of(Kind.TEXT, "varchar") : type.element();
             return connection.createArrayOf(
@@ -144,7 +144,7 @@ public class JdbcValues {
         return value instanceof Json || value instanceof Map || value instanceof List ? ValueText.of(value) : value;
     }
 
-    public @Nullable Object read(Cell cell, Type type) throws SQLException {
+    public @Nullable Object read(JdbcCell jdbcCell, Type type) throws SQLException {
         Class<?> temporal = switch (type.kind()) {
             case DATE -> LocalDate.class;
             case TIME -> LocalTime.class;
@@ -154,19 +154,19 @@ public class JdbcValues {
             default -> null;
         };
         // The java.time classes are requested, because the java.sql classes convert through the JVM's time zone.
-        Object value = temporal != null ? cell.as(temporal) : cell.object();
+        Object value = temporal != null ? jdbcCell.as(temporal) : jdbcCell.object();
         if (value instanceof Array array) {
-            return elements(array, type.kind() == Kind.ARRAY ? type.element() : Type.ANY);
+            return readArrayElements(array, type.kind() == Kind.ARRAY ? type.element() : Type.ANY);
         } else if (value != null && type.kind() == Kind.OTHER && !(value instanceof Clob) && !(value instanceof Blob)) {
-            return cell.string();
+            return jdbcCell.string();
         } else if (value != null && type.kind() == Kind.JSON) {
-            return JsonText.checked(String.valueOf(cell.string()));
+            return JsonText.validate(String.valueOf(jdbcCell.string()));
         }
-        return plain(value, type);
+        return fromDriverValue(value, type);
     }
 
     /** Converts an object that the driver returned to one of Callpipe's value classes. */
-    protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
+    protected @Nullable Object fromDriverValue(@Nullable Object value, Type type) throws SQLException {
         if (value instanceof Clob clob) {
             return clob.length() == 0 ? "" : clob.getSubString(1, Math.toIntExact(clob.length()));
         } else if (value instanceof Blob blob) {
@@ -174,15 +174,15 @@ public class JdbcValues {
         } else if (value instanceof OffsetDateTime zoned) {
             return zoned.withOffsetSameInstant(ZoneOffset.UTC);
         }
-        return JavaValues.of(value);
+        return JavaValues.normalize(value);
     }
 
-    protected List<@Nullable Object> elements(Array array, Type declared) throws SQLException {
+    protected List<@Nullable Object> readArrayElements(Array array, Type declared) throws SQLException {
         try (ResultSet rows = array.getResultSet()) {
-            Type element = declared.kind() == Kind.ANY ? column(rows.getMetaData(), 2) : declared;
+            Type element = declared.kind() == Kind.ANY ? columnType(rows.getMetaData(), 2) : declared;
             List<@Nullable Object> items = new ArrayList<>();
             while (rows.next()) {
-                items.add(read(Cell.of(rows, 2), element));
+                items.add(read(JdbcCell.of(rows, 2), element));
             }
             return items;
         }

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -17,45 +17,45 @@ import org.jspecify.annotations.Nullable;
  * Calls a routine through a statement that returns a result set, which holds either the routine's rows or its values as
  * a single row.
  */
-public final class QueryCaller implements Caller {
-    private static final int FETCH_ROWS = 1000;
+public final class QueryCaller implements RoutineCaller {
+    private static final int FETCH_SIZE = 1000;
 
-    private final Link link;
+    private final TrackedConnection link;
     private final Routine routine;
     private final JdbcValues values;
-    private final ResultSets sets;
-    private final CallText text;
-    private final int[] places;
+    private final JdbcResultReader resultSetReader;
+    private final CallSql text;
+    private final int[] argumentIndexes;
     private @Nullable PreparedStatement prepared;
 
-    public QueryCaller(Link link, Invocation invocation, JdbcValues values, CallText text) {
+    public QueryCaller(TrackedConnection link, Invocation invocation, JdbcValues values, CallSql text) {
         this.link = link;
         this.routine = invocation.routine();
         this.values = values;
-        this.sets = new ResultSets(link, values);
+        this.resultSetReader = new JdbcResultReader(link, values);
         this.text = text;
-        this.places = text.arguments(invocation);
+        this.argumentIndexes = text.argumentIndexes(invocation);
     }
 
     @Override
-    public Batching batching() {
-        return Batching.POINTLESS;
+    public BatchSupport batching() {
+        return BatchSupport.NOT_APPLICABLE;
     }
 
     @Override
-    public void call(@Nullable Object[] arguments, Results results) throws SQLException {
+    public void call(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
         if (prepared == null) {
-            prepared = link.keep(link.connection().prepareStatement(text.sql()));
-            prepared.setFetchSize(FETCH_ROWS);
+            prepared = link.trackStatement(link.connection().prepareStatement(text.sql()));
+            prepared.setFetchSize(FETCH_SIZE);
         }
-        for (int i = 0; i < places.length; i++) {
+        for (int i = 0; i < argumentIndexes.length; i++) {
             values.bind(
-                    prepared, i + 1, arguments[places[i]], text.marks().get(i).type());
+                    prepared, i + 1, arguments[argumentIndexes[i]], text.placeholders().get(i).type());
         }
         try {
-            answer(prepared, link.execute(prepared), routine, sets, results);
+            reportResults(prepared, link.execute(prepared), routine, resultSetReader, callResultHandler);
         } finally {
-            values.release();
+            values.freeTemporaryValues();
         }
     }
 
@@ -63,23 +63,23 @@ public final class QueryCaller implements Caller {
      * Reports the results of an executed statement. They are read to the end, because some routines do their work only
      * as their rows are fetched.
      */
-    public static void answer(Statement statement, boolean isSet, Routine routine, ResultSets sets, Results results)
+    public static void reportResults(Statement statement, boolean isSet, Routine routine, JdbcResultReader sets, CallResultHandler callResultHandler)
             throws SQLException {
         boolean givesRows = routine.returnsSet()
                 || (routine.returns() == null && routine.outValues().isEmpty());
         List<@Nullable Object[]> single = new ArrayList<>(1);
         long count = sets.readAll(statement, isSet, rows -> {
             if (givesRows) {
-                sets.report(rows, results);
+                sets.reportResultSet(rows, callResultHandler);
             } else {
-                single.addAll(sets.all(rows));
+                single.addAll(sets.readAllRows(rows));
             }
         });
-        ResultSets.notices(statement, results);
+        JdbcResultReader.reportWarnings(statement, callResultHandler);
         @Nullable
         Object[] given = single.isEmpty()
                 ? new Object[routine.returnsValue() ? 1 : routine.outValues().size()]
                 : single.get(0);
-        results.done(routine.returnsValue() ? given[0] : null, routine.returnsValue() ? new Object[0] : given, count);
+        callResultHandler.done(routine.returnsValue() ? given[0] : null, routine.returnsValue() ? new Object[0] : given, count);
     }
 }

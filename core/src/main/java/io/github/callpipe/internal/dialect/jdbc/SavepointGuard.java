@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.jdbc;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
+import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import org.jspecify.annotations.Nullable;
@@ -13,53 +13,53 @@ import org.jspecify.annotations.Nullable;
  * Guards a transaction with one savepoint. If the savepoint is gone after the calls, they have ended the transaction.
  */
 public final class SavepointGuard implements TransactionGuard {
-    private final Link link;
-    private final boolean always;
+    private final TrackedConnection link;
+    private final boolean alwaysSetsSavepoint;
     private @Nullable Savepoint savepoint;
 
     /**
-     * @param always whether a routine might end the transaction, so that the savepoint is always needed in order to
+     * @param alwaysSetsSavepoint whether a routine might end the transaction, so that the savepoint is always needed in order to
      *     detect that
      */
-    public SavepointGuard(Link link, boolean always) {
+    public SavepointGuard(TrackedConnection link, boolean alwaysSetsSavepoint) {
         this.link = link;
-        this.always = always;
+        this.alwaysSetsSavepoint = alwaysSetsSavepoint;
     }
 
     @Override
-    public void open(boolean needed) throws SQLException {
-        savepoint = needed || always ? Savepoints.set(link) : null;
+    public void beforeCalls(boolean needed) throws SQLException {
+        savepoint = needed || alwaysSetsSavepoint ? Savepoints.set(link) : null;
     }
 
     @Override
-    public Ending close(@Nullable Failure last) throws SQLException {
+    public TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException {
         try {
             if (savepoint != null) {
                 Savepoints.release(link, savepoint);
             }
-            return Ending.INTACT;
+            return TransactionOutcome.INTACT;
         } catch (SQLException e) {
-            return ended(e, last);
+            return outcomeOfMissingSavepoint(e, last);
         }
     }
 
     @Override
-    public Ending undo(Failure cause) throws SQLException {
+    public TransactionOutcome rollBackCalls(Failure cause) throws SQLException {
         try {
             if (savepoint != null) {
-                Savepoints.undo(link, savepoint);
+                Savepoints.rollBackTo(link, savepoint);
             }
-            return Ending.INTACT;
+            return TransactionOutcome.INTACT;
         } catch (SQLException e) {
-            return ended(e, cause);
+            return outcomeOfMissingSavepoint(e, cause);
         }
     }
 
-    private Ending ended(SQLException error, @Nullable Failure cause) throws SQLException {
+    private TransactionOutcome outcomeOfMissingSavepoint(SQLException error, @Nullable Failure cause) throws SQLException {
         boolean rolledBack = cause != null && cause.sqlState().startsWith("40");
-        if (link.isBroken(Failure.of(error)) || !(always || rolledBack)) {
+        if (link.isBroken(Failure.of(error)) || !(alwaysSetsSavepoint || rolledBack)) {
             throw error;
         }
-        return rolledBack ? Ending.ROLLED_BACK : Ending.UNKNOWN;
+        return rolledBack ? TransactionOutcome.ROLLED_BACK : TransactionOutcome.UNKNOWN;
     }
 }

@@ -3,10 +3,10 @@ package io.github.callpipe.internal.dialect.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.Savepoints;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
+import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.Objects;
@@ -17,34 +17,34 @@ import org.jspecify.annotations.Nullable;
  * calls, they have ended the transaction.
  */
 public final class TransactionIdGuard implements TransactionGuard {
-    private final Link link;
-    private final Link.Exchange<String> id;
+    private final TrackedConnection link;
+    private final TrackedConnection.SqlSupplier<String> transactionIdQuery;
     private @Nullable Savepoint savepoint;
-    private @Nullable String before;
+    private @Nullable String idBeforeCalls;
 
-    public TransactionIdGuard(Link link, Link.Exchange<String> id) {
+    public TransactionIdGuard(TrackedConnection link, TrackedConnection.SqlSupplier<String> transactionIdQuery) {
         this.link = link;
-        this.id = id;
+        this.transactionIdQuery = transactionIdQuery;
     }
 
     @Override
-    public void open(boolean needed) throws SQLException {
+    public void beforeCalls(boolean needed) throws SQLException {
         // Setting the savepoint also begins the transaction, which has no id until then.
         savepoint = Savepoints.set(link);
-        before = id.run();
+        idBeforeCalls = transactionIdQuery.run();
     }
 
     @Override
-    public Ending close(@Nullable Failure last) throws SQLException {
-        return Objects.equals(before, id.run()) ? Ending.INTACT : Ending.UNKNOWN;
+    public TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException {
+        return Objects.equals(idBeforeCalls, transactionIdQuery.run()) ? TransactionOutcome.INTACT : TransactionOutcome.UNKNOWN;
     }
 
     @Override
-    public Ending undo(Failure cause) throws SQLException {
-        Ending ending = close(cause);
-        if (ending == Ending.INTACT) {
-            Savepoints.undo(link, requireNonNull(savepoint));
+    public TransactionOutcome rollBackCalls(Failure cause) throws SQLException {
+        TransactionOutcome transactionOutcome = afterCalls(cause);
+        if (transactionOutcome == TransactionOutcome.INTACT) {
+            Savepoints.rollBackTo(link, requireNonNull(savepoint));
         }
-        return ending;
+        return transactionOutcome;
     }
 }

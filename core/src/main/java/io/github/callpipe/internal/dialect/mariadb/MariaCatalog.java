@@ -8,8 +8,8 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,23 +21,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class MariaCatalog implements CatalogReader {
-    private static final Set<String> SYSTEM = Set.of("mysql", "sys", "information_schema", "performance_schema");
+    private static final Set<String> SYSTEM_SCHEMAS = Set.of("mysql", "sys", "information_schema", "performance_schema");
     private static final String JSON_COLLATION = "utf8mb4_bin";
 
-    private record Head(List<String> path, Routine.Kind kind, String comment) {}
+    private record MariaRoutineHeader(List<String> path, Routine.Kind kind, String comment) {}
 
-    private final Link link;
+    private final TrackedConnection link;
 
-    MariaCatalog(Link link) {
+    MariaCatalog(TrackedConnection link) {
         this.link = link;
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        Map<Head, List<Parameter>> found = new LinkedHashMap<>();
-        link.query(MariaDbDialect.sql("routines.sql"), row -> note(row, found), name, name);
+        Map<MariaRoutineHeader, List<Parameter>> found = new LinkedHashMap<>();
+        link.query(MariaDbDialect.loadSql("routines.sql"), row -> collectParameter(row, found), name, name);
         List<Routine> routines = new ArrayList<>();
-        MariaAnchors anchors = new MariaAnchors(link);
+        MariaAnchoredTypeResolver anchors = new MariaAnchoredTypeResolver(link);
         for (Routine routine : Stream.concat(
                         found.entrySet().stream().map(entry -> routine(entry.getKey(), entry.getValue())),
                         MariaPackages.members(link, name).stream())
@@ -47,12 +47,12 @@ final class MariaCatalog implements CatalogReader {
         return routines;
     }
 
-    private static Head note(ResultSet row, Map<Head, List<Parameter>> found) throws SQLException {
-        Head head = new Head(
+    private static MariaRoutineHeader collectParameter(ResultSet row, Map<MariaRoutineHeader, List<Parameter>> found) throws SQLException {
+        MariaRoutineHeader mariaRoutineHeader = new MariaRoutineHeader(
                 List.of(row.getString("ROUTINE_SCHEMA"), row.getString("ROUTINE_NAME")),
                 Routine.Kind.valueOf(row.getString("ROUTINE_TYPE")),
                 row.getString("ROUTINE_COMMENT"));
-        List<Parameter> parameters = found.computeIfAbsent(head, key -> new ArrayList<>());
+        List<Parameter> parameters = found.computeIfAbsent(mariaRoutineHeader, key -> new ArrayList<>());
         if (row.getString("DTD_IDENTIFIER") != null) {
             parameters.add(new Parameter(
                     row.getInt("ORDINAL_POSITION"),
@@ -60,7 +60,7 @@ final class MariaCatalog implements CatalogReader {
                     Direction.valueOf(requireNonNullElse(row.getString("PARAMETER_MODE"), "IN")),
                     type(row)));
         }
-        return head;
+        return mariaRoutineHeader;
     }
 
     /**
@@ -76,40 +76,40 @@ final class MariaCatalog implements CatalogReader {
     }
 
     /** Position 0 is the return value. */
-    private static Routine routine(Head head, List<Parameter> all) {
+    private static Routine routine(MariaRoutineHeader mariaRoutineHeader, List<Parameter> all) {
         Type returns = all.stream()
                 .filter(p -> p.position() == 0)
                 .map(Parameter::type)
                 .findFirst()
                 .orElse(null);
         return new Routine(
-                head.path(),
-                head.kind(),
+                mariaRoutineHeader.path(),
+                mariaRoutineHeader.kind(),
                 all.stream().filter(p -> p.position() > 0).toList(),
                 returns,
                 false,
-                head.comment().isEmpty() ? null : head.comment(),
-                SYSTEM.contains(head.path().get(0)));
+                mariaRoutineHeader.comment().isEmpty() ? null : mariaRoutineHeader.comment(),
+                SYSTEM_SCHEMAS.contains(mariaRoutineHeader.path().get(0)));
     }
 
     /** The stamp covers the routine's source too, because the source decides whether calls may share a transaction. */
     @Override
-    public Stamp stamp(String name) throws SQLException {
-        List<String> rows = link.query(MariaDbDialect.sql("stamp.sql"), row -> row.getString(1), name, name);
+    public RoutineVersion routineVersion(String name) throws SQLException {
+        List<String> rows = link.query(MariaDbDialect.loadSql("stamp.sql"), row -> row.getString(1), name, name);
         // A package member, or a type that is declared by reference, needs further catalog queries.
         return rows.isEmpty()
                         || rows.stream().anyMatch(row -> row.matches("(?is).*\\b(row|type\\s+of|rowtype)\\b.*|.*%.*"))
-                ? new Stamp(rows + routines(name).toString(), null)
-                : new Stamp(rows.toString(), null);
+                ? new RoutineVersion(rows + routines(name).toString(), null)
+                : new RoutineVersion(rows.toString(), null);
     }
 
     @Override
     public List<String> searchPath() throws SQLException {
-        return Stream.ofNullable(link.text("SELECT DATABASE()")).toList();
+        return Stream.ofNullable(link.queryString("SELECT DATABASE()")).toList();
     }
 
     @Override
-    public String fold(String name) {
+    public String foldIdentifier(String name) {
         return name;
     }
 
@@ -123,12 +123,12 @@ final class MariaCatalog implements CatalogReader {
     }
 
     @Override
-    public List<String> labels(Type type) {
+    public List<String> enumLabels(Type type) {
         return type.names().base().equals("enum") ? MariaLiterals.members(type.name()) : List.of();
     }
 
     @Override
-    public Hints hints(Routine routine) throws SQLException {
+    public RoutineHints hints(Routine routine) throws SQLException {
         return new MariaHints(link).of(routine);
     }
 }

@@ -4,18 +4,18 @@ import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Boundary;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import io.github.callpipe.internal.dialect.RowCommits;
-import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -32,75 +32,75 @@ import org.jspecify.annotations.Nullable;
  */
 final class MariaCommittingLoop {
     /** The block ends with this error code if another run has taken over its journal. */
-    private static final int TAKEN_OVER = 31_266;
+    private static final int TAKEN_OVER_ERROR_CODE = 31_266;
 
     private static final String COMMIT = "COMMIT AND NO CHAIN NO RELEASE; ";
 
-    private final Link link;
-    private final MariaCall call;
-    private final Hints hints;
-    private final ResultSets sets;
+    private final TrackedConnection link;
+    private final MariaCallSql call;
+    private final RoutineHints routineHints;
+    private final JdbcResultReader resultSets;
 
     /**
      * Numbers the calls across all batches, so that a value that an earlier block left in a variable is not mistaken
      * for the current block's.
      */
-    private static final AtomicLong CALLS = new AtomicLong();
+    private static final AtomicLong CALL_COUNTER = new AtomicLong();
 
-    MariaCommittingLoop(Link link, Invocation invocation) {
+    MariaCommittingLoop(TrackedConnection link, Invocation invocation) {
         this.link = link;
-        this.call = new MariaCall(invocation.routine());
-        this.hints = invocation.hints();
-        this.sets = MariaValues.resultSets(link);
+        this.call = new MariaCallSql(invocation.routine());
+        this.routineHints = invocation.hints();
+        this.resultSets = MariaValues.resultSets(link);
     }
 
-    void replay(Boundary.Replay replay, Results results) {
-        replay.report().forEach(new MariaOutcomes(call, null, false, results)::read);
+    void replay(RowBoundary.JournalReplay journalReplay, CallResultHandler callResultHandler) {
+        journalReplay.report().forEach(new MariaOutcomeReader(call, null, false, callResultHandler)::read);
     }
 
     /**
      * Runs a batch of calls.
      *
-     * @param calls the arguments of all calls, as JSON from {@link MariaArguments}
+     * @param calls the arguments of all calls, as JSON from {@link MariaJsonArguments}
      */
-    void run(String calls, int count, BatchLimits limits, RowCommits commits, Results results) throws SQLException {
-        RowCommits.Journal journal = commits.journal();
-        RowCommits.Keys keys = commits.keys();
-        MariaOutcomes outcomes = new MariaOutcomes(call, null, false, results);
-        long callsBefore = CALLS.getAndAdd(count + 1L);
+    void run(String calls, int count, BatchLimits limits, RowCommits commits, CallResultHandler callResultHandler) throws SQLException {
+        RowCommits.LoopJournalSql loopJournalSql = commits.journal();
+        RowCommits.LoopKeySql keys = commits.keys();
+        MariaOutcomeReader outcomes = new MariaOutcomeReader(call, null, false, callResultHandler);
+        long callsBefore = CALL_COUNTER.getAndAdd(count + 1L);
         Failure[] refused = new Failure[1];
         Failure failure;
-        try (PreparedStatement statement = link.connection().prepareStatement(sql(commits))) {
+        try (PreparedStatement statement = link.connection().prepareStatement(buildBlockSql(commits))) {
             // With a larger fetch size the driver reads ahead past a report, and a later error makes it discard what it
             // has read.
             statement.setFetchSize(1);
-            statement.setLong(1, limits.millis() * 1000);
+            statement.setLong(1, limits.maxMillis() * 1000);
             statement.setLong(2, callsBefore);
-            statement.setLong(3, journal == null ? 0 : journal.firstEntry());
+            statement.setLong(3, loopJournalSql == null ? 0 : loopJournalSql.firstEntry());
             statement.setString(4, link.sessionId());
             statement.setString(5, calls);
-            statement.setString(6, journal == null ? null : texts(count, limits, journal::head));
-            statement.setString(7, keys == null ? null : texts(count, limits, keys::key));
-            commits.setBegun(true);
-            sets.readAll(statement, link.execute(statement), rows -> read(rows, outcomes, refused, results));
+            statement.setString(6, loopJournalSql == null ? null : jsonArrayPerCall(count, limits, loopJournalSql::rowHeader));
+            statement.setString(7, keys == null ? null : jsonArrayPerCall(count, limits, keys::key));
+            commits.setMayHaveCommitted(true);
+            resultSets.readAll(statement, link.execute(statement), rows -> readResultSet(rows, outcomes, refused, callResultHandler));
             failure = refused[0];
         } catch (SQLException e) {
-            failure = new MariaTransactions().failure(e);
-            if (link.isBroken(failure) || failure.vendorCode() == TAKEN_OVER) {
+            failure = new MariaTransactions().toFailure(e);
+            if (link.isBroken(failure) || failure.vendorCode() == TAKEN_OVER_ERROR_CODE) {
                 throw e;
             }
         }
         if (failure != null) {
-            recover(failure, callsBefore, count, outcomes.reported(), limits, commits, results);
+            recoverFromFailedCall(failure, callsBefore, count, outcomes.reportedCalls(), limits, commits, callResultHandler);
         } else if (outcomes.isLeftOpen()) {
-            commits.leaveOpen();
+            commits.markLeftOpen();
         }
-        if (hints.has(Hint.SENDS_ROWS)) {
+        if (routineHints.has(RoutineHint.SENDS_RESULT_SETS)) {
             MariaValues.checkResultsWereUtf8(link);
         }
     }
 
-    private static String texts(int count, BatchLimits limits, LongFunction<String> ofRow) {
+    private static String jsonArrayPerCall(int count, BatchLimits limits, LongFunction<String> ofRow) {
         return JsonText.of(IntStream.range(0, count)
                 .mapToLong(limits.rowOfCall())
                 .mapToObj(ofRow)
@@ -108,17 +108,17 @@ final class MariaCommittingLoop {
     }
 
     /** If Callpipe refuses a call's result set, that call is the block's last, and its transaction is still open. */
-    private void read(ResultSet rows, MariaOutcomes outcomes, @Nullable Failure[] refused, Results results)
+    private void readResultSet(ResultSet rows, MariaOutcomeReader outcomes, @Nullable Failure[] refused, CallResultHandler callResultHandler)
             throws SQLException {
         if (refused[0] != null) {
             return;
-        } else if (MariaOutcomes.isReport(rows)) {
-            outcomes.read(MariaOutcomes.text(link, rows));
+        } else if (MariaOutcomeReader.isReport(rows)) {
+            outcomes.read(MariaOutcomeReader.fetchReportText(link, rows));
             return;
         }
         try {
-            sets.report(rows, results);
-        } catch (BadValue e) {
+            resultSets.reportResultSet(rows, callResultHandler);
+        } catch (BadValueException e) {
             refused[0] = Failure.of(e);
         }
     }
@@ -127,54 +127,54 @@ final class MariaCommittingLoop {
      * Finds out whether the failed call has left work that cannot be rolled back, rolls back the rest, and reports the
      * failure.
      */
-    private void recover(
+    private void recoverFromFailedCall(
             Failure failure,
             long callsBefore,
             int count,
             int reported,
             BatchLimits limits,
             RowCommits commits,
-            Results results)
+            CallResultHandler callResultHandler)
             throws SQLException {
         List<String> state = link.query(
-                        "SELECT COALESCE(@callpipe_call, 0), COALESCE(@callpipe_counters, '')" + MariaValues.ALL_ROWS,
+                        "SELECT COALESCE(@callpipe_call, 0), COALESCE(@callpipe_counters, '')" + MariaValues.NO_ROW_LIMIT,
                         row -> List.of(row.getString(1), row.getString(2)))
                 .get(0);
         long begun = Long.parseLong(state.get(0)) - callsBefore;
         if (begun > reported + 1 && begun <= count) {
-            throw failure.exception();
+            throw failure.toSqlException();
         }
         boolean wasCalling = begun == reported + 1;
         boolean kept = wasCalling
-                && MariaGuard.undoCallOfLoop(link, hints, state.get(1), failure).mayKeepWork();
+                && MariaTransactionGuard.rollBackLoopCall(link, routineHints, state.get(1), failure).maySurviveRollback();
         MariaTransactions rules = new MariaTransactions();
         rules.rollBack(link);
-        RowCommits.Journal journal = commits.journal();
-        RowCommits.Keys keys = commits.keys();
-        if (journal != null) {
+        RowCommits.LoopJournalSql loopJournalSql = commits.journal();
+        RowCommits.LoopKeySql keys = commits.keys();
+        if (loopJournalSql != null) {
             long row = limits.rowOfCall().applyAsLong(reported);
-            if (!kept && reported < count && link.update(journal.deleteStarted(row)) > 0 && keys != null) {
-                link.execute(keys.delete(row));
+            if (!kept && reported < count && link.update(loopJournalSql.deleteStartedSql(row)) > 0 && keys != null) {
+                link.execute(keys.deleteSql(row));
             }
-            link.execute(journal.sign(Long.toString(journal.firstEntry() | RowCommits.Journal.SPAN)));
+            link.execute(loopJournalSql.signSql(Long.toString(loopJournalSql.firstEntry() | RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)));
             rules.commit(link);
         }
         if (reported < count) {
             if (!wasCalling) {
-                commits.breakOff();
+                commits.markFailedOutsideCall();
             }
-            results.failed(kept ? failure.notUndone() : failure);
+            callResultHandler.failed(kept ? failure.asNotRolledBack() : failure);
         }
     }
 
-    private String sql(RowCommits commits) {
-        RowCommits.Journal journal = commits.journal();
-        RowCommits.Keys keys = commits.keys();
-        Routine routine = call.flat;
+    private String buildBlockSql(RowCommits commits) {
+        RowCommits.LoopJournalSql loopJournalSql = commits.journal();
+        RowCommits.LoopKeySql keys = commits.keys();
+        Routine routine = call.flattenedRoutine;
         String head = "JSON_VALUE(heads, CONCAT('$[', r.call_no - 1, ']'))";
         String key = keys == null
                 ? ""
-                : keys.insert("JSON_VALUE(row_keys, CONCAT('$[', r.call_no - 1, ']'))", "1000 * UNIX_TIMESTAMP()")
+                : keys.insertSql("JSON_VALUE(row_keys, CONCAT('$[', r.call_no - 1, ']'))", "1000 * UNIX_TIMESTAMP()")
                         + "; ";
         String hold = """
                 SELECT VARIABLE_VALUE INTO bytes_after FROM information_schema.SESSION_STATUS WHERE VARIABLE_NAME = 'BYTES_SENT' LIMIT 1;
@@ -183,49 +183,49 @@ final class MariaCommittingLoop {
                     SET next_entry = NULL;
                     LEAVE each_call;
                 END IF;""";
-        return Resources.fill(
-                MariaDbDialect.sql("committing.sql"),
+        return SqlResources.fillPlaceholders(
+                MariaDbDialect.loadSql("committing.sql"),
                 Map.of(
                         "columns",
-                        MariaArguments.columns(routine),
+                        MariaJsonArguments.jsonTableColumns(routine),
                         "start",
-                        journal == null
+                        loopJournalSql == null
                                 ? ""
-                                : sign(journal, "next_entry")
-                                        + record(journal, "CONCAT(" + head + ", '" + RowCommits.Journal.STARTED + "')")
+                                : signJournalSql(loopJournalSql, "next_entry")
+                                        + insertEntrySql(loopJournalSql, "CONCAT(" + head + ", '" + RowCommits.LoopJournalSql.STARTED_MARKER + "')")
                                         + key
                                         + COMMIT,
                         "variables",
                         routine.outValues().stream()
-                                .map(out -> MariaLoop.declaration(out, MariaArguments::argument))
+                                .map(out -> MariaLoop.declareOutVariable(out, MariaJsonArguments::argumentSql))
                                 .collect(joining()),
                         "call",
-                        call.statement(MariaLoop::argument, "item", false),
+                        call.callStatement(MariaLoop::argumentSql, "item", false),
                         "values",
                         MariaLoop.quotedOutValues(routine),
                         "hold",
-                        commits.holdsResultSets() && hints.has(Hint.SENDS_ROWS) ? hold : "",
+                        commits.stopsAtResultSet() && routineHints.has(RoutineHint.SENDS_RESULT_SETS) ? hold : "",
                         "record",
-                        journal == null
+                        loopJournalSql == null
                                 ? ""
-                                : record(
-                                        journal,
-                                        "CONCAT(" + head + ", '" + RowCommits.Journal.REPORT
+                                : insertEntrySql(
+                                        loopJournalSql,
+                                        "CONCAT(" + head + ", '" + RowCommits.LoopJournalSql.REPORT_MARKER
                                                 + "', CONVERT(item USING utf8mb4))"),
                         "end",
-                        journal == null
+                        loopJournalSql == null
                                 ? ""
                                 : "IF next_entry IS NOT NULL THEN "
-                                        + sign(journal, "next_entry | " + RowCommits.Journal.SPAN) + COMMIT
+                                        + signJournalSql(loopJournalSql, "next_entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK) + COMMIT
                                         + "END IF;"));
     }
 
-    private static String sign(RowCommits.Journal journal, String entry) {
-        return journal.sign(entry) + "; IF ROW_COUNT() = 0 THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = " + TAKEN_OVER
+    private static String signJournalSql(RowCommits.LoopJournalSql loopJournalSql, String entry) {
+        return loopJournalSql.signSql(entry) + "; IF ROW_COUNT() = 0 THEN SIGNAL SQLSTATE '45000' SET MYSQL_ERRNO = " + TAKEN_OVER_ERROR_CODE
                 + ", MESSAGE_TEXT = 'another run has taken over the checkpoint'; END IF; ";
     }
 
-    private static String record(RowCommits.Journal journal, String content) {
-        return journal.insert("next_entry", content) + "; SET next_entry = next_entry + 1; ";
+    private static String insertEntrySql(RowCommits.LoopJournalSql loopJournalSql, String content) {
+        return loopJournalSql.insertSql("next_entry", content) + "; SET next_entry = next_entry + 1; ";
     }
 }

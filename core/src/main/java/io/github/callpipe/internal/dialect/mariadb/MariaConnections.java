@@ -2,9 +2,9 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.Connections;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.mariadb.socket.MariaSockets;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Words;
@@ -16,8 +16,8 @@ import java.time.ZoneOffset;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-final class MariaConnections implements Connections {
-    private static final int UNKNOWN_ZONE = 1298;
+final class MariaConnections implements ConnectionSupport {
+    private static final int ER_UNKNOWN_TIME_ZONE = 1298;
 
     @Override
     public @Nullable String driverScheme(String scheme) {
@@ -30,13 +30,13 @@ final class MariaConnections implements Connections {
     }
 
     @Override
-    public String artifact(String scheme) {
+    public String driverArtifact(String scheme) {
         return "org.mariadb.jdbc:mariadb-java-client";
     }
 
     /** Only server-side prepared statements return every digit of a FLOAT column. */
     @Override
-    public Map<String, String> defaults(Driver driver) {
+    public Map<String, String> defaultDriverProperties(Driver driver) {
         return Map.of(
                 "useServerPrepStmts",
                 "true",
@@ -58,24 +58,24 @@ final class MariaConnections implements Connections {
      * roles keeps the word.
      */
     @Override
-    public Login login(String url) {
+    public JdbcLogin extractLogin(String url) {
         String once = url.replaceAll("(?i)(?<=[?&])transactionReplay(=[^&]*)?(?=&|$)", "transactionReplay=false");
         boolean hasRoles = Words.lower(url).matches(".*\\(\\s*type\\s*=.*");
-        return new Login(hasRoles ? once : once.replaceFirst("(?i)^(jdbc:mariadb:)sequential:", "$1"), null, null);
+        return new JdbcLogin(hasRoles ? once : once.replaceFirst("(?i)^(jdbc:mariadb:)sequential:", "$1"), null, null);
     }
 
     /** MariaDB's driver has a context object for each session. MySQL's driver keeps its objects when it reconnects. */
     @Override
-    public Link.SessionReader sessions() {
+    public TrackedConnection.ServerSessionReader serverSessionReader() {
         return driversOwn -> {
-            Object context = Reflected.call(driversOwn, "getContext");
-            Object id = Reflected.call(driversOwn, context != null ? "getThreadId" : "getId");
-            return id == null ? null : new Link.ServerSession(id.toString(), context);
+            Object context = ReflectiveCalls.call(driversOwn, "getContext");
+            Object id = ReflectiveCalls.call(driversOwn, context != null ? "getThreadId" : "getId");
+            return id == null ? null : new TrackedConnection.ServerSession(id.toString(), context);
         };
     }
 
     @Override
-    public @Nullable String advice(SQLException error) {
+    public @Nullable String connectAdvice(SQLException error) {
         String message = Words.lower(String.valueOf(error.getMessage()));
         if (message.contains("rsa public key")) {
             return "MySQL sends no password in the clear. Use TLS; or, if the network can be trusted, add allowPublicKeyRetrieval=true to the URL.";
@@ -88,16 +88,16 @@ final class MariaConnections implements Connections {
     }
 
     @Override
-    public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
+    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
         record Zones(String own, String global) {}
-        Zones zones = link.remember(
+        Zones zones = link.cachedForJob(
                 Zones.class,
                 () -> link.query(
-                                "SELECT @@time_zone, @@global.time_zone" + MariaValues.ALL_ROWS,
+                                "SELECT @@time_zone, @@global.time_zone" + MariaValues.NO_ROW_LIMIT,
                                 row -> new Zones(row.getString(1), row.getString(2)))
                         .get(0));
         String old = zones.own();
-        ZoneOffset offset = zone == null ? null : Connections.offset(zone);
+        ZoneOffset offset = zone == null ? null : ConnectionSupport.parseZoneOffset(zone);
         String wanted =
                 offset != null ? offset.getId().replace("Z", "+00:00") : requireNonNullElse(zone, zones.global());
         if (wanted.equals(old)) {
@@ -106,8 +106,8 @@ final class MariaConnections implements Connections {
         try {
             link.update("SET time_zone = ?", wanted);
         } catch (SQLException e) {
-            if (e.getErrorCode() == UNKNOWN_ZONE) {
-                throw Connections.unknownZone(
+            if (e.getErrorCode() == ER_UNKNOWN_TIME_ZONE) {
+                throw ConnectionSupport.unknownZoneError(
                         String.valueOf(zone), " Names work only once mariadb-tzinfo-to-sql has loaded them.");
             }
             throw e;
@@ -116,31 +116,31 @@ final class MariaConnections implements Connections {
     }
 
     @Override
-    public boolean wipe(Link link) throws SQLException {
-        return MariaSession.of(link).wipe(link);
+    public boolean quickReset(TrackedConnection link) throws SQLException {
+        return MariaSession.of(link).resetAndRestore(link);
     }
 
     @Override
-    public void readOnly(Link link) throws SQLException {
+    public void makeReadOnly(TrackedConnection link) throws SQLException {
         link.execute("SET SESSION TRANSACTION READ ONLY");
     }
 
     @Override
-    public Presence watch(Link link) throws SQLException {
-        MariaSession.of(link).begin(link);
-        String lock = MariaSession.of(link).lock;
+    public SessionProbe createSessionProbe(TrackedConnection link) throws SQLException {
+        MariaSession.of(link).lockAndRecordState(link);
+        String lock = MariaSession.of(link).lockName;
         Socket socket = MariaSockets.takeLast();
-        return new Presence() {
+        return new SessionProbe() {
             @Override
-            public void cut() throws IOException {
+            public void closeSocket() throws IOException {
                 if (socket != null) {
                     socket.close();
                 }
             }
 
             @Override
-            public boolean isWorking(Link other) throws SQLException {
-                return other.text(
+            public boolean isWorking(TrackedConnection other) throws SQLException {
+                return other.queryString(
                                 "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = IS_USED_LOCK(?) AND COMMAND <> 'Sleep'"
                                         + " AND COALESCE(STATE, '') NOT IN ('Writing to net', 'Reading from net', 'Sending to client')",
                                 lock)
@@ -148,8 +148,8 @@ final class MariaConnections implements Connections {
             }
 
             @Override
-            public void end(Link other) throws SQLException {
-                String id = other.text("SELECT IS_USED_LOCK(?)", lock);
+            public void terminateSession(TrackedConnection other) throws SQLException {
+                String id = other.queryString("SELECT IS_USED_LOCK(?)", lock);
                 if (id != null) {
                     other.execute("KILL " + Long.parseLong(id));
                 }

@@ -2,32 +2,32 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.shared.Quotes;
-import io.github.callpipe.internal.shared.Resources;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
 public final class MariaDbDialect implements Dialect {
-    static final Set<Syntax> SYNTAX = Set.of(
-            Syntax.BACKSLASH_ESCAPES,
-            Syntax.DOUBLE_QUOTED_STRINGS,
-            Syntax.BACKTICK_NAMES,
-            Syntax.HASH_COMMENTS,
-            Syntax.EXECUTABLE_COMMENTS,
-            Syntax.CLIENT_COMMANDS,
-            Syntax.DELIMITER_LINES);
+    static final Set<LexicalRule> SYNTAX = Set.of(
+            LexicalRule.BACKSLASH_ESCAPES,
+            LexicalRule.DOUBLE_QUOTED_STRINGS,
+            LexicalRule.BACKTICK_NAMES,
+            LexicalRule.HASH_COMMENTS,
+            LexicalRule.EXECUTABLE_COMMENTS,
+            LexicalRule.CLIENT_COMMANDS,
+            LexicalRule.DELIMITER_LINES);
 
     @Override
     public boolean handles(String productName) {
@@ -35,48 +35,48 @@ public final class MariaDbDialect implements Dialect {
     }
 
     @Override
-    public Connections connections() {
+    public ConnectionSupport connections() {
         return new MariaConnections();
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new MariaCatalog(link);
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) throws SQLException {
-        return new MariaCaller(link, invocation, MariaServer.of(link));
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
+        return new MariaCaller(link, invocation, MariaServerInfo.of(link));
     }
 
     @Override
-    public Literals literals() {
+    public LiteralRules literals() {
         return new MariaLiterals();
     }
 
     @Override
-    public Transactions transactions() {
+    public TransactionSupport transactions() {
         return new MariaTransactions();
     }
 
     @Override
-    public Scripts scripts(Link link) throws SQLException {
-        return new MariaScripts(link, MariaServer.of(link));
+    public ScriptSupport scripts(TrackedConnection link) throws SQLException {
+        return new MariaScripts(link, MariaServerInfo.of(link));
     }
 
     /** Returns the lexical rules that apply under an sql_mode. */
-    static Set<Syntax> syntax(String mode) {
-        Set<Syntax> syntax = EnumSet.copyOf(SYNTAX);
-        syntax.removeIf(rule -> (rule == Syntax.DOUBLE_QUOTED_STRINGS && mode.contains("ANSI_QUOTES"))
-                || (rule == Syntax.BACKSLASH_ESCAPES && mode.contains("NO_BACKSLASH_ESCAPES")));
+    static Set<LexicalRule> syntax(String mode) {
+        Set<LexicalRule> syntax = EnumSet.copyOf(SYNTAX);
+        syntax.removeIf(rule -> (rule == LexicalRule.DOUBLE_QUOTED_STRINGS && mode.contains("ANSI_QUOTES"))
+                || (rule == LexicalRule.BACKSLASH_ESCAPES && mode.contains("NO_BACKSLASH_ESCAPES")));
         return syntax;
     }
 
-    static String sql(String resource) {
-        return Resources.text(MariaDbDialect.class, resource);
+    static String loadSql(String resource) {
+        return SqlResources.load(MariaDbDialect.class, resource);
     }
 
-    static String name(List<String> path) {
-        return path.stream().map(part -> Quotes.name(part, "`")).collect(joining("."));
+    static String quoteName(List<String> path) {
+        return path.stream().map(part -> IdentifierQuoting.quoteName(part, "`")).collect(joining("."));
     }
 }

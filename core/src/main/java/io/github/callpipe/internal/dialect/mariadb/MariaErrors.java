@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.shared.Words;
 import java.lang.reflect.Method;
 import java.sql.Connection;
@@ -10,22 +10,22 @@ import org.jspecify.annotations.Nullable;
 
 final class MariaErrors {
     /** A SELECT INTO that finds no row raises this warning, which is normal when a routine looks something up. */
-    private static final int NO_DATA = 1329;
+    private static final int NO_DATA_WARNING = 1329;
     /** This note only says where in a routine an earlier condition arose. */
-    private static final int TRACE = 4094;
+    private static final int STACK_TRACE_NOTE = 4094;
 
-    private static final int MORE_RESULTS = 8;
+    private static final int MORE_RESULTS_FLAG = 8;
 
     private MariaErrors() {}
 
-    static Failure failure(SQLException error) {
+    static Failure toFailure(SQLException error) {
         Failure failure = Failure.of(error);
-        if (error.getCause() != null && Words.cause(error.getCause()).startsWith("received packet size")) {
+        if (error.getCause() != null && Words.messageOf(error.getCause()).startsWith("received packet size")) {
             return new Failure(
                     failure.sqlState(),
                     0,
                     "a row is larger than the driver takes, which by default is a quarter of Java's memory: "
-                            + Words.cause(error.getCause()));
+                            + Words.messageOf(error.getCause()));
         }
         return new Failure(
                 failure.sqlState(), failure.vendorCode(), failure.message().replaceFirst("^\\(conn=\\d+\\) ", ""));
@@ -36,14 +36,14 @@ final class MariaErrors {
      * result, MariaDB's driver still expects more results, and waits for them forever before its next statement. JDBC
      * has no method that clears the flag.
      */
-    static void expectNoMore(Connection connection) throws SQLException {
-        Connection own = Reflected.driversOwn(connection);
+    static void clearMoreResultsFlag(Connection connection) throws SQLException {
+        Connection own = ReflectiveCalls.unwrapDriverConnection(connection);
         try {
             Method getContext = own.getClass().getMethod("getContext");
             Object context = getContext.invoke(own);
             int status = (Integer)
                     getContext.getReturnType().getMethod("getServerStatus").invoke(context);
-            getContext.getReturnType().getMethod("setServerStatus", int.class).invoke(context, status & ~MORE_RESULTS);
+            getContext.getReturnType().getMethod("setServerStatus", int.class).invoke(context, status & ~MORE_RESULTS_FLAG);
         } catch (NoSuchMethodException e) {
             // The connection belongs to another vendor's driver.
         } catch (ReflectiveOperationException e) {
@@ -52,7 +52,7 @@ final class MariaErrors {
     }
 
     /** Formats a warning for the user. Returns null if the warning carries no information. */
-    static @Nullable String notice(int code, String message) {
-        return code == NO_DATA || code == TRACE ? null : "WARNING: " + message;
+    static @Nullable String formatWarning(int code, String message) {
+        return code == NO_DATA_WARNING || code == STACK_TRACE_NOTE ? null : "WARNING: " + message;
     }
 }

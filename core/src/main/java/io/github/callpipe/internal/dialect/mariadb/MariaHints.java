@@ -3,13 +3,13 @@ package io.github.callpipe.internal.dialect.mariadb;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.SourceWalk;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.SourceHintCollector;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.SqlToken;
 import io.github.callpipe.io.Source;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
  * Derives hints from a routine's source, and from the source of the routines, triggers and views that it reaches. A
  * hidden commit cannot be repaired on this database, so any source that cannot be read is assumed to be able to commit.
  */
-final class MariaHints extends SourceWalk {
+final class MariaHints extends SourceHintCollector {
     private static final String[] STATEMENT_STARTS = {";", "BEGIN", "ATOMIC", "THEN", "ELSE", "DO", "LOOP", "REPEAT"};
-    private static final String[] SENDERS = {
+    private static final String[] RESULT_SET_KEYWORDS = {
         "SHOW", "EXPLAIN", "DESCRIBE", "ANALYZE", "CHECK", "CHECKSUM", "OPTIMIZE", "REPAIR", "HANDLER", "HELP"
     };
-    private static final String[] COMMITTERS = {
+    private static final String[] IMPLICIT_COMMIT_KEYWORDS = {
         "ALTER",
         "CREATE",
         "DROP",
@@ -51,7 +51,7 @@ final class MariaHints extends SourceWalk {
     };
 
     /** These functions return the same time for the whole of a query. */
-    private static final String[] CLOCKS = {
+    private static final String[] CLOCK_FUNCTIONS = {
         "NOW",
         "CURRENT_TIMESTAMP",
         "CURRENT_TIME",
@@ -66,216 +66,216 @@ final class MariaHints extends SourceWalk {
         "UNIX_TIMESTAMP"
     };
 
-    private final Link link;
-    private final Map<Source, String> modes = new HashMap<>();
+    private final TrackedConnection link;
+    private final Map<ScannedSource, String> sqlModeBySource = new HashMap<>();
 
     private final Set<List<String>> tablesSeen = new HashSet<>();
-    private final Map<String, List<String>> functions = new HashMap<>();
-    private final Map<String, Map<String, String>> views = new HashMap<>();
+    private final Map<String, List<String>> functionNames = new HashMap<>();
+    private final Map<String, Map<String, String>> viewDefinitionsBySchema = new HashMap<>();
     private boolean writes;
     private boolean readsClock;
-    private boolean beginsFirst;
-    private @Nullable Source top;
+    private boolean startsTransactionBeforeWork;
+    private @Nullable ScannedSource rootSource;
 
-    MariaHints(Link link) {
+    MariaHints(TrackedConnection link) {
         this.link = link;
     }
 
-    Hints of(Routine routine) throws SQLException {
-        String current = requireNonNullElse(link.text("SELECT DATABASE()"), "");
-        top = routine(routine.path(), current, routine.kind() == Routine.Kind.PROCEDURE);
-        Map<Hint, String> hints = new HashMap<>(walk(List.of(top)).evidence());
-        if (!writes && Stream.of(Hint.OPAQUE, Hint.COMMITS, Hint.ROLLS_BACK).noneMatch(hints::containsKey)) {
-            hints.put(Hint.READS_ONLY, top.label() + " writes nothing");
+    RoutineHints of(Routine routine) throws SQLException {
+        String current = requireNonNullElse(link.queryString("SELECT DATABASE()"), "");
+        rootSource = loadRoutineSource(routine.path(), current, routine.kind() == Routine.Kind.PROCEDURE);
+        Map<RoutineHint, String> hints = new HashMap<>(collectHints(List.of(rootSource)).evidence());
+        if (!writes && Stream.of(RoutineHint.OPAQUE, RoutineHint.COMMITS, RoutineHint.ROLLS_BACK).noneMatch(hints::containsKey)) {
+            hints.put(RoutineHint.READS_ONLY, rootSource.label() + " writes nothing");
             if (!readsClock
-                    && link.text(
+                    && link.queryString(
                                     "SELECT 1 FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = 'FUNCTION' AND IS_DETERMINISTIC = 'YES' AND SQL_DATA_ACCESS IN ('NO SQL', 'READS SQL DATA')",
-                                    top.schema(),
+                                    rootSource.schema(),
                                     routine.name())
                             != null) {
-                hints.put(Hint.CONSTANT, top.label() + " is declared to be deterministic and to modify no data");
+                hints.put(RoutineHint.DETERMINISTIC, rootSource.label() + " is declared to be deterministic and to modify no data");
             }
         }
-        if (beginsFirst) {
-            hints.put(Hint.BEGINS_FIRST, top.label() + " starts a transaction");
+        if (startsTransactionBeforeWork) {
+            hints.put(RoutineHint.BEGINS_BEFORE_WRITING, rootSource.label() + " starts a transaction");
         }
-        if (!top.isProcedure()) {
+        if (!rootSource.isProcedure()) {
             // The server lets no function end a transaction or send rows.
-            hints.keySet().removeAll(Set.of(Hint.COMMITS, Hint.ROLLS_BACK, Hint.OPAQUE, Hint.SENDS_ROWS));
+            hints.keySet().removeAll(Set.of(RoutineHint.COMMITS, RoutineHint.ROLLS_BACK, RoutineHint.OPAQUE, RoutineHint.SENDS_RESULT_SETS));
         }
-        return new Hints(hints);
+        return new RoutineHints(hints);
     }
 
     /** Returns the hints for a script's statements. */
-    Hints of(String script) throws SQLException {
-        return walk(List.of(
-                new Source("the script", requireNonNullElse(link.text("SELECT DATABASE()"), ""), script, true)));
+    RoutineHints of(String script) throws SQLException {
+        return collectHints(List.of(
+                new ScannedSource("the script", requireNonNullElse(link.queryString("SELECT DATABASE()"), ""), script, true)));
     }
 
-    private Source routine(List<String> name, String schema, boolean procedure) throws SQLException {
+    private ScannedSource loadRoutineSource(List<String> name, String schema, boolean procedure) throws SQLException {
         String home = name.size() > 1 ? name.get(0) : schema;
         String label = name.size() > 1 ? String.join(".", name) : home + "." + name.get(0);
-        List<Source> found = name.size() > 2
+        List<ScannedSource> found = name.size() > 2
                 ? List.of()
                 : link.query(
                         "SELECT ROUTINE_DEFINITION, SQL_MODE FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ? AND ROUTINE_TYPE = ?",
-                        row -> source(label, home, row, procedure),
+                        row -> readSource(label, home, row, procedure),
                         home,
                         name.get(name.size() - 1),
                         procedure ? "PROCEDURE" : "FUNCTION");
-        return found.isEmpty() ? new Source(label, home, null, procedure) : found.get(0);
+        return found.isEmpty() ? new ScannedSource(label, home, null, procedure) : found.get(0);
     }
 
-    private Source source(String label, String schema, ResultSet row, boolean procedure) throws SQLException {
+    private ScannedSource readSource(String label, String schema, ResultSet row, boolean procedure) throws SQLException {
         String sql = row.getString(1);
-        Source source = new Source(label, schema, sql == null || sql.isEmpty() ? null : sql, procedure);
-        modes.put(source, row.getString(2));
-        return source;
+        ScannedSource scannedSource = new ScannedSource(label, schema, sql == null || sql.isEmpty() ? null : sql, procedure);
+        sqlModeBySource.put(scannedSource, row.getString(2));
+        return scannedSource;
     }
 
     @Override
-    protected List<Source> scan(Source source) throws SQLException {
-        String mode = modes.getOrDefault(source, "");
+    protected List<ScannedSource> scan(ScannedSource scannedSource) throws SQLException {
+        String mode = sqlModeBySource.getOrDefault(scannedSource, "");
         // In Oracle's syntax a call is a bare name, which cannot be told apart from many other constructs.
-        if (source.sql() == null || mode.contains("ORACLE")) {
-            opaque(
-                    source,
-                    source.sql() == null ? "has no source that this user can read" : "is written for sql_mode ORACLE");
+        if (scannedSource.sql() == null || mode.contains("ORACLE")) {
+            markOpaque(
+                    scannedSource,
+                    scannedSource.sql() == null ? "has no source that this user can read" : "is written for sql_mode ORACLE");
         }
-        Code code = new Code(requireNonNullElse(source.sql(), ""), MariaDbDialect.syntax(mode));
-        List<Source> named = new ArrayList<>();
-        for (int i = 0; i < code.size(); i++) {
-            if (code.at(i).sort() == Token.Sort.WORD && !code.at(i - 1).isAny(".", "@")) {
-                readsClock |= code.at(i).isAny(CLOCKS);
-                transactionSigns(source, code, i);
-                resultSigns(source, code, i);
-                for (List<String> table : writtenTables(code, i)) {
+        SqlTokens sqlTokens = new SqlTokens(requireNonNullElse(scannedSource.sql(), ""), MariaDbDialect.syntax(mode));
+        List<ScannedSource> named = new ArrayList<>();
+        for (int i = 0; i < sqlTokens.size(); i++) {
+            if (sqlTokens.at(i).kind() == SqlToken.SqlTokenKind.WORD && !sqlTokens.at(i - 1).isAny(".", "@")) {
+                readsClock |= sqlTokens.at(i).isAny(CLOCK_FUNCTIONS);
+                scanTransactionControl(scannedSource, sqlTokens, i);
+                scanResultSets(scannedSource, sqlTokens, i);
+                for (List<String> table : writtenTables(sqlTokens, i)) {
                     writes = true;
-                    table(table, source, named);
+                    followWrittenTable(table, scannedSource, named);
                 }
             }
-            if (code.at(i).isName() && !code.at(i - 1).is(".")) {
-                call(source, code, i, named);
-                view(source, code, i, named);
+            if (sqlTokens.at(i).isName() && !sqlTokens.at(i - 1).is(".")) {
+                followCall(scannedSource, sqlTokens, i, named);
+                followView(scannedSource, sqlTokens, i, named);
             }
         }
         return named;
     }
 
-    private void opaque(Source source, String why) {
+    private void markOpaque(ScannedSource scannedSource, String why) {
         writes = true;
-        if (source.isProcedure()) {
-            found(Hint.OPAQUE, source, why);
-            found(Hint.SENDS_ROWS, source, why);
+        if (scannedSource.isProcedure()) {
+            addHint(RoutineHint.OPAQUE, scannedSource, why);
+            addHint(RoutineHint.SENDS_RESULT_SETS, scannedSource, why);
         }
     }
 
-    private void call(Source source, Code code, int i, List<Source> named) throws SQLException {
-        List<String> name = code.name(i);
-        if (code.at(i - 1).is("CALL")) {
+    private void followCall(ScannedSource scannedSource, SqlTokens sqlTokens, int i, List<ScannedSource> named) throws SQLException {
+        List<String> name = sqlTokens.qualifiedNameAt(i);
+        if (sqlTokens.at(i - 1).is("CALL")) {
 
-            named.add(routine(name, source.schema(), true));
-        } else if (code.at(i + 2 * name.size() - 1).is("(") && name.size() <= 2) {
-            String schema = name.size() == 2 ? name.get(0) : source.schema();
-            if (functions(schema).contains(Words.lower(name.get(name.size() - 1)))) {
-                named.add(routine(name, schema, false));
+            named.add(loadRoutineSource(name, scannedSource.schema(), true));
+        } else if (sqlTokens.at(i + 2 * name.size() - 1).is("(") && name.size() <= 2) {
+            String schema = name.size() == 2 ? name.get(0) : scannedSource.schema();
+            if (functionNames(schema).contains(Words.lower(name.get(name.size() - 1)))) {
+                named.add(loadRoutineSource(name, schema, false));
             }
         }
     }
 
     /** A view may call functions, whichever kind of statement refers to the view. */
-    private void view(Source source, Code code, int i, List<Source> named) throws SQLException {
-        List<String> name = code.name(i);
-        boolean qualified = name.size() == 2 && code.at(i - 1).isAny("FROM", "JOIN", "(");
-        String schema = qualified ? name.get(0) : source.schema();
-        Map<String, String> known = views.get(schema);
+    private void followView(ScannedSource scannedSource, SqlTokens sqlTokens, int i, List<ScannedSource> named) throws SQLException {
+        List<String> name = sqlTokens.qualifiedNameAt(i);
+        boolean qualified = name.size() == 2 && sqlTokens.at(i - 1).isAny("FROM", "JOIN", "(");
+        String schema = qualified ? name.get(0) : scannedSource.schema();
+        Map<String, String> known = viewDefinitionsBySchema.get(schema);
         if (known == null) {
             Map<String, String> found = new HashMap<>();
             link.query(
                     "SELECT TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ?",
                     row -> found.put(Words.lower(row.getString(1)), row.getString(2)),
                     schema);
-            views.put(schema, found);
+            viewDefinitionsBySchema.put(schema, found);
             known = found;
         }
         String view = name.get(qualified || name.get(0).equals(schema) ? Math.min(1, name.size() - 1) : 0);
         if (known.containsKey(Words.lower(view))) {
             String sql = known.get(Words.lower(view));
-            named.add(new Source("view " + view, schema, sql == null || sql.isEmpty() ? null : sql, false));
+            named.add(new ScannedSource("view " + view, schema, sql == null || sql.isEmpty() ? null : sql, false));
         }
     }
 
-    private List<String> functions(String schema) throws SQLException {
-        List<String> names = functions.get(schema);
+    private List<String> functionNames(String schema) throws SQLException {
+        List<String> names = functionNames.get(schema);
         if (names == null) {
             names = link.query(
                     "SELECT ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_TYPE = 'FUNCTION'",
                     row -> Words.lower(row.getString(1)),
                     schema);
-            functions.put(schema, names);
+            functionNames.put(schema, names);
         }
         return names;
     }
 
-    private void transactionSigns(Source source, Code code, int i) {
-        Token word = code.at(i);
-        boolean starts = startsStatement(code, i);
+    private void scanTransactionControl(ScannedSource scannedSource, SqlTokens sqlTokens, int i) {
+        SqlToken word = sqlTokens.at(i);
+        boolean starts = startsStatement(sqlTokens, i);
         String upper = word.text().toUpperCase(Locale.ROOT);
         if (starts && word.is("EXECUTE")) {
-            opaque(source, "builds SQL as it runs");
-        } else if (starts && word.is("ROLLBACK") && !code.statementHas(i, "TO")) {
-            found(Hint.ROLLS_BACK, source, "has ROLLBACK");
-        } else if (code.reads(i, "START", "TRANSACTION")) {
-            beginsFirst |= source.equals(top) && startsBeforeAnyWork(code, i);
-            found(Hint.COMMITS, source, "has START TRANSACTION, which commits");
+            markOpaque(scannedSource, "builds SQL as it runs");
+        } else if (starts && word.is("ROLLBACK") && !sqlTokens.statementHas(i, "TO")) {
+            addHint(RoutineHint.ROLLS_BACK, scannedSource, "has ROLLBACK");
+        } else if (sqlTokens.matchesAt(i, "START", "TRANSACTION")) {
+            startsTransactionBeforeWork |= scannedSource.equals(rootSource) && startsBeforeAnyWork(sqlTokens, i);
+            addHint(RoutineHint.COMMITS, scannedSource, "has START TRANSACTION, which commits");
         } else if (starts
                 && word.isAny("CREATE", "DROP")
-                && (code.at(i + 1).is("TEMPORARY") || code.at(i + 3).is("TEMPORARY"))) {
+                && (sqlTokens.at(i + 1).is("TEMPORARY") || sqlTokens.at(i + 3).is("TEMPORARY"))) {
             writes = true;
-            found(Hint.USES_SCRATCH_TABLE, source, "makes a temporary table");
+            addHint(RoutineHint.USES_NON_TRANSACTIONAL_TEMP_TABLE, scannedSource, "makes a temporary table");
         } else if (starts && word.is("COMMIT")) {
-            found(Hint.COMMITS, source, "has COMMIT");
+            addHint(RoutineHint.COMMITS, scannedSource, "has COMMIT");
         } else if (starts
-                && !code.at(i + 1).isAny("(", "PREPARE")
-                && (word.isAny(COMMITTERS)
-                        || (word.isAny("ANALYZE", "CHECK") && code.at(i + 1).is("TABLE")))) {
-            found(Hint.COMMITS, source, "has " + upper + ", which commits");
-        } else if (word.is("autocommit") && code.at(i + 1).isAny("=", ":")) {
-            found(Hint.COMMITS, source, "sets autocommit");
-        } else if (code.reads(i, "SET", "TRANSACTION")) {
-            found(Hint.NEEDS_OWN_TRANSACTION, source, "uses SET TRANSACTION");
+                && !sqlTokens.at(i + 1).isAny("(", "PREPARE")
+                && (word.isAny(IMPLICIT_COMMIT_KEYWORDS)
+                        || (word.isAny("ANALYZE", "CHECK") && sqlTokens.at(i + 1).is("TABLE")))) {
+            addHint(RoutineHint.COMMITS, scannedSource, "has " + upper + ", which commits");
+        } else if (word.is("autocommit") && sqlTokens.at(i + 1).isAny("=", ":")) {
+            addHint(RoutineHint.COMMITS, scannedSource, "sets autocommit");
+        } else if (sqlTokens.matchesAt(i, "SET", "TRANSACTION")) {
+            addHint(RoutineHint.NEEDS_OWN_TRANSACTION, scannedSource, "uses SET TRANSACTION");
         }
     }
 
-    private static boolean startsBeforeAnyWork(Code code, int start) {
+    private static boolean startsBeforeAnyWork(SqlTokens sqlTokens, int start) {
         return IntStream.range(0, start)
-                .noneMatch(i -> code.at(i).is("CALL") || !writtenTables(code, i).isEmpty());
+                .noneMatch(i -> sqlTokens.at(i).is("CALL") || !writtenTables(sqlTokens, i).isEmpty());
     }
 
     /** A statement also starts after a label, and after the conditions of a handler. */
-    private static boolean startsStatement(Code code, int i) {
-        if (code.at(i - 1).isAny(STATEMENT_STARTS) || code.at(i - 1).is(":")) {
+    private static boolean startsStatement(SqlTokens sqlTokens, int i) {
+        if (sqlTokens.at(i - 1).isAny(STATEMENT_STARTS) || sqlTokens.at(i - 1).is(":")) {
             return true;
         }
-        for (int back = i - 2; !code.at(back).is(";") && back > i - 40; back--) {
-            if (code.reads(back - 1, "HANDLER", "FOR") || code.reads(back - 1, "SET", "STATEMENT")) {
+        for (int back = i - 2; !sqlTokens.at(back).is(";") && back > i - 40; back--) {
+            if (sqlTokens.matchesAt(back - 1, "HANDLER", "FOR") || sqlTokens.matchesAt(back - 1, "SET", "STATEMENT")) {
                 return true;
             }
         }
         return false;
     }
 
-    private void resultSigns(Source source, Code code, int i) {
+    private void scanResultSets(ScannedSource scannedSource, SqlTokens sqlTokens, int i) {
         int first = i;
-        while (code.at(first - 1).is("(")) {
+        while (sqlTokens.at(first - 1).is("(")) {
             first--;
         }
-        boolean query = code.at(i).isAny("SELECT", "WITH", "VALUES")
-                && startsStatement(code, first)
-                && !code.statementHas(i, "INTO");
-        if (source.isProcedure()
-                && (query || code.at(i).is("RETURNING") || (code.at(i).isAny(SENDERS) && startsStatement(code, i)))) {
-            found(Hint.SENDS_ROWS, source, "has " + code.at(i).text().toUpperCase(Locale.ROOT));
+        boolean query = sqlTokens.at(i).isAny("SELECT", "WITH", "VALUES")
+                && startsStatement(sqlTokens, first)
+                && !sqlTokens.statementHas(i, "INTO");
+        if (scannedSource.isProcedure()
+                && (query || sqlTokens.at(i).is("RETURNING") || (sqlTokens.at(i).isAny(RESULT_SET_KEYWORDS) && startsStatement(sqlTokens, i)))) {
+            addHint(RoutineHint.SENDS_RESULT_SETS, scannedSource, "has " + sqlTokens.at(i).text().toUpperCase(Locale.ROOT));
         }
     }
 
@@ -283,16 +283,16 @@ final class MariaHints extends SourceWalk {
      * Returns the tables that the statement at this token writes. If the statement joins tables, all of them count as
      * written.
      */
-    private static List<List<String>> writtenTables(Code code, int i) {
-        Token verb = code.at(i);
-        boolean adds = verb.isAny("INSERT", "REPLACE") && !code.at(i + 1).is("(");
-        boolean changes = verb.isAny("UPDATE", "DELETE") && !code.at(i - 1).isAny("FOR", "KEY", "ON");
+    private static List<List<String>> writtenTables(SqlTokens sqlTokens, int i) {
+        SqlToken verb = sqlTokens.at(i);
+        boolean adds = verb.isAny("INSERT", "REPLACE") && !sqlTokens.at(i + 1).is("(");
+        boolean changes = verb.isAny("UPDATE", "DELETE") && !sqlTokens.at(i - 1).isAny("FOR", "KEY", "ON");
         List<List<String>> tables = new ArrayList<>();
-        for (int at = i + 1; (adds || changes) && !code.at(at).isAny(";", "SET", "WHERE", "VALUES", "SELECT"); at++) {
+        for (int at = i + 1; (adds || changes) && !sqlTokens.at(at).isAny(";", "SET", "WHERE", "VALUES", "SELECT"); at++) {
             boolean modifier =
-                    code.at(at).isAny("INTO", "FROM", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK");
-            if (code.at(at).isName() && !modifier && !code.at(at - 1).is(".")) {
-                tables.add(code.name(at));
+                    sqlTokens.at(at).isAny("INTO", "FROM", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK");
+            if (sqlTokens.at(at).isName() && !modifier && !sqlTokens.at(at - 1).is(".")) {
+                tables.add(sqlTokens.qualifiedNameAt(at));
                 if (adds) {
                     break;
                 }
@@ -301,41 +301,41 @@ final class MariaHints extends SourceWalk {
         return tables;
     }
 
-    private void table(List<String> name, Source source, List<Source> named) throws SQLException {
-        String schema = name.size() > 1 ? name.get(0) : source.schema();
+    private void followWrittenTable(List<String> name, ScannedSource scannedSource, List<ScannedSource> named) throws SQLException {
+        String schema = name.size() > 1 ? name.get(0) : scannedSource.schema();
         String table = name.get(Math.min(1, name.size() - 1));
         if (!tablesSeen.add(List.of(schema, table))) {
             return;
         }
-        String engine = link.text(
+        String engine = link.queryString(
                 "SELECT COALESCE(IF(e.TRANSACTIONS = 'YES', '', t.ENGINE), 'VIEW') FROM information_schema.TABLES t"
                         + " LEFT JOIN information_schema.ENGINES e ON e.ENGINE = t.ENGINE WHERE t.TABLE_SCHEMA = ? AND t.TABLE_NAME = ?",
                 schema,
                 table);
         if ("VIEW".equals(engine)) {
-            Code view = new Code(
+            SqlTokens view = new SqlTokens(
                     requireNonNullElse(
-                            link.text(
+                            link.queryString(
                                     "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
                                     schema,
                                     table),
                             ""),
                     MariaDbDialect.SYNTAX);
             for (int i = 0; i < view.size(); i++) {
-                if (view.name(i).size() == 2 && !view.at(i - 1).is(".")) {
-                    table(view.name(i), source, named);
+                if (view.qualifiedNameAt(i).size() == 2 && !view.at(i - 1).is(".")) {
+                    followWrittenTable(view.qualifiedNameAt(i), scannedSource, named);
                 }
             }
         } else if (engine != null) {
             if (!engine.isEmpty()) {
-                found(
-                        Hint.WRITES_FOR_GOOD,
-                        source,
+                addHint(
+                        RoutineHint.WRITES_WITHOUT_ROLLBACK,
+                        scannedSource,
                         "writes the " + engine + " table " + table + ", which cannot roll back");
             }
             named.addAll(link.query(
                     "SELECT ACTION_STATEMENT, SQL_MODE, TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
-                    row -> source("trigger " + row.getString(3), schema, row, false),
+                    row -> readSource("trigger " + row.getString(3), schema, row, false),
                     schema,
                     table));
         }

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.Temporals;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Lexer;
-import io.github.callpipe.internal.sql.Token;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.sql.SqlLexer;
+import io.github.callpipe.internal.sql.SqlToken;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -24,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads MariaDB's special literals, and makes the checks on values that the server omits, in strict mode or outside it.
  */
-final class MariaLiterals implements Literals {
-    private static final Pattern LONG_TIME =
+final class MariaLiterals implements LiteralRules {
+    private static final Pattern EXTENDED_TIME =
             Pattern.compile("-?(?:[0-7]?\\d?\\d|8[0-2]\\d|83[0-8]):[0-5]\\d:[0-5]\\d(?:\\.(\\d{1,6}))?");
     private static final Pattern ZERO_DATE =
             Pattern.compile("\\d{4}-(?:00-[0-3]\\d|[01]\\d-00)(?: [0-2]\\d:[0-5]\\d:[0-5]\\d(?:\\.(\\d{1,6}))?)?");
-    private static final Map<String, Integer> MOST_BYTES = Map.of(
+    private static final Map<String, Integer> MAX_BYTES_BY_TYPE = Map.of(
             "tinytext",
             255,
             "tinyblob",
@@ -45,11 +45,11 @@ final class MariaLiterals implements Literals {
     private static final Charset LATIN1 = Charset.forName("windows-1252");
 
     private final Map<String, List<String>> members = new HashMap<>();
-    private final Map<String, Optional<String>> charsets = new HashMap<>();
+    private final Map<String, Optional<String>> charsetByType = new HashMap<>();
 
     @Override
-    public @Nullable Object read(String text, Type type) {
-        Matcher literal = (type.kind() == Kind.TIME ? LONG_TIME : ZERO_DATE).matcher(text);
+    public @Nullable Object parseLiteral(String text, Type type) {
+        Matcher literal = (type.kind() == Kind.TIME ? EXTENDED_TIME : ZERO_DATE).matcher(text);
         if (!type.kind().isTemporal() || !literal.matches() || (type.kind() == Kind.DATE && text.contains(" "))) {
             return null;
         }
@@ -58,25 +58,25 @@ final class MariaLiterals implements Literals {
     }
 
     @Override
-    public void check(Object value, Type type) {
+    public void checkValue(Object value, Type type) {
         if (value instanceof Number number && !Numbers.isFinite(number)) {
-            throw BadValue.outOfRange(value, "is no number that this database can hold");
+            throw BadValueException.outOfRange(value, "is no number that this database can hold");
         }
         if (value instanceof Long year
                 && type.names().base().equals("year")
                 && year != 0
                 && (year < 1901 || year > 2155)) {
-            throw BadValue.outOfRange(value, "is no year from 1901 to 2155");
+            throw BadValueException.outOfRange(value, "is no year from 1901 to 2155");
         }
         if (value instanceof byte[] bytes) {
-            checkBytes(value, bytes.length, type);
+            checkByteLength(value, bytes.length, type);
         } else if (value instanceof String text && type.kind() == Kind.TEXT) {
             checkText(text, type);
         }
     }
 
     private void checkText(String text, Type type) {
-        String charset = charsets.computeIfAbsent(type.sql(), sql -> Optional.ofNullable(MariaTypes.charset(type)))
+        String charset = charsetByType.computeIfAbsent(type.sql(), sql -> Optional.ofNullable(MariaTypes.charset(type)))
                 .orElse("");
         boolean fits = switch (charset) {
             // MariaDB's latin1 also has the five control characters that windows-1252 leaves undefined.
@@ -86,10 +86,10 @@ final class MariaLiterals implements Literals {
             default -> true;
         };
         if (!fits) {
-            throw BadValue.unreadable(text, "has a character that the character set " + charset + " lacks");
+            throw BadValueException.unreadable(text, "has a character that the character set " + charset + " lacks");
         }
-        if (MOST_BYTES.containsKey(type.names().base()) && !charset.isEmpty()) {
-            checkBytes(
+        if (MAX_BYTES_BY_TYPE.containsKey(type.names().base()) && !charset.isEmpty()) {
+            checkByteLength(
                     text,
                     charset.startsWith("utf8") ? text.getBytes(StandardCharsets.UTF_8).length : text.length(),
                     type);
@@ -101,23 +101,23 @@ final class MariaLiterals implements Literals {
             List<String> allowed = members.computeIfAbsent(type.name(), MariaLiterals::members);
             for (String member : isSet ? text.split(",", -1) : new String[] {text}) {
                 if (allowed.stream().noneMatch(member.stripTrailing()::equalsIgnoreCase)) {
-                    throw BadValue.unreadable(member, "is none of " + String.join(", ", allowed));
+                    throw BadValueException.unreadable(member, "is none of " + String.join(", ", allowed));
                 }
             }
         }
     }
 
     static List<String> members(String type) {
-        return Lexer.code(type, MariaDbDialect.SYNTAX).stream()
-                .filter(token -> token.sort() == Token.Sort.STRING)
-                .map(token -> token.content().replace("\\\\", "\\"))
+        return SqlLexer.tokenizeWithoutComments(type, MariaDbDialect.SYNTAX).stream()
+                .filter(sqlToken -> sqlToken.kind() == SqlToken.SqlTokenKind.STRING)
+                .map(sqlToken -> sqlToken.unquotedText().replace("\\\\", "\\"))
                 .toList();
     }
 
-    private static void checkBytes(Object value, int length, Type type) {
-        int most = MOST_BYTES.getOrDefault(type.names().base(), Integer.MAX_VALUE);
+    private static void checkByteLength(Object value, int length, Type type) {
+        int most = MAX_BYTES_BY_TYPE.getOrDefault(type.names().base(), Integer.MAX_VALUE);
         if (length > most) {
-            throw BadValue.tooLong(value, "is longer than " + Words.count(most, "byte"));
+            throw BadValueException.tooLong(value, "is longer than " + Words.count(most, "byte"));
         }
     }
 }

@@ -8,15 +8,15 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.SqlResources;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes many calls in one round trip and one transaction, with an anonymous block. {@link MariaOutcomes} reads the
+ * Makes many calls in one round trip and one transaction, with an anonymous block. {@link MariaOutcomeReader} reads the
  * block's reports.
  *
  * <p>If the routine sends rows, a report follows each call, to show where the call's rows end. The block then has no
@@ -39,98 +39,98 @@ import org.jspecify.annotations.Nullable;
  */
 final class MariaLoop {
 
-    private static final String UNDO = "ROLLBACK TO SAVEPOINT callpipe_call";
+    private static final String ROLLBACK_CALL = "ROLLBACK TO SAVEPOINT callpipe_call";
 
     /** The server copies a report whenever the report grows, so it is sent as soon as it reaches this length. */
     private static final int FLUSH_BYTES = 8192;
 
     /** This error code stands in for an error whose SQLSTATE is that of a warning. */
-    private static final int MASKED = 31_265;
+    private static final int MASKED_ERROR_CODE = 31_265;
 
     /**
      * Ends the loop once a non-transactional table has been written, because no later call could be rolled back alone.
      */
-    private static final String PROBE = "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
+    private static final String NON_TRANSACTIONAL_WRITE_PROBE = "BEGIN DECLARE EXIT HANDLER FOR 1196, 1178 SET failures = -1;"
             + " SAVEPOINT callpipe_probe; ROLLBACK TO callpipe_probe; END;";
 
     /**
      * A variant of the block's SQL, each with its own prepared statement.
      *
-     * @param wary whether to check after each call for a write that cannot be rolled back
+     * @param probesAfterEachCall whether to check after each call for a write that cannot be rolled back
      */
-    private record Form(boolean savepoints, boolean wary) {}
+    private record BlockVariant(boolean savepoints, boolean probesAfterEachCall) {}
 
     /**
      * The SQL that the loop runs for each row instead of the routine's call.
      *
      * @param schemas the schemas of the routines that the SQL calls
-     * @param rows reads the data that follows a {@code +} in a report
+     * @param rowReader reads the data that follows a {@code +} in a report
      */
-    record Work(String sql, Set<String> schemas, Function<MariaReport, @Nullable Object[]> rows) {}
+    record MariaPerRowSql(String sql, Set<String> schemas, Function<MariaReportScanner, @Nullable Object[]> rowReader) {}
 
-    private final Link link;
-    private final MariaCall call;
+    private final TrackedConnection link;
+    private final MariaCallSql call;
     private final Routine routine;
-    private final ResultSets sets;
+    private final JdbcResultReader resultSets;
 
     private final boolean sendsRows;
-    private final Hints hints;
+    private final RoutineHints routineHints;
 
-    private final Map<Form, PreparedStatement> statements = new HashMap<>();
-    private final @Nullable MariaSelect select;
+    private final Map<BlockVariant, PreparedStatement> statements = new HashMap<>();
+    private final @Nullable MariaSelectBatch select;
 
     /** This is true if the last batch had no error and no warning, and took well under its time limit. */
-    private boolean smooth;
+    private boolean lastBatchWasCleanAndFast;
 
     /**
      * This is true if the routine's or the connection's schema has a non-transactional table, and null before the first
      * batch.
      */
-    private @Nullable Boolean nearLastingTables;
+    private @Nullable Boolean schemaHasNonTransactionalTables;
 
-    private boolean scratch;
+    private boolean blameTemporaryTable;
 
-    private final @Nullable Work work;
+    private final @Nullable MariaPerRowSql perRowSql;
 
     /**
      * Creates a loop.
      *
-     * @param work the SQL to run for each row, or null to call the routine
+     * @param perRowSql the SQL to run for each row, or null to call the routine
      */
-    MariaLoop(Link link, Invocation invocation, @Nullable Work work) {
-        this.call = new MariaCall(invocation.routine());
-        this.work = work;
+    MariaLoop(TrackedConnection link, Invocation invocation, @Nullable MariaPerRowSql perRowSql) {
+        this.call = new MariaCallSql(invocation.routine());
+        this.perRowSql = perRowSql;
         this.link = link;
-        this.routine = call.flat;
-        this.sets = MariaValues.resultSets(link);
-        this.select = MariaSelect.suits(invocation) ? new MariaSelect(link, routine) : null;
-        this.sendsRows = invocation.hints().has(Hint.SENDS_ROWS);
-        this.hints = invocation.hints();
+        this.routine = call.flattenedRoutine;
+        this.resultSets = MariaValues.resultSets(link);
+        this.select = MariaSelectBatch.supports(invocation) ? new MariaSelectBatch(link, routine) : null;
+        this.sendsRows = invocation.hints().has(RoutineHint.SENDS_RESULT_SETS);
+        this.routineHints = invocation.hints();
     }
 
-    void run(String calls, BatchLimits limits, Results results) throws SQLException {
+    void run(String calls, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
         long start = link.clock().nanoTime();
-        boolean first = nearLastingTables == null;
-        if (nearLastingTables == null) {
-            scratch = MariaStatus.of(link).blamesScratchTable(hints);
-            nearLastingTables = hasLastingTables();
+        boolean first = schemaHasNonTransactionalTables == null;
+        if (schemaHasNonTransactionalTables == null) {
+            blameTemporaryTable = MariaStatementCounters.of(link).shouldBlameTemporaryTable(routineHints);
+            schemaHasNonTransactionalTables = findNonTransactionalTables();
         }
-        boolean wary = (first || nearLastingTables) && !scratch;
-        boolean tryQuery = smooth && !wary;
-        smooth = false;
+        boolean wary = (first || schemaHasNonTransactionalTables) && !blameTemporaryTable;
+        boolean tryQuery = lastBatchWasCleanAndFast && !wary;
+        lastBatchWasCleanAndFast = false;
         if (tryQuery && select != null) {
-            select.run(calls, results);
-            smooth = true;
+            select.run(calls, callResultHandler);
+            lastBatchWasCleanAndFast = true;
         } else {
-            smooth = loop(calls, new Form(sendsRows || limits.isolate(), wary), limits, results);
+            lastBatchWasCleanAndFast = runBlock(calls, new BlockVariant(sendsRows || limits.isolatesFailures(), wary), limits, callResultHandler);
         }
         // A query cannot stop early, so it is used only for calls that take far less than a batch's time limit.
-        smooth &= link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.millis()) / 3;
+        lastBatchWasCleanAndFast &= link.clock().nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(limits.maxMillis()) / 3;
     }
 
-    private boolean hasLastingTables() throws SQLException {
-        for (String schema : work == null || work.schemas().isEmpty() ? Set.of(routine.schema()) : work.schemas()) {
-            if (link.text(MariaDbDialect.sql("lasting.sql"), schema) != null) {
+    private boolean findNonTransactionalTables() throws SQLException {
+        for (String schema : perRowSql == null || perRowSql.schemas().isEmpty() ? Set.of(routine.schema()) : perRowSql.schemas()) {
+            if (link.queryString(MariaDbDialect.loadSql("lasting.sql"), schema) != null) {
                 return true;
             }
         }
@@ -138,80 +138,80 @@ final class MariaLoop {
     }
 
     /** Runs the block, and returns whether there was no error and no warning. */
-    private boolean loop(String calls, Form form, BatchLimits limits, Results results) throws SQLException {
+    private boolean runBlock(String calls, BlockVariant form, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
         PreparedStatement statement = statements.get(form);
         if (statement == null) {
-            statement = link.keep(link.connection().prepareStatement(sql(form, limits.stops())));
+            statement = link.trackStatement(link.connection().prepareStatement(buildBlockSql(form, limits.stopCodes())));
             // With a larger fetch size the driver reads ahead past a report, and a later error makes it discard what it
             // has read.
             statement.setFetchSize(1);
             statements.put(form, statement);
         }
         statement.setString(1, calls);
-        statement.setLong(2, limits.failures());
-        statement.setLong(3, limits.millis() * 1000);
-        statement.setBoolean(4, scratch);
-        MariaOutcomes outcomes = new MariaOutcomes(call, work, scratch, results);
+        statement.setLong(2, limits.maxFailures());
+        statement.setLong(3, limits.maxMillis() * 1000);
+        statement.setBoolean(4, blameTemporaryTable);
+        MariaOutcomeReader outcomes = new MariaOutcomeReader(call, perRowSql, blameTemporaryTable, callResultHandler);
         try {
-            sets.readAll(statement, link.execute(statement), rows -> read(rows, outcomes, results));
+            resultSets.readAll(statement, link.execute(statement), rows -> readResultSet(rows, outcomes, callResultHandler));
         } catch (SQLException e) {
-            Failure failure = sendsRows ? undoFailedCall(MariaErrors.failure(e), outcomes.reported()) : null;
+            Failure failure = sendsRows ? rollBackFailedCall(MariaErrors.toFailure(e), outcomes.reportedCalls()) : null;
             if (failure == null) {
                 throw e;
             }
-            results.failed(failure);
+            callResultHandler.failed(failure);
         }
         if (sendsRows) {
             MariaValues.checkResultsWereUtf8(link);
         }
-        return outcomes.isSmooth();
+        return outcomes.isClean();
     }
 
     /**
      * Rolls back the failed call, and returns its failure. Returns null if the error did not come from the first
      * unreported call, or if that call could not be rolled back.
      */
-    private @Nullable Failure undoFailedCall(Failure thrown, int reported) {
-        try (Statement statement = link.plainStatement()) {
+    private @Nullable Failure rollBackFailedCall(Failure thrown, int reported) {
+        try (Statement statement = link.createRawStatement()) {
             Failure failure = thrown;
-            if (thrown.vendorCode() == MASKED) {
-                MariaReport error = new MariaReport(requireNonNull(link.text("SELECT @callpipe_error")));
-                failure = new Failure(error.text(), Integer.parseInt(error.text()), error.text());
+            if (thrown.vendorCode() == MASKED_ERROR_CODE) {
+                MariaReportScanner error = new MariaReportScanner(requireNonNull(link.queryString("SELECT @callpipe_error")));
+                failure = new Failure(error.nextValueOrEmpty(), Integer.parseInt(error.nextValueOrEmpty()), error.nextValueOrEmpty());
             }
-            link.execute(statement, UNDO);
-            boolean kept = MariaStatus.of(link).keptWork(statement.getWarnings(), hints);
+            link.execute(statement, ROLLBACK_CALL);
+            boolean kept = MariaStatementCounters.of(link).isRollbackIncomplete(statement.getWarnings(), routineHints);
             link.execute("RELEASE SAVEPOINT callpipe_call");
-            return !Integer.toString(reported + 1).equals(link.text("SELECT @callpipe_call"))
+            return !Integer.toString(reported + 1).equals(link.queryString("SELECT @callpipe_call"))
                     ? null
-                    : kept ? failure.notUndone() : failure;
+                    : kept ? failure.asNotRolledBack() : failure;
         } catch (SQLException e) {
             return null;
         }
     }
 
-    private void read(ResultSet rows, MariaOutcomes outcomes, Results results) throws SQLException {
-        if (MariaOutcomes.isReport(rows)) {
-            outcomes.read(MariaOutcomes.text(link, rows));
+    private void readResultSet(ResultSet rows, MariaOutcomeReader outcomes, CallResultHandler callResultHandler) throws SQLException {
+        if (MariaOutcomeReader.isReport(rows)) {
+            outcomes.read(MariaOutcomeReader.fetchReportText(link, rows));
         } else if (sendsRows) {
-            sets.report(rows, results);
+            resultSets.reportResultSet(rows, callResultHandler);
         } else {
-            throw BadValue.of("the routine sent rows, which its source does not show");
+            throw BadValueException.of("the routine sent rows, which its source does not show");
         }
     }
 
-    private String sql(Form form, Set<String> stops) {
+    private String buildBlockSql(BlockVariant form, Set<String> stops) {
         boolean savepoints = form.savepoints();
         String numbers = Stream.concat(
-                        Stream.concat(MariaTransactions.FAULTS.keySet().stream(), MariaTransactions.OF_JOB.stream())
+                        Stream.concat(MariaTransactions.FAULT_BY_ERROR_CODE.keySet().stream(), MariaTransactions.JOB_LEVEL_ERROR_CODES.stream())
                                 .map(String::valueOf),
                         stops.stream().filter(code -> code.matches("\\d+")))
                 .sorted()
                 .collect(joining(", "));
-        String states = Stream.concat(Transactions.JOB_STATES.stream(), stops.stream())
+        String states = Stream.concat(TransactionSupport.JOB_WIDE_SQL_STATES.stream(), stops.stream())
                 .sorted()
                 .collect(joining("', '", "'", "'"));
-        String condition = fill("condition.sql", Map.of());
-        String handler = fill(
+        String condition = fillTemplate("condition.sql", Map.of());
+        String handler = fillTemplate(
                 "handler.sql",
                 Map.of(
                         "condition",
@@ -221,16 +221,16 @@ final class MariaLoop {
                         "states",
                         states,
                         "undo",
-                        savepoints ? UNDO + ";" : ""));
-        return fill(
+                        savepoints ? ROLLBACK_CALL + ";" : ""));
+        return fillTemplate(
                 "loop.sql",
                 Map.of(
                         "condition",
                         condition,
                         "masked",
-                        Integer.toString(MASKED),
+                        Integer.toString(MASKED_ERROR_CODE),
                         "columns",
-                        MariaArguments.columns(routine),
+                        MariaJsonArguments.jsonTableColumns(routine),
                         "before",
                         (sendsRows ? "SET @callpipe_call = r.call_no; " : "")
                                 + (savepoints ? "SAVEPOINT callpipe_call;" : ""),
@@ -238,46 +238,46 @@ final class MariaLoop {
                         sendsRows ? "" : handler,
                         "variables",
                         routine.outValues().stream()
-                                .map(out -> declaration(out, MariaArguments::argument))
+                                .map(out -> declareOutVariable(out, MariaJsonArguments::argumentSql))
                                 .collect(joining()),
                         "call",
-                        work != null ? work.sql() : body(),
+                        perRowSql != null ? perRowSql.sql() : callAndReportSql(),
                         "after",
-                        (sendsRows ? "RELEASE SAVEPOINT callpipe_call; " : "") + (form.wary() ? PROBE : ""),
+                        (sendsRows ? "RELEASE SAVEPOINT callpipe_call; " : "") + (form.probesAfterEachCall() ? NON_TRANSACTIONAL_WRITE_PROBE : ""),
                         "flush",
                         sendsRows ? "0" : Integer.toString(FLUSH_BYTES)));
     }
 
-    private static String fill(String resource, Map<String, String> slots) {
-        return Resources.fill(MariaDbDialect.sql(resource), slots);
+    private static String fillTemplate(String resource, Map<String, String> slots) {
+        return SqlResources.fillPlaceholders(MariaDbDialect.loadSql(resource), slots);
     }
 
     /** Returns the DECLARE statement of the variable for an OUT parameter. */
-    static String declaration(Parameter out, Function<Parameter, String> argument) {
+    static String declareOutVariable(Parameter out, Function<Parameter, String> argument) {
         return "DECLARE out" + out.position() + " " + MariaTypes.declaration(out.type())
                 + (out.direction().takes() ? " DEFAULT " + argument.apply(out) : "") + "; ";
     }
 
     /** Returns the SQL of a parameter's value, or the name of the variable that receives its value. */
-    static String argument(Parameter parameter) {
-        return parameter.direction().gives() ? "out" + parameter.position() : MariaArguments.argument(parameter);
+    static String argumentSql(Parameter parameter) {
+        return parameter.direction().gives() ? "out" + parameter.position() : MariaJsonArguments.argumentSql(parameter);
     }
 
     /** Returns a QUOTE expression for each OUT value, each preceded by a comma. */
     static String quotedOutValues(Routine routine) {
         return routine.outValues().stream()
-                .map(out -> ", QUOTE(" + MariaValues.exactText(out.type(), "out" + out.position()) + ")")
+                .map(out -> ", QUOTE(" + MariaValues.exactTextSql(out.type(), "out" + out.position()) + ")")
                 .collect(joining());
     }
 
-    private String body() {
-        Function<Parameter, String> argument = MariaLoop::argument;
+    private String callAndReportSql() {
+        Function<Parameter, String> argument = MariaLoop::argumentSql;
         Type returns = routine.returns();
-        if (returns != null && call.fitsQuery()) {
-            return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactText(returns, call.written(argument))
+        if (returns != null && call.isCallableInQuery()) {
+            return "SET item = CONCAT('=''0''', QUOTE(" + MariaValues.exactTextSql(returns, call.callExpression(argument))
                     + "));";
         }
-        return call.statement(argument, "item", false) + "; SET item = CONCAT("
+        return call.callStatement(argument, "item", false) + "; SET item = CONCAT("
                 + (returns == null ? "'=''', COALESCE(counted, ROW_COUNT()), ''''" : "'=''0''', QUOTE(item)")
                 + quotedOutValues(routine) + ");";
     }

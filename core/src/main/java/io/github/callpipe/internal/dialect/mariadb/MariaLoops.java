@@ -3,63 +3,63 @@ package io.github.callpipe.internal.dialect.mariadb;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.Loops;
-import io.github.callpipe.internal.dialect.Scripts;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.ScriptSupport;
 import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.SqlStatement;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a row program as the per-row SQL of a {@link MariaLoop}. */
-record MariaLoops(Link link, MariaServer server, Scripts scripts) implements Loops {
+record MariaLoops(TrackedConnection link, MariaServerInfo server, ScriptSupport scripts) implements ServerLoopSupport {
     @Override
-    public boolean carries(Command command) {
-        return scripts.batches(command) || command.starts("CALL", "DO");
+    public boolean supportsStatement(SqlStatement command) {
+        return scripts.canBatch(command) || command.startsWithAny("CALL", "DO");
     }
 
     @Override
-    public @Nullable String obstacle(LoopProgram.Node node) {
-        if (node instanceof LoopProgram.Call call) {
-            return new MariaCall(call.invocation().routine()).hasRows() ? "it has a ROW parameter" : null;
+    public @Nullable String unsupportedReason(LoopProgram.LoopNode node) {
+        if (node instanceof LoopProgram.CallNode callNode) {
+            return new MariaCallSql(callNode.invocation().routine()).hasRowParameters() ? "it has a ROW parameter" : null;
         }
-        return node instanceof LoopProgram.Query query && query.writes()
+        return node instanceof LoopProgram.QueryNode queryNode && queryNode.writes()
                 ? "only a SELECT can give rows inside MariaDB"
                 : null;
     }
 
     /** The server returns a FLOAT with more digits than were stored. */
     @Override
-    public boolean writes(Type type) {
+    public boolean canFormatLiteral(Type type) {
         return type.kind() != Kind.REAL && type.kind() != Kind.ANY;
     }
 
     @Override
-    public boolean writesAlike(Object value, Type type) {
+    public boolean formatsLiteralIdentically(Object value, Type type) {
         boolean bare = value instanceof Boolean || value instanceof Number;
         return bare == (type.kind().isNumber() || type.kind() == Kind.BOOLEAN)
-                && (!(value instanceof Double number) || Numbers.isPlainEverywhere(number))
+                && (!(value instanceof Double number) || Numbers.printsSameOnAllServers(number))
                 && (!type.kind().isTemporal() || !(value instanceof String))
-                && scripts.constant(value, type) != null;
+                && scripts.toSqlLiteral(value, type) != null;
     }
 
     @Override
-    public Loop loop(LoopProgram program) {
+    public CompiledLoop compile(LoopProgram program) {
         MariaProgram written = new MariaProgram(program);
         Routine row =
                 new Routine(List.of("row"), Routine.Kind.PROCEDURE, program.parameters(), null, false, null, false);
-        MariaArguments slots = new MariaArguments(row);
+        MariaJsonArguments slots = new MariaJsonArguments(row);
         MariaLoop loop = new MariaLoop(
                 link,
-                new Invocation(row, row.parameters(), program.hints().without(Hint.SENDS_ROWS), List.of()),
-                new MariaLoop.Work(written.sql, written.schemas, report -> new Object[] {written.read(report)}));
-        return (rows, limits, results) -> {
-            String json = slots.json(rows);
-            server.checkFits(List.of(json, written.sql), MariaServer.escapes(link));
-            loop.run(json, limits, results);
+                new Invocation(row, row.parameters(), program.hints().without(RoutineHint.SENDS_RESULT_SETS), List.of()),
+                new MariaLoop.MariaPerRowSql(written.sql, written.schemas, report -> new Object[] {written.readEvent(report)}));
+        return (rows, limits, callResultHandler) -> {
+            String json = slots.toJson(rows);
+            server.checkFitsInPacket(List.of(json, written.sql), MariaServerInfo.usesClientSideEscaping(link));
+            loop.run(json, limits, callResultHandler);
         };
     }
 }

@@ -7,9 +7,9 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
+import io.github.callpipe.internal.sql.SqlTokens;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,7 +25,7 @@ final class MariaPackages {
 
     private MariaPackages() {}
 
-    static List<Routine> members(Link link, @Nullable String name) throws SQLException {
+    static List<Routine> members(TrackedConnection link, @Nullable String name) throws SQLException {
         return link
                 .query(
                         QUERY,
@@ -41,21 +41,21 @@ final class MariaPackages {
 
     private static List<Routine> members(List<String> home, String specification, String mode) {
         List<Routine> members = new ArrayList<>();
-        for (Code code : new Code(specification, MariaDbDialect.syntax(mode)).split(";")) {
-            int head = code.find(0, "PROCEDURE", "FUNCTION");
-            if (head == code.size()) {
+        for (SqlTokens sqlTokens : new SqlTokens(specification, MariaDbDialect.syntax(mode)).split(";")) {
+            int head = sqlTokens.find(0, "PROCEDURE", "FUNCTION");
+            if (head == sqlTokens.size()) {
                 continue;
             }
             List<Parameter> parameters = new ArrayList<>();
-            for (Code declared : code.list(head + 2)) {
-                parameters.add(parameter(parameters.size() + 1, declared, mode));
+            for (SqlTokens declared : sqlTokens.listItemsAt(head + 2)) {
+                parameters.add(parseParameter(parameters.size() + 1, declared, mode));
             }
-            int returns = code.find(head + 2, "RETURN", "RETURNS");
+            int returns = sqlTokens.find(head + 2, "RETURN", "RETURNS");
             members.add(new Routine(
-                    List.of(home.get(0), home.get(1), code.at(head + 1).content()),
-                    code.at(head).is("FUNCTION") ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
+                    List.of(home.get(0), home.get(1), sqlTokens.at(head + 1).unquotedText()),
+                    sqlTokens.at(head).is("FUNCTION") ? Routine.Kind.FUNCTION : Routine.Kind.PROCEDURE,
                     parameters,
-                    returns == code.size() ? null : type(code.part(returns + 1, code.size()), mode),
+                    returns == sqlTokens.size() ? null : parseType(sqlTokens.slice(returns + 1, sqlTokens.size()), mode),
                     false,
                     null,
                     false));
@@ -64,33 +64,33 @@ final class MariaPackages {
     }
 
     /** The direction follows the name in Oracle's syntax, and comes before it in MariaDB's own. */
-    private static Parameter parameter(int position, Code code, String mode) {
+    private static Parameter parseParameter(int position, SqlTokens sqlTokens, String mode) {
         int at = 0;
         String name = null;
         boolean in = false;
         boolean out = false;
-        for (; code.at(at).isAny("IN", "OUT", "INOUT", "NOCOPY") || name == null; at++) {
-            in |= code.at(at).isAny("IN", "INOUT");
-            out |= code.at(at).isAny("OUT", "INOUT");
-            name = code.at(at).isAny("IN", "OUT", "INOUT", "NOCOPY")
+        for (; sqlTokens.at(at).isAny("IN", "OUT", "INOUT", "NOCOPY") || name == null; at++) {
+            in |= sqlTokens.at(at).isAny("IN", "INOUT");
+            out |= sqlTokens.at(at).isAny("OUT", "INOUT");
+            name = sqlTokens.at(at).isAny("IN", "OUT", "INOUT", "NOCOPY")
                     ? name
-                    : code.at(at).content();
+                    : sqlTokens.at(at).unquotedText();
         }
         return new Parameter(
                 position,
                 name,
                 !out ? Direction.IN : in ? Direction.INOUT : Direction.OUT,
-                type(code.part(at, code.size()), mode));
+                parseType(sqlTokens.slice(at, sqlTokens.size()), mode));
     }
 
     /** Parses a type as it is written in a routine's source. */
-    static Type type(Code code, String mode) {
-        if (MariaAnchors.isAnchored(code.text())) {
-            return Type.of(Kind.OTHER, code.text());
+    static Type parseType(SqlTokens sqlTokens, String mode) {
+        if (MariaAnchoredTypeResolver.isAnchored(sqlTokens.text())) {
+            return Type.of(Kind.OTHER, sqlTokens.text());
         }
-        String name = Words.lower(code.part(
+        String name = Words.lower(sqlTokens.slice(
                                 0,
-                                code.find(
+                                sqlTokens.find(
                                         0,
                                         "DEFAULT",
                                         ":",

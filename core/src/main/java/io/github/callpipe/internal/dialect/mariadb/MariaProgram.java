@@ -9,11 +9,11 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.LoopProgram.Operand;
-import io.github.callpipe.internal.dialect.LoopProgram.Variable;
-import io.github.callpipe.internal.dialect.Loops.Event;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopVariable;
+import io.github.callpipe.internal.dialect.ServerLoopSupport.ActionEvent;
+import io.github.callpipe.internal.shared.SqlResources;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The rows that later actions need are kept in one blob, in which each value is preceded by its length in bytes.
  */
 final class MariaProgram {
-    private static final String TEXT = "LONGTEXT CHARACTER SET utf8mb4";
-    private static final String GIVE_UP = "SIGNAL SQLSTATE '" + LoopProgram.GAVE_UP + "'; ";
+    private static final String TEXT_TYPE = "LONGTEXT CHARACTER SET utf8mb4";
+    private static final String SIGNAL_GAVE_UP = "SIGNAL SQLSTATE '" + LoopProgram.ABANDONED_STATE + "'; ";
     private static final int LENGTH_DIGITS = 8;
 
     final String sql;
@@ -44,12 +44,12 @@ final class MariaProgram {
 
     private final LoopProgram program;
     private final Set<String> declarations = new LinkedHashSet<>();
-    private final Map<Integer, Routine> routines = new HashMap<>();
-    private final Map<Integer, List<Field>> queries = new HashMap<>();
+    private final Map<Integer, Routine> routineByAction = new HashMap<>();
+    private final Map<Integer, List<Field>> queryColumnsByAction = new HashMap<>();
 
     MariaProgram(LoopProgram program) {
         this.program = program;
-        program.variables().forEach(variable -> declare(variable.name(), TEXT));
+        program.variables().forEach(loopVariable -> declare(loopVariable.name(), TEXT_TYPE));
         String body = write(program.nodes());
         this.sql = "BEGIN " + String.join("", declarations) + body + "SET item = '=''0'''; END;";
     }
@@ -59,64 +59,64 @@ final class MariaProgram {
         return name;
     }
 
-    private String write(List<Node> nodes) {
+    private String write(List<LoopNode> nodes) {
         return nodes.isEmpty() ? "BEGIN END; " : nodes.stream().map(this::write).collect(joining());
     }
 
-    private String write(Node node) {
-        if (node instanceof LoopProgram.Call call) {
-            return call(call);
-        } else if (node instanceof LoopProgram.Query query) {
-            return query(query);
-        } else if (node instanceof LoopProgram.Change change) {
-            return change(change.action(), joined(change.sql()))
-                    + program.variablesOf(change.action()).stream()
-                            .filter(count -> count.member() == change.member())
+    private String write(LoopNode node) {
+        if (node instanceof LoopProgram.CallNode callNode) {
+            return writeCall(callNode);
+        } else if (node instanceof LoopProgram.QueryNode queryNode) {
+            return writeQuery(queryNode);
+        } else if (node instanceof LoopProgram.UpdateNode updateNode) {
+            return executeAndReportCountSql(updateNode.action(), concatSql(updateNode.sql()))
+                    + program.variablesOf(updateNode.action()).stream()
+                            .filter(count -> count.member() == updateNode.member())
                             .map(count -> "SET " + count.name() + " = CAST(" + count.name() + " AS SIGNED) + counted; ")
                             .collect(joining());
-        } else if (node instanceof LoopProgram.If test) {
-            return execute("CONCAT(" + joined(test.sql()) + ", ' INTO @callpipe_count')")
-                    + report(test.action(), '+', ", QUOTE(@callpipe_count)") + "IF @callpipe_count = 1 THEN "
+        } else if (node instanceof LoopProgram.IfNode test) {
+            return executeImmediateSql("CONCAT(" + concatSql(test.sql()) + ", ' INTO @callpipe_count')")
+                    + appendToReportSql(test.action(), '+', ", QUOTE(@callpipe_count)") + "IF @callpipe_count = 1 THEN "
                     + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
-        } else if (node instanceof LoopProgram.ForEach each) {
-            return forEach(each);
-        } else if (node instanceof LoopProgram.FailIfEmpty check) {
+        } else if (node instanceof LoopProgram.ForEachNode each) {
+            return writeForEach(each);
+        } else if (node instanceof LoopProgram.FailIfEmptyNode check) {
             // An SQLSTATE of class 02 would be mistaken for the end of a cursor.
-            return "IF n" + check.action() + " = 0 THEN SIGNAL SQLSTATE '" + LoopProgram.FAILED_CONDITION
+            return "IF n" + check.action() + " = 0 THEN SIGNAL SQLSTATE '" + LoopProgram.FAILED_CONDITION_STATE
                     + "'; END IF; ";
-        } else if (node instanceof LoopProgram.Echo echo) {
-            return report(
-                    echo.action(),
+        } else if (node instanceof LoopProgram.ReportVariableNode reportVariableNode) {
+            return appendToReportSql(
+                    reportVariableNode.action(),
                     ':',
-                    ", QUOTE(" + echo.variable() + "), QUOTE("
-                            + program.variables().get(echo.variable()).name() + ")");
-        } else if (node instanceof LoopProgram.Reset reset) {
-            int action = reset.action();
-            return queries.containsKey(action)
+                    ", QUOTE(" + reportVariableNode.variable() + "), QUOTE("
+                            + program.variables().get(reportVariableNode.variable()).name() + ")");
+        } else if (node instanceof LoopProgram.ResetResultNode resetResultNode) {
+            int action = resetResultNode.action();
+            return queryColumnsByAction.containsKey(action)
                     ? "SET n" + action + " = 1, kept" + action + " = ''; "
                     : "BEGIN "
                             + forVariables(
                                     action,
-                                    variable -> "SET " + variable.name() + (reset.zeros() ? " = '0'; " : " = NULL; "))
+                                    loopVariable -> "SET " + loopVariable.name() + (resetResultNode.zeros() ? " = '0'; " : " = NULL; "))
                             + "END; ";
-        } else if (node instanceof LoopProgram.Gather gather) {
-            return "IF LENGTH(" + declare("gathered", TEXT) + ") > " + LoopProgram.INSERT_LENGTH + " THEN " + GIVE_UP
-                    + "END IF; " + "SET gathered = CONCAT_WS(', ', gathered, " + joined(gather.row()) + "); ";
-        } else if (node instanceof LoopProgram.Insert insert) {
-            return "IF gathered IS NOT NULL THEN " + admit(insert.action())
-                    + change(insert.action(), "CONCAT(" + MariaScripts.inHex(insert.head()) + ", gathered)")
+        } else if (node instanceof LoopProgram.CollectRowNode collectRowNode) {
+            return "IF LENGTH(" + declare("gathered", TEXT_TYPE) + ") > " + LoopProgram.INSERT_LENGTH_LIMIT + " THEN " + SIGNAL_GAVE_UP
+                    + "END IF; " + "SET gathered = CONCAT_WS(', ', gathered, " + concatSql(collectRowNode.row()) + "); ";
+        } else if (node instanceof LoopProgram.InsertNode insertNode) {
+            return "IF gathered IS NOT NULL THEN " + admissionCheckSql(insertNode.action())
+                    + executeAndReportCountSql(insertNode.action(), "CONCAT(" + MariaScripts.hexStringLiteral(insertNode.head()) + ", gathered)")
                     + "END IF; ";
         }
-        return node instanceof LoopProgram.Admit admit
-                ? admit(admit.action())
-                : "SIGNAL SQLSTATE '" + LoopProgram.FAILED_CONDITION + "'; ";
+        return node instanceof LoopProgram.AbandonIfBadValueNode abandonIfBadValueNode
+                ? admissionCheckSql(abandonIfBadValueNode.action())
+                : "SIGNAL SQLSTATE '" + LoopProgram.FAILED_CONDITION_STATE + "'; ";
     }
 
-    private static String admit(int action) {
-        return "IF r.a1 IS NOT NULL AND JSON_CONTAINS(r.a1, '" + action + "') THEN " + GIVE_UP + "END IF; ";
+    private static String admissionCheckSql(int action) {
+        return "IF r.a1 IS NOT NULL AND JSON_CONTAINS(r.a1, '" + action + "') THEN " + SIGNAL_GAVE_UP + "END IF; ";
     }
 
-    private static String head(int action, char sort) {
+    private static String itemPrefix(int action, char sort) {
         return "'+''" + action + "''" + sort + "'";
     }
 
@@ -125,114 +125,114 @@ final class MariaProgram {
      *
      * @param parts the SQL of the item's values, each preceded by a comma
      */
-    private static String report(int action, char sort, String parts) {
-        return "SET report = CONCAT(report, " + head(action, sort) + parts + "); ";
+    private static String appendToReportSql(int action, char sort, String parts) {
+        return "SET report = CONCAT(report, " + itemPrefix(action, sort) + parts + "); ";
     }
 
     /**
      * The loop's warning handler saves the update count in {@code counted}, because the handler's own statements reset
      * the server's count.
      */
-    private String execute(String statement) {
-        return "SET " + declare("next_sql", TEXT) + " = " + statement
+    private String executeImmediateSql(String statement) {
+        return "SET " + declare("next_sql", TEXT_TYPE) + " = " + statement
                 + ", counted = NULL; EXECUTE IMMEDIATE next_sql; ";
     }
 
-    private String change(int action, String statement) {
-        return execute(statement) + "SET counted = COALESCE(counted, ROW_COUNT()); "
-                + report(action, '+', ", QUOTE(counted)");
+    private String executeAndReportCountSql(int action, String statement) {
+        return executeImmediateSql(statement) + "SET counted = COALESCE(counted, ROW_COUNT()); "
+                + appendToReportSql(action, '+', ", QUOTE(counted)");
     }
 
-    private String call(LoopProgram.Call node) {
+    private String writeCall(LoopProgram.CallNode node) {
         Routine routine = node.invocation().routine();
-        routines.put(node.action(), routine);
+        routineByAction.put(node.action(), routine);
         schemas.add(routine.schema());
-        Function<Parameter, String> given = input -> MariaValues.argument(
-                input.type(), text(node.arguments().get(node.invocation().sent().indexOf(input))));
-        MariaCall call = new MariaCall(routine);
+        Function<Parameter, String> given = input -> MariaValues.decodeArgumentSql(
+                input.type(), operandSql(node.arguments().get(node.invocation().sentParameters().indexOf(input))));
+        MariaCallSql call = new MariaCallSql(routine);
         // The flattened routine's parameters are renumbered, and have no defaults.
         Function<Parameter, String> argument = p -> p.direction().gives()
                 ? "out" + p.position()
                 : given.apply(routine.parameters().get(p.position() - 1));
         List<String> values = Stream.concat(
-                        Stream.ofNullable(routine.returns()).map(type -> declare("given", TEXT)),
+                        Stream.ofNullable(routine.returns()).map(type -> declare("given", TEXT_TYPE)),
                         routine.outValues().stream()
-                                .map(out -> MariaValues.exactText(out.type(), "out" + out.position())))
+                                .map(out -> MariaValues.exactTextSql(out.type(), "out" + out.position())))
                 .toList();
         boolean counts = routine.returns() == null;
         return "BEGIN "
                 + routine.outValues().stream()
-                        .map(out -> MariaLoop.declaration(out, given))
+                        .map(out -> MariaLoop.declareOutVariable(out, given))
                         .collect(joining())
-                + (counts ? "SET counted = NULL; " : "") + call.statement(argument, "given", false) + "; "
-                + report(
+                + (counts ? "SET counted = NULL; " : "") + call.callStatement(argument, "given", false) + "; "
+                + appendToReportSql(
                         node.action(),
                         '=',
-                        (counts ? ", QUOTE(COALESCE(counted, ROW_COUNT()))" : ", '''0'''") + quoted(values))
+                        (counts ? ", QUOTE(COALESCE(counted, ROW_COUNT()))" : ", '''0'''") + quoteEach(values))
                 + forVariables(
                         node.action(),
-                        variable -> "SET " + variable.name() + " = " + values.get(variable.member()) + "; ")
+                        loopVariable -> "SET " + loopVariable.name() + " = " + values.get(loopVariable.member()) + "; ")
                 + "END; ";
     }
 
-    private static String quoted(List<String> values) {
+    private static String quoteEach(List<String> values) {
         return values.stream().map(value -> ", QUOTE(" + value + ")").collect(joining());
     }
 
-    private String query(LoopProgram.Query node) {
+    private String writeQuery(LoopProgram.QueryNode node) {
         int action = node.action();
         List<Field> columns = node.columns();
-        queries.put(action, columns);
+        queryColumnsByAction.put(action, columns);
         List<String> names =
                 IntStream.range(0, columns.size()).mapToObj(i -> "c" + i).toList();
         List<String> values = IntStream.range(0, columns.size())
-                .mapToObj(i -> MariaValues.exactText(columns.get(i).type(), names.get(i)))
+                .mapToObj(i -> MariaValues.exactTextSql(columns.get(i).type(), names.get(i)))
                 .toList();
-        String[] block = Resources.fill(
-                        MariaDbDialect.sql("query.sql"),
+        String[] block = SqlResources.fillPlaceholders(
+                        MariaDbDialect.loadSql("query.sql"),
                         Map.of(
                                 "query",
                                 "\0",
                                 "variables",
                                 IntStream.range(0, columns.size())
                                         .mapToObj(i -> "DECLARE " + names.get(i) + " "
-                                                + holder(columns.get(i).type()) + "; ")
+                                                + variableTypeFor(columns.get(i).type()) + "; ")
                                         .collect(joining()),
                                 "give up",
-                                GIVE_UP,
+                                SIGNAL_GAVE_UP,
                                 "names",
                                 String.join(", ", names),
                                 "row",
-                                head(action, 'r') + quoted(values),
+                                itemPrefix(action, 'r') + quoteEach(values),
                                 "kept",
                                 forVariables(
                                         action,
-                                        variable -> ", COALESCE(CONCAT(LPAD(LENGTH(%1$s), %2$d, '0'), %1$s), '%3$s')"
+                                        loopVariable -> ", COALESCE(CONCAT(LPAD(LENGTH(%1$s), %2$d, '0'), %1$s), '%3$s')"
                                                 .formatted(
-                                                        values.get(variable.member()),
+                                                        values.get(loopVariable.member()),
                                                         LENGTH_DIGITS,
                                                         "-".repeat(LENGTH_DIGITS)))))
                 .replaceAll("\n +", "\n")
                 .split("\0", 2);
-        return report(action, '[', "")
-                + execute("CONCAT(" + MariaScripts.inHex(block[0]) + ", " + joined(node.sql()) + ", "
-                        + MariaScripts.inHex(block[1]) + ")")
-                + "SET report = CONCAT(report, @callpipe_report, " + head(action, '.') + "), "
+        return appendToReportSql(action, '[', "")
+                + executeImmediateSql("CONCAT(" + MariaScripts.hexStringLiteral(block[0]) + ", " + concatSql(node.sql()) + ", "
+                        + MariaScripts.hexStringLiteral(block[1]) + ")")
+                + "SET report = CONCAT(report, @callpipe_report, " + itemPrefix(action, '.') + "), "
                 + declare("n" + action, "INT") + " = @callpipe_count, " + declare("kept" + action, "LONGBLOB")
                 + " = @callpipe_kept; ";
     }
 
     /** Returns the type of a variable that holds any value of a column of this type unchanged. */
-    private static String holder(Type type) {
+    private static String variableTypeFor(Type type) {
         return type.kind() == Kind.BINARY
                 ? "LONGBLOB"
                 : type.kind() == Kind.REAL || type.kind() == Kind.DOUBLE
                         ? "DOUBLE"
-                        : type.names().base().equals("bit") ? "BIGINT UNSIGNED" : TEXT;
+                        : type.names().base().equals("bit") ? "BIGINT UNSIGNED" : TEXT_TYPE;
     }
 
     /** Past the end of the blob, every value is read as null. */
-    private String forEach(LoopProgram.ForEach each) {
+    private String writeForEach(LoopProgram.ForEachNode each) {
         int action = each.action();
         String next = """
             SET size = NULLIF(TRIM(LEADING '-' FROM SUBSTRING(kept%1$d, at%1$d, %2$d)), ''),
@@ -240,44 +240,44 @@ final class MariaProgram {
             """;
         declare("size", "INT");
         return "SET " + declare("at" + action, "INT") + " = 1; FOR i" + action + " IN 1 .. GREATEST(n" + action
-                + (each.pads() ? ", 1" : ", 0") + ") DO "
-                + forVariables(action, variable -> next.formatted(action, LENGTH_DIGITS, variable.name()))
+                + (each.padsEmptyResult() ? ", 1" : ", 0") + ") DO "
+                + forVariables(action, loopVariable -> next.formatted(action, LENGTH_DIGITS, loopVariable.name()))
                 + write(each.body()) + "END FOR; ";
     }
 
-    private String forVariables(int action, Function<Variable, String> text) {
+    private String forVariables(int action, Function<LoopVariable, String> text) {
         return program.variablesOf(action).stream().map(text).collect(joining());
     }
 
-    private static String joined(List<Operand> pieces) {
-        return pieces.stream().map(MariaProgram::text).collect(joining(", ", "CONCAT(", ")"));
+    private static String concatSql(List<LoopOperand> pieces) {
+        return pieces.stream().map(MariaProgram::operandSql).collect(joining(", ", "CONCAT(", ")"));
     }
 
-    private static String text(Operand operand) {
-        if (operand instanceof LoopProgram.Slot slot) {
-            return "r.a" + (slot.index() + 1);
-        } else if (operand instanceof LoopProgram.Held held) {
+    private static String operandSql(LoopOperand loopOperand) {
+        if (loopOperand instanceof LoopProgram.SlotOperand slotOperand) {
+            return "r.a" + (slotOperand.index() + 1);
+        } else if (loopOperand instanceof LoopProgram.VariableOperand variableOperand) {
             // Outside strict mode, cutting off even a trailing zero raises a note.
-            return held.variable().type().kind() == Kind.DECIMAL
-                            && held.type().kind().isNumber()
-                    ? withoutZeros(plain(held))
-                    : plain(held);
-        } else if (operand instanceof LoopProgram.Literal literal) {
-            return "IF(" + literal.value().variable().name() + " IS NULL, " + MariaScripts.inHex(literal.ifNull())
-                    + ", " + literal(literal.value()) + ")";
+            return variableOperand.variable().type().kind() == Kind.DECIMAL
+                            && variableOperand.type().kind().isNumber()
+                    ? withoutTrailingZeros(withoutZeroFill(variableOperand))
+                    : withoutZeroFill(variableOperand);
+        } else if (loopOperand instanceof LoopProgram.LiteralOperand literalOperand) {
+            return "IF(" + literalOperand.value().variable().name() + " IS NULL, " + MariaScripts.hexStringLiteral(literalOperand.ifNull())
+                    + ", " + literalSql(literalOperand.value()) + ")";
         }
-        return MariaScripts.inHex(((LoopProgram.Sql) operand).text());
+        return MariaScripts.hexStringLiteral(((LoopProgram.SqlOperand) loopOperand).text());
     }
 
     /** Returns the SQL for a variable's text. A number that is used as another type loses the padding of ZEROFILL. */
-    private static String plain(LoopProgram.Held held) {
-        String text = held.variable().name();
-        return held.variable().type().kind().isNumber() && !held.type().kind().isNumber()
+    private static String withoutZeroFill(LoopProgram.VariableOperand variableOperand) {
+        String text = variableOperand.variable().name();
+        return variableOperand.variable().type().kind().isNumber() && !variableOperand.type().kind().isNumber()
                 ? "REGEXP_REPLACE(" + text + ", '^0+(?=[0-9])', '')"
                 : text;
     }
 
-    private static String withoutZeros(String text) {
+    private static String withoutTrailingZeros(String text) {
         return "IF(LOCATE('.', %1$s) > 0, TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM %1$s)), %1$s)".formatted(text);
     }
 
@@ -285,10 +285,10 @@ final class MariaProgram {
      * Returns SQL that writes a variable's value as a literal. Text reaches a statement only in quotes, in hex, or if
      * it consists only of the characters of a number.
      */
-    private static String literal(LoopProgram.Held held) {
-        Kind kind = held.type().kind();
-        Kind from = held.variable().type().kind();
-        String text = held.needsWhole() || from.isTemporal() ? withoutZeros(plain(held)) : plain(held);
+    private static String literalSql(LoopProgram.VariableOperand variableOperand) {
+        Kind kind = variableOperand.type().kind();
+        Kind from = variableOperand.variable().type().kind();
+        String text = variableOperand.isDecimalReadAsInteger() || from.isTemporal() ? withoutTrailingZeros(withoutZeroFill(variableOperand)) : withoutZeroFill(variableOperand);
         if (kind.isNumber()) {
             return "IF(%1$s REGEXP '^[0-9]+$', %1$s, IF(%1$s REGEXP '^-?[0-9.E+]+$', CONCAT('(', %1$s, ')'), 'NULL'))"
                     .formatted(text);
@@ -303,36 +303,36 @@ final class MariaProgram {
     }
 
     /** Reads a report item whose leading {@code +} has already been consumed. */
-    Event read(MariaReport report) {
-        int action = Integer.parseInt(report.text());
-        char sort = report.sort();
+    ActionEvent readEvent(MariaReportScanner report) {
+        int action = Integer.parseInt(report.nextValueOrEmpty());
+        char sort = report.nextTag();
         if (sort == '+') {
-            return Event.count(action, Long.parseLong(report.text()));
+            return ActionEvent.count(action, Long.parseLong(report.nextValueOrEmpty()));
         } else if (sort == ':') {
-            Type type = program.variables().get(Integer.parseInt(report.text())).type();
-            @Nullable Object[] value = {MariaValues.read(report.next(), type)};
-            return new Event(action, true, results -> results.row(value));
+            Type type = program.variables().get(Integer.parseInt(report.nextValueOrEmpty())).type();
+            @Nullable Object[] value = {MariaValues.read(report.nextValue(), type)};
+            return new ActionEvent(action, true, callResultHandler -> callResultHandler.row(value));
         } else if (sort == '=') {
-            Routine routine = requireNonNull(routines.get(action));
-            long count = Long.parseLong(report.text());
-            Object returned = routine.returns() == null ? null : MariaValues.read(report.next(), routine.returns());
+            Routine routine = requireNonNull(routineByAction.get(action));
+            long count = Long.parseLong(report.nextValueOrEmpty());
+            Object returned = routine.returns() == null ? null : MariaValues.read(report.nextValue(), routine.returns());
             @Nullable
-            Object[] outs = values(
+            Object[] outs = readValues(
                     report, routine.outValues().stream().map(Parameter::field).toList());
-            return new Event(action, true, results -> results.done(returned, outs, count));
+            return new ActionEvent(action, true, callResultHandler -> callResultHandler.done(returned, outs, count));
         }
-        List<Field> columns = requireNonNull(queries.get(action));
+        List<Field> columns = requireNonNull(queryColumnsByAction.get(action));
         if (sort == 'r') {
-            @Nullable Object[] row = values(report, columns);
-            return new Event(action, false, results -> results.row(row));
+            @Nullable Object[] row = readValues(report, columns);
+            return new ActionEvent(action, false, callResultHandler -> callResultHandler.row(row));
         }
-        return sort == '[' ? new Event(action, false, results -> results.set(columns)) : Event.count(action, 0);
+        return sort == '[' ? new ActionEvent(action, false, callResultHandler -> callResultHandler.beginResultSet(columns)) : ActionEvent.count(action, 0);
     }
 
-    private static @Nullable Object[] values(MariaReport report, List<Field> fields) {
+    private static @Nullable Object[] readValues(MariaReportScanner report, List<Field> fields) {
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < values.length; i++) {
-            values[i] = MariaValues.read(report.next(), fields.get(i).type());
+            values[i] = MariaValues.read(report.nextValue(), fields.get(i).type());
         }
         return values;
     }

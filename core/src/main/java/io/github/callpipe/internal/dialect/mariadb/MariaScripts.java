@@ -7,21 +7,21 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Loops;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Rights;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.jdbc.JdbcPrivileges;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.shared.Numbers;
-import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.BinaryRowCodec;
 import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -38,7 +38,7 @@ final class MariaScripts extends JdbcScripts {
      * The loop treats a script as a call with two arguments: the script's last statement, and a JSON array of the
      * statements before it.
      */
-    private static final Routine AS_ROUTINE = new Routine(
+    private static final Routine SCRIPT_AS_ROUTINE = new Routine(
             List.of("script"),
             Routine.Kind.PROCEDURE,
             List.of(
@@ -49,7 +49,7 @@ final class MariaScripts extends JdbcScripts {
             null,
             false);
 
-    private static final String WORK = """
+    private static final String RUN_SCRIPT_SQL = """
             IF r.a2 IS NOT NULL THEN
                 FOR i IN 0 .. JSON_LENGTH(r.a2) - 1 DO
                     BEGIN
@@ -62,24 +62,24 @@ final class MariaScripts extends JdbcScripts {
             EXECUTE IMMEDIATE r.a1;
             SET item = CONCAT('=''', COALESCE(counted, ROW_COUNT()), '''');""";
 
-    private final MariaServer server;
+    private final MariaServerInfo server;
     private final MariaLoop loop;
 
-    MariaScripts(Link link, MariaServer server) {
-        super(link, new MariaValues(), MariaValues.resultSets(link), MariaDbDialect.syntax(server.mode()));
+    MariaScripts(TrackedConnection link, MariaServerInfo server) {
+        super(link, new MariaValues(), MariaValues.resultSets(link), MariaDbDialect.syntax(server.sqlMode()));
         this.server = server;
         this.loop = new MariaLoop(
                 link,
-                new Invocation(AS_ROUTINE, AS_ROUTINE.parameters(), Hints.NONE, List.of()),
-                new MariaLoop.Work(WORK, Set.of(), report -> new Object[] {Long.valueOf(report.text())}));
+                new Invocation(SCRIPT_AS_ROUTINE, SCRIPT_AS_ROUTINE.parameters(), RoutineHints.NONE, List.of()),
+                new MariaLoop.MariaPerRowSql(RUN_SCRIPT_SQL, Set.of(), report -> new Object[] {Long.valueOf(report.nextValueOrEmpty())}));
     }
 
     @Override
-    public Hints hints(List<Command> commands) throws SQLException {
+    public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
         // The body of a routine that is being defined does not run, so it is left out.
         return new MariaHints(link)
                 .of(commands.stream()
-                        .map(command -> command.starts("CREATE", "ALTER") && !command.has("TEMPORARY")
+                        .map(command -> command.startsWithAny("CREATE", "ALTER") && !command.containsPhrase("TEMPORARY")
                                 ? command.outline().replaceFirst("(?s) .*", " x")
                                 : command.outline())
                         .collect(joining("; ")));
@@ -90,10 +90,10 @@ final class MariaScripts extends JdbcScripts {
      * as long, so a long value is bound as a parameter instead.
      */
     @Override
-    public @Nullable String constant(@Nullable Object value, Type type) {
+    public @Nullable String toSqlLiteral(@Nullable Object value, Type type) {
         if (value == null) {
             return "NULL";
-        } else if (Packing.weigh(new Object[] {value}) > server.packetBytes() / 8
+        } else if (BinaryRowCodec.estimateMemory(new Object[] {value}) > server.maxPacketBytes() / 8
                 && (value instanceof String || value instanceof byte[])) {
             return null;
         } else if (value instanceof byte[] bytes) {
@@ -101,21 +101,21 @@ final class MariaScripts extends JdbcScripts {
         } else if (value instanceof Boolean || (value instanceof Number number && Numbers.isFinite(number))) {
             return value instanceof Long whole && whole >= 0 ? whole.toString() : "(" + ValueText.of(value) + ")";
         }
-        return string(ValueText.sql(value));
+        return stringLiteral(ValueText.toSqlText(value));
     }
 
-    static String string(String text) {
+    static String stringLiteral(String text) {
         return !text.isEmpty() && text.indexOf('\\') < 0 && text.indexOf(0) < 0
                 ? "'" + text.replace("'", "''") + "'"
-                : inHex(text);
+                : hexStringLiteral(text);
     }
 
-    static String inHex(String text) {
+    static String hexStringLiteral(String text) {
         return "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
     }
 
     @Override
-    public String anyConstant(Type type) {
+    public String sampleSqlLiteral(Type type) {
         return type.kind() == Type.Kind.BINARY ? "X'31'" : "'1'";
     }
 
@@ -125,76 +125,76 @@ final class MariaScripts extends JdbcScripts {
     }
 
     @Override
-    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+    public List<Long> run(String sql, List<BindValue> bound, Consumer<String> notices) throws SQLException {
         checkFits(sql, bound);
         return super.run(sql, bound, notices);
     }
 
-    private void checkFits(String sql, List<Bound> bound) throws SQLException {
+    private void checkFits(String sql, List<BindValue> bound) throws SQLException {
         List<String> texts = new ArrayList<>(List.of(sql));
         bound.forEach(one -> texts.add(
                 one.value() instanceof byte[] bytes
                         ? new String(bytes, StandardCharsets.US_ASCII).replace('\ufffd', ' ')
                         : (String) one.value()));
-        server.checkFits(texts, !bound.isEmpty() && MariaServer.escapes(link));
+        server.checkFitsInPacket(texts, !bound.isEmpty() && MariaServerInfo.usesClientSideEscaping(link));
     }
 
     /** Only a prepared query returns a FLOAT with all its digits. */
     @Override
-    protected boolean preparesQueries() {
+    protected boolean needsPreparedQueries() {
         return true;
     }
 
     @Override
-    public void select(String sql, List<Bound> bound, Results results) throws SQLException {
+    public void select(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
         checkFits(sql, bound);
-        super.select(sql, bound, results);
+        super.select(sql, bound, callResultHandler);
     }
 
     @Override
-    protected int fetchRows() {
+    protected int fetchSize() {
         return MariaValues.FETCH_ROWS;
     }
 
     @Override
-    protected @Nullable String notice(SQLWarning warning) {
-        return MariaErrors.notice(warning.getErrorCode(), String.valueOf(warning.getMessage()));
+    protected @Nullable String formatWarning(SQLWarning warning) {
+        return MariaErrors.formatWarning(warning.getErrorCode(), String.valueOf(warning.getMessage()));
     }
 
     @Override
-    public Batching batching() {
+    public BatchSupport batching() {
         return server.batching();
     }
 
     @Override
-    public Loops loops() {
+    public ServerLoopSupport loops() {
         return new MariaLoops(link, server, this);
     }
 
     /** Only statements that return no rows can be batched. */
     @Override
-    public boolean batches(Command command) {
-        return command.verb() != Verb.OTHER && command.verb() != Verb.SELECT && !command.has("RETURNING");
+    public boolean canBatch(SqlStatement command) {
+        return command.verb() != SqlVerb.OTHER && command.verb() != SqlVerb.SELECT && !command.containsPhrase("RETURNING");
     }
 
     @Override
-    public void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
-        String json = new MariaArguments(AS_ROUTINE)
-                .json(scripts.stream().map(Scripts::asCall).toList());
-        server.checkFits(List.of(json), MariaServer.escapes(link));
-        loop.run(json, limits, results);
+    public void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+        String json = new MariaJsonArguments(SCRIPT_AS_ROUTINE)
+                .toJson(scripts.stream().map(ScriptSupport::toCallArguments).toList());
+        server.checkFitsInPacket(List.of(json), MariaServerInfo.usesClientSideEscaping(link));
+        loop.run(json, limits, callResultHandler);
     }
 
     @Override
-    public Rights rights() {
-        return new JdbcRights(link, syntax()) {
+    public Privileges privileges() {
+        return new JdbcPrivileges(link, syntax()) {
             @Override
-            public boolean has(@Nullable String user, String privilege, String table) throws SQLException {
-                List<String> path = path(table);
-                String who = user != null ? user : String.valueOf(link.text("SELECT CURRENT_USER()"));
+            public boolean hasTablePrivilege(@Nullable String user, String privilege, String table) throws SQLException {
+                List<String> path = resolveTablePath(table);
+                String who = user != null ? user : String.valueOf(link.queryString("SELECT CURRENT_USER()"));
                 String grantee = "'" + who.replace("@", "'@'") + (who.contains("@") ? "'" : "'@");
-                return link.text(
-                                MariaDbDialect.sql("rights.sql"),
+                return link.queryString(
+                                MariaDbDialect.loadSql("rights.sql"),
                                 path.get(0),
                                 path.get(0),
                                 path.get(1),
@@ -205,7 +205,7 @@ final class MariaScripts extends JdbcScripts {
 
             @Override
             public boolean mayCreateTables(@Nullable String user, String schema) throws SQLException {
-                return has(user, "CREATE", quoted(schema) + ".callpipe_checkpoint");
+                return hasTablePrivilege(user, "CREATE", quoted(schema) + ".callpipe_checkpoint");
             }
 
             @Override

@@ -2,8 +2,8 @@ package io.github.callpipe.internal.dialect.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * reset command clears that state along with everything else, and the driver does not restore it.
  */
 final class MariaSession {
-    private static final List<String> VARIABLES = List.of(
+    private static final List<String> RESTORED_VARIABLES = List.of(
             "sql_mode",
             "time_zone",
             "character_set_client",
@@ -27,58 +27,58 @@ final class MariaSession {
             "session_track_system_variables");
 
     /** The reset command leaves the role and the current database as they are. */
-    private static final String LASTING = "CONCAT_WS(' ', CURRENT_ROLE(), DATABASE())";
+    private static final String ROLE_AND_DATABASE_SQL = "CONCAT_WS(' ', CURRENT_ROLE(), DATABASE())";
 
     /** Matches the URL options with which the driver sets up more state than this class can restore. */
-    private static final Pattern SETS_MORE =
+    private static final Pattern UNRESTORABLE_URL_OPTIONS =
             Pattern.compile("(?i)sessionVariables|initSql|transactionIsolation|readOnly");
 
     /**
      * A restarted server may give the same id to another connection. This named lock shows whether a connection is
      * still ours.
      */
-    final String lock = "callpipe " + UUID.randomUUID();
+    final String lockName = "callpipe " + UUID.randomUUID();
 
-    private @Nullable String restoring;
-    private String lasting = "";
+    private @Nullable String restoreSql;
+    private String initialRoleAndDatabase = "";
 
-    static MariaSession of(Link link) {
-        return link.state(MariaSession.class, MariaSession::new);
+    static MariaSession of(TrackedConnection link) {
+        return link.dialectState(MariaSession.class, MariaSession::new);
     }
 
     /** Takes the lock, and records the connection's current state. */
-    void begin(Link link) throws SQLException {
-        boolean plain = !SETS_MORE
+    void lockAndRecordState(TrackedConnection link) throws SQLException {
+        boolean plain = !UNRESTORABLE_URL_OPTIONS
                 .matcher(String.valueOf(link.connection().getMetaData().getURL()))
                 .find();
         link.query(
-                "SELECT GET_LOCK(?, 0), @@init_connect, " + LASTING + ", @@" + String.join(", @@", VARIABLES)
-                        + MariaValues.ALL_ROWS,
+                "SELECT GET_LOCK(?, 0), @@init_connect, " + ROLE_AND_DATABASE_SQL + ", @@" + String.join(", @@", RESTORED_VARIABLES)
+                        + MariaValues.NO_ROW_LIMIT,
                 row -> {
                     StringBuilder sql = new StringBuilder("SET autocommit = 1, session_track_schema = 1");
-                    for (int i = 0; i < VARIABLES.size(); i++) {
+                    for (int i = 0; i < RESTORED_VARIABLES.size(); i++) {
                         String value = row.getString(i + 4);
                         sql.append(", ")
-                                .append(VARIABLES.get(i))
+                                .append(RESTORED_VARIABLES.get(i))
                                 .append(" = ")
-                                .append(value == null ? "NULL" : MariaScripts.inHex(value));
+                                .append(value == null ? "NULL" : MariaScripts.hexStringLiteral(value));
                     }
-                    lasting = row.getString(3);
-                    restoring =
+                    initialRoleAndDatabase = row.getString(3);
+                    restoreSql =
                             plain && requireNonNullElse(row.getString(2), "").isEmpty() ? sql.toString() : null;
                     return true;
                 },
-                lock);
+                lockName);
     }
 
-    boolean wipe(Link link) throws SQLException {
-        if (restoring == null || !reset(link)) {
+    boolean resetAndRestore(TrackedConnection link) throws SQLException {
+        if (restoreSql == null || !sendResetCommand(link)) {
             return false;
         }
-        link.execute(restoring);
-        try (Statement statement = link.plainStatement()) {
-            link.execute(statement, "SELECT " + LASTING + ", GET_LOCK('" + lock + "', 0)" + MariaValues.ALL_ROWS);
-            return link.all(statement.getResultSet(), row -> row.getString(1)).contains(lasting);
+        link.execute(restoreSql);
+        try (Statement statement = link.createRawStatement()) {
+            link.execute(statement, "SELECT " + ROLE_AND_DATABASE_SQL + ", GET_LOCK('" + lockName + "', 0)" + MariaValues.NO_ROW_LIMIT);
+            return link.readAllRows(statement.getResultSet(), row -> row.getString(1)).contains(initialRoleAndDatabase);
         }
     }
 
@@ -86,9 +86,9 @@ final class MariaSession {
      * Sends the server's reset command through the driver's internals, because the driver's own reset method does
      * nothing on MySQL.
      */
-    private static boolean reset(Link link) throws SQLException {
-        Connection own = Reflected.driversOwn(link.connection());
-        return link.ask(() -> {
+    private static boolean sendResetCommand(TrackedConnection link) throws SQLException {
+        Connection own = ReflectiveCalls.unwrapDriverConnection(link.connection());
+        return link.callDriver(() -> {
             try {
                 Method getClient = own.getClass().getMethod("getClient");
                 Class<?> client = getClient.getReturnType();

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.mariadb;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -13,81 +13,81 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-final class MariaTransactions implements Transactions {
+final class MariaTransactions implements TransactionSupport {
     /** This is a flag in the status that the server sends with each response. */
-    private static final int IN_TRANSACTION = 1;
+    private static final int IN_TRANSACTION_FLAG = 1;
 
     /**
      * Lists every error code that batching may have caused, or at which a batch must stop. The SQLSTATE is of no use
      * here, because a routine can signal any SQLSTATE.
      */
-    static final Map<Integer, Fault> FAULTS = Map.of(
+    static final Map<Integer, FailureCause> FAULT_BY_ERROR_CODE = Map.of(
             1213,
-            Fault.OF_TIMING,
+            FailureCause.CAUSED_BY_CONTENTION,
             // A row has changed since the snapshot, under innodb_snapshot_isolation.
             1020,
-            Fault.OF_TIMING,
+            FailureCause.CAUSED_BY_CONTENTION,
             1317,
-            Fault.CANCELLED,
+            FailureCause.CANCELLED,
             // max_statement_time applies to the whole batch.
             1969,
-            Fault.OF_COMPANY,
+            FailureCause.CAUSED_BY_BATCHING,
             // A lock wait has timed out.
             1205,
-            Fault.OF_TIMING,
+            FailureCause.CAUSED_BY_CONTENTION,
             // SET TRANSACTION was run after a transaction had begun.
             1568,
-            Fault.OF_COMPANY);
+            FailureCause.CAUSED_BY_BATCHING);
 
     /**
      * These codes mean that a disk, a table or the memory is full; that a file cannot be written; that a table is
      * damaged; that the server is stopping, not ready or read-only; that an account has used up its quota; or that
      * someone has killed the statement or the connection.
      */
-    static final Set<Integer> OF_JOB = Set.of(
+    static final Set<Integer> JOB_LEVEL_ERROR_CODES = Set.of(
             1021, 1114, 1206, 1037, 1038, 1041, 3, 1026, 1030, 1034, 1194, 1195, 1053, 1047, 1036, 1290, 1792, 1836,
             1226, 1317, 1927);
 
     @Override
-    public boolean isOfJob(Failure failure) {
-        return OF_JOB.contains(failure.vendorCode()) || Transactions.super.isOfJob(failure);
+    public boolean isJobWideError(Failure failure) {
+        return JOB_LEVEL_ERROR_CODES.contains(failure.vendorCode()) || TransactionSupport.super.isJobWideError(failure);
     }
 
     /** The codes mean that a table, the server or the transaction is read-only. */
     @Override
-    public boolean isReadOnly(Failure failure) {
+    public boolean isReadOnlyError(Failure failure) {
         return Set.of(1036, 1290, 1792, 1836).contains(failure.vendorCode());
     }
 
     /** MySQL has no deadlock counter that every user may read, so the result there is -1. */
     @Override
-    public long deadlocks(Link link) throws SQLException {
+    public long deadlockCount(TrackedConnection link) throws SQLException {
         return link.query("SHOW GLOBAL STATUS LIKE 'Innodb_deadlocks'", row -> row.getLong(2)).stream()
                 .findFirst()
                 .orElse(-1L);
     }
 
     @Override
-    public boolean isUnderWay(Link link) throws SQLException {
-        Object context = Reflected.call(Reflected.driversOwn(link.connection()), "getContext");
+    public boolean hasActiveTransaction(TrackedConnection link) throws SQLException {
+        Object context = ReflectiveCalls.call(ReflectiveCalls.unwrapDriverConnection(link.connection()), "getContext");
         return context != null
-                && Reflected.call(context, "getServerStatus") instanceof Integer status
-                && (status & IN_TRANSACTION) != 0;
+                && ReflectiveCalls.call(context, "getServerStatus") instanceof Integer status
+                && (status & IN_TRANSACTION_FLAG) != 0;
     }
 
     @Override
-    public boolean keptWork(Link link, Hints hints) throws SQLException {
-        return MariaStatus.of(link).keptWork(link.await(link.connection()::getWarnings), hints);
+    public boolean wasRollbackIncomplete(TrackedConnection link, RoutineHints routineHints) throws SQLException {
+        return MariaStatementCounters.of(link).isRollbackIncomplete(link.awaitResponse(link.connection()::getWarnings), routineHints);
     }
 
     @Override
-    public Failure read(SQLException error) {
-        return MariaErrors.failure(error);
+    public Failure parseError(SQLException error) {
+        return MariaErrors.toFailure(error);
     }
 
     @Override
-    public Fault fault(Failure failure) {
-        return FAULTS.getOrDefault(failure.vendorCode(), Fault.OF_ROW);
+    public FailureCause classify(Failure failure) {
+        return FAULT_BY_ERROR_CODE.getOrDefault(failure.vendorCode(), FailureCause.CAUSED_BY_ROW);
     }
 
     /**
@@ -97,39 +97,39 @@ final class MariaTransactions implements Transactions {
      * that needs no transaction would use up the isolation level.
      */
     @Override
-    public void beginForSeveralRows(Link link) throws SQLException {
+    public void beginSharedTransaction(TrackedConnection link) throws SQLException {
         record Isolation(boolean keepsSnapshot) {}
-        if (link.learn(
+        if (link.cachedServerFact(
                         Isolation.class,
-                        () -> new Isolation(link.ask(link.connection()::getTransactionIsolation)
+                        () -> new Isolation(link.callDriver(link.connection()::getTransactionIsolation)
                                 == Connection.TRANSACTION_REPEATABLE_READ))
                 .keepsSnapshot()) {
             String level = "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE";
-            if (MariaServer.isMySql(link)) {
-                if (isUnderWay(link)) {
+            if (MariaServerInfo.isMySql(link)) {
+                if (hasActiveTransaction(link)) {
                     commit(link);
                 }
                 link.execute(level);
                 link.execute("START TRANSACTION");
             } else {
                 link.execute("BEGIN NOT ATOMIC COMMIT AND NO CHAIN NO RELEASE; " + level + "; START TRANSACTION; END");
-                MariaStatus.of(link).own("Com_commit");
+                MariaStatementCounters.of(link).recordOwnStatement("Com_commit");
             }
-            MariaStatus.of(link).own("Com_begin");
+            MariaStatementCounters.of(link).recordOwnStatement("Com_begin");
         }
     }
 
     /** Returns null on MySQL, whose counters also include the rows of its internal temporary tables. */
     @Override
-    public @Nullable String writeMark(Link link) throws SQLException {
-        return MariaServer.isMySql(link)
+    public @Nullable String writeMarker(TrackedConnection link) throws SQLException {
+        return MariaServerInfo.isMySql(link)
                 ? null
-                : Long.toString(MariaStatus.of(link).rowsWritten());
+                : Long.toString(MariaStatementCounters.of(link).rowsWritten());
     }
 
     @Override
-    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
-        return autoCommit ? TransactionGuard.NONE : new MariaGuard(link, hints);
+    public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) {
+        return autoCommit ? TransactionGuard.NONE : new MariaTransactionGuard(link, routineHints);
     }
 
     /**
@@ -139,42 +139,42 @@ final class MariaTransactions implements Transactions {
      * work, if the response were lost.
      */
     @Override
-    public void commit(Link link) throws SQLException {
+    public void commit(TrackedConnection link) throws SQLException {
         record Replay(boolean isOn) {}
-        Replay replay = link.learn(
+        Replay replay = link.cachedServerFact(
                 Replay.class,
                 () -> new Replay(
                         String.valueOf(link.connection().getMetaData().getURL()).contains("transactionReplay=true")));
         link.execute(replay.isOn() ? "COMMIT" : "COMMIT AND NO CHAIN NO RELEASE");
-        MariaStatus.of(link).own("Com_commit");
+        MariaStatementCounters.of(link).recordOwnStatement("Com_commit");
     }
 
     @Override
-    public void rollBack(Link link) throws SQLException {
+    public void rollBack(TrackedConnection link) throws SQLException {
         link.execute("ROLLBACK AND NO CHAIN NO RELEASE");
-        MariaStatus.of(link).own("Com_rollback");
+        MariaStatementCounters.of(link).recordOwnStatement("Com_rollback");
     }
 
     @Override
-    public String commitReceipt(Link link) throws SQLException {
-        return MariaReceipts.take(link);
+    public String commitReceipt(TrackedConnection link) throws SQLException {
+        return MariaCommitReceipts.takeReceipt(link);
     }
 
     @Override
-    public boolean holdsCommit(Link link, String receipt) throws SQLException {
-        return MariaReceipts.holds(link, receipt);
+    public boolean hasCommit(TrackedConnection link, String receipt) throws SQLException {
+        return MariaCommitReceipts.holdsCommit(link, receipt);
     }
 
     @Override
-    public Link.@Nullable Work lock(Link link, long key, Duration wait) throws SQLException {
+    public TrackedConnection.@Nullable SqlRunnable acquireAdvisoryLock(TrackedConnection link, long key, Duration wait) throws SQLException {
         String name = "callpipe " + Long.toHexString(key);
-        return "1".equals(link.text("SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))
-                ? () -> link.text("SELECT RELEASE_LOCK(?)", name)
+        return "1".equals(link.queryString("SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))
+                ? () -> link.queryString("SELECT RELEASE_LOCK(?)", name)
                 : null;
     }
 
     @Override
-    public String longText(Link link) {
+    public String longTextType(TrackedConnection link) {
         return "LONGTEXT";
     }
 

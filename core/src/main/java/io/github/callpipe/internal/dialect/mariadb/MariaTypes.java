@@ -6,7 +6,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -34,12 +34,12 @@ final class MariaTypes {
         // The names of types in the old temporal format end with a comment.
         String name = written.replaceFirst(" /\\*.*\\*/$", "").strip();
         String keyword = Words.lower(name.replaceFirst("(?s)[ (].*", ""));
-        Type common = TypeNames.parse(name);
+        Type common = TypeNameParser.parse(name);
         Type type = switch (keyword) {
             case "enum", "set" -> Type.TEXT;
             case "year" -> Type.of(Kind.INTEGER, "").sized(Short.SIZE, Type.OPEN);
             case "bit" ->
-                SqlTypes.unsigned(Type.BIGINT.sized(
+                SqlTypes.asUnsigned(Type.BIGINT.sized(
                         name.matches("(?i)bit\\(\\d\\d?\\)") ? Integer.parseInt(name.replaceAll("\\D", "")) : 1,
                         Type.OPEN));
             case "boolean", "bool" -> Type.of(Kind.INTEGER, "").sized(Byte.SIZE, Type.OPEN);
@@ -57,7 +57,7 @@ final class MariaTypes {
             return null;
         }
         String shown = name.replaceFirst("(?i)^(\\w*int|year)\\(\\d+\\)", "$1").replaceFirst("(?i)^integer", "int");
-        return SqlTypes.onBase(type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset), keyword);
+        return SqlTypes.withBaseName(type.named(shown, charset == null ? name : name + " CHARACTER SET " + charset), keyword);
     }
 
     static Type parseOrOther(String name, @Nullable String charset) {

@@ -6,8 +6,8 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
 import io.github.callpipe.internal.shared.SqlTypes;
 import java.sql.ResultSet;
@@ -20,14 +20,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class OracleCatalog extends StandardCatalog {
-    private record Head(List<String> path, int overload, boolean pipelined, boolean system) {}
+    private record OracleRoutineHeader(List<String> path, int overload, boolean pipelined, boolean system) {}
 
     /** A user-defined type is only named here. It is read later, once the query for the routines has finished. */
-    private record Argument(Parameter parameter, List<String> typePath) {}
+    private record OracleParameterRow(Parameter parameter, List<String> typePath) {}
 
     private final OracleTypes types;
 
-    OracleCatalog(Link link) {
+    OracleCatalog(TrackedConnection link) {
         super(link);
         this.types = new OracleTypes(link);
     }
@@ -35,23 +35,23 @@ final class OracleCatalog extends StandardCatalog {
     /** A routine that is requested by name is also listed under each synonym for the routine or for its package. */
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        List<Routine> real = stored(name);
+        List<Routine> real = storedRoutines(name);
         if (name == null) {
             return real;
         }
-        Synonyms synonyms = new Synonyms(link);
+        OracleSynonyms oracleSynonyms = new OracleSynonyms(link);
         List<Routine> all = new ArrayList<>(real);
         for (Routine member : real) {
             if (member.path().size() > 2) {
-                synonyms.of(member.path().subList(0, 2))
-                        .forEach(home -> all.add(at(List.of(home.get(0), home.get(1), member.name()), member)));
+                oracleSynonyms.findPointingTo(member.path().subList(0, 2))
+                        .forEach(home -> all.add(withPath(List.of(home.get(0), home.get(1), member.name()), member)));
             }
         }
-        for (List<String> synonym : synonyms.named(name)) {
-            List<String> target = synonyms.target(synonym);
-            stored(target.get(1)).stream()
+        for (List<String> synonym : oracleSynonyms.findByName(name)) {
+            List<String> target = oracleSynonyms.resolve(synonym);
+            storedRoutines(target.get(1)).stream()
                     .filter(routine -> routine.path().equals(target))
-                    .forEach(routine -> all.add(at(synonym, routine)));
+                    .forEach(routine -> all.add(withPath(synonym, routine)));
         }
         // The user's own object completely hides a public synonym of the same name, whatever its parameters.
         String schema = searchPath().get(0);
@@ -59,12 +59,12 @@ final class OracleCatalog extends StandardCatalog {
                 .filter(routine -> routine.path().get(0).equals(schema))
                 .map(routine -> routine.path().get(1))
                 .toList();
-        all.removeIf(routine -> routine.path().get(0).equals(Synonyms.PUBLIC)
+        all.removeIf(routine -> routine.path().get(0).equals(OracleSynonyms.PUBLIC)
                 && own.contains(routine.path().get(1)));
         return all;
     }
 
-    private static Routine at(List<String> path, Routine routine) {
+    private static Routine withPath(List<String> path, Routine routine) {
         return new Routine(
                 path,
                 routine.kind(),
@@ -75,18 +75,18 @@ final class OracleCatalog extends StandardCatalog {
                 routine.system());
     }
 
-    private List<Routine> stored(@Nullable String name) throws SQLException {
-        Map<Head, List<Optional<Argument>>> found = grouped(
+    private List<Routine> storedRoutines(@Nullable String name) throws SQLException {
+        Map<OracleRoutineHeader, List<Optional<OracleParameterRow>>> found = queryGrouped(
                 "routines.sql",
                 name,
-                row -> new Head(
-                        path(row, "OWNER", "HOME", "NAME"),
+                row -> new OracleRoutineHeader(
+                        readPath(row, "OWNER", "HOME", "NAME"),
                         row.getInt("SUBPROGRAM_ID"),
-                        text(row, "PIPELINED").equals("YES"),
-                        text(row, "ORACLE_MAINTAINED").equals("Y")),
-                OracleCatalog::argument);
+                        readText(row, "PIPELINED").equals("YES"),
+                        readText(row, "ORACLE_MAINTAINED").equals("Y")),
+                OracleCatalog::readParameterRow);
         List<Routine> routines = new ArrayList<>();
-        for (Map.Entry<Head, List<Optional<Argument>>> group : found.entrySet()) {
+        for (Map.Entry<OracleRoutineHeader, List<Optional<OracleParameterRow>>> group : found.entrySet()) {
             // Oracle's own packages use thousands of types, which a listing does not need.
             routines.add(routine(
                     group.getKey(),
@@ -96,34 +96,34 @@ final class OracleCatalog extends StandardCatalog {
         return routines;
     }
 
-    private static Optional<Argument> argument(ResultSet row) throws SQLException {
+    private static Optional<OracleParameterRow> readParameterRow(ResultSet row) throws SQLException {
         if (row.getObject("POSITION") == null) {
             return Optional.empty();
         }
-        String name = text(row, "PLS_TYPE").equals("INTEGER") ? "INTEGER" : text(row, "DATA_TYPE");
+        String name = readText(row, "PLS_TYPE").equals("INTEGER") ? "INTEGER" : readText(row, "DATA_TYPE");
         Type type = OracleTypes.builtIn(
-                name, size(row, "CHAR_LENGTH"), size(row, "DATA_PRECISION"), size(row, "DATA_SCALE"));
-        Direction written = Direction.valueOf(text(row, "IN_OUT").replace("/", ""));
+                name, readSize(row, "CHAR_LENGTH"), readSize(row, "DATA_PRECISION"), readSize(row, "DATA_SCALE"));
+        Direction written = Direction.valueOf(readText(row, "IN_OUT").replace("/", ""));
         // An IN OUT cursor is treated as OUT, because an input row cannot supply a cursor.
         Direction direction = type.kind() == Kind.CURSOR && written.gives() ? Direction.OUT : written;
-        return Optional.of(new Argument(
+        return Optional.of(new OracleParameterRow(
                 // The catalog says that there is a default, but not what it is.
                 new Parameter(
                         row.getInt("POSITION"),
-                        text(row, "ARGUMENT_NAME"),
+                        readText(row, "ARGUMENT_NAME"),
                         direction,
                         type,
-                        text(row, "DEFAULTED").equals("Y") ? "…" : null,
+                        readText(row, "DEFAULTED").equals("Y") ? "…" : null,
                         false),
-                type.kind() == Kind.OTHER ? path(row, "TYPE_OWNER", "TYPE_NAME", "TYPE_SUBNAME") : List.of()));
+                type.kind() == Kind.OTHER ? readPath(row, "TYPE_OWNER", "TYPE_NAME", "TYPE_SUBNAME") : List.of()));
     }
 
-    private Routine routine(Head head, List<Optional<Argument>> arguments, boolean withTypes) throws SQLException {
+    private Routine routine(OracleRoutineHeader oracleRoutineHeader, List<Optional<OracleParameterRow>> arguments, boolean withTypes) throws SQLException {
         List<Parameter> parameters = new ArrayList<>();
         Type returns = null;
-        for (Argument argument : arguments.stream().flatMap(Optional::stream).toList()) {
-            Parameter given = argument.parameter();
-            Type type = withTypes && argument.typePath().size() > 1 ? types.defined(argument.typePath()) : given.type();
+        for (OracleParameterRow oracleParameterRow : arguments.stream().flatMap(Optional::stream).toList()) {
+            Parameter given = oracleParameterRow.parameter();
+            Type type = withTypes && oracleParameterRow.typePath().size() > 1 ? types.userDefined(oracleParameterRow.typePath()) : given.type();
             if (given.position() == 0) {
                 returns = type;
             } else {
@@ -131,28 +131,28 @@ final class OracleCatalog extends StandardCatalog {
                         given.position(), given.name(), given.direction(), type, given.fallback(), false));
             }
         }
-        if (head.pipelined() && returns != null) {
+        if (oracleRoutineHeader.pipelined() && returns != null) {
             // The columns of a cursor's %ROWTYPE are not looked up, but learned from the call.
             Type row = returns.kind() == Kind.ARRAY ? returns.element() : returns;
             returns = row.kind() == Kind.OTHER
                     ? Type.composite(row.name(), List.of())
                     : row.kind() == Kind.COMPOSITE
                             ? row
-                            : SqlTypes.table(List.of(new Field("COLUMN_VALUE", row)), false);
+                            : SqlTypes.anonymousRowType(List.of(new Field("COLUMN_VALUE", row)), false);
         }
         return new Routine(
-                head.path(),
+                oracleRoutineHeader.path(),
                 returns == null ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION,
                 parameters,
                 returns,
-                head.pipelined(),
+                oracleRoutineHeader.pipelined(),
                 null,
-                head.system());
+                oracleRoutineHeader.system());
     }
 
     @Override
     public List<String> searchPath() throws SQLException {
-        return Stream.concat(super.searchPath().stream(), Stream.of(Synonyms.PUBLIC))
+        return Stream.concat(super.searchPath().stream(), Stream.of(OracleSynonyms.PUBLIC))
                 .toList();
     }
 
@@ -160,16 +160,16 @@ final class OracleCatalog extends StandardCatalog {
      * A call expression that the user wrote may name a routine behind a database link, which the catalog does not list.
      */
     @Override
-    public boolean isComplete() {
+    public boolean listsAllRoutines() {
         return false;
     }
 
-    OracleSource source() throws SQLException {
-        return new OracleSource(link, searchPath().get(0));
+    OracleHintCollector newHintCollector() throws SQLException {
+        return new OracleHintCollector(link, searchPath().get(0));
     }
 
     @Override
-    protected Hints ofSource(Routine routine) throws SQLException {
-        return source().ofRoutine(routine);
+    protected RoutineHints hintsFromSource(Routine routine) throws SQLException {
+        return newHintCollector().hintsForRoutine(routine);
     }
 }

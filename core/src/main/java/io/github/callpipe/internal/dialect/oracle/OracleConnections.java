@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.oracle;
 
-import io.github.callpipe.internal.dialect.Connections;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.regex.Matcher;
@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 final class OracleConnections extends JdbcConnections {
-    private static final Pattern USER_ALONE = Pattern.compile("(?s)(jdbc:oracle:\\w+:)([^/@]+)/?(@[^@]*)");
+    private static final Pattern URL_WITH_USER_ONLY = Pattern.compile("(?s)(jdbc:oracle:\\w+:)([^/@]+)/?(@[^@]*)");
 
     OracleConnections() {
         super("oracle", "com.oracle.database.jdbc:ojdbc11");
@@ -21,7 +21,7 @@ final class OracleConnections extends JdbcConnections {
 
     /** The URL's database part is used as the service name. */
     @Override
-    public String driverUrl(Place place) {
+    public String driverUrl(DatabaseLocation place) {
         String options = place.options().entrySet().stream()
                 .map(option -> option.getKey() + "=" + option.getValue())
                 .collect(Collectors.joining("&"));
@@ -31,13 +31,13 @@ final class OracleConnections extends JdbcConnections {
 
     /** The driver accepts a user in the URL only together with a password. */
     @Override
-    public Login login(String url) {
-        Matcher parts = USER_ALONE.matcher(url);
-        return parts.matches() ? new Login(parts.group(1) + parts.group(3), parts.group(2), null) : super.login(url);
+    public JdbcLogin extractLogin(String url) {
+        Matcher parts = URL_WITH_USER_ONLY.matcher(url);
+        return parts.matches() ? new JdbcLogin(parts.group(1) + parts.group(3), parts.group(2), null) : super.extractLogin(url);
     }
 
     @Override
-    public boolean lacksPassword(SQLException error) {
+    public boolean isPasswordError(SQLException error) {
         return error.getErrorCode() == 1005 || error.getErrorCode() == 1017;
     }
 
@@ -46,18 +46,18 @@ final class OracleConnections extends JdbcConnections {
      * only says how values are stored.
      */
     @Override
-    public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
-        String old = link.text("SELECT SESSIONTIMEZONE FROM DUAL");
-        ZoneOffset offset = zone == null ? null : Connections.offset(zone);
-        set(
+    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+        String old = link.queryString("SELECT SESSIONTIMEZONE FROM DUAL");
+        ZoneOffset offset = zone == null ? null : ConnectionSupport.parseZoneOffset(zone);
+        alterSessionTimeZone(
                 link,
                 zone == null
-                        ? link.text("SELECT TO_CHAR(SYSTIMESTAMP, 'TZR') FROM DUAL")
+                        ? link.queryString("SELECT TO_CHAR(SYSTIMESTAMP, 'TZR') FROM DUAL")
                         : offset == null ? zone : offset.getId().replace("Z", "+00:00"));
-        return () -> set(link, old);
+        return () -> alterSessionTimeZone(link, old);
     }
 
-    private static void set(Link link, @Nullable String zone) throws SQLException {
-        link.execute("ALTER SESSION SET TIME_ZONE = " + Quotes.name(String.valueOf(zone), "'"));
+    private static void alterSessionTimeZone(TrackedConnection link, @Nullable String zone) throws SQLException {
+        link.execute("ALTER SESSION SET TIME_ZONE = " + IdentifierQuoting.quoteName(String.valueOf(zone), "'"));
     }
 }

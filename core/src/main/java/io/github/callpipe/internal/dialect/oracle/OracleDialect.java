@@ -1,24 +1,24 @@
 package io.github.callpipe.internal.dialect.oracle;
 
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
-import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
+import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.jdbc.JdbcCaller;
 import io.github.callpipe.internal.dialect.jdbc.JdbcDialect;
 import io.github.callpipe.internal.dialect.jdbc.QueryCaller;
-import io.github.callpipe.internal.sql.Syntax;
+import io.github.callpipe.internal.sql.LexicalRule;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.util.Set;
 
 public final class OracleDialect extends JdbcDialect {
-    static final Set<Syntax> SYNTAX = Set.of(Syntax.SLASH_LINES, Syntax.BLOCKS_TO_SLASH, Syntax.Q_STRINGS);
+    static final Set<LexicalRule> SYNTAX = Set.of(LexicalRule.SLASH_LINES, LexicalRule.BLOCKS_TO_SLASH, LexicalRule.Q_STRINGS);
 
     @Override
     public boolean handles(String productName) {
@@ -26,39 +26,39 @@ public final class OracleDialect extends JdbcDialect {
     }
 
     @Override
-    public Connections connections() {
+    public ConnectionSupport connections() {
         return new OracleConnections();
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new OracleCatalog(link);
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) {
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) {
         if (invocation.routine().returnsSet()) {
-            return new QueryCaller(link, invocation, new OracleValues(link), OracleCall.text(invocation));
+            return new QueryCaller(link, invocation, new OracleValues(link), OracleCallBuilder.callSql(invocation));
         }
-        return new JdbcCaller(link, invocation, new OracleCall.Values(link), OracleCall.text(invocation)) {
+        return new JdbcCaller(link, invocation, new OracleCallBuilder.OracleBlockValues(link), OracleCallBuilder.callSql(invocation)) {
             /** Implicit result sets appear only after getMoreResults, whatever the update count says. */
             @Override
-            protected boolean execute(CallableStatement call, Results results) throws SQLException {
-                Link.Exchange<Boolean> running = () -> super.execute(call, results) || link.moreResults(call);
-                return invocation.hints().first(Hint.PRINTS, Hint.OPAQUE) == null
+            protected boolean execute(CallableStatement call, CallResultHandler callResultHandler) throws SQLException {
+                TrackedConnection.SqlSupplier<Boolean> running = () -> super.execute(call, callResultHandler) || link.moreResults(call);
+                return invocation.hints().firstEvidence(RoutineHint.PRINTS, RoutineHint.OPAQUE) == null
                         ? running.run()
-                        : new ServerOutput(link).during(running, line -> results.notice(0, line));
+                        : new OracleDbmsOutput(link).captureDuring(running, line -> callResultHandler.notice(0, line));
             }
         };
     }
 
     @Override
-    public Transactions transactions() {
+    public TransactionSupport transactions() {
         return new OracleTransactions();
     }
 
     @Override
-    public Scripts scripts(Link link) {
+    public ScriptSupport scripts(TrackedConnection link) {
         return new OracleScripts(link);
     }
 }

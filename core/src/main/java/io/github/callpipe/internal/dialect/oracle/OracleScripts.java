@@ -1,51 +1,51 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.sql.Command;
+import io.github.callpipe.internal.sql.SqlStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;
 
 final class OracleScripts extends JdbcScripts {
-    OracleScripts(Link link) {
+    OracleScripts(TrackedConnection link) {
         super(link, new OracleValues(link), OracleDialect.SYNTAX);
     }
 
     @Override
-    public Hints hints(List<Command> commands) throws SQLException {
-        Hints hints = super.hints(
-                commands.stream().filter(command -> !command.calls()).toList());
+    public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
+        RoutineHints routineHints = super.hints(
+                commands.stream().filter(command -> !command.runsOtherCode()).toList());
         List<String> blocks =
-                commands.stream().filter(Command::calls).map(Command::text).toList();
+                commands.stream().filter(SqlStatement::runsOtherCode).map(SqlStatement::text).toList();
         return blocks.isEmpty()
-                ? hints
-                : hints.and(new OracleCatalog(link).source().ofBlocks(blocks));
+                ? routineHints
+                : routineHints.merge(new OracleCatalog(link).newHintCollector().hintsForBlocks(blocks));
     }
 
     @Override
-    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
+    public List<Long> run(String sql, List<BindValue> bound, Consumer<String> notices) throws SQLException {
         return sql.matches("(?is)\\s*(BEGIN|DECLARE|CALL)\\b.*")
-                ? new ServerOutput(link).during(() -> super.run(sql, bound, notices), notices)
+                ? new OracleDbmsOutput(link).captureDuring(() -> super.run(sql, bound, notices), notices)
                 : super.run(sql, bound, notices);
     }
 
     @Override
-    public String fromNothing() {
+    public String dummyFromClause() {
         return " FROM DUAL";
     }
 
     @Override
-    public boolean beginsUnasked() {
+    public boolean beginsTransactionImplicitly() {
         return true;
     }
 
     @Override
-    protected boolean commits(Command command) throws SQLException {
-        return command.starts("TRUNCATE")
-                || (super.commits(command) && !command.starts("ALTER SESSION", "ALTER SYSTEM"));
+    protected boolean commitsImplicitly(SqlStatement command) throws SQLException {
+        return command.startsWithAny("TRUNCATE")
+                || (super.commitsImplicitly(command) && !command.startsWithAny("ALTER SESSION", "ALTER SYSTEM"));
     }
 
     @Override

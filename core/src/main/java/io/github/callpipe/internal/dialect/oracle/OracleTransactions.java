@@ -1,28 +1,28 @@
 package io.github.callpipe.internal.dialect.oracle;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.jdbc.TransactionIdGuard;
 import java.sql.CallableStatement;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.Set;
 
-final class OracleTransactions implements Transactions {
+final class OracleTransactions implements TransactionSupport {
     /**
      * These codes mean that a tablespace, a quota or memory is exhausted, that the transaction or the database is
      * read-only, or that the call was cancelled.
      */
-    private static final Set<Integer> OF_JOB =
+    private static final Set<Integer> JOB_WIDE_ERROR_CODES =
             Set.of(1652, 1653, 1654, 1658, 1688, 1691, 1536, 30_036, 4030, 4031, 1456, 16_000, 1013);
 
     /** The message already starts with the error number. The call stack and the link to a help page are removed. */
     @Override
-    public Failure read(SQLException error) {
+    public Failure parseError(SQLException error) {
         Failure failure = Failure.of(error);
         return new Failure(
                 failure.sqlState(),
@@ -35,39 +35,39 @@ final class OracleTransactions implements Transactions {
      * (invalid number) is excluded, because the driver reports it in the same SQLSTATE class.
      */
     @Override
-    public boolean isOfAccess(Failure failure) {
+    public boolean isSyntaxOrAccessError(Failure failure) {
         return Set.of(6550, 4063, 1031).contains(failure.vendorCode())
-                || (failure.vendorCode() != 1722 && Transactions.super.isOfAccess(failure));
+                || (failure.vendorCode() != 1722 && TransactionSupport.super.isSyntaxOrAccessError(failure));
     }
 
     @Override
-    public boolean isOfJob(Failure failure) {
-        return OF_JOB.contains(failure.vendorCode());
+    public boolean isJobWideError(Failure failure) {
+        return JOB_WIDE_ERROR_CODES.contains(failure.vendorCode());
     }
 
     /** The driver's SQLSTATEs are too coarse: 72000 stands for most errors. */
     @Override
-    public Fault fault(Failure failure) {
+    public FailureCause classify(Failure failure) {
         return switch (failure.vendorCode()) {
-            case 54, 60, 8177, 30_006 -> Fault.OF_TIMING;
+            case 54, 60, 8177, 30_006 -> FailureCause.CAUSED_BY_CONTENTION;
             // These codes mean SET TRANSACTION, or a switch to parallel DML, after the transaction has begun.
-            case 1453, 12_841 -> Fault.NEEDS_AUTO_COMMIT;
-            case 1013 -> Fault.CANCELLED;
-            default -> Fault.OF_ROW;
+            case 1453, 12_841 -> FailureCause.NEEDS_AUTO_COMMIT;
+            case 1013 -> FailureCause.CANCELLED;
+            default -> FailureCause.CAUSED_BY_ROW;
         };
     }
 
     /** The server never rolls back a transaction because of an error, not even after a deadlock. */
     @Override
-    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) {
+    public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) {
         if (autoCommit) {
             // A failed call is rolled back as one statement, except for any work that it has committed.
-            return hints.first(Hint.COMMITS, Hint.OPAQUE) == null ? TransactionGuard.NONE : TransactionGuard.UNSURE;
+            return routineHints.firstEvidence(RoutineHint.COMMITS, RoutineHint.OPAQUE) == null ? TransactionGuard.NONE : TransactionGuard.UNKNOWN_AFTER_FAILURE;
         }
-        return new TransactionIdGuard(link, () -> id(link));
+        return new TransactionIdGuard(link, () -> queryTransactionId(link));
     }
 
-    private static String id(Link link) throws SQLException {
+    private static String queryTransactionId(TrackedConnection link) throws SQLException {
         try (CallableStatement call =
                 link.connection().prepareCall("BEGIN ? := DBMS_TRANSACTION.LOCAL_TRANSACTION_ID(TRUE); END;")) {
             call.registerOutParameter(1, Types.VARCHAR);
@@ -82,12 +82,12 @@ final class OracleTransactions implements Transactions {
     }
 
     @Override
-    public String longText(Link link) {
+    public String longTextType(TrackedConnection link) {
         return "CLOB";
     }
 
     @Override
-    public String bigint() {
+    public String bigintType() {
         return "NUMBER(19)";
     }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.DriverCalls;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
 import java.sql.Array;
@@ -38,28 +38,28 @@ class OracleValues extends JdbcValues {
     private static final int TIMESTAMPLTZ = -102;
     private static final int PLSQL_BOOLEAN = 252;
 
-    private final Link link;
+    private final TrackedConnection link;
     private final OracleTypes types;
-    private final Deque<Link.Work> temporary = new ArrayDeque<>();
+    private final Deque<TrackedConnection.SqlRunnable> temporaryLobReleases = new ArrayDeque<>();
 
-    OracleValues(Link link) {
+    OracleValues(TrackedConnection link) {
         this.link = link;
         this.types = new OracleTypes(link);
     }
 
     @Override
-    public Type column(ResultSetMetaData columns, int index) throws SQLException {
+    public Type columnType(ResultSetMetaData columns, int index) throws SQLException {
         String name = columns.getColumnTypeName(index);
         return switch (columns.getColumnType(index)) {
-            case Types.STRUCT, Types.ARRAY -> types.defined(List.of(name.split("\\.", -1)));
+            case Types.STRUCT, Types.ARRAY -> types.userDefined(List.of(name.split("\\.", -1)));
             case BINARY_FLOAT, BINARY_DOUBLE, TIMESTAMPTZ, TIMESTAMPLTZ ->
                 OracleTypes.builtIn(name, Type.OPEN, Type.OPEN, Type.OPEN);
-            default -> super.column(columns, index);
+            default -> super.columnType(columns, index);
         };
     }
 
     @Override
-    public int code(Type type) {
+    public int jdbcTypeCode(Type type) {
         return switch (type.kind()) {
             case CURSOR -> CURSOR;
             case ARRAY -> Types.ARRAY;
@@ -68,20 +68,20 @@ class OracleValues extends JdbcValues {
             case DOUBLE -> BINARY_DOUBLE;
             case TIMESTAMP_WITH_ZONE -> TIMESTAMPTZ;
             case COMPOSITE -> Types.STRUCT;
-            default -> super.code(type);
+            default -> super.jdbcTypeCode(type);
         };
     }
 
-    private static boolean isDefined(Type type) {
+    private static boolean isUserDefined(Type type) {
         return type.kind() == Kind.ARRAY || type.kind() == Kind.COMPOSITE;
     }
 
     @Override
-    public void register(CallableStatement call, int index, Type type) throws SQLException {
-        if (isDefined(type)) {
-            call.registerOutParameter(index, code(type), type.name());
+    public void registerOutParameter(CallableStatement call, int index, Type type) throws SQLException {
+        if (isUserDefined(type)) {
+            call.registerOutParameter(index, jdbcTypeCode(type), type.name());
         } else {
-            call.registerOutParameter(index, code(type));
+            call.registerOutParameter(index, jdbcTypeCode(type));
         }
     }
 
@@ -90,23 +90,23 @@ class OracleValues extends JdbcValues {
         if (type.kind() == Kind.CURSOR && statement instanceof CallableStatement call) {
             // There is no cursor to send, and the driver cannot bind a null cursor, so an unopened cursor is passed
             // instead.
-            register(call, index, type);
-        } else if (value == null && isDefined(type)) {
-            statement.setNull(index, code(type), type.name());
+            registerOutParameter(call, index, type);
+        } else if (value == null && isUserDefined(type)) {
+            statement.setNull(index, jdbcTypeCode(type), type.name());
         } else if (value instanceof Boolean || value instanceof Float || value instanceof Double) {
             // Without an explicit type code, the driver sends these values as NUMBER.
-            statement.setObject(index, value, code(type));
+            statement.setObject(index, value, jdbcTypeCode(type));
         } else {
             super.bind(statement, index, value, type);
         }
     }
 
     @Override
-    protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
+    protected Object toDriverValue(Object value, Type type, Connection connection) throws SQLException {
         if (value instanceof Map<?, ?> attributes && type.kind() == Kind.COMPOSITE) {
             @Nullable Object[] parts = new Object[type.attributes().size()];
             for (int i = 0; i < parts.length; i++) {
-                parts[i] = part(
+                parts[i] = toDriverComponent(
                         attributes.get(type.attributes().get(i).name()),
                         type.attributes().get(i).type(),
                         connection);
@@ -115,34 +115,34 @@ class OracleValues extends JdbcValues {
         } else if (value instanceof List<?> items && type.kind() == Kind.ARRAY) {
             @Nullable Object[] parts = items.toArray();
             for (int i = 0; i < parts.length; i++) {
-                parts[i] = part(parts[i], type.element(), connection);
+                parts[i] = toDriverComponent(parts[i], type.element(), connection);
             }
             // The driver does not support createArrayOf, because an Oracle array needs the name of its own type.
-            Class<?> own = DriverCalls.type(connection, "oracle.jdbc.OracleConnection");
+            Class<?> own = DriverCalls.loadDriverClass(connection, "oracle.jdbc.OracleConnection");
             return requireNonNull(DriverCalls.call(
                     connection.unwrap(own),
                     own,
                     "createOracleArray",
                     List.of(String.class, Object.class),
                     type.name(),
-                    OracleTypes.isIndexed(type) ? fromOne(parts) : parts));
-        } else if (value instanceof String text && !text.isEmpty() && code(type) == Types.CLOB) {
+                    OracleTypes.isIndexByTable(type) ? indexedFromOne(parts) : parts));
+        } else if (value instanceof String text && !text.isEmpty() && jdbcTypeCode(type) == Types.CLOB) {
             // Even a short text must be sent as a LOB when it is an IN OUT argument or an attribute.
             Clob clob = connection.createClob();
-            temporary.add(clob::free);
+            temporaryLobReleases.add(clob::free);
             clob.setString(1, text);
             return clob;
-        } else if (value instanceof byte[] bytes && bytes.length > 0 && code(type) == Types.BLOB) {
+        } else if (value instanceof byte[] bytes && bytes.length > 0 && jdbcTypeCode(type) == Types.BLOB) {
             Blob blob = connection.createBlob();
-            temporary.add(blob::free);
+            temporaryLobReleases.add(blob::free);
             blob.setBytes(1, bytes);
             return blob;
         }
-        return super.forDriver(value, type, connection);
+        return super.toDriverValue(value, type, connection);
     }
 
     /** The driver would index the elements from 0, but PL/SQL code counts from 1. */
-    private static Map<Integer, @Nullable Object> fromOne(@Nullable Object[] items) {
+    private static Map<Integer, @Nullable Object> indexedFromOne(@Nullable Object[] items) {
         Map<Integer, @Nullable Object> indexed = new LinkedHashMap<>();
         for (Object item : items) {
             indexed.put(indexed.size() + 1, item);
@@ -152,13 +152,13 @@ class OracleValues extends JdbcValues {
 
     /** A temporary LOB occupies space until it is freed or the connection ends. */
     @Override
-    public void release() {
-        while (!temporary.isEmpty()) {
-            free(temporary.remove());
+    public void freeTemporaryValues() {
+        while (!temporaryLobReleases.isEmpty()) {
+            freeQuietly(temporaryLobReleases.remove());
         }
     }
 
-    private static void free(Link.Work freeing) {
+    private static void freeQuietly(TrackedConnection.SqlRunnable freeing) {
         try {
             freeing.run();
         } catch (SQLException e) {
@@ -166,52 +166,52 @@ class OracleValues extends JdbcValues {
         }
     }
 
-    private @Nullable Object part(@Nullable Object value, Type type, Connection connection) throws SQLException {
+    private @Nullable Object toDriverComponent(@Nullable Object value, Type type, Connection connection) throws SQLException {
         if (value instanceof LocalDateTime) {
             // A java.sql.Timestamp would shift a time that falls in an hour which the JVM's time zone skips.
             String own = type.sql().equals("DATE") ? "oracle.sql.DATE" : "oracle.sql.TIMESTAMP";
-            return DriverCalls.make(DriverCalls.type(connection, own), List.of(LocalDateTime.class), value);
+            return DriverCalls.newInstance(DriverCalls.loadDriverClass(connection, own), List.of(LocalDateTime.class), value);
         }
-        return value == null ? null : forDriver(value, type, connection);
+        return value == null ? null : toDriverValue(value, type, connection);
     }
 
     @Override
-    protected List<@Nullable Object> elements(Array array, Type declared) throws SQLException {
+    protected List<@Nullable Object> readArrayElements(Array array, Type declared) throws SQLException {
         List<@Nullable Object> items = new ArrayList<>();
         for (Object item : (Object[]) array.getArray()) {
-            items.add(plain(item, declared));
+            items.add(fromDriverValue(item, declared));
         }
         return items;
     }
 
     @Override
-    protected @Nullable Object plain(@Nullable Object value, Type type) throws SQLException {
+    protected @Nullable Object fromDriverValue(@Nullable Object value, Type type) throws SQLException {
         if (value instanceof Struct struct) {
             Object[] attributes = struct.getAttributes();
             // A value of a subtype has more attributes than the declared type.
             List<Field> fields = (attributes.length == type.attributes().size()
                             ? type
-                            : types.defined(List.of(struct.getSQLTypeName().split("\\.", -1))))
+                            : types.userDefined(List.of(struct.getSQLTypeName().split("\\.", -1))))
                     .attributes();
             Map<String, @Nullable Object> named = new LinkedHashMap<>();
             for (int i = 0; i < attributes.length; i++) {
                 named.put(
-                        fields.get(i).name(), plain(attributes[i], fields.get(i).type()));
+                        fields.get(i).name(), fromDriverValue(attributes[i], fields.get(i).type()));
             }
             return named;
         } else if (value instanceof Array array) {
-            return elements(array, type.element());
+            return readArrayElements(array, type.element());
         } else if (value instanceof Clob || value instanceof Blob) {
-            Object content = super.plain(value, type);
-            free(value instanceof Clob clob ? clob::free : ((Blob) value)::free);
+            Object content = super.fromDriverValue(value, type);
+            freeQuietly(value instanceof Clob clob ? clob::free : ((Blob) value)::free);
             return content;
         } else if (value != null && type.kind() == Kind.TIMESTAMP_WITH_ZONE && !(value instanceof OffsetDateTime)) {
             Connection connection = link.connection().unwrap(Connection.class);
-            return super.plain(
+            return super.fromDriverValue(
                     DriverCalls.call(
                             value, value.getClass(), "offsetDateTimeValue", List.of(Connection.class), connection),
                     type);
         }
-        return value != null && type.kind() == Kind.OTHER ? value.toString() : super.plain(value, type);
+        return value != null && type.kind() == Kind.OTHER ? value.toString() : super.fromDriverValue(value, type);
     }
 }

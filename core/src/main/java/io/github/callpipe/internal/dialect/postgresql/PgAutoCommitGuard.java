@@ -3,9 +3,9 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.TransactionGuard.Ending;
+import io.github.callpipe.internal.dialect.TransactionGuard.TransactionOutcome;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -14,50 +14,50 @@ import org.jspecify.annotations.Nullable;
  * one transaction of its connection, or if no transaction at all was committed meanwhile. Otherwise it may have.
  */
 final class PgAutoCommitGuard implements TransactionGuard {
-    private static final String NEXT_ID = "pg_catalog.txid_snapshot_xmax(pg_catalog.txid_current_snapshot())";
-    private static final String OWN_ID =
+    private static final String NEXT_TRANSACTION_ID_SQL = "pg_catalog.txid_snapshot_xmax(pg_catalog.txid_current_snapshot())";
+    private static final String VIRTUAL_TRANSACTION_ID_SQL =
             "(SELECT virtualtransaction FROM pg_catalog.pg_locks WHERE pid = pg_catalog.pg_backend_pid() LIMIT 1)";
 
     /** This expression returns the connection's current virtual transaction id and the server's next transaction id. */
-    static final String STATE = "pg_catalog.concat(" + OWN_ID + ", ' ', " + NEXT_ID + ")";
+    static final String TRANSACTION_STATE_SQL = "pg_catalog.concat(" + VIRTUAL_TRANSACTION_ID_SQL + ", ' ', " + NEXT_TRANSACTION_ID_SQL + ")";
 
-    private final Link link;
-    private String before = "";
+    private final TrackedConnection link;
+    private String stateBeforeCall = "";
 
-    PgAutoCommitGuard(Link link) {
+    PgAutoCommitGuard(TrackedConnection link) {
         this.link = link;
     }
 
     @Override
-    public void open(boolean savepoint) throws SQLException {
-        before = requireNonNull(link.text("SELECT " + STATE));
+    public void beforeCalls(boolean savepoint) throws SQLException {
+        stateBeforeCall = requireNonNull(link.queryString("SELECT " + TRANSACTION_STATE_SQL));
     }
 
     @Override
-    public Ending close(@Nullable Failure last) {
-        return Ending.INTACT;
+    public TransactionOutcome afterCalls(@Nullable Failure last) {
+        return TransactionOutcome.INTACT;
     }
 
     @Override
-    public Ending undo(Failure cause) throws SQLException {
-        return mayHaveCommitted(link, before, 2) ? Ending.COMMITTED : Ending.INTACT;
+    public TransactionOutcome rollBackCalls(Failure cause) throws SQLException {
+        return mayHaveCommitted(link, stateBeforeCall, 2) ? TransactionOutcome.COMMITTED : TransactionOutcome.INTACT;
     }
 
     /**
      * Returns whether a call may have committed something.
      *
-     * @param state the value of {@link #STATE} before the call
+     * @param state the value of {@link #TRANSACTION_STATE_SQL} before the call
      * @param distance how many transactions later the current one is, if the call started no extra transaction
      */
-    static boolean mayHaveCommitted(Link link, String state, int distance) throws SQLException {
+    static boolean mayHaveCommitted(TrackedConnection link, String state, int distance) throws SQLException {
         String[] parts = state.split("[/ ]", -1);
         // Behind a pooler, each statement may have run on a different connection.
         String expected = link.pooler() != null ? "" : parts[0] + "/" + (Long.parseLong(parts[1]) + distance);
         return !"t"
-                .equals(link.text(
-                        "SELECT " + OWN_ID
+                .equals(link.queryString(
+                        "SELECT " + VIRTUAL_TRANSACTION_ID_SQL
                                 + " = ? OR NOT EXISTS (SELECT FROM pg_catalog.generate_series(?::text::bigint, "
-                                + NEXT_ID + " - 1) id WHERE pg_catalog.txid_status(id) = 'committed')",
+                                + NEXT_TRANSACTION_ID_SQL + " - 1) id WHERE pg_catalog.txid_status(id) = 'committed')",
                         expected,
                         parts[2]));
     }

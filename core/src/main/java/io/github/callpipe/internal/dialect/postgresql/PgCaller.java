@@ -7,16 +7,16 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Caller;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
-import io.github.callpipe.internal.dialect.postgresql.text.PgText;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineCaller;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.SqlTypes;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -35,13 +35,13 @@ import org.jspecify.annotations.Nullable;
  * prepared statement in binary, and no longer returns the server's text. So a call is prepared only if it returns a
  * single text or nothing. Otherwise its arguments are written as literals.
  */
-final class PgCaller implements Caller {
-    private final Link link;
-    private final PgCall call;
+final class PgCaller implements RoutineCaller {
+    private final TrackedConnection link;
+    private final PgCallSql call;
     private final PgLoop loop;
-    private final PgCursors cursors;
+    private final PgCursorReader cursors;
 
-    private final Batching batching;
+    private final BatchSupport batchSupport;
 
     /**
      * A bare CALL formats its OUT values under whatever settings the procedure has left, so such a call is wrapped in a
@@ -50,140 +50,140 @@ final class PgCaller implements Caller {
     private final boolean callsInBlock;
 
     /** This is the call's SQL with placeholders, or null if the call cannot be prepared. */
-    private final @Nullable String withMarks;
+    private final @Nullable String preparedSql;
 
-    private final Map<PgStyles.Bracket, PreparedStatement> prepared = new HashMap<>();
+    private final Map<PgFormatSettings.SettingsWrapper, PreparedStatement> prepared = new HashMap<>();
 
-    PgCaller(Link link, PgCall call) throws SQLException {
-        Batching ofLoop = PgLoop.batching(link);
-        this.batching = batching(ofLoop, call.routine);
-        this.callsInBlock = call.isProcedure() && call.styled && ofLoop.possible() && isNamable(call.routine);
+    PgCaller(TrackedConnection link, PgCallSql call) throws SQLException {
+        BatchSupport ofLoop = PgLoop.batching(link);
+        this.batchSupport = batching(ofLoop, call.routine);
+        this.callsInBlock = call.isProcedure() && call.dependsOnOutputSettings && ofLoop.possible() && canNameParameterTypes(call.routine);
         this.link = link;
         this.call = call;
-        this.withMarks = canBePrepared(call) ? statement(call, index -> "?::text") : null;
+        this.preparedSql = canBePrepared(call) ? callStatement(call, index -> "?::text") : null;
         this.loop = new PgLoop(link, call, null);
-        this.cursors = new PgCursors(link, new ResultSets(link, new PgValues(link)), ofLoop.possible());
+        this.cursors = new PgCursorReader(link, new JdbcResultReader(link, new PgValues(link)), ofLoop.possible());
     }
 
     @Override
-    public Batching batching() {
-        return batching;
+    public BatchSupport batching() {
+        return batchSupport;
     }
 
-    private static Batching batching(Batching ofLoop, Routine routine) {
+    private static BatchSupport batching(BatchSupport ofLoop, Routine routine) {
         if (routine.givesCursors()) {
-            return Batching.impossible("each call's cursor must be read before the next call");
+            return BatchSupport.impossible("each call's cursor must be read before the next call");
         }
-        return isNamable(routine)
+        return canNameParameterTypes(routine)
                 ? ofLoop.withInnerCommits()
-                : Batching.impossible("this user may not use the schema of a parameter's type");
+                : BatchSupport.impossible("this user may not use the schema of a parameter's type");
     }
 
-    private static boolean canBePrepared(PgCall call) {
-        return !call.givesRows
+    private static boolean canBePrepared(PgCallSql call) {
+        return !call.returnsRows
                 && !call.routine.givesCursors()
-                && (!call.isProcedure() || call.outs.isEmpty())
-                && isNamable(call.routine)
+                && (!call.isProcedure() || call.outParameters.isEmpty())
+                && canNameParameterTypes(call.routine)
                 && !call.routine.declared()
                 && call.routine.parameters().stream()
                         .noneMatch(parameter ->
                                 String.valueOf(parameter.fallback()).contains("?"));
     }
 
-    private static String statement(PgCall call, IntFunction<String> texts) {
+    private static String callStatement(PgCallSql call, IntFunction<String> texts) {
         return call.isProcedure()
-                ? "CALL " + call.call(parameter -> call.argument(parameter, texts))
-                : "SELECT " + call.select(texts);
+                ? "CALL " + call.callExpression(parameter -> call.argumentSql(parameter, texts))
+                : "SELECT " + call.selectClause(texts);
     }
 
-    private static boolean isNamable(Routine routine) {
+    private static boolean canNameParameterTypes(Routine routine) {
         return routine.parameters().stream()
                 .noneMatch(parameter -> parameter.type().sql().isEmpty());
     }
 
     @Override
-    public List<Text> notes() {
-        return call.sent.stream()
+    public List<MessageText> notes() {
+        return call.sentParameters.stream()
                 .filter(parameter -> parameter.type().sql().startsWith("pg_catalog.text"))
-                .map(parameter -> Text.of(
+                .map(parameter -> MessageText.of(
                         "Parameter " + parameter.label() + " takes any type, and is sent as text.",
                         Setting.PARAM.set("declare another")))
                 .toList();
     }
 
     @Override
-    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, Results results) throws SQLException {
-        loop.run(arguments, limits, results);
+    public void callAll(List<@Nullable Object[]> arguments, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
+        loop.run(arguments, limits, callResultHandler);
     }
 
     @Override
-    public void call(@Nullable Object[] arguments, Results results) throws SQLException {
-        if (withMarks != null && !link.connection().getAutoCommit()) {
-            callPrepared(withMarks, arguments, results);
+    public void call(@Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
+        if (preparedSql != null && !link.connection().getAutoCommit()) {
+            callPrepared(preparedSql, arguments, callResultHandler);
             return;
         }
         IntFunction<String> texts = index -> {
-            String text = call.text(arguments, index);
-            return text == null ? "NULL" : PostgresDialect.string(text);
+            String text = call.argumentText(arguments, index);
+            return text == null ? "NULL" : PostgresDialect.stringLiteral(text);
         };
-        try (Statement statement = link.plainStatement()) {
-            if (call.givesRows && !call.routine.givesCursors()) {
-                rows(call.select(texts), results);
+        try (Statement statement = link.createRawStatement()) {
+            if (call.returnsRows && !call.routine.givesCursors()) {
+                streamRows(call.selectClause(texts), callResultHandler);
             } else if (call.routine.givesCursors()) {
-                cursors(records(statement, texts, results), results);
+                reportCursors(callForRecords(statement, texts, callResultHandler), callResultHandler);
             } else {
-                call.done(records(statement, texts, results).get(0), results);
+                call.reportValues(callForRecords(statement, texts, callResultHandler).get(0), callResultHandler);
             }
         }
     }
 
-    private void callPrepared(String sql, @Nullable Object[] arguments, Results results) throws SQLException {
-        PgStyles.Bracket bracket = PgStyles.of(link).bracket();
-        PreparedStatement statement = prepared.get(bracket);
+    private void callPrepared(String sql, @Nullable Object[] arguments, CallResultHandler callResultHandler) throws SQLException {
+        PgFormatSettings.SettingsWrapper settingsWrapper = PgFormatSettings.of(link).wrapper();
+        PreparedStatement statement = prepared.get(settingsWrapper);
         if (statement == null) {
-            statement = link.keep(link.connection().prepareStatement(PgStyles.around(bracket, sql)));
-            prepared.put(bracket, statement);
+            statement = link.trackStatement(link.connection().prepareStatement(PgFormatSettings.wrap(settingsWrapper, sql)));
+            prepared.put(settingsWrapper, statement);
         }
         for (int i = 0; i < arguments.length; i++) {
-            statement.setString(i + 1, call.text(arguments, i));
+            statement.setString(i + 1, call.argumentText(arguments, i));
         }
         PreparedStatement bound = statement;
-        PgStyles.of(link).execute(bound, bracket, () -> link.execute(bound), results);
-        call.done(
-                call.members.isEmpty()
+        PgFormatSettings.of(link).execute(bound, settingsWrapper, () -> link.execute(bound), callResultHandler);
+        call.reportValues(
+                call.recordFields.isEmpty()
                         ? new Object[0]
-                        : link.all(bound.getResultSet(), row -> record(row.getString(1)))
+                        : link.readAllRows(bound.getResultSet(), row -> parseRecord(row.getString(1)))
                                 .get(0),
-                results);
+                callResultHandler);
     }
 
     /** Makes the call and returns its records. There is exactly one, unless the function returns a set of cursors. */
-    private List<@Nullable Object[]> records(Statement statement, IntFunction<String> texts, Results results)
+    private List<@Nullable Object[]> callForRecords(Statement statement, IntFunction<String> texts, CallResultHandler callResultHandler)
             throws SQLException {
-        PgStyles styles = PgStyles.of(link);
-        boolean inBlock = callsInBlock && styles.canBracket();
+        PgFormatSettings styles = PgFormatSettings.of(link);
+        boolean inBlock = callsInBlock && styles.canWrap();
         String sql = inBlock
                 ? "DO "
-                        + PostgresDialect.string("DECLARE item text; BEGIN " + call.block(texts)
+                        + PostgresDialect.stringLiteral("DECLARE item text; BEGIN " + call.procedureCallBlock(texts)
                                 + "PERFORM pg_catalog.set_config('callpipe.data', item, true); END")
                         + "; SELECT pg_catalog.current_setting('callpipe.data')"
-                : statement(call, texts);
-        boolean isSet = styles.execute(statement, sql, results);
-        if (!(inBlock ? link.moreResults(statement) : isSet) || call.members.isEmpty()) {
-            return List.<Object[]>of(new Object[call.members.size()]);
+                : callStatement(call, texts);
+        boolean isSet = styles.execute(statement, sql, callResultHandler);
+        if (!(inBlock ? link.moreResults(statement) : isSet) || call.recordFields.isEmpty()) {
+            return List.<Object[]>of(new Object[call.recordFields.size()]);
         }
-        return link.all(
+        return link.readAllRows(
                 statement.getResultSet(),
                 row -> call.isProcedure() && !inBlock
-                        ? PgText.read(texts(row), call.members)
-                        : record(row.getString(1)));
+                        ? PgTextCodec.read(columnTexts(row), call.recordFields)
+                        : parseRecord(row.getString(1)));
     }
 
-    private @Nullable Object[] record(String text) {
-        return call.values(new PgScanner(text), text.isEmpty());
+    private @Nullable Object[] parseRecord(String text) {
+        return call.readRecord(new PgLiteralScanner(text), text.isEmpty());
     }
 
-    private static List<@Nullable String> texts(ResultSet row) throws SQLException {
+    private static List<@Nullable String> columnTexts(ResultSet row) throws SQLException {
         List<@Nullable String> texts = new ArrayList<>();
         for (int i = 1, count = row.getMetaData().getColumnCount(); i <= count; i++) {
             texts.add(row.getString(i));
@@ -191,25 +191,25 @@ final class PgCaller implements Caller {
         return texts;
     }
 
-    private void rows(String select, Results results) throws SQLException {
-        call.beginRows(results);
+    private void streamRows(String select, CallResultHandler callResultHandler) throws SQLException {
+        call.beginRows(callResultHandler);
         boolean[] none = {true};
-        cursors.records("SELECT " + select, results, items -> {
-            call.row(call.values(items, !items.sees('(')), none[0], results);
+        cursors.readRecords("SELECT " + select, callResultHandler, items -> {
+            call.reportRow(call.readRecord(items, !items.isAt('(')), none[0], callResultHandler);
             none[0] = false;
         });
-        call.endRows(none[0], 0, results);
+        call.endRows(none[0], 0, callResultHandler);
     }
 
     /**
      * Reports each cursor as a result set. If a returned row contains cursors, its other columns are added to each of
      * the cursors' rows.
      */
-    private void cursors(List<@Nullable Object[]> records, Results results) throws SQLException {
+    private void reportCursors(List<@Nullable Object[]> records, CallResultHandler callResultHandler) throws SQLException {
         List<@Nullable Object> outValues = new ArrayList<>();
         Type returns = call.routine.returns();
-        boolean isOneComposite = returns != null && returns.kind() == Kind.COMPOSITE && !call.givesRows;
-        List<Field> fields = isOneComposite ? requireNonNull(returns).attributes() : call.members;
+        boolean isOneComposite = returns != null && returns.kind() == Kind.COMPOSITE && !call.returnsRows;
+        List<Field> fields = isOneComposite ? requireNonNull(returns).attributes() : call.recordFields;
         for (@Nullable Object[] record : records) {
             @Nullable
             Object[] values = !isOneComposite
@@ -222,29 +222,29 @@ final class PgCaller implements Caller {
             List<@Nullable String> names = new ArrayList<>();
             for (int i = 0; i < values.length; i++) {
                 findCursors(values[i], fields.get(i).type(), names);
-                if (!SqlTypes.isCursors(fields.get(i).type())) {
+                if (!SqlTypes.isCursorOrCursorArray(fields.get(i).type())) {
                     others.add(fields.get(i));
                     beside.add(values[i]);
                 }
             }
             for (String name : names) {
-                Beside rows =
-                        new Beside(results, returns == null ? List.of() : others, returns == null ? List.of() : beside);
+                ColumnPrependingResults rows =
+                        new ColumnPrependingResults(callResultHandler, returns == null ? List.of() : others, returns == null ? List.of() : beside);
                 if (name == null) {
-                    rows.set(List.of());
+                    rows.beginResultSet(List.of());
                 } else {
                     cursors.read(name, rows);
                 }
                 rows.end();
             }
         }
-        results.done(null, outValues.toArray(), 0);
+        callResultHandler.done(null, outValues.toArray(), 0);
     }
 
     private static void findCursors(@Nullable Object value, Type type, List<@Nullable String> names) {
         if (type.kind() == Kind.CURSOR) {
             names.add((String) value);
-        } else if (value instanceof List<?> items && SqlTypes.holdsCursors(type)) {
+        } else if (value instanceof List<?> items && SqlTypes.containsCursor(type)) {
             items.forEach(item -> findCursors(item, item instanceof List ? type : type.element(), names));
         } else if (value instanceof Map<?, ?> attributes) {
             type.attributes().forEach(part -> findCursors(attributes.get(part.name()), part.type(), names));
@@ -255,29 +255,29 @@ final class PgCaller implements Caller {
      * Prepends the same values to each row of a result set. An empty result set gets one row, so that the values are
      * not lost.
      */
-    private static final class Beside extends Results.Ignoring {
-        private final Results results;
+    private static final class ColumnPrependingResults extends CallResultHandler.NoOpResultHandler {
+        private final CallResultHandler callResultHandler;
         private final List<Field> fields;
         private final List<@Nullable Object> values;
         private int width;
-        private boolean gaveRows;
+        private boolean sawRows;
 
-        Beside(Results results, List<Field> fields, List<@Nullable Object> values) {
-            this.results = results;
+        ColumnPrependingResults(CallResultHandler callResultHandler, List<Field> fields, List<@Nullable Object> values) {
+            this.callResultHandler = callResultHandler;
             this.fields = fields;
             this.values = values;
         }
 
         @Override
-        public void set(List<Field> columns) {
+        public void beginResultSet(List<Field> columns) {
             width = columns.size();
-            results.set(Stream.concat(fields.stream(), columns.stream()).toList());
+            callResultHandler.beginResultSet(Stream.concat(fields.stream(), columns.stream()).toList());
         }
 
         @Override
         public void row(@Nullable Object[] own) {
-            gaveRows = true;
-            results.row(
+            sawRows = true;
+            callResultHandler.row(
                     values.isEmpty()
                             ? own
                             : Stream.concat(values.stream(), Arrays.stream(own)).toArray());
@@ -285,11 +285,11 @@ final class PgCaller implements Caller {
 
         @Override
         public void notice(int call, String text) {
-            results.notice(call, text);
+            callResultHandler.notice(call, text);
         }
 
         void end() {
-            if (!gaveRows && !values.isEmpty()) {
+            if (!sawRows && !values.isEmpty()) {
                 row(new Object[width]);
             }
         }

@@ -10,10 +10,10 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
-import io.github.callpipe.internal.shared.Quotes;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
 import io.github.callpipe.internal.shared.SqlTypes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,14 +27,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 final class PgCatalog implements CatalogReader {
-    private static final long VOID = 2278;
+    private static final long VOID_OID = 2278;
 
-    private record Head(
+    private record PgRoutineHeader(
             long oid,
             List<String> path,
             boolean procedure,
-            long returns,
-            boolean set,
+            long returnTypeOid,
+            boolean returnsSet,
             @Nullable String comment,
             boolean system) {}
 
@@ -43,34 +43,34 @@ final class PgCatalog implements CatalogReader {
      *
      * @param mode the first letter of in, out, both, variadic or table column
      */
-    private record Argument(
+    private record CatalogArgument(
             int position,
             String name,
             char mode,
-            long type,
-            @Nullable String fallback) {}
+            long typeOid,
+            @Nullable String defaultExpression) {}
 
-    private final Link link;
+    private final TrackedConnection link;
     private final PgTypes types;
 
-    PgCatalog(Link link) {
+    PgCatalog(TrackedConnection link) {
         this.link = link;
         this.types = new PgTypes(link);
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        Map<Head, List<Argument>> found = new LinkedHashMap<>();
+        Map<PgRoutineHeader, List<CatalogArgument>> found = new LinkedHashMap<>();
         Set<Long> oids = new HashSet<>();
-        link.query(PostgresDialect.sql("routines.sql"), row -> note(row, found, oids), name, name);
+        link.query(PostgresDialect.loadSql("routines.sql"), row -> collectArgument(row, found, oids), name, name);
         types.load(oids);
         return found.entrySet().stream()
                 .map(entry -> routine(entry.getKey(), entry.getValue()))
                 .toList();
     }
 
-    private static Head note(ResultSet row, Map<Head, List<Argument>> found, Set<Long> oids) throws SQLException {
-        Head head = new Head(
+    private static PgRoutineHeader collectArgument(ResultSet row, Map<PgRoutineHeader, List<CatalogArgument>> found, Set<Long> oids) throws SQLException {
+        PgRoutineHeader pgRoutineHeader = new PgRoutineHeader(
                 row.getLong("oid"),
                 List.of(row.getString("nspname"), row.getString("proname")),
                 row.getBoolean("is_procedure"),
@@ -78,10 +78,10 @@ final class PgCatalog implements CatalogReader {
                 row.getBoolean("proretset"),
                 row.getString("comment"),
                 row.getBoolean("is_system"));
-        List<Argument> arguments = found.computeIfAbsent(head, key -> new ArrayList<>());
-        oids.add(head.returns());
+        List<CatalogArgument> arguments = found.computeIfAbsent(pgRoutineHeader, key -> new ArrayList<>());
+        oids.add(pgRoutineHeader.returnTypeOid());
         if (row.getInt("position") > 0) {
-            arguments.add(new Argument(
+            arguments.add(new CatalogArgument(
                     row.getInt("position"),
                     row.getString("name"),
                     row.getString("mode").charAt(0),
@@ -89,45 +89,45 @@ final class PgCatalog implements CatalogReader {
                     row.getString("fallback")));
             oids.add(row.getLong("type"));
         }
-        return head;
+        return pgRoutineHeader;
     }
 
-    private Routine routine(Head head, List<Argument> arguments) {
+    private Routine routine(PgRoutineHeader pgRoutineHeader, List<CatalogArgument> arguments) {
         List<Parameter> parameters = arguments.stream().map(this::parameter).toList();
         List<Field> outs = parameters.stream()
                 .filter(parameter -> parameter.direction().gives())
                 .map(Parameter::field)
                 .toList();
         Type returns = null;
-        if (head.set() && !outs.isEmpty()) {
+        if (pgRoutineHeader.returnsSet() && !outs.isEmpty()) {
             // The OUT parameters of a function that returns a set are its columns.
-            Type row = SqlTypes.table(outs, outs.size() == 1);
+            Type row = SqlTypes.anonymousRowType(outs, outs.size() == 1);
             returns = row.named(row.name(), row.name());
             parameters = parameters.stream()
                     .filter(p -> p.direction().takes())
                     .map(p -> new Parameter(p.position(), p.name(), Direction.IN, p.type(), p.fallback(), p.variadic()))
                     .toList();
-        } else if (outs.isEmpty() && !head.procedure() && (head.set() || head.returns() != VOID)) {
-            returns = types.get(head.returns());
+        } else if (outs.isEmpty() && !pgRoutineHeader.procedure() && (pgRoutineHeader.returnsSet() || pgRoutineHeader.returnTypeOid() != VOID_OID)) {
+            returns = types.get(pgRoutineHeader.returnTypeOid());
         }
-        Routine.Kind kind = head.procedure() ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION;
-        return new Routine(head.path(), kind, parameters, returns, head.set(), head.comment(), head.system());
+        Routine.Kind kind = pgRoutineHeader.procedure() ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION;
+        return new Routine(pgRoutineHeader.path(), kind, parameters, returns, pgRoutineHeader.returnsSet(), pgRoutineHeader.comment(), pgRoutineHeader.system());
     }
 
-    private Parameter parameter(Argument argument) {
-        Direction direction = switch (argument.mode()) {
+    private Parameter parameter(CatalogArgument catalogArgument) {
+        Direction direction = switch (catalogArgument.mode()) {
             case 'i', 'v' -> Direction.IN;
             case 'b' -> Direction.INOUT;
             default -> Direction.OUT;
         };
-        boolean variadic = argument.mode() == 'v';
-        Type type = PgTypes.member(types.get(argument.type()));
+        boolean variadic = catalogArgument.mode() == 'v';
+        Type type = PgTypes.asMemberType(types.get(catalogArgument.typeOid()));
         return new Parameter(
-                argument.position(),
-                argument.name(),
+                catalogArgument.position(),
+                catalogArgument.name(),
                 direction,
                 variadic && type.kind() != Kind.ARRAY ? PgTypes.textArray(type.name()) : type,
-                argument.fallback(),
+                catalogArgument.defaultExpression(),
                 variadic);
     }
 
@@ -136,35 +136,35 @@ final class PgCatalog implements CatalogReader {
      * show.
      */
     @Override
-    public Stamp stamp(String name) throws SQLException {
+    public RoutineVersion routineVersion(String name) throws SQLException {
         List<Routine> routines = routines(name);
         List<String> parts = new ArrayList<>();
         if (routines.size() == 1) {
             Routine one = routines.get(0);
-            parts.add("CASE WHEN pg_catalog.has_schema_privilege(" + PostgresDialect.string(one.schema())
+            parts.add("CASE WHEN pg_catalog.has_schema_privilege(" + PostgresDialect.stringLiteral(one.schema())
                     + ", 'USAGE') THEN pg_catalog.pg_get_functiondef(pg_catalog.to_regproc("
-                    + PostgresDialect.string(Quotes.path(one.path())) + ")) END");
-            parts.add("pg_catalog.to_regproc(" + PostgresDialect.string(PostgresDialect.name(one.name())) + ")::oid");
+                    + PostgresDialect.stringLiteral(IdentifierQuoting.quoteQualifiedName(one.path())) + ")) END");
+            parts.add("pg_catalog.to_regproc(" + PostgresDialect.stringLiteral(PostgresDialect.quoteName(one.name())) + ")::oid");
         } else {
             parts.add(
                     "(SELECT pg_catalog.string_agg(pg_catalog.concat(oid, ' ', xmin), ',' ORDER BY oid) FROM pg_catalog.pg_proc WHERE proname = ANY ("
-                            + PgLeftovers.array(Stream.concat(
+                            + PgLeftoverStateSql.textArrayLiteral(Stream.concat(
                                             Stream.of(name), routines.stream().map(Routine::name))
                                     .distinct()
                                     .toList())
                             + "::name[]))");
         }
-        if (!types.composites().isEmpty()) {
+        if (!types.loadedCompositeOids().isEmpty()) {
             parts.add(
                     "(SELECT pg_catalog.string_agg(pg_catalog.concat_ws(' ', attname, atttypid, atttypmod), ',' ORDER BY attrelid, attnum) FROM pg_catalog.pg_attribute"
                             + " JOIN pg_catalog.pg_type t ON typrelid = attrelid WHERE attnum > 0 AND t.oid IN ("
-                            + types.composites().stream().map(String::valueOf).collect(joining(", ")) + "))");
+                            + types.loadedCompositeOids().stream().map(String::valueOf).collect(joining(", ")) + "))");
         }
         String state = "pg_catalog.sha256(pg_catalog.textsend(pg_catalog.concat(" + String.join(", ", parts) + ")))";
-        String text = requireNonNull(link.text("SELECT pg_catalog.encode(" + state + ", 'hex')"));
-        return new Stamp(
+        String text = requireNonNull(link.queryString("SELECT pg_catalog.encode(" + state + ", 'hex')"));
+        return new RoutineVersion(
                 text,
-                "(CASE WHEN " + state + " = pg_catalog.decode('" + text + "', 'hex') THEN '1' ELSE '" + PgErrors.CHANGED
+                "(CASE WHEN " + state + " = pg_catalog.decode('" + text + "', 'hex') THEN '1' ELSE '" + PgErrors.ROUTINE_CHANGED_MARKER
                         + "' END)::int");
     }
 
@@ -175,11 +175,11 @@ final class PgCatalog implements CatalogReader {
 
     @Override
     public @Nullable String currentSchema() throws SQLException {
-        return link.text("SELECT pg_catalog.current_schema()");
+        return link.queryString("SELECT pg_catalog.current_schema()");
     }
 
     @Override
-    public String fold(String name) {
+    public String foldIdentifier(String name) {
         return lowerAscii(name);
     }
 
@@ -192,16 +192,16 @@ final class PgCatalog implements CatalogReader {
 
     @Override
     public @Nullable Type type(String name) throws SQLException {
-        return types.named(name);
+        return types.findByName(name);
     }
 
     @Override
-    public List<String> labels(Type type) throws SQLException {
-        return types.labels(type);
+    public List<String> enumLabels(Type type) throws SQLException {
+        return types.enumLabels(type);
     }
 
     @Override
-    public Hints hints(Routine routine) throws SQLException {
+    public RoutineHints hints(Routine routine) throws SQLException {
         return new PgHints(link).of(routine);
     }
 }

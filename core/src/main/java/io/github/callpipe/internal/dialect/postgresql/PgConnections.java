@@ -3,13 +3,13 @@ package io.github.callpipe.internal.dialect.postgresql;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.callpipe.internal.dialect.Connections;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Reflected;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
 import io.github.callpipe.internal.dialect.postgresql.client.PgEnvironment;
 import io.github.callpipe.internal.dialect.postgresql.socket.PlainSockets;
 import io.github.callpipe.internal.dialect.postgresql.socket.TlsSockets;
-import io.github.callpipe.internal.shared.Causes;
+import io.github.callpipe.internal.shared.ExceptionCauses;
 import io.github.callpipe.internal.shared.Notes;
 import java.net.SocketTimeoutException;
 import java.sql.Connection;
@@ -24,7 +24,7 @@ import java.util.Set;
 import java.util.TimeZone;
 import org.jspecify.annotations.Nullable;
 
-final class PgConnections implements Connections {
+final class PgConnections implements ConnectionSupport {
     @Override
     public @Nullable String driverScheme(String scheme) {
         return scheme.equals("postgresql") || scheme.equals("postgres") ? "postgresql" : null;
@@ -36,12 +36,12 @@ final class PgConnections implements Connections {
     }
 
     @Override
-    public Login complete(Login given, Map<String, String> environment) {
+    public JdbcLogin applyEnvironmentDefaults(JdbcLogin given, Map<String, String> environment) {
         return new PgEnvironment(environment).complete(given);
     }
 
     @Override
-    public @Nullable String namedBy(Map<String, String> environment) {
+    public @Nullable String urlFromEnvironment(Map<String, String> environment) {
         return new PgEnvironment(environment).namesDatabase() ? "postgresql://" : null;
     }
 
@@ -51,12 +51,12 @@ final class PgConnections implements Connections {
     }
 
     @Override
-    public String artifact(String scheme) {
+    public String driverArtifact(String scheme) {
         return "org.postgresql:postgresql";
     }
 
     @Override
-    public Map<String, String> defaults(Driver driver) {
+    public Map<String, String> defaultDriverProperties(Driver driver) {
         Map<String, String> options = new HashMap<>(Map.of(
                 "ApplicationName",
                 "callpipe",
@@ -66,7 +66,7 @@ final class PgConnections implements Connections {
                 "20",
                 "assumeMinServerVersion",
                 "11"));
-        if (TlsSockets.suit(driver)) {
+        if (TlsSockets.isUsableWith(driver)) {
             options.put("socketFactory", PlainSockets.class.getName());
             options.put("sslfactory", TlsSockets.class.getName());
         }
@@ -74,12 +74,12 @@ final class PgConnections implements Connections {
     }
 
     @Override
-    public boolean lacksPassword(SQLException error) {
+    public boolean isPasswordError(SQLException error) {
         return "08004".equals(error.getSQLState()) || "28P01".equals(error.getSQLState());
     }
 
     @Override
-    public @Nullable String advice(SQLException error) {
+    public @Nullable String connectAdvice(SQLException error) {
         return "3D000".equals(error.getSQLState()) ? "Check the database's name, after the last / of the URL." : null;
     }
 
@@ -88,46 +88,46 @@ final class PgConnections implements Connections {
      * Both hide the server's own settings.
      */
     @Override
-    public Link.Work setZone(Link link, @Nullable String zone, Notes notes) throws SQLException {
-        String reported = PgStyles.reported(link, "TimeZone");
-        String old = reported != null ? reported : requireNonNull(link.text("SHOW TimeZone"));
-        Overridden servers = link.remember(Overridden.class, () -> Overridden.read(link));
-        String wanted = zone == null ? servers.zone() : posix(zone);
+    public TrackedConnection.SqlRunnable setTimeZone(TrackedConnection link, @Nullable String zone, Notes notes) throws SQLException {
+        String reported = PgFormatSettings.reportedSetting(link, "TimeZone");
+        String old = reported != null ? reported : requireNonNull(link.queryString("SHOW TimeZone"));
+        ServerDefaults servers = link.cachedForJob(ServerDefaults.class, () -> ServerDefaults.read(link));
+        String wanted = zone == null ? servers.zone() : toPosixZone(zone);
         if (wanted == null) {
-            notes.add(Connections.UNREADABLE_ZONE);
+            notes.add(ConnectionSupport.UNREADABLE_ZONE_NOTE);
         }
-        boolean differs = !plain(old).equals(plain(requireNonNullElse(wanted, "UTC")));
+        boolean differs = !normalizeUtcName(old).equals(normalizeUtcName(requireNonNullElse(wanted, "UTC")));
         try {
             if (differs) {
-                set(link, requireNonNullElse(wanted, "UTC"));
-                PgSession.of(link).has("TimeZone", requireNonNullElse(wanted, "UTC"));
+                setTimeZone(link, requireNonNullElse(wanted, "UTC"));
+                PgSession.of(link).rememberSetting("TimeZone", requireNonNullElse(wanted, "UTC"));
             }
         } catch (SQLException e) {
             if ("22023".equals(e.getSQLState())) {
-                throw Connections.unknownZone(String.valueOf(zone), "");
+                throw ConnectionSupport.unknownZoneError(String.valueOf(zone), "");
             }
             throw e;
         }
-        Link.Work oldStyle = PgStyles.of(link).adopt(servers.dateStyle());
+        TrackedConnection.SqlRunnable oldStyle = PgFormatSettings.of(link).adoptServerDateStyle(servers.dateStyle());
         return () -> {
             oldStyle.run();
             if (differs) {
-                set(link, old);
+                setTimeZone(link, old);
             }
         };
     }
 
-    private static String plain(String zone) {
+    private static String normalizeUtcName(String zone) {
         return zone.equals("Etc/UTC") ? "UTC" : zone;
     }
 
-    private static void set(Link link, String zone) throws SQLException {
-        link.text("SELECT pg_catalog.set_config('TimeZone', ?, false)", zone);
+    private static void setTimeZone(TrackedConnection link, String zone) throws SQLException {
+        link.queryString("SELECT pg_catalog.set_config('TimeZone', ?, false)", zone);
     }
 
     /** The server reads an offset as POSIX does, where west of Greenwich is positive. */
-    private static String posix(String zone) {
-        ZoneOffset offset = Connections.offset(zone);
+    private static String toPosixZone(String zone) {
+        ZoneOffset offset = ConnectionSupport.parseZoneOffset(zone);
         if (offset == null) {
             return zone;
         }
@@ -140,12 +140,12 @@ final class PgConnections implements Connections {
     /**
      * The server's own time zone and date style, which the driver overrides. Each is null if it cannot be found out.
      */
-    private record Overridden(
+    private record ServerDefaults(
             @Nullable String zone, @Nullable String dateStyle) {
-        static Overridden read(Link link) throws SQLException {
+        static ServerDefaults read(TrackedConnection link) throws SQLException {
             record Setting(@Nullable String value, boolean readsFiles, String source, String atStart) {}
             List<Setting> own = link.query(
-                    PostgresDialect.sql("overridden.sql"),
+                    PostgresDialect.loadSql("overridden.sql"),
                     row -> new Setting(row.getString(1), row.getBoolean(2), row.getString(3), row.getString(4)));
             Map<String, String> files = new HashMap<>();
             if (own.get(0).readsFiles()) {
@@ -165,27 +165,27 @@ final class PgConnections implements Connections {
                     && ofZone.source().equals("client");
             String zone = isServers || isChosen ? ofZone.atStart() : ofZone.value();
             String style = own.get(1).value();
-            return new Overridden(
+            return new ServerDefaults(
                     zone != null ? zone : files.get("timezone"), style != null ? style : files.get("datestyle"));
         }
     }
 
     @Override
-    public boolean guard(Link link, List<String> guards) throws SQLException {
-        PgStyles.of(link).guard(guards);
+    public boolean setCallGuards(TrackedConnection link, List<String> guards) throws SQLException {
+        PgFormatSettings.of(link).setGuards(guards);
         return true;
     }
 
     @Override
-    public boolean wipe(Link link) throws SQLException {
-        return link.pooler() == null && PgSession.of(link).wipe(link);
+    public boolean quickReset(TrackedConnection link) throws SQLException {
+        return link.pooler() == null && PgSession.of(link).resetAndRestore(link);
     }
 
     @Override
-    public boolean reset(Link link) throws SQLException {
+    public boolean reset(TrackedConnection link) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
             // DISCARD ALL would also remove the pool's own setup.
-            return !pooler.leavesThings();
+            return !pooler.leavesSessionObjects();
         }
         link.execute("DISCARD ALL");
         return true;
@@ -196,14 +196,14 @@ final class PgConnections implements Connections {
      * pooler is detected by the made-up process id that it reports to the driver.
      */
     @Override
-    public Link.Work prepare(Link link) throws SQLException {
-        Connection driver = Reflected.driversOwn(link.connection());
-        Object threshold = Reflected.call(driver, "getPrepareThreshold");
-        Reflected.call(driver, "setPrepareThreshold", 0);
-        link.goThrough(null);
-        Object told = Reflected.call(driver, "getBackendPID");
+    public TrackedConnection.SqlRunnable setUpSession(TrackedConnection link) throws SQLException {
+        Connection driver = ReflectiveCalls.unwrapDriverConnection(link.connection());
+        Object threshold = ReflectiveCalls.call(driver, "getPrepareThreshold");
+        ReflectiveCalls.call(driver, "setPrepareThreshold", 0);
+        link.setPooler(null);
+        Object told = ReflectiveCalls.call(driver, "getBackendPID");
         record Server(boolean pooled, boolean lacksArrayNulls) {}
-        Server server = link.remember(
+        Server server = link.cachedForJob(
                 Server.class,
                 () -> link.query(
                                 "SELECT pg_catalog.pg_backend_pid(), pg_catalog.current_setting('array_nulls')",
@@ -211,32 +211,32 @@ final class PgConnections implements Connections {
                                         told != null && !told.toString().equals(row.getString(1)),
                                         row.getString(2).equals("off")))
                         .get(0));
-        PgStyles.of(link).begin(server.lacksArrayNulls());
+        PgFormatSettings.of(link).initialize(server.lacksArrayNulls());
         if (server.pooled()) {
-            link.goThrough(new PgPooler(link));
-            return () -> Reflected.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
+            link.setPooler(new PgPooler(link));
+            return () -> ReflectiveCalls.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
         }
-        Reflected.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
+        ReflectiveCalls.call(driver, "setPrepareThreshold", requireNonNullElse(threshold, 0));
         return () -> {};
     }
 
     @Override
-    public Link.SessionReader sessions() {
+    public TrackedConnection.ServerSessionReader serverSessionReader() {
         return driversOwn -> {
-            Object process = Reflected.call(driversOwn, "getBackendPID");
-            return process == null ? null : new Link.ServerSession(process.toString(), driversOwn);
+            Object process = ReflectiveCalls.call(driversOwn, "getBackendPID");
+            return process == null ? null : new TrackedConnection.ServerSession(process.toString(), driversOwn);
         };
     }
 
     @Override
-    public Presence watch(Link link) throws SQLException {
+    public SessionProbe createSessionProbe(TrackedConnection link) throws SQLException {
         boolean pooled = link.pooler() != null;
         try {
             // Without this check, the server keeps working for a client that has gone. It is not set behind a pooler,
             // because the setting would stay on the pooled connection.
             if (!pooled) {
                 link.execute("SET client_connection_check_interval = 500");
-                PgSession.of(link).has("client_connection_check_interval", "500");
+                PgSession.of(link).rememberSetting("client_connection_check_interval", "500");
             }
         } catch (SQLException e) {
             // Servers before version 14, and servers on Windows, do not support this setting.
@@ -253,50 +253,50 @@ final class PgConnections implements Connections {
                         row -> List.of(row.getString(1), row.getString(2)),
                         name)
                 .get(0);
-        PgSession.of(link).has("application_name", self.get(1));
-        return new Backend(self.get(0), self.get(1), self.get(1).equals(name), pooled);
+        PgSession.of(link).rememberSetting("application_name", self.get(1));
+        return new BackendProcess(self.get(0), self.get(1), self.get(1).equals(name), pooled);
     }
 
-    private record Backend(String pid, String name, boolean unique, boolean pooled) implements Presence {
-        private static final int QUEUE_MILLIS = 1000;
-        private static final String WHERE =
+    private record BackendProcess(String pid, String applicationName, boolean hasUniqueName, boolean pooled) implements SessionProbe {
+        private static final int POOLER_WAIT_MILLIS = 1000;
+        private static final String FROM_OWN_ACTIVITY =
                 " FROM pg_catalog.pg_stat_activity WHERE application_name = ? AND (? OR pid = ?::int)";
 
         @Override
-        public boolean isWorking(Link other) throws SQLException {
+        public boolean isWorking(TrackedConnection other) throws SQLException {
             if (!pooled) {
                 return isActive(other);
             }
             // If a pooler accepts a client but has no connection to lend, it may be waiting for our connection.
-            other.connection().setNetworkTimeout(Runnable::run, QUEUE_MILLIS);
+            other.connection().setNetworkTimeout(Runnable::run, POOLER_WAIT_MILLIS);
             try {
                 return isActive(other);
             } catch (SQLException e) {
-                if (Causes.has(e, SocketTimeoutException.class)) {
+                if (ExceptionCauses.hasCause(e, SocketTimeoutException.class)) {
                     return true;
                 }
                 throw e;
             }
         }
 
-        private boolean isActive(Link other) throws SQLException {
-            return other.text(
-                            "SELECT 1" + WHERE
+        private boolean isActive(TrackedConnection other) throws SQLException {
+            return other.queryString(
+                            "SELECT 1" + FROM_OWN_ACTIVITY
                                     + " AND state NOT LIKE 'idle%' AND coalesce(wait_event_type, '') <> 'Client'",
-                            name,
-                            unique || pooled,
+                            applicationName,
+                            hasUniqueName || pooled,
                             pid)
                     != null;
         }
 
         @Override
-        public void end(Link other) throws SQLException {
+        public void terminateSession(TrackedConnection other) throws SQLException {
             if (!pooled) {
-                other.text("SELECT pg_catalog.pg_terminate_backend(pid)" + WHERE, name, false, pid);
-            } else if (unique) {
-                other.text(
-                        "SELECT pg_catalog.pg_terminate_backend(pid)" + WHERE + " AND state <> 'idle'",
-                        name,
+                other.queryString("SELECT pg_catalog.pg_terminate_backend(pid)" + FROM_OWN_ACTIVITY, applicationName, false, pid);
+            } else if (hasUniqueName) {
+                other.queryString(
+                        "SELECT pg_catalog.pg_terminate_backend(pid)" + FROM_OWN_ACTIVITY + " AND state <> 'idle'",
+                        applicationName,
                         true,
                         pid);
             }

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.SourceWalk;
-import io.github.callpipe.internal.dialect.postgresql.text.PgText;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.SourceHintCollector;
+import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.SqlToken;
 import io.github.callpipe.io.Source;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  * Scans a routine's source for anything that depends on transaction boundaries. A commit that the scan misses fails
  * safely at run time.
  */
-final class PgHints extends SourceWalk {
-    private static final Set<String> UNTIL_THE_END = Set.of(
+final class PgHints extends SourceHintCollector {
+    private static final Set<String> TRANSACTION_SCOPED_FUNCTIONS = Set.of(
             "pg_notify",
             "set_config",
             "pg_advisory_xact_lock",
@@ -35,7 +35,7 @@ final class PgHints extends SourceWalk {
             "pg_try_advisory_xact_lock",
             "pg_try_advisory_xact_lock_shared");
 
-    private static final String[] WRITERS = {
+    private static final String[] WRITE_KEYWORDS = {
         "INSERT",
         "UPDATE",
         "DELETE",
@@ -52,7 +52,7 @@ final class PgHints extends SourceWalk {
     };
 
     /** These functions return the same time for the whole of a transaction. */
-    private static final String[] CLOCKS = {
+    private static final String[] CLOCK_FUNCTIONS = {
         "now",
         "transaction_timestamp",
         "CURRENT_TIMESTAMP",
@@ -62,78 +62,78 @@ final class PgHints extends SourceWalk {
         "LOCALTIMESTAMP"
     };
 
-    private static final Set<String> OF_PRIVILEGES =
+    private static final Set<String> PRIVILEGE_SETTINGS =
             Set.of("role", "session_authorization", "transaction_read_only", "default_transaction_read_only");
 
-    private static final Pattern MAKES_TABLE = Pattern.compile("(?i)\\binto\\b");
+    private static final Pattern INTO_KEYWORD = Pattern.compile("(?i)\\binto\\b");
 
-    private final Link link;
+    private final TrackedConnection link;
     private boolean mayCommit;
     private boolean writes;
-    private boolean prints;
+    private boolean maySendNotices;
     private boolean readsClock;
 
-    PgHints(Link link) {
+    PgHints(TrackedConnection link) {
         this.link = link;
     }
 
-    Hints of(Routine routine) throws SQLException {
+    RoutineHints of(Routine routine) throws SQLException {
         // A cursor does not outlive a call in auto-commit mode, so a routine that returns cursors gets auto-commit only
         // for a row that turns out to need it.
         mayCommit = routine.kind() == Routine.Kind.PROCEDURE && !routine.givesCursors();
-        String call = routine.path().stream().map(PostgresDialect::name).collect(joining(".", "", "()"));
-        Map<Hint, String> hints = new HashMap<>(walk(List.of(new Source("the step", routine.schema(), call, false)))
+        String call = routine.path().stream().map(PostgresDialect::quoteName).collect(joining(".", "", "()"));
+        Map<RoutineHint, String> hints = new HashMap<>(collectHints(List.of(new ScannedSource("the step", routine.schema(), call, false)))
                 .evidence());
         if (!writes && hints.isEmpty()) {
-            hints.put(Hint.READS_ONLY, routine.qualifiedName() + " writes nothing");
+            hints.put(RoutineHint.READS_ONLY, routine.qualifiedName() + " writes nothing");
             // If several routines share the name, the weakest guarantee that any of them declares is used.
-            String volatility = link.text(
+            String volatility = link.queryString(
                     "SELECT pg_catalog.max(provolatile::text) FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace WHERE nspname = ? AND proname = ?",
                     routine.schema(),
                     routine.name());
             if ("i".equals(volatility) || "s".equals(volatility)) {
-                hints.put(Hint.FREE_OF_EFFECTS, routine.qualifiedName() + " is not VOLATILE");
+                hints.put(RoutineHint.NO_SIDE_EFFECTS, routine.qualifiedName() + " is not VOLATILE");
             }
             if ("i".equals(volatility) && !readsClock) {
-                hints.put(Hint.CONSTANT, routine.qualifiedName() + " is IMMUTABLE");
+                hints.put(RoutineHint.DETERMINISTIC, routine.qualifiedName() + " is IMMUTABLE");
             }
         }
-        return withPrinting(new Hints(hints));
+        return withNoticeHint(new RoutineHints(hints));
     }
 
-    private Hints withPrinting(Hints hints) {
-        return prints ? hints.also(Hint.PRINTS, "it may send notices") : hints;
+    private RoutineHints withNoticeHint(RoutineHints routineHints) {
+        return maySendNotices ? routineHints.withCallpipeHint(RoutineHint.PRINTS, "it may send notices") : routineHints;
     }
 
     /** Returns the hints for a script's statements. Only the procedures that the script calls can commit. */
-    Hints of(String script, boolean calls) throws SQLException {
+    RoutineHints of(String script, boolean calls) throws SQLException {
         mayCommit = calls;
-        Hints found = walk(List.of(new Source("the script", "", script, true)));
+        RoutineHints found = collectHints(List.of(new ScannedSource("the script", "", script, true)));
         boolean onlyReads = !writes
                 && found.evidence().isEmpty()
-                && !MAKES_TABLE.matcher(script).find();
-        return withPrinting(onlyReads ? found.also(Hint.READS_ONLY, "the script writes nothing") : found);
+                && !INTO_KEYWORD.matcher(script).find();
+        return withNoticeHint(onlyReads ? found.withCallpipeHint(RoutineHint.READS_ONLY, "the script writes nothing") : found);
     }
 
     @Override
-    protected List<Source> scan(Source source) throws SQLException {
-        writes |= source.sql() == null;
-        prints |= source.sql() == null && !source.schema().equals("pg_catalog");
+    protected List<ScannedSource> scan(ScannedSource scannedSource) throws SQLException {
+        writes |= scannedSource.sql() == null;
+        maySendNotices |= scannedSource.sql() == null && !scannedSource.schema().equals("pg_catalog");
         Set<String> names = new TreeSet<>();
-        scan(source, new Code(requireNonNullElse(source.sql(), ""), PostgresDialect.SYNTAX), names, true);
+        scan(scannedSource, new SqlTokens(requireNonNullElse(scannedSource.sql(), ""), PostgresDialect.SYNTAX), names, true);
         if (names.isEmpty()) {
             return List.of();
         }
-        String list = PgText.of(List.copyOf(names), PgTypes.textArray(""));
+        String list = PgTextCodec.encode(List.copyOf(names), PgTypes.textArray(""));
         return link.query(
-                PostgresDialect.sql("sources.sql"),
-                row -> new Source(
+                PostgresDialect.loadSql("sources.sql"),
+                row -> new ScannedSource(
                         row.getString("nspname") + "." + row.getString("proname"),
                         row.getString("nspname"),
                         row.getString("source"),
                         row.getBoolean("is_procedure")),
                 list,
-                source.schema());
+                scannedSource.schema());
     }
 
     /**
@@ -141,95 +141,95 @@ final class PgHints extends SourceWalk {
      *
      * @param direct false for the text of an EXECUTE, which cannot end a transaction
      */
-    private void scan(Source source, Code code, Set<String> names, boolean direct) {
+    private void scan(ScannedSource scannedSource, SqlTokens sqlTokens, Set<String> names, boolean direct) {
         boolean executing = false;
-        for (int i = 0; i < code.size(); i++) {
-            Token token = code.at(i);
-            executing = token.is("EXECUTE") || (executing && !token.is(";"));
-            if (token.sort() == Token.Sort.STRING && (code.at(i - 1).is("DO") || code.reads(i - 3, "DO", "LANGUAGE"))) {
-                scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, direct);
-            } else if (executing && direct && token.sort() == Token.Sort.STRING) {
-                scan(source, new Code(token.content(), PostgresDialect.SYNTAX), names, false);
-            } else if (token.isName()) {
-                boolean starts = code.at(i - 1).isAny(";", "BEGIN", "THEN", "ELSE", "LOOP");
+        for (int i = 0; i < sqlTokens.size(); i++) {
+            SqlToken sqlToken = sqlTokens.at(i);
+            executing = sqlToken.is("EXECUTE") || (executing && !sqlToken.is(";"));
+            if (sqlToken.kind() == SqlToken.SqlTokenKind.STRING && (sqlTokens.at(i - 1).is("DO") || sqlTokens.matchesAt(i - 3, "DO", "LANGUAGE"))) {
+                scan(scannedSource, new SqlTokens(sqlToken.unquotedText(), PostgresDialect.SYNTAX), names, direct);
+            } else if (executing && direct && sqlToken.kind() == SqlToken.SqlTokenKind.STRING) {
+                scan(scannedSource, new SqlTokens(sqlToken.unquotedText(), PostgresDialect.SYNTAX), names, false);
+            } else if (sqlToken.isName()) {
+                boolean starts = sqlTokens.at(i - 1).isAny(";", "BEGIN", "THEN", "ELSE", "LOOP");
                 if (starts
                         && direct
                         && mayCommit
-                        && source.isProcedure()
-                        && token.isAny("COMMIT", "ROLLBACK")
-                        && code.at(i + 1).isAny(";", "AND")) {
-                    found(
-                            token.is("COMMIT") ? Hint.COMMITS : Hint.ROLLS_BACK,
-                            source,
-                            token.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
+                        && scannedSource.isProcedure()
+                        && sqlToken.isAny("COMMIT", "ROLLBACK")
+                        && sqlTokens.at(i + 1).isAny(";", "AND")) {
+                    addHint(
+                            sqlToken.is("COMMIT") ? RoutineHint.COMMITS : RoutineHint.ROLLS_BACK,
+                            scannedSource,
+                            sqlToken.is("COMMIT") ? "has COMMIT" : "has ROLLBACK");
                 }
-                readsClock |= token.isAny(CLOCKS);
-                writes |= token.isAny(WRITERS) || (starts && token.isAny("SET", "RESET"));
-                if (code.reads(i, "ON", "COMMIT", "DROP")) {
-                    found(Hint.DROPS_AT_COMMIT, source, "uses ON COMMIT DROP");
+                readsClock |= sqlToken.isAny(CLOCK_FUNCTIONS);
+                writes |= sqlToken.isAny(WRITE_KEYWORDS) || (starts && sqlToken.isAny("SET", "RESET"));
+                if (sqlTokens.matchesAt(i, "ON", "COMMIT", "DROP")) {
+                    addHint(RoutineHint.DROPS_TEMP_TABLE_ON_COMMIT, scannedSource, "uses ON COMMIT DROP");
                 }
-                if (token.isAny("statement_timestamp", "current_query")
-                        && code.at(i + 1).is("(")) {
-                    found(Hint.NEEDS_OWN_STATEMENT, source, "uses " + stored(token) + "()");
+                if (sqlToken.isAny("statement_timestamp", "current_query")
+                        && sqlTokens.at(i + 1).is("(")) {
+                    addHint(RoutineHint.NEEDS_OWN_STATEMENT, scannedSource, "uses " + catalogName(sqlToken) + "()");
                 }
-                prints |= token.isAny("CREATE", "DROP", "ALTER", "TRUNCATE", "EXECUTE")
-                        || (token.is("RAISE") && code.at(i + 1).isAny("DEBUG", "LOG", "INFO", "NOTICE", "WARNING"));
-                if (barsJournal(code, i, starts)) {
-                    found(Hint.BARS_JOURNAL, source, "changes its role, or makes its transaction read-only");
+                maySendNotices |= sqlToken.isAny("CREATE", "DROP", "ALTER", "TRUNCATE", "EXECUTE")
+                        || (sqlToken.is("RAISE") && sqlTokens.at(i + 1).isAny("DEBUG", "LOG", "INFO", "NOTICE", "WARNING"));
+                if (mayPreventJournalWrites(sqlTokens, i, starts)) {
+                    addHint(RoutineHint.PREVENTS_JOURNAL_WRITE, scannedSource, "changes its role, or makes its transaction read-only");
                 }
-                String lasting = lasting(code, i, starts);
+                String lasting = findTransactionScopedFeature(sqlTokens, i, starts);
                 if (lasting != null) {
-                    found(Hint.NEEDS_OWN_TRANSACTION, source, "uses " + lasting);
+                    addHint(RoutineHint.NEEDS_OWN_TRANSACTION, scannedSource, "uses " + lasting);
                 }
-                noteName(code, i, names);
+                collectReferencedName(sqlTokens, i, names);
             }
         }
     }
 
-    private static boolean barsJournal(Code code, int i, boolean starts) {
-        if (code.reads(i, "set_config", "(")) {
-            return code.at(i + 2).sort() == Token.Sort.STRING
-                    && OF_PRIVILEGES.contains(Words.lower(code.at(i + 2).content()));
+    private static boolean mayPreventJournalWrites(SqlTokens sqlTokens, int i, boolean starts) {
+        if (sqlTokens.matchesAt(i, "set_config", "(")) {
+            return sqlTokens.at(i + 2).kind() == SqlToken.SqlTokenKind.STRING
+                    && PRIVILEGE_SETTINGS.contains(Words.lower(sqlTokens.at(i + 2).unquotedText()));
         }
-        int what = code.at(i + 1).isAny("LOCAL", "SESSION") ? i + 2 : i + 1;
+        int what = sqlTokens.at(i + 1).isAny("LOCAL", "SESSION") ? i + 2 : i + 1;
         boolean sets = starts
-                && code.at(i).is("SET")
-                && (OF_PRIVILEGES.contains(Words.lower(code.at(what).text()))
-                        || code.at(what).isAny("AUTHORIZATION", "SESSION"));
-        return sets || code.reads(i, "READ", "ONLY");
+                && sqlTokens.at(i).is("SET")
+                && (PRIVILEGE_SETTINGS.contains(Words.lower(sqlTokens.at(what).text()))
+                        || sqlTokens.at(what).isAny("AUTHORIZATION", "SESSION"));
+        return sets || sqlTokens.matchesAt(i, "READ", "ONLY");
     }
 
-    private static @Nullable String lasting(Code code, int i, boolean starts) {
+    private static @Nullable String findTransactionScopedFeature(SqlTokens sqlTokens, int i, boolean starts) {
         for (String phrase : List.of("SET LOCAL", "SET CONSTRAINTS", "SET TRANSACTION", "NOTIFY")) {
             if (starts
-                    && code.reads(i, phrase.split(" ", -1))
-                    && !code.at(i + 1).isAny(":", "=")) {
+                    && sqlTokens.matchesAt(i, phrase.split(" ", -1))
+                    && !sqlTokens.at(i + 1).isAny(":", "=")) {
                 return phrase;
             }
         }
-        if (code.reads(i, "ON", "COMMIT") && !code.at(i + 2).is("PRESERVE")) {
+        if (sqlTokens.matchesAt(i, "ON", "COMMIT") && !sqlTokens.at(i + 2).is("PRESERVE")) {
             return "ON COMMIT";
         }
-        String name = stored(code.at(i));
-        boolean lasts = code.at(i + 1).is("(") && UNTIL_THE_END.contains(name);
+        String name = catalogName(sqlTokens.at(i));
+        boolean lasts = sqlTokens.at(i + 1).is("(") && TRANSACTION_SCOPED_FUNCTIONS.contains(name);
         return lasts
                         && !(name.equals("set_config")
-                                && code.at(code.closing(i + 1) - 1).is("false"))
+                                && sqlTokens.at(sqlTokens.closingParenthesis(i + 1) - 1).is("false"))
                 ? name
                 : null;
     }
 
-    private static void noteName(Code code, int i, Set<String> names) {
-        int start = code.at(i - 1).is(".") ? i - 2 : i;
-        if (code.at(i + 1).is("(")) {
-            names.add((start < i ? stored(code.at(start)) + "." : "") + stored(code.at(i)));
+    private static void collectReferencedName(SqlTokens sqlTokens, int i, Set<String> names) {
+        int start = sqlTokens.at(i - 1).is(".") ? i - 2 : i;
+        if (sqlTokens.at(i + 1).is("(")) {
+            names.add((start < i ? catalogName(sqlTokens.at(start)) + "." : "") + catalogName(sqlTokens.at(i)));
         }
-        if (code.at(start - 1).isAny("INTO", "UPDATE") || code.reads(start - 2, "DELETE", "FROM")) {
-            names.add("table " + stored(code.at(i)));
+        if (sqlTokens.at(start - 1).isAny("INTO", "UPDATE") || sqlTokens.matchesAt(start - 2, "DELETE", "FROM")) {
+            names.add("table " + catalogName(sqlTokens.at(i)));
         }
     }
 
-    private static String stored(Token name) {
-        return name.sort() == Token.Sort.QUOTED_NAME ? name.content() : PgCatalog.lowerAscii(name.text());
+    private static String catalogName(SqlToken name) {
+        return name.kind() == SqlToken.SqlTokenKind.QUOTED_NAME ? name.unquotedText() : PgCatalog.lowerAscii(name.text());
     }
 }

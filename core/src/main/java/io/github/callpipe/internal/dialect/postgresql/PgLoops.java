@@ -4,31 +4,31 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hint;
+import io.github.callpipe.internal.dialect.RoutineHint;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.Loops;
-import io.github.callpipe.internal.dialect.postgresql.text.PgHandover;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.postgresql.text.PgServerCastRules;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a row program as the per-row SQL of a {@link PgLoop}. */
-record PgLoops(Link link) implements Loops {
+record PgLoops(TrackedConnection link) implements ServerLoopSupport {
     @Override
-    public boolean carries(Command command) {
+    public boolean supportsStatement(SqlStatement command) {
         // EXECUTE refuses a SELECT INTO, which creates a table.
-        return (command.verb() != Verb.OTHER && !(command.starts("SELECT") && command.has("INTO")))
-                || command.starts("CALL", "DO");
+        return (command.verb() != SqlVerb.OTHER && !(command.startsWithAny("SELECT") && command.containsPhrase("INTO")))
+                || command.startsWithAny("CALL", "DO");
     }
 
     @Override
-    public @Nullable String obstacle(LoopProgram.Node node) {
-        return node instanceof LoopProgram.Query query
-                ? query.columns().stream()
+    public @Nullable String unsupportedReason(LoopProgram.LoopNode node) {
+        return node instanceof LoopProgram.QueryNode queryNode
+                ? queryNode.columns().stream()
                         .filter(column -> column.type().kind() == Kind.COMPOSITE
                                 || column.type().sql().isEmpty()
                                 || column.type().names().base().matches("_?record"))
@@ -40,46 +40,46 @@ record PgLoops(Link link) implements Loops {
     }
 
     @Override
-    public boolean writes(Type type) {
+    public boolean canFormatLiteral(Type type) {
         return !(type instanceof Type.Money)
-                && (isBare(type) || PgScripts.casts(type) || type.kind() == Kind.TEXT || type.kind() == Kind.OTHER);
+                && (isWrittenWithoutQuotes(type) || PgScripts.needsCast(type) || type.kind() == Kind.TEXT || type.kind() == Kind.OTHER);
     }
 
-    static boolean isBare(Type type) {
+    static boolean isWrittenWithoutQuotes(Type type) {
         return type.kind() == Kind.INTEGER || type.kind() == Kind.DECIMAL || type.kind() == Kind.BOOLEAN;
     }
 
     @Override
-    public boolean writesAlike(Object value, Type type) {
-        return isBare(type) == (value instanceof Long || value instanceof BigDecimal || value instanceof Boolean);
+    public boolean formatsLiteralIdentically(Object value, Type type) {
+        return isWrittenWithoutQuotes(type) == (value instanceof Long || value instanceof BigDecimal || value instanceof Boolean);
     }
 
     @Override
-    public boolean handsOverExactly(Type from, Type to) {
-        return PgHandover.isExact(from, to);
+    public boolean castsExactly(Type from, Type to) {
+        return PgServerCastRules.convertsExactly(from, to);
     }
 
     @Override
-    public Loop loop(LoopProgram program) {
+    public CompiledLoop compile(LoopProgram program) {
         PgProgram written = new PgProgram(program);
         List<Parameter> slots = program.parameters();
         Routine row = new Routine(List.of("row"), Routine.Kind.FUNCTION, slots, Type.BIGINT, true, null, false);
         PgLoop loop = new PgLoop(
                 link,
-                new PgCall(new Invocation(
+                new PgCallSql(new Invocation(
                         row,
                         slots,
-                        program.hints().without(Hint.FREE_OF_EFFECTS).without(Hint.CONSTANT),
+                        program.hints().without(RoutineHint.NO_SIDE_EFFECTS).without(RoutineHint.DETERMINISTIC),
                         List.of())),
-                new PgLoop.Work(written.sql, items -> new Object[] {written.read(items)}));
-        return (rows, limits, results) -> {
+                new PgLoop.PgPerRowSql(written.sql, items -> new Object[] {written.readEvent(items)}));
+        return (rows, limits, callResultHandler) -> {
             if (link.pooler() instanceof PgPooler pooler) {
-                written.statements.forEach(pooler::expectSettingsOf);
+                written.userStatements.forEach(pooler::trackSettingsIn);
             }
-            for (String statement : written.statements) {
-                PgRehearsal.expect(link, statement);
+            for (String statement : written.userStatements) {
+                PgCommitSimulator.trackUserStatement(link, statement);
             }
-            loop.run(rows, limits, results);
+            loop.run(rows, limits, callResultHandler);
         };
     }
 }

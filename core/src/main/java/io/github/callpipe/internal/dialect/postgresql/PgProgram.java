@@ -7,16 +7,16 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.dialect.LoopProgram;
-import io.github.callpipe.internal.dialect.LoopProgram.Node;
-import io.github.callpipe.internal.dialect.LoopProgram.Operand;
-import io.github.callpipe.internal.dialect.LoopProgram.Variable;
-import io.github.callpipe.internal.dialect.Loops.Event;
-import io.github.callpipe.internal.dialect.postgresql.text.PgHandover;
-import io.github.callpipe.internal.dialect.postgresql.text.PgScanner;
-import io.github.callpipe.internal.dialect.postgresql.text.PgText;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopNode;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopOperand;
+import io.github.callpipe.internal.dialect.LoopProgram.LoopVariable;
+import io.github.callpipe.internal.dialect.ServerLoopSupport.ActionEvent;
+import io.github.callpipe.internal.dialect.postgresql.text.PgServerCastRules;
+import io.github.callpipe.internal.dialect.postgresql.text.PgLiteralScanner;
+import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
 import io.github.callpipe.internal.shared.SqlTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,134 +36,134 @@ import org.jspecify.annotations.Nullable;
  */
 final class PgProgram {
     /** These settings are restored between round trips, so that no step sees what the previous step has set. */
-    private static final String STYLES =
+    private static final String CURRENT_STYLES_SQL =
             "(pg_catalog.current_setting('DateStyle') || pg_catalog.current_setting('array_nulls'))";
 
-    private static final String GIVE_UP = "RAISE SQLSTATE '" + LoopProgram.GAVE_UP + "'; ";
+    private static final String RAISE_GAVE_UP = "RAISE SQLSTATE '" + LoopProgram.ABANDONED_STATE + "'; ";
 
     final String sql;
 
     /** These are the user's statements, with NULL in place of their values. */
-    final List<String> statements = new ArrayList<>();
+    final List<String> userStatements = new ArrayList<>();
 
     private final LoopProgram program;
     private final Set<String> declarations = new LinkedHashSet<>();
-    private final Map<Integer, PgCall> calls = new HashMap<>();
+    private final Map<Integer, PgCallSql> callByAction = new HashMap<>();
 
-    private boolean ranSome;
+    private boolean hasEarlierStep;
 
     PgProgram(LoopProgram program) {
         this.program = program;
-        program.variables().forEach(variable -> declarations.add(variable.name() + " text; "));
+        program.variables().forEach(loopVariable -> declarations.add(loopVariable.name() + " text; "));
         String body = write(program.nodes());
         this.sql = "DECLARE counted bigint; " + String.join("", declarations) + "BEGIN " + body + "item := '.'; END;";
     }
 
-    private String write(List<Node> nodes) {
+    private String write(List<LoopNode> nodes) {
         return nodes.stream().map(this::write).collect(joining());
     }
 
-    private String write(Node node) {
-        if (node instanceof LoopProgram.Call call) {
-            return restoreStyles() + call(call);
-        } else if (node instanceof LoopProgram.Query query) {
-            return restoreStyles() + query(query);
-        } else if (node instanceof LoopProgram.Change change) {
-            return restoreStyles()
-                    + change(change.action(), statement(change.sql()))
-                    + program.variablesOf(change.action()).stream()
-                            .filter(count -> count.member() == change.member())
+    private String write(LoopNode node) {
+        if (node instanceof LoopProgram.CallNode callNode) {
+            return restoreStylesSql() + writeCall(callNode);
+        } else if (node instanceof LoopProgram.QueryNode queryNode) {
+            return restoreStylesSql() + writeQuery(queryNode);
+        } else if (node instanceof LoopProgram.UpdateNode updateNode) {
+            return restoreStylesSql()
+                    + executeAndReportCountSql(updateNode.action(), recordAndConcatStatement(updateNode.sql()))
+                    + program.variablesOf(updateNode.action()).stream()
+                            .filter(count -> count.member() == updateNode.member())
                             .map(count -> count.name() + " := " + count.name() + "::bigint + counted; ")
                             .collect(joining());
-        } else if (node instanceof LoopProgram.If test) {
-            return restoreStyles() + "EXECUTE " + statement(test.sql()) + " INTO counted; " + keepCount(test.action())
+        } else if (node instanceof LoopProgram.IfNode test) {
+            return restoreStylesSql() + "EXECUTE " + recordAndConcatStatement(test.sql()) + " INTO counted; " + reportCountSql(test.action())
                     + "IF counted = 1 THEN " + write(test.then()) + "ELSE " + write(test.otherwise()) + "END IF; ";
-        } else if (node instanceof LoopProgram.ForEach each) {
+        } else if (node instanceof LoopProgram.ForEachNode each) {
             String index = "i" + each.action();
-            return "FOR " + index + " IN 1 .. GREATEST(" + rowCount(each.action()) + (each.pads() ? ", 1" : "")
+            return "FOR " + index + " IN 1 .. GREATEST(" + rowCountVariable(each.action()) + (each.padsEmptyResult() ? ", 1" : "")
                     + ") LOOP "
                     + forVariables(
                             each.action(),
-                            variable -> variable.name() + " := " + column(variable) + "[" + index + "]; ")
+                            loopVariable -> loopVariable.name() + " := " + valuesArrayVariable(loopVariable) + "[" + index + "]; ")
                     + write(each.body()) + "END LOOP; ";
-        } else if (node instanceof LoopProgram.FailIfEmpty check) {
-            return "IF " + rowCount(check.action()) + " = 0 THEN RAISE SQLSTATE '" + LoopProgram.NO_DATA
+        } else if (node instanceof LoopProgram.FailIfEmptyNode check) {
+            return "IF " + rowCountVariable(check.action()) + " = 0 THEN RAISE SQLSTATE '" + LoopProgram.NO_DATA_STATE
                     + "'; END IF; ";
-        } else if (node instanceof LoopProgram.Echo echo) {
-            return keep("'" + echo.action() + ":" + echo.variable() + "' || ROW("
-                    + program.variables().get(echo.variable()).name() + ")::text");
-        } else if (node instanceof LoopProgram.Reset reset) {
-            return resetRows(reset.action(), 1)
+        } else if (node instanceof LoopProgram.ReportVariableNode reportVariableNode) {
+            return appendToReportSql("'" + reportVariableNode.action() + ":" + reportVariableNode.variable() + "' || ROW("
+                    + program.variables().get(reportVariableNode.variable()).name() + ")::text");
+        } else if (node instanceof LoopProgram.ResetResultNode resetResultNode) {
+            return resetRows(resetResultNode.action(), 1)
                     + forVariables(
-                            reset.action(), variable -> variable.name() + (reset.zeros() ? " := '0'; " : " := NULL; "));
-        } else if (node instanceof LoopProgram.Gather gather) {
+                            resetResultNode.action(), loopVariable -> loopVariable.name() + (resetResultNode.zeros() ? " := '0'; " : " := NULL; "));
+        } else if (node instanceof LoopProgram.CollectRowNode collectRowNode) {
             declarations.add("gathered text; ");
-            return "gathered := pg_catalog.concat(gathered || ', ', " + joined(gather.row()) + "); ";
-        } else if (node instanceof LoopProgram.Insert insert) {
-            return "IF gathered IS NOT NULL THEN " + admit(insert.action()) + restoreStyles()
-                    + change(insert.action(), PostgresDialect.string(insert.head()) + " || gathered") + "END IF; ";
+            return "gathered := pg_catalog.concat(gathered || ', ', " + concatSql(collectRowNode.row()) + "); ";
+        } else if (node instanceof LoopProgram.InsertNode insertNode) {
+            return "IF gathered IS NOT NULL THEN " + admissionCheckSql(insertNode.action()) + restoreStylesSql()
+                    + executeAndReportCountSql(insertNode.action(), PostgresDialect.stringLiteral(insertNode.head()) + " || gathered") + "END IF; ";
         }
-        return node instanceof LoopProgram.Admit admit
-                ? admit(admit.action())
-                : "RAISE SQLSTATE '" + LoopProgram.FAILED_CONDITION + "'; ";
+        return node instanceof LoopProgram.AbandonIfBadValueNode abandonIfBadValueNode
+                ? admissionCheckSql(abandonIfBadValueNode.action())
+                : "RAISE SQLSTATE '" + LoopProgram.FAILED_CONDITION_STATE + "'; ";
     }
 
     /** Returns SQL that restores the output settings between two steps, as would happen between two round trips. */
-    private String restoreStyles() {
-        boolean needed = ranSome;
-        ranSome = true;
+    private String restoreStylesSql() {
+        boolean needed = hasEarlierStep;
+        hasEarlierStep = true;
         if (needed) {
-            declarations.add("styles text := " + STYLES + "; ");
+            declarations.add("styles text := " + CURRENT_STYLES_SQL + "; ");
         }
-        return needed ? "IF " + STYLES + " <> styles THEN " + PgBlock.RESTORE_STYLES + "END IF; " : "";
+        return needed ? "IF " + CURRENT_STYLES_SQL + " <> styles THEN " + PgBatchBlock.RESTORE_STYLES_MARKER + "END IF; " : "";
     }
 
-    private static String admit(int action) {
-        return "IF " + action + " = ANY (" + PgBlock.argument(0) + "::int[]) THEN " + GIVE_UP + "END IF; ";
+    private static String admissionCheckSql(int action) {
+        return "IF " + action + " = ANY (" + PgBatchBlock.argumentSql(0) + "::int[]) THEN " + RAISE_GAVE_UP + "END IF; ";
     }
 
-    private static String change(int action, String statement) {
-        return "EXECUTE " + statement + "; GET DIAGNOSTICS counted = ROW_COUNT; " + keepCount(action);
+    private static String executeAndReportCountSql(int action, String statement) {
+        return "EXECUTE " + statement + "; GET DIAGNOSTICS counted = ROW_COUNT; " + reportCountSql(action);
     }
 
-    private static String keepCount(int action) {
-        return keep("'" + action + "+' || counted::text");
+    private static String reportCountSql(int action) {
+        return appendToReportSql("'" + action + "+' || counted::text");
     }
 
-    private static String keep(String item) {
+    private static String appendToReportSql(String item) {
         return "parts := pg_catalog.array_append(parts, " + item + "); ";
     }
 
-    private String call(LoopProgram.Call node) {
+    private String writeCall(LoopProgram.CallNode node) {
         int action = node.action();
-        PgCall call = new PgCall(node.invocation());
-        calls.put(action, call);
-        IntFunction<String> texts = index -> text(node.arguments().get(index));
+        PgCallSql call = new PgCallSql(node.invocation());
+        callByAction.put(action, call);
+        IntFunction<String> texts = index -> operandSql(node.arguments().get(index));
         if (call.isProcedure()) {
-            return call.block(texts, values -> take(action, call, values));
+            return call.procedureCallBlock(texts, values -> reportAndStoreSql(action, call, values));
         }
-        String made = call.call(parameter -> call.argument(parameter, texts));
-        if (call.members.isEmpty()) {
-            return "PERFORM " + made + "; " + take(action, call, List.of());
+        String made = call.callExpression(parameter -> call.argumentSql(parameter, texts));
+        if (call.recordFields.isEmpty()) {
+            return "PERFORM " + made + "; " + reportAndStoreSql(action, call, List.of());
         }
-        Type first = call.members.get(0).type();
+        Type first = call.recordFields.get(0).type();
         // An assignment is several times as fast as a query, but would convert a value whose type differs from the
         // variable's.
-        if (call.members.size() == 1
-                && !call.givesRows
+        if (call.recordFields.size() == 1
+                && !call.returnsRows
                 && !call.routine.declared()
                 && !first.sql().isEmpty()
                 && first.kind() != Kind.OTHER
                 && first.kind() != Kind.COMPOSITE) {
-            return "DECLARE given " + first.sql() + " := " + made + "; BEGIN " + take(action, call, List.of("given"))
+            return "DECLARE given " + first.sql() + " := " + made + "; BEGIN " + reportAndStoreSql(action, call, List.of("given"))
                     + "END; ";
         }
-        List<String> names = names(call.members);
-        String query = call.givesRecords()
+        List<String> names = columnAliases(call.recordFields);
+        String query = call.returnsRecord()
                 ? "SELECT * FROM " + made + " callpipe_call (" + String.join(", ", names) + ")"
                 : "SELECT " + made + " AS c0";
         return "DECLARE given record; BEGIN "
-                + each(
+                + rowLoopSql(
                         action,
                         call,
                         "given IN " + query,
@@ -171,18 +171,18 @@ final class PgProgram {
     }
 
     /** Whether a literal is an integer or has a fraction depends on the row, so exact numbers are read as text. */
-    private String query(LoopProgram.Query node) {
+    private String writeQuery(LoopProgram.QueryNode node) {
         Routine rows = new Routine(
                 List.of("query"),
                 Routine.Kind.FUNCTION,
                 List.of(),
-                SqlTypes.table(node.columns(), false),
+                SqlTypes.anonymousRowType(node.columns(), false),
                 true,
                 null,
                 false);
-        PgCall call = new PgCall(new Invocation(rows, List.of(), Hints.NONE, List.of()));
-        calls.put(node.action(), call);
-        List<String> names = names(node.columns());
+        PgCallSql call = new PgCallSql(new Invocation(rows, List.of(), RoutineHints.NONE, List.of()));
+        callByAction.put(node.action(), call);
+        List<String> names = columnAliases(node.columns());
         StringBuilder variables = new StringBuilder();
         for (int i = 0; i < names.size(); i++) {
             Type type = node.columns().get(i).type();
@@ -196,139 +196,139 @@ final class PgProgram {
                     .append("; ");
         }
         return "DECLARE " + variables + "BEGIN "
-                + each(node.action(), call, String.join(", ", names) + " IN EXECUTE " + statement(node.sql()), names)
+                + rowLoopSql(node.action(), call, String.join(", ", names) + " IN EXECUTE " + recordAndConcatStatement(node.sql()), names)
                 + "END; ";
     }
 
-    private static List<String> names(List<Field> members) {
+    private static List<String> columnAliases(List<Field> members) {
         return IntStream.range(0, members.size()).mapToObj(i -> "c" + i).toList();
     }
 
-    private String each(int action, PgCall call, String head, List<String> values) {
-        String loop = "FOR " + head + " LOOP " + take(action, call, values) + "END LOOP; ";
-        return call.givesRows
-                ? resetRows(action, 0) + keep("'" + action + "['") + loop + keep("'" + action + ".'")
+    private String rowLoopSql(int action, PgCallSql call, String head, List<String> values) {
+        String loop = "FOR " + head + " LOOP " + reportAndStoreSql(action, call, values) + "END LOOP; ";
+        return call.returnsRows
+                ? resetRows(action, 0) + appendToReportSql("'" + action + "['") + loop + appendToReportSql("'" + action + ".'")
                 : loop;
     }
 
     /** Returns SQL that reports a row or a call's values, and stores the values that later steps need. */
-    private String take(int action, PgCall call, List<String> values) {
+    private String reportAndStoreSql(int action, PgCallSql call, List<String> values) {
         if (values.isEmpty()) {
-            return keep("'" + action + "='");
+            return appendToReportSql("'" + action + "='");
         }
-        String item = "'" + action + (call.givesRows ? "" : "=") + "' || "
-                + (call.styled ? PgStyles.exactly(call.record(values)) : call.record(values));
-        String report = call.isShort() && program.nodes().stream().noneMatch(LoopProgram.ForEach.class::isInstance)
-                ? keep(item)
-                : "item := " + item + "; " + PgBlock.keepLongPart();
+        String item = "'" + action + (call.returnsRows ? "" : "=") + "' || "
+                + (call.dependsOnOutputSettings ? PgFormatSettings.withExactOutputSettings(call.recordTextSql(values)) : call.recordTextSql(values));
+        String report = call.hasShortResult() && program.nodes().stream().noneMatch(LoopProgram.ForEachNode.class::isInstance)
+                ? appendToReportSql(item)
+                : "item := " + item + "; " + PgBatchBlock.appendItemSql();
         return report
-                + (call.givesRows ? rowCount(action) + " := " + rowCount(action) + " + 1; " : "")
-                + forVariables(action, variable -> {
-                    String member = values.get(variable.member());
-                    String value = variable.attribute() < 0
+                + (call.returnsRows ? rowCountVariable(action) + " := " + rowCountVariable(action) + " + 1; " : "")
+                + forVariables(action, loopVariable -> {
+                    String member = values.get(loopVariable.member());
+                    String value = loopVariable.attribute() < 0
                             ? member
                             : "(" + member + ")."
-                                    + PostgresDialect.name(call.members
-                                            .get(variable.member())
+                                    + PostgresDialect.quoteName(call.recordFields
+                                            .get(loopVariable.member())
                                             .type()
                                             .attributes()
-                                            .get(variable.attribute())
+                                            .get(loopVariable.attribute())
                                             .name());
                     // A cast to text does not always match the type's own output. For example, it trims a char.
                     String printed = "pg_catalog.concat(" + value + ")";
-                    String text = variable.type() instanceof Type.Whole
+                    String text = loopVariable.type() instanceof Type.Whole
                             ? value + "::text"
                             : "CASE WHEN pg_catalog.num_nulls(" + value + ") = 0 THEN "
-                                    + (PgStyles.affect(variable.type()) ? PgStyles.exactly(printed) : printed) + " END";
-                    return call.givesRows
-                            ? column(variable) + " := pg_catalog.array_append(" + column(variable) + ", " + text + "); "
-                            : variable.name() + " := " + text + "; ";
+                                    + (PgFormatSettings.affectsTextOf(loopVariable.type()) ? PgFormatSettings.withExactOutputSettings(printed) : printed) + " END";
+                    return call.returnsRows
+                            ? valuesArrayVariable(loopVariable) + " := pg_catalog.array_append(" + valuesArrayVariable(loopVariable) + ", " + text + "); "
+                            : loopVariable.name() + " := " + text + "; ";
                 });
     }
 
     private String resetRows(int action, int count) {
-        return calls.containsKey(action) && calls.get(action).givesRows
-                ? rowCount(action) + " := " + count + "; "
-                        + forVariables(action, variable -> column(variable) + " := '{}'; ")
+        return callByAction.containsKey(action) && callByAction.get(action).returnsRows
+                ? rowCountVariable(action) + " := " + count + "; "
+                        + forVariables(action, loopVariable -> valuesArrayVariable(loopVariable) + " := '{}'; ")
                 : "";
     }
 
-    private String rowCount(int action) {
+    private String rowCountVariable(int action) {
         declarations.add("n" + action + " int; ");
         return "n" + action;
     }
 
     /** Returns the name of the array that holds a variable's values, one for each row. */
-    private String column(Variable variable) {
-        declarations.add("all_" + variable.name() + " text[]; ");
-        return "all_" + variable.name();
+    private String valuesArrayVariable(LoopVariable loopVariable) {
+        declarations.add("all_" + loopVariable.name() + " text[]; ");
+        return "all_" + loopVariable.name();
     }
 
-    private String forVariables(int action, Function<Variable, String> statement) {
+    private String forVariables(int action, Function<LoopVariable, String> statement) {
         return program.variablesOf(action).stream().map(statement).collect(joining());
     }
 
-    private String statement(List<Operand> pieces) {
-        statements.add(pieces.stream()
-                .map(piece -> piece instanceof LoopProgram.Sql plain ? plain.text() : " NULL ")
+    private String recordAndConcatStatement(List<LoopOperand> pieces) {
+        userStatements.add(pieces.stream()
+                .map(piece -> piece instanceof LoopProgram.SqlOperand plain ? plain.text() : " NULL ")
                 .collect(joining()));
-        return joined(pieces);
+        return concatSql(pieces);
     }
 
-    private static String joined(List<Operand> pieces) {
-        return pieces.stream().map(PgProgram::text).collect(joining(" || "));
+    private static String concatSql(List<LoopOperand> pieces) {
+        return pieces.stream().map(PgProgram::operandSql).collect(joining(" || "));
     }
 
-    private static String text(Operand operand) {
-        if (operand instanceof LoopProgram.Slot slot) {
-            return PgBlock.argument(slot.index());
-        } else if (operand instanceof LoopProgram.Held held) {
-            return PgHandover.sql(held);
-        } else if (operand instanceof LoopProgram.Literal literal) {
-            return "COALESCE(" + literal(literal.value()) + ", " + PostgresDialect.string(literal.ifNull()) + ")";
+    private static String operandSql(LoopOperand loopOperand) {
+        if (loopOperand instanceof LoopProgram.SlotOperand slotOperand) {
+            return PgBatchBlock.argumentSql(slotOperand.index());
+        } else if (loopOperand instanceof LoopProgram.VariableOperand variableOperand) {
+            return PgServerCastRules.checkedValueSql(variableOperand);
+        } else if (loopOperand instanceof LoopProgram.LiteralOperand literalOperand) {
+            return "COALESCE(" + literalSql(literalOperand.value()) + ", " + PostgresDialect.stringLiteral(literalOperand.ifNull()) + ")";
         }
-        return PostgresDialect.string(((LoopProgram.Sql) operand).text());
+        return PostgresDialect.stringLiteral(((LoopProgram.SqlOperand) loopOperand).text());
     }
 
     /**
      * Returns SQL that writes a variable's value as a literal. Text reaches a statement only in quotes, or through a
      * cast that accepts only a number or a boolean.
      */
-    private static String literal(LoopProgram.Held held) {
-        Type type = held.type();
-        if (PgLoops.isBare(type)) {
-            String bare = "'(' || " + text(held) + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric")
+    private static String literalSql(LoopProgram.VariableOperand variableOperand) {
+        Type type = variableOperand.type();
+        if (PgLoops.isWrittenWithoutQuotes(type)) {
+            String bare = "'(' || " + operandSql(variableOperand) + (type.kind() == Kind.BOOLEAN ? "::boolean" : "::numeric")
                     + "::text || ')'";
             // NaN and the infinities need their quotes.
             return type.kind() != Kind.DECIMAL
                     ? bare
-                    : "CASE WHEN " + text(held) + " ~ '[0-9]' THEN " + bare + " ELSE '(' || pg_catalog.quote_literal("
-                            + text(held) + ") || '::numeric)' END";
+                    : "CASE WHEN " + operandSql(variableOperand) + " ~ '[0-9]' THEN " + bare + " ELSE '(' || pg_catalog.quote_literal("
+                            + operandSql(variableOperand) + ") || '::numeric)' END";
         }
-        String quoted = "pg_catalog.quote_literal(" + text(held) + ")";
-        return PgScripts.casts(type)
-                ? "'(' || " + quoted + " || " + PostgresDialect.string("::" + type.sql() + ")")
+        String quoted = "pg_catalog.quote_literal(" + operandSql(variableOperand) + ")";
+        return PgScripts.needsCast(type)
+                ? "'(' || " + quoted + " || " + PostgresDialect.stringLiteral("::" + type.sql() + ")")
                 : quoted;
     }
 
     /** Reads the report item at the scanner's position. */
-    Event read(PgScanner items) {
-        int action = (int) items.number();
+    ActionEvent readEvent(PgLiteralScanner items) {
+        int action = (int) items.readNumber();
         if (items.skip('+')) {
-            return Event.count(action, items.number());
+            return ActionEvent.count(action, items.readNumber());
         } else if (items.skip(':')) {
-            Type type = program.variables().get((int) items.number()).type();
-            @Nullable Object[] value = {PgText.read(items.record().get(0), type)};
-            return new Event(action, true, results -> results.row(value));
+            Type type = program.variables().get((int) items.readNumber()).type();
+            @Nullable Object[] value = {PgTextCodec.read(items.readRecord().get(0), type)};
+            return new ActionEvent(action, true, callResultHandler -> callResultHandler.row(value));
         }
-        PgCall call = requireNonNull(calls.get(action));
+        PgCallSql call = requireNonNull(callByAction.get(action));
         if (items.skip('[')) {
-            return new Event(action, false, call::beginRows);
+            return new ActionEvent(action, false, call::beginRows);
         } else if (items.skip('.')) {
-            return new Event(action, true, results -> call.endRows(false, 0, results));
+            return new ActionEvent(action, true, callResultHandler -> call.endRows(false, 0, callResultHandler));
         }
         boolean ends = items.skip('=');
-        @Nullable Object[] values = call.values(items, !items.sees('('));
-        return new Event(action, ends, ends ? results -> call.done(values, results) : results -> results.row(values));
+        @Nullable Object[] values = call.readRecord(items, !items.isAt('('));
+        return new ActionEvent(action, ends, ends ? callResultHandler -> call.reportValues(values, callResultHandler) : callResultHandler -> callResultHandler.row(values));
     }
 }

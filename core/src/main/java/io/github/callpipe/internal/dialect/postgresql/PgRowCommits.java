@@ -2,9 +2,9 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.RowCommits;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -21,54 +21,54 @@ import org.jspecify.annotations.Nullable;
  * <p>An error outside a handler ends the block, and its variables are lost. So each row's outcome leaves the block
  * before the row's commit: it goes into the journal, or else into a notice.
  */
-final class PgRowCommits implements PgBlock.RowEnd {
-    private static final String ASYNCHRONOUS = "pg_catalog.set_config('synchronous_commit', 'off', true)";
-    private static final String ID = "pg_catalog.txid_current_if_assigned()";
-    private static final String MAY_FLUSH =
+final class PgRowCommits implements PgBatchBlock.RowBoundarySql {
+    private static final String ASYNC_COMMIT_SQL = "pg_catalog.set_config('synchronous_commit', 'off', true)";
+    private static final String TRANSACTION_ID_SQL = "pg_catalog.txid_current_if_assigned()";
+    private static final String FLUSH_PRIVILEGE_QUERY =
             "SELECT pg_catalog.bool_and(pg_catalog.has_function_privilege(oid, 'EXECUTE')) FROM pg_catalog.pg_proc WHERE proname = 'pg_logical_emit_message'";
 
-    private final Link link;
+    private final TrackedConnection link;
 
-    private final RowCommits.@Nullable Journal journal;
-    private final RowCommits.@Nullable Keys keys;
-    private final boolean untilWrite;
-    private final boolean byRoutine;
+    private final RowCommits.@Nullable LoopJournalSql loopJournalSql;
+    private final RowCommits.@Nullable LoopKeySql keys;
+    private final boolean stopsAtFirstWrite;
+    private final boolean routineCommits;
     private final boolean readOnly;
 
     /** This is true if the batch can end with a commit that waits until all earlier commits are on disk. */
     private final boolean canFlush;
 
-    PgRowCommits(Link link, RowCommits commits) throws SQLException {
+    PgRowCommits(TrackedConnection link, RowCommits commits) throws SQLException {
         this.link = link;
 
-        this.journal = commits.journal();
+        this.loopJournalSql = commits.journal();
         this.keys = commits.keys();
-        this.untilWrite = commits.kind() == RowCommits.Kind.UNTIL_WRITE;
-        this.byRoutine = commits.kind() == RowCommits.Kind.BY_ROUTINE;
+        this.stopsAtFirstWrite = commits.kind() == RowCommits.RowCommitMode.UNTIL_WRITE;
+        this.routineCommits = commits.kind() == RowCommits.RowCommitMode.BY_ROUTINE;
         this.readOnly = link.connection().isReadOnly();
-        this.canFlush = journal != null || (!untilWrite && mayFlush(link));
+        this.canFlush = loopJournalSql != null || (!stopsAtFirstWrite && hasFlushPrivilege(link));
     }
 
-    static boolean mayFlush(Link link) throws SQLException {
-        return link.learn(
-                        FlushRight.class,
-                        () -> link.remember(MAY_FLUSH, () -> new FlushRight("t".equals(link.text(MAY_FLUSH)))))
+    static boolean hasFlushPrivilege(TrackedConnection link) throws SQLException {
+        return link.cachedServerFact(
+                        FlushPrivilege.class,
+                        () -> link.cachedForJob(FLUSH_PRIVILEGE_QUERY, () -> new FlushPrivilege("t".equals(link.queryString(FLUSH_PRIVILEGE_QUERY)))))
                 .granted();
     }
 
-    private record FlushRight(boolean granted) {}
+    private record FlushPrivilege(boolean granted) {}
 
     @Override
-    public List<String> arrays() {
-        return Stream.of(journal == null ? null : "heads", keys == null ? null : "keys")
+    public List<String> extraArrayNames() {
+        return Stream.of(loopJournalSql == null ? null : "heads", keys == null ? null : "keys")
                 .filter(Objects::nonNull)
                 .toList();
     }
 
-    /** Returns the literals of the arrays that {@link #arrays} names. */
-    List<String> arrayValues(int calls, IntToLongFunction rowOfCall) {
+    /** Returns the literals of the arrays that {@link #extraArrayNames} names. */
+    List<String> extraArrayLiterals(int calls, IntToLongFunction rowOfCall) {
         return Stream.<@Nullable LongFunction<String>>of(
-                        journal == null ? null : journal::head, keys == null ? null : keys::key)
+                        loopJournalSql == null ? null : loopJournalSql::rowHeader, keys == null ? null : keys::key)
                 .filter(Objects::nonNull)
                 .map(text -> IntStream.range(0, calls)
                         .mapToLong(rowOfCall)
@@ -79,12 +79,12 @@ final class PgRowCommits implements PgBlock.RowEnd {
 
     @Override
     public boolean sendsEachRow() {
-        return journal == null && !untilWrite;
+        return loopJournalSql == null && !stopsAtFirstWrite;
     }
 
     @Override
     public boolean allowsHandler() {
-        return !byRoutine;
+        return !routineCommits;
     }
 
     /**
@@ -93,13 +93,13 @@ final class PgRowCommits implements PgBlock.RowEnd {
      */
     @Override
     public String beforeRows() {
-        return journal == null ? "" : poolersState() + sign(journal, "next_entry");
+        return loopJournalSql == null ? "" : restorePoolerStateSql() + signJournalSql(loopJournalSql, "next_entry");
     }
 
-    static String sign(RowCommits.Journal journal, String entry) {
-        return journal.sign(entry)
+    static String signJournalSql(RowCommits.LoopJournalSql loopJournalSql, String entry) {
+        return loopJournalSql.signSql(entry)
                 + "; IF NOT FOUND THEN RAISE 'another run has taken over the checkpoint' USING ERRCODE = '"
-                + PgBlock.TAKEN_OVER + "'; END IF; ";
+                + PgBatchBlock.TAKEN_OVER_SQLSTATE + "'; END IF; ";
     }
 
     /**
@@ -107,83 +107,83 @@ final class PgRowCommits implements PgBlock.RowEnd {
      * no row.
      */
     @Override
-    public String isShutOut() {
-        return journal == null
+    public String stopCondition() {
+        return loopJournalSql == null
                 ? ""
-                : "(NOT pg_catalog.pg_try_advisory_xact_lock_shared(" + journal.lockKey() + ") AND turn > 0) OR ";
+                : "(NOT pg_catalog.pg_try_advisory_xact_lock_shared(" + loopJournalSql.lockKey() + ") AND turn > 0) OR ";
     }
 
     @Override
     public String beforeCall() {
-        String started = byRoutine && journal != null
-                ? record(journal, "heads[turn] || '" + RowCommits.Journal.STARTED + "'") + recordKey()
-                        + PgBlock.evaluate(ASYNCHRONOUS) + "COMMIT; "
+        String started = routineCommits && loopJournalSql != null
+                ? insertEntrySql(loopJournalSql, "heads[turn] || '" + RowCommits.LoopJournalSql.STARTED_MARKER + "'") + insertKeySql()
+                        + PgBatchBlock.evaluateSql(ASYNC_COMMIT_SQL) + "COMMIT; "
                 : "";
         return started
-                + (byRoutine
-                        ? PgBlock.raise(PgBlock.CALLING, PgAutoCommitGuard.STATE)
+                + (routineCommits
+                        ? PgBatchBlock.raiseInfoSql(PgBatchBlock.CALL_STARTED_SQLSTATE, PgAutoCommitGuard.TRANSACTION_STATE_SQL)
                         : keys == null ? "" : "failed := false; ")
                 + (readOnly ? "SET TRANSACTION READ ONLY; " : "")
-                + poolersState();
+                + restorePoolerStateSql();
     }
 
-    private String poolersState() {
-        return link.pooler() instanceof PgPooler pooler ? pooler.restoreSettingsInLoop() : "";
+    private String restorePoolerStateSql() {
+        return link.pooler() instanceof PgPooler pooler ? pooler.restoreSettingsSql() : "";
     }
 
-    private static String record(RowCommits.Journal journal, String content) {
-        return journal.insert("next_entry", content) + "; next_entry := next_entry + 1; ";
+    private static String insertEntrySql(RowCommits.LoopJournalSql loopJournalSql, String content) {
+        return loopJournalSql.insertSql("next_entry", content) + "; next_entry := next_entry + 1; ";
     }
 
-    private String recordKey() {
-        return keys == null ? "" : keys.insert("keys[turn]", "1000 * EXTRACT(epoch FROM pg_catalog.now())") + "; ";
+    private String insertKeySql() {
+        return keys == null ? "" : keys.insertSql("keys[turn]", "1000 * EXTRACT(epoch FROM pg_catalog.now())") + "; ";
     }
 
     @Override
-    public String check() {
+    public String commitChecks() {
         return "SET CONSTRAINTS ALL IMMEDIATE; ";
     }
 
     @Override
-    public String recordPiece(String piece) {
-        return journal == null ? "" : record(journal, "'" + RowCommits.Journal.REPORT + "' || " + piece);
+    public String recordChunk(String piece) {
+        return loopJournalSql == null ? "" : insertEntrySql(loopJournalSql, "'" + RowCommits.LoopJournalSql.REPORT_MARKER + "' || " + piece);
     }
 
     @Override
     public String afterCall() {
-        if (untilWrite) {
-            return "IF " + ID + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; " + "COMMIT; ";
+        if (stopsAtFirstWrite) {
+            return "IF " + TRANSACTION_ID_SQL + " IS NOT NULL THEN items := items || '~'::text; EXIT batch; END IF; " + "COMMIT; ";
         }
-        String key = byRoutine || keys == null ? "" : "IF NOT failed THEN " + recordKey() + "END IF; ";
-        if (journal != null) {
-            return key + record(journal, "heads[turn] || '" + RowCommits.Journal.REPORT + "' || item || ';'")
-                    + PgBlock.evaluate(ASYNCHRONOUS) + "COMMIT; ";
+        String key = routineCommits || keys == null ? "" : "IF NOT failed THEN " + insertKeySql() + "END IF; ";
+        if (loopJournalSql != null) {
+            return key + insertEntrySql(loopJournalSql, "heads[turn] || '" + RowCommits.LoopJournalSql.REPORT_MARKER + "' || item || ';'")
+                    + PgBatchBlock.evaluateSql(ASYNC_COMMIT_SQL) + "COMMIT; ";
         }
-        return key + PgBlock.raise(PgBlock.ITEMS, "item || ';', DETAIL = pg_catalog.concat('.', " + ID + ")")
+        return key + PgBatchBlock.raiseInfoSql(PgBatchBlock.REPORT_ITEMS_SQLSTATE, "item || ';', DETAIL = pg_catalog.concat('.', " + TRANSACTION_ID_SQL + ")")
                 + (canFlush
-                        ? "unflushed := CASE WHEN " + ID + " IS NULL THEN unflushed ELSE " + ASYNCHRONOUS + " END; "
+                        ? "unflushed := CASE WHEN " + TRANSACTION_ID_SQL + " IS NULL THEN unflushed ELSE " + ASYNC_COMMIT_SQL + " END; "
                         : "")
                 + "COMMIT; ";
     }
 
     @Override
     public String afterRows() {
-        if (untilWrite) {
+        if (stopsAtFirstWrite) {
             return "";
         }
-        return (journal != null
-                        ? poolersState() + sign(journal, "next_entry | " + RowCommits.Journal.SPAN)
-                        : "IF unflushed IS NOT NULL THEN " + flush() + " END IF; ")
+        return (loopJournalSql != null
+                        ? restorePoolerStateSql() + signJournalSql(loopJournalSql, "next_entry | " + RowCommits.LoopJournalSql.BATCH_ENTRY_MASK)
+                        : "IF unflushed IS NOT NULL THEN " + flushSql() + " END IF; ")
                 + "COMMIT; ";
     }
 
-    static String flush() {
-        return Resources.fill(PostgresDialect.sql("flush.sql"), Map.of());
+    static String flushSql() {
+        return SqlResources.fillPlaceholders(PostgresDialect.loadSql("flush.sql"), Map.of());
     }
 
     /** BEGIN keeps the block's last transaction open, which also keeps the connection that a pooler has lent. */
     @Override
     public String afterBlock() {
-        return untilWrite || link.pooler() != null ? "; BEGIN" + (readOnly ? " READ ONLY" : "") : "";
+        return stopsAtFirstWrite || link.pooler() != null ? "; BEGIN" + (readOnly ? " READ ONLY" : "") : "";
     }
 }

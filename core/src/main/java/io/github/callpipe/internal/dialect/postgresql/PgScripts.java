@@ -10,27 +10,27 @@ import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Batching;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.BatchSupport;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Loops;
-import io.github.callpipe.internal.dialect.Notices;
-import io.github.callpipe.internal.dialect.Results;
-import io.github.callpipe.internal.dialect.Rights;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.jdbc.JdbcRights;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ServerLoopSupport;
+import io.github.callpipe.internal.dialect.ServerNotices;
+import io.github.callpipe.internal.dialect.CallResultHandler;
+import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.jdbc.JdbcPrivileges;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiterals;
-import io.github.callpipe.internal.dialect.postgresql.text.PgText;
+import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
 import io.github.callpipe.internal.shared.ValueText;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Lexer;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.sql.Token;
-import io.github.callpipe.internal.sql.Verb;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.SqlLexer;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.sql.SqlToken;
+import io.github.callpipe.internal.sql.SqlVerb;
 import java.math.BigDecimal;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
 
 final class PgScripts extends JdbcScripts {
     /** The loop treats a script as a call that returns a row for each statement except the last. */
-    private static final Routine AS_ROUTINE = new Routine(
+    private static final Routine SCRIPT_AS_ROUTINE = new Routine(
             List.of("script"),
             Routine.Kind.FUNCTION,
             List.of(
@@ -59,7 +59,7 @@ final class PgScripts extends JdbcScripts {
             null,
             false);
 
-    private static final String WORK = """
+    private static final String RUN_SCRIPT_SQL = """
             IF a1[turn] IS NOT NULL THEN
                 FOREACH item IN ARRAY a1[turn]::text[] LOOP
                     EXECUTE item;
@@ -71,53 +71,53 @@ final class PgScripts extends JdbcScripts {
             GET DIAGNOSTICS item = ROW_COUNT;
             item := '.' || item;""";
 
-    private static final String[] RUN_ROUTINES = {
+    private static final String[] VERBS_THAT_RUN_ROUTINES = {
         "SELECT", "WITH", "VALUES", "TABLE", "(", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "DO", "EXECUTE"
     };
-    private static final String[] MAY_COMPUTE = {"CREATE", "ALTER", "REFRESH", "EXPLAIN", "DECLARE", "FETCH", "SHOW"};
-    private static final Pattern ATOMIC = Pattern.compile("(?i)\\bBEGIN\\s+ATOMIC\\b");
+    private static final String[] VERBS_THAT_MAY_EVALUATE = {"CREATE", "ALTER", "REFRESH", "EXPLAIN", "DECLARE", "FETCH", "SHOW"};
+    private static final Pattern BEGIN_ATOMIC = Pattern.compile("(?i)\\bBEGIN\\s+ATOMIC\\b");
 
     private final PgLoop loop;
-    private final Batching batching;
-    private final PgCursors cursors;
+    private final BatchSupport batchSupport;
+    private final PgCursorReader cursors;
 
-    PgScripts(Link link) throws SQLException {
+    PgScripts(TrackedConnection link) throws SQLException {
         super(link, new PgValues(link), syntax(link));
-        this.batching = PgLoop.batching(link);
-        this.cursors = new PgCursors(link, sets, batching.possible());
+        this.batchSupport = PgLoop.batching(link);
+        this.cursors = new PgCursorReader(link, resultSetReader, batchSupport.possible());
         this.loop = new PgLoop(
                 link,
-                new PgCall(new Invocation(
-                        AS_ROUTINE,
-                        AS_ROUTINE.parameters(),
-                        Hints.NONE.also(Hint.PRINTS, "any script may send notices"),
+                new PgCallSql(new Invocation(
+                        SCRIPT_AS_ROUTINE,
+                        SCRIPT_AS_ROUTINE.parameters(),
+                        RoutineHints.NONE.withCallpipeHint(RoutineHint.PRINTS, "any script may send notices"),
                         List.of())),
-                new PgLoop.Work(WORK, items -> new Object[] {items.number()}));
+                new PgLoop.PgPerRowSql(RUN_SCRIPT_SQL, items -> new Object[] {items.readNumber()}));
     }
 
-    private static Set<Syntax> syntax(Link link) throws SQLException {
-        Set<Syntax> syntax = EnumSet.copyOf(PostgresDialect.SYNTAX);
-        if (link.remember(
-                Syntax.BACKSLASH_ESCAPES, () -> "off".equals(link.text("SHOW standard_conforming_strings")))) {
-            syntax.add(Syntax.BACKSLASH_ESCAPES);
+    private static Set<LexicalRule> syntax(TrackedConnection link) throws SQLException {
+        Set<LexicalRule> syntax = EnumSet.copyOf(PostgresDialect.SYNTAX);
+        if (link.cachedForJob(
+                LexicalRule.BACKSLASH_ESCAPES, () -> "off".equals(link.queryString("SHOW standard_conforming_strings")))) {
+            syntax.add(LexicalRule.BACKSLASH_ESCAPES);
         }
         return syntax;
     }
 
     @Override
-    public Hints hints(List<Command> commands) throws SQLException {
+    public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
         // An object that is being defined or dropped does not run, so such statements are left out.
         String outlines = commands.stream()
                 .filter(command ->
-                        !command.starts("CREATE", "ALTER", "DROP", "COMMENT", "GRANT") || command.has("ON COMMIT"))
-                .map(Command::outline)
+                        !command.startsWithAny("CREATE", "ALTER", "DROP", "COMMENT", "GRANT") || command.containsPhrase("ON COMMIT"))
+                .map(SqlStatement::outline)
                 .collect(joining("; "));
-        return new PgHints(link).of(outlines, commands.stream().anyMatch(Command::calls));
+        return new PgHints(link).of(outlines, commands.stream().anyMatch(SqlStatement::runsOtherCode));
     }
 
     @Override
-    public boolean refusesTransaction(Command command) {
-        return command.starts(
+    public boolean refusesTransaction(SqlStatement command) {
+        return command.startsWithAny(
                         "VACUUM",
                         "CLUSTER",
                         "DISCARD ALL",
@@ -131,9 +131,9 @@ final class PgScripts extends JdbcScripts {
                         "REINDEX DATABASE",
                         "REINDEX SCHEMA",
                         "REINDEX SYSTEM")
-                || (command.starts("CREATE", "DROP", "REINDEX", "ALTER") && command.has("CONCURRENTLY"))
-                || (command.starts("ALTER TYPE") && command.has("ADD VALUE"))
-                || (command.starts("ALTER DATABASE") && command.has("TABLESPACE"));
+                || (command.startsWithAny("CREATE", "DROP", "REINDEX", "ALTER") && command.containsPhrase("CONCURRENTLY"))
+                || (command.startsWithAny("ALTER TYPE") && command.containsPhrase("ADD VALUE"))
+                || (command.startsWithAny("ALTER DATABASE") && command.containsPhrase("TABLESPACE"));
     }
 
     /**
@@ -141,7 +141,7 @@ final class PgScripts extends JdbcScripts {
      * that the user had typed there.
      */
     @Override
-    public String constant(@Nullable Object value, Type type) {
+    public String toSqlLiteral(@Nullable Object value, Type type) {
         if (value == null) {
             return "NULL";
         }
@@ -149,19 +149,19 @@ final class PgScripts extends JdbcScripts {
         if (plainNumber || value instanceof Boolean) {
             return "(" + ValueText.of(value) + ")";
         }
-        new PgLiterals().check(value, Type.TEXT);
-        String text = PostgresDialect.string(PgText.of(value, type));
-        return casts(type) ? "(" + text + "::" + type.sql() + ")" : text;
+        new PgLiterals().checkValue(value, Type.TEXT);
+        String text = PostgresDialect.stringLiteral(PgTextCodec.encode(value, type));
+        return needsCast(type) ? "(" + text + "::" + type.sql() + ")" : text;
     }
 
     /** Returns whether a string literal of this type is followed by a cast to the type. */
-    static boolean casts(Type type) {
+    static boolean needsCast(Type type) {
         return type.kind() != Kind.TEXT && type.sql().startsWith("\"");
     }
 
     @Override
-    public String anyConstant(Type type) {
-        return casts(type) ? "(NULL::" + type.sql() + ")" : "NULL";
+    public String sampleSqlLiteral(Type type) {
+        return needsCast(type) ? "(NULL::" + type.sql() + ")" : "NULL";
     }
 
     @Override
@@ -170,70 +170,70 @@ final class PgScripts extends JdbcScripts {
     }
 
     @Override
-    public void query(String sql, Results results) throws SQLException {
-        CursorNames found = new CursorNames(results);
-        if (new Code(sql, syntax()).at(0).isAny("SELECT", "WITH", "VALUES", "TABLE", "(")) {
-            cursors.query(sql, found);
+    public void streamQuery(String sql, CallResultHandler callResultHandler) throws SQLException {
+        CursorNameCollector found = new CursorNameCollector(callResultHandler);
+        if (new SqlTokens(sql, syntax()).at(0).isAny("SELECT", "WITH", "VALUES", "TABLE", "(")) {
+            cursors.readQuery(sql, found);
         } else {
-            super.query(sql, found);
+            super.streamQuery(sql, found);
         }
         for (String cursor : found.names) {
-            cursors.read(cursor, results);
+            cursors.read(cursor, callResultHandler);
         }
     }
 
     @Override
-    public void select(String sql, List<Bound> bound, Results results) throws SQLException {
-        expect(sql);
-        if (batching.possible() && !link.connection().getAutoCommit()) {
-            cursors.select(sql, results);
+    public void select(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
+        trackUserStatement(sql);
+        if (batchSupport.possible() && !link.connection().getAutoCommit()) {
+            cursors.readWritingQuery(sql, callResultHandler);
         } else {
-            super.select(sql, bound, results);
+            super.select(sql, bound, callResultHandler);
         }
     }
 
     @Override
-    public void ask(String sql, List<Bound> bound, Results results) throws SQLException {
-        expect(sql);
-        try (Statement statement = link.plainStatement()) {
-            PgStyles.of(link).execute(statement, sql, results);
-            sets.report(statement.getResultSet(), results);
+    public void selectSingleRow(String sql, List<BindValue> bound, CallResultHandler callResultHandler) throws SQLException {
+        trackUserStatement(sql);
+        try (Statement statement = link.createRawStatement()) {
+            PgFormatSettings.of(link).execute(statement, sql, callResultHandler);
+            resultSetReader.reportResultSet(statement.getResultSet(), callResultHandler);
         }
     }
 
     /** Tracks the session settings that a user's statement may change, before it runs. */
-    private void expect(String sql) throws SQLException {
+    private void trackUserStatement(String sql) throws SQLException {
         if (link.pooler() instanceof PgPooler pooler) {
-            pooler.expectSettingsOf(sql);
+            pooler.trackSettingsIn(sql);
         }
-        PgRehearsal.expect(link, sql);
+        PgCommitSimulator.trackUserStatement(link, sql);
     }
 
     /**
      * Forwards a result set, unless it has a cursor column. In that case it collects the cursors' names, so that their
      * rows can replace the result set.
      */
-    private static final class CursorNames extends Results.Ignoring {
-        private final Results results;
+    private static final class CursorNameCollector extends CallResultHandler.NoOpResultHandler {
+        private final CallResultHandler callResultHandler;
         private final List<String> names = new ArrayList<>();
         private int column;
 
-        CursorNames(Results results) {
-            this.results = results;
+        CursorNameCollector(CallResultHandler callResultHandler) {
+            this.callResultHandler = callResultHandler;
         }
 
         @Override
-        public void set(List<Field> columns) {
+        public void beginResultSet(List<Field> columns) {
             column = columns.stream().map(field -> field.type().kind()).toList().indexOf(Kind.CURSOR);
             if (column < 0) {
-                results.set(columns);
+                callResultHandler.beginResultSet(columns);
             }
         }
 
         @Override
         public void row(@Nullable Object[] values) {
             if (column < 0) {
-                results.row(values);
+                callResultHandler.row(values);
             } else if (values[column] instanceof String name) {
                 names.add(name);
             }
@@ -241,50 +241,50 @@ final class PgScripts extends JdbcScripts {
 
         @Override
         public void notice(int call, String text) {
-            results.notice(call, text);
+            callResultHandler.notice(call, text);
         }
     }
 
     @Override
-    public List<Long> run(String sql, List<Bound> bound, Consumer<String> notices) throws SQLException {
-        expect(sql);
-        Lexer lexer = new Lexer(sql, syntax());
-        Token verb = lexer.next();
-        while (verb != null && verb.sort() == Token.Sort.COMMENT) {
-            verb = lexer.next();
+    public List<Long> run(String sql, List<BindValue> bound, Consumer<String> notices) throws SQLException {
+        trackUserStatement(sql);
+        SqlLexer sqlLexer = new SqlLexer(sql, syntax());
+        SqlToken verb = sqlLexer.next();
+        while (verb != null && verb.kind() == SqlToken.SqlTokenKind.COMMENT) {
+            verb = sqlLexer.next();
         }
-        PgStyles styles = PgStyles.of(link);
-        if (verb != null && verb.isAny("SET", "RESET") && styles.follow(sql.substring(verb.start()))) {
+        PgFormatSettings styles = PgFormatSettings.of(link);
+        if (verb != null && verb.isAny("SET", "RESET") && styles.runIfSetsDateStyle(sql.substring(verb.start()))) {
             return List.of(0L);
         }
         boolean computes = verb != null
-                && (verb.isAny(RUN_ROUTINES)
-                        || (verb.isAny(MAY_COMPUTE)
+                && (verb.isAny(VERBS_THAT_RUN_ROUTINES)
+                        || (verb.isAny(VERBS_THAT_MAY_EVALUATE)
                                 && !link.connection().getAutoCommit()
-                                && styles.bracket().enter() != null));
+                                && styles.wrapper().enter() != null));
         // After BEGIN ATOMIC the driver can no longer tell one statement from the next.
-        if (!computes || !styles.canBracket() || ATOMIC.matcher(sql).find()) {
+        if (!computes || !styles.canWrap() || BEGIN_ATOMIC.matcher(sql).find()) {
             return super.run(sql, bound, notices);
         }
-        return super.run(PgStyles.around(styles.bracket(), sql), bound, notices);
+        return super.run(PgFormatSettings.wrap(styles.wrapper(), sql), bound, notices);
     }
 
     @Override
-    protected boolean isOwn(ResultSet rows) throws SQLException {
+    protected boolean isInternalResult(ResultSet rows) throws SQLException {
         ResultSetMetaData columns = rows.getMetaData();
-        return columns.getColumnCount() == 1 && columns.getColumnLabel(1).equals(PgStyles.COLUMN);
+        return columns.getColumnCount() == 1 && columns.getColumnLabel(1).equals(PgFormatSettings.WRAPPER_COLUMN_LABEL);
     }
 
     @Override
-    protected Notices notices(Statement statement) throws SQLException {
+    protected ServerNotices collectNotices(Statement statement) throws SQLException {
         return new PgNotices(link, statement);
     }
 
     @Override
-    public @Nullable List<Field> prepare(String sql) throws SQLException {
-        try (PreparedStatement statement = link.connection().prepareStatement(escaped(sql))) {
+    public @Nullable List<Field> describeStatement(String sql) throws SQLException {
+        try (PreparedStatement statement = link.connection().prepareStatement(escapeQuestionMarks(sql))) {
             ResultSetMetaData columns = describe(statement::getMetaData);
-            List<Field> fields = columns == null ? List.of() : sets.columns(columns);
+            List<Field> fields = columns == null ? List.of() : resultSetReader.columns(columns);
             return fields.isEmpty()
                             || fields.stream().anyMatch(field -> field.type().kind() == Kind.CURSOR)
                     ? null
@@ -293,9 +293,9 @@ final class PgScripts extends JdbcScripts {
     }
 
     /** The driver reads one question mark as a placeholder, and two as the operator. */
-    private String escaped(String sql) {
+    private String escapeQuestionMarks(String sql) {
         StringBuilder escaped = new StringBuilder(sql);
-        List<Token> tokens = Lexer.code(sql, syntax());
+        List<SqlToken> tokens = SqlLexer.tokenizeWithoutComments(sql, syntax());
         for (int i = tokens.size() - 1; i >= 0; i--) {
             if (tokens.get(i).is("?")) {
                 escaped.insert(tokens.get(i).start(), '?');
@@ -304,19 +304,19 @@ final class PgScripts extends JdbcScripts {
         return escaped.toString();
     }
 
-    private <T extends @Nullable Object> T describe(Link.Exchange<T> asking) throws SQLException {
-        return link.pooler() instanceof PgPooler pooler ? pooler.tidily(() -> link.ask(asking)) : link.ask(asking);
+    private <T extends @Nullable Object> T describe(TrackedConnection.SqlSupplier<T> asking) throws SQLException {
+        return link.pooler() instanceof PgPooler pooler ? pooler.runWithCleanup(() -> link.callDriver(asking)) : link.callDriver(asking);
     }
 
     @Override
-    public boolean infersTypes() {
+    public boolean infersParameterTypes() {
         return true;
     }
 
     @Override
     public List<Type> parameterTypes(List<String> pieces) throws SQLException {
         try (PreparedStatement statement = link.connection()
-                .prepareStatement(pieces.stream().map(this::escaped).collect(joining("?")))) {
+                .prepareStatement(pieces.stream().map(this::escapeQuestionMarks).collect(joining("?")))) {
             ParameterMetaData parameters = describe(statement::getParameterMetaData);
             PgTypes types = new PgTypes(link);
             List<Type> found = new ArrayList<>();
@@ -329,42 +329,42 @@ final class PgScripts extends JdbcScripts {
 
     /** The value is sent as text without a type, so it gets the type that the server inferred for the placeholder. */
     @Override
-    public Bound inPlace(Object value, Type place) {
-        return new Bound(PgText.of(value, place), Type.TEXT);
+    public BindValue bindValueForPlaceholder(Object value, Type place) {
+        return new BindValue(PgTextCodec.encode(value, place), Type.TEXT);
     }
 
     @Override
-    public Batching batching() {
-        return batching;
+    public BatchSupport batching() {
+        return batchSupport;
     }
 
     @Override
-    public Loops loops() {
+    public ServerLoopSupport loops() {
         return new PgLoops(link);
     }
 
     @Override
-    public boolean batches(Command command) {
-        return command.verb() != Verb.OTHER;
+    public boolean canBatch(SqlStatement command) {
+        return command.verb() != SqlVerb.OTHER;
     }
 
     @Override
-    public void runAll(List<List<String>> scripts, BatchLimits limits, Results results) throws SQLException {
+    public void runAll(List<List<String>> scripts, BatchLimits limits, CallResultHandler callResultHandler) throws SQLException {
         for (List<String> statements : scripts) {
 for (String statement : statements) {
-expect(statement);
+trackUserStatement(statement);
 }
 }
-loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
+loop.run(scripts.stream().map(ScriptSupport::toCallArguments).toList(), limits, callResultHandler);
     }
 
     @Override
-    public Rights rights() {
-        return new JdbcRights(link, syntax()) {
+    public Privileges privileges() {
+        return new JdbcPrivileges(link, syntax()) {
             @Override
-            public boolean has(@Nullable String user, String privilege, String table) throws SQLException {
+            public boolean hasTablePrivilege(@Nullable String user, String privilege, String table) throws SQLException {
                 return "t"
-                        .equals(link.text(
+                        .equals(link.queryString(
                                 "SELECT pg_catalog.has_table_privilege(who, c.oid, ?) AND pg_catalog.has_schema_privilege(who, c.relnamespace, 'USAGE')"
                                         + " FROM pg_catalog.pg_class c, coalesce(?::name, current_user) who WHERE c.oid = ?::text::regclass",
                                 privilege,
@@ -375,7 +375,7 @@ loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
             @Override
             public boolean mayCall(@Nullable String user, Routine routine) throws SQLException {
                 return !"f"
-                        .equals(link.text(
+                        .equals(link.queryString(
                                 "SELECT bool_or(pg_catalog.has_function_privilege(who, p.oid, 'EXECUTE') AND pg_catalog.has_schema_privilege(who, n.oid, 'USAGE'))"
                                         + " FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace, coalesce(?::name, current_user) who"
                                         + " WHERE n.nspname = ? AND p.proname = ? AND p.pronargs = ?",
@@ -388,14 +388,14 @@ loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
             @Override
             public boolean mayCreateTables(@Nullable String user, String schema) throws SQLException {
                 return "t"
-                        .equals(link.text(
+                        .equals(link.queryString(
                                 "SELECT pg_catalog.has_schema_privilege(coalesce(?::name, current_user), ?::text, 'CREATE')",
                                 user,
                                 schema));
             }
 
             @Override
-            public List<String> schemaGrants(String user, String quotedSchema) {
+            public List<String> schemaGrantSql(String user, String quotedSchema) {
                 return List.of("GRANT USAGE ON SCHEMA " + quotedSchema + " TO " + grantee(user));
             }
 
@@ -406,7 +406,7 @@ loop.run(scripts.stream().map(Scripts::asCall).toList(), limits, results);
 
             @Override
             public void grant(String user, List<String> privileges, String table) throws SQLException {
-                link.execute(requireNonNull(link.text(
+                link.execute(requireNonNull(link.queryString(
                         "SELECT pg_catalog.format('GRANT %s ON %s TO %I; GRANT USAGE ON SCHEMA %s TO %3$I', ?::text, oid::regclass, ?::text, relnamespace::regnamespace)"
                                 + " FROM pg_catalog.pg_class WHERE oid = ?::text::regclass",
                         String.join(", ", privileges), user, table)));

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.dialect.postgresql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.Map;
@@ -18,18 +18,18 @@ final class PgSession {
      * Does what DISCARD ALL does, except that it keeps the cached plans and the driver's prepared statements, which
      * hold no state.
      */
-    private static final String WIPE =
+    private static final String RESET_SQL =
             "CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ALL; UNLISTEN *; DISCARD TEMP; DISCARD SEQUENCES;"
                     + " SELECT EXISTS (SELECT FROM pg_catalog.pg_prepared_statement() WHERE from_sql), pg_catalog.pg_advisory_unlock_all()::text";
 
     private final Map<String, String> settings = new TreeMap<>();
     private @Nullable PreparedStatement wipe;
 
-    static PgSession of(Link link) {
-        return link.state(PgSession.class, PgSession::new);
+    static PgSession of(TrackedConnection link) {
+        return link.dialectState(PgSession.class, PgSession::new);
     }
 
-    void has(String setting, String value) {
+    void rememberSetting(String setting, String value) {
         if (!value.equals(settings.put(setting, value))) {
             wipe = null;
         }
@@ -39,19 +39,19 @@ final class PgSession {
      * Resets the session, and reapplies Callpipe's settings. Returns false if a routine has prepared a statement, which
      * the reset does not remove.
      */
-    boolean wipe(Link link) throws SQLException {
+    boolean resetAndRestore(TrackedConnection link) throws SQLException {
         if (wipe == null) {
             wipe = link.connection()
-                    .prepareStatement(WIPE
+                    .prepareStatement(RESET_SQL
                             + settings.entrySet().stream()
                                     .map(setting -> ", pg_catalog.set_config('" + setting.getKey() + "', "
-                                            + PostgresDialect.string(setting.getValue()) + ", false)")
+                                            + PostgresDialect.stringLiteral(setting.getValue()) + ", false)")
                                     .collect(joining()));
         }
-        PgStyles.of(link).forgetScripts();
+        PgFormatSettings.of(link).forgetScriptDateStyle();
         for (boolean isSet = link.execute(wipe); !isSet; ) {
             isSet = link.moreResults(wipe);
         }
-        return !link.all(wipe.getResultSet(), row -> row.getBoolean(1)).get(0);
+        return !link.readAllRows(wipe.getResultSet(), row -> row.getBoolean(1)).get(0);
     }
 }

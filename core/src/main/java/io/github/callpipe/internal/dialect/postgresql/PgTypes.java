@@ -6,12 +6,12 @@ import static java.util.stream.Collectors.joining;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.postgresql.text.PgErrors;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,55 +28,55 @@ final class PgTypes {
 
     private static final int NO_MODIFIER = -1;
     /** The server adds this to a length or a precision to form a type modifier. */
-    private static final int HEADER = 4;
+    private static final int TYPE_MODIFIER_OFFSET = 4;
 
-    private static final int SECOND_DIGITS = 6;
+    private static final int MAX_FRACTION_DIGITS = 6;
 
-    private record Part(String name, long oid, int modifier) {}
+    private record TypeReference(String name, long oid, int modifier) {}
 
     /**
      * One type as pg_type describes it.
      *
      * @param base a domain's base type or an array's element type
      */
-    private record Entry(Type plain, char sort, @Nullable Part base, List<Part> attributes) {}
+    private record CatalogType(Type scalarType, char typtype, @Nullable TypeReference base, List<TypeReference> attributes) {}
 
-    private final Link link;
-    private final Map<Long, Entry> entries = new HashMap<>();
+    private final TrackedConnection link;
+    private final Map<Long, CatalogType> typesByOid = new HashMap<>();
 
-    PgTypes(Link link) {
+    PgTypes(TrackedConnection link) {
         this.link = link;
     }
 
     /** Loads types and the types that they refer to, with one round trip for each level of nesting. */
     void load(Collection<Long> oids) throws SQLException {
         Set<Long> missing = new HashSet<>(oids);
-        missing.removeAll(entries.keySet());
+        missing.removeAll(typesByOid.keySet());
         if (!missing.isEmpty()) {
             String list = missing.stream().map(String::valueOf).collect(joining(",", "{", "}"));
-            load(link.query(PostgresDialect.sql("types.sql"), this::note, list).stream()
+            load(link.query(PostgresDialect.loadSql("types.sql"), this::cacheRow, list).stream()
                     .flatMap(List::stream)
                     .toList());
         }
     }
 
     /** Caches one catalog row, and returns the oids of the types that it refers to. */
-    private List<Long> note(ResultSet row) throws SQLException {
+    private List<Long> cacheRow(ResultSet row) throws SQLException {
         long oid = row.getLong("oid");
         long baseOid = Math.max(row.getLong("typbasetype"), row.getLong("element"));
-        if (!entries.containsKey(oid)) {
-            Part base = baseOid == 0 ? null : new Part("", baseOid, row.getInt("typtypmod"));
-            entries.put(oid, new Entry(plain(row), row.getString("typtype").charAt(0), base, new ArrayList<>()));
+        if (!typesByOid.containsKey(oid)) {
+            TypeReference base = baseOid == 0 ? null : new TypeReference("", baseOid, row.getInt("typtypmod"));
+            typesByOid.put(oid, new CatalogType(readScalarType(row), row.getString("typtype").charAt(0), base, new ArrayList<>()));
         }
         if (row.getString("attname") == null) {
             return baseOid == 0 ? List.of() : List.of(baseOid);
         }
-        Part attribute = new Part(row.getString("attname"), row.getLong("atttypid"), row.getInt("atttypmod"));
-        requireNonNull(entries.get(oid)).attributes().add(attribute);
+        TypeReference attribute = new TypeReference(row.getString("attname"), row.getLong("atttypid"), row.getInt("atttypmod"));
+        requireNonNull(typesByOid.get(oid)).attributes().add(attribute);
         return List.of(attribute.oid());
     }
 
-    private static Type plain(ResultSet row) throws SQLException {
+    private static Type readScalarType(ResultSet row) throws SQLException {
         String schema = row.getString("nspname");
         String name = row.getString("typname");
         String shown = row.getString("shown");
@@ -101,28 +101,28 @@ final class PgTypes {
                     "date",
                     "json",
                     "jsonb",
-                    "refcursor" -> requireNonNull(TypeNames.parse(name));
+                    "refcursor" -> requireNonNull(TypeNameParser.parse(name));
             case "time", "timetz", "timestamp", "timestamptz" ->
-                requireNonNull(TypeNames.parse(name)).sized(Type.OPEN, SECOND_DIGITS);
+                requireNonNull(TypeNameParser.parse(name)).sized(Type.OPEN, MAX_FRACTION_DIGITS);
             case "bpchar", "name", "char" -> Type.TEXT;
-            case "oid" -> SqlTypes.unsigned(Type.BIGINT.sized(Integer.SIZE, Type.OPEN));
+            case "oid" -> SqlTypes.asUnsigned(Type.BIGINT.sized(Integer.SIZE, Type.OPEN));
             case "money" ->
                 new Type.Money(
                         names,
                         row.getInt("money_scale"),
                         row.getString("no_money").replaceAll("^\\D*0|\\d\\D*$|\\d", ""));
-            case "interval" -> new Type.Verbatim(names, Type.OPEN, SECOND_DIGITS, ',');
+            case "interval" -> new Type.Verbatim(names, Type.OPEN, MAX_FRACTION_DIGITS, ',');
             case "record" -> Type.composite(name, List.of());
             default ->
                 new Type.Verbatim(
                         names, Type.OPEN, Type.OPEN, row.getString("typdelim").equals(";") ? ';' : ',');
         };
         // When quoted, a name such as bit or char does not have the length of 1 that the bare keyword implies.
-        return SqlTypes.onBase(type, own ? name : "")
+        return SqlTypes.withBaseName(type, own ? name : "")
                 .named(
                         shown,
                         row.getBoolean("can_be_named")
-                                ? PostgresDialect.name(schema) + "." + PostgresDialect.name(name)
+                                ? PostgresDialect.quoteName(schema) + "." + PostgresDialect.quoteName(name)
                                 : "");
     }
 
@@ -131,9 +131,9 @@ final class PgTypes {
     }
 
     /** Returns the oids of the composite types that have been loaded. */
-    List<Long> composites() {
-        return entries.entrySet().stream()
-                .filter(entry -> entry.getValue().sort() == 'c')
+    List<Long> loadedCompositeOids() {
+        return typesByOid.entrySet().stream()
+                .filter(entry -> entry.getValue().typtype() == 'c')
                 .map(Map.Entry::getKey)
                 .sorted()
                 .toList();
@@ -145,22 +145,22 @@ final class PgTypes {
     }
 
     private Type get(long oid, int modifier) {
-        Entry entry = requireNonNull(entries.get(oid), "a type was dropped while it was being read");
-        Type plain = entry.plain();
-        Part base = entry.base();
+        CatalogType catalogType = requireNonNull(typesByOid.get(oid), "a type was dropped while it was being read");
+        Type plain = catalogType.scalarType();
+        TypeReference base = catalogType.base();
         Type type;
-        if (base != null && entry.sort() == 'd') {
+        if (base != null && catalogType.typtype() == 'd') {
             type = get(base.oid(), base.modifier());
         } else if (base != null) {
-            type = Type.array("", member(get(base.oid(), modifier)));
-        } else if (!entry.attributes().isEmpty()) {
+            type = Type.array("", asMemberType(get(base.oid(), modifier)));
+        } else if (!catalogType.attributes().isEmpty()) {
             type = Type.composite(
                     "",
-                    entry.attributes().stream()
-                            .map(part -> new Field(part.name(), member(get(part.oid(), part.modifier()))))
+                    catalogType.attributes().stream()
+                            .map(typeReference -> new Field(typeReference.name(), asMemberType(get(typeReference.oid(), typeReference.modifier()))))
                             .toList());
         } else {
-            return modifier < 0 ? plain : modified(plain, modifier);
+            return modifier < 0 ? plain : applyModifier(plain, modifier);
         }
         return type.named(plain.name(), plain.sql());
     }
@@ -169,19 +169,19 @@ final class PgTypes {
      * Returns the type to use inside another type or as a parameter. There, a record without known attributes can be
      * handled only as text.
      */
-    static Type member(Type type) {
+    static Type asMemberType(Type type) {
         boolean open = type.kind() == Kind.COMPOSITE && type.attributes().isEmpty();
         return open ? Type.of(Kind.OTHER, "").named(type.name(), type.sql()) : type;
     }
 
-    private static Type modified(Type type, int modifier) {
+    private static Type applyModifier(Type type, int modifier) {
         if (type.kind() == Kind.TEXT) {
-            return type.sized(modifier - HEADER, Type.OPEN);
+            return type.sized(modifier - TYPE_MODIFIER_OFFSET, Type.OPEN);
         } else if (type.kind() == Kind.DECIMAL) {
             // The precision is in the upper 16 bits, and the signed scale is in the lowest 11 bits.
-            return type.sized((modifier - HEADER) >> 16, ((modifier - HEADER) << 21) >> 21);
+            return type.sized((modifier - TYPE_MODIFIER_OFFSET) >> 16, ((modifier - TYPE_MODIFIER_OFFSET) << 21) >> 21);
         } else if (type.names().base().equals("interval")) {
-            return type.sized(Type.OPEN, Math.min(SECOND_DIGITS, modifier & 0xffff));
+            return type.sized(Type.OPEN, Math.min(MAX_FRACTION_DIGITS, modifier & 0xffff));
         } else if (type.kind().isTemporal()) {
             return type.sized(Type.OPEN, modifier);
         }
@@ -190,30 +190,30 @@ final class PgTypes {
 
     /** Looks up a type by its SQL name. Returns null if there is no such type. */
     @Nullable
-    Type named(String name) throws SQLException {
+    Type findByName(String name) throws SQLException {
         String oid;
         try {
-            oid = link.text("SELECT pg_catalog.to_regtype(?)::oid", name);
+            oid = link.queryString("SELECT pg_catalog.to_regtype(?)::oid", name);
         } catch (SQLException e) {
             if (String.valueOf(e.getSQLState()).matches("42601|22...|0A000")) {
-                throw Problem.refused(Words.quoted(name) + " is not a type name: "
-                        + PgErrors.failure(e).message() + ".");
+                throw JobErrors.refused(Words.quoted(name) + " is not a type name: "
+                        + PgErrors.toFailure(e).message() + ".");
             }
             throw e;
         }
         if (oid == null) {
             return null;
         }
-        Type type = loaded(oid);
+        Type type = loadAndGet(oid);
         // to_regtype drops the size.
-        Type written = name.contains("(") ? TypeNames.parse(name) : null;
+        Type written = name.contains("(") ? TypeNameParser.parse(name) : null;
         return written != null && written.kind() == type.kind() ? type.sized(written.size(), written.scale()) : type;
     }
 
-    List<String> labels(Type type) throws SQLException {
+    List<String> enumLabels(Type type) throws SQLException {
         return type.kind() != Kind.OTHER || type.sql().isEmpty()
                 ? List.of()
-                : link.query(PostgresDialect.sql("labels.sql"), row -> row.getString(1), type.sql());
+                : link.query(PostgresDialect.loadSql("labels.sql"), row -> row.getString(1), type.sql());
     }
 
     /**
@@ -221,7 +221,7 @@ final class PgTypes {
      * otherwise qualified and quoted.
      */
     Type ofColumn(String name) throws SQLException {
-        return link.remember(List.of("column type", name), () -> lookUpColumn(name));
+        return link.cachedForJob(List.of("column type", name), () -> lookUpColumn(name));
     }
 
     private Type lookUpColumn(String name) throws SQLException {
@@ -231,16 +231,16 @@ final class PgTypes {
             case "bigserial" -> "int8";
             default -> name;
         };
-        String oid = link.text(
+        String oid = link.queryString(
                 "SELECT t.oid FROM pg_catalog.pg_type t JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace"
                         + " WHERE t.typname = ?::text OR '\"' || n.nspname || '\".\"' || t.typname || '\"' = ?"
                         + " ORDER BY pg_catalog.pg_type_is_visible(t.oid) DESC",
                 stored,
                 stored);
-        return oid == null ? Type.of(Kind.OTHER, name) : member(loaded(oid));
+        return oid == null ? Type.of(Kind.OTHER, name) : asMemberType(loadAndGet(oid));
     }
 
-    private Type loaded(String oid) throws SQLException {
+    private Type loadAndGet(String oid) throws SQLException {
         load(List.of(Long.valueOf(oid)));
         return get(Long.parseLong(oid));
     }

@@ -1,11 +1,11 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Reflected;
-import io.github.callpipe.internal.dialect.jdbc.Cell;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ReflectiveCalls;
+import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
-import io.github.callpipe.internal.dialect.postgresql.text.PgText;
+import io.github.callpipe.internal.dialect.postgresql.text.PgTextCodec;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -17,12 +17,12 @@ final class PgValues extends JdbcValues {
     private final PgTypes types;
     private final Map<String, Type> byName = new HashMap<>();
 
-    PgValues(Link link) {
+    PgValues(TrackedConnection link) {
         this.types = new PgTypes(link);
     }
 
     @Override
-    public Type column(ResultSetMetaData columns, int index) throws SQLException {
+    public Type columnType(ResultSetMetaData columns, int index) throws SQLException {
         String name = columns.getColumnTypeName(index);
         Type type = byName.get(name);
         if (type == null) {
@@ -33,12 +33,12 @@ final class PgValues extends JdbcValues {
     }
 
     @Override
-    protected @Nullable String origin(ResultSetMetaData columns, int index) {
-        return (String) Reflected.call(columns, "getBaseColumnName", index);
+    protected @Nullable String sourceColumnName(ResultSetMetaData columns, int index) {
+        return (String) ReflectiveCalls.call(columns, "getBaseColumnName", index);
     }
 
     @Override
-    public @Nullable Object read(Cell cell, Type type) throws SQLException {
-        return PgText.read(cell.string(), type);
+    public @Nullable Object read(JdbcCell jdbcCell, Type type) throws SQLException {
+        return PgTextCodec.read(jdbcCell.string(), type);
     }
 }

@@ -1,30 +1,30 @@
 package io.github.callpipe.internal.dialect.postgresql;
 
-import io.github.callpipe.internal.dialect.Caller;
+import io.github.callpipe.internal.dialect.RoutineCaller;
 import io.github.callpipe.internal.dialect.CatalogReader;
-import io.github.callpipe.internal.dialect.Connections;
+import io.github.callpipe.internal.dialect.ConnectionSupport;
 import io.github.callpipe.internal.dialect.Dialect;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Scripts;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.ScriptSupport;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import io.github.callpipe.internal.dialect.postgresql.text.PgLiterals;
-import io.github.callpipe.internal.shared.Quotes;
-import io.github.callpipe.internal.shared.Resources;
-import io.github.callpipe.internal.sql.Syntax;
-import io.github.callpipe.internal.value.Literals;
+import io.github.callpipe.internal.shared.IdentifierQuoting;
+import io.github.callpipe.internal.shared.SqlResources;
+import io.github.callpipe.internal.sql.LexicalRule;
+import io.github.callpipe.internal.value.LiteralRules;
 import java.sql.SQLException;
 import java.util.Set;
 
 public final class PostgresDialect implements Dialect {
-    private static final int LONG_TEXT = 1 << 16;
+    private static final int DOLLAR_QUOTE_MIN_LENGTH = 1 << 16;
 
-    static final Set<Syntax> SYNTAX = Set.of(
-            Syntax.DOLLAR_QUOTES,
-            Syntax.ESCAPE_STRINGS,
-            Syntax.NESTED_COMMENTS,
-            Syntax.CLIENT_COMMANDS,
-            Syntax.ATOMIC_BODIES);
+    static final Set<LexicalRule> SYNTAX = Set.of(
+            LexicalRule.DOLLAR_QUOTES,
+            LexicalRule.ESCAPE_STRINGS,
+            LexicalRule.NESTED_COMMENTS,
+            LexicalRule.CLIENT_COMMANDS,
+            LexicalRule.ATOMIC_BODIES);
 
     @Override
     public boolean handles(String productName) {
@@ -32,57 +32,57 @@ public final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public Connections connections() {
+    public ConnectionSupport connections() {
         return new PgConnections();
     }
 
     @Override
-    public CatalogReader catalog(Link link) {
+    public CatalogReader catalog(TrackedConnection link) {
         return new PgCatalog(link);
     }
 
     @Override
-    public Caller caller(Link link, Invocation invocation) throws SQLException {
-        return new PgCaller(link, new PgCall(invocation));
+    public RoutineCaller caller(TrackedConnection link, Invocation invocation) throws SQLException {
+        return new PgCaller(link, new PgCallSql(invocation));
     }
 
     @Override
-    public Literals literals() {
+    public LiteralRules literals() {
         return new PgLiterals();
     }
 
     @Override
-    public Transactions transactions() {
+    public TransactionSupport transactions() {
         return new PgTransactions();
     }
 
     @Override
-    public Scripts scripts(Link link) throws SQLException {
+    public ScriptSupport scripts(TrackedConnection link) throws SQLException {
         return new PgScripts(link);
     }
 
-    static String sql(String resource) {
-        return Resources.text(PostgresDialect.class, resource);
+    static String loadSql(String resource) {
+        return SqlResources.load(PostgresDialect.class, resource);
     }
 
-    static String name(String identifier) {
-        return Quotes.name(identifier, "\"");
+    static String quoteName(String identifier) {
+        return IdentifierQuoting.quoteName(identifier, "\"");
     }
 
     /**
      * Returns a string literal that means the same whatever standard_conforming_strings is. Long text is dollar-quoted,
      * so that escaping does not make it longer.
      */
-    static String string(String text) {
-        if (text.length() > LONG_TEXT && !text.contains("$callpipe")) {
+    static String stringLiteral(String text) {
+        if (text.length() > DOLLAR_QUOTE_MIN_LENGTH && !text.contains("$callpipe")) {
             return " $callpipe$" + text + "$callpipe$";
         }
         return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
     }
 
     @Override
-    public void lookAhead(Link link) throws SQLException {
+    public void preloadCache(TrackedConnection link) throws SQLException {
         scripts(link);
-        PgRowCommits.mayFlush(link);
+        PgRowCommits.hasFlushPrivilege(link);
     }
 }

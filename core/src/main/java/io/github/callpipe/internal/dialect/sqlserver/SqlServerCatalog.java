@@ -9,14 +9,14 @@ import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.StandardCatalog;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import io.github.callpipe.internal.shared.SqlTypes;
 import io.github.callpipe.internal.shared.Words;
-import io.github.callpipe.internal.sql.Code;
-import io.github.callpipe.internal.value.TypeNames;
+import io.github.callpipe.internal.sql.SqlTokens;
+import io.github.callpipe.internal.value.TypeNameParser;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,42 +34,42 @@ import org.jspecify.annotations.Nullable;
  * procedure's return value is its status.
  */
 final class SqlServerCatalog extends StandardCatalog {
-    private record Head(List<String> path, long id, String kind, String comment, boolean system) {}
+    private record SqlServerRoutineHeader(List<String> path, long id, String kind, String comment, boolean system) {}
 
     /**
-     * @param table the id of the object that holds the columns of the parameter's table type, or 0 if it has no
+     * @param tableTypeObjectId the id of the object that holds the columns of the parameter's table type, or 0 if it has no
      *     table type
      */
-    private record Argument(Parameter parameter, long table, List<String> typePath) {}
+    private record SqlServerParameterRow(Parameter parameter, long tableTypeObjectId, List<String> typePath) {}
 
-    /** @param isServers whether the server generates the column's value, and refuses a supplied value */
-    record Column(Field field, boolean isServers) {}
+    /** @param isServerGenerated whether the server generates the column's value, and refuses a supplied value */
+    record SqlServerColumn(Field field, boolean isServerGenerated) {}
 
-    SqlServerCatalog(Link link) {
+    SqlServerCatalog(TrackedConnection link) {
         super(link);
     }
 
     @Override
     public List<Routine> routines(@Nullable String name) throws SQLException {
-        Map<Head, Map<String, String>> defaults = new HashMap<>();
-        Map<Head, List<Optional<Argument>>> found = grouped(
+        Map<SqlServerRoutineHeader, Map<String, String>> defaults = new HashMap<>();
+        Map<SqlServerRoutineHeader, List<Optional<SqlServerParameterRow>>> found = queryGrouped(
                 "routines.sql",
                 name,
                 row -> {
-                    Head head = new Head(
-                            path(row, "home", "name"),
+                    SqlServerRoutineHeader sqlServerRoutineHeader = new SqlServerRoutineHeader(
+                            readPath(row, "home", "name"),
                             row.getLong("object_id"),
-                            text(row, "kind"),
-                            text(row, "remark"),
+                            readText(row, "kind"),
+                            readText(row, "remark"),
                             row.getBoolean("is_ms_shipped"));
-                    if (!defaults.containsKey(head)) {
-                        defaults.put(head, defaults(text(row, "definition")));
+                    if (!defaults.containsKey(sqlServerRoutineHeader)) {
+                        defaults.put(sqlServerRoutineHeader, parseParameterDefaults(readText(row, "definition")));
                     }
-                    return head;
+                    return sqlServerRoutineHeader;
                 },
-                SqlServerCatalog::argument);
+                SqlServerCatalog::readParameterRow);
         List<Routine> routines = new ArrayList<>();
-        for (Map.Entry<Head, List<Optional<Argument>>> group : found.entrySet()) {
+        for (Map.Entry<SqlServerRoutineHeader, List<Optional<SqlServerParameterRow>>> group : found.entrySet()) {
             routines.add(routine(group.getKey(), group.getValue(), requireNonNull(defaults.get(group.getKey()))));
         }
         return routines;
@@ -78,68 +78,68 @@ final class SqlServerCatalog extends StandardCatalog {
     /**
      * The catalog shows no defaults for Transact-SQL routines, so they are parsed from the header of the definition.
      */
-    private static Map<String, String> defaults(String definition) {
-        Code code = new Code(definition, SqlServerDialect.SYNTAX);
-        int first = IntStream.range(0, code.size())
-                .filter(i -> code.at(i).isAny("@", "AS", "RETURNS"))
+    private static Map<String, String> parseParameterDefaults(String definition) {
+        SqlTokens sqlTokens = new SqlTokens(definition, SqlServerDialect.SYNTAX);
+        int first = IntStream.range(0, sqlTokens.size())
+                .filter(i -> sqlTokens.at(i).isAny("@", "AS", "RETURNS"))
                 .findFirst()
                 .orElse(0);
         Map<String, String> defaults = new HashMap<>();
-        for (int at = first; code.at(at).is("@"); at++) {
-            String name = Words.lower(code.at(at + 1).text());
+        for (int at = first; sqlTokens.at(at).is("@"); at++) {
+            String name = Words.lower(sqlTokens.at(at + 1).text());
             // An AS may appear between the name and the type.
-            int end = code.find(at + 3, ",", ")", "AS", "WITH", "FOR");
-            Code rest = code.part(code.find(at, "=", ",") + 1, end);
+            int end = sqlTokens.find(at + 3, ",", ")", "AS", "WITH", "FOR");
+            SqlTokens rest = sqlTokens.slice(sqlTokens.find(at, "=", ",") + 1, end);
             if (rest.size() > 0) {
                 defaults.put(
                         name,
-                        rest.part(0, rest.find(0, "OUT", "OUTPUT", "READONLY")).text());
+                        rest.slice(0, rest.find(0, "OUT", "OUTPUT", "READONLY")).text());
             }
-            at = code.at(end).is(",") ? end : code.size();
+            at = sqlTokens.at(end).is(",") ? end : sqlTokens.size();
         }
         return defaults;
     }
 
-    private static Optional<Argument> argument(ResultSet row) throws SQLException {
+    private static Optional<SqlServerParameterRow> readParameterRow(ResultSet row) throws SQLException {
         if (row.getObject("parameter_id") == null) {
             return Optional.empty();
         }
         Parameter parameter = new Parameter(
                 row.getInt("parameter_id"),
-                text(row, "label").replaceFirst("^@", ""),
+                readText(row, "label").replaceFirst("^@", ""),
                 row.getBoolean("is_output") ? Direction.INOUT : Direction.IN,
                 type(row),
                 row.getBoolean("has_default_value") ? "…" : null,
                 false);
         return Optional.of(
-                new Argument(parameter, row.getLong("type_table_object_id"), path(row, "type_home", "type_name")));
+                new SqlServerParameterRow(parameter, row.getLong("type_table_object_id"), readPath(row, "type_home", "type_name")));
     }
 
-    private Routine routine(Head head, List<Optional<Argument>> arguments, Map<String, String> defaults)
+    private Routine routine(SqlServerRoutineHeader sqlServerRoutineHeader, List<Optional<SqlServerParameterRow>> arguments, Map<String, String> defaults)
             throws SQLException {
-        boolean procedure = head.kind().startsWith("P");
-        boolean rows = Set.of("IF", "TF", "FT").contains(head.kind());
+        boolean procedure = sqlServerRoutineHeader.kind().startsWith("P");
+        boolean rows = Set.of("IF", "TF", "FT").contains(sqlServerRoutineHeader.kind());
         Type returns = procedure
-                ? TypeNames.parse("int")
+                ? TypeNameParser.parse("int")
                 : rows
-                        ? SqlTypes.table(
-                                columns(head.id()).stream().map(Column::field).toList(), false)
+                        ? SqlTypes.anonymousRowType(
+                                columns(sqlServerRoutineHeader.id()).stream().map(SqlServerColumn::field).toList(), false)
                         : null;
         List<Parameter> parameters = new ArrayList<>();
-        for (Argument argument : arguments.stream().flatMap(Optional::stream).toList()) {
-            Parameter given = argument.parameter();
+        for (SqlServerParameterRow sqlServerParameterRow : arguments.stream().flatMap(Optional::stream).toList()) {
+            Parameter given = sqlServerParameterRow.parameter();
             if (given.position() == 0) {
                 returns = given.type();
                 continue;
             }
             Type type = given.type();
             String fallback = defaults.getOrDefault(Words.lower(given.name()), given.fallback());
-            if (argument.table() != 0) {
-                String name = String.join(".", argument.typePath());
-                String sql = SqlServerDialect.name(argument.typePath());
-                List<Field> fillable = columns(argument.table()).stream()
-                        .filter(column -> !column.isServers())
-                        .map(Column::field)
+            if (sqlServerParameterRow.tableTypeObjectId() != 0) {
+                String name = String.join(".", sqlServerParameterRow.typePath());
+                String sql = SqlServerDialect.quotePath(sqlServerParameterRow.typePath());
+                List<Field> fillable = columns(sqlServerParameterRow.tableTypeObjectId()).stream()
+                        .filter(sqlServerColumn -> !sqlServerColumn.isServerGenerated())
+                        .map(SqlServerColumn::field)
                         .toList();
                 type = Type.array(name, Type.composite(name, fillable).named(name, sql))
                         .named(name, sql);
@@ -155,40 +155,40 @@ final class SqlServerCatalog extends StandardCatalog {
                     false));
         }
         return new Routine(
-                head.path(),
+                sqlServerRoutineHeader.path(),
                 procedure ? Routine.Kind.PROCEDURE : Routine.Kind.FUNCTION,
                 parameters,
                 returns,
                 rows,
-                head.comment().isEmpty() ? null : head.comment(),
-                head.system());
+                sqlServerRoutineHeader.comment().isEmpty() ? null : sqlServerRoutineHeader.comment(),
+                sqlServerRoutineHeader.system());
     }
 
-    private List<Column> columns(long object) throws SQLException {
-        return link.query(Resources.text(SqlServerCatalog.class, "columns.sql"), SqlServerCatalog::column, object);
+    private List<SqlServerColumn> columns(long object) throws SQLException {
+        return link.query(SqlResources.load(SqlServerCatalog.class, "columns.sql"), SqlServerCatalog::column, object);
     }
 
-    private static Column column(ResultSet row) throws SQLException {
-        String type = text(row, "type_name");
-        return new Column(
-                new Field(text(row, "label"), type(row)),
+    private static SqlServerColumn column(ResultSet row) throws SQLException {
+        String type = readText(row, "type_name");
+        return new SqlServerColumn(
+                new Field(readText(row, "label"), type(row)),
                 row.getBoolean("is_identity") || row.getBoolean("is_computed") || type.equals("timestamp"));
     }
 
     /** Returns all columns of the table type that has this SQL name. */
-    List<Column> columns(String tableType) throws SQLException {
-        String object = link.text(
+    List<SqlServerColumn> columns(String tableType) throws SQLException {
+        String object = link.queryString(
                 "SELECT type_table_object_id FROM sys.table_types WHERE user_type_id = TYPE_ID(?)", tableType);
         return object == null ? List.of() : columns(Long.parseLong(object));
     }
 
     @Override
-    protected Hints ofSource(Routine routine) throws SQLException {
-        return new SqlServerSource(link).ofRoutine(routine);
+    protected RoutineHints hintsFromSource(Routine routine) throws SQLException {
+        return new SqlServerHintCollector(link).hintsForRoutine(routine);
     }
 
     private static Type type(ResultSet row) throws SQLException {
-        String name = text(row, "type_name");
+        String name = readText(row, "type_name");
         int bytes = row.getInt("max_length");
         String sized = switch (name) {
             case "char", "varchar", "binary", "varbinary" -> name + (bytes < 0 ? "(max)" : "(" + bytes + ")");
@@ -197,10 +197,10 @@ final class SqlServerCatalog extends StandardCatalog {
             case "time", "datetime2", "datetimeoffset" -> name + "(" + row.getInt("scale") + ")";
             default -> name;
         };
-        return requireNonNullElse(parse(sized), Type.of(Kind.OTHER, name));
+        return requireNonNullElse(parseTypeName(sized), Type.of(Kind.OTHER, name));
     }
 
-    private static @Nullable Type parse(String name) {
+    private static @Nullable Type parseTypeName(String name) {
         String standard = switch (Words.lower(name)) {
             case "bit" -> "boolean";
             case "tinyint" -> "tinyint unsigned";
@@ -217,13 +217,13 @@ final class SqlServerCatalog extends StandardCatalog {
                         .replace("datetime2", "timestamp")
                         .replace("datetimeoffset", "timestamptz");
         };
-        Type type = TypeNames.parse(standard);
+        Type type = TypeNameParser.parse(standard);
         return type == null ? null : type.named(name, name);
     }
 
     @Override
     public @Nullable Type type(String name) {
-        return parse(name);
+        return parseTypeName(name);
     }
 
     @Override
@@ -234,7 +234,7 @@ final class SqlServerCatalog extends StandardCatalog {
     }
 
     @Override
-    public String fold(String name) {
+    public String foldIdentifier(String name) {
         return name;
     }
 }

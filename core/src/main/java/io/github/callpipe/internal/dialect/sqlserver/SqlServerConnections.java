@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.internal.dialect.jdbc.JdbcConnections;
-import io.github.callpipe.internal.shared.Causes;
+import io.github.callpipe.internal.shared.ExceptionCauses;
 import java.security.cert.CertificateException;
 import java.sql.Driver;
 import java.sql.SQLException;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class SqlServerConnections extends JdbcConnections {
     private static final int LOGIN_FAILED = 18_456;
     private static final int NO_SUCH_DATABASE = 4060;
-    private static final String HOW =
+    private static final String WHERE_TO_ADD_OPTION =
             " to the URL's options, after ? in a sqlserver:// URL and after ; in a jdbc: one.";
 
     SqlServerConnections() {
@@ -26,7 +26,7 @@ final class SqlServerConnections extends JdbcConnections {
 
     /** If an option names the database, the URL's path names an instance, as it does for Microsoft's other drivers. */
     @Override
-    public String driverUrl(Place place) {
+    public String driverUrl(DatabaseLocation place) {
         Map<String, String> options = new LinkedHashMap<>();
         if (!place.database().isEmpty()) {
             boolean isInstance = place.options().keySet().stream().anyMatch(key -> key.matches("(?i)database(Name)?"));
@@ -43,24 +43,24 @@ final class SqlServerConnections extends JdbcConnections {
 
     /** A time that is sent as a datetime would be rounded. */
     @Override
-    public Map<String, String> defaults(Driver driver) {
+    public Map<String, String> defaultDriverProperties(Driver driver) {
         return Map.of("sendTimeAsDatetime", "false", "applicationName", "callpipe");
     }
 
     @Override
-    public boolean lacksPassword(SQLException error) {
+    public boolean isPasswordError(SQLException error) {
         return error.getErrorCode() == LOGIN_FAILED;
     }
 
     @Override
-    public @Nullable String advice(SQLException error) {
-        if (Causes.has(error, CertificateException.class)) {
+    public @Nullable String connectAdvice(SQLException error) {
+        if (ExceptionCauses.hasCause(error, CertificateException.class)) {
             return "The server's certificate is not trusted, as is usual for one that it made itself. Name a store that"
                     + " holds it with trustStore=FILE; or, if the network can be trusted, add trustServerCertificate=true"
-                    + HOW;
+                    + WHERE_TO_ADD_OPTION;
         } else if (String.valueOf(error.getMessage()).contains("SSL")) {
             return "The driver demands TLS. If the server has none, and the network can be trusted, add encrypt=false"
-                    + HOW;
+                    + WHERE_TO_ADD_OPTION;
         }
         return error.getErrorCode() == NO_SUCH_DATABASE
                 ? "Check the database's name, and the user's privileges on it."

@@ -1,13 +1,13 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.catalog.Routine;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.jdbc.JdbcScripts;
-import io.github.callpipe.internal.dialect.jdbc.ResultSets;
-import io.github.callpipe.internal.sql.Command;
-import io.github.callpipe.internal.sql.Lexer;
-import io.github.callpipe.internal.sql.Token;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import io.github.callpipe.internal.sql.SqlStatement;
+import io.github.callpipe.internal.sql.SqlLexer;
+import io.github.callpipe.internal.sql.SqlToken;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -19,17 +19,17 @@ final class SqlServerScripts extends JdbcScripts {
      * Only statements that start with these words are combined with the guard's SQL. Any other statement may have to be
      * alone in its T-SQL batch, as the definition of a procedure or a view must be.
      */
-    private static final String[] TAKES_COMPANY = {
+    private static final String[] COMBINABLE_FIRST_WORDS = {
         "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "EXEC", "EXECUTE", "DECLARE", "SET", "IF", "BEGIN"
     };
 
-    SqlServerScripts(Link link) throws SQLException {
+    SqlServerScripts(TrackedConnection link) throws SQLException {
         super(link, new SqlServerValues(link, List.of()), SqlServerDialect.SYNTAX);
     }
 
     @Override
-    public Hints hints(List<Command> commands) throws SQLException {
-        return new SqlServerSource(link).ofScript(commands);
+    public RoutineHints hints(List<SqlStatement> commands) throws SQLException {
+        return new SqlServerHintCollector(link).hintsForScript(commands);
     }
 
     @Override
@@ -40,21 +40,21 @@ final class SqlServerScripts extends JdbcScripts {
     }
 
     @Override
-    protected String asSent(String sql) throws SQLException {
-        Lexer lexer = new Lexer(sql, syntax());
-        Token first = lexer.next();
-        while (first != null && first.sort() == Token.Sort.COMMENT) {
-            first = lexer.next();
+    protected String decorateSql(String sql) throws SQLException {
+        SqlLexer sqlLexer = new SqlLexer(sql, syntax());
+        SqlToken first = sqlLexer.next();
+        while (first != null && first.kind() == SqlToken.SqlTokenKind.COMMENT) {
+            first = sqlLexer.next();
         }
-        return first != null && first.isAny(TAKES_COMPANY) ? Fence.of(link).around(sql) : sql;
+        return first != null && first.isAny(COMBINABLE_FIRST_WORDS) ? SqlServerTransactionGuard.of(link).wrapStatement(sql) : sql;
     }
 
     @Override
-    protected void read(
-            Statement statement, Link.Exchange<Boolean> execute, ResultSets.Reader reader, LongConsumer counts)
+    protected void executeAndReadResults(
+            Statement statement, TrackedConnection.SqlSupplier<Boolean> execute, JdbcResultReader.ResultSetConsumer resultSetConsumer, LongConsumer counts)
             throws SQLException {
-        SqlServerAnswer answer = new SqlServerAnswer(link, statement);
-        answer.read(execute, reader, counts);
-        answer.requireInOrder(deed -> "the script " + deed);
+        SqlServerResponseReader answer = new SqlServerResponseReader(link, statement);
+        answer.read(execute, resultSetConsumer, counts);
+        answer.requireNoTransactionViolation(deed -> "the script " + deed);
     }
 }

@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hints;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.dialect.TransactionGuard;
-import io.github.callpipe.internal.dialect.Transactions;
+import io.github.callpipe.internal.dialect.TransactionSupport;
 import java.sql.SQLException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -13,109 +13,109 @@ import org.jspecify.annotations.Nullable;
  * Describes SQL Server's transactions and errors. Errors are classified by number, because the driver makes up the
  * SQLSTATE of nearly all of them.
  */
-final class SqlServerTransactions implements Transactions {
+final class SqlServerTransactions implements TransactionSupport {
     /**
      * These codes mean a deadlock, a lock timeout, a snapshot conflict, or an error of memory-optimized tables that
      * Microsoft says to retry.
      */
-    private static final Set<Integer> RACES =
+    private static final Set<Integer> CONTENTION_ERROR_CODES =
             Set.of(1205, 1222, 3960, 41_301, 41_302, 41_305, 41_325, 41_823, 41_839, 41_840);
 
     /**
      * These codes mean that memory, a file group or the log is full, that a file cannot be read, or that the database
      * is read-only.
      */
-    private static final Set<Integer> OF_JOB = Set.of(701, 1101, 1105, 9002, 823, 824, 3906);
+    private static final Set<Integer> JOB_WIDE_ERROR_CODES = Set.of(701, 1101, 1105, 9002, 823, 824, 3906);
 
     /** These codes mean bad syntax, an unknown column, object or procedure, or a missing privilege. */
-    private static final Set<Integer> OF_ACCESS = Set.of(102, 156, 207, 208, 2812, 229, 230);
+    private static final Set<Integer> SYNTAX_OR_ACCESS_ERROR_CODES = Set.of(102, 156, 207, 208, 2812, 229, 230);
 
     /**
      * These codes mean a statement, backup or system procedure that cannot run in a transaction, a linked server that
      * cannot join the transaction, snapshot isolation that was requested too late, or a memory-optimized table under
      * READ COMMITTED.
      */
-    private static final Set<Integer> OUTSIDE_TRANSACTIONS = Set.of(226, 574, 3021, 15_002, 3933, 7391, 3951, 41_368);
+    private static final Set<Integer> NEEDS_AUTO_COMMIT_ERROR_CODES = Set.of(226, 574, 3021, 15_002, 3933, 7391, 3951, 41_368);
 
     @Override
-    public Failure read(SQLException error) {
+    public Failure parseError(SQLException error) {
         Failure failure = Failure.of(error);
-        return failure.vendorCode() == 0 ? failure : failure.at("Msg " + failure.vendorCode());
+        return failure.vendorCode() == 0 ? failure : failure.withLocation("Msg " + failure.vendorCode());
     }
 
     @Override
-    public boolean isOfJob(Failure failure) {
-        return OF_JOB.contains(failure.vendorCode()) || Transactions.super.isOfJob(failure);
+    public boolean isJobWideError(Failure failure) {
+        return JOB_WIDE_ERROR_CODES.contains(failure.vendorCode()) || TransactionSupport.super.isJobWideError(failure);
     }
 
     @Override
-    public boolean isOfAccess(Failure failure) {
-        return OF_ACCESS.contains(failure.vendorCode());
+    public boolean isSyntaxOrAccessError(Failure failure) {
+        return SYNTAX_OR_ACCESS_ERROR_CODES.contains(failure.vendorCode());
     }
 
     @Override
-    public Fault fault(Failure failure) {
-        if (OUTSIDE_TRANSACTIONS.contains(failure.vendorCode())) {
-            return Fault.NEEDS_AUTO_COMMIT;
+    public FailureCause classify(Failure failure) {
+        if (NEEDS_AUTO_COMMIT_ERROR_CODES.contains(failure.vendorCode())) {
+            return FailureCause.NEEDS_AUTO_COMMIT;
         }
-        return RACES.contains(failure.vendorCode()) ? Fault.OF_TIMING : Transactions.super.fault(failure);
+        return CONTENTION_ERROR_CODES.contains(failure.vendorCode()) ? FailureCause.CAUSED_BY_CONTENTION : TransactionSupport.super.classify(failure);
     }
 
     @Override
-    public TransactionGuard guard(Link link, Hints hints, boolean autoCommit) throws SQLException {
-        return autoCommit ? new LeavingNone(link) : Fence.of(link).expecting(hints);
+    public TransactionGuard createGuard(TrackedConnection link, RoutineHints routineHints, boolean autoCommit) throws SQLException {
+        return autoCommit ? new SqlServerAutoCommitGuard(link) : SqlServerTransactionGuard.of(link).useHints(routineHints);
     }
 
     /**
      * Ends any transaction that a row leaves open under auto-commit, because that transaction would absorb the work of
      * all later rows.
      */
-    private record LeavingNone(Link link) implements TransactionGuard {
+    private record SqlServerAutoCommitGuard(TrackedConnection link) implements TransactionGuard {
         @Override
-        public void open(boolean savepoint) {}
+        public void beforeCalls(boolean savepoint) {}
 
         @Override
-        public Ending close(@Nullable Failure last) throws SQLException {
-            link.execute(Fence.unnest(0));
-            return Ending.INTACT;
+        public TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException {
+            link.execute(SqlServerTransactionGuard.commitDownToDepthSql(0));
+            return TransactionOutcome.INTACT;
         }
 
         /** Each statement before the error was committed. */
         @Override
-        public Ending undo(Failure cause) throws SQLException {
-            link.execute(Fence.ROLL_BACK);
-            return Ending.UNKNOWN;
+        public TransactionOutcome rollBackCalls(Failure cause) throws SQLException {
+            link.execute(SqlServerTransactionGuard.ROLLBACK_SQL);
+            return TransactionOutcome.UNKNOWN;
         }
     }
 
     @Override
-    public void setAutoCommit(Link link, boolean on) throws SQLException {
-        Transactions.super.setAutoCommit(link, on);
-        Fence.of(link).ended(on);
+    public void setAutoCommit(TrackedConnection link, boolean on) throws SQLException {
+        TransactionSupport.super.setAutoCommit(link, on);
+        SqlServerTransactionGuard.of(link).onTransactionEnded(on);
     }
 
     @Override
-    public void commit(Link link) throws SQLException {
-        Fence.of(link).commit();
+    public void commit(TrackedConnection link) throws SQLException {
+        SqlServerTransactionGuard.of(link).commit();
     }
 
     /** The guard may already have rolled back in its last round trip. */
     @Override
-    public void rollBack(Link link) throws SQLException {
-        if (!Fence.of(link).isOutsideTransaction()) {
-            Transactions.super.rollBack(link);
-            Fence.of(link).ended(false);
+    public void rollBack(TrackedConnection link) throws SQLException {
+        if (!SqlServerTransactionGuard.of(link).isOutsideTransaction()) {
+            TransactionSupport.super.rollBack(link);
+            SqlServerTransactionGuard.of(link).onTransactionEnded(false);
         }
     }
 
     @Override
-    public void rollBackScript(Link link) throws SQLException {
-        link.execute(Fence.ROLL_BACK);
+    public void rollBackScriptTransaction(TrackedConnection link) throws SQLException {
+        link.execute(SqlServerTransactionGuard.ROLLBACK_SQL);
     }
 
     /** The setting lasts only for the prepared statement. */
     @Override
-    public String counting() {
+    public String updateCountPrefix() {
         return "SET NOCOUNT OFF; ";
     }
 
@@ -125,7 +125,7 @@ final class SqlServerTransactions implements Transactions {
     }
 
     @Override
-    public String longText(Link link) {
+    public String longTextType(TrackedConnection link) {
         return "NVARCHAR(MAX)";
     }
 }

@@ -3,8 +3,8 @@ package io.github.callpipe.internal.dialect.sqlserver;
 import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.jdbc.Cell;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.jdbc.JdbcCell;
 import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
 import io.github.callpipe.internal.shared.ValueText;
 import java.sql.Connection;
@@ -24,32 +24,32 @@ final class SqlServerValues extends JdbcValues {
     private static final int DATETIMEOFFSET = -155;
 
     /** The driver truncates an OUT value to this length, unless the parameter is registered with a long type. */
-    private static final int SHORT = 4000;
+    private static final int MAX_SHORT_LENGTH = 4000;
 
-    private final Map<String, TableParameter> tables = new HashMap<>();
+    private final Map<String, SqlServerTableParameter> tables = new HashMap<>();
 
     /** @param parameters the parameters that will be bound */
-    SqlServerValues(Link link, List<Parameter> parameters) throws SQLException {
+    SqlServerValues(TrackedConnection link, List<Parameter> parameters) throws SQLException {
         for (Parameter parameter : parameters) {
             String type = parameter.type().sql();
             if (parameter.type().kind() == Kind.ARRAY) {
-                List<SqlServerCatalog.Column> columns =
-                        link.remember(List.of("table type", type), () -> new SqlServerCatalog(link).columns(type));
-                tables.put(type, new TableParameter(type, columns));
+                List<SqlServerCatalog.SqlServerColumn> columns =
+                        link.cachedForJob(List.of("table type", type), () -> new SqlServerCatalog(link).columns(type));
+                tables.put(type, new SqlServerTableParameter(type, columns));
             }
         }
     }
 
     @Override
-    public Type column(ResultSetMetaData columns, int index) throws SQLException {
+    public Type columnType(ResultSetMetaData columns, int index) throws SQLException {
         return columns.getColumnType(index) == DATETIMEOFFSET
                 ? Type.of(Kind.TIMESTAMP_WITH_ZONE, "datetimeoffset")
-                : super.column(columns, index);
+                : super.columnType(columns, index);
     }
 
     @Override
-    public int code(Type type) {
-        boolean isLong = type.size() == Type.OPEN || type.size() > SHORT;
+    public int jdbcTypeCode(Type type) {
+        boolean isLong = type.size() == Type.OPEN || type.size() > MAX_SHORT_LENGTH;
         return switch (type.kind()) {
             case BOOLEAN -> Types.BIT;
             case TEXT, JSON -> isLong ? Types.LONGNVARCHAR : Types.NVARCHAR;
@@ -57,20 +57,20 @@ final class SqlServerValues extends JdbcValues {
             case OTHER -> type.name().equals("xml") ? Types.SQLXML : Types.NVARCHAR;
             case BINARY -> isLong ? Types.LONGVARBINARY : Types.VARBINARY;
             case TIMESTAMP_WITH_ZONE -> DATETIMEOFFSET;
-            default -> super.code(type);
+            default -> super.jdbcTypeCode(type);
         };
     }
 
     /** A list is sent as text, because the driver would look for an array type, and SQL Server has none. */
     @Override
-    protected Object forDriver(Object value, Type type, Connection connection) throws SQLException {
-        return value instanceof List ? ValueText.of(value) : super.forDriver(value, type, connection);
+    protected Object toDriverValue(Object value, Type type, Connection connection) throws SQLException {
+        return value instanceof List ? ValueText.of(value) : super.toDriverValue(value, type, connection);
     }
 
     @Override
     public void bind(PreparedStatement statement, int index, @Nullable Object value, Type type) throws SQLException {
-        TableParameter table = tables.get(type.sql());
-        int code = code(type);
+        SqlServerTableParameter table = tables.get(type.sql());
+        int code = jdbcTypeCode(type);
         if (table != null) {
             // A table-valued parameter cannot be null, only empty.
             table.bind(statement, index, value instanceof List<?> rows ? rows : List.of());
@@ -81,7 +81,7 @@ final class SqlServerValues extends JdbcValues {
         } else if (value != null && (code == Types.LONGNVARCHAR || code == Types.LONGVARBINARY)) {
             // Without the type code, the driver declares a short variable for a short value, whichever type was
             // registered.
-            statement.setObject(index, forDriver(value, type, statement.getConnection()), code);
+            statement.setObject(index, toDriverValue(value, type, statement.getConnection()), code);
         } else {
             super.bind(statement, index, value, type);
         }
@@ -89,11 +89,11 @@ final class SqlServerValues extends JdbcValues {
 
     /** The driver returns xml as a stream, which can be read only once. */
     @Override
-    public @Nullable Object read(Cell cell, Type type) throws SQLException {
-        if (code(type) != Types.SQLXML) {
-            return super.read(cell, type);
+    public @Nullable Object read(JdbcCell jdbcCell, Type type) throws SQLException {
+        if (jdbcTypeCode(type) != Types.SQLXML) {
+            return super.read(jdbcCell, type);
         }
-        Object value = cell.object();
+        Object value = jdbcCell.object();
         return value instanceof SQLXML xml ? xml.getString() : value;
     }
 }

@@ -2,7 +2,7 @@ package io.github.callpipe.internal.engine.group;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Spool;
 import java.nio.ByteBuffer;
@@ -23,7 +23,7 @@ final class SeenKeys implements AutoCloseable {
 
     private final List<Comparator<String>> orders = new ArrayList<>(List.of(AS_NUMBERS, Comparator.naturalOrder()));
     private final Spool ascending = new Spool();
-    private final MessageDigest sha = Digest.sha256();
+    private final MessageDigest sha = RowDigest.sha256();
     private @Nullable List<String> last;
 
     /** Each slot is a pair of longs. The first long is odd in a used slot, and zero in a free slot. */
@@ -41,12 +41,12 @@ final class SeenKeys implements AutoCloseable {
             ascending.add(key.toArray());
             return true;
         }
-        ascending.forEach(this::hash);
+        ascending.forEach(this::addHashed);
         ascending.close();
-        return hash(key.toArray());
+        return addHashed(key.toArray());
     }
 
-    private boolean hash(@Nullable Object[] key) {
+    private boolean addHashed(@Nullable Object[] key) {
         if (size * 8L > table.length * 3L) {
             long[] old = table;
             table = new long[2 * old.length];

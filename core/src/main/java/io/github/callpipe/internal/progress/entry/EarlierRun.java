@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.progress.entry;
 
-import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.job.RowNumberSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
  * @param entry the stored entry, or null if there is nothing to resume
  * @param inDoubt the rows whose outcome was not recorded
  */
-public record EarlierRun(@Nullable CheckpointEntry entry, Backlog backlog, KeptRows kept, RowSet inDoubt)
+public record EarlierRun(@Nullable CheckpointEntry entry, JournalBacklog backlog, CheckpointRowLists kept, RowNumberSet inDoubt)
         implements AutoCloseable {
 
     public static EarlierRun none() {
-        return new EarlierRun(null, Backlog.empty(), KeptRows.none(), RowSet.NONE);
+        return new EarlierRun(null, JournalBacklog.empty(), CheckpointRowLists.none(), RowNumberSet.NONE);
     }
 
     /** Returns whether any row has, or may have, an outcome. */
@@ -23,7 +23,7 @@ public record EarlierRun(@Nullable CheckpointEntry entry, Backlog backlog, KeptR
                         || entry.finished()
                         || backlog.hasRows()
                         || !inDoubt.isEmpty()
-                        || entry.detail(CheckpointEntry.THROUGH) != null);
+                        || entry.detail(CheckpointEntry.LAST_ROW_BEFORE_RETRY) != null);
     }
 
     @Override

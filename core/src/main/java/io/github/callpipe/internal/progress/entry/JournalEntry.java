@@ -2,15 +2,15 @@ package io.github.callpipe.internal.progress.entry;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.dialect.BatchLimits;
-import io.github.callpipe.internal.dialect.Boundary;
+import io.github.callpipe.internal.dialect.RowBoundary;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Unconfirmed;
+import io.github.callpipe.internal.dialect.UnconfirmedBatchException;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.result.OutputFields;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.row.Outcomes;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.row.RowOutcomeListener;
 import io.github.callpipe.internal.row.StepFailure;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.Spool;
 import io.github.callpipe.internal.step.RowProgram;
 import java.sql.SQLException;
@@ -22,25 +22,25 @@ import org.jspecify.annotations.Nullable;
  * The journal's entry for one row.
  *
  * @param record the record, as {@link JournalFormat} describes it
- * @param followers the row's output rows, or the pieces of its report
+ * @param payloadRecords the row's output rows, or the pieces of its report
  */
 public record JournalEntry(
         RowMark mark,
         List<String> outputNames,
         List<String> inputNames,
         @Nullable Object[] record,
-        Spool followers) {
-    private static final Failure UNDER_WAY = keptWork(
+        Spool payloadRecords) {
+    private static final Failure INTERRUPTED_CALL = notRolledBackFailure(
             "the call was under way when the run or its connection ended, and may have committed some of its work");
-    private static final Failure UNREADABLE = keptWork(
+    private static final Failure UNREADABLE_RESULTS = notRolledBackFailure(
             "its work is committed, but the results that were stored for it do not fit the routine as it is now");
 
-    private static Failure keptWork(String message) {
-        return new Failure("08007", 0, message).notUndone();
+    private static Failure notRolledBackFailure(String message) {
+        return new Failure("08007", 0, message).asNotRolledBack();
     }
 
     /** Returns whether the entry records only that the call has started. */
-    public boolean isStart() {
+    public boolean isStartOnly() {
         return record.length == 1;
     }
 
@@ -61,46 +61,46 @@ public record JournalEntry(
      *
      * @param program decodes a report of the server's loop, without making any call
      */
-    public KnownOutcomes.Outcome outcome(Input row, RowProgram program) throws SQLException {
-        if (isStart()) {
-            return new KnownOutcomes.Rejected(UNDER_WAY);
+    public KnownOutcomes.KnownOutcome outcome(WorkRow row, RowProgram program) throws SQLException {
+        if (isStartOnly()) {
+            return new KnownOutcomes.KnownReject(INTERRUPTED_CALL);
         } else if (isReject()) {
             Failure failure = new Failure(String.valueOf(record[1]), 0, String.valueOf(record[2]));
-            return new KnownOutcomes.Rejected(Boolean.TRUE.equals(record[3]) ? failure : failure.notUndone());
+            return new KnownOutcomes.KnownReject(Boolean.TRUE.equals(record[3]) ? failure : failure.asNotRolledBack());
         } else if (isReport()) {
             return replay(row, program);
         }
-        OutputFields shape = program.shape();
-        if (followers.size() > 0) {
+        OutputFields shape = program.outputFields();
+        if (payloadRecords.size() > 0) {
             shape.settle(outputNames);
         }
         List<String> names = Field.names(shape.fields());
-        Iterable<@Nullable Object[]> output = () -> StreamSupport.stream(followers.spliterator(), false)
-                .map(values -> JournalFormat.rearranged(values, outputNames, names))
+        Iterable<@Nullable Object[]> output = () -> StreamSupport.stream(payloadRecords.spliterator(), false)
+                .map(values -> JournalFormat.remapByName(values, outputNames, names))
                 .iterator();
-        return new KnownOutcomes.Done(output, Boolean.FALSE.equals(record[2]));
+        return new KnownOutcomes.KnownSuccess(output, Boolean.FALSE.equals(record[2]));
     }
 
-    private KnownOutcomes.Outcome replay(Input row, RowProgram program) throws SQLException {
-        Iterable<String> report = () -> StreamSupport.stream(followers.spliterator(), false)
+    private KnownOutcomes.KnownOutcome replay(WorkRow row, RowProgram program) throws SQLException {
+        Iterable<String> report = () -> StreamSupport.stream(payloadRecords.spliterator(), false)
                 .map(piece -> String.valueOf(piece[0]))
                 .iterator();
-        Replayed replayed = new Replayed();
+        ReplayOutcomeCollector replayOutcomeCollector = new ReplayOutcomeCollector();
         try {
-            program.run(List.of(row), BatchLimits.ofOneRow(new Boundary.Replay(report)), replayed);
-        } catch (Unconfirmed | BadValue | StepFailure e) {
-            return new KnownOutcomes.Rejected(UNREADABLE);
+            program.run(List.of(row), BatchLimits.ofOneRow(new RowBoundary.JournalReplay(report)), replayOutcomeCollector);
+        } catch (UnconfirmedBatchException | BadValueException | StepFailure e) {
+            return new KnownOutcomes.KnownReject(UNREADABLE_RESULTS);
         }
         // Callpipe's own refusal of a value cannot be the outcome of a row that Callpipe did send earlier.
-        boolean isRefusedNow = replayed.outcome instanceof KnownOutcomes.Rejected rejected
-                && rejected.failure().ofValue()
-                && !program.hasParts();
-        return isRefusedNow ? new KnownOutcomes.Rejected(UNREADABLE) : replayed.outcome;
+        boolean isRefusedNow = replayOutcomeCollector.knownOutcome instanceof KnownOutcomes.KnownReject knownReject
+                && knownReject.failure().causedByBadValue()
+                && !program.hasMultipleStatements();
+        return isRefusedNow ? new KnownOutcomes.KnownReject(UNREADABLE_RESULTS) : replayOutcomeCollector.knownOutcome;
     }
 
-    private static final class Replayed implements Outcomes {
+    private static final class ReplayOutcomeCollector implements RowOutcomeListener {
         private final Spool output = new Spool();
-        private KnownOutcomes.Outcome outcome = new KnownOutcomes.Rejected(UNREADABLE);
+        private KnownOutcomes.KnownOutcome knownOutcome = new KnownOutcomes.KnownReject(UNREADABLE_RESULTS);
 
         @Override
         public void output(@Nullable Object[] row) {
@@ -109,12 +109,12 @@ public record JournalEntry(
 
         @Override
         public void done(boolean gaveResult, long updateCount) {
-            outcome = new KnownOutcomes.Done(output, gaveResult);
+            knownOutcome = new KnownOutcomes.KnownSuccess(output, gaveResult);
         }
 
         @Override
         public void failed(Failure failure) {
-            outcome = new KnownOutcomes.Rejected(failure);
+            knownOutcome = new KnownOutcomes.KnownReject(failure);
         }
 
         @Override

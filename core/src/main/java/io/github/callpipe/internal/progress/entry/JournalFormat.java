@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.dialect.Failure;
 import io.github.callpipe.internal.dialect.RowCommits;
-import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.shared.BinaryRowCodec;
 import io.github.callpipe.internal.shared.Spool;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Defines the content of the journal's entries. An entry that Callpipe writes is a sequence of records, packed and
- * Base64-encoded. An entry that the server's loop writes has the format of {@link RowCommits.Journal}. There are five
+ * Base64-encoded. An entry that the server's loop writes has the format of {@link RowCommits.LoopJournalSql}. There are five
  * kinds of record, and all but the first begin with a row's encoded mark. They hold:
  * <ul>
  * <li>null, and the names of
@@ -38,80 +38,80 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JournalFormat {
     /** After Base64 encoding, this size is still well below the smallest default packet limit of any server. */
-    private static final int PIECE_BYTES = 256 << 10;
+    private static final int ENTRY_FLUSH_BYTES = 256 << 10;
 
     private static final int SHORT_FORM = 1;
     private static final int HAS_OUTPUT = 2;
-    private static final int GAVE_NONE = 4;
+    private static final int NO_RESULT = 4;
 
     private JournalFormat() {}
 
     /** Receives the content of each entry in turn. */
-    public interface Pieces {
+    public interface EntryConsumer {
         void add(String content) throws SQLException;
     }
 
-    public static @Nullable Object[] names(List<String> output, List<String> input) {
+    public static @Nullable Object[] fieldNamesRecord(List<String> output, List<String> input) {
         return new Object[] {null, output, input};
     }
 
-    private static @Nullable Object[] done(RowMark row, long outputRows, boolean gaveNone) {
-        return new Object[] {row.head(), outputRows, gaveNone};
+    private static @Nullable Object[] successRecord(RowMark row, long outputRows, boolean gaveNone) {
+        return new Object[] {row.encode(), outputRows, gaveNone};
     }
 
-    public static @Nullable Object[] failed(RowMark row, Failure failure) {
-        return new Object[] {row.head(), failure.sqlState(), failure.message(), failure.undone()};
+    public static @Nullable Object[] failureRecord(RowMark row, Failure failure) {
+        return new Object[] {row.encode(), failure.sqlState(), failure.message(), failure.rolledBack()};
     }
 
-    public static String started(RowMark row) {
-        return row.head() + RowCommits.Journal.STARTED;
+    public static String startEntry(RowMark row) {
+        return row.encode() + RowCommits.LoopJournalSql.STARTED_MARKER;
     }
 
     /** Packs records into entries of a bounded size. */
-    public static final class Packer {
-        private final Pieces pieces;
-        private final GrowingBytes bytes = new GrowingBytes();
+    public static final class RecordPacker {
+        private final EntryConsumer entryConsumer;
+        private final UnsynchronizedByteBuffer bytes = new UnsynchronizedByteBuffer();
         private final DataOutputStream out = new DataOutputStream(bytes);
 
-        public Packer(Pieces pieces) {
-            this.pieces = pieces;
+        public RecordPacker(EntryConsumer entryConsumer) {
+            this.entryConsumer = entryConsumer;
         }
 
         public void add(@Nullable Object[] record) throws SQLException {
             write(out, record);
-            finishIfFull();
+            flushIfFull();
         }
 
         /** Adds the record of a successful row. The row's output rows must be added next. */
-        public void addDone(RowMark row, long outputRows, boolean gaveNone) throws SQLException {
-            if (!row.isPlain() || outputRows > 1) {
-                add(done(row, outputRows, gaveNone));
+        public void addSuccess(RowMark row, long outputRows, boolean gaveNone) throws SQLException {
+            if (!row.fitsShortForm() || outputRows > 1) {
+                add(successRecord(row, outputRows, gaveNone));
                 return;
             }
             bytes.writeBytes(ByteBuffer.allocate(1 + 2 * Long.BYTES)
-                    .put((byte) (SHORT_FORM | (outputRows == 1 ? HAS_OUTPUT : 0) | (gaveNone ? GAVE_NONE : 0)))
+                    .put((byte) (SHORT_FORM | (outputRows == 1 ? HAS_OUTPUT : 0) | (gaveNone ? NO_RESULT : 0)))
                     .putLong(row.number())
                     .putLong(row.checksum())
                     .array());
-            finishIfFull();
+            flushIfFull();
         }
 
-        private void finishIfFull() throws SQLException {
-            if (bytes.size() > PIECE_BYTES) {
-                finish();
+        private void flushIfFull() throws SQLException {
+            if (bytes.size() > ENTRY_FLUSH_BYTES) {
+                flush();
             }
         }
 
-        public void finish() throws SQLException {
+        public void flush() throws SQLException {
             if (bytes.size() > 0) {
-                pieces.add(bytes.base64());
+                entryConsumer.add(bytes.base64());
                 bytes.reset();
             }
         }
     }
 
     /** A byte buffer that, unlike its superclass, takes no lock for each byte. */
-    private static final class GrowingBytes extends ByteArrayOutputStream {
+    private static final class UnsynchronizedByteBuffer extends ByteArrayOutputStream {
         @Override
         @SuppressWarnings("UnsynchronizedOverridesSynchronized") // Only one thread writes to the buffer.
         public void write(int b) {
@@ -128,14 +128,14 @@ public final class JournalFormat {
 
     private static void write(DataOutputStream out, @Nullable Object[] record) {
         try {
-            Packing.write(out, record);
+            BinaryRowCodec.write(out, record);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
     public static String encode(@Nullable Object[] record) {
-        GrowingBytes bytes = new GrowingBytes();
+        UnsynchronizedByteBuffer bytes = new UnsynchronizedByteBuffer();
         write(new DataOutputStream(bytes), record);
         return bytes.base64();
     }
@@ -146,28 +146,28 @@ public final class JournalFormat {
 
     private static @Nullable Object[] read(ByteBuffer bytes) {
         if ((bytes.get(bytes.position()) & SHORT_FORM) == 0) {
-            return Packing.read(bytes);
+            return BinaryRowCodec.read(bytes);
         }
         int flags = bytes.get();
         long number = bytes.getLong();
-        return done(
+        return successRecord(
                 new RowMark(number, 0, bytes.getLong(), "", number, List.of()),
                 (flags & HAS_OUTPUT) == 0 ? 0 : 1,
-                (flags & GAVE_NONE) != 0);
+                (flags & NO_RESULT) != 0);
     }
 
     /** Decodes the entries of one writer, which must be passed in order, into records. */
-    public static final class Unpacker implements Consumer<String>, AutoCloseable {
+    public static final class RecordUnpacker implements Consumer<String>, AutoCloseable {
         private final Consumer<@Nullable Object[]> records;
         private final Spool earlierPieces = new Spool();
 
-        public Unpacker(Consumer<@Nullable Object[]> records) {
+        public RecordUnpacker(Consumer<@Nullable Object[]> records) {
             this.records = records;
         }
 
         @Override
         public void accept(String content) {
-            int report = content.indexOf(RowCommits.Journal.REPORT);
+            int report = content.indexOf(RowCommits.LoopJournalSql.REPORT_MARKER);
             if (report >= 0) {
                 earlierPieces.add(new Object[] {content.substring(report + 1)});
                 if (report > 0) {
@@ -179,7 +179,7 @@ public final class JournalFormat {
             }
             // Report pieces without a final piece come from a call that committed them and then failed.
             earlierPieces.close();
-            if (content.charAt(content.length() - 1) == RowCommits.Journal.STARTED) {
+            if (content.charAt(content.length() - 1) == RowCommits.LoopJournalSql.STARTED_MARKER) {
                 records.accept(new Object[] {content.substring(0, content.length() - 1)});
             } else {
                 for (ByteBuffer bytes = decode(content); bytes.hasRemaining(); ) {
@@ -195,7 +195,7 @@ public final class JournalFormat {
     }
 
     /** Returns how many of the following records belong to this record. */
-    public static long followers(@Nullable Object[] record) {
+    public static long payloadRecordCount(@Nullable Object[] record) {
         if (record[0] == null || record.length != 3) {
             return 0;
         }
@@ -203,7 +203,7 @@ public final class JournalFormat {
     }
 
     /** Maps the values to another list of fields, by name. Any values beyond the fields stay at the end. */
-    public static @Nullable Object[] rearranged(@Nullable Object[] values, List<String> from, List<String> to) {
+    public static @Nullable Object[] remapByName(@Nullable Object[] values, List<String> from, List<String> to) {
         if (from.equals(to)) {
             return values;
         }

@@ -31,7 +31,7 @@ public final class RejectedRows {
         Map<Long, Failure> withKeptWork = new HashMap<>();
         unit.forEachReject((number, failure) -> {
             numbers.add(number);
-            if (!failure.undone()) {
+            if (!failure.rolledBack()) {
                 withKeptWork.put(number, failure);
             }
         });
@@ -41,19 +41,19 @@ public final class RejectedRows {
     /**
      * Returns the rows that a checkpoint by position has rejected, including those that its retry has not reached yet.
      */
-    public static RejectedRows of(CheckpointEntry entry, KeptRows kept) throws SQLException {
+    public static RejectedRows of(CheckpointEntry entry, CheckpointRowLists kept) throws SQLException {
         LongStream.Builder numbers = LongStream.builder();
         Map<Long, Failure> withKeptWork = new HashMap<>();
-        for (KeptRows.Kind kind : List.of(KeptRows.Kind.REJECTED_ROWS, KeptRows.Kind.ROWS_TO_RETRY)) {
-            long after = kind == KeptRows.Kind.ROWS_TO_RETRY ? entry.lastRow() : 0;
-            kept.read(kind, record -> {
+        for (CheckpointRowLists.RowListKind rowListKind : List.of(CheckpointRowLists.RowListKind.REJECTED_ROWS, CheckpointRowLists.RowListKind.ROWS_TO_RETRY)) {
+            long after = rowListKind == CheckpointRowLists.RowListKind.ROWS_TO_RETRY ? entry.lastRow() : 0;
+            kept.read(rowListKind, record -> {
                 long number = (Long) requireNonNull(record[0]);
                 if (number > after) {
                     numbers.add(number);
                     if (record.length > 1) {
                         withKeptWork.put(
                                 number,
-                                new Failure(String.valueOf(record[1]), 0, String.valueOf(record[2])).notUndone());
+                                new Failure(String.valueOf(record[1]), 0, String.valueOf(record[2])).asNotRolledBack());
                     }
                 }
             });
@@ -61,30 +61,30 @@ public final class RejectedRows {
         return new RejectedRows(numbers.build(), withKeptWork);
     }
 
-    /** Returns the record that represents a row in a list of {@link KeptRows}. */
-    public static @Nullable Object[] record(long number, @Nullable Failure keptWork) {
+    /** Returns the record that represents a row in a list of {@link CheckpointRowLists}. */
+    public static @Nullable Object[] toRecord(long number, @Nullable Failure keptWork) {
         return keptWork == null
                 ? new Object[] {number}
                 : new Object[] {number, keptWork.sqlState(), keptWork.message()};
     }
 
-    public Spool records() {
+    public Spool toRecords() {
         Spool records = new Spool();
-        LongStream.of(numbers).forEach(number -> records.add(record(number, keptWork(number))));
+        LongStream.of(numbers).forEach(number -> records.add(toRecord(number, failureIfNotRolledBack(number))));
         return records;
     }
 
-    public boolean has(long number) {
+    public boolean contains(long number) {
         return Arrays.binarySearch(numbers, number) >= 0;
     }
 
     public boolean mayRetry(long number) {
-        return has(number) && keptWork(number) == null;
+        return contains(number) && failureIfNotRolledBack(number) == null;
     }
 
     /** Returns the row's failure if the row was not completely rolled back, and otherwise null. */
     @Nullable
-    public Failure keptWork(long number) {
+    public Failure failureIfNotRolledBack(long number) {
         return withKeptWork.get(number);
     }
 

@@ -2,9 +2,9 @@ package io.github.callpipe.internal.progress.entry;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Packing;
+import io.github.callpipe.internal.input.RowLocations;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.BinaryRowCodec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -33,35 +33,35 @@ public record RowMark(
     private static final int RADIX = Character.MAX_RADIX;
 
     /** Creates the mark for a row of an input that the next run will read again. */
-    public static RowMark inPlace(Input row, long checksum) {
-        return new RowMark(row.number(), row.last() - row.number(), checksum, "", row.number(), List.of());
+    public static RowMark byPosition(WorkRow row, long checksum) {
+        return new RowMark(row.number(), row.lastRowNumber() - row.number(), checksum, "", row.number(), List.of());
     }
 
     /** Creates the mark for a row that may be missing from the next run's input. */
-    public static RowMark selfContained(Input row, long checksum, Places places, boolean withValues) {
-        Places.Place place = places.of(row.number());
+    public static RowMark selfContained(WorkRow row, long checksum, RowLocations rowLocations, boolean withValues) {
+        RowLocations.FileLocation place = rowLocations.of(row.number());
         return new RowMark(
                 row.number(),
-                row.last() - row.number(),
+                row.lastRowNumber() - row.number(),
                 checksum,
                 place == null ? "" : place.name(),
-                row.number() - (place == null ? 0 : place.before()),
-                withValues ? row.lines().stream().map(RowMark::line).toList() : List.of());
+                row.number() - (place == null ? 0 : place.rowsBefore()),
+                withValues ? row.memberRows().stream().map(RowMark::line).toList() : List.of());
     }
 
-    private static List<@Nullable Object> line(Input row) {
+    private static List<@Nullable Object> line(WorkRow row) {
         List<@Nullable Object> line = new ArrayList<>(Arrays.asList(row.values()));
         line.add(row.raw());
         return line;
     }
 
     /** Returns whether the number and the checksum describe the mark completely. */
-    boolean isPlain() {
+    boolean fitsShortForm() {
         return span == 0 && file.isEmpty() && lines.isEmpty();
     }
 
     /** Encodes the mark as text that needs no quoting in SQL or in an array literal. */
-    public String head() {
+    public String encode() {
         String head =
                 Long.toString(number, RADIX) + "." + Long.toString(span, RADIX) + "." + Long.toString(checksum, RADIX);
         return file.isEmpty() && lines.isEmpty()
@@ -74,7 +74,7 @@ public record RowMark(
         long number = Long.parseLong(parts[0], RADIX);
         @Nullable
         Object[] more =
-                parts.length > 3 ? Packing.read(JournalFormat.decode(parts[3])) : new Object[] {"", number, List.of()};
+                parts.length > 3 ? BinaryRowCodec.read(JournalFormat.decode(parts[3])) : new Object[] {"", number, List.of()};
         return new RowMark(
                 number,
                 Long.parseLong(parts[1], RADIX),
@@ -93,16 +93,16 @@ public record RowMark(
      * @param from the names of the input's fields when the row was stored
      * @param to the current names of the input's fields
      */
-    public Input asInput(List<String> from, List<String> to) {
-        List<Input> rows = new ArrayList<>();
+    public WorkRow asInput(List<String> from, List<String> to) {
+        List<WorkRow> rows = new ArrayList<>();
         for (int i = 0; i < (lines.isEmpty() ? span + 1 : lines.size()); i++) {
             List<@Nullable Object> line = lines.isEmpty() ? Collections.nCopies(from.size() + 1, null) : lines.get(i);
-            rows.add(new Input(
+            rows.add(new WorkRow(
                     rowInFile + i,
-                    JournalFormat.rearranged(line.subList(0, line.size() - 1).toArray(), from, to),
+                    JournalFormat.remapByName(line.subList(0, line.size() - 1).toArray(), from, to),
                     null,
                     (String) line.get(line.size() - 1)));
         }
-        return rows.size() == 1 ? rows.get(0) : Input.ofGroup(rows, null);
+        return rows.size() == 1 ? rows.get(0) : WorkRow.ofGroup(rows, null);
     }
 }

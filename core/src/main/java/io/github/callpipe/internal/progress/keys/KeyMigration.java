@@ -2,7 +2,7 @@ package io.github.callpipe.internal.progress.keys;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.shared.Spool;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -25,21 +25,21 @@ public final class KeyMigration implements AutoCloseable {
     /** Each record holds the old key, the new key and the key's timestamp. */
     private final Spool changes = new Spool();
 
-    private boolean leavesDigests;
+    private boolean hasDigestOnlyKeys;
 
     private KeyMigration(MarkTable table) {
         this.table = table;
     }
 
     /** Reads all keys, without changing anything yet. */
-    public static KeyMigration plan(Link link, MarkTable table, RowKeys keys, List<String> storedKinds)
+    public static KeyMigration plan(TrackedConnection link, MarkTable table, RowKeyEncoder keys, List<String> storedKinds)
             throws SQLException {
         KeyMigration migration = new KeyMigration(table);
-        if (!storedKinds.equals(keys.kinds())) {
+        if (!storedKinds.equals(keys.comparisonKinds())) {
             table.forEach(link, (mark, time) -> {
-                List<String> parts = MarkTable.parts(mark);
-                String typed = parts == null ? null : keys.ofStored(parts, storedKinds);
-                migration.leavesDigests |= parts == null;
+                List<String> parts = MarkTable.decodeKey(mark);
+                String typed = parts == null ? null : keys.convertStoredKey(parts, storedKinds);
+                migration.hasDigestOnlyKeys |= parts == null;
                 if (typed != null && !typed.equals(mark)) {
                     migration.changes.add(new Object[] {mark, typed, time});
                 }
@@ -52,8 +52,8 @@ public final class KeyMigration implements AutoCloseable {
      * Returns whether some keys are so long that only their digests are stored. Such keys can be found only in their
      * original spelling.
      */
-    public boolean leavesDigests() {
-        return leavesDigests;
+    public boolean hasDigestOnlyKeys() {
+        return hasDigestOnlyKeys;
     }
 
     public Set<String> newKeys() {
@@ -66,7 +66,7 @@ public final class KeyMigration implements AutoCloseable {
      * Applies the changes in the open transaction. All old keys are deleted first, since an old key may equal the new
      * form of another key.
      */
-    public void apply(Link link) throws SQLException {
+    public void apply(TrackedConnection link) throws SQLException {
         for (List<@Nullable Object[]> page : pages()) {
             table.delete(
                     link, page.stream().map(change -> String.valueOf(change[0])).toList());
@@ -75,7 +75,7 @@ public final class KeyMigration implements AutoCloseable {
             Set<String> keys = page.stream()
                     .map(change -> String.valueOf(change[1]))
                     .collect(Collectors.toCollection(TreeSet::new));
-            keys.removeAll(table.recorded(link, List.copyOf(keys)));
+            keys.removeAll(table.findRecorded(link, List.copyOf(keys)));
             // A key may be retained longer than its own timestamp requires, but never shorter.
             long time = page.stream()
                     .mapToLong(change -> (Long) requireNonNull(change[2]))
@@ -91,7 +91,7 @@ public final class KeyMigration implements AutoCloseable {
         Iterator<@Nullable Object[]> rest = changes.iterator();
         return () -> Stream.generate(() -> {
                     List<@Nullable Object[]> page = new ArrayList<>();
-                    while (page.size() < MarkTable.AT_ONCE && rest.hasNext()) {
+                    while (page.size() < MarkTable.MAX_IN_LIST_SIZE && rest.hasNext()) {
                         page.add(rest.next());
                     }
                     return page;

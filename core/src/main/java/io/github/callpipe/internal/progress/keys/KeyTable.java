@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.progress.keys;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 interface KeyTable {
     /** Returns the key for these parts as this table stores it, or null if the parts do not make a key. */
     @Nullable
-    String key(@Nullable Object[] parts);
+    String encodeKey(@Nullable Object[] parts);
 
     /** Returns the subset of the keys that the table contains. */
-    Set<String> recorded(Link link, List<String> keys) throws SQLException;
+    Set<String> findRecorded(TrackedConnection link, List<String> keys) throws SQLException;
 
     /** Inserts the keys, and fails if any of them already exists. */
-    void add(Link link, List<String> keys) throws SQLException;
+    void add(TrackedConnection link, List<String> keys) throws SQLException;
 
     /** See {@link RowCommits.Keys#insert}. */
     String insertSql(String key, String time);

@@ -3,10 +3,10 @@ package io.github.callpipe.internal.progress.keys;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Transactions;
-import io.github.callpipe.internal.progress.tables.OwnTable;
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionSupport;
+import io.github.callpipe.internal.progress.tables.CallpipeTable;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.ValueText;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -28,35 +28,35 @@ import org.jspecify.annotations.Nullable;
  * Accesses the table {@code callpipe_mark}, which has a row, called a mark, for each key and each file that a
  * checkpoint has processed. A mark contains no spaces or quotes.
  */
-public record MarkTable(String table, String prefix, Transactions rules) implements KeyTable {
+public record MarkTable(String table, String prefix, TransactionSupport rules) implements KeyTable {
 
     /** This size is within the shortest IN list that any database allows. */
-    static final int AT_ONCE = 1000;
+    static final int MAX_IN_LIST_SIZE = 1000;
 
     private static final int PREFIX_LENGTH = 16;
-    private static final int PAGE = 50_000;
+    private static final int PAGE_SIZE = 50_000;
     private static final Pattern ESCAPE = Pattern.compile("\\.([a-z])|_(\\p{XDigit}{4})");
 
     /**
      * A longer key is stored as its digest. Shorter keys keep their order, so that ascending keys touch few pages of
      * the index.
      */
-    private static final int LONGEST_KEY = 64;
+    private static final int MAX_KEY_LENGTH = 64;
 
-    public static MarkTable of(OwnTable table, JobConnection connection, String name) {
+    public static MarkTable of(CallpipeTable table, JobConnection connection, String name) {
         return new MarkTable(
                 table.fullName(),
-                Digest.of(table.stored(name)).substring(0, PREFIX_LENGTH),
+                RowDigest.sha256Hex(table.toStoredName(name)).substring(0, PREFIX_LENGTH),
                 connection.dialect().transactions());
     }
 
     /** Returns the marks that exist, each with its content or with an empty string. */
-    public Map<String, String> find(Link link, List<String> marks) throws SQLException {
+    public Map<String, String> find(TrackedConnection link, List<String> marks) throws SQLException {
         Map<String, String> found = new HashMap<>();
-        for (String list : lists(marks)) {
-            try (Statement statement = link.plainStatement()) {
-                link.execute(statement, rules.selectByIds(table, "id, content", list));
-                link.all(
+        for (String list : toInLists(marks)) {
+            try (Statement statement = link.createRawStatement()) {
+                link.execute(statement, rules.selectByIdsSql(table, "id, content", list));
+                link.readAllRows(
                         statement.getResultSet(),
                         row -> found.put(
                                 row.getString(1).substring(PREFIX_LENGTH), requireNonNullElse(row.getString(2), "")));
@@ -66,15 +66,15 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
     }
 
     /** Returns the content of every file mark. Other marks have no content. */
-    public List<String> contents(Link link) throws SQLException {
+    public List<String> fileMarkContents(TrackedConnection link) throws SQLException {
         return link.query(
                 "SELECT content FROM " + table + " WHERE id LIKE '" + prefix + "/%'", row -> row.getString(1));
     }
 
-    private List<String> lists(List<String> marks) {
-        return IntStream.iterate(0, from -> from < marks.size(), from -> from + AT_ONCE)
+    private List<String> toInLists(List<String> marks) {
+        return IntStream.iterate(0, from -> from < marks.size(), from -> from + MAX_IN_LIST_SIZE)
                 .mapToObj(from -> "'" + prefix
-                        + String.join("','" + prefix, marks.subList(from, Math.min(marks.size(), from + AT_ONCE)))
+                        + String.join("','" + prefix, marks.subList(from, Math.min(marks.size(), from + MAX_IN_LIST_SIZE)))
                         + "'")
                 .toList();
     }
@@ -84,7 +84,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
      * or blank.
      */
     @Override
-    public @Nullable String key(@Nullable Object[] parts) {
+    public @Nullable String encodeKey(@Nullable Object[] parts) {
         StringBuilder mark = new StringBuilder();
         for (Object part : parts) {
             String text = ValueText.asKey(part);
@@ -103,11 +103,11 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
                 }
             }
         }
-        return mark.length() > LONGEST_KEY ? "=" + Digest.of(mark.toString()) : mark.toString();
+        return mark.length() > MAX_KEY_LENGTH ? "=" + RowDigest.sha256Hex(mark.toString()) : mark.toString();
     }
 
     /** Returns the parts of a key, or null if the key is stored as a digest. */
-    static @Nullable List<String> parts(String mark) {
+    static @Nullable List<String> decodeKey(String mark) {
         return !mark.startsWith("+")
                 ? null
                 : Stream.of(mark.substring(1).split("\\+", -1))
@@ -120,38 +120,38 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
     }
 
     /** Passes each mark to the reader with the time at which it was recorded, reading a page at a time. */
-    void forEach(Link link, BiConsumer<String, Long> reader) throws SQLException {
+    void forEach(TrackedConnection link, BiConsumer<String, Long> reader) throws SQLException {
         String sql = "SELECT id, done_at FROM " + table + " WHERE id LIKE '" + prefix + "%' AND id > ? ORDER BY id";
         try (PreparedStatement page = link.connection().prepareStatement(sql)) {
-            page.setMaxRows(PAGE);
+            page.setMaxRows(PAGE_SIZE);
             List<String> ids = List.of(prefix);
             do {
                 page.setString(1, ids.get(ids.size() - 1));
                 link.execute(page);
-                ids = link.all(page.getResultSet(), row -> {
+                ids = link.readAllRows(page.getResultSet(), row -> {
                     String id = row.getString(1);
                     reader.accept(id.substring(PREFIX_LENGTH), row.getLong(2));
                     return id;
                 });
-            } while (ids.size() == PAGE);
+            } while (ids.size() == PAGE_SIZE);
         }
     }
 
-    void delete(Link link, List<String> marks) throws SQLException {
-        for (String list : lists(marks)) {
+    void delete(TrackedConnection link, List<String> marks) throws SQLException {
+        for (String list : toInLists(marks)) {
             link.execute("DELETE FROM " + table + " WHERE id IN (" + list + ")");
         }
     }
 
     @Override
-    public Set<String> recorded(Link link, List<String> keys) throws SQLException {
+    public Set<String> findRecorded(TrackedConnection link, List<String> keys) throws SQLException {
         return find(link, keys).keySet();
     }
 
     @Override
     public String insertSql(String key, String time) {
         return "INSERT INTO " + table + " (id, format_version, done_at) VALUES (CONCAT('" + prefix + "', " + key + "), "
-                + OwnTable.SECOND_VERSION + ", " + time + ")";
+                + CallpipeTable.SECOND_VERSION + ", " + time + ")";
     }
 
     @Override
@@ -160,7 +160,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
     }
 
     @Override
-    public void add(Link link, List<String> marks) throws SQLException {
+    public void add(TrackedConnection link, List<String> marks) throws SQLException {
         add(link, marks, link.clock().epochMillis());
     }
 
@@ -169,24 +169,24 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
      *
      * @param now the time to record, in milliseconds since the epoch
      */
-    void add(Link link, List<String> marks, long now) throws SQLException {
+    void add(TrackedConnection link, List<String> marks, long now) throws SQLException {
         String insert = "INSERT INTO " + table + " (id, format_version, done_at) ";
-        String words = rules.words();
+        String words = rules.splitWordsTableExpression();
         if (words != null) {
             link.update(
-                    insert + "SELECT '" + prefix + "' || word, " + OwnTable.SECOND_VERSION + ", ? FROM " + words,
+                    insert + "SELECT '" + prefix + "' || word, " + CallpipeTable.SECOND_VERSION + ", ? FROM " + words,
                     now,
                     String.join(" ", marks));
             return;
         }
         try (PreparedStatement each =
-                link.connection().prepareStatement(insert + "VALUES (?, " + OwnTable.SECOND_VERSION + ", ?)")) {
+                link.connection().prepareStatement(insert + "VALUES (?, " + CallpipeTable.SECOND_VERSION + ", ?)")) {
             for (String mark : marks) {
                 each.setString(1, prefix + mark);
                 each.setLong(2, now);
                 each.addBatch();
             }
-            link.ask(each::executeBatch);
+            link.callDriver(each::executeBatch);
         }
     }
 
@@ -195,7 +195,7 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
      *
      * @param contents the content of each mark
      */
-    public void replace(Link link, Map<String, String> contents) throws SQLException {
+    public void replace(TrackedConnection link, Map<String, String> contents) throws SQLException {
         if (contents.isEmpty()) {
             return;
         }
@@ -203,14 +203,14 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
         delete(link, List.copyOf(find(link, List.copyOf(contents.keySet())).keySet()));
         try (PreparedStatement each = link.connection()
                 .prepareStatement("INSERT INTO " + table + " (id, format_version, done_at, content) VALUES (?, "
-                        + OwnTable.SECOND_VERSION + ", ?, ?)")) {
+                        + CallpipeTable.SECOND_VERSION + ", ?, ?)")) {
             for (Map.Entry<String, String> mark : contents.entrySet()) {
                 each.setString(1, prefix + mark.getKey());
                 each.setLong(2, link.clock().epochMillis());
                 each.setString(3, mark.getValue());
                 each.addBatch();
             }
-            link.ask(each::executeBatch);
+            link.callDriver(each::executeBatch);
         }
     }
 
@@ -219,19 +219,19 @@ public record MarkTable(String table, String prefix, Transactions rules) impleme
      *
      * @param before milliseconds since the epoch
      */
-    public long count(Link link, long before) throws SQLException {
-        return link.query("SELECT COUNT(*)" + older(before), row -> row.getLong(1))
+    public long countBefore(TrackedConnection link, long before) throws SQLException {
+        return link.query("SELECT COUNT(*)" + olderThanClause(before), row -> row.getLong(1))
                 .get(0);
     }
 
-    public void forget(Link link, long before) throws SQLException {
+    public void deleteBefore(TrackedConnection link, long before) throws SQLException {
         // If there are no such marks, InnoDB would take a gap lock that blocks the marks of other runs.
-        if (link.text("SELECT MIN(id)" + older(before)) != null) {
-            link.execute("DELETE" + older(before));
+        if (link.queryString("SELECT MIN(id)" + olderThanClause(before)) != null) {
+            link.execute("DELETE" + olderThanClause(before));
         }
     }
 
-    private String older(long before) {
+    private String olderThanClause(long before) {
         return " FROM " + table + " WHERE id LIKE '" + prefix + "%' AND done_at < " + before;
     }
 }

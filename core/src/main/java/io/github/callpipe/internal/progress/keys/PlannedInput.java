@@ -2,7 +2,7 @@ package io.github.callpipe.internal.progress.keys;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.value.Spelling;
+import io.github.callpipe.internal.value.InputValueFormat;
 import java.util.List;
 import java.util.Map;
 
@@ -11,4 +11,4 @@ import java.util.Map;
  *
  * @param parameterTypes the type of the parameter that each field is bound to, for the fields that are bound
  */
-public record PlannedInput(List<Field> fields, Map<Field, Type> parameterTypes, Spelling spelling) {}
+public record PlannedInput(List<Field> fields, Map<Field, Type> parameterTypes, InputValueFormat spelling) {}

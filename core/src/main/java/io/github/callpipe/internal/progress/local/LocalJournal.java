@@ -1,10 +1,10 @@
 package io.github.callpipe.internal.progress.local;
 
-import io.github.callpipe.internal.job.RowSet;
-import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.job.RowNumberSet;
+import io.github.callpipe.internal.progress.entry.JournalBacklog;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
-import io.github.callpipe.internal.progress.entry.KeptRows;
+import io.github.callpipe.internal.progress.entry.CheckpointRowLists;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -34,70 +34,70 @@ public final class LocalJournal {
     private static final String OUTCOME = "outcome";
     private static final String COMMITTED = "committed";
 
-    private record Line(String kind, long writer, long row, String more) {
-        static Line of(String text) {
+    private record JournalLine(String kind, long writer, long row, String payload) {
+        static JournalLine of(String text) {
             String[] parts = text.split(" ", 4);
-            return new Line(parts[0], Long.parseLong(parts[1]), Long.parseLong(parts[2]), parts[3]);
+            return new JournalLine(parts[0], Long.parseLong(parts[1]), Long.parseLong(parts[2]), parts[3]);
         }
 
         @Override
         public String toString() {
-            return kind + " " + writer + " " + row + " " + more;
+            return kind + " " + writer + " " + row + " " + payload;
         }
     }
 
     private LocalJournal() {}
 
-    public static String sent(long writer, RowSet rows) {
-        return new Line(SENT, writer, rows.last(), Long.toString(rows.first())).toString();
+    public static String sentLine(long writer, RowNumberSet rows) {
+        return new JournalLine(SENT, writer, rows.last(), Long.toString(rows.first())).toString();
     }
 
-    public static String outcome(long writer, long lastRow, String piece) {
-        return new Line(OUTCOME, writer, lastRow, piece).toString();
+    public static String outcomeLine(long writer, long lastRow, String piece) {
+        return new JournalLine(OUTCOME, writer, lastRow, piece).toString();
     }
 
-    public static String committed(long writer, long lastRow) {
-        return new Line(COMMITTED, writer, lastRow, "").toString();
+    public static String committedLine(long writer, long lastRow) {
+        return new JournalLine(COMMITTED, writer, lastRow, "").toString();
     }
 
     /** Returns whether the line concerns the outcome of a row after the given row. */
     public static boolean hasOutcomeAfter(String text, long row) {
-        Line line = Line.of(text);
-        return !line.kind().equals(SENT) && line.row() > row;
+        JournalLine journalLine = JournalLine.of(text);
+        return !journalLine.kind().equals(SENT) && journalLine.row() > row;
     }
 
-    public static EarlierRun read(RecordFolder folder, CheckpointEntry entry, Comparator<RowMark> order)
+    public static EarlierRun read(LocalCheckpointFolder folder, CheckpointEntry entry, Comparator<RowMark> order)
             throws IOException, SQLException {
-        Map<Long, RowSet> open = new HashMap<>();
+        Map<Long, RowNumberSet> open = new HashMap<>();
         Map<Long, Long> committedThrough = new TreeMap<>();
-        try (Stream<String> lines = folder.journal()) {
-            lines.map(Line::of).forEach(line -> {
-                if (line.kind().equals(SENT)) {
-                    open.put(line.writer(), RowSet.of(Long.parseLong(line.more()), line.row()));
-                } else if (line.kind().equals(COMMITTED)) {
-                    committedThrough.put(line.writer(), line.row());
-                    open.computeIfPresent(line.writer(), (writer, rows) -> rows.without(RowSet.of(1, line.row())));
+        try (Stream<String> lines = folder.journalLines()) {
+            lines.map(JournalLine::of).forEach(journalLine -> {
+                if (journalLine.kind().equals(SENT)) {
+                    open.put(journalLine.writer(), RowNumberSet.of(Long.parseLong(journalLine.payload()), journalLine.row()));
+                } else if (journalLine.kind().equals(COMMITTED)) {
+                    committedThrough.put(journalLine.writer(), journalLine.row());
+                    open.computeIfPresent(journalLine.writer(), (writer, rows) -> rows.without(RowNumberSet.of(1, journalLine.row())));
                 }
             });
         }
-        Backlog backlog = Backlog.read(
+        JournalBacklog journalBacklog = JournalBacklog.read(
                 committedThrough.entrySet().stream()
-                        .<Backlog.Entries>map(
+                        .<JournalBacklog.WriterEntrySource>map(
                                 writer -> reader -> readOutcomes(folder, writer.getKey(), writer.getValue(), reader))
                         .toList(),
                 order);
         return new EarlierRun(
                 entry,
-                backlog,
-                new KeptRows(entry, folder::readPieces),
-                open.values().stream().reduce(entry.inDoubt(), RowSet::with));
+                journalBacklog,
+                new CheckpointRowLists(entry, folder::readPieces),
+                open.values().stream().reduce(entry.inDoubt(), RowNumberSet::union));
     }
 
-    private static void readOutcomes(RecordFolder folder, long writer, long through, Consumer<String> reader) {
-        try (Stream<String> lines = folder.journal()) {
-            lines.map(Line::of)
-                    .filter(line -> line.kind().equals(OUTCOME) && line.writer() == writer && line.row() <= through)
-                    .forEachOrdered(line -> reader.accept(line.more()));
+    private static void readOutcomes(LocalCheckpointFolder folder, long writer, long through, Consumer<String> reader) {
+        try (Stream<String> lines = folder.journalLines()) {
+            lines.map(JournalLine::of)
+                    .filter(journalLine -> journalLine.kind().equals(OUTCOME) && journalLine.writer() == writer && journalLine.row() <= through)
+                    .forEachOrdered(journalLine -> reader.accept(journalLine.payload()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

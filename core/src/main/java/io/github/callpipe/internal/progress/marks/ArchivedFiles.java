@@ -3,7 +3,7 @@ package io.github.callpipe.internal.progress.marks;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.input.SeveralSources;
+import io.github.callpipe.internal.input.MultiFileSource;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,46 +18,46 @@ import java.util.concurrent.ConcurrentHashMap;
  * checksums is a new file. Otherwise it counts as the same file, and must match the mark.
  */
 final class ArchivedFiles {
-    private static final int FIRST_ROWS = 3;
+    private static final int FINGERPRINT_ROWS = 3;
 
-    private final SeveralSources folder;
+    private final MultiFileSource folder;
     private final Map<String, Set<Long>> storedFirstRows = new HashMap<>();
-    private final Map<String, Set<Long>> firstRows = new ConcurrentHashMap<>();
+    private final Map<String, Set<Long>> firstRowChecksums = new ConcurrentHashMap<>();
 
-    ArchivedFiles(SeveralSources folder) {
+    ArchivedFiles(MultiFileSource folder) {
         this.folder = folder;
     }
 
-    void loaded(String file, Set<Long> checksums) {
+    void addStoredChecksums(String file, Set<Long> checksums) {
         if (!checksums.isEmpty()) {
             storedFirstRows.put(file, checksums);
         }
     }
 
-    void saw(String file, long rowInFile, long checksum) {
-        if (rowInFile <= FIRST_ROWS && folder.owner().archives()) {
-            firstRows
+    void observeRow(String file, long rowInFile, long checksum) {
+        if (rowInFile <= FINGERPRINT_ROWS && folder.owner().archives()) {
+            firstRowChecksums
                     .computeIfAbsent(file, any -> ConcurrentHashMap.newKeySet())
                     .add(checksum);
         }
     }
 
     /** Returns the checksums to store in the mark of a file that is about to be archived. */
-    Set<Long> firstRows(String file) {
-        return firstRows.getOrDefault(file, Set.of());
+    Set<Long> firstRowChecksums(String file) {
+        return firstRowChecksums.getOrDefault(file, Set.of());
     }
 
     /** Returns the files in the folder that are new but reuse the name of an archived file. */
-    List<String> namesakes(StopRequest stop) {
+    List<String> newFilesWithArchivedNames(StopRequest stop) {
         return storedFirstRows.keySet().stream()
-                .filter(file -> folder.names().contains(file) && isAnother(file, stop))
+                .filter(file -> folder.fileNames().contains(file) && isDifferentFile(file, stop))
                 .toList();
     }
 
-    private boolean isAnother(String file, StopRequest stop) {
+    private boolean isDifferentFile(String file, StopRequest stop) {
         Set<Long> own = new HashSet<>();
         return FileChecksums.read(folder, file, stop, (number, checksum) -> {
-                    if (number <= FIRST_ROWS) {
+                    if (number <= FINGERPRINT_ROWS) {
                         own.add(checksum.getAsLong());
                     }
                 })

@@ -2,16 +2,16 @@ package io.github.callpipe.internal.progress.marks;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.StopRequest;
-import io.github.callpipe.internal.engine.FedBackRejects;
+import io.github.callpipe.internal.engine.RejectsFileRows;
 import io.github.callpipe.internal.engine.NumberedRows;
-import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.input.SeveralSources;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.input.RowLocations;
+import io.github.callpipe.internal.input.MultiFileSource;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.JobErrors;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.io.Source;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -38,12 +38,12 @@ final class FileChecksums {
         for (int i = 0; i < fields.size(); i++) {
             String field = fields.get(i).name();
             if (!field.equals(nameField)) {
-                columns.put(Field.claim(NameMatch.plainest(field), taken), i);
+                columns.put(Field.claim(NameMatch.normalize(field), taken), i);
             }
         }
     }
 
-    long of(Input line, long rowInFile) {
+    long checksumOf(WorkRow line, long rowInFile) {
         List<@Nullable Object> content = new ArrayList<>();
         content.add(rowInFile);
         if (line.raw() != null) {
@@ -55,16 +55,16 @@ final class FileChecksums {
                 content.add(line.values()[column]);
             }
         });
-        return Digest.checksum(content.toArray());
+        return RowDigest.checksum(content.toArray());
     }
 
-    interface Visitor {
+    interface RowChecksumVisitor {
         /**
          * Receives a row.
          *
          * @param checksum computes the row's checksum on demand
          */
-        void row(long number, LongSupplier checksum);
+        void visitRow(long number, LongSupplier checksum);
     }
 
     /**
@@ -72,18 +72,18 @@ final class FileChecksums {
      *
      * @return whether the file was read to its end
      */
-    static boolean read(SeveralSources folder, String file, StopRequest stop, Visitor visitor) {
+    static boolean read(MultiFileSource folder, String file, StopRequest stop, RowChecksumVisitor rowChecksumVisitor) {
         try (Source source = folder.open(file)) {
-            NumberedRows rows = FedBackRejects.of(NumberedRows.of(source, Places.NONE, List.of()), true, Notes.NONE);
+            NumberedRows rows = RejectsFileRows.wrapIfRejects(NumberedRows.of(source, RowLocations.NONE, List.of()), true, Notes.NONE);
             FileChecksums sums =
                     new FileChecksums(rows.fields(), folder.places().nameField());
-            for (Input row = rows.next(); row != null && !stop.isRequested(); row = rows.next()) {
-                Input line = row;
-                visitor.row(line.number(), () -> sums.of(line, line.number()));
+            for (WorkRow row = rows.next(); row != null && !stop.isRequested(); row = rows.next()) {
+                WorkRow line = row;
+                rowChecksumVisitor.visitRow(line.number(), () -> sums.checksumOf(line, line.number()));
             }
             return !stop.isRequested();
         } catch (IOException e) {
-            folder.blame(file, Problem.refused("Cannot read " + file + ": ", Text.cause(e), "."));
+            folder.recordRefusal(file, JobErrors.refused("Cannot read " + file + ": ", MessageText.ofException(e), "."));
             return false;
         }
     }

@@ -4,29 +4,29 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.CallpipeException;
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.engine.InputSpool;
 import io.github.callpipe.internal.engine.KnownOutcomes;
 import io.github.callpipe.internal.engine.RowQueue;
-import io.github.callpipe.internal.engine.Worker;
-import io.github.callpipe.internal.input.Places;
-import io.github.callpipe.internal.input.SeveralSources;
-import io.github.callpipe.internal.progress.entry.Backlog;
+import io.github.callpipe.internal.engine.RunWorker;
+import io.github.callpipe.internal.input.RowLocations;
+import io.github.callpipe.internal.input.MultiFileSource;
+import io.github.callpipe.internal.progress.entry.JournalBacklog;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
 import io.github.callpipe.internal.progress.entry.JournalEntry;
-import io.github.callpipe.internal.progress.entry.Recovered;
+import io.github.callpipe.internal.progress.entry.RecoveredRows;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.progress.keys.MarkTable;
 import io.github.callpipe.internal.progress.keys.PlannedInput;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.JsonText;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -50,16 +50,16 @@ import org.jspecify.annotations.Nullable;
  * Records for each file of a folder which of its rows are done, with a checksum that shows whether those rows are
  * unchanged.
  */
-public final class FileMarks implements Marks {
+public final class FileMarks implements ProgressMarks {
     static final String KIND = "files";
 
     private final CheckpointName name;
     private final MarkTable table;
-    private final SeveralSources folder;
-    private final Worker worker;
-    private final boolean retries;
+    private final MultiFileSource folder;
+    private final RunWorker runWorker;
+    private final boolean retriesRejects;
     private final Map<String, FileProgress> stored = new ConcurrentHashMap<>();
-    private boolean retriesAll;
+    private boolean retriesAllRejects;
 
     private final ArchivedFiles archived;
 
@@ -67,24 +67,24 @@ public final class FileMarks implements Marks {
      * Holds the marks of archived files whose names have been reused, until they are stored under other ids. These
      * marks are still needed to recognise copies.
      */
-    private final Map<String, String> displaced = new ConcurrentHashMap<>();
+    private final Map<String, String> displacedMarks = new ConcurrentHashMap<>();
 
     private FileChecksums checksums = new FileChecksums(List.of(), null);
 
-    public FileMarks(CheckpointName name, MarkTable table, SeveralSources folder, Worker worker, boolean retries) {
+    public FileMarks(CheckpointName name, MarkTable table, MultiFileSource folder, RunWorker runWorker, boolean retriesRejects) {
         this.name = name;
         this.table = table;
         this.folder = folder;
-        this.worker = worker;
-        this.retries = retries;
+        this.runWorker = runWorker;
+        this.retriesRejects = retriesRejects;
         this.archived = new ArchivedFiles(folder);
     }
 
-    private final class Files implements Tally {
+    private final class PerFileTally implements ProgressTally {
         /** Holds the progress that may differ from what the table has. */
         private final Map<String, FileProgress> recent;
 
-        Files(Map<String, FileProgress> recent) {
+        PerFileTally(Map<String, FileProgress> recent) {
             this.recent = recent;
         }
 
@@ -93,21 +93,21 @@ public final class FileMarks implements Marks {
         }
 
         @Override
-        public Tally plus(Stream<Input> rows, RejectedRows rejects) {
+        public ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects) {
             Map<String, FileProgress.Builder> more = new HashMap<>();
-            rows.flatMap(row -> row.lines().stream()).forEach(line -> {
-                Places.Place place = placeOf(line);
-                long number = line.number() - place.before();
+            rows.flatMap(row -> row.memberRows().stream()).forEach(line -> {
+                RowLocations.FileLocation place = fileOf(line);
+                long number = line.number() - place.rowsBefore();
                 more.computeIfAbsent(place.name(), any -> new FileProgress.Builder())
                         .add(number, number, checksum(line, place), rejects.mayRetry(line.number()));
             });
             return plus(more);
         }
 
-        Files plus(Map<String, FileProgress.Builder> more) {
+        PerFileTally plus(Map<String, FileProgress.Builder> more) {
             Map<String, FileProgress> next = unstored();
             more.forEach((file, rows) -> next.put(file, of(file).plus(rows.build())));
-            return new Files(next);
+            return new PerFileTally(next);
         }
 
         private Map<String, FileProgress> unstored() {
@@ -122,37 +122,37 @@ public final class FileMarks implements Marks {
         }
 
         @Override
-        public void store(Link link) throws SQLException {
-            Map<String, String> contents = new TreeMap<>(displaced);
-            unstored().forEach((file, done) -> contents.put(idOf(file), done.asContent(file, List.of())));
+        public void store(TrackedConnection link) throws SQLException {
+            Map<String, String> contents = new TreeMap<>(displacedMarks);
+            unstored().forEach((file, done) -> contents.put(idOf(file), done.toMarkContent(file, List.of())));
             table.replace(link, contents);
         }
 
         @Override
-        public void stored() {
+        public void afterStoreCommitted() {
             stored.putAll(recent);
-            displaced.clear();
+            displacedMarks.clear();
         }
     }
 
     private static String idOf(String file) {
-        return "/" + Digest.of(file);
+        return "/" + RowDigest.sha256Hex(file);
     }
 
-    private Places.Place placeOf(Input row) {
+    private RowLocations.FileLocation fileOf(WorkRow row) {
         return requireNonNull(folder.places().of(row.number()));
     }
 
-    private long checksum(Input line, Places.Place place) {
-        long checksum = checksums.of(line, line.number() - place.before());
-        archived.saw(place.name(), line.number() - place.before(), checksum);
+    private long checksum(WorkRow line, RowLocations.FileLocation place) {
+        long checksum = checksums.checksumOf(line, line.number() - place.rowsBefore());
+        archived.observeRow(place.name(), line.number() - place.rowsBefore(), checksum);
         return checksum;
     }
 
     @Override
-    public RowMark mark(Input row, boolean withValues) {
-        Places.Place place = placeOf(row);
-        long sum = row.lines().stream().mapToLong(line -> checksum(line, place)).sum();
+    public RowMark markOf(WorkRow row, boolean withValues) {
+        RowLocations.FileLocation place = fileOf(row);
+        long sum = row.memberRows().stream().mapToLong(line -> checksum(line, place)).sum();
         return RowMark.selfContained(row, sum, folder.places(), withValues);
     }
 
@@ -172,66 +172,66 @@ public final class FileMarks implements Marks {
     }
 
     @Override
-    public List<Object> identity(List<Field> input) {
+    public List<Object> identityParts(List<Field> input) {
         return List.of();
     }
 
     @Override
-    public void forget() throws SQLException {
-        table.forget(worker.connection().link(), Long.MAX_VALUE);
+    public void deleteStoredMarks() throws SQLException {
+        table.deleteBefore(runWorker.connection().link(), Long.MAX_VALUE);
     }
 
     /** The rejects of files that are gone must stay in the rejects output. */
     @Override
     public boolean replacesRejects() {
-        return retriesAll;
+        return retriesAllRejects;
     }
 
     @Override
-    public @Nullable Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
+    public @Nullable WrittenProgress skipCompletedRows(RowQueue queue, PlannedInput input, EarlierRun earlier, RecoveredRows recoveredRows)
             throws SQLException {
         checksums = new FileChecksums(input.fields(), folder.places().nameField());
-        Backlog backlog = earlier.backlog();
-        NavigableSet<String> known = new TreeSet<>(backlog.files());
+        JournalBacklog journalBacklog = earlier.backlog();
+        NavigableSet<String> known = new TreeSet<>(journalBacklog.files());
         CheckpointEntry entry = earlier.entry();
         if (entry != null) {
             checkFolder(Path.of(requireNonNull(entry.series()).folder()));
-            load(Stream.concat(folder.names().stream(), known.stream())
+            load(Stream.concat(folder.fileNames().stream(), known.stream())
                     .distinct()
                     .toList());
         }
         Map<String, FileProgress> changed = new HashMap<>();
-        for (String file : archived.namesakes(worker.stop())) {
+        for (String file : archived.newFilesWithArchivedNames(runWorker.stop())) {
             FileProgress old = requireNonNull(stored.get(file));
-            displaced.put(idOf(file + "/" + old.sum()), old.asContent(file, List.of()));
+            displacedMarks.put(idOf(file + "/" + old.checksumSum()), old.toMarkContent(file, List.of()));
             changed.put(file, FileProgress.NOTHING);
         }
-        folder.refuseIfFaulty();
+        folder.throwIfAnyFileRefused();
         Set<String> journaled = Set.copyOf(known);
         known.addAll(stored.keySet());
-        known.retainAll(folder.names());
-        Files done = new Files(changed);
-        backlog.skip(mark -> done.of(mark.file()).rows().contains(mark.rowInFile()));
-        long retried = retries ? countRejects(backlog, done) : 0;
-        retriesAll = entry != null && retried > 0 && retried == entry.rejected();
-        if (retries) {
+        known.retainAll(folder.fileNames());
+        PerFileTally done = new PerFileTally(changed);
+        journalBacklog.skip(mark -> done.of(mark.file()).rows().contains(mark.rowInFile()));
+        long retried = retriesRejects ? countRejects(journalBacklog, done) : 0;
+        retriesAllRejects = entry != null && retried > 0 && retried == entry.rejected();
+        if (retriesRejects) {
             stored.keySet().forEach(file -> changed.put(file, done.of(file).withoutRejects()));
         }
-        FindingRows recovery = new FindingRows(backlog, recovered, known);
+        JournalRowMatcher recovery = new JournalRowMatcher(journalBacklog, recoveredRows, known);
         if (!known.isEmpty()) {
-            readThrough(queue, known, done, recovery);
+            verifyKnownFiles(queue, known, done, recovery);
         }
-        if (worker.stop().isRequested()) {
+        if (runWorker.stop().isRequested()) {
             return null;
         }
-        recovery.passRowsBefore(null);
-        Files all = done.plus(recovery.writtenFirst);
+        recovery.recoverRowsBefore(null);
+        PerFileTally all = done.plus(recovery.writtenFirst);
         checkNewFiles(done, all, journaled, entry != null);
         // No run has finished with these rows yet, so their rejects count towards this run's exit code.
-        worker.totals().rowsRead += recovered.first().rows();
-        worker.totals().rowsRejected += recovered.first().rejects.size();
-        Reach reach = Reach.ofSeries(earlier, recovered.first(), all);
-        return new Reach(0, reach.rows() - retried, reach.rejected() - retried, reach.tally());
+        runWorker.totals().rowsRead += recoveredRows.leadingRows().rowCount();
+        runWorker.totals().rowsRejected += recoveredRows.leadingRows().rejects.size();
+        WrittenProgress writtenProgress = WrittenProgress.ofSeries(earlier, recoveredRows.leadingRows(), all);
+        return new WrittenProgress(0, writtenProgress.rows() - retried, writtenProgress.rejected() - retried, writtenProgress.tally());
     }
 
     /**
@@ -240,26 +240,26 @@ public final class FileMarks implements Marks {
      * @param marked the progress according to the marks
      * @param all the same progress plus the rows in the journal
      */
-    private void checkNewFiles(Files marked, Files all, Set<String> journaled, boolean hasMarks) throws SQLException {
-        List<String> fresh = folder.names().stream()
+    private void checkNewFiles(PerFileTally marked, PerFileTally all, Set<String> journaled, boolean hasMarks) throws SQLException {
+        List<String> fresh = folder.fileNames().stream()
                 .filter(file -> marked.of(file).rows().isEmpty())
                 .toList();
-        Map<NewFiles.Beginning, String> beginnings = new HashMap<>();
+        Map<NewFileCheck.FilePrefix, String> beginnings = new HashMap<>();
         BiConsumer<String, FileProgress> know = (file, done) ->
-                Optional.ofNullable(done.beginning()).ifPresent(beginning -> beginnings.put(beginning, file));
+                Optional.ofNullable(done.donePrefix()).ifPresent(filePrefix -> beginnings.put(filePrefix, file));
         if (hasMarks && !fresh.isEmpty()) {
-            table.contents(worker.connection().link()).stream()
-                    .map(FileMarks::parts)
+            table.fileMarkContents(runWorker.connection().link()).stream()
+                    .map(FileMarks::parseMarkContent)
                     .forEach(parts -> know.accept(parts.get(0), FileProgress.of(parts)));
         }
         all.recent.forEach(know);
-        new NewFiles(folder, worker.stop(), false).check(fresh, journaled, beginnings);
+        new NewFileCheck(folder, runWorker.stop(), false).check(fresh, journaled, beginnings);
     }
 
     /** A file's mark is set to archived before the file is moved, so that a crash in between does no harm. */
     @Override
-    public Collection<String> filesToArchive(SeveralSources files, boolean isComplete) throws SQLException {
-        List<String> done = files.names().stream()
+    public Collection<String> filesToArchive(MultiFileSource files, boolean isComplete) throws SQLException {
+        List<String> done = files.fileNames().stream()
                 .filter(file -> isComplete
                         || Objects.equals(
                                 files.rowCount(file),
@@ -271,41 +271,41 @@ public final class FileMarks implements Marks {
         done.stream()
                 .filter(stored::containsKey)
                 .forEach(file -> contents.put(
-                        idOf(file), requireNonNull(stored.get(file)).asContent(file, archived.firstRows(file))));
-        worker.connection()
+                        idOf(file), requireNonNull(stored.get(file)).toMarkContent(file, archived.firstRowChecksums(file))));
+        runWorker.connection()
                 .transaction()
-                .alone(false, () -> table.replace(worker.connection().link(), contents));
-        worker.connection().tidy();
+                .runInOwnTransaction(false, () -> table.replace(runWorker.connection().link(), contents));
+        runWorker.connection().cleanUpAfterRun();
         return done;
     }
 
-    private long countRejects(Backlog backlog, Files done) {
-        if (backlog.peek() != null) {
+    private long countRejects(JournalBacklog journalBacklog, PerFileTally done) {
+        if (journalBacklog.peek() != null) {
             throw CheckpointName.refusal(
-                    name.subject() + " has rows that its outputs lack.",
+                    name.sentenceSubject() + " has rows that its outputs lack.",
                     Setting.RETRY_REJECTS.remove("complete those first"));
         }
         long rejects = stored.keySet().stream()
                 .mapToLong(file -> done.of(file).rejects().size())
                 .sum();
         if (rejects == 0) {
-            throw CheckpointName.refusal("There is nothing to retry. " + name.subject()
+            throw CheckpointName.refusal("There is nothing to retry. " + name.sentenceSubject()
                     + " knows of no reject in the files that are there.");
         }
         return rejects;
     }
 
     /** Matches the journal's rows to the rows in their files. */
-    private final class FindingRows {
-        private final Backlog backlog;
-        private final Recovered recovered;
-        private final Set<String> present;
+    private final class JournalRowMatcher {
+        private final JournalBacklog journalBacklog;
+        private final RecoveredRows recoveredRows;
+        private final Set<String> presentFiles;
         private final Map<String, FileProgress.Builder> writtenFirst = new HashMap<>();
 
-        FindingRows(Backlog backlog, Recovered recovered, Set<String> present) {
-            this.backlog = backlog;
-            this.recovered = recovered;
-            this.present = present;
+        JournalRowMatcher(JournalBacklog journalBacklog, RecoveredRows recoveredRows, Set<String> presentFiles) {
+            this.journalBacklog = journalBacklog;
+            this.recoveredRows = recoveredRows;
+            this.presentFiles = presentFiles;
         }
 
         /**
@@ -313,21 +313,21 @@ public final class FileMarks implements Marks {
          *
          * @return whether the row must pass through the run loop
          */
-        boolean place(Input row, boolean nothingIsLeft) throws SQLException {
-            if (backlog.peek() == null) {
+        boolean matchRow(WorkRow row, boolean nothingIsLeft) throws SQLException {
+            if (journalBacklog.peek() == null) {
                 return true;
             }
-            RowMark now = mark(row, false);
-            passRowsBefore(now);
-            JournalEntry entry = backlog.peek();
+            RowMark now = markOf(row, false);
+            recoverRowsBefore(now);
+            JournalEntry entry = journalBacklog.peek();
             if (entry == null || RowMark.BY_FILE.compare(entry.mark(), now) != 0) {
                 return true;
             } else if (entry.mark().checksum() != now.checksum() || entry.mark().span() != now.span()) {
-                throw blameChange(now.file());
+                throw refuseChangedFile(now.file());
             } else if (nothingIsLeft) {
-                count(now, recovered.writeFirst(backlog.take(), row));
+                count(now, recoveredRows.addLeadingRow(journalBacklog.take(), row));
             } else {
-                recovered.keepInPlace(backlog.take(), row);
+                recoveredRows.addPassThroughRow(journalBacklog.take(), row);
             }
             return !nothingIsLeft;
         }
@@ -336,20 +336,20 @@ public final class FileMarks implements Marks {
          * Recovers the journal's rows before the given mark, or all of them for null. The input has not supplied those
          * rows, so they must come from files that are gone.
          */
-        void passRowsBefore(@Nullable RowMark now) throws SQLException {
-            for (JournalEntry entry = backlog.peek();
+        void recoverRowsBefore(@Nullable RowMark now) throws SQLException {
+            for (JournalEntry entry = journalBacklog.peek();
                     entry != null && (now == null || RowMark.BY_FILE.compare(entry.mark(), now) < 0);
-                    entry = backlog.peek()) {
-                if (present.contains(entry.mark().file())) {
-                    throw blameChange(entry.mark().file());
+                    entry = journalBacklog.peek()) {
+                if (presentFiles.contains(entry.mark().file())) {
+                    throw refuseChangedFile(entry.mark().file());
                 }
-                count(entry.mark(), recovered.writeWithoutInput(backlog.take()));
+                count(entry.mark(), recoveredRows.addRowMissingFromInput(journalBacklog.take()));
             }
         }
 
-        private void count(RowMark mark, KnownOutcomes.Outcome outcome) {
-            boolean mayRetry = outcome instanceof KnownOutcomes.Rejected rejected
-                    && rejected.failure().undone();
+        private void count(RowMark mark, KnownOutcomes.KnownOutcome knownOutcome) {
+            boolean mayRetry = knownOutcome instanceof KnownOutcomes.KnownReject knownReject
+                    && knownReject.failure().rolledBack();
             writtenFirst
                     .computeIfAbsent(mark.file(), any -> new FileProgress.Builder())
                     .add(mark.rowInFile(), mark.rowInFile() + mark.span(), mark.checksum(), mayRetry);
@@ -360,23 +360,23 @@ public final class FileMarks implements Marks {
     private void checkFolder(Path earlier) {
         Path now = folder.folder();
         if (!now.equals(earlier) && (now.startsWith(earlier) || earlier.startsWith(now))) {
-            throw name.mismatch("it knows files by their names below " + earlier + ", and below " + now
+            throw name.mismatchError("it knows files by their names below " + earlier + ", and below " + now
                     + " they would all count as new");
         }
     }
 
     private void load(List<String> files) throws SQLException {
         for (String content : table.find(
-                        worker.connection().link(),
+                        runWorker.connection().link(),
                         files.stream().map(FileMarks::idOf).toList())
                 .values()) {
-            List<String> parts = parts(content);
+            List<String> parts = parseMarkContent(content);
             stored.put(parts.get(0), FileProgress.of(parts));
-            archived.loaded(parts.get(0), FileProgress.firstRowsOf(parts));
+            archived.addStoredChecksums(parts.get(0), FileProgress.parseFirstRowChecksums(parts));
         }
     }
 
-    private static List<String> parts(String content) {
+    private static List<String> parseMarkContent(String content) {
         return ((List<?>) requireNonNull(JsonText.parse(content)))
                 .stream().map(String::valueOf).toList();
     }
@@ -385,40 +385,40 @@ public final class FileMarks implements Marks {
      * Reads up to the end of the last known file, so that any change is found before a row runs, and returns the rows
      * that are not done to the queue.
      */
-    private void readThrough(RowQueue queue, NavigableSet<String> known, Files done, FindingRows recovery)
+    private void verifyKnownFiles(RowQueue queue, NavigableSet<String> known, PerFileTally done, JournalRowMatcher recovery)
             throws SQLException {
         InputSpool left = new InputSpool();
         Map<String, Long> sums = new HashMap<>();
         Map<String, Long> sumsOfRejects = new HashMap<>();
         try {
-            for (Input row = next(queue); row != null; row = next(queue)) {
-                Places.Place place = placeOf(row);
+            for (WorkRow row = next(queue); row != null; row = next(queue)) {
+                RowLocations.FileLocation place = fileOf(row);
                 FileProgress file = done.of(place.name());
-                if (!file.rows().contains(row.number() - place.before())) {
-                    if (recovery.place(row, left.size() == 0)) {
+                if (!file.rows().contains(row.number() - place.rowsBefore())) {
+                    if (recovery.matchRow(row, left.size() == 0)) {
                         left.add(row);
                     }
-                } else if (file.rows().contains(row.last() - place.before())) {
+                } else if (file.rows().contains(row.lastRowNumber() - place.rowsBefore())) {
                     Map<String, Long> own =
-                            file.rejects().contains(row.number() - place.before()) ? sumsOfRejects : sums;
-                    row.lines().forEach(line -> own.merge(place.name(), checksum(line, place), Long::sum));
+                            file.rejects().contains(row.number() - place.rowsBefore()) ? sumsOfRejects : sums;
+                    row.memberRows().forEach(line -> own.merge(place.name(), checksum(line, place), Long::sum));
                 } else {
-                    throw refusal(
+                    throw refuseFile(
                             place.name(),
-                            "the group of " + folder.places().name(row.number()) + ", which is done, has grown");
+                            "the group of " + folder.places().describeRows(row.number()) + ", which is done, has grown");
                 }
                 if (place.name().compareTo(known.last()) > 0) {
                     break;
                 }
             }
         } finally {
-            queue.giveBack(left.stream().onClose(left::close));
+            queue.pushBack(left.stream().onClose(left::close));
         }
-        for (String file : worker.stop().isRequested() ? Set.<String>of() : known) {
-            if (done.of(file).withoutRejects().sum() != sums.getOrDefault(file, 0L)) {
-                blameChange(file);
-            } else if (done.of(file).sumOfRejects() != sumsOfRejects.getOrDefault(file, 0L)) {
-                folder.blame(
+        for (String file : runWorker.stop().isRequested() ? Set.<String>of() : known) {
+            if (done.of(file).withoutRejects().checksumSum() != sums.getOrDefault(file, 0L)) {
+                refuseChangedFile(file);
+            } else if (done.of(file).rejectChecksumSum() != sumsOfRejects.getOrDefault(file, 0L)) {
+                folder.recordRefusal(
                         file,
                         CheckpointName.refusal(
                                 "Cannot resume from checkpoint " + name.text() + ": rows of " + file
@@ -426,25 +426,25 @@ public final class FileMarks implements Marks {
                                 Setting.RETRY_REJECTS.set("run them as they are now")));
             }
         }
-        folder.refuseIfFaulty();
+        folder.throwIfAnyFileRefused();
     }
 
-    private @Nullable Input next(RowQueue queue) {
+    private @Nullable WorkRow next(RowQueue queue) {
         try {
             return queue.next();
         } catch (IOException e) {
-            throw folder.blame(
+            throw folder.recordRefusal(
                     folder.lastOpened(),
-                    Problem.refused("Cannot read " + folder.lastOpened() + ": ", Text.cause(e), "."));
+                    JobErrors.refused("Cannot read " + folder.lastOpened() + ": ", MessageText.ofException(e), "."));
         }
     }
 
-    private CallpipeException blameChange(String file) {
-        return refusal(file, "rows of " + file + " that are done have changed");
+    private CallpipeException refuseChangedFile(String file) {
+        return refuseFile(file, "rows of " + file + " that are done have changed");
     }
 
-    private CallpipeException refusal(String file, String what) {
-        return folder.blame(
+    private CallpipeException refuseFile(String file, String what) {
+        return folder.recordRefusal(
                 file,
                 CheckpointName.refusal("Cannot resume from checkpoint " + name.text() + ": " + what
                         + ". Put the file back as it was, or move it away and bring its new rows in another."));

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.progress.marks;
 
-import io.github.callpipe.internal.job.RowSet;
+import io.github.callpipe.internal.job.RowNumberSet;
 import io.github.callpipe.internal.shared.JsonText;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Says which rows of one file are done. Each sum adds up one checksum per row, so that rows can be added in any order.
  *
- * @param sum the sum for all done rows, including rejects
+ * @param checksumSum the sum for all done rows, including rejects
  * @param rejects the done rows that may be retried
  */
-record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
-    static final FileProgress NOTHING = new FileProgress(RowSet.NONE, 0, RowSet.NONE, 0);
+record FileProgress(RowNumberSet rows, long checksumSum, RowNumberSet rejects, long rejectChecksumSum) {
+    static final FileProgress NOTHING = new FileProgress(RowNumberSet.NONE, 0, RowNumberSet.NONE, 0);
 
     /** The file's name and its progress take up this many parts of a mark's content. */
-    private static final int PARTS = 5;
+    private static final int FIXED_PART_COUNT = 5;
 
     /** Collects the rows of one file. */
     static final class Builder {
@@ -44,7 +44,7 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
         }
 
         FileProgress build() {
-            return new FileProgress(RowSet.of(rows.build()), sum, RowSet.of(rejects.build()), sumOfRejects);
+            return new FileProgress(RowNumberSet.of(rows.build()), sum, RowNumberSet.of(rejects.build()), sumOfRejects);
         }
     }
 
@@ -54,23 +54,23 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
         return new FileProgress(
                 rowSet(parts.get(1)),
                 Long.parseLong(parts.get(2)),
-                hasRejects ? rowSet(parts.get(3)) : RowSet.NONE,
+                hasRejects ? rowSet(parts.get(3)) : RowNumberSet.NONE,
                 hasRejects ? Long.parseLong(parts.get(4)) : 0);
     }
 
-    private static RowSet rowSet(String text) {
-        return text.isEmpty() ? RowSet.NONE : RowSet.parse(text);
+    private static RowNumberSet rowSet(String text) {
+        return text.isEmpty() ? RowNumberSet.NONE : RowNumberSet.parse(text);
     }
 
     /** Returns the checksums of the first rows, which only the mark of an archived file has. */
-    static Set<Long> firstRowsOf(List<String> parts) {
-        return parts.stream().skip(PARTS).map(Long::valueOf).collect(Collectors.toSet());
+    static Set<Long> parseFirstRowChecksums(List<String> parts) {
+        return parts.stream().skip(FIXED_PART_COUNT).map(Long::valueOf).collect(Collectors.toSet());
     }
 
-    String asContent(String file, Collection<Long> firstRows) {
-        List<String> parts = new ArrayList<>(List.of(file, rows.toString(), Long.toString(sum)));
+    String toMarkContent(String file, Collection<Long> firstRows) {
+        List<String> parts = new ArrayList<>(List.of(file, rows.toString(), Long.toString(checksumSum)));
         if (!rejects.isEmpty() || !firstRows.isEmpty()) {
-            parts.addAll(List.of(rejects.toString(), Long.toString(sumOfRejects)));
+            parts.addAll(List.of(rejects.toString(), Long.toString(rejectChecksumSum)));
         }
         firstRows.forEach(checksum -> parts.add(checksum.toString()));
         return JsonText.of(parts);
@@ -80,19 +80,19 @@ record FileProgress(RowSet rows, long sum, RowSet rejects, long sumOfRejects) {
      * Returns the prefix with which a copy of the file would begin, or null if no row has done any work or the done
      * rows have a gap.
      */
-    NewFiles.@Nullable Beginning beginning() {
+    NewFileCheck.@Nullable FilePrefix donePrefix() {
         return rows.size() > rejects.size() && rows.last() == rows.size()
-                ? new NewFiles.Beginning(rows.size(), sum)
+                ? new NewFileCheck.FilePrefix(rows.size(), checksumSum)
                 : null;
     }
 
     FileProgress plus(FileProgress more) {
         return new FileProgress(
-                rows.with(more.rows), sum + more.sum, rejects.with(more.rejects), sumOfRejects + more.sumOfRejects);
+                rows.union(more.rows), checksumSum + more.checksumSum, rejects.union(more.rejects), rejectChecksumSum + more.rejectChecksumSum);
     }
 
     /** Returns the progress as if the rejected rows had never run. */
     FileProgress withoutRejects() {
-        return new FileProgress(rows.without(rejects), sum - sumOfRejects, RowSet.NONE, 0);
+        return new FileProgress(rows.without(rejects), checksumSum - rejectChecksumSum, RowNumberSet.NONE, 0);
     }
 }

@@ -2,9 +2,9 @@ package io.github.callpipe.internal.progress.marks;
 
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Digest;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.RowDigest;
+import io.github.callpipe.internal.shared.MessageText;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,47 +16,47 @@ import org.jspecify.annotations.Nullable;
 public final class InputComparison {
     private final CheckpointEntry entry;
     private final RejectedRows rejects;
-    private final RowSums found = new RowSums();
+    private final RowChecksums found = new RowChecksums();
 
-    /** Is null for a checkpoint of format version 1 or 2, which is compared through {@link #digest}. */
-    private final @Nullable RowSums stored;
+    /** Is null for a checkpoint of format version 1 or 2, which is compared through {@link #rowDigest}. */
+    private final @Nullable RowChecksums stored;
 
-    private final Digest digest = new Digest();
-    private final Map<Long, Long> sampledAt = new HashMap<>();
-    private final Set<Long> unseen = new HashSet<>();
+    private final RowDigest rowDigest = new RowDigest();
+    private final Map<Long, Long> unmatchedSamples = new HashMap<>();
+    private final Set<Long> unseenSampleChecksums = new HashSet<>();
 
     public InputComparison(CheckpointEntry entry, RejectedRows rejects) {
         this.entry = entry;
         this.rejects = rejects;
-        this.stored = RowSums.of(entry);
+        this.stored = RowChecksums.of(entry);
         if (stored != null) {
-            stored.sample().forEach(row -> sampledAt.put(row.number(), row.checksum()));
-            unseen.addAll(sampledAt.values());
+            stored.sample().forEach(row -> unmatchedSamples.put(row.number(), row.checksum()));
+            unseenSampleChecksums.addAll(unmatchedSamples.values());
         }
     }
 
     /** Returns the last row that has an outcome, or had an outcome before a retry began. */
-    long through() {
-        return stored == null ? entry.lastRow() : stored.through();
+    long lastComparedRow() {
+        return stored == null ? entry.lastRow() : stored.lastRowWithOutcome();
     }
 
-    /** Adds a row of the input. Rows after {@link #through} affect only {@link #hasOnlyMoved}. */
-    public void see(Input row) {
-        if (row.number() <= through() && stored == null) {
-            RowSums.addTo(digest, row);
+    /** Adds a row of the input. Rows after {@link #lastComparedRow} affect only {@link #haveRowsOnlyMoved}. */
+    public void addRow(WorkRow row) {
+        if (row.number() <= lastComparedRow() && stored == null) {
+            RowChecksums.addTo(rowDigest, row);
         }
-        for (Input line : row.lines()) {
-            long checksum = RowSums.checksum(line);
-            unseen.remove(checksum);
-            sampledAt.remove(line.number(), checksum);
-            if (line.number() <= through()) {
+        for (WorkRow line : row.memberRows()) {
+            long checksum = RowChecksums.checksum(line);
+            unseenSampleChecksums.remove(checksum);
+            unmatchedSamples.remove(line.number(), checksum);
+            if (line.number() <= lastComparedRow()) {
                 found.add(line.number(), checksum, rejects);
             }
         }
     }
 
     public boolean hasSameSuccesses() {
-        return stored == null ? digest.hex().equals(entry.rows()) : stored.hasSameSuccesses(found);
+        return stored == null ? rowDigest.hex().equals(entry.rowSummary()) : stored.hasSameSuccesses(found);
     }
 
     public boolean hasSameRejects() {
@@ -67,24 +67,24 @@ public final class InputComparison {
      * Returns whether all rows that succeeded seem to be present, but not all at their original positions. Removing a
      * rejected row from the input has this effect.
      */
-    public boolean hasOnlyMoved() {
-        return unseen.isEmpty() && !sampledAt.isEmpty();
+    public boolean haveRowsOnlyMoved() {
+        return unseenSampleChecksums.isEmpty() && !unmatchedSamples.isEmpty();
     }
 
     /** Returns a message that rows have changed, which names a changed row if possible. */
-    Text change() {
-        Text all = Text.of("the input's rows up to ", Text.row(through()), ", which are done, have changed");
-        if (stored == null || sampledAt.isEmpty()) {
+    MessageText describeChange() {
+        MessageText all = MessageText.of("the input's rows up to ", MessageText.row(lastComparedRow()), ", which are done, have changed");
+        if (stored == null || unmatchedSamples.isEmpty()) {
             return all;
         }
-        return Text.of(
+        return MessageText.of(
                 all,
                 stored.isSampledInFull() ? ", beginning with " : ", among them ",
-                Text.row(Collections.min(sampledAt.keySet())));
+                MessageText.row(Collections.min(unmatchedSamples.keySet())));
     }
 
     /** Returns the sums from which to resume, once the rows are known to be unchanged. */
-    public RowSums sums() {
+    public RowChecksums sums() {
         return stored == null ? found : stored;
     }
 }

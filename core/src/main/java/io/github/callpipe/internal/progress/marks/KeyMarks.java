@@ -6,25 +6,25 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.engine.Participant;
-import io.github.callpipe.internal.engine.Reconnection;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.engine.CommitParticipant;
+import io.github.callpipe.internal.engine.Reconnector;
 import io.github.callpipe.internal.engine.RowQueue;
-import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.job.JobSpec;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
-import io.github.callpipe.internal.progress.entry.KeptRows;
-import io.github.callpipe.internal.progress.entry.Recovered;
+import io.github.callpipe.internal.progress.entry.CheckpointRowLists;
+import io.github.callpipe.internal.progress.entry.RecoveredRows;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.progress.keys.KeyFilter;
 import io.github.callpipe.internal.progress.keys.KeyMigration;
 import io.github.callpipe.internal.progress.keys.MarkTable;
 import io.github.callpipe.internal.progress.keys.PlannedInput;
-import io.github.callpipe.internal.progress.keys.RowKeys;
-import io.github.callpipe.internal.row.Input;
-import io.github.callpipe.internal.shared.Digest;
+import io.github.callpipe.internal.progress.keys.RowKeyEncoder;
+import io.github.callpipe.internal.row.WorkRow;
+import io.github.callpipe.internal.shared.RowDigest;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.NameMatch;
 import io.github.callpipe.internal.shared.Spool;
@@ -43,48 +43,48 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Treats a row as done if its key is recorded. The checkpoint's lock keeps the results of the lookups valid. */
-public final class KeyMarks implements Marks {
+public final class KeyMarks implements ProgressMarks {
     public static final String KIND = "keys";
 
     /**
      * These two details of the checkpoint's entry say how each part of a key is compared, and whether some keys could
      * not be converted to that form.
      */
-    private static final String KINDS = "key-types";
+    private static final String KEY_TYPES_DETAIL = "key-types";
 
-    private static final String HAS_TEXT_KEYS = "text-keys";
+    private static final String TEXT_KEYS_DETAIL = "text-keys";
 
     private final JobSpec job;
     private final MarkTable table;
-    private final Worker worker;
+    private final RunWorker runWorker;
     private @Nullable KeyFilter filter;
-    private @Nullable RowKeys keys;
+    private @Nullable RowKeyEncoder keys;
     private @Nullable KeyMigration migration;
 
     /** Keys are looked up on this connection while the run's own connection is busy. */
-    private @Nullable JobConnection beside;
+    private @Nullable JobConnection lookupConnection;
 
-    public KeyMarks(JobSpec job, MarkTable table, Worker worker) {
+    public KeyMarks(JobSpec job, MarkTable table, RunWorker runWorker) {
         this.job = job;
         this.table = table;
-        this.worker = worker;
+        this.runWorker = runWorker;
     }
 
     @Override
     public String kind() {
         return KIND + " "
-                + Digest.of(JsonText.of(
-                                job.oncePer().stream().map(NameMatch::plainest).toList()))
+                + RowDigest.sha256Hex(JsonText.of(
+                                job.oncePer().stream().map(NameMatch::normalize).toList()))
                         .substring(0, 16);
     }
 
     @Override
-    public List<Object> identity(List<Field> input) {
+    public List<Object> identityParts(List<Field> input) {
         return List.of();
     }
 
     @Override
-    public RowMark mark(Input row, boolean withValues) {
+    public RowMark markOf(WorkRow row, boolean withValues) {
         return RowMark.selfContained(row, 0, job.spelling().places(), withValues);
     }
 
@@ -93,96 +93,96 @@ public final class KeyMarks implements Marks {
      * succeeded count as skipped if they appear in the input.
      */
     @Override
-    public Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
+    public WrittenProgress skipCompletedRows(RowQueue queue, PlannedInput input, EarlierRun earlier, RecoveredRows recoveredRows)
             throws SQLException {
         CheckpointEntry entry = earlier.entry();
-        Link link = worker.connection().link();
-        RowKeys own = new RowKeys(table, job.oncePer(), input);
+        TrackedConnection link = runWorker.connection().link();
+        RowKeyEncoder own = new RowKeyEncoder(table, job.oncePer(), input);
         keys = own;
-        KeyMigration changes = KeyMigration.plan(link, table, own, entry == null ? own.kinds() : storedKinds(entry));
+        KeyMigration changes = KeyMigration.plan(link, table, own, entry == null ? own.comparisonKinds() : storedKinds(entry));
         migration = changes;
-        boolean hasTextKeys = changes.leavesDigests() || (entry != null && entry.detail(HAS_TEXT_KEYS) != null);
-        filter = new KeyFilter(table, own, hasTextKeys, job.policy(), worker);
-        queue.siftBy(filter);
+        boolean hasTextKeys = changes.hasDigestOnlyKeys() || (entry != null && entry.detail(TEXT_KEYS_DETAIL) != null);
+        filter = new KeyFilter(table, own, hasTextKeys, job.policy(), runWorker);
+        queue.setFilter(filter);
         if (job.policy().dryRun()) {
             Set<String> migrated = changes.newKeys();
-            filter.lookUpBy(wanted -> entry == null
+            filter.setLookup(wanted -> entry == null
                     ? Set.of()
                     : Stream.concat(
-                                    table.recorded(link, wanted).stream(),
+                                    table.findRecorded(link, wanted).stream(),
                                     wanted.stream().filter(migrated::contains))
                             .collect(Collectors.toSet()));
         }
-        long written = entry == null ? 0 : requireNonNull(entry.series()).through();
+        long written = entry == null ? 0 : requireNonNull(entry.series()).lastWrittenRow();
         earlier.backlog().skip(mark -> mark.number() <= written);
         while (earlier.backlog().peek() != null) {
-            recovered.writeWithoutInput(earlier.backlog().take());
+            recoveredRows.addRowMissingFromInput(earlier.backlog().take());
         }
         // No run has finished with these rejects yet, so they count for this run, unless it retries them.
-        worker.totals().rejectedEarlier += recovered.first().rejects.size();
-        filter.countOnce(RejectedRows.of(recovered.first()), recovered.first().inputs());
+        runWorker.totals().rejectedEarlier += recoveredRows.leadingRows().rejects.size();
+        filter.registerEarlierRejects(RejectedRows.of(recoveredRows.leadingRows()), recoveredRows.leadingRows().inputs());
         pruneRejects(earlier.kept());
-        Map<String, Object> details = new TreeMap<>(Map.of(KINDS, own.kinds()));
+        Map<String, Object> details = new TreeMap<>(Map.of(KEY_TYPES_DETAIL, own.comparisonKinds()));
         if (hasTextKeys) {
-            details.put(HAS_TEXT_KEYS, true);
+            details.put(TEXT_KEYS_DETAIL, true);
         }
-        return Reach.ofSeries(earlier, recovered.first(), new KeyTally(kind(), details, changes));
+        return WrittenProgress.ofSeries(earlier, recoveredRows.leadingRows(), new KeyTally(kind(), details, changes));
     }
 
     private List<String> storedKinds(CheckpointEntry entry) {
-        return entry.detail(KINDS) instanceof List<?> kinds
+        return entry.detail(KEY_TYPES_DETAIL) instanceof List<?> kinds
                 ? kinds.stream().map(String::valueOf).toList()
-                : Collections.nCopies(job.oncePer().size(), RowKeys.TEXT);
+                : Collections.nCopies(job.oncePer().size(), RowKeyEncoder.TEXT);
     }
 
     /** The keys themselves are stored with their rows, so this tally has something to store only at the run's start. */
-    private record KeyTally(String summary, Map<String, Object> details, KeyMigration migration) implements Tally {
+    private record KeyTally(String summary, Map<String, Object> details, KeyMigration migration) implements ProgressTally {
         @Override
-        public Tally plus(Stream<Input> rows, RejectedRows rejects) {
+        public ProgressTally plus(Stream<WorkRow> rows, RejectedRows rejects) {
             return this;
         }
 
         @Override
-        public void store(Link link) throws SQLException {
+        public void store(TrackedConnection link) throws SQLException {
             migration.apply(link);
         }
 
         @Override
-        public void stored() {
+        public void afterStoreCommitted() {
             migration.close();
         }
     }
 
     /** A row without a key is identified by the checksum of its values. */
     @Override
-    public Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
+    public Spool recordsOfRejects(Stream<WorkRow> rows, RejectedRows rejects) {
         Spool records = new Spool();
-        rows.filter(row -> rejects.has(row.number()))
+        rows.filter(row -> rejects.contains(row.number()))
                 .forEach(row -> records.add(new Object[] {
                     requireNonNullElseGet(
-                            requireNonNull(keys).of(row), () -> "-" + Long.toHexString(RowSums.checksum(row))),
+                            requireNonNull(keys).keyOf(row), () -> "-" + Long.toHexString(RowChecksums.checksum(row))),
                     (long) row.size(),
                     !rejects.mayRetry(row.number())
                 }));
         return records;
     }
 
-    private void pruneRejects(KeptRows kept) throws SQLException {
+    private void pruneRejects(CheckpointRowLists kept) throws SQLException {
         Spool open = new Spool();
-        openRejects(kept, table, worker.connection().link()).forEach(open::add);
-        kept.clear(KeptRows.Kind.REJECTED_ROWS);
-        kept.add(KeptRows.Kind.REJECTED_ROWS, open);
+        unresolvedRejects(kept, table, runWorker.connection().link()).forEach(open::add);
+        kept.clear(CheckpointRowLists.RowListKind.REJECTED_ROWS);
+        kept.add(CheckpointRowLists.RowListKind.REJECTED_ROWS, open);
     }
 
     /**
      * Returns a record for each key that was rejected and has not succeeded since. A reject that left work in the
      * database has its key stored, but is still included.
      */
-    private static Collection<@Nullable Object[]> openRejects(KeptRows kept, MarkTable table, Link link)
+    private static Collection<@Nullable Object[]> unresolvedRejects(CheckpointRowLists kept, MarkTable table, TrackedConnection link)
             throws SQLException {
         Map<String, @Nullable Object[]> byKey = new LinkedHashMap<>();
-        kept.read(KeptRows.Kind.REJECTED_ROWS, record -> byKey.put(String.valueOf(record[0]), record));
-        for (String key : table.recorded(link, List.copyOf(byKey.keySet()))) {
+        kept.read(CheckpointRowLists.RowListKind.REJECTED_ROWS, record -> byKey.put(String.valueOf(record[0]), record));
+        for (String key : table.findRecorded(link, List.copyOf(byKey.keySet()))) {
             byKey.computeIfPresent(key, (same, record) -> Boolean.TRUE.equals(record[2]) ? record : null);
         }
         return byKey.values();
@@ -192,37 +192,37 @@ public final class KeyMarks implements Marks {
      * Returns how many rows are currently rejects, however often each was tried. A checkpoint of format version 2 has
      * only the total of all attempts.
      */
-    public static long countRejects(CheckpointEntry entry, KeptRows kept, MarkTable table, Link link)
+    public static long countRejects(CheckpointEntry entry, CheckpointRowLists kept, MarkTable table, TrackedConnection link)
             throws SQLException {
-        return entry.detail(KINDS) == null
+        return entry.detail(KEY_TYPES_DETAIL) == null
                 ? entry.rejected()
-                : openRejects(kept, table, link).stream()
+                : unresolvedRejects(kept, table, link).stream()
                         .mapToLong(record -> (Long) requireNonNull(record[1]))
                         .sum();
     }
 
     @Override
-    public void forget() throws SQLException {
-        table.forget(worker.connection().link(), Long.MAX_VALUE);
+    public void deleteStoredMarks() throws SQLException {
+        table.deleteBefore(runWorker.connection().link(), Long.MAX_VALUE);
     }
 
     @Override
-    public void share() throws SQLException {
-        JobConnection other = worker.connection().sibling();
-        beside = other;
-        requireNonNull(filter).lookUpBy(wanted -> findOn(other, wanted));
+    public void prepareForParallelRun() throws SQLException {
+        JobConnection other = runWorker.connection().openSibling();
+        lookupConnection = other;
+        requireNonNull(filter).setLookup(wanted -> findOn(other, wanted));
     }
 
     private Set<String> findOn(JobConnection other, List<String> wanted) throws SQLException {
-        Reconnection tries = new Reconnection(requireNonNullElse(job.pace().reconnect(), Duration.ZERO), worker);
+        Reconnector tries = new Reconnector(requireNonNullElse(job.pace().reconnectTimeout(), Duration.ZERO), runWorker);
         for (boolean lost = false; ; lost = true) {
             try {
                 if (lost) {
                     other.reconnect(null);
                 }
-                return table.recorded(other.link(), wanted);
+                return table.findRecorded(other.link(), wanted);
             } catch (SQLException e) {
-                if (!other.link().isBroken(worker.failure(e)) || !tries.awaitTry(0)) {
+                if (!other.link().isBroken(runWorker.toFailure(e)) || !tries.awaitNextAttempt(0)) {
                     throw e;
                 }
             }
@@ -230,15 +230,15 @@ public final class KeyMarks implements Marks {
     }
 
     @Override
-    public Participant on(Worker share) {
+    public CommitParticipant participantFor(RunWorker share) {
         return requireNonNull(filter).recorder(share.connection().link());
     }
 
     @Override
     public void close() {
         Optional.ofNullable(migration).ifPresent(KeyMigration::close);
-        if (beside != null) {
-            beside.close();
+        if (lookupConnection != null) {
+            lookupConnection.close();
         }
     }
 }

@@ -6,21 +6,21 @@ import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.engine.RowQueue;
 import io.github.callpipe.internal.engine.RunTotals;
 import io.github.callpipe.internal.engine.UnitOfWork;
-import io.github.callpipe.internal.engine.Worker;
+import io.github.callpipe.internal.engine.RunWorker;
 import io.github.callpipe.internal.job.JobSpec;
-import io.github.callpipe.internal.job.Rerun;
+import io.github.callpipe.internal.job.RerunMode;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
 import io.github.callpipe.internal.progress.entry.EarlierRun;
-import io.github.callpipe.internal.progress.entry.KeptRows;
-import io.github.callpipe.internal.progress.entry.Recovered;
+import io.github.callpipe.internal.progress.entry.CheckpointRowLists;
+import io.github.callpipe.internal.progress.entry.RecoveredRows;
 import io.github.callpipe.internal.progress.entry.RejectedRows;
 import io.github.callpipe.internal.progress.entry.RowMark;
 import io.github.callpipe.internal.progress.keys.PlannedInput;
-import io.github.callpipe.internal.row.Input;
+import io.github.callpipe.internal.row.WorkRow;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.Spool;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -32,56 +32,56 @@ import org.jspecify.annotations.Nullable;
  * Records that all rows up to one position have an outcome. Checksums show whether those rows are unchanged, and a list
  * identifies the rejects among them.
  */
-public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) implements Marks {
+public record PositionMarks(CheckpointName name, JobSpec job, RunWorker worker) implements ProgressMarks {
     private static final Remedy START_OVER = Setting.START_OVER.set("forget it and run every row again");
     private static final Remedy RETRY = Setting.RETRY_REJECTS.set("run the rejected rows");
 
     @Override
-    public List<Object> identity(List<Field> input) {
+    public List<Object> identityParts(List<Field> input) {
         return List.of(Field.names(input), job.range().from());
     }
 
     @Override
-    public boolean neverFinishes() {
+    public boolean isSeries() {
         return false;
     }
 
     @Override
-    public RowMark mark(Input row, boolean withValues) {
-        return RowMark.inPlace(row, RowSums.checksum(row));
+    public RowMark markOf(WorkRow row, boolean withValues) {
+        return RowMark.byPosition(row, RowChecksums.checksum(row));
     }
 
     @Override
     public boolean replacesRejects() {
-        return job.policy().rerun() == Rerun.RETRY_REJECTS;
+        return job.policy().rerun() == RerunMode.RETRY_REJECTS;
     }
 
     @Override
-    public Spool recordsOfRejects(Stream<Input> rows, RejectedRows rejects) {
-        return rejects.records();
+    public Spool recordsOfRejects(Stream<WorkRow> rows, RejectedRows rejects) {
+        return rejects.toRecords();
     }
 
     @Override
-    public @Nullable Reach skipDone(RowQueue queue, PlannedInput input, EarlierRun earlier, Recovered recovered)
+    public @Nullable WrittenProgress skipCompletedRows(RowQueue queue, PlannedInput input, EarlierRun earlier, RecoveredRows recoveredRows)
             throws IOException, SQLException {
         CheckpointEntry entry = earlier.entry();
         if (entry == null || !earlier.hasRows()) {
             if (entry != null) {
-                announce(0, worker.totals());
+                announceOrRefuseResume(0, worker.totals());
             }
-            return new Reach(0, 0, 0, new RowSums());
+            return new WrittenProgress(0, 0, 0, new RowChecksums());
         }
         RejectedRows rejects = RejectedRows.of(entry, earlier.kept());
         if (replacesRejects() && rejects.size() < entry.rejected()) {
             throw CheckpointName.refusal(
-                    name.subject()
+                    name.sentenceSubject()
                             + " is from an earlier release, which did not record which rows it rejected. Give the file of rejects as the input instead.");
         }
         InputComparison comparison = new InputComparison(entry, rejects);
-        DoneRows done = new DoneRows(name, earlier, rejects, replacesRejects(), recovered);
-        done.takeFrom(queue, comparison, worker.stop());
+        ResumeScanner done = new ResumeScanner(name, earlier, rejects, replacesRejects(), recoveredRows);
+        done.scan(queue, comparison, worker.stop());
         RunTotals totals = worker.totals();
-        totals.isRetry = replacesRejects() || comparison.through() > entry.lastRow();
+        totals.isRetry = replacesRejects() || comparison.lastComparedRow() > entry.lastRow();
         if (!replacesRejects()) {
             totals.committedThrough = Math.max(entry.lastRow(), totals.committedThrough);
             totals.rejectedEarlier = entry.rejected();
@@ -92,38 +92,38 @@ public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) imp
             endFinishedRun(entry, comparison, queue.next());
             return null;
         } else if (!comparison.hasSameSuccesses()) {
-            throw name.mismatch(comparison.change());
-        } else if (entry.finished() && name.isGiven() && done.isFollowedByRow()) {
-            throw grown(comparison.through() + 1);
+            throw name.mismatchError(comparison.describeChange());
+        } else if (entry.finished() && name.isUserSupplied() && done.hasNewRows()) {
+            throw inputGrownError(comparison.lastComparedRow() + 1);
         }
-        UnitOfWork first = recovered.first();
-        RowSums sums = comparison.sums().plus(first.inputs(), RejectedRows.of(first));
+        UnitOfWork first = recoveredRows.leadingRows();
+        RowChecksums sums = comparison.sums().plus(first.inputs(), RejectedRows.of(first));
         if (replacesRejects()) {
-            worker.note(name.subject() + ": trying "
+            worker.note(name.sentenceSubject() + ": trying "
                     + Words.count(done.rowsToRetry().size(), "row") + " again.");
-            earlier.kept().clear(KeptRows.Kind.REJECTED_ROWS);
-            earlier.kept().clear(KeptRows.Kind.ROWS_TO_RETRY);
-            earlier.kept().add(KeptRows.Kind.ROWS_TO_RETRY, done.rowsToRetry());
-            return new Reach(0, 0, 0, sums.withoutRejects(Math.max(comparison.through(), done.lastRow())));
+            earlier.kept().clear(CheckpointRowLists.RowListKind.REJECTED_ROWS);
+            earlier.kept().clear(CheckpointRowLists.RowListKind.ROWS_TO_RETRY);
+            earlier.kept().add(CheckpointRowLists.RowListKind.ROWS_TO_RETRY, done.rowsToRetry());
+            return new WrittenProgress(0, 0, 0, sums.withoutRejects(Math.max(comparison.lastComparedRow(), done.lastRow())));
         }
         long lastRow = first.isEmpty() ? entry.lastRow() : first.lastRow();
         totals.committedThrough = Math.max(lastRow, totals.committedThrough);
         totals.rejectedEarlier += first.rejects.size();
         if (earlier.inDoubt().isEmpty()) {
-            announce(lastRow, totals);
+            announceOrRefuseResume(lastRow, totals);
         }
-        return new Reach(lastRow, lastRow, totals.rejectedEarlier, sums);
+        return new WrittenProgress(lastRow, lastRow, totals.rejectedEarlier, sums);
     }
 
-    private void announce(long lastRow, RunTotals totals) {
-        if (!name.isGiven() && job.policy().rerun() == Rerun.UNSAID) {
+    private void announceOrRefuseResume(long lastRow, RunTotals totals) {
+        if (!name.isUserSupplied() && job.policy().rerun() == RerunMode.UNSPECIFIED) {
             Object done = totals.isRetry
                     ? "It was trying rejected rows again"
                     : lastRow < job.range().from()
                             ? "Some of its work is committed"
-                            : Text.of("Committed: ", Text.rows(job.range().from(), lastRow));
+                            : MessageText.of("Committed: ", MessageText.rows(job.range().from(), lastRow));
             throw CheckpointName.refusal(
-                    name.subject() + " did not finish, so running every row would repeat work. ",
+                    name.sentenceSubject() + " did not finish, so running every row would repeat work. ",
                     done,
                     totals.rejectedEarlier > 0 ? ", except for " + Words.count(totals.rejectedEarlier, "reject") : "",
                     ".\n",
@@ -132,29 +132,29 @@ public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) imp
                     Setting.RESUME.set("run the rest"));
         } else if (lastRow > 0) {
             worker.note(
-                    name.isGiven() ? name.subject() + ": resuming after " : "Resuming after ", Text.row(lastRow), ".");
+                    name.isUserSupplied() ? name.sentenceSubject() + ": resuming after " : "Resuming after ", MessageText.row(lastRow), ".");
         }
     }
 
     /** Refuses new rows, which a finished checkpoint would otherwise skip silently. */
-    private void endFinishedRun(CheckpointEntry entry, InputComparison comparison, @Nullable Input added) {
-        String finished = name.subject() + " is finished, so nothing was run. ";
+    private void endFinishedRun(CheckpointEntry entry, InputComparison comparison, @Nullable WorkRow added) {
+        String finished = name.sentenceSubject() + " is finished, so nothing was run. ";
         if (!comparison.hasSameSuccesses()) {
             throw CheckpointName.refusal(
                     finished + "Its input has changed: the rows up to ",
-                    Text.row(entry.lastRow()),
+                    MessageText.row(entry.lastRow()),
                     " are not those that it ran",
-                    added == null ? "." : Text.of(", and ", Text.row(added.number()), " is the first past them."),
-                    name.isGiven() ? List.of(Setting.CHECKPOINT.set("run this input under another name")) : List.of(),
+                    added == null ? "." : MessageText.of(", and ", MessageText.row(added.number()), " is the first past them."),
+                    name.isUserSupplied() ? List.of(Setting.CHECKPOINT.set("run this input under another name")) : List.of(),
                     START_OVER);
         } else if (added != null) {
-            throw grown(added.number());
-        } else if (name.isGiven() && !comparison.hasSameRejects()) {
+            throw inputGrownError(added.number());
+        } else if (name.isUserSupplied() && !comparison.hasSameRejects()) {
             throw CheckpointName.refusal(
                     finished + "Its input has changed, in rows that were rejected.", RETRY, START_OVER);
-        } else if (!name.isGiven() && job.policy().rerun() == Rerun.UNSAID) {
+        } else if (!name.isUserSupplied() && job.policy().rerun() == RerunMode.UNSPECIFIED) {
             throw CheckpointName.refusal(
-                    name.subject() + " committed all rows, and was then cut off.\n",
+                    name.sentenceSubject() + " committed all rows, and was then cut off.\n",
                     START_OVER,
                     "\n",
                     Setting.RESUME.set("complete it"));
@@ -162,12 +162,12 @@ public record PositionMarks(CheckpointName name, JobSpec job, Worker worker) imp
         worker.note(finished, entry.rejected() > 0 ? List.of(RETRY) : List.of(), START_OVER);
     }
 
-    private CallpipeException grown(long firstNew) {
+    private CallpipeException inputGrownError(long firstNew) {
         return CheckpointName.refusal(
-                name.subject() + " is finished, so nothing was run. Its input has grown: ",
-                Text.row(firstNew),
+                name.sentenceSubject() + " is finished, so nothing was run. Its input has grown: ",
+                MessageText.row(firstNew),
                 " is the first new one.",
-                name.isGiven()
+                name.isUserSupplied()
                         ? Setting.FROM_ROW.set("run only the new rows", Long.toString(firstNew))
                         : Setting.RETRY_REJECTS.set("run the rejected rows and the new ones"),
                 START_OVER);

@@ -4,7 +4,7 @@ import io.github.callpipe.internal.connection.JobConnection;
 import io.github.callpipe.internal.connection.StopRequest;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
-import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.progress.entry.SeriesState;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Objects;
@@ -13,21 +13,21 @@ import org.jspecify.annotations.Nullable;
 /** Ensures that only one run at a time uses a checkpoint. */
 public record CheckpointLock(JobConnection connection, CheckpointTable table, CheckpointName name) {
     /** This timeout is long enough for a server to notice that the run which holds the lock was killed. */
-    private static final Duration WAIT = Duration.ofSeconds(5);
+    private static final Duration ACQUIRE_TIMEOUT = Duration.ofSeconds(5);
 
     /** This timeout is for merely checking whether a run holds the lock. */
-    private static final Duration GLANCE = Duration.ofMillis(100);
+    private static final Duration PROBE_TIMEOUT = Duration.ofMillis(100);
 
     /** This period is several times the heartbeat interval of a waiting run. */
-    private static final Duration STILL = Duration.ofSeconds(1);
+    private static final Duration QUIET_PERIOD = Duration.ofSeconds(1);
 
     public boolean isPooled() {
         return connection.link().pooler() != null;
     }
 
-    public void take() throws SQLException {
-        if (!connection.lock(table.identity(), WAIT) || (isPooled() && !staysStill(WAIT.dividedBy(STILL)))) {
-            throw name.inUse();
+    public void acquire() throws SQLException {
+        if (!connection.lock(table.lockName(), ACQUIRE_TIMEOUT) || (isPooled() && !isRecordIdle(ACQUIRE_TIMEOUT.dividedBy(QUIET_PERIOD)))) {
+            throw name.inUseError();
         }
     }
 
@@ -35,17 +35,17 @@ public record CheckpointLock(JobConnection connection, CheckpointTable table, Ch
      * Takes the lock again after the run's connection has been replaced. The run's own record shows whether another run
      * used the checkpoint in between.
      */
-    public void takeAgain() throws SQLException {
-        connection.transaction().alone(true, () -> {
-            if (!connection.lock(table.identity(), STILL)) {
-                throw name.inUse();
+    public void reacquire() throws SQLException {
+        connection.transaction().runInOwnTransaction(true, () -> {
+            if (!connection.lock(table.lockName(), QUIET_PERIOD)) {
+                throw name.inUseError();
             }
         });
     }
 
     public boolean isHeld() throws SQLException {
         try {
-            return !connection.lock(table.identity(), GLANCE) || (isPooled() && !staysStill(1));
+            return !connection.lock(table.lockName(), PROBE_TIMEOUT) || (isPooled() && !isRecordIdle(1));
         } finally {
             connection.unlock();
         }
@@ -55,23 +55,23 @@ public record CheckpointLock(JobConnection connection, CheckpointTable table, Ch
      * Behind a pooler, a run holds the lock only during its transactions. Between them, changes to its record show that
      * it is alive.
      */
-    private boolean staysStill(long looks) throws SQLException {
-        CheckpointEntry seen = table.read();
-        for (int look = 0; !isAtRest(seen) && look < looks; look++) {
-            new StopRequest().await(STILL, connection.link().clock());
-            if (!connection.lock(table.identity(), WAIT)) {
+    private boolean isRecordIdle(long looks) throws SQLException {
+        CheckpointEntry seen = table.lockAndRead();
+        for (int look = 0; !hasNoActiveRun(seen) && look < looks; look++) {
+            new StopRequest().await(QUIET_PERIOD, connection.link().clock());
+            if (!connection.lock(table.lockName(), ACQUIRE_TIMEOUT)) {
                 return false;
             }
             CheckpointEntry before = seen;
-            seen = table.read();
+            seen = table.lockAndRead();
             if (Objects.equals(seen, before)) {
                 return true;
             }
         }
-        return isAtRest(seen);
+        return hasNoActiveRun(seen);
     }
 
-    private static boolean isAtRest(@Nullable CheckpointEntry entry) {
-        return entry == null || entry.finished() || entry.phase() == Series.Phase.ENDED;
+    private static boolean hasNoActiveRun(@Nullable CheckpointEntry entry) {
+        return entry == null || entry.finished() || entry.phase() == SeriesState.SeriesPhase.ENDED;
     }
 }

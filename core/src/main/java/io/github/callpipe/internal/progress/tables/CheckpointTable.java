@@ -2,10 +2,10 @@ package io.github.callpipe.internal.progress.tables;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.internal.progress.entry.CheckpointEntry;
 import io.github.callpipe.internal.progress.entry.CheckpointName;
-import io.github.callpipe.internal.progress.entry.Series;
+import io.github.callpipe.internal.progress.entry.SeriesState;
 import io.github.callpipe.internal.shared.JsonText;
 import java.io.IOException;
 import java.sql.ResultSet;
@@ -15,65 +15,65 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Accesses one checkpoint's row in the table {@code callpipe_checkpoint}, which has a row for each name. */
-public record CheckpointTable(Link link, OwnTable table, String name) {
+public record CheckpointTable(TrackedConnection link, CallpipeTable table, String name) {
     /** This value replaces the digest of the steps once the steps have been forgotten. */
     public static final String ANY_STEPS = "any";
 
-    public CheckpointTable on(Link other) {
+    public CheckpointTable withConnection(TrackedConnection other) {
         return new CheckpointTable(other, table, name);
     }
 
-    public CheckpointTable named(String other) {
+    public CheckpointTable withName(String other) {
         return new CheckpointTable(link, table, other);
     }
 
     public List<String> names() throws SQLException {
-        return table.names(link.query("SELECT name FROM " + table.fullName(), row -> row.getString(1)))
+        return table.namesInScope(link.query("SELECT name FROM " + table.fullName(), row -> row.getString(1)))
                 .toList();
     }
 
     /** Checks only the format version, without parsing the row, which may be of any version. */
     public boolean mayHaveParts() throws SQLException {
-        return link.text(
+        return link.queryString(
                         "SELECT name FROM " + table.fullName() + " WHERE name = ? AND format_version = "
-                                + OwnTable.SECOND_VERSION,
-                        key())
+                                + CallpipeTable.SECOND_VERSION,
+                        storedName())
                 != null;
     }
 
-    private String key() {
-        return table.stored(name);
+    private String storedName() {
+        return table.toStoredName(name);
     }
 
     /** Returns a lock name that is the same for every run that would use this row. */
-    String identity() {
-        return table.fullName() + "/" + key();
+    String lockName() {
+        return table.fullName() + "/" + storedName();
     }
 
     /** Reads the row, after waiting for any commit of an earlier run that is still in progress. */
     @Nullable
-    public CheckpointEntry read() throws SQLException {
+    public CheckpointEntry lockAndRead() throws SQLException {
         set("name = name");
-        return glance();
+        return readWithoutLock();
     }
 
     private void set(String assignment) throws SQLException {
-        link.update("UPDATE " + table.fullName() + " SET " + assignment + " WHERE name = ?", key());
+        link.update("UPDATE " + table.fullName() + " SET " + assignment + " WHERE name = ?", storedName());
     }
 
     @Nullable
-    public CheckpointEntry glance() throws SQLException {
+    public CheckpointEntry readWithoutLock() throws SQLException {
         List<CheckpointEntry> entries =
-                link.query("SELECT * FROM " + table.fullName() + " WHERE name = ?", this::entry, key());
+                link.query("SELECT * FROM " + table.fullName() + " WHERE name = ?", this::entry, storedName());
         return entries.isEmpty() ? null : entries.get(0);
     }
 
     private CheckpointEntry entry(ResultSet row) throws SQLException {
         int version = row.getInt("format_version");
-        if (version < OwnTable.FORMAT_VERSION || version > OwnTable.THIRD_VERSION) {
+        if (version < CallpipeTable.FORMAT_VERSION || version > CallpipeTable.THIRD_VERSION) {
             throw CheckpointName.refusal(
                     "Checkpoint " + name + " has format version " + version + ", and this Callpipe reads up to "
-                            + OwnTable.THIRD_VERSION + ". Use the release that wrote it, or a newer one.");
+                            + CallpipeTable.THIRD_VERSION + ". Use the release that wrote it, or a newer one.");
         }
         String steps = row.getString("steps_digest");
         long lastRow = row.getLong("last_row");
@@ -81,7 +81,7 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
         long rejected = row.getLong("rejected");
         boolean finished = row.getInt("finished") != 0;
         String outputs = row.getString("outputs");
-        Series series = Series.of(((Map<?, ?>) requireNonNull(JsonText.parse(outputs))).get("series"));
+        SeriesState seriesState = SeriesState.of(((Map<?, ?>) requireNonNull(JsonText.parse(outputs))).get("series"));
         return new CheckpointEntry(
                 steps,
                 lastRow,
@@ -89,21 +89,21 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
                 rejected,
                 finished,
                 outputs,
-                version == OwnTable.SECOND_VERSION && (series == null || series.hasParts()),
-                series);
+                version == CallpipeTable.SECOND_VERSION && (seriesState == null || seriesState.hasParts()),
+                seriesState);
     }
 
     /** Checks for the row first, because InnoDB would lock the gap of a missing row against the rows of other runs. */
-    public void forget() throws SQLException {
+    public void delete() throws SQLException {
         String row = " FROM " + table.fullName() + " WHERE name = ?";
-        if (link.text("SELECT name" + row, key()) != null) {
-            link.update("DELETE" + row, key());
+        if (link.queryString("SELECT name" + row, storedName()) != null) {
+            link.update("DELETE" + row, storedName());
         }
     }
 
     /** Upgrades the row's format version, so that releases without a journal refuse it from now on. */
     public void raiseVersion() throws SQLException {
-        set("format_version = " + OwnTable.THIRD_VERSION);
+        set("format_version = " + CallpipeTable.THIRD_VERSION);
     }
 
     public void forgetSteps() throws SQLException {
@@ -114,12 +114,12 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
         link.update(
                 "INSERT INTO " + table.fullName()
                         + " (name, format_version, steps_digest, last_row, rows_digest, rejected, finished, outputs) VALUES (?, ?, ?, ?, ?, 0, 0, ?)",
-                key(),
-                OwnTable.THIRD_VERSION,
-                entry.steps(),
+                storedName(),
+                CallpipeTable.THIRD_VERSION,
+                entry.stepsDigest(),
                 entry.lastRow(),
-                entry.rows(),
-                entry.outputs());
+                entry.rowSummary(),
+                entry.outputsJson());
     }
 
     /**
@@ -140,15 +140,15 @@ public record CheckpointTable(Link link, OwnTable table, String name) {
 
     private boolean replace(long lastRow, CheckpointEntry after) throws SQLException {
         return link.update(
-                        "UPDATE " + table.fullName() + " SET format_version = " + OwnTable.THIRD_VERSION
+                        "UPDATE " + table.fullName() + " SET format_version = " + CallpipeTable.THIRD_VERSION
                                 + ", steps_digest = ?, last_row = ?, rows_digest = ?, rejected = ?, finished = ?, outputs = ? WHERE name = ? AND last_row = ?",
-                        after.steps(),
+                        after.stepsDigest(),
                         after.lastRow(),
-                        after.rows(),
+                        after.rowSummary(),
                         after.rejected(),
                         after.finished() ? 1 : 0,
-                        after.outputs(),
-                        key(),
+                        after.outputsJson(),
+                        storedName(),
                         lastRow)
                 == 1;
     }

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.connection.JobConnection;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Rights;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.Privileges;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.internal.sql.RoutineName;
 import java.sql.DatabaseMetaData;
@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
  * Objects that already exist are skipped.
  */
 public final class TableSetup {
-    private static final String USUAL_SCHEMA = "callpipe";
+    private static final String DEFAULT_SCHEMA = "callpipe";
 
     private final JobConnection connection;
-    private final OwnTables tables;
+    private final CallpipeTables tables;
 
     /** Holds the schema's name as the database stores it, or an empty string if the database has no schemas. */
     private final String schema;
@@ -36,13 +36,13 @@ public final class TableSetup {
      */
     public TableSetup(JobConnection connection, @Nullable String wanted) throws SQLException {
         this.connection = connection;
-        this.tables = new OwnTables(connection);
-        Problem.require(
+        this.tables = new CallpipeTables(connection);
+        JobErrors.require(
                 wanted == null || tables.hasSchemas(),
                 "This database has no schemas, so Callpipe's tables cannot be given one.");
         List<String> path =
-                RoutineName.parse(requireNonNullElse(wanted, USUAL_SCHEMA)).folded(connection.catalog()::fold);
-        Problem.require(path.size() == 1, Words.quoted(String.valueOf(wanted)) + " is not a schema name.");
+                RoutineName.parse(requireNonNullElse(wanted, DEFAULT_SCHEMA)).foldedParts(connection.catalog()::foldIdentifier);
+        JobErrors.require(path.size() == 1, Words.quoted(String.valueOf(wanted)) + " is not a schema name.");
         this.schema = tables.hasSchemas() ? path.get(0) : "";
     }
 
@@ -52,45 +52,45 @@ public final class TableSetup {
             statements.add("CREATE SCHEMA " + tables.quoted(schema));
         }
         List<String> names = new ArrayList<>();
-        for (OwnTable.Kind kind : OwnTable.Kind.values()) {
-            String name = tables.fullName(schema, kind.tableName());
-            if (kind != OwnTable.Kind.HOME) {
+        for (CallpipeTable.CallpipeTableKind callpipeTableKind : CallpipeTable.CallpipeTableKind.values()) {
+            String name = tables.fullName(schema, callpipeTableKind.tableName());
+            if (callpipeTableKind != CallpipeTable.CallpipeTableKind.HOME) {
                 names.add(name);
             }
-            if ((kind != OwnTable.Kind.HOME || !schema.isEmpty())
-                    && !tables.schemasWith(kind.tableName()).contains(schema)) {
-                statements.addAll(kind.creation(connection, name));
+            if ((callpipeTableKind != CallpipeTable.CallpipeTableKind.HOME || !schema.isEmpty())
+                    && !tables.schemasContaining(callpipeTableKind.tableName()).contains(schema)) {
+                statements.addAll(callpipeTableKind.createStatements(connection, name));
             }
         }
-        String home = tables.fullName(schema, OwnTable.Kind.HOME.tableName());
+        String home = tables.fullName(schema, CallpipeTable.CallpipeTableKind.HOME.tableName());
         if (!schema.isEmpty() && !isListedIn(home)) {
             statements.add(
-                    "INSERT INTO " + home + " (serves, format_version, made) VALUES (" + constant(tables.served())
-                            + ", " + OwnTable.THIRD_VERSION + ", " + System.currentTimeMillis() + ")");
+                    "INSERT INTO " + home + " (serves, format_version, made) VALUES (" + toSqlLiteral(tables.servedScope())
+                            + ", " + CallpipeTable.THIRD_VERSION + ", " + System.currentTimeMillis() + ")");
         }
-        Rights rights = connection.scripts().rights();
+        Privileges privileges = connection.scripts().privileges();
         for (String role : roles) {
-            Problem.require(!role.isBlank(), "A role needs a name.");
+            JobErrors.require(!role.isBlank(), "A role needs a name.");
             if (!schema.isEmpty()) {
-                statements.addAll(rights.schemaGrants(role, tables.quoted(schema)));
-                statements.add(rights.tableGrant(role, List.of("SELECT"), home));
+                statements.addAll(privileges.schemaGrantSql(role, tables.quoted(schema)));
+                statements.add(privileges.tableGrantSql(role, List.of("SELECT"), home));
             }
-            names.forEach(name -> statements.add(rights.tableGrant(role, OwnTable.PRIVILEGES, name)));
+            names.forEach(name -> statements.add(privileges.tableGrantSql(role, CallpipeTable.PRIVILEGES, name)));
         }
         return statements;
     }
 
     /** Only the name of a database on MariaDB or a similar server can need escaping beyond the quotes. */
-    private String constant(String text) throws SQLException {
+    private String toSqlLiteral(String text) throws SQLException {
         return text.matches("[\\w*]+")
                 ? "'" + text + "'"
-                : requireNonNull(connection.scripts().constant(text, Type.TEXT));
+                : requireNonNull(connection.scripts().toSqlLiteral(text, Type.TEXT));
     }
 
     private boolean hasSchema() throws SQLException {
-        Link link = connection.link();
+        TrackedConnection link = connection.link();
         DatabaseMetaData meta = link.connection().getMetaData();
-        return link.all(
+        return link.readAllRows(
                         meta.supportsSchemasInTableDefinitions() ? meta.getSchemas() : meta.getCatalogs(),
                         row -> row.getString(1))
                 .contains(schema);
@@ -98,6 +98,6 @@ public final class TableSetup {
 
     private boolean isListedIn(String home) throws SQLException {
         return tables.canRead(home)
-                && connection.link().text("SELECT serves FROM " + home + " WHERE serves = ?", tables.served()) != null;
+                && connection.link().queryString("SELECT serves FROM " + home + " WHERE serves = ?", tables.servedScope()) != null;
     }
 }

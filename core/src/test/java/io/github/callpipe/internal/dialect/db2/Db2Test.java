@@ -29,12 +29,12 @@ class Db2Test {
 
     @Test
     void castsChooseAFunctionsOverload() throws SQLException {
-        assertThat(Db2Dialect.text(paper.invocation("pay", "NOTE")).sql())
+        assertThat(Db2Dialect.callSql(paper.invocation("pay", "NOTE")).sql())
                 .isEqualTo("CALL \"SHOP\".\"TILL\".\"PAY\"(?, DEFAULT, ?)");
-        assertThat(Db2Dialect.text(paper.invocation("net")).sql())
+        assertThat(Db2Dialect.callSql(paper.invocation("net")).sql())
                 .isEqualTo(
                         "VALUES \"SHOP\".\"NET\"(CAST(? AS \"SHOP\".\"MONEY\"), CAST(? AS CHARACTER(4) FOR BIT DATA))");
-        assertThat(Db2Dialect.text(paper.invocation("recent")).sql())
+        assertThat(Db2Dialect.callSql(paper.invocation("recent")).sql())
                 .isEqualTo("SELECT * FROM TABLE(\"SHOP\".\"RECENT\"()) AS r");
     }
 
@@ -49,7 +49,7 @@ class Db2Test {
         paper.link().update("UPDATE SYSCAT.ROUTINES SET TEXT = ?, COMMIT_ON_RETURN = ?", text, onReturn);
         assertThat(new Db2Catalog(paper.link())
                         .hints(paper.routines("pay").get(0))
-                        .keepsWork())
+                        .evidenceOfSurvivingRollback())
                 .isEqualTo(evidence);
     }
 

@@ -7,11 +7,11 @@ import io.github.callpipe.catalog.Parameter;
 import io.github.callpipe.catalog.Parameter.Direction;
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
-import io.github.callpipe.internal.dialect.Link;
-import io.github.callpipe.internal.dialect.Results;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.CallResultHandler;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.sql.Connection;
@@ -61,7 +61,7 @@ class OracleBindingTest {
     }
 
     private void call(Invocation invocation, Object... arguments) throws SQLException {
-        new OracleDialect().caller(new Link(connection), invocation).call(arguments, new Results.Ignoring() {
+        new OracleDialect().caller(new TrackedConnection(connection), invocation).call(arguments, new CallResultHandler.NoOpResultHandler() {
             @Override
             public void notice(int call, String text) {
                 notices.add(text);
@@ -99,7 +99,7 @@ class OracleBindingTest {
         Routine routine =
                 new Routine(List.of("HR", "F"), Routine.Kind.FUNCTION, parameters, Type.BOOLEAN, false, null, false);
         outs.putAll(Map.of(3, "text", 4, BigDecimal.ZERO));
-        call(new Invocation(routine, parameters.subList(0, 2), Hints.NONE, List.of()), false, true);
+        call(new Invocation(routine, parameters.subList(0, 2), RoutineHints.NONE, List.of()), false, true);
         assertThat(asked)
                 .contains(
                         "prepareCall[DECLARE PROCEDURE callpipe_call(callpipe_n2 IN OUT NUMBER) IS callpipe_b2 BOOLEAN := callpipe_n2 = 1;"
@@ -122,7 +122,7 @@ class OracleBindingTest {
         Invocation silent = paper.invocation("idle");
         call(silent);
         assertThat(asked).noneMatch(one -> one.contains("DBMS_OUTPUT"));
-        call(new Invocation(silent.routine(), List.of(), Hints.NONE.with(Hint.PRINTS, ""), List.of()));
+        call(new Invocation(silent.routine(), List.of(), RoutineHints.NONE.with(RoutineHint.PRINTS, ""), List.of()));
         assertThat(notices).containsExactly("first", "");
     }
 }

@@ -6,12 +6,12 @@ import io.github.callpipe.PaperCatalog;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.Failure;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.dialect.Hints;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
 import io.github.callpipe.internal.dialect.Invocation;
 import io.github.callpipe.internal.job.OnError;
 import io.github.callpipe.internal.plan.RoutineFinder;
-import io.github.callpipe.internal.sql.Interpolation;
+import io.github.callpipe.internal.sql.SqlInterpolator;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -56,25 +56,25 @@ class OracleTest {
                         "INSERT INTO ALL_PLSQL_COLL_TYPES (OWNER, PACKAGE_NAME, TYPE_NAME, ELEM_TYPE_NAME, INDEX_BY)"
                                 + " VALUES ('HR', 'PAY', 'Two Words', 'NUMBER', NULL), ('HR', 'PAY', 'BY_NAME', 'NUMBER', 'VARCHAR2')");
         OracleTypes types = new OracleTypes(paper.link());
-        assertThat(types.defined(List.of("HR", "PAY", "Two Words")).name()).isEqualTo("\"HR\".\"PAY\".\"Two Words\"");
-        assertThat(types.defined(List.of("HR", "PAY", "BY_NAME")).kind()).isEqualTo(Type.Kind.OTHER);
+        assertThat(types.userDefined(List.of("HR", "PAY", "Two Words")).name()).isEqualTo("\"HR\".\"PAY\".\"Two Words\"");
+        assertThat(types.userDefined(List.of("HR", "PAY", "BY_NAME")).kind()).isEqualTo(Type.Kind.OTHER);
     }
 
     @Test
     void anInvalidNumberIsTheRowsFault() {
-        assertThat(new OracleTransactions().isOfAccess(new Failure("42000", 1722, "invalid number")))
+        assertThat(new OracleTransactions().isSyntaxOrAccessError(new Failure("42000", 1722, "invalid number")))
                 .isFalse();
-        assertThat(new OracleTransactions().isOfAccess(new Failure("42000", 942, "no such table")))
+        assertThat(new OracleTransactions().isSyntaxOrAccessError(new Failure("42000", 942, "no such table")))
                 .isTrue();
     }
 
     @Test
     void callsByNameAndLeavesDefaultsOut() throws SQLException {
-        assertThat(OracleCall.text(paper.invocation("raise_by", "P_RATE")).sql())
+        assertThat(OracleCallBuilder.callSql(paper.invocation("raise_by", "P_RATE")).sql())
                 .isEqualTo("BEGIN \"HR\".\"PAY\".\"RAISE_BY\"(\"P_SALARY\" => ?, \"P_LOG\" => ?); END;");
-        assertThat(OracleCall.text(paper.invocation("team_of")).sql())
+        assertThat(OracleCallBuilder.callSql(paper.invocation("team_of")).sql())
                 .isEqualTo("BEGIN ? := \"HR\".\"TEAM_OF\"(\"BOSS\" => ?); END;");
-        assertThat(OracleCall.text(paper.invocation("staff")).sql())
+        assertThat(OracleCallBuilder.callSql(paper.invocation("staff")).sql())
                 .isEqualTo("SELECT * FROM TABLE(\"HR\".\"STAFF\"())");
     }
 
@@ -85,8 +85,8 @@ class OracleTest {
             my_wages.idle | BEGIN "APP"."MY_WAGES"."IDLE"(); END;
             """)
     void synonymsAreFollowed(String name, String call) throws SQLException {
-        assertThat(new RoutineFinder(new OracleCatalog(paper.link())).routines(name, null))
-                .extracting(routine -> OracleCall.text(new Invocation(routine, routine.inputs(), Hints.NONE, List.of()))
+        assertThat(new RoutineFinder(new OracleCatalog(paper.link())).findOverloads(name, null))
+                .extracting(routine -> OracleCallBuilder.callSql(new Invocation(routine, routine.inputs(), RoutineHints.NONE, List.of()))
                         .sql())
                 .containsExactly(call);
     }
@@ -115,23 +115,23 @@ class OracleTest {
             BEGIN EXECUTE IMMEDIATE 'alter session set a = 1'; END; | OPAQUE
             DECLARE PRAGMA AUTONOMOUS_TRANSACTION; BEGIN NULL; END; | COMMITS
             """)
-    void theSourceOfEachMemberIsReadByItself(String script, Hint hint) throws SQLException {
+    void theSourceOfEachMemberIsReadByItself(String script, RoutineHint routineHint) throws SQLException {
         assertThat(paper.hints(script).evidence().keySet())
-                .containsExactlyElementsOf(Stream.ofNullable(hint).toList());
+                .containsExactlyElementsOf(Stream.ofNullable(routineHint).toList());
     }
 
     @Test
     void aRoutineThatCommitsIsNamed() throws SQLException {
         assertThat(new OracleCatalog(paper.link())
                         .hints(paper.routines("raise_by").get(0))
-                        .keepsWork())
+                        .evidenceOfSurvivingRollback())
                 .isEqualTo("HR.PAY.SAVE has COMMIT");
     }
 
     @Test
     void aValueCannotEndAQuotedString() {
-        assertThat(Interpolation.fill(
-                        "q'[it's %1$s]' || Nq'!%1$s!'".formatted(Interpolation.SLOT),
+        assertThat(SqlInterpolator.fill(
+                        "q'[it's %1$s]' || Nq'!%1$s!'".formatted(SqlInterpolator.VALUE_MARKER),
                         List.of("a]' \\", "b!'").iterator(),
                         OracleDialect.SYNTAX))
                 .isEqualTo("'it''s a]'' \\' || N'b!'''");
@@ -140,16 +140,16 @@ class OracleTest {
     @Test
     void anErrorKeepsItsNumberAndLosesItsStack() {
         Failure failure = new OracleTransactions()
-                .read(new SQLException(
+                .parseError(new SQLException(
                         "ORA-20001: no stock\nORA-06512: at \"HR.PAY\", line 4\nORA-06512: at line 1\n\nhttps://docs.oracle.com/error-help/db/ora-20001/",
                         "72000",
                         20_001));
         assertThat(failure.message()).isEqualTo("ORA-20001: no stock");
         for (String code : List.of("20001", "-20001", "ora-20001")) {
-            assertThat(OnError.parse(Map.of(code, "stop")).of(failure.sqlState(), failure.vendorCode()))
-                    .isEqualTo(OnError.Action.STOP);
+            assertThat(OnError.parse(Map.of(code, "stop")).actionFor(failure.sqlState(), failure.vendorCode()))
+                    .isEqualTo(OnError.ErrorAction.STOP);
         }
-        assertThat(OnError.parse(Map.of("ORA-00001", "stop")).of("23000", 1)).isEqualTo(OnError.Action.STOP);
+        assertThat(OnError.parse(Map.of("ORA-00001", "stop")).actionFor("23000", 1)).isEqualTo(OnError.ErrorAction.STOP);
     }
 
     @Test

@@ -5,7 +5,7 @@ import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.github.callpipe.internal.dialect.Link;
+import io.github.callpipe.internal.dialect.TrackedConnection;
 import io.github.callpipe.testkit.Database;
 import io.github.callpipe.testkit.Engine;
 import io.github.callpipe.testkit.PgBouncer;
@@ -23,13 +23,13 @@ class PgPoolerTest {
 
     private final Database database = Database.fresh(Engine.POSTGRESQL, "CREATE TABLE seen (n int, settings text)");
     private final Database pooled = PgBouncer.before(database, 1);
-    private Link link;
+    private TrackedConnection link;
     private PgPooler pooler;
 
     @BeforeEach
     void connect() throws SQLException {
-        link = new Link(pooled.connect());
-        new PgConnections().prepare(link);
+        link = new TrackedConnection(pooled.connect());
+        new PgConnections().setUpSession(link);
         pooler = (PgPooler) link.pooler();
         link.connection().setAutoCommit(false);
         hook("SET lock_timeout = '5s'; SET work_mem = '5MB'; SET app.who = 'me'");
@@ -41,14 +41,14 @@ class PgPoolerTest {
     }
 
     private void hook(String sql) throws SQLException {
-        pooler.expectSettingsOf(sql);
+        pooler.trackSettingsIn(sql);
         link.execute(sql);
-        pooler.end(true);
+        pooler.endTransaction(true);
     }
 
     private void loop(String inSecondRow) throws SQLException {
         pooler.aroundCommittingLoop(() -> {
-            link.execute("SELECT 1; COMMIT; DO $$ BEGIN FOR n IN 1..3 LOOP " + pooler.restoreSettingsInLoop()
+            link.execute("SELECT 1; COMMIT; DO $$ BEGIN FOR n IN 1..3 LOOP " + pooler.restoreSettingsSql()
                     + "INSERT INTO seen VALUES (n, " + SETTINGS + "); IF n = 2 THEN " + inSecondRow
                     + "; END IF; COMMIT; END LOOP; END $$; BEGIN");
             return true;
@@ -63,21 +63,21 @@ class PgPoolerTest {
     void eachRowHasTheCarriedSettingsUntilARoutineChangesOne() throws SQLException {
         link.execute("SELECT 'a transaction is open'");
         loop("SET work_mem = '6MB'");
-        assertThat(link.text("SELECT " + SETTINGS)).isEqualTo("5s 6MB me");
-        pooler.end(true);
+        assertThat(link.queryString("SELECT " + SETTINGS)).isEqualTo("5s 6MB me");
+        pooler.endTransaction(true);
         assertThat(database.rows("SELECT settings FROM seen ORDER BY n"))
                 .containsExactly("5s 5MB me", "5s 5MB me", "5s 6MB me");
         assertThat(ofOtherClient()).isEqualTo("0 4MB");
-        assertThat(link.text("SELECT " + SETTINGS)).isEqualTo("5s 6MB me");
+        assertThat(link.queryString("SELECT " + SETTINGS)).isEqualTo("5s 6MB me");
     }
 
     @Test
     void anErrorLeavesNoCarriedSettingBehind() throws SQLException {
         assertThatThrownBy(() -> loop("RAISE 'no'")).hasMessageContaining("no");
         assertThat(ofOtherClient()).isEqualTo("0 4MB");
-        pooler.end(false);
+        pooler.endTransaction(false);
         assertThat(database.rows("SELECT settings FROM seen")).containsExactly("5s 5MB me");
-        assertThat(link.text("SELECT " + SETTINGS)).isEqualTo("5s 5MB me");
+        assertThat(link.queryString("SELECT " + SETTINGS)).isEqualTo("5s 5MB me");
     }
 
     @Test
@@ -93,7 +93,7 @@ class PgPoolerTest {
     void aTransactionCostsTwoMoreRoundTrips() throws SQLException {
         long start = link.roundTrips();
         link.execute("SELECT 1");
-        pooler.end(true);
+        pooler.endTransaction(true);
         assertThat(link.roundTrips() - start).isEqualTo(4);
     }
 }

@@ -6,9 +6,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PgSurveyTest {
-    private static PgSurvey survey(String... sources) {
-        return new PgSurvey(
-                Stream.of(sources).map(sql -> new PgSurvey.Source("f", sql)).toList());
+    private static PgSessionEffectScanner survey(String... sources) {
+        return new PgSessionEffectScanner(
+                Stream.of(sources).map(sql -> new PgSessionEffectScanner.LabelledSql("f", sql)).toList());
     }
 
     @Test
@@ -17,7 +17,7 @@ class PgSurveyTest {
                                 "PERFORM SET_CONFIG ( 'app.Who', v, true); SET LOCAL work_mem = 1; UPDATE t SET a = 1",
                                 "EXECUTE 'SELECT current_setting(''app.tenant'')'; SET my.flag TO 1; SET LOCAL TIME ZONE 'UTC'; SHOW port",
                                 "(current_setting('rls.id'::text, true) = current_setting('port'::text))")
-                        .settings())
+                        .mentionedSettings())
                 .containsExactly("app.tenant", "app.who", "my.flag", "rls.id", "timezone", "work_mem");
     }
 

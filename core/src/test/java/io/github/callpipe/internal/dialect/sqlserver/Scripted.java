@@ -1,7 +1,7 @@
 package io.github.callpipe.internal.dialect.sqlserver;
 
 import io.github.callpipe.Callpipe;
-import io.github.callpipe.internal.shared.Resources;
+import io.github.callpipe.internal.shared.SqlResources;
 import io.github.callpipe.testkit.Sql;
 import io.github.callpipe.testkit.tds.Request;
 import io.github.callpipe.testkit.tds.StandIn;
@@ -23,7 +23,7 @@ final class Scripted implements AutoCloseable {
 
     Scripted(SSLContext tls) throws IOException {
         data.run(
-                Resources.text(SqlServerDialect.class, "paper.sql"),
+                SqlResources.load(SqlServerDialect.class, "paper.sql"),
                 "CREATE SCHEMA dbo",
                 "CREATE TABLE t (n INT PRIMARY KEY)",
                 "CREATE ALIAS TYPE_ID FOR '" + TypeIds.class.getName() + ".of'");

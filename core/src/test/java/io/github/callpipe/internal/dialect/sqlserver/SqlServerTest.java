@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.callpipe.PaperCatalog;
 import io.github.callpipe.catalog.Type;
-import io.github.callpipe.internal.dialect.Hint;
-import io.github.callpipe.internal.value.Converter;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.value.ValueConverter;
 import java.sql.SQLException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -32,12 +32,12 @@ class SqlServerTest {
 
     @Test
     void aProcedureGivesItsStatus() throws SQLException {
-        assertThat(SqlServerCaller.text(paper.invocation("place", "Note")).sql())
+        assertThat(SqlServerCaller.callSql(paper.invocation("place", "Note")).sql())
                 .isEqualTo(
                         "DECLARE @status INT; EXEC @status = [dbo].[Place] ?, DEFAULT, ?, ?; SELECT @status AS callpipe_result");
-        assertThat(SqlServerCaller.text(paper.invocation("cost]", "rate")).sql())
+        assertThat(SqlServerCaller.callSql(paper.invocation("cost]", "rate")).sql())
                 .isEqualTo("SELECT [dbo].[cost]]](?, DEFAULT) AS callpipe_result");
-        assertThat(SqlServerCaller.text(paper.invocation("recent")).sql()).isEqualTo("SELECT * FROM [dbo].[Recent]()");
+        assertThat(SqlServerCaller.callSql(paper.invocation("recent")).sql()).isEqualTo("SELECT * FROM [dbo].[Recent]()");
     }
 
     @ParameterizedTest
@@ -56,14 +56,14 @@ class SqlServerTest {
             EXEC sp_executesql @sql                                   | OPAQUE
             EXEC far.shop.dbo.Place                                   | OPAQUE
             """)
-    void theSourceShowsWhatWouldBreakATransaction(String script, Hint hint) throws SQLException {
+    void theSourceShowsWhatWouldBreakATransaction(String script, RoutineHint routineHint) throws SQLException {
         assertThat(paper.hints(script).evidence().keySet())
-                .containsExactlyElementsOf(Stream.ofNullable(hint).toList());
+                .containsExactlyElementsOf(Stream.ofNullable(routineHint).toList());
     }
 
     @Test
     void aDatetimeThatWouldBeRoundedIsRefused() throws SQLException {
-        Converter at = new Converter(
+        ValueConverter at = new ValueConverter(
                 Type.TEXT,
                 paper.routines("cost]").get(0).parameters().get(0).type(),
                 new SqlServerDialect().literals());

@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.formats.parquet;
 
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -17,7 +17,7 @@ final class ParquetBytes {
     /** This is the Julian day number of 1970-01-01. */
     private static final long JULIAN_EPOCH = 2_440_588;
 
-    private static final Instant SPARK_FIRST = Instant.EPOCH.plus(Long.MIN_VALUE, ChronoUnit.MICROS);
+    private static final Instant SPARK_MIN_INSTANT = Instant.EPOCH.plus(Long.MIN_VALUE, ChronoUnit.MICROS);
 
     private ParquetBytes() {}
 
@@ -28,7 +28,7 @@ final class ParquetBytes {
                     .decode(ByteBuffer.wrap(bytes))
                     .toString();
         } catch (CharacterCodingException e) {
-            throw BadValue.unreadable(bytes, "is not UTF-8 text");
+            throw BadValueException.unreadable(bytes, "is not UTF-8 text");
         }
     }
 
@@ -38,7 +38,7 @@ final class ParquetBytes {
     }
 
     /** Decodes an IEEE half-precision number. A float holds every such value exactly. */
-    static float half(byte[] bytes) {
+    static float float16(byte[] bytes) {
         short bits = littleEndian(bytes).getShort();
         int exponent = (bits >> 10) & 0x1f;
         int fraction = bits & 0x3ff;
@@ -70,7 +70,7 @@ final class ParquetBytes {
         // Spark shifts its 64-bit microseconds to the Julian epoch before splitting them. After the year 287,564 the
         // shift overflows, giving an instant that is 2^64 microseconds too early and earlier than any that Spark can
         // hold.
-        if (moment.isBefore(SPARK_FIRST) && !moment.isBefore(SPARK_FIRST.minus(JULIAN_EPOCH, ChronoUnit.DAYS))) {
+        if (moment.isBefore(SPARK_MIN_INSTANT) && !moment.isBefore(SPARK_MIN_INSTANT.minus(JULIAN_EPOCH, ChronoUnit.DAYS))) {
             moment = moment.minus(Long.MIN_VALUE, ChronoUnit.MICROS).minus(Long.MIN_VALUE, ChronoUnit.MICROS);
         }
         return moment.atOffset(ZoneOffset.UTC);

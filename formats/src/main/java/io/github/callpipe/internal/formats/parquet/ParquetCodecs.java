@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Provides Parquet's common compression codecs without Hadoop. Files are written with Snappy. */
 public final class ParquetCodecs implements CompressionCodecFactory {
-    private static final int MOST_PAGE_BYTES = 256 << 20;
+    private static final int MAX_PAGE_BYTES = 256 << 20;
 
-    private interface Unpacker {
+    private interface PageDecompressor {
         /** Returns the number of decompressed bytes. */
         int unpack(byte[] packed, byte[] plain) throws IOException;
     }
@@ -48,7 +48,7 @@ public final class ParquetCodecs implements CompressionCodecFactory {
         };
     }
 
-    private static @Nullable Unpacker unpacker(CompressionCodecName codec) {
+    private static @Nullable PageDecompressor unpacker(CompressionCodecName codec) {
         return switch (codec) {
             case UNCOMPRESSED -> null;
             case SNAPPY -> block(new SnappyDecompressor());
@@ -62,7 +62,7 @@ public final class ParquetCodecs implements CompressionCodecFactory {
         };
     }
 
-    private static Unpacker block(Decompressor codec) {
+    private static PageDecompressor block(Decompressor codec) {
         return (packed, plain) -> codec.decompress(packed, 0, packed.length, plain, 0, plain.length);
     }
 
@@ -74,13 +74,13 @@ public final class ParquetCodecs implements CompressionCodecFactory {
 
     @Override
     public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {
-        Unpacker unpacker = unpacker(codec);
+        PageDecompressor pageDecompressor = unpacker(codec);
         return new BytesInputDecompressor() {
             @Override
             public BytesInput decompress(BytesInput page, int size) throws IOException {
-                if (size > MOST_PAGE_BYTES) {
+                if (size > MAX_PAGE_BYTES) {
                     throw new IOException("a page is larger than 256 MiB");
-                } else if (unpacker == null) {
+                } else if (pageDecompressor == null) {
                     return page;
                 } else if (size == 0) {
                     // A version 2 page that holds only nulls has no values, and writers differ on whether they compress
@@ -88,7 +88,7 @@ public final class ParquetCodecs implements CompressionCodecFactory {
                     return BytesInput.empty();
                 }
                 byte[] plain = new byte[size];
-                if (unpacker.unpack(bytes(page), plain) != size) {
+                if (pageDecompressor.unpack(bytes(page), plain) != size) {
                     throw new IOException("a page is shorter than it says");
                 }
                 return BytesInput.from(plain);

@@ -13,7 +13,7 @@ import io.github.callpipe.catalog.Type;
 import io.github.callpipe.catalog.Type.Kind;
 import io.github.callpipe.internal.formats.BinarySink;
 import io.github.callpipe.internal.formats.StreamSink;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Setting;
 import io.github.callpipe.internal.shared.ValueText;
@@ -47,32 +47,32 @@ import org.jspecify.annotations.Nullable;
 /** Writes a Parquet file with one column per field. A type that Parquet cannot represent exactly is written as text. */
 public final class ParquetSink extends BinarySink {
     private static final long ROW_GROUP_BYTES = 16 << 20;
-    private static final int MOST_DIGITS = 38;
+    private static final int MAX_DECIMAL_DIGITS = 38;
 
-    private interface Adder {
+    private interface ValueAdder {
         void add(Group record, int field, Object value);
     }
 
-    private record Column(PrimitiveType type, Adder adder) {}
+    private record ParquetColumnWriter(PrimitiveType type, ValueAdder adder) {}
 
-    private List<Column> columns = List.of();
+    private List<ParquetColumnWriter> columns = List.of();
     private MessageType schema = new MessageType("row");
     private @Nullable ParquetWriter<Group> writer;
 
-    public ParquetSink(String name, StreamSink.Opener opener) {
-        super(name, opener);
+    public ParquetSink(String name, StreamSink.OutputOpener outputOpener) {
+        super(name, outputOpener);
     }
 
-    private void define(List<Field> fields) {
+    private void defineSchemaOnce(List<Field> fields) {
         if (columns.isEmpty()) {
             // A Parquet file needs at least one column.
             columns = (fields.isEmpty() ? List.of(new Field("nothing", Type.TEXT)) : fields)
                     .stream().map(ParquetSink::column).toList();
-            schema = new MessageType("row", columns.stream().map(Column::type).toArray(PrimitiveType[]::new));
+            schema = new MessageType("row", columns.stream().map(ParquetColumnWriter::type).toArray(PrimitiveType[]::new));
         }
     }
 
-    private static Column column(Field field) {
+    private static ParquetColumnWriter column(Field field) {
         Type type = field.type();
         boolean nanos = type.scale() > 6;
         return switch (type.kind()) {
@@ -82,7 +82,7 @@ public final class ParquetSink extends BinarySink {
                         ? decimal(field, 20, 0)
                         : column(field, INT64, null, (record, at, value) -> record.add(at, (Long) value));
             case DECIMAL ->
-                type.size() > 0 && type.size() <= MOST_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
+                type.size() > 0 && type.size() <= MAX_DECIMAL_DIGITS && type.scale() >= 0 && type.scale() <= type.size()
                         ? decimal(field, type.size(), type.scale())
                         : text(field);
             case REAL -> column(field, FLOAT, null, (record, at, value) -> record.add(at, (Float) value));
@@ -132,12 +132,12 @@ public final class ParquetSink extends BinarySink {
         };
     }
 
-    private static Column column(
-            Field field, PrimitiveType.PrimitiveTypeName stored, @Nullable LogicalTypeAnnotation meaning, Adder adder) {
-        return new Column(Types.optional(stored).as(meaning).named(field.name()), adder);
+    private static ParquetColumnWriter column(
+            Field field, PrimitiveType.PrimitiveTypeName stored, @Nullable LogicalTypeAnnotation meaning, ValueAdder valueAdder) {
+        return new ParquetColumnWriter(Types.optional(stored).as(meaning).named(field.name()), valueAdder);
     }
 
-    private static Column text(Field field) {
+    private static ParquetColumnWriter text(Field field) {
         return column(
                 field,
                 BINARY,
@@ -145,7 +145,7 @@ public final class ParquetSink extends BinarySink {
                 (record, at, value) -> record.add(at, ValueText.of(value)));
     }
 
-    private static Column decimal(Field field, int digits, int places) {
+    private static ParquetColumnWriter decimal(Field field, int digits, int places) {
         return column(field, BINARY, LogicalTypeAnnotation.decimalType(places, digits), (record, at, value) -> {
             BigDecimal exact = (value instanceof Long whole ? BigDecimal.valueOf(whole) : (BigDecimal) value)
                     .setScale(places, RoundingMode.UNNECESSARY);
@@ -178,11 +178,11 @@ public final class ParquetSink extends BinarySink {
                     columns.get(i).adder().add(record, i, value);
                 }
             } catch (ClassCastException | ArithmeticException e) {
-                throw BadValue.outOfRange(
+                throw BadValueException.outOfRange(
                                 requireNonNull(value),
                                 "does not fit the Parquet column "
                                         + columns.get(i).type())
-                        .with(
+                        .withRemedies(
                                 Setting.FIELD.set("keep it as text", "NAME:text"),
                                 Setting.RESULT_TYPE.set("do that for a scalar result", "text"));
             }
@@ -192,14 +192,14 @@ public final class ParquetSink extends BinarySink {
 
     @Override
     protected void check(List<Field> fields, Iterable<@Nullable Object[]> rows) {
-        define(fields);
+        defineSchemaOnce(fields);
         rows.forEach(this::record);
     }
 
     @Override
     protected void start(List<Field> fields, OutputStream stream) throws IOException {
-        define(fields);
-        writer = ExampleParquetWriter.builder(new Streamed(stream))
+        defineSchemaOnce(fields);
+        writer = ExampleParquetWriter.builder(new StreamOutputFile(stream))
                 .withConf(new PlainParquetConfiguration())
                 .withType(schema)
                 .withCodecFactory(new ParquetCodecs())
@@ -219,11 +219,11 @@ public final class ParquetSink extends BinarySink {
     }
 
     /** Adapts a stream to Parquet's output file. Parquet is written sequentially, so any stream works. */
-    private static final class Streamed extends PositionOutputStream implements OutputFile {
+    private static final class StreamOutputFile extends PositionOutputStream implements OutputFile {
         private final OutputStream out;
         private long position;
 
-        Streamed(OutputStream out) {
+        StreamOutputFile(OutputStream out) {
             this.out = out;
         }
 

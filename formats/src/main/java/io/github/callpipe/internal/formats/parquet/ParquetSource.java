@@ -3,8 +3,8 @@ package io.github.callpipe.internal.formats.parquet;
 import static java.util.Objects.requireNonNull;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.shared.BadValue;
-import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.shared.BadValueException;
+import io.github.callpipe.internal.shared.FileBackedSource;
 import io.github.callpipe.internal.shared.Words;
 import io.github.callpipe.io.InputRow;
 import java.io.EOFException;
@@ -29,13 +29,13 @@ import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a Parquet file one row group at a time. */
-public final class ParquetSource implements SourceFile {
+public final class ParquetSource implements FileBackedSource {
     private final ParquetFileReader file;
     private final MessageType schema;
-    private final List<ParquetValues> columns;
+    private final List<ParquetColumnReader> columns;
     private @Nullable RecordReader<Group> records;
     private long leftInGroup;
-    private long number;
+    private long rowsRead;
 
     public ParquetSource(Path path) throws IOException {
         try {
@@ -47,7 +47,7 @@ public final class ParquetSource implements SourceFile {
                             .build());
             schema = file.getFileMetaData().getSchema();
             columns = IntStream.range(0, schema.getFieldCount())
-                    .mapToObj(i -> ParquetValues.of(schema, i))
+                    .mapToObj(i -> ParquetColumnReader.of(schema, i))
                     .toList();
             file.getRowGroups()
                     .forEach(group -> group.getColumns()
@@ -95,14 +95,14 @@ public final class ParquetSource implements SourceFile {
         } catch (RuntimeException e) {
             // The library wraps the exceptions that {@link ParquetCodecs} throws.
             Throwable reason = e.getCause() instanceof IOException inner ? inner : e;
-            throw new IOException("the Parquet file is damaged, or beyond a limit: " + Words.cause(reason), e);
+            throw new IOException("the Parquet file is damaged, or beyond a limit: " + Words.messageOf(reason), e);
         }
-        number++;
+        rowsRead++;
         @Nullable Object[] values = new Object[columns.size()];
         for (int i = 0; i < values.length; i++) {
             try {
                 values[i] = columns.get(i).reader().read(record, i, 0);
-            } catch (BadValue | DateTimeException e) {
+            } catch (BadValueException | DateTimeException e) {
                 return InputRow.unparsed(
                         values.length, "column " + schema.getFieldName(i) + ": " + e.getMessage(), record.toString());
             }
@@ -117,7 +117,7 @@ public final class ParquetSource implements SourceFile {
 
     @Override
     public double progress() {
-        return (double) number / Math.max(1, file.getRecordCount());
+        return (double) rowsRead / Math.max(1, file.getRecordCount());
     }
 
     @Override

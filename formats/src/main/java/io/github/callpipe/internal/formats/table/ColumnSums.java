@@ -8,14 +8,14 @@ import java.util.stream.Stream;
  * floating-point.
  */
 final class ColumnSums {
-    private static final Pattern LABEL =
+    private static final Pattern TOTAL_LABEL =
             Pattern.compile("(?iU)\\W*((grand|sub|overall|net|gross|sous|montant|importe|gran|zwischen|end)[ -]?)?"
                     + "(tota(l|ls|le|les|ux)|sum|summe|somme|suma|(ins)?gesamt\\w*|ergebnis)\\b.{0,30}");
 
-    private static final int LONGEST_NUMBER = 30;
+    private static final int MAX_NUMBER_LENGTH = 30;
 
     /** A number may come with as many letters as a currency code has. */
-    private static final int MOST_LETTERS = 3;
+    private static final int MAX_LETTERS = 3;
 
     /** Each column has two sums: one that assumes a decimal point, followed by one that assumes a decimal comma. */
     private final double[] sums;
@@ -28,21 +28,21 @@ final class ColumnSums {
     }
 
     /** Returns whether a cell labels the line as a total in English, German, French or Spanish. */
-    static boolean isLabelled(Line line) {
-        return Stream.of(line.cells())
+    static boolean hasTotalLabel(TableLine tableLine) {
+        return Stream.of(tableLine.cells())
                 .anyMatch(cell -> cell instanceof String text
-                        && LABEL.matcher(text.strip()).matches());
+                        && TOTAL_LABEL.matcher(text.strip()).matches());
     }
 
     /** Adds a line, and returns whether one of its numbers equals the sum of the numbers above it. */
-    boolean add(Line line) {
+    boolean add(TableLine tableLine) {
         boolean isSum = false;
-        for (int column = 0; column < Math.min(line.cells().length, sums.length / 2); column++) {
-            Object cell = line.cells()[column];
+        for (int column = 0; column < Math.min(tableLine.cells().length, sums.length / 2); column++) {
+            Object cell = tableLine.cells()[column];
             if (cell instanceof Number number) {
                 isSum |= add(2 * column, number.doubleValue(), 0);
                 isSum |= add(2 * column + 1, number.doubleValue(), 0);
-            } else if (cell instanceof String text && text.length() <= LONGEST_NUMBER) {
+            } else if (cell instanceof String text && text.length() <= MAX_NUMBER_LENGTH) {
                 isSum |= add(column, text);
             }
         }
@@ -56,7 +56,7 @@ final class ColumnSums {
         int letters = 0;
         int signs = 0;
         boolean hasDigits = false;
-        for (int i = 0; i < text.length() && letters <= MOST_LETTERS; i++) {
+        for (int i = 0; i < text.length() && letters <= MAX_LETTERS; i++) {
             char c = text.charAt(i);
             if (c >= '0' && c <= '9') {
                 digits = 10 * digits + (c - '0');
@@ -73,7 +73,7 @@ final class ColumnSums {
                 letters++;
             }
         }
-        if (!hasDigits || letters > MOST_LETTERS || signs > 1) {
+        if (!hasDigits || letters > MAX_LETTERS || signs > 1) {
             return false;
         }
         double signed = signs == 0 ? digits : -digits;

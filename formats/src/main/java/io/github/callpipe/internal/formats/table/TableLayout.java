@@ -22,10 +22,10 @@ public record TableLayout(
         boolean padsRows,
         boolean hasRowNames,
         Set<String> nulls) {
-    public static final TableLayout USUAL = new TableLayout(null, null, 0, false, false, Set.of());
+    public static final TableLayout DEFAULT = new TableLayout(null, null, 0, false, false, Set.of());
 
     /** A rejects file always has this layout, regardless of the settings for the input that it came from. */
-    public static final TableLayout OF_REJECTS = new TableLayout(1, null, 0, false, false, Set.of());
+    public static final TableLayout REJECTS_FILE = new TableLayout(1, null, 0, false, false, Set.of());
 
     private static final int SAMPLE_LINES = 200;
 
@@ -35,7 +35,7 @@ public record TableLayout(
     }
 
     /** Returns whether the header must be detected, because the settings say nothing about its position or form. */
-    boolean seeksHeader() {
+    boolean needsHeaderDetection() {
         return headerRow == null && headerLines == null && !hasRowNames;
     }
 }

@@ -10,7 +10,7 @@ import java.io.IOException;
  * @param firstColumn the first column, counted from 0
  */
 record CellRange(int firstRow, int lastRow, int firstColumn, int lastColumn) {
-    static final int MOST_COLUMNS = 16_384;
+    static final int MAX_COLUMNS = 16_384;
 
     private static final int LETTERS = 26;
 
@@ -21,12 +21,12 @@ record CellRange(int firstRow, int lastRow, int firstColumn, int lastColumn) {
     }
 
     private static int row(String address) throws IOException {
-        return XlsxPart.whole(address.replaceFirst("^\\p{Alpha}+", ""));
+        return XlsxPartReader.parseInt(address.replaceFirst("^\\p{Alpha}+", ""));
     }
 
     static int column(String address) throws IOException {
         int column = 0;
-        for (int i = 0; i < address.length() && column <= MOST_COLUMNS; i++) {
+        for (int i = 0; i < address.length() && column <= MAX_COLUMNS; i++) {
             int letter = Character.toUpperCase(address.charAt(i)) - 'A';
             if (letter < 0 || letter >= LETTERS) {
                 break;
@@ -34,12 +34,12 @@ record CellRange(int firstRow, int lastRow, int firstColumn, int lastColumn) {
             column = column * LETTERS + letter + 1;
         }
         if (column == 0) {
-            throw XlsxPart.damaged(Words.quoted(address) + " is no cell's address");
+            throw XlsxPartReader.damaged(Words.quoted(address) + " is no cell's address");
         }
         return column - 1;
     }
 
-    static String letters(int column) {
-        return (column < LETTERS ? "" : letters(column / LETTERS - 1)) + (char) ('A' + column % LETTERS);
+    static String columnLetters(int column) {
+        return (column < LETTERS ? "" : columnLetters(column / LETTERS - 1)) + (char) ('A' + column % LETTERS);
     }
 }

@@ -25,9 +25,9 @@ final class SharedStrings implements Closeable {
     /** This is roughly the memory that a string needs in addition to its characters. */
     private static final int OVERHEAD = 32;
 
-    private final List<String> first = new ArrayList<>();
+    private final List<String> inMemory = new ArrayList<>();
     private @Nullable FileChannel file;
-    private CharBuffer rest = CharBuffer.allocate(0);
+    private CharBuffer spilled = CharBuffer.allocate(0);
 
     /**
      * This array has the offset at which each spilled string begins, followed by the offset at which the last one ends.
@@ -36,11 +36,11 @@ final class SharedStrings implements Closeable {
 
     private int count;
 
-    void read(XlsxPart xml) throws IOException {
+    void read(XlsxPartReader xml) throws IOException {
         boolean more = xml.enter("si");
         for (long held = 0; more && held < CHARACTERS_IN_MEMORY; more = xml.enter("si")) {
-            first.add(xml.string());
-            held += OVERHEAD + first.get(first.size() - 1).length();
+            inMemory.add(xml.readRichString());
+            held += OVERHEAD + inMemory.get(inMemory.size() - 1).length();
         }
         if (more) {
             readRest(xml);
@@ -48,7 +48,7 @@ final class SharedStrings implements Closeable {
     }
 
     /** Spills the remaining strings as raw chars, because a charset encoder would replace an unpaired surrogate. */
-    private void readRest(XlsxPart xml) throws IOException {
+    private void readRest(XlsxPartReader xml) throws IOException {
         FileChannel channel = FileChannel.open(
                 Files.createTempFile("callpipe-", ".strings"),
                 StandardOpenOption.READ,
@@ -57,7 +57,7 @@ final class SharedStrings implements Closeable {
         file = channel;
         OutputStream out = new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16);
         do {
-            String text = xml.string();
+            String text = xml.readRichString();
             ByteBuffer bytes = ByteBuffer.allocate(Character.BYTES * text.length());
             bytes.asCharBuffer().put(text);
             out.write(bytes.array());
@@ -66,17 +66,17 @@ final class SharedStrings implements Closeable {
             count++;
         } while (xml.enter("si"));
         out.flush();
-        rest = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()).asCharBuffer();
+        spilled = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size()).asCharBuffer();
     }
 
     String get(int index) throws IOException {
-        if (index < 0 || index >= first.size() + count) {
-            throw XlsxPart.damaged("shared string " + index + " is missing");
+        if (index < 0 || index >= inMemory.size() + count) {
+            throw XlsxPartReader.damaged("shared string " + index + " is missing");
         }
-        int inRest = index - first.size();
+        int inRest = index - inMemory.size();
         return inRest < 0
-                ? first.get(index)
-                : rest.subSequence(starts[inRest], starts[inRest + 1]).toString();
+                ? inMemory.get(index)
+                : spilled.subSequence(starts[inRest], starts[inRest + 1]).toString();
     }
 
     @Override

@@ -14,14 +14,14 @@ import java.util.Set;
  * The facts about a sheet that are needed before its first row is read. They take a separate pass, because merged cells
  * are stored after the rows.
  *
- * @param merged the merged ranges that span several rows, sorted by their first row
- * @param hidden the non-empty rows that are hidden, manually or by a filter
- * @param totals the rows that a table declares as its totals rows
+ * @param mergedRanges the merged ranges that span several rows, sorted by their first row
+ * @param hiddenRows the non-empty rows that are hidden, manually or by a filter
+ * @param totalsRows the rows that a table declares as its totals rows
  */
-record SheetOutline(List<CellRange> merged, BitSet hidden, Set<Long> totals) {
+record SheetOutline(List<CellRange> mergedRanges, BitSet hiddenRows, Set<Long> totalsRows) {
     static SheetOutline read(XlsxArchive archive, String sheet) throws IOException {
         SheetOutline outline = new SheetOutline(new ArrayList<>(), new BitSet(), new HashSet<>());
-        try (XlsxPart xml = archive.stream(sheet)) {
+        try (XlsxPartReader xml = archive.openForStreaming(sheet)) {
             while (xml.enter()) {
                 switch (xml.name()) {
                     case "sheetData" -> outline.readRows(xml);
@@ -30,11 +30,11 @@ record SheetOutline(List<CellRange> merged, BitSet hidden, Set<Long> totals) {
                 }
             }
         }
-        for (XlsxArchive.Link link : archive.links(sheet)) {
+        for (XlsxArchive.PartRelationship link : archive.relationships(sheet)) {
             if (link.kind().equals("table") && archive.has(link.part())) {
-                try (XlsxPart table = archive.hold(link.part())) {
-                    if (table.number("totalsRowCount", 0) > 0) {
-                        outline.totals.add((long) CellRange.parse(requireNonNullElse(table.attribute("ref"), ""))
+                try (XlsxPartReader table = archive.openForLoading(link.part())) {
+                    if (table.intAttribute("totalsRowCount", 0) > 0) {
+                        outline.totalsRows.add((long) CellRange.parse(requireNonNullElse(table.attribute("ref"), ""))
                                 .lastRow());
                     }
                 }
@@ -43,31 +43,31 @@ record SheetOutline(List<CellRange> merged, BitSet hidden, Set<Long> totals) {
         return outline;
     }
 
-    private void readRows(XlsxPart xml) throws IOException {
+    private void readRows(XlsxPartReader xml) throws IOException {
         int row = 0;
         while (xml.enter("row")) {
-            row = XlsxSheet.rowNumber(xml, row);
+            row = XlsxSheetReader.rowNumber(xml, row);
             if (!xml.isOn("hidden") && !"0".equals(xml.attribute("ht"))) {
                 xml.leave();
                 continue;
             }
             while (xml.enter("c")) {
                 while (xml.enter()) {
-                    hidden.set(row);
+                    hiddenRows.set(row);
                     xml.leave();
                 }
             }
         }
     }
 
-    private void readMerged(XlsxPart xml) throws IOException {
+    private void readMerged(XlsxPartReader xml) throws IOException {
         while (xml.enter("mergeCell")) {
             CellRange range = CellRange.parse(requireNonNullElse(xml.attribute("ref"), ""));
             if (range.lastRow() > range.firstRow()) {
-                merged.add(range);
+                mergedRanges.add(range);
             }
             xml.leave();
         }
-        merged.sort(Comparator.comparingInt(CellRange::firstRow));
+        mergedRanges.sort(Comparator.comparingInt(CellRange::firstRow));
     }
 }

@@ -29,15 +29,15 @@ final class XlsxArchive implements Closeable {
      *
      * @param kind the last segment of the relationship's type, such as {@code worksheet}
      */
-    record Link(String id, String kind, String part) {}
+    record PartRelationship(String id, String kind, String part) {}
 
     private static final byte[] COMPOUND_FILE = HexFormat.of().parseHex("d0cf11e0a1b11ae1");
-    private static final long MOST_STREAMED = 4L << 30;
-    private static final long MOST_HELD = 512L << 20;
+    private static final long MAX_STREAMED_BYTES = 4L << 30;
+    private static final long MAX_IN_MEMORY_BYTES = 512L << 20;
 
     private final ZipFile zip;
     private final Map<String, ZipEntry> parts = new HashMap<>();
-    private long held;
+    private long inMemoryBytes;
 
     XlsxArchive(Path path) throws IOException {
         try (InputStream in = Files.newInputStream(path)) {
@@ -54,11 +54,11 @@ final class XlsxArchive implements Closeable {
         } catch (ZipException e) {
             throw new IOException("it is not an xlsx workbook, or only a part of one", e);
         }
-        zip.stream().forEach(entry -> parts.put(normal(entry.getName()), entry));
+        zip.stream().forEach(entry -> parts.put(normalizePartName(entry.getName()), entry));
     }
 
     /** Normalizes a part name. Part names are case-insensitive, and some writers put backslashes in them. */
-    private static String normal(String name) {
+    private static String normalizePartName(String name) {
         Deque<String> steps = new ArrayDeque<>();
         for (String step : Words.lower(name).split("[/\\\\]", -1)) {
             switch (step) {
@@ -71,19 +71,19 @@ final class XlsxArchive implements Closeable {
     }
 
     /** Returns the relationships of a part, or those of the whole package if the name is empty. */
-    List<Link> links(String from) throws IOException {
+    List<PartRelationship> relationships(String from) throws IOException {
         String folder = from.substring(0, from.lastIndexOf('/') + 1);
         String list = folder + "_rels/" + from.substring(folder.length()) + ".rels";
-        List<Link> links = new ArrayList<>();
+        List<PartRelationship> links = new ArrayList<>();
         if (has(list)) {
-            try (XlsxPart xml = hold(list)) {
+            try (XlsxPartReader xml = openForLoading(list)) {
                 while (xml.enter("Relationship")) {
                     String type = requireNonNullElse(xml.attribute("Type"), "");
                     String target = requireNonNullElse(xml.attribute("Target"), "");
-                    links.add(new Link(
+                    links.add(new PartRelationship(
                             requireNonNullElse(xml.attribute("Id"), ""),
                             type.substring(type.lastIndexOf('/') + 1),
-                            normal(target.startsWith("/") ? target : folder + target)));
+                            normalizePartName(target.startsWith("/") ? target : folder + target)));
                     xml.leave();
                 }
             }
@@ -96,24 +96,24 @@ final class XlsxArchive implements Closeable {
     }
 
     /** Opens a part whose content will be kept in memory, and counts its size toward the memory limit. */
-    XlsxPart hold(String part) throws IOException {
-        held += entry(part).getSize();
-        return stream(part);
+    XlsxPartReader openForLoading(String part) throws IOException {
+        inMemoryBytes += entry(part).getSize();
+        return openForStreaming(part);
     }
 
-    XlsxPart stream(String part) throws IOException {
+    XlsxPartReader openForStreaming(String part) throws IOException {
         ZipEntry entry = entry(part);
-        if (entry.getSize() > MOST_STREAMED || held > MOST_HELD) {
+        if (entry.getSize() > MAX_STREAMED_BYTES || inMemoryBytes > MAX_IN_MEMORY_BYTES) {
             throw new IOException(
                     "unpacked, a sheet is larger than 4 GiB, or the rest of the workbook larger than 512 MiB");
         }
-        return new XlsxPart(bounded(zip.getInputStream(entry), entry.getSize()));
+        return new XlsxPartReader(bounded(zip.getInputStream(entry), entry.getSize()));
     }
 
     private ZipEntry entry(String part) throws IOException {
         ZipEntry entry = parts.get(part);
         if (entry == null) {
-            throw XlsxPart.damaged("its part " + part + " is missing");
+            throw XlsxPartReader.damaged("its part " + part + " is missing");
         }
         return entry;
     }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.callpipe.catalog.Field;
 import io.github.callpipe.internal.formats.BinarySink;
 import io.github.callpipe.internal.formats.StreamSink;
-import io.github.callpipe.internal.shared.BadValue;
+import io.github.callpipe.internal.shared.BadValueException;
 import io.github.callpipe.internal.shared.Numbers;
 import io.github.callpipe.internal.shared.ValueText;
 import java.io.IOException;
@@ -27,33 +27,33 @@ import org.jspecify.annotations.Nullable;
  * cannot show is written as text.
  */
 public final class XlsxSink extends BinarySink {
-    private static final int MOST_CHARACTERS = 32_767;
-    private static final int MOST_DIGITS = 15;
+    private static final int MAX_CELL_LENGTH = 32_767;
+    private static final int MAX_SIGNIFICANT_DIGITS = 15;
     private static final LocalDateTime DAY_ZERO = LocalDate.of(1899, 12, 30).atStartOfDay();
     private static final int FLUSH_ROWS = 500;
 
     private @Nullable Workbook workbook;
     private @Nullable Worksheet sheet;
-    private int next = 1;
+    private int nextRowIndex = 1;
 
-    public XlsxSink(String name, StreamSink.Opener opener) {
-        super(name, opener);
+    public XlsxSink(String name, StreamSink.OutputOpener outputOpener) {
+        super(name, outputOpener);
     }
 
     @Override
     protected void check(List<Field> columns, Iterable<@Nullable Object[]> rows) {
-        long count = next;
+        long count = nextRowIndex;
         for (@Nullable Object[] row : rows) {
             if (++count > Worksheet.MAX_ROWS || row.length > Worksheet.MAX_COLS) {
-                throw BadValue.of(
+                throw BadValueException.of(
                         "a sheet holds at most 1,048,576 rows and 16,384 columns; write CSV or Parquet instead");
             }
             for (int i = 0; i < row.length; i++) {
                 Object value = row[i];
                 if (value != null
                         && !(value instanceof Long || value instanceof TemporalAccessor)
-                        && ValueText.of(value).length() > MOST_CHARACTERS) {
-                    throw BadValue.tooLong(
+                        && ValueText.of(value).length() > MAX_CELL_LENGTH) {
+                    throw BadValueException.tooLong(
                             value,
                             "in field " + columns.get(i).name() + " is longer than the 32,767 characters of a cell");
                 }
@@ -67,7 +67,7 @@ public final class XlsxSink extends BinarySink {
         sheet = workbook.newWorksheet("Sheet1");
         sheet.freezePane(0, 1);
         for (int i = 0; i < columns.size(); i++) {
-            sheet.inlineString(0, i, XlsxCells.escape(columns.get(i).name()));
+            sheet.inlineString(0, i, XlsxCellDecoder.escape(columns.get(i).name()));
             // A date in a column that is too narrow shows as ####.
             sheet.width(i, Math.min(60, Math.max(20, columns.get(i).name().length() + 2)));
         }
@@ -79,21 +79,21 @@ public final class XlsxSink extends BinarySink {
         for (int i = 0; i < row.length; i++) {
             Object value = row[i];
             if (value instanceof Boolean truth) {
-                into.value(next, i, truth);
+                into.value(nextRowIndex, i, truth);
             } else if (value instanceof Number number && fits(number)) {
-                into.value(next, i, Numbers.decimal(number));
+                into.value(nextRowIndex, i, Numbers.toDecimal(number));
             } else if (value != null && !writeDate(into, i, value)) {
-                into.inlineString(next, i, XlsxCells.escape(ValueText.of(value)));
+                into.inlineString(nextRowIndex, i, XlsxCellDecoder.escape(ValueText.of(value)));
             }
         }
-        if (++next % FLUSH_ROWS == 0) {
+        if (++nextRowIndex % FLUSH_ROWS == 0) {
             into.flush();
         }
     }
 
     private static boolean fits(Number number) {
-        BigDecimal exact = Numbers.isFinite(number) ? Numbers.decimal(number).stripTrailingZeros() : null;
-        return exact != null && exact.precision() <= MOST_DIGITS && Math.abs(exact.scale()) < 290;
+        BigDecimal exact = Numbers.isFinite(number) ? Numbers.toDecimal(number).stripTrailingZeros() : null;
+        return exact != null && exact.precision() <= MAX_SIGNIFICANT_DIGITS && Math.abs(exact.scale()) < 290;
     }
 
     /**
@@ -113,8 +113,8 @@ public final class XlsxSink extends BinarySink {
             return false;
         }
         String clock = moment.get(ChronoField.NANO_OF_SECOND) == 0 ? "hh:mm:ss" : "hh:mm:ss.000";
-        into.value(next, column, Duration.between(DAY_ZERO, moment).toMillis() / 86_400_000.0);
-        into.style(next, column)
+        into.value(nextRowIndex, column, Duration.between(DAY_ZERO, moment).toMillis() / 86_400_000.0);
+        into.style(nextRowIndex, column)
                 .format(
                         value instanceof LocalDate
                                 ? "yyyy-mm-dd"

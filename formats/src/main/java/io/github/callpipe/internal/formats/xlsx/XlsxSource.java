@@ -1,18 +1,18 @@
 package io.github.callpipe.internal.formats.xlsx;
 
 import io.github.callpipe.catalog.Field;
-import io.github.callpipe.internal.formats.Reading;
-import io.github.callpipe.internal.formats.table.Header;
-import io.github.callpipe.internal.formats.table.HeaderDoubts;
-import io.github.callpipe.internal.formats.table.Line;
-import io.github.callpipe.internal.formats.table.Lines;
+import io.github.callpipe.internal.formats.ReadOptions;
+import io.github.callpipe.internal.formats.table.TableHeader;
+import io.github.callpipe.internal.formats.table.HeaderPlausibilityCheck;
+import io.github.callpipe.internal.formats.table.TableLine;
+import io.github.callpipe.internal.formats.table.TableLineReader;
 import io.github.callpipe.internal.formats.table.TableLayout;
-import io.github.callpipe.internal.formats.table.TableRows;
-import io.github.callpipe.internal.shared.BadFile;
+import io.github.callpipe.internal.formats.table.TableRowReader;
+import io.github.callpipe.internal.shared.BadFileException;
 import io.github.callpipe.internal.shared.JsonText;
 import io.github.callpipe.internal.shared.Notes;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.SourceFile;
+import io.github.callpipe.internal.shared.FileBackedSource;
 import io.github.callpipe.io.InputRow;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,22 +22,22 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one sheet of a workbook. A cell keeps its type, and a formula yields the value that was stored with it. */
-public final class XlsxSource implements SourceFile {
+public final class XlsxSource implements FileBackedSource {
     private final XlsxArchive archive;
     private final SharedStrings strings;
-    private final XlsxCells cells;
+    private final XlsxCellDecoder cells;
     private final String part;
     private final SheetOutline outline;
-    private final Header header;
+    private final TableHeader tableHeader;
     private final boolean skipsHidden;
     private final List<Field> fields;
-    private final TableRows rows;
+    private final TableRowReader rows;
 
-    public static XlsxSource open(Path path, Reading reading, Notes notes) throws IOException {
+    public static XlsxSource open(Path path, ReadOptions readOptions, Notes notes) throws IOException {
         XlsxArchive archive = new XlsxArchive(path);
         SharedStrings strings = new SharedStrings();
         try {
-            return new XlsxSource(archive, strings, reading, notes);
+            return new XlsxSource(archive, strings, readOptions, notes);
         } catch (IOException | RuntimeException e) {
             try (archive;
                     strings) {
@@ -52,64 +52,64 @@ public final class XlsxSource implements SourceFile {
         }
     }
 
-    private XlsxSource(XlsxArchive archive, SharedStrings strings, Reading reading, Notes notes) throws IOException {
+    private XlsxSource(XlsxArchive archive, SharedStrings strings, ReadOptions readOptions, Notes notes) throws IOException {
         this.archive = archive;
         this.strings = strings;
         XlsxWorkbook workbook = new XlsxWorkbook(archive);
         // A rejects file is fed back with the settings of the original input, which may name a sheet that the rejects
         // file lacks.
         boolean mayBeRejects = workbook.hasOneSheet();
-        this.part = workbook.part(mayBeRejects ? null : reading.sheet(), notes);
-        this.cells = workbook.cells(strings);
+        this.part = workbook.findPart(mayBeRejects ? null : readOptions.sheet(), notes);
+        this.cells = workbook.loadCellDecoder(strings);
         this.outline = SheetOutline.read(archive, part);
-        List<Line> sample = sample(reading.layout().sampleLines());
-        boolean areRejects = !sample.isEmpty() && sample.get(0).headsRejects();
+        List<TableLine> sample = sample(readOptions.layout().sampleLines());
+        boolean areRejects = !sample.isEmpty() && sample.get(0).isRejectsHeader();
         if (mayBeRejects && !areRejects) {
-            workbook.part(reading.sheet(), Notes.NONE);
+            workbook.findPart(readOptions.sheet(), Notes.NONE);
         }
-        TableLayout layout = areRejects ? TableLayout.OF_REJECTS : reading.layout();
-        this.header = Header.find(sample, layout);
-        HeaderDoubts.check(header, sample, layout);
-        int hidden = outline.hidden().nextSetBit((int) header.line() + 1);
-        if (hidden >= 0 && reading.takesHiddenRows() == null) {
-            throw new BadFile(
+        TableLayout layout = areRejects ? TableLayout.REJECTS_FILE : readOptions.layout();
+        this.tableHeader = TableHeader.find(sample, layout);
+        HeaderPlausibilityCheck.check(tableHeader, sample, layout);
+        int hidden = outline.hiddenRows().nextSetBit((int) tableHeader.lastLineNumber() + 1);
+        if (hidden >= 0 && readOptions.includesHiddenRows() == null) {
+            throw new BadFileException(
                     "the sheet has rows that are hidden or filtered out, beginning with row " + hidden,
                     Setting.HIDDEN_ROWS.set("say whether they count"));
         }
-        this.skipsHidden = Boolean.FALSE.equals(reading.takesHiddenRows());
-        this.fields = header.fields();
-        this.rows = new TableRows(
-                new Body(), Body::new, header, layout, line -> JsonText.of(Arrays.asList(line.cells())), notes);
+        this.skipsHidden = Boolean.FALSE.equals(readOptions.includesHiddenRows());
+        this.fields = tableHeader.fields();
+        this.rows = new TableRowReader(
+                new SheetBodyLines(), SheetBodyLines::new, tableHeader, layout, tableLine -> JsonText.of(Arrays.asList(tableLine.cells())), notes);
     }
 
-    private XlsxSheet sheet() throws IOException {
-        return new XlsxSheet(archive.stream(part), cells, outline.merged());
+    private XlsxSheetReader sheet() throws IOException {
+        return new XlsxSheetReader(archive.openForStreaming(part), cells, outline.mergedRanges());
     }
 
     /** Reads the first rows and pads them to the widest, since a sheet does not store empty cells. */
-    private List<Line> sample(int most) throws IOException {
-        List<Line> sample = new ArrayList<>();
-        try (XlsxSheet sheet = sheet()) {
-            for (Line line = sheet.next(); line != null && sample.size() < most; line = sheet.next()) {
-                sample.add(line);
+    private List<TableLine> sample(int most) throws IOException {
+        List<TableLine> sample = new ArrayList<>();
+        try (XlsxSheetReader sheet = sheet()) {
+            for (TableLine tableLine = sheet.next(); tableLine != null && sample.size() < most; tableLine = sheet.next()) {
+                sample.add(tableLine);
             }
         }
-        int width = sample.stream().mapToInt(Line::width).max().orElse(0);
+        int width = sample.stream().mapToInt(TableLine::width).max().orElse(0);
         return sample.stream()
-                .map(line -> line.with(Arrays.copyOf(line.cells(), width)))
+                .map(tableLine -> tableLine.withCells(Arrays.copyOf(tableLine.cells(), width)))
                 .toList();
     }
 
     /** Reads the rows below the header, including the empty rows, which a sheet does not store. */
-    private final class Body implements Lines {
-        private final XlsxSheet sheet = sheet();
-        private @Nullable Line stored;
-        private long last = header.line();
+    private final class SheetBodyLines implements TableLineReader {
+        private final XlsxSheetReader sheet = sheet();
+        private @Nullable TableLine stored;
+        private long last = tableHeader.lastLineNumber();
 
-        Body() throws IOException {}
+        SheetBodyLines() throws IOException {}
 
         @Override
-        public @Nullable Line next() throws IOException {
+        public @Nullable TableLine next() throws IOException {
             while (stored == null || stored.number() <= last) {
                 stored = sheet.next();
                 if (stored == null) {
@@ -118,12 +118,12 @@ public final class XlsxSource implements SourceFile {
             }
             last++;
             if (stored.number() > last) {
-                return new Line(last, new Object[header.width()]);
-            } else if (outline.totals().contains(last)
-                    || (skipsHidden && outline.hidden().get((int) last))) {
-                return new Line(last, stored.cells(), null, Line.Role.SKIPPED);
+                return new TableLine(last, new Object[tableHeader.width()]);
+            } else if (outline.totalsRows().contains(last)
+                    || (skipsHidden && outline.hiddenRows().get((int) last))) {
+                return new TableLine(last, stored.cells(), null, TableLine.TableLineRole.SKIPPED);
             }
-            return stored.with(Arrays.copyOf(stored.cells(), Math.max(header.width(), stored.width())));
+            return stored.withCells(Arrays.copyOf(stored.cells(), Math.max(tableHeader.width(), stored.width())));
         }
 
         @Override
@@ -148,7 +148,7 @@ public final class XlsxSource implements SourceFile {
     }
 
     @Override
-    public long line() {
+    public long lastLineNumber() {
         return rows.line();
     }
 

@@ -12,12 +12,12 @@ import java.util.Map;
 /**
  * How a cell's format displays its number, which is the only way to tell a date from other numbers.
  *
- * @param digits the width to which an integer is padded with zeros
+ * @param zeroPadWidth the width to which an integer is padded with zeros
  */
-record XlsxStyle(Shown shown, int digits) {
-    static final XlsxStyle GENERAL = new XlsxStyle(Shown.NUMBER, 0);
+record XlsxStyle(NumberDisplay display, int zeroPadWidth) {
+    static final XlsxStyle GENERAL = new XlsxStyle(NumberDisplay.NUMBER, 0);
 
-    enum Shown {
+    enum NumberDisplay {
         NUMBER,
         DATE,
         TIME,
@@ -25,20 +25,20 @@ record XlsxStyle(Shown shown, int digits) {
     }
 
     /** Reads the cell styles of a styles part, in the order of the indexes by which cells refer to them. */
-    static List<XlsxStyle> read(XlsxPart xml) throws IOException {
+    static List<XlsxStyle> read(XlsxPartReader xml) throws IOException {
         Map<Integer, XlsxStyle> spelled = new HashMap<>();
         List<Integer> formats = new ArrayList<>();
         while (xml.enter()) {
             switch (xml.name()) {
                 case "numFmts" -> {
                     while (xml.enter("numFmt")) {
-                        spelled.put(xml.number("numFmtId", 0), of(requireNonNullElse(xml.attribute("formatCode"), "")));
+                        spelled.put(xml.intAttribute("numFmtId", 0), of(requireNonNullElse(xml.attribute("formatCode"), "")));
                         xml.leave();
                     }
                 }
                 case "cellXfs" -> {
                     while (xml.enter("xf")) {
-                        formats.add(xml.number("numFmtId", 0));
+                        formats.add(xml.intAttribute("numFmtId", 0));
                         xml.leave();
                     }
                 }
@@ -51,27 +51,27 @@ record XlsxStyle(Shown shown, int digits) {
     }
 
     /** Classifies a built-in format. Ids 27 to 36 and 50 to 58 are East Asian formats, and ids from 71 are Thai. */
-    private static Shown builtIn(int id) {
+    private static NumberDisplay builtIn(int id) {
         return switch (id) {
-            case 14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 71, 72, 73, 74, 77, 81 -> Shown.DATE;
-            case 18, 19, 20, 21, 32, 33, 34, 35, 45, 47, 75, 76, 78, 80 -> Shown.TIME;
-            case 46, 79 -> Shown.ELAPSED;
-            default -> id >= 50 && id <= 58 ? Shown.DATE : Shown.NUMBER;
+            case 14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 71, 72, 73, 74, 77, 81 -> NumberDisplay.DATE;
+            case 18, 19, 20, 21, 32, 33, 34, 35, 45, 47, 75, 76, 78, 80 -> NumberDisplay.TIME;
+            case 46, 79 -> NumberDisplay.ELAPSED;
+            default -> id >= 50 && id <= 58 ? NumberDisplay.DATE : NumberDisplay.NUMBER;
         };
     }
 
     private static XlsxStyle of(String code) {
         String format = Words.lower(code);
         if (format.matches(".*\\[(h+|m+|s+)].*")) {
-            return new XlsxStyle(Shown.ELAPSED, 0);
+            return new XlsxStyle(NumberDisplay.ELAPSED, 0);
         }
         String letters = format.replaceAll("\"[^\"]*\"|\\[[^]]*]|[\\\\_*].|general|standard", "");
-        Shown shown = letters.matches(".*([yd]|mmm).*")
-                ? Shown.DATE
-                : letters.matches(".*[hs].*") ? Shown.TIME : Shown.NUMBER;
+        NumberDisplay numberDisplay = letters.matches(".*([yd]|mmm).*")
+                ? NumberDisplay.DATE
+                : letters.matches(".*[hs].*") ? NumberDisplay.TIME : NumberDisplay.NUMBER;
         // The first section is for positive numbers, unless a condition says otherwise.
         String positive = letters.replaceFirst(";.*", "");
         boolean fills = positive.matches("[0# ()-]+") && !format.matches(".*\\[[<>=].*");
-        return new XlsxStyle(shown, fills ? positive.replaceAll("[^0]", "").length() : 0);
+        return new XlsxStyle(numberDisplay, fills ? positive.replaceAll("[^0]", "").length() : 0);
     }
 }

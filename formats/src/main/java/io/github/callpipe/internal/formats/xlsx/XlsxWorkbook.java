@@ -3,11 +3,11 @@ package io.github.callpipe.internal.formats.xlsx;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.formats.xlsx.XlsxArchive.Link;
+import io.github.callpipe.internal.formats.xlsx.XlsxArchive.PartRelationship;
 import io.github.callpipe.internal.shared.Notes;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Setting;
-import io.github.callpipe.internal.shared.Text;
+import io.github.callpipe.internal.shared.MessageText;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -19,31 +19,31 @@ import org.jspecify.annotations.Nullable;
 
 /** A workbook's list of sheets, with the strings and styles that they share. */
 final class XlsxWorkbook {
-    private record Tab(
-            String name, boolean visible, @Nullable Link link) {
+    private record SheetTab(
+            String name, boolean visible, @Nullable PartRelationship link) {
         boolean isChart() {
             return link != null && link.kind().equals("chartsheet");
         }
     }
 
     private final XlsxArchive archive;
-    private final List<Link> links;
-    private final List<Tab> tabs = new ArrayList<>();
-    private boolean from1904;
+    private final List<PartRelationship> links;
+    private final List<SheetTab> tabs = new ArrayList<>();
+    private boolean uses1904Dates;
 
     XlsxWorkbook(XlsxArchive archive) throws IOException {
         this.archive = archive;
-        String main = part(archive.links(""), "officeDocument").orElse("xl/workbook.xml");
+        String main = findPart(archive.relationships(""), "officeDocument").orElse("xl/workbook.xml");
         if (main.endsWith(".bin") || !archive.has(main)) {
             throw new IOException("it is not an xlsx workbook. An .xlsb or .ods must be saved again as .xlsx");
         }
-        links = archive.links(main);
-        try (XlsxPart xml = archive.hold(main)) {
+        links = archive.relationships(main);
+        try (XlsxPartReader xml = archive.openForLoading(main)) {
             while (xml.enter()) {
                 if (xml.name().equals("sheets")) {
                     readTabs(xml);
                 } else {
-                    from1904 |= xml.isOn("date1904");
+                    uses1904Dates |= xml.isOn("date1904");
                     xml.leave();
                 }
             }
@@ -53,19 +53,19 @@ final class XlsxWorkbook {
         }
     }
 
-    private Optional<String> part(List<Link> among, String kind) {
+    private Optional<String> findPart(List<PartRelationship> among, String kind) {
         return among.stream()
                 .filter(link -> link.kind().equals(kind))
-                .map(Link::part)
+                .map(PartRelationship::part)
                 .filter(archive::has)
                 .findFirst();
     }
 
-    private void readTabs(XlsxPart xml) throws IOException {
+    private void readTabs(XlsxPartReader xml) throws IOException {
         while (xml.enter("sheet")) {
             String id = xml.attribute("id");
-            tabs.add(new Tab(
-                    XlsxCells.unescape(requireNonNullElse(xml.attribute("name"), "")),
+            tabs.add(new SheetTab(
+                    XlsxCellDecoder.unescape(requireNonNullElse(xml.attribute("name"), "")),
                     requireNonNullElse(xml.attribute("state"), "visible").equals("visible"),
                     links.stream()
                             .filter(link -> link.id().equals(id))
@@ -76,7 +76,7 @@ final class XlsxWorkbook {
     }
 
     List<String> sheetNames() {
-        return tabs.stream().filter(tab -> !tab.isChart()).map(Tab::name).toList();
+        return tabs.stream().filter(sheetTab -> !sheetTab.isChart()).map(SheetTab::name).toList();
     }
 
     boolean hasOneSheet() {
@@ -88,14 +88,14 @@ final class XlsxWorkbook {
      *
      * @param strings receives the workbook's shared strings
      */
-    XlsxCells cells(SharedStrings strings) throws IOException {
-        Optional<String> part = part(links, "sharedStrings");
+    XlsxCellDecoder loadCellDecoder(SharedStrings strings) throws IOException {
+        Optional<String> part = findPart(links, "sharedStrings");
         if (part.isPresent()) {
-            try (XlsxPart xml = archive.hold(part.get())) {
+            try (XlsxPartReader xml = archive.openForLoading(part.get())) {
                 strings.read(xml);
             }
         }
-        return new XlsxCells(from1904, strings, styles());
+        return new XlsxCellDecoder(uses1904Dates, strings, styles());
     }
 
     /**
@@ -103,49 +103,49 @@ final class XlsxWorkbook {
      *
      * @param wanted the sheet's name or number, or null for the first visible sheet
      */
-    String part(@Nullable String wanted, Notes notes) throws IOException {
-        Tab tab = wanted == null ? first(notes) : named(wanted);
-        Link link = tab.link();
+    String findPart(@Nullable String wanted, Notes notes) throws IOException {
+        SheetTab sheetTab = wanted == null ? first(notes) : named(wanted);
+        PartRelationship link = sheetTab.link();
         if (link == null) {
-            throw XlsxPart.damaged("sheet " + tab.name() + " is missing");
-        } else if (tab.isChart()) {
-            throw new IOException("sheet " + tab.name() + " is a chart, and has no cells");
+            throw XlsxPartReader.damaged("sheet " + sheetTab.name() + " is missing");
+        } else if (sheetTab.isChart()) {
+            throw new IOException("sheet " + sheetTab.name() + " is a chart, and has no cells");
         }
         return link.part();
     }
 
-    private Tab first(Notes notes) {
-        List<Tab> visible =
-                tabs.stream().filter(tab -> tab.visible() && !tab.isChart()).toList();
-        Tab first = visible.isEmpty() ? tabs.get(0) : visible.get(0);
+    private SheetTab first(Notes notes) {
+        List<SheetTab> visible =
+                tabs.stream().filter(sheetTab -> sheetTab.visible() && !sheetTab.isChart()).toList();
+        SheetTab first = visible.isEmpty() ? tabs.get(0) : visible.get(0);
         if (visible.size() > 1) {
-            notes.add(Text.of(
+            notes.add(MessageText.of(
                     "Reading sheet " + first.name() + ", of " + names() + ".", Setting.SHEET.set("pick another")));
         }
         return first;
     }
 
-    private Tab named(String wanted) {
+    private SheetTab named(String wanted) {
         return Stream.concat(
-                        tabs.stream().filter(tab -> tab.name().equalsIgnoreCase(wanted)),
+                        tabs.stream().filter(sheetTab -> sheetTab.name().equalsIgnoreCase(wanted)),
                         IntStream.range(0, tabs.size())
                                 .filter(i -> Integer.toString(i + 1).equals(wanted))
                                 .mapToObj(tabs::get))
                 .findFirst()
-                .orElseThrow(() -> Problem.refused(
+                .orElseThrow(() -> JobErrors.refused(
                         "The workbook has no sheet " + Words.quoted(wanted) + ", only " + names() + "."));
     }
 
     private String names() {
-        return tabs.stream().map(Tab::name).collect(joining(", "));
+        return tabs.stream().map(SheetTab::name).collect(joining(", "));
     }
 
     private List<XlsxStyle> styles() throws IOException {
-        Optional<String> part = part(links, "styles");
+        Optional<String> part = findPart(links, "styles");
         if (part.isEmpty()) {
             return List.of();
         }
-        try (XlsxPart xml = archive.hold(part.get())) {
+        try (XlsxPartReader xml = archive.openForLoading(part.get())) {
             return XlsxStyle.read(xml);
         }
     }

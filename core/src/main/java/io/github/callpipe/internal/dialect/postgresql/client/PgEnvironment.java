@@ -3,8 +3,8 @@ package io.github.callpipe.internal.dialect.postgresql.client;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.github.callpipe.internal.dialect.Connections.Login;
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.dialect.ConnectionSupport.JdbcLogin;
+import io.github.callpipe.internal.shared.JobErrors;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -26,7 +26,7 @@ public final class PgEnvironment {
     private static final Pattern URL = Pattern.compile("(?s)jdbc:postgresql:(?://([^/?]*)/?)?([^?]*)(?:\\?(.*))?");
 
     /** Maps each environment variable to its libpq keyword. */
-    private static final Map<String, String> KEYWORDS = Map.ofEntries(
+    private static final Map<String, String> KEYWORD_BY_VARIABLE = Map.ofEntries(
             Map.entry("PGHOST", "host"),
             Map.entry("PGPORT", "port"),
             Map.entry("PGDATABASE", "dbname"),
@@ -45,7 +45,7 @@ public final class PgEnvironment {
             Map.entry("PGSSLMINPROTOCOLVERSION", "ssl_min_protocol_version"));
 
     /** Maps each libpq keyword that is passed to the driver to the name of the driver's option. */
-    private static final Map<String, String> OPTIONS = new TreeMap<>(Map.of(
+    private static final Map<String, String> DRIVER_OPTION_BY_KEYWORD = new TreeMap<>(Map.of(
             "options", "options",
             "application_name", "ApplicationName",
             "channel_binding", "channelBinding",
@@ -68,31 +68,31 @@ public final class PgEnvironment {
                 .anyMatch(variables::containsKey);
     }
 
-    public Login complete(Login given) {
+    public JdbcLogin complete(JdbcLogin given) {
         Matcher url = URL.matcher(given.url());
         if (!url.matches()) {
             return given;
         }
-        Map<String, String> options = options(requireNonNullElse(url.group(3), ""));
+        Map<String, String> options = parseQueryString(requireNonNullElse(url.group(3), ""));
         String service = options.remove("service");
-        Map<String, String> settings = settings(
+        Map<String, String> settings = libpqSettings(
                 service == null
                         ? variables.getOrDefault("PGSERVICE", "")
                         : URLDecoder.decode(service, StandardCharsets.UTF_8));
         addOptions(settings, options);
-        String database = url.group(2).isEmpty() ? encoded(settings.getOrDefault("dbname", "")) : url.group(2);
+        String database = url.group(2).isEmpty() ? urlEncode(settings.getOrDefault("dbname", "")) : url.group(2);
         String query = options.entrySet().stream()
                 .map(option -> option.getKey() + (option.getValue().isEmpty() ? "" : "=" + option.getValue()))
                 .collect(joining("&"));
-        return new Login(
-                "jdbc:postgresql://" + hosts(requireNonNullElse(url.group(1), ""), settings) + "/" + database
+        return new JdbcLogin(
+                "jdbc:postgresql://" + hostList(requireNonNullElse(url.group(1), ""), settings) + "/" + database
                         + (query.isEmpty() ? "" : "?" + query),
                 given.user() != null || options.containsKey("user") ? given.user() : settings.get("user"),
                 given.password() != null ? given.password() : settings.get("password"));
     }
 
     /** The values stay URL-encoded. */
-    private static Map<String, String> options(String query) {
+    private static Map<String, String> parseQueryString(String query) {
         Map<String, String> options = new LinkedHashMap<>();
         Stream.of(query.split("&", -1))
                 .filter(option -> !option.isEmpty())
@@ -101,9 +101,9 @@ public final class PgEnvironment {
         return options;
     }
 
-    private Map<String, String> settings(String service) {
+    private Map<String, String> libpqSettings(String service) {
         Map<String, String> settings = new HashMap<>();
-        KEYWORDS.forEach((variable, keyword) -> {
+        KEYWORD_BY_VARIABLE.forEach((variable, keyword) -> {
             if (variables.containsKey(variable)) {
                 settings.put(keyword, variables.get(variable));
             }
@@ -128,15 +128,15 @@ public final class PgEnvironment {
             options.putIfAbsent("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
             settings.putIfAbsent("sslmode", "verify-full");
         }
-        OPTIONS.forEach((keyword, option) -> {
+        DRIVER_OPTION_BY_KEYWORD.forEach((keyword, option) -> {
             if (settings.containsKey(keyword)) {
-                options.putIfAbsent(option, encoded(settings.get(keyword)));
+                options.putIfAbsent(option, urlEncode(settings.get(keyword)));
             }
         });
         // Java refuses protocols before TLS 1.2 by itself.
         settings.entrySet().removeIf(setting -> setting.getValue().matches("(?i)TLSv1(\\.[12])?"));
         for (String keyword : List.of("sslcrl", "sslcrldir", "ssl_min_protocol_version")) {
-            Problem.require(
+            JobErrors.require(
                     !settings.containsKey(keyword) || "disable".equals(options.get("sslmode")),
                     "The environment asks for " + keyword
                             + ", which PostgreSQL's driver cannot check. To connect without that check, unset it.");
@@ -144,7 +144,7 @@ public final class PgEnvironment {
     }
 
     /** The driver does not support Unix sockets, so a socket's directory is replaced with localhost. */
-    private static String hosts(String ofUrl, Map<String, String> settings) {
+    private static String hostList(String ofUrl, Map<String, String> settings) {
         String[] ports =
                 (ofUrl.startsWith(":") ? ofUrl.substring(1) : settings.getOrDefault("port", "")).split(",", -1);
         boolean isInUrl = !ofUrl.isEmpty() && !ofUrl.startsWith(":");
@@ -160,7 +160,7 @@ public final class PgEnvironment {
                 .collect(joining(","));
     }
 
-    private static String encoded(String value) {
+    private static String urlEncode(String value) {
         return URLEncoder.encode(value, StandardCharsets.UTF_8);
     }
 }

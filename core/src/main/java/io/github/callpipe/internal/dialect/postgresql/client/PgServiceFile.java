@@ -1,6 +1,6 @@
 package io.github.callpipe.internal.dialect.postgresql.client;
 
-import io.github.callpipe.internal.shared.Problem;
+import io.github.callpipe.internal.shared.JobErrors;
 import io.github.callpipe.internal.shared.Words;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,7 +39,7 @@ final class PgServiceFile {
                 return settings;
             }
         }
-        throw Problem.refused("There is no service " + Words.quoted(service) + " in " + files.get(0) + ".");
+        throw JobErrors.refused("There is no service " + Words.quoted(service) + " in " + files.get(0) + ".");
     }
 
     private static List<String> lines(Path file) {
@@ -48,7 +48,7 @@ final class PgServiceFile {
                     ? Files.readAllLines(file).stream().map(String::strip).toList()
                     : List.of();
         } catch (IOException e) {
-            throw Problem.refused("Cannot read " + file + ": " + Words.cause(e) + ".");
+            throw JobErrors.refused("Cannot read " + file + ": " + Words.messageOf(e) + ".");
         }
     }
 }

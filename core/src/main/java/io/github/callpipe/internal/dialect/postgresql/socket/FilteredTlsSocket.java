@@ -9,20 +9,20 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSession;
 import javax.net.ssl.SSLSocket;
 
-/** An encrypted socket whose output goes through a {@link StartupFilter}. */
+/** An encrypted socket whose output goes through a {@link PgStartupTimeZoneFilter}. */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // The inner socket has its own locks.
 final class FilteredTlsSocket extends SSLSocket {
-    interface Check {
+    interface HandshakeCheck {
         void run() throws IOException;
     }
 
     private final SSLSocket socket;
     private final OutputStream filtered;
-    private final Check afterHandshake;
+    private final HandshakeCheck afterHandshake;
 
-    FilteredTlsSocket(SSLSocket socket, Check afterHandshake) throws IOException {
+    FilteredTlsSocket(SSLSocket socket, HandshakeCheck afterHandshake) throws IOException {
         this.socket = socket;
-        this.filtered = new StartupFilter(socket.getOutputStream());
+        this.filtered = new PgStartupTimeZoneFilter(socket.getOutputStream());
         this.afterHandshake = afterHandshake;
     }
 

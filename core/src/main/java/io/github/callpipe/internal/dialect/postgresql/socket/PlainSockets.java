@@ -9,7 +9,7 @@ import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Creates unencrypted sockets whose output goes through a {@link StartupFilter}. The driver is given this class in its
+ * Creates unencrypted sockets whose output goes through a {@link PgStartupTimeZoneFilter}. The driver is given this class in its
  * option socketFactory.
  */
 public final class PlainSockets extends SocketFactory {
@@ -21,7 +21,7 @@ public final class PlainSockets extends SocketFactory {
             @Override
             public synchronized OutputStream getOutputStream() throws IOException {
                 if (filtered == null) {
-                    filtered = new StartupFilter(super.getOutputStream());
+                    filtered = new PgStartupTimeZoneFilter(super.getOutputStream());
                 }
                 return filtered;
             }

@@ -12,12 +12,12 @@ import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 
 /**
- * Creates encrypted sockets whose output goes through a {@link StartupFilter}. The driver is given this class in its
+ * Creates encrypted sockets whose output goes through a {@link PgStartupTimeZoneFilter}. The driver is given this class in its
  * option sslfactory. The driver's own factory creates each underlying socket, so certificates are checked as they would
  * be without this class.
  */
 public final class TlsSockets extends SSLSocketFactory {
-    private static final String DRIVERS_OWN = "org.postgresql.ssl.LibPQFactory";
+    private static final String DRIVER_FACTORY_CLASS = "org.postgresql.ssl.LibPQFactory";
 
     private final Properties options;
 
@@ -27,7 +27,7 @@ public final class TlsSockets extends SSLSocketFactory {
     }
 
     /** Returns whether the driver's class loader can load this class, and this class's loader can load the driver. */
-    public static boolean suit(Driver driver) {
+    public static boolean isUsableWith(Driver driver) {
         try {
             ClassLoader ofDriver = driver.getClass().getClassLoader();
             return Class.forName(TlsSockets.class.getName(), false, ofDriver) == TlsSockets.class
@@ -41,27 +41,27 @@ public final class TlsSockets extends SSLSocketFactory {
     @Override
     public Socket createSocket(Socket plain, String host, int port, boolean autoClose) throws IOException {
         try {
-            SSLSocketFactory factory = Class.forName(DRIVERS_OWN)
+            SSLSocketFactory factory = Class.forName(DRIVER_FACTORY_CLASS)
                     .asSubclass(SSLSocketFactory.class)
                     .getConstructor(Properties.class)
                     .newInstance(options);
             return new FilteredTlsSocket(
-                    (SSLSocket) factory.createSocket(plain, host, port, autoClose), () -> checkKeys(factory));
+                    (SSLSocket) factory.createSocket(plain, host, port, autoClose), () -> throwDeferredKeyError(factory));
         } catch (ReflectiveOperationException e) {
-            throw unwrapped(e);
+            throw toIoException(e);
         }
     }
 
     /** The driver's factory holds back an error in reading the client's key until after the handshake. */
-    private static void checkKeys(SSLSocketFactory factory) throws IOException {
+    private static void throwDeferredKeyError(SSLSocketFactory factory) throws IOException {
         try {
             factory.getClass().getMethod("throwKeyManagerException").invoke(factory);
         } catch (ReflectiveOperationException e) {
-            throw unwrapped(e);
+            throw toIoException(e);
         }
     }
 
-    private static IOException unwrapped(ReflectiveOperationException error) {
+    private static IOException toIoException(ReflectiveOperationException error) {
         Throwable cause = requireNonNullElse(error.getCause(), error);
         return new IOException(cause.getMessage(), cause);
     }

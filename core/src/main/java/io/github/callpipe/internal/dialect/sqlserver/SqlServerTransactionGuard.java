@@ -1,0 +1,270 @@
+package io.github.callpipe.internal.dialect.sqlserver;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.callpipe.internal.dialect.Failure;
+import io.github.callpipe.internal.dialect.RoutineHint;
+import io.github.callpipe.internal.dialect.RoutineHints;
+import io.github.callpipe.internal.dialect.TrackedConnection;
+import io.github.callpipe.internal.dialect.TransactionGuard;
+import io.github.callpipe.internal.dialect.jdbc.JdbcValues;
+import io.github.callpipe.internal.dialect.jdbc.JdbcResultReader;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out from the server what a row's statements did to the transaction. The transaction's id shows whether it was
+ * ended. To show how it was ended, the id is first written into a temporary table: a commit keeps that mark, and a
+ * rollback does not.
+ *
+ * <p>The query for the state is appended to the row's own statement. If that statement begins the transaction, the SQL
+ * that writes the mark is prepended to it.
+ */
+final class SqlServerTransactionGuard implements TransactionGuard {
+    /** This SQLSTATE marks a row that failed because of what it did to the transaction. */
+    static final String INVALID_STATE = "25000";
+
+    private static final String MARK_COLUMN = "callpipe_mark";
+    private static final String IF_NO_MARK_TABLE = "IF OBJECT_ID('tempdb..#callpipe') IS NULL ";
+    private static final String CREATE_MARK_TABLE_SQL = IF_NO_MARK_TABLE + "SELECT CAST(0 AS BIGINT) AS xact INTO #callpipe; ";
+
+    /**
+     * The first update begins the transaction. EXEC opens a separate scope, so that the NOCOUNT setting does not last.
+     */
+    private static final String WRITE_MARK_SQL = "EXEC('SET NOCOUNT ON; UPDATE #callpipe SET xact = 0;"
+            + " UPDATE #callpipe SET xact = CURRENT_TRANSACTION_ID()'); ";
+
+    private static final String STATE_COLUMNS = " AS " + MARK_COLUMN + ", CURRENT_TRANSACTION_ID(), @@TRANCOUNT, XACT_STATE()";
+    private static final String QUERY_STATE_SQL = IF_NO_MARK_TABLE + "SELECT 0" + STATE_COLUMNS + " ELSE SELECT xact" + STATE_COLUMNS + " FROM #callpipe; ";
+    static final String ROLLBACK_SQL = "IF @@TRANCOUNT > 0 ROLLBACK";
+
+    /**
+     * @param depth how many BEGIN TRAN are open
+     * @param doomed whether the transaction can only be rolled back, which the server does when the T-SQL batch
+     *     ends
+     */
+    private record SqlServerTransactionState(long mark, long id, int depth, boolean doomed) {}
+
+    private final TrackedConnection link;
+    private RoutineHints routineHints = RoutineHints.NONE;
+
+    /** This is the mark that would remain after a rollback, or null if it is unknown. */
+    private @Nullable Long committedMark;
+
+    /** This is the state of the open transaction, once its mark is known to be written. */
+    private @Nullable SqlServerTransactionState markedTransaction;
+
+    /** This is the state that the server reported last. The next field holds the round trip in which it arrived. */
+    private @Nullable SqlServerTransactionState lastState;
+
+    private long lastStateRoundTrip = -1;
+
+    /** This is the number of the last round trip after which no transaction was open. */
+    private long endedAtRoundTrip = -1;
+
+    /** This is the number of the round trip after which the row's statements began, or -1 between rows. */
+    private long openedAtRoundTrip = -1;
+
+    private boolean beginsTransaction;
+    private boolean markPending;
+    private boolean hasSavepoint;
+
+    private SqlServerTransactionGuard(TrackedConnection link) {
+        this.link = link;
+    }
+
+    static SqlServerTransactionGuard of(TrackedConnection link) throws SQLException {
+        return link.cachedServerFact(SqlServerTransactionGuard.class, () -> new SqlServerTransactionGuard(link));
+    }
+
+    /** @param next the hints of the statements that are about to be guarded */
+    SqlServerTransactionGuard useHints(RoutineHints next) {
+        routineHints = next;
+        return this;
+    }
+
+    void onTransactionEnded(boolean committed) {
+        if (committed && markedTransaction != null) {
+            committedMark = markedTransaction.id();
+        }
+        markedTransaction = null;
+        endedAtRoundTrip = link.roundTrips();
+    }
+
+    /**
+     * The driver's commit is not used: it would end only the innermost transaction, and would succeed silently if a
+     * hook had rolled back.
+     */
+    void commit() throws SQLException {
+        if (markedTransaction != null && lastStateRoundTrip != link.roundTrips()) {
+            SqlServerTransactionState before = executeAndReadState(QUERY_STATE_SQL + "IF CURRENT_TRANSACTION_ID() = " + markedTransaction.id() + " BEGIN " + commitDownToDepthSql(0) + " END");
+            TransactionOutcome transactionOutcome = recordOutcome(outcomeOf(before), before);
+            if (transactionOutcome == TransactionOutcome.INTACT) {
+                onTransactionEnded(true);
+                return;
+            } else if (transactionOutcome != TransactionOutcome.COMMITTED) {
+                throw new SQLException("the transaction was rolled back before its commit", INVALID_STATE);
+            }
+        }
+        executeGuardSql(commitDownToDepthSql(0));
+        onTransactionEnded(true);
+    }
+
+    boolean isOutsideTransaction() {
+        return endedAtRoundTrip == link.roundTrips();
+    }
+
+    boolean isGuardingRow() {
+        return openedAtRoundTrip >= 0;
+    }
+
+    @Override
+    public void beforeCalls(boolean savepoint) throws SQLException {
+        hasSavepoint = savepoint;
+        beginsTransaction = isOutsideTransaction() && !savepoint;
+        if (beginsTransaction && committedMark != null) {
+            markPending = true;
+            link.beforeNextStatement(() -> {
+                markPending = false;
+                markedTransaction = executeAndReadState(WRITE_MARK_SQL + QUERY_STATE_SQL);
+            });
+        } else if (markedTransaction == null) {
+            markedTransaction = executeAndReadState(CREATE_MARK_TABLE_SQL + WRITE_MARK_SQL + (savepoint ? "SAVE TRAN callpipe; " : "") + QUERY_STATE_SQL);
+        } else if (savepoint) {
+            executeGuardSql("SAVE TRAN callpipe");
+        }
+        openedAtRoundTrip = link.roundTrips();
+    }
+
+    /** Returns the next statement to send, with the guard's own SQL added before and after it. */
+    String wrapStatement(String sql) {
+        String mark = markPending ? WRITE_MARK_SQL : "";
+        clearPendingMark();
+        return isGuardingRow() ? mark + sql + "\n; " + QUERY_STATE_SQL : sql;
+    }
+
+    private void clearPendingMark() {
+        markPending = false;
+        link.beforeNextStatement(null);
+    }
+
+    /** @return whether the result set was the response to the guard's state query, and has been consumed */
+    boolean consumeStateResult(ResultSet rows) throws SQLException {
+        if (!MARK_COLUMN.equals(rows.getMetaData().getColumnLabel(1)) || !link.next(rows)) {
+            return false;
+        }
+        lastState = new SqlServerTransactionState(rows.getLong(1), rows.getLong(2), rows.getInt(3), rows.getInt(4) < 0);
+        lastStateRoundTrip = link.roundTrips();
+        return true;
+    }
+
+    /**
+     * Checks a statement that raised no error. Returns a description of what it did to the transaction that still fails
+     * its row, or null.
+     */
+    @Nullable
+    String describeTransactionViolation() throws SQLException {
+        if (!isGuardingRow()) {
+            return null;
+        }
+        SqlServerTransactionState now = currentState();
+        TransactionOutcome transactionOutcome = outcomeOf(now);
+        if (now.doomed()) {
+            return "caught an error that doomed the transaction";
+        }
+        return transactionOutcome == TransactionOutcome.ROLLED_BACK
+                ? "rolled the transaction back"
+                : transactionOutcome == TransactionOutcome.INTACT && now.depth() > depth() ? "began a transaction and did not end it" : null;
+    }
+
+    /**
+     * The state may need a round trip of its own, because the query is not appended to every statement, and a RETURN
+     * skips it.
+     */
+    private SqlServerTransactionState currentState() throws SQLException {
+        return lastStateRoundTrip == link.roundTrips() ? requireNonNull(lastState) : executeAndReadState(QUERY_STATE_SQL);
+    }
+
+    private TransactionOutcome outcomeOf(SqlServerTransactionState now) {
+        if (markedTransaction == null && now.mark() != requireNonNull(committedMark)) {
+            markedTransaction = new SqlServerTransactionState(now.mark(), now.mark(), 1, false);
+        }
+        if (markedTransaction != null && now.id() == markedTransaction.id()) {
+            return TransactionOutcome.INTACT;
+        }
+        return markedTransaction != null && now.mark() == markedTransaction.id() ? TransactionOutcome.COMMITTED : TransactionOutcome.ROLLED_BACK;
+    }
+
+    private int depth() {
+        return markedTransaction == null ? 1 : markedTransaction.depth();
+    }
+
+    @Override
+    public TransactionOutcome afterCalls(@Nullable Failure last) throws SQLException {
+        if (endRowAndCheckNothingSent()) {
+            return TransactionOutcome.INTACT;
+        }
+        SqlServerTransactionState now = currentState();
+        return recordOutcome(outcomeOf(now), now);
+    }
+
+    @Override
+    public TransactionOutcome rollBackCalls(Failure cause) throws SQLException {
+        if (endRowAndCheckNothingSent()) {
+            return TransactionOutcome.INTACT;
+        }
+        String undoing = beginsTransaction
+                ? ROLLBACK_SQL
+                : "IF CURRENT_TRANSACTION_ID() = " + requireNonNull(markedTransaction).id() + " BEGIN " + commitDownToDepthSql(depth())
+                        + (hasSavepoint ? "; ROLLBACK TRAN callpipe" : "") + " END ELSE " + ROLLBACK_SQL;
+        SqlServerTransactionState before = executeAndReadState(QUERY_STATE_SQL + undoing);
+        TransactionOutcome transactionOutcome = recordOutcome(outcomeOf(before), before);
+        if (beginsTransaction || transactionOutcome != TransactionOutcome.INTACT) {
+            onTransactionEnded(false);
+        } else if (!hasSavepoint) {
+            // The rollback that follows may remove the mark.
+            markedTransaction = null;
+        }
+        return transactionOutcome == TransactionOutcome.ROLLED_BACK ? TransactionOutcome.ABORTED : transactionOutcome;
+    }
+
+    private boolean endRowAndCheckNothingSent() {
+        boolean nothing = openedAtRoundTrip == link.roundTrips();
+        openedAtRoundTrip = -1;
+        clearPendingMark();
+        return nothing;
+    }
+
+    private TransactionOutcome recordOutcome(TransactionOutcome transactionOutcome, SqlServerTransactionState now) {
+        if (transactionOutcome == TransactionOutcome.INTACT) {
+            return transactionOutcome;
+        }
+        markedTransaction = null;
+        committedMark = now.mark() == 0 ? null : now.mark();
+        // The mark does not show whether anything was committed after a rollback.
+        return transactionOutcome == TransactionOutcome.ROLLED_BACK && routineHints.has(RoutineHint.COMMITS) ? TransactionOutcome.UNKNOWN : transactionOutcome;
+    }
+
+    /**
+     * Returns SQL that ends nested transactions down to this depth. A COMMIT inside another transaction commits
+     * nothing.
+     */
+    static String commitDownToDepthSql(int depth) {
+        return "WHILE @@TRANCOUNT > " + depth + " COMMIT";
+    }
+
+    private SqlServerTransactionState executeAndReadState(String sql) throws SQLException {
+        executeGuardSql(sql);
+        return requireNonNull(lastState);
+    }
+
+    /** This round trip cannot be cancelled. */
+    private void executeGuardSql(String sql) throws SQLException {
+        try (Statement statement = link.createRawStatement()) {
+            new JdbcResultReader(link, new JdbcValues())
+                    .readAll(statement, link.callDriver(() -> statement.execute(sql)), this::consumeStateResult);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.github.callpipe.internal.input;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.callpipe.CallpipeException;
+import io.github.callpipe.catalog.Field;
+import io.github.callpipe.internal.shared.NameMatch;
+import io.github.callpipe.internal.shared.Numbers;
+import io.github.callpipe.internal.shared.FileBackedSource;
+import io.github.callpipe.io.InputRow;
+import io.github.callpipe.io.Source;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the columns of one file that contain a decimal comma anywhere. The file is scanned only when a value such as
+ * 1.200 depends on the answer.
+ */
+final class DecimalCommaScanner {
+    private final Supplier<Source> reopen;
+    private final Map<String, Boolean> cache = new HashMap<>();
+    private @Nullable List<String> columns;
+
+    DecimalCommaScanner(Supplier<Source> reopen) {
+        this.reopen = reopen;
+    }
+
+    /**
+     * Returns whether the column contains a decimal comma.
+     *
+     * @param column the column's name, as spelled in this file or in another file of the input
+     */
+    synchronized boolean hasDecimalComma(String column) {
+        return cache.computeIfAbsent(column, name -> {
+            try {
+                columns = columns != null ? columns : scanForCommaColumns();
+                return !NameMatch.bestMatches(name, columns).isEmpty();
+            } catch (CallpipeException e) {
+                // A file that cannot be reopened cannot be scanned, so the value stays ambiguous.
+                return true;
+            }
+        });
+    }
+
+    private List<String> scanForCommaColumns() {
+        Source source = reopen.get();
+        List<Field> fields = source.fields();
+        boolean[] shows = new boolean[fields.size()];
+        int undecided = 0;
+        for (int i = 0; i < shows.length; i++) {
+            shows[i] = source instanceof FileBackedSource file
+                    && file.suggestsDecimalComma(fields.get(i).name());
+            undecided += shows[i] ? 0 : 1;
+        }
+        try (source) {
+            for (InputRow row = undecided == 0 ? null : source.next(); row != null; row = source.next()) {
+                for (int i = 0; i < shows.length; i++) {
+                    shows[i] = shows[i] || (row.values()[i] instanceof String text && Numbers.showsDecimalComma(text));
+                }
+            }
+        } catch (IOException e) {
+            // The run reports this error when it reaches it, and takes no later row.
+        }
+        return IntStream.range(0, shows.length)
+                .filter(i -> shows[i])
+                .mapToObj(i ->
+                        requireNonNullElse(fields.get(i).origin(), fields.get(i).name()))
+                .toList();
+    }
+}
