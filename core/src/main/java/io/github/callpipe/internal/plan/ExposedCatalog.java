@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.plan;
 
+import io.github.callpipe.internal.shared.NameMatch;
+
 import io.github.callpipe.catalog.Routine;
 import io.github.callpipe.catalog.Type;
 import io.github.callpipe.internal.dialect.CatalogReader;
@@ -30,7 +32,7 @@ public final class ExposedCatalog implements CatalogReader {
 
     /** A pattern without a dot applies to the connection's own schemas. A system schema must be named explicitly. */
     private static Predicate<Routine> matching(String pattern, Predicate<Routine> own) {
-        Predicate<String> fits = RoutineFinder.glob(pattern);
+        Predicate<String> fits = NameMatch.glob(pattern);
         if (!pattern.contains(".")) {
             return own.and(routine -> fits.test(routine.name()));
         }

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.plan;
 
+import io.github.callpipe.internal.shared.NameMatch;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -69,26 +71,13 @@ public final class RoutineFinder {
      * whole name, with or without the schema. System routines are listed only if the pattern is not empty.
      */
     public static List<Routine> matching(String pattern, List<Routine> all) {
-        Predicate<String> fits = glob(pattern.matches("(?s).*[*?%].*") ? pattern : "*" + pattern + "*");
+        Predicate<String> fits = NameMatch.glob(pattern.matches("(?s).*[*?%].*") ? pattern : "*" + pattern + "*");
         return all.stream()
                 .filter(routine -> !routine.system() || !pattern.isEmpty())
                 .filter(routine -> fits.test(routine.name()) || fits.test(String.join(".", routine.path())))
                 .toList();
     }
 
-    /**
-     * Returns a test that matches a whole text, ignoring case. In the pattern, {@code *} and {@code %} stand for any
-     * text, and {@code ?} stands for one character.
-     */
-    public static Predicate<String> glob(String pattern) {
-        String regex = pattern.replace("\"", "")
-                .replaceAll("[*%]+", "*")
-                .codePoints()
-                .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
-                .collect(joining());
-        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
-                .asMatchPredicate();
-    }
 
     /**
      * Builds the routine from the user's declaration. Unless the user states its kind, it is a function if it has a

@@ -73,7 +73,7 @@ public record CheckpointOpener(CheckpointRequest request) {
      * @param routineHints the hints about everything that the run does, or null if the run is known to write
      */
     public ProgressRecorder openUnnamed(@Nullable RoutineHints routineHints) throws SQLException {
-        CheckpointRequest.InputFiles files = requireNonNull(request.files());
+        CheckpointRequest.RereadableInput files = requireNonNull(request.files());
         CheckpointName name = CheckpointName.of(job(), files.path());
         LocalCheckpointRoot local = new LocalCheckpointRoot(files.localFolder(), connection());
         if (local.hasCheckpoint(name.text())) {

@@ -23,7 +23,7 @@ public record CheckpointRequest(
         RunWorker worker,
         Map<Setting, Sink> sinks,
         @Nullable MultiFileSource folder,
-        @Nullable InputFiles files) {
+        @Nullable RereadableInput files) {
 
     /** Reads the input again from the start, independently of the run, and passes on each row that the job selects. */
     public interface InputRereader {
@@ -36,5 +36,5 @@ public record CheckpointRequest(
      * @param path distinguishes these files from any others
      * @param localFolder where the checkpoint is stored if the database cannot have a table for it
      */
-    public record InputFiles(String path, Path localFolder, InputRereader rows) {}
+    public record RereadableInput(String path, Path localFolder, InputRereader rows) {}
 }

@@ -40,11 +40,11 @@ record InputRows(RunRequest request, JobSpec job) {
     }
 
     /** Returns the files that identify an unnamed checkpoint, or null. */
-    CheckpointRequest.@Nullable InputFiles files() {
+    CheckpointRequest.@Nullable RereadableInput files() {
         RunRequest.ReopenableFiles reopenableFiles = request.files();
         return reopenableFiles == null
                 ? null
-                : new CheckpointRequest.InputFiles(reopenableFiles.path(), reopenableFiles.localFolder(), reader -> reread(reopenableFiles, reader));
+                : new CheckpointRequest.RereadableInput(reopenableFiles.path(), reopenableFiles.localFolder(), reader -> reread(reopenableFiles, reader));
     }
 
     private void reread(RunRequest.ReopenableFiles reopenableFiles, Consumer<WorkRow> reader) throws IOException {

@@ -1,5 +1,7 @@
 package io.github.callpipe.internal.shared;
 
+import static java.util.stream.Collectors.joining;
+
 import io.github.callpipe.catalog.Field;
 import java.util.Collections;
 import java.util.HashSet;
@@ -82,4 +84,19 @@ public final class NameMatch {
         }
         return found.get(0);
     }
+
+    /**
+     * Returns a test that matches a whole text, ignoring case. In the pattern, {@code *} and {@code %} stand for any
+     * text, and {@code ?} stands for one character.
+     */
+    public static Predicate<String> glob(String pattern) {
+        String regex = pattern.replace("\"", "")
+                .replaceAll("[*%]+", "*")
+                .codePoints()
+                .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
+                .collect(joining());
+        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
+                .asMatchPredicate();
+    }
+
 }
